@@ -1,0 +1,20 @@
+#pragma once
+
+#include <limits>
+#include <string>
+
+namespace heddle {
+
+/// A moment, in seconds on the monotonic clock.
+using Instant = double;
+constexpr Instant kNever = std::numeric_limits<double>::infinity();
+
+[[nodiscard]] Instant now();
+/// Seconds since 1970, to the millisecond.
+[[nodiscard]] double wall_time();
+/// The timeout for a `poll` that should return at `deadline`.
+[[nodiscard]] int milliseconds_until(Instant deadline);
+/// "12ms", "3.4s", "2m05s", "1h02m".
+[[nodiscard]] std::string format_duration(double seconds);
+
+}  // namespace heddle

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace heddle {
+
+/// Digests are 32 raw bytes.
+[[nodiscard]] std::string sha256(std::string_view bytes);
+[[nodiscard]] std::string sha256_of_file(const std::string& path);
+
+[[nodiscard]] std::string to_hex(std::string_view bytes);
+[[nodiscard]] std::string to_base64(std::string_view bytes);
+
+/// 32 hexadecimal digits that cannot be guessed.
+[[nodiscard]] std::string random_token();
+
+/// A short folder name that shows `label` and is unique to `identity`.
+[[nodiscard]] std::string folder_name_for(std::string_view label, std::string_view identity);
+
+}  // namespace heddle

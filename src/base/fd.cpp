@@ -1,0 +1,72 @@
+#include "base/fd.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace heddle {
+namespace {
+
+bool wait_until_ready(int fd, short events, int timeout_ms) {
+  pollfd entry{fd, events, 0};
+  return ::poll(&entry, 1, timeout_ms) > 0;
+}
+
+}  // namespace
+
+void Fd::close() noexcept {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+Pipe Pipe::open() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = ::write(fd, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      wait_until_ready(fd, POLLOUT, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string_view read_some(int fd) {
+  static std::array<char, std::size_t{256} * 1024> buffer;
+  while (true) {
+    const auto count = ::read(fd, buffer.data(), buffer.size());
+    if (count >= 0) {
+      errno = 0;
+      return {buffer.data(), static_cast<std::size_t>(count)};
+    }
+    if (errno == EAGAIN) {
+      wait_until_ready(fd, POLLIN, -1);
+    } else if (errno != EINTR) {
+      return {};
+    }
+  }
+}
+
+bool is_readable(int fd) {
+  return wait_until_ready(fd, POLLIN, 0);
+}
+
+void reserve_standard_descriptors() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0) return;
+  }
+}
+
+}  // namespace heddle

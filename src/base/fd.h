@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace heddle {
+
+/// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    other.close();
+    return *this;
+  }
+  Fd(const Fd&) = delete;
+  Fd& operator=(const Fd&) = delete;
+  ~Fd() { close(); }
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void close() noexcept;
+
+ private:
+  int fd_ = -1;
+};
+
+/// Both ends close on exec.
+struct Pipe {
+  Fd reader;
+  Fd writer;
+
+  [[nodiscard]] static Pipe open();
+};
+
+/// Writes everything, waiting if it must. On failure returns false and leaves `errno` set.
+[[nodiscard]] bool write_all(int fd, std::string_view bytes);
+
+/// One read. The view lasts until the next call; it is empty at the end of input and on failure.
+[[nodiscard]] std::string_view read_some(int fd);
+
+/// Whether `read_some` would return at once.
+[[nodiscard]] bool is_readable(int fd);
+
+/// Points closed standard descriptors at /dev/null, so that no file is opened in their place.
+void reserve_standard_descriptors();
+
+}  // namespace heddle

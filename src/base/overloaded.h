@@ -1,0 +1,11 @@
+#pragma once
+
+namespace heddle {
+
+/// Makes one visitor for `std::visit` out of several lambdas.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+}  // namespace heddle

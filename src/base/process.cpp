@@ -1,0 +1,177 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace heddle {
+namespace {
+
+std::vector<char*> pointers_to(Strings& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+class SpawnSettings {
+ public:
+  SpawnSettings(const std::string& directory, Stdio stdio, Grouping grouping) {
+    posix_spawn_file_actions_init(&actions);
+    redirect(stdio.in, STDIN_FILENO);
+    redirect(stdio.out, STDOUT_FILENO);
+    redirect(stdio.err, STDERR_FILENO);
+    if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
+
+    posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    if (grouping == Grouping::own_group) flags |= POSIX_SPAWN_SETPGROUP;
+    if (grouping == Grouping::own_session) flags |= POSIX_SPAWN_SETSID;
+    posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
+  }
+  SpawnSettings(const SpawnSettings&) = delete;
+  SpawnSettings& operator=(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  }
+
+  posix_spawn_file_actions_t actions{};
+  posix_spawnattr_t attributes{};
+
+ private:
+  void redirect(int from, int to) {
+    if (from < 0) {
+      posix_spawn_file_actions_addopen(&actions, to, "/dev/null", O_RDWR, 0);
+    } else {
+      posix_spawn_file_actions_adddup2(&actions, from, to);
+    }
+  }
+};
+
+/// A file in memory. Unlike a pipe it never fills, so nobody has to read while the child runs.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view content = {}) : fd_(::memfd_create("heddle", MFD_CLOEXEC)) {
+    if (!fd_ || !write_all(fd(), content)) throw_errno("cannot make a file in memory");
+    if (!content.empty()) ::lseek(fd(), 0, SEEK_SET);
+  }
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+
+  [[nodiscard]] std::string content() const {
+    ::lseek(fd(), 0, SEEK_SET);
+    std::string bytes;
+    for (auto chunk = read_some(fd()); !chunk.empty(); chunk = read_some(fd())) bytes += chunk;
+    return bytes;
+  }
+
+ private:
+  Fd fd_;
+};
+
+class Capture {
+ public:
+  Capture(const Command& command, std::string_view input)
+      : in_(input), pid_(spawn(command, {in_.fd(), out_.fd(), err_.fd()}, Grouping::inherit)) {}
+
+  [[nodiscard]] Captured finish() const {
+    return {wait_for_exit(pid_), out_.content(), err_.content()};
+  }
+
+ private:
+  MemoryFile in_;
+  MemoryFile out_;
+  MemoryFile err_;
+  pid_t pid_;
+};
+
+}  // namespace
+
+pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
+  const auto& name = command.argv.at(0);
+  const auto program = command.program.empty()
+                           ? find_program(name, lookup(command.environment, "PATH"))
+                           : command.program;
+  if (program.empty()) throw Error(cat(name, ": command not found; install it or add it to PATH"));
+
+  Strings argv = command.argv;
+  Strings variables;
+  variables.reserve(command.environment.size());
+  for (const auto& [key, value] : command.environment) variables.push_back(cat(key, '=', value));
+
+  const SpawnSettings settings(command.directory, stdio, grouping);
+  pid_t pid = 0;
+  const int code = ::posix_spawn(&pid, program.c_str(), &settings.actions, &settings.attributes,
+                                 pointers_to(argv).data(), pointers_to(variables).data());
+  if (code == E2BIG) {
+    throw Error(cat("cannot start ", name,
+                    ": its environment is too large; Linux allows 128 KiB "
+                    "for one variable, so pass large values in a file"));
+  }
+  if (code != 0) throw_errno(cat("cannot start ", program), code);
+  return pid;
+}
+
+int wait_for_exit(pid_t pid) {
+  int status = 0;
+  while (::waitpid(pid, &status, 0) < 0) {
+    if (errno != EINTR) throw_errno("cannot wait for a process");
+  }
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+std::string find_program(std::string_view name, std::string_view search_path) {
+  if (contains(name, "/")) return std::string(name);
+  for (const auto& folder :
+       split(search_path.empty() ? "/usr/local/bin:/usr/bin:/bin" : search_path, ':')) {
+    auto path = cat(folder, '/', name);
+    if (!folder.empty() && ::access(path.c_str(), X_OK) == 0 && is_file(path)) return path;
+  }
+  return {};
+}
+
+Captured capture(const Command& command, std::string_view input) {
+  return Capture(command, input).finish();
+}
+
+std::vector<Captured> capture_all(const std::vector<Command>& commands) {
+  std::vector<Capture> running;
+  running.reserve(commands.size());
+  for (const auto& command : commands) running.emplace_back(command, "");
+  std::vector<Captured> results;
+  results.reserve(running.size());
+  for (const auto& each : running) results.push_back(each.finish());
+  return results;
+}
+
+SignalQueue::SignalQueue(const std::vector<int>& signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  ::sigprocmask(SIG_BLOCK, &set, nullptr);
+  fd_ = Fd(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd_) throw_errno("cannot watch for signals");
+}
+
+int SignalQueue::take() const {
+  signalfd_siginfo info{};
+  return ::read(fd(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : 0;
+}
+
+}  // namespace heddle

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/fd.h"
+#include "base/text.h"
+
+namespace heddle {
+
+struct Command {
+  /// The file to execute. If empty, `argv[0]` is looked up on the `PATH` of `environment`.
+  std::string program;
+  Strings argv;
+  StringMap environment;
+  /// Empty means the current one.
+  std::string directory;
+};
+
+/// The descriptors that a child gets; -1 stands for /dev/null.
+struct Stdio {
+  int in = -1;
+  int out = -1;
+  int err = -1;
+};
+
+enum class Grouping : std::uint8_t { inherit, own_group, own_session };
+
+/// Starts a process with default signal handling. The caller reaps it.
+[[nodiscard]] pid_t spawn(const Command& command, Stdio stdio, Grouping grouping);
+
+/// Reaps `pid` and returns its exit code, or 128 plus the signal that ended it.
+int wait_for_exit(pid_t pid);
+
+/// The executable called `name` in the colon-separated `search_path`, or an empty string.
+[[nodiscard]] std::string find_program(std::string_view name, std::string_view search_path);
+
+struct Captured {
+  int exit_code = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs a short command to its end, with `input` as its standard input.
+[[nodiscard]] Captured capture(const Command& command, std::string_view input = {});
+/// Runs short commands side by side.
+[[nodiscard]] std::vector<Captured> capture_all(const std::vector<Command>& commands);
+
+/// Blocks signals and delivers them through a descriptor, for use in a poll loop.
+class SignalQueue {
+ public:
+  explicit SignalQueue(const std::vector<int>& signals);
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  /// The next pending signal, or 0.
+  [[nodiscard]] int take() const;
+
+ private:
+  Fd fd_;
+};
+
+}  // namespace heddle

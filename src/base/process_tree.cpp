@@ -1,0 +1,112 @@
+#include "base/process_tree.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+
+namespace heddle {
+namespace {
+
+constexpr double kWaitAfterKill = 5;
+
+std::optional<ProcessInfo> inspect(pid_t pid) {
+  const Fd file(::open(cat("/proc/", pid, "/stat").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  // The command's name comes before these fields and may itself hold spaces and brackets.
+  const auto line = read_some(file.get());
+  const auto fields = words(line.substr(line.rfind(')') + 1));
+  if (fields.size() < 20) return std::nullopt;
+  return ProcessInfo{pid, std::stoi(fields[1]), std::stoi(fields[3]), std::stoull(fields[19]),
+                     fields[0] == "Z"};
+}
+
+bool has_children() {
+  siginfo_t info{};
+  return ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+std::vector<ProcessInfo> descendants(const ChildFilter& selects) {
+  if (!has_children()) return {};
+  std::multimap<pid_t, ProcessInfo> by_parent;
+  for (const auto& name : list_directory("/proc")) {
+    if (!all_digits(name)) continue;
+    if (const auto info = inspect(std::stoi(name))) by_parent.emplace(info->parent, *info);
+  }
+  std::vector<ProcessInfo> found;
+  const auto take_children_of = [&](pid_t parent, bool all) {
+    const auto [first, last] = by_parent.equal_range(parent);
+    for (auto child = first; child != last; ++child) {
+      if (all || selects(child->second)) found.push_back(child->second);
+    }
+    by_parent.erase(first, last);
+  };
+  take_children_of(::getpid(), false);
+  for (std::size_t next = 0; next < found.size();) take_children_of(found[next++].pid, true);
+  return found;
+}
+
+/// Signals the process only if its pid has not gone to another since it was seen.
+void send_signal(const ProcessInfo& process, int signal) {
+  const Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
+  const auto current = inspect(process.pid);
+  if (!current || current->start_time != process.start_time) return;
+  if (handle) {
+    ::syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
+  } else if (current->parent == ::getpid()) {
+    // Without a pidfd only a child is safe: its pid stays taken until it is reaped here. The
+    // others become children as their parents end.
+    ::kill(process.pid, signal);
+  }
+}
+
+}  // namespace
+
+void become_subreaper() {
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphaned processes");
+}
+
+std::vector<ProcessInfo> own_children() {
+  auto found = descendants([](const ProcessInfo&) { return true; });
+  std::erase_if(found, [](const ProcessInfo& each) { return each.parent != ::getpid(); });
+  return found;
+}
+
+std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects) {
+  const Instant kill_at = now() + grace_seconds;
+  std::set<std::pair<pid_t, std::uint64_t>> asked;
+  for (int pause_ms = 1;; pause_ms = std::min(pause_ms * 2, 50)) {
+    const auto left = descendants(selects);
+    if (left.empty()) return {};
+    std::vector<pid_t> alive;
+    for (const auto& process : left) {
+      if (process.zombie && process.parent == ::getpid() &&
+          ::waitpid(process.pid, nullptr, WNOHANG) > 0) {
+        continue;
+      }
+      alive.push_back(process.pid);
+      if (now() >= kill_at) {
+        send_signal(process, SIGKILL);
+      } else if (asked.emplace(process.pid, process.start_time).second) {
+        send_signal(process, SIGTERM);
+        send_signal(process, SIGCONT);
+      }
+    }
+    if (now() >= kill_at + kWaitAfterKill) return alive;
+    if (!alive.empty()) ::poll(nullptr, 0, pause_ms);
+  }
+}
+
+}  // namespace heddle

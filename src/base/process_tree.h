@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace heddle {
+
+/// Makes this process the parent of any descendant whose own parent dies.
+void become_subreaper();
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t session = 0;
+  /// With `pid`, this names one process for as long as the machine is up.
+  std::uint64_t start_time = 0;
+  bool zombie = false;
+};
+
+[[nodiscard]] std::vector<ProcessInfo> own_children();
+
+using ChildFilter = std::function<bool(const ProcessInfo&)>;
+
+/// Ends and reaps this process's children that `selects`, with all their descendants: TERM first,
+/// then KILL after `grace_seconds`. Returns as soon as they are gone. The result lists those that
+/// outlived KILL, such as another user's or one stuck in a driver.
+std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects);
+
+}  // namespace heddle

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace heddle {
+
+void append_utf8(std::string& out, char32_t code);
+
+/// Characters, not bytes.
+[[nodiscard]] std::size_t character_count(std::string_view text);
+
+/// Upper case as .NET's ordinal comparison sees it, which is how GitHub compares strings.
+/// Bytes that are not UTF-8 pass through.
+[[nodiscard]] std::string fold_case(std::string_view text);
+
+/// Turns the bytes of a file into UTF-8 with LF line ends, whether an editor saved it with a byte
+/// order mark, with CRLF or as UTF-16.
+[[nodiscard]] std::string normalize_text(std::string_view bytes);
+
+}  // namespace heddle

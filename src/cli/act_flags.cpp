@@ -1,0 +1,81 @@
+#include "cli/act_flags.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace heddle::cli {
+namespace {
+
+struct IdleFlags {
+  /// With spaces between; `=` after a name means that it takes a value.
+  std::string_view names;
+  std::string_view why;
+};
+
+constexpr auto kIdle = std::to_array<IdleFlags>({
+    {"--container-architecture= --container-cap-add= --container-cap-drop= "
+     "--container-daemon-socket= "
+     "--container-options= --network= --privileged -p --pull --rebuild --rm --userns=",
+     "jobs do not run in containers"},
+    {"--artifact-server-addr= --artifact-server-path= --artifact-server-port= --cache-server-addr= "
+     "--cache-server-external-url= --cache-server-path= --cache-server-port= --no-cache-server",
+     "there is no artifact or cache server"},
+    {"--action-cache-path= --use-new-action-cache --github-instance= "
+     "--replace-ghe-action-with-github-com= "
+     "--replace-ghe-action-token-with-github-com=",
+     "actions are not downloaded"},
+    {"--mount=", "jobs run without a sandbox and see every folder"},
+    {"--share-gpu", "jobs do not wait for GPUs"},
+    {"--insecure-secrets", "secrets are always masked"},
+    {"--detect-event", "name the event instead"},
+    {"--no-recurse", "as on GitHub, folders inside the workflows folder are never read"},
+    {"--no-skip-checkout --use-gitignore",
+     "the checkout is always the working tree, less what git ignores"},
+    {"--strict", "the schema is always checked in full"},
+    {"--log-prefix-job-id", "lines start with the job's name"},
+    {"-v --verbose", "for ::debug:: lines, pass --var ACTIONS_STEP_DEBUG=true"},
+    {"-w --watch", "heddle runs once"},
+});
+
+/// Each of these means "do not run", or names hardware, so going on without it would be wrong.
+constexpr auto kRefused = std::to_array<IdleFlags>({
+    {"--validate", "use heddle plan"},
+    {"--bug-report --list-options --man-page", "see heddle run --help"},
+    {"--gpu=",
+     "choosing a GPU is not supported yet; set CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES"},
+});
+
+bool lists(const IdleFlags& flags, const std::string& name) {
+  return contains(cat(' ', flags.names, ' '), cat(' ', name, ' '));
+}
+
+}  // namespace
+
+Strings drop_idle_flags(Strings& arguments) {
+  Strings notes;
+  Strings kept;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const auto& argument = arguments[at];
+    const auto name = argument.substr(0, argument.find('='));
+    const auto names_it = [&](const IdleFlags& flags) {
+      return name.starts_with('-') && (lists(flags, name) || lists(flags, name + '='));
+    };
+    if (const auto* refused = std::ranges::find_if(kRefused, names_it); refused != kRefused.end()) {
+      throw InvalidInput(cat(name, " has no meaning here: ", refused->why));
+    }
+    const auto* idle = std::ranges::find_if(kIdle, names_it);
+    if (idle == kIdle.end()) {
+      kept.push_back(argument);
+      continue;
+    }
+    if (name == argument && lists(*idle, name + '=')) ++at;
+    if (auto note = cat(name, " has no effect: ", idle->why); !has(notes, note))
+      notes.push_back(std::move(note));
+  }
+  arguments = std::move(kept);
+  return notes;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,103 @@
+#include "cli/cli.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "base/fd.h"
+#include "cli/eval_command.h"
+#include "cli/flags.h"
+#include "report/terminal.h"
+#include "run/exit_code.h"
+#include "run/project.h"
+#include "worker/worker.h"
+#include "workflow/events.h"
+
+namespace heddle::cli {
+namespace {
+
+constexpr std::string_view kUsage =
+    R"(heddle runs GitHub Actions workflows, unchanged, on this machine.
+
+Usage:
+  heddle run [EVENT]    Run the workflows that the event (default push) triggers
+  heddle plan [EVENT]   Show what run would do, and why
+  heddle eval EXPR      Print the value of an expression
+  heddle EVENT          Short for heddle run EVENT
+  heddle --version
+
+Examples:
+  heddle run
+  heddle run pull_request --pr-label gpu -s HF_TOKEN
+
+Each command takes --help.
+)";
+
+/// Other users can read a command line in /proc, so the values of `-s` do not stay in ours.
+void erase_secrets(std::span<char*> argv) {
+  bool follows_flag = false;
+  for (char* argument : argv) {
+    const std::string_view text = argument;
+    const auto attached = text.starts_with("--secret=") ? text.find('=') + 1 : 0;
+    const auto equals = text.find('=', attached);
+    const bool is_secret = follows_flag || attached > 0 || text.starts_with("-s");
+    follows_flag = text == "-s" || text == "--secret";
+    if (is_secret && equals != std::string_view::npos)
+      std::memset(argument + equals + 1, '*', text.size() - equals - 1);
+  }
+}
+
+int dispatch(Strings arguments) {
+  const auto command = arguments.empty() ? "--help" : arguments[0];
+  if (command == "--help" || command == "-h" || command == "help") {
+    report::print(kUsage);
+    return run::kExitSuccess;
+  }
+  if (command == "--version") {
+    report::print("heddle " HEDDLE_VERSION "\n");
+    return run::kExitSuccess;
+  }
+  if (command.starts_with('-') || workflow::find_event_kind(command) != nullptr)
+    return run_or_plan(std::move(arguments), false);
+
+  arguments.erase(arguments.begin());
+  if (command == "run" || command == "plan")
+    return run_or_plan(std::move(arguments), command == "plan");
+  if (command == "eval") return evaluate_expression(arguments);
+  if (command == "worker") {
+    ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe
+    return worker::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
+  }
+  auto known = workflow::event_names();
+  known.insert(known.begin(), {"run", "plan", "eval"});
+  const auto near = closest(command, known);
+  throw InvalidInput(
+      cat("unknown command or event ", quote(command),
+          near.empty() ? "; see heddle --help" : cat("; did you mean ", quote(near), '?')));
+}
+
+}  // namespace
+
+int run_program(std::span<char*> argv) {
+  try {
+    reserve_standard_descriptors();
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    static_cast<void>(
+        std::signal(SIGCHLD, SIG_DFL));  // an inherited SIG_IGN would discard exit codes
+    Strings arguments(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
+    erase_secrets(argv);
+    return dispatch(std::move(arguments));
+  } catch (const run::InvalidFiles& error) {
+    report::print_error(cat(error.what(), "heddle: nothing ran\n"));
+    return run::kExitInvalid;
+  } catch (const std::exception& error) {
+    report::print_error(cat("heddle: ", error.what(), '\n'));
+    return dynamic_cast<const InvalidInput*>(&error) == nullptr ? run::kExitFailure
+                                                                : run::kExitInvalid;
+  }
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/text.h"
+
+namespace heddle::cli {
+
+/// `heddle eval`. It reads its own arguments, because an expression such as `-1` is no flag.
+int evaluate_expression(const Strings& arguments);
+
+}  // namespace heddle::cli

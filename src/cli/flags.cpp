@@ -1,0 +1,181 @@
+#include "cli/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/act_flags.h"
+#include "report/terminal.h"
+#include "run/commands.h"
+#include "run/exit_code.h"
+
+namespace heddle::cli {
+namespace {
+
+/// Adds options under one heading of the help.
+class Group {
+ public:
+  Group(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+
+  void value(const char* names, const char* shown, std::string& into, const char* help) const {
+    app_.add_option(names, into, help)->type_name(shown)->group(heading_)->take_last();
+  }
+
+  /// Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
+  void values(const char* names, const char* shown, Strings& into, const char* help) const {
+    const auto keep = [&into](const CLI::results_t& given) {
+      into = given;
+      return true;
+    };
+    app_.add_option(names, CLI::callback_t(keep), help)
+        ->type_name(shown)
+        ->group(heading_)
+        ->take_all();
+  }
+
+  void flag(const char* names, bool& into, const char* help) const {
+    app_.add_flag(names, into, help)->group(heading_);
+  }
+
+ private:
+  CLI::App& app_;
+  std::string heading_;
+};
+
+/// Returns false if the help was asked for, and printed.
+bool parse(CLI::App& app, Strings arguments) {
+  app.allow_extras();
+  app.get_formatter()->column_width(34);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(std::move(arguments));
+  } catch (const CLI::CallForHelp&) {
+    report::print(app.help());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(cat(error.what(), "; see ", app.get_name(), " --help"));
+  }
+  const auto extras = app.remaining();
+  if (extras.empty()) return true;
+  Strings known;
+  for (const auto* option : app.get_options()) {
+    for (const auto& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const auto name = extras[0].substr(0, extras[0].find('='));
+  const auto near = closest(name, known);
+  throw InvalidInput(cat(name.starts_with('-') ? "unknown flag " : "unexpected argument ",
+                         quote(name),
+                         near.empty() ? cat("; see ", app.get_name(), " --help")
+                                      : cat("; did you mean ", quote(near), '?')));
+}
+
+void add_event_flags(CLI::App& app, run::Request& request) {
+  const Group event(app, "The event");
+  event.value("-e,--eventpath", "FILE", request.payload_file,
+              "Its payload, as JSON; by default one is made up");
+  event.value("--action", "TYPE", request.event.action, "Its activity type, such as labeled");
+  event.value("--base", "BRANCH", request.event.base,
+              "A pull request's base; changed files are counted from it");
+  event.values("--pr-label", "LABEL", request.event.labels, "A label of the pull request");
+  event.flag("--draft", request.event.draft, "The pull request is a draft");
+  event.values("--changed", "FILE", request.changed,
+               "A changed file, instead of those that git finds");
+  event.value("-a,--actor", "LOGIN", request.actor, "Who caused it");
+  event.value("--defaultbranch", "BRANCH", request.default_branch,
+              "The repository's default branch");
+  event.value("--remote-name", "NAME", request.remote,
+              "The git remote that names the repository (origin)");
+}
+
+void add_variable_flags(CLI::App& app, run::Request& request) {
+  const Group values(app, "Values (without =VALUE, taken from the environment)");
+  values.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
+  values.values("--var", "NAME[=VALUE]", request.vars.assignments,
+                "A variable of the vars context");
+  values.values("--env", "NAME[=VALUE]", request.env.assignments,
+                "An environment variable for every job");
+  values.values("--input", "NAME[=VALUE]", request.inputs.assignments,
+                "An input of workflow_dispatch");
+  values.value("--secret-file", "FILE", request.secrets.file, "Secrets (.secrets)");
+  values.value("--var-file", "FILE", request.vars.file, "Variables (.vars)");
+  values.value("--env-file", "FILE", request.env.file, "Environment variables (.env)");
+  values.value("--input-file", "FILE", request.inputs.file, "Inputs (.input)");
+}
+
+void add_job_flags(CLI::App& app, run::Request& request) {
+  const Group what(app, "What runs");
+  what.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
+  what.values("-W,--workflows", "PATH", request.workflows,
+              "A workflow file or folder (.github/workflows)");
+  what.values("-j,--job", "ID", request.jobs, "Only this job and those that it needs");
+  what.values("--matrix", "KEY:VALUE", request.matrix, "Only the matrix legs with this value");
+  what.values("--skip-step", "NAME", request.skip_steps,
+              "Leave out the steps with this name, id or action");
+  what.values("--local-repository", "OWNER/REPO@REF=DIR", request.local_repositories,
+              "Take this action or workflow from a folder");
+
+  const Group where(app, "Where it runs");
+  where.values("-P,--platform", "LABEL=-self-hosted", request.platforms,
+               "Run jobs with this label on this machine");
+  where.flag("-b,--bind", request.bind, "Work in the working tree itself");
+  where.flag("-r,--reuse", request.reuse, "Keep each job's workspace from run to run");
+  where.value("--config", "FILE", request.config_file, "Settings (~/.config/heddle/config.yml)");
+}
+
+std::size_t parse_job_count(const std::string& text) {
+  if (text.empty()) return 0;
+  if (!all_digits(text) || text.size() > 6)
+    throw InvalidInput(cat("--concurrent-jobs ", quote(text), ": expected a whole number"));
+  return std::stoul(text);
+}
+
+}  // namespace
+
+int run_or_plan(Strings arguments, bool plan) {
+  for (const auto& note : drop_idle_flags(arguments))
+    report::print_error(cat("heddle: ", note, '\n'));
+  CLI::App app(plan ? "Shows what heddle run would do, and why. Starts nothing."
+                    : "Runs the workflows that an event triggers, on the working tree as it is.",
+               plan ? "heddle plan" : "heddle run");
+  app.footer(cat("Examples:\n  ", app.get_name(), " pull_request --pr-label gpu\n  ",
+                 app.get_name(), " -j test --matrix arch:sm_90 -s HF_TOKEN"));
+
+  run::Request request;
+  std::string event;
+  std::string job_count;
+  bool list = false;
+  bool json = false;
+  bool mermaid = false;
+  bool offline = false;
+  app.add_option("EVENT", event, "push (the default), pull_request, workflow_dispatch, ...")
+      ->type_name("");
+  add_event_flags(app, request);
+  add_job_flags(app, request);
+  const Group where(app, "Where it runs");
+  where.value("--concurrent-jobs", "N", job_count, "Jobs at once (the number of CPUs, at least 2)");
+  where.flag("--action-offline-mode", offline, "Download no action; heddle downloads none anyway");
+  add_variable_flags(app, request);
+  const Group output(app, "Output");
+  output.flag("-n,--dryrun,-g,--graph", plan, "The same as heddle plan");
+  output.flag("-l,--list", list, "List the jobs");
+  output.flag("--json", json, "The plan or the list as JSON");
+  output.flag("--mermaid", mermaid, "The plan as a Mermaid graph");
+  output.flag("-q,--quiet", request.quiet, "Leave out the steps' output");
+  if (!parse(app, std::move(arguments))) return run::kExitSuccess;
+
+  request.event_named = !event.empty();
+  if (request.event_named) request.event.name = event;
+  request.concurrent_jobs = parse_job_count(job_count);
+  if (list) return run::list_jobs(std::move(request), json);
+  if (json && mermaid) throw InvalidInput("choose one of --json and --mermaid");
+  if (mermaid) return run::show_plan(std::move(request), run::PlanFormat::mermaid);
+  if (plan)
+    return run::show_plan(std::move(request), json ? run::PlanFormat::json : run::PlanFormat::text);
+  if (json)
+    report::print_error(
+        "heddle: --json has no effect on a run: its journal, in the folder that the summary names, "
+        "is JSON\n");
+  return run::run_workflows(std::move(request));
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/text.h"
+
+namespace heddle::cli {
+
+/// `heddle run` and `heddle plan`, which take the same flags.
+int run_or_plan(Strings arguments, bool plan);
+
+}  // namespace heddle::cli

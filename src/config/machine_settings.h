@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "base/text.h"
+#include "workflow/diagnostics.h"
+
+namespace heddle::config {
+
+/// Where a secret comes from: a `file`, an `env` variable or the output of a `command`.
+struct SecretSource {
+  std::string kind;
+  std::string argument;
+  /// "file:line:col" of the setting.
+  std::string origin;
+
+  /// Throws `InvalidInput`.
+  [[nodiscard]] std::string resolve() const;
+};
+
+/// The machine owner's settings.
+struct MachineSettings {
+  /// Of `hosts.local`. 0 and the empty string stand for the defaults.
+  std::size_t slots = 0;
+  std::string work_dir;
+  Strings labels;
+  std::map<std::string, SecretSource> secrets;
+
+  /// Lays one file over what is set already.
+  void read(const workflow::Reporter& file);
+};
+
+/// The files that exist, the weakest first: the machine's, then `given` or else the user's.
+[[nodiscard]] Strings machine_settings_files(const std::string& given);
+[[nodiscard]] MachineSettings load_machine_settings(const std::string& given,
+                                                    workflow::Diagnostics& diagnostics);
+
+}  // namespace heddle::config

@@ -1,0 +1,65 @@
+#include "config/repository_settings.h"
+
+#include "base/files.h"
+#include "workflow/schema.h"
+#include "workflow/yaml.h"
+
+namespace heddle::config {
+namespace {
+
+workflow::Schema settings_schema() {
+  using namespace workflow::schema;
+  constexpr auto kReserved = workflow::Presence::reserved;
+  const auto names = one_or_list_of(word());
+  const auto job = object({{"skip-steps", names},
+                           {"gpu-steps", names, kReserved},
+                           {"results", names, kReserved},
+                           {"fail-on", one_or_list_of(choice("sanitizer regression")), kReserved}});
+  return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))}}));
+}
+
+}  // namespace
+
+RepositorySettings::RepositorySettings(const workflow::Reporter& file)
+    : source_(file.source()), root_(workflow::parse_yaml(file)) {
+  if (!root_) return;
+  validate(root_, settings_schema(), "the settings", file);
+  for (const auto& job : root_["jobs"].entries) {
+    for (const auto* pattern : job.value["results"].one_or_many()) {
+      const auto text = pattern->text();
+      if (!text.starts_with('/') && !text.starts_with('~') && !has(split(text, '/'), ".."))
+        continue;
+      file.error(pattern->position, "schema", cat(quote(text), " leads outside the workspace"),
+                 "use a relative path without \"..\"");
+    }
+  }
+}
+
+RepositorySettings RepositorySettings::load(const std::string& root,
+                                            workflow::Diagnostics& diagnostics) {
+  for (const char* name : {".github/heddle.yml", ".github/heddle.yaml"}) {
+    if (const auto path = resolve_path(root, name); exists(path))
+      return RepositorySettings({workflow::read_source(path, name), diagnostics});
+  }
+  return {};
+}
+
+Strings RepositorySettings::skip_steps(std::string_view workflow_file,
+                                       std::string_view job_id) const {
+  Strings steps;
+  for (const auto& job : root_["jobs"].entries) {
+    if (!names_job(job.key, workflow_file, job_id)) continue;
+    for (auto& step : job.value["skip-steps"].texts()) steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
+bool names_job(std::string_view key, std::string_view workflow_file, std::string_view job_id) {
+  const auto colon = key.rfind(':');
+  if (!equals_ignoring_case(key.substr(colon + 1), job_id)) return false;
+  const auto file = without_prefix(key.substr(0, colon), "./");
+  return colon == std::string_view::npos || file == workflow_file ||
+         file == file_name(workflow_file);
+}
+
+}  // namespace heddle::config

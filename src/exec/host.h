@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/process.h"
+
+namespace heddle::exec {
+
+/// Takes one output stream of a process.
+class OutputSink {
+ public:
+  virtual ~OutputSink() = default;
+  virtual void write(std::string_view bytes) = 0;
+  /// Passes on whatever is held back. More may follow from background processes.
+  virtual void settle() = 0;
+};
+
+enum class Stop : std::uint8_t {
+  no,
+  /// INT, then TERM after 7.5 s, then KILL after 2.5 s more, as on GitHub.
+  gently,
+  /// TERM, then KILL after a second.
+  now,
+};
+
+/// Decides whether a running process may go on.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+  /// Called before each wait. `review` comes again when one of these is readable, or at the
+  /// deadline.
+  [[nodiscard]] virtual std::vector<int> prepare_to_wait() = 0;
+  [[nodiscard]] virtual Instant deadline() const = 0;
+  [[nodiscard]] virtual Stop review() = 0;
+};
+
+struct Exit {
+  /// 128 plus the signal, if one ended it.
+  int code = 0;
+  /// Whether the supervisor had it stopped.
+  bool stopped = false;
+};
+
+/// Runs the processes of one job directly on this machine. There can be one for each process,
+/// since it adopts and reaps all descendants.
+class Host {
+ public:
+  Host();
+
+  /// Runs `command` in a process group of its own until that process exits. What it leaves in the
+  /// background lives on, and their output still reaches the sinks during later calls.
+  Exit run(const Command& command, std::unique_ptr<OutputSink> out, std::unique_ptr<OutputSink> err,
+           Supervisor& supervisor);
+
+  /// Ends every process that is left. Returns those that could not be ended.
+  std::vector<pid_t> end_all(bool hurry);
+
+ private:
+  struct Stream {
+    Fd pipe;
+    std::unique_ptr<OutputSink> sink;
+    /// Belongs to the process that `run` is waiting for.
+    bool current = true;
+  };
+
+  /// Waits for output, a child's exit, `others` or the deadline. True if one of `others` is ready.
+  bool pump(const std::vector<int>& others, Instant deadline);
+  void read_from(Stream& stream);
+  void drain(Supervisor& supervisor);
+  [[nodiscard]] std::optional<int> reap(pid_t leader, bool end_its_group) const;
+
+  SignalQueue child_exits_;
+  std::list<Stream> streams_;
+};
+
+}  // namespace heddle::exec

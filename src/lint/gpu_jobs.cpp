@@ -1,0 +1,79 @@
+#include "lint/gpu_jobs.h"
+
+#include <algorithm>
+
+#include "gpu/labels.h"
+#include "lint/instances.h"
+#include "plan/forecast.h"
+
+namespace heddle::lint {
+namespace {
+
+using workflow::Node;
+
+bool names_gpu(const Strings& labels) {
+  return gpu::read_labels(labels).gpus > 0;
+}
+
+/// The scalars of `node`; of those with expressions, the strings that the expressions hold.
+void collect_written_values(const Node& node, Strings& values) {
+  if (node.is_scalar()) {
+    try {
+      const expr::Template text(node.text());
+      for (const auto& part : text.parts()) {
+        walk(part, [&](const expr::Expression& inner) {
+          if (inner.kind == expr::Expression::Kind::literal && &inner == &part)
+            values.push_back(inner.value.to_string());
+          if (inner.kind != expr::Expression::Kind::all_of &&
+              inner.kind != expr::Expression::Kind::any_of)
+            return;
+          for (const auto& operand : inner.operands) values.push_back(operand.value.string());
+        });
+      }
+    } catch (const Error&) {
+      return;  // the schema has reported it
+    }
+  }
+  for (const auto& item : node.items) collect_written_values(item, values);
+  for (const auto& entry : node.entries) collect_written_values(entry.value, values);
+}
+
+bool mentions_gpu(const Node& node) {
+  Strings values;
+  collect_written_values(node, values);
+  return names_gpu(values);
+}
+
+bool container_has_gpu(const Node& container) {
+  const auto options = container["options"].text();
+  return contains(options, "--gpus") || contains(options, "/dev/kfd") ||
+         contains(options, "/dev/dri") || contains(options, "nvidia") ||
+         static_cast<bool>(container["env"]["NVIDIA_VISIBLE_DEVICES"]);
+}
+
+bool starts_gpu_instance(const workflow::Job& job) {
+  return std::ranges::any_of(job["steps"].items, [](const Node& step) {
+    return instance_role(step) == InstanceRole::starts &&
+           (mentions_gpu(step["with"]) || mentions_gpu(step["run"]));
+  });
+}
+
+}  // namespace
+
+bool wants_gpu(const workflow::Workflow& workflow, const workflow::Job& job) {
+  const auto& runs_on = job["runs-on"];
+  if (!runs_on) return false;
+  if (container_has_gpu(job["container"]) || mentions_gpu(runs_on)) return true;
+  if (!runs_on.has_expressions()) return false;
+  bool open = false;
+  for (const auto& leg : plan::written_legs(job)) {
+    const auto labels = plan::written_labels(workflow, job, leg.values);
+    if (labels && names_gpu(*labels)) return true;
+    open |= !labels;
+  }
+  return open && std::ranges::any_of(job.needs, [&](std::size_t need) {
+           return starts_gpu_instance(workflow.jobs[need]);
+         });
+}
+
+}  // namespace heddle::lint

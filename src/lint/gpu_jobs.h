@@ -1,0 +1,11 @@
+#pragma once
+
+#include "workflow/workflow.h"
+
+namespace heddle::lint {
+
+/// Whether a job, as written, occupies a GPU: by a label that it can have, by its container's
+/// devices, or because it runs on a GPU instance that another job starts.
+[[nodiscard]] bool wants_gpu(const workflow::Workflow& workflow, const workflow::Job& job);
+
+}  // namespace heddle::lint

@@ -1,0 +1,101 @@
+#include "plan/job_condition.h"
+
+#include "plan/payload.h"
+#include "workflow/expand.h"
+
+namespace heddle::plan {
+namespace {
+
+using expr::Object;
+using expr::Value;
+using protocol::Result;
+
+Decision decide_success(const Outcome& ancestry, bool cancelled) {
+  if (cancelled) return {Truth::no, "the run was cancelled"};
+  if (!ancestry.unsuccessful_ancestor.empty()) return {Truth::no, ancestry.unsuccessful_ancestor};
+  if (!ancestry.uncertain_ancestor.empty())
+    return {Truth::unknown, cat("it depends on whether ", ancestry.uncertain_ancestor, " runs")};
+  return {};
+}
+
+/// `success('a', 'b')` and `failure('a', 'b')` ask about those needs alone.
+Value status_of_named(std::string_view function, const expr::Array& ids, const Value& needs) {
+  std::size_t matches = 0;
+  for (const auto& id : ids) {
+    const auto& result = needs[id.to_string()]["result"];
+    if (result.is_unknown()) return result;
+    if (result.string() == function) ++matches;
+  }
+  return function == "success" ? matches == ids.size() : matches > 0;
+}
+
+/// With `anything_may_happen`, jobs that run may also fail, and the run may be cancelled.
+expr::Bindings status_bindings(const Outcome& ancestry, Object contexts, bool cancelled,
+                               bool anything_may_happen) {
+  Value needs = *contexts.find("needs");
+  for (const auto& id : anything_may_happen ? needs.object().keys() : Strings()) {
+    if (needs[id]["result"].string() != "skipped")
+      needs = with_property(needs, id + ".result", Value::unknown());
+  }
+  contexts.set("needs", needs);
+  auto bindings = expr::Bindings::of(std::move(contexts));
+  bindings.call = [&ancestry, needs, cancelled, anything_may_happen](
+                      std::string_view name, const expr::Array& ids) -> Value {
+    if (name == "always") return true;
+    if (name == "cancelled") return anything_may_happen ? Value::unknown() : cancelled;
+    if (name == "success" && cancelled) return false;
+    if (!ids.empty()) return status_of_named(name, ids, needs);
+    if (name == "failure")
+      return anything_may_happen && ancestry.ancestor_ran && !ancestry.ancestor_failed
+                 ? Value::unknown()
+                 : ancestry.ancestor_failed;
+    const auto truth = decide_success(ancestry, cancelled).truth;
+    return truth == Truth::unknown || (truth == Truth::yes && anything_may_happen)
+               ? Value::unknown()
+               : truth == Truth::yes;
+  };
+  return bindings;
+}
+
+}  // namespace
+
+void Outcome::inherit(const std::string& id, const Outcome& need) {
+  if (need.result != Result::success) {
+    unsuccessful_ancestor =
+        cat(id, need.result == Result::failure ? " failed" : cat(" was ", name_of(need.result)));
+  } else if (unsuccessful_ancestor.empty()) {
+    unsuccessful_ancestor = need.unsuccessful_ancestor;
+  }
+  if (uncertain_ancestor.empty())
+    uncertain_ancestor = need.uncertain ? id : need.uncertain_ancestor;
+  ancestor_failed |= need.result == Result::failure || need.ancestor_failed;
+  ancestor_ran |= need.result != Result::skipped || need.ancestor_ran;
+}
+
+Value Outcome::context() const {
+  if (uncertain) return Object{{"result", Value::unknown()}, {"outputs", Value::unknown()}};
+  return Object{{"result", name_of(result)}, {"outputs", outputs}};
+}
+
+Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Object& contexts,
+                    bool cancelled, bool partial) {
+  const auto& written = job["if"];
+  try {
+    const expr::Condition condition(written.text());
+    auto implied = condition.implies_success() ? decide_success(ancestry, cancelled) : Decision();
+    if (implied.truth == Truth::no || trim(written.text()).empty()) return implied;
+
+    const auto attempt = [&](bool anything_may_happen) {
+      auto bindings = status_bindings(ancestry, contexts, cancelled, anything_may_happen);
+      bindings.partial = partial;
+      return decide(condition.expression(), bindings);
+    };
+    auto own = attempt(false);
+    if (own.truth == Truth::no && partial && !condition.implies_success()) return attempt(true);
+    return own.truth == Truth::yes && implied.truth == Truth::unknown ? implied : own;
+  } catch (const Error& error) {
+    throw workflow::ExpansionError(written.position, error.what());
+  }
+}
+
+}  // namespace heddle::plan

@@ -1,0 +1,170 @@
+#include "plan/leg_setup.h"
+
+#include "expr/template.h"
+#include "workflow/expand.h"
+#include "workflow/inputs.h"
+
+namespace heddle::plan {
+namespace {
+
+using expr::Object;
+using expr::Value;
+using workflow::ExpansionError;
+
+/// GitHub's defaults.
+constexpr double kTimeoutSeconds = 360 * 60;
+constexpr double kCleanupSeconds = 5 * 60;
+
+void collect_labels(const Value& value, workflow::Position position, Strings& labels) {
+  for (const auto& item : value.is_array() ? value.array() : expr::Array{value}) {
+    if (!item.is_primitive() || item.to_string().empty()) {
+      throw ExpansionError(position, cat("\"runs-on\" must give labels, but one is ",
+                                         item.is_primitive() ? "empty" : item.describe_kind()));
+    }
+    labels.push_back(item.to_string());
+  }
+}
+
+bool names_image(const Value& container) {
+  return !(container.is_object() ? container["image"] : container).to_string().empty();
+}
+
+}  // namespace
+
+LegSetup::LegSetup(const workflow::Workflow& workflow, const workflow::Job& job, Value contexts,
+                   bool partial)
+    : workflow_(workflow),
+      job_(job),
+      contexts_(std::move(contexts)),
+      bindings_(expr::Bindings::of(contexts_.object())) {
+  bindings_.partial = partial;
+}
+
+std::string LegSetup::name(const Strings& name_parts) const {
+  const auto& written = job_["name"];
+  if (!written.has_expressions()) {
+    const auto base = written.text().empty() ? job_.id : written.text();
+    return name_parts.empty() ? base : cat(base, " (", join(name_parts), ')');
+  }
+  try {
+    const auto name =
+        value_or_unknown([&] { return workflow::expand_string(written, bindings_); }).string();
+    return trim(name).empty() ? job_.id : std::string(trim(name));
+  } catch (const Error&) {
+    return job_.id;
+  }
+}
+
+Strings LegSetup::labels() const {
+  const auto& written = job_["runs-on"];
+  const Value value = workflow::expand(written, bindings_);
+  Strings labels;
+  if (!value.is_object()) collect_labels(value, written.position, labels);
+  for (const auto& entry : value.object()) collect_labels(entry.second, written.position, labels);
+  if (labels.empty()) throw ExpansionError(written.position, "\"runs-on\" gives no label");
+  return labels;
+}
+
+Demand LegSetup::demand() const {
+  Demand demand{labels(), ""};
+  // Only the image is evaluated: the other keys may need contexts that the worker has.
+  const auto check = [&](std::string_view key, const workflow::Node& container) {
+    const Value value =
+        workflow::expand(container.is_mapping() ? container["image"] : container, bindings_);
+    const bool all_services = key == "services" && &container == &job_[key];
+    if (all_services ? value.object().empty() : !names_image(value)) return;
+    demand.container_key =
+        cat(quote(key), " (", workflow_.file(), ':', job_.node->find(key)->position.line, ')');
+  };
+  if (job_["services"].is_scalar()) check("services", job_["services"]);
+  for (const auto& service : job_["services"].entries) check("services", service.value);
+  check("container", job_["container"]);
+  return demand;
+}
+
+bool LegSetup::tolerates_failure() const {
+  const Value value = value_or_unknown(
+      [&] { return workflow::expand_boolean(job_["continue-on-error"], bindings_); });
+  return value.is_boolean() && value.truthy();
+}
+
+double LegSetup::seconds(std::string_view key, double fallback) const {
+  const Value value = value_or_unknown(
+      [&] { return workflow::expand_minutes(job_[key], bindings_).value_or(fallback); });
+  return value.is_number() ? std::min(value.to_number(), 1e12) : fallback;
+}
+
+void LegSetup::check_timeouts() const {
+  for (const char* key : {"timeout-minutes", "cancel-timeout-minutes"})
+    static_cast<void>(seconds(key, 0));
+}
+
+protocol::JobProgram LegSetup::program() const {
+  const auto& shared = contexts_["github"];
+  Object github = shared.object();
+  github.set("job", job_.id);
+  github.set("token", contexts_["secrets"]["GITHUB_TOKEN"].to_string());
+  Object contexts = contexts_.object();
+  contexts.set("github", std::move(github));
+  contexts.set("job", Object{{"workflow_ref", cat(shared["repository"].string(), '/',
+                                                  workflow_.file(), '@', shared["ref"].string())},
+                             {"workflow_sha", shared["sha"]},
+                             {"workflow_repository", shared["repository"]},
+                             {"workflow_file_path", workflow_.file()}});
+  return {workflow_.file(),
+          job_["steps"],
+          {workflow_.root["env"], job_["env"]},
+          {workflow_.root["defaults"]["run"], job_["defaults"]["run"]},
+          job_["outputs"],
+          std::move(contexts),
+          seconds("timeout-minutes", kTimeoutSeconds),
+          seconds("cancel-timeout-minutes", kCleanupSeconds)};
+}
+
+Value LegSetup::call_inputs() const {
+  Object inputs;
+  const auto& declared = job_.called->trigger("workflow_call")["inputs"].entries;
+  for (const auto& input : declared) {
+    const auto* given = job_["with"].find_ignoring_case(input.key);
+    if (given == nullptr) continue;
+    inputs.set(input.key, value_or_unknown([&] {
+                 const Value value = workflow::expand(given->value, bindings_);
+                 if (workflow::fits_call_input(input.value, value))
+                   return workflow::input_type(input.value) == "string" ? Value(value.to_string())
+                                                                        : value;
+                 throw ExpansionError(given->value.position,
+                                      cat("the input ", quote(input.key), " must be ",
+                                          workflow::describe_input(input.value), ", not ",
+                                          value.is_null() ? "null" : value.describe_kind(),
+                                          value.is_string() ? "; fromJSON converts a string" : ""));
+               }));
+  }
+  auto for_defaults = expr::Bindings::of(
+      {{"github", contexts_["github"]}, {"vars", contexts_["vars"]}, {"inputs", inputs}});
+  for_defaults.partial = bindings_.partial;
+  for (const auto& input : declared) {
+    if (inputs.find(input.key) != nullptr) continue;
+    try {
+      inputs.set(input.key, value_or_unknown([&] {
+                   return workflow::default_input(input.value, for_defaults);
+                 }));
+    } catch (const ExpansionError& error) {
+      throw ExpansionError(job_["uses"].position, error.in(job_.called->file()));
+    }
+  }
+  return inputs;
+}
+
+Value LegSetup::call_secrets() const {
+  const auto& own = contexts_["secrets"];
+  if (job_["secrets"].text() == "inherit") return own;
+  Object secrets;
+  if (!own["GITHUB_TOKEN"].is_null()) secrets.set("GITHUB_TOKEN", own["GITHUB_TOKEN"]);
+  for (const auto& secret : job_["secrets"].entries) {
+    secrets.set(secret.key,
+                value_or_unknown([&] { return workflow::expand_string(secret.value, bindings_); }));
+  }
+  return secrets;
+}
+
+}  // namespace heddle::plan

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/commands.h"
+#include "plan/invocation.h"
+#include "plan/job_condition.h"
+#include "workflow/strategy.h"
+
+namespace heddle::plan {
+
+struct SchedulerOptions {
+  expr::Value vars;
+  expr::Value secrets;
+  /// Jobs at once.
+  std::size_t slots = 1;
+  /// From `--matrix`: for a key in lower case, the values whose legs are kept.
+  std::map<std::string, Strings> matrix_filter;
+  Placer place;
+  /// For a plan: contexts and outputs may hold unknown values. A job that depends on one is
+  /// treated as if it ran, and marked uncertain.
+  bool partial = false;
+};
+
+/// Decides which jobs run and when. It touches no clock, disk or process: each method takes an
+/// event and returns what to do about it. The graph grows as it goes, since matrices, labels and
+/// called workflows can depend on outputs.
+class Scheduler {
+ public:
+  Scheduler(std::vector<Invocation> invocations, SchedulerOptions options);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler() = default;
+
+  [[nodiscard]] Commands start();
+  /// A job that was started has ended.
+  [[nodiscard]] Commands finish(int job, protocol::Result result, const expr::Object& outputs);
+  /// As on GitHub, jobs whose condition still holds, such as `always()`, go on or start later.
+  [[nodiscard]] Commands cancel();
+  /// Cancels every job, and starts no more.
+  [[nodiscard]] Commands abort();
+
+  [[nodiscard]] bool finished() const { return open_frames_ == 0; }
+
+ private:
+  struct Node;
+  struct Leg;
+
+  /// One run of a workflow file: a triggered one, or one call of a reusable one.
+  struct Frame {
+    const workflow::Workflow* workflow = nullptr;
+    std::size_t invocation = 0;
+    Leg* caller = nullptr;
+    expr::Value inputs;
+    expr::Value secrets;
+    std::vector<Node*> nodes;
+    std::size_t open_nodes = 0;
+    bool cancelled = false;
+  };
+
+  /// One job of a frame, with all its legs.
+  struct Node {
+    Frame* frame = nullptr;
+    const workflow::Job* job = nullptr;
+    std::vector<Node*> dependants;
+    std::size_t waiting_for = 0;
+    expr::Value needs;
+    Outcome outcome;
+    std::vector<Leg*> legs;
+    /// Legs before this one have been let through by `max-parallel`.
+    std::size_t next_leg = 0;
+    std::size_t free_places = 0;
+    std::size_t open_legs = 0;
+    bool fail_fast = false;
+    /// A leg, or a job in a workflow that it called, had no host.
+    bool incomplete = false;
+  };
+
+  struct Leg {
+    enum class State : std::uint8_t { held, queued, running, done };
+
+    Node* node = nullptr;
+    /// Its number is 0 until it is announced. A call that goes ahead never is: its jobs are.
+    AddJob facts;
+    State state = State::held;
+    expr::Value contexts;
+    /// For a call.
+    expr::Value inputs;
+    expr::Value secrets;
+    Frame* called = nullptr;
+    bool tolerates_failure = false;
+    std::string cancel_reason;
+    protocol::Result result = protocol::Result::skipped;
+  };
+
+  // scheduler_expand.cpp: from a job whose needs have ended to its legs.
+  void open_frame(Frame frame, const std::vector<bool>& selected);
+  void expand(Node& node);
+  [[nodiscard]] expr::Object contexts_of(const Node& node) const;
+  [[nodiscard]] Decision decide(const Node& node) const;
+  void add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision);
+  [[nodiscard]] bool passes_matrix_filter(const expr::Value& matrix) const;
+  Leg& add_leg(Node& node, const workflow::MatrixLeg& matrix, expr::Value strategy,
+               const Decision& decision);
+  [[nodiscard]] std::optional<ConcludeJob> prepare(Leg& leg) const;
+  void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
+
+  // scheduler.cpp: running and ending them.
+  Commands settle();
+  void announce(Leg& leg);
+  void release_legs(Node& node);
+  void launch(Leg& leg);
+  void conclude(Leg& leg, ConcludeJob conclusion, const expr::Object& outputs = {});
+  void close_node(Node& node);
+  void close_frame(Frame& frame);
+  void cancel_frame(Frame& frame, const std::string& reason);
+  void cancel_legs(Node& node, const std::string& reason);
+
+  std::vector<Invocation> invocations_;
+  SchedulerOptions options_;
+  /// Deques, because the three point at each other.
+  std::deque<Frame> frames_;
+  std::deque<Node> nodes_;
+  std::deque<Leg> legs_;
+  std::vector<Leg*> announced_;
+  std::deque<Leg*> queue_;
+  /// Consequences wait their turn here, so that a long chain of skips needs no deep recursion.
+  std::deque<std::function<void()>> agenda_;
+  Commands commands_;
+  std::size_t open_frames_ = 0;
+  std::size_t running_ = 0;
+  bool aborted_ = false;
+};
+
+}  // namespace heddle::plan

@@ -1,0 +1,200 @@
+#include <algorithm>
+
+#include "plan/leg_setup.h"
+#include "plan/scheduler.h"
+#include "workflow/expand.h"
+
+namespace heddle::plan {
+
+using expr::Object;
+using expr::Value;
+using protocol::Result;
+
+void Scheduler::open_frame(Frame frame, const std::vector<bool>& selected) {
+  Frame& opened = frames_.emplace_back(std::move(frame));
+  if (opened.caller != nullptr) opened.caller->called = &opened;
+  ++open_frames_;
+  for (const auto& job : opened.workflow->jobs) {
+    Node& node = nodes_.emplace_back();
+    node.frame = &opened;
+    node.job = &job;
+    node.waiting_for = job.needs.size();
+    opened.nodes.push_back(&node);
+  }
+  for (std::size_t index = 0; index < opened.nodes.size(); ++index) {
+    if (!selected.empty() && !selected[index]) continue;
+    Node* node = opened.nodes[index];
+    ++opened.open_nodes;
+    for (const auto need : node->job->needs) opened.nodes[need]->dependants.push_back(node);
+    if (node->waiting_for == 0) agenda_.emplace_back([this, node] { expand(*node); });
+  }
+}
+
+Object Scheduler::contexts_of(const Node& node) const {
+  return {{"github", invocations_[node.frame->invocation].github},
+          {"vars", options_.vars},
+          {"inputs", node.frame->inputs},
+          {"needs", node.needs}};
+}
+
+Decision Scheduler::decide(const Node& node) const {
+  if (aborted_) return {Truth::no, "the run was cancelled"};
+  auto decision = decide_job(*node.job, node.outcome, contexts_of(node), node.frame->cancelled,
+                             options_.partial);
+  const auto* caller = node.frame->caller;
+  if (decision.truth == Truth::yes && caller != nullptr && caller->facts.uncertain)
+    return {Truth::unknown, caller->facts.reason};
+  return decision;
+}
+
+void Scheduler::expand(Node& node) {
+  Object needs;
+  for (const auto index : node.job->needs) {
+    const Node& need = *node.frame->nodes[index];
+    needs.set(need.job->id, need.outcome.context());
+    node.outcome.inherit(need.job->id, need.outcome);
+  }
+  node.needs = std::move(needs);
+
+  Decision decision;
+  workflow::Strategy strategy;
+  try {
+    decision = decide(node);
+    if (decision.truth == Truth::no) {
+      conclude_unexpanded(node,
+                          node.frame->cancelled || aborted_ ? Result::cancelled : Result::skipped,
+                          decision.reason);
+      return;
+    }
+    auto bindings = expr::Bindings::of(contexts_of(node));
+    bindings.partial = options_.partial;
+    strategy = workflow::expand_strategy((*node.job)["strategy"], bindings);
+  } catch (const workflow::ExpansionError& error) {
+    conclude_unexpanded(node, Result::failure, error.in(node.frame->workflow->file()));
+    return;
+  } catch (const expr::NotKnownYet& unknown) {
+    if (decision.truth == Truth::yes)
+      decision = {Truth::unknown, "its matrix is open: " + explain(unknown)};
+    strategy.legs = {{Value::unknown(), {}}};
+  }
+  add_legs(node, strategy, decision);
+}
+
+bool Scheduler::passes_matrix_filter(const Value& matrix) const {
+  return std::ranges::all_of(options_.matrix_filter, [&](const auto& filter) {
+    const auto* value = matrix.object().find(filter.first);
+    const auto equal = [&](const std::string& wanted) {
+      return wanted == value->to_string() ||
+             (value->is_number() && expr::parse_number(wanted) == value->to_number());
+    };
+    return value == nullptr || std::ranges::any_of(filter.second, equal);
+  });
+}
+
+void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision) {
+  const auto total = strategy.legs.size();
+  node.fail_fast = strategy.fail_fast;
+  node.free_places = strategy.max_parallel.value_or(total);
+  for (std::size_t index = 0; index < total; ++index) {
+    const auto& matrix = strategy.legs[index];
+    if (!passes_matrix_filter(matrix.values)) continue;
+    const Value context = Object{{"fail-fast", node.fail_fast},
+                                 {"job-index", index},
+                                 {"job-total", total},
+                                 {"max-parallel", node.free_places}};
+    add_leg(node, matrix, matrix.values.is_unknown() ? matrix.values : context, decision);
+  }
+  if (node.legs.empty()) {
+    conclude_unexpanded(node, Result::skipped, "--matrix leaves none of its legs");
+    return;
+  }
+  // Every leg is set up before one concludes, because fail-fast looks at them all.
+  std::vector<std::optional<ConcludeJob>> early;
+  for (auto* leg : node.legs) {
+    early.push_back(prepare(*leg));
+    if (!node.job->called) announce(*leg);
+  }
+  for (std::size_t index = 0; index < early.size(); ++index) {
+    const auto& conclusion = early[index];
+    if (conclusion && node.legs[index]->state != Leg::State::done)
+      conclude(*node.legs[index], *conclusion);
+  }
+  release_legs(node);
+}
+
+Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix, Value strategy,
+                                   const Decision& decision) {
+  const Frame& frame = *node.frame;
+  Leg& leg = legs_.emplace_back();
+  leg.node = &node;
+  node.legs.push_back(&leg);
+  ++node.open_legs;
+
+  Object contexts = contexts_of(node);
+  contexts.set_all(
+      {{"secrets", frame.secrets}, {"strategy", std::move(strategy)}, {"matrix", matrix.values}});
+  leg.contexts = std::move(contexts);
+
+  auto& facts = leg.facts;
+  const auto id_prefix = frame.caller == nullptr ? "" : frame.caller->facts.id + '/';
+  facts.invocation = frame.invocation;
+  facts.id = id_prefix + node.job->id;
+  facts.name =
+      LegSetup(*frame.workflow, *node.job, leg.contexts, options_.partial).name(matrix.name_parts);
+  if (frame.caller != nullptr) facts.name = cat(frame.caller->facts.name, " / ", facts.name);
+  for (const auto need : node.job->needs)
+    facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
+  if (facts.needs.empty() && frame.caller != nullptr) facts.needs = frame.caller->facts.needs;
+  facts.workflow = frame.workflow;
+  facts.written = node.job;
+  facts.matrix = matrix.values;
+  facts.reason = decision.reason.empty() && frame.caller != nullptr ? frame.caller->facts.reason
+                                                                    : decision.reason;
+  facts.uncertain = decision.truth == Truth::unknown;
+  return leg;
+}
+
+std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
+  const auto& job = *leg.node->job;
+  auto& facts = leg.facts;
+  const LegSetup setup(*facts.workflow, job, leg.contexts, options_.partial);
+  try {
+    if (job.called) {
+      leg.inputs = setup.call_inputs();
+      leg.secrets = setup.call_secrets();
+      return std::nullopt;
+    }
+    if (job.uses) {
+      facts.placement.reason =
+          cat("downloading workflows is not supported yet; give a copy with --local-repository ",
+              shell_quote(cat(job.uses->repository, '@', job.uses->ref, "=FOLDER")));
+    } else {
+      leg.tolerates_failure = setup.tolerates_failure();
+      setup.check_timeouts();
+      const auto demand = setup.demand();
+      facts.labels = demand.labels;
+      facts.placement = options_.place(demand);
+    }
+  } catch (const workflow::ExpansionError& error) {
+    return ConcludeJob{0, Result::failure, error.in(facts.workflow->file())};
+  } catch (const expr::NotKnownYet& unknown) {
+    if (!std::exchange(facts.uncertain, true))
+      facts.reason = "its host is open: " + explain(unknown);
+    return std::nullopt;
+  }
+  if (!facts.placement.host.empty()) return std::nullopt;
+  facts.uncertain = false;  // it will not run, whatever its condition comes to
+  return ConcludeJob{0, Result::skipped, facts.placement.reason, true};
+}
+
+void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
+  Leg& leg = add_leg(node, {}, {}, {});
+  if (options_.partial && !node.job->uses && !(*node.job)["runs-on"].has_expressions()) {
+    const Demand demand{LegSetup(*leg.facts.workflow, *node.job, leg.contexts, true).labels(), ""};
+    leg.facts.labels = demand.labels;
+    leg.facts.placement = options_.place(demand);
+  }
+  conclude(leg, {0, result, std::move(reason)});
+}
+
+}  // namespace heddle::plan

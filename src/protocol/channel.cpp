@@ -1,0 +1,50 @@
+#include "protocol/channel.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+
+namespace heddle::protocol {
+namespace {
+
+constexpr std::size_t kHeaderSize = 5;
+constexpr std::size_t kMaxPayload = 64 * kMebibyte;
+constexpr std::size_t kFlushAbove = std::size_t{32} * 1024;
+
+}  // namespace
+
+void Channel::send(FrameType type, std::string_view payload) {
+  outgoing_ += static_cast<char>(type);
+  for (const unsigned shift : {24U, 16U, 8U, 0U})
+    outgoing_ += static_cast<char>(payload.size() >> shift);
+  outgoing_ += payload;
+  if (outgoing_.size() > kFlushAbove) flush();
+}
+
+void Channel::flush() {
+  writable_ = writable_ && write_all(out_, outgoing_);
+  outgoing_.clear();
+}
+
+bool Channel::receive() {
+  incoming_.erase(0, std::exchange(consumed_, 0));
+  const auto bytes = read_some(in_);
+  incoming_ += bytes;
+  return !bytes.empty();
+}
+
+std::optional<Frame> Channel::next() {
+  const auto pending = std::string_view(incoming_).substr(consumed_);
+  if (pending.size() < kHeaderSize) return std::nullopt;
+  std::size_t length = 0;
+  for (const char byte : pending.substr(1, 4))
+    length = (length << 8U) | static_cast<unsigned char>(byte);
+  if (!contains("HJCAEL", pending.substr(0, 1)) || length > kMaxPayload) {
+    throw Error("received bytes that are not heddle's protocol");
+  }
+  if (pending.size() < kHeaderSize + length) return std::nullopt;
+  consumed_ += kHeaderSize + length;
+  return Frame{static_cast<FrameType>(pending[0]), pending.substr(kHeaderSize, length)};
+}
+
+}  // namespace heddle::protocol

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace heddle::protocol {
+
+/// A frame is this byte, the payload's length as four bytes with the highest first, and the
+/// payload.
+enum class FrameType : std::uint8_t {
+  /// A worker's first frame: `build_id()`.
+  hello = 'H',
+  /// The coordinator's first frame: a `JobSpec`.
+  job = 'J',
+  /// Empty. The job's `always()` and `cancelled()` steps still run.
+  cancel = 'C',
+  /// Empty. Nothing more runs.
+  abort = 'A',
+  /// A `JobEvent`.
+  event = 'E',
+  /// Masked bytes of the job's log.
+  log = 'L',
+};
+
+struct Frame {
+  FrameType type;
+  std::string_view payload;
+};
+
+/// Frames over any pair of byte streams. It does not own the descriptors.
+class Channel {
+ public:
+  Channel(int in, int out) : in_(in), out_(out) {}
+
+  [[nodiscard]] int input() const { return in_; }
+
+  /// Frames are gathered until `flush`. Once the other side is gone they are dropped.
+  void send(FrameType type, std::string_view payload = {});
+  void flush();
+
+  /// Reads once, waiting if there is nothing yet. False at the end of input.
+  [[nodiscard]] bool receive();
+  /// The next whole frame received. Its payload lasts until `receive` is called again. Throws
+  /// `Error` for bytes that are no frame.
+  [[nodiscard]] std::optional<Frame> next();
+
+ private:
+  int in_;
+  int out_;
+  std::string outgoing_;
+  std::string incoming_;
+  std::size_t consumed_ = 0;
+  bool writable_ = true;
+};
+
+/// Tells this executable from any other build. Both ends of a channel must be the same build.
+[[nodiscard]] std::string build_id();
+
+}  // namespace heddle::protocol

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "expr/json.h"
+#include "protocol/result.h"
+#include "workflow/node.h"
+
+// Converts messages and journal records to and from JSON. A struct takes part by listing its
+// members in `static void fields(auto& self, auto&& field)`; one in a variant also has a `kType`.
+// A member that the JSON lacks keeps its default and an unknown one is passed over, so adding a
+// member does not change a format's version.
+
+namespace heddle::protocol {
+
+[[nodiscard]] inline expr::Value encode(const expr::Value& value) {
+  return value;
+}
+[[nodiscard]] inline expr::Value encode(const std::string& text) {
+  return text;
+}
+[[nodiscard]] expr::Value encode(Result result);
+[[nodiscard]] expr::Value encode(const StringMap& map);
+[[nodiscard]] expr::Value encode(const workflow::Node& node);
+
+/// These throw `Error` for a value of the wrong kind.
+inline void decode(const expr::Value& from, expr::Value& into) {
+  into = from;
+}
+void decode(const expr::Value& from, bool& into);
+void decode(const expr::Value& from, int& into);
+void decode(const expr::Value& from, std::size_t& into);
+void decode(const expr::Value& from, double& into);
+void decode(const expr::Value& from, std::string& into);
+void decode(const expr::Value& from, Result& into);
+void decode(const expr::Value& from, StringMap& into);
+void decode(const expr::Value& from, workflow::Node& into);
+
+template <typename T>
+concept Described = requires(T& value) { T::fields(value, [](std::string_view, auto&) {}); };
+
+template <Described T>
+[[nodiscard]] expr::Value encode(const T& record, expr::Object into = {});
+template <Described T>
+void decode(const expr::Value& from, T& into);
+
+template <typename T>
+[[nodiscard]] expr::Value encode(const std::vector<T>& items) {
+  expr::Array array;
+  array.reserve(items.size());
+  for (const auto& item : items) array.push_back(encode(item));
+  return array;
+}
+
+template <typename T>
+void decode(const expr::Value& from, std::vector<T>& into) {
+  for (const auto& item : from.array()) decode(item, into.emplace_back());
+}
+
+template <Described T>
+expr::Value encode(const T& record, expr::Object into) {
+  T::fields(record,
+            [&](std::string_view name, const auto& member) { into.set(name, encode(member)); });
+  return into;
+}
+
+template <Described T>
+void decode(const expr::Value& from, T& into) {
+  T::fields(into, [&](std::string_view name, auto& member) {
+    if (const auto* value = from.object().find(name)) decode(*value, member);
+  });
+}
+
+template <typename... Alternatives>
+[[nodiscard]] expr::Value encode(const std::variant<Alternatives...>& message,
+                                 expr::Object into = {}) {
+  return std::visit(
+      [&]<typename T>(const T& alternative) {
+        into.set("type", T::kType);
+        return encode(alternative, std::move(into));
+      },
+      message);
+}
+
+template <typename... Alternatives>
+void decode(const expr::Value& from, std::variant<Alternatives...>& into) {
+  const auto& type = from["type"].string();
+  const bool known = ((type == Alternatives::kType &&
+                       (decode(from, into.template emplace<Alternatives>()), true)) ||
+                      ...);
+  if (!known) throw Error(cat("unknown type ", quote(type)));
+}
+
+}  // namespace heddle::protocol

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "expr/value.h"
+#include "workflow/node.h"
+
+namespace heddle::protocol {
+
+/// What a job does. Its expressions are left for the worker, which knows the contexts they need.
+struct JobProgram {
+  /// For messages.
+  std::string file;
+  workflow::Node steps;
+  /// Later ones override earlier ones.
+  std::vector<workflow::Node> env;
+  std::vector<workflow::Node> run_defaults;
+  workflow::Node outputs;
+  /// `github`, `needs`, `strategy`, `matrix`, `inputs`, `vars`, `secrets` and `job`, less what
+  /// only the worker knows.
+  expr::Value contexts;
+  double timeout_seconds = 0;
+  /// How long the steps that still run after a cancel may take together.
+  double cleanup_seconds = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("file", self.file);
+    field("steps", self.steps);
+    field("env", self.env);
+    field("run_defaults", self.run_defaults);
+    field("outputs", self.outputs);
+    field("contexts", self.contexts);
+    field("timeout_seconds", self.timeout_seconds);
+    field("cleanup_seconds", self.cleanup_seconds);
+  }
+};
+
+/// Where the job's host finds the repository under test.
+struct Sources {
+  /// A repository to fetch from. Its submodules lie below it.
+  std::string repository;
+  /// A further folder of git objects, which holds the snapshot of uncommitted changes.
+  std::string extra_objects;
+  /// The snapshot.
+  std::string commit;
+  /// Other names under which a workflow may ask for the snapshot: HEAD, its branch.
+  Strings aliases;
+
+  static void fields(auto& self, auto&& field) {
+    field("repository", self.repository);
+    field("extra_objects", self.extra_objects);
+    field("commit", self.commit);
+    field("aliases", self.aliases);
+  }
+};
+
+struct WorkspaceSpec {
+  /// Holds the numbered workspaces of this repository, job and leg.
+  std::string folder;
+  /// If set, the job works here instead, and this folder is never emptied.
+  std::string bound;
+  bool reuse = false;
+  std::string tool_cache;
+
+  static void fields(auto& self, auto&& field) {
+    field("folder", self.folder);
+    field("bound", self.bound);
+    field("reuse", self.reuse);
+    field("tool_cache", self.tool_cache);
+  }
+};
+
+/// All that a worker needs to run one job.
+struct JobSpec {
+  /// Random, and names the job's scratch folder.
+  std::string token;
+  JobProgram program;
+  Sources sources;
+  WorkspaceSpec workspace;
+  /// From `--env`; overrides the workflow's and the job's `env`.
+  StringMap env;
+  /// Every secret of the run, also those that the job cannot read.
+  Strings masks;
+  /// Names and ids of steps to leave out.
+  Strings skip_steps;
+  /// Folders that stand for `owner/name@ref`.
+  StringMap local_repositories;
+
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("program", self.program);
+    field("sources", self.sources);
+    field("workspace", self.workspace);
+    field("env", self.env);
+    field("masks", self.masks);
+    field("skip_steps", self.skip_steps);
+    field("local_repositories", self.local_repositories);
+  }
+};
+
+}  // namespace heddle::protocol

@@ -1,0 +1,113 @@
+#include "report/console.h"
+
+#include <cerrno>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/overloaded.h"
+
+namespace heddle::report {
+namespace {
+
+constexpr std::size_t kFlushAbove = std::size_t{256} * 1024;
+
+std::string describe(const store::RunStarted& run) {
+  return cat("run ", run.run, ": ", run.event, " on ", printable(run.ref),
+             run.commit.empty() ? "" : " at ", run.commit.substr(0, 7),
+             run.uncommitted ? ", with uncommitted changes" : "");
+}
+
+}  // namespace
+
+Tone tone_of(std::string_view status) {
+  if (status == "success") return Tone::good;
+  if (status == "failure" || status == "timed out") return Tone::bad;
+  return status == "skipped" ? Tone::faint : Tone::caution;
+}
+
+std::string Console::prefix(int job) const {
+  return job == 0 ? paint_(Tone::strong, "heddle:") + ' '
+                  : paint_.nth(job, cat('[', view_.jobs.at(job).title, ']')) + ' ';
+}
+
+void Console::write(std::string_view text) {
+  if (std::exchange(mid_line_of_, 0) != 0) pending_ += '\n';
+  pending_ += text;
+}
+
+void Console::line(int job, Tone tone, std::string_view text) {
+  write(cat(prefix(job), paint_(tone, text), '\n'));
+}
+
+void Console::flush() {
+  if (!closed_ && !write_all(fd_, pending_)) closed_ = errno == EPIPE || errno == EIO;
+  pending_.clear();
+}
+
+void Console::show(const store::Record& record) {
+  const int job = record.job;
+  std::visit(
+      Overloaded{[&](const store::RunStarted& run) { line(0, Tone::plain, describe(run)); },
+                 [&](const store::Notice& notice) { line(job, Tone::caution, notice.text); },
+                 [&](const store::RunCancelled& cancel) {
+                   line(0, Tone::caution,
+                        cat(cancel.cause, cancel.forced ? ": stopping everything now"
+                                                        : ": cancelling; clean-up steps and jobs "
+                                                          "still run (Ctrl-C again skips them)"));
+                 },
+                 [&](const protocol::StepStarted& step) {
+                   if (step.runs) line(job, Tone::strong, "==> " + printable(step.name));
+                 },
+                 [&](const protocol::StepLeftOut& step) {
+                   line(job, Tone::caution,
+                        cat("==> ", printable(step.name), " (skipped on request)"));
+                 },
+                 [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
+      record.fact);
+}
+
+void Console::show_conclusion(int job) {
+  const auto& row = view_.jobs.at(job);
+  const auto why = row.concluded && !row.concluded->reason.empty() ? row.concluded->reason
+                                                                   : row.finished.message;
+  line(job, tone_of(row.status()),
+       cat(row.status(), row.host.empty() ? "" : " after " + format_duration(row.seconds),
+           why.empty() ? "" : ": ", printable(why)));
+}
+
+bool Console::show_marked(int job, std::string_view text) {
+  const auto end = text.find(']');
+  const auto mark = text.substr(3, end - 3);
+  const auto rest = text.substr(end + 1);
+  if (mark == "group") {
+    line(job, Tone::strong, cat("--> ", rest));
+  } else if (mark == "error" || mark == "warning") {
+    line(job, mark == "error" ? Tone::bad : Tone::caution, cat(mark, ": ", rest));
+  } else if (mark == "notice" || mark == "debug") {
+    line(job, Tone::faint, cat(mark, ": ", rest));
+  } else {
+    return mark == "endgroup";
+  }
+  return true;
+}
+
+void Console::show_log(int job, std::string_view bytes) {
+  if (quiet_) return;
+  if (mid_line_of_ != job) write("");
+  const auto start = prefix(job);
+  while (!bytes.empty()) {
+    const auto newline = bytes.find('\n');
+    const auto piece = bytes.substr(0, newline == std::string_view::npos ? newline : newline + 1);
+    bytes.remove_prefix(piece.size());
+    if (mid_line_of_ == 0) {
+      if (piece[0] == '#' && piece.starts_with("##[") && show_marked(job, piece.substr(0, newline)))
+        continue;
+      pending_ += start;
+    }
+    pending_ += piece;
+    mid_line_of_ = newline == std::string_view::npos ? job : 0;
+    if (pending_.size() > kFlushAbove) flush();
+  }
+}
+
+}  // namespace heddle::report

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/run_view.h"
+#include "report/terminal.h"
+
+namespace heddle::report {
+
+/// Shows a run as it happens, as lines with the job's name in front.
+class Console {
+ public:
+  /// With `quiet`, steps' output is left out.
+  Console(int fd, const RunView& view, bool quiet)
+      : fd_(fd), view_(view), paint_(Palette::for_descriptor(fd)), quiet_(quiet) {}
+
+  /// `view` must have applied the record already.
+  void show(const store::Record& record);
+  void show_log(int job, std::string_view bytes);
+  void write(std::string_view text);
+  void flush();
+
+  [[nodiscard]] const Palette& palette() const { return paint_; }
+  /// Whether the reader has gone, as when the output is piped into `head`.
+  [[nodiscard]] bool closed() const { return closed_; }
+
+ private:
+  [[nodiscard]] std::string prefix(int job) const;
+  void line(int job, Tone tone, std::string_view text);
+  void show_conclusion(int job);
+  /// False if the line has no mark that is known.
+  bool show_marked(int job, std::string_view text);
+
+  int fd_;
+  const RunView& view_;
+  Palette paint_;
+  bool quiet_;
+  std::string pending_;
+  /// The job whose line is unfinished on the screen, or 0.
+  int mid_line_of_ = 0;
+  bool closed_ = false;
+};
+
+[[nodiscard]] Tone tone_of(std::string_view status);
+
+}  // namespace heddle::report

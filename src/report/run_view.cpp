@@ -1,0 +1,65 @@
+#include "report/run_view.h"
+
+#include "base/overloaded.h"
+
+namespace heddle::report {
+
+using protocol::Result;
+
+std::string_view JobRow::status() const {
+  if (!concluded) return "running";
+  if (concluded->no_host) return "no host";
+  return finished.timed_out ? "timed out" : name_of(concluded->result);
+}
+
+void RunView::apply(const store::Record& record) {
+  if (const auto* start = std::get_if<store::RunStarted>(&record.fact)) {
+    started = *start;
+    start_time = record.time;
+  }
+  seconds = record.time - start_time;
+  cancelled |= std::holds_alternative<store::RunCancelled>(record.fact);
+  if (record.job == 0) return;
+
+  auto& job = jobs[record.job];
+  if (!job.steps.empty() && !job.steps.back().finished) job.steps.back().log_end = record.log_size;
+  std::visit(Overloaded{[&](const store::JobAdded& added) {
+                          job.added = added;
+                          job.title = printable(started.workflows.size() > 1
+                                                    ? cat(added.workflow, " / ", added.name)
+                                                    : added.name);
+                        },
+                        [&](const store::JobStarted& start) {
+                          job.host = start.host;
+                          job.start_time = record.time;
+                        },
+                        [&](const protocol::StepStarted& step) {
+                          job.steps.push_back({step, {}, record.log_size, record.log_size});
+                        },
+                        [&](const protocol::StepFinished& step) {
+                          if (!job.steps.empty()) job.steps.back().finished = step;
+                        },
+                        [&](const protocol::StepLeftOut& step) { job.left_out.push_back(step); },
+                        [&](const protocol::JobFinished& finished) { job.finished = finished; },
+                        [&](const store::JobConcluded& concluded) {
+                          job.concluded = concluded;
+                          if (!job.host.empty()) job.seconds = record.time - job.start_time;
+                        },
+                        [](const auto&) {}},
+             record.fact);
+}
+
+std::string_view RunView::conclusion() const {
+  if (cancelled) return "cancelled";
+  bool incomplete = false;
+  for (const auto& [number, job] : jobs) {
+    if (!job.concluded) return "failure";
+    const auto result = job.concluded->result;
+    if (result == Result::cancelled || (result == Result::failure && !job.concluded->tolerated))
+      return "failure";
+    incomplete |= job.concluded->no_host;
+  }
+  return incomplete ? "incomplete" : "success";
+}
+
+}  // namespace heddle::report

@@ -1,0 +1,113 @@
+#include "report/summary.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/unicode.h"
+#include "report/console.h"
+#include "store/journal.h"
+
+namespace heddle::report {
+namespace {
+
+using protocol::Result;
+
+constexpr std::string_view kIndent = "      ";
+
+Strings last_lines(const std::string& log, const StepRow& step) {
+  constexpr std::size_t kLines = 10;
+  constexpr std::size_t kLongestLine = 300;
+  constexpr std::size_t kBytes = 16'384;
+  const auto begin = std::max(step.log_begin, step.log_end - std::min(step.log_end, kBytes));
+  std::string bytes(step.log_end - begin, '\0');
+  const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(begin)) !=
+      static_cast<ssize_t>(bytes.size()))
+    return {};
+
+  Strings lines;
+  const auto verdict = step.finished ? step.finished->message : "";
+  for (const auto& line : split(bytes, '\n')) {
+    auto text = plain_text(line);
+    if (text.starts_with("##[")) {
+      const auto end = text.find(']');
+      const auto mark = text.substr(3, end - 3);
+      const auto rest = text.substr(end + 1);
+      if (mark == "group" || mark == "endgroup" || (mark == "error" && verdict.starts_with(rest)))
+        continue;
+      text = cat(mark, ": ", rest);
+    }
+    if (!trim(text).empty())
+      lines.push_back(text.size() > kLongestLine ? text.substr(0, kLongestLine) + "..." : text);
+  }
+  if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
+  return lines;
+}
+
+bool went_wrong(const StepRow& step, const JobRow& job) {
+  return !step.finished || step.finished->conclusion == Result::failure ||
+         (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
+}
+
+std::string explain_failure(const JobRow& job, const std::string& log, const Palette& paint) {
+  std::string out;
+  for (const auto& step : job.steps) {
+    if (!went_wrong(step, job)) continue;
+    const auto message = step.finished ? step.finished->message : "did not finish";
+    out +=
+        cat(kIndent, paint(Tone::strong, printable(cat(step.started.file, ':', step.started.line))),
+            ": step ", quote(step.started.name), ": ", plain_text(first_line(message)), '\n');
+    for (const auto& line : last_lines(log, step))
+      out += cat(kIndent, paint(Tone::faint, "| "), line, '\n');
+  }
+  if (!job.finished.message.empty()) out += cat(kIndent, printable(job.finished.message), '\n');
+  if (!job.finished.workspace.empty())
+    out +=
+        cat(kIndent, paint(Tone::faint, "workspace: " + printable(job.finished.workspace)), '\n');
+  return out;
+}
+
+std::string remark(const JobRow& job) {
+  if (!job.concluded) return {};
+  const auto tolerated = std::ranges::count_if(job.steps, [](const StepRow& step) {
+    return step.finished && step.finished->outcome != step.finished->conclusion;
+  });
+  if (job.concluded->tolerated) return "continue-on-error";
+  if (tolerated > 0 && job.concluded->reason.empty())
+    return count_of(static_cast<std::size_t>(tolerated), "step") + " failed with continue-on-error";
+  return printable(job.concluded->reason);
+}
+
+}  // namespace
+
+std::string summarize(const RunView& view, const std::string& run_folder, const Palette& paint) {
+  constexpr std::size_t kWidestAlignedTitle = 56;
+  std::size_t width = 0;
+  for (const auto& [number, job] : view.jobs)
+    width = std::max(width, std::min(character_count(job.title), kWidestAlignedTitle));
+
+  const auto conclusion = view.conclusion();
+  auto out =
+      cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
+          paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n');
+  std::string left_out;
+  for (const auto& [number, job] : view.jobs) {
+    const auto time = job.host.empty() ? "" : format_duration(job.seconds);
+    const auto row =
+        cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remark(job));
+    out += cat("  ", paint(tone_of(job.status()), padded(job.status(), 9)), "  ", trim(row), '\n');
+    out += explain_failure(job, store::log_path(run_folder, number), paint);
+    for (const auto& step : job.left_out)
+      left_out += cat("  ", job.title, ": ",
+                      printable(cat(step.name, " (", step.file, ':', step.line, ')')), '\n');
+  }
+  if (!left_out.empty())
+    out += cat(paint(Tone::caution, "Steps skipped on request:"), '\n', left_out);
+  return cat(out, paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
+}
+
+}  // namespace heddle::report

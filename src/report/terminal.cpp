@@ -1,0 +1,61 @@
+#include "report/terminal.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "base/environment.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace heddle::report {
+namespace {
+
+std::string painted(std::string_view code, std::string_view text) {
+  return cat("\x1b[", code, 'm', text, "\x1b[0m");
+}
+
+}  // namespace
+
+Palette Palette::for_descriptor(int fd) {
+  return Palette(::isatty(fd) == 1 && get_variable("NO_COLOR").empty() &&
+                 get_variable("TERM") != "dumb");
+}
+
+std::string Palette::operator()(Tone tone, std::string_view text) const {
+  constexpr std::array<std::string_view, 7> kCodes = {"", "1", "2", "32", "1;31", "33", "36"};
+  return colour_ && tone != Tone::plain ? painted(kCodes.at(static_cast<std::size_t>(tone)), text)
+                                        : std::string(text);
+}
+
+std::string Palette::nth(int number, std::string_view text) const {
+  constexpr std::array<std::string_view, 6> kCodes = {"36", "35", "34", "96", "95", "94"};
+  return colour_ ? painted(kCodes.at(static_cast<std::size_t>(number) % kCodes.size()), text)
+                 : std::string(text);
+}
+
+std::string padded(std::string_view text, std::size_t width) {
+  return cat(text, std::string(width - std::min(width, character_count(text)), ' '));
+}
+
+std::string plain_text(std::string_view line) {
+  std::string out;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line.substr(at, 2) == "\x1b[") {
+      for (at += 2; at < line.size() && line[at] >= ' ' && line[at] < '@';) ++at;
+    } else if (line[at] == '\t' || static_cast<unsigned char>(line[at]) >= ' ') {
+      out += line[at];
+    }
+  }
+  return out;
+}
+
+void print(std::string_view text) {
+  static_cast<void>(write_all(STDOUT_FILENO, text));
+}
+void print_error(std::string_view text) {
+  static_cast<void>(write_all(STDERR_FILENO, text));
+}
+
+}  // namespace heddle::report

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace heddle::report {
+
+enum class Tone : std::uint8_t { plain, strong, faint, good, bad, caution, accent };
+
+/// Colours text, if it is for a terminal and `NO_COLOR` is not set.
+class Palette {
+ public:
+  explicit Palette(bool colour) : colour_(colour) {}
+  [[nodiscard]] static Palette for_descriptor(int fd);
+
+  [[nodiscard]] std::string operator()(Tone tone, std::string_view text) const;
+  /// One of several colours, to tell jobs apart.
+  [[nodiscard]] std::string nth(int number, std::string_view text) const;
+
+ private:
+  bool colour_;
+};
+
+/// `text`, and spaces up to `width` characters.
+[[nodiscard]] std::string padded(std::string_view text, std::size_t width);
+
+/// A line of a log without its escape sequences and control characters.
+[[nodiscard]] std::string plain_text(std::string_view line);
+
+/// Writes to standard output or standard error, and disregards a reader that has gone.
+void print(std::string_view text);
+void print_error(std::string_view text);
+
+}  // namespace heddle::report

@@ -1,0 +1,93 @@
+#include "run/project.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "expr/json.h"
+#include "run/flag_values.h"
+#include "workflow/library.h"
+
+namespace heddle::run {
+namespace {
+
+Strings find_workflow_files(const Request& request, const std::string& root) {
+  Strings files;
+  for (const auto& given :
+       request.workflows.empty() ? Strings{root + "/.github/workflows"} : request.workflows) {
+    const auto path = resolve_path(current_directory(), given);
+    if (!exists(path) && !request.workflows.empty()) {
+      const auto hint = suggest(file_name(path), list_directory(root + "/.github/workflows"),
+                                ".github/workflows has");
+      throw InvalidInput(
+          cat("-W ", quote(given), ": no such file or folder", hint.empty() ? "" : "; ", hint));
+    }
+    const auto found = exists(path) ? workflow::workflow_files(path) : Strings();
+    if (found.empty())
+      throw InvalidInput(cat("there is no workflow (*.yml, *.yaml) in ", path,
+                             "; change folder with -C, or name a file with -W"));
+    for (const auto& file : found) {
+      if (!has(files, file)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
+                              const Strings& wanted) {
+  if (wanted.empty()) return;
+  Strings ids;
+  for (const auto& workflow : workflows) {
+    for (const auto& job : workflow->jobs) ids.push_back(job.id);
+  }
+  for (const auto& id : wanted) {
+    if (!has_ignoring_case(ids, id))
+      throw InvalidInput(
+          cat("-j: no workflow has a job ", quote(id), "; ", suggest(id, ids, "the jobs")));
+  }
+  std::erase_if(workflows,
+                [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
+}
+
+}  // namespace
+
+Project Project::load(Request request) {
+  enter_directory(request.directory);
+  const auto root = sources::find_project_root(current_directory());
+  Project project;
+  project.local_repositories = parse_local_repositories(request.local_repositories);
+  project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
+  project.settings = config::RepositorySettings::load(root, project.diagnostics);
+  workflow::Library library(root, project.local_repositories, project.diagnostics);
+  for (const auto& file : find_workflow_files(request, root))
+    project.workflows.push_back(library.load(file));
+  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
+  keep_workflows_with_jobs(project.workflows, request.jobs);
+
+  project.variables = Variables::load(request, root);
+  project.hosts = {parse_platforms(request.platforms), project.machine.labels,
+                   gpu::Presence::detect()};
+  static_cast<void>(parse_matrix_filter(request.matrix));
+
+  sources::InspectOptions options{request.remote, request.default_branch, request.actor,
+                                  request.event.base, project.variables.files};
+  for (const auto& [name, source] : project.machine.secrets) {
+    if (source.kind == "file") options.private_files.push_back(source.argument);
+  }
+  if (!request.payload_file.empty()) {
+    request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
+    options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
+  }
+  project.repository = sources::Repository::inspect(root, options);
+  project.request = std::move(request);
+  return project;
+}
+
+plan::SchedulerOptions Project::scheduler_options() const {
+  auto slots = request.concurrent_jobs > 0 ? request.concurrent_jobs : machine.slots;
+  if (slots == 0) slots = static_cast<std::size_t>(std::max(cpu_count(), 2));
+  return {expr::to_object(variables.vars), expr::to_object(variables.secrets), slots,
+          parse_matrix_filter(request.matrix),
+          [this](const plan::Demand& demand) { return hosts.place(demand); }};
+}
+
+}  // namespace heddle::run

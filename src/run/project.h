@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/machine_settings.h"
+#include "config/repository_settings.h"
+#include "fleet/hosts.h"
+#include "plan/scheduler.h"
+#include "run/request.h"
+#include "run/variables.h"
+#include "sources/repository.h"
+#include "workflow/workflow.h"
+
+namespace heddle::run {
+
+/// Invalid files. The message is their diagnostics, ready to print.
+class InvalidFiles : public InvalidInput {
+ public:
+  using InvalidInput::InvalidInput;
+};
+
+/// Everything that `run` and `plan` read before they decide anything.
+struct Project {
+  Request request;
+  config::MachineSettings machine;
+  config::RepositorySettings settings;
+  Variables variables;
+  StringMap local_repositories;
+  fleet::Hosts hosts;
+  sources::Repository repository;
+  std::vector<workflow::WorkflowPtr> workflows;
+  /// Warnings about those files.
+  workflow::Diagnostics diagnostics;
+
+  /// Changes to the request's directory. Throws `InvalidInput`, and starts nothing but git.
+  [[nodiscard]] static Project load(Request request);
+
+  /// The options refer to this project.
+  [[nodiscard]] plan::SchedulerOptions scheduler_options() const;
+};
+
+}  // namespace heddle::run

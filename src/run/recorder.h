@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "report/console.h"
+#include "report/run_view.h"
+#include "store/journal.h"
+
+namespace heddle::run {
+
+/// Passes each fact of a run to its journal, and from there to what the user sees.
+class Recorder {
+ public:
+  Recorder(store::Journal& journal, bool quiet);
+
+  void record(int job, store::Fact fact);
+  void log(int job, std::string_view bytes);
+  void flush();
+  /// Ends the journal and prints the summary.
+  void finish();
+
+  [[nodiscard]] const report::RunView& view() const { return view_; }
+  [[nodiscard]] bool output_closed() const { return console_.closed(); }
+
+ private:
+  store::Journal& journal_;
+  report::RunView view_;
+  report::Console console_;
+};
+
+}  // namespace heddle::run

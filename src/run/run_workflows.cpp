@@ -1,0 +1,155 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "expr/json.h"
+#include "report/plan_report.h"
+#include "run/commands.h"
+#include "run/coordinator.h"
+#include "run/exit_code.h"
+#include "run/notices.h"
+#include "run/selection.h"
+#include "run/suggestions.h"
+#include "sources/snapshot.h"
+
+namespace heddle::run {
+namespace {
+
+using Decided = std::vector<plan::WorkflowForecast>;
+
+int exit_code_for(std::string_view conclusion) {
+  if (conclusion == "success") return kExitSuccess;
+  if (conclusion == "incomplete") return kExitIncomplete;
+  return conclusion == "cancelled" ? kExitCancelled : kExitFailure;
+}
+
+void explain_nothing_triggered(const Project& project, const Occasion& occasion, Decided& decided) {
+  const auto paint = report::Palette::for_descriptor(STDOUT_FILENO);
+  auto out = cat(paint(report::Tone::strong, "heddle:"), " this ", occasion.event.name,
+                 " triggers no workflow\n");
+  for (const auto& each : decided)
+    out += cat("  ", printable(each.workflow->file()), ": ", each.trigger.reason, '\n');
+  forecast_jobs(project, occasion, decided);
+  report::print(out + report::show_suggestions(suggest_commands(project, decided), paint));
+}
+
+/// Only an action can check the repository out, and a snapshot of a large tree takes time.
+bool uses_actions(const workflow::Workflow& workflow) {
+  return std::ranges::any_of(workflow.jobs, [](const workflow::Job& job) {
+    return job.called || std::ranges::any_of(job["steps"].items, [](const workflow::Node& step) {
+             return static_cast<bool>(step["uses"]);
+           });
+  });
+}
+
+protocol::Sources fix_sources(const Project& project, const Decided& decided) {
+  const auto& repository = project.repository;
+  const bool needed = std::ranges::any_of(decided, [](const auto& each) {
+    return each.trigger.triggered && uses_actions(*each.workflow);
+  });
+  if (!repository.status.head.empty() && (!needed || project.request.bind))
+    return sources::at_head(repository);
+  return sources::take_snapshot(repository,
+                                cat(cache_directory(), "/snapshots/", repository.key()));
+}
+
+protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sources,
+                            const plan::AddJob& job, protocol::JobProgram program) {
+  const auto& request = project.request;
+  const auto work_dir =
+      project.machine.work_dir.empty() ? cache_directory() + "/work" : project.machine.work_dir;
+  const auto leg =
+      folder_name_for(job.id, cat(program.contexts["github"]["workflow"].string(), '\n',
+                                  program.file, '\n', job.id, '\n', expr::to_json(job.matrix)));
+
+  protocol::JobSpec spec;
+  spec.token = random_token();
+  spec.sources = sources;
+  spec.workspace = {cat(work_dir, '/', project.repository.key(), '/', leg),
+                    request.bind ? project.repository.root : "", request.reuse,
+                    cache_directory() + "/tools"};
+  spec.env = project.variables.env;
+  for (const auto& [name, value] : project.variables.secrets) {
+    if (!equals_ignoring_case(name, "ACTIONS_STEP_DEBUG") &&
+        !equals_ignoring_case(name, "ACTIONS_RUNNER_DEBUG"))
+      spec.masks.push_back(value);
+  }
+  for (const auto& [name, value] : program.contexts["secrets"].object()) {
+    if (!project.variables.secrets.contains(name) ||
+        lookup(project.variables.secrets, name) != value.string())
+      spec.masks.push_back(value.string());
+  }
+  spec.skip_steps = project.settings.skip_steps(program.file, job.written->id);
+  spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
+                         request.skip_steps.end());
+  spec.local_repositories = project.local_repositories;
+  spec.program = std::move(program);
+  return spec;
+}
+
+StringMap worker_environment(const Variables& variables) {
+  auto environment = inherited_environment();
+  for (const auto& name : variables.secret_sources) environment.erase(name);
+  return environment;
+}
+
+}  // namespace
+
+int run_workflows(Request request) {
+  auto project = Project::load(std::move(request));
+  report::print_error(render(project.diagnostics));
+  const auto occasion = Occasion::requested(project);
+  auto decided = decide_triggers(project, project.workflows, occasion);
+  // Faulty inputs show here, before anything is written.
+  if (invoke(project, decided, occasion, "", "", "").empty()) {
+    explain_nothing_triggered(project, occasion, decided);
+    return kExitSuccess;
+  }
+  project.variables.add_configured_secrets(project.machine);
+  const auto& repository = project.repository;
+  const auto sources = fix_sources(project, decided);
+
+  store::Journal journal(cat(state_directory(), "/runs/", repository.key()));
+  const auto run_id = cat(std::llround(wall_time() * 1000));
+  const auto invocations =
+      invoke(project, decided, occasion, sources.commit, run_id, cat(journal.run()));
+  store::RunStarted started{store::kJournalFormat,
+                            journal.run(),
+                            repository.facts.name,
+                            repository.root,
+                            occasion.event.name,
+                            invocations[0].github["ref"].string(),
+                            sources.commit,
+                            sources.commit != repository.status.head,
+                            {},
+                            {}};
+  Strings names;
+  for (const auto& invocation : invocations) {
+    started.workflows.push_back(invocation.workflow->file());
+    names.push_back(invocation.workflow->root["name"] ? invocation.workflow->name()
+                                                      : file_name(invocation.workflow->file()));
+  }
+  for (const auto& entry : project.variables.secrets) started.secrets.push_back(entry.first);
+
+  Recorder recorder(journal, project.request.quiet);
+  plan::Scheduler scheduler(invocations, project.scheduler_options());
+  Coordinator coordinator(
+      scheduler, recorder, std::move(names),
+      [&](const plan::AddJob& job, protocol::JobProgram program) {
+        return make_spec(project, sources, job, std::move(program));
+      },
+      worker_environment(project.variables));
+  recorder.record(0, std::move(started));
+  for (auto& text : unenforced_keys(invocations))
+    recorder.record(0, store::Notice{std::move(text)});
+  coordinator.run();
+  for (auto& text : unused_flags(project, invocations, recorder.view()))
+    recorder.record(0, store::Notice{std::move(text)});
+  recorder.finish();
+  return exit_code_for(recorder.view().conclusion());
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,106 @@
+#include "run/selection.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/files.h"
+#include "sources/changed_files.h"
+
+namespace heddle::run {
+namespace {
+
+using expr::Value;
+
+void check_inputs_are_declared(const Project& project,
+                               const std::vector<plan::Invocation>& invocations,
+                               const std::string& event) {
+  Strings declared;
+  for (const auto& invocation : invocations) {
+    for (auto& name : invocation.inputs.object().keys()) declared.push_back(std::move(name));
+  }
+  for (const auto& flag : project.request.inputs.assignments) {
+    const auto name = flag.substr(0, flag.find('='));
+    if (invocations.empty() || has_ignoring_case(declared, name)) continue;
+    throw InvalidInput(
+        cat("--input: no workflow takes the input ", quote(name), " on ", event, "; ",
+            event == "workflow_dispatch" || !declared.empty() ? suggest(name, declared, "they take")
+                                                              : "name the event workflow_dispatch",
+            event == "workflow_dispatch" && declared.empty() ? "they declare none" : ""));
+  }
+}
+
+}  // namespace
+
+Occasion Occasion::requested(const Project& project) {
+  const auto& request = project.request;
+  Occasion occasion{request.event, {}, {}, !request.jobs.empty() && !request.event_named};
+  for (const auto& file : request.changed) {
+    // A name that exists from here is meant from here; any other is as the repository has it.
+    const auto& root = project.repository.root;
+    const auto here = resolve_path(current_directory(), file);
+    occasion.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
+  }
+  if (const auto events = project.workflows[0]->events();
+      occasion.unfiltered && !events.empty() && !has(events, "push")) {
+    occasion.event.name = events[0];
+  }
+  return occasion;
+}
+
+std::vector<plan::WorkflowForecast> decide_triggers(
+    const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
+    const Occasion& occasion) {
+  const auto& repository = project.repository;
+  const auto event = plan::make_event(occasion.event, repository.facts, repository.facts.head);
+  std::optional<plan::ChangedFiles> changed;
+  if (!occasion.changed.empty()) changed = {occasion.changed, "by --changed"};
+  const auto changed_files = [&]() -> const plan::ChangedFiles& {
+    if (!changed) changed = sources::find_changed_files(repository, event, occasion.event.base);
+    return *changed;
+  };
+  std::vector<plan::WorkflowForecast> decided;
+  decided.reserve(workflows.size());
+  for (const auto& workflow : workflows) {
+    decided.push_back({workflow,
+                       occasion.unfiltered ? plan::TriggerDecision{true, "-j names one of its jobs"}
+                                           : plan::decide_trigger(*workflow, event, changed_files),
+                       {}});
+  }
+  return decided;
+}
+
+std::vector<plan::Invocation> invoke(const Project& project,
+                                     const std::vector<plan::WorkflowForecast>& decided,
+                                     const Occasion& occasion, const Value& commit,
+                                     const Value& run_id, const Value& run_number) {
+  const auto& facts = project.repository.facts;
+  const auto event = plan::make_event(occasion.event, facts, commit);
+  plan::RunFacts run{run_id, run_number, expr::to_object(project.variables.vars),
+                     project.variables.inputs};
+  overlay(run.inputs, occasion.inputs);
+  std::vector<plan::Invocation> invocations;
+  for (const auto& each : decided) {
+    if (!each.trigger.triggered) continue;
+    auto& invocation =
+        invocations.emplace_back(plan::make_invocation(each.workflow, event, facts, run));
+    invocation.selected = plan::select_jobs(*each.workflow, project.request.jobs);
+  }
+  check_inputs_are_declared(project, invocations, event.name);
+  return invocations;
+}
+
+void forecast_jobs(const Project& project, const Occasion& occasion,
+                   std::vector<plan::WorkflowForecast>& decided) {
+  const auto& repository = project.repository;
+  const auto commit = repository.is_clean() ? Value(repository.facts.head) : Value::unknown();
+  const auto invocations =
+      invoke(project, decided, occasion, commit, Value::unknown(), Value::unknown());
+  const auto options = project.scheduler_options();
+  auto invocation = invocations.begin();
+  for (auto& each : decided) {
+    each.jobs = each.trigger.triggered ? plan::forecast(*invocation++, options)
+                                       : plan::forecast_untriggered(*each.workflow, options.place);
+  }
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,44 @@
+#include <unistd.h>
+
+#include "report/job_list.h"
+#include "report/plan_report.h"
+#include "run/commands.h"
+#include "run/exit_code.h"
+#include "run/selection.h"
+#include "run/suggestions.h"
+
+namespace heddle::run {
+
+int show_plan(Request request, PlanFormat format) {
+  const auto project = Project::load(std::move(request));
+  report::print_error(render(project.diagnostics));
+  const auto occasion = Occasion::requested(project);
+  const auto& facts = project.repository.facts;
+  report::PlanReport plan{occasion.event.name,
+                          plan::make_event(occasion.event, facts, facts.head).ref,
+                          decide_triggers(project, project.workflows, occasion),
+                          {}};
+  forecast_jobs(project, occasion, plan.workflows);
+  if (format == PlanFormat::mermaid) {
+    report::print(plan.mermaid());
+    return kExitSuccess;
+  }
+  plan.suggestions = suggest_commands(project, plan.workflows);
+  report::print(format == PlanFormat::json
+                    ? plan.json()
+                    : plan.text(report::Palette::for_descriptor(STDOUT_FILENO)));
+  return kExitSuccess;
+}
+
+int list_jobs(Request request, bool json) {
+  auto project = Project::load(std::move(request));
+  if (const auto& asked = project.request; asked.event_named) {
+    const auto event = plan::make_event(asked.event, project.repository.facts, "");
+    std::erase_if(project.workflows,
+                  [&](const auto& workflow) { return !has(workflow->events(), event.name); });
+  }
+  report::print(report::list_jobs(project.workflows, json));
+  return kExitSuccess;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,72 @@
+#include "run/variables.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "config/env_file.h"
+
+namespace heddle::run {
+namespace {
+
+struct Kind {
+  std::string_view flag;
+  std::string_view default_file;
+  /// Only `env` has names that differ by case.
+  bool ignores_case;
+};
+
+void set(StringMap& map, const std::string& name, const std::string& value, bool ignoring_case) {
+  if (ignoring_case)
+    std::erase_if(map, [&](const auto& entry) { return equals_ignoring_case(entry.first, name); });
+  map[name] = value;
+}
+
+StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::string& root,
+                    Strings& files, Strings& from_environment) {
+  const auto fallback = resolve_path(root, kind.default_file);
+  const auto path = flags.file.empty() ? fallback : resolve_path(current_directory(), flags.file);
+  files.insert(files.end(), {fallback, path, real_path(path)});
+  StringMap values;
+  // A virtual environment is often called .env.
+  if (!flags.file.empty() || is_file(path))
+    values = config::read_env_file(path, relative_path(path, root));
+
+  for (const auto& assignment : flags.assignments) {
+    const auto equals = assignment.find('=');
+    const auto name = assignment.substr(0, equals);
+    if (name.empty()) throw InvalidInput(cat(kind.flag, ": expected NAME=VALUE or NAME"));
+    if (equals != std::string::npos) {
+      set(values, name, assignment.substr(equals + 1), kind.ignores_case);
+    } else if (inherited_environment().contains(name)) {
+      set(values, name, get_variable(name.c_str()), kind.ignores_case);
+      from_environment.push_back(name);
+    } else {
+      throw InvalidInput(cat(kind.flag, ' ', printable(name),
+                             ": no such variable is set; export it, or write NAME=VALUE"));
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+Variables Variables::load(const Request& request, const std::string& root) {
+  Variables all;
+  Strings harmless;
+  all.secrets = load_kind({"--secret", ".secrets", true}, request.secrets, root, all.files,
+                          all.secret_sources);
+  all.vars = load_kind({"--var", ".vars", true}, request.vars, root, all.files, harmless);
+  all.env = load_kind({"--env", ".env", false}, request.env, root, all.files, harmless);
+  all.inputs = load_kind({"--input", ".input", true}, request.inputs, root, all.files, harmless);
+  return all;
+}
+
+void Variables::add_configured_secrets(const config::MachineSettings& settings) {
+  Strings given;
+  for (const auto& entry : secrets) given.push_back(entry.first);
+  for (const auto& [name, source] : settings.secrets) {
+    if (source.kind == "env") secret_sources.push_back(source.argument);
+    if (!has_ignoring_case(given, name)) secrets[name] = source.resolve();
+  }
+}
+
+}  // namespace heddle::run

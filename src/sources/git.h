@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/process.h"
+
+namespace heddle::sources {
+
+/// Runs git in one folder. git takes no optional lock there, so it refreshes no index.
+class Git {
+ public:
+  explicit Git(std::string directory, const StringMap& variables = {});
+
+  [[nodiscard]] Command command(Strings arguments) const;
+  /// The output, or an `Error` with git's message.
+  std::string run(Strings arguments, std::string_view input = {})
+      const;  // NOLINT(modernize-use-nodiscard): often run for effect
+  /// The same without the final newline.
+  [[nodiscard]] std::string line(Strings arguments) const {
+    return std::string(first_line(run(std::move(arguments))));
+  }
+  /// Nothing if git fails.
+  [[nodiscard]] std::optional<std::string> ask(Strings arguments) const;
+  /// The commit that `revision` names, or an empty string.
+  [[nodiscard]] std::string commit_of(const std::string& revision) const;
+
+ private:
+  std::string directory_;
+  StringMap environment_;
+};
+
+/// The records of git's `-z` output.
+[[nodiscard]] Strings split_records(std::string_view output);
+
+}  // namespace heddle::sources

@@ -1,0 +1,103 @@
+#include "store/journal.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "protocol/codec.h"
+
+namespace heddle::store {
+namespace {
+
+std::string journal_path(const std::string& run_folder) {
+  return run_folder + "/journal.jsonl";
+}
+
+/// A hint that saves trying every number. It may lag behind, or be missing.
+int read_latest(const Fd& counter) {
+  const std::string text(trim(read_some(counter.get())));
+  return all_digits(text) && text.size() < 10 ? std::stoi(text) : 0;
+}
+
+Record parse_record(std::string_view line) {
+  const auto json = expr::parse_json(line, expr::JsonDialect::lenient);
+  if (json["format"].to_number() > kJournalFormat)
+    throw Error("a newer heddle wrote it; upgrade to read it");
+  Record record;
+  protocol::decode(json["time"], record.time);
+  protocol::decode(json["job"], record.job);
+  protocol::decode(json["log_size"], record.log_size);
+  protocol::decode(json, record.fact);
+  return record;
+}
+
+}  // namespace
+
+Journal::Journal(const std::string& runs_folder) {
+  make_directories(runs_folder, kPrivateFolder);
+  const Fd counter = open_file(runs_folder + "/latest", O_RDWR | O_CREAT);
+  // Making the folder is what claims a number, so runs that start together cannot share one.
+  for (run_ = read_latest(counter) + 1;
+       ::mkdir((folder_ = cat(runs_folder, '/', run_)).c_str(), kPrivateFolder) != 0; ++run_) {
+    if (const int code = errno; code != EEXIST) throw_errno(cat("cannot create ", folder_), code);
+  }
+  ::lseek(counter.get(), 0, SEEK_SET);
+  write(counter, cat(run_, '\n'));
+  file_ = open_file(journal_path(folder_), O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+}
+
+Record Journal::append(int job, Fact fact) {
+  auto& log = logs_[job];
+  Record record{wall_time(), job, log.size, std::move(fact)};
+  pending_ += expr::to_json(
+      protocol::encode(record.fact, {{"time", record.time}, {"job", job}, {"log_size", log.size}}));
+  pending_ += '\n';
+  if (std::holds_alternative<JobConcluded>(record.fact)) logs_.erase(job);
+  return record;
+}
+
+void Journal::append_log(int job, std::string_view bytes) {
+  auto& log = logs_[job];
+  if (!log.file)
+    log.file =
+        Fd(::open(log_path(folder_, job).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  write(log.file, bytes);
+  log.size += bytes.size();
+}
+
+void Journal::flush() {
+  write(file_, pending_);
+  pending_.clear();
+}
+
+// Nothing is written after a failure, so only the last record can be torn.
+void Journal::write(const Fd& file, std::string_view bytes) {
+  if (!failure_.empty() || (file && write_all(file.get(), bytes))) return;
+  const auto reason = std::generic_category().message(errno);
+  failure_ = cat("cannot write to ", folder_, ": ", reason);
+}
+
+std::string log_path(const std::string& run_folder, int job) {
+  return cat(run_folder, "/job-", job, ".log");
+}
+
+std::vector<Record> read_journal(const std::string& run_folder) {
+  auto lines = split(read_file(journal_path(run_folder), 1024 * kMebibyte), '\n');
+  lines.pop_back();
+  std::vector<Record> records;
+  for (const auto& line : lines) {
+    try {
+      records.push_back(parse_record(line));
+    } catch (const Error& error) {
+      throw Error(cat(journal_path(run_folder), ':', records.size() + 1, ": ", error.what()));
+    }
+  }
+  return records;
+}
+
+}  // namespace heddle::store

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fd.h"
+#include "store/records.h"
+
+namespace heddle::store {
+
+/// Appends to the journal and the logs of one run. A write that fails does not throw, because
+/// the run's clean-up must go on: see `failure`.
+class Journal {
+ public:
+  /// Makes the folder of the repository's next run under `runs_folder`. Throws `Error`.
+  explicit Journal(const std::string& runs_folder);
+
+  [[nodiscard]] int run() const { return run_; }
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+
+  /// Records are gathered until `flush`.
+  Record append(int job, Fact fact);
+  void append_log(int job, std::string_view bytes);
+  void flush();
+
+  /// Why the history of this run is incomplete; empty if it is not.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+
+ private:
+  struct Log {
+    Fd file;
+    std::size_t size = 0;
+  };
+
+  void write(const Fd& file, std::string_view bytes);
+
+  int run_ = 0;
+  std::string folder_;
+  Fd file_;
+  std::string pending_;
+  std::map<int, Log> logs_;
+  std::string failure_;
+};
+
+[[nodiscard]] std::string log_path(const std::string& run_folder, int job);
+
+/// Passes over a torn last record. Throws `Error` for any other damage, and for a newer format.
+[[nodiscard]] std::vector<Record> read_journal(const std::string& run_folder);
+
+}  // namespace heddle::store

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/text.h"
+#include "protocol/events.h"
+
+// The facts of a run, as its journal holds them. docs/journal.md describes the format.
+
+namespace heddle::store {
+
+constexpr int kJournalFormat = 1;
+
+struct RunStarted {
+  static constexpr std::string_view kType = "run-started";
+  int format = kJournalFormat;
+  int run = 0;
+  std::string repository;
+  std::string root;
+  std::string event;
+  std::string ref;
+  /// What jobs check out, and whether that has changes beyond HEAD.
+  std::string commit;
+  bool uncommitted = false;
+  Strings workflows;
+  /// Names only.
+  Strings secrets;
+
+  static void fields(auto& self, auto&& field) {
+    field("format", self.format);
+    field("run", self.run);
+    field("repository", self.repository);
+    field("root", self.root);
+    field("event", self.event);
+    field("ref", self.ref);
+    field("commit", self.commit);
+    field("uncommitted", self.uncommitted);
+    field("workflows", self.workflows);
+    field("secrets", self.secrets);
+  }
+};
+
+struct JobAdded {
+  static constexpr std::string_view kType = "job-added";
+  std::string id;
+  std::string name;
+  /// The triggered workflow, and where the job is written.
+  std::string workflow;
+  std::string file;
+  int line = 0;
+  Strings needs;
+  Strings labels;
+  expr::Value matrix;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("workflow", self.workflow);
+    field("file", self.file);
+    field("line", self.line);
+    field("needs", self.needs);
+    field("labels", self.labels);
+    field("matrix", self.matrix);
+  }
+};
+
+struct JobStarted {
+  static constexpr std::string_view kType = "job-started";
+  std::string host;
+
+  static void fields(auto& self, auto&& field) { field("host", self.host); }
+};
+
+/// Every job has one, also a job that never started.
+struct JobConcluded {
+  static constexpr std::string_view kType = "job-concluded";
+  protocol::Result result = protocol::Result::skipped;
+  std::string reason;
+  bool no_host = false;
+  bool tolerated = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("result", self.result);
+    field("reason", self.reason);
+    field("no_host", self.no_host);
+    field("tolerated", self.tolerated);
+  }
+};
+
+struct RunCancelled {
+  static constexpr std::string_view kType = "run-cancelled";
+  std::string cause;
+  /// Clean-up steps and jobs are stopped too.
+  bool forced = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("cause", self.cause);
+    field("forced", self.forced);
+  }
+};
+
+/// Something that the user should know, about the run or a job.
+struct Notice {
+  static constexpr std::string_view kType = "notice";
+  std::string text;
+
+  static void fields(auto& self, auto&& field) { field("text", self.text); }
+};
+
+struct RunFinished {
+  static constexpr std::string_view kType = "run-finished";
+  /// "success", "failure", "incomplete" or "cancelled".
+  std::string conclusion;
+
+  static void fields(auto& self, auto&& field) { field("conclusion", self.conclusion); }
+};
+
+using Fact =
+    std::variant<RunStarted, JobAdded, JobStarted, JobConcluded, RunCancelled, Notice, RunFinished,
+                 protocol::StepStarted, protocol::StepFinished, protocol::StepLeftOut,
+                 protocol::Annotation, protocol::StepSummary, protocol::JobFinished>;
+
+struct Record {
+  /// Seconds since 1970.
+  double time = 0;
+  /// 0 for a fact about the whole run.
+  int job = 0;
+  /// The size of that job's log at the time.
+  std::size_t log_size = 0;
+  Fact fact;
+};
+
+}  // namespace heddle::store

@@ -1,0 +1,117 @@
+#include "worker/command_handler.h"
+
+#include "base/error.h"
+
+namespace heddle::worker {
+namespace {
+
+bool is_known(std::string_view name) {
+  static const Strings names = words(
+      "add-mask add-matcher add-path debug echo endgroup error group notice remove-matcher "
+      "save-state set-env set-output stop-commands warning");
+  return has(names, name);
+}
+
+std::string required_name(const WorkflowCommand& command) {
+  auto name = lookup(command.properties, "name");
+  if (name.empty()) throw Error("it needs a name, as in name=result");
+  return name;
+}
+
+int number_property(const WorkflowCommand& command, std::string_view key) {
+  const auto text = lookup(command.properties, key);
+  return all_digits(text) && text.size() < 10 ? std::stoi(text) : 0;
+}
+
+void require_unsecure_commands(const StepEffects& step, std::string_view instead) {
+  if (step.may_use_unsecure_commands) return;
+  throw Error(cat("it is disabled; append to $", instead,
+                  ", or set ACTIONS_ALLOW_UNSECURE_COMMANDS to true"));
+}
+
+}  // namespace
+
+bool CommandHandler::take(std::string_view line, StepEffects& step) {
+  const auto wanted = [&](const std::optional<WorkflowCommand>& command) {
+    return command &&
+           (step.stop_token.empty() ? is_known(command->name) : command->name == step.stop_token);
+  };
+  auto command = WorkflowCommand::parse(line);
+  if (!wanted(command)) command = WorkflowCommand::parse_older_form(line);
+  if (!command || !wanted(command)) return false;
+  if (!step.stop_token.empty()) {
+    step.stop_token.clear();
+    return false;
+  }
+  try {
+    run(*command, line, step);
+  } catch (const Error& error) {
+    step.error = cat("cannot carry out ::", command->name, ": ", error.what());
+  }
+  return true;
+}
+
+void CommandHandler::run(const WorkflowCommand& command, std::string_view line, StepEffects& step) {
+  const auto& [name, properties, data] = command;
+  if (name == "add-mask") {
+    if (trim(data).empty()) log_.warn("::add-mask was given an empty value");
+    if (echo_) log_.line("::add-mask::***");
+    log_.secrets().add(data);
+    return;
+  }
+  if (name == "stop-commands") return stop_commands(data, line, step);
+  if (name == "error" || name == "warning" || name == "notice") return annotate(command);
+  if (name == "debug") {
+    if (debug_) log_.marked_line(name, data);
+    return;
+  }
+  if (echo_) log_.line(line);
+  if (name == "group" || name == "endgroup") {
+    log_.marked_line(name, data);
+  } else if (name == "set-output") {
+    step.outputs.set(required_name(command), data);
+  } else if (name == "save-state") {
+    step.state[required_name(command)] = data;
+  } else if (name == "set-env") {
+    require_unsecure_commands(step, "GITHUB_ENV");
+    export_variable(required_name(command), data);
+  } else if (name == "add-path") {
+    require_unsecure_commands(step, "GITHUB_PATH");
+    if (data.empty()) throw Error("it needs a folder");
+    job_.prepend_path(data);
+  } else if (name == "echo") {
+    const auto setting = ascii_lower(trim(data));
+    if (setting != "on" && setting != "off") throw Error("it takes \"on\" or \"off\"");
+    echo_ = setting == "on";
+  } else if (name == "add-matcher") {
+    log_.marked_line("notice", "::add-matcher: heddle does not apply problem matchers yet");
+  }
+}
+
+void CommandHandler::stop_commands(const std::string& token, std::string_view line,
+                                   StepEffects& step) {
+  const auto name = ascii_lower(token);
+  if ((name.empty() || name == "pause-logging" || is_known(name)) && !step.may_use_any_stop_token) {
+    throw Error("its token must not be empty, \"pause-logging\" or the name of a command");
+  }
+  constexpr std::size_t kLongestShownToken = 6;
+  if (token.size() > kLongestShownToken) log_.secrets().add(token);
+  step.stop_token = name;
+  log_.line(line);
+}
+
+void CommandHandler::annotate(const WorkflowCommand& command) {
+  log_.annotate({command.name, command.data, lookup(command.properties, "title"),
+                 lookup(command.properties, "file"), number_property(command, "line"),
+                 number_property(command, "col")});
+}
+
+void CommandHandler::export_variable(const std::string& name, const std::string& value) {
+  if (equals_ignoring_case(name, "NODE_OPTIONS")) {
+    log_.annotate({"error", "a step cannot set NODE_OPTIONS for later steps; use \"env\"", "", ""});
+  } else {
+    job_.env[name] = value;
+  }
+}
+
+}  // namespace heddle::worker

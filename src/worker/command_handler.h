@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "worker/effects.h"
+#include "worker/job_log.h"
+#include "worker/workflow_command.h"
+
+namespace heddle::worker {
+
+/// Carries out the `::` commands of one job's steps.
+class CommandHandler {
+ public:
+  CommandHandler(JobLog& log, JobEffects& job, bool debug)
+      : log_(log), job_(job), debug_(debug), echo_(debug) {}
+
+  /// Returns false if `line` is ordinary output.
+  bool take(std::string_view line, StepEffects& step);
+
+  /// Sets a variable for later steps, unless it is one that GitHub refuses.
+  void export_variable(const std::string& name, const std::string& value);
+
+ private:
+  void run(const WorkflowCommand& command, std::string_view line, StepEffects& step);
+  void stop_commands(const std::string& token, std::string_view line, StepEffects& step);
+  void annotate(const WorkflowCommand& command);
+
+  JobLog& log_;
+  JobEffects& job_;
+  bool debug_;
+  bool echo_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,39 @@
+#include "worker/interrupts.h"
+
+#include <csignal>
+
+namespace heddle::worker {
+
+Interrupts::Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds)
+    : channel_(channel),
+      signals_({SIGINT, SIGTERM, SIGHUP}),
+      deadline_(now() + timeout_seconds),
+      cleanup_seconds_(cleanup_seconds) {}
+
+std::vector<int> Interrupts::descriptors() const {
+  return {signals_.fd(), connected_ ? channel_.input() : -1};
+}
+
+Interrupts::Level Interrupts::check() {
+  while (signals_.take() != 0) raise_to(Level::cancel);
+  if (connected_ && is_readable(channel_.input()) && !channel_.receive()) {
+    connected_ = false;
+    raise_to(Level::cancel);
+  }
+  while (const auto frame = channel_.next()) {
+    raise_to(frame->type == protocol::FrameType::abort ? Level::abort : Level::cancel);
+  }
+  if (now() >= deadline_) {
+    timed_out_ |= level_ == Level::none;
+    raise_to(level_ == Level::none ? Level::cancel : Level::abort);
+  }
+  return level_;
+}
+
+void Interrupts::raise_to(Level level) {
+  if (level <= level_) return;
+  level_ = level;
+  deadline_ = level == Level::cancel ? now() + cleanup_seconds_ : kNever;
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "protocol/channel.h"
+
+namespace heddle::worker {
+
+/// Watches for everything that ends a job early: the coordinator's word or its death, a signal,
+/// the job's timeout, and the time allowed for cleaning up after any of those.
+class Interrupts {
+ public:
+  enum class Level : std::uint8_t { none, cancel, abort };
+
+  Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds);
+
+  /// Looks without waiting. The level never falls.
+  Level check();
+
+  /// `check` may change when one of these is readable, or at the deadline.
+  [[nodiscard]] std::vector<int> descriptors() const;
+  [[nodiscard]] Instant deadline() const { return deadline_; }
+
+  [[nodiscard]] Level level() const { return level_; }
+  [[nodiscard]] bool timed_out() const { return timed_out_; }
+
+ private:
+  void raise_to(Level level);
+
+  protocol::Channel& channel_;
+  SignalQueue signals_;
+  Instant deadline_;
+  double cleanup_seconds_;
+  Level level_ = Level::none;
+  bool connected_ = true;
+  bool timed_out_ = false;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/channel.h"
+#include "protocol/events.h"
+#include "worker/masker.h"
+
+namespace heddle::worker {
+
+/// The one way out of a worker. Everything that passes is masked first.
+///
+/// The log is plain lines. As in GitHub's raw logs, a line that starts with `##[group]`,
+/// `##[endgroup]`, `##[error]`, `##[warning]`, `##[notice]` or `##[debug]` is marked for display.
+class JobLog {
+ public:
+  explicit JobLog(protocol::Channel& channel) : channel_(channel) {}
+
+  [[nodiscard]] Secrets& secrets() { return secrets_; }
+
+  /// Part of a stream, through that stream's masker.
+  void write(Masker& masker, std::string_view bytes);
+
+  void line(std::string_view text);
+  void marked_line(std::string_view mark, std::string_view text);
+
+  /// These go to the log and are reported as annotations.
+  void annotate(protocol::Annotation annotation);
+  void warn(std::string message) { annotate({"warning", std::move(message), "", ""}); }
+
+  void report(protocol::JobEvent event);
+  void flush() { channel_.flush(); }
+
+ private:
+  void send(std::string_view masked);
+
+  protocol::Channel& channel_;
+  Secrets secrets_;
+  bool mid_line_ = false;
+  int annotations_ = 0;
+};
+
+}  // namespace heddle::worker

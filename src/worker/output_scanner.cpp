@@ -1,0 +1,89 @@
+#include "worker/output_scanner.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+
+namespace heddle::worker {
+namespace {
+
+constexpr auto kNone = std::string_view::npos;
+constexpr std::size_t kLongestHeldText = std::size_t{64} * 1024;
+constexpr std::size_t kLongestCommand = 4 * kMebibyte;
+
+bool starts_like_command(std::string_view line) {
+  const auto text = trim(line.substr(0, kLongestHeldText));
+  const auto name_end = text.find_first_of(": ", 2);
+  return text.starts_with("::") && name_end != kNone && is_identifier(text.substr(2, name_end - 2));
+}
+
+}  // namespace
+
+// As on GitHub, a carriage return ends a line too.
+std::string_view OutputScanner::with_plain_line_ends(std::string_view bytes) {
+  if (std::exchange(after_carriage_return_, bytes.ends_with('\r')))
+    bytes = without_prefix(bytes, "\n");
+  if (bytes.find('\r') == kNone) return bytes;
+  translated_ = replace_all(bytes, "\r\n", "\n");
+  std::ranges::replace(translated_, '\r', '\n');
+  return translated_;
+}
+
+void OutputScanner::write(std::string_view bytes) {
+  bytes = with_plain_line_ends(bytes);
+  if (!unfinished_.empty() || long_line_ != LongLine::no) {
+    const auto end = bytes.find('\n');
+    hold(bytes.substr(0, end));
+    if (end == kNone) return;
+    if (long_line_ == LongLine::passing) log_.write(masker_, "\n");
+    if (long_line_ == LongLine::no) scan(unfinished_ += '\n');
+    unfinished_.clear();
+    long_line_ = LongLine::no;
+    bytes.remove_prefix(end + 1);
+  }
+  const auto whole = bytes.rfind('\n') + 1;
+  scan(bytes.substr(0, whole));
+  hold(bytes.substr(whole));
+}
+
+void OutputScanner::hold(std::string_view unfinished) {
+  if (long_line_ == LongLine::passing) log_.write(masker_, unfinished);
+  if (long_line_ != LongLine::no) return;
+  unfinished_ += unfinished;
+  if (unfinished_.size() <= kLongestHeldText) return;
+  if (!starts_like_command(unfinished_)) {
+    log_.write(masker_, unfinished_);
+    long_line_ = LongLine::passing;
+  } else if (unfinished_.size() > kLongestCommand) {  // it could be `add-mask`, so it is not shown
+    log_.warn(cat("dropped a workflow command of more than ", kLongestCommand / kMebibyte, " MiB"));
+    long_line_ = LongLine::dropping;
+  } else {
+    return;
+  }
+  unfinished_.clear();
+}
+
+void OutputScanner::scan(std::string_view lines) {
+  std::size_t written = 0;
+  auto colons = lines.find("::");
+  auto hashes = lines.find("##[");
+  for (auto hit = std::min(colons, hashes); hit != kNone; hit = std::min(colons, hashes)) {
+    const auto begin = lines.rfind('\n', hit) + 1;
+    const auto end = lines.find('\n', hit);
+    if (hashes < end || trim(lines.substr(begin, hit - begin)).empty()) {
+      log_.write(masker_, lines.substr(written, begin - written));
+      written = take_command_(lines.substr(begin, end - begin)) ? end + 1 : begin;
+    }
+    if (colons < end) colons = lines.find("::", end);
+    if (hashes < end) hashes = lines.find("##[", end);
+  }
+  log_.write(masker_, lines.substr(written));
+}
+
+void OutputScanner::settle() {
+  if (unfinished_.empty() && long_line_ == LongLine::no) return;
+  after_carriage_return_ = false;
+  write("\n");
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "exec/host.h"
+#include "worker/job_log.h"
+
+namespace heddle::worker {
+
+/// Sends one stream of a step to the log, less its workflow commands. It works on whole blocks of
+/// lines, and holds only a bounded part of a line however long that is.
+class OutputScanner : public exec::OutputSink {
+ public:
+  /// Gets each line that may be a command, and says whether it was one.
+  using CommandTaker = std::function<bool(std::string_view line)>;
+
+  OutputScanner(JobLog& log, CommandTaker take_command)
+      : log_(log), masker_(log.secrets()), take_command_(std::move(take_command)) {}
+
+  void write(std::string_view bytes) override;
+  void settle() override;
+
+ private:
+  [[nodiscard]] std::string_view with_plain_line_ends(std::string_view bytes);
+  void hold(std::string_view unfinished);
+  void scan(std::string_view lines);
+
+  JobLog& log_;
+  Masker masker_;
+  CommandTaker take_command_;
+  std::string unfinished_;
+  std::string translated_;
+  bool after_carriage_return_ = false;
+  enum class LongLine : unsigned char { no, passing, dropping } long_line_ = LongLine::no;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace heddle::worker {
+
+/// How a `run` step's script is started.
+class Shell {
+ public:
+  /// `setting` is the step's `shell`: a name that GitHub knows, or a command with `{0}` for the
+  /// script. Empty means bash, or sh if `search_path` has no bash. Throws `Error`.
+  Shell(std::string_view setting, std::string_view search_path);
+
+  /// With the dot, or empty.
+  [[nodiscard]] std::string_view extension() const;
+  /// The content of the script's file.
+  [[nodiscard]] std::string wrap(const std::string& script) const;
+  [[nodiscard]] Strings command_line(std::string_view script_path) const;
+
+ private:
+  [[nodiscard]] bool is_powershell() const;
+
+  Strings words_;
+};
+
+}  // namespace heddle::worker

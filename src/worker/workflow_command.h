@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/environment.h"
+
+namespace heddle::worker {
+
+/// A line such as `::error file=a.cu::message`, or its older form `##[error file=a.cu]message`.
+struct WorkflowCommand {
+  /// The name and the properties' keys are in lower case.
+  std::string name;
+  StringMap properties;
+  std::string data;
+
+  /// Whether the name is a known one is for the caller to say.
+  [[nodiscard]] static std::optional<WorkflowCommand> parse(std::string_view line);
+  [[nodiscard]] static std::optional<WorkflowCommand> parse_older_form(std::string_view line);
+};
+
+}  // namespace heddle::worker

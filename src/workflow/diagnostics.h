@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::workflow {
+
+/// Both count from 1; columns count characters.
+struct Position {
+  int line = 1;
+  int column = 1;
+};
+
+struct SourceFile {
+  /// As users should see it, relative to the repository if it lies inside.
+  std::string name;
+  std::string text;
+
+  /// Empty beyond the end.
+  [[nodiscard]] std::string_view line(int number) const;
+};
+using SourcePtr = std::shared_ptr<const SourceFile>;
+
+/// Reads a YAML file, however it was saved. Throws `InvalidInput`.
+[[nodiscard]] SourcePtr read_source(const std::string& path, std::string name);
+
+/// "file:line:col".
+[[nodiscard]] std::string locate(std::string_view file, Position position);
+
+enum class Severity : std::uint8_t { warning, error };
+
+struct Diagnostic {
+  SourcePtr source;
+  Position position;
+  Severity severity = Severity::error;
+  std::string rule;
+  std::string message;
+  /// What is allowed, or what to do next.
+  std::string hint;
+
+  /// `file:line:col: error: message; hint [rule]`, then the line of source and a caret.
+  [[nodiscard]] std::string render() const;
+};
+using Diagnostics = std::vector<Diagnostic>;
+
+[[nodiscard]] bool has_errors(const Diagnostics& diagnostics);
+/// Orders by file and position, and drops the repeats that YAML aliases cause.
+void tidy(Diagnostics& diagnostics);
+[[nodiscard]] std::string render(Diagnostics diagnostics);
+
+/// Collects the problems of one file.
+class Reporter {
+ public:
+  Reporter(SourcePtr source, Diagnostics& into) : source_(std::move(source)), into_(&into) {}
+
+  void error(Position position, std::string rule, std::string message, std::string hint = {}) const;
+  void warning(Position position, std::string rule, std::string message,
+               std::string hint = {}) const;
+
+  [[nodiscard]] const SourcePtr& source() const { return source_; }
+  /// What has been found in this file so far.
+  [[nodiscard]] Diagnostics reported() const;
+
+ private:
+  SourcePtr source_;
+  Diagnostics* into_;
+};
+
+}  // namespace heddle::workflow

@@ -1,0 +1,59 @@
+#include "workflow/library.h"
+
+#include "base/files.h"
+#include "workflow/call_checks.h"
+
+namespace heddle::workflow {
+
+WorkflowPtr Library::load(const std::string& path) {
+  return load(path, root_);
+}
+
+WorkflowPtr Library::load(const std::string& path, const std::string& repository_root) {
+  if (const auto known = loaded_.find(path); known != loaded_.end()) return known->second;
+  const Reporter reporter(read_source(path, relative_path(path, root_)), *diagnostics_);
+  const auto workflow = parse_workflow(reporter);
+  open_.push_back(path);
+  for (auto& job : workflow->jobs) {
+    if (job.uses) job.called = resolve(job, *job.uses, repository_root, reporter);
+  }
+  open_.pop_back();
+  check_calls(*workflow, reporter);
+  return loaded_[path] = workflow;
+}
+
+WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
+                             const std::string& repository_root, const Reporter& reporter) {
+  const auto folder = uses.kind == Reference::Kind::local
+                          ? repository_root
+                          : lookup(local_repositories_, uses.repository_key());
+  if (folder.empty()) return nullptr;
+  const auto path = resolve_path(folder, uses.path);
+  const auto position = caller["uses"].position;
+  if (has(open_, path)) {
+    reporter.error(position, "call",
+                   cat("this call leads back to ", quote(relative_path(path, root_))),
+                   "workflows cannot call each other in a circle");
+    return nullptr;
+  }
+  if (!is_file(path)) {
+    reporter.error(position, "call", cat("there is no file ", quote(relative_path(path, root_))),
+                   suggest(file_name(path), list_directory(parent_path(path)), "that folder has"));
+    return nullptr;
+  }
+  auto called = load(path, folder);
+  return called->root.is_mapping() ? called : nullptr;
+}
+
+Strings workflow_files(const std::string& path) {
+  if (!is_directory(path)) return {path};
+  Strings files;
+  for (const auto& name : list_directory(path)) {
+    auto file = resolve_path(path, name);
+    if ((name.ends_with(".yml") || name.ends_with(".yaml")) && is_file(file))
+      files.push_back(std::move(file));
+  }
+  return files;
+}
+
+}  // namespace heddle::workflow

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/environment.h"
+#include "workflow/workflow.h"
+
+namespace heddle::workflow {
+
+/// Loads workflows and those that they call, each file once, and checks every call.
+class Library {
+ public:
+  /// `local_repositories` maps a `Reference::repository_key` to the folder that stands for it.
+  Library(std::string root, StringMap local_repositories, Diagnostics& diagnostics)
+      : root_(std::move(root)),
+        local_repositories_(std::move(local_repositories)),
+        diagnostics_(&diagnostics) {}
+
+  /// Throws `InvalidInput` if the file cannot be read; reports all else.
+  [[nodiscard]] WorkflowPtr load(const std::string& path);
+
+ private:
+  WorkflowPtr load(const std::string& path, const std::string& repository_root);
+  WorkflowPtr resolve(const Job& caller, const Reference& uses, const std::string& repository_root,
+                      const Reporter& reporter);
+
+  std::string root_;
+  StringMap local_repositories_;
+  Diagnostics* diagnostics_;
+  std::map<std::string, WorkflowPtr> loaded_;
+  /// The chain of files whose calls are being followed.
+  Strings open_;
+};
+
+/// The workflow files that `path` names: itself, or those directly in that folder.
+[[nodiscard]] Strings workflow_files(const std::string& path);
+
+}  // namespace heddle::workflow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "expr/evaluate.h"
+#include "workflow/node.h"
+
+namespace heddle::workflow {
+
+constexpr std::size_t kMaxMatrixLegs = 256;
+
+struct MatrixLeg {
+  /// The `matrix` context: null for a job without one.
+  expr::Value values;
+  /// What GitHub puts in brackets after the job's name.
+  Strings name_parts;
+};
+
+struct Strategy {
+  bool fail_fast = true;
+  std::optional<std::size_t> max_parallel;
+  /// Never empty.
+  std::vector<MatrixLeg> legs;
+};
+
+/// Evaluates a job's `strategy`, which may be absent. Throws `ExpansionError`.
+[[nodiscard]] Strategy expand_strategy(const Node& strategy, const expr::Bindings& bindings);
+
+}  // namespace heddle::workflow
