@@ -30,5 +30,6 @@ endif()
 
 add_subdirectory(src)
 if(HEDDLE_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -137,7 +137,11 @@ class Evaluator {
     const Arguments arguments{node.operands.size(),
                               [&](std::size_t at) { return value(node.operands.at(at)); }};
     if (!is_status_function(node.name) && node.name != "hashfiles") {
-      return call_pure_function(node.name, arguments, bindings_.max_text);
+      const auto held_by_callers = built_text_;
+      Value result = call_pure_function(node.name, arguments, bindings_.max_text);
+      built_text_ = held_by_callers + result.string().size();
+      check_length(built_text_, bindings_.max_text);
+      return result;
     }
     if (!bindings_.call) throw EvaluationError(cat(node.name, "() is not available here"));
     Array values;
@@ -146,6 +150,8 @@ class Evaluator {
   }
 
   const Bindings& bindings_;
+  /// The size of the strings that functions have built and that are still in use.
+  mutable std::size_t built_text_ = 0;
 };
 
 }  // namespace

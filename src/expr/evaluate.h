@@ -32,7 +32,7 @@ struct Bindings {
   std::function<Value(std::string_view name)> context;
   /// The status functions and `hashfiles`, whose answers depend on the run.
   std::function<Value(std::string_view name, const Array& arguments)> call;
-  /// The longest string that a function may build.
+  /// How much text the functions of one expression may hold at once.
   std::size_t max_text = kMaxTextInWorkflow;
 
   /// Whether values may be unknown. Looking for them costs time, so only a plan sets it.

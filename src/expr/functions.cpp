@@ -10,13 +10,6 @@
 namespace heddle::expr {
 namespace {
 
-void check_length(const std::string& text, std::size_t max_text) {
-  if (text.size() > max_text) {
-    throw EvaluationError(
-        cat("the expression builds a string of more than ", max_text, " characters"));
-  }
-}
-
 bool match_text(std::string_view name, const Arguments& arguments) {
   const Value subject = arguments.get(0);
   if (name == "contains" && !subject.array().empty()) {
@@ -59,7 +52,7 @@ std::string format(const Arguments& arguments, std::size_t max_text) {
       }
       if (!evaluated.contains(position)) evaluated[position] = arguments.get(position).to_string();
       out += evaluated[position];
-      check_length(out, max_text);
+      check_length(out.size(), max_text);
       at = close;
     }
   }
@@ -77,7 +70,7 @@ std::string join_items(const Arguments& arguments, std::size_t max_text) {
   for (const auto& item : items.array()) {
     if (&item != items.array().data()) out += separator;
     out += item.to_string();
-    check_length(out, max_text);
+    check_length(out.size(), max_text);
   }
   return out;
 }
@@ -95,6 +88,11 @@ Value from_json(const Value& text) {
 
 }  // namespace
 
+void check_length(std::size_t length, std::size_t max_text) {
+  if (length > max_text)
+    throw EvaluationError(cat("the expression builds more than ", max_text, " characters of text"));
+}
+
 Value call_pure_function(std::string_view name, const Arguments& arguments, std::size_t max_text) {
   if (name == "contains" || name == "startswith" || name == "endswith")
     return match_text(name, arguments);
@@ -102,9 +100,7 @@ Value call_pure_function(std::string_view name, const Arguments& arguments, std:
   if (name == "join") return join_items(arguments, max_text);
   if (name == "fromjson") return from_json(arguments.get(0));
   if (name != "tojson") throw EvaluationError(cat("unknown function ", quote(name)));
-  auto json = to_pretty_json(arguments.get(0));
-  check_length(json, max_text);
-  return json;
+  return to_pretty_json(arguments.get(0));
 }
 
 }  // namespace heddle::expr

@@ -14,6 +14,9 @@ struct Arguments {
   std::function<Value(std::size_t)> get;
 };
 
+/// Throws `EvaluationError` beyond the limit.
+void check_length(std::size_t length, std::size_t max_text);
+
 /// The functions whose value depends on their arguments alone. `name` is in lower case.
 [[nodiscard]] Value call_pure_function(std::string_view name, const Arguments& arguments,
                                        std::size_t max_text);

@@ -1,0 +1,38 @@
+# Each target installs the packages that it lacks, and says so.
+.PHONY: build demo test quick lint format bench clean test-build
+.NOTPARALLEL:
+
+build:
+	@scripts/install-packages.sh build
+	@test -f build/build.ninja || cmake --preset default
+	@cmake --build build --target heddle
+
+demo: build
+	build/heddle run -C examples/matmul
+
+test-build:
+	@scripts/install-packages.sh build test
+	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING >/dev/null
+	@cmake --build build
+
+test: test-build
+	@scripts/test.sh
+
+# The unit tests alone; or any tests by name, as in `make quick ONLY=Checkout`.
+quick: test-build
+	@scripts/test.sh $(if $(ONLY),--tests-regex '$(ONLY)',--label-regex unit)
+
+lint: test-build
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh
+
+format:
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh --format
+
+bench: build
+	@scripts/install-packages.sh bench
+	@bench/run.sh
+
+clean:
+	rm -rf build build-sanitize

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Times heddle beside its peers, in a private network and with a home folder of its own.
+# docs/benchmarks.md gives the method. RUNS sets the number of timed runs.
+set -euo pipefail
+project=$(cd "$(dirname "$0")/.." && pwd)
+
+if [[ ${1-} != --isolated ]]; then
+  ACT=$("$project/scripts/conda-tool.sh" act act)
+  export ACT
+  if ! "$project/scripts/isolated.sh" true; then
+    echo "The benchmarks need a private network: run them as root, or allow user namespaces." >&2
+    exit 1
+  fi
+  exec "$project/scripts/isolated.sh" "$0" --isolated
+fi
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME
+export HOME=$scratch/home HEDDLE_LOCK_DIR=$scratch/locks DOCKER_HOST=unix://$scratch/none.sock
+export ACT_DISABLE_VERSION_CHECK=1
+mkdir "$HOME"
+heddle=$project/build/heddle
+slots=$(nproc)
+
+# Prints the median seconds of each command, on one line. Their output goes into a pipe.
+medians() {
+  hyperfine --shell=none --warmup 2 --runs "${RUNS:-10}" --output=pipe --style=none \
+    --export-json "$scratch/times.json" "$@" 2>"$scratch/errors" || {
+    cat "$scratch/errors" >&2
+    return 1
+  }
+  jq -r '[.results[].median] | join(" ")' "$scratch/times.json"
+}
+
+# Usage: write_workflow LEGS STEPS SCRIPT
+write_workflow() {
+  printf 'on: push\njobs:\n  work:\n    runs-on: ubuntu-latest\n'
+  (($1 == 1)) || printf '    strategy:\n      matrix:\n        leg: [%s]\n' "$(seq -s, "$1")"
+  echo '    steps:'
+  for ((step = 0; step < $2; step++)); do echo "      - run: $3"; done
+}
+
+# Usage: time_engines TITLE LEGS STEPS SCRIPT
+time_engines() {
+  local title=$1 legs=$2 steps=$3 script=$4 flags times memory
+  cd "$(mktemp -d -p "$scratch")"
+  mkdir -p .github/workflows
+  write_workflow "$legs" "$steps" "$script" >.github/workflows/work.yml
+  echo "$script" >step.sh
+  # The floor: the same scripts under the same bash, as many at once as the engines may run.
+  local lanes=$((legs < slots ? legs : slots))
+  for ((lane = 0; lane < lanes; lane++)); do
+    echo "for _ in $(seq -s ' ' $(((legs + lane) / lanes * steps))); do bash -e step.sh; done$( ((lanes == 1)) || echo ' &')"
+  done >floor.sh
+  echo wait >>floor.sh
+  git init -q -b main && git remote add origin https://github.com/example/bench.git && git add -A
+  git -c user.name=bench -c user.email=bench@example.com commit -qm bench
+
+  flags="push -P ubuntu-latest=-self-hosted --concurrent-jobs $slots"
+  times=$(medians "sh floor.sh" "$heddle run $flags" \
+    "$ACT $flags --action-offline-mode --container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1")
+  # shellcheck disable=SC2086 # the flags are meant to split
+  memory=$(/usr/bin/time -f %M "$heddle" run $flags 2>&1 >/dev/null)
+  awk -v title="$title" -v memory="$memory" '{
+    printf "| %s | %.1f ms | %.1f ms | %.0f ms | %.2f | %.1f | %.0f MB |\n",
+      title, $1 * 1000, $2 * 1000, $3 * 1000, $2 / $1, $3 / $2, memory / 1024 }' <<<"$times"
+}
+
+echo "$("$heddle" --version), $("$ACT" --version), $slots CPUs"
+echo
+echo '| Work | Floor | heddle | act | heddle over the floor | act over heddle | Peak memory |'
+echo '|---|---|---|---|---|---|---|'
+time_engines 'one job, one step' 1 1 'echo step'
+time_engines 'one job, 200 steps' 1 200 'echo step'
+time_engines '64 legs of 5 steps' 64 5 'echo step'
+time_engines 'a step that prints a million lines' 1 1 'seq 1000000'

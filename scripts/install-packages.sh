@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs those Debian or Ubuntu packages of the named groups that are missing.
+set -euo pipefail
+
+packages_of() {
+  case $1 in
+    build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux ;;
+    lint) echo clang-format-19 clang-tidy-19 shellcheck ;;
+    bench) echo hyperfine jq time iproute2 util-linux ;;
+    *) echo "unknown group: $1" >&2 && return 2 ;;
+  esac
+}
+
+wanted=()
+for group in "$@"; do
+  list=$(packages_of "$group")
+  read -ra names <<<"$list"
+  wanted+=("${names[@]}")
+  # These two often come from elsewhere, and any copy will do.
+  if [[ $group == test ]]; then
+    command -v node >/dev/null || wanted+=(nodejs)
+    command -v python >/dev/null || wanted+=(python-is-python3)
+  fi
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu; see that the equivalents of these are installed: ${wanted[*]}" >&2
+  exit 0
+fi
+
+installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null || true)
+missing=()
+for name in "${wanted[@]}"; do
+  grep -qxF "installed $name" <<<"$installed" || missing+=("$name")
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing: ${missing[*]}"
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

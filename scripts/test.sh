@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs the tests in build/ and ends with "N passed, N failed". Arguments go to ctest.
+# With NO_SKIPS set, a test that is skipped counts as failed.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+if (($# == 0)); then
+  HEDDLE_TEST_PWSH=$(scripts/conda-tool.sh pwsh powershell)
+  export HEDDLE_TEST_PWSH
+fi
+
+wrapper=(scripts/isolated.sh)
+if ! scripts/isolated.sh true; then
+  echo "Cannot make a private network here; the tests that need one are skipped."
+  wrapper=()
+fi
+
+log=build/ctest.log
+"${wrapper[@]}" ctest --test-dir build --parallel "$(($(nproc) * 2))" --timeout 120 --no-tests=error \
+  --output-on-failure "$@" | tee "$log" | grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
+status=${PIPESTATUS[0]}
+
+total=$(grep -Ec 'Test +#[0-9]+: ' "$log")
+passed=$(grep -Ec 'Test +#[0-9]+: .* Passed ' "$log")
+skipped=$(grep -Ec 'Test +#[0-9]+: .*\*\*\*Skipped ' "$log")
+if ((skipped)); then
+  echo "Why tests were skipped:"
+  grep -ho 'skipped: .*' build/Testing/Temporary/LastTest.log | sort | uniq -c
+  [[ -z ${NO_SKIPS-} ]] || skipped=0
+fi
+failed=$((total - passed - skipped))
+echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"
+((status == 0 && failed == 0))

@@ -1,0 +1,85 @@
+// Runs the shared conformance data against the program.
+
+#include <net/if.h>
+
+#include "expr/json.h"
+#include "support/paths.h"
+#include "support/project.h"
+
+namespace heddle::test {
+namespace {
+
+Strings shared_cases() {
+  Strings cases;
+  for (const char* folder : {"runtime", "reported", "pipelines"}) {
+    for (const auto& file : files_in(shared_path(cat("conformance/", folder)), ".case"))
+      cases.push_back(cat(folder, '/', file));
+  }
+  return cases;
+}
+
+bool only_loopback_exists() {
+  auto* interfaces = ::if_nameindex();
+  const bool alone =
+      interfaces != nullptr && interfaces[0].if_index != 0 && interfaces[1].if_index == 0;
+  ::if_freenameindex(interfaces);
+  return alone;
+}
+
+class SharedCase : public testing::TestWithParam<std::string> {};
+
+TEST_P(SharedCase, Passes) {
+  SKIP_WITHOUT_SHARED_DATA();
+  if (GetParam().starts_with("pipelines") && !only_loopback_exists()) {
+    GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
+  }
+  const auto result = capture({"",
+                               {"python3", shared_path("conformance/run.py"), "-v", program_path(),
+                                shared_path("conformance/" + GetParam())},
+                               inherited_environment(),
+                               ""});
+  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+  EXPECT_THAT(result.out, testing::EndsWith("1 passed, 0 failed\n"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, SharedCase, testing::ValuesIn(shared_cases()),
+                         [](const auto& each) { return test_name_for(each.param); });
+
+class SharedExpressions : public testing::TestWithParam<std::string> {};
+
+void check_expression(const expr::Value& given, const TemporaryFolder& folder) {
+  SCOPED_TRACE(given["expr"].string());
+  folder.write("contexts.json", expr::to_json(given["contexts"].object()));
+  const auto result =
+      capture({program_path(),
+               {"heddle", "eval", given["expr"].string(), "--contexts", "contexts.json"},
+               {},
+               folder.path()});
+  if (given["err"].is_object()) {
+    EXPECT_EQ(result.exit_code, 2) << result.out;
+    // Only an error found before evaluating points at a place.
+    EXPECT_EQ(result.err.ends_with("^\n"), given["err"]["kind"].string() != "evaluation")
+        << result.err;
+    return;
+  }
+  EXPECT_EQ(result.out, expr::to_pretty_json(given["result"]["value"]) + '\n') << result.err;
+}
+
+TEST_P(SharedExpressions, Evaluate) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const TemporaryFolder folder;
+  const auto groups =
+      expr::read_json_object(shared_path("conformance/expressions/" + GetParam()), GetParam());
+  EXPECT_FALSE(groups.object().empty());
+  for (const auto& [name, cases] : groups.object()) {
+    for (const auto& given : cases.array()) check_expression(given, folder);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, SharedExpressions,
+                         testing::ValuesIn(files_in(shared_path("conformance/expressions"),
+                                                    ".json")),
+                         [](const auto& each) { return test_name_for(each.param); });
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,64 @@
+#include <gmock/gmock.h>
+
+#include "fleet/hosts.h"
+#include "sources/repository.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::HasSubstr;
+
+plan::Placement place(const fleet::Hosts& hosts, std::string_view labels) {
+  return hosts.place({words(labels, ","), ""});
+}
+
+TEST(Placement, OrdinaryLabelsRunHere) {
+  for (const char* labels : {"ubuntu-latest", "self-hosted,linux", "azure-linux-scale-rocm",
+                             "linux-mi325-gpu-rocm-cpu-sandbox", "winter-pool", "machine-80"}) {
+    EXPECT_EQ(place({}, labels).host, "local") << labels;
+  }
+  EXPECT_EQ(gpu::read_labels({"linux-amd64-large"}).gpus, 0);
+}
+
+TEST(Placement, WhatThisMachineLacksHasNoHost) {
+  for (const char* labels :
+       {"windows-2022", "macos-14", "self-hosted,gpu", "single-gpu-x64", "gpu_ubuntu-22.04",
+        "linux-gfx120X-gpu-rocm", "linux-aiter-mi355-1", "self-hosted,nvidia", "h100", "sm86",
+        "aws-g6-4xlarge-plus", "4090-desktop", "intel,xpu", "linux-s390x"}) {
+    const auto placement = place({}, labels);
+    EXPECT_EQ(placement.host, "") << labels;
+    EXPECT_THAT(placement.reason, HasSubstr("=-self-hosted"));
+  }
+}
+
+TEST(Placement, VendorAndCountMustMatch) {
+  const fleet::Hosts two_nvidia{{}, {}, {2, 0}};
+  EXPECT_EQ(place(two_nvidia, "linux-2gpu").host, "local");
+  EXPECT_THAT(place(two_nvidia, "l40s-4gpu").reason,
+              HasSubstr("4 NVIDIA GPUs, and this machine has 2"));
+  EXPECT_THAT(place(two_nvidia, "gfx942").reason,
+              HasSubstr("1 AMD GPU, and this machine has none"));
+}
+
+TEST(Placement, AMappingOrAHostsLabelOverridesTheReading) {
+  EXPECT_EQ(place({{{"h100", "-self-hosted"}}, {}, {}}, "linux,H100").host, "local");
+  EXPECT_EQ(place({{}, {"h100"}, {}}, "linux,H100").host, "local");
+  EXPECT_EQ(place({{}, {"h100"}, {}}, "windows,h100").host, "");
+  EXPECT_THAT(place({{{"ubuntu-latest", "node:20"}}, {}, {}}, "ubuntu-latest").reason,
+              HasSubstr("containers are not supported yet"));
+}
+
+TEST(RemoteUrl, NamesTheRepositoryAndKeepsNoCredentials) {
+  for (const auto& [url, expected] :
+       {std::pair{"git@github.com:acme/kernels.git", "https://github.com acme/kernels"},
+        {"ssh://git@work:2222/acme/kernels/", "https://github.com acme/kernels"},
+        {"https://me:token@git.example.com/acme/kernels", "https://git.example.com acme/kernels"},
+        {"/srv/git/kernels.git", "https://github.com "}}) {
+    plan::RepositoryFacts facts;
+    sources::read_remote_url(url, facts);
+    EXPECT_EQ(cat(facts.server_url, ' ', facts.name), expected);
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
