@@ -49,9 +49,10 @@ time_engines() {
   write_workflow "$legs" "$steps" "$script" >.github/workflows/work.yml
   echo "$script" >step.sh
   # The floor: the same scripts under the same bash, as many at once as the engines may run.
-  local lanes=$((legs < slots ? legs : slots))
+  local lanes=$((legs < slots ? legs : slots)) share
   for ((lane = 0; lane < lanes; lane++)); do
-    echo "for _ in $(seq -s ' ' $(((legs + lane) / lanes * steps))); do bash -e step.sh; done$( ((lanes == 1)) || echo ' &')"
+    share=$(((legs + lane) / lanes))
+    echo "for _ in $(seq -s ' ' $((share * steps))); do bash -e step.sh; done$( ((lanes == 1)) || echo ' &')"
   done >floor.sh
   echo wait >>floor.sh
   git init -q -b main && git remote add origin https://github.com/example/bench.git && git add -A

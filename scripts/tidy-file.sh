@@ -8,7 +8,8 @@ stamps=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/tidy
 if [[ $file == examples/* ]]; then
   how=(-- -std=c++17)
 else
-  how=(-p build --extra-arg=-Wno-unknown-warning-option)
+  # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
+  how=(-p build --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations)
 fi
 key=$(
   {

@@ -11,7 +11,7 @@ namespace {
 
 double read_clock(clockid_t clock) {
   timespec time{};
-  ::clock_gettime(clock, &time);
+  static_cast<void>(::clock_gettime(clock, &time));
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
 }
 

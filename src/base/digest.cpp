@@ -75,6 +75,16 @@ std::string to_base64(std::string_view bytes) {
   return out;
 }
 
+std::string url_encoded(std::string_view text, std::string_view unescaped) {
+  std::string out;
+  for (const char c : text) {
+    const std::string_view byte(&c, 1);
+    out += is_alphanumeric(c) || contains(unescaped, byte) ? std::string(byte)
+                                                           : '%' + ascii_upper(to_hex(byte));
+  }
+  return out;
+}
+
 std::string random_token() {
   std::string bytes(16, '\0');
   if (::getentropy(bytes.data(), bytes.size()) != 0) throw_errno("cannot get random bytes");

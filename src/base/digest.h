@@ -13,6 +13,9 @@ namespace heddle {
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 
+/// Leaves letters, digits and the characters of `unescaped` as they are.
+[[nodiscard]] std::string url_encoded(std::string_view text, std::string_view unescaped);
+
 /// 32 hexadecimal digits that cannot be guessed.
 [[nodiscard]] std::string random_token();
 

@@ -69,6 +69,19 @@ void append_utf8(std::string& out, char32_t code) {
   for (unsigned i = extra; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
 }
 
+std::u16string to_utf16(std::string_view text) {
+  std::u16string out;
+  while (!text.empty()) {
+    char32_t code = 0;
+    const auto length = decode(text, code);
+    if (length == 0) code = byte_at(text, 0);
+    if (code > 0xFFFF) out += static_cast<char16_t>(0xD800 + ((code - 0x10000) >> 10U));
+    out += static_cast<char16_t>(code > 0xFFFF ? 0xDC00 + (code & 0x3FFU) : code);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return out;
+}
+
 std::size_t character_count(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
 }

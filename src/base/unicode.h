@@ -8,6 +8,9 @@ namespace heddle {
 
 void append_utf8(std::string& out, char32_t code);
 
+/// A byte that is not UTF-8 stands for itself.
+[[nodiscard]] std::u16string to_utf16(std::string_view text);
+
 /// Characters, not bytes.
 [[nodiscard]] std::size_t character_count(std::string_view text);
 

@@ -91,6 +91,13 @@ class Checkout {
       if (auto object = clone.find_in_source(revision); !object.empty())
         return {ref, std::move(object)};
     }
+    // The working tree stands for the pull request, whatever its payload calls it.
+    const auto& head = step_.github["event"]["pull_request"]["head"];
+    if (wanted == head["ref"].string()) return {as_branch, step_.sources.commit};
+    if (wanted == head["sha"].string() || wanted == step_.github["sha"].string())
+      return {"", step_.sources.commit};
+    if (wanted.starts_with(cat("refs/pull/", step_.github["event"]["number"].to_string(), '/')))
+      return {wanted, step_.sources.commit};
     throw Error(cat("your repository has no branch, tag or commit ", quote(wanted),
                     "; fetch it with git first"));
   }
@@ -107,7 +114,7 @@ class Checkout {
       clone.initialize(
           cat(step_.github["server_url"].string(), '/', step_.github["repository"].string()));
       write_file(marker, "");
-    } else if (flag("clean", true) && !step_.workspace.reuse) {
+    } else if (flag("clean", true) && !step_.workspace.reuse && step_.workspace.bound.empty()) {
       clone.git({"clean", "--quiet", "-ffdx"});
     }
   }

@@ -15,7 +15,13 @@ Captured Clone::run_git(Strings arguments, const std::string& directory,
 
 std::string Clone::git(Strings arguments) const {
   auto result = run_git(std::move(arguments), folder_, {});
-  if (result.exit_code != 0) throw Error(cat("git failed: ", trim(result.err)));
+  if (result.exit_code != 0) {
+    const bool partial = contains(result.err, "promisor") || contains(result.err, "lazy fetch");
+    throw Error(cat(partial ? "your repository is a partial clone that lacks these objects; run "
+                              "git fetch --refetch --no-filter. "
+                            : "",
+                    "git failed: ", trim(result.err)));
+  }
   return std::move(result.out);
 }
 

@@ -94,7 +94,7 @@ class Evaluator {
   }
 
   [[nodiscard]] Result index(const Expression& node) const {
-    const Result subject = run(node.operands[0]);
+    Result subject = run(node.operands[0]);
     if (subject.value.is_unknown()) return subject;
     if (subject.value.is_primitive()) return {};
     const Value key = value(node.operands[1]);
@@ -110,7 +110,7 @@ class Evaluator {
   }
 
   [[nodiscard]] Result wildcard(const Expression& node) const {
-    const Result subject = run(node.operands[0]);
+    Result subject = run(node.operands[0]);
     if (subject.value.is_unknown()) return subject;
     Array children;
     if (subject.filtered) {

@@ -35,20 +35,26 @@ plan::Placement Hosts::place(const plan::Demand& demand) const {
     return cat("-P ", shell_quote(printable(cat(label, '=', kDirectly))));
   };
 
-  const auto mapped = std::ranges::find_if(
-      demand.labels, [&](const auto& label) { return platforms.contains(ascii_lower(label)); });
-  if (mapped == demand.labels.end()) {
-    Strings open = demand.labels;
-    std::erase_if(open, [&](const auto& label) { return has_ignoring_case(local_labels, label); });
-    if (const auto missing = lacking(open, local_gpus); !missing.empty()) {
-      const auto culprit = std::ranges::find_if(
-          open, [&](const auto& label) { return !lacking({label}, local_gpus).empty(); });
-      const auto& label = culprit == open.end() ? open[0] : *culprit;
-      return refuse(cat(quote(join(open)), " asks for ", missing, "; to run it here anyway, pass ",
-                        mapping(label),
-                        " or list the label under hosts.local.labels in config.yml"));
-    }
-  } else if (const auto image = lookup(platforms, ascii_lower(*mapped)); image != kDirectly) {
+  const auto is_mapped = [&](const std::string& label) {
+    return platforms.contains(ascii_lower(label));
+  };
+  const auto mapped = std::ranges::find_if(demand.labels, is_mapped);
+  // As with act, one mapped label places the job; but not a job that wants another system.
+  Strings open = demand.labels;
+  std::erase_if(open, [&](const auto& label) {
+    return is_mapped(label) || has_ignoring_case(local_labels, label) ||
+           (mapped != demand.labels.end() && gpu::read_labels({label}).system.empty());
+  });
+  if (const auto missing = lacking(open, local_gpus); !missing.empty()) {
+    const auto culprit = std::ranges::find_if(
+        open, [&](const auto& label) { return !lacking({label}, local_gpus).empty(); });
+    return refuse(cat(quote(join(open)), " asks for ", missing, "; to run it here anyway, pass ",
+                      mapping(culprit == open.end() ? open[0] : *culprit),
+                      " or list the label under hosts.local.labels in config.yml"));
+  }
+  if (const auto image =
+          mapped == demand.labels.end() ? "" : lookup(platforms, ascii_lower(*mapped));
+      !image.empty() && image != kDirectly) {
     return refuse(cat("-P maps ", quote(*mapped), " to the image ", quote(image),
                       ", and containers are not supported yet; pass ", mapping(*mapped)));
   }

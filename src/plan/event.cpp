@@ -19,8 +19,7 @@ std::string qualified(const std::string& name, std::string_view prefix = "refs/h
 
 std::string ref_of(const Event& event, const RepositoryFacts& repository) {
   const auto& payload = event.payload;
-  const auto default_ref =
-      qualified(first_of(payload["repository"]["default_branch"], repository.default_branch));
+
   if (event.name.starts_with("pull_request")) {
     const auto& request = payload["pull_request"];
     if (event.name == "pull_request_target" ||
@@ -39,7 +38,7 @@ std::string ref_of(const Event& event, const RepositoryFacts& repository) {
     return qualified(first_of(payload["ref"], repository.ref),
                      payload["ref_type"].string() == "tag" ? "refs/tags/" : "refs/heads/");
   }
-  return default_ref;
+  return qualified(first_of(payload["repository"]["default_branch"], repository.default_branch));
 }
 
 void check_request(const EventRequest& request, const workflow::EventKind& kind) {

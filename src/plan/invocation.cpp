@@ -17,14 +17,14 @@ Object typed_inputs(const workflow::Workflow& workflow, const workflow::Node& de
   for (const auto& [name, position, declaration] : declared.entries) {
     const auto where = cat(locate(workflow.file(), position), ": the input ", quote(name));
     const Value& value = given[name];
-    if (value.to_string().empty() && declaration["required"].scalar.truthy() &&
-        (!value.is_null() || !declaration["default"])) {
+    const bool unset = value.to_string().empty();
+    if (unset && declaration["required"].scalar.truthy() && !declaration["default"]) {
       throw InvalidInput(
           cat(where, " is required; give it with --input ", shell_quote(name + "=VALUE")));
     }
     try {
-      const auto typed = value.is_null() ? workflow::default_input(declaration, bindings)
-                                         : workflow::convert_input(declaration, value);
+      const auto typed = unset ? workflow::default_input(declaration, bindings)
+                               : workflow::convert_input(declaration, value);
       if (!typed)
         throw InvalidInput(cat(where, " must be ", workflow::describe_input(declaration), ", not ",
                                quote(value.to_string())));
@@ -87,11 +87,14 @@ Invocation make_invocation(workflow::WorkflowPtr workflow, const Event& event,
   Object inputs = typed_inputs(*workflow, trigger["inputs"], given,
                                expr::Bindings::of({{"github", github}, {"vars", run.vars}}));
 
-  if (event.name == "workflow_dispatch") {  // in the payload, every input is a string
+  if (event.name == "workflow_dispatch") {  // Of a dispatch's inputs only booleans keep their type,
+                                            // and in the payload not even those.
     Object texts;
-    for (const auto& [name, value] : inputs) {
-      const bool unset = given[name].is_null() && !trigger["inputs"][name]["default"];
-      if (!unset || value.is_boolean()) texts.set(name, value.to_string());
+    for (const auto& [name, value] : Object(inputs)) {
+      const bool unset = given[name].to_string().empty() && !trigger["inputs"][name]["default"] &&
+                         !value.is_boolean();
+      if (!unset) texts.set(name, value.to_string());
+      if (!value.is_boolean()) inputs.set(name, unset ? "" : value.to_string());
     }
     const auto payload =
         with_property(event.payload, "inputs", inputs.empty() ? Value() : Value(texts));

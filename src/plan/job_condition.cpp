@@ -29,6 +29,18 @@ Value status_of_named(std::string_view function, const expr::Array& ids, const V
   return function == "success" ? matches == ids.size() : matches > 0;
 }
 
+Value status_of_ancestors(std::string_view function, const Outcome& ancestry,
+                          bool anything_may_happen) {
+  if (function == "failure") {
+    return anything_may_happen && ancestry.ancestor_ran && !ancestry.ancestor_failed
+               ? Value::unknown()
+               : ancestry.ancestor_failed;
+  }
+  const auto truth = decide_success(ancestry, false).truth;
+  if (truth == Truth::no) return false;
+  return truth == Truth::unknown || anything_may_happen ? Value::unknown() : true;
+}
+
 /// With `anything_may_happen`, jobs that run may also fail, and the run may be cancelled.
 expr::Bindings status_bindings(const Outcome& ancestry, Object contexts, bool cancelled,
                                bool anything_may_happen) {
@@ -44,15 +56,8 @@ expr::Bindings status_bindings(const Outcome& ancestry, Object contexts, bool ca
     if (name == "always") return true;
     if (name == "cancelled") return anything_may_happen ? Value::unknown() : cancelled;
     if (name == "success" && cancelled) return false;
-    if (!ids.empty()) return status_of_named(name, ids, needs);
-    if (name == "failure")
-      return anything_may_happen && ancestry.ancestor_ran && !ancestry.ancestor_failed
-                 ? Value::unknown()
-                 : ancestry.ancestor_failed;
-    const auto truth = decide_success(ancestry, cancelled).truth;
-    return truth == Truth::unknown || (truth == Truth::yes && anything_may_happen)
-               ? Value::unknown()
-               : truth == Truth::yes;
+    return ids.empty() ? status_of_ancestors(name, ancestry, anything_may_happen)
+                       : status_of_named(name, ids, needs);
   };
   return bindings;
 }

@@ -121,7 +121,7 @@ protocol::JobProgram LegSetup::program() const {
           seconds("cancel-timeout-minutes", kCleanupSeconds)};
 }
 
-Value LegSetup::call_inputs() const {
+Value LegSetup::call_inputs(const Value& of_dispatch) const {
   Object inputs;
   const auto& declared = job_.called->trigger("workflow_call")["inputs"].entries;
   for (const auto& input : declared) {
@@ -139,8 +139,13 @@ Value LegSetup::call_inputs() const {
                                           value.is_string() ? "; fromJSON converts a string" : ""));
                }));
   }
+  const auto over_dispatch = [&] {
+    Object all = of_dispatch.object();
+    all.set_all(inputs);
+    return all;
+  };
   auto for_defaults = expr::Bindings::of(
-      {{"github", contexts_["github"]}, {"vars", contexts_["vars"]}, {"inputs", inputs}});
+      {{"github", contexts_["github"]}, {"vars", contexts_["vars"]}, {"inputs", over_dispatch()}});
   for_defaults.partial = bindings_.partial;
   for (const auto& input : declared) {
     if (inputs.find(input.key) != nullptr) continue;
@@ -152,7 +157,7 @@ Value LegSetup::call_inputs() const {
       throw ExpansionError(job_["uses"].position, error.in(job_.called->file()));
     }
   }
-  return inputs;
+  return over_dispatch();
 }
 
 Value LegSetup::call_secrets() const {

@@ -29,8 +29,8 @@ class LegSetup {
   [[nodiscard]] protocol::JobProgram program() const;
 
   /// For a job that calls a workflow: that workflow's contexts. A value that is not known yet
-  /// stays unknown in them.
-  [[nodiscard]] expr::Value call_inputs() const;
+  /// stays unknown in them. As on GitHub, the inputs of a dispatch show through those of a call.
+  [[nodiscard]] expr::Value call_inputs(const expr::Value& of_dispatch) const;
   [[nodiscard]] expr::Value call_secrets() const;
 
  private:

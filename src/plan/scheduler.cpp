@@ -107,8 +107,12 @@ void Scheduler::conclude(Leg& leg, ConcludeJob conclusion, const Object& outputs
   leg.result = conclusion.tolerated ? Result::success : conclusion.result;
   node.incomplete |= conclusion.no_host;
   node.outcome.uncertain |= leg.facts.uncertain;
-  for (const auto& [name, value] : outputs) {  // a leg that leaves an output empty erases nothing
-    if (!value.to_string().empty() || node.outcome.outputs.find(name) == nullptr)
+  // A leg that leaves an output empty erases nothing, and neither does a call that did not succeed.
+  const bool may_replace = leg.called == nullptr || leg.result == Result::success;
+  for (const auto& [name, value] : outputs) {
+    const auto* earlier = node.outcome.outputs.find(name);
+    if (earlier == nullptr || earlier->to_string().empty() ||
+        (may_replace && !value.to_string().empty()))
       node.outcome.outputs.set(name, value);
   }
   if (leg.called == nullptr || !conclusion.reason.empty()) {

@@ -29,6 +29,9 @@ struct SchedulerOptions {
   bool partial = false;
 };
 
+/// Whether a matrix value is one of those given to `--matrix`.
+[[nodiscard]] bool has_one_of(const expr::Value& value, const Strings& wanted);
+
 /// Decides which jobs run and when. It touches no clock, disk or process: each method takes an
 /// event and returns what to do about it. The graph grows as it goes, since matrices, labels and
 /// called workflows can depend on outputs.

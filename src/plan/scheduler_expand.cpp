@@ -80,14 +80,17 @@ void Scheduler::expand(Node& node) {
   add_legs(node, strategy, decision);
 }
 
+bool has_one_of(const Value& value, const Strings& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& text) {
+    return text == value.to_string() ||
+           (value.is_number() && expr::parse_number(text) == value.to_number());
+  });
+}
+
 bool Scheduler::passes_matrix_filter(const Value& matrix) const {
   return std::ranges::all_of(options_.matrix_filter, [&](const auto& filter) {
     const auto* value = matrix.object().find(filter.first);
-    const auto equal = [&](const std::string& wanted) {
-      return wanted == value->to_string() ||
-             (value->is_number() && expr::parse_number(wanted) == value->to_number());
-    };
-    return value == nullptr || std::ranges::any_of(filter.second, equal);
+    return value == nullptr || has_one_of(*value, filter.second);
   });
 }
 
@@ -160,11 +163,15 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
   const LegSetup setup(*facts.workflow, job, leg.contexts, options_.partial);
   try {
     if (job.called) {
-      leg.inputs = setup.call_inputs();
+      const auto& top = invocations_[facts.invocation];
+      leg.inputs = setup.call_inputs(
+          top.github["event_name"].string() == "workflow_dispatch" ? top.inputs : Value());
       leg.secrets = setup.call_secrets();
       return std::nullopt;
     }
-    if (job.uses) {
+    if (job.uses && job.uses->kind == workflow::Reference::Kind::local) {
+      facts.placement.reason = cat("there is no file ", quote(job.uses->path));
+    } else if (job.uses) {
       facts.placement.reason =
           cat("downloading workflows is not supported yet; give a copy with --local-repository ",
               shell_quote(cat(job.uses->repository, '@', job.uses->ref, "=FOLDER")));

@@ -28,7 +28,7 @@ class Gate {
   TriggerDecision pass(const std::function<const ChangedFiles&()>& changed_files) {
     const bool passed = listens() && activity() && particulars() && ref() && paths(changed_files);
     if (passed && notes_.empty()) notes_.push_back(cat("it runs on every ", event_.name));
-    return {passed, passed ? join(notes_, "; ") : notes_.back()};
+    return {passed, passed ? join(notes_, "; ") : notes_.back(), unsure_};
   }
 
  private:
@@ -66,8 +66,8 @@ class Gate {
     const auto& payload = event_.payload;
     if (event_.name == "push" && event_.given) {
       const auto message = ascii_lower(payload["head_commit"]["message"].string());
-      for (const char* mark :
-           {"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]", "[actions skip]"}) {
+      for (const char* mark : {"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]",
+                               "[actions skip]", "skip-checks: true", "skip-checks:true"}) {
         if (contains(message, mark)) return note(false, cat("the commit message says ", mark));
       }
     }
@@ -110,18 +110,20 @@ class Gate {
   }
 
   bool name_passes(const std::string& key, std::string_view noun, const std::string& name) {
-    for (const auto& each : {key, key + "-ignore"}) {
-      if (!trigger_[each]) continue;
-      const Filter filter(trigger_[each].texts());
-      const auto* pattern = filter.decider(name);
-      const auto how =
-          pattern == nullptr
-              ? cat(" matches nothing in ", place(each), ": ", some_of(trigger_[each].texts()))
-              : cat(" matches ", quote(pattern->text()), " in ", place(each));
-      if (!note(filter.selects(name) == (each == key), cat(noun, ' ', quote(name), how)))
-        return false;
-    }
-    return true;
+    return filter_passes(key, true, noun, name) &&
+           filter_passes(key + "-ignore", false, noun, name);
+  }
+
+  bool filter_passes(const std::string& key, bool must_match, std::string_view noun,
+                     const std::string& name) {
+    if (!trigger_[key]) return true;
+    const Filter filter(trigger_[key].texts());
+    const auto* pattern = filter.decider(name);
+    const auto how =
+        pattern == nullptr
+            ? cat(" matches nothing in ", place(key), ": ", some_of(trigger_[key].texts()))
+            : cat(" matches ", quote(pattern->text()), " in ", place(key));
+    return note(filter.selects(name) == must_match, cat(noun, ' ', quote(name), how));
   }
 
   bool paths(const std::function<const ChangedFiles&()>& changed_files) {
@@ -130,6 +132,7 @@ class Gate {
     if (!applies || !filters("paths")) return true;
     const auto filter_name = place(trigger_["paths"] ? "paths" : "paths-ignore");
     const auto& [files, basis] = changed_files();
+    unsure_ = !files;
     if (!files) return note(true, cat(filter_name, " is not applied: ", basis));
     if (files->empty())
       return note(false, cat("no file changed ", basis, ", and ", filter_name, " needs one"));
@@ -152,6 +155,7 @@ class Gate {
   const Node& trigger_;
   const Event& event_;
   Strings notes_;
+  bool unsure_ = false;
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ struct TriggerDecision {
   bool triggered = false;
   /// The filter that let the event in or kept it out.
   std::string reason;
+  /// Triggered only because the changed files could not be told.
+  bool unsure = false;
 };
 
 /// `changed_files` is called only if a path filter needs it.

@@ -40,12 +40,15 @@ struct StepFinished {
   double seconds = 0;
   /// Why it did not succeed.
   std::string message;
+  /// The size of the log when it failed, or 0. A composite action's clean-up comes after that.
+  std::size_t failed_at = 0;
 
   static void fields(auto& self, auto&& field) {
     field("outcome", self.outcome);
     field("conclusion", self.conclusion);
     field("seconds", self.seconds);
     field("message", self.message);
+    field("failed_at", self.failed_at);
   }
 };
 

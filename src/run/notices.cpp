@@ -3,28 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "run/flag_values.h"
-
 namespace heddle::run {
-namespace {
 
-std::vector<const workflow::Workflow*> with_called(
-    const std::vector<plan::Invocation>& invocations) {
-  std::vector<const workflow::Workflow*> all;
-  all.reserve(invocations.size());
-  for (const auto& invocation : invocations) all.push_back(invocation.workflow.get());
-  for (std::size_t next = 0; next < all.size(); ++next) {
-    for (const auto& job : all[next]->jobs) {
-      if (job.called && std::ranges::find(all, job.called.get()) == all.end())
-        all.push_back(job.called.get());
-    }
-  }
-  return all;
-}
-
-}  // namespace
-
-Strings unenforced_keys(const std::vector<plan::Invocation>& invocations) {
+Strings unenforced_keys(const std::vector<const workflow::Workflow*>& workflows) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kKeys = {{
       {"concurrency", "is not supported yet: runs and jobs do not wait for or cancel each other"},
       {"environment", "is not supported: there are no approvals, and secrets come from -s"},
@@ -33,7 +14,7 @@ Strings unenforced_keys(const std::vector<plan::Invocation>& invocations) {
       {"snapshot", "is not supported: no image is made"},
   }};
   Strings notices;
-  const auto workflows = with_called(invocations);
+
   for (const auto& [key, consequence] : kKeys) {
     Strings places;
     for (const auto* workflow : workflows) {
@@ -52,13 +33,40 @@ Strings unenforced_keys(const std::vector<plan::Invocation>& invocations) {
   return notices;
 }
 
-Strings unused_flags(const Project& project, const std::vector<plan::Invocation>& invocations,
-                     const report::RunView& view) {
+Strings departures_from_the_event(const Project& project,
+                                  const std::vector<plan::WorkflowForecast>& decided,
+                                  const expr::Value& github) {
+  Strings notices;
+  for (const auto& each : decided) {
+    if (each.trigger.unsure)
+      notices.push_back(cat(printable(each.workflow->file()), ": ", each.trigger.reason));
+  }
+  const auto& status = project.repository.status;
+  const auto& payload = project.request.event.payload;
+  const auto& head = payload["pull_request"]["head"];
+  const auto& commit = (head.is_object() ? head["sha"] : payload["after"]).string();
+  const bool other_branch =
+      commit.empty() && !head["ref"].string().empty() && head["ref"].string() != status.branch;
+  if (other_branch || (!commit.empty() && commit != status.head)) {
+    notices.push_back(cat("the payload is about ",
+                          quote(other_branch ? head["ref"].string() : commit.substr(0, 12)),
+                          ", but jobs check out your working tree"));
+  } else if (github["event_name"].string() == "pull_request_target") {
+    notices.emplace_back(
+        "on GitHub, pull_request_target checks out the base branch; here jobs check out your "
+        "working tree");
+  }
+  return notices;
+}
+
+Strings unused_skip_flags(const Project& project,
+                          const std::vector<const workflow::Workflow*>& workflows,
+                          const report::RunView& view) {
   Strings notices;
   for (const auto& wanted : project.request.skip_steps) {
     Strings names;
     bool found = false;
-    for (const auto* workflow : with_called(invocations)) {
+    for (const auto* workflow : workflows) {
       for (const auto& job : workflow->jobs) {
         for (const auto& step : workflow::read_steps(job["steps"])) {
           found |= step.answers_to(wanted);
@@ -74,16 +82,6 @@ Strings unused_flags(const Project& project, const std::vector<plan::Invocation>
     const auto near = closest(wanted, names);
     notices.push_back(cat("--skip-step ", quote(wanted), " matched no step",
                           near.empty() ? "" : cat("; did you mean ", quote(near), '?')));
-  }
-  for (const auto& filter : parse_matrix_filter(project.request.matrix)) {
-    const auto used = [&](const auto& entry) {
-      const report::JobRow& job = entry.second;
-      return job.added.matrix.object().find(filter.first) != nullptr ||
-             contains(job.added.id, "/") ||
-             (job.concluded && job.concluded->reason.starts_with("--matrix"));
-    };
-    if (std::ranges::none_of(view.jobs, used))
-      notices.push_back(cat("--matrix: no job's matrix has the key ", quote(filter.first)));
   }
   return notices;
 }

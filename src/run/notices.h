@@ -2,18 +2,24 @@
 
 #include <vector>
 
-#include "plan/invocation.h"
+#include "plan/forecast.h"
 #include "report/run_view.h"
 #include "run/project.h"
 
 namespace heddle::run {
 
-/// Names the keys of these workflows, and of those that they call, that have no effect here.
-[[nodiscard]] Strings unenforced_keys(const std::vector<plan::Invocation>& invocations);
+/// Names the keys of these workflows that have no effect here.
+[[nodiscard]] Strings unenforced_keys(const std::vector<const workflow::Workflow*>& workflows);
 
-/// Names each `--skip-step` and `--matrix` that the finished run had no use for: a likely typo.
-[[nodiscard]] Strings unused_flags(const Project& project,
-                                   const std::vector<plan::Invocation>& invocations,
-                                   const report::RunView& view);
+/// Says where the run cannot follow its event: a path filter that could not be applied, or a
+/// payload about other code than the working tree.
+[[nodiscard]] Strings departures_from_the_event(const Project& project,
+                                                const std::vector<plan::WorkflowForecast>& decided,
+                                                const expr::Value& github);
+
+/// Names each `--skip-step` that the finished run had no use for: a likely typo.
+[[nodiscard]] Strings unused_skip_flags(const Project& project,
+                                        const std::vector<const workflow::Workflow*>& workflows,
+                                        const report::RunView& view);
 
 }  // namespace heddle::run

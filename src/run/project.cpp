@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "expr/json.h"
+#include "plan/forecast.h"
 #include "run/flag_values.h"
 #include "workflow/library.h"
 
@@ -48,6 +49,30 @@ void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
                 [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
 }
 
+/// A filter that can keep no leg is a mistake. What a computed matrix holds cannot be told yet.
+void check_matrix_filter(const std::vector<workflow::WorkflowPtr>& workflows,
+                         const std::string& key, const Strings& wanted) {
+  Strings keys;
+  Strings values;
+  for (const auto* workflow : with_called(workflows)) {
+    for (const auto& job : workflow->jobs) {
+      for (const auto& leg : plan::written_legs(job)) {
+        if (leg.values.is_unknown() || plan::has_one_of(leg.values[key], wanted)) return;
+        for (const auto& [name, value] : leg.values.object()) {
+          if (!has(keys, name)) keys.push_back(name);
+          if (equals_ignoring_case(name, key) && !has(values, value.to_string()))
+            values.push_back(value.to_string());
+        }
+      }
+    }
+  }
+  if (values.empty())
+    throw InvalidInput(cat("--matrix: no matrix has the key ", quote(key), keys.empty() ? "" : "; ",
+                           suggest(key, keys, "the keys")));
+  throw InvalidInput(cat("--matrix: no leg has ", quote(wanted[0]), " for ", quote(key),
+                         "; its values: ", printable(join(values))));
+}
+
 }  // namespace
 
 Project Project::load(Request request) {
@@ -66,7 +91,8 @@ Project Project::load(Request request) {
   project.variables = Variables::load(request, root);
   project.hosts = {parse_platforms(request.platforms), project.machine.labels,
                    gpu::Presence::detect()};
-  static_cast<void>(parse_matrix_filter(request.matrix));
+  for (const auto& [key, wanted] : parse_matrix_filter(request.matrix))
+    check_matrix_filter(project.workflows, key, wanted);
 
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};

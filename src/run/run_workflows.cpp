@@ -36,21 +36,23 @@ void explain_nothing_triggered(const Project& project, const Occasion& occasion,
   report::print(out + report::show_suggestions(suggest_commands(project, decided), paint));
 }
 
-/// Only an action can check the repository out, and a snapshot of a large tree takes time.
-bool uses_actions(const workflow::Workflow& workflow) {
-  return std::ranges::any_of(workflow.jobs, [](const workflow::Job& job) {
-    return job.called || std::ranges::any_of(job["steps"].items, [](const workflow::Node& step) {
-             return static_cast<bool>(step["uses"]);
-           });
-  });
+/// A snapshot of a large tree takes time. Only an action can check one out, and with `--bind` only
+/// into a folder of its own.
+bool needs_snapshot(const Decided& decided, bool bound) {
+  const auto may_check_out = [&](const workflow::Node& step) {
+    return step["uses"] && (!bound || step["with"]["path"]);
+  };
+  return std::ranges::any_of(
+      with_called(triggered(decided)), [&](const workflow::Workflow* workflow) {
+        return std::ranges::any_of(workflow->jobs, [&](const workflow::Job& job) {
+          return std::ranges::any_of(job["steps"].items, may_check_out);
+        });
+      });
 }
 
 protocol::Sources fix_sources(const Project& project, const Decided& decided) {
   const auto& repository = project.repository;
-  const bool needed = std::ranges::any_of(decided, [](const auto& each) {
-    return each.trigger.triggered && uses_actions(*each.workflow);
-  });
-  if (!repository.status.head.empty() && (!needed || project.request.bind))
+  if (!repository.status.head.empty() && !needs_snapshot(decided, project.request.bind))
     return sources::at_head(repository);
   return sources::take_snapshot(repository,
                                 cat(cache_directory(), "/snapshots/", repository.key()));
@@ -143,10 +145,12 @@ int run_workflows(Request request) {
       },
       worker_environment(project.variables));
   recorder.record(0, std::move(started));
-  for (auto& text : unenforced_keys(invocations))
+  for (auto& text : departures_from_the_event(project, decided, invocations[0].github))
     recorder.record(0, store::Notice{std::move(text)});
+  const auto workflows = with_called(triggered(decided));
+  for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
   coordinator.run();
-  for (auto& text : unused_flags(project, invocations, recorder.view()))
+  for (auto& text : unused_skip_flags(project, workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});
   recorder.finish();
   return exit_code_for(recorder.view().conclusion());

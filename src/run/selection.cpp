@@ -69,6 +69,14 @@ std::vector<plan::WorkflowForecast> decide_triggers(
   return decided;
 }
 
+std::vector<workflow::WorkflowPtr> triggered(const std::vector<plan::WorkflowForecast>& decided) {
+  std::vector<workflow::WorkflowPtr> workflows;
+  for (const auto& each : decided) {
+    if (each.trigger.triggered) workflows.push_back(each.workflow);
+  }
+  return workflows;
+}
+
 std::vector<plan::Invocation> invoke(const Project& project,
                                      const std::vector<plan::WorkflowForecast>& decided,
                                      const Occasion& occasion, const Value& commit,
@@ -79,11 +87,9 @@ std::vector<plan::Invocation> invoke(const Project& project,
                      project.variables.inputs};
   overlay(run.inputs, occasion.inputs);
   std::vector<plan::Invocation> invocations;
-  for (const auto& each : decided) {
-    if (!each.trigger.triggered) continue;
-    auto& invocation =
-        invocations.emplace_back(plan::make_invocation(each.workflow, event, facts, run));
-    invocation.selected = plan::select_jobs(*each.workflow, project.request.jobs);
+  for (const auto& workflow : triggered(decided)) {
+    auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
+    invocation.selected = plan::select_jobs(*workflow, project.request.jobs);
   }
   check_inputs_are_declared(project, invocations, event.name);
   return invocations;

@@ -25,6 +25,9 @@ struct Occasion {
     const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
     const Occasion& occasion);
 
+[[nodiscard]] std::vector<workflow::WorkflowPtr> triggered(
+    const std::vector<plan::WorkflowForecast>& decided);
+
 /// For the triggered workflows. Throws `InvalidInput` if the inputs do not fit them.
 [[nodiscard]] std::vector<plan::Invocation> invoke(
     const Project& project, const std::vector<plan::WorkflowForecast>& decided,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "sources/git.h"
 
 namespace heddle::sources {
@@ -106,6 +107,11 @@ ChangedFiles find_changed_files(const Repository& repository, const plan::Event&
                                 const std::string& base) {
   if (repository.status.head.empty()) return {std::nullopt, "there is no commit to compare with"};
   const Comparison comparison(repository);
+  if (!base.empty() && repository.facts.base.empty()) {
+    throw InvalidInput(cat("--base ", quote(base),
+                           ": a path filter needs this branch, and the repository does not have "
+                           "it; fetch it, or name files with --changed"));
+  }
   if (!base.empty()) return comparison.since(repository.facts.base, base, "");
   return event.name == "push" ? comparison.for_push(event) : comparison.for_pull_request(event);
 }

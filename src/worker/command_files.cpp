@@ -21,7 +21,7 @@ std::size_t size_of(const std::string& path) {
 }
 
 /// PowerShell may write a byte order mark or UTF-16. Otherwise a carriage return is content.
-std::string decoded(std::string bytes) {
+std::string decoded(const std::string& bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return normalize_text(bytes);
   return bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes;
 }

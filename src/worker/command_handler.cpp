@@ -53,19 +53,25 @@ bool CommandHandler::take(std::string_view line, StepEffects& step) {
 
 void CommandHandler::run(const WorkflowCommand& command, std::string_view line, StepEffects& step) {
   const auto& [name, properties, data] = command;
+  const bool echo = step.echo.value_or(debug_);
   if (name == "add-mask") {
     if (trim(data).empty()) log_.warn("::add-mask was given an empty value");
-    if (echo_) log_.line("::add-mask::***");
+    if (echo) log_.line("::add-mask::***");
     log_.secrets().add(data);
-    return;
-  }
-  if (name == "stop-commands") return stop_commands(data, line, step);
-  if (name == "error" || name == "warning" || name == "notice") return annotate(command);
-  if (name == "debug") {
+  } else if (name == "stop-commands") {
+    stop_commands(data, line, step);
+  } else if (name == "error" || name == "warning" || name == "notice") {
+    annotate(command);
+  } else if (name == "debug") {
     if (debug_) log_.marked_line(name, data);
-    return;
+  } else {
+    if (echo) log_.line(line);
+    run_echoed(command, step);
   }
-  if (echo_) log_.line(line);
+}
+
+void CommandHandler::run_echoed(const WorkflowCommand& command, StepEffects& step) {
+  const auto& [name, properties, data] = command;
   if (name == "group" || name == "endgroup") {
     log_.marked_line(name, data);
   } else if (name == "set-output") {
@@ -82,7 +88,7 @@ void CommandHandler::run(const WorkflowCommand& command, std::string_view line, 
   } else if (name == "echo") {
     const auto setting = ascii_lower(trim(data));
     if (setting != "on" && setting != "off") throw Error("it takes \"on\" or \"off\"");
-    echo_ = setting == "on";
+    step.echo = setting == "on";
   } else if (name == "add-matcher") {
     log_.marked_line("notice", "::add-matcher: heddle does not apply problem matchers yet");
   }

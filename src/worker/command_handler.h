@@ -12,8 +12,7 @@ namespace heddle::worker {
 /// Carries out the `::` commands of one job's steps.
 class CommandHandler {
  public:
-  CommandHandler(JobLog& log, JobEffects& job, bool debug)
-      : log_(log), job_(job), debug_(debug), echo_(debug) {}
+  CommandHandler(JobLog& log, JobEffects& job, bool debug) : log_(log), job_(job), debug_(debug) {}
 
   /// Returns false if `line` is ordinary output.
   bool take(std::string_view line, StepEffects& step);
@@ -23,13 +22,14 @@ class CommandHandler {
 
  private:
   void run(const WorkflowCommand& command, std::string_view line, StepEffects& step);
+  /// The commands that `::echo::on` shows.
+  void run_echoed(const WorkflowCommand& command, StepEffects& step);
   void stop_commands(const std::string& token, std::string_view line, StepEffects& step);
   void annotate(const WorkflowCommand& command);
 
   JobLog& log_;
   JobEffects& job_;
   bool debug_;
-  bool echo_;
 };
 
 }  // namespace heddle::worker

@@ -61,7 +61,9 @@ Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
 }
 
 Value Contexts::github(const StepView& view) const {
-  return to_object(view.github, github_);
+  Object github = to_object(view.github, github_);
+  if (view.scope != job_scope_) github.set("action_status", name_of(view.scope->status));
+  return github;
 }
 
 Value Contexts::context(std::string_view name, const StepView& view) const {

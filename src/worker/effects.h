@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/environment.h"
@@ -30,6 +31,8 @@ struct StepEffects {
   /// `ACTIONS_ALLOW_UNSECURE_COMMANDS` and `ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS`.
   bool may_use_unsecure_commands = false;
   bool may_use_any_stop_token = false;
+  /// Set by `::echo::`.
+  std::optional<bool> echo;
   /// While set, lines that look like commands are text.
   std::string stop_token;
 };

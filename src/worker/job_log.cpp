@@ -16,6 +16,7 @@ constexpr std::size_t kMaxAnnotationSize = std::size_t{64} * 1024;
 void JobLog::send(std::string_view masked) {
   if (masked.empty()) return;
   channel_.send(protocol::FrameType::log, masked);
+  size_ += masked.size();
   mid_line_ = masked.back() != '\n';
 }
 

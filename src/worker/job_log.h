@@ -30,6 +30,7 @@ class JobLog {
   void warn(std::string message) { annotate({"warning", std::move(message), "", ""}); }
 
   void report(protocol::JobEvent event);
+  [[nodiscard]] std::size_t size() const { return size_; }
   void flush() { channel_.flush(); }
 
  private:
@@ -37,6 +38,7 @@ class JobLog {
 
   protocol::Channel& channel_;
   Secrets secrets_;
+  std::size_t size_ = 0;
   bool mid_line_ = false;
   int annotations_ = 0;
 };

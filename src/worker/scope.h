@@ -24,6 +24,8 @@ struct Scope {
   StringMap github;
   /// What `success()` and `failure()` look at.
   protocol::Result status = protocol::Result::success;
+  /// A step's condition could not be evaluated, which ends a composite action.
+  bool abandoned = false;
 };
 
 /// What one step adds to its scope.

@@ -1,6 +1,7 @@
 #include "worker/secret_forms.h"
 
 #include "base/digest.h"
+#include "base/unicode.h"
 #include "expr/json.h"
 
 namespace heddle::worker {
@@ -10,12 +11,17 @@ namespace {
 constexpr std::size_t kShortestPiece = 6;
 constexpr std::size_t kBase64LineLength = 76;
 
-std::string url_encoded(std::string_view text, std::string_view unescaped) {
+/// JSON as other encoders write it: `also` as \u escapes, and with `only_ascii` all beyond ASCII
+/// too.
+std::string json_with_unicode_escapes(std::string_view text, std::u16string_view also,
+                                      bool only_ascii) {
   std::string out;
-  for (const char c : text) {
-    const std::string_view byte(&c, 1);
-    out += is_alphanumeric(c) || contains(unescaped, byte) ? std::string(byte)
-                                                           : '%' + ascii_upper(to_hex(byte));
+  for (const char16_t unit : to_utf16(expr::escape_json(text))) {
+    if (also.find(unit) != std::u16string_view::npos || (only_ascii && unit > 0x7F)) {
+      out += "\\u" + to_hex(std::string{static_cast<char>(unit >> 8U), static_cast<char>(unit)});
+    } else {
+      append_utf8(out, unit);
+    }
   }
   return out;
 }
@@ -52,6 +58,9 @@ void add_base64(std::string_view text, Strings& forms) {
 
 void add_forms(std::string_view text, Strings& forms) {
   add_base64(text, forms);
+  forms.insert(forms.end(), {json_with_unicode_escapes(text, u"", true),
+                             json_with_unicode_escapes(text, u"<>&", false),
+                             replace_all(json_with_unicode_escapes(text, u"", true), "/", "\\/")});
   forms.insert(
       forms.end(),
       {std::string(text), expr::escape_json(text), xml_escaped(text), url_encoded(text, "-._~"),

@@ -80,6 +80,7 @@ std::string StepRunner::run(const Task& task) {
     if (!condition_holds(attempt)) verdict.outcome = Result::skipped;
   } catch (const Error& error) {
     verdict = {Result::failure, explain(error, task.scope->file)};
+    task.scope->abandoned = true;
   }
   attempt.name = display_name(attempt);
   const auto request = task.stage == Stage::main ? skip_request(task.step, attempt.name) : "";
@@ -255,7 +256,7 @@ void StepRunner::run_composite(Attempt& attempt, const ResolvedAction& resolved,
     auto problem = run({step, scope, Stage::main, {}, resolved.action});
     if (failure.empty()) failure = std::move(problem);
     timed_out = running.timed_out();
-    if (timed_out) break;
+    if (timed_out || scope->abandoned) break;
   }
   const StepView view{scope, scope->env, scope->github};
   for (const auto& [name, position, output] : resolved.action->root["outputs"].entries) {
@@ -289,9 +290,12 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   }
   auto& status = (task.stands_alone() ? contexts_.job_scope() : task.scope)->status;
   if (status == Result::success && conclusion != Result::skipped) status = conclusion;
+  if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
+  if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
   if (task.stands_alone()) {
     log_.report(protocol::StepFinished{verdict.outcome, conclusion,
-                                       std::round(seconds * 1000) / 1000, verdict.message});
+                                       std::round(seconds * 1000) / 1000, verdict.message,
+                                       std::exchange(failed_at_, 0)});
   } else if (verdict.outcome != Result::skipped) {
     log_.marked_line("endgroup", "");
   }

@@ -88,6 +88,8 @@ class StepRunner {
   JobLog& log_;
   StringMap defaults_;
   std::vector<Task> posts_;
+  /// For `StepFinished::failed_at`.
+  std::size_t failed_at_ = 0;
   /// What each use of an action saved for its later stages, by `Task::key`.
   std::map<std::string, StringMap> saved_state_;
 };

@@ -12,7 +12,7 @@ namespace {
 
 using protocol::Result;
 
-/// GitHub allows 1 MB for each job, at two bytes for each character.
+/// GitHub allows 1 MB for each job.
 constexpr std::size_t kMaxOutputsSize = kMebibyte;
 
 /// One job, from its environment to its outputs.
@@ -64,9 +64,10 @@ class Job {
     std::size_t size = 0;
     for (const auto& [name, position, node] : spec_.program.outputs.entries) {
       auto value = workflow::expand_string(node, contexts_.bindings(view));
+      size += value.size();
       if (log_.secrets().occur_in(value)) {
         log_.warn(cat("the output ", quote(name), " is dropped because it contains a secret"));
-      } else if ((size += value.size()) > kMaxOutputsSize) {
+      } else if (size > kMaxOutputsSize) {
         throw workflow::ExpansionError(position,
                                        "the job's outputs are larger than the limit of 1 MiB");
       } else if (!value.empty()) {

@@ -22,7 +22,7 @@ std::string describe_input(const Node& declaration) {
 std::optional<Value> convert_input(const Node& declaration, const Value& value) {
   if (!value.is_primitive()) return std::nullopt;
   const auto type = input_type(declaration);
-  const auto text = value.to_string();
+  auto text = value.to_string();
   if (type == "boolean") {
     const auto word = ascii_lower(text);
     return word == "true" || word == "false" ? std::optional<Value>(word == "true") : std::nullopt;

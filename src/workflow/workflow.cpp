@@ -64,6 +64,18 @@ const Job* Workflow::find_job(std::string_view id) const {
   return found == jobs.end() ? nullptr : &*found;
 }
 
+std::vector<const Workflow*> with_called(const std::vector<WorkflowPtr>& workflows) {
+  std::vector<const Workflow*> all;
+  const auto add = [&](const WorkflowPtr& workflow) {
+    if (workflow && std::ranges::find(all, workflow.get()) == all.end())
+      all.push_back(workflow.get());
+  };
+  std::ranges::for_each(workflows, add);
+  for (std::size_t next = 0; next < all.size();)
+    std::ranges::for_each(all[next++]->jobs, add, &Job::called);
+  return all;
+}
+
 std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter) {
   auto workflow = std::make_shared<Workflow>();
   workflow->source = reporter.source();

@@ -48,6 +48,9 @@ struct Workflow {
 };
 using WorkflowPtr = std::shared_ptr<const Workflow>;
 
+/// `workflows` and all that they call, each once.
+[[nodiscard]] std::vector<const Workflow*> with_called(const std::vector<WorkflowPtr>& workflows);
+
 /// Parses and validates one file, and does not follow its calls. The result can be run only if
 /// no error was reported.
 [[nodiscard]] std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter);

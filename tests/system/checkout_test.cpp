@@ -160,6 +160,10 @@ TEST_F(Checkout, BindWorksInTheTreeAndNeverReplacesItsFiles) {
   write_job("path: src", "");
   EXPECT_EQ(project.heddle("run --bind").code, 1);
   EXPECT_TRUE(exists(project.path("src/mine")));
+  write_job("path: fresh", "touch fresh/$GITHUB_RUN_NUMBER");
+  run("--bind");
+  run("--bind");
+  EXPECT_EQ(project.shell("ls fresh | xargs"), "3 4 built src");
 }
 
 TEST_F(Checkout, RefusesAPathOutsideTheWorkspace) {

@@ -120,6 +120,7 @@ TEST_F(Running, BadFlagsAreNamedAndNothingRuns) {
            {"run -C missing", "No such file"},
            {"run -P ubuntu-latest", "expected LABEL=IMAGE"},
            {"run --matrix a=b", "expected KEY:VALUE"},
+           {"run --matrix a:b", "no matrix has the key"},
            {"run --local-repository a/b=.", "expected OWNER/REPO@REF=FOLDER"},
            {"run -s UNSET_NAME", "no such variable is set"},
            {"run --input a=1", "name the event workflow_dispatch"},

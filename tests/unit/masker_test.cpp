@@ -69,6 +69,8 @@ TEST(Masker, HidesEncodedForms) {
   EXPECT_EQ(masked(secret, "?key=p%40ss%20word%2F%22x%22%261"), "?key=***");
   EXPECT_EQ(masked(secret, "?key=p%40ss+word%2F%22x%22%261"), "?key=***");
   EXPECT_EQ(masked(secret, "<k>p@ss word/&quot;x&quot;&amp;1</k>"), "<k>***</k>");
+  EXPECT_EQ(masked(secret, R"(p@ss word/\"x\"\u00261)"), "***");
+  EXPECT_EQ(masked({"pä/🚀"}, R"(p\u00e4/\ud83d\ude80 p\u00e4\/\ud83d\ude80)"), "*** ***");
 }
 
 TEST(Masker, HidesBase64WhereverTheSecretStandsInTheEncodedData) {
