@@ -6,7 +6,8 @@ project=$(cd "$(dirname "$0")/.." && pwd)
 
 if [[ ${1-} != --isolated ]]; then
   ACT=$("$project/scripts/conda-tool.sh" act act)
-  export ACT
+  ACTIONLINT=$("$project/scripts/conda-tool.sh" actionlint actionlint)
+  export ACT ACTIONLINT
   if ! "$project/scripts/isolated.sh" true; then
     echo "The benchmarks need a private network: run them as root, or allow user namespaces." >&2
     exit 1
@@ -68,7 +69,19 @@ time_engines() {
       title, $1 * 1000, $2 * 1000, $3 * 1000, $2 / $1, $3 / $2, memory / 1024 }' <<<"$times"
 }
 
-echo "$("$heddle" --version), $("$ACT" --version), $slots CPUs"
+# Both tools check the same 200 valid files, each the size of a typical GPU workflow.
+time_checkers() {
+  cd "$(mktemp -d -p "$scratch")"
+  git init -q
+  mkdir -p .github/workflows
+  for ((copy = 0; copy < 200; copy++)); do
+    sed "s/^name: .*/& $copy/" "$project/bench/sample-workflow.yml" >".github/workflows/$copy.yml"
+  done
+  medians "$heddle check --strict" "$ACTIONLINT -shellcheck= -pyflakes=" |
+    awk '{ printf "| 200 workflows | %.0f ms | %.0f ms | %.1f |\n", $1 * 1000, $2 * 1000, $2 / $1 }'
+}
+
+echo "$("$heddle" --version), $("$ACT" --version), actionlint $("$ACTIONLINT" -version | sed -n 1p), $slots CPUs"
 echo
 echo '| Work | Floor | heddle | act | heddle over the floor | act over heddle | Peak memory |'
 echo '|---|---|---|---|---|---|---|'
@@ -76,3 +89,7 @@ time_engines 'one job, one step' 1 1 'echo step'
 time_engines 'one job, 200 steps' 1 200 'echo step'
 time_engines '64 legs of 5 steps' 64 5 'echo step'
 time_engines 'a step that prints a million lines' 1 1 'seq 1000000'
+echo
+echo '| Work | heddle check | actionlint | actionlint over heddle |'
+echo '|---|---|---|---|'
+time_checkers

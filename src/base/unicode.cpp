@@ -82,6 +82,17 @@ std::u16string to_utf16(std::string_view text) {
   return out;
 }
 
+std::size_t leading_space_length(std::string_view text) {
+  if (text.empty()) return 0;
+  if (is_space(text[0])) return 1;
+  constexpr std::u32string_view kOthers = U"\x85\u00A0\u1680\u2028\u2029\u202F\u205F\u3000";
+  char32_t code = 0;
+  const auto length = decode(text, code);
+  return (code >= 0x2000 && code <= 0x200A) || kOthers.find(code) != std::u32string_view::npos
+             ? length
+             : 0;
+}
+
 std::size_t character_count(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
 }

@@ -11,6 +11,10 @@ void append_utf8(std::string& out, char32_t code);
 /// A byte that is not UTF-8 stands for itself.
 [[nodiscard]] std::u16string to_utf16(std::string_view text);
 
+/// The bytes of the white space character that `text` starts with, such as a no-break space; 0 if
+/// it starts with none.
+[[nodiscard]] std::size_t leading_space_length(std::string_view text);
+
 /// Characters, not bytes.
 [[nodiscard]] std::size_t character_count(std::string_view text);
 

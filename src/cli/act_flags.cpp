@@ -41,7 +41,7 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
 
 /// Each of these means "do not run", or names hardware, so going on without it would be wrong.
 constexpr auto kRefused = std::to_array<IdleFlags>({
-    {"--validate", "use heddle plan"},
+    {"--validate", "use heddle check"},
     {"--bug-report --list-options --man-page", "see heddle run --help"},
     {"--gpu=",
      "choosing a GPU is not supported yet; set CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES"},

@@ -25,6 +25,7 @@ constexpr std::string_view kUsage =
 Usage:
   heddle run [EVENT]    Run the workflows that the event (default push) triggers
   heddle plan [EVENT]   Show what run would do, and why
+  heddle check [PATH]   Find mistakes in workflows, actions and settings
   heddle eval EXPR      Print the value of an expression
   heddle EVENT          Short for heddle run EVENT
   heddle --version
@@ -66,13 +67,14 @@ int dispatch(Strings arguments) {
   arguments.erase(arguments.begin());
   if (command == "run" || command == "plan")
     return run_or_plan(std::move(arguments), command == "plan");
+  if (command == "check") return check(std::move(arguments));
   if (command == "eval") return evaluate_expression(arguments);
   if (command == "worker") {
     ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe
     return worker::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
   }
   auto known = workflow::event_names();
-  known.insert(known.begin(), {"run", "plan", "eval"});
+  known.insert(known.begin(), {"run", "plan", "check", "eval"});
   const auto near = closest(command, known);
   throw InvalidInput(
       cat("unknown command or event ", quote(command),

@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "builtins/builtin.h"
 #include "cli/act_flags.h"
 #include "report/terminal.h"
+#include "run/check_files.h"
 #include "run/commands.h"
 #include "run/exit_code.h"
 
@@ -131,6 +133,36 @@ std::size_t parse_job_count(const std::string& text) {
 
 }  // namespace
 
+int check(Strings arguments) {
+  CLI::App app(
+      "Finds mistakes in workflows, local actions and heddle's settings. Starts and fetches "
+      "nothing.",
+      "heddle check");
+  app.footer(
+      "Examples:\n  heddle check\n  heddle check --strict --format sarif "
+      ".github/workflows/gpu.yml");
+  run::CheckRequest request;
+  bool json = false;
+  app.add_option("PATH", request.paths,
+                 "Files or folders; by default this repository and the settings")
+      ->type_name("");
+  const Group options(app, "Options");
+  options.value("--format", "FORMAT", request.format, "text, json, sarif or github");
+  options.flag("--json", json, "The same as --format json");
+  options.flag("--strict", request.strict, "Exit with 1 if there are warnings");
+  options.values("--local-repository", "OWNER/REPO@REF=DIR", request.local_repositories,
+                 "Take this action or workflow from a folder");
+  options.value("--config", "FILE", request.config_file, "Settings (~/.config/heddle/config.yml)");
+  options.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
+  if (!parse(app, std::move(arguments))) return run::kExitSuccess;
+  if (json) request.format = "json";
+  const auto builtin_inputs = [](const workflow::Reference& uses) {
+    const auto* builtin = builtins::find_builtin(uses);
+    return builtin == nullptr ? std::nullopt : std::optional(words(builtin->inputs));
+  };
+  return run::check_files(request, builtin_inputs, HEDDLE_VERSION);
+}
+
 int run_or_plan(Strings arguments, bool plan) {
   for (const auto& note : drop_idle_flags(arguments))
     report::print_error(cat("heddle: ", note, '\n'));
@@ -143,6 +175,7 @@ int run_or_plan(Strings arguments, bool plan) {
   run::Request request;
   std::string event;
   std::string job_count;
+  std::string format = "text";
   bool list = false;
   bool json = false;
   bool mermaid = false;
@@ -161,7 +194,12 @@ int run_or_plan(Strings arguments, bool plan) {
   output.flag("--json", json, "The plan or the list as JSON");
   output.flag("--mermaid", mermaid, "The plan as a Mermaid graph");
   output.flag("-q,--quiet", request.quiet, "Leave out the steps' output");
+  output.value("--format", "FORMAT", format, "text, json or mermaid: the same as those flags");
   if (!parse(app, std::move(arguments))) return run::kExitSuccess;
+  if (const auto formats = words("text json mermaid"); !has(formats, format))
+    throw InvalidInput(cat("--format ", quote(format), ": ", suggest(format, formats)));
+  json |= format == "json";
+  mermaid |= format == "mermaid";
 
   request.event_named = !event.empty();
   if (request.event_named) request.event.name = event;

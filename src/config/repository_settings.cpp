@@ -15,7 +15,8 @@ workflow::Schema settings_schema() {
                            {"gpu-steps", names, kReserved},
                            {"results", names, kReserved},
                            {"fail-on", one_or_list_of(choice("sanitizer regression")), kReserved}});
-  return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))}}));
+  return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))},
+                                {"check", object({{"ignore", names}})}}));
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ using Kind = Expression::Kind;
 /// Brackets add no depth to the tree, so the recursion needs a bound of its own.
 constexpr int kMaxNesting = 200;
 
-bool ends_word(char c) {
-  return is_space(c) || contains("()[],.!<>=&|", {&c, 1});
+bool ends_word(std::string_view rest) {
+  return leading_space_length(rest) > 0 || contains("()[],.!<>=&|", rest.substr(0, 1));
 }
 
 std::string hint_for(std::string_view word) {
@@ -37,7 +37,7 @@ class Parser {
 
  private:
   bool at_end() {
-    while (at_ < text_.size() && is_space(text_[at_])) ++at_;
+    while (const auto length = leading_space_length(text_.substr(at_))) at_ += length;
     return at_ == text_.size();
   }
 
@@ -60,7 +60,8 @@ class Parser {
   std::string_view next_word(bool with_dots) {
     at_end();
     auto end = at_;
-    while (end < text_.size() && (!ends_word(text_[end]) || (with_dots && text_[end] == '.')))
+    while (end < text_.size() &&
+           (!ends_word(text_.substr(end)) || (with_dots && text_[end] == '.')))
       ++end;
     return text_.substr(at_, end - at_);
   }

@@ -51,7 +51,7 @@ Template::Template(std::string_view text) {
   if (at > 0 && character_count(text) > kMaxExpressionLength) {
     throw SyntaxError(
         cat("text with an expression in it may have at most ", kMaxExpressionLength, " characters"),
-        0, "move the expressions to \"env\", or the script to a file");
+        text.size(), "move the expressions to \"env\", or the script to a file");
   }
   if (at < text.size() || at == 0) parts_.push_back(literal(text.substr(at), at, text.size()));
 }

@@ -62,7 +62,13 @@ bool starts_gpu_instance(const workflow::Job& job) {
 
 bool wants_gpu(const workflow::Workflow& workflow, const workflow::Job& job) {
   const auto& runs_on = job["runs-on"];
-  if (!runs_on) return false;
+  if (!runs_on) {
+    return std::ranges::any_of(job["with"].entries, [](const workflow::Entry& input) {
+      const auto name = ascii_lower(input.key);
+      return (contains(name, "runner") || contains(name, "runs-on") || contains(name, "runs_on")) &&
+             mentions_gpu(input.value);
+    });
+  }
   if (container_has_gpu(job["container"]) || mentions_gpu(runs_on)) return true;
   if (!runs_on.has_expressions()) return false;
   bool open = false;

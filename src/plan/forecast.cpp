@@ -102,7 +102,7 @@ Object foresee_outputs(const protocol::JobProgram& program) {
 }
 
 std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions options) {
-  options.partial = true;
+  options.knowledge = Knowledge::before_the_run;
   options.slots = std::numeric_limits<std::size_t>::max();
   Scheduler scheduler({invocation}, std::move(options));
   std::vector<JobForecast> jobs;

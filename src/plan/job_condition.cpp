@@ -83,7 +83,7 @@ Value Outcome::context() const {
 }
 
 Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Object& contexts,
-                    bool cancelled, bool partial) {
+                    bool cancelled, Knowledge knowledge) {
   const auto& written = job["if"];
   try {
     const expr::Condition condition(written.text());
@@ -92,11 +92,13 @@ Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Obj
 
     const auto attempt = [&](bool anything_may_happen) {
       auto bindings = status_bindings(ancestry, contexts, cancelled, anything_may_happen);
-      bindings.partial = partial;
+      bindings.partial = knowledge != Knowledge::everything;
       return decide(condition.expression(), bindings);
     };
     auto own = attempt(false);
-    if (own.truth == Truth::no && partial && !condition.implies_success()) return attempt(true);
+    if (own.truth == Truth::no && knowledge == Knowledge::before_the_run &&
+        !condition.implies_success())
+      return attempt(true);
     return own.truth == Truth::yes && implied.truth == Truth::unknown ? implied : own;
   } catch (const Error& error) {
     throw workflow::ExpansionError(written.position, error.what());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "plan/decision.h"
@@ -7,6 +8,17 @@
 #include "workflow/workflow.h"
 
 namespace heddle::plan {
+
+/// How much a scheduler's driver knows.
+enum class Knowledge : std::uint8_t {
+  /// A run.
+  everything,
+  /// A plan. Contexts and outputs may hold unknown values. A job that depends on one is treated as
+  /// if it ran, and marked uncertain. So is one that only a failure or a cancel would let in.
+  before_the_run,
+  /// A supposed course of events. Values may be unknown, and a job that depends on one runs.
+  results_only,
+};
 
 /// How a job ended, as the jobs after it see it. A matrix or a called workflow counts as one job.
 struct Outcome {
@@ -30,10 +42,8 @@ struct Outcome {
 
 /// Decides a job's `if`. `ancestry` has inherited from each of its needs, and `contexts` are those
 /// that the key may use. Throws `ExpansionError`.
-///
-/// A plan (`partial`) supposes that every job succeeds. A job that this rules out, but that a
-/// failure or a cancel could let in, is unknown.
 [[nodiscard]] Decision decide_job(const workflow::Job& job, const Outcome& ancestry,
-                                  const expr::Object& contexts, bool cancelled, bool partial);
+                                  const expr::Object& contexts, bool cancelled,
+                                  Knowledge knowledge);
 
 }  // namespace heddle::plan

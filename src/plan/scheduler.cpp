@@ -67,7 +67,7 @@ Commands Scheduler::settle() {
     if (leg.state != Leg::State::queued) continue;
     leg.state = Leg::State::running;
     ++running_;
-    const LegSetup setup(*leg.facts.workflow, *leg.node->job, leg.contexts, options_.partial);
+    const LegSetup setup(*leg.facts.workflow, *leg.node->job, leg.contexts, options_.partial());
     commands_.emplace_back(StartJob{leg.facts.job, setup.program()});
   }
   return std::exchange(commands_, {});
@@ -106,7 +106,7 @@ void Scheduler::conclude(Leg& leg, ConcludeJob conclusion, const Object& outputs
   conclusion.tolerated = conclusion.result == Result::failure && leg.tolerates_failure;
   leg.result = conclusion.tolerated ? Result::success : conclusion.result;
   node.incomplete |= conclusion.no_host;
-  node.outcome.uncertain |= leg.facts.uncertain;
+  node.outcome.uncertain |= leg.facts.uncertain && options_.knowledge == Knowledge::before_the_run;
   // A leg that leaves an output empty erases nothing, and neither does a call that did not succeed.
   const bool may_replace = leg.called == nullptr || leg.result == Result::success;
   for (const auto& [name, value] : outputs) {
@@ -162,7 +162,7 @@ void Scheduler::close_frame(Frame& frame) {
                                       {"vars", options_.vars},
                                       {"inputs", frame.inputs},
                                       {"jobs", jobs}});
-  bindings.partial = options_.partial;
+  bindings.partial = options_.partial();
   Object outputs;
   try {
     for (const auto& output : frame.workflow->trigger("workflow_call")["outputs"].entries) {

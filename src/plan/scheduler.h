@@ -24,9 +24,9 @@ struct SchedulerOptions {
   /// From `--matrix`: for a key in lower case, the values whose legs are kept.
   std::map<std::string, Strings> matrix_filter;
   Placer place;
-  /// For a plan: contexts and outputs may hold unknown values. A job that depends on one is
-  /// treated as if it ran, and marked uncertain.
-  bool partial = false;
+  Knowledge knowledge = Knowledge::everything;
+
+  [[nodiscard]] bool partial() const { return knowledge != Knowledge::everything; }
 };
 
 /// Whether a matrix value is one of those given to `--matrix`.

@@ -40,7 +40,7 @@ Object Scheduler::contexts_of(const Node& node) const {
 Decision Scheduler::decide(const Node& node) const {
   if (aborted_) return {Truth::no, "the run was cancelled"};
   auto decision = decide_job(*node.job, node.outcome, contexts_of(node), node.frame->cancelled,
-                             options_.partial);
+                             options_.knowledge);
   const auto* caller = node.frame->caller;
   if (decision.truth == Truth::yes && caller != nullptr && caller->facts.uncertain)
     return {Truth::unknown, caller->facts.reason};
@@ -67,7 +67,7 @@ void Scheduler::expand(Node& node) {
       return;
     }
     auto bindings = expr::Bindings::of(contexts_of(node));
-    bindings.partial = options_.partial;
+    bindings.partial = options_.partial();
     strategy = workflow::expand_strategy((*node.job)["strategy"], bindings);
   } catch (const workflow::ExpansionError& error) {
     conclude_unexpanded(node, Result::failure, error.in(node.frame->workflow->file()));
@@ -142,8 +142,8 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
   const auto id_prefix = frame.caller == nullptr ? "" : frame.caller->facts.id + '/';
   facts.invocation = frame.invocation;
   facts.id = id_prefix + node.job->id;
-  facts.name =
-      LegSetup(*frame.workflow, *node.job, leg.contexts, options_.partial).name(matrix.name_parts);
+  facts.name = LegSetup(*frame.workflow, *node.job, leg.contexts, options_.partial())
+                   .name(matrix.name_parts);
   if (frame.caller != nullptr) facts.name = cat(frame.caller->facts.name, " / ", facts.name);
   for (const auto need : node.job->needs)
     facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
@@ -160,7 +160,7 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
 std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
   const auto& job = *leg.node->job;
   auto& facts = leg.facts;
-  const LegSetup setup(*facts.workflow, job, leg.contexts, options_.partial);
+  const LegSetup setup(*facts.workflow, job, leg.contexts, options_.partial());
   try {
     if (job.called) {
       const auto& top = invocations_[facts.invocation];
@@ -196,7 +196,7 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
 
 void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
   Leg& leg = add_leg(node, {}, {}, {});
-  if (options_.partial && !node.job->uses && !(*node.job)["runs-on"].has_expressions()) {
+  if (options_.partial() && !node.job->uses && !(*node.job)["runs-on"].has_expressions()) {
     const Demand demand{LegSetup(*leg.facts.workflow, *node.job, leg.contexts, true).labels(), ""};
     leg.facts.labels = demand.labels;
     leg.facts.placement = options_.place(demand);

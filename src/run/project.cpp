@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "expr/json.h"
+#include "lint/silencing.h"
 #include "plan/forecast.h"
 #include "run/flag_values.h"
 #include "workflow/library.h"
@@ -82,9 +83,10 @@ Project Project::load(Request request) {
   project.local_repositories = parse_local_repositories(request.local_repositories);
   project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
   project.settings = config::RepositorySettings::load(root, project.diagnostics);
-  workflow::Library library(root, project.local_repositories, project.diagnostics);
+  workflow::Library library(root, root, project.local_repositories, project.diagnostics);
   for (const auto& file : find_workflow_files(request, root))
     project.workflows.push_back(library.load(file));
+  lint::drop_silenced(project.diagnostics, project.settings);
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   keep_workflows_with_jobs(project.workflows, request.jobs);
 
@@ -106,6 +108,17 @@ Project Project::load(Request request) {
   project.repository = sources::Repository::inspect(root, options);
   project.request = std::move(request);
   return project;
+}
+
+std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant) const {
+  const auto among = [](const std::vector<const workflow::Workflow*>& group,
+                        const workflow::Diagnostic& each) {
+    return std::ranges::find(group, each.source, &workflow::Workflow::source) != group.end();
+  };
+  auto shown = diagnostics;
+  std::erase_if(shown, [&, all = with_called(workflows), wanted = with_called(relevant)](
+                           const auto& each) { return among(all, each) && !among(wanted, each); });
+  return render(std::move(shown));
 }
 
 plan::SchedulerOptions Project::scheduler_options() const {

@@ -36,6 +36,9 @@ struct Project {
   /// Changes to the request's directory. Throws `InvalidInput`, and starts nothing but git.
   [[nodiscard]] static Project load(Request request);
 
+  /// The warnings about the settings and about `relevant` workflows, ready to print.
+  [[nodiscard]] std::string warnings(const std::vector<workflow::WorkflowPtr>& relevant) const;
+
   /// The options refer to this project.
   [[nodiscard]] plan::SchedulerOptions scheduler_options() const;
 };

@@ -102,9 +102,10 @@ StringMap worker_environment(const Variables& variables) {
 
 int run_workflows(Request request) {
   auto project = Project::load(std::move(request));
-  report::print_error(render(project.diagnostics));
+
   const auto occasion = Occasion::requested(project);
   auto decided = decide_triggers(project, project.workflows, occasion);
+  report::print_error(project.warnings(triggered(decided)));
   // Faulty inputs show here, before anything is written.
   if (invoke(project, decided, occasion, "", "", "").empty()) {
     explain_nothing_triggered(project, occasion, decided);

@@ -11,13 +11,14 @@ namespace heddle::run {
 
 int show_plan(Request request, PlanFormat format) {
   const auto project = Project::load(std::move(request));
-  report::print_error(render(project.diagnostics));
+
   const auto occasion = Occasion::requested(project);
   const auto& facts = project.repository.facts;
   report::PlanReport plan{occasion.event.name,
                           plan::make_event(occasion.event, facts, facts.head).ref,
                           decide_triggers(project, project.workflows, occasion),
                           {}};
+  report::print_error(project.warnings(triggered(plan.workflows)));
   forecast_jobs(project, occasion, plan.workflows);
   if (format == PlanFormat::mermaid) {
     report::print(plan.mermaid());

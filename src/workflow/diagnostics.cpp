@@ -51,6 +51,15 @@ std::string Diagnostic::render() const {
              std::string(indent, ' '), "^\n");
 }
 
+Diagnostic unreadable(std::string file, std::string why) {
+  return {std::make_shared<const SourceFile>(SourceFile{std::move(file), ""}),
+          {},
+          Severity::error,
+          "file",
+          std::move(why),
+          ""};
+}
+
 bool has_errors(const Diagnostics& diagnostics) {
   return std::ranges::any_of(diagnostics,
                              [](const auto& each) { return each.severity == Severity::error; });

@@ -46,6 +46,8 @@ struct Diagnostic {
 };
 using Diagnostics = std::vector<Diagnostic>;
 
+[[nodiscard]] Diagnostic unreadable(std::string file, std::string why);
+
 [[nodiscard]] bool has_errors(const Diagnostics& diagnostics);
 /// Orders by file and position, and drops the repeats that YAML aliases cause.
 void tidy(Diagnostics& diagnostics);

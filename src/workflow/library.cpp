@@ -11,7 +11,7 @@ WorkflowPtr Library::load(const std::string& path) {
 
 WorkflowPtr Library::load(const std::string& path, const std::string& repository_root) {
   if (const auto known = loaded_.find(path); known != loaded_.end()) return known->second;
-  const Reporter reporter(read_source(path, relative_path(path, root_)), *diagnostics_);
+  const Reporter reporter(read_source(path, relative_path(path, shown_from_)), *diagnostics_);
   const auto workflow = parse_workflow(reporter);
   open_.push_back(path);
   for (auto& job : workflow->jobs) {
@@ -32,13 +32,20 @@ WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
   const auto position = caller["uses"].position;
   if (has(open_, path)) {
     reporter.error(position, "call",
-                   cat("this call leads back to ", quote(relative_path(path, root_))),
+                   cat("this call leads back to ", quote(relative_path(path, shown_from_))),
                    "workflows cannot call each other in a circle");
     return nullptr;
   }
   if (!is_file(path)) {
-    reporter.error(position, "call", cat("there is no file ", quote(relative_path(path, root_))),
-                   suggest(file_name(path), list_directory(parent_path(path)), "that folder has"));
+    const auto message = cat("there is no file ", quote(relative_path(path, shown_from_)));
+    if (parent_path(open_.back()).ends_with("/.github/workflows")) {
+      reporter.error(
+          position, "call", message,
+          suggest(file_name(path), list_directory(parent_path(path)), "that folder has"));
+    } else {
+      reporter.warning(position, "not-at-hand", message,
+                       "this workflow lies outside its repository, so the call is not checked");
+    }
     return nullptr;
   }
   auto called = load(path, folder);

@@ -12,8 +12,11 @@ namespace heddle::workflow {
 class Library {
  public:
   /// `local_repositories` maps a `Reference::repository_key` to the folder that stands for it.
-  Library(std::string root, StringMap local_repositories, Diagnostics& diagnostics)
+  /// Files are named relative to `shown_from`.
+  Library(std::string root, std::string shown_from, StringMap local_repositories,
+          Diagnostics& diagnostics)
       : root_(std::move(root)),
+        shown_from_(std::move(shown_from)),
         local_repositories_(std::move(local_repositories)),
         diagnostics_(&diagnostics) {}
 
@@ -26,6 +29,7 @@ class Library {
                       const Reporter& reporter);
 
   std::string root_;
+  std::string shown_from_;
   StringMap local_repositories_;
   Diagnostics* diagnostics_;
   std::map<std::string, WorkflowPtr> loaded_;

@@ -56,7 +56,7 @@ bool Node::has_expressions() const {
 Position Node::position_of(std::size_t offset, const SourceFile& source) const {
   constexpr auto kNone = std::string_view::npos;
   const std::string_view value = scalar.string();
-  if (offset == 0 || offset >= value.size()) return position;
+  if (offset >= value.size()) return position;
   const auto word = value.substr(
       offset, std::max<std::size_t>(value.find_first_of(" \n'\"\\", offset) - offset, 1));
   int earlier = 0;

@@ -70,6 +70,10 @@ Schema object_in_forms(std::vector<Properties> forms) {
   return make([&](Shape& shape) { shape.forms = std::move(forms); });
 }
 
+Schema strict_only_beside(std::string key, const Schema& mapping) {
+  return make([&](Shape& shape) { shape.strict_beside = std::move(key); }, *mapping);
+}
+
 Schema either(const Schema& first, const Schema& second) {
   const auto add_second = [&](Shape& shape) {
     shape.null |= second->null;

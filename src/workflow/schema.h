@@ -53,6 +53,9 @@ struct Shape {
   /// For keys that no form names.
   Schema other_values;
 
+  /// While the mapping lacks this key, an unknown key that is no misspelling is only a warning.
+  std::string strict_beside;
+
   /// Allows expressions here and below.
   std::optional<expr::Vocabulary> vocabulary;
   /// The value of an `if` key.
@@ -75,6 +78,7 @@ namespace schema {
 [[nodiscard]] Schema map_of(Schema values);
 [[nodiscard]] Schema object(Properties properties, Schema other_values = nullptr);
 [[nodiscard]] Schema object_in_forms(std::vector<Properties> forms);
+[[nodiscard]] Schema strict_only_beside(std::string key, const Schema& mapping);
 /// The two must take different kinds of value.
 [[nodiscard]] Schema either(const Schema& first, const Schema& second);
 /// `names` are contexts and, if wanted, `hashFiles`, with spaces between.

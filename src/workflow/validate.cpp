@@ -162,6 +162,9 @@ class Validator {
         complete &= property(entry, *find_property(*forms[0], entry.key), subject, vocabulary);
       } else if (shape.anything || (shape.other_values && !entry.key.empty())) {
         check(entry.value, shape.anything ? shape : *shape.other_values, {entry.key}, vocabulary);
+      } else if (!shape.strict_beside.empty() && !node[shape.strict_beside] &&
+                 closest(entry.key, {shape.strict_beside}).empty()) {
+        property(entry, {entry.key, nullptr, Presence::ineffective}, subject, vocabulary);
       } else {
         complete &= unknown_key(entry, shape, forms, decider, subject);
       }

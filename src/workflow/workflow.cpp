@@ -90,6 +90,9 @@ std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter) {
   validate(root, workflow_schema(), "the workflow", reporter);
   const Diagnostics schema_problems = reporter.reported();
   check_triggers(root["on"], reporter);
+  if (const auto& on = root["on"]; on && !on.is_scalar() && workflow->events().empty()) {
+    reporter.error(on.position, "schema", "\"on\" names no event", "add one, such as push");
+  }
 
   if (const auto& jobs = root["jobs"]; jobs.is_mapping() && jobs.entries.empty()) {
     reporter.error(jobs.position, "schema", "a workflow needs at least one job");
@@ -97,6 +100,13 @@ std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter) {
   for (const auto& [id, position, node] : root["jobs"].entries) {
     check_id(id, position, reporter);
     check_steps(node["steps"], reporter);
+    if (node["runs-on"] && !node["uses"] && node["steps"].items.empty() &&
+        !has_error_within(schema_problems, node)) {
+      reporter.warning(
+          position, "no-steps",
+          cat("the job ", quote(id), " has no steps, so it succeeds without doing anything"),
+          "add \"steps\"");
+    }
     if (!has_error_within(schema_problems, node["strategy"]))
       check_strategy(node["strategy"], reporter);
     workflow->jobs.push_back({id,

@@ -65,9 +65,9 @@ TEST(WorkflowErrors, CoverTriggers) {
             "must be one of x"}}) {
     EXPECT_THAT(problems_of(cat("on: ", on, "\njobs: {a: {runs-on: x}}")), HasSubstr(expected));
   }
-  EXPECT_EQ(
-      problems_of("on: {schedule: [{cron: '*/15 0-6,22 1 JAN-mar mon'}]}\njobs: {a: {runs-on: x}}"),
-      "");
+  EXPECT_EQ(problems_of("on: {schedule: [{cron: '*/15 0-6,22 1 JAN-mar mon'}]}\njobs: {a: "
+                        "{runs-on: x, steps: [run: x]}}"),
+            "");
 }
 
 TEST(WorkflowErrors, CoverWholeFiles) {

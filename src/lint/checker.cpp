@@ -1,0 +1,161 @@
+#include "lint/checker.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "config/machine_settings.h"
+#include "lint/passes.h"
+#include "lint/silencing.h"
+#include "workflow/library.h"
+
+namespace heddle::lint {
+namespace {
+
+using workflow::Diagnostics;
+using workflow::Reporter;
+using workflow::WorkflowPtr;
+
+/// Checks the files of one repository.
+class RepositoryChecker {
+ public:
+  RepositoryChecker(const std::string& root, const CheckOptions& options)
+      : root_(root),
+        options_(options),
+        library_(root, options.shown_from, options.local_repositories, found_),
+        actions_(root, options.shown_from, options.local_repositories, options.builtin_inputs,
+                 found_) {}
+
+  void check(const Target& target) {
+    const auto name = relative_path(target.path, options_.shown_from);
+    try {
+      switch (target.kind) {
+        case Target::Kind::workflow:
+          check_workflow(library_.load(target.path));
+          break;
+        case Target::Kind::action:
+          actions_.load(target.path);
+          break;
+        case Target::Kind::repository_settings:
+          check_settings({workflow::read_source(target.path, name), found_});
+          break;
+        case Target::Kind::machine_settings:
+          config::MachineSettings().read({workflow::read_source(target.path, name), found_});
+          break;
+      }
+    } catch (const InvalidInput& error) {
+      found_.push_back(workflow::unreadable(name, error.what()));
+    }
+  }
+
+  Diagnostics finish() {
+    Diagnostics reported_when_named;
+    try {
+      drop_silenced(found_, config::RepositorySettings::load(root_, reported_when_named));
+    } catch (const InvalidInput&) {
+      drop_silenced(found_, {});
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void check_workflow(const WorkflowPtr& workflow) {
+    if (!checked_.insert(workflow.get()).second) return;
+    const Reporter reporter(workflow->source, found_);
+    check_silencing_comments(reporter);
+    check_references(*workflow, actions_, reporter);
+    check_gpu_jobs(*workflow, reporter);
+    check_instances(workflow, reporter);
+    for (const auto& job : workflow->jobs) {
+      check_condition(job["if"], reporter);
+      check_steps(job["steps"], actions_, reporter);
+      if (job.called) {
+        check_workflow(job.called);
+      } else if (job.uses && job.uses->kind == workflow::Reference::Kind::repository &&
+                 !options_.local_repositories.contains(job.uses->repository_key())) {
+        reporter.warning(
+            job["uses"].position, "not-at-hand",
+            "this call is not checked, since the workflow is in another repository",
+            cat("give a copy with --local-repository ",
+                shell_quote(cat(job.uses->repository, '@', job.uses->ref, "=FOLDER"))));
+      }
+    }
+  }
+
+  void check_settings(const Reporter& reporter) {
+    const config::RepositorySettings settings(reporter);
+    for (const auto* rule : settings.root()["check"]["ignore"].one_or_many())
+      check_rule_name(rule->text(), rule->position, reporter);
+    if (!is_directory(root_ + "/.github/workflows")) return;
+    Diagnostics reported_when_named;
+    workflow::Library library(root_, root_, options_.local_repositories, reported_when_named);
+    std::vector<WorkflowPtr> workflows;
+    for (const auto& file : workflow::workflow_files(root_ + "/.github/workflows"))
+      workflows.push_back(library.load(file));
+    for (const auto& entry : settings.root()["jobs"].entries)
+      check_job_settings(entry, workflows, reporter);
+  }
+
+  static void check_job_settings(const workflow::Entry& entry,
+                                 const std::vector<WorkflowPtr>& workflows,
+                                 const Reporter& reporter) {
+    Strings ids;
+    std::vector<workflow::Step> steps;
+    bool exists = false;
+    for (const auto& workflow : workflows) {
+      for (const auto& job : workflow->jobs) {
+        ids.push_back(contains(entry.key, ":") ? cat(file_name(workflow->file()), ':', job.id)
+                                               : job.id);
+        if (!config::names_job(entry.key, workflow->file(), job.id)) continue;
+        exists = true;
+        std::ranges::move(workflow::read_steps(job["steps"]), std::back_inserter(steps));
+      }
+    }
+    if (!exists) {
+      reporter.warning(entry.position, "unknown-job",
+                       cat("no workflow has the job ", quote(entry.key)),
+                       suggest(entry.key, ids, "the jobs"));
+      return;
+    }
+    Strings names;
+    for (const auto& step : steps) names.push_back(step.written_name());
+    // A name that is like none may be that of a step inside a local action, or a computed one.
+    const bool all_seen = std::ranges::none_of(steps, [](const auto& step) {
+      return step["name"].has_expressions() || step["uses"].text().starts_with("./");
+    });
+    for (const char* key : {"skip-steps", "gpu-steps"}) {
+      for (const auto* wanted : entry.value[key].one_or_many()) {
+        const auto name = wanted->text();
+        if (std::ranges::any_of(steps, [&](const auto& step) { return step.answers_to(name); }) ||
+            (!all_seen && closest(name, names).empty()))
+          continue;
+        reporter.warning(wanted->position, "unknown-step",
+                         cat("the job ", quote(entry.key), " has no step ", quote(name)),
+                         suggest(name, names, "it has"));
+      }
+    }
+  }
+
+  std::string root_;
+  const CheckOptions& options_;
+  Diagnostics found_;
+  workflow::Library library_;
+  ActionIndex actions_;
+  std::set<const workflow::Workflow*> checked_;
+};
+
+}  // namespace
+
+Diagnostics check(const std::vector<Target>& targets, const CheckOptions& options) {
+  std::map<std::string, RepositoryChecker> repositories;
+  for (const auto& target : targets)
+    repositories.try_emplace(target.root, target.root, options).first->second.check(target);
+  Diagnostics all;
+  for (auto& [root, checker] : repositories)
+    std::ranges::move(checker.finish(), std::back_inserter(all));
+  tidy(all);
+  return all;
+}
+
+}  // namespace heddle::lint

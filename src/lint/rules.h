@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace heddle::lint {
+
+struct Rule {
+  std::string_view name;
+  std::string_view summary;
+};
+
+/// Every rule that a diagnostic can name. docs/check.md has an example and a fix for each warning.
+[[nodiscard]] std::span<const Rule> all_rules();
+
+}  // namespace heddle::lint

@@ -1,0 +1,98 @@
+#include "lint/scenario.h"
+
+#include <limits>
+#include <set>
+
+#include "base/overloaded.h"
+#include "plan/forecast.h"
+
+namespace heddle::lint {
+namespace {
+
+using expr::Value;
+using protocol::Result;
+using Mishap = Scenario::Mishap;
+
+Value unknown_github(const std::string& event) {
+  expr::Object github;
+  for (const auto& key : plan::github_context({}, {}).keys()) github.set(key, Value::unknown());
+  for (const auto& key : words("workflow workflow_ref workflow_sha run_id run_number"))
+    github.set(key, Value::unknown());
+  if (event != "workflow_call") github.set("event_name", event);
+  return github;
+}
+
+}  // namespace
+
+std::string Scenario::describe() const {
+  switch (mishap) {
+    case Mishap::cancel:
+      return cat("the run is cancelled while ", quote(job), " runs");
+    case Mishap::failure:
+      return cat(quote(job), " fails");
+    case Mishap::timeout:
+      return cat(quote(job), " times out");
+    default:
+      return "every job succeeds";
+  }
+}
+
+std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenario& scenario) {
+  plan::Scheduler scheduler({{workflow, unknown_github(scenario.event), Value::unknown(), {}}},
+                            {Value::unknown(),
+                             Value::unknown(),
+                             std::numeric_limits<std::size_t>::max(),
+                             {},
+                             [](const plan::Demand&) { return plan::Placement{"any", "", 0}; },
+                             plan::Knowledge::results_only});
+  std::vector<PlayedJob> jobs;
+  std::deque<plan::StartJob> running;
+  std::set<int> stopped;
+  const auto job_at = [&](int number) -> PlayedJob& {
+    return jobs.at(static_cast<std::size_t>(number) - 1);
+  };
+  const auto take = [&](plan::Commands commands) {
+    for (auto& command : commands) {
+      std::visit(Overloaded{[&](plan::AddJob& added) { jobs.push_back({std::move(added)}); },
+                            [&](plan::StartJob& start) {
+                              job_at(running.emplace_back(std::move(start)).job).started = true;
+                            },
+                            [&](plan::CancelJob& cancel) { stopped.insert(cancel.job); },
+                            [&](plan::ConcludeJob& end) {
+                              job_at(end.job).result = end.result;
+                              job_at(end.job).reason = end.reason;
+                            }},
+                 command);
+    }
+  };
+  for (take(scheduler.start()); !running.empty(); running.pop_front()) {
+    const int number = running.front().job;
+    const auto mishap = job_at(number).facts.id == scenario.job ? scenario.mishap : Mishap::none;
+    if (mishap == Mishap::cancel) take(scheduler.cancel());
+    auto result = mishap == Mishap::failure ? Result::failure : Result::success;
+    if (mishap == Mishap::timeout || stopped.contains(number)) result = Result::cancelled;
+    take(scheduler.finish(number, result, plan::foresee_outputs(running.front().program)));
+  }
+  return jobs;
+}
+
+expr::Bindings unknown_bindings(const std::string& event) {
+  expr::Bindings bindings;
+  bindings.partial = true;
+  bindings.context = [event](std::string_view name) {
+    return name == "github" ? unknown_github(event) : Value::unknown();
+  };
+  return bindings;
+}
+
+std::vector<const workflow::Job*> with_ancestors(const workflow::Workflow& workflow,
+                                                 const workflow::Job& job) {
+  const auto selected = plan::select_jobs(workflow, {job.id});
+  std::vector<const workflow::Job*> jobs;
+  for (std::size_t index = 0; index < selected.size(); ++index) {
+    if (selected[index]) jobs.push_back(&workflow.jobs[index]);
+  }
+  return jobs;
+}
+
+}  // namespace heddle::lint
