@@ -19,7 +19,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion
-                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections )
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 gives these falsely for std::string and std::variant when it optimizes.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)

@@ -70,15 +70,16 @@ time_engines() {
 }
 
 # Both tools check the same 200 valid files, each the size of a typical GPU workflow.
+# Usage: time_checkers TITLE NAME
 time_checkers() {
   cd "$(mktemp -d -p "$scratch")"
   git init -q
   mkdir -p .github/workflows
   for ((copy = 0; copy < 200; copy++)); do
-    sed "s/^name: .*/& $copy/" "$project/bench/sample-workflow.yml" >".github/workflows/$copy.yml"
+    sed "s/^name: .*/name: $2 $copy/" "$project/bench/sample-workflow.yml" >".github/workflows/$copy.yml"
   done
   medians "$heddle check --strict" "$ACTIONLINT -shellcheck= -pyflakes=" |
-    awk '{ printf "| 200 workflows | %.0f ms | %.0f ms | %.1f |\n", $1 * 1000, $2 * 1000, $2 / $1 }'
+    awk -v title="$1" '{ printf "| %s | %.0f ms | %.0f ms | %.1f |\n", title, $1 * 1000, $2 * 1000, $2 / $1 }'
 }
 
 echo "$("$heddle" --version), $("$ACT" --version), actionlint $("$ACTIONLINT" -version | sed -n 1p), $slots CPUs"
@@ -92,4 +93,5 @@ time_engines 'a step that prints a million lines' 1 1 'seq 1000000'
 echo
 echo '| Work | heddle check | actionlint | actionlint over heddle |'
 echo '|---|---|---|---|'
-time_checkers
+time_checkers '200 workflows' Kernels
+time_checkers '200 workflows that need libyaml' Kérnels

@@ -3,6 +3,7 @@ find_library(YAML_LIBRARY libyaml.a REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
 
 # Makes the folder NAME a library. Its headers are reachable only through a link of its own, so
 # including a folder that is not listed after USES, or used by one that is, fails the build.
@@ -36,7 +37,7 @@ heddle_folder(plan USES protocol)
 heddle_folder(sources USES plan)
 heddle_folder(store USES protocol)
 heddle_folder(fleet USES gpu plan)
-heddle_folder(lint USES config gpu plan)
+heddle_folder(lint USES config gpu plan PRIVATE Threads::Threads)
 heddle_folder(report USES lint store)
 heddle_folder(run USES fleet report sources)
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <memory>
 
 #include "base/error.h"
 
@@ -44,7 +45,10 @@ bool write_all(int fd, std::string_view bytes) {
 }
 
 std::string_view read_some(int fd) {
-  static std::array<char, std::size_t{256} * 1024> buffer;
+  using Buffer = std::array<char, std::size_t{256} * 1024>;
+  // Left uninitialized, so that only the pages that reads reach are ever touched.
+  thread_local const auto storage = std::make_unique_for_overwrite<Buffer>();
+  Buffer& buffer = *storage;
   while (true) {
     const auto count = ::read(fd, buffer.data(), buffer.size());
     if (count >= 0) {

@@ -40,7 +40,8 @@ struct Pipe {
 /// Writes everything, waiting if it must. On failure returns false and leaves `errno` set.
 [[nodiscard]] bool write_all(int fd, std::string_view bytes);
 
-/// One read. The view lasts until the next call; it is empty at the end of input and on failure.
+/// One read. The view lasts until the thread's next call; it is empty at the end of input and on
+/// failure.
 [[nodiscard]] std::string_view read_some(int fd);
 
 /// Whether `read_some` would return at once.

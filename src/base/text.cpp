@@ -43,6 +43,15 @@ bool is_identifier(std::string_view text) {
                              [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; });
 }
 
+bool among(std::string_view word, std::string_view list) {
+  if (word.empty()) return false;
+  for (auto at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {
+    const auto end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
 bool has(const Strings& list, std::string_view item) {
   return std::ranges::find(list, item) != list.end();
 }
@@ -79,7 +88,9 @@ Strings split(std::string_view text, char separator) {
 Strings words(std::string_view text, std::string_view separators) {
   Strings parts;
   while (!text.empty()) {
-    const auto end = std::min(text.find_first_of(separators), text.size());
+    const auto end =
+        std::min(separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators),
+                 text.size());
     if (const auto word = trim(text.substr(0, end)); !word.empty()) parts.emplace_back(word);
     text.remove_prefix(std::min(end + 1, text.size()));
   }

@@ -50,6 +50,8 @@ template <typename... Parts>
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+/// Whether `word` is one of the space-separated words of `list`.
+[[nodiscard]] bool among(std::string_view word, std::string_view list);
 [[nodiscard]] bool has(const Strings& list, std::string_view item);
 [[nodiscard]] bool has_ignoring_case(const Strings& list, std::string_view item);
 

@@ -84,7 +84,7 @@ std::u16string to_utf16(std::string_view text) {
 
 std::size_t leading_space_length(std::string_view text) {
   if (text.empty()) return 0;
-  if (is_space(text[0])) return 1;
+  if (byte_at(text, 0) < 0x80) return is_space(text[0]) ? 1 : 0;
   constexpr std::u32string_view kOthers = U"\x85\u00A0\u1680\u2028\u2029\u202F\u205F\u3000";
   char32_t code = 0;
   const auto length = decode(text, code);
@@ -128,6 +128,7 @@ std::string normalize_text(std::string_view bytes) {
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  if (!contains(bytes, "\r")) return std::string(bytes);
   std::string text = replace_all(bytes, "\r\n", "\n");
   if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   return text;

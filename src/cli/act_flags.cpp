@@ -47,10 +47,6 @@ constexpr auto kRefused = std::to_array<IdleFlags>({
      "choosing a GPU is not supported yet; set CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES"},
 });
 
-bool lists(const IdleFlags& flags, const std::string& name) {
-  return contains(cat(' ', flags.names, ' '), cat(' ', name, ' '));
-}
-
 }  // namespace
 
 Strings drop_idle_flags(Strings& arguments) {
@@ -60,7 +56,7 @@ Strings drop_idle_flags(Strings& arguments) {
     const auto& argument = arguments[at];
     const auto name = argument.substr(0, argument.find('='));
     const auto names_it = [&](const IdleFlags& flags) {
-      return name.starts_with('-') && (lists(flags, name) || lists(flags, name + '='));
+      return name.starts_with('-') && (among(name, flags.names) || among(name + '=', flags.names));
     };
     if (const auto* refused = std::ranges::find_if(kRefused, names_it); refused != kRefused.end()) {
       throw InvalidInput(cat(name, " has no meaning here: ", refused->why));
@@ -70,7 +66,7 @@ Strings drop_idle_flags(Strings& arguments) {
       kept.push_back(argument);
       continue;
     }
-    if (name == argument && lists(*idle, name + '=')) ++at;
+    if (name == argument && among(name + '=', idle->names)) ++at;
     if (auto note = cat(name, " has no effect: ", idle->why); !has(notes, note))
       notes.push_back(std::move(note));
   }

@@ -42,7 +42,7 @@ Value value_of(const std::string& text, const std::string& contexts_file) {
   } else {
     const auto contexts = expr::read_json_object(contexts_file, contexts_file);
     vocabulary.contexts = contexts.object().keys();
-    bindings = expr::Bindings::of(contexts.object());
+    bindings = expr::Bindings::of(contexts);
   }
   bindings.max_text = expr::kMaxTextAlone;
   bindings.call = [](std::string_view name, const expr::Array& arguments) -> Value {

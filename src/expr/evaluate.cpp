@@ -54,11 +54,18 @@ class Evaluator {
   /// Wholly known, whereas `run` lets an unknown lie inside a container that is only indexed.
   [[nodiscard]] Value value(const Expression& node) const {
     Value whole = run(node).value;
-    if (bindings_.partial && whole.has_unknown()) throw NotKnownYet{to_text(node)};
-    return whole;
+    return bindings_.partial && whole.has_unknown() ? unknown_at(node) : whole;
   }
 
+  /// The part of the expression that first made a value unknown.
+  [[nodiscard]] const Expression* first_unknown() const { return first_unknown_; }
+
  private:
+  [[nodiscard]] Value unknown_at(const Expression& node) const {
+    if (first_unknown_ == nullptr) first_unknown_ = &node;
+    return Value::unknown();
+  }
+
   [[nodiscard]] Result run(const Expression& node) const {
     switch (node.kind) {
       case Kind::literal:
@@ -71,23 +78,28 @@ class Evaluator {
         return index(node);
       case Kind::wildcard:
         return wildcard(node);
-      case Kind::negation:
-        return {!value(node.operands[0]).truthy()};
       case Kind::all_of:
       case Kind::any_of:
         return logical(node);
-      default: {
-        const Value left = value(node.operands[0]);
-        return {compare(node.kind, left, value(node.operands[1]))};
-      }
+      default:
+        return {operate(node)};
     }
+  }
+
+  [[nodiscard]] Value operate(const Expression& node) const {
+    Value left = value(node.operands[0]);
+    if (left.is_unknown()) return left;
+    if (node.kind == Kind::negation) return !left.truthy();
+    Value right = value(node.operands[1]);
+    if (right.is_unknown()) return right;
+    return compare(node.kind, left, right);
   }
 
   [[nodiscard]] Result logical(const Expression& node) const {
     Result last;
     for (const auto& operand : node.operands) {
       last = run(operand);
-      if (last.value.is_unknown()) throw NotKnownYet{to_text(operand)};
+      if (last.value.is_unknown()) return {unknown_at(operand)};
       if (last.value.truthy() == (node.kind == Kind::any_of)) break;
     }
     return last;
@@ -98,6 +110,7 @@ class Evaluator {
     if (subject.value.is_unknown()) return subject;
     if (subject.value.is_primitive()) return {};
     const Value key = value(node.operands[1]);
+    if (key.is_unknown()) return {key};
     if (!subject.filtered) {
       const auto* found = element(subject.value, key);
       return {found == nullptr ? Value() : *found};
@@ -124,6 +137,7 @@ class Evaluator {
   [[nodiscard]] Result choose(const Expression& node) const {
     for (std::size_t at = 0; at + 1 < node.operands.size(); at += 2) {
       const Value condition = value(node.operands[at]);
+      if (condition.is_unknown()) return {condition};
       if (!condition.is_boolean()) {
         throw EvaluationError(
             cat("a condition of case() must be true or false, not ", condition.describe_kind()));
@@ -134,8 +148,13 @@ class Evaluator {
   }
 
   [[nodiscard]] Value call(const Expression& node) const {
-    const Arguments arguments{node.operands.size(),
-                              [&](std::size_t at) { return value(node.operands.at(at)); }};
+    Array known;
+    for (std::size_t at = 0; bindings_.partial && at < node.operands.size(); ++at) {
+      if (known.emplace_back(value(node.operands[at])).is_unknown()) return known.back();
+    }
+    const Arguments arguments{node.operands.size(), [&](std::size_t at) {
+                                return at < known.size() ? known[at] : value(node.operands.at(at));
+                              }};
     if (!is_status_function(node.name) && node.name != "hashfiles") {
       const auto held_by_callers = built_text_;
       Value result = call_pure_function(node.name, arguments, bindings_.max_text);
@@ -152,20 +171,27 @@ class Evaluator {
   const Bindings& bindings_;
   /// The size of the strings that functions have built and that are still in use.
   mutable std::size_t built_text_ = 0;
+  mutable const Expression* first_unknown_ = nullptr;
 };
 
 }  // namespace
 
-Bindings Bindings::of(Object contexts) {
+Bindings Bindings::of(Value contexts) {
   Bindings bindings;
-  bindings.context = [all = Value(std::move(contexts))](std::string_view name) {
-    return all[name];
-  };
+  bindings.context = [all = std::move(contexts)](std::string_view name) { return all[name]; };
   return bindings;
 }
 
+Evaluation try_evaluate(const Expression& expression, const Bindings& bindings) {
+  const Evaluator evaluator(bindings);
+  Value value = evaluator.value(expression);
+  return {std::move(value), evaluator.first_unknown()};
+}
+
 Value evaluate(const Expression& expression, const Bindings& bindings) {
-  return Evaluator(bindings).value(expression);
+  auto [value, unknown] = try_evaluate(expression, bindings);
+  if (unknown != nullptr) throw NotKnownYet{to_text(*unknown)};
+  return std::move(value);
 }
 
 }  // namespace heddle::expr

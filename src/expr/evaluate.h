@@ -39,9 +39,17 @@ struct Bindings {
   bool partial = false;
 
   /// Bindings to the properties of `contexts`.
-  [[nodiscard]] static Bindings of(Object contexts);
+  [[nodiscard]] static Bindings of(Value contexts);
 };
 
+struct Evaluation {
+  Value value;
+  /// The part that needs an unknown value, if one does.
+  const Expression* unknown = nullptr;
+};
+[[nodiscard]] Evaluation try_evaluate(const Expression& expression, const Bindings& bindings);
+
+/// Throws `NotKnownYet` instead.
 [[nodiscard]] Value evaluate(const Expression& expression, const Bindings& bindings);
 
 }  // namespace heddle::expr

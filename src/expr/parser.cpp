@@ -13,6 +13,7 @@ using Kind = Expression::Kind;
 constexpr int kMaxNesting = 200;
 
 bool ends_word(std::string_view rest) {
+  if (is_alphanumeric(rest[0])) return false;
   return leading_space_length(rest) > 0 || contains("()[],.!<>=&|", rest.substr(0, 1));
 }
 
@@ -37,12 +38,13 @@ class Parser {
 
  private:
   bool at_end() {
+    if (at_ < text_.size() && text_[at_] > ' ' && text_[at_] <= '~') return false;
     while (const auto length = leading_space_length(text_.substr(at_))) at_ += length;
     return at_ == text_.size();
   }
 
   bool looking_at(std::string_view symbol) {
-    return !at_end() && text_.substr(at_).starts_with(symbol);
+    return !at_end() && text_[at_] == symbol[0] && text_.substr(at_).starts_with(symbol);
   }
 
   bool take(std::string_view symbol) {
@@ -100,7 +102,7 @@ class Parser {
     return made;
   }
 
-  void adopt(Expression& parent, Expression child) const {
+  void adopt(Expression& parent, Expression&& child) const {
     parent.depth = std::max(parent.depth, child.depth + 1);
     if (parent.depth > kMaxExpressionDepth) fail_too_deep();
     parent.end = origin_ + consumed_;
@@ -110,6 +112,7 @@ class Parser {
   /// Puts a node of `kind` above `operand`.
   void wrap(Expression& operand, Kind kind) const {
     auto parent = node(kind, operand.begin);
+    parent.operands.reserve(2);
     adopt(parent, std::move(operand));
     operand = std::move(parent);
   }
@@ -183,9 +186,10 @@ class Parser {
       return inner;
     }
     if (take("'")) return string(begin);
-    if (const auto word = next_word(true); !word.empty() && !is_letter(word[0]) && word[0] != '_') {
+    if (!at_end() && !is_letter(text_[at_]) && text_[at_] != '_') {
+      const auto word = next_word(true);
       const double number = parse_number(word);
-      if (std::isnan(number)) fail_expecting("a value");
+      if (word.empty() || std::isnan(number)) fail_expecting("a value");
       advance(word.size());
       return literal(number, begin);
     }
@@ -238,7 +242,7 @@ class Parser {
 }  // namespace
 
 Expression parse_expression(std::string_view text, std::size_t origin) {
-  if (character_count(text) > kMaxExpressionLength) {
+  if (text.size() > kMaxExpressionLength && character_count(text) > kMaxExpressionLength) {
     throw SyntaxError(cat("the expression is longer than ", kMaxExpressionLength, " characters"),
                       origin);
   }

@@ -48,7 +48,8 @@ Template::Template(std::string_view text) {
     parts_.push_back(parse_expression(source, open + 3));
     at = close + 2;
   }
-  if (at > 0 && character_count(text) > kMaxExpressionLength) {
+  if (at > 0 && text.size() > kMaxExpressionLength &&
+      character_count(text) > kMaxExpressionLength) {
     throw SyntaxError(
         cat("text with an expression in it may have at most ", kMaxExpressionLength, " characters"),
         text.size(), "move the expressions to \"env\", or the script to a file");

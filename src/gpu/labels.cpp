@@ -5,10 +5,6 @@
 namespace heddle::gpu {
 namespace {
 
-bool among(std::string_view word, std::string_view list) {
-  return contains(cat(' ', list, ' '), cat(' ', word, ' '));
-}
-
 /// `prefix`, then at least `digits` digits, then anything.
 bool is_numbered(std::string_view word, std::string_view prefix, std::size_t digits) {
   return word.starts_with(prefix) && word.size() >= prefix.size() + digits &&

@@ -34,9 +34,9 @@ workflow::ActionPtr ActionIndex::load(const std::string& path) {
 }
 
 bool ActionIndex::is_missing(const Reference& uses) const {
+  if (uses.kind != Reference::Kind::local) return false;
   const auto folder = resolve_path(root_, uses.path);
-  return uses.kind == Reference::Kind::local && workflow::find_action_file(folder).empty() &&
-         !is_file(folder + "/Dockerfile");
+  return workflow::find_action_file(folder).empty() && !is_file(folder + "/Dockerfile");
 }
 
 }  // namespace heddle::lint

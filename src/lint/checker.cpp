@@ -1,6 +1,8 @@
 #include "lint/checker.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <set>
 
 #include "base/error.h"
@@ -61,7 +63,7 @@ class RepositoryChecker {
 
  private:
   void check_workflow(const WorkflowPtr& workflow) {
-    if (!checked_.insert(workflow.get()).second) return;
+    if (!checked_.insert(workflow->file()).second) return;
     const Reporter reporter(workflow->source, found_);
     check_silencing_comments(reporter);
     check_references(*workflow, actions_, reporter);
@@ -142,18 +144,37 @@ class RepositoryChecker {
   Diagnostics found_;
   workflow::Library library_;
   ActionIndex actions_;
-  std::set<const workflow::Workflow*> checked_;
+  std::set<std::string> checked_;
 };
+
+/// Checks targets until `next` has passed the last.
+Diagnostics check_share(const std::vector<Target>& targets, const CheckOptions& options,
+                        std::atomic<std::size_t>& next) {
+  std::map<std::string, RepositoryChecker> repositories;
+  for (auto index = next++; index < targets.size(); index = next++) {
+    const auto& target = targets[index];
+    repositories.try_emplace(target.root, target.root, options).first->second.check(target);
+  }
+  Diagnostics found;
+  for (auto& [root, checker] : repositories)
+    std::ranges::move(checker.finish(), std::back_inserter(found));
+  return found;
+}
 
 }  // namespace
 
+// Threads share no tree. A file that several of them reach is reported once, by `tidy`.
 Diagnostics check(const std::vector<Target>& targets, const CheckOptions& options) {
-  std::map<std::string, RepositoryChecker> repositories;
-  for (const auto& target : targets)
-    repositories.try_emplace(target.root, target.root, options).first->second.check(target);
-  Diagnostics all;
-  for (auto& [root, checker] : repositories)
-    std::ranges::move(checker.finish(), std::back_inserter(all));
+  constexpr std::size_t kFilesWorthAThread = 16;
+  const auto threads = std::clamp<std::size_t>(targets.size() / kFilesWorthAThread, 1,
+                                               static_cast<std::size_t>(cpu_count()));
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<Diagnostics>> others;
+  while (others.size() + 1 < threads) {
+    others.push_back(std::async([&] { return check_share(targets, options, next); }));
+  }
+  auto all = check_share(targets, options, next);
+  for (auto& other : others) std::ranges::move(other.get(), std::back_inserter(all));
   tidy(all);
   return all;
 }

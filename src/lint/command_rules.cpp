@@ -9,8 +9,8 @@ namespace {
 using Script = std::vector<ShellCommand>;
 
 bool has_word(const ShellCommand& command, std::string_view choices) {
-  return std::ranges::any_of(words(choices),
-                             [&](const std::string& word) { return has(command.words, word); });
+  return std::ranges::any_of(command.words,
+                             [&](const std::string& word) { return among(word, choices); });
 }
 
 bool mentions(const ShellCommand& command, std::string_view parts) {
@@ -20,7 +20,7 @@ bool mentions(const ShellCommand& command, std::string_view parts) {
 }
 
 bool is_one_of(const ShellCommand& command, std::string_view programs) {
-  return has(words(programs), command.program());
+  return among(command.program(), programs);
 }
 
 bool findings_pass(const ShellCommand& command, std::string_view file_text) {
@@ -99,7 +99,7 @@ bool is_worth_reading(std::string_view text) {
 }  // namespace
 
 void check_commands(const workflow::Node& script, const workflow::Reporter& reporter) {
-  if (!is_worth_reading(script.scalar.string())) return;
+  if (!script || !is_worth_reading(script.scalar.string())) return;
   const auto commands = read_commands(script.scalar.string());
   for (const auto& command : commands) {
     const auto position = [&] { return script.position_of(command.offset, *reporter.source()); };

@@ -49,8 +49,7 @@ void check_condition(const workflow::Node& condition, const workflow::Reporter& 
   if (text.empty()) return;
   try {
     if (expr::has_expression(text)) {
-      const expr::Template parsed(text);
-      if (!parsed.is_single_expression()) {
+      if (!condition.as_template().is_single_expression()) {
         const bool only_space =
             trim(text).size() < text.size() && expr::Template(trim(text)).is_single_expression();
         reporter.warning(condition.position, "always-true",
@@ -62,7 +61,7 @@ void check_condition(const workflow::Node& condition, const workflow::Reporter& 
         return;
       }
     }
-    const expr::Condition parsed(text);
+    const auto& parsed = condition.as_condition();
     if (const auto [why, hint] = find_tautology(parsed.expression()); !why.empty()) {
       const auto* what = parsed.expression().kind == Kind::all_of ? "a clause of this condition"
                                                                   : "this condition";

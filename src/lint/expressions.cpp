@@ -13,13 +13,13 @@ void for_each_expression(
   for (const auto& item : node.items) for_each_expression(item, "", visit);
   for (const auto& entry : node.entries)
     for_each_expression(entry.value, key == "with" || key == "env" ? "" : entry.key, visit);
+  if (!node.scalar.is_string()) return;
   const auto& text = node.scalar.string();
   try {
-    if (expr::has_expression(text)) {
-      const expr::Template parsed(text);
-      for (const auto& part : parsed.parts()) visit(node, part);
-    } else if (key == "if" && !text.empty()) {
-      visit(node, expr::parse_expression(text));
+    if (key == "if" && !text.empty()) {
+      visit(node, node.as_condition().expression());
+    } else if (expr::has_expression(text)) {
+      for (const auto& part : node.as_template().parts()) visit(node, part);
     }
   } catch (const expr::SyntaxError&) {
     return;
@@ -27,7 +27,12 @@ void for_each_expression(
 }
 
 Strings access_path(const Expression& expression) {
-  if (expression.kind == Kind::context) return {expression.name};
+  if (expression.kind == Kind::context) {
+    Strings path;
+    path.reserve(4);
+    path.push_back(expression.name);
+    return path;
+  }
   if (expression.kind != Kind::index && expression.kind != Kind::wildcard) return {};
   auto path = access_path(expression.operands[0]);
   const bool named = expression.kind == Kind::index && expression.operands[1].value.is_string();

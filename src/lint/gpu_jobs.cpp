@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/labels.h"
+#include "lint/expressions.h"
 #include "lint/instances.h"
 #include "plan/forecast.h"
 
@@ -17,10 +18,11 @@ bool names_gpu(const Strings& labels) {
 
 /// The scalars of `node`; of those with expressions, the strings that the expressions hold.
 void collect_written_values(const Node& node, Strings& values) {
-  if (node.is_scalar()) {
+  if (node.is_scalar() && !node.has_expressions()) {
+    values.push_back(node.text());
+  } else if (node.is_scalar()) {
     try {
-      const expr::Template text(node.text());
-      for (const auto& part : text.parts()) {
+      for (const auto& part : node.as_template().parts()) {
         walk(part, [&](const expr::Expression& inner) {
           if (inner.kind == expr::Expression::Kind::literal && &inner == &part)
             values.push_back(inner.value.to_string());
@@ -71,13 +73,18 @@ bool wants_gpu(const workflow::Workflow& workflow, const workflow::Job& job) {
   }
   if (container_has_gpu(job["container"]) || mentions_gpu(runs_on)) return true;
   if (!runs_on.has_expressions()) return false;
-  bool open = false;
-  for (const auto& leg : plan::written_legs(job)) {
-    const auto labels = plan::written_labels(workflow, job, leg.values);
-    if (labels && names_gpu(*labels)) return true;
-    open |= !labels;
-  }
-  return open && std::ranges::any_of(job.needs, [&](std::size_t need) {
+  Strings contexts;
+  for_each_expression(runs_on, "", [&](const Node&, const expr::Expression& expression) {
+    for_each_access(expression, [&](const Strings& path, const expr::Expression&) {
+      contexts.push_back(path[0]);
+    });
+  });
+  const auto is_on_gpu = [&](const workflow::MatrixLeg& leg) {
+    return names_gpu(plan::written_labels(workflow, job, leg.values).value_or(Strings()));
+  };
+  if (has(contexts, "matrix") && std::ranges::any_of(plan::written_legs(job), is_on_gpu))
+    return true;
+  return has(contexts, "needs") && std::ranges::any_of(job.needs, [&](std::size_t need) {
            return starts_gpu_instance(workflow.jobs[need]);
          });
 }

@@ -39,7 +39,7 @@ bool reads_any(const Node& node, std::string_view key, std::string_view parts) {
   bool found = false;
   for_each_expression(node, key, [&](const Node&, const expr::Expression& expression) {
     for_each_access(expression, [&](const Strings& path, const expr::Expression&) {
-      for (const auto& part : words(parts)) found |= has_ignoring_case(path, part);
+      for (const auto& part : path) found |= among(ascii_lower(part), parts);
     });
   });
   return found;
@@ -49,8 +49,7 @@ bool rules_out(const Job& job, const std::string& event) {
   auto bindings = unknown_bindings(event);
   bindings.call = [](std::string_view, const expr::Array&) { return expr::Value::unknown(); };
   try {
-    return plan::decide(expr::Condition(job["if"].text()).expression(), bindings).truth ==
-           plan::Truth::no;
+    return plan::judge(job["if"].as_condition().expression(), bindings) == plan::Truth::no;
   } catch (const Error&) {
     return false;
   }
@@ -82,10 +81,12 @@ bool cancels_older_runs(const Node& concurrency) {
 /// needs, and for a call the same inside the called workflow. Empty if it leads to no GPU job.
 void collect_deciders(const Workflow& workflow, const Job& job, const std::string& event,
                       std::vector<const Job*>& deciders, bool& cancels) {
+  const bool own_gpu = wants_gpu(workflow, job);
+  if (!own_gpu && !job.called) return;
   const auto chain = with_ancestors(workflow, job);
   if (std::ranges::any_of(chain, [&](const Job* each) { return rules_out(*each, event); })) return;
   const auto before = deciders.size();
-  if (wants_gpu(workflow, job)) deciders.push_back(&job);
+  if (own_gpu) deciders.push_back(&job);
   for (std::size_t index = 0;
        job.called && deciders.size() == before && index < job.called->jobs.size(); ++index) {
     collect_deciders(*job.called, job.called->jobs[index], event, deciders, cancels);

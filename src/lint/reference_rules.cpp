@@ -110,6 +110,7 @@ class Surroundings {
 
   void check_properties(const Strings& path, std::string_view properties,
                         const auto& find_outputs) const {
+    if (path.size() == 3 && among(path[2], properties)) return;
     const auto subject = cat(path[0] == "steps" ? "the step " : "the job ", quote(path[1]));
     if (path.size() > 2)
       require(words(properties), path[2], "unknown-output", subject + " has no property");

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/overloaded.h"
-#include "plan/forecast.h"
+#include "plan/scheduler.h"
 
 namespace heddle::lint {
 namespace {
@@ -13,13 +13,22 @@ using expr::Value;
 using protocol::Result;
 using Mishap = Scenario::Mishap;
 
-Value unknown_github(const std::string& event) {
+const Value& unknown_github(const std::string& event) {
+  thread_local std::map<std::string, Value> by_event;
+  const auto [known, is_new] = by_event.try_emplace(event, Value::unknown());
+  if (!is_new || event.empty() || event == "workflow_call") return known->second;
   expr::Object github;
   for (const auto& key : plan::github_context({}, {}).keys()) github.set(key, Value::unknown());
   for (const auto& key : words("workflow workflow_ref workflow_sha run_id run_number"))
     github.set(key, Value::unknown());
-  if (event != "workflow_call") github.set("event_name", event);
-  return github;
+  github.set("event_name", event);
+  return known->second = std::move(github);
+}
+
+expr::Object unknown_outputs(const workflow::Job& job) {
+  expr::Object outputs;
+  for (const auto& output : job["outputs"].entries) outputs.set(output.key, Value::unknown());
+  return outputs;
 }
 
 }  // namespace
@@ -43,7 +52,7 @@ std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenari
                              Value::unknown(),
                              std::numeric_limits<std::size_t>::max(),
                              {},
-                             [](const plan::Demand&) { return plan::Placement{"any", "", 0}; },
+                             nullptr,
                              plan::Knowledge::results_only});
   std::vector<PlayedJob> jobs;
   std::deque<plan::StartJob> running;
@@ -71,7 +80,7 @@ std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenari
     if (mishap == Mishap::cancel) take(scheduler.cancel());
     auto result = mishap == Mishap::failure ? Result::failure : Result::success;
     if (mishap == Mishap::timeout || stopped.contains(number)) result = Result::cancelled;
-    take(scheduler.finish(number, result, plan::foresee_outputs(running.front().program)));
+    take(scheduler.finish(number, result, unknown_outputs(*job_at(number).facts.written)));
   }
   return jobs;
 }

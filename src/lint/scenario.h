@@ -13,6 +13,7 @@ namespace heddle::lint {
 struct Scenario {
   enum class Mishap : std::uint8_t { none, cancel, failure, timeout };
 
+  /// Empty for any.
   std::string event;
   Mishap mishap = Mishap::none;
   /// The id of the job that is running when it happens.

@@ -19,7 +19,7 @@ void check_action_use(const Node& step, const workflow::Reference& uses, ActionI
                       const Reporter& reporter) {
   const auto action = actions.find(uses);
   if (!action) {
-    if (const auto inputs = actions.builtin_inputs(uses))
+    if (const auto inputs = step["with"] ? actions.builtin_inputs(uses) : std::nullopt)
       check_given_inputs(step, *inputs, reporter);
     if (actions.is_missing(uses)) {
       reporter.warning(step["uses"].position, "not-at-hand",

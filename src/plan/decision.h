@@ -19,6 +19,9 @@ struct Decision {
 /// only if no other clause settles it. Throws what evaluating it would throw.
 [[nodiscard]] Decision decide(const expr::Expression& expression, const expr::Bindings& bindings);
 
+/// The same without the reason, which costs more than the verdict.
+[[nodiscard]] Truth judge(const expr::Expression& expression, const expr::Bindings& bindings);
+
 /// "needs.a.outputs.b is known only at run time".
 [[nodiscard]] std::string explain(const expr::NotKnownYet& unknown);
 

@@ -53,6 +53,30 @@ void list_jobs(const workflow::Workflow& workflow, const AddJob* caller, const P
   }
 }
 
+/// A job's outputs before it has run: unknown, except those that need nothing from its steps.
+Object foresee_outputs(const protocol::JobProgram& program) {
+  Object contexts = program.contexts.object();
+  for (const char* name : {"steps", "env", "runner", "job", "secrets"})
+    contexts.set(name, Value::unknown());
+  Value github = program.contexts["github"];
+  for (const char* key : {"workspace", "event_path", "token"})
+    github = with_property(github, key, Value::unknown());
+  contexts.set("github", github);
+  auto bindings = expr::Bindings::of(std::move(contexts));
+  bindings.partial = true;
+
+  Object outputs;
+  for (const auto& output : program.outputs.entries) {
+    try {
+      outputs.set(output.key, value_or_unknown(
+                                  [&] { return workflow::expand_string(output.value, bindings); }));
+    } catch (const Error&) {
+      outputs.set(output.key, Value::unknown());
+    }
+  }
+  return outputs;
+}
+
 }  // namespace
 
 std::vector<workflow::MatrixLeg> written_legs(const workflow::Job& job) {
@@ -76,29 +100,6 @@ std::optional<Strings> written_labels(const workflow::Workflow& workflow, const 
   } catch (const Error&) {
     return std::nullopt;
   }
-}
-
-Object foresee_outputs(const protocol::JobProgram& program) {
-  Object contexts = program.contexts.object();
-  for (const char* name : {"steps", "env", "runner", "job", "secrets"})
-    contexts.set(name, Value::unknown());
-  Value github = program.contexts["github"];
-  for (const char* key : {"workspace", "event_path", "token"})
-    github = with_property(github, key, Value::unknown());
-  contexts.set("github", github);
-  auto bindings = expr::Bindings::of(std::move(contexts));
-  bindings.partial = true;
-
-  Object outputs;
-  for (const auto& output : program.outputs.entries) {
-    try {
-      outputs.set(output.key, value_or_unknown(
-                                  [&] { return workflow::expand_string(output.value, bindings); }));
-    } catch (const Error&) {
-      outputs.set(output.key, Value::unknown());
-    }
-  }
-  return outputs;
 }
 
 std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions options) {

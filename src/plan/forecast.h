@@ -38,7 +38,4 @@ struct WorkflowForecast {
                                                     const workflow::Job& job,
                                                     const expr::Value& matrix);
 
-/// A job's outputs before it has run: unknown, except those that need nothing from its steps.
-[[nodiscard]] expr::Object foresee_outputs(const protocol::JobProgram& program);
-
 }  // namespace heddle::plan

@@ -84,8 +84,9 @@ Invocation make_invocation(workflow::WorkflowPtr workflow, const Event& event,
                   {"run_number", run.number}});
   const auto& trigger = workflow->trigger(event.name);
   const Value given = expr::to_object(run.inputs, event.payload["inputs"].object());
-  Object inputs = typed_inputs(*workflow, trigger["inputs"], given,
-                               expr::Bindings::of({{"github", github}, {"vars", run.vars}}));
+  Object inputs =
+      typed_inputs(*workflow, trigger["inputs"], given,
+                   expr::Bindings::of(expr::Object{{"github", github}, {"vars", run.vars}}));
 
   if (event.name == "workflow_dispatch") {  // Of a dispatch's inputs only booleans keep their type,
                                             // and in the payload not even those.

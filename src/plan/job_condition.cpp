@@ -86,14 +86,16 @@ Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Obj
                     bool cancelled, Knowledge knowledge) {
   const auto& written = job["if"];
   try {
-    const expr::Condition condition(written.text());
+    const auto& condition = written.as_condition();
     auto implied = condition.implies_success() ? decide_success(ancestry, cancelled) : Decision();
-    if (implied.truth == Truth::no || trim(written.text()).empty()) return implied;
+    if (implied.truth == Truth::no || !written || written.scalar.is_null()) return implied;
 
     const auto attempt = [&](bool anything_may_happen) {
       auto bindings = status_bindings(ancestry, contexts, cancelled, anything_may_happen);
       bindings.partial = knowledge != Knowledge::everything;
-      return decide(condition.expression(), bindings);
+      const bool unexplained = knowledge == Knowledge::results_only &&
+                               judge(condition.expression(), bindings) != Truth::no;
+      return unexplained ? Decision() : decide(condition.expression(), bindings);
     };
     auto own = attempt(false);
     if (own.truth == Truth::no && knowledge == Knowledge::before_the_run &&

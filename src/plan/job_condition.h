@@ -16,7 +16,8 @@ enum class Knowledge : std::uint8_t {
   /// A plan. Contexts and outputs may hold unknown values. A job that depends on one is treated as
   /// if it ran, and marked uncertain. So is one that only a failure or a cancel would let in.
   before_the_run,
-  /// A supposed course of events. Values may be unknown, and a job that depends on one runs.
+  /// A supposed course of events. Values may be unknown, and a job that depends on one runs. Only
+  /// conditions are evaluated: each job has one leg and a host, and starts with an empty program.
   results_only,
 };
 

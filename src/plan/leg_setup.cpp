@@ -36,7 +36,7 @@ LegSetup::LegSetup(const workflow::Workflow& workflow, const workflow::Job& job,
     : workflow_(workflow),
       job_(job),
       contexts_(std::move(contexts)),
-      bindings_(expr::Bindings::of(contexts_.object())) {
+      bindings_(expr::Bindings::of(contexts_)) {
   bindings_.partial = partial;
 }
 
@@ -144,8 +144,8 @@ Value LegSetup::call_inputs(const Value& of_dispatch) const {
     all.set_all(inputs);
     return all;
   };
-  auto for_defaults = expr::Bindings::of(
-      {{"github", contexts_["github"]}, {"vars", contexts_["vars"]}, {"inputs", over_dispatch()}});
+  auto for_defaults = expr::Bindings::of(expr::Object{
+      {"github", contexts_["github"]}, {"vars", contexts_["vars"]}, {"inputs", over_dispatch()}});
   for_defaults.partial = bindings_.partial;
   for (const auto& input : declared) {
     if (inputs.find(input.key) != nullptr) continue;

@@ -67,8 +67,10 @@ Commands Scheduler::settle() {
     if (leg.state != Leg::State::queued) continue;
     leg.state = Leg::State::running;
     ++running_;
-    const LegSetup setup(*leg.facts.workflow, *leg.node->job, leg.contexts, options_.partial());
-    commands_.emplace_back(StartJob{leg.facts.job, setup.program()});
+
+    commands_.emplace_back(StartJob{leg.facts.job, options_.conditions_only()
+                                                       ? protocol::JobProgram()
+                                                       : setup_of(leg).program()});
   }
   return std::exchange(commands_, {});
 }
@@ -158,10 +160,10 @@ void Scheduler::close_frame(Frame& frame) {
   ConcludeJob conclusion{0, combine(results, incomplete), "", incomplete};
   calling.outcome.uncertain |= !surely_runs && conclusion.result != Result::skipped;
 
-  auto bindings = expr::Bindings::of({{"github", invocations_[frame.invocation].github},
-                                      {"vars", options_.vars},
-                                      {"inputs", frame.inputs},
-                                      {"jobs", jobs}});
+  auto bindings = expr::Bindings::of(expr::Object{{"github", invocations_[frame.invocation].github},
+                                                  {"vars", options_.vars},
+                                                  {"inputs", frame.inputs},
+                                                  {"jobs", jobs}});
   bindings.partial = options_.partial();
   Object outputs;
   try {

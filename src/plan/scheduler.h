@@ -12,6 +12,7 @@
 #include "plan/commands.h"
 #include "plan/invocation.h"
 #include "plan/job_condition.h"
+#include "plan/leg_setup.h"
 #include "workflow/strategy.h"
 
 namespace heddle::plan {
@@ -27,6 +28,7 @@ struct SchedulerOptions {
   Knowledge knowledge = Knowledge::everything;
 
   [[nodiscard]] bool partial() const { return knowledge != Knowledge::everything; }
+  [[nodiscard]] bool conditions_only() const { return knowledge == Knowledge::results_only; }
 };
 
 /// Whether a matrix value is one of those given to `--matrix`.
@@ -112,6 +114,7 @@ class Scheduler {
   [[nodiscard]] bool passes_matrix_filter(const expr::Value& matrix) const;
   Leg& add_leg(Node& node, const workflow::MatrixLeg& matrix, expr::Value strategy,
                const Decision& decision);
+  [[nodiscard]] LegSetup setup_of(const Leg& leg) const;
   [[nodiscard]] std::optional<ConcludeJob> prepare(Leg& leg) const;
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
 

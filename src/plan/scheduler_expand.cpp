@@ -57,7 +57,7 @@ void Scheduler::expand(Node& node) {
   node.needs = std::move(needs);
 
   Decision decision;
-  workflow::Strategy strategy;
+  workflow::Strategy strategy{true, {}, {{}}};
   try {
     decision = decide(node);
     if (decision.truth == Truth::no) {
@@ -66,9 +66,13 @@ void Scheduler::expand(Node& node) {
                           decision.reason);
       return;
     }
-    auto bindings = expr::Bindings::of(contexts_of(node));
-    bindings.partial = options_.partial();
-    strategy = workflow::expand_strategy((*node.job)["strategy"], bindings);
+    if (const auto& written = (*node.job)["strategy"]; written && options_.conditions_only()) {
+      strategy.legs = {{Value::unknown(), {}}};
+    } else if (written) {
+      auto bindings = expr::Bindings::of(contexts_of(node));
+      bindings.partial = options_.partial();
+      strategy = workflow::expand_strategy(written, bindings);
+    }
   } catch (const workflow::ExpansionError& error) {
     conclude_unexpanded(node, Result::failure, error.in(node.frame->workflow->file()));
     return;
@@ -142,8 +146,7 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
   const auto id_prefix = frame.caller == nullptr ? "" : frame.caller->facts.id + '/';
   facts.invocation = frame.invocation;
   facts.id = id_prefix + node.job->id;
-  facts.name = LegSetup(*frame.workflow, *node.job, leg.contexts, options_.partial())
-                   .name(matrix.name_parts);
+  facts.name = options_.conditions_only() ? node.job->id : setup_of(leg).name(matrix.name_parts);
   if (frame.caller != nullptr) facts.name = cat(frame.caller->facts.name, " / ", facts.name);
   for (const auto need : node.job->needs)
     facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
@@ -157,10 +160,15 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
   return leg;
 }
 
+LegSetup Scheduler::setup_of(const Leg& leg) const {
+  return {*leg.node->frame->workflow, *leg.node->job, leg.contexts, options_.partial()};
+}
+
 std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
   const auto& job = *leg.node->job;
   auto& facts = leg.facts;
-  const LegSetup setup(*facts.workflow, job, leg.contexts, options_.partial());
+  if (options_.conditions_only() && !job.called) return std::nullopt;
+  const auto setup = setup_of(leg);
   try {
     if (job.called) {
       const auto& top = invocations_[facts.invocation];
@@ -196,8 +204,9 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
 
 void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
   Leg& leg = add_leg(node, {}, {}, {});
-  if (options_.partial() && !node.job->uses && !(*node.job)["runs-on"].has_expressions()) {
-    const Demand demand{LegSetup(*leg.facts.workflow, *node.job, leg.contexts, true).labels(), ""};
+  if (options_.knowledge == Knowledge::before_the_run && !node.job->uses &&
+      !(*node.job)["runs-on"].has_expressions()) {
+    const Demand demand{setup_of(leg).labels(), ""};
     leg.facts.labels = demand.labels;
     leg.facts.placement = options_.place(demand);
   }

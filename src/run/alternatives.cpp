@@ -20,7 +20,7 @@ constexpr std::size_t kMostForOneEvent = 200;
 void collect_labels(const Workflow& workflow, Strings& labels) {
   for (const auto& job : workflow.jobs) {
     if (job.called) collect_labels(*job.called, labels);
-    walk(expr::Condition(job["if"].text()).expression(), [&](const expr::Expression& node) {
+    walk(job["if"].as_condition().expression(), [&](const expr::Expression& node) {
       if (node.operands.size() != 2 || node.kind == expr::Expression::Kind::index) return;
       for (std::size_t side = 0; side < 2; ++side) {
         const auto& text = node.operands[side].value.string();

@@ -92,8 +92,8 @@ void Reporter::warning(Position position, std::string rule, std::string message,
 
 Diagnostics Reporter::reported() const {
   Diagnostics own;
-  for (const auto& each : *into_) {
-    if (each.source == source_) own.push_back(each);
+  for (auto index = first_; index < into_->size(); ++index) {
+    if ((*into_)[index].source == source_) own.push_back((*into_)[index]);
   }
   return own;
 }

@@ -56,19 +56,21 @@ void tidy(Diagnostics& diagnostics);
 /// Collects the problems of one file.
 class Reporter {
  public:
-  Reporter(SourcePtr source, Diagnostics& into) : source_(std::move(source)), into_(&into) {}
+  Reporter(SourcePtr source, Diagnostics& into)
+      : source_(std::move(source)), into_(&into), first_(into.size()) {}
 
   void error(Position position, std::string rule, std::string message, std::string hint = {}) const;
   void warning(Position position, std::string rule, std::string message,
                std::string hint = {}) const;
 
   [[nodiscard]] const SourcePtr& source() const { return source_; }
-  /// What has been found in this file so far.
+  /// What this reporter has been told so far.
   [[nodiscard]] Diagnostics reported() const;
 
  private:
   SourcePtr source_;
   Diagnostics* into_;
+  std::size_t first_;
 };
 
 }  // namespace heddle::workflow

@@ -21,7 +21,7 @@ auto at_position(Position position, const auto& evaluate) {
   }
 }
 
-Value expand_text(const std::string& text, Position position, const Bindings& bindings) {
+Value expand_key(const std::string& text, Position position, const Bindings& bindings) {
   if (!expr::has_expression(text)) return text;
   return at_position(position, [&] { return expr::Template(text).evaluate(bindings); });
 }
@@ -45,7 +45,7 @@ Value expand_mapping(const Node& node, const Bindings& bindings) {
   for (const auto& entry : node.entries) {
     Value value = expand(entry.value, bindings);
     if (!is_insert_directive(entry.key)) {
-      object.set(expand_text(entry.key, entry.position, bindings).to_string(), std::move(value));
+      object.set(expand_key(entry.key, entry.position, bindings).to_string(), std::move(value));
     } else if (value.is_object()) {
       object.set_all(value.object());
     } else {
@@ -64,8 +64,8 @@ std::string ExpansionError::in(std::string_view file) const {
 Value expand(const Node& node, const Bindings& bindings) {
   if (node.is_sequence()) return expand_sequence(node, bindings);
   if (node.is_mapping()) return expand_mapping(node, bindings);
-  return node.scalar.is_string() ? expand_text(node.scalar.string(), node.position, bindings)
-                                 : node.scalar;
+  if (!expr::has_expression(node.scalar.string())) return node.scalar;
+  return at_position(node.position, [&] { return node.as_template().evaluate(bindings); });
 }
 
 std::string expand_string(const Node& node, const Bindings& bindings) {
@@ -103,7 +103,7 @@ StringMap expand_string_map(const Node& node, const Bindings& bindings) {
 }
 
 bool condition_holds(const Node& node, const Bindings& bindings) {
-  return at_position(node.position, [&] { return expr::Condition(node.text()).holds(bindings); });
+  return at_position(node.position, [&] { return node.as_condition().holds(bindings); });
 }
 
 }  // namespace heddle::workflow

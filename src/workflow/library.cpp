@@ -10,7 +10,7 @@ WorkflowPtr Library::load(const std::string& path) {
 }
 
 WorkflowPtr Library::load(const std::string& path, const std::string& repository_root) {
-  if (const auto known = loaded_.find(path); known != loaded_.end()) return known->second;
+  if (auto known = loaded_[path].lock()) return known;
   const Reporter reporter(read_source(path, relative_path(path, shown_from_)), *diagnostics_);
   const auto workflow = parse_workflow(reporter);
   open_.push_back(path);
@@ -19,7 +19,8 @@ WorkflowPtr Library::load(const std::string& path, const std::string& repository
   }
   open_.pop_back();
   check_calls(*workflow, reporter);
-  return loaded_[path] = workflow;
+  loaded_[path] = workflow;
+  return workflow;
 }
 
 WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
@@ -48,7 +49,7 @@ WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
     }
     return nullptr;
   }
-  auto called = load(path, folder);
+  auto called = called_[path] = load(path, folder);
   return called->root.is_mapping() ? called : nullptr;
 }
 

@@ -32,7 +32,9 @@ class Library {
   std::string shown_from_;
   StringMap local_repositories_;
   Diagnostics* diagnostics_;
-  std::map<std::string, WorkflowPtr> loaded_;
+  /// Only called workflows are kept alive, so that checking many files needs little memory.
+  std::map<std::string, std::weak_ptr<const Workflow>> loaded_;
+  std::map<std::string, WorkflowPtr> called_;
   /// The chain of files whose calls are being followed.
   Strings open_;
 };

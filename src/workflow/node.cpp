@@ -43,6 +43,18 @@ Strings Node::texts() const {
   return all;
 }
 
+const expr::Template& Node::as_template() const {
+  if (!parsed_template) parsed_template = std::make_shared<const expr::Template>(text());
+  return *parsed_template;
+}
+
+const expr::Condition& Node::as_condition() const {
+  static const expr::Condition none("");
+  if (kind == Kind::absent) return none;
+  if (!parsed_condition) parsed_condition = std::make_shared<const expr::Condition>(text());
+  return *parsed_condition;
+}
+
 bool Node::has_expressions() const {
   return expr::has_expression(scalar.string()) ||
          std::ranges::any_of(items, &Node::has_expressions) ||

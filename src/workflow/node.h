@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/text.h"
-#include "expr/value.h"
+#include "expr/template.h"
 #include "workflow/diagnostics.h"
 
 namespace heddle::workflow {
@@ -24,6 +25,10 @@ struct Node {
   expr::Value scalar;
   std::vector<Node> items;
   std::vector<Entry> entries;
+  /// What `as_template` and `as_condition` have parsed. Because of these, a tree belongs to one
+  /// thread.
+  mutable std::shared_ptr<const expr::Template> parsed_template;
+  mutable std::shared_ptr<const expr::Condition> parsed_condition;
 
   explicit operator bool() const { return kind != Kind::absent; }
   [[nodiscard]] bool is_scalar() const { return kind == Kind::scalar; }
@@ -36,10 +41,16 @@ struct Node {
   [[nodiscard]] Strings keys() const;
 
   /// A scalar as a string; empty for anything else.
-  [[nodiscard]] std::string text() const { return scalar.to_string(); }
+  [[nodiscard]] std::string text() const {
+    return scalar.is_null() ? std::string() : scalar.to_string();
+  }
   /// For keys that take one value or a list of them.
   [[nodiscard]] std::vector<const Node*> one_or_many() const;
   [[nodiscard]] Strings texts() const;
+
+  /// A scalar's expressions, parsed once. These throw `SyntaxError`.
+  [[nodiscard]] const expr::Template& as_template() const;
+  [[nodiscard]] const expr::Condition& as_condition() const;
 
   /// Whether an expression stands anywhere in it.
   [[nodiscard]] bool has_expressions() const;

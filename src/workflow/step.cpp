@@ -21,6 +21,7 @@ std::string generated_id(const std::optional<Reference>& uses) {
 }  // namespace
 
 std::optional<Reference> Reference::parse(std::string_view text) {
+  if (text.empty()) return std::nullopt;
   if (text.starts_with("docker://")) {
     return Reference{Kind::docker, std::string(without_prefix(text, "docker://")), "", ""};
   }
@@ -28,7 +29,7 @@ std::optional<Reference> Reference::parse(std::string_view text) {
     return Reference{Kind::local, "", join(words(text.substr(2), "/\\"), "/"), ""};
   }
   const auto halves = split(text, '@');
-  auto segments = words(halves[0], "/\\");
+  auto segments = words(replace_all(halves[0], "\\", "/"), "/");
   if (halves.size() != 2 || halves[1].empty() || segments.size() < 2) return std::nullopt;
   const auto repository = cat(segments[0], '/', segments[1]);
   segments.erase(segments.begin(), segments.begin() + 2);

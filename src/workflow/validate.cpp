@@ -39,6 +39,7 @@ bool accepts_scalar(const Shape& shape, const expr::Value& value) {
       (shape.number && value.is_number())) {
     return true;
   }
+  if (shape.string && shape.choices.empty() && !value.string().empty()) return true;
   const auto text = value.to_string();
   return shape.string && (shape.may_be_empty || !text.empty()) &&
          (shape.choices.empty() || has(shape.choices, text));
@@ -101,11 +102,10 @@ class Validator {
     }
     try {
       if (shape.condition) {
-        expr::check_names(expr::Condition(node.text()).expression(), *vocabulary);
+        expr::check_names(node.as_condition().expression(), *vocabulary);
         return;
       }
-      const expr::Template parsed(node.scalar.string());
-      for (const auto& part : parsed.parts()) names(node, part, *vocabulary);
+      for (const auto& part : node.as_template().parts()) names(node, part, *vocabulary);
     } catch (const expr::SyntaxError& error) {
       report(node, error);
     }
@@ -145,6 +145,7 @@ class Validator {
   void mapping(const Node& node, const Shape& shape, Subject subject,
                const expr::Vocabulary* vocabulary) const {
     Forms forms;
+    forms.reserve(shape.forms.size());
     for (const auto& form : shape.forms) forms.push_back(&form);
     const Entry* decider = nullptr;
     bool complete = true;

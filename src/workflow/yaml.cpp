@@ -4,21 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
-#include <optional>
+#include <unordered_map>
 
 #include "base/files.h"
 #include "expr/template.h"
+#include "workflow/simple_yaml.h"
+#include "workflow/yaml_core.h"
 
 namespace heddle::workflow {
 namespace {
 
 using expr::Value;
 
-constexpr int kMaxDepth = 50;
-/// Both count what aliases repeat.
-constexpr std::size_t kMaxNodes = 200'000;
+constexpr std::size_t kUsualLength = 4;
+/// Like the limit on nodes, this counts what aliases repeat.
 constexpr std::size_t kMaxExpandedBytes = 10 * kMebibyte;
 
 struct Problem {
@@ -33,25 +33,6 @@ Position position_of(const yaml_mark_t& mark) {
 
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
-}
-
-std::optional<Value> core_number(std::string_view text) {
-  if (text == ".nan" || text == ".NaN" || text == ".NAN")
-    return std::numeric_limits<double>::quiet_NaN();
-  const auto magnitude = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
-  if (magnitude == ".inf" || magnitude == ".Inf" || magnitude == ".INF") {
-    return std::numeric_limits<double>::infinity() * (text.starts_with('-') ? -1 : 1);
-  }
-  if (magnitude.empty() || (!is_digit(magnitude[0]) && magnitude[0] != '.')) return std::nullopt;
-  const double number = expr::parse_number(text);
-  return std::isnan(number) ? std::nullopt : std::optional<Value>(number);
-}
-
-Value core_value(std::string_view text) {
-  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return {};
-  if (text == "true" || text == "True" || text == "TRUE") return true;
-  if (text == "false" || text == "False" || text == "FALSE") return false;
-  return core_number(text).value_or(text);
 }
 
 Value tagged_value(std::string_view tag, std::string_view text, bool plain, Position position) {
@@ -80,6 +61,18 @@ int height(const Node& node) {
   for (const auto& item : node.items) below = std::max(below, height(item));
   for (const auto& entry : node.entries) below = std::max(below, height(entry.value));
   return node.is_scalar() ? 0 : below + 1;
+}
+
+/// The entry so far with that key in any case. `index` is kept up for a large mapping only.
+const Entry* find_earlier(const Node& mapping, const std::string& key,
+                          std::unordered_map<std::string, std::size_t>& index) {
+  constexpr std::size_t kLargestSearched = 32;
+  const auto& entries = mapping.entries;
+  if (entries.size() <= kLargestSearched) return mapping.find_ignoring_case(key);
+  for (auto next = index.size(); next < entries.size(); ++next)
+    index.emplace(ascii_lower(entries[next].key), next);
+  const auto found = index.find(ascii_lower(key));
+  return found == index.end() ? nullptr : &entries[found->second];
 }
 
 class YamlReader {
@@ -157,11 +150,11 @@ class YamlReader {
     nodes_ += nodes;
     bytes_ += bytes;
     const auto at = position_of(event_.start_mark);
-    if (depth > kMaxDepth)
-      throw Problem{at, cat("the YAML is nested more than ", kMaxDepth, " deep"), ""};
-    if (nodes_ > kMaxNodes || bytes_ > kMaxExpandedBytes) {
+    if (depth > kMaxYamlDepth)
+      throw Problem{at, cat("the YAML is nested more than ", kMaxYamlDepth, " deep"), ""};
+    if (nodes_ > kMaxYamlNodes || bytes_ > kMaxExpandedBytes) {
       throw Problem{at,
-                    cat("with its aliases expanded, the file passes the limit of ", kMaxNodes,
+                    cat("with its aliases expanded, the file passes the limit of ", kMaxYamlNodes,
                         " values or ", kMaxExpandedBytes / kMebibyte, " MiB"),
                     ""};
     }
@@ -193,6 +186,7 @@ class YamlReader {
       anchor = view(event_.data.sequence_start.anchor);
       made.kind = Node::Kind::sequence;
       grow(1, 0, depth + 1);
+      made.items.reserve(kUsualLength);
       while (next() != YAML_SEQUENCE_END_EVENT) made.items.push_back(node(depth + 1));
     } else {
       anchor = view(event_.data.mapping_start.anchor);
@@ -219,7 +213,8 @@ class YamlReader {
   void mapping(Node& made, int depth) {
     made.kind = Node::Kind::mapping;
     grow(1, 0, depth);
-    std::map<std::string, int> lines;
+    made.entries.reserve(kUsualLength);
+    std::unordered_map<std::string, std::size_t> index;
     while (next() != YAML_MAPPING_END_EVENT) {
       const Node key = node(depth);
       if (!key.is_scalar()) {
@@ -233,14 +228,14 @@ class YamlReader {
                         "make the whole value an alias, or repeat its keys");
         continue;
       }
-      const auto [first, is_new] = lines.emplace(ascii_lower(entry.key), key.position.line);
-      if (is_new || expr::has_expression(entry.key)) {
+      const auto* first = find_earlier(made, entry.key, index);
+      if (first == nullptr || expr::has_expression(entry.key)) {
         made.entries.push_back(std::move(entry));
       } else {
         reporter_.error(
             key.position, "duplicate-key",
-            cat("the key ", quote(entry.key), " is already defined on line ", first->second),
-            made.find(entry.key) == nullptr ? "keys ignore case" : "remove or rename one");
+            cat("the key ", quote(entry.key), " is already defined on line ", first->position.line),
+            first->key != entry.key ? "keys ignore case" : "remove or rename one");
       }
     }
   }
@@ -256,9 +251,11 @@ class YamlReader {
 
 void refuse_conflict_marker(std::string_view text) {
   for (const std::string_view marker : {"<<<<<<<", "=======", ">>>>>>>"}) {
-    const auto at = text.starts_with(marker) ? 0 : text.find(cat('\n', marker));
+    auto at = text.find(marker);
+    while (at != std::string_view::npos && at > 0 && text[at - 1] != '\n')
+      at = text.find(marker, at + marker.size());
     if (at == std::string_view::npos) continue;
-    throw Problem{{static_cast<int>(std::ranges::count(text.substr(0, at + 1), '\n')) + 1, 1},
+    throw Problem{{static_cast<int>(std::ranges::count(text.substr(0, at), '\n')) + 1, 1},
                   "this is a merge conflict marker",
                   "resolve the conflict"};
   }
@@ -267,6 +264,12 @@ void refuse_conflict_marker(std::string_view text) {
 }  // namespace
 
 Node parse_yaml(const Reporter& reporter) {
+  Node root = read_simple_yaml(reporter.source()->text);
+  if (root) return root;
+  return parse_any_yaml(reporter);
+}
+
+Node parse_any_yaml(const Reporter& reporter) {
   try {
     refuse_conflict_marker(reporter.source()->text);
     return YamlReader(reporter).document();
