@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "protocol/channel.h"
+#include "report/summary.h"
 #include "support/paths.h"
 #include "support/project.h"
 
@@ -32,6 +33,20 @@ TEST(Journal, ReadsEveryWholeRecordOfAFileCutAnywhere) {
     write_file(journal.folder() + "/journal.jsonl", whole.substr(0, size));
     EXPECT_EQ(store::read_journal(journal.folder()).size(), size > whole.find('\n') ? 1U : 0U);
   }
+}
+
+// Every later version must open this run as it is.
+TEST(Journal, OpensARunOfFormat1) {
+  const auto folder = source_path("tests/fixtures/run-format-1");
+  report::RunView view;
+  for (const auto& record : store::read_journal(folder)) view.apply(record);
+  EXPECT_EQ(view.conclusion(), "failure");
+  EXPECT_EQ(view.jobs.at(1).finished.outputs["arch"].string(), "80");
+  EXPECT_THAT(summarize(view, folder, report::Palette(false)),
+              AllOf(HasSubstr("ci.yml:10: step \"Test\": exit code 1\n      | warning: scan.cu:3: "
+                              "slow\n      | testing with ***\n"),
+                    HasSubstr("no host    windows"),
+                    HasSubstr("test (90): Install (.github/workflows/ci.yml:9)")));
 }
 
 TEST(Journal, RefusesANewerFormat) {
