@@ -43,6 +43,10 @@ bool is_identifier(std::string_view text) {
                              [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; });
 }
 
+bool is_conflict_marker(std::string_view line) {
+  return line.starts_with("<<<<<<<") || line.starts_with("=======") || line.starts_with(">>>>>>>");
+}
+
 bool among(std::string_view word, std::string_view list) {
   if (word.empty()) return false;
   for (auto at = list.find(word); at != std::string_view::npos; at = list.find(word, at + 1)) {

@@ -50,6 +50,9 @@ template <typename... Parts>
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+/// Whether `line` starts as one of those that git leaves in a file after a failed merge.
+[[nodiscard]] bool is_conflict_marker(std::string_view line);
+
 /// Whether `word` is one of the space-separated words of `list`.
 [[nodiscard]] bool among(std::string_view word, std::string_view list);
 [[nodiscard]] bool has(const Strings& list, std::string_view item);

@@ -76,6 +76,7 @@ void add_event_flags(CLI::App& app, run::Request& request) {
   event.value("-e,--eventpath", "FILE", request.payload_file,
               "Its payload, as JSON; by default one is made up");
   event.value("--action", "TYPE", request.event.action, "Its activity type, such as labeled");
+  event.value("--ref", "REF", request.event.ref, "Push as this branch, or as refs/tags/NAME");
   event.value("--base", "BRANCH", request.event.base,
               "A pull request's base; changed files are counted from it");
   event.values("--pr-label", "LABEL", request.event.labels, "A label of the pull request");

@@ -22,7 +22,10 @@ class EnvReader {
         take_until("\n");
         continue;
       }
+      const auto start = at_;
       auto key = this->key();
+      if (variables.contains(key))
+        fail(start, cat(quote(key), " is a duplicate; remove one of its lines"));
       skip(" \t");
       variables[std::move(key)] =
           text_.substr(at_).starts_with('"') || text_.substr(at_).starts_with('\'') ? quoted()
@@ -51,10 +54,8 @@ class EnvReader {
 
   std::string key() {
     const auto start = at_;
-    for (const std::string_view marker : {"<<<<<<<", "=======", ">>>>>>>"}) {
-      if (text_.substr(at_).starts_with(marker))
-        fail(start, "this is a merge conflict marker; resolve the conflict");
-    }
+    if (is_conflict_marker(text_.substr(at_)))
+      fail(start, "this is a merge conflict marker; resolve the conflict");
     const auto parts = words(take_until("=:\n"), " \t");
     const bool named = parts.size() == 1 || (parts.size() == 2 && parts[0] == "export");
     if (!named || at_ == text_.size() || text_[at_] == '\n') {

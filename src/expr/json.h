@@ -9,7 +9,7 @@
 
 namespace heddle::expr {
 
-/// The message never quotes the input, which may be a secret.
+/// The message never quotes a value, which may be a secret.
 class JsonError : public Error {
  public:
   JsonError(const std::string& message, int line, int column)

@@ -30,8 +30,10 @@ class JsonReader {
   [[noreturn]] void fail(const std::string& message) const {
     const auto before = text_.substr(0, at_);
     const auto line = before.substr(before.rfind('\n') + 1);
-    throw JsonError(at_ >= text_.size() ? cat(message, ", but the text ends") : message,
-                    static_cast<int>(std::ranges::count(before, '\n')) + 1,
+    auto explained = at_ >= text_.size() ? cat(message, ", but the text ends") : message;
+    if (is_conflict_marker(text_.substr(at_)))
+      explained = "this is a merge conflict marker; resolve the conflict";
+    throw JsonError(explained, static_cast<int>(std::ranges::count(before, '\n')) + 1,
                     static_cast<int>(character_count(line)) + 1);
   }
 
@@ -74,7 +76,13 @@ class JsonReader {
     if (take('{')) {
       Object object;
       items('}', [&] {
+        skip_space();
+        const auto start = at_;
         const auto name = key();
+        if (!lenient() && object.find(name) != nullptr && has(object.keys(), name)) {
+          at_ = start;
+          fail(cat("the key ", quote(name), " is a duplicate; remove or rename one"));
+        }
         if (!take(':')) fail("expected \":\" after the key");
         object.set(name, value(depth + 1));
       });

@@ -60,7 +60,7 @@ LabelReading read_labels(const Strings& labels) {
   for (const auto& label : labels) {
     const auto parts = words_of(label);
     for (const auto& word : parts) read_platform(word, reading);
-    if (has(parts, "cpu") || has(parts, "nogpu")) continue;
+    if (has(parts, "cpu") || has(parts, "nogpu") || has(parts, "no") || has(parts, "non")) continue;
     for (const auto& word : parts) {
       const auto vendor = vendor_of(word);
       if (vendor != Vendor::any) reading.vendor = vendor;

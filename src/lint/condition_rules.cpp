@@ -36,6 +36,8 @@ std::pair<std::string, std::string> find_tautology(const Expression& node) {
       return {cat(to_text(operand.operands[0]), " always differs from one of two values"),
               "join the comparisons with &&"};
     }
+    if (node.kind == Kind::any_of && operand.kind == Kind::call && operand.name == "always")
+      return {"always() || settles it", "use &&, or remove the rest"};
     if (node.kind == Kind::all_of && is_text(operand)) continue;
     if (auto found = find_tautology(operand); !found.first.empty()) return found;
   }

@@ -60,33 +60,53 @@ bool starts_gpu_instance(const workflow::Job& job) {
   });
 }
 
+/// The names that `node` reads from a context.
+Strings names_read(const Node& node, std::string_view context) {
+  Strings names;
+  for_each_expression(node, "", [&](const Node&, const expr::Expression& expression) {
+    for_each_access(expression, [&](const Strings& path, const expr::Expression&) {
+      if (path[0] == context) names.push_back(path.size() > 1 ? path[1] : "*");
+    });
+  });
+  return names;
+}
+
+bool passes_gpu_label(const workflow::Job& call) {
+  return std::ranges::any_of(call["with"].entries, [&](const workflow::Entry& input) {
+    const auto runs_on_it = [&](const workflow::Job& inner) {
+      return has_ignoring_case(names_read(inner["runs-on"], "inputs"), input.key);
+    };
+    const auto name = ascii_lower(input.key);
+    const bool is_label = call.called ? std::ranges::any_of(call.called->jobs, runs_on_it)
+                                      : contains(name, "runner") || contains(name, "runs-on");
+    return is_label && mentions_gpu(input.value);
+  });
+}
+
+bool defaults_to_gpu(const workflow::Workflow& workflow, const std::string& input) {
+  return mentions_gpu(workflow.trigger("workflow_dispatch")["inputs"][input]["default"]) ||
+         mentions_gpu(workflow.trigger("workflow_call")["inputs"][input]["default"]);
+}
+
 }  // namespace
 
 bool wants_gpu(const workflow::Workflow& workflow, const workflow::Job& job) {
   const auto& runs_on = job["runs-on"];
-  if (!runs_on) {
-    return std::ranges::any_of(job["with"].entries, [](const workflow::Entry& input) {
-      const auto name = ascii_lower(input.key);
-      return (contains(name, "runner") || contains(name, "runs-on") || contains(name, "runs_on")) &&
-             mentions_gpu(input.value);
-    });
-  }
+  if (!runs_on) return passes_gpu_label(job);
   if (container_has_gpu(job["container"]) || mentions_gpu(runs_on)) return true;
   if (!runs_on.has_expressions()) return false;
-  Strings contexts;
-  for_each_expression(runs_on, "", [&](const Node&, const expr::Expression& expression) {
-    for_each_access(expression, [&](const Strings& path, const expr::Expression&) {
-      contexts.push_back(path[0]);
-    });
-  });
+  if (std::ranges::any_of(names_read(runs_on, "inputs"),
+                          [&](const auto& name) { return defaults_to_gpu(workflow, name); }))
+    return true;
   const auto is_on_gpu = [&](const workflow::MatrixLeg& leg) {
     return names_gpu(plan::written_labels(workflow, job, leg.values).value_or(Strings()));
   };
-  if (has(contexts, "matrix") && std::ranges::any_of(plan::written_legs(job), is_on_gpu))
+  if (!names_read(runs_on, "matrix").empty() &&
+      std::ranges::any_of(plan::written_legs(job), is_on_gpu))
     return true;
-  return has(contexts, "needs") && std::ranges::any_of(job.needs, [&](std::size_t need) {
-           return starts_gpu_instance(workflow.jobs[need]);
-         });
+  return !names_read(runs_on, "needs").empty() &&
+         std::ranges::any_of(
+             job.needs, [&](std::size_t need) { return starts_gpu_instance(workflow.jobs[need]); });
 }
 
 }  // namespace heddle::lint

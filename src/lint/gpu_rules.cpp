@@ -45,11 +45,11 @@ bool reads_any(const Node& node, std::string_view key, std::string_view parts) {
   return found;
 }
 
-bool rules_out(const Job& job, const std::string& event) {
+bool rules_out(const Node& condition, const std::string& event) {
   auto bindings = unknown_bindings(event);
   bindings.call = [](std::string_view, const expr::Array&) { return expr::Value::unknown(); };
   try {
-    return plan::judge(job["if"].as_condition().expression(), bindings) == plan::Truth::no;
+    return plan::judge(condition.as_condition().expression(), bindings) == plan::Truth::no;
   } catch (const Error&) {
     return false;
   }
@@ -67,14 +67,23 @@ bool filters_pull_requests(const Node& trigger) {
          (!types.empty() && !has(types, "opened") && !has(types, "synchronize"));
 }
 
-bool cancels_older_runs(const Node& concurrency) {
-  if (concurrency.is_scalar())
-    return concurrency.has_expressions() && contains(ascii_lower(concurrency.text()), "fromjson");
+/// Of `a || b` only `a` counts: the usual fallback is for events that are no pull request.
+bool differs_for_each_push(const expr::Expression& node) {
+  if (const auto path = access_path(node); !path.empty())
+    return among(ascii_lower(path.back()), "run_id run_number sha");
+  if (node.kind == expr::Expression::Kind::any_of) return differs_for_each_push(node.operands[0]);
+  return node.kind == expr::Expression::Kind::call &&
+         std::ranges::any_of(node.operands, differs_for_each_push);
+}
+
+bool cancels_older_runs(const Node& concurrency, const std::string& event) {
+  if (concurrency.is_scalar()) return contains(ascii_lower(concurrency.text()), "fromjson");
   const auto& cancel = concurrency["cancel-in-progress"];
-  const auto& group = concurrency["group"];
-  const bool new_for_each_push = reads_any(group, "", "run_id run_number sha") &&
-                                 !reads_any(group, "", "ref ref_name head_ref number label");
-  return cancel.scalar.truthy() && !new_for_each_push;
+  bool can_cancel = cancel.scalar.truthy() && !rules_out(cancel, event);
+  for_each_expression(concurrency["group"], "", [&](const Node&, const expr::Expression& part) {
+    can_cancel &= !differs_for_each_push(part);
+  });
+  return can_cancel;
 }
 
 /// The jobs that decide whether and how a GPU job of a pull request runs: itself, those that it
@@ -84,7 +93,8 @@ void collect_deciders(const Workflow& workflow, const Job& job, const std::strin
   const bool own_gpu = wants_gpu(workflow, job);
   if (!own_gpu && !job.called) return;
   const auto chain = with_ancestors(workflow, job);
-  if (std::ranges::any_of(chain, [&](const Job* each) { return rules_out(*each, event); })) return;
+  if (std::ranges::any_of(chain, [&](const Job* each) { return rules_out((*each)["if"], event); }))
+    return;
   const auto before = deciders.size();
   if (own_gpu) deciders.push_back(&job);
   for (std::size_t index = 0;
@@ -93,8 +103,8 @@ void collect_deciders(const Workflow& workflow, const Job& job, const std::strin
   }
   if (deciders.size() == before) return;
   deciders.insert(deciders.end(), chain.begin(), chain.end());
-  cancels |=
-      cancels_older_runs(workflow.root["concurrency"]) || cancels_older_runs(job["concurrency"]);
+  cancels |= cancels_older_runs(workflow.root["concurrency"], event) ||
+             cancels_older_runs(job["concurrency"], event);
 }
 
 void check_pull_requests(const Workflow& workflow, const Job& job, const std::string& event,
@@ -110,7 +120,8 @@ void check_pull_requests(const Workflow& workflow, const Job& job, const std::st
         cat("every push to any pull request starts the GPU job ", quote(job.id)),
         "add \"paths\", or an \"if\" on a label or on github.event.pull_request.draft");
   }
-  if (!cancels) {
+  if (const auto types = workflow.trigger(event)["types"].texts();
+      !cancels && (types.empty() || has(types, "synchronize"))) {
     reporter.warning(
         job.position, "gpu-superseded",
         cat("the GPU job ", quote(job.id), " goes on after a newer push to its pull request"),

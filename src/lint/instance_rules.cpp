@@ -58,8 +58,9 @@ class LeakSearch {
       for (const auto& job : each->jobs) {
         for (const auto& step : job["steps"].items) {
           const auto role = instance_role(step);
-          if (role != InstanceRole::none)
-            (role == InstanceRole::starts ? starts_ : stops_).emplace(&job, &step);
+          if (role == InstanceRole::stops) stops_.emplace(&job, &step);
+          if (role == InstanceRole::starts && starts_.emplace(&job, &step).second)
+            stops_.erase(&job);  // an earlier stop is for another instance
         }
       }
     }

@@ -33,10 +33,13 @@ Names outputs_of(const Job& job) {
   return job["uses"] ? Names() : job["outputs"].keys();
 }
 
-/// Known only if every line that writes to the file is a plain `echo name=...`.
+/// Known only if every line that writes to the file is a plain `echo name=...`, and no other script
+/// is called.
 Names outputs_of_script(const std::string& script) {
   Strings names;
   for (const auto& line : words(script, "\n;&")) {
+    if (line.starts_with("./") || contains(line, ".sh") || contains(line, ".py"))
+      return std::nullopt;
     if (!contains(line, "GITHUB_OUTPUT")) continue;
     const auto parts = words(line, " \"'=<");
     if (parts.size() < 3 || parts[0] != "echo" || !is_identifier(parts[1]) || contains(line, "\\n"))

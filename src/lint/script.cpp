@@ -42,6 +42,8 @@ class ScriptReader {
       const char c = text_[at_];
       if (c == '#') {
         at_ = std::min(text_.find('\n', at_), text_.size());
+      } else if (c == '(' && at_ > 0 && text_[at_ - 1] == '=') {  // an array
+        at_ = std::min(text_.find(')', at_), text_.size());
       } else if (contains("\n;&|()", {&c, 1})) {
         separator(c);
       } else if (is_space(c) || ahead("\\\n")) {

@@ -50,7 +50,9 @@ void check_steps(const Node& steps, ActionIndex& actions, const Reporter& report
   for (const auto& step : steps.items) {
     check_condition(step["if"], reporter);
     check_injection(step["run"], reporter);
-    check_commands(step["run"], reporter);
+    const auto shell = step["shell"].text();
+    if (!among(shell.substr(0, shell.find(' ')), "python python3 node perl ruby Rscript julia"))
+      check_commands(step["run"], reporter);
     const auto uses = workflow::Reference::parse(step["uses"].text());
     if (!uses) continue;
     if (equals_ignoring_case(uses->repository, "actions/github-script"))

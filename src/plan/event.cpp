@@ -48,6 +48,9 @@ void check_request(const EventRequest& request, const workflow::EventKind& kind)
                            quote(request.action), types.empty() ? "" : "; ",
                            suggest(request.action, types)));
   }
+  if (!request.ref.empty() && request.name != "push" && request.name != "workflow_dispatch") {
+    throw InvalidInput(cat("--ref is for push and workflow_dispatch, not for ", request.name));
+  }
   if ((request.draft || !request.labels.empty()) && !request.name.starts_with("pull_request")) {
     throw InvalidInput(cat(request.draft ? "--draft" : "--pr-label",
                            " describes a pull request, but the event is ", request.name,

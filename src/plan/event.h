@@ -35,6 +35,8 @@ struct EventRequest {
   /// Null if none was given.
   expr::Value payload;
   std::string action;
+  /// A branch, or a full name such as "refs/tags/v1".
+  std::string ref;
   std::string base;
   Strings labels;
   bool draft = false;

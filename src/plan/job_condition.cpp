@@ -41,13 +41,21 @@ Value status_of_ancestors(std::string_view function, const Outcome& ancestry,
   return truth == Truth::unknown || anything_may_happen ? Value::unknown() : true;
 }
 
-/// With `anything_may_happen`, jobs that run may also fail, and the run may be cancelled.
+/// What a plan supposes instead of success.
+struct Supposition {
+  /// For the `result` of each need that runs; null leaves it.
+  Value result;
+  /// Whether the status functions are open too: a job may fail, and the run may be cancelled.
+  bool anything_may_happen = false;
+};
+
 expr::Bindings status_bindings(const Outcome& ancestry, Object contexts, bool cancelled,
-                               bool anything_may_happen) {
+                               const Supposition& supposed) {
+  const bool anything_may_happen = supposed.anything_may_happen;
   Value needs = *contexts.find("needs");
-  for (const auto& id : anything_may_happen ? needs.object().keys() : Strings()) {
-    if (needs[id]["result"].string() != "skipped")
-      needs = with_property(needs, id + ".result", Value::unknown());
+  for (const auto& id : supposed.result.is_null() ? Strings() : needs.object().keys()) {
+    if (needs[id]["result"].string() == "success")
+      needs = with_property(needs, id + ".result", supposed.result);
   }
   contexts.set("needs", needs);
   auto bindings = expr::Bindings::of(std::move(contexts));
@@ -90,17 +98,19 @@ Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Obj
     auto implied = condition.implies_success() ? decide_success(ancestry, cancelled) : Decision();
     if (implied.truth == Truth::no || !written || written.scalar.is_null()) return implied;
 
-    const auto attempt = [&](bool anything_may_happen) {
-      auto bindings = status_bindings(ancestry, contexts, cancelled, anything_may_happen);
+    const auto attempt = [&](const Supposition& supposed) {
+      auto bindings = status_bindings(ancestry, contexts, cancelled, supposed);
       bindings.partial = knowledge != Knowledge::everything;
       const bool unexplained = knowledge == Knowledge::results_only &&
                                judge(condition.expression(), bindings) != Truth::no;
       return unexplained ? Decision() : decide(condition.expression(), bindings);
     };
-    auto own = attempt(false);
-    if (own.truth == Truth::no && knowledge == Knowledge::before_the_run &&
-        !condition.implies_success())
-      return attempt(true);
+    auto own = attempt({});
+    if (knowledge == Knowledge::before_the_run && !condition.implies_success()) {
+      if (own.truth == Truth::no) return attempt({Value::unknown(), true});
+      if (attempt({"failure"}).truth == Truth::no || attempt({"cancelled"}).truth == Truth::no)
+        return attempt({Value::unknown()});
+    }
     return own.truth == Truth::yes && implied.truth == Truth::unknown ? implied : own;
   } catch (const Error& error) {
     throw workflow::ExpansionError(written.position, error.what());

@@ -125,6 +125,8 @@ Value with_shortcuts(Value payload, const EventRequest& request) {
     payload = with_property(payload, path, std::move(value));
   };
   if (!request.action.empty()) set("action", request.action);
+  if (!request.ref.empty())
+    set("ref", request.ref.starts_with("refs/") ? request.ref : "refs/heads/" + request.ref);
   if (request.draft) set("pull_request.draft", true);
   if (request.name.starts_with("pull_request") && request.action == "closed" &&
       !request.payload.is_object()) {

@@ -16,28 +16,34 @@ using Occasions = std::vector<Occasion>;
 /// Bounds the search in a workflow with many labels, types and inputs.
 constexpr std::size_t kMostForOneEvent = 200;
 
-/// The strings that job conditions compare a pull request's labels with.
-void collect_labels(const Workflow& workflow, Strings& labels) {
-  for (const auto& job : workflow.jobs) {
-    if (job.called) collect_labels(*job.called, labels);
-    walk(job["if"].as_condition().expression(), [&](const expr::Expression& node) {
-      if (node.operands.size() != 2 || node.kind == expr::Expression::Kind::index) return;
-      for (std::size_t side = 0; side < 2; ++side) {
-        const auto& text = node.operands[side].value.string();
-        if (!text.empty() && !has(labels, text) &&
-            contains(ascii_lower(to_text(node.operands[1 - side])), ".label"))
-          labels.push_back(text);
-      }
-    });
+/// The labels that a condition asks a pull request to have.
+void collect_labels(const expr::Expression& node, Strings& labels) {
+  using Kind = expr::Expression::Kind;
+  if (node.kind == Kind::negation || node.kind == Kind::not_equal || node.kind == Kind::index)
+    return;
+  for (const auto& operand : node.operands) collect_labels(operand, labels);
+  for (std::size_t side = 0; side < 2 && node.operands.size() == 2; ++side) {
+    const auto& text = node.operands[side].value.string();
+    if (!text.empty() && !has(labels, text) &&
+        contains(ascii_lower(to_text(node.operands[1 - side])), ".label"))
+      labels.push_back(text);
   }
 }
 
-/// A name that a filter selects; empty if none is found.
-std::string example_for(const Node& patterns) {
+void collect_labels(const Workflow& workflow, Strings& labels) {
+  for (const auto& job : workflow.jobs) {
+    if (job.called) collect_labels(*job.called, labels);
+    collect_labels(job["if"].as_condition().expression(), labels);
+  }
+}
+
+/// A name that a filter selects, with `filler` for its wildcards; empty if none is found.
+std::string example_for(const Node& patterns, std::string_view filler) {
   const workflow::Filter filter(patterns.texts());
   for (const auto& pattern : patterns.texts()) {
     auto name =
-        replace_all(replace_all(replace_all(pattern, "**/", ""), "**", "file"), "*", "file");
+        replace_all(replace_all(replace_all(pattern, "**/", ""), "**", filler), "*", filler);
+    name = replace_all(replace_all(name, "[0-9]+", "1"), "[0-9]", "1");
     if (filter.selects(name)) return name;
   }
   return {};
@@ -83,11 +89,16 @@ Occasions for_event(const Workflow& workflow, const std::string& event) {
   }
   vary(occasions, trigger["types"].texts(),
        [](Occasion& occasion, const std::string& type) { occasion.event.action = type; });
-  if (event != "push") {
-    vary(occasions, {example_for(trigger["branches"])},
+  const auto branch = example_for(trigger["branches"], "1");
+  if (event == "push") {
+    const auto tag = example_for(trigger["tags"], "1");
+    vary(occasions, {branch, tag.empty() ? tag : "refs/tags/" + tag},
+         [](Occasion& occasion, const std::string& ref) { occasion.event.ref = ref; });
+  } else {
+    vary(occasions, {branch},
          [](Occasion& occasion, const std::string& base) { occasion.event.base = base; });
   }
-  const auto file = trigger["paths-ignore"] ? "file" : example_for(trigger["paths"]);
+  const auto file = trigger["paths-ignore"] ? "file" : example_for(trigger["paths"], "file");
   vary(occasions, {file},
        [](Occasion& occasion, const std::string& path) { occasion.changed = {path}; });
   vary_inputs(occasions, trigger["inputs"]);
@@ -101,7 +112,7 @@ auto rank(const Occasion& occasion) {
   const auto& event = occasion.event;
   const auto flags =
       event.labels.size() + occasion.inputs.size() + (event.action.empty() ? 0U : 1U);
-  return std::tuple(!occasion.changed.empty(), !event.base.empty(),
+  return std::tuple(!occasion.changed.empty(), !event.base.empty() || !event.ref.empty(),
                     std::ranges::find(preferred, event.name) - preferred.begin(), flags);
 }
 

@@ -91,7 +91,9 @@ std::vector<plan::Invocation> invoke(const Project& project,
     auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
     invocation.selected = plan::select_jobs(*workflow, project.request.jobs);
   }
-  check_inputs_are_declared(project, invocations, event.name);
+  if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
+      occasion.unfiltered)
+    check_inputs_are_declared(project, invocations, event.name);
   return invocations;
 }
 

@@ -15,7 +15,7 @@ bool would_run(const JobForecast& job) {
   return job.runs != plan::Truth::no || job.no_host;
 }
 
-/// The user's own command with another occasion. Secrets and variables are left for them to add.
+/// The user's own command with another occasion. Secrets and `--env` are left for them to add.
 std::string command_for(const Project& project, const workflow::Workflow& workflow,
                         const Occasion& occasion) {
   const auto& request = project.request;
@@ -27,10 +27,16 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   };
   add("--action", {occasion.event.action});
   add("--pr-label", occasion.event.labels);
+  add("--ref", {occasion.event.ref});
   add("--base", {occasion.event.base});
   add("--changed", occasion.changed);
   for (const auto& [name, value] : occasion.inputs) add("--input", {cat(name, '=', value)});
 
+  if (occasion.event.name == "workflow_dispatch") add("--input", request.inputs.assignments);
+  add("--input-file", {request.inputs.file});
+  add("--var", request.vars.assignments);
+  add("--var-file", {request.vars.file});
+  add("--matrix", request.matrix);
   add("-C", {request.directory});
   const auto listens = [&](const workflow::WorkflowPtr& other) {
     return has(other->events(), occasion.event.name);
@@ -90,7 +96,10 @@ std::vector<report::Suggestion> suggest_commands(
     auto missing = gpu_jobs_left_out(project, each);
     const bool any_job_will_do = missing.empty();
     if (any_job_will_do && !nothing_runs) continue;
-    for (const auto& occasion : alternatives(*each.workflow)) {
+    for (auto& occasion : alternatives(*each.workflow)) {
+      std::erase_if(occasion.inputs, [&](const auto& input) {
+        return project.variables.inputs.contains(input.first);
+      });
       const auto jobs = try_occasion(project, each.workflow, occasion);
       Strings reached;
       std::ranges::copy_if(missing, std::back_inserter(reached),

@@ -137,6 +137,14 @@ class YamlReader {
               "this line is indented with a tab",
               "YAML allows only spaces"};
     }
+    for (const int number : {at.line, at.line - 1}) {
+      const auto near = source_.line(number);
+      if (const auto colon = near.find(":\u00A0"); colon != std::string_view::npos) {
+        return {{number, static_cast<int>(colon) + 2},
+                "a no-break space follows this colon",
+                "replace it with an ordinary space"};
+      }
+    }
     const std::string_view context = parser_.context == nullptr ? "" : parser_.context;
     if (contains(context, "quoted scalar") || contains(context, "simple key"))
       at = position_of(parser_.context_mark);
@@ -250,14 +258,10 @@ class YamlReader {
 };
 
 void refuse_conflict_marker(std::string_view text) {
-  for (const std::string_view marker : {"<<<<<<<", "=======", ">>>>>>>"}) {
-    auto at = text.find(marker);
-    while (at != std::string_view::npos && at > 0 && text[at - 1] != '\n')
-      at = text.find(marker, at + marker.size());
-    if (at == std::string_view::npos) continue;
-    throw Problem{{static_cast<int>(std::ranges::count(text.substr(0, at), '\n')) + 1, 1},
-                  "this is a merge conflict marker",
-                  "resolve the conflict"};
+  for (int line = 1; !text.empty(); ++line) {
+    if (is_conflict_marker(text))
+      throw Problem{{line, 1}, "this is a merge conflict marker", "resolve the conflict"};
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
 }
 

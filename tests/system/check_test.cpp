@@ -132,7 +132,8 @@ TEST_F(Check, FindsUntrustedTextInScripts) {
 
 TEST_F(Check, FindsSanitizersWhoseFindingsPass) {
   for (const char* script :
-       {"valgrind --leak-check=full ./test",
+       {"valgrind --leak-check=full ./test", "valgrind --show-leak-kinds=none ./t",
+        "docker run --gpus all image compute-sanitizer ./t",
         "cd b && timeout 60 /usr/local/cuda/bin/compute-sanitizer --tool racecheck ./t | tee log",
         "A=1 valgrind --error-exitcode=0 ./test", "for t in a b; do valgrind \"$t\"; done",
         "bash -c 'mpirun -n 2 valgrind ./t'"}) {
@@ -142,8 +143,9 @@ TEST_F(Check, FindsSanitizersWhoseFindingsPass) {
        {"valgrind --leak-check=full \\\n  --error-exitcode=1 ./test",
         "compute-sanitizer --error-exitcode 9 ./t", "which valgrind",
         "sudo apt install -y valgrind", "valgrind --version", "# valgrind ./test",
-        "echo 'valgrind ./test'", "make test_valgrind", "valgrind --tool=callgrind ./t",
-        "cat <<END\nvalgrind ./test\nEND", "F=--error-exitcode=1\nvalgrind $F ./t"}) {
+        "echo 'valgrind ./test'", "make test_valgrind", "names=(\n  valgrind cmake\n)",
+        "valgrind --tool=callgrind ./t", "cat <<END\nvalgrind ./test\nEND",
+        "F=--error-exitcode=1\nvalgrind $F ./t"}) {
     EXPECT_EQ(problems_in_script(script), "") << script;
   }
 }
@@ -154,12 +156,15 @@ TEST_F(Check, FindsStepsThatOwnTheMachine) {
         "docker ps -q | xargs -r docker stop",
         "nvidia-smi --query-compute-apps=pid --format=csv,noheader | xargs -r kill -9",
         "sudo fuser -k /dev/nvidia*", "for pid in $(lsof -t /dev/kfd); do kill $pid; done",
-        "pkill -9 python", "sudo rmmod amdgpu", "nvidia-smi --gpu-reset"}) {
+        "pkill -9 python", "kill -9 -1", "ids=$(docker ps -aq); docker rm -f $ids",
+        "sudo rmmod amdgpu", "nvidia-smi --gpu-reset"}) {
     EXPECT_EQ(problems_in_script(script), "7:owns-machine") << script;
   }
-  for (const char* script : {"docker rm -f mine", "docker ps; docker stop mine",
-                             "docker rm $(docker ps -aq --filter label=mine)",
-                             "nvidia-smi; kill $SERVER", "echo docker system prune"}) {
+  for (const char* script :
+       {"docker rm -f mine", "docker ps; docker stop mine",
+        "docker rm $(docker ps -aq --filter label=mine)", "nvidia-smi; kill $SERVER",
+        "echo docker system prune", "docker exec c npm prune", "pkill -P $$ python",
+        "case $1 in\nreboot) true;;\nesac", "nvidia-smi --query-compute-apps=pid\nkill $SERVER"}) {
     EXPECT_EQ(problems_in_script(script), "") << script;
   }
 }
@@ -175,6 +180,9 @@ jobs:
   f: {runs-on: "${{ github.ref == 'gpu' && 'a' || 'b' }}", steps: [run: x]}
 )"),
             "3:gpu-timeout 4:gpu-timeout 5:gpu-timeout");
+  EXPECT_EQ(problems_in("on: {workflow_dispatch: {inputs: {box: {default: h100}}}}\njobs: {a: "
+                        "{runs-on: '${{ inputs.box }}', steps: [run: x]}}"),
+            "2:gpu-timeout");
 }
 
 TEST_F(Check, WantsPullRequestsGatedAndSupersededRunsCancelled) {
@@ -186,6 +194,13 @@ TEST_F(Check, WantsPullRequestsGatedAndSupersededRunsCancelled) {
   const std::string cancels = "concurrency: {group: '${{ github.ref }}', cancel-in-progress: true}";
   EXPECT_EQ(with("pull_request", "", "true"), "4:gpu-gate 4:gpu-superseded");
   EXPECT_EQ(with("push", "", "true"), "");
+  EXPECT_EQ(with("{pull_request: {types: [closed]}}", "", "true"), "");
+  EXPECT_EQ(with("{pull_request: {paths: [src]}}",
+                 replace_all(cancels, "ref", "ref }}-${{ github.run_id"), "true"),
+            "4:gpu-superseded");
+  EXPECT_EQ(with("{pull_request: {paths: [src]}}",
+                 replace_all(cancels, "true", "\"${{ github.event_name == 'push' }}\""), "true"),
+            "4:gpu-superseded");
   EXPECT_EQ(with("[push, pull_request]", "", "github.event_name == 'push'"), "");
   EXPECT_EQ(with("pull_request", cancels, "!github.event.pull_request.draft"), "");
   EXPECT_EQ(with("{pull_request: {types: [labeled]}}", cancels, "true"), "");

@@ -72,7 +72,7 @@ TEST_F(Plan, Tfhe) {
   SKIP_WITHOUT_SHARED_DATA();
   use_pipeline("tfhe-gpu-validation.yml", "README.md");
   EXPECT_EQ(plan(cat("schedule", kMain)),
-            "setup-instance=true cuda-tests-linux=null slack-notify=null teardown-instance=true");
+            "setup-instance=true cuda-tests-linux=null slack-notify=null teardown-instance=null");
   EXPECT_THAT(reason(1),
               HasSubstr("needs.setup-instance.outputs.runner-name is known only at run time"));
   EXPECT_TRUE(job(1)["host"].is_null() && job(1)["labels"].is_null() && job(1)["gpus"].is_null());
@@ -136,6 +136,25 @@ jobs:
   a: {if: inputs.suite == 'full', runs-on: h100, steps: [run: x]}
   b: {if: github.event_name == 'push', runs-on: h100, steps: [run: x]}
 )");
+  project.write(".github/workflows/release.yml",
+                R"(on: {push: {tags: ['v[0-9]+.*']}, pull_request: }
+jobs:
+  c: {if: github.ref_type == 'tag' && vars.ON, runs-on: h100, steps: [run: x]}
+  d:
+    if: >-
+      contains(github.event.pull_request.labels.*.name, 'a') &&
+      contains(github.event.pull_request.labels.*.name, 'b') &&
+      !contains(github.event.pull_request.labels.*.name, 'skip')
+    runs-on: h100
+)");
+  project.commit();
+  EXPECT_THAT(
+      project.heddle("plan --var ON=1").out,
+      AllOf(
+          HasSubstr(
+              "heddle run push --ref refs/tags/v1.1 --var ON=1 -W .github/workflows/release.yml\n"),
+          HasSubstr("heddle run pull_request --pr-label a --pr-label b --var ON=1\n")));
+  remove_tree(project.path(".github/workflows/release.yml"));
   project.commit();
   EXPECT_THAT(project.heddle("plan").out,
               AllOf(HasSubstr("To run a of .github/workflows/main.yml:\n  heddle run "

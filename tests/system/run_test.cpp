@@ -108,6 +108,8 @@ TEST_F(Running, PowerShellStopsOnErrorsAndPassesExitCodesOn) {
 
 TEST_F(Running, BadFlagsAreNamedAndNothingRuns) {
   project.write_steps("\n- run: echo ran >> \"$TRACE\"");
+  project.write("twice.json", R"({"a": 1, "a": 2})");
+  project.write("merged.json", "{\n<<<<<<< HEAD\n");
   project.write("bad.json", "{\n  \"ref\": main\n}");
   for (const auto& [arguments, expected] : std::vector<std::pair<std::string, std::string>>{
            {"run --secert A=1", R"(did you mean "--secret"?)"},
@@ -115,6 +117,8 @@ TEST_F(Running, BadFlagsAreNamedAndNothingRuns) {
            {"rnu", R"(did you mean "run"?)"},
            {"run -j tset", R"(did you mean "test"?)"},
            {"run -e bad.json", "bad.json:2:10: expected a JSON value"},
+           {"run -e twice.json", "twice.json:1:10: the key \"a\" is a duplicate"},
+           {"run -e merged.json", "merged.json:2:1: this is a merge conflict marker"},
            {"run -e missing.json", "cannot open missing.json"},
            {"run -W mian.yml", R"(did you mean "main.yml"?)"},
            {"run -C missing", "No such file"},

@@ -13,8 +13,9 @@ plan::Placement place(const fleet::Hosts& hosts, std::string_view labels) {
 }
 
 TEST(Placement, OrdinaryLabelsRunHere) {
-  for (const char* labels : {"ubuntu-latest", "self-hosted,linux", "azure-linux-scale-rocm",
-                             "linux-mi325-gpu-rocm-cpu-sandbox", "winter-pool", "machine-80"}) {
+  for (const char* labels :
+       {"ubuntu-latest", "self-hosted,linux", "azure-linux-scale-rocm",
+        "linux-mi325-gpu-rocm-cpu-sandbox", "winter-pool", "self-hosted,no-gpu", "machine-80"}) {
     EXPECT_EQ(place({}, labels).host, "local") << labels;
   }
   EXPECT_EQ(gpu::read_labels({"linux-amd64-large"}).gpus, 0);

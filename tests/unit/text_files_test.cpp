@@ -37,6 +37,8 @@ TEST(EnvFile, SaysWhereItIsWrongWithoutShowingValues) {
   for (const auto& [text, expected] :
        {std::pair{"A=1\nhunter2\n", ".secrets:2:1: expected NAME=VALUE"},
         {"A=\"hunter2\n", ".secrets:1:3: this quote is never closed"},
+        {"A=1\nA=hunter2\n", ".secrets:2:1: \"A\" is a duplicate"},
+        {"<<<<<<< HEAD\n", "merge conflict marker"},
         {"A='a'hunter2\n", ".secrets:1:6: text follows the closing quote"}}) {
     const auto parse = [&input = text] { return config::parse_env_file(input, ".secrets"); };
     EXPECT_THAT(parse, testing::ThrowsMessage<InvalidInput>(

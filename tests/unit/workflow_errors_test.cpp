@@ -71,6 +71,7 @@ TEST(WorkflowErrors, CoverTriggers) {
 }
 
 TEST(WorkflowErrors, CoverWholeFiles) {
+  EXPECT_THAT(problems_of("name:\u00A0CI\non: push\n"), HasSubstr("1:6: error: a no-break space"));
   EXPECT_THAT(problems_of("# nothing\n"), HasSubstr("the file is empty"));
   EXPECT_THAT(problems_of("on: push\n<<<<<<< HEAD\n"),
               HasSubstr("2:1: error: this is a merge conflict marker"));
