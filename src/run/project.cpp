@@ -50,21 +50,27 @@ void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
                 [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
 }
 
+std::vector<expr::Value> written_matrices(const std::vector<workflow::WorkflowPtr>& workflows) {
+  std::vector<expr::Value> matrices;
+  for (const auto* workflow : with_called(workflows)) {
+    for (const auto& job : workflow->jobs) {
+      for (const auto& leg : plan::written_legs(job)) matrices.push_back(leg.values);
+    }
+  }
+  return matrices;
+}
+
 /// A filter that can keep no leg is a mistake. What a computed matrix holds cannot be told yet.
 void check_matrix_filter(const std::vector<workflow::WorkflowPtr>& workflows,
                          const std::string& key, const Strings& wanted) {
   Strings keys;
   Strings values;
-  for (const auto* workflow : with_called(workflows)) {
-    for (const auto& job : workflow->jobs) {
-      for (const auto& leg : plan::written_legs(job)) {
-        if (leg.values.is_unknown() || plan::has_one_of(leg.values[key], wanted)) return;
-        for (const auto& [name, value] : leg.values.object()) {
-          if (!has(keys, name)) keys.push_back(name);
-          if (equals_ignoring_case(name, key) && !has(values, value.to_string()))
-            values.push_back(value.to_string());
-        }
-      }
+  for (const auto& matrix : written_matrices(workflows)) {
+    if (matrix.is_unknown() || plan::has_one_of(matrix[key], wanted)) return;
+    for (const auto& [name, value] : matrix.object()) {
+      if (!has(keys, name)) keys.push_back(name);
+      if (equals_ignoring_case(name, key) && !has(values, value.to_string()))
+        values.push_back(value.to_string());
     }
   }
   if (values.empty())
