@@ -89,7 +89,8 @@ class RepositoryChecker {
     const config::RepositorySettings settings(reporter);
     for (const auto* rule : settings.root()["check"]["ignore"].one_or_many())
       check_rule_name(rule->text(), rule->position, reporter);
-    if (!is_directory(root_ + "/.github/workflows")) return;
+    if (settings.root()["jobs"].entries.empty() || !is_directory(root_ + "/.github/workflows"))
+      return;
     Diagnostics reported_when_named;
     workflow::Library library(root_, root_, options_.local_repositories, reported_when_named);
     std::vector<WorkflowPtr> workflows;

@@ -117,13 +117,15 @@ Project Project::load(Request request) {
 }
 
 std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant) const {
-  const auto among = [](const std::vector<const workflow::Workflow*>& group,
-                        const workflow::Diagnostic& each) {
+  const auto concerns = [](const std::vector<const workflow::Workflow*>& group,
+                           const workflow::Diagnostic& each) {
     return std::ranges::find(group, each.source, &workflow::Workflow::source) != group.end();
   };
   auto shown = diagnostics;
-  std::erase_if(shown, [&, all = with_called(workflows), wanted = with_called(relevant)](
-                           const auto& each) { return among(all, each) && !among(wanted, each); });
+  std::erase_if(
+      shown, [&, all = with_called(workflows), wanted = with_called(relevant)](const auto& each) {
+        return concerns(all, each) && !concerns(wanted, each);
+      });
   return render(std::move(shown));
 }
 
