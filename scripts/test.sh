@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests in build/ and ends with "N passed, N failed". Arguments go to ctest.
-# With NO_SKIPS set, a test that is skipped counts as failed.
+# With NO_SKIPS set, a test that is skipped counts as failed, unless it lacks a GPU.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
@@ -26,7 +26,7 @@ skipped=$(grep -Ec 'Test +#[0-9]+: .*\*\*\*Skipped ' "$log")
 if ((skipped)); then
   echo "Why tests were skipped:"
   grep -ho 'skipped: .*' build/Testing/Temporary/LastTest.log | sort | uniq -c
-  [[ -z ${NO_SKIPS-} ]] || skipped=0
+  [[ -z ${NO_SKIPS-} ]] || skipped=$(grep -c 'skipped: no GPU' build/Testing/Temporary/LastTest.log)
 fi
 failed=$((total - passed - skipped))
 echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"

@@ -21,6 +21,23 @@ set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
              HEDDLE_PROGRAM="$<TARGET_FILE:heddle>" HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
              HEDDLE_SHARED_DIR="${HEDDLE_SHARED_DIR}")
 
+# The stand-in for NVIDIA's management library, as a current driver and an old one have it.
+find_path(NVML_INCLUDE_DIR nvml.h HINTS ${HEDDLE_NVML_PREFIX} PATHS /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
+if(NVML_INCLUDE_DIR)
+  foreach(driver current old)
+    add_library(nvml_${driver} SHARED programs/nvml_stand_in.cpp)
+    target_include_directories(nvml_${driver} SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+    target_include_directories(nvml_${driver} PRIVATE ${PROJECT_BINARY_DIR}/include/gpu)
+    set_target_properties(nvml_${driver} PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                          LIBRARY_OUTPUT_DIRECTORY nvml-${driver})
+  endforeach()
+  target_compile_definitions(nvml_old PRIVATE OLD_DRIVER)
+endif()
+
+add_executable(cuda_user programs/cuda_user.cpp)
+target_link_libraries(cuda_user PRIVATE ${CMAKE_DL_LIBS})
+
 heddle_tests(unit heddle_run heddle_worker rapidcheck)
 heddle_tests(system heddle_store)
 add_dependencies(system_tests heddle)

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -18,19 +19,6 @@ namespace {
 mode_t type_of(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
-}
-
-/// The names in an open folder, which stays open.
-Strings names_in(int folder) {
-  Strings names;
-  DIR* stream = ::fdopendir(::fcntl(folder, F_DUPFD_CLOEXEC, 0));
-  if (stream == nullptr) return names;
-  while (const dirent* entry = ::readdir(stream)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  ::closedir(stream);
-  return names;
 }
 
 bool remove_at(int parent, const char* name) {
@@ -54,6 +42,11 @@ std::string resolve_path(std::string_view base, std::string_view path) {
   auto resolved = (std::filesystem::path(base) / path).lexically_normal().string();
   if (resolved.size() > 1 && resolved.back() == '/') resolved.pop_back();
   return resolved;
+}
+
+std::string resolve_typed_path(std::string_view base, std::string_view path) {
+  return path.starts_with("~/") ? resolve_path(get_variable("HOME"), path.substr(2))
+                                : resolve_path(base, path);
 }
 
 std::string real_path(const std::string& path) {
@@ -101,6 +94,18 @@ bool is_symlink(const std::string& path) {
   return ::lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
 }
 
+Strings names_in(int folder) {
+  Strings names;
+  DIR* stream = ::fdopendir(::fcntl(folder, F_DUPFD_CLOEXEC, 0));
+  if (stream == nullptr) return names;
+  while (const dirent* entry = ::readdir(stream)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  ::closedir(stream);
+  return names;
+}
+
 Strings list_directory(const std::string& path) {
   const Fd folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   Strings names = folder ? names_in(folder.get()) : Strings();
@@ -128,6 +133,11 @@ std::string read_file(const std::string& path, std::size_t limit) {
   }
   if (const int code = errno; code != 0) throw_errno(cat("cannot read ", path), code);
   return bytes;
+}
+
+std::string read_attribute(const std::string& path) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return std::string(fd ? trim(read_some(fd.get())) : "");
 }
 
 std::string read_text_file(const std::string& path, std::size_t limit) {

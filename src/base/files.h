@@ -13,7 +13,9 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 
 /// `path` if it is absolute, otherwise `base/path`; without `.`, `..` and doubled slashes.
 [[nodiscard]] std::string resolve_path(std::string_view base, std::string_view path);
-/// The same with symbolic links resolved, as far as the path exists.
+/// The same for a path that a user typed, in which `~/` stands for the home folder.
+[[nodiscard]] std::string resolve_typed_path(std::string_view base, std::string_view path);
+/// `path` with symbolic links resolved, as far as the path exists.
 [[nodiscard]] std::string real_path(const std::string& path);
 [[nodiscard]] std::string parent_path(std::string_view path);
 [[nodiscard]] std::string file_name(std::string_view path);
@@ -29,11 +31,15 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 [[nodiscard]] bool is_symlink(const std::string& path);
 /// Names in byte order; none if the folder cannot be read.
 [[nodiscard]] Strings list_directory(const std::string& path);
+/// The names in a folder that has just been opened, in no order.
+[[nodiscard]] Strings names_in(int folder);
 
 /// Opens with `O_CLOEXEC`, or throws naming the path.
 [[nodiscard]] Fd open_file(const std::string& path, int flags);
 /// Throws if the file cannot be read or holds more than `limit` bytes.
 [[nodiscard]] std::string read_file(const std::string& path, std::size_t limit);
+/// A small file of /proc or /sys, trimmed; empty if it cannot be read.
+[[nodiscard]] std::string read_attribute(const std::string& path);
 /// A file that a person wrote, as UTF-8 with LF line ends. Throws `InvalidInput`.
 [[nodiscard]] std::string read_text_file(const std::string& path, std::size_t limit);
 void write_file(const std::string& path, std::string_view bytes);

@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
@@ -10,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -38,6 +40,7 @@ class SpawnSettings {
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
+    if (grouping == Grouping::inherit) sigdelset(&signals, SIGHUP);  // so that nohup holds for it
     posix_spawnattr_setsigdefault(&attributes, &signals);
     int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
     if (grouping == Grouping::own_group) flags |= POSIX_SPAWN_SETPGROUP;
@@ -87,8 +90,10 @@ class MemoryFile {
 
 class Capture {
  public:
-  Capture(const Command& command, std::string_view input)
-      : in_(input), pid_(spawn(command, {in_.fd(), out_.fd(), err_.fd()}, Grouping::inherit)) {}
+  Capture(const Command& command, std::string_view input, Grouping grouping = Grouping::inherit)
+      : in_(input), pid_(spawn(command, {in_.fd(), out_.fd(), err_.fd()}, grouping)) {}
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
 
   [[nodiscard]] Captured finish() const {
     return {wait_for_exit(pid_), out_.content(), err_.content()};
@@ -150,6 +155,20 @@ Captured capture(const Command& command, std::string_view input) {
   return Capture(command, input).finish();
 }
 
+std::optional<Captured> capture_within(const Command& command, double seconds) {
+  const Capture running(command, "", Grouping::own_group);
+  const Instant deadline = now() + seconds;
+  siginfo_t exited{};
+  for (int pause_ms = 1; exited.si_pid == 0 && now() < deadline;
+       pause_ms = std::min(pause_ms + 1, 50)) {
+    ::poll(nullptr, 0, pause_ms);
+    ::waitid(P_PID, static_cast<id_t>(running.pid()), &exited, WEXITED | WNOHANG | WNOWAIT);
+  }
+  ::kill(-running.pid(), SIGKILL);  // until the leader is reaped, its pid names this group alone
+  // One that is stuck in a driver does not end even now, so it is not waited for.
+  return exited.si_pid == 0 ? std::nullopt : std::optional(running.finish());
+}
+
 std::vector<Captured> capture_all(const std::vector<Command>& commands) {
   std::vector<Capture> running;
   running.reserve(commands.size());
@@ -158,6 +177,16 @@ std::vector<Captured> capture_all(const std::vector<Command>& commands) {
   results.reserve(running.size());
   for (const auto& each : running) results.push_back(each.finish());
   return results;
+}
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t all;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before_);
+}
+
+SignalsBlocked::~SignalsBlocked() {
+  ::pthread_sigmask(SIG_SETMASK, &before_, nullptr);
 }
 
 SignalQueue::SignalQueue(const std::vector<int>& signals) {

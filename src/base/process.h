@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,8 +50,22 @@ struct Captured {
 
 /// Runs a short command to its end, with `input` as its standard input.
 [[nodiscard]] Captured capture(const Command& command, std::string_view input = {});
+/// Nothing if it takes longer than `seconds`. Its process group does not outlive the call.
+[[nodiscard]] std::optional<Captured> capture_within(const Command& command, double seconds);
 /// Runs short commands side by side.
 [[nodiscard]] std::vector<Captured> capture_all(const std::vector<Command>& commands);
+
+/// Threads that start while this lives take no signal, and so leave all to a `SignalQueue`.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t before_{};
+};
 
 /// Blocks signals and delivers them through a descriptor, for use in a poll loop.
 class SignalQueue {

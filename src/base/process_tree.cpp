@@ -22,17 +22,6 @@ namespace {
 
 constexpr double kWaitAfterKill = 5;
 
-std::optional<ProcessInfo> inspect(pid_t pid) {
-  const Fd file(::open(cat("/proc/", pid, "/stat").c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return std::nullopt;
-  // The command's name comes before these fields and may itself hold spaces and brackets.
-  const auto line = read_some(file.get());
-  const auto fields = words(line.substr(line.rfind(')') + 1));
-  if (fields.size() < 20) return std::nullopt;
-  return ProcessInfo{pid, std::stoi(fields[1]), std::stoi(fields[3]), std::stoull(fields[19]),
-                     fields[0] == "Z"};
-}
-
 bool has_children() {
   siginfo_t info{};
   return ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
@@ -41,10 +30,7 @@ bool has_children() {
 std::vector<ProcessInfo> descendants(const ChildFilter& selects) {
   if (!has_children()) return {};
   std::multimap<pid_t, ProcessInfo> by_parent;
-  for (const auto& name : list_directory("/proc")) {
-    if (!all_digits(name)) continue;
-    if (const auto info = inspect(std::stoi(name))) by_parent.emplace(info->parent, *info);
-  }
+  for (const auto& process : all_processes()) by_parent.emplace(process.parent, process);
   std::vector<ProcessInfo> found;
   const auto take_children_of = [&](pid_t parent, bool all) {
     const auto [first, last] = by_parent.equal_range(parent);
@@ -58,10 +44,38 @@ std::vector<ProcessInfo> descendants(const ChildFilter& selects) {
   return found;
 }
 
-/// Signals the process only if its pid has not gone to another since it was seen.
+}  // namespace
+
+std::optional<ProcessInfo> inspect_process(pid_t pid) {
+  const Fd file(::open(cat("/proc/", pid, "/stat").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  // The command's name comes before these fields and may itself hold spaces and brackets.
+  const auto line = read_some(file.get());
+  const auto fields = words(line.substr(line.rfind(')') + 1));
+  if (fields.size() < 20) return std::nullopt;
+  return ProcessInfo{pid, std::stoi(fields[1]), std::stoi(fields[3]), std::stoull(fields[19]),
+                     fields[0] == "Z"};
+}
+
+std::vector<ProcessInfo> all_processes() {
+  std::vector<ProcessInfo> found;
+  for (const auto& name : list_directory("/proc")) {
+    if (!all_digits(name)) continue;
+    if (const auto info = inspect_process(std::stoi(name))) found.push_back(*info);
+  }
+  return found;
+}
+
+std::optional<uid_t> user_of(pid_t pid) {
+  const auto status = read_attribute(cat("/proc/", pid, "/status"));
+  const auto at = status.find("\nUid:");
+  if (at == std::string::npos) return std::nullopt;
+  return static_cast<uid_t>(std::stoul(status.substr(at + 5)));
+}
+
 void send_signal(const ProcessInfo& process, int signal) {
   const Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
-  const auto current = inspect(process.pid);
+  const auto current = inspect_process(process.pid);
   if (!current || current->start_time != process.start_time) return;
   if (handle) {
     ::syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
@@ -71,8 +85,6 @@ void send_signal(const ProcessInfo& process, int signal) {
     ::kill(process.pid, signal);
   }
 }
-
-}  // namespace
 
 void become_subreaper() {
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphaned processes");

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace heddle {
@@ -20,7 +21,14 @@ struct ProcessInfo {
   bool zombie = false;
 };
 
+[[nodiscard]] std::optional<ProcessInfo> inspect_process(pid_t pid);
+[[nodiscard]] std::vector<ProcessInfo> all_processes();
 [[nodiscard]] std::vector<ProcessInfo> own_children();
+/// The real user of a process; nothing if it is gone.
+[[nodiscard]] std::optional<uid_t> user_of(pid_t pid);
+
+/// Signals the process only if its pid has not gone to another since it was seen.
+void send_signal(const ProcessInfo& process, int signal);
 
 using ChildFilter = std::function<bool(const ProcessInfo&)>;
 

@@ -27,7 +27,6 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
      "--replace-ghe-action-token-with-github-com=",
      "actions are not downloaded"},
     {"--mount=", "jobs run without a sandbox and see every folder"},
-    {"--share-gpu", "jobs do not wait for GPUs"},
     {"--insecure-secrets", "secrets are always masked"},
     {"--detect-event", "name the event instead"},
     {"--no-recurse", "as on GitHub, folders inside the workflows folder are never read"},
@@ -39,12 +38,10 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
     {"-w --watch", "heddle runs once"},
 });
 
-/// Each of these means "do not run", or names hardware, so going on without it would be wrong.
+/// Each of these means "do not run", so going on without it would be wrong.
 constexpr auto kRefused = std::to_array<IdleFlags>({
     {"--validate", "use heddle check"},
     {"--bug-report --list-options --man-page", "see heddle run --help"},
-    {"--gpu=",
-     "choosing a GPU is not supported yet; set CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES"},
 });
 
 }  // namespace

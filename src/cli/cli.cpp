@@ -10,9 +10,10 @@
 #include "base/fd.h"
 #include "cli/eval_command.h"
 #include "cli/flags.h"
+#include "cli/gpu_flags.h"
 #include "report/terminal.h"
 #include "run/exit_code.h"
-#include "run/project.h"
+#include "run/invalid_files.h"
 #include "worker/worker.h"
 #include "workflow/events.h"
 
@@ -27,6 +28,9 @@ Usage:
   heddle plan [EVENT]   Show what run would do, and why
   heddle check [PATH]   Find mistakes in workflows, actions and settings
   heddle eval EXPR      Print the value of an expression
+  heddle gpus           List the GPUs, with holder, queue and health
+  heddle lease -- CMD   Run any command under a GPU lease
+  heddle doctor         Report on this machine's health
   heddle EVENT          Short for heddle run EVENT
   heddle --version
 
@@ -69,12 +73,15 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), command == "plan");
   if (command == "check") return check(std::move(arguments));
   if (command == "eval") return evaluate_expression(arguments);
+  if (command == "gpus") return gpus(std::move(arguments));
+  if (command == "lease") return with_lease(std::move(arguments));
+  if (command == "doctor") return doctor(std::move(arguments));
   if (command == "worker") {
     ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe
     return worker::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
   }
   auto known = workflow::event_names();
-  known.insert(known.begin(), {"run", "plan", "check", "eval"});
+  known.insert(known.begin(), {"run", "plan", "check", "eval", "gpus", "lease", "doctor"});
   const auto near = closest(command, known);
   throw InvalidInput(
       cat("unknown command or event ", quote(command),

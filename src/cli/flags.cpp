@@ -1,11 +1,9 @@
 #include "cli/flags.h"
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
-
 #include "base/error.h"
 #include "builtins/builtin.h"
 #include "cli/act_flags.h"
+#include "cli/options.h"
 #include "report/terminal.h"
 #include "run/check_files.h"
 #include "run/commands.h"
@@ -14,64 +12,9 @@
 namespace heddle::cli {
 namespace {
 
-/// Adds options under one heading of the help.
-class Group {
- public:
-  Group(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+using Group = Options::Group;
 
-  void value(const char* names, const char* shown, std::string& into, const char* help) const {
-    app_.add_option(names, into, help)->type_name(shown)->group(heading_)->take_last();
-  }
-
-  /// Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
-  void values(const char* names, const char* shown, Strings& into, const char* help) const {
-    const auto keep = [&into](const CLI::results_t& given) {
-      into = given;
-      return true;
-    };
-    app_.add_option(names, CLI::callback_t(keep), help)
-        ->type_name(shown)
-        ->group(heading_)
-        ->take_all();
-  }
-
-  void flag(const char* names, bool& into, const char* help) const {
-    app_.add_flag(names, into, help)->group(heading_);
-  }
-
- private:
-  CLI::App& app_;
-  std::string heading_;
-};
-
-/// Returns false if the help was asked for, and printed.
-bool parse(CLI::App& app, Strings arguments) {
-  app.allow_extras();
-  app.get_formatter()->column_width(34);
-  std::ranges::reverse(arguments);
-  try {
-    app.parse(std::move(arguments));
-  } catch (const CLI::CallForHelp&) {
-    report::print(app.help());
-    return false;
-  } catch (const CLI::ParseError& error) {
-    throw InvalidInput(cat(error.what(), "; see ", app.get_name(), " --help"));
-  }
-  const auto extras = app.remaining();
-  if (extras.empty()) return true;
-  Strings known;
-  for (const auto* option : app.get_options()) {
-    for (const auto& name : option->get_lnames()) known.push_back("--" + name);
-  }
-  const auto name = extras[0].substr(0, extras[0].find('='));
-  const auto near = closest(name, known);
-  throw InvalidInput(cat(name.starts_with('-') ? "unknown flag " : "unexpected argument ",
-                         quote(name),
-                         near.empty() ? cat("; see ", app.get_name(), " --help")
-                                      : cat("; did you mean ", quote(near), '?')));
-}
-
-void add_event_flags(CLI::App& app, run::Request& request) {
+void add_event_flags(Options& app, run::Request& request) {
   const Group event(app, "The event");
   event.value("-e,--eventpath", "FILE", request.payload_file,
               "Its payload, as JSON; by default one is made up");
@@ -90,7 +33,7 @@ void add_event_flags(CLI::App& app, run::Request& request) {
               "The git remote that names the repository (origin)");
 }
 
-void add_variable_flags(CLI::App& app, run::Request& request) {
+void add_variable_flags(Options& app, run::Request& request) {
   const Group values(app, "Values (without =VALUE, taken from the environment)");
   values.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
   values.values("--var", "NAME[=VALUE]", request.vars.assignments,
@@ -105,7 +48,7 @@ void add_variable_flags(CLI::App& app, run::Request& request) {
   values.value("--input-file", "FILE", request.inputs.file, "Inputs (.input)");
 }
 
-void add_job_flags(CLI::App& app, run::Request& request) {
+void add_job_flags(Options& app, run::Request& request) {
   const Group what(app, "What runs");
   what.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
   what.values("-W,--workflows", "PATH", request.workflows,
@@ -120,42 +63,33 @@ void add_job_flags(CLI::App& app, run::Request& request) {
   const Group where(app, "Where it runs");
   where.values("-P,--platform", "LABEL=-self-hosted", request.platforms,
                "Run jobs with this label on this machine");
+  where.values("--gpu", "ID", request.gpus, "Use this GPU, whatever the label asks");
+  where.flag("--share-gpu", request.share_gpu, "Do not wait for compute work outside heddle");
   where.flag("-b,--bind", request.bind, "Work in the working tree itself");
   where.flag("-r,--reuse", request.reuse, "Keep each job's workspace from run to run");
-  where.value("--config", "FILE", request.config_file, "Settings (~/.config/heddle/config.yml)");
-}
-
-std::size_t parse_job_count(const std::string& text) {
-  if (text.empty()) return 0;
-  if (!all_digits(text) || text.size() > 6)
-    throw InvalidInput(cat("--concurrent-jobs ", quote(text), ": expected a whole number"));
-  return std::stoul(text);
+  where.value("--config", "FILE", request.config_file, kConfigHelp);
 }
 
 }  // namespace
 
 int check(Strings arguments) {
-  CLI::App app(
-      "Finds mistakes in workflows, local actions and heddle's settings. Starts and fetches "
-      "nothing.",
-      "heddle check");
-  app.footer(
-      "Examples:\n  heddle check\n  heddle check --strict --format sarif "
-      ".github/workflows/gpu.yml");
+  Options app("heddle check",
+              "Finds mistakes in workflows, local actions and heddle's settings. Starts and "
+              "fetches nothing.",
+              {"", "--strict --format sarif .github/workflows/gpu.yml"});
   run::CheckRequest request;
   bool json = false;
-  app.add_option("PATH", request.paths,
-                 "Files or folders; by default this repository and the settings")
-      ->type_name("");
+  app.positionals("PATH", request.paths,
+                  "Files or folders; by default this repository and the settings");
   const Group options(app, "Options");
   options.value("--format", "FORMAT", request.format, "text, json, sarif or github");
   options.flag("--json", json, "The same as --format json");
   options.flag("--strict", request.strict, "Exit with 1 if there are warnings");
   options.values("--local-repository", "OWNER/REPO@REF=DIR", request.local_repositories,
                  "Take this action or workflow from a folder");
-  options.value("--config", "FILE", request.config_file, "Settings (~/.config/heddle/config.yml)");
+  options.value("--config", "FILE", request.config_file, kConfigHelp);
   options.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
-  if (!parse(app, std::move(arguments))) return run::kExitSuccess;
+  if (!app.parse(std::move(arguments))) return run::kExitSuccess;
   if (json) request.format = "json";
   const auto builtin_inputs = [](const workflow::Reference& uses) {
     const auto* builtin = builtins::find_builtin(uses);
@@ -167,12 +101,10 @@ int check(Strings arguments) {
 int run_or_plan(Strings arguments, bool plan) {
   for (const auto& note : drop_idle_flags(arguments))
     report::print_error(cat("heddle: ", note, '\n'));
-  CLI::App app(plan ? "Shows what heddle run would do, and why. Starts nothing."
-                    : "Runs the workflows that an event triggers, on the working tree as it is.",
-               plan ? "heddle plan" : "heddle run");
-  app.footer(cat("Examples:\n  ", app.get_name(), " pull_request --pr-label gpu\n  ",
-                 app.get_name(), " -j test --matrix arch:sm_90 -s HF_TOKEN"));
-
+  Options app(plan ? "heddle plan" : "heddle run",
+              plan ? "Shows what heddle run would do, and why. Starts nothing."
+                   : "Runs the workflows that an event triggers, on the working tree as it is.",
+              {"pull_request --pr-label gpu", "-j test --matrix arch:sm_90 -s HF_TOKEN"});
   run::Request request;
   std::string event;
   std::string job_count;
@@ -181,12 +113,12 @@ int run_or_plan(Strings arguments, bool plan) {
   bool json = false;
   bool mermaid = false;
   bool offline = false;
-  app.add_option("EVENT", event, "push (the default), pull_request, workflow_dispatch, ...")
-      ->type_name("");
+  app.positional("EVENT", event, "push (the default), pull_request, workflow_dispatch, ...");
   add_event_flags(app, request);
   add_job_flags(app, request);
   const Group where(app, "Where it runs");
-  where.value("--concurrent-jobs", "N", job_count, "Jobs at once (the number of CPUs, at least 2)");
+  where.value("--concurrent-jobs", "N", job_count,
+              "Jobs of this run at once (as many as the machine has slots)");
   where.flag("--action-offline-mode", offline, "Download no action; heddle downloads none anyway");
   add_variable_flags(app, request);
   const Group output(app, "Output");
@@ -196,7 +128,7 @@ int run_or_plan(Strings arguments, bool plan) {
   output.flag("--mermaid", mermaid, "The plan as a Mermaid graph");
   output.flag("-q,--quiet", request.quiet, "Leave out the steps' output");
   output.value("--format", "FORMAT", format, "text, json or mermaid: the same as those flags");
-  if (!parse(app, std::move(arguments))) return run::kExitSuccess;
+  if (!app.parse(std::move(arguments))) return run::kExitSuccess;
   if (const auto formats = words("text json mermaid"); !has(formats, format))
     throw InvalidInput(cat("--format ", quote(format), ": ", suggest(format, formats)));
   json |= format == "json";
@@ -204,7 +136,7 @@ int run_or_plan(Strings arguments, bool plan) {
 
   request.event_named = !event.empty();
   if (request.event_named) request.event.name = event;
-  request.concurrent_jobs = parse_job_count(job_count);
+  request.concurrent_jobs = parse_count("--concurrent-jobs", job_count);
   if (list) return run::list_jobs(std::move(request), json);
   if (json && mermaid) throw InvalidInput("choose one of --json and --mermaid");
   if (mermaid) return run::show_plan(std::move(request), run::PlanFormat::mermaid);

@@ -1,10 +1,11 @@
 #include "config/machine_settings.h"
 
-#include <cmath>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "config/gpu_settings.h"
 #include "workflow/schema.h"
 #include "workflow/yaml.h"
 
@@ -32,8 +33,10 @@ workflow::Schema settings_schema() {
        {"labels", names},
        {"isolation", choice("none sandbox")},
        {"mounts", names, kReserved},
-       {"gpus", list_of(gpu), kReserved},
-       {"health-check", word(), kReserved},
+       {"gpus", list_of(gpu)},
+       {"health-check", word()},
+       {"min-free-memory", word()},
+       {"min-free-disk", word()},
        {"ssh", word(), kReserved},
        {"ssh-args", names, kReserved},
        {"slurm", either(null(), object({{"partition", word()}, {"gres", word()}, {"args", names}})),
@@ -54,8 +57,7 @@ workflow::Schema settings_schema() {
               {"providers", map_of(provider), kReserved},
               {"labels",
                map_of(object(
-                   {{"gpus", number()}, {"vendor", word()}, {"model", word()}, {"arch", word()}})),
-               kReserved},
+                   {{"gpus", number()}, {"vendor", word()}, {"model", word()}, {"arch", word()}}))},
               {"images", map_of(word()), kReserved},
               {"serve", object({{"repositories", map_of(repository)}, {"github-api", word()}}),
                kReserved}}));
@@ -63,8 +65,22 @@ workflow::Schema settings_schema() {
 
 /// Relative to the settings file, or to the home folder after `~/`.
 std::string setting_path(const std::string& text, const workflow::SourceFile& file) {
-  if (text.starts_with("~/")) return resolve_path(get_variable("HOME"), text.substr(2));
-  return resolve_path(parent_path(resolve_path(current_directory(), file.name)), text);
+  return resolve_typed_path(parent_path(resolve_path(current_directory(), file.name)), text);
+}
+
+/// A mistyped path would quarantine every GPU in turn, so it is refused here.
+std::string read_health_check(const workflow::Node& given, const workflow::Reporter& file) {
+  auto text = given.text();
+  auto path = setting_path(text, *file.source());
+  const bool is_path = contains(text, "/") &&
+                       (is_file(path) || text.find_first_of(" \t\n;|&$<>") == std::string::npos);
+  if (!is_path) return text;
+  if (!is_file(path) || ::access(path.c_str(), X_OK) != 0) {
+    file.error(
+        given.position, "schema", cat("the health check ", quote(text), " is no program"),
+        exists(path) ? "make it executable with chmod +x" : "there is no " + printable(path));
+  }
+  return path;
 }
 
 }  // namespace
@@ -101,15 +117,13 @@ void MachineSettings::read(const workflow::Reporter& file) {
   validate(root, settings_schema(), "the settings", file);
 
   const auto& local = root["hosts"]["local"];
-  if (const auto& given = local["slots"]; given.scalar.is_number()) {
-    const double count = given.scalar.to_number();
-    if (count >= 1 && count <= 1e6 && std::trunc(count) == count) {
-      slots = static_cast<std::size_t>(count);
-    } else {
-      file.error(given.position, "schema",
-                 cat("\"slots\" must be a whole number from 1 up, not ", given.text()));
-    }
-  }
+  slots = read_count(local, "slots", 1, file).value_or(slots);
+  if (local["gpus"]) gpus = read_declared_gpus(local["gpus"], file);
+  if (local["health-check"]) health_check = read_health_check(local["health-check"], file);
+  if (local["min-free-memory"]) min_free_memory = read_size(local, "min-free-memory", file);
+  if (local["min-free-disk"]) min_free_disk = read_size(local, "min-free-disk", file);
+  for (const auto& [label, position, meaning] : root["labels"].entries)
+    label_meanings[ascii_lower(label)] = read_label_meaning(meaning, file);
   if (local["work-dir"]) work_dir = setting_path(local["work-dir"].text(), *file.source());
   if (local["labels"]) labels = local["labels"].texts();
   if (local["isolation"].text() == "sandbox") {

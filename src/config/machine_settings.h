@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/text.h"
+#include "gpu/labels.h"
 #include "workflow/diagnostics.h"
 
 namespace heddle::config {
@@ -26,6 +28,12 @@ struct MachineSettings {
   std::size_t slots = 0;
   std::string work_dir;
   Strings labels;
+  std::optional<gpu::Gpus> gpus;
+  std::string health_check;
+  std::optional<std::size_t> min_free_memory;
+  std::optional<std::size_t> min_free_disk;
+
+  gpu::LabelMeanings label_meanings;
   std::map<std::string, SecretSource> secrets;
 
   /// Lays one file over what is set already.

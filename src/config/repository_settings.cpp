@@ -12,7 +12,7 @@ workflow::Schema settings_schema() {
   constexpr auto kReserved = workflow::Presence::reserved;
   const auto names = one_or_list_of(word());
   const auto job = object({{"skip-steps", names},
-                           {"gpu-steps", names, kReserved},
+                           {"gpu-steps", names},
                            {"results", names, kReserved},
                            {"fail-on", one_or_list_of(choice("sanitizer regression")), kReserved}});
   return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))},
@@ -45,12 +45,12 @@ RepositorySettings RepositorySettings::load(const std::string& root,
   return {};
 }
 
-Strings RepositorySettings::skip_steps(std::string_view workflow_file,
-                                       std::string_view job_id) const {
+Strings RepositorySettings::steps(std::string_view setting, std::string_view workflow_file,
+                                  std::string_view job_id) const {
   Strings steps;
   for (const auto& job : root_["jobs"].entries) {
     if (!names_job(job.key, workflow_file, job_id)) continue;
-    for (auto& step : job.value["skip-steps"].texts()) steps.push_back(std::move(step));
+    for (auto& step : job.value[setting].texts()) steps.push_back(std::move(step));
   }
   return steps;
 }

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "base/process_tree.h"
-
 namespace heddle::exec {
 namespace {
 
@@ -151,6 +149,10 @@ void Host::drain(Supervisor& supervisor) {
     stream.current = false;
   }
   streams_.remove_if([](const Stream& stream) { return !stream.pipe; });
+}
+
+std::vector<pid_t> Host::end_some(const ChildFilter& selects) {
+  return end_descendants(kTerminateSeconds, selects);
 }
 
 std::vector<pid_t> Host::end_all(bool hurry) {

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/process_tree.h"
 
 namespace heddle::exec {
 
@@ -58,6 +59,8 @@ class Host {
   Exit run(const Command& command, std::unique_ptr<OutputSink> out, std::unique_ptr<OutputSink> err,
            Supervisor& supervisor);
 
+  /// Ends the children that `selects`, and their descendants. Returns those that outlive that.
+  static std::vector<pid_t> end_some(const ChildFilter& selects);
   /// Ends every process that is left. Returns those that could not be ended.
   std::vector<pid_t> end_all(bool hurry);
 

@@ -2,64 +2,137 @@
 
 #include <algorithm>
 
+#include "gpu/container_options.h"
+
 namespace heddle::fleet {
 namespace {
 
 constexpr std::string_view kDirectly = "-self-hosted";
 
-/// What the labels want that this machine lacks; empty if nothing.
-std::string lacking(const Strings& labels, const gpu::Presence& gpus) {
-  const auto wanted = gpu::read_labels(labels);
-  if (!wanted.system.empty()) return wanted.system;
-  if (!wanted.architecture.empty() && wanted.architecture != cpu_architecture()) {
-    return cat("an ", wanted.architecture, " processor, and this machine has ", cpu_architecture());
-  }
-  const int present = gpus.count(wanted.vendor);
-  if (wanted.gpus <= present) return {};
-  std::string_view kind = "GPU";
-  if (wanted.vendor == gpu::Vendor::nvidia) kind = "NVIDIA GPU";
-  if (wanted.vendor == gpu::Vendor::amd) kind = "AMD GPU";
-  if (wanted.vendor == gpu::Vendor::other) kind = "accelerator";
-  return cat(count_of(static_cast<std::size_t>(wanted.gpus), kind), ", and this machine has ",
-             present == 0 ? "none" : cat(present));
+std::string mapping(const std::string& label) {
+  return cat("-P ", shell_quote(printable(cat(label, '=', kDirectly))));
 }
+
+/// The system or processor that the labels want and this machine lacks; empty if none.
+std::string lacking_platform(const gpu::LabelReading& wanted) {
+  if (!wanted.system.empty()) return wanted.system;
+  if (wanted.architecture.empty() || wanted.architecture == cpu_architecture()) return {};
+  return cat("an ", wanted.architecture, " processor, and this machine has ", cpu_architecture());
+}
+
+/// Places one job on this machine.
+class Placing {
+ public:
+  Placing(const Hosts& hosts, const plan::Demand& demand)
+      : hosts_(hosts), demand_(demand), open_(demand.labels) {
+    const auto is_mapped = [&](const std::string& label) {
+      return hosts.platforms.contains(ascii_lower(label));
+    };
+    if (const auto found = std::ranges::find_if(demand.labels, is_mapped);
+        found != demand.labels.end())
+      mapped_ = *found;
+    // As with act, one mapped label places the job; but not a job that wants another system.
+    std::erase_if(open_, [&](const auto& label) {
+      return is_mapped(label) || has_ignoring_case(hosts.local_labels, label) ||
+             (!mapped_.empty() && read({label}).system.empty());
+    });
+    wanted_ = read(demand.labels).gpus;
+    wanted_.add(gpu::read_container_options(demand.container_options));
+    placement_.gpus = static_cast<int>(wanted_.count);
+  }
+
+  plan::Placement place() && {
+    placement_.reason = platform_refusal();
+    if (placement_.reason.empty()) placement_.reason = find_gpus();
+    if (placement_.reason.empty()) placement_.reason = container_refusal();
+    if (placement_.reason.empty()) placement_.host = "local";
+    return std::move(placement_);
+  }
+
+ private:
+  [[nodiscard]] gpu::LabelReading read(const Strings& labels) const {
+    return gpu::read_labels(labels, hosts_.meanings);
+  }
+
+  /// `is_culprit` picks the label to name in the remedy.
+  [[nodiscard]] std::string refusal(const std::string& lack, const auto& is_culprit) const {
+    const auto culprit =
+        std::ranges::find_if(open_, [&](const auto& label) { return is_culprit(read({label})); });
+    return cat(quote(join(open_)), " asks for ", lack, "; to run it here anyway, pass ",
+               mapping(culprit == open_.end() ? open_[0] : *culprit),
+               " or list the label under hosts.local.labels in config.yml");
+  }
+
+  [[nodiscard]] std::string platform_refusal() const {
+    const auto lack = lacking_platform(read(open_));
+    if (lack.empty()) return {};
+    return refusal(lack, [](const auto& reading) { return !lacking_platform(reading).empty(); });
+  }
+
+  [[nodiscard]] std::string container_refusal() const {
+    if (const auto image = lookup(hosts_.platforms, ascii_lower(mapped_));
+        !image.empty() && image != kDirectly) {
+      return cat("-P maps ", quote(mapped_), " to the image ", quote(image),
+                 ", and containers are not supported yet; pass ", mapping(mapped_));
+    }
+    return demand_.container_key.empty() ? "" : demand_.container_key + " is not supported yet";
+  }
+
+  /// A label of the owner's own, which may or may not stand for a GPU; empty if there is none.
+  [[nodiscard]] std::string unexplained_label() const {
+    const auto& labels = demand_.labels;
+    if (std::ranges::any_of(labels, [&](const std::string& label) {
+          return gpu::is_githubs_label(label) || hosts_.meanings.contains(ascii_lower(label));
+        }))
+      return {};
+    const auto telling = std::ranges::find_if(labels, [](const std::string& label) {
+      return !among(ascii_lower(label), "self-hosted linux x64 arm arm64");
+    });
+    return telling == labels.end() ? labels.at(0) : *telling;
+  }
+
+  /// Returns why there are none.
+  std::string find_gpus() {
+    const auto& gpus = hosts_.local_gpus;
+    const auto unexplained = unexplained_label();
+    if (wanted_.count == 0 && (gpus.chosen.empty() || unexplained.empty())) {
+      placement_.lease.vendors = gpus.vendors();
+      if (!placement_.lease.vendors.empty() && !unexplained.empty()) {
+        placement_.note =
+            cat("this job sees no GPU, since its labels ask for none; to give it one, "
+                "pass --gpu 0, or put in config.yml: labels: {",
+                quote(unexplained), ": {gpus: 1}}");
+      }
+      return {};
+    }
+    auto offer = gpus.offer(open_ == demand_.labels ? wanted_ : read(open_).gpus, wanted_);
+    if (offer.may_be_overridden)
+      return refusal(offer.refusal, [](const auto& reading) { return reading.gpus.count > 0; });
+    if (!offer.refusal.empty())
+      return cat(quote(join(demand_.labels)), " asks for ", offer.refusal);
+    placement_.lease = std::move(offer.request);
+    if (placement_.lease.count > 0) placement_.gpus = static_cast<int>(placement_.lease.count);
+    if (placement_.lease.count > 0 && placement_.lease.count < wanted_.count) {
+      placement_.note =
+          cat("its labels ask for ", wanted_.describe(), ", and it gets ", placement_.lease.count);
+    }
+    return {};
+  }
+
+  const Hosts& hosts_;
+  const plan::Demand& demand_;
+  /// The first label that `-P` maps.
+  std::string mapped_;
+  /// The labels that no setting vouches for.
+  Strings open_;
+  gpu::Wish wanted_;
+  plan::Placement placement_;
+};
 
 }  // namespace
 
 plan::Placement Hosts::place(const plan::Demand& demand) const {
-  const int gpus = gpu::read_labels(demand.labels).gpus;
-  const auto refuse = [&](std::string reason) {
-    return plan::Placement{"", std::move(reason), gpus};
-  };
-  const auto mapping = [](const std::string& label) {
-    return cat("-P ", shell_quote(printable(cat(label, '=', kDirectly))));
-  };
-
-  const auto is_mapped = [&](const std::string& label) {
-    return platforms.contains(ascii_lower(label));
-  };
-  const auto mapped = std::ranges::find_if(demand.labels, is_mapped);
-  // As with act, one mapped label places the job; but not a job that wants another system.
-  Strings open = demand.labels;
-  std::erase_if(open, [&](const auto& label) {
-    return is_mapped(label) || has_ignoring_case(local_labels, label) ||
-           (mapped != demand.labels.end() && gpu::read_labels({label}).system.empty());
-  });
-  if (const auto missing = lacking(open, local_gpus); !missing.empty()) {
-    const auto culprit = std::ranges::find_if(
-        open, [&](const auto& label) { return !lacking({label}, local_gpus).empty(); });
-    return refuse(cat(quote(join(open)), " asks for ", missing, "; to run it here anyway, pass ",
-                      mapping(culprit == open.end() ? open[0] : *culprit),
-                      " or list the label under hosts.local.labels in config.yml"));
-  }
-  if (const auto image =
-          mapped == demand.labels.end() ? "" : lookup(platforms, ascii_lower(*mapped));
-      !image.empty() && image != kDirectly) {
-    return refuse(cat("-P maps ", quote(*mapped), " to the image ", quote(image),
-                      ", and containers are not supported yet; pass ", mapping(*mapped)));
-  }
-  if (!demand.container_key.empty()) return refuse(demand.container_key + " is not supported yet");
-  return {"local", "", gpus};
+  return Placing(*this, demand).place();
 }
 
 }  // namespace heddle::fleet

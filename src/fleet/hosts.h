@@ -1,7 +1,8 @@
 #pragma once
 
 #include "base/environment.h"
-#include "gpu/presence.h"
+#include "fleet/local_gpus.h"
+#include "gpu/labels.h"
 #include "plan/placement.h"
 
 namespace heddle::fleet {
@@ -12,7 +13,8 @@ struct Hosts {
   StringMap platforms;
   /// Labels that the owner says this machine has.
   Strings local_labels;
-  gpu::Presence local_gpus;
+  LocalGpus local_gpus;
+  gpu::LabelMeanings meanings;
 
   [[nodiscard]] plan::Placement place(const plan::Demand& demand) const;
 };

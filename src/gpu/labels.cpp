@@ -2,75 +2,224 @@
 
 #include <algorithm>
 
+#include "base/units.h"
+#include "gpu/models.h"
+
 namespace heddle::gpu {
 namespace {
 
-/// `prefix`, then at least `digits` digits, then anything.
-bool is_numbered(std::string_view word, std::string_view prefix, std::size_t digits) {
-  return word.starts_with(prefix) && word.size() >= prefix.size() + digits &&
-         all_digits(word.substr(prefix.size(), digits));
+/// 0 unless `word` is a number of GPUs that a machine can have. Larger ones are memory or cores.
+std::size_t count_in(std::string_view word, std::size_t most = 8) {
+  const auto count = parse_unsigned(word).value_or(0);
+  return word.starts_with('0') || count > most ? 0 : count;
 }
 
+/// With the names that are written as several words, such as "rtx-pro-6000", as one.
 Strings words_of(const std::string& label) {
-  auto text = replace_all(replace_all(ascii_lower(label), "x86_64", "x64"), "sm_", "sm");
-  std::ranges::replace_if(text, [](char c) { return !is_alphanumeric(c); }, ' ');
-  return words(text);
-}
-
-Vendor vendor_of(std::string_view word) {
-  constexpr std::string_view kNvidia =
-      "nvidia cuda tesla dgx t4 l4 l40 l40s a10 a10g a30 a40 a100 a4000 a5000 a6000 p100 v100 h100 "
-      "h200 "
-      "gh200 b100 b200 b300 gb200 gb300 3080 3090 4080 4090 5080 5090 g4dn g5 g6 g6e p3 p4d p5 p5e";
-  if (among(word, kNvidia) || word.starts_with("rtx") || is_numbered(word, "sm", 2) ||
-      is_numbered(word, "cu", 3) || is_numbered(word, "cuda", 1)) {
-    return Vendor::nvidia;
+  Strings joined;
+  const auto text = replace_all(replace_all(ascii_lower(label), "x86_64", "x64"), "sm_", "sm");
+  for (const auto& word : name_words(text)) {
+    const auto last = joined.empty() ? "" : joined.back();
+    const bool is_number = std::ranges::count_if(word, is_digit) >= 3;
+    const bool begins_name = (among(last, "rtx rtxpro gtx rx") && is_number) ||
+                             among(cat(last, '-', word), "rtx-pro strix-halo strix-point titan-v");
+    const bool ends_name = among(word, "ti super ada xt xtx") && !last.empty() &&
+                           (find_model(last) || find_model(last + word)) &&
+                           std::ranges::count_if(last, is_digit) == 4;
+    if (begins_name || ends_name) {
+      joined.back() += word;
+    } else {
+      joined.push_back(word);
+    }
   }
-  if (among(word, "amd amdgpu hip radeon") || is_numbered(word, "gfx", 2) ||
-      is_numbered(word, "mi", 2))
-    return Vendor::amd;
-  if (among(word, "xpu pvc") || word.starts_with("gaudi") || word.starts_with("tpu"))
-    return Vendor::other;
-  return Vendor::any;
+  return joined;
 }
 
-/// 1 for "gpu", 8 for "8gpu", 0 for any other word.
-int gpu_count_in(std::string_view word) {
-  if (word.ends_with("gpus")) word.remove_suffix(1);
-  if (!word.ends_with("gpu")) return 0;
-  word.remove_suffix(3);
-  if (word.empty()) return 1;
-  return all_digits(word) && word.size() <= 3 ? std::stoi(std::string(word)) : 0;
+/// One or two letters, a number, and perhaps a letter: the way in which vendors name GPUs.
+bool looks_like_model(std::string_view word) {
+  const auto letters = std::min(word.find_first_of("0123456789"), word.size());
+  auto number = word.substr(letters);
+  if (!number.empty() && is_letter(number.back())) number.remove_suffix(1);
+  const bool is_other_name =
+      among(word, "x32 x64 x86 i386 i686 s390x") ||
+      among(word.substr(0, letters), "al ci cp cu el id no os pc pr py rh u ub us vm ws") ||
+      (letters == 1 && among(word.substr(0, 1), "c m v") && number.size() < 3);
+  return letters >= 1 && letters <= 2 && number.size() >= 2 && number.size() <= 4 &&
+         all_digits(number) && number[0] != '0' && !is_other_name;
 }
 
-void read_platform(std::string_view word, LabelReading& reading) {
-  if (word.starts_with("windows") || among(word, "win") || is_numbered(word, "win", 2))
-    reading.system = "Windows";
-  if (word.starts_with("macos") || among(word, "mac osx darwin")) reading.system = "macOS";
-  if (among(word, "x64 amd64")) reading.architecture = "X64";
-  if (among(word, "arm arm64 aarch64")) reading.architecture = "ARM64";
-  if (among(word, "ppc64 ppc64le")) reading.architecture = "PPC64";
-  if (among(word, "s390x riscv64")) reading.architecture = ascii_upper(word);
-}
+/// Reads one label at a time. What a word means can depend on the other labels of the job.
+class Reader {
+ public:
+  void read(const std::string& label) {
+    words_ = words_of(label);
+    for (const auto& word : words_) read_platform(word);
+    if (denies_gpu()) {
+      cpu_only_ = true;
+      return;
+    }
+    if (words_ == Strings{"rocm"}) by_toolkit_.add_vendor(kAmd);
+    bool follows_gpu = false;
+    for (at_ = 0; at_ < words_.size(); ++at_) {
+      if (follows_gpu && at_ + 1 == words_.size()) want(count_in(word()));
+      follows_gpu = read_count() || read_device() || (follows_gpu && is_driver(word()));
+      read_vendor();
+    }
+  }
+
+  void take(const std::string& label, const Wish& meaning) {
+    for (const auto& word : words_of(label)) read_platform(word);
+    reading_.gpus.add(meaning);
+  }
+
+  LabelReading finish() {
+    auto& wish = reading_.gpus;
+    if (wish.vendors.empty() && (wish.count > 0 || !cpu_only_)) wish.add(by_toolkit_);
+    if (wish.count == 0) return reading_;
+    if (wish.models.empty() && wish.archs.empty()) {
+      for (const auto& model : possible_models_) wish.add_model(model);
+    }
+    if (wish.vendors.empty()) wish.add_vendor(possible_vendor_);
+    return reading_;
+  }
+
+ private:
+  [[nodiscard]] std::string_view word(std::ptrdiff_t offset = 0) const {
+    const auto index = at_ + static_cast<std::size_t>(offset);
+    return index < words_.size() ? std::string_view(words_[index]) : "";
+  }
+
+  static bool is_driver(std::string_view word) { return among(word, "latest earliest"); }
+
+  void want(std::size_t count) { reading_.gpus.count = std::max(reading_.gpus.count, count); }
+
+  /// "no-gpu" and "cpu", but not "8-cpu" or "cpu-8", which give a size.
+  bool denies_gpu() {
+    for (at_ = 0; at_ < words_.size(); ++at_) {
+      if (among(word(), "nogpu nongpu cpuonly")) return true;
+      if (among(word(), "no non without") && among(word(1), "gpu gpus cuda")) return true;
+      const bool sized = (all_digits(word(-1)) && !all_digits(word(-2))) || all_digits(word(1));
+      if (word() == "cpu" && !sized) return true;
+    }
+    return false;
+  }
+
+  /// "gpu", "8gpu", "2-gpu", "multi-gpu".
+  bool read_count() {
+    auto text = word();
+    if (text.ends_with("gpus")) text.remove_suffix(1);
+    if (is_numbered(text, "gpu", 1) && all_digits(text.substr(3)))
+      text = "gpu";  // a machine's name
+    if (!text.ends_with("gpu")) return false;
+    text.remove_suffix(3);
+    if (among(text, "i d e")) text = "";
+    const auto amount = text.empty() ? word(-1) : text;
+    if (among(amount, "multi dual")) want(2);
+    if (amount == "quad") want(4);
+    if (!text.empty() || at_ == 1 || find_model(word(-2))) want(count_in(amount, 64));
+    if (!text.empty() && count_in(text, 64) == 0 && !among(text, "single multi dual quad"))
+      return false;
+    want(1);
+    return true;
+  }
+
+  /// A model, an architecture or an instance type.
+  bool read_device() {
+    auto& wish = reading_.gpus;
+    if (const auto arch = arch_name(word()); !arch.empty()) {
+      wish.add_arch(arch);
+    } else if (const auto type = find_instance_type(word(), word(1))) {
+      wish.add_model(type->model);
+      want(type->gpus);
+      return false;
+    } else if (among(word(), "xpu pvc hpu") || word().starts_with("gaudi") ||
+               word().starts_with("tpu") || is_numbered(word(), "max", 4)) {
+      wish.add_vendor(kOtherVendor);
+    } else if (word(-1) == "gpu" && is_driver(word(1)) && at_ >= 3) {
+      // NVIDIA's own scheme, OS-ARCH-gpu-MODEL-DRIVER-COUNT.
+      wish.add_model(word());
+      wish.add_vendor(kNvidia);
+    } else {
+      return read_model();
+    }
+    return true;
+  }
+
+  /// "h100", also as "8xh100", "h100x8", "8x-h100" or "h100-x8".
+  bool read_model() {
+    auto model = word();
+    std::size_t count = 0;
+    if (model.size() > 2 && model[1] == 'x' && find_model(model.substr(2))) {
+      count = count_in(model.substr(0, 1));
+      if (count > 0) model.remove_prefix(2);
+    } else if (const auto times = model.rfind('x');
+               times != std::string_view::npos && find_model(model.substr(0, times))) {
+      count = count_in(model.substr(times + 1));
+      if (count > 0) model = model.substr(0, times);
+    }
+    if (!find_model(model)) {
+      if (looks_like_model(model)) possible_models_.emplace_back(model);
+      return looks_like_model(model) && reading_.gpus.count > 0;
+    }
+    reading_.gpus.add_model(model);
+    want(count);
+    if (word(-1).ends_with('x')) want(count_in(word(-1).substr(0, word(-1).size() - 1)));
+    if (word(1).starts_with('x')) want(count_in(word(1).substr(1)));
+    return true;
+  }
+
+  void read_vendor() {
+    const auto text = word();
+    if (among(text, "nvidia tesla dgx geforce rtx")) reading_.gpus.add_vendor(kNvidia);
+    if (among(text, "amdgpu radeon instinct")) reading_.gpus.add_vendor(kAmd);
+    if (text == "cuda" || is_numbered(text, "cuda", 1) || is_numbered(text, "cu", 3))
+      by_toolkit_.add_vendor(kNvidia);
+    if (text == "hip" || text == "amd") by_toolkit_.add_vendor(kAmd);
+    if (text == "rocm" || is_numbered(text, "rocm", 1)) possible_vendor_ = kAmd;
+    if (text == "intel" && possible_vendor_.empty()) possible_vendor_ = kOtherVendor;
+  }
+
+  void read_platform(std::string_view text) {
+    if (text.starts_with("windows") || text == "win" || is_numbered(text, "win", 2))
+      reading_.system = "Windows";
+    if (text.starts_with("macos") || among(text, "mac osx darwin")) reading_.system = "macOS";
+    if (among(text, "x64 amd64")) reading_.architecture = "X64";
+    if (among(text, "arm arm64 aarch64")) reading_.architecture = "ARM64";
+    if (among(text, "ppc64 ppc64le")) reading_.architecture = "PPC64";
+    if (among(text, "s390x riscv64")) reading_.architecture = ascii_upper(text);
+  }
+
+  LabelReading reading_;
+  /// From words that can also name a toolkit or a processor, and yield to any plainer word.
+  Wish by_toolkit_;
+  bool cpu_only_ = false;
+  /// These count only if something else asks for a GPU.
+  Strings possible_models_;
+  std::string_view possible_vendor_;
+  Strings words_;
+  std::size_t at_ = 0;
+};
 
 }  // namespace
 
-LabelReading read_labels(const Strings& labels) {
-  LabelReading reading;
+LabelReading read_labels(const Strings& labels, const LabelMeanings& meanings) {
+  Reader reader;
   for (const auto& label : labels) {
-    const auto parts = words_of(label);
-    for (const auto& word : parts) read_platform(word, reading);
-    if (has(parts, "cpu") || has(parts, "nogpu") || has(parts, "no") || has(parts, "non")) continue;
-    for (const auto& word : parts) {
-      const auto vendor = vendor_of(word);
-      if (vendor != Vendor::any) reading.vendor = vendor;
-      reading.gpus = std::max({reading.gpus, gpu_count_in(word), vendor == Vendor::any ? 0 : 1});
+    if (const auto meaning = meanings.find(ascii_lower(label)); meaning != meanings.end()) {
+      reader.take(label, meaning->second);
+    } else {
+      reader.read(label);
     }
-    if (has(parts, "multi") && has(parts, "gpu")) reading.gpus = std::max(reading.gpus, 2);
-    if (has(parts, "rocm") && reading.gpus > 0 && reading.vendor == Vendor::any)
-      reading.vendor = Vendor::amd;
   }
-  return reading;
+  return reader.finish();
+}
+
+bool is_githubs_label(std::string_view label) {
+  const auto parts = name_words(label);
+  return parts.size() > 1 && among(parts[0], "ubuntu windows macos") &&
+         std::all_of(parts.begin() + 1, parts.end(), [](const std::string& part) {
+           return all_digits(part) || among(part, "latest slim arm intel large xlarge");
+         });
 }
 
 }  // namespace heddle::gpu

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "base/text.h"
+#include "gpu/wish.h"
 
 namespace heddle::gpu {
-
-enum class Vendor : std::uint8_t { any, nvidia, amd, other };
 
 /// What the labels of `runs-on` say about the machine that they want.
 struct LabelReading {
@@ -16,12 +14,17 @@ struct LabelReading {
   std::string system;
   /// As GitHub names it: "X64", "ARM64", ...; empty for any.
   std::string architecture;
-  /// 0 if none is asked for.
-  int gpus = 0;
-  Vendor vendor = Vendor::any;
+  Wish gpus;
 };
 
-/// Goes by whole words, so `amd64` is not AMD. `rocm` alone names a toolkit and asks for no GPU.
-[[nodiscard]] LabelReading read_labels(const Strings& labels);
+/// The `labels` setting: by label in lower case, the GPUs that it stands for.
+using LabelMeanings = std::map<std::string, Wish>;
+
+/// Goes by whole words, so `amd64` is not AMD. In a job that wants a GPU, a word that looks like a
+/// model is taken for one even if it is unknown, so that the job gets no other GPU by mistake.
+[[nodiscard]] LabelReading read_labels(const Strings& labels, const LabelMeanings& meanings = {});
+
+/// Whether this is a label of GitHub's standard runners, which have no GPU.
+[[nodiscard]] bool is_githubs_label(std::string_view label);
 
 }  // namespace heddle::gpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/container_options.h"
 #include "gpu/labels.h"
 #include "lint/expressions.h"
 #include "lint/instances.h"
@@ -13,7 +14,7 @@ namespace {
 using workflow::Node;
 
 bool names_gpu(const Strings& labels) {
-  return gpu::read_labels(labels).gpus > 0;
+  return gpu::read_labels(labels).gpus.count > 0;
 }
 
 /// The scalars of `node`; of those with expressions, the strings that the expressions hold.
@@ -48,8 +49,7 @@ bool mentions_gpu(const Node& node) {
 
 bool container_has_gpu(const Node& container) {
   const auto options = container["options"].text();
-  return contains(options, "--gpus") || contains(options, "/dev/kfd") ||
-         contains(options, "/dev/dri") || contains(options, "nvidia") ||
+  return gpu::read_container_options(options).count > 0 || contains(options, "/dev/dri") ||
          static_cast<bool>(container["env"]["NVIDIA_VISIBLE_DEVICES"]);
 }
 

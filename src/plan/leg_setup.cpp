@@ -78,8 +78,22 @@ Demand LegSetup::demand() const {
   };
   if (job_["services"].is_scalar()) check("services", job_["services"]);
   for (const auto& service : job_["services"].entries) check("services", service.value);
+  const auto without_container = demand.container_key;
   check("container", job_["container"]);
+  if (demand.container_key != without_container) demand.container_options = container_options();
   return demand;
+}
+
+std::string LegSetup::container_options() const {
+  const auto& container = job_["container"];
+  const Value options = value_or_unknown([&] {
+    return container.is_mapping() ? workflow::expand(container["options"], bindings_)
+                                  : workflow::expand(container, bindings_)["options"];
+  });
+  // NVIDIA's runners make its runtime the default, and jobs then pass only this variable.
+  const auto& visible = container["env"]["NVIDIA_VISIBLE_DEVICES"];
+  const bool passes_gpus = !visible.text().empty() && !among(visible.text(), "void none");
+  return cat(options.string(), passes_gpus ? " --runtime=nvidia" : "");
 }
 
 bool LegSetup::tolerates_failure() const {

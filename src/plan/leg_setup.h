@@ -34,6 +34,7 @@ class LegSetup {
   [[nodiscard]] expr::Value call_secrets() const;
 
  private:
+  [[nodiscard]] std::string container_options() const;
   [[nodiscard]] double seconds(std::string_view key, double fallback) const;
 
   const workflow::Workflow& workflow_;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "base/text.h"
+#include "protocol/gpus.h"
 
 namespace heddle::plan {
 
@@ -13,6 +13,8 @@ struct Demand {
   Strings labels;
   /// `container` or `services` with its place in the file, if the job has either.
   std::string container_key;
+  /// The container's `options`, as far as they ask for GPUs.
+  std::string container_options;
 };
 
 struct Placement {
@@ -22,6 +24,10 @@ struct Placement {
   std::string reason;
   /// How many GPUs it asks for.
   int gpus = 0;
+  /// What it is to lease there.
+  protocol::GpuRequest lease;
+  /// For the user, when the job starts.
+  std::string note;
 };
 
 /// Must give the same answer for the same demand, and touch nothing.

@@ -36,10 +36,36 @@ Commands Scheduler::start() {
 }
 
 Commands Scheduler::finish(int job, Result result, const Object& outputs) {
+  Leg& leg = running_leg(job);
+  return end(leg, {job, result, result == Result::cancelled ? leg.cancel_reason : ""}, outputs);
+}
+
+Commands Scheduler::refuse(int job, std::string reason) {
+  return end(running_leg(job), {job, Result::skipped, std::move(reason), true}, {});
+}
+
+Commands Scheduler::park(int job, bool parked) {
+  set_parked(running_leg(job), parked);
+  return settle();
+}
+
+Scheduler::Leg& Scheduler::running_leg(int job) {
   Leg& leg = *announced_.at(static_cast<std::size_t>(job) - 1);
-  if (leg.state != Leg::State::running) throw Error(cat("job ", job, " ended but was not running"));
+  if (leg.state != Leg::State::running) throw Error(cat("job ", job, " is not running"));
+  return leg;
+}
+
+void Scheduler::set_parked(Leg& leg, bool parked) {
+  if (std::exchange(leg.parked, parked) == parked) return;
+  auto& alike = parked_[leg.facts.labels];
+  --(parked ? running_ : alike);
+  ++(parked ? alike : running_);
+}
+
+Commands Scheduler::end(Leg& leg, ConcludeJob conclusion, const Object& outputs) {
+  set_parked(leg, false);
   --running_;
-  conclude(leg, {job, result, result == Result::cancelled ? leg.cancel_reason : ""}, outputs);
+  conclude(leg, std::move(conclusion), outputs);
   return settle();
 }
 
@@ -62,8 +88,15 @@ Commands Scheduler::settle() {
     agenda_.pop_front();
     next();
   }
-  for (; !queue_.empty() && running_ < options_.slots; queue_.pop_front()) {
-    Leg& leg = *queue_.front();
+  for (auto next = queue_.begin(); next != queue_.end() && running_ < options_.slots;) {
+    Leg& leg = **next;
+    // A further job like those that wait would only be one more process that waits.
+    if (const auto alike = parked_.find(leg.facts.labels);
+        alike != parked_.end() && alike->second >= options_.slots) {
+      ++next;
+      continue;
+    }
+    next = queue_.erase(next);
     if (leg.state != Leg::State::queued) continue;
     leg.state = Leg::State::running;
     ++running_;

@@ -47,6 +47,10 @@ class Scheduler {
   [[nodiscard]] Commands start();
   /// A job that was started has ended.
   [[nodiscard]] Commands finish(int job, protocol::Result result, const expr::Object& outputs);
+  /// A job that was started has found that it has no host after all.
+  [[nodiscard]] Commands refuse(int job, std::string reason);
+  /// A started job waits for GPUs, or no longer does. Meanwhile another can start in its place.
+  [[nodiscard]] Commands park(int job, bool parked);
   /// As on GitHub, jobs whose condition still holds, such as `always()`, go on or start later.
   [[nodiscard]] Commands cancel();
   /// Cancels every job, and starts no more.
@@ -101,6 +105,7 @@ class Scheduler {
     expr::Value secrets;
     Frame* called = nullptr;
     bool tolerates_failure = false;
+    bool parked = false;
     std::string cancel_reason;
     protocol::Result result = protocol::Result::skipped;
   };
@@ -119,6 +124,9 @@ class Scheduler {
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
 
   // scheduler.cpp: running and ending them.
+  Leg& running_leg(int job);
+  void set_parked(Leg& leg, bool parked);
+  Commands end(Leg& leg, ConcludeJob conclusion, const expr::Object& outputs);
   Commands settle();
   void announce(Leg& leg);
   void release_legs(Node& node);
@@ -141,7 +149,9 @@ class Scheduler {
   std::deque<std::function<void()>> agenda_;
   Commands commands_;
   std::size_t open_frames_ = 0;
+  /// Not counting those that are parked, which are counted by their labels.
   std::size_t running_ = 0;
+  std::map<std::optional<Strings>, std::size_t> parked_;
   bool aborted_ = false;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -50,6 +51,11 @@ template <Described T>
 void decode(const expr::Value& from, T& into);
 
 template <typename T>
+[[nodiscard]] expr::Value encode(const std::optional<T>& value);
+template <typename T>
+void decode(const expr::Value& from, std::optional<T>& into);
+
+template <typename T>
 [[nodiscard]] expr::Value encode(const std::vector<T>& items) {
   expr::Array array;
   array.reserve(items.size());
@@ -60,6 +66,16 @@ template <typename T>
 template <typename T>
 void decode(const expr::Value& from, std::vector<T>& into) {
   for (const auto& item : from.array()) decode(item, into.emplace_back());
+}
+
+template <typename T>
+expr::Value encode(const std::optional<T>& value) {
+  return value ? encode(*value) : expr::Value();
+}
+
+template <typename T>
+void decode(const expr::Value& from, std::optional<T>& into) {
+  if (!from.is_null()) decode(from, into.emplace());
 }
 
 template <Described T>

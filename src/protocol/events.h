@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "expr/value.h"
+#include "protocol/lease_events.h"
 #include "protocol/result.h"
 
 // What a worker reports about its job. All text is already masked. The journal stores these as
@@ -22,6 +23,8 @@ struct StepStarted {
   int line = 0;
   /// False if its condition rules it out.
   bool runs = true;
+  /// An action's pre or post script, which has the id of the step that uses the action.
+  bool is_hook = false;
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
@@ -29,6 +32,7 @@ struct StepStarted {
     field("file", self.file);
     field("line", self.line);
     field("runs", self.runs);
+    field("is_hook", self.is_hook);
   }
 };
 
@@ -107,6 +111,8 @@ struct JobFinished {
   std::string message;
   /// Set if the workspace is kept.
   std::string workspace;
+  /// The GPUs that it could use were quarantined before its turn came.
+  bool no_host = false;
 
   static void fields(auto& self, auto&& field) {
     field("result", self.result);
@@ -114,10 +120,12 @@ struct JobFinished {
     field("outputs", self.outputs);
     field("message", self.message);
     field("workspace", self.workspace);
+    field("no_host", self.no_host);
   }
 };
 
 using JobEvent =
-    std::variant<StepStarted, StepFinished, StepLeftOut, Annotation, StepSummary, JobFinished>;
+    std::variant<StepStarted, StepFinished, StepLeftOut, Annotation, StepSummary, JobWaiting,
+                 JobWaited, GpusLeased, GpuUsage, GpusReleased, GpuQuarantined, JobFinished>;
 
 }  // namespace heddle::protocol

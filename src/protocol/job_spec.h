@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "expr/value.h"
+#include "protocol/gpus.h"
 #include "workflow/node.h"
 
 namespace heddle::protocol {
@@ -88,6 +89,10 @@ struct JobSpec {
   Strings skip_steps;
   /// Folders that stand for `owner/name@ref`.
   StringMap local_repositories;
+  /// What those who wait for this job are told about it.
+  std::string holder;
+  SlotRule slots;
+  GpuRequest gpus;
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
@@ -98,6 +103,9 @@ struct JobSpec {
     field("masks", self.masks);
     field("skip_steps", self.skip_steps);
     field("local_repositories", self.local_repositories);
+    field("holder", self.holder);
+    field("slots", self.slots);
+    field("gpus", self.gpus);
   }
 };
 

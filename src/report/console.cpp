@@ -11,7 +11,14 @@ namespace {
 
 constexpr std::size_t kFlushAbove = std::size_t{256} * 1024;
 
-std::string describe(const store::RunStarted& run) {
+std::string describe_lease(const protocol::GpusLeased& lease) {
+  const auto kind =
+      cat(lease.model, lease.model.empty() || lease.arch.empty() ? "" : ", ", lease.arch);
+  return printable(cat("leased ", join(lease.gpus), kind.empty() ? "" : cat(" (", kind, ')'),
+                       lease.shared ? ", shared with other work" : ""));
+}
+
+std::string describe_run(const store::RunStarted& run) {
   return cat("run ", run.run, ": ", run.event, " on ", printable(run.ref),
              run.commit.empty() ? "" : " at ", run.commit.substr(0, 7),
              run.uncommitted ? ", with uncommitted changes" : "");
@@ -23,6 +30,11 @@ Tone tone_of(std::string_view status) {
   if (status == "success") return Tone::good;
   if (status == "failure" || status == "timed out") return Tone::bad;
   return status == "skipped" ? Tone::faint : Tone::caution;
+}
+
+std::string describe(const protocol::GpuQuarantined& gpu) {
+  return printable(cat(gpu.gpu, " is now quarantined: ", gpu.reason,
+                       gpu.used_by_job ? "; the hardware, and not the code, may be at fault" : ""));
 }
 
 std::string Console::prefix(int job) const {
@@ -47,22 +59,25 @@ void Console::flush() {
 void Console::show(const store::Record& record) {
   const int job = record.job;
   std::visit(
-      Overloaded{[&](const store::RunStarted& run) { line(0, Tone::plain, describe(run)); },
-                 [&](const store::Notice& notice) { line(job, Tone::caution, notice.text); },
-                 [&](const store::RunCancelled& cancel) {
-                   line(0, Tone::caution,
-                        cat(cancel.cause, cancel.forced ? ": stopping everything now"
-                                                        : ": cancelling; clean-up steps and jobs "
-                                                          "still run (Ctrl-C again skips them)"));
-                 },
-                 [&](const protocol::StepStarted& step) {
-                   if (step.runs) line(job, Tone::strong, "==> " + printable(step.name));
-                 },
-                 [&](const protocol::StepLeftOut& step) {
-                   line(job, Tone::caution,
-                        cat("==> ", printable(step.name), " (skipped on request)"));
-                 },
-                 [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
+      Overloaded{
+          [&](const store::RunStarted& run) { line(0, Tone::plain, describe_run(run)); },
+          [&](const store::Notice& notice) { line(job, Tone::caution, notice.text); },
+          [&](const store::RunCancelled& cancel) {
+            line(0, Tone::caution,
+                 cat(cancel.cause, cancel.forced ? ": stopping everything now"
+                                                 : ": cancelling; clean-up steps and jobs "
+                                                   "still run (Ctrl-C again skips them)"));
+          },
+          [&](const protocol::StepStarted& step) {
+            if (step.runs) line(job, Tone::strong, "==> " + printable(step.name));
+          },
+          [&](const protocol::StepLeftOut& step) {
+            line(job, Tone::caution, cat("==> ", printable(step.name), " (skipped on request)"));
+          },
+          [&](const protocol::JobWaiting& wait) { line(job, Tone::caution, wait.reason); },
+          [&](const protocol::GpusLeased& lease) { line(job, Tone::plain, describe_lease(lease)); },
+          [&](const protocol::GpuQuarantined& gpu) { line(job, Tone::bad, describe(gpu)); },
+          [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
       record.fact);
 }
 

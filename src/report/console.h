@@ -43,5 +43,6 @@ class Console {
 };
 
 [[nodiscard]] Tone tone_of(std::string_view status);
+[[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
 
 }  // namespace heddle::report

@@ -23,30 +23,38 @@ void RunView::apply(const store::Record& record) {
 
   auto& job = jobs[record.job];
   if (!job.steps.empty() && !job.steps.back().finished) job.steps.back().log_end = record.log_size;
-  std::visit(Overloaded{[&](const store::JobAdded& added) {
-                          job.added = added;
-                          job.title = printable(started.workflows.size() > 1
-                                                    ? cat(added.workflow, " / ", added.name)
-                                                    : added.name);
-                        },
-                        [&](const store::JobStarted& start) {
-                          job.host = start.host;
-                          job.start_time = record.time;
-                        },
-                        [&](const protocol::StepStarted& step) {
-                          job.steps.push_back({step, {}, record.log_size, record.log_size});
-                        },
-                        [&](const protocol::StepFinished& step) {
-                          if (!job.steps.empty()) job.steps.back().finished = step;
-                        },
-                        [&](const protocol::StepLeftOut& step) { job.left_out.push_back(step); },
-                        [&](const protocol::JobFinished& finished) { job.finished = finished; },
-                        [&](const store::JobConcluded& concluded) {
-                          job.concluded = concluded;
-                          if (!job.host.empty()) job.seconds = record.time - job.start_time;
-                        },
-                        [](const auto&) {}},
-             record.fact);
+  std::visit(
+      Overloaded{[&](const store::JobAdded& added) {
+                   job.added = added;
+                   job.title = printable(started.workflows.size() > 1
+                                             ? cat(added.workflow, " / ", added.name)
+                                             : added.name);
+                 },
+                 [&](const store::JobStarted& start) {
+                   job.host = start.host;
+                   job.start_time = record.time;
+                 },
+                 [&](const protocol::StepStarted& step) {
+                   job.steps.push_back({step, {}, {}, record.log_size, record.log_size});
+                 },
+                 [&](const protocol::StepFinished& step) {
+                   if (!job.steps.empty()) job.steps.back().finished = step;
+                 },
+                 [&](const protocol::StepLeftOut& step) { job.left_out.push_back(step); },
+                 [&](const protocol::JobWaited& wait) { job.waited += wait.seconds; },
+                 [&](const protocol::GpusLeased& lease) { job.lease = lease; },
+                 [&](const protocol::GpuUsage& usage) {
+                   if (!job.steps.empty()) job.steps.back().usage.push_back(usage);
+                 },
+                 [&](const protocol::GpusReleased& end) { job.gpu_seconds += end.gpu_seconds; },
+                 [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
+                 [&](const protocol::JobFinished& finished) { job.finished = finished; },
+                 [&](const store::JobConcluded& concluded) {
+                   job.concluded = concluded;
+                   if (!job.host.empty()) job.seconds = record.time - job.start_time;
+                 },
+                 [](const auto&) {}},
+      record.fact);
 }
 
 std::string_view RunView::conclusion() const {

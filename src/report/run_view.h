@@ -13,6 +13,8 @@ namespace heddle::report {
 struct StepRow {
   protocol::StepStarted started;
   std::optional<protocol::StepFinished> finished;
+  /// One for each GPU that it held.
+  std::vector<protocol::GpuUsage> usage;
   /// Its part of the job's log.
   std::size_t log_begin = 0;
   std::size_t log_end = 0;
@@ -27,6 +29,11 @@ struct JobRow {
   double seconds = 0;
   std::vector<StepRow> steps;
   std::vector<protocol::StepLeftOut> left_out;
+  /// Of `seconds`, the part spent waiting for a slot or GPUs.
+  double waited = 0;
+  std::optional<protocol::GpusLeased> lease;
+  double gpu_seconds = 0;
+  std::vector<protocol::GpuQuarantined> quarantined;
   protocol::JobFinished finished;
   std::optional<store::JobConcluded> concluded;
 

@@ -67,7 +67,10 @@ std::string explain_failure(const JobRow& job, const std::string& log, const Pal
     for (const auto& line : last_lines(log, step))
       out += cat(kIndent, paint(Tone::faint, "| "), line, '\n');
   }
-  if (!job.finished.message.empty()) out += cat(kIndent, printable(job.finished.message), '\n');
+  for (const auto& gpu : job.quarantined)
+    out += cat(kIndent, paint(Tone::bad, describe(gpu)), '\n');
+  if (!job.finished.message.empty() && !job.finished.no_host)
+    out += cat(kIndent, printable(job.finished.message), '\n');
   if (!job.finished.workspace.empty())
     out +=
         cat(kIndent, paint(Tone::faint, "workspace: " + printable(job.finished.workspace)), '\n');
@@ -83,6 +86,20 @@ std::string remark(const JobRow& job) {
   if (tolerated > 0 && job.concluded->reason.empty())
     return count_of(static_cast<std::size_t>(tolerated), "step") + " failed with continue-on-error";
   return printable(job.concluded->reason);
+}
+
+std::string remarks(const JobRow& job) {
+  Strings parts;
+  if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
+  if (job.lease) {
+    const auto count = job.lease->gpus.size();
+    const auto held = job.gpu_seconds / static_cast<double>(std::max<std::size_t>(count, 1));
+    parts.push_back(
+        cat("held ", count_of(count, "GPU"), held > 0 ? " for " + format_duration(held) : ""));
+    if (job.lease->shared) parts.emplace_back("shared GPU, so timings are not comparable");
+  }
+  if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
+  return join(parts, "; ");
 }
 
 }  // namespace
@@ -101,7 +118,7 @@ std::string summarize(const RunView& view, const std::string& run_folder, const 
   for (const auto& [number, job] : view.jobs) {
     const auto time = job.host.empty() ? "" : format_duration(job.seconds);
     const auto row =
-        cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remark(job));
+        cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
     out += cat("  ", paint(tone_of(job.status()), padded(job.status(), 9)), "  ", trim(row), '\n');
     out += explain_failure(job, store::log_path(run_folder, number), paint);
     for (const auto& step : job.left_out)

@@ -9,16 +9,16 @@ namespace {
 /// `timeout` and some shells send one signal twice, to the process and to its group.
 constexpr double kEchoSeconds = 0.02;
 
-std::vector<int> watched_signals() {
+}  // namespace
+
+std::vector<int> cancelling_signals() {
   struct sigaction hangup{};
   ::sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};  // under nohup
   return {SIGINT, SIGTERM, SIGHUP};
 }
 
-}  // namespace
-
-CancelSignals::CancelSignals() : queue_(watched_signals()) {}
+CancelSignals::CancelSignals() : queue_(cancelling_signals()) {}
 
 std::optional<store::RunCancelled> CancelSignals::take() {
   while (const int signal = queue_.take()) {

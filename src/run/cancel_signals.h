@@ -8,6 +8,9 @@
 
 namespace heddle::run {
 
+/// INT, TERM and, unless under nohup, HUP.
+[[nodiscard]] std::vector<int> cancelling_signals();
+
 /// Turns Ctrl-C, TERM and HUP into a cancel, and a second Ctrl-C or TERM into a forced one.
 class CancelSignals {
  public:

@@ -76,9 +76,7 @@ void Coordinator::add(plan::AddJob job) {
 void Coordinator::start(plan::StartJob command) {
   const auto& job = jobs_.at(command.job);
   recorder_.record(job.job, store::JobStarted{job.placement.host});
-  if (job.placement.gpus > 0)
-    recorder_.record(
-        job.job, store::Notice{"GPUs are not leased yet: this job sees all that the machine has"});
+  if (!job.placement.note.empty()) recorder_.record(job.job, store::Notice{job.placement.note});
   try {
     const auto spec = make_spec_(job, std::move(command.program));
     auto& channel =
@@ -152,6 +150,14 @@ void Coordinator::handle(Worker& worker, const protocol::Frame& frame) {
                             worker.reported = true;
                             finish(worker.job, result);
                           },
+                          [&](const protocol::JobWaiting& wait) {
+                            recorder_.record(worker.job, wait);
+                            execute(scheduler_.park(worker.job, wait.for_gpus));
+                          },
+                          [&](const protocol::JobWaited& wait) {
+                            recorder_.record(worker.job, wait);
+                            execute(scheduler_.park(worker.job, false));
+                          },
                           [&](const auto& event) { recorder_.record(worker.job, event); }},
                protocol::parse_job_event(frame.payload));
   }
@@ -159,7 +165,8 @@ void Coordinator::handle(Worker& worker, const protocol::Frame& frame) {
 
 void Coordinator::finish(int job, const protocol::JobFinished& result) {
   recorder_.record(job, result);
-  execute(scheduler_.finish(job, result.result, result.outputs.object()));
+  execute(result.no_host ? scheduler_.refuse(job, result.message)
+                         : scheduler_.finish(job, result.result, result.outputs.object()));
 }
 
 void Coordinator::bury(Worker& worker) {

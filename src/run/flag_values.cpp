@@ -47,8 +47,7 @@ StringMap parse_local_repositories(const Strings& flags) {
     if (!reference || reference->kind != workflow::Reference::Kind::repository ||
         !reference->path.empty())
       malformed("--local-repository", flag, kForm);
-    folder = folder.starts_with("~/") ? resolve_path(get_variable("HOME"), folder.substr(2))
-                                      : resolve_path(current_directory(), folder);
+    folder = resolve_typed_path(current_directory(), folder);
     if (!is_directory(folder))
       throw InvalidInput(
           cat("--local-repository ", printable(name), ": there is no folder ", quote(folder)));

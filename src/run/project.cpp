@@ -7,6 +7,8 @@
 #include "lint/silencing.h"
 #include "plan/forecast.h"
 #include "run/flag_values.h"
+#include "run/invalid_files.h"
+#include "run/machine.h"
 #include "workflow/library.h"
 
 namespace heddle::run {
@@ -98,7 +100,8 @@ Project Project::load(Request request) {
 
   project.variables = Variables::load(request, root);
   project.hosts = {parse_platforms(request.platforms), project.machine.labels,
-                   gpu::Presence::detect()};
+                   local_gpus(project.machine, request.gpus), project.machine.label_meanings};
+  project.slots = slot_rule(project.machine, request.concurrent_jobs);
   for (const auto& [key, wanted] : parse_matrix_filter(request.matrix))
     check_matrix_filter(project.workflows, key, wanted);
 
@@ -130,9 +133,9 @@ std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant
 }
 
 plan::SchedulerOptions Project::scheduler_options() const {
-  auto slots = request.concurrent_jobs > 0 ? request.concurrent_jobs : machine.slots;
-  if (slots == 0) slots = static_cast<std::size_t>(std::max(cpu_count(), 2));
-  return {expr::to_object(variables.vars), expr::to_object(variables.secrets), slots,
+  const auto at_once =
+      slots.run_slots > 0 ? std::min(slots.run_slots, slots.machine_slots) : slots.machine_slots;
+  return {expr::to_object(variables.vars), expr::to_object(variables.secrets), at_once,
           parse_matrix_filter(request.matrix),
           [this](const plan::Demand& demand) { return hosts.place(demand); }};
 }

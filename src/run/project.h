@@ -14,12 +14,6 @@
 
 namespace heddle::run {
 
-/// Invalid files. The message is their diagnostics, ready to print.
-class InvalidFiles : public InvalidInput {
- public:
-  using InvalidInput::InvalidInput;
-};
-
 /// Everything that `run` and `plan` read before they decide anything.
 struct Project {
   Request request;
@@ -28,6 +22,7 @@ struct Project {
   Variables variables;
   StringMap local_repositories;
   fleet::Hosts hosts;
+  protocol::SlotRule slots;
   sources::Repository repository;
   std::vector<workflow::WorkflowPtr> workflows;
   /// Warnings about those files.

@@ -38,6 +38,8 @@ struct Request {
   Strings local_repositories;
   Strings skip_steps;
   std::size_t concurrent_jobs = 0;
+  Strings gpus;
+  bool share_gpu = false;
   bool bind = false;
   bool reuse = false;
   bool quiet = false;

@@ -6,10 +6,13 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "expr/json.h"
+#include "gpu/amd.h"
+#include "lease/lock_folder.h"
 #include "report/plan_report.h"
 #include "run/commands.h"
 #include "run/coordinator.h"
 #include "run/exit_code.h"
+#include "run/gpu_advice.h"
 #include "run/notices.h"
 #include "run/selection.h"
 #include "run/suggestions.h"
@@ -61,8 +64,6 @@ protocol::Sources fix_sources(const Project& project, const Decided& decided) {
 protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sources,
                             const plan::AddJob& job, protocol::JobProgram program) {
   const auto& request = project.request;
-  const auto work_dir =
-      project.machine.work_dir.empty() ? cache_directory() + "/work" : project.machine.work_dir;
   const auto leg =
       folder_name_for(job.id, cat(program.contexts["github"]["workflow"].string(), '\n',
                                   program.file, '\n', job.id, '\n', expr::to_json(job.matrix)));
@@ -70,7 +71,7 @@ protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sou
   protocol::JobSpec spec;
   spec.token = random_token();
   spec.sources = sources;
-  spec.workspace = {cat(work_dir, '/', project.repository.key(), '/', leg),
+  spec.workspace = {cat(project.slots.work_dir, '/', project.repository.key(), '/', leg),
                     request.bind ? project.repository.root : "", request.reuse,
                     cache_directory() + "/tools"};
   spec.env = project.variables.env;
@@ -84,16 +85,27 @@ protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sou
         lookup(project.variables.secrets, name) != value.string())
       spec.masks.push_back(value.string());
   }
-  spec.skip_steps = project.settings.skip_steps(program.file, job.written->id);
+  spec.skip_steps = project.settings.steps("skip-steps", program.file, job.written->id);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
                          request.skip_steps.end());
   spec.local_repositories = project.local_repositories;
+  spec.holder = cat(project.repository.facts.name, ", run ",
+                    program.contexts["github"]["run_number"].to_string(), ", job ", job.name);
+  spec.slots = project.slots;
+  spec.gpus = job.placement.lease;
+  spec.gpus.share = request.share_gpu;
+  spec.gpus.steps = project.settings.steps("gpu-steps", program.file, job.written->id);
+  spec.gpus.health_check = project.machine.health_check;
   spec.program = std::move(program);
   return spec;
 }
 
 StringMap worker_environment(const Variables& variables) {
   auto environment = inherited_environment();
+  // Workers start in another folder.
+  if (environment.contains("HEDDLE_LOCK_DIR"))
+    environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
+  if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
   for (const auto& name : variables.secret_sources) environment.erase(name);
   return environment;
 }
@@ -150,7 +162,13 @@ int run_workflows(Request request) {
     recorder.record(0, store::Notice{std::move(text)});
   const auto workflows = with_called(triggered(decided));
   for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
+  if (const auto fault = lease::lock_folder_fault(); !fault.empty())
+    recorder.record(0,
+                    store::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
+                                      lease::lock_folder_remedy())});
   coordinator.run();
+  for (auto& text : advise_gpu_steps(workflows, recorder.view()))
+    recorder.record(0, store::Notice{std::move(text)});
   for (auto& text : unused_skip_flags(project, workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});
   recorder.finish();

@@ -50,6 +50,7 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   add("--config", {request.config_file});
   add("--local-repository", request.local_repositories);
   add("--skip-step", request.skip_steps);
+  add("--gpu", request.gpus);
   return join(parts, " ");
 }
 

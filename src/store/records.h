@@ -121,7 +121,9 @@ struct RunFinished {
 using Fact =
     std::variant<RunStarted, JobAdded, JobStarted, JobConcluded, RunCancelled, Notice, RunFinished,
                  protocol::StepStarted, protocol::StepFinished, protocol::StepLeftOut,
-                 protocol::Annotation, protocol::StepSummary, protocol::JobFinished>;
+                 protocol::Annotation, protocol::StepSummary, protocol::JobWaiting,
+                 protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,
+                 protocol::GpusReleased, protocol::GpuQuarantined, protocol::JobFinished>;
 
 struct Record {
   /// Seconds since 1970.

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "expr/json.h"
+#include "gpu/visibility.h"
+#include "worker/gpu_window.h"
 #include "worker/hash_files.h"
 
 namespace heddle::worker {
@@ -24,9 +26,10 @@ std::string variable_for(std::string_view prefix, std::string_view property) {
 }  // namespace
 
 Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
-                   const JobEffects& effects)
+                   const JobEffects& effects, const GpuWindow& gpus)
     : spec_(spec),
       effects_(effects),
+      gpus_(gpus),
       debug_(asks_for_debug(spec.program.contexts)),
       github_(spec.program.contexts["github"].object()),
       inherited_(inherited_environment()) {
@@ -58,6 +61,13 @@ Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
   // heddle may itself be running in a step.
   for (const char* name : {"GITHUB_ACTION_PATH", "RUNNER_DEBUG"}) inherited_.erase(name);
   inherited_["CI"] = "true";
+  fixed_["HEDDLE_JOB"] = spec.token;
+  if (gpus.is_in_charge()) gpu::forget_visibility(inherited_);
+  if (gpus.count() > 0) {
+    const auto path = workspace.temp() + "/ctest-resources.json";
+    write_file(path, gpu::ctest_resources(gpus.count()));
+    inherited_["CTEST_RESOURCE_SPEC_FILE"] = path;
+  }
 }
 
 Value Contexts::github(const StepView& view) const {
@@ -66,12 +76,23 @@ Value Contexts::github(const StepView& view) const {
   return github;
 }
 
+// GPU runners put this variable in the context, and workflows hand it on to their containers.
+Value Contexts::env_context(const StepView& view) const {
+  auto env = Object::case_sensitive();
+  StringMap of_gpus;
+  gpus_.equip(of_gpus);
+  if (const auto found = of_gpus.find("NVIDIA_VISIBLE_DEVICES");
+      found != of_gpus.end() && gpus_.count() > 0)
+    env.set(found->first, found->second);
+  return to_object(view.env, to_object(effects_.env, std::move(env)));
+}
+
 Value Contexts::context(std::string_view name, const StepView& view) const {
   if (name == "github") return github(view);
   if (name == "runner") return runner_;
   if (name == "inputs") return view.scope->inputs;
   if (name == "steps") return Value(std::shared_ptr<const Object>(view.scope->steps));
-  if (name == "env") return to_object(view.env, to_object(effects_.env, Object::case_sensitive()));
+  if (name == "env") return env_context(view);
   if (name != "job") return spec_.program.contexts[name];
   Object job{{"status", name_of(job_scope_->status)}};
   job.set_all(spec_.program.contexts["job"].object());
@@ -100,6 +121,7 @@ StringMap Contexts::environment(const StepView& view) const {
   overlay(variables, effects_.env);
   overlay(variables, view.env);
   overlay(variables, fixed_);
+  gpus_.equip(variables);
   for (const auto& [key, value] : view.github) variables[variable_for("GITHUB_", key)] = value;
   if (!effects_.path.empty()) variables["PATH"] = extended_path(variables["PATH"]);
   return variables;

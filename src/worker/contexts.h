@@ -11,11 +11,14 @@
 
 namespace heddle::worker {
 
+class GpuWindow;
+
 /// What a step sees: the contexts of its expressions and the variables of its process.
 class Contexts {
  public:
-  /// Writes the file at `GITHUB_EVENT_PATH`.
-  Contexts(const protocol::JobSpec& spec, const Workspace& workspace, const JobEffects& effects);
+  /// Writes the files at `GITHUB_EVENT_PATH` and `CTEST_RESOURCE_SPEC_FILE`.
+  Contexts(const protocol::JobSpec& spec, const Workspace& workspace, const JobEffects& effects,
+           const GpuWindow& gpus);
 
   /// Its status is the job's.
   [[nodiscard]] const std::shared_ptr<Scope>& job_scope() const { return job_scope_; }
@@ -34,10 +37,12 @@ class Contexts {
   [[nodiscard]] std::string extended_path(const std::string& base) const;
 
  private:
+  [[nodiscard]] expr::Value env_context(const StepView& view) const;
   [[nodiscard]] expr::Value context(std::string_view name, const StepView& view) const;
 
   const protocol::JobSpec& spec_;
   const JobEffects& effects_;
+  const GpuWindow& gpus_;
   std::shared_ptr<Scope> job_scope_ = std::make_shared<Scope>();
   bool debug_;
   expr::Object github_;

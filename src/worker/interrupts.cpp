@@ -4,6 +4,15 @@
 
 namespace heddle::worker {
 
+Interrupts::Pause::Pause(Interrupts& interrupts)
+    : interrupts_(interrupts), seconds_left_(interrupts.deadline_ - now()) {
+  if (interrupts.level_ == Level::none) interrupts.deadline_ = kNever;
+}
+
+Interrupts::Pause::~Pause() {
+  if (interrupts_.level_ == Level::none) interrupts_.deadline_ = now() + seconds_left_;
+}
+
 Interrupts::Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds)
     : channel_(channel),
       signals_({SIGINT, SIGTERM, SIGHUP}),

@@ -15,6 +15,19 @@ class Interrupts {
  public:
   enum class Level : std::uint8_t { none, cancel, abort };
 
+  /// The job's timeout stands still while this lives.
+  class Pause {
+   public:
+    explicit Pause(Interrupts& interrupts);
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    Interrupts& interrupts_;
+    double seconds_left_;
+  };
+
   Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds);
 
   /// Looks without waiting. The level never falls.

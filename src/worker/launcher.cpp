@@ -130,9 +130,11 @@ void Launcher::run_builtin(const Step& step, const builtins::Builtin& builtin,
   step.effects->outputs = expr::to_object(builtin.run(invocation));
 }
 
-void Launcher::end_processes(bool hurry) {
-  for (const auto pid : host_.end_all(hurry))
+std::vector<pid_t> Launcher::end_processes(bool hurry) {
+  auto survivors = host_.end_all(hurry);
+  for (const auto pid : survivors)
     log_.warn(cat("process ", pid, " of this job could not be ended and is still running"));
+  return survivors;
 }
 
 }  // namespace heddle::worker

@@ -35,8 +35,8 @@ class Launcher {
                       const StringMap& state);
   void run_builtin(const Step& step, const builtins::Builtin& builtin, const StringMap& inputs);
 
-  /// Ends the processes that steps left behind.
-  void end_processes(bool hurry);
+  /// Ends the processes that steps left behind. Returns those that could not be ended.
+  std::vector<pid_t> end_processes(bool hurry);
 
  private:
   /// `make_command` is given a path that is free for a script.

@@ -36,7 +36,11 @@ void StepRunner::run_job(StringMap defaults) {
   defaults_ = std::move(defaults);
   const auto steps = workflow::read_steps(spec_.program.steps);
   run_pre_scripts(steps, contexts_.job_scope(), nullptr);
-  for (const auto& step : steps) run({step, contexts_.job_scope(), Stage::main, {}, nullptr});
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    gpus_.approach(at);
+    run({steps[at], contexts_.job_scope(), Stage::main, {}, nullptr});
+    gpus_.leave(at, exec::Host::end_some);
+  }
   while (!posts_.empty()) {
     const Task post = std::move(posts_.back());
     posts_.pop_back();
@@ -72,16 +76,8 @@ void StepRunner::run_pre_scripts(const std::vector<workflow::Step>& steps,
 
 std::string StepRunner::run(const Task& task) {
   if (!supervisor_.may_continue()) return {};
-  const Instant start = now();
   Attempt attempt = begin(task);
-  Verdict verdict;
-  try {
-    add_step_env(attempt);
-    if (!condition_holds(attempt)) verdict.outcome = Result::skipped;
-  } catch (const Error& error) {
-    verdict = {Result::failure, explain(error, task.scope->file)};
-    task.scope->abandoned = true;
-  }
+  Verdict verdict = decide(attempt);
   attempt.name = display_name(attempt);
   const auto request = task.stage == Stage::main ? skip_request(task.step, attempt.name) : "";
   if (verdict.outcome != Result::skipped && !request.empty()) {
@@ -89,6 +85,8 @@ std::string StepRunner::run(const Task& task) {
                                       request});
     verdict = {Result::skipped, ""};
   }
+  if (verdict.outcome == Result::success && gpus_.is_due()) verdict = await_gpus(attempt);
+  const Instant start = now();
   announce(attempt, verdict.outcome != Result::skipped);
   if (verdict.outcome == Result::failure) log_.marked_line("error", verdict.message);
   if (verdict.outcome == Result::success) verdict = supervise(attempt);
@@ -96,6 +94,26 @@ std::string StepRunner::run(const Task& task) {
   if (verdict.outcome != Result::failure || verdict.tolerated) return {};
   return cat(verdict.message, " (in \"", attempt.name, "\", ", task.scope->file, ':',
              task.step.node->position.line, ')');
+}
+
+StepRunner::Verdict StepRunner::decide(Attempt& attempt) const {
+  try {
+    attempt.view.env = attempt.task.scope->env;
+    add_step_env(attempt);
+    return {condition_holds(attempt) ? Result::success : Result::skipped, ""};
+  } catch (const Error& error) {
+    attempt.task.scope->abandoned = true;
+    return {Result::failure, explain(error, attempt.task.scope->file)};
+  }
+}
+
+StepRunner::Verdict StepRunner::await_gpus(Attempt& attempt) {
+  try {
+    gpus_.open_span(contexts_.job_scope()->status == Result::success);
+  } catch (const Error& error) {
+    return {Result::failure, error.what()};
+  }
+  return supervisor_.may_continue() ? decide(attempt) : Verdict{Result::skipped, ""};
 }
 
 StepRunner::Attempt StepRunner::begin(const Task& task) const {
@@ -153,7 +171,8 @@ void StepRunner::announce(const Attempt& attempt, bool runs) {
   const auto& task = attempt.task;
   if (task.stands_alone()) {
     log_.report(protocol::StepStarted{attempt.name, task.step.id, task.scope->file,
-                                      task.step.node->position.line, runs});
+                                      task.step.node->position.line, runs,
+                                      task.stage != Stage::main});
   } else if (runs) {
     log_.marked_line("group", first_line(attempt.name));
   }
@@ -293,6 +312,7 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
   if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
   if (task.stands_alone()) {
+    if (verdict.outcome != Result::skipped) gpus_.report_usage();
     log_.report(protocol::StepFinished{verdict.outcome, conclusion,
                                        std::round(seconds * 1000) / 1000, verdict.message,
                                        std::exchange(failed_at_, 0)});

@@ -8,6 +8,7 @@
 
 #include "worker/action_store.h"
 #include "worker/contexts.h"
+#include "worker/gpu_window.h"
 #include "worker/launcher.h"
 #include "worker/step_supervisor.h"
 
@@ -18,12 +19,13 @@ namespace heddle::worker {
 class StepRunner {
  public:
   StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, const ActionStore& actions,
-             Launcher& launcher, StepSupervisor& supervisor, JobLog& log)
+             Launcher& launcher, StepSupervisor& supervisor, GpuWindow& gpus, JobLog& log)
       : spec_(spec),
         contexts_(contexts),
         actions_(actions),
         launcher_(launcher),
         supervisor_(supervisor),
+        gpus_(gpus),
         log_(log) {}
 
   /// The outcome is the status of the job's scope. `defaults` is its `defaults.run`.
@@ -64,6 +66,10 @@ class StepRunner {
   /// Returns why the task failed its scope; empty if it did not.
   std::string run(const Task& task);
   [[nodiscard]] Attempt begin(const Task& task) const;
+  /// Whether the step is to run; its `env` is set if so.
+  [[nodiscard]] Verdict decide(Attempt& attempt) const;
+  /// Waits for the GPUs if the step is the first to need them, and decides again after that.
+  [[nodiscard]] Verdict await_gpus(Attempt& attempt);
   void add_step_env(Attempt& attempt) const;
   [[nodiscard]] bool condition_holds(const Attempt& attempt) const;
   [[nodiscard]] std::string display_name(const Attempt& attempt) const;
@@ -85,6 +91,7 @@ class StepRunner {
   const ActionStore& actions_;
   Launcher& launcher_;
   StepSupervisor& supervisor_;
+  GpuWindow& gpus_;
   JobLog& log_;
   StringMap defaults_;
   std::vector<Task> posts_;

@@ -19,11 +19,12 @@ constexpr std::size_t kMaxOutputsSize = kMebibyte;
 class Job {
  public:
   Job(const protocol::JobSpec& spec, const Workspace& workspace, Interrupts& interrupts,
-      JobLog& log)
+      GpuWindow& gpus, JobLog& log)
       : spec_(spec),
         interrupts_(interrupts),
+        gpus_(gpus),
         log_(log),
-        contexts_(spec, workspace, effects_),
+        contexts_(spec, workspace, effects_, gpus),
         actions_(spec.local_repositories, workspace.path()),
         launcher_(spec, workspace, contexts_, effects_, log),
         supervisor_(interrupts, *contexts_.job_scope(), log) {}
@@ -37,7 +38,7 @@ class Job {
       overlay(effects_.env, spec_.env);
       StringMap defaults;
       for (const auto& layer : spec_.program.run_defaults) overlay(defaults, expand_layer(layer));
-      StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, log_)
+      StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, gpus_, log_)
           .run_job(std::move(defaults));
       finished.outputs = outputs();
     } catch (const workflow::ExpansionError& error) {
@@ -46,7 +47,7 @@ class Job {
       finished.message = error.what();
     }
     if (!finished.message.empty() && status == Result::success) status = Result::failure;
-    launcher_.end_processes(interrupts_.level() == Interrupts::Level::abort);
+    gpus_.close(launcher_.end_processes(interrupts_.level() == Interrupts::Level::abort));
     finished.result = status;
     finished.timed_out = interrupts_.timed_out();
     return finished;
@@ -79,6 +80,7 @@ class Job {
 
   const protocol::JobSpec& spec_;
   Interrupts& interrupts_;
+  GpuWindow& gpus_;
   JobLog& log_;
   JobEffects effects_;
   Contexts contexts_;
@@ -110,15 +112,24 @@ int serve_one_job(int in, int out) {
   // The workspace is removed after the result is sent, so that later jobs need not wait for that.
   std::optional<Workspace> workspace;
   protocol::JobFinished finished;
+  Admission admission(spec, interrupts, log);
+  GpuWindow gpus(spec, admission, log);
   try {
-    workspace.emplace(spec);
-    finished = Job(spec, *workspace, interrupts, log).run();
-    if (finished.result == Result::failure || finished.timed_out) {
-      workspace->keep();
-      if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
+    if (gpus.admit()) {
+      finished = Job(spec, workspace.emplace(spec), interrupts, gpus, log).run();
+    } else {
+      finished.result = Result::cancelled;
     }
   } catch (const std::exception& error) {
     finished.message = error.what();
+  }
+  gpus.close({});
+  admission.leave();
+  if (!gpus.refusal().empty()) {
+    finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
+  } else if (workspace && (finished.result == Result::failure || finished.timed_out)) {
+    workspace->keep();
+    if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
   }
   log.report(std::move(finished));
   log.flush();

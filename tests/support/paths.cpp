@@ -7,6 +7,9 @@ namespace heddle::test {
 std::string program_path() {
   return HEDDLE_PROGRAM;
 }
+std::string built_path(std::string_view relative) {
+  return resolve_path(parent_path(HEDDLE_PROGRAM), relative);
+}
 std::string source_path(std::string_view relative) {
   return resolve_path(HEDDLE_SOURCE_DIR, relative);
 }

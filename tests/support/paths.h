@@ -8,6 +8,7 @@
 namespace heddle::test {
 
 [[nodiscard]] std::string program_path();
+[[nodiscard]] std::string built_path(std::string_view relative);
 [[nodiscard]] std::string source_path(std::string_view relative);
 [[nodiscard]] std::string shared_path(std::string_view relative);
 

@@ -43,6 +43,7 @@ Project::Project() {
                  {"HEDDLE", program_path()},
                  {"HEDDLE_LOCK_DIR", path("../locks")},
                  {"HEDDLE_KFD_DIR", path("../kfd")},
+                 {"HEDDLE_NVML_LIBRARY", path("../no-nvml.so")},
                  {"DOCKER_HOST", "unix://" + path("../none.sock")},
                  {"GIT_CONFIG_NOSYSTEM", "1"}};
   write("../trace", "");

@@ -100,7 +100,7 @@ TEST_F(Plan, Hrx) {
   EXPECT_EQ(suggestion(), cat("heddle run workflow_dispatch", kMain));
   EXPECT_EQ(plan(cat("pull_request --base hrx-v2", kMain)), "hrx2-build=false hrx2-build=false");
   EXPECT_EQ(job(1)["name"].string(), "gfx1201_9070");
-  EXPECT_THAT(reason(1), HasSubstr("\"linux-gfx120X-gpu-rocm\" asks for 1 AMD GPU"));
+  EXPECT_THAT(reason(1), HasSubstr("\"linux-gfx120X-gpu-rocm\" asks for 1 AMD gfx120X GPU"));
 }
 
 TEST_F(Plan, NeverGuessesAValueOfTheRun) {

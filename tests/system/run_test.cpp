@@ -82,7 +82,7 @@ TEST_F(Running, RunsAtTheSameTimeShareNoNumberOrWorkspace) {
     echo "$GITHUB_RUN_NUMBER $(basename "$(dirname "$RUNNER_TEMP")")" >> "$TRACE"
     until [ "$(wc -l < "$TRACE")" = 3 ]; do sleep 0.02; done)yaml");
   project.commit();
-  project.shell(R"(for _ in 1 2 3; do "$HEDDLE" run & done; wait)");
+  project.shell(R"(for _ in 1 2 3; do "$HEDDLE" run --concurrent-jobs 3 & done; wait)");
   EXPECT_EQ(project.shell(R"(for n in 1 2; do cut -d' ' -f$n "$TRACE" | sort | xargs; done)"),
             "1 2 3\n0 1 2");
 }

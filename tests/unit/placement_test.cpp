@@ -18,7 +18,7 @@ TEST(Placement, OrdinaryLabelsRunHere) {
         "linux-mi325-gpu-rocm-cpu-sandbox", "winter-pool", "self-hosted,no-gpu", "machine-80"}) {
     EXPECT_EQ(place({}, labels).host, "local") << labels;
   }
-  EXPECT_EQ(gpu::read_labels({"linux-amd64-large"}).gpus, 0);
+  EXPECT_EQ(gpu::read_labels({"linux-amd64-large"}).gpus.count, 0U);
 }
 
 TEST(Placement, WhatThisMachineLacksHasNoHost) {
@@ -33,12 +33,13 @@ TEST(Placement, WhatThisMachineLacksHasNoHost) {
 }
 
 TEST(Placement, VendorAndCountMustMatch) {
-  const fleet::Hosts two_nvidia{{}, {}, {2, 0}};
+  const gpu::Gpus gpus = {{"a", "nvidia", "L40S", "sm_89"}, {"b", "nvidia", "L40S", "sm_89"}};
+  const fleet::Hosts two_nvidia{{}, {}, {gpu::Inventory{gpus}, {}}};
   EXPECT_EQ(place(two_nvidia, "linux-2gpu").host, "local");
   EXPECT_THAT(place(two_nvidia, "l40s-4gpu").reason,
-              HasSubstr("4 NVIDIA GPUs, and this machine has 2"));
+              HasSubstr("4 NVIDIA L40S GPUs, and this machine has 2 L40S (sm_89)"));
   EXPECT_THAT(place(two_nvidia, "gfx942").reason,
-              HasSubstr("1 AMD GPU, and this machine has none"));
+              HasSubstr("1 AMD gfx942 GPU, and this machine has 2"));
 }
 
 TEST(Placement, AMappingOrAHostsLabelOverridesTheReading) {

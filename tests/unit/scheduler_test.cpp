@@ -183,5 +183,26 @@ TEST(Scheduler, SkipsALongChainWithoutDeepRecursion) {
   EXPECT_TRUE(scheduler.finished());
 }
 
+TEST(Scheduler, AJobThatWaitsForGpusMakesRoomForOthersButNotForItsLike) {
+  const auto workflow = parse_valid(R"(on: push
+jobs:
+  gpu: {runs-on: [here, gpu], strategy: {matrix: {leg: [1, 2]}}}
+  cpu: {runs-on: here}
+)");
+  plan::Scheduler scheduler({{workflow, expr::Object{}, expr::Object{}, {}}}, options_with(1));
+  const auto started = [](const plan::Commands& commands) {
+    Strings jobs;
+    for (const auto& command : commands) {
+      if (const auto* start = std::get_if<plan::StartJob>(&command))
+        jobs.push_back(cat(start->job));
+    }
+    return join(jobs);
+  };
+  EXPECT_EQ(started(scheduler.start()), "1");
+  EXPECT_EQ(started(scheduler.park(1, true)), "3");
+  EXPECT_EQ(started(scheduler.finish(3, Result::success, {})), "");
+  EXPECT_EQ(started(scheduler.refuse(1, "quarantined")), "2");
+}
+
 }  // namespace
 }  // namespace heddle::test

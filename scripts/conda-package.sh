@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Usage: conda-package.sh PACKAGE
+# Prints the folder in the user's cache that has PACKAGE, installed from conda-forge if need be.
+set -euo pipefail
+
+package=$1
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/$package
+if ! compgen -G "$prefix/conda-meta/$package-*.json" >/dev/null; then
+  installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "There is no micromamba or conda to get $package with" >&2
+    exit 1
+  }
+  echo "Installing from conda-forge: $package" >&2
+  log=$("$installer" create -y -p "$prefix" --override-channels -c conda-forge "$package" 2>&1) || {
+    echo "$log" >&2
+    exit 1
+  }
+fi
+echo "$prefix"

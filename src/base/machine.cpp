@@ -1,0 +1,54 @@
+#include "base/machine.h"
+
+#include <pwd.h>
+#include <sys/statvfs.h>
+
+#include <array>
+
+#include "base/files.h"
+#include "base/units.h"
+
+namespace heddle {
+
+std::optional<Capacity> memory_capacity() {
+  const auto text = read_attribute("/proc/meminfo");
+  const auto kibibytes = [&](std::string_view name) -> std::optional<std::uint64_t> {
+    const auto at = text.find(name);
+    if (at == std::string::npos) return std::nullopt;
+    const auto parts = words(first_line(std::string_view(text).substr(at)));
+    return parts.size() > 1 ? parse_unsigned(parts[1]) : std::nullopt;
+  };
+  const auto total = kibibytes("MemTotal:");
+  const auto available = kibibytes("MemAvailable:");
+  if (!total || !available) return std::nullopt;
+  return Capacity{*total * 1024, *available * 1024};
+}
+
+std::optional<Capacity> disk_capacity(std::string path) {
+  struct statvfs status{};
+  while (::statvfs(path.c_str(), &status) != 0) {
+    if (parent_path(path) == path) return std::nullopt;
+    path = parent_path(path);
+  }
+  if (status.f_blocks == 0) return std::nullopt;
+  return Capacity{status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
+}
+
+std::string boot_id() {
+  return read_attribute("/proc/sys/kernel/random/boot_id");
+}
+
+std::string machine_id() {
+  const auto id = read_attribute("/etc/machine-id");
+  return id.empty() ? read_attribute("/proc/sys/kernel/hostname") : id;
+}
+
+std::string user_name(uid_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> storage{};
+  ::getpwuid_r(user, &entry, storage.data(), storage.size(), &found);
+  return found == nullptr ? cat("user ", user) : found->pw_name;
+}
+
+}  // namespace heddle

@@ -1,0 +1,40 @@
+#include "base/units.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace heddle {
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
+  return failure == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_bytes(std::string_view text) {
+  if (text == "0") return 0;
+  double amount = 0;
+  const auto [end, failure] =
+      std::from_chars(text.begin(), text.end(), amount, std::chars_format::fixed);
+  const auto unit = ascii_lower(trim(std::string_view(end, text.end())));
+  if (failure != std::errc() || unit.empty() || !is_digit(text[0])) return std::nullopt;
+  const auto power = std::string_view("kmgtp").find(unit[0]);
+  const auto suffix = unit.substr(1);
+  if (power == std::string_view::npos || !has({"", "i", "ib", "b"}, suffix)) return std::nullopt;
+  const double bytes = amount * std::pow(suffix == "b" ? 1000 : 1024, power + 1);
+  return bytes < 9e15 ? std::optional(static_cast<std::uint64_t>(bytes)) : std::nullopt;
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  constexpr std::array<std::string_view, 4> kUnits = {"MiB", "GiB", "TiB", "PiB"};
+  double amount = static_cast<double>(bytes) / (1024 * 1024);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
+  const long tenths = unit == 0 ? std::lround(amount) * 10 : std::lround(amount * 10);
+  return cat(tenths / 10, tenths % 10 == 0 ? "" : cat('.', tenths % 10), ' ', kUnits.at(unit));
+}
+
+}  // namespace heddle

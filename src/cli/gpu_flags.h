@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/text.h"
+
+namespace heddle::cli {
+
+int gpus(Strings arguments);
+int with_lease(Strings arguments);
+int doctor(Strings arguments);
+
+}  // namespace heddle::cli

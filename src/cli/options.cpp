@@ -1,0 +1,84 @@
+#include "cli/options.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/error.h"
+#include "report/terminal.h"
+
+namespace heddle::cli {
+
+void Options::Group::value(const char* names, const char* shown, std::string& into,
+                           const char* help) const {
+  app_.add_option(names, into, help)->type_name(shown)->group(heading_)->take_last();
+}
+
+// Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
+void Options::Group::values(const char* names, const char* shown, Strings& into,
+                            const char* help) const {
+  const auto keep = [&into](const CLI::results_t& given) {
+    into = given;
+    return true;
+  };
+  app_.add_option(names, CLI::callback_t(keep), help)
+      ->type_name(shown)
+      ->group(heading_)
+      ->take_all();
+}
+
+void Options::Group::flag(const char* names, bool& into, const char* help) const {
+  app_.add_flag(names, into, help)->group(heading_);
+}
+
+Options::Options(const std::string& name, const std::string& description, const Strings& examples)
+    : app_(std::make_unique<CLI::App>(description, name)) {
+  std::string footer = "Examples:";
+  for (const auto& example : examples) footer += cat("\n  ", trim(cat(name, ' ', example)));
+  app_->footer(footer);
+}
+
+Options::~Options() = default;
+
+void Options::positional(const char* name, std::string& into, const char* help) {
+  app_->add_option(name, into, help)->type_name("");
+}
+
+void Options::positionals(const char* name, Strings& into, const char* help) {
+  app_->add_option(name, into, help)->type_name("");
+}
+
+bool Options::parse(Strings arguments) {
+  CLI::App& app = *app_;
+  app.allow_extras();
+  app.get_formatter()->column_width(34);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(std::move(arguments));
+  } catch (const CLI::CallForHelp&) {
+    report::print(app.help());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(cat(error.what(), "; see ", app.get_name(), " --help"));
+  }
+  const auto extras = app.remaining();
+  if (extras.empty()) return true;
+  Strings known;
+  for (const auto* option : app.get_options()) {
+    for (const auto& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const auto name = extras[0].substr(0, extras[0].find('='));
+  const auto near = closest(name, known);
+  throw InvalidInput(cat(name.starts_with('-') ? "unknown flag " : "unexpected argument ",
+                         quote(name),
+                         near.empty() ? cat("; see ", app.get_name(), " --help")
+                                      : cat("; did you mean ", quote(near), '?')));
+}
+
+std::size_t parse_count(std::string_view flag, const std::string& text) {
+  if (text.empty()) return 0;
+  if (!all_digits(text) || text.size() > 6)
+    throw InvalidInput(cat(flag, ' ', quote(text), ": expected a whole number"));
+  return std::stoul(text);
+}
+
+}  // namespace heddle::cli

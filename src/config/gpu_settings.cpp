@@ -1,0 +1,107 @@
+#include "config/gpu_settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "gpu/models.h"
+
+namespace heddle::config {
+namespace {
+
+using workflow::Node;
+using workflow::Reporter;
+
+std::string read_vendor(const Node& node, const Reporter& file) {
+  auto vendor = ascii_lower(node.text());
+  if (vendor.empty() || vendor == gpu::kNvidia || vendor == gpu::kAmd) return vendor;
+  file.error(node.position, "schema", cat(quote(node.text()), " is no vendor that heddle knows"),
+             suggest(vendor, {"nvidia", "amd"}));
+  return {};
+}
+
+std::string read_arch(const Node& node, const Reporter& file) {
+  auto arch = gpu::arch_name(node.text());
+  // YAML makes "9.0" the number 9.
+  if (arch.empty() && node.scalar.is_number())
+    arch = gpu::arch_name(node.scalar.to_number() < 20 ? node.text() + ".0" : "sm" + node.text());
+  if (arch.empty() && !node.text().empty()) {
+    file.error(node.position, "schema", cat(quote(node.text()), " is no GPU architecture"),
+               "write it as sm_90 or gfx942");
+  }
+  return arch;
+}
+
+gpu::Gpu read_gpu(const Node& entry, const Reporter& file) {
+  gpu::Gpu gpu;
+  gpu.id = entry["id"].text();
+  gpu.model = entry["model"].text();
+  gpu.vendor = read_vendor(entry["vendor"], file);
+  gpu.arch = read_arch(entry["arch"], file);
+  gpu.memory = read_size(entry, "memory", file).value_or(0);
+  const auto known = gpu::find_model_in(gpu.model);
+  if (gpu.vendor.empty()) gpu.vendor = gpu::vendor_of_arch(gpu.arch);
+  if (gpu.vendor.empty()) gpu.vendor = known ? known->vendor : gpu::kNvidia;
+  if (gpu.arch.empty() && known && known->vendor == gpu.vendor) gpu.arch = known->arch;
+  gpu.integrated = gpu::is_amd_apu(gpu.arch);
+  if (!gpu.arch.empty() && gpu::vendor_of_arch(gpu.arch) != gpu.vendor) {
+    file.error(entry["arch"].position, "schema",
+               cat(quote(gpu.arch), " is no architecture of the vendor ", quote(gpu.vendor)));
+  }
+  if (std::ranges::any_of(gpu.id, [](char c) { return c == ',' || c <= ' '; })) {
+    file.error(entry["id"].position, "schema", "a GPU's id can have no comma or space",
+               "give each GPU an entry of its own, with its UUID or index");
+  }
+  return gpu;
+}
+
+}  // namespace
+
+gpu::Gpus read_declared_gpus(const Node& list, const Reporter& file) {
+  gpu::Gpus gpus;
+  for (const auto& entry : list.items) {
+    auto gpu = read_gpu(entry, file);
+    if (!gpu.id.empty() && has(protocol::ids_of(gpus), gpu.id)) {
+      file.error(entry["id"].position, "schema", cat("two GPUs have the id ", quote(gpu.id)),
+                 "\"nvidia-smi -L\" and \"rocminfo\" show each GPU's own");
+    }
+    gpus.push_back(std::move(gpu));
+  }
+  return gpus;
+}
+
+gpu::Wish read_label_meaning(const Node& meaning, const Reporter& file) {
+  gpu::Wish wish;
+  wish.count = read_count(meaning, "gpus", 0, file).value_or(1);
+  if (wish.count == 0) return wish;
+  wish.add_vendor(read_vendor(meaning["vendor"], file));
+  if (meaning["model"]) wish.add_model(meaning["model"].text());
+  wish.add_arch(read_arch(meaning["arch"], file));
+  return wish;
+}
+
+std::optional<std::size_t> read_size(const Node& parent, std::string_view key,
+                                     const Reporter& file) {
+  const auto& given = parent[key];
+  const auto bytes = parse_bytes(given.text());
+  if (!bytes && !given.text().empty()) {
+    file.error(given.position, "schema",
+               cat(quote(key), " must be a size, not ", quote(given.text())),
+               "write a number and a unit, as in 80GiB");
+  }
+  return bytes;
+}
+
+std::optional<std::size_t> read_count(const Node& parent, std::string_view key, std::size_t least,
+                                      const Reporter& file) {
+  const auto& given = parent[key];
+  if (!given.scalar.is_number()) return std::nullopt;
+  const double count = given.scalar.to_number();
+  if (count >= static_cast<double>(least) && count <= 1e6 && std::trunc(count) == count)
+    return static_cast<std::size_t>(count);
+  file.error(given.position, "schema",
+             cat(quote(key), " must be a whole number from ", least, " up, not ", given.text()));
+  return std::nullopt;
+}
+
+}  // namespace heddle::config

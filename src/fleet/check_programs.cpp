@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "fleet/checkup.h"
+
+namespace heddle::fleet {
+namespace {
+
+using Level = Finding::Level;
+
+/// What a program says when it is run.
+struct Answer {
+  /// Empty if it is not installed.
+  std::string path;
+  bool works = false;
+  std::string text;
+
+  /// The first number with a dot in it that follows `marker`.
+  [[nodiscard]] std::string version(std::string_view marker = "") const {
+    const auto at = text.find(marker);
+    for (const auto& word : words(text.substr(at == std::string::npos ? 0 : at), " ,\n")) {
+      const auto number = without_prefix(word, "v");
+      if (!number.empty() && is_digit(number[0]) && contains(number, "."))
+        return std::string(number);
+    }
+    return "unknown version";
+  }
+
+  [[nodiscard]] std::string complaint() const {
+    return cat(path, " does not work: ", first_line(trim(text)));
+  }
+};
+
+Answer ask(Strings argv, const std::string& usual_folder = "") {
+  constexpr double kPatienceSeconds = 20;
+  Answer answer{find_program(argv[0], get_variable("PATH"))};
+  if (answer.path.empty() && !usual_folder.empty())
+    answer.path = find_program(argv[0], usual_folder);
+  if (answer.path.empty()) return answer;
+  try {
+    const auto result = capture_within({answer.path, std::move(argv), inherited_environment(), "/"},
+                                       kPatienceSeconds);
+    answer.works = result && result->exit_code == 0;
+    answer.text = result ? result->out + result->err : "it does not answer";
+  } catch (const Error& error) {
+    answer.text = error.what();
+  }
+  return answer;
+}
+
+struct Program {
+  std::string name;
+  /// How bad it is if it is missing, what that means, and how to get it.
+  Level need;
+  std::string consequence;
+  std::string package;
+  std::string usual_folder;
+  std::string marker;
+};
+
+Finding check(const Program& program, const Answer& answer) {
+  const auto install = "install " + program.package;
+  if (answer.path.empty() && program.need == Level::ok) return {program.name, "not installed"};
+  if (answer.path.empty())
+    return {program.name, cat("not installed, so ", program.consequence), program.need, install};
+  if (!answer.works) return {program.name, answer.complaint(), Level::fault, install + " again"};
+  const auto text = cat(answer.version(program.marker), " (", answer.path, ')');
+  if (!find_program(program.name, get_variable("PATH")).empty()) return {program.name, text};
+  return {program.name, text + " is not on PATH", Level::warning,
+          cat("add ", program.usual_folder, " to PATH")};
+}
+
+Finding check(const Program& program) {
+  return check(program, ask({program.name, "--version"}, program.usual_folder));
+}
+
+/// Within one major version of CUDA, a newer toolkit's programs run on an older driver.
+Finding check_nvcc(const Program& nvcc, int driver_cuda) {
+  const auto answer = ask({nvcc.name, "--version"}, nvcc.usual_folder);
+  auto finding = check(nvcc, answer);
+  const auto major = parse_unsigned(split(answer.version(nvcc.marker), '.')[0]).value_or(0);
+  const auto newest = static_cast<std::size_t>(driver_cuda / 1000);
+  if (!answer.works || newest == 0 || major <= newest) return finding;
+  return {finding.topic, cat(finding.text, " builds programs that the driver is too old to run"),
+          Level::fault, cat("upgrade the driver, or use a CUDA ", newest, " toolkit")};
+}
+
+Finding check_sandbox() {
+  const auto answer =
+      ask({"bwrap", "--unshare-user", "--unshare-pid", "--ro-bind", "/", "/", "true"});
+  if (answer.path.empty()) return {"sandbox", "bubblewrap is not installed; jobs run without one"};
+  if (answer.works) return {"sandbox", "bubblewrap works; jobs do not use it yet"};
+  return {
+      "sandbox", answer.complaint(), Level::warning,
+      "allow user namespaces (sysctl user.max_user_namespaces, or AppArmor's profile for bwrap)"};
+}
+
+Finding check_containers() {
+  Strings engines;
+  for (const char* name : {"podman", "docker"}) {
+    const auto answer = ask({name, "--version"});
+    if (answer.works) engines.push_back(cat(name, ' ', answer.version()));
+    if (!answer.works && !answer.path.empty())
+      return {"containers", answer.complaint(), Level::warning, cat("install ", name, " again")};
+  }
+  return {"containers", engines.empty() ? "neither podman nor Docker is installed" : join(engines)};
+}
+
+}  // namespace
+
+Findings check_programs(const gpu::Inventory& inventory) {
+  const auto need = [&](std::string_view vendor) {
+    return has(inventory.vendors(), vendor) ? Level::warning : Level::ok;
+  };
+  const std::string cuda = "/usr/local/cuda/bin";
+  return {check_nvcc({"nvcc", need(gpu::kNvidia), "jobs must bring their own", "the CUDA toolkit",
+                      cuda, "release"},
+                     inventory.nvidia.cuda_version),
+          check({"compute-sanitizer", Level::ok, "", "the CUDA toolkit", cuda, "Version"}),
+          check({"hipcc", need(gpu::kAmd), "jobs must bring their own", "ROCm", "/opt/rocm/bin",
+                 "HIP version"}),
+          check({"cmake", Level::ok, "", "CMake", "", ""}),
+          check({"git", Level::fault, "no workflow can run", "git", "", ""}),
+          check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""}),
+          check_sandbox(),
+          check_containers()};
+}
+
+}  // namespace heddle::fleet

@@ -1,0 +1,156 @@
+#include "fleet/checkup.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/machine.h"
+#include "base/units.h"
+
+namespace heddle::fleet {
+namespace {
+
+using Level = Finding::Level;
+
+/// The rest of the first line of `file` that starts with `key`.
+std::string value_in(const std::string& file, std::string_view key) {
+  for (const auto& line : split(read_attribute(file), '\n')) {
+    if (line.starts_with(key)) return join(words(line.substr(key.size()), "\t:=\""), " ");
+  }
+  return {};
+}
+
+Finding check_system() {
+  utsname kernel{};
+  ::uname(&kernel);
+  const auto name = value_in("/etc/os-release", "PRETTY_NAME");
+  return {"OS", cat(name, name.empty() ? "" : ", ", "Linux ", kernel.release)};
+}
+
+Finding check_cpu(const protocol::SlotRule& slots) {
+  const auto model = value_in("/proc/cpuinfo", "model name");
+  return {"CPU", cat(model, model.empty() ? "" : ", ", cpu_architecture(), ", ",
+                     count_of(static_cast<std::size_t>(cpu_count()), "CPU"), ", ",
+                     count_of(slots.machine_slots, "slot"))};
+}
+
+Finding check_room(std::string topic, const std::optional<Capacity>& capacity, std::size_t needed,
+                   const std::string& where, std::string remedy) {
+  if (!capacity) return {std::move(topic), "not reported" + where};
+  const auto text =
+      cat(format_bytes(capacity->available), " free of ", format_bytes(capacity->total), where);
+  if (capacity->available >= needed) return {std::move(topic), text};
+  return {std::move(topic), cat(text, "; below ", format_bytes(needed), ", jobs run one at a time"),
+          Level::warning, std::move(remedy)};
+}
+
+Finding check_locks() {
+  const auto fault = lease::lock_folder_fault();
+  if (fault.empty()) return {"lock folder", lease::lock_folder_path()};
+  return {"lock folder", fault + ", so no GPU can be leased", Level::fault,
+          lease::lock_folder_remedy()};
+}
+
+void check_driver(const char* topic, const gpu::Detection& found, Findings& into) {
+  const auto cuda = found.cuda_version;
+  if (!found.driver.empty()) {
+    into.push_back({topic, cat(found.driver, cuda == 0 ? ""
+                                                       : cat(", for CUDA up to ", cuda / 1000, '.',
+                                                             cuda % 1000 / 10))});
+  } else if (found.problems.empty()) {
+    into.push_back({topic, "none in use"});
+  }
+  for (const auto& problem : found.problems)
+    into.push_back({topic, problem.what, Level::fault, problem.remedy});
+}
+
+std::string readings_of(const lease::GpuStatus& status) {
+  const auto& gpu = status.gpu;
+  Strings parts = {gpu.id, gpu.model, gpu.arch};
+  if (gpu.memory != 0) parts.push_back(format_bytes(gpu.memory));
+  if (const auto celsius = status.sensors.celsius)
+    parts.push_back(cat(std::lround(*celsius), " C"));
+  if (const auto watts = status.sensors.watts) parts.push_back(cat(std::lround(*watts), " W"));
+  parts.push_back(status.state);
+  std::erase(parts, "");
+  return join(parts);
+}
+
+Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
+                  const gpu::Detection& driver) {
+  Finding finding{cat("GPU ", number), readings_of(status)};
+  const auto complain = [&](Level level, std::string_view what, std::string remedy) {
+    return Finding{finding.topic, cat(finding.text, ": ", what), level, std::move(remedy)};
+  };
+  auto throttling = status.sensors.throttling.value_or(Strings());
+  std::erase(throttling, "power cap");  // which any heavy load reaches
+  if (!status.fault.empty()) {
+    return complain(
+        Level::fault, status.fault,
+        cat("look at \"sudo dmesg\", reset or repair the GPU, and run \"heddle gpus clear ",
+            shell_quote(status.gpu.id), '"'));
+  }
+  if (!throttling.empty())
+    return complain(Level::warning, "slowed by " + join(throttling), "check its cooling and power");
+  if (!status.busy_with.empty()) {
+    return complain(Level::warning, "in use by " + status.busy_with,
+                    "jobs wait for that to end, unless they are run with --share-gpu");
+  }
+  if (status.gpu.source.empty() && !driver.gpus.empty()) {
+    return complain(Level::warning, "the settings declare it, but the driver has no such GPU",
+                    "use one of the driver's ids: " + join(protocol::ids_of(driver.gpus)));
+  }
+  return finding;
+}
+
+void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
+  auto& findings = checkup.findings;
+  try {
+    checkup.gpus = lease::survey(inventory.gpus);
+  } catch (const Error& error) {
+    findings.push_back({"GPUs", error.what(), Level::fault, lease::lock_folder_remedy()});
+  }
+  for (std::size_t at = 0; at < checkup.gpus.size(); ++at) {
+    const auto& status = checkup.gpus[at];
+    findings.push_back(
+        check_gpu(at, status, status.gpu.vendor == gpu::kAmd ? inventory.amd : inventory.nvidia));
+  }
+  if (!inventory.hidden.empty()) {
+    findings.push_back({"GPUs",
+                        cat(join(inventory.filters, " and "), " hides ", inventory.hidden.size()),
+                        Level::warning, "unset that, if jobs are to use them"});
+  } else if (inventory.gpus.empty()) {
+    findings.push_back(
+        {"GPUs", "none, so jobs that ask for one have no host", Level::warning,
+         "install the GPU's driver, or declare it under hosts.local.gpus in config.yml"});
+  }
+}
+
+}  // namespace
+
+Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots) {
+  Checkup checkup{
+      "local",
+      {check_system(), check_cpu(slots),
+       check_room("memory", memory_capacity(), slots.min_free_memory, "",
+                  "end other programs, or lower hosts.local.min-free-memory"),
+       check_room("disk", disk_capacity(slots.work_dir), slots.min_free_disk,
+                  " in " + slots.work_dir, "make room there, or move hosts.local.work-dir"),
+       check_locks()},
+      {}};
+  check_driver("NVIDIA driver", inventory.nvidia, checkup.findings);
+  check_driver("AMD driver", inventory.amd, checkup.findings);
+  check_gpus(inventory, checkup);
+  std::ranges::move(check_programs(inventory), std::back_inserter(checkup.findings));
+  return checkup;
+}
+
+std::size_t Checkup::count(Finding::Level level) const {
+  return static_cast<std::size_t>(std::ranges::count(findings, level, &Finding::level));
+}
+
+}  // namespace heddle::fleet

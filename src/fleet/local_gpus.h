@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpu/inventory.h"
+#include "lease/quarantine.h"
+
+namespace heddle::fleet {
+
+/// This machine's GPUs as a run finds them. The drivers are asked once, and only when a job wants
+/// a GPU.
+class LocalGpus {
+ public:
+  LocalGpus() : LocalGpus(gpu::Inventory(), {}) {}
+  explicit LocalGpus(std::optional<gpu::Gpus> declared) : declared_(std::move(declared)) {}
+  LocalGpus(gpu::Inventory inventory, lease::Quarantine quarantined)
+      : inventory_(std::move(inventory)), quarantined_(std::move(quarantined)) {}
+
+  [[nodiscard]] const gpu::Inventory& inventory() const;
+  [[nodiscard]] const Strings& vendors() const;
+
+  struct Offer {
+    protocol::GpuRequest request;
+    /// Why there is none.
+    std::string refusal;
+    /// Whether a setting that places the job here would get past the refusal.
+    bool may_be_overridden = false;
+  };
+
+  /// GPUs that meet `required`, and as much of `wanted` as they can. `--gpu` overrides both.
+  [[nodiscard]] Offer offer(const gpu::Wish& required, const gpu::Wish& wanted) const;
+
+  /// From `--gpu`.
+  gpu::Gpus chosen;
+
+ private:
+  [[nodiscard]] const lease::Quarantine& quarantined() const;
+  [[nodiscard]] std::string describe_lack(const gpu::Wish& wish) const;
+
+  std::optional<gpu::Gpus> declared_;
+  mutable std::optional<gpu::Inventory> inventory_;
+  mutable std::optional<lease::Quarantine> quarantined_;
+  mutable std::optional<Strings> vendors_;
+};
+
+}  // namespace heddle::fleet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu/wish.h"
+
+namespace heddle::gpu {
+
+struct Problem {
+  std::string what;
+  std::string remedy;
+};
+
+/// What one vendor's driver says.
+struct Detection {
+  /// In the order in which the vendor's variable numbers them.
+  Gpus gpus;
+  /// Its version; empty if it is not there.
+  std::string driver;
+  /// The newest CUDA that it runs, as major * 1000 + minor * 10; 0 if unknown.
+  int cuda_version = 0;
+  std::vector<Problem> problems;
+};
+
+}  // namespace heddle::gpu

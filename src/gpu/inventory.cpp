@@ -1,0 +1,122 @@
+#include "gpu/inventory.h"
+
+#include <algorithm>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "gpu/amd.h"
+#include "gpu/nvidia.h"
+#include "gpu/visibility.h"
+
+namespace heddle::gpu {
+namespace {
+
+Gpus of_vendor(Gpus gpus, std::string_view vendor) {
+  std::erase_if(gpus, [&](const Gpu& gpu) { return gpu.vendor != vendor; });
+  return gpus;
+}
+
+/// Adds what only the driver knows, above all the key that other users lock it by.
+Gpu complete(Gpu gpu, std::size_t position, const Gpus& detected) {
+  const auto named = std::ranges::find_if(
+      detected, [&](const Gpu& each) { return each.id == gpu.id || each.key == gpu.id; });
+  const auto same = named != detected.end() ? Gpus{*named} : select(detected, gpu.id);
+  if (same.size() != 1) {
+    gpu.key = gpu.id;
+    const bool is_selector = gpu.vendor != kAmd || all_digits(gpu.id) || gpu.id.starts_with("GPU-");
+    gpu.selector = is_selector ? gpu.id : cat(position);
+    return gpu;
+  }
+  Gpu real = same[0];
+  real.id = gpu.id;
+  if (!gpu.model.empty()) real.model = gpu.model;
+  if (!gpu.arch.empty()) real.arch = gpu.arch;
+  if (gpu.memory != 0) real.memory = gpu.memory;
+  return real;
+}
+
+/// Applies the vendor's variables to `all` in turn, as its runtime does.
+Gpus visible_among(const Gpus& all, const Gpus& detected, Strings& filters) {
+  if (all.empty()) return {};
+  const auto environment = inherited_environment();
+  Strings names = {"CUDA_VISIBLE_DEVICES"};
+  if (all[0].vendor == kAmd) {
+    if (environment.contains("HIP_VISIBLE_DEVICES")) names = {"HIP_VISIBLE_DEVICES"};
+    names.insert(names.begin(), "ROCR_VISIBLE_DEVICES");
+  }
+  // Indices count the real GPUs, of which the settings may declare only some.
+  const bool all_real = std::ranges::none_of(all, &std::string::empty, &Gpu::source);
+  Gpus shown = all_real ? detected : all;
+  for (const auto& name : names) {
+    if (!environment.contains(name)) continue;
+    const auto before = shown.size();
+    shown = select(shown, lookup(environment, name));
+    const auto filter = printable(cat(name, '=', lookup(environment, name)));
+    if (shown.size() < before && !has(filters, filter)) filters.push_back(filter);
+  }
+  return shown;
+}
+
+}  // namespace
+
+Inventory Inventory::take(const std::optional<Gpus>& declared) {
+  Inventory inventory;
+  for (const auto vendor : {kNvidia, kAmd}) {
+    auto& found = vendor == kNvidia ? inventory.nvidia : inventory.amd;
+    Gpus all = of_vendor(declared.value_or(Gpus()), vendor);
+    if (!declared || !all.empty()) found = vendor == kNvidia ? detect_nvidia() : detect_amd();
+    for (std::size_t at = 0; at < all.size(); ++at) all[at] = complete(all[at], at, found.gpus);
+    if (!declared) all = found.gpus;
+    const auto shown = visible_among(all, found.gpus, inventory.filters);
+    for (auto& gpu : all) {
+      const bool visible = std::ranges::find(shown, gpu.key, &Gpu::key) != shown.end();
+      auto& list = visible ? inventory.gpus : inventory.hidden;
+      if (std::ranges::find(list, gpu.key, &Gpu::key) == list.end()) list.push_back(std::move(gpu));
+    }
+  }
+  return inventory;
+}
+
+std::vector<Problem> Inventory::problems() const {
+  auto all = nvidia.problems;
+  all.insert(all.end(), amd.problems.begin(), amd.problems.end());
+  return all;
+}
+
+Strings Inventory::vendors() const {
+  Strings names;
+  for (const auto* list : {&gpus, &hidden}) {
+    for (const auto& gpu : *list) {
+      if (!has(names, gpu.vendor)) names.push_back(gpu.vendor);
+    }
+  }
+  return names;
+}
+
+const Gpu& Inventory::find(std::string_view name) const {
+  if (const auto exact = std::ranges::find(gpus, name, &Gpu::id); exact != gpus.end())
+    return *exact;
+  if (const auto index = parse_unsigned(name); index && *index < gpus.size()) return gpus[*index];
+  const auto begins_so = [&](const Gpu& gpu) {
+    return !name.empty() && ascii_lower(gpu.id).starts_with(ascii_lower(name));
+  };
+  const auto matches = std::ranges::count_if(gpus, begins_so);
+  if (matches == 1) return *std::ranges::find_if(gpus, begins_so);
+  if (matches == 0 && std::ranges::any_of(hidden, begins_so))
+    throw InvalidInput(cat("the GPU ", quote(name), " is hidden by ", join(filters, " and ")));
+  throw InvalidInput(cat(matches > 1 ? "several GPUs begin with " : "there is no GPU ", quote(name),
+                         "; this machine has ",
+                         gpus.empty() ? "none" : printable(join(protocol::ids_of(gpus)))));
+}
+
+Strings present_vendors(const std::optional<Gpus>& declared) {
+  if (declared) return Inventory{*declared}.vendors();
+  Strings vendors;
+  if (has_nvidia_driver() || (nvml_is_installed() && !detect_nvidia().gpus.empty()))
+    vendors.emplace_back(kNvidia);
+  if (!detect_amd().gpus.empty()) vendors.emplace_back(kAmd);
+  return vendors;
+}
+
+}  // namespace heddle::gpu

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+// NVIDIA's management library, loaded at run time. These declarations follow its ABI; the tests'
+// stand-in library holds them to NVIDIA's own header.
+namespace heddle::gpu::nvml {
+
+using Status = int;
+constexpr Status kSuccess = 0;
+constexpr Status kNotSupported = 3;
+constexpr Status kNoPermission = 4;
+constexpr Status kNotFound = 6;
+constexpr Status kInsufficientSize = 7;
+constexpr Status kDriverNotLoaded = 9;
+constexpr Status kLibraryNotFound = 12;
+constexpr Status kFunctionNotFound = 13;
+constexpr Status kGpuIsLost = 15;
+constexpr Status kResetRequired = 16;
+constexpr Status kBlockedBySystem = 17;
+constexpr Status kVersionMismatch = 18;
+
+using Device = struct OpaqueDevice*;
+using EventSet = struct OpaqueEventSet*;
+/// Room for any name, UUID or version.
+using Text = std::array<char, 96>;
+
+struct PciInfo {
+  std::array<char, 16> legacy_bus_id;
+  unsigned domain, bus, device, device_id, subsystem_id;
+  std::array<char, 32> bus_id;
+};
+
+struct Memory {
+  std::uint64_t total, free, used;
+};
+
+/// Unlike `Memory`, this does not count what the driver reserves as used.
+struct MemoryV2 {
+  unsigned version = 0x02000028;
+  std::uint64_t total = 0, reserved = 0, free = 0, used = 0;
+};
+
+struct Utilization {
+  unsigned gpu, memory;
+};
+
+struct Process {
+  unsigned pid;
+  /// All ones if unknown.
+  std::uint64_t memory;
+  unsigned gpu_instance, compute_instance;
+};
+
+struct Temperature {
+  unsigned version = 0x0100000c;
+  int sensor = 0;
+  int celsius = 0;
+};
+
+struct Event {
+  Device device;
+  std::uint64_t type, data;
+  /// All ones unless the event concerns one MIG instance.
+  unsigned gpu_instance, compute_instance;
+};
+constexpr std::uint64_t kDoubleBitEccEvent = 0x2;
+constexpr std::uint64_t kXidEvent = 0x8;
+
+/// The address of `name`, or else of `older_name`; null if the library has neither.
+[[nodiscard]] void* find_symbol(void* library, const char* name, const char* older_name);
+
+/// A function that an old driver may lack, in which case it answers `kFunctionNotFound`.
+template <typename... Parameters>
+class Function {
+ public:
+  Function(void* library, const char* name, const char* older_name = nullptr)
+      : address_(
+            reinterpret_cast<Status (*)(Parameters...)>(find_symbol(library, name, older_name))) {}
+
+  Status operator()(Parameters... arguments) const {
+    return address_ == nullptr ? kFunctionNotFound : address_(arguments...);
+  }
+
+ private:
+  Status (*address_)(Parameters...);
+};
+
+/// The header maps plain names to versioned ones with macros, which `dlsym` never sees: without
+/// its suffix, a name gives the oldest ABI.
+struct Library {
+  void* handle;
+  /// Why `handle` is null.
+  std::string load_error;
+  /// Of `nvmlInit_v2`.
+  Status status = kLibraryNotFound;
+
+  using Processes = Function<Device, unsigned*, Process*>;
+  Function<> init{handle, "nvmlInit_v2"};
+  Function<char*, unsigned> driver_version{handle, "nvmlSystemGetDriverVersion"};
+  Function<int*> cuda_version{handle, "nvmlSystemGetCudaDriverVersion_v2"};
+  Function<unsigned*> count{handle, "nvmlDeviceGetCount_v2"};
+  Function<unsigned, Device*> device_at{handle, "nvmlDeviceGetHandleByIndex_v2"};
+  Function<Device, char*, unsigned> uuid{handle, "nvmlDeviceGetUUID"};
+  Function<Device, char*, unsigned> name{handle, "nvmlDeviceGetName"};
+  Function<Device, unsigned*> minor_number{handle, "nvmlDeviceGetMinorNumber"};
+  Function<Device, PciInfo*> pci{handle, "nvmlDeviceGetPciInfo_v3"};
+  Function<Device, int*, int*> capability{handle, "nvmlDeviceGetCudaComputeCapability"};
+  Function<Device, Memory*> memory{handle, "nvmlDeviceGetMemoryInfo"};
+  Function<Device, MemoryV2*> memory_v2{handle, "nvmlDeviceGetMemoryInfo_v2"};
+  Function<Device, unsigned*> numa_node{handle, "nvmlDeviceGetNumaNodeId"};
+  Function<Device, Utilization*> utilization{handle, "nvmlDeviceGetUtilizationRates"};
+  Processes compute_processes{handle, "nvmlDeviceGetComputeRunningProcesses_v3",
+                              "nvmlDeviceGetComputeRunningProcesses_v2"};
+  Processes graphics_processes{handle, "nvmlDeviceGetGraphicsRunningProcesses_v3",
+                               "nvmlDeviceGetGraphicsRunningProcesses_v2"};
+  Processes mps_processes{handle, "nvmlDeviceGetMPSComputeRunningProcesses_v3",
+                          "nvmlDeviceGetMPSComputeRunningProcesses_v2"};
+  Function<Device, unsigned*> milliwatts{handle, "nvmlDeviceGetPowerUsage"};
+  Function<Device, int, unsigned*> temperature{handle, "nvmlDeviceGetTemperature"};
+  Function<Device, Temperature*> temperature_v{handle, "nvmlDeviceGetTemperatureV"};
+  Function<Device, std::uint64_t*> clock_reasons{handle, "nvmlDeviceGetCurrentClocksEventReasons",
+                                                 "nvmlDeviceGetCurrentClocksThrottleReasons"};
+  Function<Device, int, int, std::uint64_t*> ecc_errors{handle, "nvmlDeviceGetTotalEccErrors"};
+  Function<Device, unsigned*, unsigned*, unsigned*, unsigned*> remapped_rows{
+      handle, "nvmlDeviceGetRemappedRows"};
+  Function<EventSet*> create_events{handle, "nvmlEventSetCreate"};
+  Function<Device, std::uint64_t*> supported_events{handle, "nvmlDeviceGetSupportedEventTypes"};
+  Function<Device, std::uint64_t, EventSet> register_events{handle, "nvmlDeviceRegisterEvents"};
+  Function<EventSet, Event*, unsigned> wait_for_event{handle, "nvmlEventSetWait_v2"};
+  Function<EventSet> free_events{handle, "nvmlEventSetFree"};
+  Function<Device, unsigned*, unsigned*> mig_mode{handle, "nvmlDeviceGetMigMode"};
+  Function<Device, unsigned*> mig_slots{handle, "nvmlDeviceGetMaxMigDeviceCount"};
+  Function<Device, unsigned, Device*> mig_device_at{handle, "nvmlDeviceGetMigDeviceHandleByIndex"};
+  Function<Device, unsigned*> gpu_instance{handle, "nvmlDeviceGetGpuInstanceId"};
+};
+
+/// Loads `libnvidia-ml.so.1`, or `$HEDDLE_NVML_LIBRARY`, on first use, and keeps it.
+[[nodiscard]] const Library& library();
+
+/// Empty if `get` fails.
+[[nodiscard]] std::string text_of(const Function<Device, char*, unsigned>& get, Device device);
+
+}  // namespace heddle::gpu::nvml

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/environment.h"
+#include "gpu/wish.h"
+
+// The variables that decide which GPUs a program sees.
+namespace heddle::gpu {
+
+/// The GPUs that a value such as "0,GPU-5a1f" picks, in its order. As in the vendors' runtimes, the
+/// first entry that is unknown, ambiguous or repeated ends the list.
+[[nodiscard]] Gpus select(const Gpus& gpus, std::string_view value);
+
+/// Takes out the variables with which heddle itself was started, whose indices mean other GPUs.
+void forget_visibility(StringMap& environment);
+
+/// Sets the variables so that, of the GPUs of `vendors`, programs see `leased` and no other. A
+/// value that is there already is taken to choose among the leased GPUs.
+void confine(StringMap& environment, const Gpus& leased, const Strings& vendors);
+
+/// A resource specification for `ctest --resource-spec-file`, with the ids that programs see: 0 up.
+[[nodiscard]] std::string ctest_resources(std::size_t count);
+
+}  // namespace heddle::gpu

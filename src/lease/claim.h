@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lease/lease.h"
+#include "lease/quarantine.h"
+#include "lease/queue.h"
+#include "lease/slot.h"
+#include "lease/sweeper.h"
+
+namespace heddle::lease {
+
+/// Waits in the machine's queue for GPUs, a slot or both. It holds nothing until it has everything,
+/// so claims cannot deadlock.
+class Claim {
+ public:
+  /// The caller's side of a wait.
+  class Waiter {
+   public:
+    virtual ~Waiter() = default;
+    /// Called at first, and now and then if the reason has changed.
+    virtual void explain(const protocol::JobWaiting& why) = 0;
+    virtual void found_faulty(const protocol::GpuQuarantined& gpu) = 0;
+    /// Returns when `fd` is readable, or at `deadline`. False to give up.
+    [[nodiscard]] virtual bool sleep(int fd, Instant deadline) = 0;
+  };
+
+  struct Outcome {
+    bool granted = false;
+    /// If GPUs were granted.
+    std::unique_ptr<Lease> lease;
+    /// Why no wait can help: too many of the GPUs are quarantined.
+    std::string refusal;
+  };
+
+  /// `slot` may be null. One that is held already is given up only if the claim has to wait.
+  Claim(LockFolder& folder, std::string holder, protocol::GpuRequest request, Slot* slot);
+
+  /// Throws `Error` if GPUs are asked for and the lock folder cannot be used.
+  [[nodiscard]] Outcome wait(Waiter& waiter);
+
+ private:
+  struct Candidate {
+    Lease::Item item;
+    std::string name;
+    /// Who has it, or why it cannot be used, as of the last look.
+    std::string state;
+    /// Work that has no lease is on it.
+    bool busy = false;
+    /// The driver has been asked since this attempt began.
+    bool examined = false;
+  };
+
+  /// Returns what it waits for; nothing once `outcome` is final.
+  [[nodiscard]] std::optional<protocol::JobWaiting> attempt(Waiter& waiter, Outcome& outcome);
+  void examine(Candidate& candidate, Waiter& waiter);
+  [[nodiscard]] bool inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter);
+  /// Under a guard, as are those below.
+  [[nodiscard]] Turn look(const Quarantine& quarantined);
+  /// Sets its state. Returns whether it is worth queueing for.
+  bool assess(Candidate& candidate, bool locked, const std::vector<Ticket>& tickets) const;
+  [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn);
+  void publish();
+  [[nodiscard]] std::unique_ptr<Lease> grant(const Strings& names);
+  [[nodiscard]] Candidate& candidate(const std::string& name);
+
+  LockFolder& folder_;
+  protocol::GpuRequest request_;
+  Slot* slot_;
+  std::unique_ptr<OwnTicket> ticket_;
+  Sweeper sweeper_;
+  std::vector<Candidate> candidates_;
+};
+
+/// Why `count` of these GPUs can never be had, with the remedy; empty if they can.
+[[nodiscard]] std::string quarantine_refusal(const gpu::Gpus& candidates, std::size_t count,
+                                             const Quarantine& quarantined);
+
+}  // namespace heddle::lease

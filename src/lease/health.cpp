@@ -1,0 +1,38 @@
+#include "lease/health.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "gpu/visibility.h"
+
+namespace heddle::lease {
+
+std::string memory_kept(std::optional<std::size_t> before, const gpu::Occupancy& now) {
+  // Drivers keep a little after the first use, and a desktop's share comes and goes.
+  const bool has_desktop = !std::ranges::all_of(now.clients, &gpu::Client::computes);
+  const std::size_t tolerance = (has_desktop ? 512 : 256) * kMebibyte;
+  const auto after = now.unowned_memory();
+  if (!before || !after || *after <= *before + tolerance) return {};
+  return cat(format_bytes(*after - *before), " of its memory did not come back");
+}
+
+std::string run_health_check(const std::string& check, const gpu::Gpu& gpu, const Strings& vendors,
+                             StringMap environment) {
+  constexpr double kLimitSeconds = 600;
+  gpu::forget_visibility(environment);
+  gpu::confine(environment, {gpu}, vendors);
+  const auto line = is_file(check) ? shell_quote(check) : check;
+  const auto result =
+      capture_within({"/bin/sh", {"sh", "-c", line}, std::move(environment), "/"}, kLimitSeconds);
+  if (!result) return cat("the health check took more than ", format_duration(kLimitSeconds));
+  if (result->exit_code == 0) return {};
+  const auto said = words(result->out + '\n' + result->err, "\n");
+  return cat("the health check ended with exit code ", result->exit_code,
+             said.empty() ? "" : ": " + printable(said.back().substr(0, 200)));
+}
+
+}  // namespace heddle::lease

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/probe.h"
+#include "lease/bearers.h"
+#include "lease/ticket.h"
+#include "protocol/lease_events.h"
+
+namespace heddle::lease {
+
+/// GPUs that this process holds. A `Claim` gives one.
+class Lease {
+ public:
+  struct Item {
+    gpu::Gpu gpu;
+    std::unique_ptr<gpu::Probe> probe;
+    /// As it was found.
+    gpu::Occupancy before;
+  };
+
+  struct Report {
+    std::vector<protocol::GpuQuarantined> quarantined;
+    Strings warnings;
+    double gpu_seconds = 0;
+  };
+
+  Lease(std::unique_ptr<OwnTicket> ticket, std::vector<Item> items, protocol::GpuRequest request);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  /// Without `release`, the next taker cleans up as it does after a holder that died.
+  ~Lease();
+
+  [[nodiscard]] const std::vector<Item>& items() const { return items_; }
+  [[nodiscard]] gpu::Gpus gpus() const;
+  /// Makes exactly these GPUs visible, and the process a bearer of this lease.
+  void equip(StringMap& environment) const;
+  /// Whether that process was started under this lease.
+  [[nodiscard]] bool is_borne_by(const ProcessInfo& process) const;
+
+  /// Checks the GPUs, quarantines those that are unfit, and lets go. The caller has ended the
+  /// lease's processes, but for `survivors`, for which the next taker then waits.
+  [[nodiscard]] Report release(const std::vector<pid_t>& survivors);
+
+ private:
+  [[nodiscard]] std::string examine(const Item& item, Instant since, Strings& warnings) const;
+
+  std::unique_ptr<OwnTicket> ticket_;
+  std::vector<Item> items_;
+  protocol::GpuRequest request_;
+  std::unique_ptr<Mark> mark_;
+  Instant granted_at_ = now();
+};
+
+/// "sm_90", or several with commas between: the value of `HEDDLE_GPU_ARCHS`.
+[[nodiscard]] std::string archs_of(const gpu::Gpus& gpus);
+
+}  // namespace heddle::lease

@@ -1,0 +1,66 @@
+#include "lease/slot.h"
+
+#include <algorithm>
+
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/machine.h"
+#include "base/units.h"
+
+namespace heddle::lease {
+namespace {
+
+std::string shortage(const std::optional<Capacity>& capacity, std::size_t needed,
+                     std::string_view what, std::string_view setting) {
+  if (!capacity || capacity->available >= needed) return {};
+  return cat("waiting for ", what, ": less than ", format_bytes(needed), " is free (", setting,
+             "), and other jobs are running");
+}
+
+}  // namespace
+
+// A run inside a job counts its slots apart: it would otherwise wait for the job that it is in.
+Slot::Slot(const LockFolder& folder, protocol::SlotRule rule)
+    : folder_(folder),
+      rule_(std::move(rule)),
+      name_(trim("slots " + get_variable("HEDDLE_JOB"))),
+      run_name_("run " + rule_.run) {}
+
+std::string Slot::own_obstacle() const {
+  if (held_) return {};
+  if (rule_.run_slots > 0 && folder_.holders(run_name_) >= rule_.run_slots)
+    return cat("waiting for a slot: --concurrent-jobs is ", rule_.run_slots);
+  if (was_held_ || folder_.holders(name_) == 0) return {};
+  const auto memory =
+      shortage(memory_capacity(), rule_.min_free_memory, "memory", "min-free-memory");
+  if (!memory.empty()) return memory;
+  return shortage(disk_capacity(rule_.work_dir), rule_.min_free_disk,
+                  "disk space in " + printable(rule_.work_dir), "min-free-disk");
+}
+
+std::string Slot::obstacle(std::size_t ahead) const {
+  const auto running = folder_.holders(name_);
+  if (held_ || running + ahead < rule_.machine_slots) return {};
+  return cat("waiting for a slot: this machine has ", count_of(rule_.machine_slots, "slot"),
+             ", and ", count_of(running, "job"), " running",
+             ahead == 0 ? "" : cat(", with ", ahead, " more ahead in the queue"));
+}
+
+void Slot::take() {
+  folder_.hold(name_);
+  folder_.hold(run_name_);
+  held_ = was_held_ = true;
+}
+
+void Slot::release() noexcept {
+  if (!std::exchange(held_, false)) return;
+  folder_.drop(name_);
+  folder_.drop(run_name_);
+  folder_.ring();
+}
+
+std::size_t default_min_free_memory(std::size_t total) {
+  return std::clamp(total / 20, 512 * kMebibyte, 8192 * kMebibyte);
+}
+
+}  // namespace heddle::lease

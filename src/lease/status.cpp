@@ -1,0 +1,62 @@
+#include "lease/status.h"
+
+#include "base/files.h"
+#include "lease/bearers.h"
+#include "lease/quarantine.h"
+
+namespace heddle::lease {
+namespace {
+
+void add_leases(const LockFolder& folder, std::vector<GpuStatus>& statuses) {
+  const auto tickets = [&] {
+    const LockFolder::Guard guard(folder);
+    return read_tickets(folder);
+  }();
+  for (const auto& ticket : tickets) {
+    std::vector<pid_t> left;
+    if (!ticket.alive) {
+      for (const auto& process : find_bearers(ticket.token())) left.push_back(process.pid);
+    }
+    for (auto& status : statuses) {
+      const auto name = lock_name(folder, status.gpu);
+      if (ticket.alive && has(ticket.held, name)) status.holder = ticket;
+      if (ticket.is_waiting() && has(ticket.candidates, name)) status.queue.push_back(ticket);
+      if (!left.empty() && (has(ticket.held, name) || !ticket.readable))
+        status.busy_with = gpu::describe_processes(left) + " of a job that died";
+    }
+  }
+  for (auto& status : statuses) {
+    if (folder.holders(lock_name(folder, status.gpu)) > 0) status.state = "leased";
+  }
+}
+
+}  // namespace
+
+std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
+  std::vector<GpuStatus> statuses;
+  for (const auto& gpu : gpus) {
+    auto& status = statuses.emplace_back(GpuStatus{gpu});
+    const auto probe = gpu::open_probe(gpu);
+    const auto occupancy = probe->occupancy();
+    status.fault = probe->fault();
+    status.sensors = probe->sensors();
+    status.memory_used = occupancy.memory_used;
+    if (!occupancy.workers().empty())
+      status.busy_with = gpu::describe_processes(occupancy.workers());
+  }
+  if (gpus.empty()) return statuses;
+  spread_verdicts();
+  if (SharedFolder::find(lock_folder_path())) add_leases(LockFolder(), statuses);
+  const auto quarantined = read_quarantine();
+  for (auto& status : statuses) {
+    if (status.state == "leased") status.busy_with.clear();
+    if (!status.busy_with.empty()) status.state = "busy";
+    if (const auto verdict = quarantined.find(status.gpu.id); verdict != quarantined.end()) {
+      status.state = "quarantined";
+      status.fault = verdict->second.reason;
+    }
+  }
+  return statuses;
+}
+
+}  // namespace heddle::lease

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/probe.h"
+#include "lease/ticket.h"
+
+namespace heddle::lease {
+
+struct GpuStatus {
+  gpu::Gpu gpu;
+  /// "free", "leased", "busy" or "quarantined".
+  std::string state = "free";
+  /// Why it is busy.
+  std::string busy_with;
+  /// Why it is quarantined, or would be at its next use; empty if it is healthy.
+  std::string fault;
+  std::optional<Ticket> holder;
+  /// Those who wait for it, the first first.
+  std::vector<Ticket> queue;
+  std::optional<std::size_t> memory_used;
+  gpu::Sensors sensors;
+};
+
+/// Only looks: it ends no process and quarantines nothing.
+[[nodiscard]] std::vector<GpuStatus> survey(const gpu::Gpus& gpus);
+
+}  // namespace heddle::lease

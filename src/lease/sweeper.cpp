@@ -1,0 +1,70 @@
+#include "lease/sweeper.h"
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "lease/bearers.h"
+#include "lease/health.h"
+
+namespace heddle::lease {
+namespace {
+
+/// TERM comes first: killing outright can leak GPU memory on ROCm.
+constexpr double kKillAfterSeconds = 2.5;
+constexpr double kGiveUpAfterSeconds = 10;
+
+}  // namespace
+
+void Sweeper::sweep(const LockFolder& folder, const Inspector& inspect) {
+  busy_ = false;
+  for (const auto& ticket : read_tickets(folder, own_)) {
+    if (ticket.alive || has_cleared(ticket)) continue;
+    if (has(enclosing_leases(), ticket.token()))
+      throw Error("this process runs under a lease whose holder has died; start it afresh");
+    advance(folder, ticket, inspect);
+  }
+}
+
+void Sweeper::advance(const LockFolder& folder, const Ticket& dead, const Inspector& inspect) {
+  auto& progress = progress_[dead.name];
+  const bool own = dead.user == ::geteuid();
+  const double spent = now() - progress.began;
+  const auto bearers = find_bearers(dead.token());
+  progress.immovable.clear();
+  for (const auto& process : bearers) {
+    if (!own || user_of(process.pid) != ::geteuid() || spent >= kGiveUpAfterSeconds) {
+      progress.immovable.push_back(process.pid);
+    } else if (spent >= kKillAfterSeconds) {
+      send_signal(process, SIGKILL);
+    } else if (progress.asked.emplace(process.pid, process.start_time).second) {
+      send_signal(process, SIGTERM);
+      send_signal(process, SIGCONT);
+    }
+  }
+  if (!bearers.empty()) {
+    busy_ |= progress.immovable.size() < bearers.size();
+    return;
+  }
+  progress.inspect_until = std::min(progress.inspect_until, now() + kMemorySeconds);
+  // Another user's record stays for good, and so cannot be what a quarantine rests on.
+  progress.cleared =
+      !own || dead.boot != boot_id() || inspect(dead, now() >= progress.inspect_until);
+  busy_ |= !progress.cleared;
+  if (progress.cleared && folder.files().remove(dead.name)) folder.ring();
+}
+
+bool Sweeper::has_cleared(const Ticket& dead) const {
+  if (dead.readable && dead.held.empty()) return true;
+  const auto found = progress_.find(dead.name);
+  return found != progress_.end() && found->second.cleared;
+}
+
+std::vector<pid_t> Sweeper::immovable(const Ticket& dead) const {
+  const auto found = progress_.find(dead.name);
+  return found == progress_.end() ? std::vector<pid_t>() : found->second.immovable;
+}
+
+}  // namespace heddle::lease

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace heddle::protocol {
+
+constexpr std::string_view kNvidia = "nvidia";
+constexpr std::string_view kAmd = "amd";
+
+/// One thing that can be leased: a card, a MIG device or an AMD partition.
+struct Gpu {
+  /// What users see and type: the UUID, or the render node where there is no UUID of its own.
+  std::string id;
+  /// `kNvidia` or `kAmd`.
+  std::string vendor;
+  std::string model;
+  /// "sm_90", "gfx942".
+  std::string arch;
+  /// In bytes; 0 if unknown.
+  std::size_t memory = 0;
+  bool integrated = false;
+  /// Names it in `CUDA_VISIBLE_DEVICES` or `ROCR_VISIBLE_DEVICES`.
+  std::string selector;
+  /// What its lock is called. The same for every user, whatever their settings and cgroups show.
+  std::string key;
+  /// The device file that a program opens to use it.
+  std::string node;
+  /// For a MIG device or a partition: the UUID of its card.
+  std::string card;
+  std::string pci;
+  /// Where its driver answers for it: a UUID for NVML, a folder of KFD. Empty if none does.
+  std::string source;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("vendor", self.vendor);
+    field("model", self.model);
+    field("arch", self.arch);
+    field("memory", self.memory);
+    field("integrated", self.integrated);
+    field("selector", self.selector);
+    field("key", self.key);
+    field("node", self.node);
+    field("card", self.card);
+    field("pci", self.pci);
+    field("source", self.source);
+  }
+};
+using Gpus = std::vector<Gpu>;
+
+[[nodiscard]] inline Strings ids_of(const Gpus& gpus) {
+  Strings ids;
+  for (const auto& gpu : gpus) ids.push_back(gpu.id);
+  return ids;
+}
+
+struct GpuRequest {
+  /// 0 for no lease.
+  std::size_t count = 0;
+  /// Any `count` of these that are of one kind will do.
+  Gpus candidates;
+  /// The vendors whose GPUs are hidden unless they are leased.
+  Strings vendors;
+  /// Do not wait for compute work that has no lease.
+  bool share = false;
+  /// The `gpu-steps` setting; empty to hold the GPUs throughout.
+  Strings steps;
+  std::string health_check;
+
+  static void fields(auto& self, auto&& field) {
+    field("count", self.count);
+    field("candidates", self.candidates);
+    field("vendors", self.vendors);
+    field("share", self.share);
+    field("steps", self.steps);
+    field("health_check", self.health_check);
+  }
+};
+
+/// When a machine has room for one more job.
+struct SlotRule {
+  /// Jobs at once, of all runs.
+  std::size_t machine_slots = 1;
+  /// Jobs at once of the run that `run` names; 0 for no limit of its own.
+  std::size_t run_slots = 0;
+  std::string run;
+  /// In bytes.
+  std::size_t min_free_memory = 0;
+  std::size_t min_free_disk = 0;
+  std::string work_dir;
+
+  static void fields(auto& self, auto&& field) {
+    field("machine_slots", self.machine_slots);
+    field("run_slots", self.run_slots);
+    field("run", self.run);
+    field("min_free_memory", self.min_free_memory);
+    field("min_free_disk", self.min_free_disk);
+    field("work_dir", self.work_dir);
+  }
+};
+
+}  // namespace heddle::protocol

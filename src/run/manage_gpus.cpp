@@ -1,0 +1,67 @@
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "expr/json.h"
+#include "report/gpu_list.h"
+#include "run/exit_code.h"
+#include "run/gpu_commands.h"
+#include "run/machine.h"
+
+namespace heddle::run {
+namespace {
+
+/// A GPU that is hidden can be named by its whole id, as can a quarantined one that is gone.
+Strings ids_named(const std::string& config_file, const Strings& names) {
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).gpus);
+  const auto quarantined = lease::read_quarantine();
+  Strings ids;
+  for (const auto& name : names) {
+    const bool is_id = quarantined.contains(name) || has(protocol::ids_of(inventory.hidden), name);
+    ids.push_back(is_id ? name : inventory.find(name).id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+int list_gpus(const std::string& config_file, bool json) {
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).gpus);
+  const auto gpus = lease::survey(inventory.gpus);
+  if (json) {
+    report::print(expr::to_pretty_json(report::gpu_data(gpus)) + '\n');
+  } else if (gpus.empty()) {
+    report::print("No GPUs were found; heddle doctor tells more.\n");
+  } else {
+    report::print(report::gpu_table(gpus, report::Palette::for_descriptor(STDOUT_FILENO)));
+  }
+  if (!inventory.hidden.empty()) {
+    report::print_error(cat("heddle: ", join(inventory.filters, " and "), " hides ",
+                            count_of(inventory.hidden.size(), "GPU"), '\n'));
+  }
+  for (const auto& problem : inventory.problems())
+    report::print_error(cat("heddle: ", printable(problem.what), ": ", problem.remedy, '\n'));
+  return kExitSuccess;
+}
+
+int quarantine_gpus(const std::string& config_file, const Strings& names,
+                    const std::string& reason) {
+  for (const auto& id : ids_named(config_file, names)) {
+    lease::quarantine(
+        id, cat("set aside by ", user_name(::geteuid()), reason.empty() ? "" : ": ", reason));
+    report::print(cat(printable(id), " is quarantined.\n"));
+  }
+  return kExitSuccess;
+}
+
+int clear_gpus(const std::string& config_file, const Strings& names) {
+  for (const auto& id : ids_named(config_file, names)) {
+    const bool was = lease::read_quarantine().contains(id);
+    // Also if it was not: another user's state folder may still hold an older verdict.
+    lease::clear_quarantine(id);
+    report::print(cat(printable(id), was ? " is back in use.\n" : " was not quarantined.\n"));
+  }
+  return kExitSuccess;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,160 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "gpu/visibility.h"
+#include "lease/claim.h"
+#include "report/console.h"
+#include "run/cancel_signals.h"
+#include "run/exit_code.h"
+#include "run/gpu_commands.h"
+#include "run/machine.h"
+
+namespace heddle::run {
+namespace {
+
+/// As a shell gives them.
+constexpr int kExitCannotRun = 126;
+constexpr int kExitNotFound = 127;
+
+constexpr double kLeftoverGraceSeconds = 2.5;
+
+/// Standard output is the command's alone.
+void say(std::string_view text) {
+  report::print_error(cat("heddle: ", text, '\n'));
+}
+
+class TerminalWaiter : public lease::Claim::Waiter {
+ public:
+  explicit TerminalWaiter(const SignalQueue& signals) : signals_(signals) {}
+
+  void explain(const protocol::JobWaiting& why) override { say(why.reason); }
+  void found_faulty(const protocol::GpuQuarantined& gpu) override { say(report::describe(gpu)); }
+  bool sleep(int fd, Instant deadline) override {
+    std::array<pollfd, 2> entries = {{{fd, POLLIN, 0}, {signals_.fd(), POLLIN, 0}}};
+    ::poll(entries.data(), entries.size(), milliseconds_until(deadline));
+    return signals_.take() == 0;
+  }
+
+ private:
+  const SignalQueue& signals_;
+};
+
+fleet::LocalGpus::Offer find_gpus(const LeaseRequest& request,
+                                  const config::MachineSettings& settings) {
+  auto wanted = gpu::read_labels(request.labels, settings.label_meanings).gpus;
+  auto open = request.labels;
+  std::erase_if(open, [&](const auto& label) { return has_ignoring_case(settings.labels, label); });
+  const auto gpus = local_gpus(settings, request.gpus);
+  if (wanted.count == 0 && !open.empty() && gpus.chosen.empty()) {
+    throw InvalidInput(cat("--label ", quote(join(open)),
+                           " asks for no GPU that heddle can tell; say what it means in "
+                           "config.yml: labels: {",
+                           quote(open.back()), ": {gpus: 1}}"));
+  }
+  if (!gpus.chosen.empty() && request.count > gpus.chosen.size())
+    throw InvalidInput(cat("--gpus ", request.count, ": --gpu names only ", gpus.chosen.size()));
+  auto required = gpu::read_labels(open, settings.label_meanings).gpus;
+  if (!gpus.chosen.empty()) wanted.count = gpus.chosen.size();
+  if (request.count > 0) required.count = wanted.count = request.count;
+  required.add_vendor("");
+  auto offer = gpus.offer(required, wanted);
+  offer.request.share = request.share;
+  offer.request.health_check = settings.health_check;
+  return offer;
+}
+
+/// The terminal sends its own signals to the command too, which shares this process's group.
+bool came_from_the_terminal(int signal) {
+  const Fd terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  return (signal == SIGINT || signal == SIGQUIT) && terminal &&
+         ::tcgetpgrp(terminal.get()) == ::getpgrp();
+}
+
+int run_to_its_end(const Command& command, const SignalQueue& signals) {
+  const SignalQueue exits({SIGCHLD});
+  const pid_t child =
+      spawn(command, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, Grouping::inherit);
+  while (true) {
+    std::array<pollfd, 2> entries = {{{exits.fd(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+    ::poll(entries.data(), entries.size(), -1);
+    // Its pid stays taken until it is reaped below.
+    if (const int signal = signals.take(); signal != 0 && !came_from_the_terminal(signal))
+      ::kill(child, signal);
+    static_cast<void>(exits.take());
+    for (siginfo_t exited{};
+         ::waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
+         exited = {}) {
+      const int code = wait_for_exit(exited.si_pid);
+      if (exited.si_pid == child) return code;
+    }
+  }
+}
+
+int run_with(lease::Lease& lease, Command command, const SignalQueue& signals) {
+  const auto scratch = scratch_directory(random_token());
+  const auto inherited_children = own_children();
+  int code = kExitCannotRun;
+  try {
+    make_directories(scratch, kPrivateFolder);
+    write_file(scratch + "/ctest-resources.json", gpu::ctest_resources(lease.items().size()));
+    gpu::forget_visibility(command.environment);
+    lease.equip(command.environment);
+    command.environment["HEDDLE_GPU_ARCHS"] = lease::archs_of(lease.gpus());
+    command.environment["CTEST_RESOURCE_SPEC_FILE"] = scratch + "/ctest-resources.json";
+    become_subreaper();
+    code = run_to_its_end(command, signals);
+  } catch (const Error& error) {
+    say(error.what());
+  }
+  const auto report = lease.release(end_descendants(kLeftoverGraceSeconds, [&](const auto& child) {
+    return std::ranges::find(inherited_children, child.pid, &ProcessInfo::pid) ==
+           inherited_children.end();
+  }));
+  remove_tree(scratch);
+  for (const auto& warning : report.warnings) say(warning);
+  for (const auto& gpu : report.quarantined) say(report::describe(gpu));
+  return code;
+}
+
+}  // namespace
+
+int run_under_lease(const LeaseRequest& request) {
+  const auto offer = find_gpus(request, load_settings(request.config_file));
+  if (!offer.refusal.empty()) {
+    say(cat("the lease asks for ", offer.refusal));
+    return kExitIncomplete;
+  }
+  Command command{"", request.command, inherited_environment(), ""};
+  command.program = find_program(command.argv.at(0), lookup(command.environment, "PATH"));
+  if (!exists(command.program)) {
+    say(cat(printable(command.argv[0]), ": command not found"));
+    return kExitNotFound;
+  }
+  if (const auto fault = lease::lock_folder_fault(); !fault.empty())
+    throw Error(cat("cannot lease a GPU: ", fault, "; ", lease::lock_folder_remedy()));
+
+  auto watched = cancelling_signals();
+  watched.push_back(SIGQUIT);
+  const SignalQueue signals(watched);
+  TerminalWaiter waiter(signals);
+  lease::LockFolder folder;
+  // Only the program's name: its arguments can hold secrets, and every user reads the ticket.
+  const auto outcome =
+      lease::Claim(folder, "heddle lease: " + file_name(command.argv[0]), offer.request, nullptr)
+          .wait(waiter);
+  if (outcome.lease) return run_with(*outcome.lease, std::move(command), signals);
+  if (outcome.refusal.empty()) return kExitCancelled;
+  say(outcome.refusal);
+  return kExitIncomplete;
+}
+
+}  // namespace heddle::run
