@@ -95,3 +95,6 @@ echo '| Work | heddle check | actionlint | actionlint over heddle |'
 echo '|---|---|---|---|'
 time_checkers '200 workflows' Kernels
 time_checkers '200 workflows that need libyaml' Kérnels
+echo
+cd "$(mktemp -d -p "$scratch")"
+"$project/bench/gpu.sh" "$heddle"

@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include <array>
+#include <map>
 
 #include "base/files.h"
 #include "base/units.h"
@@ -44,11 +45,14 @@ std::string machine_id() {
 }
 
 std::string user_name(uid_t user) {
+  // A directory service can be slow, and those who wait for a GPU ask again and again.
+  thread_local std::map<uid_t, std::string> known;
+  if (const auto name = known.find(user); name != known.end()) return name->second;
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 4096> storage{};
   ::getpwuid_r(user, &entry, storage.data(), storage.size(), &found);
-  return found == nullptr ? cat("user ", user) : found->pw_name;
+  return known[user] = found == nullptr ? cat("user ", user) : found->pw_name;
 }
 
 }  // namespace heddle

@@ -17,7 +17,7 @@ Gpus of_vendor(Gpus gpus, std::string_view vendor) {
   return gpus;
 }
 
-/// Adds what only the driver knows, above all the key that other users lock it by.
+/// Adds what only the driver knows, above all the id and key by which other users know it.
 Gpu complete(Gpu gpu, std::size_t position, const Gpus& detected) {
   const auto named = std::ranges::find_if(
       detected, [&](const Gpu& each) { return each.id == gpu.id || each.key == gpu.id; });
@@ -29,7 +29,6 @@ Gpu complete(Gpu gpu, std::size_t position, const Gpus& detected) {
     return gpu;
   }
   Gpu real = same[0];
-  real.id = gpu.id;
   if (!gpu.model.empty()) real.model = gpu.model;
   if (!gpu.arch.empty()) real.arch = gpu.arch;
   if (gpu.memory != 0) real.memory = gpu.memory;

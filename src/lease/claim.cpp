@@ -13,6 +13,7 @@ using protocol::JobWaiting;
 /// A holder that is killed, and work that has no lease, end without a ring.
 constexpr double kPollSeconds = 0.2;
 constexpr double kEagerPollSeconds = 0.02;
+constexpr double kCourtesySeconds = 0.01;
 
 /// "A, B: held by x; C: free".
 std::string group_by_state(const std::vector<std::pair<std::string, std::string>>& states) {
@@ -65,6 +66,8 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
     }
     const bool eager = sweeper_.is_busy() || folder_.bell() < 0;
     if (!waiter.sleep(folder_.bell(), now() + (eager ? kEagerPollSeconds : kPollSeconds))) break;
+    // A ring wakes everyone, and the one whose turn it is should get the processor first.
+    if (far_back_ && !waiter.sleep(-1, now() + kCourtesySeconds)) break;
     folder_.hush();
   }
   folder_.stop_listening();
@@ -99,6 +102,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     outcome.refusal = quarantine_refusal(request_.candidates, request_.count, quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
     const auto turn = look(quarantined);
+    far_back_ = !candidates_.empty() && turn.ahead_for_gpus >= candidates_.size();
     if (auto why = obstacle(turn)) {
       publish();
       return why;

@@ -75,6 +75,8 @@ class Claim {
   std::unique_ptr<OwnTicket> ticket_;
   Sweeper sweeper_;
   std::vector<Candidate> candidates_;
+  /// At the last look, enough others were ahead to take every candidate.
+  bool far_back_ = false;
 };
 
 /// Why `count` of these GPUs can never be had, with the remedy; empty if they can.

@@ -45,8 +45,9 @@ void RunView::apply(const store::Record& record) {
                  [&](const protocol::GpusLeased& lease) { job.lease = lease; },
                  [&](const protocol::GpuUsage& usage) {
                    if (!job.steps.empty()) job.steps.back().usage.push_back(usage);
+                   job.gpu_seconds += usage.seconds;  // in case its worker dies
                  },
-                 [&](const protocol::GpusReleased& end) { job.gpu_seconds += end.gpu_seconds; },
+                 [&](const protocol::GpusReleased& end) { job.gpu_seconds = end.gpu_seconds; },
                  [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
                  [&](const protocol::JobFinished& finished) { job.finished = finished; },
                  [&](const store::JobConcluded& concluded) {
