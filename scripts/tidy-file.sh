@@ -14,7 +14,7 @@ fi
 key=$(
   {
     clang-tidy-19 --version
-    cat .clang-tidy CMakeLists.txt src/CMakeLists.txt tests/CMakeLists.txt
+    cat .clang-tidy tests/.clang-tidy CMakeLists.txt
     g++ -std=c++20 -MM -MG -Isrc -Itests "$file" | tr -s ' \\\n' '\n' | tail -n +2 | xargs cat
   } | sha256sum
 )

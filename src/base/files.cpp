@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -120,6 +121,14 @@ Fd open_file(const std::string& path, int flags) {
     throw_errno(cat("cannot open ", path), code);
   }
   return fd;
+}
+
+Fd lock_file(const std::string& path) {
+  Fd file = open_file(path, O_RDWR | O_CREAT);
+  while (::flock(file.get(), LOCK_EX) != 0) {
+    if (const int code = errno; code != EINTR) throw_errno(cat("cannot lock ", path), code);
+  }
+  return file;
 }
 
 std::string read_file(const std::string& path, std::size_t limit) {

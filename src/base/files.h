@@ -36,6 +36,8 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
 
 /// Opens with `O_CLOEXEC`, or throws naming the path.
 [[nodiscard]] Fd open_file(const std::string& path, int flags);
+/// Waits until no other process has locked that file, which is made if need be.
+[[nodiscard]] Fd lock_file(const std::string& path);
 /// Throws if the file cannot be read or holds more than `limit` bytes.
 [[nodiscard]] std::string read_file(const std::string& path, std::size_t limit);
 /// A small file of /proc or /sys, trimmed; empty if it cannot be read.

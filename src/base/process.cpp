@@ -155,11 +155,12 @@ Captured capture(const Command& command, std::string_view input) {
   return Capture(command, input).finish();
 }
 
-std::optional<Captured> capture_within(const Command& command, double seconds) {
+std::optional<Captured> capture_within(const Command& command, double seconds,
+                                       const std::function<bool()>& give_up) {
   const Capture running(command, "", Grouping::own_group);
   const Instant deadline = now() + seconds;
   siginfo_t exited{};
-  for (int pause_ms = 1; exited.si_pid == 0 && now() < deadline;
+  for (int pause_ms = 1; exited.si_pid == 0 && now() < deadline && !(give_up && give_up());
        pause_ms = std::min(pause_ms + 1, 50)) {
     ::poll(nullptr, 0, pause_ms);
     ::waitid(P_PID, static_cast<id_t>(running.pid()), &exited, WEXITED | WNOHANG | WNOWAIT);
@@ -196,6 +197,16 @@ SignalQueue::SignalQueue(const std::vector<int>& signals) {
   ::sigprocmask(SIG_BLOCK, &set, nullptr);
   fd_ = Fd(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!fd_) throw_errno("cannot watch for signals");
+}
+
+int SignalQueue::take_personal() const {
+  signalfd_siginfo info{};
+  while (::read(fd(), &info, sizeof info) > 0) {
+    // When the terminal hangs up, only the session's leader is told.
+    if (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP)
+      return static_cast<int>(info.ssi_signo);
+  }
+  return 0;
 }
 
 int SignalQueue::take() const {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,8 +51,10 @@ struct Captured {
 
 /// Runs a short command to its end, with `input` as its standard input.
 [[nodiscard]] Captured capture(const Command& command, std::string_view input = {});
-/// Nothing if it takes longer than `seconds`. Its process group does not outlive the call.
-[[nodiscard]] std::optional<Captured> capture_within(const Command& command, double seconds);
+/// Nothing if it takes longer than `seconds`, or `give_up` says so. Its process group does not
+/// outlive the call.
+[[nodiscard]] std::optional<Captured> capture_within(const Command& command, double seconds,
+                                                     const std::function<bool()>& give_up = {});
 /// Runs short commands side by side.
 [[nodiscard]] std::vector<Captured> capture_all(const std::vector<Command>& commands);
 
@@ -75,6 +78,8 @@ class SignalQueue {
   [[nodiscard]] int fd() const { return fd_.get(); }
   /// The next pending signal, or 0.
   [[nodiscard]] int take() const;
+  /// The same, passing over those that the terminal has sent to the whole process group.
+  [[nodiscard]] int take_personal() const;
 
  private:
   Fd fd_;

@@ -68,19 +68,26 @@ std::string setting_path(const std::string& text, const workflow::SourceFile& fi
   return resolve_typed_path(parent_path(resolve_path(current_directory(), file.name)), text);
 }
 
-/// A mistyped path would quarantine every GPU in turn, so it is refused here.
-std::string read_health_check(const workflow::Node& given, const workflow::Reporter& file) {
-  auto text = given.text();
-  auto path = setting_path(text, *file.source());
+/// The file that the setting names, or else the setting as a line for the shell.
+std::string health_check_of(const std::string& text, const workflow::SourceFile& file) {
+  auto path = setting_path(text, file);
   const bool is_path = contains(text, "/") &&
                        (is_file(path) || text.find_first_of(" \t\n;|&$<>") == std::string::npos);
-  if (!is_path) return text;
-  if (!is_file(path) || ::access(path.c_str(), X_OK) != 0) {
-    file.error(
-        given.position, "schema", cat("the health check ", quote(text), " is no program"),
-        exists(path) ? "make it executable with chmod +x" : "there is no " + printable(path));
+  return is_path ? path : text;
+}
+
+std::string fault_of_health_check(const std::string& check) {
+  const auto program = is_file(check) ? check : check.substr(0, check.find(' '));
+  if (program.starts_with('/') && (!is_file(program) || ::access(program.c_str(), X_OK) != 0)) {
+    return cat("the health check ", quote(program), " is no program; ",
+               exists(program) ? "make it executable with chmod +x" : "correct its path");
   }
-  return path;
+  if (is_identifier(program) &&
+      !among(program, "case cd command eval exec exit export for if set while") &&
+      find_program(program, get_variable("PATH")).empty())
+    return cat("the health check's program ", quote(program),
+               " is not on PATH; give its full path");
+  return {};
 }
 
 }  // namespace
@@ -111,6 +118,12 @@ std::string SecretSource::resolve() const {
   return value;
 }
 
+const std::string& MachineSettings::usable_health_check() const {
+  if (const auto fault = fault_of_health_check(health_check); !fault.empty())
+    throw InvalidInput(fault);
+  return health_check;
+}
+
 void MachineSettings::read(const workflow::Reporter& file) {
   const auto root = workflow::parse_yaml(file);
   if (!root) return;
@@ -119,7 +132,11 @@ void MachineSettings::read(const workflow::Reporter& file) {
   const auto& local = root["hosts"]["local"];
   slots = read_count(local, "slots", 1, file).value_or(slots);
   if (local["gpus"]) gpus = read_declared_gpus(local["gpus"], file);
-  if (local["health-check"]) health_check = read_health_check(local["health-check"], file);
+  if (const auto& check = local["health-check"]) {
+    health_check = health_check_of(check.text(), *file.source());
+    if (auto fault = fault_of_health_check(health_check); !fault.empty())
+      file.warning(check.position, "health-check", std::move(fault));
+  }
   if (local["min-free-memory"]) min_free_memory = read_size(local, "min-free-memory", file);
   if (local["min-free-disk"]) min_free_disk = read_size(local, "min-free-disk", file);
   for (const auto& [label, position, meaning] : root["labels"].entries)

@@ -36,6 +36,8 @@ struct MachineSettings {
   gpu::LabelMeanings label_meanings;
   std::map<std::string, SecretSource> secrets;
 
+  /// Throws `InvalidInput` for one that cannot be started, and so would quarantine every GPU.
+  [[nodiscard]] const std::string& usable_health_check() const;
   /// Lays one file over what is set already.
   void read(const workflow::Reporter& file);
 };

@@ -94,6 +94,11 @@ Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
         cat("look at \"sudo dmesg\", reset or repair the GPU, and run \"heddle gpus clear ",
             shell_quote(status.gpu.id), '"'));
   }
+  if (const auto errors = status.uncorrected_errors.value_or(0); errors > 0) {
+    return complain(Level::warning,
+                    count_of(errors, "uncorrected ECC error") + " since the driver was loaded",
+                    "reset the GPU or reboot, so that the faulty memory is retired");
+  }
   if (!throttling.empty())
     return complain(Level::warning, "slowed by " + join(throttling), "check its cooling and power");
   if (!status.busy_with.empty()) {

@@ -110,12 +110,16 @@ class Placing {
       return refusal(offer.refusal, [](const auto& reading) { return reading.gpus.count > 0; });
     if (!offer.refusal.empty())
       return cat(quote(join(demand_.labels)), " asks for ", offer.refusal);
-    placement_.lease = std::move(offer.request);
-    if (placement_.lease.count > 0) placement_.gpus = static_cast<int>(placement_.lease.count);
-    if (placement_.lease.count > 0 && placement_.lease.count < wanted_.count) {
-      placement_.note =
-          cat("its labels ask for ", wanted_.describe(), ", and it gets ", placement_.lease.count);
+    const auto& lease = placement_.lease = std::move(offer.request);
+    if (lease.count == 0) return {};
+    placement_.gpus = static_cast<int>(lease.count);
+    if (lease.count < wanted_.count || !wanted_.fits(lease.candidates[0])) {
+      placement_.note = cat("its labels ask for ", wanted_.describe(), ", and it gets ",
+                            gpu::describe(gpu::Gpus(lease.count, lease.candidates[0])));
     }
+    if (const auto problems = gpus.inventory().problems();
+        !problems.empty() && lease.candidates[0].source.empty())
+      placement_.note = printable(cat(problems[0].what, ": ", problems[0].remedy));
     return {};
   }
 

@@ -63,7 +63,9 @@ LocalGpus::Offer LocalGpus::offer(const gpu::Wish& required, const gpu::Wish& wa
   if (auto refusal = lease::quarantine_refusal(pool, count, quarantined()); !refusal.empty())
     return {{}, cat(count_of(count, "GPU"), ", and ", refusal), false};
   auto discrete = pool;
-  std::erase_if(discrete, [](const gpu::Gpu& gpu) { return gpu.integrated; });
+  std::erase_if(discrete, [](const gpu::Gpu& gpu) {
+    return gpu.integrated || gpu.selector.starts_with("MIG-");
+  });
   if (chosen.empty() && lease::quarantine_refusal(discrete, count, quarantined()).empty())
     pool = std::move(discrete);
   Offer offer;

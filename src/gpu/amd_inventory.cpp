@@ -144,6 +144,7 @@ Detection detect_amd() {
       found.problems.push_back({"there is no /dev/kfd", "in a container, pass --device /dev/kfd"});
   }
   name_all(found.gpus);
+  found.numbered = found.gpus;
   return found;
 }
 

@@ -48,14 +48,15 @@ class AmdProbe : public Probe {
     return found;
   }
 
-  void watch_for_errors() override { errors_before_ = uncorrected_errors(); }
-
   std::string fault() override {
-    if (read_attribute(gpu_.source + "/properties").empty()) return "the driver no longer lists it";
-    if (const auto errors = uncorrected_errors();
-        errors && errors_before_ && *errors > *errors_before_)
-      return cat("it had ", count_of(*errors - *errors_before_, "uncorrected ECC error"));
-    return {};
+    return read_attribute(gpu_.source + "/properties").empty() ? "the driver no longer lists it"
+                                                               : "";
+  }
+
+  // The file reads "ue: 0", then "ce: 0".
+  std::optional<std::size_t> uncorrected_errors() override {
+    const auto parts = words(read_attribute(drm_ + "/ras/umc_err_count"), " \n");
+    return parts.size() > 1 && parts[0] == "ue:" ? parse_unsigned(parts[1]) : std::nullopt;
   }
 
  private:
@@ -83,18 +84,11 @@ class AmdProbe : public Probe {
     return value ? std::optional(static_cast<double>(*value) / per_unit) : std::nullopt;
   }
 
-  /// The file reads "ue: 0", then "ce: 0".
-  [[nodiscard]] std::optional<std::uint64_t> uncorrected_errors() const {
-    const auto parts = words(read_attribute(drm_ + "/ras/umc_err_count"), " \n");
-    return parts.size() > 1 && parts[0] == "ue:" ? parse_unsigned(parts[1]) : std::nullopt;
-  }
-
   Gpu gpu_;
   std::string drm_;
   std::string hwmon_;
   /// What KFD's files about processes call this GPU.
   std::string kfd_id_;
-  std::optional<std::uint64_t> errors_before_;
 };
 
 }  // namespace

@@ -14,8 +14,10 @@ struct Problem {
 
 /// What one vendor's driver says.
 struct Detection {
-  /// In the order in which the vendor's variable numbers them.
   Gpus gpus;
+  /// What the indices in the vendor's variable count: also a card in MIG mode, and one that does
+  /// not answer, which has no id.
+  Gpus numbered;
   /// Its version; empty if it is not there.
   std::string driver;
   /// The newest CUDA that it runs, as major * 1000 + minor * 10; 0 if unknown.

@@ -17,15 +17,30 @@ Gpus of_vendor(Gpus gpus, std::string_view vendor) {
   return gpus;
 }
 
+/// As `select`, but a MIG device can be named too, and a card stands for its MIG devices.
+Gpus select_among(const Detection& found, std::string_view value) {
+  Gpus picked;
+  for (const auto& entry : split(value, ',')) {
+    auto named = select(found.numbered, entry);
+    if (named.empty() && !all_digits(trim(entry))) named = select(found.gpus, entry);
+    if (named.empty() || has(protocol::ids_of(picked), named[0].id)) break;
+    std::ranges::copy_if(found.gpus, std::back_inserter(picked), [&](const Gpu& gpu) {
+      return !named[0].id.empty() && (gpu.id == named[0].id || gpu.card == named[0].id);
+    });
+  }
+  return picked;
+}
+
 /// Adds what only the driver knows, above all the id and key by which other users know it.
-Gpu complete(Gpu gpu, std::size_t position, const Gpus& detected) {
-  const auto named = std::ranges::find_if(
-      detected, [&](const Gpu& each) { return each.id == gpu.id || each.key == gpu.id; });
-  const auto same = named != detected.end() ? Gpus{*named} : select(detected, gpu.id);
+Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
+  const auto named = std::ranges::find(found.gpus, gpu.id, &Gpu::key);
+  const auto same = named != found.gpus.end() ? Gpus{*named} : select_among(found, gpu.id);
   if (same.size() != 1) {
     gpu.key = gpu.id;
     const bool is_selector = gpu.vendor != kAmd || all_digits(gpu.id) || gpu.id.starts_with("GPU-");
     gpu.selector = is_selector ? gpu.id : cat(position);
+    // It may be the card that no longer answers, which its probe will then say.
+    if (has(protocol::ids_of(found.numbered), "")) gpu.source = gpu.id;
     return gpu;
   }
   Gpu real = same[0];
@@ -36,7 +51,7 @@ Gpu complete(Gpu gpu, std::size_t position, const Gpus& detected) {
 }
 
 /// Applies the vendor's variables to `all` in turn, as its runtime does.
-Gpus visible_among(const Gpus& all, const Gpus& detected, Strings& filters) {
+Gpus visible_among(const Gpus& all, const Detection& found, Strings& filters) {
   if (all.empty()) return {};
   const auto environment = inherited_environment();
   Strings names = {"CUDA_VISIBLE_DEVICES"};
@@ -44,17 +59,18 @@ Gpus visible_among(const Gpus& all, const Gpus& detected, Strings& filters) {
     if (environment.contains("HIP_VISIBLE_DEVICES")) names = {"HIP_VISIBLE_DEVICES"};
     names.insert(names.begin(), "ROCR_VISIBLE_DEVICES");
   }
+  std::erase_if(names, [&](const std::string& name) { return !environment.contains(name); });
+  if (names.empty()) return all;
   // Indices count the real GPUs, of which the settings may declare only some.
   const bool all_real = std::ranges::none_of(all, &std::string::empty, &Gpu::source);
-  Gpus shown = all_real ? detected : all;
+  Detection shown = all_real ? found : Detection{all, all};
   for (const auto& name : names) {
-    if (!environment.contains(name)) continue;
-    const auto before = shown.size();
-    shown = select(shown, lookup(environment, name));
+    const auto before = shown.gpus.size();
+    shown.gpus = shown.numbered = select_among(shown, lookup(environment, name));
     const auto filter = printable(cat(name, '=', lookup(environment, name)));
-    if (shown.size() < before && !has(filters, filter)) filters.push_back(filter);
+    if (shown.gpus.size() < before && !has(filters, filter)) filters.push_back(filter);
   }
-  return shown;
+  return shown.gpus;
 }
 
 }  // namespace
@@ -65,9 +81,9 @@ Inventory Inventory::take(const std::optional<Gpus>& declared) {
     auto& found = vendor == kNvidia ? inventory.nvidia : inventory.amd;
     Gpus all = of_vendor(declared.value_or(Gpus()), vendor);
     if (!declared || !all.empty()) found = vendor == kNvidia ? detect_nvidia() : detect_amd();
-    for (std::size_t at = 0; at < all.size(); ++at) all[at] = complete(all[at], at, found.gpus);
+    for (std::size_t at = 0; at < all.size(); ++at) all[at] = complete(all[at], at, found);
     if (!declared) all = found.gpus;
-    const auto shown = visible_among(all, found.gpus, inventory.filters);
+    const auto shown = visible_among(all, found, inventory.filters);
     for (auto& gpu : all) {
       const bool visible = std::ranges::find(shown, gpu.key, &Gpu::key) != shown.end();
       auto& list = visible ? inventory.gpus : inventory.hidden;

@@ -18,11 +18,14 @@ std::size_t count_in(std::string_view word, std::size_t most = 8) {
 Strings words_of(const std::string& label) {
   Strings joined;
   const auto text = replace_all(replace_all(ascii_lower(label), "x86_64", "x64"), "sm_", "sm");
-  for (const auto& word : name_words(text)) {
+  for (auto word : name_words(text)) {
+    word.erase(std::min(word.find("sxm", 1), word.size()));  // a product's name need not say so
     const auto last = joined.empty() ? "" : joined.back();
     const bool is_number = std::ranges::count_if(word, is_digit) >= 3;
-    const bool begins_name = (among(last, "rtx rtxpro gtx rx") && is_number) ||
-                             among(cat(last, '-', word), "rtx-pro strix-halo strix-point titan-v");
+    const bool begins_name =
+        (among(last, "rtx rtxpro gtx rx") && is_number) ||
+        among(cat(last, '-', word), "rtx-pro strix-halo strix-point titan-v") ||
+        (last == "sm" && word.size() > 1 && !arch_name(last + word).empty());
     const bool ends_name = among(word, "ti super ada xt xtx") && !last.empty() &&
                            (find_model(last) || find_model(last + word)) &&
                            std::ranges::count_if(last, is_digit) == 4;
@@ -35,13 +38,17 @@ Strings words_of(const std::string& label) {
   return joined;
 }
 
-/// One or two letters, a number, and perhaps a letter: the way in which vendors name GPUs.
+/// One or two letters, a number, and perhaps a letter, or a number such as 2080: the way in which
+/// vendors name GPUs.
 bool looks_like_model(std::string_view word) {
   const auto letters = std::min(word.find_first_of("0123456789"), word.size());
   auto number = word.substr(letters);
+  if (letters == 0)
+    return is_numbered(word, "", 4) && word.size() <= 6 && word[1] == '0' && word[2] >= '5' &&
+           word[3] == '0';
   if (!number.empty() && is_letter(number.back())) number.remove_suffix(1);
   const bool is_other_name =
-      among(word, "x32 x64 x86 i386 i686 s390x") ||
+      among(word, "x11 x32 x64 x86 i386 i686 s390x") ||
       among(word.substr(0, letters), "al ci cp cu el id no os pc pr py rh u ub us vm ws") ||
       (letters == 1 && among(word.substr(0, 1), "c m v") && number.size() < 3);
   return letters >= 1 && letters <= 2 && number.size() >= 2 && number.size() <= 4 &&
@@ -58,7 +65,7 @@ class Reader {
       cpu_only_ = true;
       return;
     }
-    if (words_ == Strings{"rocm"}) by_toolkit_.add_vendor(kAmd);
+    if (words_ == Strings{"rocm"} || words_ == Strings{"amd"}) by_toolkit_.add_vendor(kAmd);
     bool follows_gpu = false;
     for (at_ = 0; at_ < words_.size(); ++at_) {
       if (follows_gpu && at_ + 1 == words_.size()) want(count_in(word()));
@@ -77,7 +84,7 @@ class Reader {
     if (wish.vendors.empty() && (wish.count > 0 || !cpu_only_)) wish.add(by_toolkit_);
     if (wish.count == 0) return reading_;
     if (wish.models.empty() && wish.archs.empty()) {
-      for (const auto& model : possible_models_) wish.add_model(model);
+      wish.add(possible_);
     }
     if (wish.vendors.empty()) wish.add_vendor(possible_vendor_);
     return reading_;
@@ -93,33 +100,50 @@ class Reader {
 
   void want(std::size_t count) { reading_.gpus.count = std::max(reading_.gpus.count, count); }
 
-  /// "no-gpu" and "cpu", but not "8-cpu" or "cpu-8", which give a size.
+  /// "no-gpu" and "cpu". "8-cpu" and "cpu8" give a size, and deny only what a vendor's name hints
+  /// at.
   bool denies_gpu() {
+    const bool names_gpu = std::ranges::any_of(words_, [](const std::string& each) {
+      return contains(each, "gpu") || find_model(each) || !arch_name(each).empty();
+    });
     for (at_ = 0; at_ < words_.size(); ++at_) {
       if (among(word(), "nogpu nongpu cpuonly")) return true;
-      if (among(word(), "no non without") && among(word(1), "gpu gpus cuda")) return true;
+      if (among(word(), "no non without") && among(word(1), "gpu gpus cuda nvidia rocm"))
+        return true;
+      if (word() == "gpu" && among(word(1), "false none")) return true;
       const bool sized = (all_digits(word(-1)) && !all_digits(word(-2))) || all_digits(word(1));
       if (word() == "cpu" && !sized) return true;
+      if (!names_gpu && (word() == "cpu" || is_numbered(word(), "cpu", 1))) return true;
     }
     return false;
   }
 
-  /// "gpu", "8gpu", "2-gpu", "multi-gpu".
+  /// The number in "8", "8x", "x8" or "8g".
+  static std::size_t count_marked(std::string_view text, std::string_view mark) {
+    if (text.starts_with(mark)) return count_in(text.substr(1));
+    return text.ends_with(mark) ? count_in(text.substr(0, text.size() - 1)) : 0;
+  }
+
+  /// "gpu", "8gpu", "2-gpu", "2xgpu", "gpu-x4", "multi-gpu", "highgpu-8g".
   bool read_count() {
-    auto text = word();
-    if (text.ends_with("gpus")) text.remove_suffix(1);
-    if (is_numbered(text, "gpu", 1) && all_digits(text.substr(3)))
-      text = "gpu";  // a machine's name
-    if (!text.ends_with("gpu")) return false;
-    text.remove_suffix(3);
-    if (among(text, "i d e")) text = "";
-    const auto amount = text.empty() ? word(-1) : text;
+    const auto at = word().find("gpu");
+    if (at == std::string_view::npos) return false;
+    const auto before = word().substr(0, at);
+    const auto after = without_prefix(word().substr(at + 3), "s");
+    const bool is_plain =
+        before.empty() || among(before, "i d e single multi dual quad high ultra mega");
+    const auto count =
+        std::max({count_in(before, 64), count_marked(before, "x"), count_marked(after, "x")});
+    // A number after it, as in "gpu03", names a machine.
+    if (count == 0 && (!is_plain || (!after.empty() && !all_digits(after)))) return false;
+    want(std::max({count, count_marked(word(-1), "x"), count_marked(word(1), "x"),
+                   count_marked(word(1), "g"), std::size_t{1}}));
+    const auto amount = before.empty() ? word(-1) : before;
     if (among(amount, "multi dual")) want(2);
     if (amount == "quad") want(4);
-    if (!text.empty() || at_ == 1 || find_model(word(-2))) want(count_in(amount, 64));
-    if (!text.empty() && count_in(text, 64) == 0 && !among(text, "single multi dual quad"))
-      return false;
-    want(1);
+    const bool is_version =
+        all_digits(word(-2)) || among(word(-2), "alma centos cuda debian el gcc rhel rocky rocm");
+    if (!is_version) want(count_in(amount));
     return true;
   }
 
@@ -132,9 +156,13 @@ class Reader {
       wish.add_model(type->model);
       want(type->gpus);
       return false;
-    } else if (among(word(), "xpu pvc hpu") || word().starts_with("gaudi") ||
+    } else if (among(word(), "xpu hpu") || (word() == "pvc" && wish.count > 0) ||
+               word().starts_with("gaudi") || (word().ends_with("tpu") && is_digit(word()[0])) ||
                word().starts_with("tpu") || is_numbered(word(), "max", 4)) {
       wish.add_vendor(kOtherVendor);
+    } else if (word(-1) == "standard" &&
+               (is_numbered(word(), "nc", 1) || is_numbered(word(), "nd", 1))) {
+      wish.add_vendor(kNvidia);  // one of Azure's sizes
     } else if (word(-1) == "gpu" && is_driver(word(1)) && at_ >= 3) {
       // NVIDIA's own scheme, OS-ARCH-gpu-MODEL-DRIVER-COUNT.
       wish.add_model(word());
@@ -157,15 +185,19 @@ class Reader {
       count = count_in(model.substr(times + 1));
       if (count > 0) model = model.substr(0, times);
     }
-    if (!find_model(model)) {
-      if (looks_like_model(model)) possible_models_.emplace_back(model);
-      return looks_like_model(model) && reading_.gpus.count > 0;
-    }
+    if (!find_model(model)) return read_possible_model();
     reading_.gpus.add_model(model);
-    want(count);
-    if (word(-1).ends_with('x')) want(count_in(word(-1).substr(0, word(-1).size() - 1)));
-    if (word(1).starts_with('x')) want(count_in(word(1).substr(1)));
+    want(std::max({count, count_marked(word(-1), "x"), count_marked(word(1), "x")}));
+    if (word(-1) == "p6") want(8);  // EC2's type of that name has one size
     return true;
+  }
+
+  bool read_possible_model() {
+    if (const auto archs = nvidia_generation(word()); !archs.empty()) possible_.add_arch(archs);
+    if (among(word(), "arc bmg pvc")) possible_.add_vendor(kOtherVendor);
+    const bool is_model = (looks_like_model(word()) || word() == "t4g") && word(-1) != "driver";
+    if (is_model) possible_.add_model(word());
+    return is_model && reading_.gpus.count > 0;
   }
 
   void read_vendor() {
@@ -174,8 +206,10 @@ class Reader {
     if (among(text, "amdgpu radeon instinct")) reading_.gpus.add_vendor(kAmd);
     if (text == "cuda" || is_numbered(text, "cuda", 1) || is_numbered(text, "cu", 3))
       by_toolkit_.add_vendor(kNvidia);
-    if (text == "hip" || text == "amd") by_toolkit_.add_vendor(kAmd);
-    if (text == "rocm" || is_numbered(text, "rocm", 1)) possible_vendor_ = kAmd;
+    if (text == "hip") by_toolkit_.add_vendor(kAmd);
+    if (among(word(1), "64 core epyc ryzen xeon") || word(1).starts_with("zen"))
+      return;  // a processor
+    if (among(text, "amd rocm") || is_numbered(text, "rocm", 1)) possible_vendor_ = kAmd;
     if (text == "intel" && possible_vendor_.empty()) possible_vendor_ = kOtherVendor;
   }
 
@@ -194,7 +228,7 @@ class Reader {
   Wish by_toolkit_;
   bool cpu_only_ = false;
   /// These count only if something else asks for a GPU.
-  Strings possible_models_;
+  Wish possible_;
   std::string_view possible_vendor_;
   Strings words_;
   std::size_t at_ = 0;

@@ -21,7 +21,7 @@ constexpr auto kModels = std::to_array<Names>({
     {"sm_60", "p100"},
     {"sm_61", "p40"},
     {"sm_70", "v100 v100s titanv"},
-    {"sm_75", "t4 t4g 2080ti"},
+    {"sm_75", "t4 2080ti"},
     {"sm_80", "a100 a800 a30"},
     {"sm_86", "a10 a10g a16 a40 a2000 a4000 a4500 a5000 a5500 a6000 3060 3070 3080 3090"},
     {"sm_89", "l4 l20 l40 l40s 4060 4070 4080 4090 4000ada 5000ada 6000ada"},
@@ -40,13 +40,26 @@ constexpr auto kModels = std::to_array<Names>({
 });
 
 constexpr auto kSeries = std::to_array<Names>({
-    {"gfx90a", "mi200 mi2xx"},
-    {"gfx942", "mi300 mi30x mi3xx"},
-    {"gfx950", "mi350 mi35x"},
-    {"gfx1100", "navi31"},
-    {"gfx1150", "strixpoint"},
-    {"gfx1151", "strixhalo"},
+    {"gfx90a", "mi200 mi2xx"}, {"gfx942", "mi300 mi30x mi3xx"},
+    {"gfx950", "mi350 mi35x"}, {"gfx906", "vega20"},
+    {"gfx908", "cdna1"},       {"gfx90a", "cdna2"},
+    {"gfx94?", "cdna3"},       {"gfx950", "cdna4"},
+    {"gfx103?", "rdna2"},      {"gfx11??", "rdna3"},
+    {"gfx120?", "rdna4"},      {"gfx1030", "navi21"},
+    {"gfx1100", "navi31"},     {"gfx1101", "navi32"},
+    {"gfx1102", "navi33"},     {"gfx1200", "navi44"},
+    {"gfx1150", "strixpoint"}, {"gfx1151", "strixhalo"},
     {"gfx1201", "navi48"},
+});
+
+constexpr auto kGenerations = std::to_array<Names>({
+    {"sm_6?", "pascal"},
+    {"sm_70/sm_72", "volta"},
+    {"sm_75", "turing"},
+    {"sm_80/sm_86/sm_87", "ampere"},
+    {"sm_89", "ada lovelace"},
+    {"sm_90", "hopper"},
+    {"sm_1??", "blackwell"},
 });
 
 struct Family {
@@ -61,7 +74,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"g4dn", "t4", "12xlarge=4 metal=8"},
     {"g5g", "t4g", "16xlarge=2 metal=2"},
     {"g5", "a10", "12xlarge=4 24xlarge=4 48xlarge=8"},
-    {"g6 gr6", "l4", "12xlarge=4 24xlarge=4 48xlarge=8"},
+    {"g4ad", "v520", "8xlarge=2 16xlarge=4"},
+    {"g6 gr6 g6f", "l4", "12xlarge=4 24xlarge=4 48xlarge=8"},
     {"g6e", "l40s", "12xlarge=4 24xlarge=4 48xlarge=8"},
     {"p3", "v100", "8xlarge=4 16xlarge=8"},
     {"p3dn", "v100", "", 8},
@@ -120,6 +134,10 @@ std::optional<Model> find_model(std::string_view word) {
   for (const auto& [arch, names] : kModels) {
     if (among(plain, names)) return Model{vendor_of_arch(arch), arch};
   }
+  for (const std::string_view form : {"nvl", "pcie"}) {
+    if (word.ends_with(form) && word.size() > form.size())
+      return find_model(word.substr(0, word.size() - form.size()));
+  }
   if ((word.starts_with("rtx") && word.size() > 3) || is_numbered(word, "gtx", 3))
     return Model{kNvidia, ""};
   if (is_numbered(word, "mi", 2) || is_numbered(word, "rx", 4)) return Model{kAmd, ""};
@@ -149,11 +167,21 @@ bool is_model(std::string_view product, std::string_view word) {
 
 std::string arch_name(std::string_view text) {
   auto name = ascii_lower(text.substr(0, text.find(':')));
-  if (is_numbered(name, "gfx", 2)) return name.size() == 6 || name.size() == 7 ? name : "";
+  if (is_numbered(name, "gfx", 1)) {
+    auto number = replace_all(name.substr(3), "x", "?");
+    if (number == "9" || (number.size() == 2 && number[0] == '1')) number += "??";
+    return number.size() == 3 || number.size() == 4 ? "gfx" + number : "";
+  }
   if (!name.starts_with("sm") && !contains(name, ".")) return {};
   name = replace_all(without_prefix(without_prefix(name, "sm"), "_"), ".", "");
   if (name.ends_with('a') || name.ends_with('f')) name.pop_back();
   return all_digits(name) && (name.size() == 2 || name.size() == 3) ? "sm_" + name : "";
+}
+
+std::string_view nvidia_generation(std::string_view word) {
+  const auto* found = std::ranges::find_if(
+      kGenerations, [&](const Names& each) { return among(word, each.names); });
+  return found == kGenerations.end() ? "" : found->arch;
 }
 
 std::string_view vendor_of_arch(std::string_view arch) {

@@ -31,8 +31,10 @@ struct Model {
 /// Whether `word` names that product. "l4" is no L40S, and "4090" no RTX 4090 Ti.
 [[nodiscard]] bool is_model(std::string_view product, std::string_view word);
 
-/// "sm_90" for "sm90a" or "9.0", "gfx120x" for "gfx120X"; empty if `text` is no architecture.
+/// "sm_90" for "sm90a" or "9.0", "gfx120?" for "gfx120X"; empty if `text` is no architecture.
 [[nodiscard]] std::string arch_name(std::string_view text);
+/// The architectures of "hopper" and its like; empty for any other word.
+[[nodiscard]] std::string_view nvidia_generation(std::string_view word);
 [[nodiscard]] std::string_view vendor_of_arch(std::string_view arch);
 
 struct InstanceType {

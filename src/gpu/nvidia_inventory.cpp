@@ -98,6 +98,7 @@ void add_card(const Library& nvml, unsigned index, Detection& found) {
   const auto status = nvml.device_at(index, &device);
   if (status == kNoPermission || status == kBlockedBySystem) return;  // a cgroup hides it
   const auto card = status == kSuccess ? describe_card(nvml, device) : Gpu();
+  found.numbered.push_back(card);
   if (card.id.empty()) {
     found.problems.push_back(
         {cat("NVIDIA GPU ", index,
@@ -144,7 +145,6 @@ Detection detect_nvidia() {
     return found;
   }
   for (unsigned index = 0; index < count; ++index) add_card(nvml, index, found);
-  std::ranges::stable_sort(found.gpus, {}, &Gpu::pci);
   return found;
 }
 

@@ -25,7 +25,8 @@ constexpr auto kThrottleCauses = std::to_array<std::pair<std::uint64_t, std::str
 
 class NvidiaProbe : public Probe {
  public:
-  NvidiaProbe(const Library& nvml, const Gpu& gpu) : nvml_(nvml), integrated_(gpu.integrated) {
+  NvidiaProbe(const Library& nvml, const Gpu& gpu)
+      : nvml_(nvml), memory_(gpu.memory), integrated_(gpu.integrated) {
     unsigned count = 0;
     nvml.count(&count);
     for (unsigned index = 0; index < count && card_ == nullptr; ++index) {
@@ -82,7 +83,6 @@ class NvidiaProbe : public Probe {
   void watch_for_errors() override {
     stop_watching();
     if (device_ == nullptr) return;
-    ecc_errors_before_ = uncorrected_errors();
     // One bit that the GPU does not support would register none.
     std::uint64_t supported = 0;
     if (nvml_.supported_events(card_, &supported) != kSuccess ||
@@ -102,14 +102,23 @@ class NvidiaProbe : public Probe {
       if (status == kGpuIsLost) return "it has fallen off the bus";
       if (status == kResetRequired) return "the driver says that it needs a reset";
     }
-    if (const auto errors = uncorrected_errors();
-        errors && ecc_errors_before_ && *errors > *ecc_errors_before_)
-      return cat("it had ", count_of(*errors - *ecc_errors_before_, "uncorrected ECC error"));
     if (unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
         nvml_.remapped_rows(card_, &corrected, &uncorrected, &pending, &failed) == kSuccess &&
         failed != 0)
       return "it could not remap a faulty row of its memory";
     return {};
+  }
+
+  [[nodiscard]] bool fault_is_the_cards() const override { return card_is_faulty_; }
+
+  std::optional<std::size_t> uncorrected_errors() override {
+    constexpr int kUncorrected = 1;
+    constexpr int kSinceDriverLoad = 0;
+    std::uint64_t count = 0;
+    if (card_ == nullptr ||
+        nvml_.ecc_errors(card_, kUncorrected, kSinceDriverLoad, &count) != kSuccess)
+      return std::nullopt;
+    return count;
   }
 
  private:
@@ -139,10 +148,14 @@ class NvidiaProbe : public Probe {
     const auto known = static_cast<std::ptrdiff_t>(into.clients.size());
     for (const auto& process : processes) {
       const auto pid = static_cast<pid_t>(process.pid);
-      if (std::any_of(into.clients.begin(), into.clients.begin() + known,
-                      [&](const Client& client) { return client.pid == pid; }))
-        continue;
       const bool measured = process.memory != std::numeric_limits<std::uint64_t>::max();
+      const auto last = into.clients.begin() + known;
+      if (const auto earlier = std::ranges::find(into.clients.begin(), last, pid, &Client::pid);
+          earlier != last) {
+        // A browser or compositor computes too, but not with so much memory.
+        earlier->computes |= measured && process.memory > std::max(2048 * kMebibyte, memory_ / 4);
+        continue;
+      }
       const bool serves = read_attribute(cat("/proc/", pid, "/comm")) == "nvidia-cuda-mps";
       into.clients.push_back(
           {pid, measured ? std::optional(process.memory) : std::nullopt, computes && !serves});
@@ -150,16 +163,7 @@ class NvidiaProbe : public Probe {
     return true;
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> uncorrected_errors() const {
-    constexpr int kUncorrected = 1;
-    constexpr int kSinceDriverLoad = 0;
-    std::uint64_t count = 0;
-    if (nvml_.ecc_errors(card_, kUncorrected, kSinceDriverLoad, &count) != kSuccess)
-      return std::nullopt;
-    return count;
-  }
-
-  [[nodiscard]] std::string next_harmful_event() const {
+  [[nodiscard]] std::string next_harmful_event() {
     constexpr int kMostEvents = 10'000;
     Event event{};
     for (int seen = 0; events_ != nullptr && seen < kMostEvents &&
@@ -169,11 +173,13 @@ class NvidiaProbe : public Probe {
                             nvml_.gpu_instance(device_, &own) == kSuccess &&
                             event.gpu_instance != own)
         continue;
+      card_is_faulty_ = event.gpu_instance == ~0U;
       if (event.type == kDoubleBitEccEvent) return "it had an uncorrected ECC error";
       if (event.type == kXidEvent &&
           std::ranges::find(kHarmlessXids, event.data) == kHarmlessXids.end())
         return cat("the driver reported Xid ", event.data);
     }
+    card_is_faulty_ = false;
     return {};
   }
 
@@ -182,12 +188,13 @@ class NvidiaProbe : public Probe {
   }
 
   const Library& nvml_;
+  std::size_t memory_;
   bool integrated_;
   /// These differ for a MIG device.
   Device card_ = nullptr;
   Device device_ = nullptr;
   EventSet events_ = nullptr;
-  std::optional<std::uint64_t> ecc_errors_before_;
+  bool card_is_faulty_ = false;
 };
 
 }  // namespace

@@ -24,6 +24,12 @@ std::optional<std::size_t> Occupancy::unowned_memory() const {
   return rest;
 }
 
+std::string Probe::errors_since(std::optional<std::size_t> before) {
+  const auto errors = before ? uncorrected_errors() : std::nullopt;
+  if (!before || !errors || *errors <= *before) return {};
+  return cat("it had ", count_of(*errors - *before, "uncorrected ECC error"));
+}
+
 std::unique_ptr<Probe> open_probe(const Gpu& gpu) {
   if (gpu.source.empty()) return std::make_unique<Probe>();
   return gpu.vendor == kAmd ? open_amd_probe(gpu) : open_nvidia_probe(gpu);

@@ -52,6 +52,13 @@ class Probe {
   virtual void watch_for_errors() {}
   /// Why the GPU is not fit for work; empty if nothing is known against it.
   [[nodiscard]] virtual std::string fault() { return {}; }
+  /// Whether that fault also concerns the other MIG devices or partitions of its card.
+  [[nodiscard]] virtual bool fault_is_the_cards() const { return true; }
+  /// Since the driver was loaded.
+  [[nodiscard]] virtual std::optional<std::size_t> uncorrected_errors() { return std::nullopt; }
+
+  /// A fault, if `uncorrected_errors` has risen from `before`.
+  [[nodiscard]] std::string errors_since(std::optional<std::size_t> before);
 };
 
 /// Throws `Error` if the driver that found the GPU no longer answers at all.

@@ -82,6 +82,7 @@ void confine(StringMap& environment, const Gpus& leased, const Strings& vendors)
   if (vendor == kNvidia) confine_to_nvidia(environment, leased);
   if (vendor == kAmd) confine_to_amd(environment, leased);
   if (leased.empty()) environment[kCuda] = "";
+  environment.erase("HEDDLE_GPUS");
   if (vendor != kNvidia && has(vendors, kNvidia)) {
     environment[kCuda] = "";
     environment[kContainers] = "void";

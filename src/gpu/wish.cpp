@@ -12,8 +12,15 @@ void add_once(Strings& list, std::string_view item) {
 }
 
 bool arch_fits(std::string_view wanted, std::string_view arch) {
-  if (!wanted.ends_with('x')) return wanted == arch;
-  return wanted.size() == arch.size() && arch.starts_with(wanted.substr(0, wanted.size() - 1));
+  return std::ranges::any_of(split(wanted, '/'), [&](const std::string& pattern) {
+    return std::ranges::equal(pattern, arch,
+                              [](char wild, char real) { return wild == real || wild == '?'; });
+  });
+}
+
+/// "gfx120X" for "gfx120?".
+std::string as_written(const std::string& arch) {
+  return replace_all(replace_all(arch, "?", "X"), "/", " or ");
 }
 
 }  // namespace
@@ -35,9 +42,8 @@ void Wish::add_model(std::string_view model) {
 }
 
 void Wish::add_arch(std::string_view arch) {
-  const auto name = arch_name(arch);
-  add_vendor(vendor_of_arch(name));
-  add_once(archs, name.empty() ? arch : name);
+  add_vendor(vendor_of_arch(arch));
+  add_once(archs, arch);
 }
 
 void Wish::add(const Wish& other) {
@@ -58,8 +64,7 @@ std::string Wish::describe() const {
   Strings parts;
   for (const auto& vendor : vendors) parts.push_back(ascii_upper(vendor));
   for (const auto& model : models) parts.push_back(ascii_upper(model));
-  for (const auto& arch : archs)
-    parts.push_back(arch.ends_with('x') ? arch.substr(0, arch.size() - 1) + 'X' : arch);
+  for (const auto& arch : archs) parts.push_back(as_written(arch));
   parts.emplace_back("GPU");
   return printable(count_of(count, join(parts, " ")));
 }

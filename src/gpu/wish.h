@@ -23,7 +23,7 @@ struct Wish {
   Strings vendors;
   /// In lower case and without spaces: "h100", "rtxa6000", "mi355".
   Strings models;
-  /// "sm_86", "gfx942", or a family, in which "x" stands for any last character: "gfx120x".
+  /// "sm_86", "gfx942", or a family, in which "?" is any character and "/" means "or": "gfx120?".
   Strings archs;
 
   /// These also ask for one GPU at least, and for the vendor if the name tells it.

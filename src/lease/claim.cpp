@@ -31,6 +31,12 @@ std::string group_by_state(const std::vector<std::pair<std::string, std::string>
   return join(parts, "; ");
 }
 
+void set_aside(const gpu::Gpu& gpu, const std::string& fault, Claim::Waiter& waiter) {
+  if (fault.empty() || read_quarantine().contains(gpu.id)) return;
+  waiter.found_faulty({gpu.id, fault, false});
+  quarantine(gpu.id, fault);
+}
+
 }  // namespace
 
 Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest request, Slot* slot)
@@ -42,9 +48,13 @@ Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest reques
   auto& record = ticket_->record;
   record.count = request_.count;
   record.resuming = slot != nullptr && slot->was_held();
+  record.slot_limit = slot == nullptr ? 0 : slot->limit();
   if (request_.count == 0) return;
   for (const auto& gpu : request_.candidates) {
-    candidates_.push_back({{gpu, gpu::open_probe(gpu), {}}, lock_name(folder, gpu)});
+    auto name = lock_name(folder, gpu);
+    // Inside another lease, the work on the GPU is that lease's own.
+    const bool shared = request_.share || name != "gpu " + gpu.key;
+    candidates_.push_back({{gpu, gpu::open_probe(gpu), {}, {}, shared}, std::move(name)});
     record.candidates.push_back(candidates_.back().name);
   }
   spread_verdicts();
@@ -78,7 +88,8 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
   return outcome;
 }
 
-// A driver can be slow or hang, so it is never asked under the guard.
+// A driver or a home folder can be slow or hang, so neither is asked under the guard. The ticket
+// keeps others off a GPU from the look that picks it to the one that takes it.
 std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   if (folder_.files().was_replaced()) {
     if (slot_ != nullptr) slot_->release();
@@ -96,14 +107,18 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   }
   while (true) {
     for (const auto& name : to_examine) examine(candidate(name), waiter);
-    const LockFolder::Guard guard(folder_);
-    if (!guard) return JobWaiting{"waiting for a stopped process to let go of the lock folder"};
+    const auto shortage = slot_ == nullptr ? "" : slot_->shortage();
     const auto quarantined = request_.count > 0 ? read_quarantine() : Quarantine();
     outcome.refusal = quarantine_refusal(request_.candidates, request_.count, quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
+    const LockFolder::Guard guard(folder_);
+    if (!guard) {
+      return JobWaiting{cat("waiting for a stopped process to let go of ",
+                            printable(folder_.files().path()), "; lslocks shows which")};
+    }
     const auto turn = look(quarantined);
     far_back_ = !candidates_.empty() && turn.ahead_for_gpus >= candidates_.size();
-    if (auto why = obstacle(turn)) {
+    if (auto why = obstacle(turn, shortage)) {
       publish();
       return why;
     }
@@ -120,29 +135,34 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
 }
 
 void Claim::examine(Candidate& candidate, Waiter& waiter) {
-  auto& [gpu, probe, before] = candidate.item;
+  auto& item = candidate.item;
   candidate.examined = true;
-  if (const auto fault = probe->fault(); !fault.empty() && !read_quarantine().contains(gpu.id)) {
-    waiter.found_faulty({gpu.id, fault, false});
-    quarantine(gpu.id, fault);
-  }
-  before = probe->occupancy();
-  candidate.busy = !request_.share && !before.workers().empty();
+  set_aside(item.gpu, item.probe->fault(), waiter);
+  item.before = item.probe->occupancy();
+  item.errors_before = item.probe->uncorrected_errors();
+  candidate.busy = !item.shared && !item.before.workers().empty();
 }
 
 bool Claim::inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter) {
-  bool settled = true;
-  for (std::size_t at = 0; at < std::min(dead.held.size(), dead.memory_before.size()); ++at) {
+  const auto count =
+      std::min({dead.held.size(), dead.memory_before.size(), dead.errors_before.size()});
+  std::vector<std::pair<const gpu::Gpu*, std::string>> faults;
+  for (std::size_t at = 0; at < count; ++at) {
     const auto own = std::ranges::find(candidates_, dead.held[at], &Candidate::name);
     if (own == candidates_.end() || folder_.holders(own->name) > 0) continue;
-    const auto kept = memory_kept(dead.memory_before[at], own->item.probe->occupancy());
-    if (kept.empty() || read_quarantine().contains(own->item.gpu.id)) continue;
-    settled = false;
-    if (!last_chance) continue;
-    waiter.found_faulty({own->item.gpu.id, kept + " after a job that died", false});
-    quarantine(own->item.gpu.id, kept + " after a job that died");
+    auto& probe = *own->item.probe;
+    auto kept = memory_kept(dead.memory_before[at], probe.occupancy());
+    if (!kept.empty() && !last_chance) return false;
+    faults.emplace_back(&own->item.gpu,
+                        kept.empty() ? probe.errors_since(dead.errors_before[at]) : kept);
   }
-  return settled || last_chance;
+  for (auto& [gpu, fault] : faults) {
+    if (fault.empty())
+      fault = run_health_check(request_, *gpu, inherited_environment(),
+                               [&] { return !waiter.sleep(-1, 0); });
+    if (!fault.empty()) set_aside(*gpu, fault + " (found after a job that died)", waiter);
+  }
+  return true;
 }
 
 Turn Claim::look(const Quarantine& quarantined) {
@@ -199,15 +219,14 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
   return false;
 }
 
-std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
-  const auto own = slot_ == nullptr ? "" : slot_->own_obstacle();
+std::optional<JobWaiting> Claim::obstacle(const Turn& turn, const std::string& shortage) {
+  const auto own = slot_ == nullptr ? "" : slot_->own_obstacle(shortage);
   if (!own.empty()) {
     ticket_->record.wants.clear();
     ticket_->record.slots.clear();
   }
   if (turn.gpus) {
-    const auto reason =
-        slot_ == nullptr || !own.empty() ? own : slot_->obstacle(turn.ahead_for_slot);
+    const auto reason = slot_ == nullptr || !own.empty() ? own : slot_->obstacle(turn);
     return reason.empty() ? std::nullopt : std::optional(JobWaiting{reason, false});
   }
   std::vector<std::pair<std::string, std::string>> states;
@@ -245,7 +264,8 @@ std::unique_ptr<Lease> Claim::grant(const Strings& names) {
   for (const auto& name : names) {
     folder_.hold(name);
     const auto& item = items.emplace_back(std::move(candidate(name).item));
-    record.memory_before.push_back(request_.share ? std::nullopt : item.before.unowned_memory());
+    record.memory_before.push_back(item.shared ? std::nullopt : item.before.unowned_memory());
+    record.errors_before.push_back(item.errors_before);
   }
   publish();
   return std::make_unique<Lease>(std::move(ticket_), std::move(items), request_);

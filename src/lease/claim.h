@@ -58,13 +58,14 @@ class Claim {
 
   /// Returns what it waits for; nothing once `outcome` is final.
   [[nodiscard]] std::optional<protocol::JobWaiting> attempt(Waiter& waiter, Outcome& outcome);
-  void examine(Candidate& candidate, Waiter& waiter);
+  static void examine(Candidate& candidate, Waiter& waiter);
   [[nodiscard]] bool inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter);
   /// Under a guard, as are those below.
   [[nodiscard]] Turn look(const Quarantine& quarantined);
   /// Sets its state. Returns whether it is worth queueing for.
   bool assess(Candidate& candidate, bool locked, const std::vector<Ticket>& tickets) const;
-  [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn);
+  [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn,
+                                                             const std::string& shortage);
   void publish();
   [[nodiscard]] std::unique_ptr<Lease> grant(const Strings& names);
   [[nodiscard]] Candidate& candidate(const std::string& name);

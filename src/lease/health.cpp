@@ -20,14 +20,18 @@ std::string memory_kept(std::optional<std::size_t> before, const gpu::Occupancy&
   return cat(format_bytes(*after - *before), " of its memory did not come back");
 }
 
-std::string run_health_check(const std::string& check, const gpu::Gpu& gpu, const Strings& vendors,
-                             StringMap environment) {
+std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
+                             StringMap environment, const std::function<bool()>& give_up) {
   constexpr double kLimitSeconds = 600;
+  const auto& check = request.health_check;
+  if (check.empty()) return {};
   gpu::forget_visibility(environment);
-  gpu::confine(environment, {gpu}, vendors);
+  gpu::confine(environment, {gpu}, request.vendors);
   const auto line = is_file(check) ? shell_quote(check) : check;
-  const auto result =
-      capture_within({"/bin/sh", {"sh", "-c", line}, std::move(environment), "/"}, kLimitSeconds);
+  const Instant start = now();
+  const auto result = capture_within({"/bin/sh", {"sh", "-c", line}, std::move(environment), "/"},
+                                     kLimitSeconds, give_up);
+  if (!result && now() < start + kLimitSeconds) throw Error("its health check was interrupted");
   if (!result) return cat("the health check took more than ", format_duration(kLimitSeconds));
   if (result->exit_code == 0) return {};
   const auto said = words(result->out + '\n' + result->err, "\n");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,7 +18,9 @@ constexpr double kMemorySeconds = 5;
 [[nodiscard]] std::string memory_kept(std::optional<std::size_t> before, const gpu::Occupancy& now);
 
 /// Runs the `health-check` setting, a program or a line for the shell, with only `gpu` visible.
-[[nodiscard]] std::string run_health_check(const std::string& check, const gpu::Gpu& gpu,
-                                           const Strings& vendors, StringMap environment);
+/// Throws `Error` if `give_up` ends it, since that says nothing about the GPU.
+[[nodiscard]] std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
+                                           StringMap environment,
+                                           const std::function<bool()>& give_up);
 
 }  // namespace heddle::lease

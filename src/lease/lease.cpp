@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "gpu/amd.h"
+#include "gpu/nvidia.h"
 #include "gpu/visibility.h"
 #include "lease/health.h"
 #include "lease/quarantine.h"
@@ -44,10 +46,9 @@ bool Lease::is_borne_by(const ProcessInfo& process) const {
   return bears(process, ticket_->record.token());
 }
 
-std::string Lease::examine(const Item& item, Instant since, Strings& warnings) const {
-  if (auto fault = item.probe->fault(); !fault.empty()) return fault;
+std::string Lease::await_clearing(const Item& item, Instant since, Strings& warnings) {
   // Other people's work makes it impossible to tell whose processes and memory are left.
-  for (; !request_.share; ::poll(nullptr, 0, 10)) {
+  for (; !item.shared; ::poll(nullptr, 0, 10)) {
     const auto after = item.probe->occupancy();
     auto kept = memory_kept(item.before.unowned_memory(), after);
     if (!kept.empty() && now() >= since + kMemorySeconds) return kept;
@@ -59,21 +60,39 @@ std::string Lease::examine(const Item& item, Instant since, Strings& warnings) c
     }
     break;
   }
-  if (request_.health_check.empty()) return {};
-  auto environment = inherited_environment();
-  mark_->add_to(environment);
-  return run_health_check(request_.health_check, item.gpu, request_.vendors, environment);
+  return {};
 }
 
-Lease::Report Lease::release(const std::vector<pid_t>& survivors) {
+void Lease::examine(const Item& item, Instant since, const std::function<bool()>& give_up,
+                    Report& report) const {
+  auto fault = item.probe->fault();
+  const bool spreads = !fault.empty() && !item.gpu.card.empty() && item.probe->fault_is_the_cards();
+  if (fault.empty()) fault = item.probe->errors_since(item.errors_before);
+  if (fault.empty()) fault = await_clearing(item, since, report.warnings);
+  if (fault.empty() && !request_.health_check.empty()) {
+    auto environment = inherited_environment();
+    mark_->add_to(environment);
+    fault = run_health_check(request_, item.gpu, std::move(environment), give_up);
+  }
+  if (fault.empty()) return;
+  report.quarantined.push_back({item.gpu.id, fault, true});
+  quarantine(item.gpu.id, fault);
+  if (!spreads) return;
+  for (const auto& other :
+       (item.gpu.vendor == gpu::kAmd ? gpu::detect_amd() : gpu::detect_nvidia()).gpus) {
+    if (other.card != item.gpu.card || other.id == item.gpu.id) continue;
+    report.quarantined.push_back({other.id, fault, false});
+    quarantine(other.id, fault);
+  }
+}
+
+Lease::Report Lease::release(const std::vector<pid_t>& survivors,
+                             const std::function<bool()>& give_up) {
   Report report;
   const Instant since = now();
   for (const auto& item : items_) {
     try {
-      const auto fault = examine(item, since, report.warnings);
-      if (fault.empty()) continue;
-      report.quarantined.push_back({item.gpu.id, fault, true});
-      quarantine(item.gpu.id, fault);
+      examine(item, since, give_up, report);
     } catch (const Error& error) {
       report.warnings.push_back(cat(printable(item.gpu.id), ": ", error.what()));
     }

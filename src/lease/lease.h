@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,9 @@ class Lease {
     std::unique_ptr<gpu::Probe> probe;
     /// As it was found.
     gpu::Occupancy before;
+    std::optional<std::size_t> errors_before;
+    /// Other work on it is tolerated.
+    bool shared = false;
   };
 
   struct Report {
@@ -42,11 +46,16 @@ class Lease {
   [[nodiscard]] bool is_borne_by(const ProcessInfo& process) const;
 
   /// Checks the GPUs, quarantines those that are unfit, and lets go. The caller has ended the
-  /// lease's processes, but for `survivors`, for which the next taker then waits.
-  [[nodiscard]] Report release(const std::vector<pid_t>& survivors);
+  /// lease's processes, but for `survivors`, for which the next taker then waits. `give_up` can end
+  /// a health check.
+  [[nodiscard]] Report release(const std::vector<pid_t>& survivors,
+                               const std::function<bool()>& give_up);
 
  private:
-  [[nodiscard]] std::string examine(const Item& item, Instant since, Strings& warnings) const;
+  void examine(const Item& item, Instant since, const std::function<bool()>& give_up,
+               Report& report) const;
+  [[nodiscard]] static std::string await_clearing(const Item& item, Instant since,
+                                                  Strings& warnings);
 
   std::unique_ptr<OwnTicket> ticket_;
   std::vector<Item> items_;

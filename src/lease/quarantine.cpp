@@ -30,7 +30,8 @@ struct Place {
 
 void read_verdicts(Place& place) {
   const auto folder = SharedFolder::find(place.path);
-  for (const auto& name : folder ? folder->names(kPrefix) : Strings()) {
+  if (!folder) return;
+  for (const auto& name : folder->names(kPrefix)) {
     try {
       Verdict verdict;
       const auto text = folder->read(name).value_or(SharedFolder::Entry()).content;

@@ -20,10 +20,10 @@ std::optional<Strings> serve(const Ticket& ticket, std::set<std::string>& taken)
   return std::nullopt;
 }
 
-bool compete(const Ticket& one, const Ticket& other) {
-  return std::ranges::any_of(one.wants, [&](const Strings& group) {
+bool compete(const Ticket& first, const Ticket& second) {
+  return std::ranges::any_of(first.wants, [&](const Strings& group) {
     return std::ranges::any_of(group,
-                               [&](const auto& name) { return has(other.candidates, name); });
+                               [&](const auto& name) { return has(second.candidates, name); });
   });
 }
 
@@ -31,6 +31,7 @@ bool compete(const Ticket& one, const Ticket& other) {
 
 Turn turn_of(const Ticket& own, const std::vector<Ticket>& others, std::set<std::string> taken) {
   Turn turn;
+  turn.slot_limit = own.slot_limit;
   bool served = false;
   for (const auto& other : others) {
     if (!other.is_waiting() || !other.awake) continue;
@@ -39,8 +40,9 @@ Turn turn_of(const Ticket& own, const std::vector<Ticket>& others, std::set<std:
     if (earlier && compete(other, own)) ++turn.ahead_for_gpus;
     const bool ready = serve(other, taken).has_value();
     const bool goes_first = other.resuming == own.resuming ? earlier : other.resuming;
-    if (ready && goes_first && !own.slots.empty() && other.slots == own.slots)
-      ++turn.ahead_for_slot;
+    if (!ready || !goes_first || own.slots.empty() || other.slots != own.slots) continue;
+    ++turn.ahead_for_slot;
+    turn.slot_limit = std::min(turn.slot_limit, other.slot_limit);
   }
   if (!served) turn.gpus = serve(own, taken);
   return turn;

@@ -17,6 +17,8 @@ struct Turn {
   std::size_t ahead_for_gpus = 0;
   /// Tickets that lack only a slot, and get one first.
   std::size_t ahead_for_slot = 0;
+  /// The lowest limit of those and of this one: a run that allows itself more must not starve them.
+  std::size_t slot_limit = 0;
 };
 
 /// First come, first served, and all at once or not at all: a ticket that must wait keeps later

@@ -10,8 +10,8 @@
 namespace heddle::lease {
 namespace {
 
-std::string shortage(const std::optional<Capacity>& capacity, std::size_t needed,
-                     std::string_view what, std::string_view setting) {
+std::string lack(const std::optional<Capacity>& capacity, std::size_t needed, std::string_view what,
+                 std::string_view setting) {
   if (!capacity || capacity->available >= needed) return {};
   return cat("waiting for ", what, ": less than ", format_bytes(needed), " is free (", setting,
              "), and other jobs are running");
@@ -26,23 +26,27 @@ Slot::Slot(const LockFolder& folder, protocol::SlotRule rule)
       name_(trim("slots " + get_variable("HEDDLE_JOB"))),
       run_name_("run " + rule_.run) {}
 
-std::string Slot::own_obstacle() const {
+std::string Slot::shortage() const {
+  if (was_held_) return {};
+  auto memory = lack(memory_capacity(), rule_.min_free_memory, "memory", "min-free-memory");
+  if (!memory.empty()) return memory;
+  return lack(disk_capacity(rule_.work_dir), rule_.min_free_disk,
+              "disk space in " + printable(rule_.work_dir), "min-free-disk");
+}
+
+std::string Slot::own_obstacle(const std::string& shortage) const {
   if (held_) return {};
   if (rule_.run_slots > 0 && folder_.holders(run_name_) >= rule_.run_slots)
     return cat("waiting for a slot: --concurrent-jobs is ", rule_.run_slots);
-  if (was_held_ || folder_.holders(name_) == 0) return {};
-  const auto memory =
-      shortage(memory_capacity(), rule_.min_free_memory, "memory", "min-free-memory");
-  if (!memory.empty()) return memory;
-  return shortage(disk_capacity(rule_.work_dir), rule_.min_free_disk,
-                  "disk space in " + printable(rule_.work_dir), "min-free-disk");
+  return shortage.empty() || folder_.holders(name_) == 0 ? "" : shortage;
 }
 
-std::string Slot::obstacle(std::size_t ahead) const {
+std::string Slot::obstacle(const Turn& turn) const {
   const auto running = folder_.holders(name_);
-  if (held_ || running + ahead < rule_.machine_slots) return {};
-  return cat("waiting for a slot: this machine has ", count_of(rule_.machine_slots, "slot"),
-             ", and ", count_of(running, "job"), " running",
+  const auto ahead = turn.ahead_for_slot;
+  if (held_ || running + ahead < turn.slot_limit) return {};
+  return cat("waiting for a slot: this machine has ", count_of(turn.slot_limit, "slot"), ", and ",
+             count_of(running, "job"), " running",
              ahead == 0 ? "" : cat(", with ", ahead, " more ahead in the queue"));
 }
 

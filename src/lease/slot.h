@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "lease/lock_folder.h"
+#include "lease/queue.h"
 #include "protocol/gpus.h"
 
 namespace heddle::lease {
@@ -18,12 +18,15 @@ class Slot {
 
   /// What the machine's slots are held by.
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Why this job must wait, though others of the machine need not; empty if it need not. Memory
-  /// and disk hold back no job that has begun, and none on an idle machine.
-  [[nodiscard]] std::string own_obstacle() const;
-  /// Why the machine has no slot for it, if `ahead` others get one first; empty if it has.
-  [[nodiscard]] std::string obstacle(std::size_t ahead) const;
-  [[nodiscard]] bool is_held() const { return held_; }
+  [[nodiscard]] std::size_t limit() const { return rule_.machine_slots; }
+  /// What is short of memory and disk; empty if nothing. This can hang on a network file system, so
+  /// it is not asked under a guard.
+  [[nodiscard]] std::string shortage() const;
+  /// Why this job must wait, though others of the machine need not; empty if it need not. A
+  /// `shortage` holds back no job that has begun, and none on an idle machine.
+  [[nodiscard]] std::string own_obstacle(const std::string& shortage) const;
+  /// Why the machine has no slot for it; empty if it has.
+  [[nodiscard]] std::string obstacle(const Turn& turn) const;
   [[nodiscard]] bool was_held() const { return was_held_; }
 
   /// Under a guard.

@@ -39,6 +39,7 @@ std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
     const auto probe = gpu::open_probe(gpu);
     const auto occupancy = probe->occupancy();
     status.fault = probe->fault();
+    status.uncorrected_errors = probe->uncorrected_errors();
     status.sensors = probe->sensors();
     status.memory_used = occupancy.memory_used;
     if (!occupancy.workers().empty())

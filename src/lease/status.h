@@ -21,6 +21,7 @@ struct GpuStatus {
   /// Those who wait for it, the first first.
   std::vector<Ticket> queue;
   std::optional<std::size_t> memory_used;
+  std::optional<std::size_t> uncorrected_errors;
   gpu::Sensors sensors;
 };
 

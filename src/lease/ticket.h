@@ -30,12 +30,15 @@ struct Ticket {
   Strings candidates;
   /// The name of the slots of which it needs one now, if any.
   std::string slots;
+  /// How many of those it takes the machine to have.
+  std::size_t slot_limit = 0;
   /// Its job has begun, and so gets a slot before any that has not.
   bool resuming = false;
 
   Strings held;
-  /// `Occupancy::unowned_memory` of each of those when it got them.
+  /// The unowned memory and the uncorrected errors of each of those when it got them.
   std::vector<std::optional<std::size_t>> memory_before;
+  std::vector<std::optional<std::size_t>> errors_before;
 
   // The rest is not stored: the file's name and the kernel tell it.
   /// Names sort in the order of arrival.
@@ -64,9 +67,11 @@ struct Ticket {
     field("wants", self.wants);
     field("candidates", self.candidates);
     field("slots", self.slots);
+    field("slot_limit", self.slot_limit);
     field("resuming", self.resuming);
     field("held", self.held);
     field("memory_before", self.memory_before);
+    field("errors_before", self.errors_before);
   }
 };
 

@@ -1,5 +1,11 @@
 #include "protocol/channel.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
@@ -14,6 +20,7 @@ constexpr std::size_t kFlushAbove = std::size_t{32} * 1024;
 }  // namespace
 
 void Channel::send(FrameType type, std::string_view payload) {
+  if (type == FrameType::log && outgoing_.size() > kMaxPayload) return;
   outgoing_ += static_cast<char>(type);
   for (const unsigned shift : {24U, 16U, 8U, 0U})
     outgoing_ += static_cast<char>(payload.size() >> shift);
@@ -21,9 +28,26 @@ void Channel::send(FrameType type, std::string_view payload) {
   if (outgoing_.size() > kFlushAbove) flush();
 }
 
+void Channel::wait_only_until(std::function<Instant()> limit) {
+  limit_ = std::move(limit);
+  ::fcntl(out_, F_SETFL, ::fcntl(out_, F_GETFL) | O_NONBLOCK);
+}
+
 void Channel::flush() {
-  writable_ = writable_ && write_all(out_, outgoing_);
-  outgoing_.clear();
+  std::string_view rest = outgoing_;
+  while (writable_ && !rest.empty()) {
+    if (const auto written = ::write(out_, rest.data(), rest.size()); written >= 0) {
+      rest.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      const Instant limit = limit_ ? limit_() : kNever;
+      if (now() >= limit) break;
+      pollfd entry{out_, POLLOUT, 0};
+      ::poll(&entry, 1, milliseconds_until(limit));
+    } else {
+      writable_ = errno == EINTR;
+    }
+  }
+  outgoing_.erase(0, writable_ ? outgoing_.size() - rest.size() : outgoing_.size());
 }
 
 bool Channel::receive() {

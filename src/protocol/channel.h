@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/clock.h"
 
 namespace heddle::protocol {
 
@@ -40,6 +43,9 @@ class Channel {
   /// Frames are gathered until `flush`. Once the other side is gone they are dropped.
   void send(FrameType type, std::string_view payload = {});
   void flush();
+  /// From now on `flush` waits for a reader that has stalled only until the moment that `limit`
+  /// gives. What is not written stays gathered, but for log bytes beyond 64 MiB.
+  void wait_only_until(std::function<Instant()> limit);
 
   /// Reads once, waiting if there is nothing yet. False at the end of input.
   [[nodiscard]] bool receive();
@@ -54,6 +60,7 @@ class Channel {
   std::string incoming_;
   std::size_t consumed_ = 0;
   bool writable_ = true;
+  std::function<Instant()> limit_;
 };
 
 /// Tells this executable from any other build. Both ends of a channel must be the same build.

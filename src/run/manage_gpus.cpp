@@ -17,6 +17,11 @@ Strings ids_named(const std::string& config_file, const Strings& names) {
   const auto quarantined = lease::read_quarantine();
   Strings ids;
   for (const auto& name : names) {
+    const auto before = ids.size();
+    for (const auto& gpu : inventory.gpus) {
+      if (gpu.card == name && !name.empty()) ids.push_back(gpu.id);
+    }
+    if (ids.size() > before) continue;
     const bool is_id = quarantined.contains(name) || has(protocol::ids_of(inventory.hidden), name);
     ids.push_back(is_id ? name : inventory.find(name).id);
   }

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,15 +67,8 @@ fleet::LocalGpus::Offer find_gpus(const LeaseRequest& request,
   required.add_vendor("");
   auto offer = gpus.offer(required, wanted);
   offer.request.share = request.share;
-  offer.request.health_check = settings.health_check;
+  offer.request.health_check = settings.usable_health_check();
   return offer;
-}
-
-/// The terminal sends its own signals to the command too, which shares this process's group.
-bool came_from_the_terminal(int signal) {
-  const Fd terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
-  return (signal == SIGINT || signal == SIGQUIT) && terminal &&
-         ::tcgetpgrp(terminal.get()) == ::getpgrp();
 }
 
 int run_to_its_end(const Command& command, const SignalQueue& signals) {
@@ -87,8 +79,7 @@ int run_to_its_end(const Command& command, const SignalQueue& signals) {
     std::array<pollfd, 2> entries = {{{exits.fd(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
     ::poll(entries.data(), entries.size(), -1);
     // Its pid stays taken until it is reaped below.
-    if (const int signal = signals.take(); signal != 0 && !came_from_the_terminal(signal))
-      ::kill(child, signal);
+    while (const int signal = signals.take_personal()) ::kill(child, signal);
     static_cast<void>(exits.take());
     for (siginfo_t exited{};
          ::waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
@@ -115,10 +106,11 @@ int run_with(lease::Lease& lease, Command command, const SignalQueue& signals) {
   } catch (const Error& error) {
     say(error.what());
   }
-  const auto report = lease.release(end_descendants(kLeftoverGraceSeconds, [&](const auto& child) {
+  const auto survivors = end_descendants(kLeftoverGraceSeconds, [&](const auto& child) {
     return std::ranges::find(inherited_children, child.pid, &ProcessInfo::pid) ==
            inherited_children.end();
-  }));
+  });
+  const auto report = lease.release(survivors, [&] { return signals.take() != 0; });
   remove_tree(scratch);
   for (const auto& warning : report.warnings) say(warning);
   for (const auto& gpu : report.quarantined) say(report::describe(gpu));
@@ -143,7 +135,7 @@ int run_under_lease(const LeaseRequest& request) {
     throw Error(cat("cannot lease a GPU: ", fault, "; ", lease::lock_folder_remedy()));
 
   auto watched = cancelling_signals();
-  watched.push_back(SIGQUIT);
+  watched.insert(watched.end(), {SIGQUIT, SIGUSR1, SIGUSR2});
   const SignalQueue signals(watched);
   TerminalWaiter waiter(signals);
   lease::LockFolder folder;

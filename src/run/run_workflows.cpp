@@ -95,7 +95,7 @@ protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sou
   spec.gpus = job.placement.lease;
   spec.gpus.share = request.share_gpu;
   spec.gpus.steps = project.settings.steps("gpu-steps", program.file, job.written->id);
-  spec.gpus.health_check = project.machine.health_check;
+  if (spec.gpus.count > 0) spec.gpus.health_check = project.machine.usable_health_check();
   spec.program = std::move(program);
   return spec;
 }

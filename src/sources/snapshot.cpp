@@ -37,7 +37,8 @@ class Snapshotter {
   }
 
   [[nodiscard]] std::string of_plain_folder() const {
-    if (!exists(store_ + "/HEAD")) Git(store_).run({"init", "--quiet", "--bare", "--template="});
+    if (const auto lock = lock_file(store_ + "/init.lock"); !exists(store_ + "/HEAD"))
+      Git(store_).run({"init", "--quiet", "--bare", "--template="});
     const StringMap variables = {{"GIT_DIR", store_}, {"GIT_WORK_TREE", repository_.root}};
     const auto listing = Git(repository_.root, variables).run(Status::arguments());
     return commit(repository_.root,

@@ -17,6 +17,7 @@ class Admission : private lease::Claim::Waiter {
 
   /// Waits for a slot and those GPUs, or for a cancel. The job's timeout stands still meanwhile.
   [[nodiscard]] lease::Claim::Outcome claim(const protocol::GpuRequest& gpus);
+  [[nodiscard]] bool is_aborted() { return interrupts_.check() == Interrupts::Level::abort; }
   void leave() { slot_.reset(); }
 
  private:

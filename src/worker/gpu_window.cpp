@@ -91,7 +91,7 @@ void GpuWindow::close(const std::vector<pid_t>& survivors) {
   if (!lease_) return;
   if (telemetry_) telemetry_->stop();
   log_.flush();
-  auto report = lease_->release(survivors);
+  auto report = lease_->release(survivors, [&] { return admission_.is_aborted(); });
   lease_.reset();
   for (auto& warning : report.warnings) log_.warn(std::move(warning));
   for (auto& gpu : report.quarantined) log_.report(std::move(gpu));

@@ -106,6 +106,8 @@ int serve_one_job(int in, int out) {
   channel.send(protocol::FrameType::hello, protocol::build_id());
   const auto spec = receive_job(channel);
   Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
+  // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
+  channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
   JobLog log(channel);
   for (const auto& secret : spec.masks) log.secrets().add(secret);
 
@@ -131,6 +133,7 @@ int serve_one_job(int in, int out) {
     workspace->keep();
     if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
   }
+  channel.wait_only_until(nullptr);
   log.report(std::move(finished));
   log.flush();
   return 0;

@@ -102,7 +102,33 @@ TEST_F(GpuHealth, MemoryThatADeadHolderTookIsMissedByTheNextTaker) {
   dead.finish();
   const auto next = heddle("lease -- true");
   EXPECT_EQ(next.code, 3);
-  EXPECT_THAT(next.err, HasSubstr("2 GiB of its memory did not come back after a job that died"));
+  EXPECT_THAT(next.err,
+              HasSubstr("2 GiB of its memory did not come back (found after a job that died)"));
+}
+
+TEST_F(GpuHealth, TheNextTakerChecksWhatADeadHolderCouldNot) {
+  configure(R"(hosts: {local: {health-check: 'test ! -e "$GPU/broken"'}})");
+  for (const auto& [file, reason] :
+       StringMap{{"ecc", "3 uncorrected ECC errors"}, {"broken", "health check ended"}}) {
+    Background dead(*this, cat("heddle lease -- sh -c 'echo 3 > \"$GPU/", file,
+                               "\"; echo started; sleep 100'"));
+    dead.await("started");
+    dead.signal(SIGKILL);
+    dead.finish();
+    EXPECT_THAT(heddle("lease -- true").err, HasSubstr(reason));
+    shell(R"(rm -f "$GPU/broken"; heddle gpus clear 0)");
+  }
+  EXPECT_THAT(heddle("doctor").out, HasSubstr("3 uncorrected ECC errors since"));
+}
+
+TEST_F(GpuHealth, HeavyWorkThatAlsoDrawsIsWorkAndALeaseDoesNotWaitForTheOneAroundIt) {
+  EXPECT_EQ(
+      heddle(R"(lease -- sh -c 'echo $$ 1000 > "$GPU/compute"; heddle lease -- echo inner')").log(),
+      "inner\n");
+  const Background trainer(*this, "await never");
+  for (const char* list : {"gpu0/graphics", "gpu0/compute"})
+    set_nvml(list, cat(trainer.pid(), " 30000000000"));
+  EXPECT_THAT(gpus("state"), ElementsAre("busy"));
 }
 
 TEST_F(GpuHealth, AGpuThatBrokeBetweenJobsIsPassedOver) {
@@ -168,6 +194,16 @@ TEST_F(Quarantine, TheHealthCheckRunsForEachGpuOfTheJob) {
   EXPECT_THAT(trace(), ElementsAre("GPU-a GPU-a", "GPU-b GPU-b"));
   EXPECT_THAT(gpus("state"), ElementsAre("free", "quarantined", "free"));
   EXPECT_EQ(heddle("doctor").code, 1);
+}
+
+TEST_F(Quarantine, AnInterruptedHealthCheckIsNoVerdict) {
+  declare(1, R"(health-check: echo checking >> "$TRACE"; sleep 100)");
+  Background lease(*this, "heddle lease -- true");
+  await("checking");
+  lease.signal(SIGTERM);
+  EXPECT_EQ(lease.finish(), 0);
+  EXPECT_THAT(lease.log(), HasSubstr("its health check was interrupted"));
+  EXPECT_THAT(gpus("state"), ElementsAre("free"));
 }
 
 TEST_F(Quarantine, OutlastsARebootAndSoDoesItsEnd) {

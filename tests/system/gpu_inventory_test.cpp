@@ -90,6 +90,38 @@ TEST_F(Nvidia, OneLostOrDeniedCardDoesNotHideTheOthers) {
               ElementsAre(HasSubstr("GPU 0 has fallen off the bus")));
 }
 
+TEST_F(Nvidia, IndicesCountCardsAlsoLostOnesAndThoseInMigMode) {
+  install_nvidia(3);
+  set_nvml("gpu0/status", "15");
+  set_nvml("gpu1/mig", "1 1");
+  set_nvml("gpu1/mig0/uuid", "MIG-0");
+  set_nvml("gpu1/mig1/uuid", "MIG-1");
+  EXPECT_EQ(heddle("lease --label h100 -- printenv HEDDLE_GPUS").out, "GPU-c\n");
+  for (const auto& [value, ids] : StringMap{{"0,2", "GPU-c"},
+                                            {"1", "MIG-0, MIG-1"},
+                                            {"GPU-b", "MIG-0, MIG-1"},
+                                            {"MIG-1", "MIG-1"},
+                                            {"3", ""}}) {
+    environment["CUDA_VISIBLE_DEVICES"] = value;
+    EXPECT_EQ(join(gpus("id")), ids) << value;
+  }
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  shell(
+      R"(heddle lease --gpu MIG-0 -- sh -c 'echo 8 79 4294967295 > "$NVML_STAND_IN/gpu1/events"')");
+  EXPECT_THAT(gpus("state"), ElementsAre("quarantined", "quarantined", "free"));
+  shell("heddle gpus clear GPU-b");
+  EXPECT_THAT(gpus("state"), Each("free"));
+}
+
+TEST_F(Nvidia, ADeclaredCardThatIsLostIsQuarantined) {
+  install_nvidia(2);
+  declare(2);
+  set_nvml("gpu0/status", "15");
+  const auto outcome = heddle("lease -- printenv HEDDLE_GPUS");
+  EXPECT_EQ(outcome.out, "GPU-b\n");
+  EXPECT_THAT(outcome.err, HasSubstr("GPU-a is now quarantined"));
+}
+
 TEST_F(Nvidia, OnlyTheGpusThatHeddleWasGivenAreHandedOut) {
   install_nvidia(4);
   environment["CUDA_VISIBLE_DEVICES"] = "2,GPU-d";
@@ -217,12 +249,15 @@ TEST(Gpus, DeclaredOnesAreCompletedAndChecked) {
                  {"gpus: [{id: a, arch: hopper}]", "write it as sm_90"},
                  {"gpus: [{id: a, vendor: amd, arch: sm_90}]", "no architecture of the vendor"},
                  {"gpus: [{id: a, memory: 80}]", "a number and a unit"},
-                 {"health-check: /no/such/check", "is no program"}}) {
+                 {"health-check: /no/such/check", "is no program"},
+                 {"health-check: no-such-check --quick", "is not on PATH"}}) {
     project.configure(cat("hosts: {local: {", setting, "}}"));
-    const auto outcome = project.heddle("gpus");
+    const auto outcome = project.heddle("lease -- true");
     EXPECT_EQ(outcome.code, 2);
     EXPECT_THAT(outcome.err, HasSubstr(complaint));
   }
+  project.configure("hosts: {local: {health-check: /no/such/check}}");
+  EXPECT_EQ(project.heddle("gpus").code, 0);
 }
 
 }  // namespace

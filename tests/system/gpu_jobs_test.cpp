@@ -107,6 +107,22 @@ TEST_F(GpuJobs, OthersAreToldWhichJobHoldsTheGpuAndCanBeCancelled) {
   EXPECT_EQ(first.finish(), 0);
 }
 
+TEST_F(GpuJobs, ARunThatIsStoppedStillTimesOutAndLetsGo) {
+  declare(1);
+  write_workflow(R"(on: push
+jobs:
+  test: {runs-on: gpu, timeout-minutes: 0.03, steps: [run: echo holding; await end; seq 3000000; sleep 100]}
+)");
+  Background run(*this, "heddle run -q");
+  run.await("==> ");
+  run.signal(SIGSTOP);
+  go("end");
+  EXPECT_EQ(heddle("lease -- true").code, 0);
+  run.signal(SIGCONT);
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), HasSubstr("timed out"));
+}
+
 TEST_F(GpuJobs, HoldTheGpuOnlyForTheSpanOfGpuSteps) {
   declare(1);
   write("../bin/note",

@@ -94,9 +94,9 @@ TEST_F(Lease, ASignalReachesTheCommandAndNothingOutlivesIt) {
   declare(1);
   Background leased(
       *this,
-      R"(heddle lease -- sh -c 'trap "exit 9" TERM; setsid sleep 100 & echo $! started; wait')");
+      R"(heddle lease -- sh -c 'trap "exit 9" USR1; setsid sleep 100 & echo $! started; wait')");
   leased.await("started");
-  leased.signal(SIGTERM);
+  leased.signal(SIGUSR1);
   EXPECT_EQ(leased.finish(), 9);
   EXPECT_FALSE(is_running(words(leased.log()).at(0)));
 }

@@ -81,7 +81,7 @@ TEST_F(Running, RunsAtTheSameTimeShareNoNumberOrWorkspace) {
 - run: |
     echo "$GITHUB_RUN_NUMBER $(basename "$(dirname "$RUNNER_TEMP")")" >> "$TRACE"
     until [ "$(wc -l < "$TRACE")" = 3 ]; do sleep 0.02; done)yaml");
-  project.commit();
+  project.shell("rm -r .git");  // so that they also make the snapshot store at the same time
   project.shell(R"(for _ in 1 2 3; do "$HEDDLE" run --concurrent-jobs 3 & done; wait)");
   EXPECT_EQ(project.shell(R"(for n in 1 2; do cut -d' ' -f$n "$TRACE" | sort | xargs; done)"),
             "1 2 3\n0 1 2");

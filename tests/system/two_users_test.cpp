@@ -133,7 +133,8 @@ sleep 0.03
     int kills = 0;
     const auto is_over = [](const Background& run) { return !is_running(cat(run.pid())); };
     for (const Instant end = now() + 100; !std::ranges::all_of(runs, is_over) && now() < end;
-         ::poll(nullptr, 0, 100)) {
+         ::poll(nullptr, 0, 30)) {
+      if (std::cmp_less(trace().size(), kills * 4)) continue;  // whatever the machine's speed
       const auto number = random() % kRuns;
       const auto family = family_of(std::next(runs.begin(), static_cast<long>(number))->pid());
       if (family.size() < 2) continue;
@@ -181,6 +182,12 @@ TEST_F(Storm, TwoHundredJobsNeverShareAGpu) {
     ASSERT_EQ(parts[0], "ran") << line;
     EXPECT_EQ(cat(parts.size() - 2), parts[1]) << line;
   }
+  // A third of the jobs want all four GPUs. If they were starved, they would come last.
+  const auto lines = trace();
+  ASSERT_GT(lines.size(), 100U);
+  EXPECT_GE(std::count_if(lines.begin(), lines.begin() + 60,
+                          [](const std::string& line) { return line.starts_with("ran 4"); }),
+            10);
   EXPECT_TRUE(eventually([&] { return join(gpus("state")) == "free, free, free, free"; }));
   for (const std::size_t user : {0U, 1U})
     EXPECT_EQ(shell(as(user, "heddle lease --gpus 4 -- printenv HEDDLE_GPUS")),

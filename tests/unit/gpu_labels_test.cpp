@@ -90,14 +90,18 @@ TEST(GpuLabels, ThoseOfRealProjects) {
 }
 
 TEST(GpuLabels, WordsThatOnlyLookLikeAGpu) {
-  expect_readings({{"linux-amd64-cpu8", "no GPU, X64"},
-                   {"azure-linux-scale-rocm", "no GPU"},
-                   {"aws-linux-scale-rocm-prod", "no GPU"},
-                   {"linux-mi325-gpu-rocm-cpu-sandbox", "no GPU"},
-                   {"self-hosted,amd,cpu", "no GPU"},
-                   {"ubuntu-22.04-no-gpu", "no GPU"},
-                   {"team-p3,c5.4xlarge,x100,small", "no GPU"},
-                   {"ship-mirror-smoke", "no GPU"}});
+  expect_readings(
+      {{"linux-amd64-cpu8", "no GPU, X64"},
+       {"azure-linux-scale-rocm", "no GPU"},
+       {"aws-linux-scale-rocm-prod", "no GPU"},
+       {"linux-mi325-gpu-rocm-cpu-sandbox", "no GPU"},
+       {"self-hosted,amd,cpu", "no GPU"},
+       {"ubuntu-22.04-no-gpu", "no GPU"},
+       {"team-p3,c5.4xlarge,x100,small", "no GPU"},
+       {"ship-mirror-smoke", "no GPU"},
+       {"linux.t4g.xlarge,ubuntu-22.04-amd,amd-zen4,k8s-runner-pvc,ampere-altra", "no GPU"},
+       {"no-nvidia,gpu=false,cuda-builder-cpu32", "no GPU"},
+       {"gpu,intel-xeon,amd-epyc,driver-r535,x11", "1 GPU"}});
 }
 
 TEST(GpuLabels, NumbersThatAreAndAreNotCounts) {
@@ -105,6 +109,12 @@ TEST(GpuLabels, NumbersThatAreAndAreNotCounts) {
                    {"n3-H100x4", "4 NVIDIA H100 GPUs"},
                    {"2x-a100", "2 NVIDIA A100 GPUs"},
                    {"4-gpu-runner", "4 GPUs"},
+                   {"linux-8-gpu", "8 GPUs"},
+                   {"rocky-8-gpu", "1 GPU"},
+                   {"2xgpu", "2 GPUs"},
+                   {"gpu-x4", "4 GPUs"},
+                   {"a3-highgpu-8g", "8 GPUs"},
+                   {"p6-b200.48xlarge", "8 NVIDIA B200 GPUs"},
                    {"a100-80", "1 NVIDIA A100 GPU"},
                    {"v100-16", "1 NVIDIA V100 GPU"},
                    {"gpu-t4-4-core", "1 NVIDIA T4 GPU"},
@@ -120,6 +130,15 @@ TEST(GpuLabels, AModelThatIsUnknownIsStillAModel) {
   expect_readings({{"self-hosted,gpu,r300", "1 R300 GPU"},
                    {"nvidia-vr200-2", "2 NVIDIA VR200 GPUs"},
                    {"linux-amd64-gpu-rubin-latest-1", "1 NVIDIA RUBIN GPU, X64"},
+                   {"gpu,2080", "1 2080 GPU"},
+                   {"gpu,rdna3", "1 AMD gfx11XX GPU"},
+                   {"gfx9", "1 AMD gfx9XX GPU"},
+                   {"gpu,hopper", "1 NVIDIA sm_90 GPU"},
+                   {"sm-90", "1 NVIDIA sm_90 GPU"},
+                   {"h100sxm5", "1 NVIDIA H100 GPU"},
+                   {"h100nvl", "1 NVIDIA H100NVL GPU"},
+                   {"Standard_NC6s_v3", "1 NVIDIA GPU"},
+                   {"ct6e-44-1tpu", "1 accelerator of another vendor"},
                    {"mi450x", "1 AMD MI450X GPU"},
                    {"rtx-pro-6000", "1 NVIDIA RTXPRO6000 GPU"},
                    {"rtx-4070-ti", "1 NVIDIA RTX4070TI GPU"},

@@ -43,6 +43,15 @@ TEST(LeaseQueue, ASlotIsKeptOnlyForThoseWhoCanUseIt) {
   EXPECT_EQ(lease::turn_of(begun, {cpu_job}, {}).ahead_for_slot, 0U);
 }
 
+TEST(LeaseQueue, ARunWithMoreSlotsWaitsBehindOneWithFewer) {
+  auto modest = ticket(1, 0, {});
+  auto greedy = ticket(2, 0, {});
+  modest.slot_limit = 2;
+  greedy.slot_limit = 8;
+  EXPECT_EQ(lease::turn_of(greedy, {modest}, {}).slot_limit, 2U);
+  EXPECT_EQ(lease::turn_of(greedy, {}, {}).slot_limit, 8U);
+}
+
 Strings some_gpus() {
   Strings names;
   for (const char* name : {"a", "b", "c", "d", "e"}) {
