@@ -14,6 +14,7 @@ using protocol::JobWaiting;
 constexpr double kPollSeconds = 0.2;
 constexpr double kEagerPollSeconds = 0.02;
 constexpr double kCourtesySeconds = 0.01;
+constexpr double kFarBackSeconds = 2;
 
 /// "A, B: held by x; C: free".
 std::string group_by_state(const std::vector<std::pair<std::string, std::string>>& states) {
@@ -74,11 +75,7 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
       quiet_until = now() + quiet_seconds;
       quiet_seconds = std::min(quiet_seconds * 2, 60.0);
     }
-    const bool eager = sweeper_.is_busy() || folder_.bell() < 0;
-    if (!waiter.sleep(folder_.bell(), now() + (eager ? kEagerPollSeconds : kPollSeconds))) break;
-    // A ring wakes everyone, and the one whose turn it is should get the processor first.
-    if (far_back_ && !waiter.sleep(-1, now() + kCourtesySeconds)) break;
-    folder_.hush();
+    if (!rest(waiter)) break;
   }
   folder_.stop_listening();
   ticket_.reset();
@@ -86,6 +83,27 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
     for (const auto& item : outcome.lease->items()) item.probe->watch_for_errors();
   }
   return outcome;
+}
+
+// A ring wakes everyone, and each look reads every ticket. So those whose turn it cannot be let the
+// others look first, and those far back look only now and then.
+bool Claim::rest(Waiter& waiter) {
+  const auto gpus = candidates_.size();
+  const auto is_far_back = [&] {
+    return gpus > 0 && ahead_.size() >= 2 * gpus && !sweeper_.is_busy() &&
+           std::all_of(ahead_.end() - static_cast<std::ptrdiff_t>(2 * gpus), ahead_.end(),
+                       [&](const std::string& name) { return is_alive(folder_, name); });
+  };
+  const bool eager = sweeper_.is_busy() || folder_.bell() < 0;
+  const Instant look_at = now() + kFarBackSeconds;
+  do {
+    if (!waiter.sleep(folder_.bell(), now() + (eager ? kEagerPollSeconds : kPollSeconds)))
+      return false;
+    if (gpus > 0 && ahead_.size() >= gpus && !waiter.sleep(-1, now() + kCourtesySeconds))
+      return false;
+    folder_.hush();
+  } while (now() < look_at && is_far_back());
+  return true;
 }
 
 // A driver or a home folder can be slow or hang, so neither is asked under the guard. The ticket
@@ -117,7 +135,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
                             printable(folder_.files().path()), "; lslocks shows which")};
     }
     const auto turn = look(quarantined);
-    far_back_ = !candidates_.empty() && turn.ahead_for_gpus >= candidates_.size();
+    ahead_ = turn.ahead_for_gpus;
     if (auto why = obstacle(turn, shortage)) {
       publish();
       return why;
@@ -235,7 +253,7 @@ std::optional<JobWaiting> Claim::obstacle(const Turn& turn, const std::string& s
   }
   Strings parts = {group_by_state(states)};
   if (states.empty()) parts.clear();
-  if (turn.ahead_for_gpus > 0) parts.push_back(cat(turn.ahead_for_gpus, " ahead in the queue"));
+  if (!ahead_.empty()) parts.push_back(cat(ahead_.size(), " ahead in the queue"));
   return JobWaiting{cat("waiting for ", count_of(request_.count, "GPU"), ": ", join(parts, "; ")),
                     true};
 }

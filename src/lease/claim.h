@@ -58,6 +58,8 @@ class Claim {
 
   /// Returns what it waits for; nothing once `outcome` is final.
   [[nodiscard]] std::optional<protocol::JobWaiting> attempt(Waiter& waiter, Outcome& outcome);
+  /// Until the next attempt is worth making. False to give up.
+  [[nodiscard]] bool rest(Waiter& waiter);
   static void examine(Candidate& candidate, Waiter& waiter);
   [[nodiscard]] bool inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter);
   /// Under a guard, as are those below.
@@ -76,8 +78,8 @@ class Claim {
   std::unique_ptr<OwnTicket> ticket_;
   Sweeper sweeper_;
   std::vector<Candidate> candidates_;
-  /// At the last look, enough others were ahead to take every candidate.
-  bool far_back_ = false;
+  /// `Turn::ahead_for_gpus` at the last look.
+  Strings ahead_;
 };
 
 /// Why `count` of these GPUs can never be had, with the remedy; empty if they can.

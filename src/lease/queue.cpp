@@ -37,7 +37,7 @@ Turn turn_of(const Ticket& own, const std::vector<Ticket>& others, std::set<std:
     if (!other.is_waiting() || !other.awake) continue;
     const bool earlier = other.name < own.name;
     if (!earlier && !std::exchange(served, true)) turn.gpus = serve(own, taken);
-    if (earlier && compete(other, own)) ++turn.ahead_for_gpus;
+    if (earlier && compete(other, own)) turn.ahead_for_gpus.push_back(other.name);
     const bool ready = serve(other, taken).has_value();
     const bool goes_first = other.resuming == own.resuming ? earlier : other.resuming;
     if (!ready || !goes_first || own.slots.empty() || other.slots != own.slots) continue;

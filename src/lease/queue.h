@@ -13,8 +13,8 @@ namespace heddle::lease {
 struct Turn {
   /// The GPUs that the ticket may take now; nothing if it must wait for them.
   std::optional<Strings> gpus;
-  /// Earlier tickets that want some of the same GPUs.
-  std::size_t ahead_for_gpus = 0;
+  /// The names of earlier tickets that want some of the same GPUs, the first first.
+  Strings ahead_for_gpus;
   /// Tickets that lack only a slot, and get one first.
   std::size_t ahead_for_slot = 0;
   /// The lowest limit of those and of this one: a run that allows itself more must not starve them.

@@ -43,7 +43,7 @@ std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own)
   for (const auto& name : folder.files().names(kPrefix)) {
     if (name == own || name.size() != kPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
     // An owner removes its file first, so one that is there after this has said no is left over.
-    const bool alive = folder.holders(sign_of_life(name.substr(name.size() - kTokenSize))) > 0;
+    const bool alive = is_alive(folder, name);
     const auto entry = folder.files().read(name);
     if (!entry) continue;
     Ticket ticket;
@@ -62,6 +62,10 @@ std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own)
     tickets.push_back(std::move(ticket));
   }
   return tickets;
+}
+
+bool is_alive(const LockFolder& folder, const std::string& name) {
+  return folder.holders(sign_of_life(name.substr(name.size() - kTokenSize))) > 0;
 }
 
 Strings enclosing_leases() {

@@ -78,6 +78,9 @@ struct Ticket {
 /// All but the one called `own`, in the order of arrival.
 [[nodiscard]] std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own = "");
 
+/// Whether the owner of the ticket with this name lives. It costs one system call.
+[[nodiscard]] bool is_alive(const LockFolder& folder, const std::string& name);
+
 /// The tokens of the leases under which this process runs, the innermost last.
 [[nodiscard]] Strings enclosing_leases();
 

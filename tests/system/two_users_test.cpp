@@ -111,7 +111,7 @@ for gpu in ${HEDDLE_GPUS//,/ }; do
   flock -n $lock || echo "twice $gpu" >> "$TRACE"
 done
 echo "ran $1 $HEDDLE_GPUS" >> "$TRACE"
-setsid sleep 3 &
+setsid sleep 1 &
 sleep 0.03
 )");
     shell("cd ../public && touch GPU-a GPU-b GPU-c GPU-d");

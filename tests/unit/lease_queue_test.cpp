@@ -22,7 +22,7 @@ TEST(LeaseQueue, AnEarlierWishForManyIsNotOvertaken) {
   const auto many = ticket(1, 2, {"a", "b"});
   const auto turn = lease::turn_of(ticket(2, 1, {"a", "b"}), {many}, {"a"});
   EXPECT_EQ(turn.gpus, std::nullopt);
-  EXPECT_EQ(turn.ahead_for_gpus, 1U);
+  EXPECT_EQ(turn.ahead_for_gpus, Strings{many.name});
   EXPECT_EQ(lease::turn_of(ticket(2, 1, {"b", "c"}), {many}, {"a"}).gpus, Strings{"c"});
 }
 
