@@ -8,10 +8,11 @@ build:
 	@cmake --build build --target heddle
 
 demo: build
-	build/heddle run -C examples/matmul
+	@scripts/install-packages.sh run
+	@scripts/demo.sh
 
 test-build:
-	@scripts/install-packages.sh build test
+	@scripts/install-packages.sh build run test containers
 	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING \
 		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" >/dev/null
 	@cmake --build build
@@ -32,7 +33,7 @@ format:
 	@scripts/lint.sh --format
 
 bench: build
-	@scripts/install-packages.sh bench
+	@scripts/install-packages.sh run bench containers
 	@bench/run.sh
 
 clean:

@@ -4,8 +4,14 @@ set -euo pipefail
 
 packages_of() {
   case $1 in
-    build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev ;;
+    build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
+      libarchive-dev libzstd-dev zlib1g-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux ;;
+    run) echo bubblewrap ;;
+    containers)
+      echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \
+        slirp4netns git-lfs
+      ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck ;;
     bench) echo hyperfine jq time iproute2 util-linux ;;
     *) echo "unknown group: $1" >&2 && return 2 ;;
@@ -17,6 +23,9 @@ for group in "$@"; do
   list=$(packages_of "$group")
   read -ra names <<<"$list"
   wanted+=("${names[@]}")
+  if [[ $group == containers ]]; then
+    PATH=$PATH:/usr/sbin command -v dockerd >/dev/null || wanted+=(docker.io)
+  fi
   # These two often come from elsewhere, and any copy will do.
   if [[ $group == test ]]; then
     command -v node >/dev/null || wanted+=(nodejs)

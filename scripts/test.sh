@@ -9,6 +9,9 @@ if (($# == 0)); then
   export HEDDLE_TEST_PWSH
 fi
 
+HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
+export HEDDLE_TEST_IMAGES
+
 wrapper=(scripts/isolated.sh)
 if ! scripts/isolated.sh true; then
   echo "Cannot make a private network here; the tests that need one are skipped."
@@ -16,7 +19,7 @@ if ! scripts/isolated.sh true; then
 fi
 
 log=build/ctest.log
-"${wrapper[@]}" ctest --test-dir build --parallel "$(($(nproc) * 2))" --timeout 120 --no-tests=error \
+"${wrapper[@]}" ctest --test-dir build --parallel "$(($(nproc) * 2))" --timeout 240 --no-tests=error \
   --output-on-failure "$@" | tee "$log" | grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
 status=${PIPESTATUS[0]}
 

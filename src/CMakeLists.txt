@@ -1,5 +1,8 @@
 # A worker needs only glibc on its host, so every other library is linked statically.
 find_library(YAML_LIBRARY libyaml.a REQUIRED)
+find_library(ARCHIVE_LIBRARY libarchive.a REQUIRED)
+find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
+find_library(DEFLATE_LIBRARY libz.a REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(CLI11 REQUIRED)
@@ -24,25 +27,41 @@ heddle_folder(base PRIVATE OpenSSL::Crypto)
 heddle_folder(expr USES base)
 heddle_folder(workflow USES expr PRIVATE ${YAML_LIBRARY})
 heddle_folder(protocol USES workflow)
+heddle_folder(blobs USES protocol PRIVATE OpenSSL::Crypto ${DEFLATE_LIBRARY})
 heddle_folder(gpu USES protocol PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 heddle_folder(lease USES gpu)
+heddle_folder(downloads USES protocol)
+heddle_folder(isolation USES protocol)
+
+set(packaging ${PROJECT_SOURCE_DIR}/packaging)
+file(READ ${packaging}/Containerfile RUNNER_CONTAINERFILE)
+file(READ ${packaging}/apparmor-bwrap APPARMOR_PROFILE)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             ${packaging}/Containerfile ${packaging}/apparmor-bwrap)
+configure_file(isolation/shipped_files.cpp.in shipped_files.cpp @ONLY)
+target_sources(heddle_isolation PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp)
 
 # The worker.
 heddle_folder(exec USES base)
-heddle_folder(builtins USES protocol)
-heddle_folder(worker USES builtins exec lease)
+heddle_folder(toolkit USES blobs)
+
+heddle_folder(builtins USES blobs PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
+# Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
+target_link_options(heddle_builtins INTERFACE LINKER:--gc-sections)
+heddle_folder(worker USES builtins exec lease toolkit)
+heddle_folder(warden USES downloads isolation worker)
 
 # The coordinator.
 heddle_folder(config USES gpu)
 heddle_folder(plan USES protocol)
 heddle_folder(sources USES plan)
-heddle_folder(store USES protocol)
-heddle_folder(fleet USES lease plan)
+heddle_folder(store USES blobs)
+heddle_folder(fleet USES isolation lease plan)
 heddle_folder(lint USES config gpu plan PRIVATE Threads::Threads)
 heddle_folder(report USES fleet lint store)
-heddle_folder(run USES report sources)
+heddle_folder(run USES downloads report sources)
 
-heddle_folder(cli USES run worker PRIVATE CLI11::CLI11)
+heddle_folder(cli USES run warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(heddle main.cpp)

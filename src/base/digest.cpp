@@ -47,6 +47,21 @@ std::string sha256_of_file(const std::string& path) {
   return hash.finish();
 }
 
+std::string sha256_of_tree(const std::string& folder) {
+  std::string listing;
+  for (const auto& name : list_directory(folder)) {
+    const auto path = cat(folder, '/', name);
+    if (name == ".git") continue;
+    listing += cat(name, '\0', ::access(path.c_str(), X_OK) == 0 ? 'x' : '-');
+    if (is_symlink(path)) {
+      listing += sha256(relative_path(real_path(path), folder));
+    } else if (is_directory(path) || is_file(path)) {
+      listing += is_file(path) ? sha256_of_file(path) : sha256_of_tree(path);
+    }
+  }
+  return sha256(listing);
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string out;

@@ -10,6 +10,8 @@ namespace heddle {
 [[nodiscard]] std::string sha256(std::string_view bytes);
 [[nodiscard]] std::string sha256_of_file(const std::string& path);
 
+/// Of the names, modes and contents of all that is in a folder, but for `.git`.
+[[nodiscard]] std::string sha256_of_tree(const std::string& folder);
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 

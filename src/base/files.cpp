@@ -174,6 +174,20 @@ void make_directories(const std::string& path, unsigned mode) {
   if (code != 0 && !is_directory(path)) throw_errno(cat("cannot create the folder ", path), code);
 }
 
+void copy_tree(const std::string& from, const std::string& to) {
+  using Options = std::filesystem::copy_options;
+  std::error_code failure;
+  std::filesystem::copy(from, to, Options::recursive | Options::copy_symlinks, failure);
+  if (failure) throw_errno(cat("cannot write ", to), failure.value());
+}
+
+double time_written(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return 0;
+  return static_cast<double>(status.st_mtim.tv_sec) +
+         (static_cast<double>(status.st_mtim.tv_nsec) / 1e9);
+}
+
 bool remove_tree(const std::string& path) noexcept {
   try {
     return remove_at(AT_FDCWD, path.c_str());

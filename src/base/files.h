@@ -49,6 +49,10 @@ void write_file(const std::string& path, std::string_view bytes);
 /// The mode for folders that hold logs or copies of the user's files.
 constexpr unsigned kPrivateFolder = 0700;
 void make_directories(const std::string& path, unsigned mode = 0777);
+/// Copies a file, link or folder to where nothing is yet, and follows no link.
+void copy_tree(const std::string& from, const std::string& to);
+/// In seconds since 1970; 0 if it is not there.
+[[nodiscard]] double time_written(const std::string& path);
 /// Removes a file or folder, read-only parts too, and follows no link. Returns whether it is gone.
 bool remove_tree(const std::string& path) noexcept;
 

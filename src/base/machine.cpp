@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <array>
 #include <map>
@@ -42,6 +43,19 @@ std::string boot_id() {
 std::string machine_id() {
   const auto id = read_attribute("/etc/machine-id");
   return id.empty() ? read_attribute("/proc/sys/kernel/hostname") : id;
+}
+
+std::string own_program() {
+  std::array<char, 4096> path{};
+  const auto size = ::readlink("/proc/self/exe", path.data(), path.size());
+  // An upgrade may have put another file in its place.
+  return replace_all({path.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))},
+                     " (deleted)", "");
+}
+
+std::string user_home() {
+  const passwd* entry = ::getpwuid(::geteuid());
+  return entry == nullptr ? "" : entry->pw_dir;
 }
 
 std::string user_name(uid_t user) {

@@ -22,6 +22,10 @@ struct Capacity {
 [[nodiscard]] std::string boot_id();
 /// Stays the same across boots.
 [[nodiscard]] std::string machine_id();
+/// The file that this process runs.
+[[nodiscard]] std::string own_program();
+/// This user's home folder by the system's word, whatever `HOME` says.
+[[nodiscard]] std::string user_home();
 /// The login, or the number if it has none.
 [[nodiscard]] std::string user_name(uid_t user);
 

@@ -67,27 +67,6 @@ class SpawnSettings {
   }
 };
 
-/// A file in memory. Unlike a pipe it never fills, so nobody has to read while the child runs.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view content = {}) : fd_(::memfd_create("heddle", MFD_CLOEXEC)) {
-    if (!fd_ || !write_all(fd(), content)) throw_errno("cannot make a file in memory");
-    if (!content.empty()) ::lseek(fd(), 0, SEEK_SET);
-  }
-
-  [[nodiscard]] int fd() const { return fd_.get(); }
-
-  [[nodiscard]] std::string content() const {
-    ::lseek(fd(), 0, SEEK_SET);
-    std::string bytes;
-    for (auto chunk = read_some(fd()); !chunk.empty(); chunk = read_some(fd())) bytes += chunk;
-    return bytes;
-  }
-
- private:
-  Fd fd_;
-};
-
 class Capture {
  public:
   Capture(const Command& command, std::string_view input, Grouping grouping = Grouping::inherit)
@@ -107,6 +86,18 @@ class Capture {
 };
 
 }  // namespace
+
+MemoryFile::MemoryFile(std::string_view content) : fd_(::memfd_create("heddle", MFD_CLOEXEC)) {
+  if (!fd_ || !write_all(fd(), content)) throw_errno("cannot make a file in memory");
+  if (!content.empty()) ::lseek(fd(), 0, SEEK_SET);
+}
+
+std::string MemoryFile::content() const {
+  ::lseek(fd(), 0, SEEK_SET);
+  std::string bytes;
+  for (auto chunk = read_some(fd()); !chunk.empty(); chunk = read_some(fd())) bytes += chunk;
+  return bytes;
+}
 
 pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
   const auto& name = command.argv.at(0);
@@ -153,6 +144,10 @@ std::string find_program(std::string_view name, std::string_view search_path) {
 
 Captured capture(const Command& command, std::string_view input) {
   return Capture(command, input).finish();
+}
+
+Captured run_plainly(const Command& command) {
+  return capture(command);
 }
 
 std::optional<Captured> capture_within(const Command& command, double seconds,

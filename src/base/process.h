@@ -32,6 +32,18 @@ struct Stdio {
   int err = -1;
 };
 
+/// A file in memory. Unlike a pipe it never fills, so nobody has to read while a child writes.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view content = {});
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  [[nodiscard]] std::string content() const;
+
+ private:
+  Fd fd_;
+};
+
 enum class Grouping : std::uint8_t { inherit, own_group, own_session };
 
 /// Starts a process with default signal handling. The caller reaps it.
@@ -48,6 +60,11 @@ struct Captured {
   std::string out;
   std::string err;
 };
+
+/// Runs a short command to its end, in whatever way lets its caller stop it.
+using Runner = std::function<Captured(const Command&)>;
+/// The `Runner` that nothing stops.
+[[nodiscard]] Captured run_plainly(const Command& command);
 
 /// Runs a short command to its end, with `input` as its standard input.
 [[nodiscard]] Captured capture(const Command& command, std::string_view input = {});

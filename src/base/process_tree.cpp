@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -116,7 +117,11 @@ std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& sele
         send_signal(process, SIGCONT);
       }
     }
-    if (now() >= kill_at + kWaitAfterKill) return alive;
+    // Another user's, such as those of sudo, are not waited for long: no signal reaches them.
+    const bool out_of_reach =
+        std::ranges::all_of(alive, [](pid_t pid) { return ::kill(pid, 0) != 0 && errno == EPERM; });
+    if (now() >= kill_at + kWaitAfterKill || (out_of_reach && !alive.empty() && pause_ms >= 50))
+      return alive;
     if (!alive.empty()) ::poll(nullptr, 0, pause_ms);
   }
 }

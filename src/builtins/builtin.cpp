@@ -9,9 +9,16 @@ std::string Invocation::input(std::string_view name, std::string_view fallback) 
   return std::string(trim(given).empty() ? fallback : trim(given));
 }
 
+bool Invocation::flag(std::string_view name, bool fallback) const {
+  return equals_ignoring_case(input(name, fallback ? "true" : "false"), "true");
+}
+
 const Builtin* find_builtin(const workflow::Reference& uses) {
-  if (uses.kind != workflow::Reference::Kind::repository || !uses.path.empty()) return nullptr;
-  return equals_ignoring_case(uses.repository, "actions/checkout") ? &checkout_action() : nullptr;
+  if (uses.kind != workflow::Reference::Kind::repository) return nullptr;
+  const auto name = ascii_lower(cat(uses.repository, uses.path.empty() ? "" : "/", uses.path));
+  if (name == "actions/checkout") return &checkout_action();
+  const auto* storage = find_storage_action(name);
+  return storage != nullptr ? storage : find_setup_action(name);
 }
 
 }  // namespace heddle::builtins

@@ -4,8 +4,8 @@
 
 namespace heddle::builtins {
 
-/// `actions/checkout` for the repository under test. It fetches from this machine, so it needs no
-/// network, and leaves an ordinary repository that depends on nothing outside the workspace.
+/// `actions/checkout`. The warden does the git work, so the job needs neither git nor credentials;
+/// this puts the result in its place.
 [[nodiscard]] const Builtin& checkout_action();
 
 }  // namespace heddle::builtins

@@ -18,15 +18,14 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
     {"--container-architecture= --container-cap-add= --container-cap-drop= "
      "--container-daemon-socket= "
      "--container-options= --network= --privileged -p --pull --rebuild --rm --userns=",
-     "jobs do not run in containers"},
+     "containers get the workflow's options, and an image is pulled if it is missing"},
     {"--artifact-server-addr= --artifact-server-path= --artifact-server-port= --cache-server-addr= "
      "--cache-server-external-url= --cache-server-path= --cache-server-port= --no-cache-server",
-     "there is no artifact or cache server"},
+     "each job has its own cache and artifact service; see heddle artifacts"},
     {"--action-cache-path= --use-new-action-cache --github-instance= "
      "--replace-ghe-action-with-github-com= "
      "--replace-ghe-action-token-with-github-com=",
-     "actions are not downloaded"},
-    {"--mount=", "jobs run without a sandbox and see every folder"},
+     "actions come through git, so its insteadOf rules choose the server"},
     {"--insecure-secrets", "secrets are always masked"},
     {"--detect-event", "name the event instead"},
     {"--no-recurse", "as on GitHub, folders inside the workflows folder are never read"},

@@ -8,12 +8,15 @@
 #include <cstring>
 
 #include "base/fd.h"
+#include "cli/artifact_flags.h"
 #include "cli/eval_command.h"
 #include "cli/flags.h"
-#include "cli/gpu_flags.h"
+#include "cli/machine_flags.h"
+#include "isolation/container_record.h"
 #include "report/terminal.h"
 #include "run/exit_code.h"
 #include "run/invalid_files.h"
+#include "warden/warden.h"
 #include "worker/worker.h"
 #include "workflow/events.h"
 
@@ -28,9 +31,11 @@ Usage:
   heddle plan [EVENT]   Show what run would do, and why
   heddle check [PATH]   Find mistakes in workflows, actions and settings
   heddle eval EXPR      Print the value of an expression
+  heddle artifacts      List a run's artifacts, or get their files out
   heddle gpus           List the GPUs, with holder, queue and health
   heddle lease -- CMD   Run any command under a GPU lease
   heddle doctor         Report on this machine's health
+  heddle recover        Finish the clean-up of runs that died
   heddle EVENT          Short for heddle run EVENT
   heddle --version
 
@@ -55,6 +60,15 @@ void erase_secrets(std::span<char*> argv) {
   }
 }
 
+/// The commands by which heddle starts itself.
+int serve(const std::string& command, const Strings& arguments) {
+  ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe, or through a loader
+  if (command == "worker") return warden::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
+  if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
+  isolation::reclaim_files(arguments);
+  return run::kExitSuccess;
+}
+
 int dispatch(Strings arguments) {
   const auto command = arguments.empty() ? "--help" : arguments[0];
   if (command == "--help" || command == "-h" || command == "help") {
@@ -73,15 +87,15 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), command == "plan");
   if (command == "check") return check(std::move(arguments));
   if (command == "eval") return evaluate_expression(arguments);
+  if (command == "artifacts") return artifacts(std::move(arguments));
   if (command == "gpus") return gpus(std::move(arguments));
   if (command == "lease") return with_lease(std::move(arguments));
   if (command == "doctor") return doctor(std::move(arguments));
-  if (command == "worker") {
-    ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe
-    return worker::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
-  }
+  if (command == "recover") return recover(std::move(arguments));
+  if (among(command, "worker steps reclaim")) return serve(command, arguments);
   auto known = workflow::event_names();
-  known.insert(known.begin(), {"run", "plan", "check", "eval", "gpus", "lease", "doctor"});
+  known.insert(known.begin(),
+               {"run", "plan", "check", "eval", "artifacts", "gpus", "lease", "doctor", "recover"});
   const auto near = closest(command, known);
   throw InvalidInput(
       cat("unknown command or event ", quote(command),

@@ -36,6 +36,7 @@ void add_event_flags(Options& app, run::Request& request) {
 void add_variable_flags(Options& app, run::Request& request) {
   const Group values(app, "Values (without =VALUE, taken from the environment)");
   values.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
+  values.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
   values.values("--var", "NAME[=VALUE]", request.vars.assignments,
                 "A variable of the vars context");
   values.values("--env", "NAME[=VALUE]", request.env.assignments,
@@ -61,8 +62,12 @@ void add_job_flags(Options& app, run::Request& request) {
               "Take this action or workflow from a folder");
 
   const Group where(app, "Where it runs");
-  where.values("-P,--platform", "LABEL=-self-hosted", request.platforms,
-               "Run jobs with this label on this machine");
+  where.values("-P,--platform", "LABEL=IMAGE", request.platforms,
+               "Run jobs with this label in an image; -self-hosted for no isolation");
+  where.value("--isolation", "KIND", request.isolation,
+              "sandbox (the default), container (with sudo) or none");
+  where.values("--mount", "PATH[:ro]", request.mounts,
+               "Show this to jobs in the sandbox or a container");
   where.values("--gpu", "ID", request.gpus, "Use this GPU, whatever the label asks");
   where.flag("--share-gpu", request.share_gpu, "Do not wait for compute work outside heddle");
   where.flag("-b,--bind", request.bind, "Work in the working tree itself");
@@ -112,14 +117,14 @@ int run_or_plan(Strings arguments, bool plan) {
   bool list = false;
   bool json = false;
   bool mermaid = false;
-  bool offline = false;
   app.positional("EVENT", event, "push (the default), pull_request, workflow_dispatch, ...");
   add_event_flags(app, request);
   add_job_flags(app, request);
   const Group where(app, "Where it runs");
   where.value("--concurrent-jobs", "N", job_count,
               "Jobs of this run at once (as many as the machine has slots)");
-  where.flag("--action-offline-mode", offline, "Download no action; heddle downloads none anyway");
+  where.flag("--action-offline-mode", request.offline,
+             "Use only the actions that have been downloaded");
   add_variable_flags(app, request);
   const Group output(app, "Output");
   output.flag("-n,--dryrun,-g,--graph", plan, "The same as heddle plan");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/files.h"
 #include "base/units.h"
 #include "gpu/models.h"
 
@@ -43,6 +44,11 @@ gpu::Gpu read_gpu(const Node& entry, const Reporter& file) {
   if (gpu.vendor.empty()) gpu.vendor = gpu::vendor_of_arch(gpu.arch);
   if (gpu.vendor.empty()) gpu.vendor = known ? known->vendor : gpu::kNvidia;
   if (gpu.arch.empty() && known && known->vendor == gpu.vendor) gpu.arch = known->arch;
+  if (entry["device"]) {
+    gpu.node = entry["device"].text();
+  } else if (gpu::is_numbered(file_name(gpu.id), "renderD", 1)) {
+    gpu.node = "/dev/dri/" + file_name(gpu.id);
+  }
   gpu.integrated = gpu::is_amd_apu(gpu.arch);
   if (!gpu.arch.empty() && gpu::vendor_of_arch(gpu.arch) != gpu.vendor) {
     file.error(entry["arch"].position, "schema",

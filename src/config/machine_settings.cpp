@@ -26,17 +26,22 @@ workflow::Schema settings_schema() {
                            {"vendor", word()},
                            {"model", word()},
                            {"arch", word()},
-                           {"memory", word()}});
+                           {"memory", word()},
+                           {"device", word()}});
   const auto host = object(
       {{"slots", number()},
        {"work-dir", word()},
        {"labels", names},
-       {"isolation", choice("none sandbox")},
-       {"mounts", names, kReserved},
+       {"isolation", choice("none sandbox container")},
+       {"engine", choice("podman docker")},
+       {"runner-base", word()},
+       {"max-work-size", word()},
+       {"mounts", names},
        {"gpus", list_of(gpu)},
        {"health-check", word()},
        {"min-free-memory", word()},
        {"min-free-disk", word()},
+       {"max-cache-size", word()},
        {"ssh", word(), kReserved},
        {"ssh-args", names, kReserved},
        {"slurm", either(null(), object({{"partition", word()}, {"gres", word()}, {"args", names}})),
@@ -58,7 +63,8 @@ workflow::Schema settings_schema() {
               {"labels",
                map_of(object(
                    {{"gpus", number()}, {"vendor", word()}, {"model", word()}, {"arch", word()}}))},
-              {"images", map_of(word()), kReserved},
+              {"images", map_of(word())},
+              {"disabled-builtins", names},
               {"serve", object({{"repositories", map_of(repository)}, {"github-api", word()}}),
                kReserved}}));
 }
@@ -66,6 +72,21 @@ workflow::Schema settings_schema() {
 /// Relative to the settings file, or to the home folder after `~/`.
 std::string setting_path(const std::string& text, const workflow::SourceFile& file) {
   return resolve_typed_path(parent_path(resolve_path(current_directory(), file.name)), text);
+}
+
+std::vector<protocol::Mount> read_mounts(const workflow::Node& list,
+                                         const workflow::Reporter& file) {
+  std::vector<protocol::Mount> mounts;
+  for (const auto* entry : list.one_or_many()) {
+    auto mount = parse_mount(entry->text(), setting_path(".", *file.source()));
+    if (exists(mount.path)) {
+      mounts.push_back(std::move(mount));
+    } else {
+      file.warning(entry->position, "schema",
+                   cat("there is no ", quote(mount.path), ", so jobs do not get it"));
+    }
+  }
+  return mounts;
 }
 
 /// The file that the setting names, or else the setting as a line for the shell.
@@ -139,14 +160,19 @@ void MachineSettings::read(const workflow::Reporter& file) {
   }
   if (local["min-free-memory"]) min_free_memory = read_size(local, "min-free-memory", file);
   if (local["min-free-disk"]) min_free_disk = read_size(local, "min-free-disk", file);
+  cache_limit = read_size(local, "max-cache-size", file).value_or(cache_limit);
   for (const auto& [label, position, meaning] : root["labels"].entries)
     label_meanings[ascii_lower(label)] = read_label_meaning(meaning, file);
   if (local["work-dir"]) work_dir = setting_path(local["work-dir"].text(), *file.source());
   if (local["labels"]) labels = local["labels"].texts();
-  if (local["isolation"].text() == "sandbox") {
-    file.error(local["isolation"].position, "unsupported", "the sandbox is not supported yet",
-               "jobs can run only with \"isolation: none\"");
-  }
+  if (local["isolation"]) isolation = local["isolation"].text();
+  if (local["engine"]) engine = local["engine"].text();
+  if (local["runner-base"]) runner_base = local["runner-base"].text();
+  work_limit = read_size(local, "max-work-size", file).value_or(work_limit);
+  if (local["mounts"]) mounts = read_mounts(local["mounts"], file);
+  for (const auto& [pattern, position, image] : root["images"].entries)
+    images[pattern] = image.text();
+  if (root["disabled-builtins"]) disabled_builtins = root["disabled-builtins"].texts();
   for (const auto& [name, position, source] : root["secrets"].entries) {
     for (const auto& [kind, where, argument] : source.entries) {
       secrets[name] = {
@@ -154,6 +180,12 @@ void MachineSettings::read(const workflow::Reporter& file) {
           locate(file.source()->name, position)};
     }
   }
+}
+
+protocol::Mount parse_mount(std::string_view text, std::string_view base) {
+  const bool read_only = text.ends_with(":ro");
+  if (read_only || text.ends_with(":rw")) text.remove_suffix(3);
+  return {resolve_typed_path(base, text), read_only};
 }
 
 Strings machine_settings_files(const std::string& given) {

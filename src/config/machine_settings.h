@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "gpu/labels.h"
+#include "protocol/places.h"
 #include "workflow/diagnostics.h"
 
 namespace heddle::config {
@@ -32,8 +33,16 @@ struct MachineSettings {
   std::string health_check;
   std::optional<std::size_t> min_free_memory;
   std::optional<std::size_t> min_free_disk;
+  std::string isolation;
+  std::string engine;
+  std::string runner_base = "docker.io/library/ubuntu:24.04";
+  std::vector<protocol::Mount> mounts;
+  std::size_t work_limit = std::size_t{20} << 30U;
+  std::size_t cache_limit = std::size_t{10} << 30U;
 
   gpu::LabelMeanings label_meanings;
+  StringMap images;
+  Strings disabled_builtins;
   std::map<std::string, SecretSource> secrets;
 
   /// Throws `InvalidInput` for one that cannot be started, and so would quarantine every GPU.
@@ -41,6 +50,9 @@ struct MachineSettings {
   /// Lays one file over what is set already.
   void read(const workflow::Reporter& file);
 };
+
+/// "PATH" or "PATH:ro", relative to `base`.
+[[nodiscard]] protocol::Mount parse_mount(std::string_view text, std::string_view base);
 
 /// The files that exist, the weakest first: the machine's, then `given` or else the user's.
 [[nodiscard]] Strings machine_settings_files(const std::string& given);

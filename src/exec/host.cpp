@@ -51,6 +51,16 @@ class Escalation {
   Instant due_ = kNever;
 };
 
+class Collector : public OutputSink {
+ public:
+  explicit Collector(std::shared_ptr<std::string> into) : into_(std::move(into)) {}
+  void write(std::string_view bytes) override { *into_ += bytes; }
+  void settle() override {}
+
+ private:
+  std::shared_ptr<std::string> into_;
+};
+
 }  // namespace
 
 Host::Host() : child_exits_({SIGCHLD}) {
@@ -79,6 +89,19 @@ Exit Host::run(const Command& command, std::unique_ptr<OutputSink> out,
     }
     if (woken || now() >= deadline) escalation.advance(supervisor.review());
   }
+}
+
+std::optional<Captured> Host::capture(const Command& command, Supervisor& supervisor) {
+  const auto out = std::make_shared<std::string>();
+  const auto err = std::make_shared<std::string>();
+  const auto exit =
+      run(command, std::make_unique<Collector>(out), std::make_unique<Collector>(err), supervisor);
+  return exit.stopped ? std::nullopt : std::optional(Captured{exit.code, *out, *err});
+}
+
+void Host::wait(const std::vector<int>& others, Instant deadline) {
+  pump(others, deadline);
+  static_cast<void>(reap(0, false));
 }
 
 std::optional<int> Host::reap(pid_t leader, bool end_its_group) const {

@@ -59,6 +59,13 @@ class Host {
   Exit run(const Command& command, std::unique_ptr<OutputSink> out, std::unique_ptr<OutputSink> err,
            Supervisor& supervisor);
 
+  /// The same for a program whose output is wanted. Nothing if it was stopped.
+  [[nodiscard]] std::optional<Captured> capture(const Command& command, Supervisor& supervisor);
+
+  /// Waits until one of `others` is readable, or the deadline, or for less. Background processes'
+  /// output goes on meanwhile.
+  void wait(const std::vector<int>& others, Instant deadline);
+
   /// Ends the children that `selects`, and their descendants. Returns those that outlive that.
   static std::vector<pid_t> end_some(const ChildFilter& selects);
   /// Ends every process that is left. Returns those that could not be ended.

@@ -88,27 +88,6 @@ Finding check_nvcc(const Program& nvcc, int driver_cuda) {
           Level::fault, cat("upgrade the driver, or use a CUDA ", newest, " toolkit")};
 }
 
-Finding check_sandbox() {
-  const auto answer =
-      ask({"bwrap", "--unshare-user", "--unshare-pid", "--ro-bind", "/", "/", "true"});
-  if (answer.path.empty()) return {"sandbox", "bubblewrap is not installed; jobs run without one"};
-  if (answer.works) return {"sandbox", "bubblewrap works; jobs do not use it yet"};
-  return {
-      "sandbox", answer.complaint(), Level::warning,
-      "allow user namespaces (sysctl user.max_user_namespaces, or AppArmor's profile for bwrap)"};
-}
-
-Finding check_containers() {
-  Strings engines;
-  for (const char* name : {"podman", "docker"}) {
-    const auto answer = ask({name, "--version"});
-    if (answer.works) engines.push_back(cat(name, ' ', answer.version()));
-    if (!answer.works && !answer.path.empty())
-      return {"containers", answer.complaint(), Level::warning, cat("install ", name, " again")};
-  }
-  return {"containers", engines.empty() ? "neither podman nor Docker is installed" : join(engines)};
-}
-
 }  // namespace
 
 Findings check_programs(const gpu::Inventory& inventory) {
@@ -124,9 +103,7 @@ Findings check_programs(const gpu::Inventory& inventory) {
                  "HIP version"}),
           check({"cmake", Level::ok, "", "CMake", "", ""}),
           check({"git", Level::fault, "no workflow can run", "git", "", ""}),
-          check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""}),
-          check_sandbox(),
-          check_containers()};
+          check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""})};
 }
 
 }  // namespace heddle::fleet

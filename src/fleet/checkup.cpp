@@ -137,7 +137,8 @@ void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
 
 }  // namespace
 
-Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots) {
+Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots,
+                                 const protocol::Isolation& isolation) {
   Checkup checkup{
       "local",
       {check_system(), check_cpu(slots),
@@ -151,6 +152,7 @@ Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol
   check_driver("AMD driver", inventory.amd, checkup.findings);
   check_gpus(inventory, checkup);
   std::ranges::move(check_programs(inventory), std::back_inserter(checkup.findings));
+  std::ranges::move(check_isolation(inventory, isolation), std::back_inserter(checkup.findings));
   return checkup;
 }
 

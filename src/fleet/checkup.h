@@ -6,6 +6,7 @@
 
 #include "gpu/inventory.h"
 #include "lease/status.h"
+#include "protocol/places.h"
 
 namespace heddle::fleet {
 
@@ -27,11 +28,15 @@ struct Checkup {
   std::vector<lease::GpuStatus> gpus;
 
   [[nodiscard]] static Checkup of_this_machine(const gpu::Inventory& inventory,
-                                               const protocol::SlotRule& slots);
+                                               const protocol::SlotRule& slots,
+                                               const protocol::Isolation& isolation);
   [[nodiscard]] std::size_t count(Finding::Level level) const;
 };
 
-/// Compilers, the programs that jobs need, the sandbox and container engines.
+/// Tries the sandbox and a container, each with a GPU.
+[[nodiscard]] Findings check_isolation(const gpu::Inventory& inventory,
+                                       const protocol::Isolation& settings);
+/// Compilers, and the programs that jobs need.
 [[nodiscard]] Findings check_programs(const gpu::Inventory& inventory);
 
 }  // namespace heddle::fleet

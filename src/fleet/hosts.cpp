@@ -44,7 +44,9 @@ class Placing {
   plan::Placement place() && {
     placement_.reason = platform_refusal();
     if (placement_.reason.empty()) placement_.reason = find_gpus();
-    if (placement_.reason.empty()) placement_.reason = container_refusal();
+    const auto platform = lookup(hosts_.platforms, ascii_lower(mapped_));
+    placement_.unconfined = platform == kDirectly;
+    if (!placement_.unconfined) placement_.image = platform;
     if (placement_.reason.empty()) placement_.host = "local";
     return std::move(placement_);
   }
@@ -67,15 +69,6 @@ class Placing {
     const auto lack = lacking_platform(read(open_));
     if (lack.empty()) return {};
     return refusal(lack, [](const auto& reading) { return !lacking_platform(reading).empty(); });
-  }
-
-  [[nodiscard]] std::string container_refusal() const {
-    if (const auto image = lookup(hosts_.platforms, ascii_lower(mapped_));
-        !image.empty() && image != kDirectly) {
-      return cat("-P maps ", quote(mapped_), " to the image ", quote(image),
-                 ", and containers are not supported yet; pass ", mapping(mapped_));
-    }
-    return demand_.container_key.empty() ? "" : demand_.container_key + " is not supported yet";
   }
 
   /// A label of the owner's own, which may or may not stand for a GPU; empty if there is none.

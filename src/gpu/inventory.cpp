@@ -4,6 +4,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/units.h"
 #include "gpu/amd.h"
 #include "gpu/nvidia.h"
@@ -33,7 +34,8 @@ Gpus select_among(const Detection& found, std::string_view value) {
 
 /// Adds what only the driver knows, above all the id and key by which other users know it.
 Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
-  const auto named = std::ranges::find(found.gpus, gpu.id, &Gpu::key);
+  const auto named = std::ranges::find(found.gpus, gpu.node.empty() ? gpu.id : gpu.node,
+                                       gpu.node.empty() ? &Gpu::key : &Gpu::node);
   const auto same = named != found.gpus.end() ? Gpus{*named} : select_among(found, gpu.id);
   if (same.size() != 1) {
     gpu.key = gpu.id;
@@ -48,6 +50,15 @@ Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
   if (!gpu.arch.empty()) real.arch = gpu.arch;
   if (gpu.memory != 0) real.memory = gpu.memory;
   return real;
+}
+
+/// If the settings declare as many GPUs as there are render nodes, those are theirs, in order.
+void guess_render_nodes(Gpus& gpus) {
+  if (gpus.empty() || !std::ranges::all_of(gpus, &std::string::empty, &Gpu::node)) return;
+  auto names = list_directory("/dev/dri");
+  std::erase_if(names, [](const std::string& name) { return !name.starts_with("renderD"); });
+  for (std::size_t at = 0; names.size() == gpus.size() && at < gpus.size(); ++at)
+    gpus[at].node = "/dev/dri/" + names[at];
 }
 
 /// Applies the vendor's variables to `all` in turn, as its runtime does.
@@ -83,6 +94,7 @@ Inventory Inventory::take(const std::optional<Gpus>& declared) {
     if (!declared || !all.empty()) found = vendor == kNvidia ? detect_nvidia() : detect_amd();
     for (std::size_t at = 0; at < all.size(); ++at) all[at] = complete(all[at], at, found);
     if (!declared) all = found.gpus;
+    if (vendor == kAmd) guess_render_nodes(all);
     const auto shown = visible_among(all, found, inventory.filters);
     for (auto& gpu : all) {
       const bool visible = std::ranges::find(shown, gpu.key, &Gpu::key) != shown.end();

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "lease/ticket.h"
 
 namespace heddle::lease {
 namespace {
@@ -41,12 +40,6 @@ Mark::Mark(std::string token) : token_(std::move(token)) {
 
 Mark::~Mark() {
   ::setrlimit(RLIMIT_LOCKS, &before_);
-}
-
-void Mark::add_to(StringMap& environment) const {
-  auto tokens = enclosing_leases();
-  tokens.push_back(token_);
-  environment["HEDDLE_LEASE"] = join(tokens, ",");
 }
 
 bool bears(const ProcessInfo& process, std::string_view token) {

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/process_tree.h"
 
 // How the processes of a lease are known. They have its token in `HEDDLE_LEASE`. Only their own
@@ -22,7 +21,7 @@ class Mark {
   Mark& operator=(const Mark&) = delete;
   ~Mark();
 
-  void add_to(StringMap& environment) const;
+  [[nodiscard]] const std::string& token() const { return token_; }
 
  private:
   std::string token_;

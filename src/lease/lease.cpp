@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "gpu/amd.h"
 #include "gpu/nvidia.h"
-#include "gpu/visibility.h"
 #include "lease/health.h"
 #include "lease/quarantine.h"
 
@@ -22,10 +21,7 @@ constexpr double kProcessSeconds = 2;
 
 Lease::Lease(std::unique_ptr<OwnTicket> ticket, std::vector<Item> items,
              protocol::GpuRequest request)
-    : ticket_(std::move(ticket)),
-      items_(std::move(items)),
-      request_(std::move(request)),
-      mark_(std::make_unique<Mark>(ticket_->record.token())) {}
+    : ticket_(std::move(ticket)), items_(std::move(items)), request_(std::move(request)) {}
 
 Lease::~Lease() {
   if (ticket_) ticket_->abandon();
@@ -37,13 +33,10 @@ gpu::Gpus Lease::gpus() const {
   return gpus;
 }
 
-void Lease::equip(StringMap& environment) const {
-  gpu::confine(environment, gpus(), request_.vendors);
-  mark_->add_to(environment);
-}
-
-bool Lease::is_borne_by(const ProcessInfo& process) const {
-  return bears(process, ticket_->record.token());
+std::string Lease::tokens() const {
+  auto all = enclosing_leases();
+  all.push_back(token());
+  return join(all, ",");
 }
 
 std::string Lease::await_clearing(const Item& item, Instant since, Strings& warnings) {
@@ -71,7 +64,7 @@ void Lease::examine(const Item& item, Instant since, const std::function<bool()>
   if (fault.empty()) fault = await_clearing(item, since, report.warnings);
   if (fault.empty() && !request_.health_check.empty()) {
     auto environment = inherited_environment();
-    mark_->add_to(environment);
+    environment["HEDDLE_LEASE"] = tokens();
     fault = run_health_check(request_, item.gpu, std::move(environment), give_up);
   }
   if (fault.empty()) return;
@@ -86,8 +79,7 @@ void Lease::examine(const Item& item, Instant since, const std::function<bool()>
   }
 }
 
-Lease::Report Lease::release(const std::vector<pid_t>& survivors,
-                             const std::function<bool()>& give_up) {
+Lease::Report Lease::release(bool survivors, const std::function<bool()>& give_up) {
   Report report;
   const Instant since = now();
   for (const auto& item : items_) {
@@ -99,8 +91,7 @@ Lease::Report Lease::release(const std::vector<pid_t>& survivors,
   }
   const double seconds = (now() - granted_at_) * static_cast<double>(items_.size());
   report.gpu_seconds = std::round(seconds * 1000) / 1000;
-  mark_.reset();
-  if (!survivors.empty()) ticket_->abandon();
+  if (survivors) ticket_->abandon();
   ticket_.reset();
   return report;
 }

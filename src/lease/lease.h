@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "gpu/probe.h"
-#include "lease/bearers.h"
 #include "lease/ticket.h"
 #include "protocol/lease_events.h"
 
@@ -40,16 +39,15 @@ class Lease {
 
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
   [[nodiscard]] gpu::Gpus gpus() const;
-  /// Makes exactly these GPUs visible, and the process a bearer of this lease.
-  void equip(StringMap& environment) const;
-  /// Whether that process was started under this lease.
-  [[nodiscard]] bool is_borne_by(const ProcessInfo& process) const;
+  /// For a `Mark`.
+  [[nodiscard]] std::string token() const { return ticket_->record.token(); }
+  /// The value of `HEDDLE_LEASE`, which has the tokens of the leases around this one too.
+  [[nodiscard]] std::string tokens() const;
 
   /// Checks the GPUs, quarantines those that are unfit, and lets go. The caller has ended the
-  /// lease's processes, but for `survivors`, for which the next taker then waits. `give_up` can end
-  /// a health check.
-  [[nodiscard]] Report release(const std::vector<pid_t>& survivors,
-                               const std::function<bool()>& give_up);
+  /// lease's processes, unless there are `survivors`, for which the next taker then waits.
+  /// `give_up` can end a health check.
+  [[nodiscard]] Report release(bool survivors, const std::function<bool()>& give_up);
 
  private:
   void examine(const Item& item, Instant since, const std::function<bool()>& give_up,
@@ -60,7 +58,6 @@ class Lease {
   std::unique_ptr<OwnTicket> ticket_;
   std::vector<Item> items_;
   protocol::GpuRequest request_;
-  std::unique_ptr<Mark> mark_;
   Instant granted_at_ = now();
 };
 

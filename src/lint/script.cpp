@@ -125,10 +125,12 @@ class ScriptReader {
   void end_command() {
     const auto words = std::exchange(words_, {});
     std::size_t first = 0;
-    while (first < words.size() && preamble_length(words, first) > 0)
-      first += preamble_length(words, first);
+    bool uses_sudo = false;
+    for (; first < words.size() && preamble_length(words, first) > 0;
+         first += preamble_length(words, first))
+      uses_sudo |= file_name(words[first].text) == "sudo";
     if (first == words.size()) return;
-    ShellCommand command{{}, words[first].offset, pipeline_};
+    ShellCommand command{{}, words[first].offset, pipeline_, uses_sudo};
     for (auto at = first; at < words.size(); ++at) {
       command.words.push_back(words[at].text);
       const bool runs_script = at >= first + 2 && has({"bash", "sh"}, words[at - 2].text) &&

@@ -18,6 +18,7 @@ struct ShellCommand {
   std::size_t offset = 0;
   /// Commands joined by `|`, or by a `$( )`, have the same number.
   std::size_t pipeline = 0;
+  bool uses_sudo = false;
 
   /// Without its folder.
   [[nodiscard]] std::string program() const;

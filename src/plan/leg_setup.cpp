@@ -67,20 +67,13 @@ Strings LegSetup::labels() const {
 
 Demand LegSetup::demand() const {
   Demand demand{labels(), ""};
-  // Only the image is evaluated: the other keys may need contexts that the worker has.
-  const auto check = [&](std::string_view key, const workflow::Node& container) {
-    const Value value =
-        workflow::expand(container.is_mapping() ? container["image"] : container, bindings_);
-    const bool all_services = key == "services" && &container == &job_[key];
-    if (all_services ? value.object().empty() : !names_image(value)) return;
-    demand.container_key =
-        cat(quote(key), " (", workflow_.file(), ':', job_.node->find(key)->position.line, ')');
-  };
-  if (job_["services"].is_scalar()) check("services", job_["services"]);
-  for (const auto& service : job_["services"].entries) check("services", service.value);
-  const auto without_container = demand.container_key;
-  check("container", job_["container"]);
-  if (demand.container_key != without_container) demand.container_options = container_options();
+  // Only the image and the options are evaluated: the other keys may need contexts that the worker
+  // has.
+  const auto& container = job_["container"];
+  const Value image = value_or_unknown([&] {
+    return workflow::expand(container.is_mapping() ? container["image"] : container, bindings_);
+  });
+  if (image.is_unknown() || names_image(image)) demand.container_options = container_options();
   return demand;
 }
 
@@ -132,7 +125,9 @@ protocol::JobProgram LegSetup::program() const {
           job_["outputs"],
           std::move(contexts),
           seconds("timeout-minutes", kTimeoutSeconds),
-          seconds("cancel-timeout-minutes", kCleanupSeconds)};
+          seconds("cancel-timeout-minutes", kCleanupSeconds),
+          job_["container"],
+          job_["services"]};
 }
 
 Value LegSetup::call_inputs(const Value& of_dispatch) const {

@@ -11,8 +11,6 @@ namespace heddle::plan {
 struct Demand {
   /// From `runs-on`; a runner group counts as a label.
   Strings labels;
-  /// `container` or `services` with its place in the file, if the job has either.
-  std::string container_key;
   /// The container's `options`, as far as they ask for GPUs.
   std::string container_options;
 };
@@ -26,6 +24,9 @@ struct Placement {
   int gpus = 0;
   /// What it is to lease there.
   protocol::GpuRequest lease;
+  /// From `-P`: an image to run it in, or that it is to run directly on the host.
+  std::string image;
+  bool unconfined = false;
   /// For the user, when the job starts.
   std::string note;
 };

@@ -181,7 +181,8 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
       facts.placement.reason = cat("there is no file ", quote(job.uses->path));
     } else if (job.uses) {
       facts.placement.reason =
-          cat("downloading workflows is not supported yet; give a copy with --local-repository ",
+          cat("the workflow that it calls could not be downloaded; give a copy with "
+              "--local-repository ",
               shell_quote(cat(job.uses->repository, '@', job.uses->ref, "=FOLDER")));
     } else {
       leg.tolerates_failure = setup.tolerates_failure();

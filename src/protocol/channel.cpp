@@ -50,6 +50,12 @@ void Channel::flush() {
   outgoing_.erase(0, writable_ ? outgoing_.size() - rest.size() : outgoing_.size());
 }
 
+std::optional<Frame> Channel::await() {
+  auto frame = next();
+  while (!frame && receive()) frame = next();
+  return frame;
+}
+
 bool Channel::receive() {
   incoming_.erase(0, std::exchange(consumed_, 0));
   const auto bytes = read_some(in_);
@@ -63,7 +69,7 @@ std::optional<Frame> Channel::next() {
   std::size_t length = 0;
   for (const char byte : pending.substr(1, 4))
     length = (length << 8U) | static_cast<unsigned char>(byte);
-  if (!contains("HJCAEL", pending.substr(0, 1)) || length > kMaxPayload) {
+  if (!contains("HJCAELQROXS", pending.substr(0, 1)) || length > kMaxPayload) {
     throw Error("received bytes that are not heddle's protocol");
   }
   if (pending.size() < kHeaderSize + length) return std::nullopt;

@@ -18,7 +18,7 @@ enum class FrameType : std::uint8_t {
   hello = 'H',
   /// The coordinator's first frame: a `JobSpec`.
   job = 'J',
-  /// Empty. The job's `always()` and `cancelled()` steps still run.
+  /// Empty, or `kTimedOut`. The job's `always()` and `cancelled()` steps still run.
   cancel = 'C',
   /// Empty. Nothing more runs.
   abort = 'A',
@@ -26,7 +26,19 @@ enum class FrameType : std::uint8_t {
   event = 'E',
   /// Masked bytes of the job's log.
   log = 'L',
+
+  // Between a worker's two halves only. There `job` is followed by one with the `Scene`, and a
+  // `cancel` or `abort` from inside stops the errand.
+  errand = 'Q',
+  reply = 'R',
+  /// Of a Docker action.
+  output = 'O',
+  errors = 'X',
+  /// Empty. Some of the job's processes could not be ended.
+  survivors = 'S',
 };
+
+constexpr std::string_view kTimedOut = "timed out";
 
 struct Frame {
   FrameType type;
@@ -47,6 +59,10 @@ class Channel {
   /// gives. What is not written stays gathered, but for log bytes beyond 64 MiB.
   void wait_only_until(std::function<Instant()> limit);
 
+  [[nodiscard]] bool has_unwritten() const { return !outgoing_.empty(); }
+
+  /// Waits for the next frame; nothing at the end of input.
+  [[nodiscard]] std::optional<Frame> await();
   /// Reads once, waiting if there is nothing yet. False at the end of input.
   [[nodiscard]] bool receive();
   /// The next whole frame received. Its payload lasts until `receive` is called again. Throws

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "expr/value.h"
 #include "protocol/gpus.h"
+#include "protocol/places.h"
 #include "workflow/node.h"
 
 namespace heddle::protocol {
@@ -26,6 +27,8 @@ struct JobProgram {
   double timeout_seconds = 0;
   /// How long the steps that still run after a cancel may take together.
   double cleanup_seconds = 0;
+  workflow::Node container;
+  workflow::Node services;
 
   static void fields(auto& self, auto&& field) {
     field("file", self.file);
@@ -36,6 +39,8 @@ struct JobProgram {
     field("contexts", self.contexts);
     field("timeout_seconds", self.timeout_seconds);
     field("cleanup_seconds", self.cleanup_seconds);
+    field("container", self.container);
+    field("services", self.services);
   }
 };
 
@@ -64,13 +69,17 @@ struct WorkspaceSpec {
   /// If set, the job works here instead, and this folder is never emptied.
   std::string bound;
   bool reuse = false;
+  /// Holds a tool cache for each kind of place.
   std::string tool_cache;
+  /// The bytes that all kept workspaces may take.
+  std::size_t size_limit = 0;
 
   static void fields(auto& self, auto&& field) {
     field("folder", self.folder);
     field("bound", self.bound);
     field("reuse", self.reuse);
     field("tool_cache", self.tool_cache);
+    field("size_limit", self.size_limit);
   }
 };
 
@@ -93,6 +102,11 @@ struct JobSpec {
   std::string holder;
   SlotRule slots;
   GpuRequest gpus;
+  Isolation isolation;
+  StoreSpec store;
+  DownloadSpec downloads;
+  /// Built-in actions that are to be downloaded like any other, as "owner/name" in lower case.
+  Strings disabled_builtins;
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
@@ -106,6 +120,10 @@ struct JobSpec {
     field("holder", self.holder);
     field("slots", self.slots);
     field("gpus", self.gpus);
+    field("isolation", self.isolation);
+    field("store", self.store);
+    field("downloads", self.downloads);
+    field("disabled_builtins", self.disabled_builtins);
   }
 };
 

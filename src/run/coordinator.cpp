@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "isolation/engine.h"
 #include "protocol/messages.h"
+#include "run/recover.h"
 
 namespace heddle::run {
 namespace {
@@ -76,9 +78,9 @@ void Coordinator::add(plan::AddJob job) {
 void Coordinator::start(plan::StartJob command) {
   const auto& job = jobs_.at(command.job);
   recorder_.record(job.job, store::JobStarted{job.placement.host});
-  if (!job.placement.note.empty()) recorder_.record(job.job, store::Notice{job.placement.note});
   try {
-    const auto spec = make_spec_(job, std::move(command.program));
+    const auto [spec, notices] = make_spec_(job, std::move(command.program));
+    for (const auto& text : notices) recorder_.record(job.job, store::Notice{text});
     auto& channel =
         workers_.emplace_back(Worker{job.job, {environment_, spec.token}}).process.channel();
     channel.send(FrameType::job, protocol::serialize(spec));
@@ -177,10 +179,12 @@ void Coordinator::bury(Worker& worker) {
     const auto is_running_worker = [&](const Worker& other) {
       return &other != &worker && other.process.pid() == child.pid;
     };
-    return child.session != ::getsid(0) && std::ranges::none_of(workers_, is_running_worker) &&
+    return child.session != ::getsid(0) && !isolation::is_engine_daemon(child.pid) &&
+           std::ranges::none_of(workers_, is_running_worker) &&
            std::ranges::find(inherited_children_, child.pid, &ProcessInfo::pid) ==
                inherited_children_.end();
   });
+  for (auto& text : recover_quietly()) recorder_.record(worker.job, store::Notice{std::move(text)});
   worker.reported = true;
   finish(worker.job, failure(cat("the job's worker ended without a result: ",
                                  worker.fault.empty() ? cat("exit code ", code) : worker.fault)));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <list>
 #include <map>
 #include <string>
@@ -9,6 +8,7 @@
 #include "fleet/local_worker.h"
 #include "plan/scheduler.h"
 #include "run/cancel_signals.h"
+#include "run/job_spec.h"
 #include "run/recorder.h"
 
 namespace heddle::run {
@@ -16,9 +16,6 @@ namespace heddle::run {
 /// The loop of one run: carries out the scheduler's commands, and tells it what workers report.
 class Coordinator {
  public:
-  /// Completes a job's spec with what the scheduler does not know.
-  using SpecMaker = std::function<protocol::JobSpec(const plan::AddJob&, protocol::JobProgram)>;
-
   /// `workflow_names` are by invocation. Workers inherit `environment`.
   Coordinator(plan::Scheduler& scheduler, Recorder& recorder, Strings workflow_names,
               SpecMaker make_spec, StringMap environment);

@@ -11,7 +11,8 @@ namespace heddle::run {
 int doctor(const std::string& config_file, bool json) {
   const auto settings = load_settings(config_file);
   const auto checkup =
-      fleet::Checkup::of_this_machine(gpu::Inventory::take(settings.gpus), slot_rule(settings, 0));
+      fleet::Checkup::of_this_machine(gpu::Inventory::take(settings.gpus), slot_rule(settings, 0),
+                                      isolation_of(settings, {}, "", {}));
   report::print(
       json ? report::checkup_json(checkup)
            : report::checkup_text(checkup, report::Palette::for_descriptor(STDOUT_FILENO)));

@@ -5,6 +5,7 @@
 
 #include "config/machine_settings.h"
 #include "fleet/local_gpus.h"
+#include "run/request.h"
 
 // This machine as its settings and the flags describe it.
 namespace heddle::run {
@@ -22,5 +23,11 @@ namespace heddle::run {
 /// the machine's owner has set.
 [[nodiscard]] protocol::SlotRule slot_rule(const config::MachineSettings& settings,
                                            std::size_t concurrent_jobs);
+
+/// From the flags, `$HEDDLE_ISOLATION` and the settings, the first of which count most. `root` is
+/// the project. Throws `InvalidInput`.
+[[nodiscard]] protocol::Isolation isolation_of(const config::MachineSettings& settings,
+                                               const Request& request, const std::string& root,
+                                               const Strings& secret_files);
 
 }  // namespace heddle::run

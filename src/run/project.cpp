@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/files.h"
+#include "downloads/action_cache.h"
 #include "expr/json.h"
 #include "lint/silencing.h"
 #include "plan/forecast.h"
+#include "report/terminal.h"
 #include "run/flag_values.h"
 #include "run/invalid_files.h"
 #include "run/machine.h"
@@ -82,6 +85,31 @@ void check_matrix_filter(const std::vector<workflow::WorkflowPtr>& workflows,
                          "; its values: ", printable(join(values))));
 }
 
+/// A file's time can lag the clock by this much.
+constexpr double kClockTick = 0.02;
+
+/// Only for the workflows that the event can trigger, so that the others need no network.
+void download_called_workflows(Project& project, const Request& request, const std::string& root) {
+  const downloads::ActionCache cache(
+      project.downloads, lookup(project.variables.secrets, "GITHUB_TOKEN"), run_plainly,
+      [](const std::string& warning) { report::print_error(cat("heddle: ", warning, '\n')); });
+  workflow::Library library(root, root, project.local_repositories, project.diagnostics);
+  library.download = [&](const workflow::Reference& uses) {
+    return cache.fetch(uses.repository, uses.ref);
+  };
+  const auto has_open_call = [](const workflow::Workflow* workflow) {
+    return std::ranges::any_of(workflow->jobs, [](const workflow::Job& job) {
+      return job.uses && job.uses->kind == workflow::Reference::Kind::repository && !job.called;
+    });
+  };
+  for (auto& workflow : project.workflows) {
+    const bool named = !request.jobs.empty() && !plan::select_jobs(*workflow, request.jobs).empty();
+    if ((named || has(workflow->events(), request.event.name)) &&
+        std::ranges::any_of(workflow::with_called({workflow}), has_open_call))
+      workflow = library.load(resolve_path(root, workflow->file()));
+  }
+}
+
 }  // namespace
 
 Project Project::load(Request request) {
@@ -94,11 +122,14 @@ Project Project::load(Request request) {
   workflow::Library library(root, root, project.local_repositories, project.diagnostics);
   for (const auto& file : find_workflow_files(request, root))
     project.workflows.push_back(library.load(file));
+  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
+  project.variables = Variables::load(request, root);
+  project.downloads = {cache_directory() + "/actions", request.offline, wall_time() - kClockTick};
+  download_called_workflows(project, request, root);
   lint::drop_silenced(project.diagnostics, project.settings);
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   keep_workflows_with_jobs(project.workflows, request.jobs);
 
-  project.variables = Variables::load(request, root);
   project.hosts = {parse_platforms(request.platforms), project.machine.labels,
                    local_gpus(project.machine, request.gpus), project.machine.label_meanings};
   project.slots = slot_rule(project.machine, request.concurrent_jobs);
@@ -115,6 +146,7 @@ Project Project::load(Request request) {
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
   }
   project.repository = sources::Repository::inspect(root, options);
+  project.isolation = isolation_of(project.machine, request, root, options.private_files);
   project.request = std::move(request);
   return project;
 }

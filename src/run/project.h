@@ -23,6 +23,8 @@ struct Project {
   StringMap local_repositories;
   fleet::Hosts hosts;
   protocol::SlotRule slots;
+  protocol::Isolation isolation;
+  protocol::DownloadSpec downloads;
   sources::Repository repository;
   std::vector<workflow::WorkflowPtr> workflows;
   /// Warnings about those files.

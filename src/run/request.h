@@ -40,6 +40,10 @@ struct Request {
   std::size_t concurrent_jobs = 0;
   Strings gpus;
   bool share_gpu = false;
+  std::string isolation;
+  Strings mounts;
+  bool offline = false;
+  bool gh_token = false;
   bool bind = false;
   bool reuse = false;
   bool quiet = false;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "gpu/visibility.h"
+#include "lease/bearers.h"
 #include "lease/claim.h"
 #include "report/console.h"
 #include "run/cancel_signals.h"
@@ -90,7 +91,8 @@ int run_to_its_end(const Command& command, const SignalQueue& signals) {
   }
 }
 
-int run_with(lease::Lease& lease, Command command, const SignalQueue& signals) {
+int run_with(lease::Lease& lease, const Strings& vendors, Command command,
+             const SignalQueue& signals) {
   const auto scratch = scratch_directory(random_token());
   const auto inherited_children = own_children();
   int code = kExitCannotRun;
@@ -98,7 +100,9 @@ int run_with(lease::Lease& lease, Command command, const SignalQueue& signals) {
     make_directories(scratch, kPrivateFolder);
     write_file(scratch + "/ctest-resources.json", gpu::ctest_resources(lease.items().size()));
     gpu::forget_visibility(command.environment);
-    lease.equip(command.environment);
+    gpu::confine(command.environment, lease.gpus(), vendors);
+    command.environment["HEDDLE_LEASE"] = lease.tokens();
+    const lease::Mark mark(lease.token());
     command.environment["HEDDLE_GPU_ARCHS"] = lease::archs_of(lease.gpus());
     command.environment["CTEST_RESOURCE_SPEC_FILE"] = scratch + "/ctest-resources.json";
     become_subreaper();
@@ -110,7 +114,7 @@ int run_with(lease::Lease& lease, Command command, const SignalQueue& signals) {
     return std::ranges::find(inherited_children, child.pid, &ProcessInfo::pid) ==
            inherited_children.end();
   });
-  const auto report = lease.release(survivors, [&] { return signals.take() != 0; });
+  const auto report = lease.release(!survivors.empty(), [&] { return signals.take() != 0; });
   remove_tree(scratch);
   for (const auto& warning : report.warnings) say(warning);
   for (const auto& gpu : report.quarantined) say(report::describe(gpu));
@@ -143,7 +147,8 @@ int run_under_lease(const LeaseRequest& request) {
   const auto outcome =
       lease::Claim(folder, "heddle lease: " + file_name(command.argv[0]), offer.request, nullptr)
           .wait(waiter);
-  if (outcome.lease) return run_with(*outcome.lease, std::move(command), signals);
+  if (outcome.lease)
+    return run_with(*outcome.lease, offer.request.vendors, std::move(command), signals);
   if (outcome.refusal.empty()) return kExitCancelled;
   say(outcome.refusal);
   return kExitIncomplete;

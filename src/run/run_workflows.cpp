@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/digest.h"
 #include "base/files.h"
-#include "expr/json.h"
 #include "gpu/amd.h"
 #include "lease/lock_folder.h"
 #include "report/plan_report.h"
@@ -14,6 +12,7 @@
 #include "run/exit_code.h"
 #include "run/gpu_advice.h"
 #include "run/notices.h"
+#include "run/recover.h"
 #include "run/selection.h"
 #include "run/suggestions.h"
 #include "sources/snapshot.h"
@@ -59,45 +58,6 @@ protocol::Sources fix_sources(const Project& project, const Decided& decided) {
     return sources::at_head(repository);
   return sources::take_snapshot(repository,
                                 cat(cache_directory(), "/snapshots/", repository.key()));
-}
-
-protocol::JobSpec make_spec(const Project& project, const protocol::Sources& sources,
-                            const plan::AddJob& job, protocol::JobProgram program) {
-  const auto& request = project.request;
-  const auto leg =
-      folder_name_for(job.id, cat(program.contexts["github"]["workflow"].string(), '\n',
-                                  program.file, '\n', job.id, '\n', expr::to_json(job.matrix)));
-
-  protocol::JobSpec spec;
-  spec.token = random_token();
-  spec.sources = sources;
-  spec.workspace = {cat(project.slots.work_dir, '/', project.repository.key(), '/', leg),
-                    request.bind ? project.repository.root : "", request.reuse,
-                    cache_directory() + "/tools"};
-  spec.env = project.variables.env;
-  for (const auto& [name, value] : project.variables.secrets) {
-    if (!equals_ignoring_case(name, "ACTIONS_STEP_DEBUG") &&
-        !equals_ignoring_case(name, "ACTIONS_RUNNER_DEBUG"))
-      spec.masks.push_back(value);
-  }
-  for (const auto& [name, value] : program.contexts["secrets"].object()) {
-    if (!project.variables.secrets.contains(name) ||
-        lookup(project.variables.secrets, name) != value.string())
-      spec.masks.push_back(value.string());
-  }
-  spec.skip_steps = project.settings.steps("skip-steps", program.file, job.written->id);
-  spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
-                         request.skip_steps.end());
-  spec.local_repositories = project.local_repositories;
-  spec.holder = cat(project.repository.facts.name, ", run ",
-                    program.contexts["github"]["run_number"].to_string(), ", job ", job.name);
-  spec.slots = project.slots;
-  spec.gpus = job.placement.lease;
-  spec.gpus.share = request.share_gpu;
-  spec.gpus.steps = project.settings.steps("gpu-steps", program.file, job.written->id);
-  if (spec.gpus.count > 0) spec.gpus.health_check = project.machine.usable_health_check();
-  spec.program = std::move(program);
-  return spec;
 }
 
 StringMap worker_environment(const Variables& variables) {
@@ -151,12 +111,9 @@ int run_workflows(Request request) {
 
   Recorder recorder(journal, project.request.quiet);
   plan::Scheduler scheduler(invocations, project.scheduler_options());
-  Coordinator coordinator(
-      scheduler, recorder, std::move(names),
-      [&](const plan::AddJob& job, protocol::JobProgram program) {
-        return make_spec(project, sources, job, std::move(program));
-      },
-      worker_environment(project.variables));
+  Coordinator coordinator(scheduler, recorder, std::move(names),
+                          SpecMaker{project, sources, journal.folder()},
+                          worker_environment(project.variables));
   recorder.record(0, std::move(started));
   for (auto& text : departures_from_the_event(project, decided, invocations[0].github))
     recorder.record(0, store::Notice{std::move(text)});
@@ -166,6 +123,7 @@ int run_workflows(Request request) {
     recorder.record(0,
                     store::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
                                       lease::lock_folder_remedy())});
+  for (auto& text : recover_quietly()) recorder.record(0, store::Notice{std::move(text)});
   coordinator.run();
   for (auto& text : advise_gpu_steps(workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});

@@ -51,6 +51,7 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   add("--local-repository", request.local_repositories);
   add("--skip-step", request.skip_steps);
   add("--gpu", request.gpus);
+  add("--mount", request.mounts);
   return join(parts, " ");
 }
 

@@ -54,6 +54,9 @@ Variables Variables::load(const Request& request, const std::string& root) {
   Strings harmless;
   all.secrets = load_kind({"--secret", ".secrets", true}, request.secrets, root, all.files,
                           all.secret_sources);
+  if (request.gh_token)
+    set(all.secrets, "GITHUB_TOKEN",
+        config::SecretSource{"command", "gh auth token", "--gh-token"}.resolve(), true);
   all.vars = load_kind({"--var", ".vars", true}, request.vars, root, all.files, harmless);
   all.env = load_kind({"--env", ".env", false}, request.env, root, all.files, harmless);
   all.inputs = load_kind({"--input", ".input", true}, request.inputs, root, all.files, harmless);

@@ -8,7 +8,9 @@ StringMap action_inputs(const workflow::Step& step, const ResolvedAction& resolv
                         const expr::Bindings& bindings, JobLog* log) {
   static const workflow::Node none;
   const auto& declared = resolved.action ? resolved.action->root["inputs"] : none;
-  const auto known = resolved.action ? declared.keys() : words(resolved.builtin->inputs);
+  auto known = resolved.builtin == nullptr ? declared.keys() : words(resolved.builtin->inputs);
+  if (resolved.is_docker()) known.insert(known.end(), {"args", "entrypoint"});
+  if (!resolved.image.empty()) log = nullptr;  // it declares nothing, and takes anything
 
   auto inputs = workflow::expand_string_map(step["with"], bindings);
   Strings given;

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "expr/json.h"
 #include "gpu/visibility.h"
-#include "worker/gpu_window.h"
 #include "worker/hash_files.h"
+#include "workflow/expand.h"
 
 namespace heddle::worker {
 namespace {
@@ -25,9 +25,10 @@ std::string variable_for(std::string_view prefix, std::string_view property) {
 
 }  // namespace
 
-Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
-                   const JobEffects& effects, const GpuWindow& gpus)
+Contexts::Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene,
+                   const JobEffects& effects, const GpuVariables& gpus)
     : spec_(spec),
+      scene_(scene),
       effects_(effects),
       gpus_(gpus),
       debug_(asks_for_debug(spec.program.contexts)),
@@ -36,19 +37,17 @@ Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
   job_scope_->file = spec.program.file;
   job_scope_->inputs = spec.program.contexts["inputs"];
 
-  const auto event_path = workspace.temp() + "/_github_workflow/event.json";
-  make_directories(parent_path(event_path));
-  write_file(event_path, expr::to_json(spec.program.contexts["github"]["event"]));
-  github_.set("workspace", workspace.path());
+  const auto event_path = scene.temp + "/_github_workflow/event.json";
+  github_.set("workspace", scene.workspace);
   github_.set("event_path", event_path);
 
   Object runner{{"name", "heddle"},
                 {"os", "Linux"},
                 {"arch", cpu_architecture()},
                 {"environment", "self-hosted"},
-                {"temp", workspace.temp()},
-                {"tool_cache", spec.workspace.tool_cache},
-                {"workspace", parent_path(workspace.path())}};
+                {"temp", scene.temp},
+                {"tool_cache", scene.tool_cache},
+                {"workspace", parent_path(scene.workspace)}};
   if (debug_) runner.set("debug", "1");
   for (const auto& [key, value] : runner) fixed_[variable_for("RUNNER_", key)] = value.to_string();
   runner_ = std::move(runner);
@@ -61,13 +60,28 @@ Contexts::Contexts(const protocol::JobSpec& spec, const Workspace& workspace,
   // heddle may itself be running in a step.
   for (const char* name : {"GITHUB_ACTION_PATH", "RUNNER_DEBUG"}) inherited_.erase(name);
   inherited_["CI"] = "true";
+  overlay(inherited_, scene.environment);
   fixed_["HEDDLE_JOB"] = spec.token;
   if (gpus.is_in_charge()) gpu::forget_visibility(inherited_);
-  if (gpus.count() > 0) {
-    const auto path = workspace.temp() + "/ctest-resources.json";
-    write_file(path, gpu::ctest_resources(gpus.count()));
-    inherited_["CTEST_RESOURCE_SPEC_FILE"] = path;
-  }
+  if (gpus.count() > 0)
+    inherited_["CTEST_RESOURCE_SPEC_FILE"] = scene.temp + "/ctest-resources.json";
+}
+
+void Contexts::write_files() const {
+  const auto event_path = lookup(fixed_, "GITHUB_EVENT_PATH");
+  make_directories(parent_path(event_path));
+  write_file(event_path, expr::to_json(spec_.program.contexts["github"]["event"]));
+  if (gpus_.count() > 0)
+    write_file(lookup(inherited_, "CTEST_RESOURCE_SPEC_FILE"), gpu::ctest_resources(gpus_.count()));
+}
+
+StringMap Contexts::job_env() const {
+  StepView view = job_view();
+  view.env = spec_.env;
+  for (const auto& layer : spec_.program.env)
+    overlay(view.env, workflow::expand_string_map(layer, bindings(view)));
+  overlay(view.env, spec_.env);
+  return view.env;
 }
 
 Value Contexts::github(const StepView& view) const {
@@ -96,6 +110,7 @@ Value Contexts::context(std::string_view name, const StepView& view) const {
   if (name != "job") return spec_.program.contexts[name];
   Object job{{"status", name_of(job_scope_->status)}};
   job.set_all(spec_.program.contexts["job"].object());
+  job.set_all(scene_.containers.object());
   return job;
 }
 
@@ -116,14 +131,24 @@ std::string Contexts::extended_path(const std::string& base) const {
   return cat(join(effects_.path, ":"), base.empty() ? "" : ":", base);
 }
 
-StringMap Contexts::environment(const StepView& view) const {
-  StringMap variables = inherited_;
+StringMap Contexts::laid_over(StringMap variables, const StepView& view) const {
   overlay(variables, effects_.env);
   overlay(variables, view.env);
   overlay(variables, fixed_);
-  gpus_.equip(variables);
   for (const auto& [key, value] : view.github) variables[variable_for("GITHUB_", key)] = value;
+  return variables;
+}
+
+StringMap Contexts::environment(const StepView& view) const {
+  auto variables = laid_over(inherited_, view);
+  gpus_.equip(variables);
   if (!effects_.path.empty()) variables["PATH"] = extended_path(variables["PATH"]);
+  return variables;
+}
+
+StringMap Contexts::own_environment(const StepView& view) const {
+  auto variables = laid_over({{"CI", "true"}}, view);
+  variables.erase("PATH");
   return variables;
 }
 

@@ -19,6 +19,10 @@ Interrupts::Interrupts(protocol::Channel& channel, double timeout_seconds, doubl
       deadline_(now() + timeout_seconds),
       cleanup_seconds_(cleanup_seconds) {}
 
+Interrupts::Interrupts(protocol::Channel& warden) : Interrupts(warden, kNever, kNever) {
+  when_alone_ = Level::abort;
+}
+
 std::vector<int> Interrupts::descriptors() const {
   return {signals_.fd(), connected_ ? channel_.input() : -1};
 }
@@ -27,9 +31,14 @@ Interrupts::Level Interrupts::check() {
   while (signals_.take() != 0) raise_to(Level::cancel);
   if (connected_ && is_readable(channel_.input()) && !channel_.receive()) {
     connected_ = false;
-    raise_to(Level::cancel);
+    raise_to(when_alone_);
   }
   while (const auto frame = channel_.next()) {
+    if (frame->type != protocol::FrameType::abort && frame->type != protocol::FrameType::cancel) {
+      other_frames_.emplace_back(frame->type, frame->payload);
+      continue;
+    }
+    timed_out_ |= frame->payload == protocol::kTimedOut;
     raise_to(frame->type == protocol::FrameType::abort ? Level::abort : Level::cancel);
   }
   if (now() >= deadline_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
@@ -29,6 +30,8 @@ class Interrupts {
   };
 
   Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds);
+  /// For the steps, whose warden keeps the time. Without it they have no lease, and stop at once.
+  explicit Interrupts(protocol::Channel& warden);
 
   /// Looks without waiting. The level never falls.
   Level check();
@@ -38,6 +41,11 @@ class Interrupts {
   [[nodiscard]] Instant deadline() const { return deadline_; }
 
   [[nodiscard]] Level level() const { return level_; }
+  [[nodiscard]] bool is_connected() const { return connected_; }
+  /// The frames that `check` has read and that are no interrupts.
+  [[nodiscard]] std::vector<std::pair<protocol::FrameType, std::string>> take_other_frames() {
+    return std::exchange(other_frames_, {});
+  }
   [[nodiscard]] bool timed_out() const { return timed_out_; }
 
  private:
@@ -48,6 +56,8 @@ class Interrupts {
   Instant deadline_;
   double cleanup_seconds_;
   Level level_ = Level::none;
+  Level when_alone_ = Level::cancel;
+  std::vector<std::pair<protocol::FrameType, std::string>> other_frames_;
   bool connected_ = true;
   bool timed_out_ = false;
 };

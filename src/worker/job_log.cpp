@@ -13,7 +13,7 @@ constexpr std::size_t kMaxAnnotationSize = std::size_t{64} * 1024;
 
 }  // namespace
 
-void JobLog::send(std::string_view masked) {
+void JobLog::forward(std::string_view masked) {
   if (masked.empty()) return;
   channel_.send(protocol::FrameType::log, masked);
   size_ += masked.size();
@@ -21,7 +21,7 @@ void JobLog::send(std::string_view masked) {
 }
 
 void JobLog::write(Masker& masker, std::string_view bytes) {
-  send(masker.feed(bytes));
+  forward(masker.feed(bytes));
 }
 
 void JobLog::line(std::string_view text) {
@@ -29,8 +29,8 @@ void JobLog::line(std::string_view text) {
 }
 
 void JobLog::marked_line(std::string_view mark, std::string_view text) {
-  send(cat(mid_line_ ? "\n" : "", mark.empty() ? "" : cat("##[", mark, ']'), secrets_.mask(text),
-           '\n'));
+  forward(cat(mid_line_ ? "\n" : "", mark.empty() ? "" : cat("##[", mark, ']'), secrets_.mask(text),
+              '\n'));
 }
 
 void JobLog::annotate(protocol::Annotation annotation) {

@@ -22,6 +22,8 @@ class JobLog {
   /// Part of a stream, through that stream's masker.
   void write(Masker& masker, std::string_view bytes);
 
+  /// Bytes that have been masked already.
+  void forward(std::string_view masked);
   void line(std::string_view text);
   void marked_line(std::string_view mark, std::string_view text);
 
@@ -34,8 +36,6 @@ class JobLog {
   void flush() { channel_.flush(); }
 
  private:
-  void send(std::string_view masked);
-
   protocol::Channel& channel_;
   Secrets secrets_;
   std::size_t size_ = 0;

@@ -1,25 +1,18 @@
 #include "worker/launcher.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <cstring>
 
 #include "base/files.h"
-#include "worker/command_files.h"
+#include "worker/docker_action.h"
 #include "worker/output_scanner.h"
 #include "worker/shell.h"
 #include "workflow/expand.h"
 
 namespace heddle::worker {
 namespace {
-
-class Collector : public exec::OutputSink {
- public:
-  explicit Collector(std::shared_ptr<std::string> into) : into_(std::move(into)) {}
-  void write(std::string_view bytes) override { *into_ += bytes; }
-  void settle() override {}
-
- private:
-  std::shared_ptr<std::string> into_;
-};
 
 bool is_true(const StringMap& environment, std::string_view name) {
   return equals_ignoring_case(trim(lookup(environment, name)), "true");
@@ -33,45 +26,53 @@ std::string describe_exit(int code) {
 
 }  // namespace
 
-Launcher::Launcher(const protocol::JobSpec& spec, const Workspace& workspace,
-                   const Contexts& contexts, JobEffects& job, JobLog& log)
+Launcher::Launcher(const protocol::JobSpec& spec, const protocol::Scene& scene,
+                   const Contexts& contexts, JobEffects& job, Means means, JobLog& log)
     : spec_(spec),
-      workspace_(workspace),
+      scene_(scene),
       contexts_(contexts),
       job_(job),
+      means_(means),
       log_(log),
       commands_(log, job, contexts.debug()) {}
 
-void Launcher::run_process(const Step& step,
-                           const std::function<Command(const std::string&)>& make_command) {
-  const auto prefix = cat(workspace_.scratch(), "/step", ++launches_);
+void Launcher::with_command_files(const Step& step,
+                                  const std::function<exec::Exit(const std::string&)>& run) {
+  const auto prefix = cat(scene_.scratch, "/step", ++launches_);
   const CommandFiles files(prefix);
   overlay(step.view.github, files.paths());
-  const Command command = make_command(prefix);
-  if (!is_directory(command.directory)) {
-    throw Error(cat("the working directory ", relative_path(command.directory, workspace_.path()),
-                    " does not exist"));
-  }
-  step.effects->may_use_unsecure_commands =
-      is_true(command.environment, "ACTIONS_ALLOW_UNSECURE_COMMANDS");
-  step.effects->may_use_any_stop_token =
-      is_true(command.environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
-
-  const auto take_command = [this, effects = step.effects](std::string_view line) {
-    return commands_.take(line, *effects);
-  };
-  const auto exit = host_.run(command, std::make_unique<OutputScanner>(log_, take_command),
-                              std::make_unique<OutputScanner>(log_, take_command), step.supervisor);
+  const auto exit = run(prefix);
   files.apply(log_, commands_, job_, *step.effects);
+  for (auto& failure : service_ ? service_->take_failures() : Strings())
+    step.effects->error = std::move(failure);
   if (exit.stopped) throw Stopped();
   const auto& fault = step.effects->error;
   if (exit.code != 0) throw Error(cat(describe_exit(exit.code), fault.empty() ? "" : "; ", fault));
   if (!fault.empty()) throw Error(fault);
 }
 
+Launcher::Sink Launcher::output_sink(const Step& step, const StringMap& environment) {
+  step.effects->may_use_unsecure_commands = is_true(environment, "ACTIONS_ALLOW_UNSECURE_COMMANDS");
+  step.effects->may_use_any_stop_token =
+      is_true(environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
+  return std::make_unique<OutputScanner>(log_,
+                                         [this, effects = step.effects](std::string_view line) {
+                                           return commands_.take(line, *effects);
+                                         });
+}
+
+exec::Exit Launcher::run_command(const Step& step, const Command& command) {
+  if (!is_directory(command.directory)) {
+    throw Error(cat("the working directory ", relative_path(command.directory, scene_.workspace),
+                    " does not exist"));
+  }
+  return means_.host.run(command, output_sink(step, command.environment),
+                         output_sink(step, command.environment), means_.supervisor);
+}
+
 void Launcher::run_script(const Step& step, const workflow::Step& written,
                           const StringMap& defaults) {
-  run_process(step, [&](const std::string& script_path) {
+  with_command_files(step, [&](const std::string& script_path) {
     const auto bindings = contexts_.bindings(step.view);
     const auto setting = [&](std::string_view key) {
       auto own = workflow::expand_string(written[key], bindings);
@@ -79,62 +80,101 @@ void Launcher::run_script(const Step& step, const workflow::Step& written,
     };
     Command command;
     command.environment = contexts_.environment(step.view);
-    command.directory = resolve_path(workspace_.path(), setting("working-directory"));
+    command.directory = resolve_path(scene_.workspace, setting("working-directory"));
     // A step's own PATH cannot hide the shell, but may be the only place that has it.
     const auto search_path = cat(contexts_.extended_path(contexts_.host_path()), ':',
                                  lookup(command.environment, "PATH"));
-    const Shell shell(setting("shell"), search_path);
+    const auto named_shell = setting("shell");
+    const Shell shell(named_shell.empty() ? scene_.shell : named_shell, search_path);
     const auto path = cat(script_path, shell.extension());
     write_file(path, shell.wrap(workflow::expand_string(written["run"], bindings)));
     command.argv = shell.command_line(path);
     command.program = find_program(command.argv[0], search_path);
-    return command;
+    return run_command(step, command);
   });
 }
 
-void Launcher::run_javascript(const Step& step, const std::string& file, const StringMap& inputs,
-                              const StringMap& state) {
-  run_process(step, [&](const std::string& /*script_path*/) {
-    auto node = find_program("node", contexts_.host_path());
-    if (node.empty()) node = find_program("node", contexts_.extended_path(""));
-    if (node.empty())
-      throw Error("JavaScript actions need Node.js; install it, so that \"node\" is on PATH");
-    Command command{node, {node, file}, contexts_.environment(step.view), workspace_.path()};
-    for (const auto& [name, value] : inputs)
-      command.environment["INPUT_" + ascii_upper(replace_all(name, " ", "_"))] = value;
-    for (const auto& [name, value] : state) command.environment["STATE_" + name] = value;
-    return command;
+Strings Launcher::node_command(const std::string& runtime) {
+  if (!brought_node_) {
+    const auto works = [&](Strings argv) {
+      argv.insert(argv.end(), {"--eval", ""});
+      try {
+        const auto result = means_.host.capture({"", std::move(argv), {}, "/"}, means_.supervisor);
+        return result && result->exit_code == 0;
+      } catch (const Error&) {
+        return false;  // the image lacks its loader
+      }
+    };
+    const auto found = std::ranges::find_if(scene_.nodes, works);
+    brought_node_ = found == scene_.nodes.end() ? Strings() : *found;
+  }
+  if (!brought_node_->empty()) return *brought_node_;
+  for (const auto& search_path : {contexts_.host_path(), contexts_.extended_path("")}) {
+    for (const auto& name : {runtime, std::string("node")}) {
+      if (auto node = find_program(name, search_path); !node.empty()) return {std::move(node)};
+    }
+  }
+  throw Error(cat("this action needs Node.js ", without_prefix(runtime, "node"),
+                  "; install it, so that \"node\" is on PATH"));
+}
+
+void Launcher::run_javascript(const Step& step, const std::string& file, const std::string& runtime,
+                              const StringMap& inputs, const StringMap& state) {
+  with_command_files(step, [&](const std::string& /*script_path*/) {
+    Command command{"", node_command(runtime), contexts_.environment(step.view), scene_.workspace};
+    command.argv.push_back(file);
+    add_action_variables(command.environment, inputs, state);
+    return run_command(step, command);
+  });
+}
+
+void Launcher::run_container(const Step& step, protocol::RunContainer action,
+                             const StringMap& inputs, const StringMap& state) {
+  with_command_files(step, [&](const std::string& /*script_path*/) {
+    // The image's user can be anyone.
+    for (const auto& [name, path] : step.view.github) {
+      if (is_within(path, scene_.scratch)) ::chmod(path.c_str(), 0666);
+    }
+    auto environment = contexts_.own_environment(step.view);
+    add_action_variables(environment, inputs, state);
+    add_environment(action, environment, scene_);
+    const auto out = output_sink(step, environment);
+    const auto err = output_sink(step, environment);
+    const auto code = means_.errands.ask(action, out.get(), err.get());
+    out->settle();
+    err->settle();
+    return exec::Exit{static_cast<int>(code.to_number()), false};
   });
 }
 
 void Launcher::run_builtin(const Step& step, const builtins::Builtin& builtin,
-                           const StringMap& inputs) {
+                           const std::string& version, const StringMap& inputs, StringMap& state,
+                           bool post) {
   const auto environment = contexts_.environment(step.view);
-  const auto run = [&](const Strings& argv, const std::string& directory, const StringMap& extra) {
-    Command command{"", argv, environment, directory};
-    overlay(command.environment, extra);
-    const auto out = std::make_shared<std::string>();
-    const auto err = std::make_shared<std::string>();
-    const auto exit = host_.run(command, std::make_unique<Collector>(out),
-                                std::make_unique<Collector>(err), step.supervisor);
-    if (exit.stopped) throw Stopped();
-    return Captured{exit.code, *out, *err};
-  };
-  builtins::Invocation invocation{{},
-                                  contexts_.github(step.view),
-                                  spec_.sources,
-                                  spec_.workspace,
-                                  run,
-                                  [&](std::string_view line) { log_.line(line); }};
+  BuiltinJob job({means_.host, means_.supervisor, log_, commands_, job_, means_.store,
+                  means_.errands, scene_.scratch},
+                 environment);
+  builtins::Invocation invocation{
+      {},    version, contexts_.github(step.view),    environment,
+      state, job,     !spec_.workspace.bound.empty(), spec_.workspace.reuse};
   for (const auto& [name, value] : inputs) invocation.inputs[ascii_lower(name)] = value;
-  step.effects->outputs = expr::to_object(builtin.run(invocation));
+  if (post) {
+    builtin.post(invocation);
+  } else {
+    step.effects->outputs = expr::to_object(builtin.run(invocation));
+  }
 }
 
-std::vector<pid_t> Launcher::end_processes(bool hurry) {
-  auto survivors = host_.end_all(hurry);
-  for (const auto pid : survivors)
-    log_.warn(cat("process ", pid, " of this job could not be ended and is still running"));
-  return survivors;
+void Launcher::add_action_variables(StringMap& environment, const StringMap& inputs,
+                                    const StringMap& state) {
+  if (!service_) {
+    service_.emplace(means_.store, spec_.program.contexts["github"]["run_id"].to_string());
+    log_.secrets().add(service_->token());
+  }
+  overlay(environment, service_->variables());
+  for (const auto& [name, value] : inputs)
+    environment["INPUT_" + ascii_upper(replace_all(name, " ", "_"))] = value;
+  for (const auto& [name, value] : state) environment["STATE_" + name] = value;
 }
 
 }  // namespace heddle::worker

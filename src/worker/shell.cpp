@@ -6,8 +6,19 @@
 namespace heddle::worker {
 namespace {
 
-/// As .NET splits a command line: only double quotes group, and a backslash is special only
-/// before one.
+std::string_view standard_arguments(std::string_view name) {
+  if (name == "bash") return "--noprofile --norc -e -o pipefail {0}";
+  if (name == "sh") return "-e {0}";
+  if (name == "python") return "{0}";
+  if (name == "pwsh" || name == "powershell") return "-command \". '{0}'\"";
+  if (name == "cmd") throw Error("the shell \"cmd\" exists only on Windows");
+  throw Error(cat("unknown shell ", quote(name),
+                  "; use bash, sh, python or pwsh, or a command with {0} for the script, such as ",
+                  quote(cat(name, " {0}"))));
+}
+
+}  // namespace
+
 Strings split_arguments(std::string_view line) {
   Strings arguments;
   bool quoted = false;
@@ -28,19 +39,6 @@ Strings split_arguments(std::string_view line) {
   }
   return arguments;
 }
-
-std::string_view standard_arguments(std::string_view name) {
-  if (name == "bash") return "--noprofile --norc -e -o pipefail {0}";
-  if (name == "sh") return "-e {0}";
-  if (name == "python") return "{0}";
-  if (name == "pwsh" || name == "powershell") return "-command \". '{0}'\"";
-  if (name == "cmd") throw Error("the shell \"cmd\" exists only on Windows");
-  throw Error(cat("unknown shell ", quote(name),
-                  "; use bash, sh, python or pwsh, or a command with {0} for the script, such as ",
-                  quote(cat(name, " {0}"))));
-}
-
-}  // namespace
 
 Shell::Shell(std::string_view setting, std::string_view search_path)
     : words_(split_arguments(setting)) {

@@ -7,6 +7,10 @@
 
 namespace heddle::worker {
 
+/// As .NET splits a command line: only double quotes group, and a backslash is special only
+/// before one.
+[[nodiscard]] Strings split_arguments(std::string_view line);
+
 /// How a `run` step's script is started.
 class Shell {
  public:

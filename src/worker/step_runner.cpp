@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "worker/action_inputs.h"
+#include "worker/docker_action.h"
 #include "workflow/expand.h"
 
 namespace heddle::worker {
@@ -39,7 +40,7 @@ void StepRunner::run_job(StringMap defaults) {
   for (std::size_t at = 0; at < steps.size(); ++at) {
     gpus_.approach(at);
     run({steps[at], contexts_.job_scope(), Stage::main, {}, nullptr});
-    gpus_.leave(at, exec::Host::end_some);
+    gpus_.leave(at);
   }
   while (!posts_.empty()) {
     const Task post = std::move(posts_.back());
@@ -54,14 +55,15 @@ void StepRunner::run_pre_scripts(const std::vector<workflow::Step>& steps,
                                  const std::shared_ptr<Scope>& scope,
                                  const workflow::ActionPtr& owner) {
   for (const auto& step : steps) {
-    if (!step.uses || !actions_.is_at_hand(*step.uses) ||
+    if (!step.uses || !actions_.has_own_files(*step.uses) ||
         !skip_request(step, step.written_name()).empty())
       continue;
     Task task{step, scope, Stage::pre, {}, owner};
     try {
       task.resolved = actions_.resolve(*step.uses);
       const auto& action = task.resolved.action;
-      if (action->runs()["pre"]) run(task);
+      if (!action) continue;
+      if (action->runs()["pre"] || action->runs()["pre-entrypoint"]) run(task);
       if (action->steps.empty() || scope->depth >= kMaxCompositeDepth) continue;
       Attempt attempt = begin(task);
       add_step_env(attempt);
@@ -70,6 +72,8 @@ void StepRunner::run_pre_scripts(const std::vector<workflow::Step>& steps,
       run_pre_scripts(action->steps, inner_scope(attempt, task.resolved, inputs), action);
     } catch (const Error&) {
       continue;  // inputs may need earlier steps; any other fault is reported at the step's turn
+    } catch (const Stopped&) {
+      return;
     }
   }
 }
@@ -109,7 +113,7 @@ StepRunner::Verdict StepRunner::decide(Attempt& attempt) const {
 
 StepRunner::Verdict StepRunner::await_gpus(Attempt& attempt) {
   try {
-    gpus_.open_span(contexts_.job_scope()->status == Result::success);
+    gpus_.open(contexts_.job_scope()->status == Result::success);
   } catch (const Error& error) {
     return {Result::failure, error.what()};
   }
@@ -138,6 +142,7 @@ bool StepRunner::condition_holds(const Attempt& attempt) const {
   const auto& task = attempt.task;
   const auto bindings = contexts_.bindings(attempt.view);
   if (task.stage == Stage::main) return workflow::condition_holds(task.step["if"], bindings);
+  if (task.resolved.builtin != nullptr) return contexts_.job_scope()->status == Result::success;
   const auto& condition =
       task.resolved.action->runs()[task.stage == Stage::pre ? "pre-if" : "post-if"];
   try {
@@ -222,7 +227,7 @@ StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
 
 void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
   const auto& task = attempt.task;
-  const Launcher::Step launch{attempt.view, attempt.effects, supervisor_};
+  const Launcher::Step launch{attempt.view, attempt.effects};
   if (!task.step.uses) {
     launcher_.run_script(launch, task.step, task.scope->depth == 0 ? defaults_ : StringMap());
     return;
@@ -232,19 +237,38 @@ void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
   const auto inputs =
       action_inputs(task.step, resolved, contexts_.bindings(attempt.view), main ? &log_ : nullptr);
   if (resolved.builtin != nullptr) {
-    launcher_.run_builtin(launch, *resolved.builtin, inputs);
-  } else if (resolved.action->kind == Action::Kind::composite) {
+    if (main && resolved.builtin->post != nullptr) register_post(task, resolved);
+    launcher_.run_builtin(launch, *resolved.builtin, task.step.uses->ref, inputs,
+                          saved_state_[task.key()], !main);
+  } else if (resolved.action && resolved.action->kind == Action::Kind::composite) {
     run_composite(attempt, resolved, inputs, running);
   } else {
-    const auto& runs = resolved.action->runs();
-    if (runs["pre"] && task.step.uses->kind == workflow::Reference::Kind::local && main) {
-      log_.warn("GitHub does not run the \"pre\" script of a ./ action");
-    }
-    if (runs["post"] && task.stage != Stage::post) register_post(task, resolved);
-    constexpr std::array<std::string_view, 3> kEntryKeys = {"pre", "main", "post"};
-    const auto file = resolve_path(
-        resolved.folder, runs[kEntryKeys.at(static_cast<std::size_t>(task.stage))].text());
-    launcher_.run_javascript(launch, file, inputs, saved_state_[task.key()]);
+    run_entry_point(attempt, resolved, inputs);
+  }
+}
+
+void StepRunner::run_entry_point(Attempt& attempt, const ResolvedAction& resolved,
+                                 const StringMap& inputs) {
+  static const workflow::Node none;
+  const auto& task = attempt.task;
+  const auto& runs = resolved.action ? resolved.action->runs() : none;
+  using Keys = std::array<std::string_view, 3>;
+  const auto keys = resolved.is_docker() ? Keys{"pre-entrypoint", "entrypoint", "post-entrypoint"}
+                                         : Keys{"pre", "main", "post"};
+  if (runs[keys[0]] && task.step.uses && task.step.uses->kind == workflow::Reference::Kind::local &&
+      task.stage == Stage::main)
+    log_.warn("GitHub does not run the \"pre\" script of a ./ action");
+  if (runs[keys[2]] && task.stage != Stage::post) register_post(task, resolved);
+  const auto key = keys.at(static_cast<std::size_t>(task.stage));
+  const Launcher::Step launch{attempt.view, attempt.effects};
+  const auto& state = saved_state_[task.key()];
+  if (resolved.is_docker()) {
+    launcher_.run_container(
+        launch, describe_docker_action(resolved, inputs, key, contexts_.bindings(attempt.view)),
+        inputs, state);
+  } else {
+    launcher_.run_javascript(launch, resolve_path(resolved.folder, runs[key].text()),
+                             ascii_lower(runs["using"].text()), inputs, state);
   }
 }
 
@@ -312,7 +336,6 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
   if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
   if (task.stands_alone()) {
-    if (verdict.outcome != Result::skipped) gpus_.report_usage();
     log_.report(protocol::StepFinished{verdict.outcome, conclusion,
                                        std::round(seconds * 1000) / 1000, verdict.message,
                                        std::exchange(failed_at_, 0)});

@@ -18,7 +18,7 @@ namespace heddle::worker {
 /// composite actions, and the pre and post scripts of JavaScript actions.
 class StepRunner {
  public:
-  StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, const ActionStore& actions,
+  StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, ActionStore& actions,
              Launcher& launcher, StepSupervisor& supervisor, GpuWindow& gpus, JobLog& log)
       : spec_(spec),
         contexts_(contexts),
@@ -78,6 +78,8 @@ class StepRunner {
   void announce(const Attempt& attempt, bool runs);
   Verdict supervise(Attempt& attempt);
   void perform(Attempt& attempt, StepSupervisor::Running& running);
+  /// A stage of a JavaScript or Docker action.
+  void run_entry_point(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs);
   void run_composite(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs,
                      StepSupervisor::Running& running);
   [[nodiscard]] static std::shared_ptr<Scope> inner_scope(const Attempt& attempt,
@@ -88,7 +90,7 @@ class StepRunner {
 
   const protocol::JobSpec& spec_;
   const Contexts& contexts_;
-  const ActionStore& actions_;
+  ActionStore& actions_;
   Launcher& launcher_;
   StepSupervisor& supervisor_;
   GpuWindow& gpus_;

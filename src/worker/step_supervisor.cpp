@@ -43,14 +43,15 @@ std::vector<int> StepSupervisor::prepare_to_wait() {
 }
 
 Instant StepSupervisor::deadline() const {
-  return stopping_for_timeout_ ? interrupts_.deadline()
-                               : std::min(interrupts_.deadline(), running_.back()->deadline_);
+  return stopping_for_timeout_ || running_.empty() ? kNever : running_.back()->deadline_;
 }
 
 exec::Stop StepSupervisor::review() {
-  stopping_for_timeout_ = running_.back()->timed_out();
+  stopping_for_timeout_ = !running_.empty() && running_.back()->timed_out();
   if (!may_continue()) return exec::Stop::now;
-  return running_.back()->cancelled_ || stopping_for_timeout_ ? exec::Stop::gently : exec::Stop::no;
+  const bool cancelled =
+      running_.empty() ? job_.status == protocol::Result::cancelled : running_.back()->cancelled_;
+  return cancelled || stopping_for_timeout_ ? exec::Stop::gently : exec::Stop::no;
 }
 
 }  // namespace heddle::worker

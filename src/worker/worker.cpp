@@ -1,9 +1,11 @@
 #include "worker/worker.h"
 
-#include <optional>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/files.h"
-#include "protocol/messages.h"
+#include "base/sockets.h"
+#include "protocol/codec.h"
 #include "worker/step_runner.h"
 #include "workflow/expand.h"
 
@@ -18,24 +20,27 @@ constexpr std::size_t kMaxOutputsSize = kMebibyte;
 /// One job, from its environment to its outputs.
 class Job {
  public:
-  Job(const protocol::JobSpec& spec, const Workspace& workspace, Interrupts& interrupts,
-      GpuWindow& gpus, JobLog& log)
+  Job(const protocol::JobSpec& spec, const protocol::Scene& scene, protocol::Channel& warden,
+      blobs::Store& store, JobLog& log)
       : spec_(spec),
-        interrupts_(interrupts),
-        gpus_(gpus),
+        scene_(scene),
+        warden_(warden),
         log_(log),
-        contexts_(spec, workspace, effects_, gpus),
-        actions_(spec.local_repositories, workspace.path()),
-        launcher_(spec, workspace, contexts_, effects_, log),
-        supervisor_(interrupts, *contexts_.job_scope(), log) {}
+        interrupts_(warden),
+        gpu_variables_(spec.gpus, scene.gpus),
+        contexts_(spec, scene, effects_, gpu_variables_),
+        supervisor_(interrupts_, *contexts_.job_scope(), log),
+        errands_(warden, interrupts_, host_, supervisor_),
+        gpus_(scene, gpu_variables_, errands_),
+        actions_(spec, scene.workspace, errands_),
+        launcher_(spec, scene, contexts_, effects_, {host_, supervisor_, errands_, store}, log) {}
 
   protocol::JobFinished run() {
     protocol::JobFinished finished;
     auto& status = contexts_.job_scope()->status;
     try {
-      effects_.env = spec_.env;
-      for (const auto& layer : spec_.program.env) overlay(effects_.env, expand_layer(layer));
-      overlay(effects_.env, spec_.env);
+      contexts_.write_files();
+      effects_.env = contexts_.job_env();
       StringMap defaults;
       for (const auto& layer : spec_.program.run_defaults) overlay(defaults, expand_layer(layer));
       StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, gpus_, log_)
@@ -47,13 +52,19 @@ class Job {
       finished.message = error.what();
     }
     if (!finished.message.empty() && status == Result::success) status = Result::failure;
-    gpus_.close(launcher_.end_processes(interrupts_.level() == Interrupts::Level::abort));
+    end_processes();
     finished.result = status;
-    finished.timed_out = interrupts_.timed_out();
     return finished;
   }
 
  private:
+  void end_processes() {
+    const auto survivors = host_.end_all(interrupts_.level() == Interrupts::Level::abort);
+    if (!survivors.empty()) warden_.send(protocol::FrameType::survivors);
+    for (const auto pid : scene_.confined ? std::vector<pid_t>() : survivors)
+      log_.warn(cat("process ", pid, " of this job could not be ended and is still running"));
+  }
+
   [[nodiscard]] StringMap expand_layer(const workflow::Node& layer) const {
     const auto view = contexts_.job_view();
     return workflow::expand_string_map(layer, contexts_.bindings(view));
@@ -79,62 +90,48 @@ class Job {
   }
 
   const protocol::JobSpec& spec_;
-  Interrupts& interrupts_;
-  GpuWindow& gpus_;
+  const protocol::Scene& scene_;
+  protocol::Channel& warden_;
   JobLog& log_;
+  Interrupts interrupts_;
+  exec::Host host_;
   JobEffects effects_;
+  GpuVariables gpu_variables_;
   Contexts contexts_;
+  StepSupervisor supervisor_;
+  Errands errands_;
+  GpuWindow gpus_;
   ActionStore actions_;
   Launcher launcher_;
-  StepSupervisor supervisor_;
 };
 
-protocol::JobSpec receive_job(protocol::Channel& channel) {
-  auto frame = channel.next();
-  for (; !frame; frame = channel.next()) {
-    if (!channel.receive())
-      throw Error("no job arrived; \"heddle worker\" is started by \"heddle run\"");
-  }
-  if (frame->type != protocol::FrameType::job) throw Error("the first message is not a job");
-  return protocol::parse_job_spec(frame->payload);
+template <typename Message>
+Message receive(protocol::Channel& warden) {
+  const auto frame = warden.await();
+  if (!frame || frame->type != protocol::FrameType::job)
+    throw Error("no job arrived; \"heddle steps\" is started by \"heddle run\"");
+  Message message;
+  protocol::decode(expr::parse_json(frame->payload, expr::JsonDialect::lenient), message);
+  return message;
 }
 
 }  // namespace
 
-int serve_one_job(int in, int out) {
-  protocol::Channel channel(in, out);
-  channel.send(protocol::FrameType::hello, protocol::build_id());
-  const auto spec = receive_job(channel);
-  Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
-  // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
-  channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
-  JobLog log(channel);
+int run_steps(const std::string& socket_path) {
+  // This process knows secrets that the job is not given, so steps must not read its memory.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  const Fd socket = socket_path.empty() ? Fd(STDIN_FILENO) : connect_to(socket_path);
+  const auto store =
+      blobs::connect_to_store(socket_path.empty() ? Fd(STDOUT_FILENO) : connect_to(socket_path));
+  protocol::Channel warden(socket.get(), socket.get());
+  warden.send(protocol::FrameType::hello, protocol::build_id());
+  warden.flush();
+  const auto spec = receive<protocol::JobSpec>(warden);
+  const auto scene = receive<protocol::Scene>(warden);
+  JobLog log(warden);
   for (const auto& secret : spec.masks) log.secrets().add(secret);
-
-  // The workspace is removed after the result is sent, so that later jobs need not wait for that.
-  std::optional<Workspace> workspace;
-  protocol::JobFinished finished;
-  Admission admission(spec, interrupts, log);
-  GpuWindow gpus(spec, admission, log);
-  try {
-    if (gpus.admit()) {
-      finished = Job(spec, workspace.emplace(spec), interrupts, gpus, log).run();
-    } else {
-      finished.result = Result::cancelled;
-    }
-  } catch (const std::exception& error) {
-    finished.message = error.what();
-  }
-  gpus.close({});
-  admission.leave();
-  if (!gpus.refusal().empty()) {
-    finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
-  } else if (workspace && (finished.result == Result::failure || finished.timed_out)) {
-    workspace->keep();
-    if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
-  }
-  channel.wait_only_until(nullptr);
-  log.report(std::move(finished));
+  Job job(spec, scene, warden, *store, log);
+  log.report(job.run());
   log.flush();
   return 0;
 }

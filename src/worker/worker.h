@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string>
+
+// The half of a worker that runs the steps, inside the job's sandbox or container. It has exactly
+// the job's rights, so nothing that a step leaves in its files can make it do more than the step
+// could.
 namespace heddle::worker {
 
-/// The main function of a worker process: reads one job from `in`, runs it and reports on `out`.
-/// The exit code says only whether the protocol was followed.
-int serve_one_job(int in, int out);
+/// Talks to the warden over the socket at that path, or, if it is empty, over standard input and
+/// output. Returns the process's exit code.
+int run_steps(const std::string& socket_path);
 
 }  // namespace heddle::worker

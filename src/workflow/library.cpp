@@ -1,5 +1,6 @@
 #include "workflow/library.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "workflow/call_checks.h"
 
@@ -25,9 +26,14 @@ WorkflowPtr Library::load(const std::string& path, const std::string& repository
 
 WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
                              const std::string& repository_root, const Reporter& reporter) {
-  const auto folder = uses.kind == Reference::Kind::local
-                          ? repository_root
-                          : lookup(local_repositories_, uses.repository_key());
+  auto folder = uses.kind == Reference::Kind::local
+                    ? repository_root
+                    : lookup(local_repositories_, uses.repository_key());
+  try {
+    if (folder.empty() && download) folder = download(uses);
+  } catch (const Error& error) {
+    reporter.warning(caller["uses"].position, "not-at-hand", error.what());
+  }
   if (folder.empty()) return nullptr;
   const auto path = resolve_path(folder, uses.path);
   const auto position = caller["uses"].position;

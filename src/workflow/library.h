@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -19,6 +20,10 @@ class Library {
         shown_from_(std::move(shown_from)),
         local_repositories_(std::move(local_repositories)),
         diagnostics_(&diagnostics) {}
+
+  /// Gives the folder that has another repository's files, or throws `Error`. Without it, calls
+  /// to other repositories stay open.
+  std::function<std::string(const Reference&)> download;
 
   /// Throws `InvalidInput` if the file cannot be read; reports all else.
   [[nodiscard]] WorkflowPtr load(const std::string& path);

@@ -44,6 +44,7 @@ Project::Project() {
                  {"HEDDLE_LOCK_DIR", path("../locks")},
                  {"HEDDLE_KFD_DIR", path("../kfd")},
                  {"HEDDLE_NVML_LIBRARY", path("../no-nvml.so")},
+                 {"HEDDLE_ISOLATION", "none"},
                  {"DOCKER_HOST", "unix://" + path("../none.sock")},
                  {"GIT_CONFIG_NOSYSTEM", "1"}};
   write("../trace", "");

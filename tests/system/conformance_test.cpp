@@ -1,6 +1,7 @@
 // Runs the shared conformance data against the program.
 
 #include <net/if.h>
+#include <unistd.h>
 
 #include "expr/json.h"
 #include "support/paths.h"
@@ -8,15 +9,6 @@
 
 namespace heddle::test {
 namespace {
-
-Strings shared_cases() {
-  Strings cases;
-  for (const char* folder : {"runtime", "reported", "pipelines"}) {
-    for (const auto& file : files_in(shared_path(cat("conformance/", folder)), ".case"))
-      cases.push_back(cat(folder, '/', file));
-  }
-  return cases;
-}
 
 bool only_loopback_exists() {
   auto* interfaces = ::if_nameindex();
@@ -28,18 +20,26 @@ bool only_loopback_exists() {
 
 class SharedCase : public testing::TestWithParam<std::string> {};
 
-TEST_P(SharedCase, Passes) {
+void expect_to_pass(const std::string& name, const Strings& flags) {
   SKIP_WITHOUT_SHARED_DATA();
-  if (GetParam().starts_with("pipelines") && !only_loopback_exists()) {
+  if (name.starts_with("pipelines") && !only_loopback_exists()) {
     GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
   }
-  const auto result = capture({"",
-                               {"python3", shared_path("conformance/run.py"), "-v", program_path(),
-                                shared_path("conformance/" + GetParam())},
-                               inherited_environment(),
-                               ""});
+  Strings argv = {"python3", shared_path("conformance/run.py"), "-v", program_path(),
+                  shared_path("conformance/" + name)};
+  argv.insert(argv.end(), flags.begin(), flags.end());
+  const auto result = capture({"", argv, inherited_environment(), ""});
   EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
   EXPECT_THAT(result.out, testing::EndsWith("1 passed, 0 failed\n"));
+}
+
+TEST_P(SharedCase, Passes) {
+  expect_to_pass(GetParam(), {});
+}
+
+TEST_P(SharedCase, PassesInTheSandbox) {
+  if (::geteuid() != 0) GTEST_SKIP() << "skipped: the sandbox is tested as root";
+  expect_to_pass(GetParam(), {"--place=--mount {scratch}"});
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, SharedCase, testing::ValuesIn(shared_cases()),

@@ -48,8 +48,7 @@ TEST(Placement, AMappingOrAHostsLabelOverridesTheReading) {
   EXPECT_EQ(place({{}, {"h100"}, {}}, "windows,h100").host, "");
   EXPECT_EQ(place({{{"self-hosted", "-self-hosted"}}, {}, {}}, "self-hosted,gpu").host, "local");
   EXPECT_EQ(place({{{"self-hosted", "-self-hosted"}}, {}, {}}, "self-hosted,windows").host, "");
-  EXPECT_THAT(place({{{"ubuntu-latest", "node:20"}}, {}, {}}, "ubuntu-latest").reason,
-              HasSubstr("containers are not supported yet"));
+  EXPECT_EQ(place({{{"ubuntu-latest", "node:20"}}, {}, {}}, "ubuntu-latest").image, "node:20");
 }
 
 TEST(RemoteUrl, NamesTheRepositoryAndKeepsNoCredentials) {

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Prints the folder that has the images for the container tests, and makes them if need be:
+# busybox.tar, and a podman store with localhost/busybox and localhost/debian. Needs root.
+set -euo pipefail
+PATH=$PATH:/usr/sbin:/sbin
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/images-1
+
+if [[ ! -e $folder/done ]]; then
+  ((EUID == 0)) || exit 1
+  echo "Making the images for the container tests" >&2
+  rm -rf "$folder"
+  mkdir -p "$folder"/busybox/{bin,tmp,etc}
+  cd "$folder"
+  cp /bin/busybox busybox/bin
+  chroot busybox /bin/busybox --install -s /bin
+  chmod 1777 busybox/tmp
+  tar -C busybox -cf busybox.tar .
+
+  # shellcheck source=/dev/null
+  release=$(. /etc/os-release && echo "$VERSION_CODENAME")
+  # shellcheck disable=SC2016 # for apt to fill in
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
+  debootstrap --variant=minbase --include=sudo,git,python3,ccache "$release" debian "$mirror" >log 2>&1 || {
+    tail log >&2
+    exit 1
+  }
+  ln -s python3 debian/usr/bin/python
+  rm -rf debian/var/cache/apt/archives/*.deb debian/usr/share/{doc,locale,man}
+  for image in busybox debian; do
+    tar -C $image -c . | podman --root "$folder/store" --runroot "$folder/run" --storage-driver overlay \
+      --events-backend file --cgroup-manager cgroupfs import --quiet \
+      --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - localhost/$image >/dev/null
+  done
+  rm -rf busybox debian
+  touch "done"
+fi
+echo "$folder"

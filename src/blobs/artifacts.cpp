@@ -1,0 +1,81 @@
+#include "blobs/artifacts.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "blobs/file_io.h"
+#include "blobs/names.h"
+#include "protocol/codec.h"
+
+namespace heddle::blobs {
+namespace {
+
+constexpr int kFormat = 1;
+
+Artifact parse_record(const expr::Value& record) {
+  if (record["format"].to_number() > kFormat)
+    throw Error("a newer heddle wrote it; upgrade to read it");
+  Artifact artifact;
+  protocol::decode(record, artifact);
+  check_artifact_name(artifact.name);
+  return artifact;
+}
+
+/// The lock file notes the last id, so that a deleted artifact's is not given out again.
+int take_id(const Fd& lock, const std::vector<Artifact>& present, const std::string& folder) {
+  constexpr std::size_t kLongest = 9;
+  const auto noted = read_at(lock.get(), 0, std::min(size_of(lock.get()), kLongest));
+  const int id = 1 + std::max(static_cast<int>(parse_unsigned(noted).value_or(0)),
+                              present.empty() ? 0 : present.back().id);
+  write_at(lock.get(), 0, cat(id), "to " + folder);
+  return id;
+}
+
+}  // namespace
+
+std::vector<Artifact> Artifacts::list() const {
+  std::vector<Artifact> artifacts;
+  for (const auto& name : shelf_.names()) {
+    try {
+      if (const auto record = shelf_.record(name)) artifacts.push_back(parse_record(*record));
+    } catch (const Error& error) {
+      throw Error(cat("cannot read ", shelf_.record_path(name), ": ", error.what()));
+    }
+  }
+  std::ranges::sort(artifacts, {}, &Artifact::id);
+  return artifacts;
+}
+
+Fd Artifacts::open(int id) const {
+  Fd file = shelf_.open(cat(id));
+  if (!file) throw Error(cat("this run has no artifact with the id ", id));
+  return file;
+}
+
+Artifact Artifacts::save(int file, const std::string& name, const std::string& mime_type) const {
+  constexpr std::size_t kLongestType = 255;
+  check_artifact_name(name);
+  if (mime_type.size() > kLongestType) throw Error(cat(quote(mime_type), " is no media type"));
+  const auto size = size_of(file);
+  Artifact artifact{0, name, size, digest_of(file, size), mime_type};
+
+  const Fd lock = lock_folder(folder_);
+  shelf_.sweep();
+  const auto present = list();
+  if (std::ranges::count(present, name, &Artifact::name) > 0) {
+    throw NameTaken(cat("this run already has an artifact named ", quote(name),
+                        "; choose another name, or set \"overwrite: true\""));
+  }
+  artifact.id = take_id(lock, present, folder_);
+  artifact.created = wall_time();
+  shelf_.put(cat(artifact.id), file, size, protocol::encode(artifact, {{"format", kFormat}}));
+  return artifact;
+}
+
+void Artifacts::remove(int id) const {
+  const Fd lock = lock_folder(folder_);
+  shelf_.remove(cat(id));
+}
+
+}  // namespace heddle::blobs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "base/fd.h"
+#include "expr/value.h"
+
+namespace heddle::blobs {
+
+/// What passes over a Unix stream socket: a length of four bytes in this machine's order, that much
+/// JSON, and at most one descriptor.
+struct Message {
+  expr::Value body;
+  Fd file;
+};
+
+/// False if the other side is gone.
+[[nodiscard]] bool send_message(int socket, const Message& message);
+/// Nothing if the other side is gone, or sends what is no message of at most `limit` bytes.
+[[nodiscard]] std::optional<Message> receive_message(int socket, std::size_t limit);
+
+}  // namespace heddle::blobs

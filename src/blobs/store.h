@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "protocol/places.h"
+
+namespace heddle::blobs {
+
+/// A file that is being written. It becomes an entry only through `save_cache` or `save_artifact`.
+struct Upload {
+  int id = 0;
+  /// Empty at first, and open for reading and writing.
+  Fd file;
+};
+
+struct CacheEntry {
+  std::string key;
+  std::size_t size = 0;
+  /// Open for reading, at its start. Its content has been verified.
+  Fd file;
+};
+
+struct Artifact {
+  int id = 0;
+  std::string name;
+  std::size_t size = 0;
+  /// "sha256:" and 64 hexadecimal digits.
+  std::string digest;
+  /// "application/zip", unless one file was uploaded as it is.
+  std::string mime_type;
+  /// Seconds since 1970.
+  double created = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("size", self.size);
+    field("digest", self.digest);
+    field("mime_type", self.mime_type);
+    field("created", self.created);
+  }
+};
+
+/// The caches and artifacts that one job may use. Any thread may call it. Methods throw `Error`.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  [[nodiscard]] virtual Upload begin_upload() = 0;
+  /// Uploads that are neither saved nor discarded go when the store does.
+  virtual void discard(int upload) = 0;
+
+  /// Whether the job's own scope has exactly this entry. `version` is opaque.
+  [[nodiscard]] virtual bool has_cache(const std::string& key, const std::string& version) = 0;
+  /// False if it has: entries never change. Either way the upload is used up.
+  virtual bool save_cache(int upload, const std::string& key, const std::string& version) = 0;
+  /// By GitHub's rules: `keys` are the key and then the restore keys. A damaged entry is a miss.
+  [[nodiscard]] virtual std::optional<CacheEntry> find_cache(const Strings& keys,
+                                                             const std::string& version) = 0;
+
+  /// Throws if the name is taken or is not valid. Either way the upload is used up.
+  virtual Artifact save_artifact(int upload, const std::string& name,
+                                 const std::string& mime_type) = 0;
+  /// Those of the whole run, the oldest first.
+  [[nodiscard]] virtual std::vector<Artifact> artifacts() = 0;
+  [[nodiscard]] virtual Fd open_artifact(int id) = 0;
+  virtual void delete_artifact(int id) = 0;
+};
+
+/// The store in this machine's folders. Opening it touches nothing.
+[[nodiscard]] std::unique_ptr<Store> open_store(protocol::StoreSpec spec);
+
+/// A job in a sandbox or container cannot see those folders. Its worker serves the store over a
+/// connected Unix stream socket, and files pass as descriptors. This returns when the other side
+/// closes, and trusts nothing that it sends.
+void serve_store(Store& store, int socket);
+[[nodiscard]] std::unique_ptr<Store> connect_to_store(Fd socket);
+
+}  // namespace heddle::blobs

@@ -1,0 +1,36 @@
+#include "builtins/cached_paths.h"
+#include "builtins/storage_actions.h"
+#include "builtins/storage_step.h"
+
+namespace heddle::builtins {
+
+StringMap restore_cache(const Invocation& step) {
+  // The key is kept because one made with `hashFiles` may have another value at the job's end.
+  const auto key = step.state["key"] = required_input(step, "key");
+  auto keys = words(step.input("restore-keys"), "\n");
+  keys.insert(keys.begin(), key);
+  const auto matched = restore_paths(step, words(required_input(step, "path"), "\n"), keys,
+                                     step.flag("lookup-only"));
+
+  StringMap outputs = {{"cache-primary-key", key}};
+  if (matched) {
+    outputs["cache-matched-key"] = *matched;
+    outputs["cache-hit"] = step.state["hit"] = *matched == key ? "true" : "false";
+  } else if (step.flag("fail-on-cache-miss")) {
+    throw Error(cat("no cache was restored for ", quote(key), ", and fail-on-cache-miss is set"));
+  }
+  return outputs;
+}
+
+void save_cache_unless_hit(const Invocation& step) {
+  const auto key = step.state.contains("key") ? step.state.at("key") : step.input("key");
+  if (lookup(step.state, "hit") == "true") {
+    step.job.log(cat("The cache ", printable(key), " was hit, so it is not saved again."));
+  } else if (const auto paths = words(step.input("path"), "\n"); paths.empty()) {
+    step.job.warn("the cache was not saved: the input \"path\" is empty");
+  } else {
+    save_paths(step, paths, key);
+  }
+}
+
+}  // namespace heddle::builtins

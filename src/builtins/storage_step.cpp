@@ -1,0 +1,37 @@
+#include "builtins/storage_step.h"
+
+#include "base/files.h"
+#include "base/units.h"
+
+namespace heddle::builtins {
+
+std::string required_input(const Invocation& step, std::string_view name) {
+  auto value = step.input(name);
+  if (value.empty()) throw Error(cat("the input ", quote(name), " is required, and is empty"));
+  return value;
+}
+
+std::string chosen_input(const Invocation& step, std::string_view name, std::string_view choices,
+                         std::string_view fallback) {
+  auto value = step.input(name, fallback);
+  if (const auto allowed = words(choices); !has(allowed, value))
+    throw Error(cat(quote(name), " cannot be ", quote(value), "; ", suggest(value, allowed)));
+  return value;
+}
+
+bool is_older_than(const Invocation& step, unsigned major) {
+  const auto version = without_prefix(step.version, "v");
+  return parse_unsigned(version.substr(0, version.find_first_of(".-"))).value_or(major) < major;
+}
+
+Glob glob_of(const Invocation& step, Strings patterns) {
+  auto home = lookup(step.environment, "HOME");
+  if (home.empty()) home = get_variable("HOME");
+  return {std::move(patterns), step.workspace(), resolve_path(step.workspace(), home)};
+}
+
+blobs::Pulse pulse_of(const Invocation& step) {
+  return [&job = step.job] { job.check_for_stop(); };
+}
+
+}  // namespace heddle::builtins

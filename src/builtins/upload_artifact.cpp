@@ -1,0 +1,155 @@
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/units.h"
+#include "blobs/names.h"
+#include "builtins/artifact_zip.h"
+#include "builtins/name_pattern.h"
+#include "builtins/pending_upload.h"
+#include "builtins/source_file.h"
+#include "builtins/storage_actions.h"
+#include "builtins/storage_step.h"
+
+namespace heddle::builtins {
+namespace {
+
+using blobs::Artifact;
+
+std::optional<Artifact> find_named(blobs::Store& store, const std::string& name) {
+  const auto all = store.artifacts();
+  const auto found = std::ranges::find(all, name, &Artifact::name);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+std::string shown(const std::string& name) {
+  return "the artifact " + quote(name);
+}
+
+/// Logs the upload, and returns the step's outputs.
+StringMap announce(const Invocation& step, const Artifact& artifact, std::size_t files) {
+  step.job.log(cat("Uploaded the artifact ", printable(artifact.name), " (",
+                   count_of(files, "file"), ", ", format_bytes(artifact.size), ")."));
+  const auto& github = step.github;
+  return {{"artifact-id", cat(artifact.id)},
+          {"artifact-digest", std::string(without_prefix(artifact.digest, "sha256:"))},
+          {"artifact-url",
+           cat(github["server_url"].string(), '/', github["repository"].string(), "/actions/runs/",
+               github["run_id"].to_string(), "/artifacts/", artifact.id)}};
+}
+
+/// The one to overwrite goes only now, when its successor is whole.
+Artifact save(const Invocation& step, const PendingUpload& upload, const std::string& name,
+              const std::string& mime_type) {
+  auto& store = step.job.store();
+  if (const auto old = step.flag("overwrite") ? find_named(store, name) : std::nullopt)
+    store.delete_artifact(old->id);
+  return store.save_artifact(upload.id(), name, mime_type);
+}
+
+/// The folder that paths in the artifact start at: the deepest that holds every search path.
+std::string root_of(const Strings& search_paths) {
+  auto root = search_paths.front();
+  const auto holds = [&](const std::string& path) { return is_within(path, root); };
+  while (!is_directory(root) || !std::ranges::all_of(search_paths, holds)) root = parent_path(root);
+  return root;
+}
+
+void report_no_files(const Invocation& step, const Glob& glob, const std::string& verdict) {
+  const bool are_hidden = !glob.files(true, pulse_of(step)).empty();
+  const auto message =
+      cat("no files match ", printable(join(glob.patterns)), ", so no artifact is uploaded",
+          are_hidden ? "; hidden ones do, which \"include-hidden-files: true\" lets in" : "");
+  if (verdict == "error") throw Error(message);
+  verdict == "warn" ? step.job.warn(message) : step.job.log(message);
+}
+
+StringMap upload_as_it_is(const Invocation& step, const Strings& files) {
+  if (files.size() > 1) {
+    throw Error(cat("\"archive: false\" takes one file, and ", files.size(),
+                    " match; leave it out, or upload each in a step of its own"));
+  }
+  const auto name = file_name(files[0]);
+  blobs::check_artifact_name(name);
+  const PendingUpload upload(step.job.store());
+  SourceFile(files[0]).read(blobs::sink_into(upload.file(), shown(name)), pulse_of(step));
+  const auto* type = name.ends_with(".zip") ? blobs::kZipType : "application/octet-stream";
+  return announce(step, save(step, upload, name, type), 1);
+}
+
+/// Up to v3, uploads to one name add up. Jobs may do that at the same moment, so this starts over
+/// whenever another has been quicker, and holds on to the files of every artifact that it deletes.
+Artifact add_to_artifact(const Invocation& step, const std::string& name,
+                         const std::function<void(ArtifactZip&)>& add_own_files) {
+  auto& store = step.job.store();
+  ArtifactZip zip(step);
+  while (true) {
+    const auto old = find_named(store, name);
+    try {
+      if (old) zip.add_artifact(*old);
+    } catch (const Error&) {
+      if (find_named(store, name).value_or(Artifact()).id == old->id) throw;
+      continue;
+    }
+    add_own_files(zip);
+    const PendingUpload upload(store);
+    zip.write(upload.file(), shown(name));
+    if (old) store.delete_artifact(old->id);
+    try {
+      return store.save_artifact(upload.id(), name, blobs::kZipType);
+    } catch (const blobs::NameTaken&) {
+      step.job.check_for_stop();
+    }
+  }
+}
+
+}  // namespace
+
+StringMap upload_artifact(const Invocation& step) {
+  const auto verdict = chosen_input(step, "if-no-files-found", "warn error ignore", "warn");
+  const auto glob = glob_of(step, words(required_input(step, "path"), "\n"));
+  const auto files =
+      glob.files(step.flag("include-hidden-files", is_older_than(step, 3)), pulse_of(step));
+  if (files.empty()) {
+    report_no_files(step, glob, verdict);
+    return {};
+  }
+  if (!step.flag("archive", true)) return upload_as_it_is(step, files);
+
+  const auto name = step.input("name", "artifact");
+  blobs::check_artifact_name(name);
+  const auto add_files = [&, root = root_of(glob.search_paths())](ArtifactZip& zip) {
+    for (const auto& file : files) zip.add_file(relative_path(file, root), file);
+  };
+  if (is_older_than(step, 4))
+    return announce(step, add_to_artifact(step, name, add_files), files.size());
+  ArtifactZip zip(step);
+  add_files(zip);
+  const PendingUpload upload(step.job.store());
+  zip.write(upload.file(), shown(name));
+  return announce(step, save(step, upload, name, blobs::kZipType), files.size());
+}
+
+StringMap merge_artifacts(const Invocation& step) {
+  auto& store = step.job.store();
+  const auto name = step.input("name", "merged-artifacts");
+  blobs::check_artifact_name(name);
+  const auto pattern = step.input("pattern", "*");
+  auto parts = store.artifacts();
+  std::erase_if(parts, [&](const Artifact& each) { return !name_matches(each.name, pattern); });
+  if (parts.empty()) throw Error(cat("no artifact of this run matches ", quote(pattern)));
+
+  ArtifactZip zip(step);
+  for (const auto& part : parts)
+    zip.add_artifact(part, step.flag("separate-directories") ? part.name + '/' : "");
+  if (const auto hidden = step.flag("include-hidden-files") ? 0 : zip.drop_hidden(); hidden > 0)
+    step.job.log(cat("Left out ", count_of(hidden, "hidden file"), "; see include-hidden-files."));
+  const PendingUpload upload(store);
+  zip.write(upload.file(), shown(name));
+  const auto merged = store.save_artifact(upload.id(), name, blobs::kZipType);
+  if (step.flag("delete-merged")) {
+    for (const auto& part : parts) store.delete_artifact(part.id);
+  }
+  return announce(step, merged, zip.size());
+}
+
+}  // namespace heddle::builtins

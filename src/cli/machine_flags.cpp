@@ -1,0 +1,100 @@
+#include "cli/machine_flags.h"
+
+#include "base/error.h"
+#include "cli/options.h"
+#include "isolation/shipped_files.h"
+#include "report/terminal.h"
+#include "run/exit_code.h"
+#include "run/gpu_commands.h"
+#include "run/recover.h"
+
+namespace heddle::cli {
+namespace {
+
+/// The command begins after `--`, or else at the first word that is no flag or value of one.
+Strings take_command(Strings& arguments) {
+  auto at = arguments.begin();
+  for (; at != arguments.end() && at->starts_with('-') && *at != "--"; ++at) {
+    if (among(*at, "--gpus --label --gpu --config") && at + 1 != arguments.end()) ++at;
+  }
+  Strings command(at != arguments.end() && *at == "--" ? at + 1 : at, arguments.end());
+  arguments.erase(at, arguments.end());
+  return command;
+}
+
+}  // namespace
+
+int gpus(Strings arguments) {
+  Options options("heddle gpus", "Lists this machine's GPUs, with holder, queue and health.",
+                  {"--json", "quarantine 1 --reason 'the fan rattles'", "clear GPU-5a1f"});
+  std::string action;
+  Strings ids;
+  std::string reason;
+  std::string config_file;
+  bool json = false;
+  options.positional("ACTION", action, "quarantine: keep jobs off a GPU; clear: let them on again");
+  options.positionals("ID", ids, "A GPU's id, the start of that, or its number in the list");
+  const Options::Group group(options, "Options");
+  group.flag("--json", json, "The list as JSON");
+  group.value("--reason", "TEXT", reason, "Why it is quarantined");
+  group.value("--config", "FILE", config_file, kConfigHelp);
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+
+  if (action.empty() || (action == "list" && ids.empty())) return run::list_gpus(config_file, json);
+  if (const auto actions = words("quarantine clear"); !has(actions, action))
+    throw InvalidInput(cat("unknown action ", quote(action), "; ", suggest(action, actions)));
+  if (ids.empty()) throw InvalidInput(cat("name the GPU to ", action, "; heddle gpus lists them"));
+  return action == "clear" ? run::clear_gpus(config_file, ids)
+                           : run::quarantine_gpus(config_file, ids, reason);
+}
+
+int with_lease(Strings arguments) {
+  Options options("heddle lease",
+                  "Waits for GPUs, runs the command after -- with only those visible, and exits "
+                  "with its code.",
+                  {"-- python train.py", "--gpus 2 --label h100 -- ctest -j8"});
+  run::LeaseRequest request;
+  request.command = take_command(arguments);
+  std::string count;
+  const Options::Group group(options, "Options");
+  group.value("--gpus", "N", count, "How many (as the label says, or 1)");
+  group.values("--label", "LABEL", request.labels, "Which kind, as in runs-on");
+  group.values("--gpu", "ID", request.gpus, "This one, whatever the label asks");
+  group.flag("--share-gpu", request.share, "Do not wait for compute work outside heddle");
+  group.value("--config", "FILE", request.config_file, kConfigHelp);
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+
+  request.count = parse_count("--gpus", count);
+  if (!count.empty() && request.count == 0) throw InvalidInput("--gpus must be 1 or more");
+  if (request.command.empty())
+    throw InvalidInput("give the command to run, as in: heddle lease -- nvidia-smi");
+  return run::run_under_lease(request);
+}
+
+int doctor(Strings arguments) {
+  Options options("heddle doctor",
+                  "Reports on this machine, with a remedy for each fault. Exits with 1 if there is "
+                  "a fault.",
+                  {"--json"});
+  std::string config_file;
+  bool json = false;
+  const Options::Group group(options, "Options");
+  group.flag("--json", json, "The report as JSON");
+  group.value("--config", "FILE", config_file, kConfigHelp);
+  bool profile = false;
+  group.flag("--apparmor-profile", profile,
+             "Print the profile that lets the sandbox start on Ubuntu");
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  if (!profile) return run::doctor(config_file, json);
+  report::print(isolation::apparmor_profile());
+  return run::kExitSuccess;
+}
+
+int recover(Strings arguments) {
+  Options options(
+      "heddle recover",
+      "Removes the containers and networks of runs that died. Every run also does that.", {""});
+  return options.parse(std::move(arguments)) ? run::recover() : run::kExitSuccess;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,80 @@
+#include "downloads/action_cache.h"
+
+#include <cstdio>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "downloads/remote.h"
+
+namespace heddle::downloads {
+namespace {
+
+constexpr const char* kServer = "https://github.com";
+
+}  // namespace
+
+// A repository's folder has a folder for each commit, and for each branch or tag a file "ref-NAME"
+// with its commit.
+std::string ActionCache::fetch(const std::string& repository, const std::string& ref) const {
+  if (!is_repository_name(repository))
+    throw Error(cat(quote(repository), " is no repository; write it as owner/name"));
+  const auto folder = cat(spec_.folder, '/', ascii_lower(repository));
+  const auto note = cat(folder, "/ref-", folder_name_for(ref, ref));
+  const auto at_hand = [&] {
+    const auto commit = is_commit_id(ref) ? ascii_lower(ref) : read_attribute(note);
+    return is_commit_id(commit) && is_directory(cat(folder, '/', commit)) ? cat(folder, '/', commit)
+                                                                          : "";
+  };
+  // The jobs of a run ask the server once, and so agree.
+  const auto is_current = [&] {
+    return !at_hand().empty() &&
+           (spec_.offline || is_commit_id(ref) || time_written(note) >= spec_.fresh_after);
+  };
+  if (is_current()) return at_hand();
+  const auto what = printable(cat(repository, '@', ref));
+  if (spec_.offline)
+    throw Error(cat(what, " has not been downloaded yet; run once without --action-offline-mode"));
+  make_directories(folder, kPrivateFolder);
+  const Fd lock = lock_file(folder + "/lock");
+  if (is_current()) return at_hand();
+  std::string commit;
+  try {
+    try {
+      commit = update(folder, repository, ref, "");
+    } catch (const Error&) {
+      if (token_.empty()) throw;
+      commit = update(folder, repository, ref, token_);
+    }
+  } catch (const Error& error) {
+    if (at_hand().empty()) throw Error(cat("cannot download ", what, ": ", error.what()));
+    commit = file_name(at_hand());
+    warn_(cat("using the copy of ", what, " from an earlier run: ", error.what()));
+  }
+  if (!is_commit_id(ref)) write_file(note, commit);
+  return cat(folder, '/', commit);
+}
+
+std::string ActionCache::update(const std::string& folder, const std::string& repository,
+                                const std::string& ref, const std::string& token) const {
+  const Remote remote(kServer, repository, token, run_);
+  const auto target = remote.resolve(ref, true);
+  const auto tree = cat(folder, '/', target.object);
+  if (!is_commit_id(target.object)) throw Error("the server's answer names no commit");
+  if (is_directory(tree)) return target.object;
+  const auto draft = folder + "/draft";
+  remove_tree(draft);
+  make_directories(draft);
+  git(run_, {"init", "--quiet", "--template="}, draft);
+  git(run_, {"fetch", "--quiet", "--depth=1", "--no-tags", "--", remote.url(), target.object},
+      draft, remote.variables());
+  git(run_,
+      {"-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null", "checkout", "--quiet",
+       "--detach", "FETCH_HEAD"},
+      draft);
+  remove_tree(draft + "/.git");
+  if (std::rename(draft.c_str(), tree.c_str()) != 0) throw_errno("cannot keep the download");
+  return target.object;
+}
+
+}  // namespace heddle::downloads

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "base/process.h"
+
+namespace heddle::downloads {
+
+/// A repository on a server. git reaches it, so the user's mirrors, `insteadOf` rules and
+/// credential helpers apply. Methods throw `Error` with git's message.
+class Remote {
+ public:
+  /// What a name stands for there. `ref` is a full name, or empty for a bare commit.
+  struct Target {
+    std::string ref;
+    std::string object;
+  };
+
+  /// `token` may be empty. It goes to git in its environment, and only for that server.
+  Remote(std::string server, std::string name, const std::string& token, Runner run);
+
+  [[nodiscard]] std::string url() const;
+  /// From now on connects as `user` over SSH, by that command.
+  void use_ssh(const std::string& user, const std::string& command);
+  /// For git commands that talk to the server.
+  [[nodiscard]] const StringMap& variables() const { return variables_; }
+
+  /// An empty `name` is the default branch. `prefer_tag` settles a name that is both.
+  [[nodiscard]] Target resolve(const std::string& name, bool prefer_tag) const;
+
+ private:
+  std::string server_;
+  std::string name_;
+  std::string ssh_user_;
+  StringMap variables_;
+  Runner run_;
+};
+
+[[nodiscard]] bool is_commit_id(std::string_view text);
+/// Whether it is "owner/name", and so safe in a path and a URL.
+[[nodiscard]] bool is_repository_name(std::string_view name);
+/// The header with which git presents a GitHub token.
+[[nodiscard]] std::string authorization_header(const std::string& token);
+
+/// Runs git with this process's variables and `variables`, and never lets it ask a question.
+[[nodiscard]] Captured try_git(const Runner& run, Strings arguments, const std::string& directory,
+                               const StringMap& variables = {});
+/// The same, giving its output or throwing its message.
+std::string git(const Runner& run, Strings arguments, const std::string& directory,
+                const StringMap& variables = {});
+
+}  // namespace heddle::downloads

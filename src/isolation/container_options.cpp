@@ -1,0 +1,173 @@
+#include "isolation/container_options.h"
+
+#include <grp.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/files.h"
+#include "isolation/devices.h"
+
+namespace heddle::isolation {
+namespace {
+
+bool is_amd_device(std::string_view value) {
+  return value.starts_with("/dev/kfd") || value.starts_with("/dev/dri") ||
+         value.starts_with("amd.com/gpu");
+}
+
+bool is_nvidia_device(std::string_view value) {
+  return value.starts_with("/dev/nvidia") || value.starts_with("nvidia.com/gpu");
+}
+
+bool has_cdi_specification() {
+  return std::ranges::any_of(
+      words("/etc/cdi /run/cdi /var/run/cdi"), [](const std::string& folder) {
+        return std::ranges::any_of(list_directory(folder), [&](const std::string& name) {
+          return contains(read_attribute(cat(folder, '/', name)), "nvidia.com/gpu");
+        });
+      });
+}
+
+class Narrower {
+ public:
+  Narrower(const GpuAccess& access, const Engine& engine)
+      : access_(access), engine_(engine), wants_nvidia_(access.asked_by_variable) {}
+
+  NarrowedOptions narrow(const Strings& given) && {
+    for (std::size_t at = 0; at < given.size(); ++at) {
+      const auto equals = given[at].starts_with("--") ? given[at].find('=') : std::string::npos;
+      const auto flag = given[at].substr(0, equals);
+      const bool value_follows = equals == std::string::npos && at + 1 < given.size();
+      const auto value = value_follows ? given[at + 1] : given[at].substr(equals + 1);
+      if (keeps(flag, value)) {
+        result_.arguments.push_back(given[at]);
+      } else if (value_follows) {
+        ++at;
+      }
+    }
+    add_gpus();
+    add_groups();
+    return std::move(result_);
+  }
+
+ private:
+  /// Takes note of the option either way.
+  bool keeps(const std::string& flag, const std::string& value) {
+    const bool is_volume = among(flag, "-v --volume");
+    result_.sees_all_devices |= flag == "--privileged" || (is_volume && value.starts_with("/dev:"));
+    result_.has_own_network |= among(flag, "--network --net");
+    if (flag == "--group-add") groups_.push_back(value);
+    if (flag == "--env-file" && !is_file(value)) {
+      result_.notes.push_back(
+          cat("--env-file ", quote(value), " is left out: this machine has no such file"));
+      return false;
+    }
+    const bool for_nvidia =
+        flag == "--gpus" || (flag == "--runtime" && value == "nvidia") ||
+        (flag == "--device" && is_nvidia_device(value)) ||
+        (among(flag, "-e --env") && value.starts_with("NVIDIA_VISIBLE_DEVICES"));
+    const bool for_amd = (flag == "--device" || is_volume) && is_amd_device(value);
+    wants_nvidia_ |= for_nvidia;
+    wants_amd_ |= for_amd;
+    return flag != "--group-add" && (!access_.narrow || (!for_nvidia && !for_amd));
+  }
+
+  void add(const Strings& more) {
+    result_.arguments.insert(result_.arguments.end(), more.begin(), more.end());
+  }
+
+  void add_gpus() {
+    const auto& gpus = access_.gpus;
+    if (!access_.narrow) {
+      // podman takes --gpus and does nothing.
+      if (wants_nvidia_ && engine_.is_podman()) add({"--device", "nvidia.com/gpu=all"});
+      return;
+    }
+    const bool is_nvidia = !gpus.empty() && gpus[0].vendor == protocol::kNvidia;
+    const bool is_possible =
+        engine_.is_podman() ? has_cdi_specification() : exists("/dev/nvidiactl");
+    const bool gets_nvidia = is_nvidia && (wants_nvidia_ || (access_.by_default && is_possible));
+    if (gets_nvidia) add_nvidia();
+    // CUDA's images ask the NVIDIA runtime for every GPU.
+    if (!gets_nvidia || engine_.is_podman()) add({"--env", "NVIDIA_VISIBLE_DEVICES=void"});
+    if (is_nvidia && !gets_nvidia && access_.by_default) {
+      result_.notes.emplace_back(
+          "the container gets no GPU: that needs the NVIDIA Container Toolkit, "
+          "and for podman \"nvidia-ctk cdi generate\"");
+    }
+    if (is_nvidia || (!wants_amd_ && !access_.by_default)) return;
+    for (const auto& device : device_files(gpus)) {
+      add({"--device", device});
+      if (struct stat status{}; ::stat(device.c_str(), &status) == 0)
+        groups_.push_back(cat(status.st_gid));
+    }
+  }
+
+  void add_nvidia() {
+    Strings selectors;
+    for (const auto& gpu : access_.gpus) selectors.push_back(gpu.selector);
+    if (!engine_.is_podman()) {
+      add({"--gpus", cat("\"device=", join(selectors, ","), '"'), "--env",
+           "NVIDIA_VISIBLE_DEVICES=" + join(selectors, ",")});
+      return;
+    }
+    for (const auto& selector : selectors) add({"--device", "nvidia.com/gpu=" + selector});
+  }
+
+  // It is the host's groups that open a device, whatever the image calls them.
+  void add_groups() {
+    if (engine_.is_rootless_podman()) {
+      // Numbers would be mapped to other groups, and cannot stand beside this.
+      if (!groups_.empty() || !access_.gpus.empty()) add({"--group-add", "keep-groups"});
+      return;
+    }
+    Strings added = {"0"};
+    for (auto name : groups_) {
+      if (among(name, "video render keep-groups")) {
+        const group* entry = ::getgrnam(name.c_str());
+        name = entry == nullptr ? "0" : cat(entry->gr_gid);
+      }
+      if (!has(added, name)) add({"--group-add", added.emplace_back(name)});
+    }
+  }
+
+  const GpuAccess& access_;
+  const Engine& engine_;
+  bool wants_nvidia_;
+  bool wants_amd_ = false;
+  Strings groups_;
+  NarrowedOptions result_;
+};
+
+}  // namespace
+
+Strings split_options(std::string_view line) {
+  Strings words;
+  char open_quote = 0;
+  bool in_word = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (is_space(c) && open_quote == 0) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (line.substr(at, 2) == "\\\"") {
+      words.back() += line[++at];
+    } else if (open_quote == 0 ? c == '"' || c == '\'' : c == open_quote) {
+      open_quote = open_quote == 0 ? c : '\0';
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+NarrowedOptions narrow_options(std::string_view options, const GpuAccess& access,
+                               const Engine& engine) {
+  return Narrower(access, engine).narrow(split_options(options));
+}
+
+}  // namespace heddle::isolation

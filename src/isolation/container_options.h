@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "isolation/engine.h"
+#include "protocol/gpus.h"
+
+namespace heddle::isolation {
+
+/// Splits a line at spaces outside quotes of either kind, and takes those away.
+[[nodiscard]] Strings split_options(std::string_view line);
+
+/// A container's `options`, with whatever asks for GPUs replaced by the GPUs that it may have.
+struct NarrowedOptions {
+  Strings arguments;
+  /// For the user: what was left out, and why.
+  Strings notes;
+  /// It gets all of the machine's devices, so indices stay the machine's.
+  bool sees_all_devices = false;
+  bool has_own_network = false;
+};
+
+struct GpuAccess {
+  protocol::Gpus gpus;
+  /// Its `env` has `NVIDIA_VISIBLE_DEVICES`.
+  bool asked_by_variable = false;
+  /// It gets them although it does not ask, if the engine can give them. A service does not.
+  bool by_default = false;
+  /// False if heddle knows none of the machine's GPUs, and so cannot choose among them.
+  bool narrow = true;
+};
+
+[[nodiscard]] NarrowedOptions narrow_options(std::string_view options, const GpuAccess& access,
+                                             const Engine& engine);
+
+}  // namespace heddle::isolation

@@ -1,0 +1,117 @@
+#include "isolation/engine.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "isolation/no_place.h"
+
+namespace heddle::isolation {
+namespace {
+
+/// Empty for Docker Hub.
+std::string registry_of(const std::string& image) {
+  auto first = image.substr(0, image.find('/'));
+  const bool is_host = contains(first, ".") || contains(first, ":") || first == "localhost";
+  return contains(image, "/") && is_host ? first : "";
+}
+
+std::string complaint_in(const Captured& result) {
+  auto lines = words(result.err.empty() ? result.out : result.err, "\n");
+  std::erase_if(lines, [](const std::string& line) { return contains(line, " --help'"); });
+  return lines.empty() ? cat("exit code ", result.exit_code) : printable(lines.back());
+}
+
+}  // namespace
+
+Engine Engine::find(const std::string& wanted, const Runner& run) {
+  Strings faults;
+  for (const auto& name : wanted.empty() ? words("podman docker") : Strings{wanted}) {
+    if (find_program(name, get_variable("PATH")).empty()) {
+      faults.push_back(name + " is not installed");
+      continue;
+    }
+    Engine engine(name, run);
+    const auto answer = engine.attempt({"ps", "--quiet", "--filter", "label=heddle.none"});
+    if (answer.exit_code == 0) return engine;
+    faults.push_back(cat(name, " does not work (", complaint_in(answer), ')'));
+  }
+  throw NoPlace(cat("this needs a container engine, and ", join(faults, ", and "),
+                    "; install podman, or start Docker's engine and join the group docker"));
+}
+
+bool Engine::is_rootless_podman() const {
+  return is_podman() && ::geteuid() != 0;
+}
+
+Command Engine::command(Strings arguments, const StringMap& variables) const {
+  arguments.insert(arguments.begin(), name_);
+  Command command{"", std::move(arguments), inherited_environment(), "/"};
+  overlay(command.environment, variables);
+  return command;
+}
+
+Captured Engine::attempt(Strings arguments, const StringMap& variables) const {
+  return run_(command(std::move(arguments), variables));
+}
+
+std::string Engine::must(std::string_view purpose, Strings arguments,
+                         const StringMap& variables) const {
+  const auto result = attempt(std::move(arguments), variables);
+  if (result.exit_code == 0) return std::string(trim(result.out));
+  const bool lacks_cdi = contains(result.err, "unresolvable CDI");
+  const bool lacks_toolkit = contains(result.err, "could not select device driver");
+  throw Error(cat(
+      name_, " cannot ", purpose, ": ", complaint_in(result),
+      lacks_cdi || lacks_toolkit ? "; install the NVIDIA Container Toolkit" : "",
+      lacks_cdi ? ", and run \"sudo nvidia-ctk cdi generate --output /etc/cdi/nvidia.yaml\"" : ""));
+}
+
+bool Engine::has_image(const std::string& image) const {
+  return attempt({"image", "inspect", "--format", "{{.Id}}", "--", image}).exit_code == 0;
+}
+
+std::string Engine::pull(const std::string& image, const Login& login,
+                         const std::string& private_folder) const {
+  const auto registry = registry_of(image);
+  StringMap variables;
+  if (!login.username.empty()) {
+    make_directories(private_folder, kPrivateFolder);
+    variables = {{is_podman() ? "REGISTRY_AUTH_FILE" : "DOCKER_CONFIG",
+                  is_podman() ? private_folder + "/auth.json" : private_folder}};
+    const auto result = capture(command({"login", "--username", login.username, "--password-stdin",
+                                         "--", registry.empty() ? "docker.io" : registry},
+                                        variables),
+                                login.password);
+    if (result.exit_code != 0)
+      throw Error(cat(name_, " cannot log in for ", quote(image), ": ", complaint_in(result)));
+  }
+  // podman does not take a short name for Docker Hub's.
+  auto full_name = registry.empty() ? "docker.io/" + image : image;
+  try {
+    must("pull " + quote(image), {"pull", "--quiet", "--", full_name}, variables);
+  } catch (const Error& error) {
+    throw Error(cat(error.what(), "; the \"images\" setting can put another image in its place"));
+  }
+  return full_name;
+}
+
+std::string substitute_image(const std::string& image, const StringMap& images) {
+  const StringMap::value_type* best = nullptr;
+  for (const auto& entry : images) {
+    if (::fnmatch(entry.first.c_str(), image.c_str(), 0) == 0 &&
+        (best == nullptr || entry.first.size() > best->first.size()))
+      best = &entry;
+  }
+  return best == nullptr ? image : best->second;
+}
+
+bool is_engine_daemon(pid_t pid) {
+  const auto name = read_attribute(cat("/proc/", pid, "/comm"));
+  return among(name,
+               "conmon catatonit aardvark-dns slirp4netns pasta pasta.avx2 rootlessport "
+               "fuse-overlayfs") ||
+         name == "podman pause";
+}
+
+}  // namespace heddle::isolation

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+
+#include "base/process.h"
+
+namespace heddle::isolation {
+
+/// podman or Docker, through its command line.
+class Engine {
+ public:
+  struct Login {
+    std::string username;
+    std::string password;
+  };
+
+  /// `name` is "podman" or "docker".
+  Engine(std::string name, Runner run) : name_(std::move(name)), run_(std::move(run)) {}
+  /// The first that works: a `docker` client often has no engine behind it. `wanted` is a name, or
+  /// empty. Throws `NoPlace`.
+  [[nodiscard]] static Engine find(const std::string& wanted, const Runner& run);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_podman() const { return name_ == "podman"; }
+  [[nodiscard]] bool is_rootless_podman() const;
+
+  [[nodiscard]] Command command(Strings arguments, const StringMap& variables = {}) const;
+  [[nodiscard]] Captured attempt(Strings arguments, const StringMap& variables = {}) const;
+  /// Its output, trimmed. Throws `Error` with `purpose` ("start the service") and its complaint.
+  std::string must(std::string_view purpose, Strings arguments,
+                   const StringMap& variables = {}) const;
+
+  [[nodiscard]] bool has_image(const std::string& image) const;
+  /// Returns the name to run it by. The login is kept in `private_folder`, not in the user's files.
+  [[nodiscard]] std::string pull(const std::string& image, const Login& login,
+                                 const std::string& private_folder) const;
+
+ private:
+  std::string name_;
+  Runner run_;
+};
+
+/// What the `images` setting puts in the place of `image`; the longest pattern that fits counts.
+[[nodiscard]] std::string substitute_image(const std::string& image, const StringMap& images);
+
+/// Whether this is one of the processes that podman leaves running, and shares among containers.
+[[nodiscard]] bool is_engine_daemon(pid_t pid);
+
+}  // namespace heddle::isolation

@@ -1,0 +1,171 @@
+#include "isolation/sandbox.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/machine.h"
+#include "isolation/home_tools.h"
+#include "isolation/no_place.h"
+
+namespace heddle::isolation {
+namespace {
+
+bool lies_in(std::string_view path, const Strings& folders) {
+  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
+}
+
+bool is_socket(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
+/// A read-only mount does not keep a process from connecting to a socket on it.
+Strings sockets() {
+  Strings paths;
+  const auto add = [&](const std::string& path) {
+    // Those of the name service stay, or users and groups would have no names.
+    if (path.starts_with('/') && !path.starts_with("/var/lib/sss/") && !has(paths, path))
+      paths.push_back(path);
+  };
+  for (const char* name : {"DOCKER_HOST", "CONTAINER_HOST", "SSH_AUTH_SOCK"})
+    add(std::string(without_prefix(get_variable(name), "unix://")));
+  const auto table = exists("/proc/net/unix") ? read_file("/proc/net/unix", 256 * kMebibyte) : "";
+  for (const auto& line : split(table, '\n')) {
+    if (const auto at = line.find(" /"); at != std::string::npos) add(line.substr(at + 1));
+  }
+  return paths;
+}
+
+/// bubblewrap's arguments, in the order in which it is to mount things.
+class Layout {
+ public:
+  explicit Layout(const Sandbox& sandbox) {
+    auto paths = sandbox.hidden;
+    paths.insert(paths.end(), {"/tmp", "/var/tmp", "/run", "/home", "/root", get_variable("HOME"),
+                               user_home(), get_variable("XDG_RUNTIME_DIR")});
+    for (const auto& path : paths) {
+      if (path.starts_with('/') && exists(path) && real_path(path) != "/")
+        hidden_.insert(hidden_.end(), {real_path(path), resolve_path("/", path)});
+    }
+    std::ranges::sort(hidden_);
+    for (const auto& path : hidden_) hide(real_path(path));
+    covered_.emplace_back("/dev");
+  }
+
+  void show(const protocol::Mount& mount) {
+    const auto real = real_path(mount.path);
+    add({mount.read_only ? "--ro-bind" : "--bind", real, real});
+    // A link that lay in what is hidden is gone, so the folder itself takes its place.
+    if (real != mount.path && lies_in(mount.path, covered_) && !lies_in(mount.path, shown_))
+      add({mount.read_only ? "--ro-bind" : "--bind", real, mount.path});
+    shown_.insert(shown_.end(), {real, mount.path});
+  }
+
+  void blank_out(const std::string& file) {
+    const auto real = real_path(file);
+    if (is_visible(real) && !has(blanked_, real))
+      add({"--dev-bind", "/dev/null", blanked_.emplace_back(real)});
+  }
+
+  void add(const Strings& more) { arguments.insert(arguments.end(), more.begin(), more.end()); }
+  [[nodiscard]] const Strings& hidden() const { return hidden_; }
+  [[nodiscard]] bool is_covered(const std::string& path) const { return lies_in(path, covered_); }
+  [[nodiscard]] bool is_visible(const std::string& path) const {
+    return !is_covered(path) || lies_in(path, shown_);
+  }
+
+  Strings arguments = {"bwrap",         "--ro-bind",     "/",          "/",
+                       "--dev",         "/dev",          "--proc",     "/proc",
+                       "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--new-session",
+                       "--cap-drop",    "ALL",           "--chdir",    "/"};
+
+ private:
+  void hide(const std::string& path) {
+    if (lies_in(path, covered_) || is_within(path, "/dev")) return;
+    covered_.push_back(path);
+    add(is_directory(path) ? Strings{"--tmpfs", path} : Strings{"--dev-bind", "/dev/null", path});
+  }
+
+  Strings hidden_;
+  Strings covered_;
+  Strings shown_;
+  Strings blanked_;
+};
+
+StringMap environment_for(const Layout& layout, const std::string& home) {
+  auto environment = inherited_environment();
+  for (const auto& name :
+       words("SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XAUTHORITY "
+             "XDG_RUNTIME_DIR "
+             "XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME CARGO_HOME RUSTUP_HOME"))
+    environment.erase(name);
+  for (const char* name : {"TMPDIR", "TMP", "TEMP", "CCACHE_DIR"}) {
+    const auto folder = lookup(environment, name);
+    if (!layout.is_covered(folder) || !layout.is_visible(folder)) environment.erase(name);
+  }
+  environment["HOME"] = home;
+  return environment;
+}
+
+}  // namespace
+
+Command Sandbox::command(const Strings& argv) const {
+  const auto bwrap = find_program("bwrap", get_variable("PATH"));
+  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message());
+  Layout layout(*this);
+  auto tools = tool_paths(inherited_environment(), layout.hidden());
+  for (const char* path :
+       {"/etc/resolv.conf", "/run/opengl-driver", "/run/current-system", "/run/nvidia"}) {
+    if (const auto real = real_path(path);
+        exists(real) && (layout.is_covered(real) || layout.is_covered(path)))
+      tools.emplace_back(layout.is_covered(path) ? path : real);
+  }
+  for (const auto& path : tools) layout.show({path, true});
+  // Before the mounts, so that a socket which the user mounts stays open.
+  for (const auto& path : sockets()) {
+    if (layout.is_visible(path) && is_socket(path)) layout.blank_out(path);
+  }
+  for (const auto& mount : mounts) layout.show(mount);
+  for (const auto& file : secret_files) {
+    if (is_file(file)) layout.blank_out(file);
+  }
+  for (const auto& device : devices) layout.add({"--dev-bind", device, device});
+  layout.add({"--ro-bind", own_program(), kProgramInside, "--"});
+  layout.add(argv);
+  return {bwrap, layout.arguments, environment_for(layout, home), "/"};
+}
+
+std::string SandboxFault::message() const {
+  return cat("the sandbox cannot start: ", cause, ". To go on, ", remedy,
+             "; or use a container, with --isolation container; or run the job unconfined, with "
+             "--isolation none");
+}
+
+SandboxFault diagnose_sandbox(std::string_view complaint) {
+  if (complaint.empty())
+    return {"bubblewrap is not installed", "run \"sudo apt install bubblewrap\""};
+  const auto said = printable(first_line(trim(complaint)));
+  const bool refused = contains(said, "namespace") || contains(said, "uid map") ||
+                       contains(said, "Permission denied") || contains(said, "not permitted");
+  const auto setting = [](const char* name) { return read_attribute(cat("/proc/sys/", name)); };
+  if (refused && setting("kernel/apparmor_restrict_unprivileged_userns") == "1") {
+    return {cat("AppArmor denies bubblewrap its user namespace (", said, ')'),
+            "run \"heddle doctor --apparmor-profile | sudo tee /etc/apparmor.d/heddle-bwrap\" and "
+            "\"sudo apparmor_parser -r /etc/apparmor.d/heddle-bwrap\""};
+  }
+  if (refused && setting("kernel/unprivileged_userns_clone") == "0")
+    return {"user namespaces are turned off",
+            "run \"sudo sysctl kernel.unprivileged_userns_clone=1\""};
+  if (refused && setting("user/max_user_namespaces") == "0")
+    return {"user namespaces are turned off", "run \"sudo sysctl user.max_user_namespaces=15000\""};
+  if (refused && (exists("/.dockerenv") || exists("/run/.containerenv"))) {
+    return {cat("the container that heddle runs in allows no namespaces (", said, ')'),
+            "start that container with --privileged"};
+  }
+  return {said, "remove that cause"};
+}
+
+}  // namespace heddle::isolation

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "protocol/places.h"
+
+namespace heddle::isolation {
+
+/// What a process in the sandbox sees, besides the machine's files, read-only.
+struct Sandbox {
+  /// Besides home folders, temporary folders and sockets.
+  Strings hidden;
+  /// These show although they lie in what is hidden; later ones lie over earlier ones.
+  std::vector<protocol::Mount> mounts;
+  /// Files that stay hidden even inside `mounts`.
+  Strings secret_files;
+  Strings devices;
+  /// Becomes `HOME`. It must lie in one of `mounts`.
+  std::string home;
+
+  /// The command that runs `argv` as process 1 of a new sandbox, with this process's variables less
+  /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws `NoPlace`.
+  [[nodiscard]] Command command(const Strings& argv) const;
+};
+
+constexpr const char* kProgramInside = "/run/heddle/heddle";
+
+struct SandboxFault {
+  std::string cause;
+  std::string remedy;
+
+  /// With the other ways on.
+  [[nodiscard]] std::string message() const;
+};
+
+/// `complaint` is what bubblewrap wrote; empty if it is not installed.
+[[nodiscard]] SandboxFault diagnose_sandbox(std::string_view complaint);
+
+}  // namespace heddle::isolation

@@ -1,0 +1,48 @@
+#include "warden/admission.h"
+
+#include <poll.h>
+
+#include <cmath>
+
+#include "base/error.h"
+
+namespace heddle::warden {
+
+Admission::Admission(const protocol::JobSpec& spec, Interrupts& interrupts, JobLog& log)
+    : spec_(spec), interrupts_(interrupts), log_(log) {
+  try {
+    static_cast<void>(folder_.emplace().holders(""));
+    slot_.emplace(*folder_, spec.slots);
+  } catch (const Error& error) {
+    fault_ = error.what();
+  }
+}
+
+lease::Claim::Outcome Admission::claim(const protocol::GpuRequest& gpus) {
+  if (!folder_ || !slot_) {
+    if (gpus.count == 0) return {true, nullptr, ""};
+    throw Error(cat("cannot lease a GPU: ", fault_, "; ", lease::lock_folder_remedy()));
+  }
+  const Instant start = now();
+  const Interrupts::Pause pause(interrupts_);
+  auto outcome = lease::Claim(*folder_, spec_.holder, gpus, &*slot_).wait(*this);
+  if (std::exchange(waited_, false))
+    log_.report(protocol::JobWaited{std::round((now() - start) * 1000) / 1000});
+  return outcome;
+}
+
+void Admission::explain(const protocol::JobWaiting& why) {
+  waited_ = true;
+  log_.report(why);
+}
+
+bool Admission::sleep(int fd, Instant deadline) {
+  if (interrupts_.check() != Interrupts::Level::none) return false;
+  log_.flush();
+  std::vector<pollfd> entries = {{fd, POLLIN, 0}};
+  for (const int other : interrupts_.descriptors()) entries.push_back({other, POLLIN, 0});
+  ::poll(entries.data(), entries.size(), milliseconds_until(deadline));
+  return interrupts_.check() == Interrupts::Level::none;
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "lease/claim.h"
+#include "protocol/job_spec.h"
+#include "worker/interrupts.h"
+#include "worker/job_log.h"
+
+namespace heddle::warden {
+
+using worker::Interrupts;
+using worker::JobLog;
+
+/// A job's place in the machine's queue. It has a slot from the first claim that is granted until
+/// it leaves, except while it waits.
+class Admission : private lease::Claim::Waiter {
+ public:
+  Admission(const protocol::JobSpec& spec, Interrupts& interrupts, JobLog& log);
+
+  /// Waits for a slot and those GPUs, or for a cancel. The job's timeout stands still meanwhile.
+  [[nodiscard]] lease::Claim::Outcome claim(const protocol::GpuRequest& gpus);
+  [[nodiscard]] bool is_aborted() { return interrupts_.check() == Interrupts::Level::abort; }
+  void leave() { slot_.reset(); }
+
+ private:
+  void explain(const protocol::JobWaiting& why) override;
+  void found_faulty(const protocol::GpuQuarantined& gpu) override { log_.report(gpu); }
+  bool sleep(int fd, Instant deadline) override;
+
+  const protocol::JobSpec& spec_;
+  Interrupts& interrupts_;
+  JobLog& log_;
+  /// Empty if the folder cannot be opened, which stops only a job that needs a GPU.
+  std::optional<lease::LockFolder> folder_;
+  std::optional<lease::Slot> slot_;
+  std::string fault_;
+  bool waited_ = false;
+};
+
+}  // namespace heddle::warden

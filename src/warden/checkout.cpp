@@ -1,0 +1,222 @@
+#include "warden/checkout.h"
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "downloads/remote.h"
+#include "warden/clone.h"
+
+namespace heddle::warden {
+namespace {
+
+constexpr std::string_view kBranchPrefix = "refs/heads/";
+constexpr std::string_view kRemotePrefix = "refs/remotes/origin/";
+
+using Target = downloads::Remote::Target;
+
+class Checkout {
+ public:
+  explicit Checkout(const CheckoutOrder& order)
+      : step_(order),
+        sources_(order.spec.sources),
+        github_(order.spec.program.contexts["github"]),
+        server_(order.input("github-server-url", github_["server_url"].string())),
+        repository_(order.input("repository", github_["repository"].string())),
+        is_own_(equals_ignoring_case(repository_, github_["repository"].string())) {}
+
+  StringMap run() {
+    const auto [clone, target] = is_own_ ? from_this_machine() : from_elsewhere();
+    if (step_.request.in_place) {
+      if (!is_own_ || target.object != sources_.commit)
+        throw Error(
+            "with --bind, another \"ref\" or \"repository\" would replace your files; give it a "
+            "\"path\"");
+      step_.log.line("With --bind, the working tree is the checkout.");
+      return {{"ref", target.ref}, {"commit", target.object}};
+    }
+    clone.initialize(cat(server_, '/', repository_), target.object);
+    write_file(clone.folder() + "/.git/heddle-checkout", ascii_lower(repository_));
+    const auto local_ref = fetch(clone, target);
+    set_sparse_patterns(clone);
+    Strings arguments = {"-c",      "checkout.workers=0", "checkout", "--quiet",
+                         "--force", "--detach",           local_ref};
+    if (target.ref.starts_with(kBranchPrefix)) {
+      arguments.resize(arguments.size() - 2);
+      arguments.insert(arguments.end(), {"-B", target.ref.substr(kBranchPrefix.size()), local_ref});
+    }
+    clone.git(std::move(arguments));
+    if (step_.flag("lfs", false)) clone.fill_in_large_files();
+    if (step_.flag("submodules", false) || recursive()) check_out_submodules(clone);
+    const auto commit = target.object == sources_.commit
+                            ? target.object
+                            : std::string(trim(clone.git({"rev-parse", "HEAD"})));
+    step_.log.line(cat("Checked out ", is_own_ ? "" : repository_ + ' ', commit.substr(0, 12),
+                       target.ref.empty() ? "" : " as ", target.ref));
+    return {{"ref", target.ref}, {"commit", commit}};
+  }
+
+ private:
+  /// The name is checked only where it is used: a project without a remote has any name.
+  [[nodiscard]] downloads::Remote remote() const {
+    const auto key = step_.input("ssh-key");
+    const auto token = key.empty() ? step_.input("token", github_["token"].string()) : "";
+    if (!token.empty())
+      step_.log.secrets().add(split(downloads::authorization_header(token), ' ').back());
+    downloads::Remote remote(
+        server_,
+        is_own_ && !downloads::is_repository_name(repository_) ? "local/project" : repository_,
+        token, step_.run);
+    if (key.empty()) return remote;
+    const auto key_file = step_.private_folder + "/ssh-key";
+    const auto hosts_file = step_.private_folder + "/known-hosts";
+    write_file(key_file, key + '\n');
+    ::chmod(key_file.c_str(), S_IRUSR | S_IWUSR);
+    write_file(hosts_file, cat(read_attribute(get_variable("HOME") + "/.ssh/known_hosts"), '\n',
+                               step_.input("ssh-known-hosts"), '\n'));
+    remote.use_ssh(
+        step_.input("ssh-user", "git"),
+        cat("ssh -o BatchMode=yes -o IdentitiesOnly=yes -i ", shell_quote(key_file), " -o ",
+            shell_quote("UserKnownHostsFile=" + hosts_file),
+            " -o StrictHostKeyChecking=", step_.flag("ssh-strict", true) ? "yes" : "no"));
+    return remote;
+  }
+
+  [[nodiscard]] std::pair<Clone, Target> from_this_machine() const {
+    Clone clone(step_, step_.folder, sources_.repository, remote().variables());
+    auto target = choose_target(clone);
+    return {std::move(clone), std::move(target)};
+  }
+
+  [[nodiscard]] std::pair<Clone, Target> from_elsewhere() const {
+    const auto server = remote();
+    auto target = step_.request.in_place ? Target() : server.resolve(step_.input("ref"), false);
+    return {Clone(step_, step_.folder, server.url(), server.variables()), std::move(target)};
+  }
+
+  [[nodiscard]] bool recursive() const {
+    return equals_ignoring_case(step_.input("submodules"), "recursive");
+  }
+  [[nodiscard]] int depth() const {
+    const double given = expr::parse_number(step_.input("fetch-depth", "1"));
+    return given >= 1 && given < 1e9 ? static_cast<int>(given) : 0;
+  }
+
+  [[nodiscard]] Target choose_target(const Clone& clone) const {
+    const auto& run_ref = github_["ref"].string();
+    const auto wanted = step_.input("ref", run_ref);
+    const auto as_branch = cat(kBranchPrefix, without_prefix(wanted, kBranchPrefix));
+    if (wanted == run_ref || wanted == github_["ref_name"].string())
+      return {run_ref, sources_.commit};
+    if (wanted == sources_.commit || has(sources_.aliases, wanted))
+      return {wanted.starts_with("refs/") ? wanted : "", sources_.commit};
+    if (has(sources_.aliases, as_branch)) return {as_branch, sources_.commit};
+
+    const auto as_tag = wanted.starts_with("refs/") ? wanted : "refs/tags/" + wanted;
+    const auto as_remote = cat(kRemotePrefix, without_prefix(wanted, kBranchPrefix));
+    for (const auto& [ref, revision] :
+         {Target{as_branch, as_remote}, {as_branch, as_branch}, {as_tag, as_tag}, {"", wanted}}) {
+      if (auto object = clone.find_in_source(revision); !object.empty())
+        return {ref, std::move(object)};
+    }
+    // The working tree stands for the pull request, whatever its payload calls it.
+    const auto& head = github_["event"]["pull_request"]["head"];
+    if (wanted == head["ref"].string()) return {as_branch, sources_.commit};
+    if (wanted == head["sha"].string() || wanted == github_["sha"].string())
+      return {"", sources_.commit};
+    if (wanted.starts_with(cat("refs/pull/", github_["event"]["number"].to_string(), '/')))
+      return {wanted, sources_.commit};
+    throw Error(cat("your repository has no branch, tag or commit ", quote(wanted),
+                    "; fetch it with git first"));
+  }
+
+  /// Returns the name that the target then has in the clone.
+  [[nodiscard]] std::string fetch(const Clone& clone, const Target& target) const {
+    const std::string all_tags = "+refs/tags/*:refs/tags/*";
+    if (depth() == 0) {
+      // Branches stand where GitHub has them, if that is known, and else where they stand here.
+      // The target's object is asked for too, since git fails when no pattern matches.
+      clone.fetch({cat('+', kBranchPrefix, "*:", kRemotePrefix, '*'), all_tags, target.object}, 0);
+      if (clone.is_local())
+        clone.fetch({cat('+', kRemotePrefix, "*:", kRemotePrefix, '*'),
+                     cat('^', kRemotePrefix, "HEAD"), target.object},
+                    0);
+    } else if (step_.flag("fetch-tags", false)) {
+      clone.fetch({all_tags, target.object}, depth());
+    }
+    std::string local = target.ref;
+    if (local.starts_with(kBranchPrefix))
+      local = cat(kRemotePrefix, local.substr(kBranchPrefix.size()));
+    if (local.starts_with("refs/pull/")) local.insert(std::string_view("refs/").size(), "remotes/");
+    clone.fetch({local.empty() ? target.object : cat('+', target.object, ':', local)}, depth());
+    return local.empty() ? target.object : local;
+  }
+
+  void set_sparse_patterns(const Clone& clone) const {
+    const auto patterns = words(step_.input("sparse-checkout"), "\n");
+    if (patterns.empty()) return;
+    clone.git({"sparse-checkout", "init",
+               step_.flag("sparse-checkout-cone-mode", true) ? "--cone" : "--no-cone"});
+    Strings arguments = {"sparse-checkout", "set", "--"};
+    arguments.insert(arguments.end(), patterns.begin(), patterns.end());
+    clone.git(std::move(arguments));
+  }
+
+  void check_out_submodules(const Clone& parent) const {
+    const auto listed = parent.ask_git(
+        {"config", "--file", ".gitmodules", "--null", "--get-regexp", R"(^submodule\..*\.path$)"});
+    for (const auto& entry : words(listed, {"\0", 1})) {
+      const auto key = first_line(entry);
+      const auto path = entry.substr(std::min(key.size() + 1, entry.size()));
+      const auto staged = words(parent.ask_git({"ls-files", "--stage", "--", ":(literal)" + path}));
+      const auto child = parent.child(path);
+      if (staged.size() < 2 || staged[0] != "160000" || !is_directory(child.folder())) continue;
+      parent.git({"submodule", "--quiet", "init", "--", path});
+      if (!child.is_local() || !exists(child.source() + "/.git") ||
+          child.find_in_source(staged[1]).empty()) {
+        download_submodule(parent, path);
+        continue;
+      }
+      child.initialize(
+          std::string(trim(parent.git({"config", cat(key.substr(0, key.rfind('.')), ".url")}))),
+          staged[1]);
+      child.fetch({staged[1]}, depth());
+      child.git({"checkout", "--quiet", "--force", "--detach", staged[1]});
+      if (step_.flag("lfs", false)) child.fill_in_large_files();
+      if (recursive()) check_out_submodules(child);
+    }
+  }
+
+  void download_submodule(const Clone& parent, const std::string& path) const {
+    step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
+    Strings arguments = {"submodule", "update", "--init", "--force"};
+    if (depth() > 0) arguments.push_back(cat("--depth=", depth()));
+    if (recursive()) arguments.emplace_back("--recursive");
+    arguments.insert(arguments.end(), {"--", path});
+    parent.git(std::move(arguments));
+  }
+
+  const CheckoutOrder& step_;
+  const protocol::Sources& sources_;
+  const expr::Value& github_;
+  std::string server_;
+  std::string repository_;
+  bool is_own_;
+};
+
+}  // namespace
+
+std::string CheckoutOrder::input(std::string_view name, std::string_view fallback) const {
+  const auto given = lookup(request.inputs, name);
+  return std::string(trim(given).empty() ? fallback : trim(given));
+}
+
+bool CheckoutOrder::flag(std::string_view name, bool fallback) const {
+  return equals_ignoring_case(input(name, fallback ? "true" : "false"), "true");
+}
+
+StringMap check_out(const CheckoutOrder& order) {
+  return Checkout(order).run();
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "base/process.h"
+#include "protocol/errands.h"
+#include "protocol/job_spec.h"
+#include "worker/job_log.h"
+
+namespace heddle::warden {
+
+struct CheckoutOrder {
+  const protocol::JobSpec& spec;
+  const protocol::CheckOut& request;
+  /// Where to make it. Nothing is there yet.
+  std::string folder;
+  /// For a key.
+  std::string private_folder;
+  Runner run;
+  worker::JobLog& log;
+
+  [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const;
+  [[nodiscard]] bool flag(std::string_view name, bool fallback) const;
+};
+
+/// The git work of `actions/checkout`, with the user's own git and credentials. The repository
+/// under test comes from this machine, so it needs no network. The result is an ordinary repository
+/// that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
+[[nodiscard]] StringMap check_out(const CheckoutOrder& order);
+
+}  // namespace heddle::warden

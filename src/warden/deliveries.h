@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "downloads/action_cache.h"
+#include "protocol/errands.h"
+#include "warden/workspace.h"
+#include "worker/job_log.h"
+
+namespace heddle::warden {
+
+/// Brings files to a job. They are put together where the job cannot reach, and then moved in at
+/// once, so that no link or git setting of the job's can steer what is done with the user's rights.
+class Deliveries {
+ public:
+  Deliveries(const protocol::JobSpec& spec, const Workspace& workspace, Runner run,
+             worker::JobLog& log);
+
+  /// The folder, on the host, of the job's own copy of that repository. Throws `Error`.
+  [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
+
+  /// A path at which to put something together.
+  [[nodiscard]] std::string new_draft();
+  /// Returns where it is then.
+  [[nodiscard]] std::string deliver(const std::string& draft) const;
+  /// In memory, and out of the job's reach.
+  [[nodiscard]] const std::string& private_folder() const { return workspace_.private_scratch(); }
+
+ private:
+  const Workspace& workspace_;
+  downloads::ActionCache cache_;
+  /// Opened before the job starts.
+  Fd inbox_;
+  int drafts_ = 0;
+};
+
+}  // namespace heddle::warden

@@ -1,0 +1,100 @@
+#include "warden/gpu_hold.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "workflow/step.h"
+
+namespace heddle::warden {
+
+GpuHold::GpuHold(const protocol::JobSpec& spec, Admission& admission, JobLog& log)
+    : spec_(spec), admission_(admission), log_(log), request_(spec.gpus) {}
+
+bool GpuHold::admit() {
+  if (request_.count > 0) find_span();
+  if (span_.empty()) return claim();
+  settle_on_one_kind();
+  return refusal_.empty() && admission_.claim({}).granted;
+}
+
+void GpuHold::find_span() {
+  const auto steps = workflow::read_steps(spec_.program.steps);
+  std::vector<std::size_t> named;
+  for (const auto& name : request_.steps) {
+    Strings names;
+    const auto before = named.size();
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      if (steps[at].answers_to(name)) named.push_back(at);
+      names.push_back(steps[at].written_name());
+    }
+    if (named.size() > before) continue;
+    log_.warn(cat("gpu-steps: this job has no step ", quote(name),
+                  ", so it holds its GPUs throughout; ", suggest(name, names, "it has")));
+    return;
+  }
+  if (!named.empty()) span_ = {std::ranges::min(named), std::ranges::max(named)};
+}
+
+// What the steps before the span build must fit the GPUs that the job gets later.
+void GpuHold::settle_on_one_kind() {
+  const auto quarantined = lease::read_quarantine();
+  refusal_ = lease::quarantine_refusal(request_.candidates, request_.count, quarantined);
+  if (!refusal_.empty()) return;
+  const auto healthy = [&](const gpu::Gpus& group) {
+    return std::ranges::count_if(group,
+                                 [&](const auto& gpu) { return !quarantined.contains(gpu.id); });
+  };
+  request_.candidates =
+      std::ranges::max(gpu::groups_for(request_.candidates, request_.count), {}, healthy);
+  archs_ = lease::archs_of(request_.candidates);
+}
+
+bool GpuHold::claim() {
+  claimed_ = true;
+  auto outcome = admission_.claim(request_);
+  refusal_ = std::move(outcome.refusal);
+  lease_ = std::move(outcome.lease);
+  if (!lease_) return outcome.granted;
+  const auto gpus = lease_->gpus();
+  archs_ = lease::archs_of(gpus);
+  log_.report(protocol::GpusLeased{protocol::ids_of(gpus), gpus[0].model, gpus[0].arch,
+                                   request_.share, !span_.empty()});
+  std::vector<gpu::Telemetry::Subject> subjects;
+  for (const auto& item : lease_->items()) subjects.push_back({item.gpu, item.probe.get()});
+  telemetry_ = std::make_unique<gpu::Telemetry>(subjects);
+  return true;
+}
+
+void GpuHold::take(bool job_is_sound) {
+  if (claimed_) throw Error("the job has had its GPUs");
+  if (!claim() && !refusal_.empty())
+    throw Error(job_is_sound ? refusal_ : std::exchange(refusal_, ""));
+}
+
+void GpuHold::report_usage() {
+  if (!lease_ || !telemetry_) return;
+  for (auto& usage : telemetry_->take()) log_.report(std::move(usage));
+}
+
+void GpuHold::release(bool survivors) {
+  if (!lease_) return;
+  if (telemetry_) telemetry_->stop();
+  log_.flush();
+  auto report = lease_->release(survivors, [&] { return admission_.is_aborted(); });
+  lease_.reset();
+  for (auto& warning : report.warnings) log_.warn(std::move(warning));
+  for (auto& gpu : report.quarantined) log_.report(std::move(gpu));
+  log_.report(protocol::GpusReleased{report.gpu_seconds});
+}
+
+gpu::Gpus GpuHold::reachable() const {
+  if (!span_.empty()) return request_.candidates;
+  return lease_ ? lease_->gpus() : gpu::Gpus();
+}
+
+protocol::GpuGrant GpuHold::grant() const {
+  return lease_ ? protocol::GpuGrant{lease_->gpus(), lease_->tokens(), archs_}
+                : protocol::GpuGrant{{}, "", archs_};
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,261 @@
+#include "warden/job_containers.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/sockets.h"
+#include "isolation/container_options.h"
+#include "isolation/luggage.h"
+#include "isolation/shipped_files.h"
+#include "worker/stopped.h"
+
+namespace heddle::warden {
+namespace {
+
+using isolation::volume;
+
+/// The runner image's user, where that is not the host's.
+constexpr uid_t kRunnerUser = 1001;
+
+/// A port is published to this machine alone, unless it names an address.
+std::string on_loopback(const std::string& port) {
+  const auto colons = std::ranges::count(port, ':');
+  return colons > 1 ? port : cat("127.0.0.1:", colons == 0 ? ":" : "", port);
+}
+
+/// Whether the engine's client would itself act on a variable of this name.
+bool steers_the_client(const std::string& name) {
+  return inherited_environment().contains(name) ||
+         std::ranges::any_of(words("LD_ GO DOCKER CONTAINER _CONTAINERS PODMAN BUILDAH REGISTRY "
+                                   "STORAGE XDG_ SSL_ SSH_ TMP"),
+                             [&](const std::string& prefix) { return name.starts_with(prefix); });
+}
+
+bool has_actions(const workflow::Node& steps) {
+  return std::ranges::any_of(
+      steps.items, [](const workflow::Node& step) { return static_cast<bool>(step["uses"]); });
+}
+
+}  // namespace
+
+const isolation::Engine& JobContainers::engine() {
+  return engine_
+             ? *engine_
+             : engine_.emplace(isolation::Engine::find(spec_.isolation.engine, relay_.runner()));
+}
+
+isolation::ContainerRecord& JobContainers::record() {
+  if (record_) return *record_;
+  return record_.emplace(
+      spec_.isolation.records,
+      isolation::Belongings{isolation::kContainerRecordFormat, engine().name(), spec_.token});
+}
+
+std::string JobContainers::obtain(const std::string& image, const isolation::Engine::Login& login) {
+  auto used = isolation::substitute_image(image, spec_.isolation.images);
+  if (used != image) log_.line(cat("Using the image ", used, " for ", image));
+  if (engine().has_image(used)) return used;
+  log_.line("Pulling " + used);
+  // A login is for the registry that the workflow names.
+  return engine().pull(used, used == image ? login : isolation::Engine::Login(),
+                       workspace_.private_scratch() + "/login");
+}
+
+std::string JobContainers::build(const std::string& name, const std::string& identity,
+                                 const Strings& arguments) {
+  auto image = cat("localhost/heddle-", name, ':', to_hex(sha256(identity)).substr(0, 16));
+  if (engine().has_image(image)) return image;
+  log_.line("Building " + image);
+  Strings all = {"build", "--force-rm", "--tag", image};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  const auto exit = relay_.run_aloud(engine().command(std::move(all)));
+  if (exit.stopped) throw worker::Stopped();
+  if (exit.code != 0)
+    throw Error(cat(engine().name(), " cannot build the ", name, " image; the log says why"));
+  return image;
+}
+
+std::string JobContainers::runner_image() {
+  const auto base = obtain(spec_.isolation.runner_base, {});
+  // Under Docker the user keeps their number, and so owns the files; podman maps it instead.
+  const auto user = engine().is_podman() || ::geteuid() == 0 ? kRunnerUser : ::geteuid();
+  const auto folder = workspace_.private_scratch() + "/runner";
+  make_directories(folder);
+  write_file(folder + "/Containerfile", isolation::runner_containerfile());
+  const auto base_id =
+      engine().must("inspect the base image", {"image", "inspect", "--format", "{{.Id}}", base});
+  return build("runner", cat(isolation::runner_containerfile(), base_id, user),
+               {"--build-arg", "BASE=" + base, "--build-arg", cat("RUNNER_UID=", user), "--file",
+                folder + "/Containerfile", folder});
+}
+
+JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, bool is_the_jobs) {
+  const auto visible = lookup(container.environment, "NVIDIA_VISIBLE_DEVICES");
+  const bool asks = container.environment.contains("NVIDIA_VISIBLE_DEVICES") &&
+                    (is_the_jobs || !among(visible, "void none"));
+  auto options = isolation::narrow_options(
+      container.options, {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty()},
+      engine());
+  for (auto& note : options.notes) log_.warn(std::move(note));
+  Launch launch{cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_),
+                {"run"},
+                {},
+                options.sees_all_devices,
+                options.has_own_network};
+  launch.add(options.arguments);
+  // After the options, so that those cannot take them back.
+  launch.add({"--name", launch.name, "--label", record().belongings.label(), "--security-opt",
+              "label=disable"});
+  if (record().belongings.has_network && !launch.has_own_network)
+    launch.add({"--network", record().belongings.network()});
+  for (const auto& port : container.ports) launch.add({"--publish", on_loopback(port)});
+  for (const auto& each : container.volumes) {
+    // Docker makes a folder that is missing, and podman refuses it.
+    const auto source = each.substr(0, each.find(':'));
+    if (source.starts_with('/') && contains(each, ":") && !exists(source)) {
+      log_.warn(cat("this machine has no ", quote(source),
+                    ", so the container gets an empty folder for it"));
+      launch.add({"--volume", split(each, ':')[1]});
+    } else {
+      launch.add({"--volume", each});
+    }
+  }
+  return launch;
+}
+
+// Values can be secrets, so none goes on the command line.
+void JobContainers::pass_environment(Launch& launch, const StringMap& environment) {
+  std::string lines;
+  for (const auto& [name, value] : environment) {
+    if (name.find_first_of(" \t\n=#") != std::string::npos || name == "NVIDIA_VISIBLE_DEVICES")
+      continue;
+    if (value.find_first_of("\r\n") == std::string::npos && value.size() < 60'000) {
+      lines += cat(name, '=', value, '\n');
+    } else if (steers_the_client(name)) {
+      log_.warn(cat("the variable ", quote(name),
+                    " has several lines, and cannot be passed to a container"));
+    } else {
+      launch.variables[name] = value;
+      launch.add({"--env", name});
+    }
+  }
+  const auto file = cat(workspace_.private_scratch(), '/', launch.name, ".env");
+  write_file(file, lines);
+  launch.add({"--env-file", file});
+}
+
+void JobContainers::share_folders(const std::string& image, const std::string& tool_cache) {
+  workspace_.open_to_all();
+  auto& belongings = record().belongings;
+  if (!belongings.image.empty()) return;
+  belongings.image = image;
+  belongings.own_folder = spec_.workspace.bound;
+  belongings.shared_folders = {workspace_.root(), workspace_.scratch()};
+  if (!tool_cache.empty()) belongings.shared_folders.push_back(tool_cache);
+  record().save();
+}
+
+JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
+                                                const std::string& tool_cache) {
+  const auto image =
+      container.image.empty() ? runner_image() : obtain(container.image, container.login);
+  share_folders(image, tool_cache);
+  // The workspace is not the container's user's, which git would otherwise refuse.
+  write_file(workspace_.home() + "/.gitconfig", "[safe]\n\tdirectory = *\n");
+  ::chmod((workspace_.home() + "/.gitconfig").c_str(), 0666);
+  auto launch = prepare(container, true);
+  if (container.image.empty() && engine().is_rootless_podman())
+    launch.add({cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)});
+  for (const auto& [name, folder] : spec_.local_repositories)
+    launch.add(volume(folder, folder, true));
+  for (const auto& mount : spec_.isolation.mounts)
+    launch.add(volume(mount.path, mount.path, mount.read_only));
+  launch.add(volume(workspace_.root(), kRootInside));
+  if (!spec_.workspace.bound.empty())
+    launch.add(volume(
+        workspace_.path(),
+        resolve_path(kRootInside, relative_path(workspace_.usual_path(), workspace_.root()))));
+  launch.add(volume(workspace_.home(), protocol::kContainerHome));
+  launch.add(volume(workspace_.scratch(), kScratchInside));
+  launch.add(volume(tool_cache, kToolsInside));
+  const auto node = has_actions(spec_.program.steps) ? isolation::pack_node(relay_.runner())
+                                                     : isolation::Luggage();
+  const auto program = isolation::pack_own_program();
+  launch.add(node.volumes);
+  launch.add(program.volumes);
+  launch.add({"--detach", "--rm", "--workdir", "/", "--entrypoint", program.commands[0][0], image});
+  launch.add({program.commands[0].begin() + 1, program.commands[0].end()});
+  launch.add({"steps", cat(kScratchInside, "/socket")});
+
+  const auto socket = workspace_.scratch() + "/socket";
+  const Fd listener = listen_at(socket);
+  ::chmod(socket.c_str(), 0666);
+  const auto id = words(engine().must("start the job's container", launch.arguments), "\n").back();
+  job_container_ = launch.name;
+  Started started{
+      accept_from(listener), accept_from(listener),
+      expr::Object{
+          {"id", id},
+          {"network", record().belongings.has_network ? record().belongings.network() : ""}},
+      node.commands, launch.sees_all_devices};
+  remove_tree(socket);
+  return started;
+}
+
+Fd JobContainers::accept_from(const Fd& listener) {
+  constexpr double kLookSeconds = 2;
+  for (Instant look_at = now() + kLookSeconds; !relay_.wait(listener.get(), look_at);) {
+    if (now() < look_at) continue;
+    if (engine().attempt({"inspect", "--format", "{{.State.Running}}", job_container_}).out !=
+        "true\n")
+      throw Error(
+          "the job's container ended before its first step; is its image for this processor?");
+    look_at = now() + kLookSeconds;
+  }
+  return accept_one(listener);
+}
+
+int JobContainers::run_action(const protocol::RunContainer& action) {
+  if (action.image.starts_with('-')) throw Error(cat(quote(action.image), " is no image"));
+  const auto context = parent_path(action.dockerfile);
+  const auto image =
+      action.dockerfile.empty()
+          ? obtain(action.image, {})
+          : build("action", cat(file_name(action.dockerfile), sha256_of_tree(context)),
+                  {"--file", action.dockerfile, context});
+  share_folders(image, "");
+  auto launch = prepare({}, false);
+  // The cache and artifact service listens on the loopback of the job's steps.
+  if (!record().belongings.has_network)
+    launch.add({"--network", job_container_.empty() ? "host" : "container:" + job_container_});
+  for (const auto& mount : spec_.isolation.mounts)
+    launch.add(volume(mount.path, mount.path, mount.read_only));
+  launch.add(volume(workspace_.path(), protocol::kActionWorkspace));
+  launch.add(volume(workspace_.temp(), protocol::kActionTemp));
+  launch.add(volume(workspace_.scratch(), protocol::kActionScratch));
+  launch.add(volume(workspace_.home(), protocol::kContainerHome));
+  pass_environment(launch, action.environment);
+  if (!action.entrypoint.empty()) launch.add({"--entrypoint", action.entrypoint});
+  launch.add({"--rm", "--workdir", std::string(protocol::kActionWorkspace), image});
+  launch.add(action.arguments);
+  const auto exit = relay_.run_aloud(engine().command(launch.arguments, launch.variables));
+  if (!exit.stopped) return exit.code;
+  // Ending the client does not end the container.
+  static_cast<void>(capture(engine().command({"kill", launch.name})));
+  throw worker::Stopped();
+}
+
+void JobContainers::remove(bool show_service_logs) {
+  if (!record_) return;
+  for (const auto& service : show_service_logs ? services_ : std::vector<Service>())
+    show_log(service);
+  log_.flush();
+  record_->settle();
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,206 @@
+#include "warden/place.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/sockets.h"
+#include "isolation/devices.h"
+#include "isolation/home_tools.h"
+#include "isolation/no_place.h"
+#include "isolation/sandbox.h"
+
+namespace heddle::warden {
+namespace {
+
+constexpr double kGraceSeconds = 2.5;
+
+/// CUDA has these files made by a setuid program, which cannot work in the sandbox.
+void prepare_nvidia_devices(const gpu::Gpus& gpus, const Runner& run) {
+  if (gpus.empty() || gpus[0].vendor != gpu::kNvidia || !exists("/dev/nvidiactl") ||
+      exists("/dev/nvidia-uvm"))
+    return;
+  if (!find_program("nvidia-modprobe", get_variable("PATH")).empty())
+    run({"",
+         {"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"},
+         inherited_environment(),
+         "/"});
+}
+
+}  // namespace
+
+Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
+             Relay& relay, JobLog& log)
+    : spec_(spec),
+      workspace_(workspace),
+      gpus_(gpus),
+      relay_(relay),
+      log_(log),
+      containers_(spec, workspace, gpus, relay, log) {}
+
+Place::~Place() {
+  if (steps_pid_ != 0 && relay_.has_result()) ::waitpid(steps_pid_, nullptr, 0);
+  if (!store_server_.joinable()) return;
+  ::shutdown(store_socket_.get(), SHUT_RDWR);
+  store_server_.join();
+}
+
+void Place::enter() {
+  const auto wanted = read_containers(spec_, scene());
+  in_container_ = wanted.job.has_value();
+  const bool sandboxed = !in_container_ && spec_.isolation.kind == protocol::kSandbox;
+  has_own_devices_ = sandboxed;
+  const auto kind = wanted.job ? wanted.job->image : spec_.isolation.kind;
+  make_directories(spec_.workspace.tool_cache, kPrivateFolder);
+  tool_cache_ = cat(spec_.workspace.tool_cache, '/',
+                    folder_name_for(file_name(kind.empty() ? "runner" : kind), kind));
+  make_directories(tool_cache_);
+
+  auto surroundings = scene();
+  surroundings.containers = containers_.start_services(wanted.services, in_container_);
+  if (wanted.job) {
+    start_container(*wanted.job, std::move(surroundings));
+  } else {
+    start_process(surroundings, sandboxed);
+  }
+}
+
+protocol::Scene Place::scene() const {
+  protocol::Scene scene;
+  scene.workspace = inside(workspace_.path());
+  scene.temp = inside(workspace_.temp());
+  scene.scratch = in_container_ ? kScratchInside : workspace_.scratch();
+  scene.tool_cache = in_container_ ? kToolsInside : tool_cache_;
+  scene.confined = in_container_ || has_own_devices_;
+  scene.gpus = grant();
+  scene.gpu_span = gpus_.span();
+  return scene;
+}
+
+std::string Place::inside(const std::string& path) const {
+  if (!in_container_) return path;
+  const auto& usual = path == workspace_.path() ? workspace_.usual_path() : path;
+  return resolve_path(kRootInside, relative_path(usual, workspace_.root()));
+}
+
+protocol::GpuGrant Place::grant() const {
+  auto grant = gpus_.grant();
+  if (has_own_devices_)
+    grant.gpus = isolation::renumbered(std::move(grant.gpus), gpus_.reachable());
+  return grant;
+}
+
+Command Place::sandboxed() const {
+  prepare_nvidia_devices(gpus_.reachable(), relay_.runner());
+  make_directories(workspace_.home());
+  isolation::furnish_home(workspace_.home(), inherited_environment());
+  isolation::Sandbox sandbox{spec_.isolation.hidden,
+                             {},
+                             spec_.isolation.secret_files,
+                             isolation::device_files(gpus_.reachable()),
+                             workspace_.home()};
+  // NCCL and its like reach other machines through these.
+  if (!sandbox.devices.empty() && exists("/dev/infiniband"))
+    sandbox.devices.emplace_back("/dev/infiniband");
+  for (const auto& [name, folder] : spec_.local_repositories)
+    sandbox.mounts.push_back({folder, true});
+  sandbox.mounts.insert(sandbox.mounts.end(), spec_.isolation.mounts.begin(),
+                        spec_.isolation.mounts.end());
+  for (const auto& folder :
+       {spec_.workspace.bound, workspace_.root(), workspace_.scratch(), tool_cache_}) {
+    if (!folder.empty()) sandbox.mounts.push_back({folder, false});
+  }
+  return sandbox.command({isolation::kProgramInside, "steps"});
+}
+
+void Place::start_process(const protocol::Scene& scene, bool confined) {
+  // /proc/self/exe is still this build if the file has been replaced since the run began.
+  const auto command =
+      confined ? sandboxed()
+               : Command{"/proc/self/exe", {"heddle", "steps"}, inherited_environment(), "/"};
+  auto channel = SocketPair::open();
+  auto store = SocketPair::open();
+  const MemoryFile complaints;
+  steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints.fd()},
+                     Grouping::own_session);
+  channel.theirs.close();
+  store.theirs.close();
+  serve_store(std::move(store.ours));
+  if (relay_.connect(std::move(channel.ours), spec_, scene)) return;
+  const auto said = complaints.content();
+  if (confined && said.starts_with("bwrap"))
+    throw isolation::NoPlace(isolation::diagnose_sandbox(said).message());
+  throw Error(cat(relay_.result().message, said.empty() ? "" : "; ", printable(trim(said))));
+}
+
+void Place::start_container(const ContainerSpec& container, protocol::Scene scene) {
+  ::umask(S_IWGRP | S_IWOTH);  // the container's user must be able to read what is brought to it
+  ::chmod(tool_cache_.c_str(), 0777);
+  auto started = containers_.start_job(container, tool_cache_);
+  has_own_devices_ = !started.sees_all_devices;
+  scene.gpus = grant();
+  scene.nodes = std::move(started.nodes);
+  scene.environment = container.environment;
+  scene.environment.try_emplace("HOME", protocol::kContainerHome);
+  if (container.is_the_workflows) scene.shell = "sh";
+  auto context = scene.containers.object();
+  context.set("container", std::move(started.context));
+  scene.containers = std::move(context);
+  serve_store(std::move(started.store));
+  if (!relay_.connect(std::move(started.channel), spec_, scene))
+    throw Error(relay_.result().message);
+}
+
+void Place::serve_store(Fd socket) {
+  store_socket_ = std::move(socket);
+  const SignalsBlocked blocked;
+  store_server_ = std::thread(
+      [this] { blobs::serve_store(*blobs::open_store(spec_.store), store_socket_.get()); });
+}
+
+int Place::run_action(protocol::RunContainer action) {
+  if (!action.dockerfile.empty()) {
+    const auto root = inside(workspace_.root());
+    auto& file = action.dockerfile;
+    if (is_within(file, inside(workspace_.path()))) {
+      file = resolve_path(workspace_.path(), relative_path(file, inside(workspace_.path())));
+    } else if (is_within(file, root)) {
+      file = resolve_path(workspace_.root(), relative_path(file, root));
+    }
+    // The engine reads the folder with the user's rights.
+    Strings allowed = {workspace_.root(), workspace_.path()};
+    for (const auto& [name, folder] : spec_.local_repositories) allowed.push_back(folder);
+    if (std::ranges::none_of(allowed, [&](const auto& folder) {
+          return is_within(real_path(file), real_path(folder));
+        }))
+      throw Error(cat("the action's Dockerfile ", quote(file), " lies outside the job's folders"));
+  }
+  return containers_.run_action(action);
+}
+
+bool Place::leave(protocol::JobFinished& finished) {
+  relay_.disconnect();
+  bool clean = !relay_.has_survivors();
+  // The steps' process has ended the job's others before it gave its result.
+  if (!relay_.has_result()) {
+    clean = end_descendants(kGraceSeconds, [](const ProcessInfo& child) {
+              return !isolation::is_engine_daemon(child.pid);
+            }).empty();
+  }
+  try {
+    containers_.remove(finished.result == protocol::Result::failure);
+    return clean || in_container_;
+  } catch (const Error& error) {
+    log_.annotate({"error", cat(error.what(), "; run \"heddle recover\""), "", ""});
+    if (finished.result == protocol::Result::success) finished.result = protocol::Result::failure;
+    if (finished.message.empty()) finished.message = error.what();
+    return false;
+  }
+}
+
+}  // namespace heddle::warden

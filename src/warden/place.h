@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "blobs/store.h"
+#include "warden/job_containers.h"
+
+namespace heddle::warden {
+
+/// Where a job's steps run: directly on the host, in the sandbox or in a container. In each it
+/// starts `heddle steps`, which then starts every step without the cost of entering again.
+class Place {
+ public:
+  Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
+        Relay& relay, JobLog& log);
+  Place(const Place&) = delete;
+  Place& operator=(const Place&) = delete;
+  /// Waits until the sandbox is gone, which takes some milliseconds after `leave`.
+  ~Place();
+
+  /// Starts the services and the steps. Throws `NoPlace`, `Stopped` or `Error`.
+  void enter();
+  /// Ends whatever is left, and adds to `finished` if that fails. False if processes survive.
+  bool leave(protocol::JobFinished& finished);
+
+  /// A path of the host, and the job's GPUs, as the steps see them.
+  [[nodiscard]] std::string inside(const std::string& path) const;
+  [[nodiscard]] protocol::GpuGrant grant() const;
+  /// Returns its exit code.
+  int run_action(protocol::RunContainer action);
+
+ private:
+  [[nodiscard]] protocol::Scene scene() const;
+  [[nodiscard]] Command sandboxed() const;
+  void start_process(const protocol::Scene& scene, bool confined);
+  void start_container(const ContainerSpec& container, protocol::Scene scene);
+  void serve_store(Fd socket);
+
+  const protocol::JobSpec& spec_;
+  const Workspace& workspace_;
+  const GpuHold& gpus_;
+  Relay& relay_;
+  JobLog& log_;
+  JobContainers containers_;
+  bool in_container_ = false;
+  bool has_own_devices_ = false;
+  /// Each kind of place has its own, since what is built in one need not run in another.
+  std::string tool_cache_;
+  pid_t steps_pid_ = 0;
+  Fd store_socket_;
+  std::thread store_server_;
+};
+
+}  // namespace heddle::warden

@@ -1,0 +1,184 @@
+#include "warden/relay.h"
+
+#include <poll.h>
+
+#include "protocol/codec.h"
+#include "protocol/messages.h"
+#include "worker/output_scanner.h"
+#include "worker/stopped.h"
+
+namespace heddle::warden {
+namespace {
+
+using protocol::FrameType;
+using Level = Interrupts::Level;
+
+/// How long the steps get to end after an abort. The coordinator waits 10 s for this process.
+constexpr double kAbortSeconds = 7;
+
+class FrameSink : public exec::OutputSink {
+ public:
+  FrameSink(protocol::Channel& channel, FrameType type) : channel_(channel), type_(type) {}
+  void write(std::string_view bytes) override { channel_.send(type_, bytes); }
+  void settle() override {}
+
+ private:
+  protocol::Channel& channel_;
+  FrameType type_;
+};
+
+}  // namespace
+
+Runner Relay::runner() {
+  return [this](const Command& command) {
+    auto result = host_.capture(command, *this);
+    if (!result) throw worker::Stopped();
+    return std::move(*result);
+  };
+}
+
+exec::Exit Relay::run_aloud(const Command& command) {
+  const auto sink = [&](FrameType type) -> std::unique_ptr<exec::OutputSink> {
+    if (started_) return std::make_unique<FrameSink>(steps_, type);
+    return std::make_unique<worker::OutputScanner>(log_, [](std::string_view) { return false; });
+  };
+  return host_.run(command, sink(FrameType::output), sink(FrameType::errors), *this);
+}
+
+bool Relay::wait(int fd, Instant deadline) {
+  auto watched = prepare_to_wait();
+  watched.push_back(fd);
+  host_.wait(watched, std::min(deadline, this->deadline()));
+  if (review() != exec::Stop::no) throw worker::Stopped();
+  return fd >= 0 && is_readable(fd);
+}
+
+bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Scene& scene) {
+  socket_ = std::move(socket);
+  steps_ = protocol::Channel(socket_.get(), socket_.get());
+  // Both sides write, so this one must never wait for the other.
+  steps_.wait_only_until([] { return 0; });
+  steps_.send(FrameType::job, protocol::serialize(spec));
+  steps_.send(FrameType::job, expr::to_json(protocol::encode(scene)));
+  started_ = true;
+  while (socket_ && !greeted_) {
+    host_.wait(prepare_to_wait(), deadline());
+    static_cast<void>(review());
+  }
+  return greeted_;
+}
+
+std::optional<protocol::Errand> Relay::next_errand() {
+  while (socket_ && !errand_ && !result_) {
+    host_.wait(prepare_to_wait(), deadline());
+    static_cast<void>(review());
+  }
+  return socket_ ? std::exchange(errand_, std::nullopt) : std::nullopt;
+}
+
+void Relay::reply(const protocol::Reply& reply) {
+  pass_on_interrupts();
+  stop_ = exec::Stop::no;
+  steps_.send(FrameType::reply, expr::to_json(protocol::encode(reply)));
+}
+
+protocol::JobFinished Relay::result() const {
+  if (result_) return *result_;
+  protocol::JobFinished finished;
+  if (interrupts_.level() == Level::abort) finished.result = protocol::Result::cancelled;
+  finished.message =
+      cat("the job's worker ended without a result: ", fault_.empty() ? "it was killed" : fault_);
+  return finished;
+}
+
+std::vector<int> Relay::prepare_to_wait() {
+  log_.flush();
+  pass_on_interrupts();
+  if (socket_) steps_.flush();
+  auto watched = interrupts_.descriptors();
+  watched.push_back(socket_.get());
+  return watched;
+}
+
+Instant Relay::deadline() const {
+  constexpr double kRetrySeconds = 0.002;
+  const Instant retry = socket_ && steps_.has_unwritten() ? now() + kRetrySeconds : kNever;
+  return std::min({interrupts_.deadline(), socket_ ? give_up_at_ : kNever, retry});
+}
+
+exec::Stop Relay::review() {
+  const auto level = interrupts_.check();
+  if (!started_) return level == Level::none ? exec::Stop::no : exec::Stop::now;
+  if (socket_ && is_readable(socket_.get())) read_from_steps();
+  if (socket_ && now() >= give_up_at_) {
+    fault_ = "it did not stop when it was told to";
+    disconnect();
+  }
+  return !socket_ || level == Level::abort ? exec::Stop::now : stop_;
+}
+
+void Relay::pass_on_interrupts() {
+  const auto level = interrupts_.level();
+  if (!socket_ || std::exchange(told_, level) == level) return;
+  steps_.send(level == Level::abort ? FrameType::abort : FrameType::cancel,
+              interrupts_.timed_out() ? protocol::kTimedOut : "");
+  if (level == Level::abort) give_up_at_ = now() + kAbortSeconds;
+}
+
+void Relay::read_from_steps() {
+  try {
+    if (steps_.receive()) {
+      while (const auto frame = steps_.next()) take(*frame);
+      return;
+    }
+  } catch (const Error& error) {
+    fault_ = error.what();
+  }
+  disconnect();
+}
+
+void Relay::take(const protocol::Frame& frame) {
+  switch (frame.type) {
+    case FrameType::hello:
+      if (frame.payload != protocol::build_id())
+        throw Error("heddle was replaced by another build while it ran");
+      greeted_ = true;
+      return;
+    case FrameType::log:
+      relayed_ += frame.payload.size();
+      log_.forward(frame.payload);
+      return;
+    case FrameType::event:
+      take_event(protocol::parse_job_event(frame.payload));
+      return;
+    case FrameType::errand:
+      protocol::decode(expr::parse_json(frame.payload, expr::JsonDialect::lenient),
+                       errand_.emplace());
+      stop_ = exec::Stop::no;
+      return;
+    case FrameType::cancel:
+    case FrameType::abort:
+      stop_ = frame.type == FrameType::abort ? exec::Stop::now : exec::Stop::gently;
+      return;
+    case FrameType::survivors:
+      survivors_ = true;
+      return;
+    default:
+      throw Error("it sent a message out of turn");
+  }
+}
+
+void Relay::take_event(protocol::JobEvent event) {
+  if (const auto* finished = std::get_if<protocol::JobFinished>(&event)) {
+    result_ = {finished->result, false, finished->outputs, finished->message, "", false};
+    return;
+  }
+  if (const auto* started = std::get_if<protocol::StepStarted>(&event)) step_runs_ = started->runs;
+  if (auto* finished = std::get_if<protocol::StepFinished>(&event)) {
+    if (step_runs_) gpus_.report_usage();
+    if (finished->failed_at != 0) finished->failed_at += log_.size() - relayed_;
+  }
+  log_.report(std::move(event));
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "exec/host.h"
+#include "warden/gpu_hold.h"
+
+namespace heddle::warden {
+
+/// Stands between the coordinator and the process that runs the steps, and supervises the programs
+/// that the warden runs meanwhile. The job can tamper with that process, so its frames are checked.
+class Relay : private exec::Supervisor {
+ public:
+  Relay(Interrupts& interrupts, GpuHold& gpus, JobLog& log)
+      : interrupts_(interrupts), gpus_(gpus), log_(log) {}
+
+  /// Runs a program to its end. Throws `Stopped` if the job or the step that asked for it ends.
+  [[nodiscard]] Runner runner();
+  /// The same with its output going to that step, or, before there is one, to the log.
+  exec::Exit run_aloud(const Command& command);
+  /// Waits until `fd` is readable, which it says, or until `deadline`. Throws `Stopped`.
+  bool wait(int fd, Instant deadline);
+
+  /// Gives the job to the process at the other end. False if that ends before it has said hello.
+  [[nodiscard]] bool connect(Fd socket, const protocol::JobSpec& spec,
+                             const protocol::Scene& scene);
+  /// Relays until the steps ask for something. Nothing once they have ended.
+  [[nodiscard]] std::optional<protocol::Errand> next_errand();
+  void reply(const protocol::Reply& reply);
+
+  /// Whether the steps have ended in good order, and none of their processes is left.
+  [[nodiscard]] bool has_result() const { return result_.has_value(); }
+  [[nodiscard]] protocol::JobFinished result() const;
+  [[nodiscard]] bool has_survivors() const { return survivors_; }
+  void disconnect() { socket_.close(); }
+
+ private:
+  std::vector<int> prepare_to_wait() override;
+  [[nodiscard]] Instant deadline() const override;
+  exec::Stop review() override;
+
+  void pass_on_interrupts();
+  void read_from_steps();
+  void take(const protocol::Frame& frame);
+  void take_event(protocol::JobEvent event);
+
+  Interrupts& interrupts_;
+  GpuHold& gpus_;
+  JobLog& log_;
+  exec::Host host_;
+  Fd socket_;
+  protocol::Channel steps_{-1, -1};
+  bool started_ = false;
+  bool greeted_ = false;
+  Interrupts::Level told_ = Interrupts::Level::none;
+  Instant give_up_at_ = kNever;
+  /// The bytes of the log that came from the steps.
+  std::size_t relayed_ = 0;
+  bool step_runs_ = false;
+  std::optional<protocol::Errand> errand_;
+  exec::Stop stop_ = exec::Stop::no;
+  std::optional<protocol::JobFinished> result_;
+  bool survivors_ = false;
+  std::string fault_;
+};
+
+}  // namespace heddle::warden

@@ -1,0 +1,84 @@
+#include "base/error.h"
+#include "isolation/container_options.h"
+#include "warden/job_containers.h"
+
+namespace heddle::warden {
+
+expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& services,
+                                           bool job_is_in_container) {
+  if (services.empty()) return {};
+  auto& belongings = record().belongings;
+  belongings.has_network = true;
+  record().save();
+  engine().must("make a network",
+                {"network", "create", "--label", belongings.label(), belongings.network()});
+  for (const auto& service : services) {
+    const auto image = obtain(service.image, service.login);
+    log_.line(cat("Starting the service ", service.name));
+    auto launch = prepare(service, false);
+    pass_environment(launch, service.environment);
+    if (!launch.has_own_network) launch.add({"--network-alias", service.name});
+    if (!service.entrypoint.empty()) launch.add({"--entrypoint", service.entrypoint});
+    launch.add({"--detach", image});
+    launch.add(isolation::split_options(service.command));
+    const auto id = engine().must("start the service " + quote(service.name), launch.arguments,
+                                  launch.variables);
+    services_.push_back({service.name, words(id, "\n").back()});
+  }
+  expr::Object each;
+  for (const auto& service : services_) {
+    await_health(service);
+    each.set(service.name, expr::Object{{"id", service.id},
+                                        {"network", belongings.network()},
+                                        {"ports", published_ports(service)}});
+  }
+  expr::Object context{{"services", std::move(each)}};
+  if (!job_is_in_container)
+    context.set("container", expr::Object{{"network", belongings.network()}});
+  return context;
+}
+
+void JobContainers::await_health(const Service& service) {
+  const auto inspect = [&](const char* format) {
+    return engine().must("inspect a service", {"inspect", "--format", format, service.id});
+  };
+  const auto check =
+      words(inspect("{{with .Config.Healthcheck}}{{len .Test}} {{json .Interval}}{{end}}"));
+  if (check.empty() || check[0] == "0" || check[0] == "1") return;  // one word is "NONE"
+  const double interval = check.size() > 1 && expr::parse_number(check[1]) > 0
+                              ? expr::parse_number(check[1]) / 1e9
+                              : 30;
+  // Without systemd, podman runs no check by itself. Each one that fails counts toward the retries,
+  // so they keep to their interval.
+  for (Instant next_check = now() + std::min(interval, 1.0);;) {
+    if (engine().is_podman() && now() >= next_check) {
+      static_cast<void>(engine().attempt({"healthcheck", "run", service.id}));
+      next_check = now() + interval;
+    }
+    const auto state = inspect("{{.State.Running}} {{.State.Health.Status}}");
+    if (state == "true healthy") return;
+    if (state.starts_with("false") || state.ends_with("unhealthy")) {
+      throw Error(cat("the service ", quote(service.name),
+                      state.starts_with("false") ? " has ended" : " fails its health check",
+                      "; the log has its output"));
+    }
+    for (const Instant until = now() + 0.25; now() < until;) relay_.wait(-1, until);
+  }
+}
+
+expr::Object JobContainers::published_ports(const Service& service) {
+  expr::Object ports;
+  // Each line reads "5432/tcp -> 127.0.0.1:49153".
+  for (const auto& line : words(engine().attempt({"port", service.id}).out, "\n"))
+    ports.set(line.substr(0, line.find('/')), line.substr(line.rfind(':') + 1));
+  return ports;
+}
+
+void JobContainers::show_log(const Service& service) {
+  const auto said = capture(engine().command({"logs", "--tail", "100", service.id}));
+  log_.marked_line("group", "The last output of the service " + service.name);
+  for (const auto& line : words(said.out + said.err, "\n")) log_.line(line);
+  log_.marked_line("endgroup", "");
+}
+
+}  // namespace heddle::warden

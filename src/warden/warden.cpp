@@ -1,0 +1,151 @@
+#include "warden/warden.h"
+
+#include <optional>
+
+#include "base/overloaded.h"
+#include "isolation/no_place.h"
+#include "protocol/codec.h"
+#include "protocol/messages.h"
+#include "warden/checkout.h"
+#include "warden/deliveries.h"
+#include "warden/place.h"
+#include "warden/pruning.h"
+#include "worker/stopped.h"
+
+namespace heddle::warden {
+namespace {
+
+using protocol::Result;
+
+/// One job that has been admitted, from its place to its result.
+class Job {
+ public:
+  Job(const protocol::JobSpec& spec, const Workspace& workspace, Interrupts& interrupts,
+      GpuHold& gpus, JobLog& log)
+      : spec_(spec),
+        gpus_(gpus),
+        log_(log),
+        relay_(interrupts, gpus, log),
+        deliveries_(spec, workspace, relay_.runner(), log),
+        place_(spec, workspace, gpus, relay_, log) {}
+
+  /// None of the job's processes and containers is left when this returns.
+  protocol::JobFinished run() {
+    protocol::JobFinished finished;
+    try {
+      place_.enter();
+      while (const auto errand = relay_.next_errand()) relay_.reply(perform(*errand));
+      finished = relay_.result();
+    } catch (const worker::Stopped&) {
+      finished.result = Result::cancelled;
+    } catch (const isolation::NoPlace& lack) {
+      finished = {Result::skipped, false, {}, lack.what(), "", true};
+    } catch (const std::exception& error) {
+      finished.message = error.what();
+    }
+    const bool clean = place_.leave(finished);
+    gpus_.release(!clean);
+    return finished;
+  }
+
+ private:
+  protocol::Reply perform(const protocol::Errand& errand) {
+    using protocol::encode;
+    try {
+      return {std::visit(Overloaded{[&](const protocol::TakeGpus& take) {
+                                      gpus_.take(take.job_is_sound);
+                                      return encode(place_.grant());
+                                    },
+                                    [&](const protocol::ReleaseGpus& release) {
+                                      gpus_.release(release.survivors);
+                                      return expr::Value();
+                                    },
+                                    [&](const protocol::FetchAction& action) {
+                                      return encode(place_.inside(deliveries_.action(action)));
+                                    },
+                                    [&](const protocol::CheckOut& request) {
+                                      return encode(check_out(request));
+                                    },
+                                    [&](const protocol::RunContainer& step) {
+                                      return expr::Value(place_.run_action(step));
+                                    }},
+                         errand),
+              ""};
+    } catch (const worker::Stopped&) {
+      return {{}, "stopped"};
+    } catch (const std::exception& error) {
+      return {{}, error.what()};
+    }
+  }
+
+  StringMap check_out(const protocol::CheckOut& request) {
+    const auto draft = deliveries_.new_draft();
+    auto outputs = warden::check_out(
+        {spec_, request, draft, deliveries_.private_folder(), relay_.runner(), log_});
+    if (!request.in_place) outputs["folder"] = place_.inside(deliveries_.deliver(draft));
+    return outputs;
+  }
+
+  const protocol::JobSpec& spec_;
+  GpuHold& gpus_;
+  JobLog& log_;
+  Relay relay_;
+  Deliveries deliveries_;
+  Place place_;
+};
+
+protocol::JobSpec receive_job(protocol::Channel& channel) {
+  const auto frame = channel.await();
+  if (!frame || frame->type != protocol::FrameType::job)
+    throw Error("no job arrived; \"heddle worker\" is started by \"heddle run\"");
+  return protocol::parse_job_spec(frame->payload);
+}
+
+}  // namespace
+
+int serve_one_job(int in, int out) {
+  protocol::Channel channel(in, out);
+  channel.send(protocol::FrameType::hello, protocol::build_id());
+  const auto spec = receive_job(channel);
+
+  Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
+  // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
+  channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
+  JobLog log(channel);
+  for (const auto& secret : spec.masks) log.secrets().add(secret);
+
+  // The workspace is removed after the result is sent, so that later jobs need not wait for that.
+  std::optional<Workspace> workspace;
+  protocol::JobFinished finished;
+  Admission admission(spec, interrupts, log);
+  GpuHold gpus(spec, admission, log);
+  std::optional<Job> job;
+  try {
+    if (gpus.admit()) {
+      finished = job.emplace(spec, workspace.emplace(spec), interrupts, gpus, log).run();
+    } else {
+      finished.result = Result::cancelled;
+    }
+  } catch (const std::exception& error) {
+    finished.message = error.what();
+  }
+  gpus.release(false);
+  admission.leave();
+  finished.timed_out = interrupts.timed_out() && finished.result == Result::cancelled;
+  if (!gpus.refusal().empty()) {
+    finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
+  } else if (workspace && (finished.result == Result::failure || finished.timed_out)) {
+    workspace->keep();
+    if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
+  }
+  channel.wait_only_until(nullptr);
+  log.report(std::move(finished));
+  log.flush();
+  job.reset();
+  const bool kept = workspace && workspace->is_kept();
+  workspace.reset();
+  prune_workspaces(spec.slots.work_dir, spec.workspace.size_limit, kept);
+  return 0;
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,74 @@
+#include "warden/workspace.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "warden/pruning.h"
+
+namespace heddle::warden {
+
+Workspace::Workspace(const protocol::JobSpec& spec)
+    : scratch_(scratch_directory(spec.token)), kept_(spec.workspace.reuse) {
+  claim(spec.workspace);
+  auto name = file_name(spec.program.contexts["github"]["repository"].string());
+  if (name.empty() || among(name, ". .. _temp _home _actions")) name = "repository";
+  usual_path_ = cat(root_, '/', name, '/', name);
+  path_ = spec.workspace.bound.empty() ? usual_path_ : spec.workspace.bound;
+  // An earlier job may have left links here.
+  for (const auto& folder : {parent_path(usual_path_), usual_path_}) {
+    if (is_symlink(folder)) remove_tree(folder);
+  }
+  for (const auto& folder : {usual_path_, temp(), inbox()}) make_directories(folder);
+  if (::mkdir(scratch_.c_str(), S_IRWXU) != 0)
+    throw_errno("cannot create a folder for the job's scripts");
+  make_directories(scratch());
+}
+
+void Workspace::claim(const protocol::WorkspaceSpec& spec) {
+  make_directories(spec.folder, kPrivateFolder);
+  for (int number = 0;; ++number) {
+    root_ = cat(spec.folder, '/', number);
+    lock_ = open_file(root_ + ".lock", O_RDWR | O_CREAT);
+    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) throw_errno("cannot lock a workspace");
+      continue;
+    }
+    // A job that used sudo may have spoilt it.
+    const bool emptied = spec.reuse
+                             ? remove_tree(temp()) && remove_tree(home()) && remove_tree(inbox())
+                             : remove_tree(root_);
+    if (emptied && remove_tree(drafts())) return;
+  }
+}
+
+void Workspace::open_to_all() const {
+  make_directories(home());
+  check_intact();
+  for (const auto& folder :
+       {root_, parent_path(usual_path_), usual_path_, temp(), home(), inbox(), scratch()})
+    ::chmod(folder.c_str(), 0777);
+}
+
+void Workspace::check_intact() const {
+  for (const auto& folder : {parent_path(usual_path_), usual_path_, temp(), home(), inbox()}) {
+    if (is_symlink(folder))
+      throw Error(cat("the job has replaced its folder ", quote(folder), " by a link"));
+  }
+}
+
+Workspace::~Workspace() {
+  remove_tree(scratch_);
+  remove_tree(drafts());
+  if (kept_) {
+    note_size(root_, lock_);
+  } else {
+    remove_tree(root_);
+  }
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,30 @@
+#include "worker/builtin_job.h"
+
+#include "protocol/codec.h"
+
+namespace heddle::worker {
+
+Captured BuiltinJob::run(const Strings& argv, const std::string& directory,
+                         const StringMap& extra) {
+  Command command{"", argv, environment_, directory};
+  overlay(command.environment, extra);
+  auto result = parts_.host.capture(command, parts_.supervisor);
+  if (!result) throw Stopped();
+  return std::move(*result);
+}
+
+StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
+  StringMap outputs;
+  protocol::decode(parts_.errands.ask(protocol::CheckOut{inputs, in_place}), outputs);
+  return outputs;
+}
+
+void BuiltinJob::check_for_stop() {
+  constexpr double kInterval = 0.05;
+  if (now() < next_check_) return;
+  next_check_ = now() + kInterval;
+  parts_.log.flush();
+  if (parts_.supervisor.review() != exec::Stop::no) throw Stopped();
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "builtins/builtin.h"
+#include "worker/command_handler.h"
+#include "worker/errands.h"
+#include "worker/stopped.h"
+
+namespace heddle::worker {
+
+/// The job, as one step's built-in action works on it.
+class BuiltinJob : public builtins::Job {
+ public:
+  struct Parts {
+    exec::Host& host;
+    exec::Supervisor& supervisor;
+    JobLog& log;
+    CommandHandler& commands;
+    JobEffects& effects;
+    blobs::Store& store;
+    Errands& errands;
+    const std::string& scratch;
+  };
+
+  BuiltinJob(Parts parts, const StringMap& environment)
+      : parts_(parts), environment_(environment) {}
+
+  Captured run(const Strings& argv, const std::string& directory, const StringMap& extra) override;
+  void check_for_stop() override;
+  void log(std::string_view line) override { parts_.log.line(line); }
+  void warn(std::string message) override { parts_.log.warn(std::move(message)); }
+  void add_path(const std::string& folder) override { parts_.effects.prepend_path(folder); }
+  void export_variable(const std::string& name, const std::string& value) override {
+    parts_.commands.export_variable(name, value);
+  }
+  void add_summary(std::string markdown) override {
+    parts_.log.report(protocol::StepSummary{std::move(markdown)});
+  }
+  blobs::Store& store() override { return parts_.store; }
+  StringMap check_out(const StringMap& inputs, bool in_place) override;
+  [[nodiscard]] const std::string& scratch() const override { return parts_.scratch; }
+
+ private:
+  Parts parts_;
+  const StringMap& environment_;
+  Instant next_check_ = 0;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,36 @@
+#include "worker/errands.h"
+
+#include "protocol/codec.h"
+#include "worker/stopped.h"
+
+namespace heddle::worker {
+
+using protocol::FrameType;
+
+expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
+                         exec::OutputSink* err) {
+  warden_.send(FrameType::errand, expr::to_json(protocol::encode(errand)));
+  auto told = exec::Stop::no;
+  while (interrupts_.is_connected()) {
+    host_.wait(supervisor_.prepare_to_wait(), supervisor_.deadline());
+    if (const auto stop = supervisor_.review(); stop > told) {
+      told = stop;
+      warden_.send(stop == exec::Stop::now ? FrameType::abort : FrameType::cancel);
+    }
+    for (const auto& [type, payload] : interrupts_.take_other_frames()) {
+      auto* sink = type == FrameType::output ? out : err;
+      if (type != FrameType::reply) {
+        if (sink != nullptr) sink->write(payload);
+        continue;
+      }
+      protocol::Reply reply;
+      protocol::decode(expr::parse_json(payload, expr::JsonDialect::lenient), reply);
+      if (reply.error.empty()) return reply.result;
+      if (told != exec::Stop::no) throw Stopped();
+      throw Error(reply.error);
+    }
+  }
+  throw Stopped();
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "exec/host.h"
+#include "protocol/errands.h"
+#include "worker/interrupts.h"
+
+namespace heddle::worker {
+
+/// Asks the warden for what cannot be done inside the job's place.
+class Errands {
+ public:
+  Errands(protocol::Channel& warden, Interrupts& interrupts, exec::Host& host,
+          exec::Supervisor& supervisor)
+      : warden_(warden), interrupts_(interrupts), host_(host), supervisor_(supervisor) {}
+
+  /// Waits for the result. Throws `Error`, or `Stopped` if the running step or the job is.
+  expr::Value ask(const protocol::Errand& errand, exec::OutputSink* out = nullptr,
+                  exec::OutputSink* err = nullptr);
+
+ private:
+  protocol::Channel& warden_;
+  Interrupts& interrupts_;
+  exec::Host& host_;
+  exec::Supervisor& supervisor_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "protocol/errands.h"
+
+namespace heddle::worker {
+
+/// Which GPUs a process of the job sees if it starts now.
+class GpuVariables {
+ public:
+  GpuVariables(const protocol::GpuRequest& request, protocol::GpuGrant first)
+      : grant(std::move(first)), request_(request) {}
+
+  /// Whether heddle decides that at all.
+  [[nodiscard]] bool is_in_charge() const { return !request_.vendors.empty(); }
+  /// How many the job has while it has any.
+  [[nodiscard]] std::size_t count() const { return request_.count; }
+  void equip(StringMap& environment) const;
+
+  protocol::GpuGrant grant;
+
+ private:
+  const protocol::GpuRequest& request_;
+};
+
+}  // namespace heddle::worker
