@@ -26,10 +26,12 @@ for group in "$@"; do
   if [[ $group == containers ]]; then
     PATH=$PATH:/usr/sbin command -v dockerd >/dev/null || wanted+=(docker.io)
   fi
-  # These two often come from elsewhere, and any copy will do.
+  # These often come from elsewhere, and any copy will do.
   if [[ $group == test ]]; then
     command -v node >/dev/null || wanted+=(nodejs)
     command -v python >/dev/null || wanted+=(python-is-python3)
+    command -v npm >/dev/null || wanted+=(npm)
+    wanted+=(python3-venv)
   fi
 done
 

@@ -43,7 +43,8 @@ target_sources(heddle_isolation PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_file
 
 # The worker.
 heddle_folder(exec USES base)
-heddle_folder(toolkit USES blobs)
+find_library(HTTP_PARSER_LIBRARY libhttp_parser.a REQUIRED)
+heddle_folder(toolkit USES blobs PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
 
 heddle_folder(builtins USES blobs PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.

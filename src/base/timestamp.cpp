@@ -1,0 +1,23 @@
+#include "base/timestamp.h"
+
+#include <array>
+#include <cmath>
+#include <ctime>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace heddle {
+
+std::string iso_timestamp(double seconds) {
+  const auto milliseconds = std::lround(seconds * 1000);
+  const std::time_t time = milliseconds / 1000;
+  std::tm parts{};
+  if (::gmtime_r(&time, &parts) == nullptr) throw_errno("cannot write a time as a date");
+  std::array<char, 32> text{};
+  const auto length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return cat(std::string_view(text.data(), length), '.',
+             cat(1000 + (milliseconds % 1000)).substr(1), 'Z');
+}
+
+}  // namespace heddle
