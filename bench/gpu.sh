@@ -4,7 +4,7 @@ set -euo pipefail
 heddle=$1
 export TIMES=$PWD/times LC_ALL=C
 
-echo 'hosts: {local: {slots: 8, gpus: [{id: GPU-bench, model: H100}]}}' >config.yml
+echo 'hosts: {local: {slots: 8, mounts: [.], gpus: [{id: GPU-bench, model: H100}]}}' >config.yml
 mkdir -p .github/workflows
 
 # Usage: write_workflow LEGS STEP...

@@ -7,7 +7,8 @@ project=$(cd "$(dirname "$0")/.." && pwd)
 if [[ ${1-} != --isolated ]]; then
   ACT=$("$project/scripts/conda-tool.sh" act act)
   ACTIONLINT=$("$project/scripts/conda-tool.sh" actionlint actionlint)
-  export ACT ACTIONLINT
+  IMAGES=$("$project/scripts/test-images.sh") || echo "Containers are timed only as root." >&2
+  export ACT ACTIONLINT IMAGES
   if ! "$project/scripts/isolated.sh" true; then
     echo "The benchmarks need a private network: run them as root, or allow user namespaces." >&2
     exit 1
@@ -34,6 +35,11 @@ medians() {
   jq -r '[.results[].median] | join(" ")' "$scratch/times.json"
 }
 
+commit_all() {
+  git init -q -b main && git remote add origin https://github.com/example/bench.git && git add -A
+  git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm bench
+}
+
 # Usage: write_workflow LEGS STEPS SCRIPT
 write_workflow() {
   printf 'on: push\njobs:\n  work:\n    runs-on: ubuntu-latest\n'
@@ -56,8 +62,7 @@ time_engines() {
     echo "for _ in $(seq -s ' ' $((share * steps))); do bash -e step.sh; done$( ((lanes == 1)) || echo ' &')"
   done >floor.sh
   echo wait >>floor.sh
-  git init -q -b main && git remote add origin https://github.com/example/bench.git && git add -A
-  git -c user.name=bench -c user.email=bench@example.com commit -qm bench
+  commit_all
 
   flags="push -P ubuntu-latest=-self-hosted --concurrent-jobs $slots"
   times=$(medians "sh floor.sh" "$heddle run $flags" \
@@ -98,3 +103,8 @@ time_checkers '200 workflows that need libyaml' Kérnels
 echo
 cd "$(mktemp -d -p "$scratch")"
 "$project/bench/gpu.sh" "$heddle"
+echo
+cd "$(mktemp -d -p "$scratch")"
+export scratch
+export -f medians commit_all
+"$project/bench/places.sh" "$heddle"

@@ -5,7 +5,7 @@ set -euo pipefail
 packages_of() {
   case $1 in
     build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
-      libarchive-dev libzstd-dev zlib1g-dev ;;
+      libarchive-dev libzstd-dev zlib1g-dev libhttp-parser-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux ;;
     run) echo bubblewrap ;;
     containers)

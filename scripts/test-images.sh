@@ -20,7 +20,7 @@ if [[ ! -e $folder/done ]]; then
   release=$(. /etc/os-release && echo "$VERSION_CODENAME")
   # shellcheck disable=SC2016 # for apt to fill in
   mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
-  debootstrap --variant=minbase --include=sudo,git,python3,ccache "$release" debian "$mirror" >log 2>&1 || {
+  debootstrap --variant=minbase --include=sudo,git,python3,ccache,jq,nodejs "$release" debian "$mirror" >log 2>&1 || {
     tail log >&2
     exit 1
   }
@@ -28,7 +28,7 @@ if [[ ! -e $folder/done ]]; then
   rm -rf debian/var/cache/apt/archives/*.deb debian/usr/share/{doc,locale,man}
   for image in busybox debian; do
     tar -C $image -c . | podman --root "$folder/store" --runroot "$folder/run" --storage-driver overlay \
-      --events-backend file --cgroup-manager cgroupfs import --quiet \
+      --log-level error --events-backend file --cgroup-manager cgroupfs import --quiet \
       --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - localhost/$image >/dev/null
   done
   rm -rf busybox debian

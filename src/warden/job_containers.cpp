@@ -1,5 +1,7 @@
 #include "warden/job_containers.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,6 +74,9 @@ std::string JobContainers::build(const std::string& name, const std::string& ide
   if (engine().has_image(image)) return image;
   log_.line("Building " + image);
   Strings all = {"build", "--force-rm", "--tag", image};
+  // Inside another container, as on many rented machines, crun may not set up a build's cgroup.
+  if (engine().is_podman() && ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 0)
+    all.emplace_back("--isolation=chroot");
   all.insert(all.end(), arguments.begin(), arguments.end());
   const auto exit = relay_.run_aloud(engine().command(std::move(all)));
   if (exit.stopped) throw worker::Stopped();

@@ -37,18 +37,9 @@ void MachineRig::start_podman() {
   const auto images = get_variable("HEDDLE_TEST_IMAGES");
   if (images.empty())
     GTEST_SKIP() << "skipped: there are no test images; \"make test\" as root makes them";
-  // crun refuses a mix of cgroup versions, and limits that it may not raise.
-  shell("mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/cdi \"$RIG/net\"");
-  write_file(environment["CONTAINERS_CONF"] = rig + "/containers.conf",
-             cat("[containers]\ncgroups=\"disabled\"\ndefault_ulimits=[\"nofile=4096:4096\","
-                 "\"nproc=4096:4096\"]\n"
-                 "[engine]\nruntime=\"crun\"\ncgroup_manager=\"cgroupfs\"\nevents_logger="
-                 "\"file\"\ntmp_dir=\"",
-                 rig, "/tmp\"\n[network]\nnetwork_backend=\"netavark\"\nnetwork_config_dir=\"", rig,
-                 "/net\"\n"));
-  write_file(environment["CONTAINERS_STORAGE_CONF"] = rig + "/storage.conf",
-             cat("[storage]\ndriver=\"overlay\"\ngraphroot=\"", rig, "/graph\"\nrunroot=\"", rig,
-                 "/run\"\n[storage.options]\nadditionalimagestores=[\"", images, "/store\"]\n"));
+  shell(cat(shell_quote(source_path("scripts/podman-rig.sh")), " \"$RIG\" ", shell_quote(images)));
+  environment["CONTAINERS_CONF"] = rig + "/containers.conf";
+  environment["CONTAINERS_STORAGE_CONF"] = rig + "/storage.conf";
   write_file("/run/cdi/nvidia.json",
              R"({"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [
   {"name": "GPU-a", "containerEdits": {"deviceNodes": [{"path": "/dev/nvidia0"}]}},
@@ -74,13 +65,8 @@ void MachineRig::become_user(bool rootless_podman) {
   if (rootless_podman) {
     start_podman();
     if (IsSkipped()) return;
-    shell(
-        cat("sed -i /additionalimagestores/d \"$CONTAINERS_STORAGE_CONF\" && echo "
-            "'rootless_storage_path=\"",
-            rig,
-            "/graph\"' > \"$RIG/line\" && sed -i \"/^driver/r $RIG/line\" "
-            "\"$CONTAINERS_STORAGE_CONF\" && cp ",
-            shell_quote(get_variable("HEDDLE_TEST_IMAGES")), "/busybox.tar \"$RIG\""));
+    shell(R"(sed -i /additionalimagestores/d "$CONTAINERS_STORAGE_CONF")");
+    copy_tree(get_variable("HEDDLE_TEST_IMAGES") + "/busybox.tar", rig + "/busybox.tar");
   }
   environment["XDG_RUNTIME_DIR"] = rig + "/runtime";
   shell(

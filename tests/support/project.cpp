@@ -1,6 +1,7 @@
 #include "support/project.h"
 
 #include <fcntl.h>
+#include <net/if.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -100,6 +101,14 @@ Strings Project::trace() const {
 void Project::await(const std::string& line) const {
   if (!eventually([&] { return has(trace(), line); }))
     throw Error(cat("the trace never got the line ", quote(line)));
+}
+
+bool only_loopback_exists() {
+  auto* interfaces = ::if_nameindex();
+  const bool alone =
+      interfaces != nullptr && interfaces[0].if_index != 0 && interfaces[1].if_index == 0;
+  ::if_freenameindex(interfaces);
+  return alone;
 }
 
 bool eventually(const std::function<bool()>& condition) {

@@ -78,6 +78,9 @@ class Project {
   TemporaryFolder folder_;
 };
 
+/// The reference pipelines may run only where this holds.
+[[nodiscard]] bool only_loopback_exists();
+
 /// Waits until `condition` holds; false if that takes too long.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);
 

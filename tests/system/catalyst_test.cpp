@@ -1,24 +1,13 @@
 // Catalyst's pipeline as it is, on a small project with a real compiler, ccache, CMake and pip.
 
-#include <net/if.h>
-
 #include "support/paths.h"
 #include "support/wheels.h"
 
 namespace heddle::test {
 namespace {
 
-bool has_only_loopback() {
-  auto* interfaces = ::if_nameindex();
-  const bool alone =
-      interfaces != nullptr && interfaces[0].if_index != 0 && interfaces[1].if_index == 0;
-  ::if_freenameindex(interfaces);
-  return alone;
-}
-
 void write_runtime(const Project& project) {
   project.write("Makefile", R"make(runtime:
-	test -d "$(LLVM_DIR)" || git clone -q https://github.com/llvm/llvm-project "$(LLVM_DIR)"
 	cmake -S runtime -B "$(RT_BUILD_DIR)" -DLLVM_DIR="$(LLVM_DIR)" \
 		-DCMAKE_CXX_COMPILER="$(CXX_COMPILER)" -DCMAKE_CXX_COMPILER_LAUNCHER=$(COMPILER_LAUNCHER)
 	cmake --build "$(RT_BUILD_DIR)" --target transport
@@ -63,7 +52,7 @@ void write_llvm(const Project& project) {
 
 TEST(Catalyst, ASecondRunHitsBothCaches) {
   SKIP_WITHOUT_SHARED_DATA();
-  if (!has_only_loopback())
+  if (!only_loopback_exists())
     GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
   Project project;
   keep_to_system_python(project);
@@ -76,7 +65,7 @@ TEST(Catalyst, ASecondRunHitsBothCaches) {
       "../home/.config/heddle/config.yml",
       "labels: {single-gpu-x64: {gpus: 0}}\nhosts: {local: {labels: [single-gpu-x64]}}\n");
   project.commit();
-  const std::string command = "run workflow_dispatch --skip-step 'Clone LLVM submodule'";
+  const std::string command = "run workflow_dispatch --isolation sandbox --mount ..";
 
   const auto first = project.heddle(command);
   ASSERT_EQ(first.code, 0) << first.log();

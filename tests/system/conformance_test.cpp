@@ -1,6 +1,5 @@
 // Runs the shared conformance data against the program.
 
-#include <net/if.h>
 #include <unistd.h>
 
 #include "expr/json.h"
@@ -9,14 +8,6 @@
 
 namespace heddle::test {
 namespace {
-
-bool only_loopback_exists() {
-  auto* interfaces = ::if_nameindex();
-  const bool alone =
-      interfaces != nullptr && interfaces[0].if_index != 0 && interfaces[1].if_index == 0;
-  ::if_freenameindex(interfaces);
-  return alone;
-}
 
 class SharedCase : public testing::TestWithParam<std::string> {};
 

@@ -146,9 +146,9 @@ TEST_F(Running, TakesActsCommandLine) {
       "push --pull=false --container-architecture linux/amd64 -P ubuntu-latest=-self-hosted --var "
       "'LIST=[a, b]'");
   EXPECT_EQ(outcome.code, 0);
-  EXPECT_EQ(outcome.err,
-            "heddle: --pull has no effect: jobs do not run in containers\nheddle: "
-            "--container-architecture has no effect: jobs do not run in containers\n");
+  EXPECT_THAT(words(outcome.err, "\n"),
+              ElementsAre(HasSubstr("--pull has no effect: "),
+                          HasSubstr("--container-architecture has no effect: ")));
   EXPECT_THAT(project.heddle("-l").out, testing::ContainsRegex("0 +test +test .*main.yml +push"));
   EXPECT_EQ(project.heddle("-n").code, 0);
   EXPECT_THAT(project.trace(), ElementsAre("[a, b]"));

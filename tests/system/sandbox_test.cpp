@@ -49,17 +49,17 @@ rm -rf "$REAL_HOME"/.ssh "$PROJECT"; kill -KILL -1 || true)sh");
 
 TEST_P(Sandbox, MountsOpenMoreButNoSecretFileOrSocket) {
   write("../data/set", "weights");
-  write("../out/.keep", "");
+  write("../results/.keep", "");
   write(".secrets", "TOKEN=walnut");
   environment["TOP"] = path("..");
   shell("mount -t tmpfs -o mode=777 none /mnt");
   const Fd agent = listen_at("/mnt/agent");
   environment["SSH_AUTH_SOCK"] = "/mnt/agent";
   expect_success(R"sh(
-grep weights "$TOP/data/set" && touch "$TOP/out/made" made-in-the-tree
+grep weights "$TOP/data/set" && touch "$TOP/results/made" made-in-the-tree
 if touch "$TOP/data/new" || grep walnut .secrets || test -S /mnt/agent -o -n "$SSH_AUTH_SOCK"; then exit 1; fi)sh",
-                 "--bind --mount ../data:ro --mount ../out");
-  EXPECT_TRUE(exists(path("../out/made")) && exists(path("made-in-the-tree")));
+                 "--bind --mount ../data:ro --mount ../results");
+  EXPECT_TRUE(exists(path("../results/made")) && exists(path("made-in-the-tree")));
   EXPECT_EQ(run("--mount ../nowhere").code, 2);
 }
 
@@ -78,7 +78,7 @@ TEST_P(Sandbox, LinksThatAJobLeavesLeadHeddleNowhereElse) {
   EXPECT_EQ(run_as_user_or_root().code, 0);
   EXPECT_THAT(trace(), ElementsAre("[] []"));
   EXPECT_EQ(shell("cat ~/private"), "NAME=walnut");
-  EXPECT_THAT(heddle("artifacts --json").json().array(), IsEmpty());
+  EXPECT_EQ(shell("heddle artifacts -o ../got &> /dev/null; grep -rl walnut ../got || true"), "");
 }
 
 TEST_P(Sandbox, ToolsUnderTheHomeFolderKeepWorking) {
@@ -105,7 +105,7 @@ mkdir -p ~/.rustup/toolchains/nightly ~/.cargo/bin ~/.local/lib)sh");
 
 TEST_P(Sandbox, OnlyTheLeasedGpusDevicesAreThere) {
   const std::string show = R"sh(
-echo $(find /dev -type c | grep -E 'nvidia|kfd|dri' | sort) "[$ROCR_VISIBLE_DEVICES]" >> "$TRACE")sh";
+echo $(ls /dev/dri/* /dev/kfd /dev/nvidia* 2>&-) "[$ROCR_VISIBLE_DEVICES]" >> "$TRACE")sh";
   configure(
       "hosts: {local: {gpus: [{id: renderD128, arch: gfx1151}, {id: renderD129, arch: gfx1201}, "
       "{id: GPU-a, model: T4, device: /dev/nvidia0}, {id: GPU-b, model: L4, device: "
