@@ -27,7 +27,7 @@ slots=$(nproc)
 
 # Prints the median seconds of each command, on one line. Their output goes into a pipe.
 medians() {
-  hyperfine --shell=none --warmup 2 --runs "${RUNS:-10}" --output=pipe --style=none \
+  hyperfine --shell=none --warmup "${WARMUP:-2}" --runs "${RUNS:-10}" --output=pipe --style=none \
     --export-json "$scratch/times.json" "$@" 2>"$scratch/errors" || {
     cat "$scratch/errors" >&2
     return 1

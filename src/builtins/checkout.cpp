@@ -14,6 +14,7 @@ namespace {
 
 /// Says which repository a checkout of heddle's is of.
 constexpr const char* kMarker = "/.git/heddle-checkout";
+constexpr const char* kCommitFile = "/.git/heddle-commit";
 
 struct stat status_of(const std::string& path) {
   struct stat status{};
@@ -35,25 +36,31 @@ class Installer {
 
   /// Before the git work, which can take long.
   void check_that_nothing_is_lost() const {
-    if (step_.bound && !exists(folder_ + kMarker) && !list_directory(folder_).empty()) {
+    if (!step_.bound || list_directory(folder_).empty()) return;
+    const bool is_untouched =
+        exists(folder_ + kMarker) &&
+        git({"status", "--porcelain", "--untracked-files=no"}).empty() &&
+        trim(git({"rev-parse", "HEAD"})) == read_attribute(folder_ + kCommitFile);
+    if (!is_untouched) {
       throw Error(cat("with --bind, this checkout would replace your files in ", quote(folder_),
-                      "; run without --bind"));
+                      "; move them away, or run without --bind"));
     }
   }
 
-  void install(const std::string& made) {
+  void install(const std::string& made, const std::string& commit) {
     const bool keeps_other_files = !step_.flag("clean", true) || step_.reused || step_.bound;
-    if (keeps_other_files && read_attribute(folder_ + kMarker) == read_attribute(made + kMarker)) {
-      for (const auto& path : words(git({"ls-files", "-z"}), {"\0", 1})) {
-        if (status_of(cat(made, '/', path)).st_mode == 0) ::unlink(cat(folder_, '/', path).c_str());
-      }
-      remove_tree(folder_ + "/.git");
-    } else {
+    if (!exists(folder_ + kMarker) ||
+        read_attribute(folder_ + kMarker) != read_attribute(made + kMarker)) {
+      if (step_.bound && exists(folder_ + kMarker))
+        throw Error(cat("with --bind, ", quote(folder_), " has another repository; move it away"));
       for (const auto& name : list_directory(folder_)) remove_tree(resolve_path(folder_, name));
+    } else {
+      clear_for(made, keeps_other_files);
     }
     make_directories(folder_);
     merge(made, folder_);
     remove_tree(made);
+    write_file(folder_ + kCommitFile, commit);
     if (index_is_stale_) git({"update-index", "-q", "--refresh"});
   }
 
@@ -75,14 +82,43 @@ class Installer {
   }
 
  private:
+  /// Readies an earlier checkout of the same repository. Its branches, tags and settings stay,
+  /// unless they are another run's.
+  void clear_for(const std::string& made, bool keeps_other_files) {
+    for (const auto& path : keeps_other_files
+                                ? words(git({"ls-files", "-z", "--recurse-submodules"}), {"\0", 1})
+                                : Strings()) {
+      if (status_of(cat(made, '/', path)).st_mode == 0) ::unlink(cat(folder_, '/', path).c_str());
+    }
+    for (const auto& name : keeps_other_files ? Strings() : list_directory(folder_)) {
+      if (name != ".git") remove_tree(resolve_path(folder_, name));
+    }
+    const auto old = folder_ + "/.git/";
+    if (step_.reused && !step_.bound) {
+      remove_tree(old);
+      return;
+    }
+    if (const auto ends = read_attribute(made + "/.git/shallow"); !ends.empty()) {
+      write_file(kept_.emplace_back(old + "shallow"),
+                 cat(trim(cat(read_attribute(old + "shallow"), '\n', ends)), '\n'));
+    } else {
+      remove_tree(old + "shallow");
+    }
+    const bool is_sparse =
+        exists(old + "info/sparse-checkout") || exists(made + "/.git/info/sparse-checkout");
+    if (!is_sparse) kept_.push_back(old + "config");
+    for (const char* file : {"info/sparse-checkout", "config.worktree"}) remove_tree(old + file);
+  }
+
   /// A file that has not changed stays, with its time, so that a build need not make all again.
   void merge(const std::string& from, const std::string& into) {
     for (const auto& name : list_directory(from)) {
       step_.job.check_for_stop();
       const auto source = cat(from, '/', name);
       const auto target = cat(into, '/', name);
+      if (has(kept_, target)) continue;
       if (S_ISDIR(status_of(source).st_mode) && S_ISDIR(status_of(target).st_mode) &&
-          name != ".git") {
+          (name != ".git" || into == folder_)) {
         merge(source, target);
       } else if (is_same_file(source, target)) {
         index_is_stale_ = true;
@@ -108,6 +144,8 @@ class Installer {
 
   const Invocation& step_;
   std::string folder_;
+  /// Files of an earlier checkout that the new one does not replace.
+  Strings kept_;
   bool index_is_stale_ = false;
 };
 
@@ -120,7 +158,7 @@ StringMap check_out(const Invocation& step) {
   Installer installer(step, folder);
   installer.check_that_nothing_is_lost();
   auto outputs = step.job.check_out(step.inputs, false);
-  installer.install(outputs["folder"]);
+  installer.install(outputs["folder"], outputs["commit"]);
   installer.persist_credentials(step.job.scratch());
   outputs.erase("folder");
   return outputs;

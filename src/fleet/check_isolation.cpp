@@ -75,7 +75,7 @@ Finding check_containers(const gpu::Gpus& gpus, const protocol::Isolation& setti
       return {"containers", engine.name() + " answers, but has no image to try a GPU in",
               Level::warning, cat("run \"", engine.name(), " pull ", image, '"')};
     }
-    auto arguments = isolation::narrow_options("", {gpus, true, true, true}, engine).arguments;
+    auto arguments = isolation::narrow_options({}, {gpus, true, true, true}, engine).arguments;
     arguments.insert(arguments.begin(), {"run", "--rm", "--network", "none", "--security-opt",
                                          "label=disable", "--entrypoint", ""});
     arguments.push_back(image);

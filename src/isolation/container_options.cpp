@@ -36,6 +36,7 @@ class Narrower {
       : access_(access), engine_(engine), wants_nvidia_(access.asked_by_variable) {}
 
   NarrowedOptions narrow(const Strings& given) && {
+    shares_ipc_ = contains(replace_all(join(given, " "), "=", " "), "--ipc host");
     for (std::size_t at = 0; at < given.size(); ++at) {
       const auto equals = given[at].starts_with("--") ? given[at].find('=') : std::string::npos;
       const auto flag = given[at].substr(0, equals);
@@ -62,6 +63,16 @@ class Narrower {
     if (flag == "--env-file" && !is_file(value)) {
       result_.notes.push_back(
           cat("--env-file ", quote(value), " is left out: this machine has no such file"));
+      return false;
+    }
+    // Docker passes over the size then, and podman refuses it.
+    if (flag == "--shm-size" && shares_ipc_) return false;
+    if (const auto parts = split(value, ':'); is_volume && parts.size() > 1 &&
+                                              value.starts_with('/') && !exists(parts[0]) &&
+                                              !is_amd_device(value)) {
+      result_.notes.push_back(cat("this machine has no ", quote(parts[0]),
+                                  ", so the container gets an empty folder for it"));
+      add({"--volume", parts[1]});
       return false;
     }
     const bool for_nvidia =
@@ -137,6 +148,7 @@ class Narrower {
   const Engine& engine_;
   bool wants_nvidia_;
   bool wants_amd_ = false;
+  bool shares_ipc_ = false;
   Strings groups_;
   NarrowedOptions result_;
 };
@@ -165,9 +177,9 @@ Strings split_options(std::string_view line) {
   return words;
 }
 
-NarrowedOptions narrow_options(std::string_view options, const GpuAccess& access,
+NarrowedOptions narrow_options(const Strings& options, const GpuAccess& access,
                                const Engine& engine) {
-  return Narrower(access, engine).narrow(split_options(options));
+  return Narrower(access, engine).narrow(options);
 }
 
 }  // namespace heddle::isolation

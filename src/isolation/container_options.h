@@ -31,7 +31,7 @@ struct GpuAccess {
   bool narrow = true;
 };
 
-[[nodiscard]] NarrowedOptions narrow_options(std::string_view options, const GpuAccess& access,
+[[nodiscard]] NarrowedOptions narrow_options(const Strings& options, const GpuAccess& access,
                                              const Engine& engine);
 
 }  // namespace heddle::isolation

@@ -15,6 +15,8 @@
 namespace heddle::isolation {
 namespace {
 
+constexpr std::string_view kEngineVariables =
+    "DOCKER_HOST DOCKER_CONTEXT CONTAINER_HOST CONTAINERS_CONF CONTAINERS_STORAGE_CONF";
 constexpr std::string_view kSharedPrefix = "/__reclaim/shared-";
 
 /// Calls `visit` for everything below `folder` until it returns false. Follows no link.
@@ -36,18 +38,18 @@ bool has_foreign_files(const std::string& folder) {
 }
 
 void remove_containers(const Engine& engine, const Belongings& belongings) {
-  // One that is removing itself makes the first try fail.
-  for (int tries = 0;; ++tries) {
+  // If one removes itself meanwhile, podman can pass over the others and still report success.
+  for (int tries = 0; tries < 20; ++tries) {
     auto ids = words(engine.must("list containers", {"ps", "--all", "--quiet", "--filter",
                                                      "label=" + belongings.label()}),
                      "\n");
     if (ids.empty()) return;
     if (engine.is_podman()) ids.insert(ids.begin(), "--time=0");
     ids.insert(ids.begin(), {"rm", "--force", "--volumes"});
-    if (tries == 20) engine.must("remove the job's containers", ids);
-    if (tries == 20 || engine.attempt(ids).exit_code == 0) return;
-    ::usleep(100'000);
+    if (engine.attempt(ids).exit_code != 0) ::usleep(100'000);
   }
+  throw Error(
+      cat(engine.name(), " cannot remove the containers with the label ", belongings.label()));
 }
 
 void reclaim(const Engine& engine, const Belongings& belongings) {
@@ -85,7 +87,11 @@ void reclaim(const Engine& engine, const Belongings& belongings) {
 }
 
 void clear_away(const Belongings& belongings) {
-  const Engine engine(belongings.engine, run_plainly);
+  const Engine engine(belongings.engine, [&](Command command) {
+    for (const auto& name : words(kEngineVariables)) command.environment.erase(name);
+    overlay(command.environment, belongings.variables);
+    return capture(command);
+  });
   remove_containers(engine, belongings);
   if (belongings.has_network && !engine
                                      .must("list networks", {"network", "ls", "--quiet", "--filter",
@@ -99,6 +105,10 @@ void clear_away(const Belongings& belongings) {
 
 ContainerRecord::ContainerRecord(const std::string& folder, Belongings belongings)
     : belongings(std::move(belongings)), path_(cat(folder, '/', this->belongings.token)) {
+  for (const auto& name : words(kEngineVariables)) {
+    if (auto value = get_variable(name.c_str()); !value.empty())
+      this->belongings.variables[name] = std::move(value);
+  }
   make_directories(folder, kPrivateFolder);
   lock_ = lock_file(path_);
   save();

@@ -21,6 +21,8 @@ struct Belongings {
   std::string own_folder;
   /// One that can run, for giving those files back.
   std::string image;
+  /// Those that chose the engine's server or store.
+  StringMap variables;
 
   [[nodiscard]] std::string label() const { return "heddle.job=" + token; }
   [[nodiscard]] std::string network() const { return "heddle-" + token; }
@@ -33,6 +35,7 @@ struct Belongings {
     field("shared_folders", self.shared_folders);
     field("own_folder", self.own_folder);
     field("image", self.image);
+    field("variables", self.variables);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/files.h"
 
@@ -21,22 +22,27 @@ class ToolFinder {
   void add(const std::string& path) {
     const auto covers = [&](const std::string& folder) { return is_within(path, folder); };
     const auto would_uncover = [&](const std::string& folder) { return is_within(folder, path); };
-    if (!exists(path) || std::ranges::any_of(paths, covers)) return;
-    if (std::ranges::any_of(hidden_, covers) && std::ranges::none_of(hidden_, would_uncover))
+    if (std::ranges::any_of(paths, covers) || !exists(path)) return;
+    if (std::ranges::any_of(hidden_, covers) && std::ranges::none_of(hidden_, would_uncover)) {
+      std::erase_if(paths, would_uncover);
       paths.push_back(path);
+    }
     if (const auto real = real_path(path); real != path) add(real);
   }
 
   /// `folder` holds programs.
   void add_programs(const std::string& folder) {
-    if (!is_hidden(folder) || !is_directory(folder) || has(seen_, folder)) return;
+    if (has(seen_, folder)) return;
     seen_.push_back(folder);
+    if (!is_directory(folder) || !is_hidden(folder)) return;
     if (among(file_name(folder), "bin sbin shims condabin")) add_installation(parent_path(folder));
     add(folder);
     // pipx and uv link their programs here, and a virtual environment links its interpreter.
-    for (const auto& name : list_directory(folder)) {
-      const auto program = cat(folder, '/', name);
-      if (is_symlink(program)) add_programs(parent_path(real_path(program)));
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      if (std::error_code gone; entry->is_symlink(gone))
+        add_programs(parent_path(real_path(entry->path())));
     }
   }
 
@@ -44,8 +50,8 @@ class ToolFinder {
 
  private:
   [[nodiscard]] bool is_hidden(const std::string& path) const {
-    return std::ranges::any_of(hidden_, [&](const auto& folder) {
-      return is_within(path, folder) || is_within(real_path(path), folder);
+    return std::ranges::any_of(hidden_, [&, real = real_path(path)](const auto& folder) {
+      return is_within(path, folder) || is_within(real, folder);
     });
   }
 
@@ -93,6 +99,10 @@ void furnish_home(const std::string& home, const StringMap& environment) {
   if (const auto settings = read_attribute(rustup + "/settings.toml"); !settings.empty()) {
     make_directories(home + "/.rustup");
     write_file(home + "/.rustup/settings.toml", settings + '\n');
+  }
+  if (is_file(lookup(environment, "HOME") + "/.cargo/env")) {
+    make_directories(home + "/.cargo");
+    write_file(home + "/.cargo/env", "");  // scripts read it, and PATH is right already
   }
   const auto user_lib = lookup(environment, "HOME") + "/.local/lib/";
   for (const auto& name : list_directory(user_lib)) {

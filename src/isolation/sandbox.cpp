@@ -46,12 +46,16 @@ class Layout {
     auto paths = sandbox.hidden;
     paths.insert(paths.end(), {"/tmp", "/var/tmp", "/run", "/home", "/root", get_variable("HOME"),
                                user_home(), get_variable("XDG_RUNTIME_DIR")});
+    Strings real_ones;
     for (const auto& path : paths) {
-      if (path.starts_with('/') && exists(path) && real_path(path) != "/")
-        hidden_.insert(hidden_.end(), {real_path(path), resolve_path("/", path)});
+      if (!path.starts_with('/') || !exists(path)) continue;
+      const auto real = real_path(path);
+      if (real == "/") continue;
+      hidden_.insert(hidden_.end(), {real, resolve_path("/", path)});
+      real_ones.push_back(real);
     }
-    std::ranges::sort(hidden_);
-    for (const auto& path : hidden_) hide(real_path(path));
+    std::ranges::sort(real_ones);
+    for (const auto& path : real_ones) hide(path);
     covered_.emplace_back("/dev");
   }
 
@@ -102,11 +106,15 @@ StringMap environment_for(const Layout& layout, const std::string& home) {
              "XDG_RUNTIME_DIR "
              "XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME CARGO_HOME RUSTUP_HOME"))
     environment.erase(name);
-  for (const char* name : {"TMPDIR", "TMP", "TEMP", "CCACHE_DIR"}) {
+  for (const char* name : {"TMPDIR", "TMP", "TEMP", "CCACHE_DIR", "SCCACHE_DIR", "PIP_CACHE_DIR",
+                           "UV_CACHE_DIR", "TRITON_CACHE_DIR"}) {
     const auto folder = lookup(environment, name);
     if (!layout.is_covered(folder) || !layout.is_visible(folder)) environment.erase(name);
   }
   environment["HOME"] = home;
+  environment["PATH"] = cat(home, "/.local/bin:", home, "/.cargo/bin:", environment["PATH"]);
+  // tar takes it that root can give files away.
+  if (::geteuid() == 0) environment.try_emplace("TAR_OPTIONS", "--no-same-owner");
   return environment;
 }
 
@@ -123,7 +131,12 @@ Command Sandbox::command(const Strings& argv) const {
         exists(real) && (layout.is_covered(real) || layout.is_covered(path)))
       tools.emplace_back(layout.is_covered(path) ? path : real);
   }
-  for (const auto& path : tools) layout.show({path, true});
+  for (const auto& path : tools) {
+    layout.show({path, true});
+    // After each pip install, this would have pyenv write to its own folder, and fail.
+    if (const auto hook = path + "/pyenv.d/exec/pip-rehash.bash"; is_file(hook))
+      layout.blank_out(hook);
+  }
   // Before the mounts, so that a socket which the user mounts stays open.
   for (const auto& path : sockets()) {
     if (layout.is_visible(path) && is_socket(path)) layout.blank_out(path);

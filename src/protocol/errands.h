@@ -79,6 +79,13 @@ struct ReleaseGpus {
   static void fields(auto& self, auto&& field) { field("survivors", self.survivors); }
 };
 
+/// Ends a step's readings. The steps wait for it, so that none is given what the next one does.
+struct ReportUsage {
+  static constexpr std::string_view kType = "report-usage";
+
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
 /// Gives the folder of a copy that is the job's own.
 struct FetchAction {
   static constexpr std::string_view kType = "fetch-action";
@@ -124,7 +131,8 @@ struct RunContainer {
   }
 };
 
-using Errand = std::variant<TakeGpus, ReleaseGpus, FetchAction, CheckOut, RunContainer>;
+using Errand =
+    std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, CheckOut, RunContainer>;
 
 struct Reply {
   expr::Value result;

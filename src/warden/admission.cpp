@@ -34,6 +34,7 @@ lease::Claim::Outcome Admission::claim(const protocol::GpuRequest& gpus) {
 void Admission::explain(const protocol::JobWaiting& why) {
   waited_ = true;
   log_.report(why);
+  if (why.for_gpus && on_first_wait) std::exchange(on_first_wait, nullptr)();
 }
 
 bool Admission::sleep(int fd, Instant deadline) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "lease/claim.h"
@@ -21,6 +22,8 @@ class Admission : private lease::Claim::Waiter {
   /// Waits for a slot and those GPUs, or for a cancel. The job's timeout stands still meanwhile.
   [[nodiscard]] lease::Claim::Outcome claim(const protocol::GpuRequest& gpus);
   [[nodiscard]] bool is_aborted() { return interrupts_.check() == Interrupts::Level::abort; }
+  /// Called once, when the job first has to wait for GPUs.
+  std::function<void()> on_first_wait;
   void leave() { slot_.reset(); }
 
  private:

@@ -88,8 +88,7 @@ void GpuHold::release(bool survivors) {
 }
 
 gpu::Gpus GpuHold::reachable() const {
-  if (!span_.empty()) return request_.candidates;
-  return lease_ ? lease_->gpus() : gpu::Gpus();
+  return lease_ && span_.empty() ? lease_->gpus() : request_.candidates;
 }
 
 protocol::GpuGrant GpuHold::grant() const {

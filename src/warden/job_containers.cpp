@@ -103,9 +103,10 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, boo
   const auto visible = lookup(container.environment, "NVIDIA_VISIBLE_DEVICES");
   const bool asks = container.environment.contains("NVIDIA_VISIBLE_DEVICES") &&
                     (is_the_jobs || !among(visible, "void none"));
+  auto given = isolation::split_options(container.options);
+  for (const auto& each : container.volumes) given.insert(given.end(), {"--volume", each});
   auto options = isolation::narrow_options(
-      container.options, {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty()},
-      engine());
+      given, {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty()}, engine());
   for (auto& note : options.notes) log_.warn(std::move(note));
   Launch launch{cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_),
                 {"run"},
@@ -119,17 +120,6 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, boo
   if (record().belongings.has_network && !launch.has_own_network)
     launch.add({"--network", record().belongings.network()});
   for (const auto& port : container.ports) launch.add({"--publish", on_loopback(port)});
-  for (const auto& each : container.volumes) {
-    // Docker makes a folder that is missing, and podman refuses it.
-    const auto source = each.substr(0, each.find(':'));
-    if (source.starts_with('/') && contains(each, ":") && !exists(source)) {
-      log_.warn(cat("this machine has no ", quote(source),
-                    ", so the container gets an empty folder for it"));
-      launch.add({"--volume", split(each, ':')[1]});
-    } else {
-      launch.add({"--volume", each});
-    }
-  }
   return launch;
 }
 
@@ -165,6 +155,27 @@ void JobContainers::share_folders(const std::string& image, const std::string& t
   record().save();
 }
 
+void JobContainers::mount_folders(Launch& launch, const ContainerSpec& container,
+                                  const std::string& tool_cache) const {
+  for (const auto& [name, folder] : spec_.local_repositories)
+    launch.add(volume(folder, folder, true));
+  for (const auto& mount : spec_.isolation.mounts)
+    launch.add(volume(mount.path, mount.path, mount.read_only));
+  // setup-python gets other versions through these, which need no library.
+  for (const auto& name : container.image.empty() ? words("uv micromamba") : Strings()) {
+    if (const auto path = find_program(name, get_variable("PATH")); !path.empty())
+      launch.add(volume(real_path(path), "/usr/local/bin/" + name, true));
+  }
+  launch.add(volume(workspace_.root(), kRootInside));
+  if (!spec_.workspace.bound.empty())
+    launch.add(volume(
+        workspace_.path(),
+        resolve_path(kRootInside, relative_path(workspace_.usual_path(), workspace_.root()))));
+  launch.add(volume(workspace_.home(), protocol::kContainerHome));
+  launch.add(volume(workspace_.scratch(), kScratchInside));
+  launch.add(volume(tool_cache, kToolsInside));
+}
+
 JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
                                                 const std::string& tool_cache) {
   const auto image =
@@ -176,18 +187,7 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   auto launch = prepare(container, true);
   if (container.image.empty() && engine().is_rootless_podman())
     launch.add({cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)});
-  for (const auto& [name, folder] : spec_.local_repositories)
-    launch.add(volume(folder, folder, true));
-  for (const auto& mount : spec_.isolation.mounts)
-    launch.add(volume(mount.path, mount.path, mount.read_only));
-  launch.add(volume(workspace_.root(), kRootInside));
-  if (!spec_.workspace.bound.empty())
-    launch.add(volume(
-        workspace_.path(),
-        resolve_path(kRootInside, relative_path(workspace_.usual_path(), workspace_.root()))));
-  launch.add(volume(workspace_.home(), protocol::kContainerHome));
-  launch.add(volume(workspace_.scratch(), kScratchInside));
-  launch.add(volume(tool_cache, kToolsInside));
+  mount_folders(launch, container, tool_cache);
   const auto node = has_actions(spec_.program.steps) ? isolation::pack_node(relay_.runner())
                                                      : isolation::Luggage();
   const auto program = isolation::pack_own_program();

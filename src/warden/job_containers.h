@@ -6,6 +6,7 @@
 
 #include "isolation/container_record.h"
 #include "warden/container_specs.h"
+#include "warden/gpu_hold.h"
 #include "warden/relay.h"
 #include "warden/workspace.h"
 
@@ -63,6 +64,8 @@ class JobContainers {
   void pass_environment(Launch& launch, const StringMap& environment);
   /// Before a container of `image` gets the job's folders.
   void share_folders(const std::string& image, const std::string& tool_cache);
+  void mount_folders(Launch& launch, const ContainerSpec& container,
+                     const std::string& tool_cache) const;
   [[nodiscard]] std::string runner_image();
   [[nodiscard]] Fd accept_from(const Fd& listener);
 

@@ -32,6 +32,20 @@ void prepare_nvidia_devices(const gpu::Gpus& gpus, const Runner& run) {
          "/"});
 }
 
+/// The repository of a linked worktree; empty for any other folder. The tree's own `.git` file is
+/// not believed, since an earlier job may have written it, unless the repository points back.
+std::string repository_of_worktree(const std::string& tree) {
+  if (tree.empty() || !is_file(tree + "/.git")) return {};
+  const auto entry =
+      real_path(resolve_path(tree, without_prefix(read_attribute(tree + "/.git"), "gitdir: ")));
+  const bool points_back = real_path(resolve_path(entry, read_attribute(entry + "/gitdir"))) ==
+                           real_path(tree + "/.git");
+  return points_back && file_name(parent_path(entry)) == "worktrees" &&
+                 !is_within(entry, real_path(tree))
+             ? parent_path(parent_path(entry))
+             : "";
+}
+
 }  // namespace
 
 Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
@@ -44,10 +58,30 @@ Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, const Gp
       containers_(spec, workspace, gpus, relay, log) {}
 
 Place::~Place() {
-  if (steps_pid_ != 0 && relay_.has_result()) ::waitpid(steps_pid_, nullptr, 0);
+  const bool was_never_entered = static_cast<bool>(channel_);
+  channel_.close();
+  if (steps_pid_ != 0 && (relay_.has_result() || was_never_entered))
+    ::waitpid(steps_pid_, nullptr, 0);
   if (!store_server_.joinable()) return;
   ::shutdown(store_socket_.get(), SHUT_RDWR);
   store_server_.join();
+}
+
+void Place::choose_tool_cache(const std::string& kind) {
+  make_directories(spec_.workspace.tool_cache, kPrivateFolder);
+  tool_cache_ = cat(spec_.workspace.tool_cache, '/',
+                    folder_name_for(file_name(kind.empty() ? "runner" : kind), kind));
+  make_directories(tool_cache_);
+}
+
+bool Place::can_warm_up(const protocol::JobSpec& spec) {
+  return spec.isolation.kind == protocol::kSandbox && spec.isolation.image.empty() &&
+         !spec.program.container && spec.gpus.candidates.size() == spec.gpus.count;
+}
+
+void Place::warm_up() {
+  choose_tool_cache(spec_.isolation.kind);
+  start_process(true);
 }
 
 void Place::enter() {
@@ -55,18 +89,15 @@ void Place::enter() {
   in_container_ = wanted.job.has_value();
   const bool sandboxed = !in_container_ && spec_.isolation.kind == protocol::kSandbox;
   has_own_devices_ = sandboxed;
-  const auto kind = wanted.job ? wanted.job->image : spec_.isolation.kind;
-  make_directories(spec_.workspace.tool_cache, kPrivateFolder);
-  tool_cache_ = cat(spec_.workspace.tool_cache, '/',
-                    folder_name_for(file_name(kind.empty() ? "runner" : kind), kind));
-  make_directories(tool_cache_);
+  choose_tool_cache(wanted.job ? wanted.job->image : spec_.isolation.kind);
 
   auto surroundings = scene();
   surroundings.containers = containers_.start_services(wanted.services, in_container_);
   if (wanted.job) {
     start_container(*wanted.job, std::move(surroundings));
   } else {
-    start_process(surroundings, sandboxed);
+    if (!channel_) start_process(sandboxed);
+    connect_process(surroundings, sandboxed);
   }
 }
 
@@ -111,28 +142,29 @@ Command Place::sandboxed() const {
     sandbox.mounts.push_back({folder, true});
   sandbox.mounts.insert(sandbox.mounts.end(), spec_.isolation.mounts.begin(),
                         spec_.isolation.mounts.end());
-  for (const auto& folder :
-       {spec_.workspace.bound, workspace_.root(), workspace_.scratch(), tool_cache_}) {
+  for (const auto& folder : {repository_of_worktree(spec_.workspace.bound), spec_.workspace.bound,
+                             workspace_.root(), workspace_.scratch(), tool_cache_}) {
     if (!folder.empty()) sandbox.mounts.push_back({folder, false});
   }
   return sandbox.command({isolation::kProgramInside, "steps"});
 }
 
-void Place::start_process(const protocol::Scene& scene, bool confined) {
+void Place::start_process(bool confined) {
   // /proc/self/exe is still this build if the file has been replaced since the run began.
   const auto command =
       confined ? sandboxed()
                : Command{"/proc/self/exe", {"heddle", "steps"}, inherited_environment(), "/"};
   auto channel = SocketPair::open();
   auto store = SocketPair::open();
-  const MemoryFile complaints;
-  steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints.fd()},
+  steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints_.fd()},
                      Grouping::own_session);
-  channel.theirs.close();
-  store.theirs.close();
   serve_store(std::move(store.ours));
-  if (relay_.connect(std::move(channel.ours), spec_, scene)) return;
-  const auto said = complaints.content();
+  channel_ = std::move(channel.ours);
+}
+
+void Place::connect_process(const protocol::Scene& scene, bool confined) {
+  if (relay_.connect(std::move(channel_), spec_, scene)) return;
+  const auto said = complaints_.content();
   if (confined && said.starts_with("bwrap"))
     throw isolation::NoPlace(isolation::diagnose_sandbox(said).message());
   throw Error(cat(relay_.result().message, said.empty() ? "" : "; ", printable(trim(said))));

@@ -20,6 +20,11 @@ class Place {
   /// Waits until the sandbox is gone, which takes some milliseconds after `leave`.
   ~Place();
 
+  /// Whether it is known, before the job has its GPUs, which devices its sandbox will get.
+  [[nodiscard]] static bool can_warm_up(const protocol::JobSpec& spec);
+  /// Starts the sandbox while the job still waits, so that a freed GPU does not stand idle for
+  /// that.
+  void warm_up();
   /// Starts the services and the steps. Throws `NoPlace`, `Stopped` or `Error`.
   void enter();
   /// Ends whatever is left, and adds to `finished` if that fails. False if processes survive.
@@ -34,7 +39,9 @@ class Place {
  private:
   [[nodiscard]] protocol::Scene scene() const;
   [[nodiscard]] Command sandboxed() const;
-  void start_process(const protocol::Scene& scene, bool confined);
+  void choose_tool_cache(const std::string& kind);
+  void start_process(bool confined);
+  void connect_process(const protocol::Scene& scene, bool confined);
   void start_container(const ContainerSpec& container, protocol::Scene scene);
   void serve_store(Fd socket);
 
@@ -49,6 +56,9 @@ class Place {
   /// Each kind of place has its own, since what is built in one need not run in another.
   std::string tool_cache_;
   pid_t steps_pid_ = 0;
+  /// Until the relay takes it over.
+  Fd channel_;
+  MemoryFile complaints_;
   Fd store_socket_;
   std::thread store_server_;
 };

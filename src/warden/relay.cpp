@@ -173,11 +173,9 @@ void Relay::take_event(protocol::JobEvent event) {
     result_ = {finished->result, false, finished->outputs, finished->message, "", false};
     return;
   }
-  if (const auto* started = std::get_if<protocol::StepStarted>(&event)) step_runs_ = started->runs;
-  if (auto* finished = std::get_if<protocol::StepFinished>(&event)) {
-    if (step_runs_) gpus_.report_usage();
-    if (finished->failed_at != 0) finished->failed_at += log_.size() - relayed_;
-  }
+  if (auto* step = std::get_if<protocol::StepFinished>(&event);
+      step != nullptr && step->failed_at != 0)
+    step->failed_at += log_.size() - relayed_;
   log_.report(std::move(event));
 }
 

@@ -4,16 +4,21 @@
 #include <optional>
 
 #include "exec/host.h"
-#include "warden/gpu_hold.h"
+#include "protocol/errands.h"
+#include "protocol/job_spec.h"
+#include "worker/interrupts.h"
+#include "worker/job_log.h"
 
 namespace heddle::warden {
+
+using worker::Interrupts;
+using worker::JobLog;
 
 /// Stands between the coordinator and the process that runs the steps, and supervises the programs
 /// that the warden runs meanwhile. The job can tamper with that process, so its frames are checked.
 class Relay : private exec::Supervisor {
  public:
-  Relay(Interrupts& interrupts, GpuHold& gpus, JobLog& log)
-      : interrupts_(interrupts), gpus_(gpus), log_(log) {}
+  Relay(Interrupts& interrupts, JobLog& log) : interrupts_(interrupts), log_(log) {}
 
   /// Runs a program to its end. Throws `Stopped` if the job or the step that asked for it ends.
   [[nodiscard]] Runner runner();
@@ -46,7 +51,6 @@ class Relay : private exec::Supervisor {
   void take_event(protocol::JobEvent event);
 
   Interrupts& interrupts_;
-  GpuHold& gpus_;
   JobLog& log_;
   exec::Host host_;
   Fd socket_;
@@ -57,7 +61,6 @@ class Relay : private exec::Supervisor {
   Instant give_up_at_ = kNever;
   /// The bytes of the log that came from the steps.
   std::size_t relayed_ = 0;
-  bool step_runs_ = false;
   std::optional<protocol::Errand> errand_;
   exec::Stop stop_ = exec::Stop::no;
   std::optional<protocol::JobFinished> result_;

@@ -17,7 +17,7 @@ namespace {
 
 using protocol::Result;
 
-/// One job that has been admitted, from its place to its result.
+/// One job, from its place to its result.
 class Job {
  public:
   Job(const protocol::JobSpec& spec, const Workspace& workspace, Interrupts& interrupts,
@@ -25,9 +25,19 @@ class Job {
       : spec_(spec),
         gpus_(gpus),
         log_(log),
-        relay_(interrupts, gpus, log),
+        relay_(interrupts, log),
         deliveries_(spec, workspace, relay_.runner(), log),
         place_(spec, workspace, gpus, relay_, log) {}
+
+  void warm_up() {
+    try {
+      place_.warm_up();
+    } catch (const Error&) {
+      return;  // `run` meets it again, and reports it
+    } catch (const worker::Stopped&) {
+      return;
+    }
+  }
 
   /// None of the job's processes and containers is left when this returns.
   protocol::JobFinished run() {
@@ -58,6 +68,10 @@ class Job {
                                     },
                                     [&](const protocol::ReleaseGpus& release) {
                                       gpus_.release(release.survivors);
+                                      return expr::Value();
+                                    },
+                                    [&](const protocol::ReportUsage&) {
+                                      gpus_.report_usage();
                                       return expr::Value();
                                     },
                                     [&](const protocol::FetchAction& action) {
@@ -120,9 +134,15 @@ int serve_one_job(int in, int out) {
   Admission admission(spec, interrupts, log);
   GpuHold gpus(spec, admission, log);
   std::optional<Job> job;
+  const auto make_job = [&]() -> Job& {
+    return job ? *job : job.emplace(spec, workspace.emplace(spec), interrupts, gpus, log);
+  };
+  if (Place::can_warm_up(spec)) admission.on_first_wait = [&] { make_job().warm_up(); };
   try {
-    if (gpus.admit()) {
-      finished = job.emplace(spec, workspace.emplace(spec), interrupts, gpus, log).run();
+    const bool admitted = gpus.admit();
+    admission.on_first_wait = nullptr;
+    if (admitted) {
+      finished = make_job().run();
     } else {
       finished.result = Result::cancelled;
     }

@@ -38,8 +38,16 @@ void GpuWindow::leave(std::size_t step) {
   });
   mark_.reset();
   variables_.grant.gpus.clear();
+  tell(protocol::ReleaseGpus{!survivors.empty()});
+}
+
+void GpuWindow::report_usage() {
+  if (mark_) tell(protocol::ReportUsage());
+}
+
+void GpuWindow::tell(const protocol::Errand& errand) {
   try {
-    errands_.ask(protocol::ReleaseGpus{!survivors.empty()});
+    errands_.ask(errand);
   } catch (const Stopped&) {
     return;  // the warden lets go at the job's end
   }

@@ -18,6 +18,8 @@ class GpuWindow {
   /// Before and after each of the job's own steps, whether it runs or not.
   void approach(std::size_t step);
   void leave(std::size_t step);
+  /// At the end of a step that ran and is reported by itself.
+  void report_usage();
   /// Whether the current step is in the span of `gpu-steps`, and the GPUs have not been asked for.
   [[nodiscard]] bool is_due() const { return due_; }
   /// Waits for the GPUs, or for a cancel. Throws `Error` if they can never be had.
@@ -25,6 +27,8 @@ class GpuWindow {
 
  private:
   void bear_the_lease();
+  /// For an errand that nothing depends on once the job is aborted.
+  void tell(const protocol::Errand& errand);
 
   std::vector<std::size_t> span_;
   GpuVariables& variables_;

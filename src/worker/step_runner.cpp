@@ -336,6 +336,7 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
   if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
   if (task.stands_alone()) {
+    if (verdict.outcome != Result::skipped) gpus_.report_usage();
     log_.report(protocol::StepFinished{verdict.outcome, conclusion,
                                        std::round(seconds * 1000) / 1000, verdict.message,
                                        std::exchange(failed_at_, 0)});

@@ -42,7 +42,7 @@ TEST_P(Containers, StepsAndActionsRunInAnImageThatHasNeitherGitNorNodeNorGlibc) 
 runs-on: ubuntu-latest
 container:
   image: ghcr.io/acme/cuda@sha256:0000
-  options: --user 1234 --hostname "box" --env-file /etc/podinfo/missing
+  options: --user 1234 --hostname "box" --env-file /etc/podinfo/missing --ipc=host --shm-size 8g -v /no/models:/models
   env: {TOKEN: "${{ secrets.TOKEN }}"}
   volumes: [")yaml",
                           path("../data"), ":/data:ro\"]"),
@@ -122,7 +122,7 @@ TEST_P(Containers, ACancelAndATimeoutReachTheProcessInside) {
   write_container_job("\nruns-on: ubuntu-latest", R"yaml(
 - {timeout-minutes: 0.02, continue-on-error: true, run: 'trap ''echo timeout >> "$TRACE"; exit'' INT; sleep 99'}
 - {timeout-minutes: 0.05, continue-on-error: true, uses: "docker://localhost/busybox", with: {args: sh -c "trap exit INT; sleep 99 & wait"}}
-- run: trap 'echo cancel >> "$TRACE"; exit' INT; echo waiting >> "$TRACE"; sleep 99
+- run: trap 'echo cancel >> "$TRACE"; exit' INT; sleep 99 & echo waiting >> "$TRACE"; wait
 - {if: always(), run: echo tidy >> "$TRACE"})yaml");
   Background running(*this, run_command("-P ubuntu-latest=localhost/busybox"));
   await("waiting");

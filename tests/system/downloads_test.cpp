@@ -117,7 +117,29 @@ TEST_F(Downloads, CheckoutTakesAnotherRepositoryAtAnyRefAndDepth) {
   write_steps(step("ref: ''") + step("ref: v1") + step("ref: " + first) +
               step("ref: main, fetch-depth: 0"));
   EXPECT_EQ(heddle("run").code, 0);
-  EXPECT_THAT(trace(), ElementsAre("2 1 main", "1 1 v1", "1 1", "2 2 main v1"));
+  EXPECT_THAT(trace(), ElementsAre("2 1 main", "1 1 v1", "1 1 v1", "2 2 main v1"));
+}
+
+TEST_F(Downloads, ASecondCheckoutKeepsTheRepositoryAndUnderBindLosesNoWork) {
+  write("../remotes/acme/lib/version", "1");
+  publish("acme/lib");
+  const std::string checkout =
+      "\n- {uses: actions/checkout@v4, with: {repository: acme/lib, path: lib}}";
+  write_steps(checkout +
+              "\n- run: cd lib && git tag mine && git config own.key kept && touch litter" +
+              checkout +
+              "\n- run: cd lib && git fsck && echo $(git tag) $(git config own.key) $(ls) $(git "
+              "status -s) >> \"$TRACE\"");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("mine kept version"));
+
+  write_steps(checkout);
+  EXPECT_EQ(heddle("run --bind").code + heddle("run --bind").code, 0);
+  for (const char* work : {"echo 2 > lib/version", "git -C lib commit -qam mine"}) {
+    shell(work);
+    EXPECT_THAT(heddle("run --bind").out, HasSubstr("would replace your files"));
+    EXPECT_EQ(shell("cat lib/version"), "2");
+  }
 }
 
 TEST_F(Downloads, ATokenReachesTheServerAndLaterStepsButNoFileThatStays) {

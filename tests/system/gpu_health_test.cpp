@@ -168,6 +168,7 @@ TEST_F(GpuHealth, TheSuggestedSpanHasEveryStepThatOpenedTheGpu) {
 - {id: tests, run: 'echo 80 > "$GPU/utilization"'}
 - {name: Upload, run: 'echo 0 > "$GPU/utilization"'})");
   const auto out = heddle("run").out;
+  ASSERT_THAT(out, HasSubstr("jobs: {"));
   const auto setting = first_line(std::string_view(out).substr(out.find("jobs: {")));
   EXPECT_THAT(std::string(setting),
               testing::StartsWith(R"(jobs: {"test": {gpu-steps: ["Configure \"all\"", )"));

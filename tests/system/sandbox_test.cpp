@@ -99,8 +99,17 @@ TEST_P(Sandbox, ToolsUnderTheHomeFolderKeepWorking) {
   expect_success(R"sh(
 { cargo; conda; ruff; } >> "$TRACE"
 test ! -e "$REAL_HOME/.cargo/credentials.toml" -a ! -e "$REAL_HOME/.local/share"
-mkdir -p ~/.rustup/toolchains/nightly ~/.cargo/bin ~/.local/lib)sh");
+mkdir -p ~/.rustup/toolchains/nightly ~/.cargo/bin ~/.local/lib && cp /bin/true ~/.cargo/bin/installed && installed
+tar --owner 1234 -cf own.tar /etc/passwd && tar -xf own.tar)sh");
   EXPECT_THAT(trace(), ElementsAre("cargo", "conda", "ruff"));
+}
+
+TEST_P(Sandbox, GitWorksInALinkedWorktreeUnderBind) {
+  write_steps("\n- run: git log -1 --format=%s >> \"$TRACE\"");
+  commit();
+  shell("git worktree add -q ../linked");
+  EXPECT_EQ(run_as_user_or_root("--bind -C ../linked").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("work"));
 }
 
 TEST_P(Sandbox, OnlyTheLeasedGpusDevicesAreThere) {
@@ -137,6 +146,22 @@ TEST_F(SandboxFaults, WhereItCannotStartTheJobHasNoHostAndTheCauseIsNamed) {
   EXPECT_THAT(trace(), IsEmpty());
   for (const char* flags : {"--isolation none", "-P ubuntu-latest=-self-hosted"})
     EXPECT_EQ(run(flags).code, 0);
+}
+
+TEST_F(SandboxFaults, AJobThatWaitedGetsItsGpuOrIsCancelledWithoutATrace) {
+  configure("hosts: {local: {gpus: [{id: renderD129, arch: gfx1201}]}}");
+  write_job("gpu", "\n- {if: always(), run: 'echo /dev/dri/* $HEDDLE_GPUS >> \"$TRACE\"'}");
+  const Background holder(*this, "heddle lease -- sh -c 'echo holding; await end'");
+  holder.await("holding");
+  Background cancelled(*this, run_command());
+  Background patient(*this, run_command());
+  for (const auto* each : {&cancelled, &patient}) each->await("waiting for 1 GPU");
+  cancelled.signal(SIGINT);
+  EXPECT_EQ(cancelled.finish(), 130);
+  go("end");
+  EXPECT_EQ(patient.finish(), 0) << patient.log();
+  EXPECT_THAT(trace(), ElementsAre("/dev/dri/renderD129 renderD129"));
+  EXPECT_EQ(shell("find ~/.cache/heddle/work -name _temp"), "");
 }
 
 TEST_F(SandboxFaults, SudoIsSpottedBeforeTheJobStarts) {
