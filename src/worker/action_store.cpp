@@ -9,8 +9,10 @@ namespace heddle::worker {
 using workflow::Reference;
 
 const builtins::Builtin* ActionStore::builtin_for(const Reference& uses) const {
-  const bool overridden = spec_.local_repositories.contains(uses.repository_key()) ||
-                          has_ignoring_case(spec_.disabled_builtins, uses.repository);
+  const bool overridden =
+      spec_.local_repositories.contains(uses.repository_key()) ||
+      has_ignoring_case(spec_.disabled_builtins, uses.repository) ||
+      has_ignoring_case(spec_.disabled_builtins, cat(uses.repository, '/', uses.path));
   return overridden ? nullptr : builtins::find_builtin(uses);
 }
 

@@ -48,9 +48,9 @@ GpuProject::GpuProject() {
 
 void GpuProject::declare(int count, std::string_view more) const {
   Strings gpus;
-  for (char name = 'a'; name < 'a' + count; ++name)
-    gpus.push_back(
-        cat("{id: GPU-", name, ", vendor: nvidia, model: H100, arch: sm_90, memory: 80GiB}"));
+  for (int index = 0; index < count; ++index)
+    gpus.push_back(cat("{id: GPU-", static_cast<char>('a' + index),
+                       ", vendor: nvidia, model: H100, arch: sm_90, memory: 80GiB}"));
   configure(cat("hosts:\n  local:\n    gpus: [", join(gpus), "]\n    ",
                 replace_all(more, "\n", "\n    "), '\n'));
 }

@@ -93,7 +93,7 @@ void MachineRig::declare_amd(std::string_view more) const {
           more));
 }
 
-std::string MachineRig::run_command(const std::string& flags) const {
+std::string MachineRig::run_command(const std::string& flags) {
   return R"(heddle run --mount "$TRACE" --env TRACE )" + flags;
 }
 

@@ -30,7 +30,7 @@ class MachineRig : public testing::Test, public GpuProject {
   /// Declares a gfx1151 and a gfx1201 for the render nodes 128 and 129.
   void declare_amd(std::string_view more = "") const;
   /// `heddle run`, with the trace mounted and known.
-  [[nodiscard]] std::string run_command(const std::string& flags = "") const;
+  [[nodiscard]] static std::string run_command(const std::string& flags = "");
   [[nodiscard]] Outcome run(const std::string& flags = "") const;
   /// The containers, and the networks of jobs, that the engine has.
   [[nodiscard]] std::string leftovers() const;

@@ -188,6 +188,18 @@ TEST_F(Downloads, LargeFilesComeFromTheWorkingTreeOnlyWhenAskedFor) {
   EXPECT_THAT(trace(), ElementsAre("version", "committed", "uncommitted")) << outcome.log();
 }
 
+TEST(Workspaces, EachWorkflowHasArtifactsOfItsOwn) {
+  const GpuProject project;
+  for (const std::string name : {"a", "b"}) {
+    project.write(cat(".github/workflows/", name, ".yml"),
+                  cat("on: push\njobs: {up: {runs-on: own, steps: [run: touch ", name,
+                      ", {uses: actions/upload-artifact@v4, with: {path: ", name, "}}]}}"));
+  }
+  EXPECT_EQ(project.heddle("run").code, 0);
+  EXPECT_EQ(project.shell("heddle artifacts -o ../got > /dev/null && cd ../got && echo */*"),
+            "artifact-2/b artifact/a");
+}
+
 TEST(Workspaces, ThoseThatAreKeptArePrunedByAgeAndSize) {
   const GpuProject project;
   project.configure("hosts: {local: {max-work-size: 5MiB}}");

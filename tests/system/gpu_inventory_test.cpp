@@ -56,7 +56,8 @@ TEST_F(Nvidia, ACardInMigModeIsItsMigDevices) {
   EXPECT_EQ(heddle(cat("lease --label h100 --gpu 1", kShowVariables)).out, "MIG-3|||MIG-3\n");
   EXPECT_THAT(heddle("lease --gpus 2 -- true").err, HasSubstr("cannot be several MIG devices"));
 
-  const auto xid_on_instance_3 = R"( -- sh -c 'echo 8 94 3 >> "$NVML_STAND_IN/gpu0/events"')";
+  const std::string xid_on_instance_3 =
+      R"( -- sh -c 'echo 8 94 3 >> "$NVML_STAND_IN/gpu0/events"')";
   EXPECT_EQ(heddle(cat("lease --gpu 0", xid_on_instance_3)).err, "");
   EXPECT_THAT(heddle(cat("lease --gpu 1", xid_on_instance_3)).err, HasSubstr("Xid 94"));
   EXPECT_THAT(gpus("state"), ElementsAre("free", "quarantined"));
