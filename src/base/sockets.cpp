@@ -1,5 +1,6 @@
 #include "base/sockets.h"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -46,6 +47,20 @@ Fd accept_one(const Fd& listener) {
 
 Fd connect_to(const std::string& path) {
   return attach(path, ::connect);
+}
+
+LoopbackPort LoopbackPort::open(std::string_view failure) {
+  Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  if (!socket || ::bind(socket.get(), generic, size) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
+    throw_errno(failure);
+  }
+  return {std::move(socket), ntohs(address.sin_port)};
 }
 
 }  // namespace heddle

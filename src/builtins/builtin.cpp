@@ -1,16 +1,16 @@
 #include "builtins/builtin.h"
 
 #include "builtins/checkout.h"
+#include "builtins/inputs.h"
 
 namespace heddle::builtins {
 
 std::string Invocation::input(std::string_view name, std::string_view fallback) const {
-  const auto given = lookup(inputs, name);
-  return std::string(trim(given).empty() ? fallback : trim(given));
+  return read_input(inputs, name, fallback);
 }
 
 bool Invocation::flag(std::string_view name, bool fallback) const {
-  return equals_ignoring_case(input(name, fallback ? "true" : "false"), "true");
+  return read_flag(inputs, name, fallback);
 }
 
 const Builtin* find_builtin(const workflow::Reference& uses) {

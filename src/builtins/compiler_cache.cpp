@@ -1,11 +1,9 @@
 #include "builtins/compiler_cache.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/sockets.h"
 #include "base/units.h"
 #include "builtins/tools.h"
 #include "expr/json.h"
@@ -16,17 +14,7 @@ namespace {
 constexpr std::string_view kVariablePrefix = "variable:";
 
 std::string free_port() {
-  const Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  if (!socket || ::bind(socket.get(), generic, size) != 0 ||
-      ::getsockname(socket.get(), generic, &size) != 0) {
-    throw_errno("cannot find a port for sccache");
-  }
-  return cat(ntohs(address.sin_port));
+  return cat(LoopbackPort::open("cannot find a port for sccache").number);
 }
 
 StringMap ccache_variables(const Invocation& step, const std::string& folder) {

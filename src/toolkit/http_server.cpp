@@ -1,6 +1,5 @@
 #include "toolkit/http_server.h"
 
-#include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -8,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "base/sockets.h"
 
 namespace heddle::toolkit {
 namespace {
@@ -19,17 +19,8 @@ constexpr timeval kLongestSilence = {120, 0};
 }  // namespace
 
 Listener Listener::open() {
-  Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  if (!socket || ::bind(socket.get(), generic, size) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
-    throw_errno("the cache and artifact service cannot listen on 127.0.0.1");
-  }
-  return {std::move(socket), cat("http://127.0.0.1:", ntohs(address.sin_port))};
+  auto port = LoopbackPort::open("the cache and artifact service cannot listen on 127.0.0.1");
+  return {std::move(port.socket), cat("http://127.0.0.1:", port.number)};
 }
 
 HttpServer::HttpServer(const Listener& listener, Handler handler)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "builtins/inputs.h"
 #include "downloads/remote.h"
 #include "warden/clone.h"
 
@@ -207,12 +208,11 @@ class Checkout {
 }  // namespace
 
 std::string CheckoutOrder::input(std::string_view name, std::string_view fallback) const {
-  const auto given = lookup(request.inputs, name);
-  return std::string(trim(given).empty() ? fallback : trim(given));
+  return builtins::read_input(request.inputs, name, fallback);
 }
 
 bool CheckoutOrder::flag(std::string_view name, bool fallback) const {
-  return equals_ignoring_case(input(name, fallback ? "true" : "false"), "true");
+  return builtins::read_flag(request.inputs, name, fallback);
 }
 
 StringMap check_out(const CheckoutOrder& order) {
