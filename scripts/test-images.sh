@@ -20,7 +20,10 @@ if [[ ! -e $folder/done ]]; then
   release=$(. /etc/os-release && echo "$VERSION_CODENAME")
   # shellcheck disable=SC2016 # for apt to fill in
   mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
-  debootstrap --variant=minbase --include=sudo,git,python3,ccache,jq,nodejs "$release" debian "$mirror" >log 2>&1 || {
+  components=main
+  ! grep -qx ID=ubuntu /etc/os-release || components=main,universe # for ccache and Node.js
+  debootstrap --variant=minbase --components=$components \
+    --include=sudo,git,python3,ccache,jq,nodejs "$release" debian "$mirror" >log 2>&1 || {
     tail log >&2
     exit 1
   }
