@@ -12,6 +12,7 @@ packages_of() {
       echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \
         slirp4netns git-lfs
       ;;
+    fleet) echo openssh-server openssh-client slurm-wlm munge jq ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck ;;
     bench) echo hyperfine jq time iproute2 util-linux ;;
     *) echo "unknown group: $1" >&2 && return 2 ;;
@@ -32,6 +33,8 @@ for group in "$@"; do
     command -v python >/dev/null || wanted+=(python-is-python3)
     command -v npm >/dev/null || wanted+=(npm)
     wanted+=(python3-venv)
+  elif [[ $group == fleet ]]; then
+    command -v aws >/dev/null || wanted+=(awscli)
   fi
 done
 

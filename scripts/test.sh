@@ -7,8 +7,9 @@ cd "$(dirname "$0")/.." || exit
 if (($# == 0)); then
   HEDDLE_TEST_PWSH=$(scripts/conda-tool.sh pwsh powershell)
   HEDDLE_TEST_SCCACHE=$(scripts/conda-tool.sh sccache sccache)
+  HEDDLE_TEST_MOTO=$(scripts/conda-tool.sh moto_server moto)
   HEDDLE_TEST_NPM_CLIENTS=$(scripts/npm-clients.sh)
-  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_NPM_CLIENTS
+  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS
 fi
 
 HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
