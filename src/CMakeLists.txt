@@ -32,6 +32,8 @@ heddle_folder(gpu USES protocol PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 heddle_folder(lease USES gpu)
 heddle_folder(downloads USES protocol)
 heddle_folder(isolation USES protocol)
+heddle_folder(ledger USES protocol)
+heddle_folder(supply USES blobs downloads)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 file(READ ${packaging}/Containerfile RUNNER_CONTAINERFILE)
@@ -50,20 +52,25 @@ heddle_folder(builtins USES blobs PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
 target_link_options(heddle_builtins INTERFACE LINKER:--gc-sections)
 heddle_folder(worker USES builtins exec lease toolkit)
-heddle_folder(warden USES downloads isolation worker)
+heddle_folder(warden USES isolation ledger supply worker)
 
 # The coordinator.
 heddle_folder(config USES gpu)
 heddle_folder(plan USES protocol)
 heddle_folder(sources USES plan)
 heddle_folder(store USES blobs)
-heddle_folder(fleet USES isolation lease plan)
+heddle_folder(fleet USES config isolation lease ledger plan)
+heddle_folder(remote USES fleet supply)
+heddle_folder(instances USES remote)
 heddle_folder(lint USES config gpu plan PRIVATE Threads::Threads)
 heddle_folder(report USES fleet lint store)
-heddle_folder(run USES downloads report sources)
+heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
 
 heddle_folder(cli USES run warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(fleet_simulation EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/fleet_simulation.cpp)
+target_link_libraries(fleet_simulation PRIVATE heddle_fleet)
 
 add_executable(heddle main.cpp)
 target_link_libraries(heddle PRIVATE heddle_cli)

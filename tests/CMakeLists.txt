@@ -38,6 +38,12 @@ endif()
 add_executable(cuda_user programs/cuda_user.cpp)
 target_link_libraries(cuda_user PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(journal_trap SHARED programs/journal_trap.cpp)
+target_link_options(journal_trap PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+
+set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
+add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
+
 heddle_tests(unit heddle_run heddle_worker rapidcheck)
 heddle_tests(system heddle_store)
-add_dependencies(system_tests heddle)
+add_dependencies(system_tests heddle journal_trap)

@@ -67,6 +67,17 @@ bool is_readable(int fd) {
   return wait_until_ready(fd, POLLIN, 0);
 }
 
+void wait_for_input(const std::vector<int>& fds, int timeout_ms) {
+  std::vector<pollfd> entries;
+  entries.reserve(fds.size());
+  for (const int fd : fds) entries.push_back({fd, POLLIN, 0});
+  ::poll(entries.data(), entries.size(), timeout_ms);
+}
+
+void make_nonblocking(int fd) {
+  ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
 void reserve_standard_descriptors() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0) return;

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace heddle {
 
@@ -46,6 +47,11 @@ struct Pipe {
 
 /// Whether `read_some` would return at once.
 [[nodiscard]] bool is_readable(int fd);
+
+/// Waits until one of `fds` is readable or the `timeout_ms` of `poll` has passed. -1 is passed
+/// over.
+void wait_for_input(const std::vector<int>& fds, int timeout_ms);
+void make_nonblocking(int fd);
 
 /// Points closed standard descriptors at /dev/null, so that no file is opened in their place.
 void reserve_standard_descriptors();

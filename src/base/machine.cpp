@@ -45,6 +45,10 @@ std::string machine_id() {
   return id.empty() ? read_attribute("/proc/sys/kernel/hostname") : id;
 }
 
+std::string host_name() {
+  return read_attribute("/proc/sys/kernel/hostname");
+}
+
 std::string own_program() {
   std::array<char, 4096> path{};
   const auto size = ::readlink("/proc/self/exe", path.data(), path.size());

@@ -22,6 +22,7 @@ struct Capacity {
 [[nodiscard]] std::string boot_id();
 /// Stays the same across boots.
 [[nodiscard]] std::string machine_id();
+[[nodiscard]] std::string host_name();
 /// The file that this process runs.
 [[nodiscard]] std::string own_program();
 /// This user's home folder by the system's word, whatever `HOME` says.

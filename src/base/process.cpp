@@ -99,6 +99,17 @@ std::string MemoryFile::content() const {
   return bytes;
 }
 
+Command own_command(const std::string& role) {
+  return {"/proc/self/exe", {"heddle", role}, inherited_environment(), ""};
+}
+
+Command shell_command(const std::string& setting, StringMap environment) {
+  return {"/bin/sh",
+          {"sh", "-c", is_file(setting) ? shell_quote(setting) : setting},
+          std::move(environment),
+          "/"};
+}
+
 pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
   const auto& name = command.argv.at(0);
   const auto program = command.program.empty()

@@ -46,6 +46,11 @@ class MemoryFile {
 
 enum class Grouping : std::uint8_t { inherit, own_group, own_session };
 
+/// This very build, even if its file has been replaced since, in one of its inner roles.
+[[nodiscard]] Command own_command(const std::string& role);
+/// For a setting that names a program or is a line for the shell.
+[[nodiscard]] Command shell_command(const std::string& setting, StringMap environment);
+
 /// Starts a process with default signal handling. The caller reaps it.
 [[nodiscard]] pid_t spawn(const Command& command, Stdio stdio, Grouping grouping);
 

@@ -74,6 +74,18 @@ std::optional<uid_t> user_of(pid_t pid) {
   return static_cast<uid_t>(std::stoul(status.substr(at + 5)));
 }
 
+std::optional<std::string> variable_of(pid_t pid, std::string_view name) {
+  const auto prefix = cat(name, '=');
+  try {
+    for (const auto& entry : split(read_file(cat("/proc/", pid, "/environ"), 16 * kMebibyte), 0)) {
+      if (entry.starts_with(prefix)) return entry.substr(prefix.size());
+    }
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 void send_signal(const ProcessInfo& process, int signal) {
   const Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
   const auto current = inspect_process(process.pid);
@@ -97,11 +109,14 @@ std::vector<ProcessInfo> own_children() {
   return found;
 }
 
-std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects) {
+namespace {
+
+std::vector<pid_t> end_all(double grace_seconds,
+                           const std::function<std::vector<ProcessInfo>()>& find) {
   const Instant kill_at = now() + grace_seconds;
   std::set<std::pair<pid_t, std::uint64_t>> asked;
   for (int pause_ms = 1;; pause_ms = std::min(pause_ms * 2, 50)) {
-    const auto left = descendants(selects);
+    const auto left = find();
     if (left.empty()) return {};
     std::vector<pid_t> alive;
     for (const auto& process : left) {
@@ -124,6 +139,23 @@ std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& sele
       return alive;
     if (!alive.empty()) ::poll(nullptr, 0, pause_ms);
   }
+}
+
+}  // namespace
+
+std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects) {
+  return end_all(grace_seconds, [&] { return descendants(selects); });
+}
+
+std::vector<pid_t> end_bearers(std::string_view name, std::string_view token) {
+  return end_all(kGraceSeconds, [&] {
+    auto found = all_processes();
+    std::erase_if(found, [&](const ProcessInfo& process) {
+      return process.zombie || process.pid == ::getpid() ||
+             variable_of(process.pid, name) != token || user_of(process.pid) != ::getuid();
+    });
+    return found;
+  });
 }
 
 }  // namespace heddle

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace heddle {
@@ -27,8 +29,14 @@ struct ProcessInfo {
 /// The real user of a process; nothing if it is gone.
 [[nodiscard]] std::optional<uid_t> user_of(pid_t pid);
 
+/// The value with which a process was started; nothing also if it is another user's, or gone.
+[[nodiscard]] std::optional<std::string> variable_of(pid_t pid, std::string_view name);
+
 /// Signals the process only if its pid has not gone to another since it was seen.
 void send_signal(const ProcessInfo& process, int signal);
+
+/// Between TERM and KILL for what a job leaves behind, as on GitHub.
+constexpr double kGraceSeconds = 2.5;
 
 using ChildFilter = std::function<bool(const ProcessInfo&)>;
 
@@ -36,5 +44,9 @@ using ChildFilter = std::function<bool(const ProcessInfo&)>;
 /// then KILL after `grace_seconds`. Returns as soon as they are gone. The result lists those that
 /// outlived KILL, such as another user's or one stuck in a driver.
 std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects);
+
+/// The same for this user's processes, wherever they are, that were started with that variable.
+/// `token` must be one that heddle has made up and given to nothing else.
+std::vector<pid_t> end_bearers(std::string_view name, std::string_view token);
 
 }  // namespace heddle

@@ -28,6 +28,22 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text) {
   return bytes < 9e15 ? std::optional(static_cast<std::uint64_t>(bytes)) : std::nullopt;
 }
 
+std::optional<double> parse_duration(std::string_view text) {
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array<double, 4> kSeconds = {1, 60, 3600, 86'400};
+  std::optional<double> total;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(1))) {
+    double number = 0;
+    const auto parsed = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+    if (!is_digit(text[0]) || parsed.ec != std::errc()) return std::nullopt;
+    text = trim({parsed.ptr, text.end()});
+    const auto unit = text.empty() ? std::string_view::npos : kUnits.find(text[0]);
+    if (unit == std::string_view::npos) return std::nullopt;
+    total = total.value_or(0) + (number * kSeconds.at(unit));
+  }
+  return total;
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   constexpr std::array<std::string_view, 4> kUnits = {"MiB", "GiB", "TiB", "PiB"};
   double amount = static_cast<double>(bytes) / (1024 * 1024);

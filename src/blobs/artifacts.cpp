@@ -58,7 +58,7 @@ Artifact Artifacts::save(int file, const std::string& name, const std::string& m
   check_artifact_name(name);
   if (mime_type.size() > kLongestType) throw Error(cat(quote(mime_type), " is no media type"));
   const auto size = size_of(file);
-  Artifact artifact{0, name, size, digest_of(file, size), mime_type};
+  Artifact artifact{0, name, size, digest_of(file, size), mime_type, 0, job_};
 
   const Fd lock = lock_folder(folder_);
   shelf_.sweep();

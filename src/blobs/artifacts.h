@@ -8,23 +8,23 @@
 
 namespace heddle::blobs {
 
-/// The artifacts of one run. docs/caches.md gives the format.
-class Artifacts {
+/// The artifacts of one run, in a folder. docs/caches.md gives the format.
+class Artifacts : public ArtifactKeeper {
  public:
-  explicit Artifacts(const std::string& folder) : folder_(folder), shelf_(folder) {}
+  /// What it saves is marked as that `job`'s.
+  explicit Artifacts(const std::string& folder, int job = 0)
+      : folder_(folder), shelf_(folder), job_(job) {}
 
-  /// The oldest first.
-  [[nodiscard]] std::vector<Artifact> list() const;
-  [[nodiscard]] Fd open(int id) const;
-  /// `file` is a `nameless_file`.
+  [[nodiscard]] std::vector<Artifact> list() const override;
+  [[nodiscard]] Fd open(int id) const override;
   [[nodiscard]] Artifact save(int file, const std::string& name,
-                              const std::string& mime_type) const;
-  /// Does nothing if another job was first.
-  void remove(int id) const;
+                              const std::string& mime_type) const override;
+  void remove(int id) const override;
 
  private:
   std::string folder_;
   Shelf shelf_;
+  int job_;
 };
 
 }  // namespace heddle::blobs

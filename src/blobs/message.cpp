@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "blobs/errors.h"
 #include "expr/json.h"
 
 namespace heddle::blobs {
@@ -51,6 +52,25 @@ bool receive_exactly(int socket, std::string& bytes, Fd& file) {
 }
 
 }  // namespace
+
+Message answer_with(const std::function<Message()>& work) {
+  try {
+    auto reply = work();
+    return {expr::Object{{"result", reply.body}}, std::move(reply.file)};
+  } catch (const std::exception& error) {
+    return {expr::Object{{"error", error.what()},
+                         {"disk_full", dynamic_cast<const DiskFull*>(&error) != nullptr},
+                         {"name_taken", dynamic_cast<const NameTaken*>(&error) != nullptr}}};
+  }
+}
+
+Message result_of(Message answer) {
+  const auto& error = answer.body["error"];
+  if (answer.body["disk_full"].truthy()) throw DiskFull(error.string());
+  if (answer.body["name_taken"].truthy()) throw NameTaken(error.string());
+  if (error.is_string()) throw Error(error.string());
+  return {answer.body["result"], std::move(answer.file)};
+}
 
 bool send_message(int socket, const Message& message) {
   auto bytes = std::string(sizeof(Length), '\0') + expr::to_json(message.body);

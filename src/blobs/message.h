@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 
 #include "base/fd.h"
@@ -14,6 +15,11 @@ struct Message {
   expr::Value body;
   Fd file;
 };
+
+/// The answer to a request: a `result`, or the `error` that `work` throws, with its kind.
+[[nodiscard]] Message answer_with(const std::function<Message()>& work);
+/// The result of such an answer. Throws its error.
+[[nodiscard]] Message result_of(Message answer);
 
 /// False if the other side is gone.
 [[nodiscard]] bool send_message(int socket, const Message& message);

@@ -14,8 +14,8 @@ namespace {
 
 class LocalStore : public Store {
  public:
-  explicit LocalStore(protocol::StoreSpec spec)
-      : artifacts_(spec.artifacts), caches_(std::move(spec)) {}
+  LocalStore(protocol::StoreSpec spec, std::unique_ptr<ArtifactKeeper> artifacts)
+      : artifacts_(std::move(artifacts)), caches_(std::move(spec)) {}
 
   Upload begin_upload() override {
     // Each takes a descriptor of the worker's, which a job must not be able to use up.
@@ -47,11 +47,11 @@ class LocalStore : public Store {
 
   Artifact save_artifact(int upload, const std::string& name,
                          const std::string& mime_type) override {
-    return artifacts_.save(take(upload).get(), name, mime_type);
+    return artifacts_->save(take(upload).get(), name, mime_type);
   }
-  std::vector<Artifact> artifacts() override { return artifacts_.list(); }
-  Fd open_artifact(int id) override { return artifacts_.open(id); }
-  void delete_artifact(int id) override { artifacts_.remove(id); }
+  std::vector<Artifact> artifacts() override { return artifacts_->list(); }
+  Fd open_artifact(int id) override { return artifacts_->open(id); }
+  void delete_artifact(int id) override { artifacts_->remove(id); }
 
  private:
   Fd take(int upload) {
@@ -61,7 +61,7 @@ class LocalStore : public Store {
     return std::move(found.mapped());
   }
 
-  Artifacts artifacts_;
+  std::unique_ptr<ArtifactKeeper> artifacts_;
   Caches caches_;
   std::mutex mutex_;
   std::map<int, Fd> uploads_;
@@ -70,8 +70,10 @@ class LocalStore : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> open_store(protocol::StoreSpec spec) {
-  return std::make_unique<LocalStore>(std::move(spec));
+std::unique_ptr<Store> open_store(protocol::StoreSpec spec,
+                                  std::unique_ptr<ArtifactKeeper> artifacts) {
+  if (!artifacts) artifacts = std::make_unique<Artifacts>(spec.artifacts, spec.job);
+  return std::make_unique<LocalStore>(std::move(spec), std::move(artifacts));
 }
 
 }  // namespace heddle::blobs

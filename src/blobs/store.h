@@ -35,6 +35,8 @@ struct Artifact {
   std::string mime_type;
   /// Seconds since 1970.
   double created = 0;
+  /// The number of the job that made it.
+  int job = 0;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -43,7 +45,23 @@ struct Artifact {
     field("digest", self.digest);
     field("mime_type", self.mime_type);
     field("created", self.created);
+    field("job", self.job);
   }
+};
+
+/// Where a run's artifacts are: on this machine, or on the coordinator's.
+class ArtifactKeeper {
+ public:
+  virtual ~ArtifactKeeper() = default;
+
+  /// The oldest first.
+  [[nodiscard]] virtual std::vector<Artifact> list() const = 0;
+  [[nodiscard]] virtual Fd open(int id) const = 0;
+  /// `file` is a `nameless_file`.
+  [[nodiscard]] virtual Artifact save(int file, const std::string& name,
+                                      const std::string& mime_type) const = 0;
+  /// Does nothing if another job was first.
+  virtual void remove(int id) const = 0;
 };
 
 /// The caches and artifacts that one job may use. Any thread may call it. Methods throw `Error`.
@@ -72,8 +90,10 @@ class Store {
   virtual void delete_artifact(int id) = 0;
 };
 
-/// The store in this machine's folders. Opening it touches nothing.
-[[nodiscard]] std::unique_ptr<Store> open_store(protocol::StoreSpec spec);
+/// The store in this machine's folders, but for `artifacts` that are kept elsewhere. Opening it
+/// touches nothing.
+[[nodiscard]] std::unique_ptr<Store> open_store(
+    protocol::StoreSpec spec, std::unique_ptr<ArtifactKeeper> artifacts = nullptr);
 
 /// A job in a sandbox or container cannot see those folders. Its worker serves the store over a
 /// connected Unix stream socket, and files pass as descriptors. This returns when the other side

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "blobs/errors.h"
 #include "blobs/message.h"
 #include "blobs/store.h"
 #include "protocol/codec.h"
@@ -15,30 +14,17 @@ namespace {
 
 using expr::Object;
 using expr::Value;
+using protocol::decoded;
 
 constexpr std::size_t kLongestRequest = kMebibyte / 8;
 constexpr std::size_t kLongestReply = 256 * kMebibyte;
-
-template <typename T>
-T decoded(const Value& value) {
-  T result{};
-  protocol::decode(value, result);
-  return result;
-}
 
 class Server {
  public:
   explicit Server(Store& store) : store_(store) {}
 
   Message answer(const Value& request) {
-    try {
-      auto reply = carry_out(request);
-      return {Object{{"result", reply.body}}, std::move(reply.file)};
-    } catch (const std::exception& error) {
-      return {Object{{"error", error.what()},
-                     {"disk_full", dynamic_cast<const DiskFull*>(&error) != nullptr},
-                     {"name_taken", dynamic_cast<const NameTaken*>(&error) != nullptr}}};
-    }
+    return answer_with([&] { return carry_out(request); });
   }
 
   void discard_uploads() {
@@ -149,11 +135,7 @@ class Client : public Store {
                      ? receive_message(socket_.get(), kLongestReply)
                      : std::nullopt;
     if (!reply) throw Error("the connection to the store of caches and artifacts is lost");
-    const auto& error = reply->body["error"];
-    if (reply->body["disk_full"].truthy()) throw DiskFull(error.string());
-    if (reply->body["name_taken"].truthy()) throw NameTaken(error.string());
-    if (error.is_string()) throw Error(error.string());
-    return {reply->body["result"], std::move(reply->file)};
+    return result_of(std::move(*reply));
   }
 
   Fd socket_;

@@ -17,8 +17,10 @@ const Builtin* find_builtin(const workflow::Reference& uses) {
   if (uses.kind != workflow::Reference::Kind::repository) return nullptr;
   const auto name = ascii_lower(cat(uses.repository, uses.path.empty() ? "" : "/", uses.path));
   if (name == "actions/checkout") return &checkout_action();
-  const auto* storage = find_storage_action(name);
-  return storage != nullptr ? storage : find_setup_action(name);
+  for (const auto family : {find_storage_action, find_setup_action, find_instance_action}) {
+    if (const auto* builtin = family(name)) return builtin;
+  }
+  return nullptr;
 }
 
 }  // namespace heddle::builtins

@@ -11,6 +11,9 @@
 namespace heddle::blobs {
 class Store;
 }
+namespace heddle::protocol {
+struct StartInstance;
+}
 
 namespace heddle::builtins {
 
@@ -39,6 +42,9 @@ class Job {
   /// of `actions/checkout` and the `folder` that holds it, which is the job's to move.
   /// With `in_place` it only makes sure that the inputs ask for the working tree as it is.
   [[nodiscard]] virtual StringMap check_out(const StringMap& inputs, bool in_place) = 0;
+  /// These wait until the coordinator has done it. The first gives `label`, `id` and `region`.
+  [[nodiscard]] virtual expr::Value start_instance(const protocol::StartInstance& request) = 0;
+  virtual void stop_instance(const std::string& label) = 0;
   /// A folder in memory, for files that hold secrets. It goes with the job.
   [[nodiscard]] virtual const std::string& scratch() const = 0;
 };
@@ -82,5 +88,6 @@ struct Builtin {
 /// case.
 [[nodiscard]] const Builtin* find_storage_action(std::string_view name);
 [[nodiscard]] const Builtin* find_setup_action(std::string_view name);
+[[nodiscard]] const Builtin* find_instance_action(std::string_view name);
 
 }  // namespace heddle::builtins

@@ -12,10 +12,15 @@
 #include "cli/eval_command.h"
 #include "cli/flags.h"
 #include "cli/machine_flags.h"
+#include "instances/keeper.h"
 #include "isolation/container_record.h"
+#include "remote/courier.h"
+#include "remote/steward.h"
 #include "report/terminal.h"
 #include "run/exit_code.h"
 #include "run/invalid_files.h"
+#include "run/recover.h"
+#include "supply/supplier.h"
 #include "warden/warden.h"
 #include "worker/worker.h"
 #include "workflow/events.h"
@@ -24,7 +29,7 @@ namespace heddle::cli {
 namespace {
 
 constexpr std::string_view kUsage =
-    R"(heddle runs GitHub Actions workflows, unchanged, on this machine.
+    R"(heddle runs GitHub Actions workflows, unchanged: here, over SSH, on Slurm or on rented machines.
 
 Usage:
   heddle run [EVENT]    Run the workflows that the event (default push) triggers
@@ -34,7 +39,7 @@ Usage:
   heddle artifacts      List a run's artifacts, or get their files out
   heddle gpus           List the GPUs, with holder, queue and health
   heddle lease -- CMD   Run any command under a GPU lease
-  heddle doctor         Report on this machine's health
+  heddle doctor         Report on the health of this machine and each host
   heddle recover        Finish the clean-up of runs that died
   heddle EVENT          Short for heddle run EVENT
   heddle --version
@@ -63,7 +68,14 @@ void erase_secrets(std::span<char*> argv) {
 /// The commands by which heddle starts itself.
 int serve(const std::string& command, const Strings& arguments) {
   ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe, or through a loader
-  if (command == "worker") return warden::serve_one_job(STDIN_FILENO, STDOUT_FILENO);
+  if (command == "worker") return warden::serve_one_job(STDIN_FILENO);
+  if (command == "courier") return remote::serve_as_courier(STDIN_FILENO);
+  if (command == "supplier") return supply::supply_once(STDIN_FILENO);
+  if (command == "steward") return remote::serve_as_steward(arguments.empty() ? "" : arguments[0]);
+  if (command == "guest")
+    return remote::serve_as_guest(STDIN_FILENO, STDOUT_FILENO, warden::run_job);
+  if (command == "keeper") return instances::serve_as_keeper(STDIN_FILENO);
+  if (command == "sweeper") return run::serve_as_sweeper(STDIN_FILENO);
   if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
   isolation::reclaim_files(arguments);
   return run::kExitSuccess;
@@ -92,7 +104,8 @@ int dispatch(Strings arguments) {
   if (command == "lease") return with_lease(std::move(arguments));
   if (command == "doctor") return doctor(std::move(arguments));
   if (command == "recover") return recover(std::move(arguments));
-  if (among(command, "worker steps reclaim")) return serve(command, arguments);
+  if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper"))
+    return serve(command, arguments);
   auto known = workflow::event_names();
   known.insert(known.begin(),
                {"run", "plan", "check", "eval", "artifacts", "gpus", "lease", "doctor", "recover"});

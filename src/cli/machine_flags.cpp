@@ -73,8 +73,8 @@ int with_lease(Strings arguments) {
 
 int doctor(Strings arguments) {
   Options options("heddle doctor",
-                  "Reports on this machine, with a remedy for each fault. Exits with 1 if there is "
-                  "a fault.",
+                  "Reports on this machine and each host, with a remedy for each fault. Exits with "
+                  "1 if there is a fault.",
                   {"--json"});
   std::string config_file;
   bool json = false;
@@ -93,8 +93,13 @@ int doctor(Strings arguments) {
 int recover(Strings arguments) {
   Options options(
       "heddle recover",
-      "Removes the containers and networks of runs that died. Every run also does that.", {""});
-  return options.parse(std::move(arguments)) ? run::recover() : run::kExitSuccess;
+      "Stops the instances, Slurm jobs, containers and processes of runs that died. Every "
+      "run also does that. Exits with 1 if something is left.",
+      {"", "--forget heddle-3fa9c1d2e4b5"});
+  Strings forget;
+  const Options::Group group(options, "Options");
+  group.values("--forget", "NAME", forget, "Drop the record of something that you have seen to");
+  return options.parse(std::move(arguments)) ? run::recover(forget) : run::kExitSuccess;
 }
 
 }  // namespace heddle::cli

@@ -14,12 +14,16 @@ constexpr const char* kServer = "https://github.com";
 
 }  // namespace
 
-// A repository's folder has a folder for each commit, and for each branch or tag a file "ref-NAME"
-// with its commit.
-std::string ActionCache::fetch(const std::string& repository, const std::string& ref) const {
+// Beside the commits it has, for each branch or tag, a file "ref-NAME" with its commit.
+std::string ActionCache::folder_of(const protocol::DownloadSpec& spec,
+                                   const std::string& repository) {
   if (!is_repository_name(repository))
     throw Error(cat(quote(repository), " is no repository; write it as owner/name"));
-  const auto folder = cat(spec_.folder, '/', ascii_lower(repository));
+  return cat(spec.folder, '/', ascii_lower(repository));
+}
+
+std::string ActionCache::fetch(const std::string& repository, const std::string& ref) const {
+  const auto folder = folder_of(spec_, repository);
   const auto note = cat(folder, "/ref-", folder_name_for(ref, ref));
   const auto at_hand = [&] {
     const auto commit = is_commit_id(ref) ? ascii_lower(ref) : read_attribute(note);

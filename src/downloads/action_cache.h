@@ -23,6 +23,10 @@ class ActionCache {
   /// The folder that has `repository` at `ref`. It never changes, and must not be changed. If the
   /// server cannot be reached, a branch or tag stands for what it last did. Throws `Error`.
   [[nodiscard]] std::string fetch(const std::string& repository, const std::string& ref) const;
+  /// The folder with all that is kept of `repository`, in which each commit has one. Throws
+  /// `Error`.
+  [[nodiscard]] static std::string folder_of(const protocol::DownloadSpec& spec,
+                                             const std::string& repository);
 
  private:
   [[nodiscard]] std::string update(const std::string& folder, const std::string& repository,

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/units.h"
+#include "fleet/gpu_data.h"
 
 namespace heddle::fleet {
 namespace {
@@ -114,13 +115,15 @@ Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
 
 void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
   auto& findings = checkup.findings;
+  std::vector<lease::GpuStatus> statuses;
   try {
-    checkup.gpus = lease::survey(inventory.gpus);
+    statuses = lease::survey(inventory.gpus);
   } catch (const Error& error) {
     findings.push_back({"GPUs", error.what(), Level::fault, lease::lock_folder_remedy()});
   }
-  for (std::size_t at = 0; at < checkup.gpus.size(); ++at) {
-    const auto& status = checkup.gpus[at];
+  checkup.gpus = gpu_data(statuses);
+  for (std::size_t at = 0; at < statuses.size(); ++at) {
+    const auto& status = statuses[at];
     findings.push_back(
         check_gpu(at, status, status.gpu.vendor == gpu::kAmd ? inventory.amd : inventory.nvidia));
   }
@@ -137,6 +140,22 @@ void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
 
 }  // namespace
 
+std::string_view name_of(Level level) {
+  if (level == Level::ok) return "ok";
+  return level == Level::warning ? "warning" : "fault";
+}
+
+expr::Value encode(Level level) {
+  return name_of(level);
+}
+
+void decode(const expr::Value& from, Level& into) {
+  into = Level::fault;
+  for (const auto level : {Level::ok, Level::warning}) {
+    if (from.string() == name_of(level)) into = level;
+  }
+}
+
 Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots,
                                  const protocol::Isolation& isolation) {
   Checkup checkup{
@@ -146,8 +165,7 @@ Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol
                   "end other programs, or lower hosts.local.min-free-memory"),
        check_room("disk", disk_capacity(slots.work_dir), slots.min_free_disk,
                   " in " + slots.work_dir, "make room there, or move hosts.local.work-dir"),
-       check_locks()},
-      {}};
+       check_locks()}};
   check_driver("NVIDIA driver", inventory.nvidia, checkup.findings);
   check_driver("AMD driver", inventory.amd, checkup.findings);
   check_gpus(inventory, checkup);

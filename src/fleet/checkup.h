@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "expr/value.h"
 #include "gpu/inventory.h"
-#include "lease/status.h"
 #include "protocol/places.h"
 
 namespace heddle::fleet {
@@ -18,19 +18,38 @@ struct Finding {
   std::string text;
   Level level = Level::ok;
   std::string remedy;
+
+  static void fields(auto& self, auto&& field) {
+    field("topic", self.topic);
+    field("text", self.text);
+    field("level", self.level);
+    field("remedy", self.remedy);
+  }
 };
 using Findings = std::vector<Finding>;
 
+[[nodiscard]] std::string_view name_of(Finding::Level level);
+/// For protocol/codec.h.
+[[nodiscard]] expr::Value encode(Finding::Level level);
+void decode(const expr::Value& from, Finding::Level& into);
+
 /// The health of one host.
 struct Checkup {
+  static constexpr std::string_view kType = "checkup";
   std::string host;
   Findings findings;
-  std::vector<lease::GpuStatus> gpus;
+  /// As `gpu_data` gives them.
+  expr::Value gpus = expr::Array();
 
   [[nodiscard]] static Checkup of_this_machine(const gpu::Inventory& inventory,
                                                const protocol::SlotRule& slots,
                                                const protocol::Isolation& isolation);
   [[nodiscard]] std::size_t count(Finding::Level level) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("findings", self.findings);
+    field("gpus", self.gpus);
+  }
 };
 
 /// Tries the sandbox and a container, each with a GPU.

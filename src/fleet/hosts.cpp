@@ -7,129 +7,150 @@
 namespace heddle::fleet {
 namespace {
 
-constexpr std::string_view kDirectly = "-self-hosted";
+/// Each is an `srun` on this machine, and a place in the cluster's queue.
+constexpr std::size_t kSlurmSlots = 64;
 
-std::string mapping(const std::string& label) {
-  return cat("-P ", shell_quote(printable(cat(label, '=', kDirectly))));
+Host far_host(config::HostSettings settings) {
+  Host host{settings.access.slurm ? Host::Kind::slurm : Host::Kind::ssh, std::move(settings)};
+  const auto& profile = host.settings.profile;
+  if (host.kind == Host::Kind::slurm) {
+    host.slots = profile.slots == 0 ? kSlurmSlots : profile.slots;
+  } else if (profile.gpus) {
+    host.gpus.emplace(gpu::Inventory{*profile.gpus}, lease::Quarantine()).host = host.name();
+  }
+  return host;
 }
-
-/// The system or processor that the labels want and this machine lacks; empty if none.
-std::string lacking_platform(const gpu::LabelReading& wanted) {
-  if (!wanted.system.empty()) return wanted.system;
-  if (wanted.architecture.empty() || wanted.architecture == cpu_architecture()) return {};
-  return cat("an ", wanted.architecture, " processor, and this machine has ", cpu_architecture());
-}
-
-/// Places one job on this machine.
-class Placing {
- public:
-  Placing(const Hosts& hosts, const plan::Demand& demand)
-      : hosts_(hosts), demand_(demand), open_(demand.labels) {
-    const auto is_mapped = [&](const std::string& label) {
-      return hosts.platforms.contains(ascii_lower(label));
-    };
-    if (const auto found = std::ranges::find_if(demand.labels, is_mapped);
-        found != demand.labels.end())
-      mapped_ = *found;
-    // As with act, one mapped label places the job; but not a job that wants another system.
-    std::erase_if(open_, [&](const auto& label) {
-      return is_mapped(label) || has_ignoring_case(hosts.local_labels, label) ||
-             (!mapped_.empty() && read({label}).system.empty());
-    });
-    wanted_ = read(demand.labels).gpus;
-    wanted_.add(gpu::read_container_options(demand.container_options));
-    placement_.gpus = static_cast<int>(wanted_.count);
-  }
-
-  plan::Placement place() && {
-    placement_.reason = platform_refusal();
-    if (placement_.reason.empty()) placement_.reason = find_gpus();
-    const auto platform = lookup(hosts_.platforms, ascii_lower(mapped_));
-    placement_.unconfined = platform == kDirectly;
-    if (!placement_.unconfined) placement_.image = platform;
-    if (placement_.reason.empty()) placement_.host = "local";
-    return std::move(placement_);
-  }
-
- private:
-  [[nodiscard]] gpu::LabelReading read(const Strings& labels) const {
-    return gpu::read_labels(labels, hosts_.meanings);
-  }
-
-  /// `is_culprit` picks the label to name in the remedy.
-  [[nodiscard]] std::string refusal(const std::string& lack, const auto& is_culprit) const {
-    const auto culprit =
-        std::ranges::find_if(open_, [&](const auto& label) { return is_culprit(read({label})); });
-    return cat(quote(join(open_)), " asks for ", lack, "; to run it here anyway, pass ",
-               mapping(culprit == open_.end() ? open_[0] : *culprit),
-               " or list the label under hosts.local.labels in config.yml");
-  }
-
-  [[nodiscard]] std::string platform_refusal() const {
-    const auto lack = lacking_platform(read(open_));
-    if (lack.empty()) return {};
-    return refusal(lack, [](const auto& reading) { return !lacking_platform(reading).empty(); });
-  }
-
-  /// A label of the owner's own, which may or may not stand for a GPU; empty if there is none.
-  [[nodiscard]] std::string unexplained_label() const {
-    const auto& labels = demand_.labels;
-    if (std::ranges::any_of(labels, [&](const std::string& label) {
-          return gpu::is_githubs_label(label) || hosts_.meanings.contains(ascii_lower(label));
-        }))
-      return {};
-    const auto telling = std::ranges::find_if(labels, [](const std::string& label) {
-      return !among(ascii_lower(label), "self-hosted linux x64 arm arm64");
-    });
-    return telling == labels.end() ? labels.at(0) : *telling;
-  }
-
-  /// Returns why there are none.
-  std::string find_gpus() {
-    const auto& gpus = hosts_.local_gpus;
-    const auto unexplained = unexplained_label();
-    if (wanted_.count == 0 && (gpus.chosen.empty() || unexplained.empty())) {
-      placement_.lease.vendors = gpus.vendors();
-      if (!placement_.lease.vendors.empty() && !unexplained.empty()) {
-        placement_.note =
-            cat("this job sees no GPU, since its labels ask for none; to give it one, "
-                "pass --gpu 0, or put in config.yml: labels: {",
-                quote(unexplained), ": {gpus: 1}}");
-      }
-      return {};
-    }
-    auto offer = gpus.offer(open_ == demand_.labels ? wanted_ : read(open_).gpus, wanted_);
-    if (offer.may_be_overridden)
-      return refusal(offer.refusal, [](const auto& reading) { return reading.gpus.count > 0; });
-    if (!offer.refusal.empty())
-      return cat(quote(join(demand_.labels)), " asks for ", offer.refusal);
-    const auto& lease = placement_.lease = std::move(offer.request);
-    if (lease.count == 0) return {};
-    placement_.gpus = static_cast<int>(lease.count);
-    if (lease.count < wanted_.count || !wanted_.fits(lease.candidates[0])) {
-      placement_.note = cat("its labels ask for ", wanted_.describe(), ", and it gets ",
-                            gpu::describe(gpu::Gpus(lease.count, lease.candidates[0])));
-    }
-    if (const auto problems = gpus.inventory().problems();
-        !problems.empty() && lease.candidates[0].source.empty())
-      placement_.note = printable(cat(problems[0].what, ": ", problems[0].remedy));
-    return {};
-  }
-
-  const Hosts& hosts_;
-  const plan::Demand& demand_;
-  /// The first label that `-P` maps.
-  std::string mapped_;
-  /// The labels that no setting vouches for.
-  Strings open_;
-  gpu::Wish wanted_;
-  plan::Placement placement_;
-};
 
 }  // namespace
 
+Hosts::Hosts(const config::MachineSettings& settings, StringMap platforms, HostGpus local_gpus,
+             std::size_t local_slots)
+    : platforms_(std::move(platforms)), meanings_(settings.label_meanings) {
+  hosts_.push_back({Host::Kind::local, settings.local, local_slots, std::move(local_gpus)});
+  for (const auto& host : settings.hosts) hosts_.push_back(far_host(host));
+  for (const auto& provider : settings.providers) {
+    hosts_.push_back(
+        {Host::Kind::provider, {{provider.name}, {}, provider.labels}, provider.max_instances});
+  }
+  std::ranges::stable_sort(hosts_, {}, &Host::kind);
+}
+
+std::optional<std::size_t> Hosts::find(std::string_view name) const {
+  for (std::size_t index = 0; index < size(); ++index) {
+    const auto& host = hosts_[index];
+    if (host.name() == name && host.kind != Host::Kind::provider && !host.is_rented) return index;
+  }
+  return std::nullopt;
+}
+
+std::size_t Hosts::add_rented(config::HostSettings settings) {
+  hosts_.emplace_back(far_host(std::move(settings))).is_rented = true;
+  return size() - 1;
+}
+
+const Hosts::Alias* Hosts::alias_among(const Strings& labels) const {
+  for (const auto& label : labels) {
+    if (const auto found = aliases_.find(label); found != aliases_.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+gpu::Wish Hosts::wanted_gpus(const plan::Demand& demand) const {
+  auto labels = demand.labels;
+  const auto* alias = alias_among(labels);
+  std::erase_if(labels, [&](const std::string& label) { return aliases_.contains(label); });
+  if (alias != nullptr && !hosts_[alias->host].is_rented) labels.push_back(alias->profile);
+  auto wanted = gpu::read_labels(labels, meanings_).gpus;
+  wanted.add(gpu::read_container_options(demand.container_options));
+  if (alias == nullptr) return wanted;
+  if (const auto& host = hosts_[alias->host]; host.is_rented && host.gpus)
+    return {host.gpus->inventory().gpus.size()};
+  return wanted;
+}
+
+// A host must list each of the labels that any host lists, but for those whose meaning can be
+// checked. Of such hosts, those that list the most are meant.
+std::vector<std::size_t> Hosts::listing(const Strings& labels) const {
+  const auto lists = [](const Host& host, const std::string& label) {
+    return has_ignoring_case(host.settings.labels, label);
+  };
+  auto names = labels;
+  std::erase_if(names, [&](const std::string& label) {
+    return is_generic_label(label) || gpu::read_labels({label}, meanings_).gpus.count > 0 ||
+           std::ranges::none_of(hosts_, [&](const Host& host) { return lists(host, label); });
+  });
+  std::vector<std::size_t> best;
+  std::size_t best_score = 1;
+  for (std::size_t index = 0; index < size(); ++index) {
+    const auto& host = hosts_[index];
+    if (!std::ranges::all_of(names, [&](const auto& name) { return lists(host, name); })) continue;
+    std::size_t telling = 0;
+    bool any = false;
+    for (const auto& label : labels) {
+      any |= lists(host, label);
+      if (lists(host, label) && !is_generic_label(label)) ++telling;
+    }
+    const std::size_t score = any ? 1 + telling : 0;
+    if (score > best_score) best.clear();
+    if (score >= best_score) best.push_back(index);
+    best_score = std::max(best_score, score);
+  }
+  if (best.empty() && names.empty()) best.push_back(kThisMachine);
+  return best;
+}
+
+std::vector<std::size_t> Hosts::candidates(const plan::Demand& demand) const {
+  const auto any_label = [&](const auto& holds) {
+    return std::ranges::any_of(demand.labels, holds);
+  };
+  if (any_label([&](const auto& label) { return platforms_.contains(ascii_lower(label)); }))
+    return {kThisMachine};
+  if (const auto* alias = alias_among(demand.labels)) return {alias->host};
+  auto found = listing(demand.labels);
+  const auto& local = hosts_[kThisMachine];
+  const auto is_local = [&](const std::string& label) {
+    return !is_generic_label(label) && has_ignoring_case(local.settings.labels, label);
+  };
+  if (found != std::vector{kThisMachine} || any_label(is_local) || wanted_gpus(demand).count == 0 ||
+      (local.gpus && !local.gpus->chosen.empty()))
+    return found;
+  for (std::size_t index = 1; index < size(); ++index) {
+    if (hosts_[index].kind != Host::Kind::provider && !hosts_[index].is_rented)
+      found.push_back(index);
+  }
+  return found;
+}
+
 plan::Placement Hosts::place(const plan::Demand& demand) const {
-  return Placing(*this, demand).place();
+  if (const auto known = placed_.find(demand); known != placed_.end()) return known->second;
+  plan::Placement placement;
+  Strings reasons;
+  for (const auto host : candidates(demand)) {
+    placement = place_on(host, demand);
+    if (!placement.host.empty()) return placed_[demand] = placement;
+    reasons.push_back(placement.reason);
+  }
+  placement.reason = reasons.empty()
+                         ? cat("no host has all of the labels ", quote(join(demand.labels)),
+                               "; list them together under one host in config.yml")
+                         : join_refusals(reasons);
+  return placed_[demand] = placement;
+}
+
+bool is_generic_label(std::string_view label) {
+  return among(ascii_lower(label), "self-hosted linux x64 arm arm64");
+}
+
+std::string join_refusals(const Strings& reasons) {
+  constexpr std::size_t kShown = 4;
+  Strings shown;
+  for (const auto& reason : reasons) {
+    if (!has(shown, reason)) shown.push_back(reason);
+  }
+  if (shown.size() <= kShown) return join(shown, ". Also, ");
+  const auto more = shown.size() - kShown;
+  shown.resize(kShown);
+  return cat(join(shown, ". Also, "), ". Nor can ", count_of(more, "more host"), " take it");
 }
 
 }  // namespace heddle::fleet

@@ -10,6 +10,11 @@ namespace heddle::gpu {
 struct Problem {
   std::string what;
   std::string remedy;
+
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("remedy", self.remedy);
+  }
 };
 
 /// What one vendor's driver says.
@@ -23,6 +28,9 @@ struct Detection {
   /// The newest CUDA that it runs, as major * 1000 + minor * 10; 0 if unknown.
   int cuda_version = 0;
   std::vector<Problem> problems;
+
+  /// What another machine needs to know.
+  static void fields(auto& self, auto&& field) { field("problems", self.problems); }
 };
 
 }  // namespace heddle::gpu

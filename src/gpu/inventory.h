@@ -26,6 +26,14 @@ struct Inventory {
   [[nodiscard]] Strings vendors() const;
   /// By its id, the start of that, or its number in the list. Throws `InvalidInput`.
   [[nodiscard]] const Gpu& find(std::string_view name) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("gpus", self.gpus);
+    field("hidden", self.hidden);
+    field("filters", self.filters);
+    field("nvidia", self.nvidia);
+    field("amd", self.amd);
+  }
 };
 
 /// `Inventory::vendors`, without waking a card for it.

@@ -35,6 +35,13 @@ struct Wish {
   [[nodiscard]] bool fits(const Gpu& gpu) const;
   /// "2 NVIDIA H100 GPUs", "1 GPU".
   [[nodiscard]] std::string describe() const;
+
+  static void fields(auto& self, auto&& field) {
+    field("count", self.count);
+    field("vendors", self.vendors);
+    field("models", self.models);
+    field("archs", self.archs);
+  }
 };
 
 /// Splits `gpus` into the sets from which one job can have several: one vendor, one architecture.

@@ -4,7 +4,6 @@
 
 #include <charconv>
 
-#include "base/error.h"
 #include "base/files.h"
 
 namespace heddle::lease {
@@ -19,15 +18,7 @@ rlim_t limit_for(std::string_view token) {
 }
 
 bool has_variable(pid_t pid, std::string_view token) {
-  constexpr std::string_view kName = "HEDDLE_LEASE=";
-  try {
-    for (const auto& entry : split(read_file(cat("/proc/", pid, "/environ"), 16 * kMebibyte), 0)) {
-      if (entry.starts_with(kName)) return has(split(entry.substr(kName.size()), ','), token);
-    }
-    return false;
-  } catch (const Error&) {
-    return false;  // another user's, or gone
-  }
+  return has(split(variable_of(pid, "HEDDLE_LEASE").value_or(""), ','), token);
 }
 
 }  // namespace

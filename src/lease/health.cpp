@@ -27,10 +27,9 @@ std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu
   if (check.empty()) return {};
   gpu::forget_visibility(environment);
   gpu::confine(environment, {gpu}, request.vendors);
-  const auto line = is_file(check) ? shell_quote(check) : check;
   const Instant start = now();
-  const auto result = capture_within({"/bin/sh", {"sh", "-c", line}, std::move(environment), "/"},
-                                     kLimitSeconds, give_up);
+  const auto result =
+      capture_within(shell_command(check, std::move(environment)), kLimitSeconds, give_up);
   if (!result && now() < start + kLimitSeconds) throw Error("its health check was interrupted");
   if (!result) return cat("the health check took more than ", format_duration(kLimitSeconds));
   if (result->exit_code == 0) return {};

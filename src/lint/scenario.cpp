@@ -1,6 +1,5 @@
 #include "lint/scenario.h"
 
-#include <limits>
 #include <set>
 
 #include "base/overloaded.h"
@@ -47,13 +46,9 @@ std::string Scenario::describe() const {
 }
 
 std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenario& scenario) {
-  plan::Scheduler scheduler({{workflow, unknown_github(scenario.event), Value::unknown(), {}}},
-                            {Value::unknown(),
-                             Value::unknown(),
-                             std::numeric_limits<std::size_t>::max(),
-                             {},
-                             nullptr,
-                             plan::Knowledge::results_only});
+  plan::Scheduler scheduler(
+      {{workflow, unknown_github(scenario.event), Value::unknown(), {}}},
+      {Value::unknown(), Value::unknown(), {}, nullptr, plan::Knowledge::results_only});
   std::vector<PlayedJob> jobs;
   std::deque<plan::StartJob> running;
   std::set<int> stopped;
@@ -70,7 +65,8 @@ std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenari
                             [&](plan::ConcludeJob& end) {
                               job_at(end.job).result = end.result;
                               job_at(end.job).reason = end.reason;
-                            }},
+                            },
+                            [](auto&) {}},
                  command);
     }
   };

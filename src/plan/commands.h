@@ -29,6 +29,7 @@ struct AddJob {
   expr::Value matrix;
   /// Nothing if `runs-on` was not, or could not be, evaluated.
   std::optional<Strings> labels;
+  std::string container_options;
   Placement placement;
   /// What lets it run.
   std::string reason;
@@ -36,6 +37,7 @@ struct AddJob {
   bool uncertain = false;
 };
 
+/// Nothing but room on a host is still missing.
 struct StartJob {
   int job = 0;
   protocol::JobProgram program;
@@ -56,7 +58,29 @@ struct ConcludeJob {
   bool tolerated = false;
 };
 
-using Command = std::variant<AddJob, StartJob, CancelJob, ConcludeJob>;
+/// What a `concurrency` key asks for.
+struct Concurrency {
+  std::string group;
+  bool cancel_in_progress = false;
+  /// `queue: max`: the others that are pending stay so.
+  bool keeps_pending = false;
+};
+
+/// A workflow or job waits until its `gate` is admitted or superseded. Only in a real run.
+struct JoinGroup {
+  std::size_t gate = 0;
+  /// 0 for a workflow, and for a job that calls one.
+  int job = 0;
+  /// "workflow ci.yml", "job test (1)".
+  std::string what;
+  Concurrency rule;
+};
+
+struct LeaveGroup {
+  std::size_t gate = 0;
+};
+
+using Command = std::variant<AddJob, StartJob, CancelJob, ConcludeJob, JoinGroup, LeaveGroup>;
 using Commands = std::vector<Command>;
 
 }  // namespace heddle::plan

@@ -1,7 +1,5 @@
 #include "plan/forecast.h"
 
-#include <limits>
-
 #include "base/overloaded.h"
 #include "plan/leg_setup.h"
 #include "plan/payload.h"
@@ -104,28 +102,27 @@ std::optional<Strings> written_labels(const workflow::Workflow& workflow, const 
 
 std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions options) {
   options.knowledge = Knowledge::before_the_run;
-  options.slots = std::numeric_limits<std::size_t>::max();
   Scheduler scheduler({invocation}, std::move(options));
   std::vector<JobForecast> jobs;
   std::deque<StartJob> started;
   const auto take = [&](Commands commands) {
     for (auto& command : commands) {
-      std::visit(Overloaded{[&](AddJob& added) {
-                              jobs.push_back({added, added.uncertain ? Truth::unknown : Truth::yes,
-                                              reason_to_run(added)});
-                            },
-                            [&](StartJob& start) { started.push_back(std::move(start)); },
-                            [](CancelJob&) {},
-                            [&](ConcludeJob& end) {
-                              if (end.result == protocol::Result::success) return;
-                              auto& job = jobs.at(static_cast<std::size_t>(end.job) - 1);
-                              job.runs = Truth::no;
-                              job.reason = cat(
-                                  end.result == protocol::Result::failure ? "it would fail: " : "",
-                                  end.reason);
-                              job.no_host = end.no_host;
-                            }},
-                 command);
+      std::visit(
+          Overloaded{[&](AddJob& added) {
+                       jobs.push_back({added, added.uncertain ? Truth::unknown : Truth::yes,
+                                       reason_to_run(added)});
+                     },
+                     [&](StartJob& start) { started.push_back(std::move(start)); }, [](auto&) {},
+                     [&](ConcludeJob& end) {
+                       if (end.result == protocol::Result::success) return;
+                       auto& job = jobs.at(static_cast<std::size_t>(end.job) - 1);
+                       job.runs = Truth::no;
+                       job.reason =
+                           cat(end.result == protocol::Result::failure ? "it would fail: " : "",
+                               end.reason);
+                       job.no_host = end.no_host;
+                     }},
+          command);
     }
   };
   for (take(scheduler.start()); !started.empty(); started.pop_front()) {

@@ -181,4 +181,24 @@ Value LegSetup::call_secrets() const {
   return secrets;
 }
 
+std::optional<Concurrency> read_concurrency(const workflow::Node& key, const Value& contexts) {
+  if (!key) return std::nullopt;
+  const auto bindings = expr::Bindings::of(contexts);
+  const Value value = workflow::expand(key, bindings);
+  const Value& group = value.is_object() ? value["group"] : value;
+  const Value& cancels = value["cancel-in-progress"];
+  if (!group.is_primitive())
+    throw ExpansionError(key.position,
+                         cat("a concurrency group cannot be ", group.describe_kind()));
+  const Concurrency rule{std::string(trim(group.to_string())),
+                         key.is_mapping()
+                             ? workflow::expand_boolean(key["cancel-in-progress"], bindings)
+                             : cancels.is_boolean() && cancels.truthy(),
+                         value["queue"].string() == "max"};
+  if (rule.cancel_in_progress && rule.keeps_pending)
+    throw ExpansionError(key.position,
+                         "\"queue: max\" cannot go with \"cancel-in-progress: true\"");
+  return rule.group.empty() ? std::nullopt : std::optional(rule);
+}
+
 }  // namespace heddle::plan

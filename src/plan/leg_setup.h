@@ -3,8 +3,7 @@
 #include <string>
 
 #include "expr/evaluate.h"
-#include "plan/placement.h"
-#include "protocol/job_spec.h"
+#include "plan/commands.h"
 #include "workflow/workflow.h"
 
 namespace heddle::plan {
@@ -42,6 +41,10 @@ class LegSetup {
   expr::Value contexts_;
   expr::Bindings bindings_;
 };
+
+/// Nothing if the key is absent or gives no group. Throws `ExpansionError`.
+[[nodiscard]] std::optional<Concurrency> read_concurrency(const workflow::Node& key,
+                                                          const expr::Value& contexts);
 
 /// The result of `evaluate`, or an unknown value if it needs one.
 [[nodiscard]] expr::Value value_or_unknown(const auto& evaluate) {

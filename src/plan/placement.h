@@ -13,10 +13,12 @@ struct Demand {
   Strings labels;
   /// The container's `options`, as far as they ask for GPUs.
   std::string container_options;
+
+  auto operator<=>(const Demand&) const = default;
 };
 
 struct Placement {
-  /// Empty if no host can take the job.
+  /// Empty if no host can take the job. Before it starts, the first of those that may.
   std::string host;
   /// Why there is no host, and the setting that would give it one.
   std::string reason;

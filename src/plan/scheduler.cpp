@@ -37,15 +37,12 @@ Commands Scheduler::start() {
 
 Commands Scheduler::finish(int job, Result result, const Object& outputs) {
   Leg& leg = running_leg(job);
-  return end(leg, {job, result, result == Result::cancelled ? leg.cancel_reason : ""}, outputs);
+  conclude(leg, {job, result, result == Result::cancelled ? leg.cancel_reason : ""}, outputs);
+  return settle();
 }
 
 Commands Scheduler::refuse(int job, std::string reason) {
-  return end(running_leg(job), {job, Result::skipped, std::move(reason), true}, {});
-}
-
-Commands Scheduler::park(int job, bool parked) {
-  set_parked(running_leg(job), parked);
+  conclude(running_leg(job), {job, Result::skipped, std::move(reason), true});
   return settle();
 }
 
@@ -53,20 +50,6 @@ Scheduler::Leg& Scheduler::running_leg(int job) {
   Leg& leg = *announced_.at(static_cast<std::size_t>(job) - 1);
   if (leg.state != Leg::State::running) throw Error(cat("job ", job, " is not running"));
   return leg;
-}
-
-void Scheduler::set_parked(Leg& leg, bool parked) {
-  if (std::exchange(leg.parked, parked) == parked) return;
-  auto& alike = parked_[leg.facts.labels];
-  --(parked ? running_ : alike);
-  ++(parked ? alike : running_);
-}
-
-Commands Scheduler::end(Leg& leg, ConcludeJob conclusion, const Object& outputs) {
-  set_parked(leg, false);
-  --running_;
-  conclude(leg, std::move(conclusion), outputs);
-  return settle();
 }
 
 Commands Scheduler::cancel() {
@@ -88,23 +71,6 @@ Commands Scheduler::settle() {
     agenda_.pop_front();
     next();
   }
-  for (auto next = queue_.begin(); next != queue_.end() && running_ < options_.slots;) {
-    Leg& leg = **next;
-    // A further job like those that wait would only be one more process that waits.
-    if (const auto alike = parked_.find(leg.facts.labels);
-        alike != parked_.end() && alike->second >= options_.slots) {
-      ++next;
-      continue;
-    }
-    next = queue_.erase(next);
-    if (leg.state != Leg::State::queued) continue;
-    leg.state = Leg::State::running;
-    ++running_;
-
-    commands_.emplace_back(StartJob{leg.facts.job, options_.conditions_only()
-                                                       ? protocol::JobProgram()
-                                                       : setup_of(leg).program()});
-  }
   return std::exchange(commands_, {});
 }
 
@@ -120,17 +86,19 @@ void Scheduler::release_legs(Node& node) {
     Leg& leg = *node.legs[node.next_leg];
     if (leg.state != Leg::State::held) continue;
     --node.free_places;
-    launch(leg);
+    approach(leg);
   }
 }
 
 void Scheduler::launch(Leg& leg) {
   const auto& called = leg.node->job->called;
-  leg.state = called ? Leg::State::running : Leg::State::queued;
+  leg.state = Leg::State::running;
   if (called) {
     open_frame({called.get(), leg.facts.invocation, &leg, leg.inputs, leg.secrets, {}}, {});
   } else {
-    queue_.push_back(&leg);
+    commands_.emplace_back(StartJob{leg.facts.job, options_.conditions_only()
+                                                       ? protocol::JobProgram()
+                                                       : setup_of(leg).program()});
   }
 }
 
@@ -138,6 +106,7 @@ void Scheduler::conclude(Leg& leg, ConcludeJob conclusion, const Object& outputs
   Node& node = *leg.node;
   if (leg.state != Leg::State::held) ++node.free_places;
   leg.state = Leg::State::done;
+  leave_group(leg.gate);
   conclusion.tolerated = conclusion.result == Result::failure && leg.tolerates_failure;
   leg.result = conclusion.tolerated ? Result::success : conclusion.result;
   node.incomplete |= conclusion.no_host;
@@ -178,6 +147,7 @@ void Scheduler::close_node(Node& node) {
 
 void Scheduler::close_frame(Frame& frame) {
   --open_frames_;
+  leave_group(frame.gate);
   if (frame.caller == nullptr) return;
   Node& calling = *frame.caller->node;
   std::vector<Result> results;
@@ -213,6 +183,10 @@ void Scheduler::close_frame(Frame& frame) {
 
 void Scheduler::cancel_frame(Frame& frame, const std::string& reason) {
   if (std::exchange(frame.cancelled, true)) return;
+  if (!frame.first_nodes.empty()) {
+    frame.fate = {0, Result::cancelled, reason};
+    begin(frame);
+  }
   const auto still_wanted = [&](const Node& node) {
     try {
       return decide(node).truth != Truth::no;
@@ -226,16 +200,18 @@ void Scheduler::cancel_frame(Frame& frame, const std::string& reason) {
 }
 
 void Scheduler::cancel_legs(Node& node, const std::string& reason) {
-  for (auto* leg : node.legs) {
-    if (leg->state == Leg::State::done || !leg->cancel_reason.empty()) continue;
-    leg->cancel_reason = reason;
-    if (leg->state != Leg::State::running) {
-      conclude(*leg, {0, Result::cancelled, reason});
-    } else if (leg->called != nullptr) {
-      cancel_frame(*leg->called, reason);
-    } else {
-      commands_.emplace_back(CancelJob{leg->facts.job, reason});
-    }
+  for (auto* leg : node.legs) cancel_leg(*leg, reason);
+}
+
+void Scheduler::cancel_leg(Leg& leg, const std::string& reason) {
+  if (leg.state == Leg::State::done || !leg.cancel_reason.empty()) return;
+  leg.cancel_reason = reason;
+  if (leg.state != Leg::State::running) {
+    conclude(leg, {0, Result::cancelled, reason});
+  } else if (leg.called != nullptr) {
+    cancel_frame(*leg.called, reason);
+  } else {
+    commands_.emplace_back(CancelJob{leg.facts.job, reason});
   }
 }
 

@@ -20,8 +20,6 @@ namespace heddle::plan {
 struct SchedulerOptions {
   expr::Value vars;
   expr::Value secrets;
-  /// Jobs at once.
-  std::size_t slots = 1;
   /// From `--matrix`: for a key in lower case, the values whose legs are kept.
   std::map<std::string, Strings> matrix_filter;
   Placer place;
@@ -34,9 +32,9 @@ struct SchedulerOptions {
 /// Whether a matrix value is one of those given to `--matrix`.
 [[nodiscard]] bool has_one_of(const expr::Value& value, const Strings& wanted);
 
-/// Decides which jobs run and when. It touches no clock, disk or process: each method takes an
-/// event and returns what to do about it. The graph grows as it goes, since matrices, labels and
-/// called workflows can depend on outputs.
+/// Decides which jobs run and in what order. It touches no clock, disk or process: each method
+/// takes an event and returns what to do about it. The graph grows as it goes, since matrices,
+/// labels and called workflows can depend on outputs.
 class Scheduler {
  public:
   Scheduler(std::vector<Invocation> invocations, SchedulerOptions options);
@@ -49,14 +47,18 @@ class Scheduler {
   [[nodiscard]] Commands finish(int job, protocol::Result result, const expr::Object& outputs);
   /// A job that was started has found that it has no host after all.
   [[nodiscard]] Commands refuse(int job, std::string reason);
-  /// A started job waits for GPUs, or no longer does. Meanwhile another can start in its place.
-  [[nodiscard]] Commands park(int job, bool parked);
+  /// It is the turn of what joined a group; or a newer one has displaced it, pending or not.
+  [[nodiscard]] Commands admit(std::size_t gate);
+  [[nodiscard]] Commands supersede(std::size_t gate, const std::string& reason);
   /// As on GitHub, jobs whose condition still holds, such as `always()`, go on or start later.
   [[nodiscard]] Commands cancel();
   /// Cancels every job, and starts no more.
   [[nodiscard]] Commands abort();
 
   [[nodiscard]] bool finished() const { return open_frames_ == 0; }
+  [[nodiscard]] bool has_ended(std::size_t invocation) const {
+    return frames_.at(invocation).open_nodes == 0;
+  }
 
  private:
   struct Node;
@@ -72,6 +74,19 @@ class Scheduler {
     std::vector<Node*> nodes;
     std::size_t open_nodes = 0;
     bool cancelled = false;
+    /// Its jobs that need no other, until it may begin.
+    std::vector<Node*> first_nodes;
+    std::size_t gate = 0;
+    /// If it ends before it began: how all its jobs end.
+    std::optional<ConcludeJob> fate;
+  };
+
+  /// The place of a frame or a leg in a concurrency group.
+  struct Gate {
+    Frame* frame = nullptr;
+    Leg* leg = nullptr;
+    std::string group;
+    bool left = false;
   };
 
   /// One job of a frame, with all its legs.
@@ -93,7 +108,7 @@ class Scheduler {
   };
 
   struct Leg {
-    enum class State : std::uint8_t { held, queued, running, done };
+    enum class State : std::uint8_t { held, pending, running, done };
 
     Node* node = nullptr;
     /// Its number is 0 until it is announced. A call that goes ahead never is: its jobs are.
@@ -105,7 +120,7 @@ class Scheduler {
     expr::Value secrets;
     Frame* called = nullptr;
     bool tolerates_failure = false;
-    bool parked = false;
+    std::size_t gate = 0;
     std::string cancel_reason;
     protocol::Result result = protocol::Result::skipped;
   };
@@ -123,10 +138,16 @@ class Scheduler {
   [[nodiscard]] std::optional<ConcludeJob> prepare(Leg& leg) const;
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
 
+  // scheduler_groups.cpp: `concurrency`.
+  void approach(Frame& frame);
+  void approach(Leg& leg);
+  /// Returns the gate's number, or 0 if there is no group. Throws `ExpansionError`.
+  std::size_t join_group(Gate gate, const workflow::Node& key, const expr::Value& contexts);
+  void leave_group(std::size_t gate);
+  void begin(Frame& frame);
+
   // scheduler.cpp: running and ending them.
   Leg& running_leg(int job);
-  void set_parked(Leg& leg, bool parked);
-  Commands end(Leg& leg, ConcludeJob conclusion, const expr::Object& outputs);
   Commands settle();
   void announce(Leg& leg);
   void release_legs(Node& node);
@@ -136,6 +157,7 @@ class Scheduler {
   void close_frame(Frame& frame);
   void cancel_frame(Frame& frame, const std::string& reason);
   void cancel_legs(Node& node, const std::string& reason);
+  void cancel_leg(Leg& leg, const std::string& reason);
 
   std::vector<Invocation> invocations_;
   SchedulerOptions options_;
@@ -144,14 +166,11 @@ class Scheduler {
   std::deque<Node> nodes_;
   std::deque<Leg> legs_;
   std::vector<Leg*> announced_;
-  std::deque<Leg*> queue_;
+  std::vector<Gate> gates_;
   /// Consequences wait their turn here, so that a long chain of skips needs no deep recursion.
   std::deque<std::function<void()>> agenda_;
   Commands commands_;
   std::size_t open_frames_ = 0;
-  /// Not counting those that are parked, which are counted by their labels.
-  std::size_t running_ = 0;
-  std::map<std::optional<Strings>, std::size_t> parked_;
   bool aborted_ = false;
 };
 

@@ -26,8 +26,9 @@ void Scheduler::open_frame(Frame frame, const std::vector<bool>& selected) {
     Node* node = opened.nodes[index];
     ++opened.open_nodes;
     for (const auto need : node->job->needs) opened.nodes[need]->dependants.push_back(node);
-    if (node->waiting_for == 0) agenda_.emplace_back([this, node] { expand(*node); });
+    if (node->waiting_for == 0) opened.first_nodes.push_back(node);
   }
+  approach(opened);
 }
 
 Object Scheduler::contexts_of(const Node& node) const {
@@ -55,6 +56,10 @@ void Scheduler::expand(Node& node) {
     node.outcome.inherit(need.job->id, need.outcome);
   }
   node.needs = std::move(needs);
+  if (const auto& fate = node.frame->fate) {
+    conclude_unexpanded(node, fate->result, fate->reason);
+    return;
+  }
 
   Decision decision;
   workflow::Strategy strategy{true, {}, {{}}};
@@ -189,6 +194,7 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
       setup.check_timeouts();
       const auto demand = setup.demand();
       facts.labels = demand.labels;
+      facts.container_options = demand.container_options;
       facts.placement = options_.place(demand);
     }
   } catch (const workflow::ExpansionError& error) {

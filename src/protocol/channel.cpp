@@ -1,6 +1,5 @@
 #include "protocol/channel.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -14,13 +13,14 @@ namespace heddle::protocol {
 namespace {
 
 constexpr std::size_t kHeaderSize = 5;
-constexpr std::size_t kMaxPayload = 64 * kMebibyte;
 constexpr std::size_t kFlushAbove = std::size_t{32} * 1024;
 
 }  // namespace
 
 void Channel::send(FrameType type, std::string_view payload) {
   if (type == FrameType::log && outgoing_.size() > kMaxPayload) return;
+  for (; type == FrameType::log && payload.size() > kMebibyte; payload.remove_prefix(kMebibyte))
+    send(type, payload.substr(0, kMebibyte));
   outgoing_ += static_cast<char>(type);
   for (const unsigned shift : {24U, 16U, 8U, 0U})
     outgoing_ += static_cast<char>(payload.size() >> shift);
@@ -30,7 +30,7 @@ void Channel::send(FrameType type, std::string_view payload) {
 
 void Channel::wait_only_until(std::function<Instant()> limit) {
   limit_ = std::move(limit);
-  ::fcntl(out_, F_SETFL, ::fcntl(out_, F_GETFL) | O_NONBLOCK);
+  make_nonblocking(out_);
 }
 
 void Channel::flush() {
@@ -56,6 +56,13 @@ std::optional<Frame> Channel::await() {
   return frame;
 }
 
+std::string_view Channel::await_job() {
+  const auto frame = await();
+  if (!frame || frame->type != FrameType::job)
+    throw Error("no job arrived; this command is started by \"heddle run\"");
+  return frame->payload;
+}
+
 bool Channel::receive() {
   incoming_.erase(0, std::exchange(consumed_, 0));
   const auto bytes = read_some(in_);
@@ -69,7 +76,7 @@ std::optional<Frame> Channel::next() {
   std::size_t length = 0;
   for (const char byte : pending.substr(1, 4))
     length = (length << 8U) | static_cast<unsigned char>(byte);
-  if (!contains("HJCAELQROXS", pending.substr(0, 1)) || length > kMaxPayload) {
+  if (!contains("HJCAELQRWNBTOXS", pending.substr(0, 1)) || length > most_) {
     throw Error("received bytes that are not heddle's protocol");
   }
   if (pending.size() < kHeaderSize + length) return std::nullopt;

@@ -26,11 +26,21 @@ enum class FrameType : std::uint8_t {
   event = 'E',
   /// Masked bytes of the job's log.
   log = 'L',
+  /// An `Errand`, and its one `Reply`.
+  errand = 'Q',
+  reply = 'R',
+  /// Empty. To a worker: give the job back, if it still waits to begin. From one: the errand is no
+  /// longer wanted.
+  recall = 'W',
+  /// What a courier, keeper or guest has to tell that is not about a job's steps.
+  note = 'N',
+
+  // Between two machines only: see remote/tunnel.h.
+  beat = 'B',
+  stream = 'T',
 
   // Between a worker's two halves only. There `job` is followed by one with the `Scene`, and a
   // `cancel` or `abort` from inside stops the errand.
-  errand = 'Q',
-  reply = 'R',
   /// Of a Docker action.
   output = 'O',
   errors = 'X',
@@ -39,6 +49,7 @@ enum class FrameType : std::uint8_t {
 };
 
 constexpr std::string_view kTimedOut = "timed out";
+constexpr std::size_t kMaxPayload = std::size_t{64} << 20U;
 
 struct Frame {
   FrameType type;
@@ -51,6 +62,9 @@ class Channel {
   Channel(int in, int out) : in_(in), out_(out) {}
 
   [[nodiscard]] int input() const { return in_; }
+  [[nodiscard]] int output() const { return out_; }
+  /// From now on a frame with more bytes than this is none.
+  void accept_at_most(std::size_t bytes) { most_ = bytes; }
 
   /// Frames are gathered until `flush`. Once the other side is gone they are dropped.
   void send(FrameType type, std::string_view payload = {});
@@ -59,10 +73,13 @@ class Channel {
   /// gives. What is not written stays gathered, but for log bytes beyond 64 MiB.
   void wait_only_until(std::function<Instant()> limit);
 
-  [[nodiscard]] bool has_unwritten() const { return !outgoing_.empty(); }
+  [[nodiscard]] std::size_t unwritten() const { return outgoing_.size(); }
 
   /// Waits for the next frame; nothing at the end of input.
   [[nodiscard]] std::optional<Frame> await();
+  /// The payload of the `job` frame with which heddle tells a process of its own what to do.
+  /// Throws `Error` if something else comes.
+  [[nodiscard]] std::string_view await_job();
   /// Reads once, waiting if there is nothing yet. False at the end of input.
   [[nodiscard]] bool receive();
   /// The next whole frame received. Its payload lasts until `receive` is called again. Throws
@@ -75,6 +92,7 @@ class Channel {
   std::string outgoing_;
   std::string incoming_;
   std::size_t consumed_ = 0;
+  std::size_t most_ = kMaxPayload;
   bool writable_ = true;
   std::function<Instant()> limit_;
 };

@@ -112,4 +112,20 @@ void decode(const expr::Value& from, std::variant<Alternatives...>& into) {
   if (!known) throw Error(cat("unknown type ", quote(type)));
 }
 
+template <typename T>
+[[nodiscard]] T decoded(const expr::Value& from) {
+  T result{};
+  decode(from, result);
+  return result;
+}
+
+/// A message as the payload of a frame, and back. `unpack` throws `Error`.
+[[nodiscard]] std::string pack(const auto& message) {
+  return expr::to_json(encode(message));
+}
+template <typename Message>
+[[nodiscard]] Message unpack(std::string_view payload) {
+  return decoded<Message>(expr::parse_json(payload, expr::JsonDialect::lenient));
+}
+
 }  // namespace heddle::protocol

@@ -131,8 +131,32 @@ struct RunContainer {
   }
 };
 
-using Errand =
-    std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, CheckOut, RunContainer>;
+/// The warden passes this and the next on to the coordinator. Gives `label`, `id` and `region` once
+/// the instance can take jobs.
+struct StartInstance {
+  static constexpr std::string_view kType = "start-instance";
+  /// The first of these that the settings have is asked.
+  Strings providers;
+  std::string profile;
+  /// For the provider's commands, with keys like those of an action's inputs.
+  StringMap inputs;
+
+  static void fields(auto& self, auto&& field) {
+    field("providers", self.providers);
+    field("profile", self.profile);
+    field("inputs", self.inputs);
+  }
+};
+
+struct StopInstance {
+  static constexpr std::string_view kType = "stop-instance";
+  std::string label;
+
+  static void fields(auto& self, auto&& field) { field("label", self.label); }
+};
+
+using Errand = std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, CheckOut, RunContainer,
+                            StartInstance, StopInstance>;
 
 struct Reply {
   expr::Value result;

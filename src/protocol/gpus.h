@@ -71,6 +71,8 @@ struct GpuRequest {
   /// The `gpu-steps` setting; empty to hold the GPUs throughout.
   Strings steps;
   std::string health_check;
+  /// Slurm has granted `candidates`, so no lease is taken.
+  bool allocated = false;
 
   static void fields(auto& self, auto&& field) {
     field("count", self.count);
@@ -79,6 +81,7 @@ struct GpuRequest {
     field("share", self.share);
     field("steps", self.steps);
     field("health_check", self.health_check);
+    field("allocated", self.allocated);
   }
 };
 

@@ -63,6 +63,18 @@ struct Sources {
   }
 };
 
+/// The process on whose behalf work is done. Once it is gone, that work is being wound up.
+struct Owner {
+  int pid = 0;
+  std::size_t start_time = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("start_time", self.start_time);
+  }
+};
+
+/// `folder` and `tool_cache` are relative until the host has found a place for them.
 struct WorkspaceSpec {
   /// Holds the numbered workspaces of this repository, job and leg.
   std::string folder;
@@ -96,7 +108,7 @@ struct JobSpec {
   Strings masks;
   /// Names and ids of steps to leave out.
   Strings skip_steps;
-  /// Folders that stand for `owner/name@ref`.
+  /// Folders that stand for `owner/name@ref`. On another host they are empty, and are fetched.
   StringMap local_repositories;
   /// What those who wait for this job are told about it.
   std::string holder;
@@ -107,6 +119,9 @@ struct JobSpec {
   DownloadSpec downloads;
   /// Built-in actions that are to be downloaded like any other, as "owner/name" in lower case.
   Strings disabled_builtins;
+  /// Where the worker notes the job, so that its processes are ended if the worker dies.
+  std::string ledger;
+  Owner owner;
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
@@ -124,6 +139,8 @@ struct JobSpec {
     field("store", self.store);
     field("downloads", self.downloads);
     field("disabled_builtins", self.disabled_builtins);
+    field("ledger", self.ledger);
+    field("owner", self.owner);
   }
 };
 

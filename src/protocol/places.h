@@ -28,8 +28,9 @@ constexpr std::string_view kSandbox = "sandbox";
 constexpr std::string_view kRunnerImage = "container";
 
 struct Isolation {
-  /// For a job that has no image: `kUnconfined`, `kSandbox` or `kRunnerImage`.
-  std::string kind{kSandbox};
+  /// For a job that has no image: `kUnconfined`, `kSandbox` or `kRunnerImage`. The host's settings
+  /// decide if it is empty.
+  std::string kind;
   /// From `-P`. The job's own `container` outranks it.
   std::string image;
   std::vector<Mount> mounts;
@@ -69,6 +70,8 @@ struct StoreSpec {
   Strings scopes;
   /// Holds the artifacts of this run. It is made when it is first needed.
   std::string artifacts;
+  /// The job's number in the run.
+  int job = 0;
 
   static void fields(auto& self, auto&& field) {
     field("caches", self.caches);
@@ -76,6 +79,7 @@ struct StoreSpec {
     field("repository", self.repository);
     field("scopes", self.scopes);
     field("artifacts", self.artifacts);
+    field("job", self.job);
   }
 };
 
@@ -86,11 +90,14 @@ struct DownloadSpec {
   bool offline = false;
   /// A branch or tag that was looked up after this time is not looked up again.
   double fresh_after = 0;
+  /// Holds the git objects that have passed between this machine and another.
+  std::string mirrors;
 
   static void fields(auto& self, auto&& field) {
     field("folder", self.folder);
     field("offline", self.offline);
     field("fresh_after", self.fresh_after);
+    field("mirrors", self.mirrors);
   }
 };
 

@@ -37,6 +37,16 @@ std::string describe(const protocol::GpuQuarantined& gpu) {
                        gpu.used_by_job ? "; the hardware, and not the code, may be at fault" : ""));
 }
 
+std::string describe(const store::Superseded& end) {
+  return cat("superseded in the concurrency group ", quote(end.group), " by ", end.by);
+}
+
+std::string describe_leak(const InstanceRow& instance) {
+  return cat("THE INSTANCE ", instance.title(), " MAY STILL BE RUNNING",
+             instance.ended ? ": " + printable(instance.ended->failure) : "",
+             "; run \"heddle recover\"");
+}
+
 std::string Console::prefix(int job) const {
   return job == 0 ? paint_(Tone::strong, "heddle:") + ' '
                   : paint_.nth(job, cat('[', view_.jobs.at(job).title, ']')) + ' ';
@@ -74,11 +84,38 @@ void Console::show(const store::Record& record) {
           [&](const protocol::StepLeftOut& step) {
             line(job, Tone::caution, cat("==> ", printable(step.name), " (skipped on request)"));
           },
-          [&](const protocol::JobWaiting& wait) { line(job, Tone::caution, wait.reason); },
+          [&](const protocol::JobWaiting& wait) {
+            line(job, Tone::caution, printable(wait.reason));
+          },
+          [&](const store::JobStarted& start) {
+            if (start.host != "local") line(job, Tone::plain, "goes to " + printable(start.host));
+          },
+          [&](const store::JobRetried& retry) {
+            line(job, Tone::caution, printable(retry.reason) + "; it runs once more");
+          },
+          [&](const store::Superseded& end) {
+            if (job == 0)
+              line(0, Tone::caution, printable(cat("cancelling ", end.what, ": ", describe(end))));
+          },
+          [&](const store::InstanceStarted& start) {
+            show_instance(start.instance, "is starting");
+          },
+          [&](const store::InstanceReady& ready) { show_instance(ready.instance, "is ready"); },
+          [&](const store::InstanceEnded& end) { show_instance(end.instance, "is stopped"); },
           [&](const protocol::GpusLeased& lease) { line(job, Tone::plain, describe_lease(lease)); },
           [&](const protocol::GpuQuarantined& gpu) { line(job, Tone::bad, describe(gpu)); },
           [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
       record.fact);
+}
+
+void Console::show_instance(const std::string& name, std::string_view state) {
+  const auto* row = view_.find_instance(name);
+  if (row == nullptr) return;
+  if (row->ended && !row->is_stopped()) {
+    line(0, Tone::bad, describe_leak(*row));
+  } else {
+    line(0, Tone::plain, cat("instance ", row->title(), ' ', state));
+  }
 }
 
 void Console::show_conclusion(int job) {

@@ -29,6 +29,7 @@ class Console {
   [[nodiscard]] std::string prefix(int job) const;
   void line(int job, Tone tone, std::string_view text);
   void show_conclusion(int job);
+  void show_instance(const std::string& name, std::string_view state);
   /// False if the line has no mark that is known.
   bool show_marked(int job, std::string_view text);
 
@@ -44,5 +45,7 @@ class Console {
 
 [[nodiscard]] Tone tone_of(std::string_view status);
 [[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
+[[nodiscard]] std::string describe(const store::Superseded& end);
+[[nodiscard]] std::string describe_leak(const InstanceRow& instance);
 
 }  // namespace heddle::report

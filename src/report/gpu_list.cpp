@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
-#include "base/machine.h"
 #include "base/unicode.h"
 #include "base/units.h"
-#include "protocol/codec.h"
 
 namespace heddle::report {
 namespace {
-
-using expr::Object;
-using expr::Value;
 
 Tone tone_of_state(std::string_view state) {
   if (state == "free") return Tone::good;
@@ -48,18 +43,6 @@ Strings remarks_on(const lease::GpuStatus& status) {
   return remarks;
 }
 
-Value ticket_data(const lease::Ticket& ticket) {
-  return Object{{"user", user_name(ticket.user)},
-                {"name", ticket.holder},
-                {"pid", ticket.pid},
-                {"gpus", ticket.count},
-                {"since", ticket.since}};
-}
-
-Value or_null(const std::string& text) {
-  return text.empty() ? Value() : Value(text);
-}
-
 }  // namespace
 
 std::string gpu_table(const std::vector<lease::GpuStatus>& gpus, const Palette& paint) {
@@ -82,35 +65,6 @@ std::string gpu_table(const std::vector<lease::GpuStatus>& gpus, const Palette& 
       out += cat(padded("", widths[0] + 4), remark, '\n');
   }
   return out;
-}
-
-Value gpu_data(const std::vector<lease::GpuStatus>& gpus) {
-  using protocol::encode;
-  expr::Array list;
-  for (const auto& status : gpus) {
-    const auto& gpu = status.gpu;
-    expr::Array queue;
-    for (const auto& ticket : status.queue) queue.push_back(ticket_data(ticket));
-    list.emplace_back(Object{{"id", gpu.id},
-                             {"vendor", gpu.vendor},
-                             {"model", gpu.model},
-                             {"arch", gpu.arch},
-                             {"state", status.state},
-                             {"memory", gpu.memory == 0 ? Value() : Value(gpu.memory)},
-                             {"memory_used", encode(status.memory_used)},
-                             {"integrated", gpu.integrated},
-                             {"card", or_null(gpu.card)},
-                             {"pci", or_null(gpu.pci)},
-                             {"utilization", encode(status.sensors.utilization)},
-                             {"watts", encode(status.sensors.watts)},
-                             {"celsius", encode(status.sensors.celsius)},
-                             {"throttling", encode(status.sensors.throttling)},
-                             {"holder", status.holder ? ticket_data(*status.holder) : Value()},
-                             {"queue", std::move(queue)},
-                             {"busy_with", or_null(status.busy_with)},
-                             {"fault", or_null(status.fault)}});
-  }
-  return list;
 }
 
 }  // namespace heddle::report

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "expr/value.h"
 #include "lease/status.h"
 #include "report/terminal.h"
 
@@ -12,6 +11,5 @@ namespace heddle::report {
 /// A table, with each GPU's holder, queue and fault under its row.
 [[nodiscard]] std::string gpu_table(const std::vector<lease::GpuStatus>& gpus,
                                     const Palette& paint);
-[[nodiscard]] expr::Value gpu_data(const std::vector<lease::GpuStatus>& gpus);
 
 }  // namespace heddle::report

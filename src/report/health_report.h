@@ -1,13 +1,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "fleet/checkup.h"
 #include "report/terminal.h"
 
 namespace heddle::report {
 
-[[nodiscard]] std::string checkup_text(const fleet::Checkup& checkup, const Palette& paint);
-[[nodiscard]] std::string checkup_json(const fleet::Checkup& checkup);
+using Checkups = std::vector<fleet::Checkup>;
+
+[[nodiscard]] bool is_healthy(const Checkups& checkups);
+[[nodiscard]] std::string checkup_text(const Checkups& checkups, const Palette& paint);
+[[nodiscard]] std::string checkup_json(const Checkups& checkups);
 
 }  // namespace heddle::report

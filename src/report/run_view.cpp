@@ -1,5 +1,7 @@
 #include "report/run_view.h"
 
+#include <algorithm>
+
 #include "base/overloaded.h"
 
 namespace heddle::report {
@@ -12,14 +14,42 @@ std::string_view JobRow::status() const {
   return finished.timed_out ? "timed out" : name_of(concluded->result);
 }
 
+std::string InstanceRow::title() const {
+  Strings details = {started.provider, started.profile, id};
+  std::erase(details, "");
+  return printable(cat(started.instance, " (", join(details), ')'));
+}
+
+const InstanceRow* RunView::find_instance(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      instances, [&](const auto& row) { return row.started.instance == name; });
+  return found == instances.end() ? nullptr : &*found;
+}
+
+void RunView::apply_to_instances(const store::Record& record) {
+  if (const auto* start = std::get_if<store::InstanceStarted>(&record.fact))
+    instances.push_back({*start, "", record.time});
+  const auto* ready = std::get_if<store::InstanceReady>(&record.fact);
+  const auto* ended = std::get_if<store::InstanceEnded>(&record.fact);
+  for (auto& row : instances) {
+    if (!row.ended) row.seconds = record.time - row.start_time;
+    if (ready != nullptr && ready->instance == row.started.instance) row.id = ready->id;
+    if (ended != nullptr && ended->instance == row.started.instance) row.ended = *ended;
+  }
+}
+
 void RunView::apply(const store::Record& record) {
   if (const auto* start = std::get_if<store::RunStarted>(&record.fact)) {
     started = *start;
     start_time = record.time;
   }
   seconds = record.time - start_time;
-  cancelled |= std::holds_alternative<store::RunCancelled>(record.fact);
-  if (record.job == 0) return;
+  cancelled |= std::holds_alternative<store::RunCancelled>(record.fact) ||
+               std::holds_alternative<store::Superseded>(record.fact);
+  if (record.job == 0) {
+    apply_to_instances(record);
+    return;
+  }
 
   auto& job = jobs[record.job];
   if (!job.steps.empty() && !job.steps.back().finished) job.steps.back().log_end = record.log_size;
@@ -31,8 +61,13 @@ void RunView::apply(const store::Record& record) {
                                              : added.name);
                  },
                  [&](const store::JobStarted& start) {
+                   if (job.host.empty()) job.start_time = record.time;
                    job.host = start.host;
-                   job.start_time = record.time;
+                 },
+                 [&](const store::JobRetried& retry) {
+                   job.steps.clear();
+                   job.left_out.clear();
+                   job.retried_after = retry.reason;
                  },
                  [&](const protocol::StepStarted& step) {
                    job.steps.push_back({step, {}, {}, record.log_size, record.log_size});
@@ -59,6 +94,7 @@ void RunView::apply(const store::Record& record) {
 }
 
 std::string_view RunView::conclusion() const {
+  if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return "failure";
   if (cancelled) return "cancelled";
   bool incomplete = false;
   for (const auto& [number, job] : jobs) {

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -90,6 +92,9 @@ std::string remark(const JobRow& job) {
 
 std::string remarks(const JobRow& job) {
   Strings parts;
+  if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
+  if (!job.retried_after.empty())
+    parts.push_back(cat("second attempt (", printable(job.retried_after), ')'));
   if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
   if (job.lease) {
     const auto count = job.lease->gpus.size();
@@ -100,6 +105,25 @@ std::string remarks(const JobRow& job) {
   }
   if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
   return join(parts, "; ");
+}
+
+std::string with_decimals(double number, int decimals) {
+  std::array<char, 64> digits{};
+  return {
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed, decimals).ptr};
+}
+
+std::string list_instances(const RunView& view, const Palette& paint) {
+  if (view.instances.empty()) return {};
+  auto out = paint(Tone::strong, "Instances:") + '\n';
+  for (const auto& row : view.instances) {
+    const auto price = row.started.price;
+    out += cat("  ", row.title(), "  ", with_decimals(row.seconds / 60, 1), " minutes",
+               price ? ", cost " + with_decimals(*price * row.seconds / 3600, 2) : "", '\n');
+    if (!row.is_stopped()) out += cat(kIndent, paint(Tone::bad, describe_leak(row)), '\n');
+  }
+  return out;
 }
 
 }  // namespace
@@ -127,7 +151,8 @@ std::string summarize(const RunView& view, const std::string& run_folder, const 
   }
   if (!left_out.empty())
     out += cat(paint(Tone::caution, "Steps skipped on request:"), '\n', left_out);
-  return cat(out, paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
+  return cat(out, list_instances(view, paint), paint(Tone::faint, "Logs: " + printable(run_folder)),
+             '\n');
 }
 
 }  // namespace heddle::report

@@ -1,5 +1,7 @@
 #include "run/cancel_signals.h"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstring>
 
@@ -18,18 +20,32 @@ std::vector<int> cancelling_signals() {
   return {SIGINT, SIGTERM, SIGHUP};
 }
 
-CancelSignals::CancelSignals() : queue_(cancelling_signals()) {}
+CancelSignals::CancelSignals(Fd from_front)
+    : queue_(cancelling_signals()), from_front_(std::move(from_front)) {}
+
+std::optional<store::RunCancelled> CancelSignals::count(int signal, Count& source) {
+  if (now() < source.last_at + kEchoSeconds || (signal == SIGHUP && source.signals > 0))
+    return std::nullopt;
+  source = {source.signals + 1, now()};
+  if (source.signals <= level_ || ++level_ > 2) return std::nullopt;
+  const auto cause = signal == SIGINT ? "interrupted" : cat("received SIG", ::sigabbrev_np(signal));
+  return store::RunCancelled{level_ == 1 ? cause : cause + " again", level_ > 1};
+}
 
 std::optional<store::RunCancelled> CancelSignals::take() {
   while (const int signal = queue_.take()) {
-    const auto cause =
-        signal == SIGINT ? "interrupted" : cat("received SIG", ::sigabbrev_np(signal));
-    if (first_at_ == kNever) {
-      first_at_ = now();
-      return store::RunCancelled{cause, false};
+    if (auto request = count(signal, own_)) return request;
+  }
+  while (from_front_ && is_readable(from_front_.get())) {
+    if (unsigned char signal = 0; ::read(from_front_.get(), &signal, 1) == 1) {
+      if (auto request = count(signal, fronts_)) return request;
+      continue;
     }
-    if (signal != SIGHUP && now() > first_at_ + kEchoSeconds && !std::exchange(forced_, true))
-      return store::RunCancelled{cause + " again", true};
+    from_front_.close();
+    if (level_ == 0) {
+      level_ = 1;
+      return store::RunCancelled{"heddle was killed", false};
+    }
   }
   return std::nullopt;
 }

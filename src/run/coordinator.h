@@ -1,62 +1,56 @@
 #pragma once
 
-#include <list>
+#include <deque>
 #include <map>
 #include <string>
 
-#include "base/process_tree.h"
-#include "fleet/local_worker.h"
 #include "plan/scheduler.h"
 #include "run/cancel_signals.h"
-#include "run/job_spec.h"
-#include "run/recorder.h"
+#include "run/groups.h"
+#include "run/jobs.h"
 
 namespace heddle::run {
 
-/// The loop of one run: carries out the scheduler's commands, and tells it what workers report.
+/// The loop of one run: carries out the scheduler's commands, and tells it what comes of them.
 class Coordinator {
  public:
-  /// `workflow_names` are by invocation. Workers inherit `environment`.
-  Coordinator(plan::Scheduler& scheduler, Recorder& recorder, Strings workflow_names,
-              SpecMaker make_spec, StringMap environment);
+  struct Setting {
+    /// By invocation.
+    Strings workflow_names;
+    /// For workers.
+    StringMap environment;
+    /// Where the repository's concurrency groups are.
+    std::string groups_folder;
+    Fd signals_from_front;
+  };
 
-  /// Returns when every job has concluded and none of their processes is left.
+  Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
+              const SpecMaker& specs, Setting setting);
+
+  /// Returns when every job has concluded, and none of their processes and instances is left.
   void run();
 
  private:
-  struct Worker {
-    int job;
-    fleet::LocalWorker process;
-    bool greeted = false;
-    bool reported = false;
-    /// Why it was killed.
-    std::string fault;
-  };
-
   void execute(plan::Commands commands);
   void add(plan::AddJob job);
-  void start(plan::StartJob command);
-  void tell(int job, protocol::FrameType order);
+  void advance();
   void cancel(const store::RunCancelled& request);
-  void wait();
-  /// False once the worker has ended.
-  bool read_from(Worker& worker);
-  void handle(Worker& worker, const protocol::Frame& frame);
-  void finish(int job, const protocol::JobFinished& result);
-  void bury(Worker& worker);
+  /// Cleans up after whatever has died, in this run or another. `job` is who is told.
+  void recover(int job);
+  void report(int job, const fleet::Cleanup& cleanup);
 
   plan::Scheduler& scheduler_;
   Recorder& recorder_;
   Strings workflow_names_;
-  SpecMaker make_spec_;
-  StringMap environment_;
   CancelSignals signals_;
-  /// Children that this process had before it became heddle, such as the `tee` of `> >(tee)`.
-  std::vector<ProcessInfo> inherited_children_;
-  std::map<int, plan::AddJob> jobs_;
-  std::list<Worker> workers_;
+  Crew crew_;
+  Groups groups_;
+  Jobs jobs_;
+  /// Those that have been added, until they are let go or conclude.
+  std::map<int, plan::AddJob> added_;
   std::deque<plan::Command> backlog_;
-  Instant kill_workers_at_ = kNever;
+  std::vector<Crew::Id> sweepers_;
+  bool cancelled_ = false;
 };
 
 }  // namespace heddle::run

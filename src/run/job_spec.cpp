@@ -1,6 +1,5 @@
 #include "run/job_spec.h"
 
-#include "base/digest.h"
 #include "base/files.h"
 #include "expr/json.h"
 #include "run/sudo_notice.h"
@@ -40,48 +39,88 @@ protocol::Isolation isolation_for(const Project& project, const plan::Placement&
   return isolation;
 }
 
+std::string artifacts_folder(const std::string& run_folder, const plan::AddJob& job) {
+  return cat(run_folder, "/artifacts", job.invocation == 0 ? "" : cat('-', job.invocation + 1));
+}
+
+bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& profile) {
+  const auto& kind = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
+  return (kind.empty() || kind == protocol::kSandbox) && spec.isolation.image.empty() &&
+         !spec.program.container;
+}
+
 }  // namespace
 
-SpecMaker::Made SpecMaker::operator()(const plan::AddJob& job, protocol::JobProgram program) const {
+Strings SpecMaker::gpu_steps(const plan::AddJob& job) const {
+  return project.settings.steps("gpu-steps", job.workflow->file(), job.written->id);
+}
+
+std::string SpecMaker::holder(const plan::AddJob& job, const protocol::JobProgram& program) const {
+  return cat(project.repository.facts.name, ", run ",
+             program.contexts["github"]["run_number"].to_string(), ", job ", job.name);
+}
+
+SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram program,
+                                const fleet::Host& host, const plan::Placement& placement) const {
   const auto& request = project.request;
+  const bool is_local = host.kind == fleet::Host::Kind::local;
+  const auto key = project.repository.key();
   const auto leg =
       folder_name_for(job.id, cat(program.contexts["github"]["workflow"].string(), '\n',
                                   program.file, '\n', job.id, '\n', expr::to_json(job.matrix)));
 
   protocol::JobSpec spec;
   spec.token = random_token();
+  spec.owner = owner;
   spec.sources = sources;
-  spec.workspace = {cat(project.slots.work_dir, '/', project.repository.key(), '/', leg),
-                    request.bind ? project.repository.root : "", request.reuse,
-                    cat(cache_directory(), "/tools/", project.repository.key()),
-                    project.machine.work_limit};
+  spec.workspace = {cat(key, '/', leg), request.bind && is_local ? project.repository.root : "",
+                    request.reuse, key};
   spec.env = project.variables.env;
   spec.masks = masks_for(project, program);
   spec.skip_steps = project.settings.steps("skip-steps", program.file, job.written->id);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
                          request.skip_steps.end());
-  spec.local_repositories = project.local_repositories;
-  spec.holder = cat(project.repository.facts.name, ", run ",
-                    program.contexts["github"]["run_number"].to_string(), ", job ", job.name);
+  for (const auto& [name, folder] : project.local_repositories)
+    spec.local_repositories[name] = is_local ? folder : "";
+  spec.holder = holder(job, program);
   spec.store = {
-      cache_directory() + "/caches", project.machine.cache_limit, project.repository.key(),
-      cache_scopes(program.contexts["github"]),
-      cat(run_folder, "/artifacts", job.invocation == 0 ? "" : cat('-', job.invocation + 1))};
-  spec.slots = project.slots;
-  spec.gpus = job.placement.lease;
+      "",     0, key, cache_scopes(program.contexts["github"]), artifacts_folder(run_folder, job),
+      job.job};
+  spec.slots.run = run_token;
+  spec.slots.run_slots = request.concurrent_jobs;
+  spec.gpus = placement.lease;
   spec.gpus.share = request.share_gpu;
-  spec.gpus.steps = project.settings.steps("gpu-steps", program.file, job.written->id);
-  if (spec.gpus.count > 0) spec.gpus.health_check = project.machine.usable_health_check();
-  spec.isolation = isolation_for(project, job.placement);
+  spec.gpus.steps = gpu_steps(job);
+  spec.isolation = isolation_for(project, placement);
   spec.downloads = project.downloads;
   spec.disabled_builtins = project.machine.disabled_builtins;
-  const bool sandboxed = spec.isolation.kind == protocol::kSandbox &&
-                         spec.isolation.image.empty() && !program.container;
-  Strings notices = {job.placement.note,
-                     sandboxed ? sudo_notice(project, job, spec.skip_steps) : ""};
-  std::erase(notices, "");
   spec.program = std::move(program);
+
+  auto notices = is_local ? project.site.settle(spec) : Strings();
+  notices.push_back(placement.note);
+  if (is_sandboxed(spec, host.settings.profile))
+    notices.push_back(sudo_notice(project, job, spec.skip_steps));
+  if (request.bind && !is_local)
+    notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");
+  if (host.kind == fleet::Host::Kind::slurm && placement.gpus > 0 && !spec.gpus.steps.empty())
+    notices.emplace_back(
+        "gpu-steps has no effect under Slurm: the allocation has its GPUs throughout");
+  std::erase(notices, "");
   return {std::move(spec), std::move(notices)};
+}
+
+remote::Assignment SpecMaker::assign(const plan::AddJob& job, const protocol::JobSpec& spec,
+                                     const fleet::Host& host) const {
+  const auto& github = spec.program.contexts["github"];
+  remote::Assignment assignment{
+      host.settings.access,
+      {std::string(remote::kRunJob), host.settings.profile, host.settings.access.timeout},
+      {sources, project.downloads, project.local_repositories, github["server_url"].string(),
+       github["token"].string(), spec.store.artifacts, job.job}};
+  assignment.job_id = job.id;
+  assignment.is_rented = host.is_rented;
+  assignment.owner = owner;
+  return assignment;
 }
 
 }  // namespace heddle::run

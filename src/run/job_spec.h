@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include "base/digest.h"
 #include "plan/commands.h"
+#include "remote/messages.h"
 #include "run/project.h"
 
 namespace heddle::run {
@@ -12,6 +14,9 @@ struct SpecMaker {
   const Project& project;
   protocol::Sources sources;
   std::string run_folder;
+  protocol::Owner owner;
+  /// Tells this run from any other, on every host.
+  std::string run_token = random_token();
 
   struct Made {
     protocol::JobSpec spec;
@@ -19,8 +24,17 @@ struct SpecMaker {
     Strings notices;
   };
 
-  /// Throws `Error`.
-  [[nodiscard]] Made operator()(const plan::AddJob& job, protocol::JobProgram program) const;
+  /// For another host, what depends on that host is left to it. Throws `Error`.
+  [[nodiscard]] Made make(const plan::AddJob& job, protocol::JobProgram program,
+                          const fleet::Host& host, const plan::Placement& placement) const;
+  /// What a courier needs for that job.
+  [[nodiscard]] remote::Assignment assign(const plan::AddJob& job, const protocol::JobSpec& spec,
+                                          const fleet::Host& host) const;
+
+  [[nodiscard]] Strings gpu_steps(const plan::AddJob& job) const;
+  /// "acme/kernels, run 3, job test".
+  [[nodiscard]] std::string holder(const plan::AddJob& job,
+                                   const protocol::JobProgram& program) const;
 };
 
 }  // namespace heddle::run

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "expr/json.h"
+#include "fleet/gpu_data.h"
 #include "report/gpu_list.h"
 #include "run/exit_code.h"
 #include "run/gpu_commands.h"
@@ -13,7 +14,7 @@ namespace {
 
 /// A GPU that is hidden can be named by its whole id, as can a quarantined one that is gone.
 Strings ids_named(const std::string& config_file, const Strings& names) {
-  const auto inventory = gpu::Inventory::take(load_settings(config_file).gpus);
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).local.profile.gpus);
   const auto quarantined = lease::read_quarantine();
   Strings ids;
   for (const auto& name : names) {
@@ -31,10 +32,10 @@ Strings ids_named(const std::string& config_file, const Strings& names) {
 }  // namespace
 
 int list_gpus(const std::string& config_file, bool json) {
-  const auto inventory = gpu::Inventory::take(load_settings(config_file).gpus);
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).local.profile.gpus);
   const auto gpus = lease::survey(inventory.gpus);
   if (json) {
-    report::print(expr::to_pretty_json(report::gpu_data(gpus)) + '\n');
+    report::print(expr::to_pretty_json(fleet::gpu_data(gpus)) + '\n');
   } else if (gpus.empty()) {
     report::print("No GPUs were found; heddle doctor tells more.\n");
   } else {

@@ -6,8 +6,7 @@
 namespace heddle::run {
 
 Strings unenforced_keys(const std::vector<const workflow::Workflow*>& workflows) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kKeys = {{
-      {"concurrency", "is not supported yet: runs and jobs do not wait for or cancel each other"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kKeys = {{
       {"environment", "is not supported: there are no approvals, and secrets come from -s"},
       {"permissions",
        "has no effect: heddle makes no GITHUB_TOKEN, and passes one from -s as it is"},

@@ -124,15 +124,17 @@ Project Project::load(Request request) {
     project.workflows.push_back(library.load(file));
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   project.variables = Variables::load(request, root);
-  project.downloads = {cache_directory() + "/actions", request.offline, wall_time() - kClockTick};
+  project.downloads = {cache_directory() + "/actions", request.offline, wall_time() - kClockTick,
+                       cache_directory() + "/mirrors"};
   download_called_workflows(project, request, root);
   lint::drop_silenced(project.diagnostics, project.settings);
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   keep_workflows_with_jobs(project.workflows, request.jobs);
 
-  project.hosts = {parse_platforms(request.platforms), project.machine.labels,
-                   local_gpus(project.machine, request.gpus), project.machine.label_meanings};
-  project.slots = slot_rule(project.machine, request.concurrent_jobs);
+  project.site = fleet::Site::for_own_runs(project.machine.local.profile);
+  project.hosts = {project.machine, parse_platforms(request.platforms),
+                   local_gpus(project.machine, request.gpus),
+                   project.site.slot_rule(request.concurrent_jobs).machine_slots};
   for (const auto& [key, wanted] : parse_matrix_filter(request.matrix))
     check_matrix_filter(project.workflows, key, wanted);
 
@@ -140,6 +142,11 @@ Project Project::load(Request request) {
                                   request.event.base, project.variables.files};
   for (const auto& [name, source] : project.machine.secrets) {
     if (source.kind == "file") options.private_files.push_back(source.argument);
+  }
+  for (const auto& provider : project.machine.providers) {
+    for (const auto& [name, source] : provider.secrets) {
+      if (source.kind == "file") options.private_files.push_back(source.argument);
+    }
   }
   if (!request.payload_file.empty()) {
     request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
@@ -165,9 +172,7 @@ std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant
 }
 
 plan::SchedulerOptions Project::scheduler_options() const {
-  const auto at_once =
-      slots.run_slots > 0 ? std::min(slots.run_slots, slots.machine_slots) : slots.machine_slots;
-  return {expr::to_object(variables.vars), expr::to_object(variables.secrets), at_once,
+  return {expr::to_object(variables.vars), expr::to_object(variables.secrets),
           parse_matrix_filter(request.matrix),
           [this](const plan::Demand& demand) { return hosts.place(demand); }};
 }

@@ -6,6 +6,7 @@
 #include "config/machine_settings.h"
 #include "config/repository_settings.h"
 #include "fleet/hosts.h"
+#include "fleet/site.h"
 #include "plan/scheduler.h"
 #include "run/request.h"
 #include "run/variables.h"
@@ -22,7 +23,7 @@ struct Project {
   Variables variables;
   StringMap local_repositories;
   fleet::Hosts hosts;
-  protocol::SlotRule slots;
+  fleet::Site site;
   protocol::Isolation isolation;
   protocol::DownloadSpec downloads;
   sources::Repository repository;

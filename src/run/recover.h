@@ -2,16 +2,24 @@
 
 #include <string>
 
-#include "base/text.h"
+#include "fleet/site.h"
 
+// Finishing the clean-up of runs that died.
 namespace heddle::run {
 
-/// Where workers note their containers.
-[[nodiscard]] std::string container_records();
+/// The processes and containers on this machine. It takes no time if there are none.
+[[nodiscard]] fleet::Cleanup recover_here(bool wait);
+/// Whether an instance, allocation or job on another host has nobody in charge of it.
+[[nodiscard]] bool has_strays();
+/// Both of those. With `wait`, it waits for processes that are still winding up a dead run.
+[[nodiscard]] fleet::Cleanup recover_everything(bool wait);
+/// A line for each sentence.
+[[nodiscard]] std::string describe(const fleet::Cleanup& cleanup);
 
-/// Finishes the clean-up of jobs whose workers have died. Returns what the user should know.
-[[nodiscard]] Strings recover_quietly();
-/// `heddle recover`. Returns its exit code.
-int recover();
+/// `heddle sweeper`: sees to the strays beside a run, and sends a `Cleanup` as a note. The end of
+/// its input makes it pass over hosts that it has yet to reach, but not instances and allocations.
+int serve_as_sweeper(int socket);
+/// `heddle recover`. `forget` names records to drop. Returns its exit code.
+int recover(const Strings& forget);
 
 }  // namespace heddle::run

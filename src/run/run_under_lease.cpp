@@ -48,11 +48,12 @@ class TerminalWaiter : public lease::Claim::Waiter {
   const SignalQueue& signals_;
 };
 
-fleet::LocalGpus::Offer find_gpus(const LeaseRequest& request,
-                                  const config::MachineSettings& settings) {
+fleet::HostGpus::Offer find_gpus(const LeaseRequest& request,
+                                 const config::MachineSettings& settings) {
   auto wanted = gpu::read_labels(request.labels, settings.label_meanings).gpus;
   auto open = request.labels;
-  std::erase_if(open, [&](const auto& label) { return has_ignoring_case(settings.labels, label); });
+  std::erase_if(open,
+                [&](const auto& label) { return has_ignoring_case(settings.local.labels, label); });
   const auto gpus = local_gpus(settings, request.gpus);
   if (wanted.count == 0 && !open.empty() && gpus.chosen.empty()) {
     throw InvalidInput(cat("--label ", quote(join(open)),
@@ -68,7 +69,7 @@ fleet::LocalGpus::Offer find_gpus(const LeaseRequest& request,
   required.add_vendor("");
   auto offer = gpus.offer(required, wanted);
   offer.request.share = request.share;
-  offer.request.health_check = settings.usable_health_check();
+  offer.request.health_check = config::usable_health_check(settings.local.profile);
   return offer;
 }
 

@@ -10,9 +10,9 @@
 #include "run/commands.h"
 #include "run/coordinator.h"
 #include "run/exit_code.h"
+#include "run/front.h"
 #include "run/gpu_advice.h"
 #include "run/notices.h"
-#include "run/recover.h"
 #include "run/selection.h"
 #include "run/suggestions.h"
 #include "sources/snapshot.h"
@@ -54,39 +54,41 @@ bool needs_snapshot(const Decided& decided, bool bound) {
 
 protocol::Sources fix_sources(const Project& project, const Decided& decided) {
   const auto& repository = project.repository;
-  if (!repository.status.head.empty() && !needs_snapshot(decided, project.request.bind))
+  const bool all_bound = project.request.bind && project.hosts.size() == 1;
+  if (!repository.status.head.empty() && !needs_snapshot(decided, all_bound))
     return sources::at_head(repository);
   return sources::take_snapshot(repository,
                                 cat(cache_directory(), "/snapshots/", repository.key()));
 }
 
-StringMap worker_environment(const Variables& variables) {
+StringMap worker_environment(const Project& project) {
   auto environment = inherited_environment();
   // Workers start in another folder.
   if (environment.contains("HEDDLE_LOCK_DIR"))
     environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
   if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
-  for (const auto& name : variables.secret_sources) environment.erase(name);
+  for (const auto& name : project.variables.secret_sources) environment.erase(name);
+  for (const auto& provider : project.machine.providers) {
+    for (const auto& [name, source] : provider.secrets) {
+      if (source.kind == "env") environment.erase(source.argument);
+    }
+  }
   return environment;
 }
 
-}  // namespace
+/// Clones of one repository share their concurrency groups.
+std::string groups_folder(const sources::Repository& repository) {
+  const auto& facts = repository.facts;
+  return cat(state_directory(), "/groups/",
+             facts.name.starts_with("local/")
+                 ? repository.key()
+                 : folder_name_for(ascii_lower(facts.name),
+                                   ascii_lower(cat(facts.server_url, '/', facts.name))));
+}
 
-int run_workflows(Request request) {
-  auto project = Project::load(std::move(request));
-
-  const auto occasion = Occasion::requested(project);
-  auto decided = decide_triggers(project, project.workflows, occasion);
-  report::print_error(project.warnings(triggered(decided)));
-  // Faulty inputs show here, before anything is written.
-  if (invoke(project, decided, occasion, "", "", "").empty()) {
-    explain_nothing_triggered(project, occasion, decided);
-    return kExitSuccess;
-  }
-  project.variables.add_configured_secrets(project.machine);
+int coordinate(Project& project, const Occasion& occasion, const Decided& decided,
+               const protocol::Sources& sources, Front front) {
   const auto& repository = project.repository;
-  const auto sources = fix_sources(project, decided);
-
   store::Journal journal(cat(state_directory(), "/runs/", repository.key()));
   const auto run_id = cat(std::llround(wall_time() * 1000));
   const auto invocations =
@@ -111,9 +113,10 @@ int run_workflows(Request request) {
 
   Recorder recorder(journal, project.request.quiet);
   plan::Scheduler scheduler(invocations, project.scheduler_options());
-  Coordinator coordinator(scheduler, recorder, std::move(names),
-                          SpecMaker{project, sources, journal.folder()},
-                          worker_environment(project.variables));
+  const SpecMaker specs{project, sources, journal.folder(), front.process};
+  Coordinator coordinator(scheduler, recorder, project.hosts, specs,
+                          {std::move(names), worker_environment(project), groups_folder(repository),
+                           std::move(front.signals)});
   recorder.record(0, std::move(started));
   for (auto& text : departures_from_the_event(project, decided, invocations[0].github))
     recorder.record(0, store::Notice{std::move(text)});
@@ -123,7 +126,6 @@ int run_workflows(Request request) {
     recorder.record(0,
                     store::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
                                       lease::lock_folder_remedy())});
-  for (auto& text : recover_quietly()) recorder.record(0, store::Notice{std::move(text)});
   coordinator.run();
   for (auto& text : advise_gpu_steps(workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});
@@ -131,6 +133,26 @@ int run_workflows(Request request) {
     recorder.record(0, store::Notice{std::move(text)});
   recorder.finish();
   return exit_code_for(recorder.view().conclusion());
+}
+
+}  // namespace
+
+int run_workflows(Request request) {
+  auto project = Project::load(std::move(request));
+
+  const auto occasion = Occasion::requested(project);
+  auto decided = decide_triggers(project, project.workflows, occasion);
+  report::print_error(project.warnings(triggered(decided)));
+  // Faulty inputs show here, before anything is written.
+  if (invoke(project, decided, occasion, "", "", "").empty()) {
+    explain_nothing_triggered(project, occasion, decided);
+    return kExitSuccess;
+  }
+  project.variables.add_configured_secrets(project.machine);
+  const auto sources = fix_sources(project, decided);
+  return run_behind_front([&](Front front) {
+    return coordinate(project, occasion, decided, sources, std::move(front));
+  });
 }
 
 }  // namespace heddle::run

@@ -113,7 +113,11 @@ protocol::Sources at_head(const Repository& repository) {
 
 protocol::Sources take_snapshot(const Repository& repository, const std::string& store) {
   auto sources = at_head(repository);
-  if (repository.is_clean()) return sources;
+  if (repository.is_clean()) {
+    // A host that has an earlier snapshot is sent less if git can see that one.
+    if (exists(store + "/objects")) sources.extra_objects = store + "/objects";
+    return sources;
+  }
   make_directories(store + "/objects", kPrivateFolder);
   const Snapshotter snapshotter(repository, store);
   if (repository.is_git) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -74,6 +75,14 @@ struct JobStarted {
   static void fields(auto& self, auto&& field) { field("host", self.host); }
 };
 
+/// Its host took the job away, and it starts again from its first step.
+struct JobRetried {
+  static constexpr std::string_view kType = "job-retried";
+  std::string reason;
+
+  static void fields(auto& self, auto&& field) { field("reason", self.reason); }
+};
+
 /// Every job has one, also a job that never started.
 struct JobConcluded {
   static constexpr std::string_view kType = "job-concluded";
@@ -102,6 +111,61 @@ struct RunCancelled {
   }
 };
 
+/// A newer member of its concurrency group cancels a job, or with job 0 a workflow or a call.
+struct Superseded {
+  static constexpr std::string_view kType = "superseded";
+  std::string what;
+  std::string group;
+  std::string by;
+
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("group", self.group);
+    field("by", self.by);
+  }
+};
+
+/// The provider's `start` is being called.
+struct InstanceStarted {
+  static constexpr std::string_view kType = "instance-started";
+  std::string instance;
+  std::string provider;
+  std::string profile;
+  /// For an hour.
+  std::optional<double> price;
+
+  static void fields(auto& self, auto&& field) {
+    field("instance", self.instance);
+    field("provider", self.provider);
+    field("profile", self.profile);
+    field("price", self.price);
+  }
+};
+
+struct InstanceReady {
+  static constexpr std::string_view kType = "instance-ready";
+  std::string instance;
+  /// The provider's own, if it has told.
+  std::string id;
+
+  static void fields(auto& self, auto&& field) {
+    field("instance", self.instance);
+    field("id", self.id);
+  }
+};
+
+struct InstanceEnded {
+  static constexpr std::string_view kType = "instance-ended";
+  std::string instance;
+  /// Why it may still be running; empty if `stop` has succeeded.
+  std::string failure;
+
+  static void fields(auto& self, auto&& field) {
+    field("instance", self.instance);
+    field("failure", self.failure);
+  }
+};
+
 /// Something that the user should know, about the run or a job.
 struct Notice {
   static constexpr std::string_view kType = "notice";
@@ -120,6 +184,7 @@ struct RunFinished {
 
 using Fact =
     std::variant<RunStarted, JobAdded, JobStarted, JobConcluded, RunCancelled, Notice, RunFinished,
+                 JobRetried, Superseded, InstanceStarted, InstanceReady, InstanceEnded,
                  protocol::StepStarted, protocol::StepFinished, protocol::StepLeftOut,
                  protocol::Annotation, protocol::StepSummary, protocol::JobWaiting,
                  protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,

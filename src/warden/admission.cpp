@@ -1,7 +1,6 @@
 #include "warden/admission.h"
 
-#include <poll.h>
-
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -37,13 +36,25 @@ void Admission::explain(const protocol::JobWaiting& why) {
   if (why.for_gpus && on_first_wait) std::exchange(on_first_wait, nullptr)();
 }
 
-bool Admission::sleep(int fd, Instant deadline) {
+void Admission::begin() {
+  begun_ = true;
+  on_first_wait = nullptr;
+}
+
+bool Admission::is_still_wanted() {
   if (interrupts_.check() != Interrupts::Level::none) return false;
+  return begun_ || std::ranges::none_of(interrupts_.take_other_frames(), [](const auto& frame) {
+           return frame.first == protocol::FrameType::recall;
+         });
+}
+
+bool Admission::sleep(int fd, Instant deadline) {
+  if (!is_still_wanted()) return false;
   log_.flush();
-  std::vector<pollfd> entries = {{fd, POLLIN, 0}};
-  for (const int other : interrupts_.descriptors()) entries.push_back({other, POLLIN, 0});
-  ::poll(entries.data(), entries.size(), milliseconds_until(deadline));
-  return interrupts_.check() == Interrupts::Level::none;
+  auto watched = interrupts_.descriptors();
+  watched.push_back(fd);
+  wait_for_input(watched, milliseconds_until(deadline));
+  return is_still_wanted();
 }
 
 }  // namespace heddle::warden

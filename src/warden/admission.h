@@ -24,12 +24,15 @@ class Admission : private lease::Claim::Waiter {
   [[nodiscard]] bool is_aborted() { return interrupts_.check() == Interrupts::Level::abort; }
   /// Called once, when the job first has to wait for GPUs.
   std::function<void()> on_first_wait;
+  /// Until then a recall ends a wait as a cancel does.
+  void begin();
   void leave() { slot_.reset(); }
 
  private:
   void explain(const protocol::JobWaiting& why) override;
   void found_faulty(const protocol::GpuQuarantined& gpu) override { log_.report(gpu); }
   bool sleep(int fd, Instant deadline) override;
+  [[nodiscard]] bool is_still_wanted();
 
   const protocol::JobSpec& spec_;
   Interrupts& interrupts_;
@@ -39,6 +42,7 @@ class Admission : private lease::Claim::Waiter {
   std::optional<lease::Slot> slot_;
   std::string fault_;
   bool waited_ = false;
+  bool begun_ = false;
 };
 
 }  // namespace heddle::warden

@@ -27,7 +27,7 @@ class Checkout {
         is_own_(equals_ignoring_case(repository_, github_["repository"].string())) {}
 
   StringMap run() {
-    const auto [clone, target] = is_own_ ? from_this_machine() : from_elsewhere();
+    const auto [clone, target] = is_own_ ? from_the_project() : from_elsewhere();
     if (step_.request.in_place) {
       if (!is_own_ || target.object != sources_.commit)
         throw Error(
@@ -58,16 +58,20 @@ class Checkout {
   }
 
  private:
+  [[nodiscard]] std::string token() const {
+    return step_.input("ssh-key").empty() ? step_.input("token", github_["token"].string()) : "";
+  }
+
   /// The name is checked only where it is used: a project without a remote has any name.
   [[nodiscard]] downloads::Remote remote() const {
     const auto key = step_.input("ssh-key");
-    const auto token = key.empty() ? step_.input("token", github_["token"].string()) : "";
+    const auto token = this->token();
     if (!token.empty())
       step_.log.secrets().add(split(downloads::authorization_header(token), ' ').back());
     downloads::Remote remote(
         server_,
         is_own_ && !downloads::is_repository_name(repository_) ? "local/project" : repository_,
-        token, step_.run);
+        token, step_.patience.run);
     if (key.empty()) return remote;
     const auto key_file = step_.private_folder + "/ssh-key";
     const auto hosts_file = step_.private_folder + "/known-hosts";
@@ -83,16 +87,24 @@ class Checkout {
     return remote;
   }
 
-  [[nodiscard]] std::pair<Clone, Target> from_this_machine() const {
-    Clone clone(step_, step_.folder, sources_.repository, remote().variables());
-    auto target = choose_target(clone);
-    return {std::move(clone), std::move(target)};
+  [[nodiscard]] std::pair<Clone, Target> from_the_project() const {
+    const auto& run = step_.patience.run;
+    auto source = step_.line != nullptr ? step_.line->source({}, step_.patience)
+                                        : std::make_unique<downloads::FolderSource>(
+                                              sources_.repository, sources_.extra_objects, run);
+    auto target = choose_target(*source);
+    return {Clone(run, step_.folder, std::move(source), remote().variables()), std::move(target)};
   }
 
   [[nodiscard]] std::pair<Clone, Target> from_elsewhere() const {
+    const auto& run = step_.patience.run;
     const auto server = remote();
-    auto target = step_.request.in_place ? Target() : server.resolve(step_.input("ref"), false);
-    return {Clone(step_, step_.folder, server.url(), server.variables()), std::move(target)};
+    const bool is_relayed = step_.line != nullptr && server_ == github_["server_url"].string() &&
+                            step_.input("ssh-key").empty();
+    auto source = is_relayed ? step_.line->source({"", repository_, token()}, step_.patience)
+                             : std::make_unique<downloads::ServerSource>(server, run);
+    auto target = step_.request.in_place ? Target() : source->resolve(step_.input("ref"));
+    return {Clone(run, step_.folder, std::move(source), server.variables()), std::move(target)};
   }
 
   [[nodiscard]] bool recursive() const {
@@ -103,7 +115,7 @@ class Checkout {
     return given >= 1 && given < 1e9 ? static_cast<int>(given) : 0;
   }
 
-  [[nodiscard]] Target choose_target(const Clone& clone) const {
+  [[nodiscard]] Target choose_target(const downloads::Source& source) const {
     const auto& run_ref = github_["ref"].string();
     const auto wanted = step_.input("ref", run_ref);
     const auto as_branch = cat(kBranchPrefix, without_prefix(wanted, kBranchPrefix));
@@ -117,8 +129,7 @@ class Checkout {
     const auto as_remote = cat(kRemotePrefix, without_prefix(wanted, kBranchPrefix));
     for (const auto& [ref, revision] :
          {Target{as_branch, as_remote}, {as_branch, as_branch}, {as_tag, as_tag}, {"", wanted}}) {
-      if (auto object = clone.find_in_source(revision); !object.empty())
-        return {ref, std::move(object)};
+      if (auto object = source.find(revision); !object.empty()) return {ref, std::move(object)};
     }
     // The working tree stands for the pull request, whatever its payload calls it.
     const auto& head = github_["event"]["pull_request"]["head"];
@@ -138,7 +149,7 @@ class Checkout {
       // Branches stand where GitHub has them, if that is known, and else where they stand here.
       // The target's object is asked for too, since git fails when no pattern matches.
       clone.fetch({cat('+', kBranchPrefix, "*:", kRemotePrefix, '*'), all_tags, target.object}, 0);
-      if (clone.is_local())
+      if (is_own_)
         clone.fetch({cat('+', kRemotePrefix, "*:", kRemotePrefix, '*'),
                      cat('^', kRemotePrefix, "HEAD"), target.object},
                     0);
@@ -173,8 +184,7 @@ class Checkout {
       const auto child = parent.child(path);
       if (staged.size() < 2 || staged[0] != "160000" || !is_directory(child.folder())) continue;
       parent.git({"submodule", "--quiet", "init", "--", path});
-      if (!child.is_local() || !exists(child.source() + "/.git") ||
-          child.find_in_source(staged[1]).empty()) {
+      if (child.source() == nullptr || child.source()->find(staged[1]).empty()) {
         download_submodule(parent, path);
         continue;
       }

@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "protocol/errands.h"
 #include "protocol/job_spec.h"
+#include "supply/line.h"
 #include "worker/job_log.h"
 
 namespace heddle::warden {
@@ -16,7 +17,9 @@ struct CheckoutOrder {
   std::string folder;
   /// For a key.
   std::string private_folder;
-  Runner run;
+  supply::Line::Patience patience;
+  /// Null on the coordinator's machine.
+  const supply::Line* line;
   worker::JobLog& log;
 
   [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const;
@@ -24,8 +27,8 @@ struct CheckoutOrder {
 };
 
 /// The git work of `actions/checkout`, with the user's own git and credentials. The repository
-/// under test comes from this machine, so it needs no network. The result is an ordinary repository
-/// that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
+/// under test comes from the user's own, so it needs no network. The result is an ordinary
+/// repository that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
 [[nodiscard]] StringMap check_out(const CheckoutOrder& order);
 
 }  // namespace heddle::warden

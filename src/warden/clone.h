@@ -1,33 +1,38 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "warden/checkout.h"
+#include "base/files.h"
+#include "downloads/source.h"
 
 namespace heddle::warden {
 
-/// A new repository, filled from one on this machine or on a server. Methods throw git's message.
+/// A new repository, and what it is filled from. Methods throw git's message.
 class Clone {
  public:
-  /// `source` is a folder or a URL, and `variables` are for every git command.
-  Clone(const CheckoutOrder& order, std::string folder, std::string source, StringMap variables)
-      : order_(order),
+  /// `variables` are for every git command.
+  Clone(Runner run, std::string folder, std::unique_ptr<downloads::Source> source,
+        StringMap variables)
+      : run_(std::move(run)),
         folder_(std::move(folder)),
         source_(std::move(source)),
         variables_(std::move(variables)) {}
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
-  [[nodiscard]] const std::string& source() const { return source_; }
-  [[nodiscard]] bool is_local() const { return source_.starts_with('/'); }
+  /// Null for a submodule of which the user has no copy.
+  [[nodiscard]] const downloads::Source* source() const { return source_.get(); }
   /// Of the submodule at `path`.
-  [[nodiscard]] Clone child(const std::string& path) const;
+  [[nodiscard]] Clone child(const std::string& path) const {
+    return {run_, resolve_path(folder_, path), source_->submodule(path), variables_};
+  }
 
   /// Makes the folder a repository whose `origin` is `url`, for objects named like `object`.
   void initialize(const std::string& url, const std::string& object) const;
   /// A `depth` of 0 is the whole history.
-  void fetch(const Strings& refspecs, int depth) const;
-  /// A local source's object for `revision`, or an empty string.
-  [[nodiscard]] std::string find_in_source(const std::string& revision) const;
+  void fetch(const Strings& refspecs, int depth) const {
+    source_->fetch(folder_, {refspecs, depth});
+  }
   /// Replaces LFS pointers by their files, from the source if it has them, and else from `origin`.
   void fill_in_large_files() const;
 
@@ -37,9 +42,9 @@ class Clone {
   [[nodiscard]] std::string ask_git(Strings arguments) const;
 
  private:
-  const CheckoutOrder& order_;
+  Runner run_;
   std::string folder_;
-  std::string source_;
+  std::unique_ptr<downloads::Source> source_;
   StringMap variables_;
 };
 

@@ -9,18 +9,24 @@
 
 namespace heddle::warden {
 
-Deliveries::Deliveries(const protocol::JobSpec& spec, const Workspace& workspace, Runner run,
+Deliveries::Deliveries(const protocol::JobSpec& spec, const Workspace& workspace,
+                       const supply::Line* line, const supply::Line::Patience& patience,
                        worker::JobLog& log)
     : workspace_(workspace),
-      cache_(spec.downloads, spec.program.contexts["github"]["token"].string(), std::move(run),
+      line_(line),
+      wait_(patience.wait),
+      cache_(spec.downloads, spec.program.contexts["github"]["token"].string(), patience.run,
              [&log](std::string warning) { log.warn(std::move(warning)); }),
       inbox_(open_file(workspace.inbox(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW)) {}
 
 std::string Deliveries::action(const protocol::FetchAction& wanted) {
-  const auto original = cache_.fetch(wanted.repository, wanted.ref);
   // Actions write into their own folders.
   const auto draft = cat(new_draft(), '-', file_name(wanted.repository));
-  copy_tree(original, draft);
+  if (line_ != nullptr) {
+    line_->fetch_action(wanted.repository, wanted.ref, draft, wait_);
+  } else {
+    copy_tree(cache_.fetch(wanted.repository, wanted.ref), draft);
+  }
   return deliver(draft);
 }
 

@@ -4,6 +4,7 @@
 
 #include "downloads/action_cache.h"
 #include "protocol/errands.h"
+#include "supply/line.h"
 #include "warden/workspace.h"
 #include "worker/job_log.h"
 
@@ -13,8 +14,9 @@ namespace heddle::warden {
 /// once, so that no link or git setting of the job's can steer what is done with the user's rights.
 class Deliveries {
  public:
-  Deliveries(const protocol::JobSpec& spec, const Workspace& workspace, Runner run,
-             worker::JobLog& log);
+  /// `line` is null on the coordinator's machine.
+  Deliveries(const protocol::JobSpec& spec, const Workspace& workspace, const supply::Line* line,
+             const supply::Line::Patience& patience, worker::JobLog& log);
 
   /// The folder, on the host, of the job's own copy of that repository. Throws `Error`.
   [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
@@ -28,6 +30,8 @@ class Deliveries {
 
  private:
   const Workspace& workspace_;
+  const supply::Line* line_;
+  supply::Stream::Wait wait_;
   downloads::ActionCache cache_;
   /// Opened before the job starts.
   Fd inbox_;

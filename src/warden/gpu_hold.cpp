@@ -11,6 +11,10 @@ GpuHold::GpuHold(const protocol::JobSpec& spec, Admission& admission, JobLog& lo
     : spec_(spec), admission_(admission), log_(log), request_(spec.gpus) {}
 
 bool GpuHold::admit() {
+  if (request_.allocated) {
+    use_allocation();
+    return true;
+  }
   if (request_.count > 0) find_span();
   if (span_.empty()) return claim();
   settle_on_one_kind();
@@ -55,14 +59,28 @@ bool GpuHold::claim() {
   refusal_ = std::move(outcome.refusal);
   lease_ = std::move(outcome.lease);
   if (!lease_) return outcome.granted;
-  const auto gpus = lease_->gpus();
+  std::vector<gpu::Telemetry::Subject> subjects;
+  for (const auto& item : lease_->items()) subjects.push_back({item.gpu, item.probe.get()});
+  watch(subjects);
+  return true;
+}
+
+void GpuHold::use_allocation() {
+  if (request_.candidates.empty()) return;
+  claimed_ = true;
+  allocated_at_ = now();
+  std::vector<gpu::Telemetry::Subject> subjects;
+  for (const auto& gpu : request_.candidates)
+    subjects.push_back({gpu, probes_.emplace_back(gpu::open_probe(gpu)).get()});
+  watch(subjects);
+}
+
+void GpuHold::watch(const std::vector<gpu::Telemetry::Subject>& subjects) {
+  const auto gpus = grant().gpus;
   archs_ = lease::archs_of(gpus);
   log_.report(protocol::GpusLeased{protocol::ids_of(gpus), gpus[0].model, gpus[0].arch,
                                    request_.share, !span_.empty()});
-  std::vector<gpu::Telemetry::Subject> subjects;
-  for (const auto& item : lease_->items()) subjects.push_back({item.gpu, item.probe.get()});
   telemetry_ = std::make_unique<gpu::Telemetry>(subjects);
-  return true;
 }
 
 void GpuHold::take(bool job_is_sound) {
@@ -72,13 +90,17 @@ void GpuHold::take(bool job_is_sound) {
 }
 
 void GpuHold::report_usage() {
-  if (!lease_ || !telemetry_) return;
+  if (!telemetry_ || (!lease_ && !request_.allocated)) return;
   for (auto& usage : telemetry_->take()) log_.report(std::move(usage));
 }
 
 void GpuHold::release(bool survivors) {
-  if (!lease_) return;
   if (telemetry_) telemetry_->stop();
+  if (allocated_at_ != kNever) {
+    log_.report(protocol::GpusReleased{(now() - std::exchange(allocated_at_, kNever)) *
+                                       static_cast<double>(probes_.size())});
+  }
+  if (!lease_) return;
   log_.flush();
   auto report = lease_->release(survivors, [&] { return admission_.is_aborted(); });
   lease_.reset();
@@ -92,6 +114,7 @@ gpu::Gpus GpuHold::reachable() const {
 }
 
 protocol::GpuGrant GpuHold::grant() const {
+  if (request_.allocated) return {request_.candidates, "", archs_};
   return lease_ ? protocol::GpuGrant{lease_->gpus(), lease_->tokens(), archs_}
                 : protocol::GpuGrant{{}, "", archs_};
 }

@@ -38,6 +38,8 @@ class GpuHold {
   void find_span();
   void settle_on_one_kind();
   bool claim();
+  void watch(const std::vector<gpu::Telemetry::Subject>& subjects);
+  void use_allocation();
 
   const protocol::JobSpec& spec_;
   Admission& admission_;
@@ -48,6 +50,9 @@ class GpuHold {
   std::string archs_;
   std::string refusal_;
   std::unique_ptr<lease::Lease> lease_;
+  /// Under Slurm, in place of the lease.
+  std::vector<std::unique_ptr<gpu::Probe>> probes_;
+  Instant allocated_at_ = kNever;
   std::unique_ptr<gpu::Telemetry> telemetry_;
 };
 

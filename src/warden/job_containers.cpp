@@ -106,7 +106,9 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, boo
   auto given = isolation::split_options(container.options);
   for (const auto& each : container.volumes) given.insert(given.end(), {"--volume", each});
   auto options = isolation::narrow_options(
-      given, {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty()}, engine());
+      given,
+      {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty() || spec_.gpus.allocated},
+      engine());
   for (auto& note : options.notes) log_.warn(std::move(note));
   Launch launch{cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_),
                 {"run"},

@@ -18,8 +18,6 @@
 namespace heddle::warden {
 namespace {
 
-constexpr double kGraceSeconds = 2.5;
-
 /// CUDA has these files made by a setuid program, which cannot work in the sandbox.
 void prepare_nvidia_devices(const gpu::Gpus& gpus, const Runner& run) {
   if (gpus.empty() || gpus[0].vendor != gpu::kNvidia || !exists("/dev/nvidiactl") ||
@@ -49,10 +47,11 @@ std::string repository_of_worktree(const std::string& tree) {
 }  // namespace
 
 Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
-             Relay& relay, JobLog& log)
+             const supply::Line* line, Relay& relay, JobLog& log)
     : spec_(spec),
       workspace_(workspace),
       gpus_(gpus),
+      line_(line),
       relay_(relay),
       log_(log),
       containers_(spec, workspace, gpus, relay, log) {}
@@ -121,7 +120,7 @@ std::string Place::inside(const std::string& path) const {
 
 protocol::GpuGrant Place::grant() const {
   auto grant = gpus_.grant();
-  if (has_own_devices_)
+  if (has_own_devices_ && (in_container_ || !spec_.gpus.allocated))
     grant.gpus = isolation::renumbered(std::move(grant.gpus), gpus_.reachable());
   return grant;
 }
@@ -130,16 +129,22 @@ Command Place::sandboxed() const {
   prepare_nvidia_devices(gpus_.reachable(), relay_.runner());
   make_directories(workspace_.home());
   isolation::furnish_home(workspace_.home(), inherited_environment());
+  auto devices = gpus_.reachable();
+  // Slurm's indices count all the devices that it leaves open, so those all stay.
+  for (auto& gpu : devices) {
+    if (spec_.gpus.allocated) gpu.node.clear();
+  }
   isolation::Sandbox sandbox{spec_.isolation.hidden,
                              {},
                              spec_.isolation.secret_files,
-                             isolation::device_files(gpus_.reachable()),
+                             isolation::device_files(devices),
                              workspace_.home()};
   // NCCL and its like reach other machines through these.
   if (!sandbox.devices.empty() && exists("/dev/infiniband"))
     sandbox.devices.emplace_back("/dev/infiniband");
-  for (const auto& [name, folder] : spec_.local_repositories)
-    sandbox.mounts.push_back({folder, true});
+  for (const auto& [name, folder] : spec_.local_repositories) {
+    if (!folder.empty()) sandbox.mounts.push_back({folder, true});
+  }
   sandbox.mounts.insert(sandbox.mounts.end(), spec_.isolation.mounts.begin(),
                         spec_.isolation.mounts.end());
   for (const auto& folder : {repository_of_worktree(spec_.workspace.bound), spec_.workspace.bound,
@@ -150,10 +155,8 @@ Command Place::sandboxed() const {
 }
 
 void Place::start_process(bool confined) {
-  // /proc/self/exe is still this build if the file has been replaced since the run began.
-  const auto command =
-      confined ? sandboxed()
-               : Command{"/proc/self/exe", {"heddle", "steps"}, inherited_environment(), "/"};
+  auto command = confined ? sandboxed() : own_command("steps");
+  command.directory = "/";
   auto channel = SocketPair::open();
   auto store = SocketPair::open();
   steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints_.fd()},
@@ -191,8 +194,11 @@ void Place::start_container(const ContainerSpec& container, protocol::Scene scen
 void Place::serve_store(Fd socket) {
   store_socket_ = std::move(socket);
   const SignalsBlocked blocked;
-  store_server_ = std::thread(
-      [this] { blobs::serve_store(*blobs::open_store(spec_.store), store_socket_.get()); });
+  store_server_ = std::thread([this] {
+    blobs::serve_store(
+        *blobs::open_store(spec_.store, line_ == nullptr ? nullptr : line_->artifacts()),
+        store_socket_.get());
+  });
 }
 
 int Place::run_action(protocol::RunContainer action) {
@@ -206,7 +212,9 @@ int Place::run_action(protocol::RunContainer action) {
     }
     // The engine reads the folder with the user's rights.
     Strings allowed = {workspace_.root(), workspace_.path()};
-    for (const auto& [name, folder] : spec_.local_repositories) allowed.push_back(folder);
+    for (const auto& [name, folder] : spec_.local_repositories) {
+      if (!folder.empty()) allowed.push_back(folder);
+    }
     if (std::ranges::none_of(allowed, [&](const auto& folder) {
           return is_within(real_path(file), real_path(folder));
         }))

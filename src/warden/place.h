@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "blobs/store.h"
+#include "supply/line.h"
 #include "warden/job_containers.h"
 
 namespace heddle::warden {
@@ -13,8 +14,9 @@ namespace heddle::warden {
 /// starts `heddle steps`, which then starts every step without the cost of entering again.
 class Place {
  public:
+  /// `line` is null on the coordinator's machine.
   Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
-        Relay& relay, JobLog& log);
+        const supply::Line* line, Relay& relay, JobLog& log);
   Place(const Place&) = delete;
   Place& operator=(const Place&) = delete;
   /// Waits until the sandbox is gone, which takes some milliseconds after `leave`.
@@ -48,6 +50,7 @@ class Place {
   const protocol::JobSpec& spec_;
   const Workspace& workspace_;
   const GpuHold& gpus_;
+  const supply::Line* line_;
   Relay& relay_;
   JobLog& log_;
   JobContainers containers_;

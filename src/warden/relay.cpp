@@ -59,7 +59,7 @@ bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Sc
   // Both sides write, so this one must never wait for the other.
   steps_.wait_only_until([] { return 0; });
   steps_.send(FrameType::job, protocol::serialize(spec));
-  steps_.send(FrameType::job, expr::to_json(protocol::encode(scene)));
+  steps_.send(FrameType::job, protocol::pack(scene));
   started_ = true;
   while (socket_ && !greeted_) {
     host_.wait(prepare_to_wait(), deadline());
@@ -79,7 +79,7 @@ std::optional<protocol::Errand> Relay::next_errand() {
 void Relay::reply(const protocol::Reply& reply) {
   pass_on_interrupts();
   stop_ = exec::Stop::no;
-  steps_.send(FrameType::reply, expr::to_json(protocol::encode(reply)));
+  steps_.send(FrameType::reply, protocol::pack(reply));
 }
 
 protocol::JobFinished Relay::result() const {
@@ -102,7 +102,7 @@ std::vector<int> Relay::prepare_to_wait() {
 
 Instant Relay::deadline() const {
   constexpr double kRetrySeconds = 0.002;
-  const Instant retry = socket_ && steps_.has_unwritten() ? now() + kRetrySeconds : kNever;
+  const Instant retry = socket_ && steps_.unwritten() > 0 ? now() + kRetrySeconds : kNever;
   return std::min({interrupts_.deadline(), socket_ ? give_up_at_ : kNever, retry});
 }
 
@@ -152,8 +152,7 @@ void Relay::take(const protocol::Frame& frame) {
       take_event(protocol::parse_job_event(frame.payload));
       return;
     case FrameType::errand:
-      protocol::decode(expr::parse_json(frame.payload, expr::JsonDialect::lenient),
-                       errand_.emplace());
+      errand_ = protocol::unpack<protocol::Errand>(frame.payload);
       stop_ = exec::Stop::no;
       return;
     case FrameType::cancel:

@@ -4,10 +4,12 @@
 
 #include "base/overloaded.h"
 #include "isolation/no_place.h"
+#include "ledger/jobs.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "warden/checkout.h"
 #include "warden/deliveries.h"
+#include "warden/petitions.h"
 #include "warden/place.h"
 #include "warden/pruning.h"
 #include "worker/stopped.h"
@@ -20,14 +22,22 @@ using protocol::Result;
 /// One job, from its place to its result.
 class Job {
  public:
-  Job(const protocol::JobSpec& spec, const Workspace& workspace, Interrupts& interrupts,
-      GpuHold& gpus, JobLog& log)
+  struct Ties {
+    protocol::Channel& coordinator;
+    const supply::Line* line;
+    Interrupts& interrupts;
+  };
+
+  Job(const protocol::JobSpec& spec, const Workspace& workspace, Ties ties, GpuHold& gpus,
+      JobLog& log)
       : spec_(spec),
+        line_(ties.line),
         gpus_(gpus),
         log_(log),
-        relay_(interrupts, log),
-        deliveries_(spec, workspace, relay_.runner(), log),
-        place_(spec, workspace, gpus, relay_, log) {}
+        relay_(ties.interrupts, log),
+        petitions_(ties.coordinator, ties.interrupts, relay_),
+        deliveries_(spec, workspace, line_, patience(), log),
+        place_(spec, workspace, gpus, line_, relay_, log) {}
 
   void warm_up() {
     try {
@@ -59,6 +69,15 @@ class Job {
   }
 
  private:
+  supply::Line::Patience patience() {
+    constexpr double kPauseSeconds = 0.02;
+    return {relay_.runner(),
+            [this](int fd) {
+              while (!relay_.wait(fd, kNever)) continue;
+            },
+            [this] { relay_.wait(-1, now() + kPauseSeconds); }};
+  }
+
   protocol::Reply perform(const protocol::Errand& errand) {
     using protocol::encode;
     try {
@@ -82,7 +101,8 @@ class Job {
                                     },
                                     [&](const protocol::RunContainer& step) {
                                       return expr::Value(place_.run_action(step));
-                                    }},
+                                    },
+                                    [&](const auto&) { return petitions_.ask(errand); }},
                          errand),
               ""};
     } catch (const worker::Stopped&) {
@@ -95,33 +115,26 @@ class Job {
   StringMap check_out(const protocol::CheckOut& request) {
     const auto draft = deliveries_.new_draft();
     auto outputs = warden::check_out(
-        {spec_, request, draft, deliveries_.private_folder(), relay_.runner(), log_});
+        {spec_, request, draft, deliveries_.private_folder(), patience(), line_, log_});
     if (!request.in_place) outputs["folder"] = place_.inside(deliveries_.deliver(draft));
     return outputs;
   }
 
   const protocol::JobSpec& spec_;
+  const supply::Line* line_;
   GpuHold& gpus_;
   JobLog& log_;
   Relay relay_;
+  Petitions petitions_;
   Deliveries deliveries_;
   Place place_;
 };
 
-protocol::JobSpec receive_job(protocol::Channel& channel) {
-  const auto frame = channel.await();
-  if (!frame || frame->type != protocol::FrameType::job)
-    throw Error("no job arrived; \"heddle worker\" is started by \"heddle run\"");
-  return protocol::parse_job_spec(frame->payload);
-}
-
 }  // namespace
 
-int serve_one_job(int in, int out) {
-  protocol::Channel channel(in, out);
-  channel.send(protocol::FrameType::hello, protocol::build_id());
-  const auto spec = receive_job(channel);
-
+void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supply_socket) {
+  auto entry = ledger::note_job(spec);
+  const supply::Line line(supply_socket, spec);
   Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
   // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
   channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
@@ -135,12 +148,13 @@ int serve_one_job(int in, int out) {
   GpuHold gpus(spec, admission, log);
   std::optional<Job> job;
   const auto make_job = [&]() -> Job& {
-    return job ? *job : job.emplace(spec, workspace.emplace(spec), interrupts, gpus, log);
+    const Job::Ties ties{channel, supply_socket < 0 ? nullptr : &line, interrupts};
+    return job ? *job : job.emplace(spec, workspace.emplace(spec), ties, gpus, log);
   };
   if (Place::can_warm_up(spec)) admission.on_first_wait = [&] { make_job().warm_up(); };
   try {
     const bool admitted = gpus.admit();
-    admission.on_first_wait = nullptr;
+    admission.begin();
     if (admitted) {
       finished = make_job().run();
     } else {
@@ -164,7 +178,14 @@ int serve_one_job(int in, int out) {
   job.reset();
   const bool kept = workspace && workspace->is_kept();
   workspace.reset();
+  if (entry) entry->settle();
   prune_workspaces(spec.slots.work_dir, spec.workspace.size_limit, kept);
+}
+
+int serve_one_job(int socket) {
+  protocol::Channel channel(socket, socket);
+  channel.send(protocol::FrameType::hello, protocol::build_id());
+  run_job(channel, protocol::parse_job_spec(channel.await_job()), -1);
   return 0;
 }
 

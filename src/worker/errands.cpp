@@ -9,7 +9,7 @@ using protocol::FrameType;
 
 expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
                          exec::OutputSink* err) {
-  warden_.send(FrameType::errand, expr::to_json(protocol::encode(errand)));
+  warden_.send(FrameType::errand, protocol::pack(errand));
   auto told = exec::Stop::no;
   while (interrupts_.is_connected()) {
     host_.wait(supervisor_.prepare_to_wait(), supervisor_.deadline());
@@ -23,8 +23,7 @@ expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
         if (sink != nullptr) sink->write(payload);
         continue;
       }
-      protocol::Reply reply;
-      protocol::decode(expr::parse_json(payload, expr::JsonDialect::lenient), reply);
+      const auto reply = protocol::unpack<protocol::Reply>(payload);
       if (reply.error.empty()) return reply.result;
       if (told != exec::Stop::no) throw Stopped();
       throw Error(reply.error);

@@ -11,7 +11,7 @@ GpuWindow::GpuWindow(const protocol::Scene& scene, GpuVariables& variables, Erra
 }
 
 void GpuWindow::bear_the_lease() {
-  if (!variables_.grant.gpus.empty())
+  if (!variables_.grant.tokens.empty())
     mark_ = std::make_unique<lease::Mark>(split(variables_.grant.tokens, ',').back());
 }
 
@@ -42,7 +42,7 @@ void GpuWindow::leave(std::size_t step) {
 }
 
 void GpuWindow::report_usage() {
-  if (mark_) tell(protocol::ReportUsage());
+  if (!variables_.grant.gpus.empty()) tell(protocol::ReportUsage());
 }
 
 void GpuWindow::tell(const protocol::Errand& errand) {

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/sockets.h"
 #include "protocol/codec.h"
+#include "protocol/messages.h"
 #include "worker/step_runner.h"
 #include "workflow/expand.h"
 
@@ -105,16 +106,6 @@ class Job {
   Launcher launcher_;
 };
 
-template <typename Message>
-Message receive(protocol::Channel& warden) {
-  const auto frame = warden.await();
-  if (!frame || frame->type != protocol::FrameType::job)
-    throw Error("no job arrived; \"heddle steps\" is started by \"heddle run\"");
-  Message message;
-  protocol::decode(expr::parse_json(frame->payload, expr::JsonDialect::lenient), message);
-  return message;
-}
-
 }  // namespace
 
 int run_steps(const std::string& socket_path) {
@@ -126,8 +117,8 @@ int run_steps(const std::string& socket_path) {
   protocol::Channel warden(socket.get(), socket.get());
   warden.send(protocol::FrameType::hello, protocol::build_id());
   warden.flush();
-  const auto spec = receive<protocol::JobSpec>(warden);
-  const auto scene = receive<protocol::Scene>(warden);
+  const auto spec = protocol::parse_job_spec(warden.await_job());
+  const auto scene = protocol::unpack<protocol::Scene>(warden.await_job());
   JobLog log(warden);
   for (const auto& secret : spec.masks) log.secrets().add(secret);
   Job job(spec, scene, warden, *store, log);

@@ -138,19 +138,25 @@ runs-on: ubuntu-latest
 container: {image: localhost/busybox, options: --user 1234}
 services: {db: {image: localhost/busybox, command: sleep 999}})yaml",
                       "\n- run: mkdir -m 700 made && touch made/file && echo ready && sleep 999");
-  for (const std::string victims : {"coordinator", "worker", "coordinator worker"}) {
+  for (const std::string victims : {"front", "coordinator", "worker", "front coordinator worker"}) {
     Background running(*this, run_command());
     running.await("] ready");
-    for (const auto& process : all_processes()) {
-      if (process.parent == running.pid() && contains(victims, "worker") &&
-          read_attribute(cat("/proc/", process.pid, "/comm")) == "heddle") {
-        if (contains(victims, "coordinator")) running.signal(SIGSTOP);
-        send_signal(process, SIGKILL);
+    // Each is the child of the one before.
+    std::vector<ProcessInfo> line = {inspect_process(running.pid()).value_or(ProcessInfo())};
+    const auto roles = words("front coordinator worker");
+    while (line.size() < roles.size()) {
+      const auto all = all_processes();
+      const auto child = std::ranges::find(all, line.back().pid, &ProcessInfo::parent);
+      ASSERT_NE(child, all.end());
+      line.push_back(*child);
+    }
+    for (const int signal : {SIGSTOP, SIGKILL}) {
+      for (std::size_t at = 0; at < roles.size(); ++at) {
+        if (contains(victims, roles[at])) send_signal(line.at(at), signal);
       }
     }
-    if (contains(victims, "coordinator")) running.signal(SIGKILL);
     running.finish();
-    if (victims == "coordinator worker") {
+    if (contains(victims, " ")) {
       EXPECT_THAT(heddle("recover").out, HasSubstr("the containers of 1 job"));
     }
     EXPECT_TRUE(eventually([&] {

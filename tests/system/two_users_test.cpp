@@ -137,7 +137,7 @@ sleep 0.03
       if (std::cmp_less(trace().size(), kills * 4)) continue;  // whatever the machine's speed
       const auto number = random() % kRuns;
       const auto family = family_of(std::next(runs.begin(), static_cast<long>(number))->pid());
-      if (family.size() < 2) continue;
+      if (family.size() < 3) continue;
       if (number < 2 && trace().size() > 100) {
         for (const auto& process : family) {
           if (read_attribute(cat("/proc/", process.pid, "/comm")) == "heddle")
@@ -145,7 +145,7 @@ sleep 0.03
         }
       } else if (contains(std::next(runs.begin(), static_cast<long>(number))->log(),
                           "heddle: run")) {
-        send_signal(family[1 + (random() % (family.size() - 1))], SIGKILL);
+        send_signal(family[2 + (random() % (family.size() - 2))], SIGKILL);  // past the coordinator
       }
       ++kills;
     }

@@ -12,6 +12,12 @@ plan::Placement place(const fleet::Hosts& hosts, std::string_view labels) {
   return hosts.place({words(labels, ","), ""});
 }
 
+fleet::Hosts this_machine(StringMap platforms, Strings labels, const gpu::Gpus& gpus = {}) {
+  config::MachineSettings settings;
+  settings.local.labels = std::move(labels);
+  return {settings, std::move(platforms), {gpu::Inventory{gpus}, {}}, 1};
+}
+
 TEST(Placement, OrdinaryLabelsRunHere) {
   for (const char* labels :
        {"ubuntu-latest", "self-hosted,linux", "azure-linux-scale-rocm",
@@ -34,7 +40,7 @@ TEST(Placement, WhatThisMachineLacksHasNoHost) {
 
 TEST(Placement, VendorAndCountMustMatch) {
   const gpu::Gpus gpus = {{"a", "nvidia", "L40S", "sm_89"}, {"b", "nvidia", "L40S", "sm_89"}};
-  const fleet::Hosts two_nvidia{{}, {}, {gpu::Inventory{gpus}, {}}};
+  const auto two_nvidia = this_machine({}, {}, gpus);
   EXPECT_EQ(place(two_nvidia, "linux-2gpu").host, "local");
   EXPECT_THAT(place(two_nvidia, "l40s-4gpu").reason,
               HasSubstr("4 NVIDIA L40S GPUs, and this machine has 2 L40S (sm_89)"));
@@ -43,12 +49,53 @@ TEST(Placement, VendorAndCountMustMatch) {
 }
 
 TEST(Placement, AMappingOrAHostsLabelOverridesTheReading) {
-  EXPECT_EQ(place({{{"h100", "-self-hosted"}}, {}, {}}, "linux,H100").host, "local");
-  EXPECT_EQ(place({{}, {"h100"}, {}}, "linux,H100").host, "local");
-  EXPECT_EQ(place({{}, {"h100"}, {}}, "windows,h100").host, "");
-  EXPECT_EQ(place({{{"self-hosted", "-self-hosted"}}, {}, {}}, "self-hosted,gpu").host, "local");
-  EXPECT_EQ(place({{{"self-hosted", "-self-hosted"}}, {}, {}}, "self-hosted,windows").host, "");
-  EXPECT_EQ(place({{{"ubuntu-latest", "node:20"}}, {}, {}}, "ubuntu-latest").image, "node:20");
+  EXPECT_EQ(place(this_machine({{"h100", "-self-hosted"}}, {}), "linux,H100").host, "local");
+  EXPECT_EQ(place(this_machine({}, {"h100"}), "linux,H100").host, "local");
+  EXPECT_EQ(place(this_machine({}, {"h100"}), "windows,h100").host, "");
+  EXPECT_EQ(place(this_machine({{"self-hosted", "-self-hosted"}}, {}), "self-hosted,gpu").host,
+            "local");
+  EXPECT_EQ(place(this_machine({{"self-hosted", "-self-hosted"}}, {}), "self-hosted,windows").host,
+            "");
+  EXPECT_EQ(place(this_machine({{"ubuntu-latest", "node:20"}}, {}), "ubuntu-latest").image,
+            "node:20");
+}
+
+TEST(Placement, LabelsPickAmongHosts) {
+  workflow::Diagnostics diagnostics;
+  config::MachineSettings settings;
+  settings.read({std::make_shared<workflow::SourceFile>("config.yml", R"(
+providers:
+  cloud: {start: 'true', stop: 'true', labels: [cloud-h100, big]}
+hosts:
+  cluster: {slurm: {gres: "gpu:h100"}, labels: [big, batch]}
+  lab-1: {ssh: a, labels: [self-hosted, lab, gpu-a]}
+  lab-2: {ssh: b, labels: [self-hosted, lab], gpus: [{id: x, model: MI300X}]}
+)"),
+                 diagnostics});
+  ASSERT_EQ(render(diagnostics), "");
+  const fleet::Hosts hosts(settings, {{"mapped", "-self-hosted"}}, {gpu::Inventory(), {}}, 1);
+  for (const auto& [labels, expected] : {std::pair{"ubuntu-latest", "local"},
+                                         {"self-hosted,linux", "lab-1 lab-2"},
+                                         {"self-hosted,gpu-a", "lab-1"},
+                                         {"lab,mapped", "local"},
+                                         {"LAB,h100", "lab-1"},
+                                         {"lab,mi300", "lab-1 lab-2"},
+                                         {"lab,windows", ""},
+                                         {"lab,batch", ""},
+                                         {"big", "cluster cloud"},
+                                         {"cloud-h100", "cloud"},
+                                         {"h100", "lab-1 cluster"},
+                                         {"sm90", "lab-1 cluster"},
+                                         {"a100", "lab-1"},
+                                         {"batch,a100", ""}}) {
+    const plan::Demand demand{words(labels, ","), ""};
+    Strings possible;
+    for (const auto host : hosts.candidates(demand)) {
+      if (auto name = hosts.place_on(host, demand).host; !name.empty()) possible.push_back(name);
+    }
+    EXPECT_EQ(join(possible, " "), expected) << labels;
+    EXPECT_EQ(hosts.place(demand).reason.empty(), !possible.empty()) << labels;
+  }
 }
 
 TEST(RemoteUrl, NamesTheRepositoryAndKeepsNoCredentials) {

@@ -17,7 +17,8 @@ workflow::WorkflowPtr random_workflow(int depth) {
   const Strings conditions = {
       "''",    "''",           "''", "always()", "failure()", "cancelled()", "${{ !cancelled() }}",
       "false", "fromJSON('{')"};
-  std::string text = "on: workflow_call\njobs:\n";
+  std::string text =
+      cat("on: workflow_call\n", pick(0, 3) == 0 ? "concurrency: a\n" : "", "jobs:\n");
   for (int job = 0, jobs = pick(1, depth == 0 ? 7 : 3); job < jobs; ++job) {
     Strings needs;
     for (int earlier = 0; earlier < job; ++earlier) {
@@ -31,6 +32,7 @@ workflow::WorkflowPtr random_workflow(int depth) {
                   "}, max-parallel: ", pick(1, 3),
                   ", fail-fast: ", pick(0, 1) == 0 ? "true" : "false", "}\n");
     }
+    if (pick(0, 3) == 0) text += cat("    concurrency: ", pick_from(Strings{"A", "b", "c"}), '\n');
     if (depth < 2 && pick(0, 4) == 0) {
       text += "    uses: ./.github/workflows/called.yml\n";
     } else {
@@ -47,8 +49,8 @@ workflow::WorkflowPtr random_workflow(int depth) {
   return parsed;
 }
 
-plan::SchedulerOptions options_with(std::size_t slots) {
-  return {{}, {}, slots, {}, [](const plan::Demand& demand) {
+plan::SchedulerOptions options() {
+  return {{}, {}, {}, [](const plan::Demand& demand) {
             return plan::Placement{demand.labels[0] == "here" ? "local" : "", "", 0};
           }};
 }
@@ -56,8 +58,6 @@ plan::SchedulerOptions options_with(std::size_t slots) {
 /// Follows a scheduler's commands, and asserts what must hold after each.
 class Observer {
  public:
-  explicit Observer(std::size_t slots) : slots_(slots) {}
-
   void take(const plan::Commands& commands) {
     for (const auto& command : commands) {
       std::visit(
@@ -72,6 +72,14 @@ class Observer {
                 RC_ASSERT(added.contains(job.job) && !running.contains(job.job));
                 RC_ASSERT(
                     results.emplace(job.job, job.tolerated ? Result::success : job.result).second);
+              },
+              [&](const plan::JoinGroup& request) {
+                RC_ASSERT(gates.insert(request.gate).second);
+                pending.insert(request.gate);
+              },
+              [&](const plan::LeaveGroup& request) {
+                RC_ASSERT(gates.erase(request.gate) == 1U);
+                pending.erase(request.gate);
               }},
           command);
     }
@@ -81,6 +89,8 @@ class Observer {
   std::map<int, Result> results;
   std::set<int> running;
   std::set<int> told_to_stop;
+  std::set<std::size_t> gates;
+  std::set<std::size_t> pending;
   bool cancelled = false;
   bool aborted = false;
 
@@ -115,7 +125,6 @@ class Observer {
       RC_ASSERT(!condition.empty() && !contains(condition, "!cancelled"));
     for (const auto& name : needs_of(job)) check_need(name, condition.empty());
     running.insert(number);
-    RC_ASSERT(running.size() <= slots_);
 
     const auto same_matrix = [&](int other) {
       return added.at(other).written == job.written && !contains(job.id, "/");
@@ -139,18 +148,16 @@ class Observer {
     RC_ASSERT(seen);
   }
 
-  std::size_t slots_;
   std::set<int> started_;
   std::set<std::string> relied_on_;
 };
 
 TEST(Scheduler, EndsAndStartsNoJobTwiceOrBeforeItsNeeds) {
   check_property(1000, [] {
-    const auto slots = static_cast<std::size_t>(pick(1, 4));
-    plan::Scheduler scheduler({{random_workflow(0), expr::Object(), {}, {}}}, options_with(slots));
-    Observer observer(slots);
+    plan::Scheduler scheduler({{random_workflow(0), expr::Object(), {}, {}}}, options());
+    Observer observer;
     observer.take(scheduler.start());
-    while (!observer.running.empty()) {
+    while (!observer.running.empty() || !observer.pending.empty()) {
       RC_ASSERT(!scheduler.finished());
       if (const int chance = pick(0, 29); chance >= 27) {
         observer.cancelled = true;
@@ -158,6 +165,16 @@ TEST(Scheduler, EndsAndStartsNoJobTwiceOrBeforeItsNeeds) {
         observer.take(chance == 29 ? scheduler.abort() : scheduler.cancel());
         if (observer.aborted)
           RC_ASSERT(std::ranges::includes(observer.told_to_stop, observer.running));
+        continue;
+      }
+      if (!observer.gates.empty() && (observer.running.empty() || pick(0, 1) == 0)) {
+        const auto gate = pick_from(std::vector(observer.gates.begin(), observer.gates.end()));
+        const bool was_pending = observer.pending.erase(gate) > 0;
+        if (pick(0, 3) == 0) {
+          observer.take(scheduler.supersede(gate, "a newer one"));
+        } else if (was_pending) {
+          observer.take(scheduler.admit(gate));
+        }
         continue;
       }
       const int job = pick_from(std::vector(observer.running.begin(), observer.running.end()));
@@ -168,7 +185,7 @@ TEST(Scheduler, EndsAndStartsNoJobTwiceOrBeforeItsNeeds) {
                                                  Result::failure, Result::cancelled}),
                            {}));
     }
-    RC_ASSERT(scheduler.finished());
+    RC_ASSERT(scheduler.finished() && observer.gates.empty());
     RC_ASSERT(observer.results.size() == observer.added.size());
   });
 }
@@ -178,30 +195,9 @@ TEST(Scheduler, SkipsALongChainWithoutDeepRecursion) {
   std::string text = "on: push\njobs:\n  j0: {runs-on: here, if: false}\n";
   for (int job = 1; job < kJobs; ++job)
     text += cat("  j", job, ": {runs-on: here, needs: j", job - 1, "}\n");
-  plan::Scheduler scheduler({{parse_valid(text), expr::Object(), {}, {}}}, options_with(1));
+  plan::Scheduler scheduler({{parse_valid(text), expr::Object(), {}, {}}}, options());
   EXPECT_EQ(scheduler.start().size(), 2U * kJobs);
   EXPECT_TRUE(scheduler.finished());
-}
-
-TEST(Scheduler, AJobThatWaitsForGpusMakesRoomForOthersButNotForItsLike) {
-  const auto workflow = parse_valid(R"(on: push
-jobs:
-  gpu: {runs-on: [here, gpu], strategy: {matrix: {leg: [1, 2]}}}
-  cpu: {runs-on: here}
-)");
-  plan::Scheduler scheduler({{workflow, expr::Object{}, expr::Object{}, {}}}, options_with(1));
-  const auto started = [](const plan::Commands& commands) {
-    Strings jobs;
-    for (const auto& command : commands) {
-      if (const auto* start = std::get_if<plan::StartJob>(&command))
-        jobs.push_back(cat(start->job));
-    }
-    return join(jobs);
-  };
-  EXPECT_EQ(started(scheduler.start()), "1");
-  EXPECT_EQ(started(scheduler.park(1, true)), "3");
-  EXPECT_EQ(started(scheduler.finish(3, Result::success, {})), "");
-  EXPECT_EQ(started(scheduler.refuse(1, "quarantined")), "2");
 }
 
 }  // namespace

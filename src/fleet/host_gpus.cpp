@@ -1,4 +1,4 @@
-#include "fleet/local_gpus.h"
+#include "fleet/host_gpus.h"
 
 #include <algorithm>
 
@@ -21,22 +21,22 @@ std::size_t most_at_once(const gpu::Gpus& gpus, std::size_t wanted) {
 
 }  // namespace
 
-const gpu::Inventory& LocalGpus::inventory() const {
+const gpu::Inventory& HostGpus::inventory() const {
   return inventory_ ? *inventory_ : inventory_.emplace(gpu::Inventory::take(declared_));
 }
 
-const lease::Quarantine& LocalGpus::quarantined() const {
+const lease::Quarantine& HostGpus::quarantined() const {
   return quarantined_ ? *quarantined_ : quarantined_.emplace(lease::read_quarantine());
 }
 
-const Strings& LocalGpus::vendors() const {
+const Strings& HostGpus::vendors() const {
   if (vendors_) return *vendors_;
   return vendors_.emplace(inventory_ ? inventory_->vendors() : gpu::present_vendors(declared_));
 }
 
-std::string LocalGpus::describe_lack(const gpu::Wish& wish) const {
+std::string HostGpus::describe_lack(const gpu::Wish& wish) const {
   const auto& found = inventory();
-  auto text = cat(wish.describe(), ", and this machine has ", gpu::describe(found.gpus));
+  auto text = cat(wish.describe(), ", and ", host, " has ", gpu::describe(found.gpus));
   if (fitting(found.gpus, wish).size() >= wish.count)
     text += " (one job's GPUs must be of one architecture, and cannot be several MIG devices)";
   if (!found.hidden.empty())
@@ -46,7 +46,7 @@ std::string LocalGpus::describe_lack(const gpu::Wish& wish) const {
   return text;
 }
 
-LocalGpus::Offer LocalGpus::offer(const gpu::Wish& required, const gpu::Wish& wanted) const {
+HostGpus::Offer HostGpus::offer(const gpu::Wish& required, const gpu::Wish& wanted) const {
   auto pool = chosen;
   if (pool.empty()) {
     pool = fitting(inventory().gpus, required);

@@ -8,13 +8,13 @@
 
 namespace heddle::fleet {
 
-/// This machine's GPUs as a run finds them. The drivers are asked once, and only when a job wants
-/// a GPU.
-class LocalGpus {
+/// A host's GPUs as a run finds them. This machine's drivers are asked once, and only when a job
+/// wants a GPU.
+class HostGpus {
  public:
-  LocalGpus() : LocalGpus(gpu::Inventory(), {}) {}
-  explicit LocalGpus(std::optional<gpu::Gpus> declared) : declared_(std::move(declared)) {}
-  LocalGpus(gpu::Inventory inventory, lease::Quarantine quarantined)
+  HostGpus() : HostGpus(gpu::Inventory(), {}) {}
+  explicit HostGpus(std::optional<gpu::Gpus> declared) : declared_(std::move(declared)) {}
+  HostGpus(gpu::Inventory inventory, lease::Quarantine quarantined)
       : inventory_(std::move(inventory)), quarantined_(std::move(quarantined)) {}
 
   [[nodiscard]] const gpu::Inventory& inventory() const;
@@ -33,6 +33,8 @@ class LocalGpus {
 
   /// From `--gpu`.
   gpu::Gpus chosen;
+  /// For messages.
+  std::string host = "this machine";
 
  private:
   [[nodiscard]] const lease::Quarantine& quarantined() const;

@@ -1,0 +1,67 @@
+// The actions that rent a machine. Their services are replaced by the providers of the settings, so
+// the inputs that reach those services, or that register a runner with GitHub, are not used.
+
+#include "base/error.h"
+#include "builtins/builtin.h"
+#include "protocol/errands.h"
+
+namespace heddle::builtins {
+namespace {
+
+std::string required(const Invocation& step, std::string_view name) {
+  auto value = step.input(name);
+  if (value.empty()) throw Error(cat("the input ", quote(name), " is missing or empty"));
+  return value;
+}
+
+/// False if the step is one that starts.
+bool stop_if_asked(const Invocation& step) {
+  const auto mode = required(step, "mode");
+  if (mode == "start") return false;
+  if (mode != "stop") throw Error(cat("\"mode\" must be start or stop, not ", quote(mode)));
+  step.job.stop_instance(required(step, "label"));
+  return true;
+}
+
+StringMap slab(const Invocation& step) {
+  if (stop_if_asked(step)) return {};
+  const auto instance = step.job.start_instance(
+      {{ascii_lower(required(step, "backend"))}, ascii_lower(required(step, "profile")), {}});
+  return {{"label", instance["label"].string()}};
+}
+
+StringMap ec2(const Invocation& step) {
+  if (stop_if_asked(step)) return {};
+  protocol::StartInstance request{{"ec2", "aws"}, step.input("ec2-instance-type"), {}};
+  for (const auto& name :
+       words("ec2-image-id ec2-instance-type subnet-id security-group-id availability-zones-config "
+             "iam-role-name aws-resource-tags market-type block-device-mappings ec2-volume-size "
+             "ec2-volume-type ec2-device-name metadata-options packages pre-runner-script")) {
+    if (auto value = step.input(name); !value.empty()) request.inputs[name] = std::move(value);
+  }
+  if (auto region = lookup(step.environment, "AWS_REGION"); !region.empty())
+    request.inputs["region"] = std::move(region);
+  const auto instance = step.job.start_instance(request);
+  return {{"label", instance["label"].string()},
+          {"ec2-instance-id", instance["id"].string()},
+          {"region", instance["region"].string()}};
+}
+
+}  // namespace
+
+const Builtin* find_instance_action(std::string_view name) {
+  static constexpr Builtin kSlab = {"mode github-token slab-url job-secret backend profile label",
+                                    slab};
+  static constexpr Builtin kEc2 = {
+      "mode github-token label ec2-instance-id ec2-image-id ec2-instance-type subnet-id "
+      "security-group-id availability-zones-config iam-role-name aws-resource-tags market-type "
+      "block-device-mappings ec2-volume-size ec2-volume-type ec2-device-name metadata-options "
+      "packages pre-runner-script runner-home-dir run-runner-as-service run-runner-as-user use-jit "
+      "runner-group-id runner-debug startup-quiet-period-seconds startup-retry-interval-seconds "
+      "startup-timeout-minutes",
+      ec2};
+  if (name == "zama-ai/slab-github-runner") return &kSlab;
+  return name == "machulav/ec2-github-runner" ? &kEc2 : nullptr;
+}
+
+}  // namespace heddle::builtins

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+namespace heddle::config {
+
+/// Where a secret comes from: a `file`, an `env` variable or the output of a `command`.
+struct SecretSource {
+  std::string kind;
+  std::string argument;
+  /// "file:line:col" of the setting.
+  std::string origin;
+
+  /// Throws `InvalidInput`.
+  [[nodiscard]] std::string resolve() const;
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.kind);
+    field("argument", self.argument);
+    field("origin", self.origin);
+  }
+};
+
+}  // namespace heddle::config

@@ -1,0 +1,70 @@
+#include "config/setting_values.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/units.h"
+
+namespace heddle::config {
+
+std::string setting_path(const std::string& text, const workflow::Reporter& file) {
+  return resolve_typed_path(parent_path(resolve_path(current_directory(), file.source()->name)),
+                            text);
+}
+
+protocol::Mount parse_mount(std::string_view text, std::string_view base) {
+  const bool read_only = text.ends_with(":ro");
+  if (read_only || text.ends_with(":rw")) text.remove_suffix(3);
+  return {base.empty() ? std::string(text) : resolve_typed_path(base, text), read_only};
+}
+
+std::string read_command(const std::string& text, const workflow::Reporter& file) {
+  constexpr std::string_view kShellSyntax = " \t\n;|&$<>";
+  const auto end = text.find_first_of(kShellSyntax);
+  if (auto path = setting_path(text, file);
+      contains(text, "/") && (is_file(path) || end == std::string::npos))
+    return path;
+  // A line does not run in the settings' folder, so its program gets a full path.
+  const auto program = text.substr(0, end);
+  const auto path = setting_path(program, file);
+  return contains(program, "/") && is_file(path) ? shell_quote(path) + text.substr(end) : text;
+}
+
+std::string fault_of_command(const std::string& command, std::string_view what) {
+  const auto program =
+      is_file(command) ? command : command.substr(0, command.find_first_of(" \n;"));
+  if (program.starts_with('/') && (!is_file(program) || ::access(program.c_str(), X_OK) != 0)) {
+    return cat(what, ' ', quote(program), " is no program; ",
+               exists(program) ? "make it executable with chmod +x" : "correct its path");
+  }
+  if (is_identifier(program) &&
+      !among(program, "case cd command eval exec exit export for if set trap until while") &&
+      find_program(program, get_variable("PATH")).empty())
+    return cat(what, "'s program ", quote(program), " is not on PATH; give its full path");
+  return {};
+}
+
+std::optional<double> read_seconds(const workflow::Node& parent, std::string_view key,
+                                   const workflow::Reporter& file) {
+  constexpr double kYear = 365 * 86'400;
+  const auto& given = parent[key];
+  const auto seconds = parse_duration(given.text());
+  if (seconds && *seconds > 0 && *seconds <= kYear) return seconds;
+  if (!given.text().empty()) {
+    file.error(given.position, "schema",
+               cat(quote(key), " must be a length of time, not ", quote(given.text())),
+               "write a number and a unit, as in 90s, 15m or 12h");
+  }
+  return std::nullopt;
+}
+
+SecretSource read_secret(const workflow::Node& source, workflow::Position position,
+                         const workflow::Reporter& file) {
+  if (source.entries.empty()) return {};
+  const auto& [kind, where, argument] = source.entries[0];
+  return {kind, kind == "file" ? setting_path(argument.text(), file) : argument.text(),
+          locate(file.source()->name, position)};
+}
+
+}  // namespace heddle::config

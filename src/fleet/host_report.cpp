@@ -1,0 +1,23 @@
+#include "fleet/host_report.h"
+
+#include "base/error.h"
+#include "lease/slot.h"
+
+namespace heddle::fleet {
+
+void HostReport::refresh() {
+  quarantined.clear();
+  for (auto& [id, verdict] : lease::read_quarantine()) quarantined.push_back(std::move(verdict));
+  leased.clear();
+  try {
+    const lease::LockFolder folder;
+    for (const auto& gpu : inventory.gpus) {
+      if (folder.holders(lease::lock_name(folder, gpu)) > 0) leased.push_back(gpu.id);
+    }
+    jobs = folder.holders(lease::Slot(folder, {}).name());
+  } catch (const Error&) {
+    jobs = 0;  // a job that needs the folder says what is wrong with it
+  }
+}
+
+}  // namespace heddle::fleet

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "protocol/hosts.h"
+#include "protocol/job_spec.h"
+
+namespace heddle::fleet {
+
+/// This machine as a place for jobs: its settings, and heddle's folders on it.
+struct Site {
+  protocol::HostProfile profile;
+  std::string cache;
+  std::string state;
+
+  [[nodiscard]] static Site for_own_runs(protocol::HostProfile profile);
+  /// For the runs of another machine, with the settings that it has for this one. Throws `Error`.
+  [[nodiscard]] static Site for_guests(const protocol::HostProfile& given);
+
+  [[nodiscard]] std::string work_directory() const;
+  /// `concurrent_jobs` is the flag, or 0. It can raise the default number of slots, but not one
+  /// that the machine's owner has set.
+  [[nodiscard]] protocol::SlotRule slot_rule(std::size_t concurrent_jobs) const;
+  /// What the run asks for, completed from the settings.
+  [[nodiscard]] protocol::Isolation isolation(protocol::Isolation asked) const;
+  /// Adds to a job all that depends on its host. Returns what the user should know. Throws `Error`.
+  [[nodiscard]] Strings settle(protocol::JobSpec& spec) const;
+};
+
+/// What a clean-up has done, and what it has to leave, as sentences for the user.
+struct Cleanup {
+  static constexpr std::string_view kType = "cleanup";
+  Strings done;
+  Strings left;
+
+  void add(const Cleanup& more);
+
+  static void fields(auto& self, auto&& field) {
+    field("done", self.done);
+    field("left", self.left);
+  }
+};
+
+/// Removes the processes and containers of jobs whose workers have died, by the records in a site's
+/// `state`. With `wait`, it also waits for workers that are winding up a dead run's job.
+[[nodiscard]] Cleanup clear_dead_jobs(const std::string& state, bool wait);
+
+/// A guest's state on this machine, under a folder that others may share.
+[[nodiscard]] std::string guest_state(const std::string& folder);
+
+}  // namespace heddle::fleet

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "config/provider_settings.h"
+#include "ledger/ledger.h"
+#include "protocol/hosts.h"
+
+namespace heddle::instances {
+
+/// What a provider's `start` has printed.
+struct Address {
+  /// Either this has a destination, or `host` names a host of the settings.
+  protocol::Access access;
+  std::string host;
+  std::string id;
+  std::string region;
+
+  /// Throws `Error`.
+  [[nodiscard]] static Address parse(std::string_view output);
+
+  static void fields(auto& self, auto&& field) {
+    field("access", self.access);
+    field("host", self.host);
+    field("id", self.id);
+    field("region", self.region);
+  }
+};
+
+/// One rented machine. This is on the ledger from before `start` until `stop` has succeeded.
+struct Instance {
+  static constexpr std::string_view kKind = "instance";
+  /// Also its label.
+  std::string name;
+  config::Provider provider;
+  std::string profile;
+  StringMap inputs;
+  /// For people: the job that asked for it.
+  std::string holder;
+  /// The same for all that a run's steps have started; empty for one that is a job's own.
+  std::string run;
+  /// Marks the processes of `start`.
+  std::string token;
+
+  /// "heddle-3fa9c1d2e4b5 (hyperstack, single-h100)".
+  [[nodiscard]] std::string describe() const;
+
+  /// Calls `start`, and notes in `entry` that it has finished. It is ended at the deadline or when
+  /// one of `interrupts` is readable. Throws `Error`.
+  [[nodiscard]] Address start(const ledger::Entry& entry, Instant deadline,
+                              const std::vector<int>& interrupts) const;
+  /// Calls `stop` up to `tries` times, and settles `entry` when it succeeds. Otherwise returns why
+  /// it has not. `on_failure` hears of each failure but the last.
+  [[nodiscard]] std::string stop(ledger::Entry& entry, int tries,
+                                 const std::function<void(const std::string&)>& on_failure) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("provider", self.provider);
+    field("profile", self.profile);
+    field("inputs", self.inputs);
+    field("holder", self.holder);
+    field("run", self.run);
+    field("token", self.token);
+  }
+};
+
+}  // namespace heddle::instances

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "fleet/checkup.h"
+#include "gpu/wish.h"
+#include "protocol/hosts.h"
+
+namespace heddle::remote {
+
+/// One job's place in a Slurm cluster. It goes by a name that is unique, and so can be found and
+/// removed whether or not its number was ever learnt.
+struct Allocation {
+  static constexpr std::string_view kKind = "allocation";
+  protocol::Access access;
+  std::string name;
+  /// Those that chose the cluster.
+  StringMap variables;
+
+  struct Request {
+    /// `srun` and its options.
+    Strings launcher;
+    /// Empty for none.
+    std::string gres;
+    /// For the user.
+    std::string remark;
+  };
+
+  struct Status {
+    /// Empty if Slurm does not know the job, or does not answer.
+    std::string id;
+    /// Slurm's words: "PENDING", "Resources".
+    std::string state;
+    std::string reason;
+  };
+
+  enum class End : std::uint8_t {
+    none,
+    preempted,
+    node_failed,
+    time_limit,
+    out_of_memory,
+    cancelled
+  };
+
+  [[nodiscard]] static Allocation make(protocol::Access access, std::string_view job_id,
+                                       std::string_view token);
+
+  /// For a job that may take `seconds`.
+  [[nodiscard]] Request request(const gpu::Wish& gpus, double seconds,
+                                const std::string& holder) const;
+  [[nodiscard]] Status status() const;
+  /// Whether Slurm has ended the job or is about to, and why. `complaints` are those of `srun`.
+  [[nodiscard]] End end(std::string_view complaints) const;
+  /// Returns once it has left the queue. Throws `Error`.
+  void remove() const;
+
+  static void fields(auto& self, auto&& field) {
+    field("access", self.access);
+    field("name", self.name);
+    field("variables", self.variables);
+  }
+};
+
+/// What `heddle doctor` can tell of a cluster without asking it for a node.
+[[nodiscard]] fleet::Findings check_cluster(const protocol::Access& access);
+
+}  // namespace heddle::remote

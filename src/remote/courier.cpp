@@ -1,0 +1,299 @@
+#include "remote/courier.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/digest.h"
+#include "base/process_tree.h"
+#include "base/sockets.h"
+#include "blobs/message.h"
+#include "ledger/ledger.h"
+#include "protocol/codec.h"
+#include "protocol/errands.h"
+#include "protocol/messages.h"
+#include "remote/screen.h"
+#include "remote/slurm_job.h"
+#include "remote/tunnel.h"
+#include "remote/visit.h"
+
+namespace heddle::remote {
+namespace {
+
+using protocol::Frame;
+using protocol::FrameType;
+
+/// How long a host gets beyond the job's own time for cleaning up, after a cancel and an abort.
+constexpr double kCancelSeconds = 60;
+constexpr double kAbortSeconds = 8;
+
+/// The processes that answer a job's requests.
+class Suppliers {
+ public:
+  explicit Suppliers(const supply::Grant& grant) : grant_(grant) {}
+  Suppliers(const Suppliers&) = delete;
+  Suppliers& operator=(const Suppliers&) = delete;
+  ~Suppliers() { end(); }
+
+  Fd start() {
+    std::erase_if(pids_, [](pid_t pid) { return ::waitpid(pid, nullptr, WNOHANG) != 0; });
+    if (pids_.size() >= kMost) throw Error("it asked for too many things at once");
+    auto [ours, theirs] = SocketPair::open();
+    pids_.push_back(spawn(own_command("supplier"), {theirs.get()}, Grouping::own_group));
+    static_cast<void>(blobs::send_message(ours.get(), {protocol::encode(grant_)}));
+    return std::move(ours);
+  }
+
+  // Until a process is reaped, its pid names its group alone.
+  void end() {
+    for (const pid_t pid : std::exchange(pids_, {})) {
+      ::kill(-pid, SIGTERM);
+      ::waitpid(pid, nullptr, 0);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMost = 32;
+
+  const supply::Grant& grant_;
+  std::vector<pid_t> pids_;
+};
+
+class Courier {
+ public:
+  Courier(protocol::Channel& coordinator, Assignment task)
+      : near_(coordinator), task_(std::move(task)), suppliers_(task_.grant) {
+    if (task_.mission.purpose == kRunJob) spec_ = protocol::parse_job_spec(near_.await_job());
+  }
+
+  void run() {
+    try {
+      Connection connection(task_.access, task_.mission.profile.work_dir, prepare(), token_);
+      try {
+        if (connect(connection)) carry(connection);
+      } catch (const Error& error) {
+        trouble_ = error.what();
+      }
+      suppliers_.end();
+      wind_up(connection);
+    } catch (const Error& error) {
+      if (entry_) entry_->settle();
+      tell(Lost{cat(host(), ": ", error.what())});
+    }
+    near_.wait_only_until(nullptr);
+    near_.flush();
+  }
+
+ private:
+  [[nodiscard]] std::string host() const { return printable(task_.access.name); }
+
+  void tell(const Note& note) {
+    near_.send(FrameType::note, protocol::pack(note));
+    near_.flush();
+  }
+
+  void enter_in_ledger(std::string_view kind, expr::Value details) {
+    entry_.emplace(ledger_folder(),
+                   ledger::Record{ledger::kFormat, std::string(kind), std::move(details),
+                                  task_.owner, 0, token_},
+                   true);
+  }
+
+  /// Returns what starts the shell on the host.
+  Strings prepare() {
+    if (!spec_ || !task_.access.slurm) return {};
+    const auto& allocation =
+        slurm_.emplace(Allocation::make(task_.access, task_.job_id, token_), near_).allocation();
+    auto request = allocation.request(
+        task_.gpus, spec_->program.timeout_seconds + spec_->program.cleanup_seconds, spec_->holder);
+    if (!request.remark.empty()) tell(Remark{request.remark});
+    task_.mission.gres = request.gres;
+    enter_in_ledger(Allocation::kKind, protocol::encode(allocation));
+    return std::move(request.launcher);
+  }
+
+  /// False if the coordinator no longer wants it.
+  bool connect(Connection& connection) {
+    const std::vector<int> interrupts = {near_.input(), signals_.fd()};
+    while (!near_.next() && std::ranges::none_of(interrupts, is_readable)) {
+      if (connection.advance(interrupts, slurm_ ? slurm_->follow_queue(connection) : kNever))
+        return true;
+    }
+    cancelled_ = true;
+    return false;
+  }
+
+  void carry(Connection& connection) {
+    auto& far = connection.channel();
+    far.accept_at_most(kLargestFrame);
+    Tunnel tunnel(far, near_, task_.access.timeout,
+                  {[&](const Frame& frame) { from_host(frame, far, tunnel); },
+                   [&](const Frame& frame) { pass_on(frame.type, frame.payload, far); },
+                   [&] {
+                     return spec_ ? suppliers_.start()
+                                  : throw Error("it asked for files out of turn");
+                   }});
+    hand_over(far);
+    while (!result_ && tunnel.far_is_open() && (spec_ || !cancelled_)) {
+      const Instant before = now();
+      const bool congested = tunnel.is_congested();
+      const auto deadline = std::min(give_up_at_, screen_ ? screen_->deadline() : kNever);
+      tunnel.pump({signals_.fd(), connection.complaints_fd()}, congested ? kNever : deadline);
+      connection.read_complaints();
+      if ((signals_.take() != 0 || !tunnel.near_is_open()) && !cancelled_)
+        pass_on(FrameType::cancel, "", far);
+      if (congested && screen_) screen_->allow(now() - before);
+      if (!congested && !result_ && now() >= deadline) throw Error("the job did not end in time");
+      if (tunnel.is_silent()) bear_silence(tunnel);
+    }
+  }
+
+  void hand_over(protocol::Channel& far) {
+    if (slurm_) slurm_->leave_queue();
+    if (spec_ && !slurm_ && !task_.is_rented)
+      enter_in_ledger(Visit::kKind, protocol::encode(Visit{task_.access, task_.mission.profile}));
+    far.send(FrameType::job, protocol::pack(task_.mission));
+    if (!spec_) return;
+    far.send(FrameType::job, protocol::serialize(*spec_));
+    screen_.emplace(spec_->program);
+    tell(Connected());
+  }
+
+  void bear_silence(Tunnel& tunnel) {
+    if (!slurm_ || !screen_ || slurm_->allocation().status().state != "SUSPENDED") {
+      silent_ = true;
+      throw Error(cat("the worker has been silent for ", format_duration(task_.access.timeout)));
+    }
+    tunnel.excuse_silence();
+    screen_->allow(task_.access.timeout);
+  }
+
+  void pass_on(FrameType type, std::string_view payload, protocol::Channel& far) {
+    far.send(type, payload);
+    if (type != FrameType::cancel && type != FrameType::abort) return;
+    cancelled_ = true;
+    const double cleanup = spec_ ? spec_->program.cleanup_seconds + kCancelSeconds : 0;
+    give_up_at_ =
+        std::min(give_up_at_, now() + (type == FrameType::abort ? kAbortSeconds : cleanup));
+  }
+
+  void from_host(const Frame& frame, protocol::Channel& far, const Tunnel& tunnel) {
+    if (frame.type == FrameType::note) {
+      take_note(protocol::unpack<Note>(frame.payload));
+    } else if (!screen_ || result_) {
+      throw Error("it sent a message out of turn");
+    } else if (frame.type == FrameType::log) {
+      screen_->count_log(frame.payload.size());
+      near_.send(frame.type, frame.payload);
+    } else if (frame.type == FrameType::event) {
+      const auto event = screen_->check(frame.payload);
+      if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
+        result_ = *result;
+      } else {
+        near_.send(frame.type, frame.payload);
+      }
+    } else if (frame.type == FrameType::errand && !tunnel.near_is_open()) {
+      far.send(FrameType::reply, protocol::pack(protocol::Reply{{}, "the run has died"}));
+    } else if ((frame.type == FrameType::errand || frame.type == FrameType::recall) &&
+               ++errands_ < kMostErrands) {
+      near_.send(frame.type, frame.payload);
+    } else {
+      throw Error("it sent a message out of turn");
+    }
+  }
+
+  void take_note(const Note& note) {
+    const auto* report = std::get_if<fleet::HostReport>(&note);
+    const auto* remark = std::get_if<Remark>(&note);
+    if (remark != nullptr && !spec_) throw Error(printable(remark->text));
+    if (remark != nullptr && ++remarks_ < kMostRemarks) {
+      tell(Remark{cat(host(), ": ", printable(remark->text.substr(0, 1000)))});
+    } else if (report != nullptr && !spec_ && report->inventory.gpus.size() <= 1024) {
+      tell(note);
+    } else {
+      throw Error("it sent a message out of turn");
+    }
+  }
+
+  /// Slurm ends a job with signals, which to its worker look like a failed step or a cancel.
+  [[nodiscard]] std::optional<Lost> loss(Connection& connection) const {
+    if (result_ && trouble_.empty() &&
+        (!slurm_ || cancelled_ || result_->result == protocol::Result::success))
+      return std::nullopt;
+    if (!result_ && trouble_.empty()) connection.close(2);
+    if (slurm_ && !cancelled_) {
+      if (auto lost = slurm_->explain_end(connection.all_complaints())) return lost;
+    }
+    if (result_ && trouble_.empty()) return std::nullopt;
+    const auto said = connection.complaint();
+    const auto why = trouble_.empty()
+                         ? cat("the connection was lost", said.empty() ? "" : ": ", said)
+                         : trouble_;
+    // Slurm takes minutes to notice that a node has died.
+    const bool node_may_have_failed = slurm_ && silent_;
+    return Lost{cat(host(), ": ", why, node_may_have_failed ? "; its node may have failed" : ""),
+                screen_.has_value(), node_may_have_failed};
+  }
+
+  void wind_up(Connection& connection) {
+    if (slurm_) slurm_->leave_queue();
+    const bool withdrawn = cancelled_ && !screen_;
+    auto lost = withdrawn ? std::nullopt : loss(connection);
+    if (spec_ && !lost)
+      near_.send(FrameType::event, protocol::serialize(result_.value_or(
+                                       protocol::JobFinished{protocol::Result::cancelled})));
+    near_.flush();
+    const bool in_order = connection.close(lost || withdrawn ? 0 : task_.access.timeout) && !lost;
+    settle(in_order);
+    if (!lost) return;
+    lost->retry = lost->retry && task_.may_retry && !cancelled_;
+    if (lost->retry) supply::withdraw_artifacts(task_.grant);
+    tell(*lost);
+  }
+
+  /// A visit that ended badly stays on the ledger: the host may be out of reach for now.
+  void settle(bool in_order) {
+    if (!entry_) return;
+    try {
+      if (slurm_) slurm_->allocation().remove();
+      if (slurm_ || in_order) entry_->settle();
+    } catch (const Error& error) {
+      tell(Remark{cat(host(), ": cannot remove the job from Slurm's queue: ", error.what(),
+                      "; run \"heddle recover\"")});
+    }
+    entry_.reset();
+  }
+
+  static constexpr int kMostErrands = 1000;
+  static constexpr int kMostRemarks = 100;
+
+  protocol::Channel& near_;
+  Assignment task_;
+  std::optional<protocol::JobSpec> spec_;
+  std::string token_ = random_token();
+  SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
+  Suppliers suppliers_;
+  std::optional<SlurmJob> slurm_;
+  std::optional<ledger::Entry> entry_;
+  /// From when the job is handed over.
+  std::optional<Screen> screen_;
+  std::optional<protocol::JobFinished> result_;
+  std::string trouble_;
+  Instant give_up_at_ = kNever;
+  int errands_ = 0;
+  int remarks_ = 0;
+  bool cancelled_ = false;
+  bool silent_ = false;
+};
+
+}  // namespace
+
+int serve_as_courier(int socket) {
+  protocol::Channel coordinator(socket, socket);
+  coordinator.send(FrameType::hello, protocol::build_id());
+  Courier(coordinator, protocol::unpack<Assignment>(coordinator.await_job())).run();
+  return 0;
+}
+
+}  // namespace heddle::remote

@@ -1,0 +1,48 @@
+#include "remote/visit.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/sockets.h"
+#include "protocol/codec.h"
+#include "remote/connection.h"
+#include "remote/tunnel.h"
+
+namespace heddle::remote {
+
+std::string ledger_folder() {
+  return state_directory() + "/ledger";
+}
+
+std::optional<Note> Visit::ask(std::string_view purpose, const std::vector<int>& interrupts) const {
+  constexpr double kMostSeconds = 10 * 60;
+  const auto is_interrupted = [&] { return std::ranges::any_of(interrupts, is_readable); };
+  Connection connection(access, profile.work_dir, {}, random_token());
+  while (!connection.advance(interrupts, kNever)) {
+    if (is_interrupted()) return std::nullopt;
+  }
+  auto& far = connection.channel();
+  far.accept_at_most(kLargestFrame);
+  const auto unused = SocketPair::open();
+  protocol::Channel near(unused.ours.get(), unused.ours.get());
+  std::optional<Note> note;
+  Tunnel tunnel(far, near, access.timeout, {[&](const protocol::Frame& frame) {
+                  if (frame.type == protocol::FrameType::note)
+                    note = protocol::unpack<Note>(frame.payload);
+                }});
+  far.send(protocol::FrameType::job,
+           protocol::pack(Mission{std::string(purpose), profile, access.timeout}));
+  for (const Instant deadline = now() + kMostSeconds; !note; connection.read_complaints()) {
+    if (is_interrupted()) return std::nullopt;
+    if (!tunnel.far_is_open()) throw Error("the connection was lost: " + connection.complaint());
+    if (tunnel.is_silent() || now() >= deadline) throw Error("it has stopped answering");
+    auto watched = interrupts;
+    watched.push_back(connection.complaints_fd());
+    tunnel.pump(watched, deadline);
+  }
+  connection.close(access.timeout);
+  if (const auto* remark = std::get_if<Remark>(&*note)) throw Error(printable(remark->text));
+  return note;
+}
+
+}  // namespace heddle::remote

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "remote/messages.h"
+
+namespace heddle::remote {
+
+/// The ledger of what this user's runs have going on beyond this machine.
+[[nodiscard]] std::string ledger_folder();
+
+/// On that ledger while a job runs on an SSH host, which is cleaned up if the job's end is not
+/// seen.
+struct Visit {
+  static constexpr std::string_view kKind = "visit";
+  protocol::Access access;
+  protocol::HostProfile profile;
+
+  /// Has a guest there do something that takes no job, and waits for its one note. Nothing if one
+  /// of `interrupts` becomes readable. Throws `Error`.
+  [[nodiscard]] std::optional<Note> ask(std::string_view purpose,
+                                        const std::vector<int>& interrupts = {}) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("access", self.access);
+    field("profile", self.profile);
+  }
+};
+
+/// The most that one frame from another host may hold.
+constexpr std::size_t kLargestFrame = std::size_t{8} << 20U;
+
+}  // namespace heddle::remote

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "protocol/channel.h"
+
+namespace heddle::run {
+
+/// The processes that work for a coordinator. Each is this same program, with a socket, and in a
+/// session of its own so that the terminal's Ctrl-C does not reach it.
+class Crew {
+ public:
+  using Id = std::size_t;
+
+  struct Listener {
+    /// Gets each frame after the hello. If it throws `Error`, the process is killed.
+    std::function<void(const protocol::Frame&)> hear;
+    /// The last call. `how` is its exit code, or why it was killed.
+    std::function<void(const std::string& how)> ended;
+  };
+
+  Crew();
+
+  /// Starts `heddle ROLE`, and sends it `orders` as `job` frames. Throws `Error`.
+  Id hire(const std::string& role, const StringMap& environment, const Strings& orders,
+          Listener listener);
+  /// What the next `hire` will return.
+  [[nodiscard]] Id next_id() const { return hired_ + 1; }
+  /// These do nothing to one that has ended. `dismiss` ends its input.
+  void tell(Id id, protocol::FrameType type, std::string_view payload = {});
+  void dismiss(Id id);
+  void kill(Id id);
+
+  [[nodiscard]] bool empty() const { return members_.empty(); }
+  /// Waits until one has something to say, one of `others` is readable or the deadline comes, and
+  /// calls the listeners.
+  void wait(const std::vector<int>& others, Instant deadline);
+  /// Ends the processes that this one has adopted from one that died.
+  void end_orphans() const;
+
+ private:
+  struct Member {
+    Id id = 0;
+    pid_t pid = 0;
+    Fd socket;
+    protocol::Channel channel;
+    Listener listener;
+    bool greeted = false;
+    /// Why it was killed.
+    std::string fault;
+    /// Once it has been reaped, after which its pid may be another's.
+    std::optional<int> exit_code;
+  };
+
+  [[nodiscard]] Member* find(Id id);
+  void reap();
+  /// False once it has ended.
+  bool read_from(Member& member);
+
+  SignalQueue exits_;
+  std::list<Member> members_;
+  Id hired_ = 0;
+};
+
+}  // namespace heddle::run

@@ -1,0 +1,73 @@
+#include "run/front.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process_tree.h"
+#include "isolation/engine.h"
+#include "ledger/ledger.h"
+#include "report/terminal.h"
+#include "run/cancel_signals.h"
+#include "run/exit_code.h"
+#include "run/recover.h"
+
+namespace heddle::run {
+namespace {
+
+/// The dead coordinator's workers, couriers and keepers wind up by themselves. They are waited for,
+/// unless a signal says not to.
+void clean_up_after_coordinator(const SignalQueue& signals,
+                                const std::vector<ProcessInfo>& inherited) {
+  const auto is_adopted = [&](const ProcessInfo& child) {
+    return child.session != ::getsid(0) && !isolation::is_engine_daemon(child.pid) &&
+           std::ranges::find(inherited, child.pid, &ProcessInfo::pid) == inherited.end();
+  };
+  const auto program = real_path("/proc/self/exe");
+  for (bool waits = true; waits && signals.take() == 0; wait_for_input({signals.fd()}, 10)) {
+    waits = false;
+    for (const auto& child : own_children()) {
+      if (!is_adopted(child)) continue;
+      if (child.zombie) ::waitpid(child.pid, nullptr, WNOHANG);
+      waits |= !child.zombie && real_path(cat("/proc/", child.pid, "/exe")) == program;
+    }
+  }
+  end_descendants(kGraceSeconds, is_adopted);
+  report::print_error(describe(recover_everything(false)));
+}
+
+}  // namespace
+
+int run_behind_front(const std::function<int(Front)>& coordinate) {
+  // Children that this process had before it became heddle, such as the `tee` of `> >(tee)`.
+  const auto inherited = own_children();
+  const SignalQueue signals(cancelling_signals());
+  const SignalQueue exits({SIGCHLD});
+  const auto self = ledger::this_process();
+  auto [reader, writer] = Pipe::open();
+  become_subreaper();
+  const pid_t child = ::fork();
+  if (child < 0) throw_errno("cannot start the run");
+  if (child == 0) {
+    writer.close();
+    return coordinate({self, std::move(reader)});
+  }
+  reader.close();
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    wait_for_input({signals.fd(), exits.fd()}, -1);
+    static_cast<void>(exits.take());
+    while (const int signal = signals.take())
+      static_cast<void>(write_all(writer.get(), std::string(1, static_cast<char>(signal))));
+  }
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  report::print_error(cat("heddle: the run's coordinator was ended by signal ", WTERMSIG(status),
+                          "; cleaning up\n"));
+  clean_up_after_coordinator(signals, inherited);
+  return kExitFailure;
+}
+
+}  // namespace heddle::run

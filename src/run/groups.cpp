@@ -1,0 +1,121 @@
+#include "run/groups.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+
+namespace heddle::run {
+namespace {
+
+constexpr double kInterval = 0.1;
+/// GitHub's limit for `queue: max`.
+constexpr std::size_t kMostPending = 100;
+constexpr std::size_t kDigits = 12;
+
+/// A record's name is this, and its number. Groups ignore case.
+std::string prefix_of(const plan::JoinGroup& request) {
+  return to_hex(sha256(ascii_lower(request.rule.group))).substr(0, 16) + '-';
+}
+
+}  // namespace
+
+void Groups::join(const plan::JoinGroup& request) {
+  auto& member = members_[request.gate] = {request};
+  look_at_ = 0;
+  try {
+    line_up(member);
+  } catch (const Error& error) {
+    recorder_.record(request.job,
+                     store::Notice{cat("the concurrency group ", quote(request.rule.group),
+                                       " is not kept to: ", printable(error.what()))});
+  }
+}
+
+void Groups::line_up(Member& member) {
+  const auto& [gate, job, what, rule] = member.request;
+  const auto prefix = prefix_of(member.request);
+  make_directories(folder_, kPrivateFolder);
+  const Fd lock = lock_file(folder_ + "/.lock");
+  auto earlier = ledger::list(folder_);
+  std::erase_if(earlier, [&](const ledger::Record& record) {
+    if (!record.held) remove_tree(cat(folder_, '/', record.name));
+    return !record.held || !record.name.starts_with(prefix);
+  });
+  if (rule.keeps_pending && earlier.size() > kMostPending) {
+    member.superseded_by = cat("the ", kMostPending, " that are pending");
+    return;
+  }
+  const auto who = cat("run ", recorder_.view().started.run, ", ", what);
+  const auto number = cat(
+      earlier.empty() ? 1
+                      : parse_unsigned(earlier.back().name.substr(prefix.size())).value_or(0) + 1);
+  member.entry.emplace(
+      folder_,
+      ledger::Record{
+          ledger::kFormat,
+          "group",
+          who,
+          {},
+          0,
+          cat(prefix, std::string(kDigits - std::min(number.size(), kDigits), '0'), number)},
+      false);
+  for (std::size_t at = rule.cancel_in_progress ? 0 : 1; !rule.keeps_pending && at < earlier.size();
+       ++at)
+    ledger::add_note(folder_, earlier[at].name, who);
+}
+
+void Groups::leave(std::size_t gate) {
+  auto member = members_.extract(gate);
+  if (member && member.mapped().entry) member.mapped().entry->settle();
+  look_at_ = 0;
+}
+
+std::optional<Groups::Turn> Groups::next() {
+  if (now() < deadline()) return std::nullopt;
+  const auto records = ledger::list(folder_);
+  for (auto& [gate, member] : members_) {
+    if (auto turn = member.cancelled ? std::nullopt : examine(member, records)) return turn;
+  }
+  look_at_ = now() + kInterval;
+  return std::nullopt;
+}
+
+std::optional<Groups::Turn> Groups::examine(Member& member,
+                                            const std::vector<ledger::Record>& records) {
+  const auto& [gate, job, what, rule] = member.request;
+  const auto name = member.entry ? file_name(member.entry->path()) : "";
+  const auto own = std::ranges::lower_bound(records, name, {}, &ledger::Record::name);
+  if (own != records.end() && own->name == name && !own->notes.empty())
+    member.superseded_by = own->notes[0];
+  if (!member.superseded_by.empty()) {
+    const store::Superseded end{what, rule.group, member.superseded_by};
+    member.cancelled = true;
+    recorder_.record(job, end);
+    return Turn{gate, report::describe(end)};
+  }
+  if (member.admitted) return std::nullopt;
+  const auto first =
+      std::find_if(records.begin(), own,
+                   [&, prefix = name.substr(0, name.size() - kDigits)](const auto& record) {
+                     return record.held && record.name.starts_with(prefix);
+                   });
+  if (first == own) {
+    member.admitted = true;
+    if (job != 0 && member.waiting_since != kNever)
+      recorder_.record(job, protocol::JobWaited{now() - member.waiting_since});
+    return Turn{gate};
+  }
+  if (member.waiting_since != kNever) return std::nullopt;
+  member.waiting_since = now();
+  const auto reason = cat("pending in the concurrency group ", quote(rule.group), ", behind ",
+                          first->details.string());
+  recorder_.record(job, job == 0 ? store::Fact(store::Notice{printable(cat(what, " is ", reason))})
+                                 : protocol::JobWaiting{reason});
+  return std::nullopt;
+}
+
+}  // namespace heddle::run

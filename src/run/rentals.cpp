@@ -1,0 +1,193 @@
+#include "run/rentals.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "protocol/codec.h"
+
+namespace heddle::run {
+namespace {
+
+constexpr int kMostKeepersLost = 3;
+
+const config::Provider& find_provider(const config::MachineSettings& settings,
+                                      const Strings& names) {
+  Strings known;
+  for (const auto& provider : settings.providers) known.push_back(provider.name);
+  for (const auto& name : names) {
+    for (const auto& provider : settings.providers) {
+      if (equals_ignoring_case(provider.name, name)) return provider;
+    }
+  }
+  const auto name = names.empty() ? "" : names[0].substr(0, 64);
+  throw Error(cat("no provider can start this instance: set providers.", printable(name),
+                  ", with \"start\" and \"stop\", in config.yml", known.empty() ? "" : "; ",
+                  suggest(name, known, "it has")));
+}
+
+/// These become variables of the provider's commands.
+void check_for_environment(const protocol::StartInstance& request) {
+  constexpr std::size_t kLongest = 100'000;
+  auto text = request.profile;
+  for (const auto& [name, value] : request.inputs) {
+    if (!is_identifier(name)) throw Error(cat(quote(name), " is no input"));
+    text += name + value;
+  }
+  if (text.size() > kLongest || text.find('\0') != std::string::npos)
+    throw Error("the inputs for the provider are too long, or are not text");
+}
+
+}  // namespace
+
+void Rentals::start(const protocol::StartInstance& request, const Renter& renter, Done done) {
+  const auto& provider = find_provider(run_.project.machine, request.providers);
+  check_for_environment(request);
+  const auto name = "heddle-" + random_token().substr(0, 12);
+  auto& rental = rentals_[name] = {{name, provider, request.profile, request.inputs, renter.holder,
+                                    renter.exclusive ? "" : run_.run_token, random_token()},
+                                   renter};
+  try {
+    hire_keeper(rental);
+  } catch (const Error&) {
+    rentals_.erase(name);
+    throw;
+  }
+  rental.starter = std::move(done);
+}
+
+void Rentals::hire_keeper(Rental& rental) {
+  rental.keeper = crew_.hire(
+      "keeper", inherited_environment(),
+      {protocol::pack(instances::Charge{rental.instance, run_.owner, rental.keepers_lost > 0})},
+      {[this, &rental](const protocol::Frame& frame) {
+         hear(rental, protocol::unpack<instances::News>(frame.payload));
+       },
+       [this, &rental](const std::string& how) { keeper_ended(rental, how); }});
+}
+
+void Rentals::hear(Rental& rental, const instances::News& news) {
+  const auto& instance = rental.instance;
+  std::visit(
+      Overloaded{[&](const instances::Progress& progress) {
+                   recorder_.record(0, store::Notice{progress.text});
+                 },
+                 [&](const instances::Starting&) {
+                   rental.started = true;
+                   recorder_.record(0, store::InstanceStarted{
+                                           instance.name, instance.provider.name, instance.profile,
+                                           instance.provider.price_of(instance.profile)});
+                 },
+                 [&](const instances::Ready& ready) { open(rental, ready.address); },
+                 [&](const instances::Unusable& end) {
+                   if (rental.why_gone.empty() && !rental.starter)
+                     recorder_.record(
+                         0, store::Notice{cat("stopping ", instance.describe(), ": ", end.reason)});
+                   close(rental, end.reason);
+                 },
+                 [&](const instances::Ended& last) { end(rental, last.failure); }},
+      news);
+}
+
+void Rentals::open(Rental& rental, const instances::Address& address) {
+  if (!rental.why_gone.empty()) return;
+  const auto& instance = rental.instance;
+  auto host = hosts_.find(address.host);
+  if (address.host.empty()) {
+    config::HostSettings settings{address.access};
+    // The machine is the job's, and goes with it.
+    settings.profile.isolation =
+        instance.provider.isolation.empty() ? protocol::kUnconfined : instance.provider.isolation;
+    host = hosts_.add_rented(std::move(settings));
+  }
+  if (!host) {
+    close(rental, cat("its provider names the host ", quote(address.host),
+                      ", which config.yml does not have"));
+    return;
+  }
+  hosts_.add_alias(instance.name, {*host, instance.profile});
+  recorder_.record(0, store::InstanceReady{instance.name, address.id});
+  std::exchange(rental.starter,
+                nullptr)({expr::Object{{"label", instance.name},
+                                       {"id", address.id.empty() ? instance.name : address.id},
+                                       {"region", address.region}}});
+}
+
+void Rentals::close(Rental& rental, const std::string& why) {
+  if (!rental.why_gone.empty()) return;
+  rental.why_gone = cat("the instance ", rental.instance.describe(),
+                        rental.starter ? " did not start: " : " is stopped: ", why);
+  if (on_stopping) on_stopping(rental.instance.name);
+  crew_.dismiss(rental.keeper);
+  if (rental.starter) std::exchange(rental.starter, nullptr)({{}, rental.why_gone});
+}
+
+void Rentals::end(Rental& rental, const std::string& failure) {
+  rental.failure_to_stop = failure;
+  if (rental.started || !failure.empty()) {
+    const auto& instance = rental.instance;
+    if (!rental.started) hear(rental, instances::Starting());
+    recorder_.record(0, store::InstanceEnded{instance.name, failure});
+  }
+  for (auto& [job, done] : std::exchange(rental.stoppers, {}))
+    stop(rental.instance.name, job, std::move(done));
+}
+
+void Rentals::keeper_ended(Rental& rental, const std::string& how) {
+  if (rental.failure_to_stop) return;
+  auto why = "the process that kept it has died: " + how;
+  close(rental, why);
+  try {
+    if (++rental.keepers_lost < kMostKeepersLost) {
+      hire_keeper(rental);
+      return;
+    }
+  } catch (const Error& error) {
+    why = error.what();
+  }
+  end(rental, why);
+}
+
+void Rentals::stop(const std::string& label, int job, Done done) {
+  const auto found = rentals_.find(label);
+  if (found == rentals_.end())
+    throw Error(cat("this run has started no instance with the label ", quote(label)));
+  auto& rental = found->second;
+  if (const auto& failure = rental.failure_to_stop) {
+    done({{},
+          failure->empty() ? "" : cat("cannot stop ", rental.instance.describe(), ": ", *failure)});
+    return;
+  }
+  rental.stoppers[job] = std::move(done);
+  close(rental, "a step has asked for that");
+}
+
+void Rentals::withdraw(int job) {
+  for (auto& [name, rental] : rentals_) {
+    rental.stoppers.erase(job);
+    if (rental.renter.job == job && std::exchange(rental.starter, nullptr))
+      close(rental, "it is no longer wanted");
+  }
+}
+
+void Rentals::stop_unused(const std::function<bool(const Renter&)>& is_over) {
+  for (auto& [name, rental] : rentals_) {
+    if (rental.why_gone.empty() && is_over(rental.renter)) close(rental, "its jobs have ended");
+  }
+}
+
+void Rentals::abandon() {
+  for (auto& [name, rental] : rentals_) {
+    if (!rental.failure_to_stop && rental.started)
+      end(rental, "the run did not wait for its stop command");
+  }
+}
+
+std::string Rentals::refusal(const Strings& labels) const {
+  for (const auto& label : labels) {
+    if (const auto found = rentals_.find(label); found != rentals_.end())
+      return found->second.why_gone;
+  }
+  return {};
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,195 @@
+#include "supply/supplier.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/git_variables.h"
+#include "base/machine.h"
+#include "base/units.h"
+#include "blobs/artifacts.h"
+#include "blobs/file_io.h"
+#include "blobs/message.h"
+#include "blobs/names.h"
+#include "downloads/action_cache.h"
+#include "downloads/mirror.h"
+#include "protocol/codec.h"
+#include "supply/requests.h"
+#include "supply/stream.h"
+
+namespace heddle::supply {
+namespace {
+
+constexpr std::size_t kLongestRequest = 8 * kMebibyte;
+/// GitHub's limit.
+constexpr int kMostArtifacts = 500;
+/// What an artifact must leave free, so that the run can still write its journal.
+constexpr std::size_t kDiskReserve = 256 * kMebibyte;
+
+/// Branches, tags and commits; nothing that reads the index, a stash or a reflog.
+bool is_plain_revision(std::string_view name) {
+  return name.find_first_of(std::string_view(":@^~{\0", 6)) == std::string_view::npos &&
+         !among(name, "stash refs/stash") && !name.ends_with("_HEAD") &&
+         !name.starts_with("worktrees/");
+}
+
+class Supplier {
+ public:
+  Supplier(const Stream& stream, Grant grant)
+      : stream_(stream), grant_(std::move(grant)), artifacts_(grant_.artifacts, grant_.job) {}
+
+  void operator()(const WantAction& want) const {
+    auto folder =
+        lookup(grant_.local_repositories, cat(ascii_lower(want.repository), '@', want.ref));
+    std::string commit;
+    if (folder.empty()) {
+      folder = downloads::ActionCache(grant_.downloads, grant_.token, run_plainly,
+                                      [](const std::string&) {})
+                   .fetch(want.repository, want.ref);
+      commit = file_name(folder);
+    }
+    stream_.answer(commit);
+    if (commit.empty() || !has(want.at_hand, commit)) stream_.send_tree(folder);
+  }
+
+  void operator()(const WantName& want) const {
+    downloads::Remote::Target target;
+    if (!want.origin.repository.empty()) {
+      target = on_server(want.origin).resolve(want.name);
+    } else if (const auto folder = folder_of(want.origin);
+               !folder.empty() && is_plain_revision(want.name)) {
+      target.object = in_folder(folder).find(want.name);
+    }
+    stream_.answer(expr::Object{{"ref", target.ref}, {"object", target.object}});
+  }
+
+  void operator()(const WantObjects& want) const {
+    if (want.origin.repository.empty()) {
+      upload_pack(existing_folder_of(want.origin), grant_.sources.extra_objects);
+      return;
+    }
+    const auto server = on_server(want.origin);
+    const downloads::Mirror mirror(
+        grant_.downloads.mirrors,
+        cat("relay ", grant_.server, '/', ascii_lower(want.origin.repository)), run_plainly,
+        [] { ::poll(nullptr, 0, 20); });
+    mirror.update(want.wanted, [&](const std::string& into, const downloads::Wanted& missing) {
+      server.fetch(into, missing);
+    });
+    upload_pack(mirror.folder(), "");
+  }
+
+  void operator()(const WantLargeFiles& want) const {
+    const auto stores = in_folder(existing_folder_of(want.origin)).large_file_stores();
+    for (const auto& id : want.ids) {
+      if (!downloads::is_commit_id(id)) throw Error(cat(quote(id), " is no id of an LFS object"));
+      const auto store = std::ranges::find_if(
+          stores, [&](const auto& each) { return is_file(downloads::large_file_path(each, id)); });
+      if (store == stores.end()) {
+        stream_.answer({});
+      } else {
+        send_file(open_file(downloads::large_file_path(*store, id), O_RDONLY));
+      }
+    }
+  }
+
+  void operator()(const ListArtifacts& /*want*/) const {
+    stream_.answer(protocol::encode(artifacts_.list()));
+  }
+  void operator()(const OpenArtifact& want) const { send_file(artifacts_.open(want.id)); }
+
+  void operator()(const SaveArtifact& want) const {
+    blobs::check_artifact_name(want.name);
+    if (std::ranges::count(artifacts_.list(), grant_.job, &blobs::Artifact::job) >= kMostArtifacts)
+      throw Error(cat("a job can have at most ", kMostArtifacts, " artifacts"));
+    if (const auto disk = disk_capacity(grant_.artifacts);
+        disk && disk->available < want.size + kDiskReserve)
+      throw blobs::DiskFull(cat("the disk of the machine that started the run is too full for ",
+                                format_bytes(want.size), " more"));
+    const Fd file = blobs::nameless_file(grant_.artifacts);
+    stream_.answer({});
+    stream_.receive_bytes(file.get(), want.size);
+    stream_.answer(protocol::encode(artifacts_.save(file.get(), want.name, want.mime_type)));
+  }
+
+  void operator()(const DeleteArtifact& want) const {
+    artifacts_.remove(want.id);
+    stream_.answer({});
+  }
+
+ private:
+  /// Empty unless it is the project or one of its submodules. Another repository may lie inside it.
+  [[nodiscard]] std::string folder_of(const Origin& origin) const {
+    const auto root = real_path(grant_.sources.repository);
+    auto folder = real_path(resolve_path(root, origin.submodule));
+    for (auto inner = folder; inner != root;) {
+      if (!is_within(inner, root) || !exists(inner + "/.git")) return {};
+      const auto above =
+          downloads::try_git(run_plainly, {"rev-parse", "--show-superproject-working-tree"}, inner);
+      if (above.out.empty() || first_line(above.out).size() >= inner.size()) return {};
+      inner = first_line(above.out);
+    }
+    return folder;
+  }
+
+  [[nodiscard]] std::string existing_folder_of(const Origin& origin) const {
+    auto folder = folder_of(origin);
+    if (folder.empty())
+      throw Error(cat(quote(origin.submodule), " is no submodule of the project"));
+    return folder;
+  }
+
+  [[nodiscard]] downloads::FolderSource in_folder(const std::string& folder) const {
+    return {folder, grant_.sources.extra_objects, run_plainly};
+  }
+  [[nodiscard]] downloads::ServerSource on_server(const Origin& origin) const {
+    return {{grant_.server, origin.repository, origin.token, run_plainly}, run_plainly};
+  }
+
+  void send_file(const Fd& file) const {
+    const auto size = blobs::size_of(file.get());
+    stream_.answer(size);
+    stream_.send_bytes(file.get(), size);
+  }
+
+  void upload_pack(const std::string& folder, const std::string& extra_objects) const {
+    Command command{"",
+                    words("git -c uploadpack.hideRefs=refs -c uploadpack.hideRefs=!refs/heads "
+                          "-c uploadpack.hideRefs=!refs/tags "
+                          "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack ."),
+                    inherited_environment(), folder};
+    overlay(command.environment, with_alternate_objects(extra_objects));
+    command.environment["GIT_PROTOCOL"] = "version=2";
+    stream_.answer({});
+    wait_for_exit(spawn(command, {stream_.fd(), stream_.fd()}, Grouping::inherit));
+  }
+
+  const Stream& stream_;
+  Grant grant_;
+  blobs::Artifacts artifacts_;
+};
+
+}  // namespace
+
+int supply_once(int socket) {
+  const Stream stream{Fd(socket)};
+  const Supplier supplier(stream, protocol::decoded<Grant>(stream.receive(kLongestRequest)));
+  const auto outcome = blobs::answer_with([&] {
+    std::visit(supplier, protocol::decoded<Request>(stream.receive(kLongestRequest)));
+    return blobs::Message();
+  });
+  if (outcome.body["error"].is_null()) return 0;
+  static_cast<void>(blobs::send_message(socket, outcome));
+  return 1;
+}
+
+void withdraw_artifacts(const Grant& grant) {
+  const blobs::Artifacts artifacts(grant.artifacts);
+  for (const auto& artifact : artifacts.list()) {
+    if (artifact.job == grant.job) artifacts.remove(artifact.id);
+  }
+}
+
+}  // namespace heddle::supply

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/job_spec.h"
+
+namespace heddle::supply {
+
+/// All of this machine that one job on another host may use.
+struct Grant {
+  protocol::Sources sources;
+  protocol::DownloadSpec downloads;
+  StringMap local_repositories;
+  /// The only one that is asked for other repositories.
+  std::string server;
+  /// For actions.
+  std::string token;
+  std::string artifacts;
+  int job = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("sources", self.sources);
+    field("downloads", self.downloads);
+    field("local_repositories", self.local_repositories);
+    field("server", self.server);
+    field("token", self.token);
+    field("artifacts", self.artifacts);
+    field("job", self.job);
+  }
+};
+
+/// `heddle supplier`: reads a `Grant` from the socket, and then answers the one request that
+/// follows it, of which it trusts nothing. Returns the process's exit code.
+int supply_once(int socket);
+
+/// Removes the artifacts that the job has saved, so that it can run again.
+void withdraw_artifacts(const Grant& grant);
+
+}  // namespace heddle::supply

@@ -1,0 +1,30 @@
+#include "warden/petitions.h"
+
+#include "protocol/codec.h"
+#include "worker/stopped.h"
+
+namespace heddle::warden {
+
+using protocol::FrameType;
+
+expr::Value Petitions::ask(const protocol::Errand& errand) {
+  coordinator_.send(FrameType::errand, protocol::pack(errand));
+  ++unanswered_;
+  while (interrupts_.is_connected()) {
+    try {
+      relay_.wait(-1, kNever);
+    } catch (const worker::Stopped&) {
+      coordinator_.send(FrameType::recall);
+      throw;
+    }
+    for (const auto& [type, payload] : interrupts_.take_other_frames()) {
+      if (type != FrameType::reply || --unanswered_ > 0) continue;
+      const auto reply = protocol::unpack<protocol::Reply>(payload);
+      if (!reply.error.empty()) throw Error(reply.error);
+      return reply.result;
+    }
+  }
+  throw Error("the run has died; its instances are stopped without this step");
+}
+
+}  // namespace heddle::warden

@@ -1,0 +1,228 @@
+// Rented instances. The provider's are real sshds.
+
+#include <algorithm>
+#include <set>
+
+#include "support/fleet_rig.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::ContainsRegex;
+
+class Instances : public FleetRig {
+ protected:
+  void SetUp() override {
+    FleetRig::SetUp();
+    if (IsSkipped()) return;
+    provide("");
+    rent_and("echo \"work $HEDDLE_GPUS\" >> \"$TRACE\"");
+  }
+
+  void provide(std::string_view more, std::string_view name = "cloud") const {
+    configure(cat("hosts: {local: {isolation: none}}\nproviders: {", name, ": {",
+                  install_provider(), more.empty() ? "" : ", ", more, "}}\n"));
+  }
+  void hook(const std::string& name, std::string_view script) const {
+    write("../bin/" + name, cat("#!/bin/bash\n", script, '\n'));
+  }
+
+  /// The usual three jobs. The last has no `if`, and so runs only after a success.
+  void rent_and(std::string_view script) const {
+    write_workflow(cat(R"yaml(on: push
+jobs:
+  start:
+    runs-on: ubuntu-latest
+    outputs: {label: "${{ steps.it.outputs.label }}"}
+    steps:
+      - {id: it, uses: zama-ai/slab-github-runner@v1, with: {mode: start, backend: Cloud, profile: "$(Big) one"}}
+  stop:
+    needs: [start, work]
+    runs-on: ubuntu-latest
+    steps:
+      - {uses: zama-ai/slab-github-runner@v1, with: {mode: stop, label: "${{ needs.start.outputs.label }}"}}
+      - run: echo stopped >> "$TRACE"
+  work:
+    needs: start
+    runs-on: ${{ needs.start.outputs.label }}
+    steps:
+      - run: )yaml",
+                       script, '\n'));
+  }
+};
+
+TEST_F(Instances, StartUseAndStopWorkAndTheSummaryShowsMinutesAndCost) {
+  provide("price: {'$(big) one': 7200, other: 1}, ttl: 90m");
+  hook("on-start",
+       "echo \"$HEDDLE_TTL_SECONDS $(ls ~/.local/state/heddle/ledger | grep -c "
+       "\"$HEDDLE_INSTANCE\")\" >> \"$TRACE\"");
+  const auto outcome = heddle("run");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(),
+              ElementsAre("start $(big) one", "5400 1", "work GPU-a,GPU-b", "stop", "stopped"));
+  EXPECT_THAT(outcome.out, ContainsRegex("Instances:\n  heddle-[0-9a-f]+ \\(cloud, .*, i-123\\)  "
+                                         "0\\.[0-9] minutes, cost [0-9]+\\.[0-9][0-9]\n"));
+  expect_no_remains();
+}
+
+TEST_F(Instances, OneIsStoppedWhateverTheWorkflowsConditionSays) {
+  rent_and("exit 1");
+  EXPECT_EQ(heddle("run").code, 1);
+  EXPECT_THAT(trace(), ElementsAre("start $(big) one", "stop"));
+}
+
+TEST_F(Instances, OneIsStoppedAfterAForcedCancel) {
+  rent_and("trap '' INT TERM; echo running >> \"$TRACE\"; gate never");
+  Background run(*this, "heddle run");
+  await("running");
+  run.signal(SIGINT);
+  run.await("cancelling");
+  shell("sleep 0.1");
+  run.signal(SIGINT);
+  EXPECT_EQ(run.finish(), 130);
+  EXPECT_THAT(instances(), IsEmpty());
+  expect_no_remains();
+}
+
+TEST_F(Instances, AStartThatIsCancelledFailsOrIsLateIsFollowedByAStop) {
+  hook("on-stop", "echo \"started: $HEDDLE_STARTED\" >> \"$TRACE\"");
+  hook("on-start", "echo slow >> \"$TRACE\"; gate never");
+  {
+    Background run(*this, "heddle run");
+    await("slow");
+    run.signal(SIGTERM);
+    EXPECT_EQ(run.finish(), 130);
+  }
+  provide("boot-timeout: 1s, env: {KEY: {command: echo hunter-42}}");
+  EXPECT_THAT(heddle("run").out,
+              HasSubstr("did not start: the provider's start command did not finish in time"));
+  hook("on-start", "echo \"no quota for $KEY\" >&2; exit 4");
+  EXPECT_THAT(heddle("run").out,
+              HasSubstr("start command ended with exit code 4: no quota for ***"));
+  EXPECT_EQ(std::ranges::count(trace(), "started: false"), 3);
+  EXPECT_EQ(remains(), "");
+}
+
+TEST_F(Instances, OneThatGivesNoUsableAddressIsStopped) {
+  for (const auto& [output, message] :
+       StringMap{{"nonsense", "start command printed \"nonsense\""},
+                 {R"({"ssh": "-oProxyCommand=false"})", "it must end with"},
+                 {R"({"host": "nowhere"})", "names the host \"nowhere\""},
+                 {R"({"ssh": "127.0.0.1", "ssh-args": ["-F", "none"]})",
+                  "did not come up within its boot-timeout: ssh: "}}) {
+    write("../output", output);
+    write("../trace", "");
+    configure(
+        "hosts: {local: {isolation: none}}\nproviders: {cloud: {start: 'cat \"$GATES/../output\"', "
+        "stop: cloud-stop, boot-timeout: 2s}}\n");
+    const auto outcome = heddle("run");
+    EXPECT_EQ(outcome.code, 1);
+    EXPECT_THAT(outcome.out, HasSubstr(message));
+    EXPECT_THAT(trace(), ElementsAre("stop"));
+  }
+}
+
+TEST_F(Instances, AProviderCanNameAHostOfTheSettings) {
+  configure(cat("hosts: {local: {isolation: none}, ", start_host("lab"), "}\n",
+                R"(providers: {cloud: {start: "echo '{\"host\": \"lab\"}'", stop: cloud-stop}})"));
+  rent_and("echo \"$HOME\" >> \"$TRACE\"");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(), ElementsAre(folder_of("lab") + "/home", "stop", "stopped"));
+}
+
+TEST_F(Instances, TheTimeLimitHoldsEvenWhileTheRunIsSuspended) {
+  provide("ttl: 8s");
+  rent_and("echo running >> \"$TRACE\"; gate never");
+  Background run(*this, "heddle run");
+  await("running");
+  signal_all("run", SIGSTOP);
+  await("stop");
+  signal_all("run", SIGCONT);
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), HasSubstr("it has reached its time limit of 8.0s (providers.cloud.ttl)"));
+}
+
+TEST_F(Instances, AStopThatKeepsFailingIsLoudAndStaysOnTheList) {
+  provide("env: {KEY: {file: ../../../key}, REGION: moon}");
+  write("../key", "first-key\n");
+  hook("on-stop",
+       "echo \"try $KEY $REGION\" >> \"$TRACE\"; echo the API is down >&2; test \"$KEY\" = "
+       "second-key");
+  rent_and("'true'");
+  auto outcome = heddle("run");
+  const auto name = instances().at(0);
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex(cat("THE INSTANCE ", name,
+                        " .* MAY STILL BE RUNNING: .*the API is down; run \"heddle recover\"")));
+  EXPECT_EQ(std::ranges::count(trace(), "try first-key moon"), 5);
+  EXPECT_EQ(shell("grep -rl first-key ~/.local/state || true"), "");
+  outcome = heddle("recover");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr(name));
+  EXPECT_THAT(heddle("doctor").out, HasSubstr("instance " + name));
+
+  // The record is enough, and any run sees to it.
+  write("../key", "second-key\n");
+  configure("hosts: {local: {isolation: none}}\n");
+  write_steps("\n- run: 'true'");
+  outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("stopped the instance " + name));
+  expect_no_remains();
+}
+
+TEST_F(Instances, ALabelGivesEachJobItsOwnWithinTheCap) {
+  provide("labels: cloud-h100, max-instances: 2");
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: [self-hosted, cloud-h100]
+    strategy: {matrix: {leg: [1, 2, 3]}}
+    steps: [run: echo "on $HOME" >> "$TRACE"; gate open]
+)yaml");
+  hook("on-start", "test \"$(ls \"$RIG/cloud\" | wc -l)\" -le 2");
+  EXPECT_EQ(heddle("plan --json")
+                .json()["workflows"]
+                .array()
+                .at(0)["jobs"]
+                .array()
+                .at(0)["host"]
+                .string(),
+            "cloud");
+  Background run(*this, "heddle run");
+  run.await("waiting for an instance: cloud has 2 instances already");
+  open_gate("open");
+  EXPECT_EQ(run.finish(), 0) << run.log();
+  auto homes = trace();
+  EXPECT_EQ(std::ranges::count(homes, "start cloud-h100"), 3);
+  std::erase_if(homes, [](const std::string& line) { return !line.starts_with("on "); });
+  EXPECT_EQ(std::set(homes.begin(), homes.end()).size(), 3U);
+  expect_no_remains();
+}
+
+TEST_F(Instances, TheEc2ActionPassesItsInputsAndWithoutAProviderSaysWhatToSet) {
+  write_steps(R"yaml(
+- id: it
+  uses: machulav/ec2-github-runner@v2
+  with: {mode: start, github-token: secret, ec2-image-id: ami-1, ec2-instance-type: g5.xlarge}
+  env: {AWS_REGION: moon-1}
+- run: echo "${{ steps.it.outputs.ec2-instance-id }} ${{ steps.it.outputs.region }}" >> "$TRACE"
+- {uses: machulav/ec2-github-runner@v2, with: {mode: stop, label: "${{ steps.it.outputs.label }}"}})yaml");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out,
+              HasSubstr("set providers.ec2, with \"start\" and \"stop\", in config.yml"));
+  provide("", "ec2");
+  hook("on-stop", "env | grep ^HEDDLE_INPUT_ | sort | xargs >> \"$TRACE\"");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(),
+              ElementsAre("start g5.xlarge", "i-123 moon-1",
+                          "HEDDLE_INPUT_EC2_IMAGE_ID=ami-1 "
+                          "HEDDLE_INPUT_EC2_INSTANCE_TYPE=g5.xlarge HEDDLE_INPUT_REGION=moon-1",
+                          "stop"));
+}
+
+}  // namespace
+}  // namespace heddle::test

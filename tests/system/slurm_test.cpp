@@ -1,0 +1,194 @@
+// Jobs as allocations of a real Slurm.
+
+#include "support/fleet_rig.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::AllOf;
+
+class Slurm : public FleetRig {
+ protected:
+  void SetUp() override {
+    FleetRig::SetUp();
+    if (IsSkipped()) return;
+    start_slurm();
+    use("{gres: 'gpu:h100'}");
+  }
+
+  void use(std::string_view slurm, std::string_view more = "labels: batch, isolation: none") const {
+    configure(cat("hosts: {cluster: {slurm: ", slurm, ", ", more, "}}\n"));
+  }
+
+  /// A job that saves an artifact and then waits; its second attempt does not.
+  void write_waiting_job() const {
+    write_job("batch", R"yaml(
+- run: echo 1 > file
+- {uses: actions/upload-artifact@v4, with: {path: file}}
+- run: echo "attempt $SLURM_JOB_ID" >> "$TRACE"; gate open
+- {if: always(), run: echo tidied > /dev/null})yaml");
+  }
+  void await_attempts(std::size_t count) const {
+    ASSERT_TRUE(eventually([&] { return trace().size() == count; }));
+  }
+  void preempt() const { shell("srun --partition=urgent --cpus-per-task=16 --chdir=/ true 2>&1"); }
+};
+
+TEST_F(Slurm, AJobIsAnAllocationWithItsLabelsGpusAndItsTimeout) {
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: h100-2gpu
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          echo "$CUDA_VISIBLE_DEVICES $HEDDLE_GPUS $HEDDLE_GPU_ARCHS ${HEDDLE_LEASE-none} $(cat file)" >> "$TRACE"
+          squeue --noheader --format='%b %l %k' >> "$TRACE"
+)yaml");
+  write("file", "sources");
+  const auto outcome = heddle("run");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(),
+              ElementsAre("0,1 0,1 sm_90 none sources",
+                          testing::EndsWith("gpu:h100:2 25:00 example/project, run 1, job test")));
+  EXPECT_THAT(outcome.out, HasSubstr("on cluster; held 2 GPUs"));
+  EXPECT_EQ(remains(), "");
+}
+
+TEST_F(Slurm, TheLabelPicksAmongTheClustersTypesAndThePartitionCapsTheTime) {
+  use("{partition: short}", cat("labels: a100, mounts: ['", path("../trace"), "']"));
+  write_job("a100", "\n- run: echo \"$CUDA_VISIBLE_DEVICES\" /dev/nvidia? >> \"$TRACE\"");
+  const auto outcome = heddle("run");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(), ElementsAre("2 /dev/nvidia0 /dev/nvidia1"));
+  EXPECT_THAT(outcome.out,
+              HasSubstr("its time limit is 30m00s, the most that the partition allows"));
+}
+
+TEST_F(Slurm, WhatTheClusterCannotGrantHasNoHost) {
+  write_job("h100-8gpu", "\n- run: 'true'");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("cannot use cluster: "),
+                                 HasSubstr("configuration is not available")));
+  EXPECT_EQ(remains(), "");
+  use("{gres: 'gpu:b200'}");
+  EXPECT_THAT(heddle("doctor").out,
+              AllOf(HasSubstr("1 node idle"), HasSubstr("no node has the type \"b200\"")));
+}
+
+TEST_F(Slurm, ThePendingReasonShowsAndACancelRemovesPendingAndRunningJobs) {
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: h100-2gpu
+    strategy: {matrix: {leg: [1, 2]}}
+    steps: [run: echo running >> "$TRACE"; sleep 1000, {if: always(), run: echo tidied >> "$TRACE"}]
+)yaml");
+  Background run(*this, "heddle run");
+  await("running");
+  run.await(": Resources");
+  EXPECT_THAT(run.log(), HasSubstr("waiting in the queue of cluster as Slurm job "));
+  run.signal(SIGINT);
+  EXPECT_EQ(run.finish(), 130);
+  EXPECT_THAT(trace(), ElementsAre("running", "tidied"));
+  EXPECT_EQ(remains(), "");
+}
+
+TEST_F(Slurm, AFailedTestIsNotRetried) {
+  write_job("batch", "\n- run: echo attempt >> \"$TRACE\"; exit 3");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("exit code 3"), Not(HasSubstr("Slurm ended"))));
+  EXPECT_THAT(trace(), ElementsAre("attempt"));
+}
+
+TEST_F(Slurm, APreemptedJobRunsOnceMore) {
+  write_waiting_job();
+  Background run(*this, "heddle run");
+  await_attempts(1);
+  preempt();
+  await_attempts(2);
+  open_gate("open");
+  EXPECT_EQ(run.finish(), 0) << run.log();
+  EXPECT_THAT(run.log(), HasSubstr("second attempt (cluster: Slurm preempted the job)"));
+  EXPECT_EQ(records("job-retried").size(), 1U);
+}
+
+TEST_F(Slurm, ANodeFailureIsRetriedOnlyOnce) {
+  write_waiting_job();
+  Background run(*this, "heddle run");
+  for (const std::size_t attempt : {1U, 2U}) {
+    await_attempts(attempt);
+    shell(
+        "scontrol update NodeName=node State=DOWN Reason=test; scontrol update NodeName=node "
+        "State=RESUME");
+  }
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(),
+              HasSubstr("cluster: Slurm ended the job after a node failure; it runs once more"));
+  EXPECT_EQ(trace().size(), 2U);
+  expect_no_remains();
+}
+
+TEST_F(Slurm, TheTimeLimitIsATimeoutAndIsNotRetried) {
+  write_waiting_job();
+  Background run(*this, "heddle run");
+  await_attempts(1);
+  shell("scontrol update JobId=\"$(squeue --noheader --format=%i)\" EndTime=now+1");
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), AllOf(HasSubstr("timed out after"),
+                               HasSubstr("Slurm ended the job at its time limit")));
+  EXPECT_EQ(trace().size(), 1U);
+}
+
+// Such a task is one for which srun exits with 0.
+TEST_F(Slurm, AJobThatIsKilledFromOutsideIsNoSuccess) {
+  write_job("batch", "\n- run: trap '' INT TERM; echo running >> \"$TRACE\"; gate never");
+  Background run(*this, "heddle run");
+  await("running");
+  shell("scancel --me");
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), HasSubstr("cluster: the job was cancelled in Slurm, and not by this run"));
+}
+
+TEST_F(Slurm, AClusterIsReachedThroughALoginNode) {
+  const auto login =
+      start_host("cluster", "labels: batch, slurm: {args: [\"--comment=it's $(odd)\"]}");
+  write_file(folder_of("cluster") + "/home/.bashrc",
+             cat("echo Welcome; export SLURM_CONF=", environment["SLURM_CONF"], '\n'));
+  configure(cat("hosts: {", login, "}\n"));
+  write_job("batch", "\n- run: squeue --noheader --format=%k >> \"$TRACE\"");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(), ElementsAre("it's $(odd)"));
+}
+
+TEST_F(Slurm, AMatrixOf256LegsTakesLittleMemory) {
+  Strings legs;
+  for (int leg = 0; leg < 256; ++leg) legs.push_back(cat(leg));
+  write_workflow(cat(
+      "on: push\njobs:\n  test:\n    runs-on: batch\n    strategy: {matrix: {leg: [", join(legs),
+      "]}}\n", "    steps: [run: 'echo ${{ matrix.leg }} >> \"$TRACE\"']\n",
+      "  last: {needs: test, runs-on: batch, steps: [run: echo last >> \"$TRACE\"; gate open]}\n"));
+  Background run(*this, "heddle run");
+  while (eventually([&, before = trace().size()] { return trace().size() > before; }) &&
+         !has(trace(), "last"))
+    continue;
+  std::size_t kibibytes = 0;
+  for (const auto& process : processes("run")) {
+    const auto status = read_attribute(cat("/proc/", process.pid, "/status"));
+    kibibytes += std::stoul(status.substr(status.find("VmHWM:") + 6));
+  }
+  open_gate("open");
+  EXPECT_EQ(run.finish(), 0) << run.log();
+  legs.emplace_back("last");
+  EXPECT_THAT(trace(), testing::UnorderedElementsAreArray(legs));
+  EXPECT_THAT(kibibytes, AllOf(testing::Gt(0U), testing::Lt(100'000'000U / 1024)));
+  RecordProperty("peak_kibibytes", cat(kibibytes));
+  EXPECT_EQ(remains(), "");
+}
+
+}  // namespace
+}  // namespace heddle::test
