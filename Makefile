@@ -33,7 +33,8 @@ format:
 	@scripts/lint.sh --format
 
 bench: build
-	@scripts/install-packages.sh run bench containers
+	@scripts/install-packages.sh run bench containers fleet
+	@cmake --build build --target fleet_simulation
 	@bench/run.sh
 
 clean:

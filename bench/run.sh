@@ -108,3 +108,6 @@ cd "$(mktemp -d -p "$scratch")"
 export scratch
 export -f medians commit_all
 "$project/bench/places.sh" "$heddle"
+echo
+cd "$(mktemp -d -p "$scratch")"
+"$project/bench/fleet.sh" "$heddle"

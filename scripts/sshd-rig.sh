@@ -32,7 +32,7 @@ AuthorizedKeysFile $folder/client.pub
 AuthenticationMethods publickey
 StrictModes no
 PidFile none
-SetEnv HOME=$folder/home HEDDLE_LOCK_DIR=$folder/locks $(printf '"%s" ' "$@")
+SetEnv HOME=$folder/home HEDDLE_LOCK_DIR=$folder/locks $(for each; do printf '"%s" ' "$each"; done)
 END
 mount -t overlay -o "lowerdir=$folder/etc:/etc" none /etc
 mount -t tmpfs none /dev/shm

@@ -24,6 +24,28 @@ describe() {
   ec2 describe-instances --filters "$filter" --query 'Reservations[].Instances[]'
 }
 
+account() {
+  aws sts get-caller-identity --query Account --region "$region" --output text \
+    --cli-connect-timeout 10 ${AWS_ENDPOINT_URL:+--endpoint-url "$AWS_ENDPOINT_URL"}
+}
+
+# `stop` may run from a timer or another shell. With another account it would find nothing.
+note_account() {
+  local name
+  account >"$folder/account"
+  for name in AWS_PROFILE AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE; do
+    [[ -z ${!name-} ]] || printf '%s=%s\0' "$name" "${!name}"
+  done >"$folder/variables"
+}
+
+use_noted_account() {
+  local variable current
+  while IFS= read -rd '' variable; do export "${variable?}"; done <"$folder/variables"
+  current=$(account)
+  [[ $current == "$(<"$folder/account")" ]] ||
+    fail "it is in the account $(<"$folder/account"), and these credentials are of $current"
+}
+
 default_region() {
   echo "${HEDDLE_INPUT_REGION:-${AWS_REGION:-${AWS_DEFAULT_REGION:-$(aws configure get region)}}}"
 }
@@ -145,7 +167,8 @@ launch() {
     jq -a .request <<<"$line" >"$folder/request"
     # Looking first also keeps `stop` from depending on a region or on keys that never worked.
     if found=$(describe); then
-      echo "$place $region $(date +%s)" >"$folder/asked" && sync "$folder/asked" "$folder"
+      [[ -s $folder/account ]] || note_account
+      echo "$place $region $(date +%s)" >"$folder/asked" && sync "$folder"/* "$folder"
       jq -r "$definitions"'first(.[] | alive).InstanceId' <<<"$found" >"$folder/id"
       [[ ! -s $folder/id ]] || return 0
       error=$(ec2 run-instances --cli-input-json "file://$folder/request" 2>&1 >"$folder/reply") &&
@@ -216,6 +239,7 @@ stop() {
   [[ $settle =~ ^(0|[1-9][0-9]*)$ ]] || fail "EC2_SETTLE_SECONDS must be a number"
   if [[ -s $folder/asked ]]; then
     read -r _ region asked <"$folder/asked"
+    use_noted_account
     terminate $((asked + settle))
   elif [[ ! -d $folder || ${HEDDLE_STARTED-} != false ]]; then
     # There is no record that nothing was launched, so look wherever `start` could have.

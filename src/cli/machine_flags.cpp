@@ -97,9 +97,12 @@ int recover(Strings arguments) {
       "run also does that. Exits with 1 if something is left.",
       {"", "--forget heddle-3fa9c1d2e4b5"});
   Strings forget;
+  std::string config_file;
   const Options::Group group(options, "Options");
   group.values("--forget", "NAME", forget, "Drop the record of something that you have seen to");
-  return options.parse(std::move(arguments)) ? run::recover(forget) : run::kExitSuccess;
+  group.value("--config", "FILE", config_file, kConfigHelp);
+  return options.parse(std::move(arguments)) ? run::recover(config_file, forget)
+                                             : run::kExitSuccess;
 }
 
 }  // namespace heddle::cli

@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/process.h"
 
 namespace heddle::config {
 
-std::string SecretSource::resolve() const {
+std::string SecretSource::resolve(const Runner& run) const {
   const auto fail = [&](std::string_view why) {
     throw InvalidInput(cat(origin, ": cannot get this secret: ", why));
   };
@@ -20,7 +19,7 @@ std::string SecretSource::resolve() const {
     if (kind == "file") {
       value = read_text_file(argument, kMebibyte);
     } else {
-      const auto result = capture({"", {"sh", "-c", argument}, inherited_environment(), ""});
+      const auto result = run({"", {"sh", "-c", argument}, inherited_environment(), ""});
       if (result.exit_code != 0)
         throw Error(cat("its command ended with exit code ", result.exit_code));
       value = result.out;

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/process.h"
+
 namespace heddle::config {
 
 /// Where a secret comes from: a `file`, an `env` variable or the output of a `command`.
@@ -12,7 +14,7 @@ struct SecretSource {
   std::string origin;
 
   /// Throws `InvalidInput`.
-  [[nodiscard]] std::string resolve() const;
+  [[nodiscard]] std::string resolve(const Runner& run = run_plainly) const;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);

@@ -59,6 +59,7 @@ void Dispatcher::add(int job, const plan::Demand& demand, bool for_span) {
 void Dispatcher::leave_host(int number, Job& job) {
   if (job.place == nullptr) return;
   connected(number);
+  set_aside(number, false);
   park(number, false);
   released(number);
   auto& use = uses_[job.place->host];
@@ -97,6 +98,7 @@ void Dispatcher::connected(int job) {
 
 void Dispatcher::park(int job, bool parked) {
   auto& entry = jobs_.at(job);
+  if (parked) set_aside(job, false);
   if (std::exchange(entry.parked, parked) == parked) return;
   auto& place = *entry.place;
   auto& use = uses_[place.host];
@@ -113,6 +115,13 @@ void Dispatcher::park(int job, bool parked) {
     entry.pool->movable.erase(job);
     if (std::exchange(entry.recalled, false)) entry.pool->recalling = false;
   }
+}
+
+void Dispatcher::set_aside(int job, bool aside) {
+  auto& entry = jobs_.at(job);
+  if (entry.parked || std::exchange(entry.aside, aside) == aside) return;
+  for (auto* count : {&uses_[entry.place->host].running, &running_})
+    *count = aside ? *count - 1 : *count + 1;
 }
 
 void Dispatcher::leased(int job, const Strings& gpus) {

@@ -54,6 +54,8 @@ class Dispatcher {
   void connected(int job);
   /// While it waits for GPUs, another can start in its place.
   void park(int job, bool parked);
+  /// The same while it waits for an instance, and then its like can start too.
+  void set_aside(int job, bool aside);
   void leased(int job, const Strings& gpus);
   void released(int job);
 
@@ -122,6 +124,7 @@ class Dispatcher {
     Candidate* place = nullptr;
     bool connecting = false;
     bool parked = false;
+    bool aside = false;
     bool recalled = false;
     std::size_t promised = 0;
     GpuSet holds;

@@ -59,11 +59,12 @@ gpu::Wish Hosts::wanted_gpus(const plan::Demand& demand) const {
   auto labels = demand.labels;
   const auto* alias = alias_among(labels);
   std::erase_if(labels, [&](const std::string& label) { return aliases_.contains(label); });
-  if (alias != nullptr && !hosts_[alias->host].is_rented) labels.push_back(alias->profile);
+  if (alias != nullptr) labels.push_back(alias->profile);
   auto wanted = gpu::read_labels(labels, meanings_).gpus;
   wanted.add(gpu::read_container_options(demand.container_options));
   if (alias == nullptr) return wanted;
-  if (const auto& host = hosts_[alias->host]; host.is_rented && host.gpus)
+  if (const auto& host = hosts_[alias->host];
+      host.is_rented && host.gpus && !host.gpus->inventory().gpus.empty())
     return {host.gpus->inventory().gpus.size()};
   return wanted;
 }
@@ -90,6 +91,8 @@ std::vector<std::size_t> Hosts::listing(const Strings& labels) const {
       any |= lists(host, label);
       if (lists(host, label) && !is_generic_label(label)) ++telling;
     }
+    // Nothing is rented for being "self-hosted".
+    if (host.kind == Host::Kind::provider) any = telling > 0;
     const std::size_t score = any ? 1 + telling : 0;
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(index);

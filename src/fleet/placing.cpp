@@ -90,7 +90,7 @@ class Placing {
   }
 
   void note_no_gpu(const std::string& label) {
-    if (label.empty() || host_.is_rented) return;
+    if (label.empty() || hosts_.alias_among(demand_.labels) != nullptr) return;
     placement_.note = cat("this job sees no GPU, since its labels ask for none; to give it one, ",
                           host_.kind == Host::Kind::local ? "pass --gpu 0, or " : "",
                           "put in config.yml: labels: {", quote(label), ": {gpus: 1}}");
@@ -119,6 +119,12 @@ class Placing {
     if (!offer.refusal.empty())
       return cat(quote(join(demand_.labels)), " asks for ", offer.refusal);
     const auto& lease = placement_.lease = std::move(offer.request);
+    if (lease.count == 0 && host_.kind != Host::Kind::local) {
+      const auto problems = gpus.inventory().problems();
+      placement_.note =
+          printable(cat("it asks for ", wanted_.describe(), ", and ", host_.name(), " reports none",
+                        problems.empty() ? "" : ": " + problems[0].what));
+    }
     if (lease.count == 0) return {};
     placement_.gpus = static_cast<int>(lease.count);
     if (lease.count < wanted_.count || !wanted_.fits(lease.candidates[0])) {

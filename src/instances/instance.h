@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "base/clock.h"
-#include "config/provider_settings.h"
+#include "instances/provider_call.h"
 #include "ledger/ledger.h"
 #include "protocol/hosts.h"
 
@@ -19,8 +17,8 @@ struct Address {
   std::string id;
   std::string region;
 
-  /// Throws `Error`.
-  [[nodiscard]] static Address parse(std::string_view output);
+  /// Nothing if `output` does not end with one.
+  [[nodiscard]] static std::optional<Address> parse(std::string_view output);
 
   static void fields(auto& self, auto&& field) {
     field("access", self.access);
@@ -37,10 +35,11 @@ struct Instance {
   std::string name;
   config::Provider provider;
   std::string profile;
+  /// Those that say where it is. The others may hold secrets, and only `start` gets them.
   StringMap inputs;
   /// For people: the job that asked for it.
   std::string holder;
-  /// The same for all that a run's steps have started; empty for one that is a job's own.
+  /// The same for all that the steps of one workflow's run have started; empty for a job's own.
   std::string run;
   /// Marks the processes of `start`.
   std::string token;
@@ -48,14 +47,12 @@ struct Instance {
   /// "heddle-3fa9c1d2e4b5 (hyperstack, single-h100)".
   [[nodiscard]] std::string describe() const;
 
-  /// Calls `start`, and notes in `entry` that it has finished. It is ended at the deadline or when
-  /// one of `interrupts` is readable. Throws `Error`.
-  [[nodiscard]] Address start(const ledger::Entry& entry, Instant deadline,
-                              const std::vector<int>& interrupts) const;
+  /// Calls `start`, and notes in `entry` that it has finished. Throws `Error`.
+  [[nodiscard]] Address start(const ledger::Entry& entry, const ProviderCall& call,
+                              const StringMap& all_inputs, const Say& say) const;
   /// Calls `stop` up to `tries` times, and settles `entry` when it succeeds. Otherwise returns why
-  /// it has not. `on_failure` hears of each failure but the last.
-  [[nodiscard]] std::string stop(ledger::Entry& entry, int tries,
-                                 const std::function<void(const std::string&)>& on_failure) const;
+  /// it has not.
+  [[nodiscard]] std::string stop(ledger::Entry& entry, int tries, const Say& say) const;
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);

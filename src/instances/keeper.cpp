@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/process_tree.h"
+#include "config/setting_values.h"
 #include "protocol/codec.h"
 #include "remote/connection.h"
 #include "remote/visit.h"
@@ -34,10 +35,7 @@ class Keeper {
     } catch (const Error& error) {
       tell(Unusable{error.what()});
     }
-    const auto complain = [&](const std::string& why) {
-      tell(Progress{cat("cannot stop ", instance_.describe(), " yet: ", why)});
-    };
-    tell(Ended{entry_ ? instance_.stop(*entry_, kStopTries, complain) : ""});
+    tell(Ended{entry_ ? instance_.stop(*entry_, kStopTries, say_) : ""});
   }
 
  private:
@@ -60,13 +58,18 @@ class Keeper {
 
   void rent() {
     const auto& provider = instance_.provider;
+    // Nothing is rented that is known not to be stoppable.
+    if (const auto fault = config::fault_of_command(provider.stop, "the stop command");
+        !fault.empty())
+      throw Error(fault);
+    ProviderCall call(provider, now() + provider.boot_timeout, interrupts());
     await_room();
     // The monotonic clock stands still while this machine sleeps.
     const double expires = wall_time() + provider.ttl;
-    const Instant deadline = now() + std::min(provider.boot_timeout, provider.ttl);
+    call.deadline = now() + std::min(provider.boot_timeout, provider.ttl);
     tell(Starting());
-    const auto address = instance_.start(*entry_, deadline, interrupts());
-    if (address.host.empty()) await_login(address.access, deadline);
+    const auto address = instance_.start(*entry_, call, charge_.inputs, say_);
+    if (address.host.empty()) await_login(address.access, call.deadline);
     tell(Ready{address});
     while (wall_time() < expires) pause(std::min(expires - wall_time(), 60.0));
     throw Error(cat("it has reached its time limit of ", format_duration(provider.ttl),
@@ -100,11 +103,10 @@ class Keeper {
         began = now();
         tell(Progress{"waiting for an instance: " + cap});
       }
-      // A run that holds some and waits for more may be waiting for itself.
-      const bool holds_some =
-          !instance_.run.empty() && std::ranges::any_of(others, [&](const auto& record) {
-            return record.details["run"].string() == instance_.run;
-          });
+      // A workflow that holds some and waits for more may be waiting for itself.
+      const bool holds_some = std::ranges::any_of(others, [&](const auto& record) {
+        return record.details["run"].string() == charge_.family;
+      });
       if (holds_some && now() > began + provider.boot_timeout) throw Error(cap);
       // The run's own clean-up gets a moment to take them over.
       if (std::ranges::none_of(others, &ledger::Record::held) && now() > began + 2)
@@ -133,6 +135,7 @@ class Keeper {
   const Instance& instance_;
   std::string folder_ = remote::ledger_folder();
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
+  Say say_ = [this](const std::string& text) { tell(Progress{cat(instance_.name, ": ", text)}); };
   std::optional<ledger::Entry> entry_;
   bool dismissed_ = false;
 };

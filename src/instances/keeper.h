@@ -13,12 +13,17 @@ namespace heddle::instances {
 /// The keeper's `job` frame. Any frame after it, and the end of input, tell it to stop.
 struct Charge {
   Instance instance;
+  StringMap inputs;
+  /// What `Instance::run` is for those that the steps of its workflow have started.
+  std::string family;
   protocol::Owner owner;
   /// Its first keeper has died, and all that is left to do is to stop it.
   bool orphaned = false;
 
   static void fields(auto& self, auto&& field) {
     field("instance", self.instance);
+    field("inputs", self.inputs);
+    field("family", self.family);
     field("owner", self.owner);
     field("orphaned", self.orphaned);
   }

@@ -47,6 +47,8 @@ bool Tunnel::far_has_room() const {
 }
 
 void Tunnel::pump(const std::vector<int>& others, Instant deadline) {
+  // What was read together with the frame that began the work wakes no poll.
+  if (std::exchange(is_new_, false)) deadline = 0;
   if (now() >= beat_at_) {
     if (far_open_ && !muted && far_.unwritten() == 0) far_.send(FrameType::beat);
     beat_at_ = now() + (timeout_ / kBeatsPerTimeout);

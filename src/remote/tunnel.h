@@ -71,6 +71,7 @@ class Tunnel {
   std::uint64_t last_stream_ = 0;
   Instant heard_at_ = now();
   Instant beat_at_ = 0;
+  bool is_new_ = true;
   bool far_open_ = true;
   bool near_open_ = true;
 };

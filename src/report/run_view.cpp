@@ -44,8 +44,10 @@ void RunView::apply(const store::Record& record) {
     start_time = record.time;
   }
   seconds = record.time - start_time;
+  const bool is_superseded = std::holds_alternative<store::Superseded>(record.fact);
   cancelled |= std::holds_alternative<store::RunCancelled>(record.fact) ||
-               std::holds_alternative<store::Superseded>(record.fact);
+               (is_superseded && record.job == 0);
+  lost_a_job |= is_superseded;
   if (record.job == 0) {
     apply_to_instances(record);
     return;
@@ -100,10 +102,12 @@ std::string_view RunView::conclusion() const {
   for (const auto& [number, job] : jobs) {
     if (!job.concluded) return "failure";
     const auto result = job.concluded->result;
-    if (result == Result::cancelled || (result == Result::failure && !job.concluded->tolerated))
+    if ((result == Result::cancelled && (!lost_a_job || job.finished.timed_out)) ||
+        (result == Result::failure && !job.concluded->tolerated))
       return "failure";
     incomplete |= job.concluded->no_host;
   }
+  if (lost_a_job) return "cancelled";
   return incomplete ? "incomplete" : "success";
 }
 

@@ -64,6 +64,8 @@ struct RunView {
   std::map<int, JobRow> jobs;
   std::vector<InstanceRow> instances;
   bool cancelled = false;
+  /// One was superseded. That cancels the run, unless another failed.
+  bool lost_a_job = false;
 
   void apply(const store::Record& record);
 

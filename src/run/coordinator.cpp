@@ -5,8 +5,15 @@
 #include "base/overloaded.h"
 #include "protocol/codec.h"
 #include "run/recover.h"
+#include "run/strays.h"
 
 namespace heddle::run {
+namespace {
+
+/// How long a run that has ended waits for the clean-up of others.
+constexpr double kSweeperSeconds = 20;
+
+}  // namespace
 
 Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
                          const SpecMaker& specs, Setting setting)
@@ -36,7 +43,8 @@ void Coordinator::run() {
       cancel({"the output was closed", false});
       continue;
     }
-    crew_.wait(signals_.descriptors(), std::min(jobs_.deadline(), groups_.deadline()));
+    crew_.wait(signals_.descriptors(),
+               std::min({jobs_.deadline(), groups_.deadline(), leave_sweepers_at_}));
     while (const auto request = signals_.take()) cancel(*request);
   }
 }
@@ -52,7 +60,17 @@ void Coordinator::advance() {
   jobs_.release_instances([&](std::size_t invocation) { return scheduler_.has_ended(invocation); });
   if (!scheduler_.finished()) return;
   jobs_.close();
-  for (const auto sweeper : std::exchange(sweepers_, {})) crew_.dismiss(sweeper);
+  leave_sweepers_at_ = std::min(leave_sweepers_at_, now() + kSweeperSeconds);
+  for (const auto sweeper : sweepers_) crew_.dismiss(sweeper);
+  if (now() < leave_sweepers_at_) return;
+  leave_sweepers_at_ = kNever;
+  for (const auto sweeper : std::exchange(sweepers_, {})) {
+    if (crew_.release(sweeper))
+      report(
+          0,
+          {{},
+           {"the clean-up of an earlier run goes on in the background; see \"heddle recover\""}});
+  }
 }
 
 // A job that ends at once brings more commands; the backlog keeps their order.
@@ -89,7 +107,12 @@ void Coordinator::add(plan::AddJob job) {
 
 void Coordinator::cancel(const store::RunCancelled& request) {
   cancelled_ = true;
-  if (scheduler_.finished()) return;
+  if (scheduler_.finished()) {
+    recorder_.record(
+        0, store::Notice{
+               "only the clean-up is left; a third Ctrl-C leaves it to go on in the background"});
+    return;
+  }
   recorder_.record(0, request);
   execute(request.forced ? scheduler_.abort() : scheduler_.cancel());
   if (request.forced) jobs_.abort();

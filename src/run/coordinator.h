@@ -50,6 +50,7 @@ class Coordinator {
   std::map<int, plan::AddJob> added_;
   std::deque<plan::Command> backlog_;
   std::vector<Crew::Id> sweepers_;
+  Instant leave_sweepers_at_ = kNever;
   bool cancelled_ = false;
 };
 

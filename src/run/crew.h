@@ -35,6 +35,10 @@ class Crew {
   void tell(Id id, protocol::FrameType type, std::string_view payload = {});
   void dismiss(Id id);
   void kill(Id id);
+  /// Lets it go on by itself, unheard. False if it has ended.
+  bool release(Id id) {
+    return std::erase_if(members_, [&](const Member& member) { return member.id == id; }) > 0;
+  }
 
   [[nodiscard]] bool empty() const { return members_.empty(); }
   /// Waits until one has something to say, one of `others` is readable or the deadline comes, and

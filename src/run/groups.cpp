@@ -1,5 +1,7 @@
 #include "run/groups.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/clock.h"
@@ -49,7 +51,8 @@ void Groups::line_up(Member& member) {
     member.superseded_by = cat("the ", kMostPending, " that are pending");
     return;
   }
-  const auto who = cat("run ", recorder_.view().started.run, ", ", what);
+  const auto who =
+      cat("run ", recorder_.view().started.run, ", ", what, " (process ", ::getppid(), ')');
   const auto number = cat(
       earlier.empty() ? 1
                       : parse_unsigned(earlier.back().name.substr(prefix.size())).value_or(0) + 1);

@@ -150,7 +150,7 @@ void Jobs::rent_for(Job& job, const fleet::Host& provider) {
                      return;
                    }
                    dispatcher_.remove(job.facts.job);
-                   job.demand.labels = {reply.result["label"].string()};
+                   job.demand.labels.push_back(reply.result["label"].string());
                    enqueue(job);
                  });
 }
@@ -164,8 +164,7 @@ void Jobs::evict_from(const std::string& instance) {
   for (const auto& [number, job] : jobs_) {
     if (!has(job.demand.labels, instance)) continue;
     if (job.worker == 0) waiting.push_back(number);
-    // A job may stop the instance that it runs on, as its last step.
-    if (!job.petitioning) crew_.tell(job.worker, FrameType::abort);
+    crew_.tell(job.worker, FrameType::abort);
   }
   for (const int number : waiting) {
     if (jobs_.contains(number)) fail(jobs_.at(number), rentals_.refusal({instance}));

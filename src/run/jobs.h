@@ -68,7 +68,7 @@ class Jobs {
   [[nodiscard]] Crew::Listener listener_for(int number);
   void hear(Job& job, const protocol::Frame& frame);
   void take_event(Job& job, const protocol::JobEvent& event);
-  void take_result(Job& job, const protocol::JobFinished& result);
+  void take_result(Job& job, protocol::JobFinished result);
   void take_loss(Job& job, const remote::Lost& lost);
   void take_errand(Job& job, const protocol::Errand& errand);
   void reply(Job& job, const protocol::Reply& reply);

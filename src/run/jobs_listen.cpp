@@ -84,7 +84,7 @@ void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
       event);
 }
 
-void Jobs::take_result(Job& job, const protocol::JobFinished& result) {
+void Jobs::take_result(Job& job, protocol::JobFinished result) {
   const auto gone = rentals_.refusal(job.demand.labels);
   if (!gone.empty() && result.result != Result::success && !job.cancelled) {
     fail(job, gone);
@@ -93,6 +93,9 @@ void Jobs::take_result(Job& job, const protocol::JobFinished& result) {
     queue_again(job);
     dispatcher_.put_back(job.facts.job);
   } else {
+    if (job.host != fleet::kThisMachine && !result.workspace.empty())
+      result.workspace =
+          hosts_[job.host].is_rented ? "" : cat(hosts_[job.host].name(), ':', result.workspace);
     finish(job, result);
   }
 }
@@ -129,6 +132,7 @@ void Jobs::queue_again(Job& job) {
 
 void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
   if (std::exchange(job.petitioning, true)) throw Error("it sent a message out of turn");
+  dispatcher_.set_aside(job.facts.job, true);
   const auto done = [this, &job](const protocol::Reply& answer) { reply(job, answer); };
   try {
     if (const auto* start = std::get_if<protocol::StartInstance>(&errand)) {
@@ -136,7 +140,13 @@ void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
                      {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program)},
                      done);
     } else if (const auto* stop = std::get_if<protocol::StopInstance>(&errand)) {
-      rentals_.stop(stop->label, job.facts.job, done);
+      // The machine that the job is on has to last until the job's end.
+      if (has(job.demand.labels, stop->label) && hosts_.alias_among({stop->label}) != nullptr) {
+        rentals_.hand_to(stop->label, job.facts.job);
+        done({});
+      } else {
+        rentals_.stop(stop->label, job.facts.job, done);
+      }
     } else {
       throw Error("that is no errand for the coordinator");
     }
@@ -146,8 +156,9 @@ void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
 }
 
 void Jobs::reply(Job& job, const protocol::Reply& reply) {
-  if (std::exchange(job.petitioning, false))
-    crew_.tell(job.worker, FrameType::reply, protocol::pack(reply));
+  if (!std::exchange(job.petitioning, false)) return;
+  dispatcher_.set_aside(job.facts.job, false);
+  crew_.tell(job.worker, FrameType::reply, protocol::pack(reply));
 }
 
 }  // namespace heddle::run

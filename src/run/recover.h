@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "config/machine_settings.h"
 #include "fleet/site.h"
 
 // Finishing the clean-up of runs that died.
@@ -9,10 +10,9 @@ namespace heddle::run {
 
 /// The processes and containers on this machine. It takes no time if there are none.
 [[nodiscard]] fleet::Cleanup recover_here(bool wait);
-/// Whether an instance, allocation or job on another host has nobody in charge of it.
-[[nodiscard]] bool has_strays();
-/// Both of those. With `wait`, it waits for processes that are still winding up a dead run.
-[[nodiscard]] fleet::Cleanup recover_everything(bool wait);
+/// Those, and the strays. With `wait`, it waits for processes that are still winding up a dead run.
+[[nodiscard]] fleet::Cleanup recover_everything(
+    bool wait, const std::vector<config::Provider>& providers = {});
 /// A line for each sentence.
 [[nodiscard]] std::string describe(const fleet::Cleanup& cleanup);
 
@@ -20,6 +20,6 @@ namespace heddle::run {
 /// its input makes it pass over hosts that it has yet to reach, but not instances and allocations.
 int serve_as_sweeper(int socket);
 /// `heddle recover`. `forget` names records to drop. Returns its exit code.
-int recover(const Strings& forget);
+int recover(const std::string& config_file, const Strings& forget);
 
 }  // namespace heddle::run

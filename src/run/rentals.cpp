@@ -43,8 +43,16 @@ void Rentals::start(const protocol::StartInstance& request, const Renter& renter
   const auto& provider = find_provider(run_.project.machine, request.providers);
   check_for_environment(request);
   const auto name = "heddle-" + random_token().substr(0, 12);
-  auto& rental = rentals_[name] = {{name, provider, request.profile, request.inputs, renter.holder,
-                                    renter.exclusive ? "" : run_.run_token, random_token()},
+  const auto family = cat(run_.run_token, '-', renter.invocation);
+  auto whereabouts = request.inputs;
+  std::erase_if(whereabouts, [](const auto& input) {
+    return !among(input.first, "region availability-zones-config");
+  });
+  auto& rental = rentals_[name] = {{{name, provider, request.profile, std::move(whereabouts),
+                                     renter.holder, renter.exclusive ? "" : family, random_token()},
+                                    request.inputs,
+                                    family,
+                                    run_.owner},
                                    renter};
   try {
     hire_keeper(rental);
@@ -56,41 +64,35 @@ void Rentals::start(const protocol::StartInstance& request, const Renter& renter
 }
 
 void Rentals::hire_keeper(Rental& rental) {
-  rental.keeper = crew_.hire(
-      "keeper", inherited_environment(),
-      {protocol::pack(instances::Charge{rental.instance, run_.owner, rental.keepers_lost > 0})},
-      {[this, &rental](const protocol::Frame& frame) {
-         hear(rental, protocol::unpack<instances::News>(frame.payload));
-       },
-       [this, &rental](const std::string& how) { keeper_ended(rental, how); }});
+  rental.keeper =
+      crew_.hire("keeper", inherited_environment(), {protocol::pack(rental.charge)},
+                 {[this, &rental](const protocol::Frame& frame) {
+                    hear(rental, protocol::unpack<instances::News>(frame.payload));
+                  },
+                  [this, &rental](const std::string& how) { keeper_ended(rental, how); }});
 }
 
 void Rentals::hear(Rental& rental, const instances::News& news) {
-  const auto& instance = rental.instance;
-  std::visit(
-      Overloaded{[&](const instances::Progress& progress) {
-                   recorder_.record(0, store::Notice{progress.text});
-                 },
-                 [&](const instances::Starting&) {
-                   rental.started = true;
-                   recorder_.record(0, store::InstanceStarted{
-                                           instance.name, instance.provider.name, instance.profile,
-                                           instance.provider.price_of(instance.profile)});
-                 },
-                 [&](const instances::Ready& ready) { open(rental, ready.address); },
-                 [&](const instances::Unusable& end) {
-                   if (rental.why_gone.empty() && !rental.starter)
-                     recorder_.record(
-                         0, store::Notice{cat("stopping ", instance.describe(), ": ", end.reason)});
-                   close(rental, end.reason);
-                 },
-                 [&](const instances::Ended& last) { end(rental, last.failure); }},
-      news);
+  const auto& instance = rental.charge.instance;
+  std::visit(Overloaded{[&](const instances::Progress& progress) {
+                          recorder_.record(0, store::Notice{progress.text});
+                        },
+                        [&](const instances::Starting&) {
+                          rental.started = true;
+                          recorder_.record(
+                              0, store::InstanceStarted{
+                                     instance.name, instance.provider.name, instance.profile,
+                                     instance.provider.price_of(instance.profile)});
+                        },
+                        [&](const instances::Ready& ready) { open(rental, ready.address); },
+                        [&](const instances::Unusable& end) { close(rental, end.reason); },
+                        [&](const instances::Ended& last) { end(rental, last.failure); }},
+             news);
 }
 
 void Rentals::open(Rental& rental, const instances::Address& address) {
   if (!rental.why_gone.empty()) return;
-  const auto& instance = rental.instance;
+  const auto& instance = rental.charge.instance;
   auto host = hosts_.find(address.host);
   if (address.host.empty()) {
     config::HostSettings settings{address.access};
@@ -114,9 +116,12 @@ void Rentals::open(Rental& rental, const instances::Address& address) {
 
 void Rentals::close(Rental& rental, const std::string& why) {
   if (!rental.why_gone.empty()) return;
-  rental.why_gone = cat("the instance ", rental.instance.describe(),
+  rental.why_gone = cat("the instance ", rental.charge.instance.describe(),
                         rental.starter ? " did not start: " : " is stopped: ", why);
-  if (on_stopping) on_stopping(rental.instance.name);
+  if (rental.started)
+    recorder_.record(
+        0, store::Notice{cat("stopping the instance ", rental.charge.instance.name, ": ", why)});
+  if (on_stopping) on_stopping(rental.charge.instance.name);
   crew_.dismiss(rental.keeper);
   if (rental.starter) std::exchange(rental.starter, nullptr)({{}, rental.why_gone});
 }
@@ -124,18 +129,19 @@ void Rentals::close(Rental& rental, const std::string& why) {
 void Rentals::end(Rental& rental, const std::string& failure) {
   rental.failure_to_stop = failure;
   if (rental.started || !failure.empty()) {
-    const auto& instance = rental.instance;
+    const auto& instance = rental.charge.instance;
     if (!rental.started) hear(rental, instances::Starting());
     recorder_.record(0, store::InstanceEnded{instance.name, failure});
   }
   for (auto& [job, done] : std::exchange(rental.stoppers, {}))
-    stop(rental.instance.name, job, std::move(done));
+    stop(rental.charge.instance.name, job, std::move(done));
 }
 
 void Rentals::keeper_ended(Rental& rental, const std::string& how) {
   if (rental.failure_to_stop) return;
   auto why = "the process that kept it has died: " + how;
   close(rental, why);
+  rental.charge.orphaned = true;
   try {
     if (++rental.keepers_lost < kMostKeepersLost) {
       hire_keeper(rental);
@@ -154,11 +160,19 @@ void Rentals::stop(const std::string& label, int job, Done done) {
   auto& rental = found->second;
   if (const auto& failure = rental.failure_to_stop) {
     done({{},
-          failure->empty() ? "" : cat("cannot stop ", rental.instance.describe(), ": ", *failure)});
+          failure->empty()
+              ? ""
+              : cat("cannot stop ", rental.charge.instance.describe(), ": ", *failure)});
     return;
   }
   rental.stoppers[job] = std::move(done);
   close(rental, "a step has asked for that");
+}
+
+void Rentals::hand_to(const std::string& label, int job) {
+  auto& renter = rentals_.at(label).renter;
+  renter.job = job;
+  renter.exclusive = true;
 }
 
 void Rentals::withdraw(int job) {

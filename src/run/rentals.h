@@ -15,7 +15,7 @@ namespace heddle::run {
 /// The instances of one run. Each has a keeper, and is a host while it is up.
 class Rentals {
  public:
-  /// Called once, and never before the call that was given it has returned, unless that says so.
+  /// Called once, and later unless a method says otherwise.
   using Done = std::function<void(const protocol::Reply&)>;
 
   struct Renter {
@@ -33,6 +33,8 @@ class Rentals {
   void start(const protocol::StartInstance& request, const Renter& renter, Done done);
   /// Calls `done` at once if it has been stopped already. Throws `Error`.
   void stop(const std::string& label, int job, Done done);
+  /// It is stopped when that job ends.
+  void hand_to(const std::string& label, int job);
   /// The job no longer waits, and its `done` is not called. What it was starting is stopped.
   void withdraw(int job);
   /// Stops those that nobody can use any more.
@@ -47,7 +49,7 @@ class Rentals {
 
  private:
   struct Rental {
-    instances::Instance instance;
+    instances::Charge charge;
     Renter renter;
     Crew::Id keeper = 0;
     /// Who waits for it to be ready, and for it to be stopped.

@@ -13,6 +13,7 @@
 #include "run/front.h"
 #include "run/gpu_advice.h"
 #include "run/notices.h"
+#include "run/recover.h"
 #include "run/selection.h"
 #include "run/suggestions.h"
 #include "sources/snapshot.h"
@@ -146,6 +147,7 @@ int run_workflows(Request request) {
   // Faulty inputs show here, before anything is written.
   if (invoke(project, decided, occasion, "", "", "").empty()) {
     explain_nothing_triggered(project, occasion, decided);
+    report::print(describe(recover_everything(false)));
     return kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);

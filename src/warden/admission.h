@@ -26,6 +26,10 @@ class Admission : private lease::Claim::Waiter {
   std::function<void()> on_first_wait;
   /// Until then a recall ends a wait as a cancel does.
   void begin();
+  /// Gives up the slot until the next claim.
+  void step_aside() {
+    if (slot_) slot_->release();
+  }
   void leave() { slot_.reset(); }
 
  private:

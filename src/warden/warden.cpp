@@ -26,6 +26,7 @@ class Job {
     protocol::Channel& coordinator;
     const supply::Line* line;
     Interrupts& interrupts;
+    Admission& admission;
   };
 
   Job(const protocol::JobSpec& spec, const Workspace& workspace, Ties ties, GpuHold& gpus,
@@ -35,7 +36,7 @@ class Job {
         gpus_(gpus),
         log_(log),
         relay_(ties.interrupts, log),
-        petitions_(ties.coordinator, ties.interrupts, relay_),
+        petitions_(ties.coordinator, ties.interrupts, ties.admission, relay_),
         deliveries_(spec, workspace, line_, patience(), log),
         place_(spec, workspace, gpus, line_, relay_, log) {}
 
@@ -148,7 +149,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supp
   GpuHold gpus(spec, admission, log);
   std::optional<Job> job;
   const auto make_job = [&]() -> Job& {
-    const Job::Ties ties{channel, supply_socket < 0 ? nullptr : &line, interrupts};
+    const Job::Ties ties{channel, supply_socket < 0 ? nullptr : &line, interrupts, admission};
     return job ? *job : job.emplace(spec, workspace.emplace(spec), ties, gpus, log);
   };
   if (Place::can_warm_up(spec)) admission.on_first_wait = [&] { make_job().warm_up(); };

@@ -87,6 +87,13 @@ jobs:
   }
 }
 
+TEST_F(Concurrency, ASupersededJobHidesNoFailure) {
+  write_workflow(
+      "on: push\njobs:\n  test: {runs-on: x, concurrency: one, strategy: {fail-fast: false, "
+      "matrix: {leg: [1, 2, 3]}}, steps: [run: exit 1]}\n");
+  EXPECT_EQ(heddle("run").code, 1);
+}
+
 TEST_F(Concurrency, AGroupInsideItselfIsADeadlockAndNoWait) {
   write_jobs("concurrency: ci", "concurrency: CI");
   auto outcome = heddle("run");

@@ -49,6 +49,7 @@ TEST(Docs, EachGpuWarningHasAnExampleAndAFix) {
 TEST(Docs, TheSettingsExamplesAreValid) {
   const Project project;
   const auto examples = blocks_in("settings.md", "yaml");
+  project.write("cloud", "#!/bin/sh\n");
   project.write("config.yml", examples.at(0).second);
   project.write("heddle.yml", examples.at(1).second);
   EXPECT_EQ(project.heddle("check config.yml heddle.yml").out, "No problems in 2 files.\n");

@@ -275,5 +275,37 @@ TEST_F(Ec2Script, RefusesBadSettingsWithoutAskingEc2) {
   EXPECT_FALSE(exists(folder));
 }
 
+TEST_F(Ec2Script, StopWithAnotherAccountsKeysIsNoSuccess) {
+  ASSERT_EQ(call("start").code, 0);
+  project.write("../home/.local/state/heddle/ec2/heddle-3fa9/account", "999\n");
+  const auto outcome = call("stop");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("it is in the account 999"));
+}
+
+TEST_F(Ec2, TheActionRentsOneAndAFailedRunStillEndsIt) {
+  // moto's instances do not exist, so this machine answers for them.
+  project.write("../bin/ssh", "#!/bin/sh\nexec sh\n");
+  project.write("../home/.config/heddle/config.yml", cat("providers: {ec2: {start: '", script,
+                                                         " start', stop: '", script, " stop'}}\n"));
+  project.write_workflow(R"yaml(on: push
+jobs:
+  start:
+    runs-on: ubuntu-latest
+    outputs: {label: "${{ steps.it.outputs.label }}", id: "${{ steps.it.outputs.ec2-instance-id }}"}
+    steps: [{id: it, uses: machulav/ec2-github-runner@v2, with: {mode: start, ec2-instance-type: g5.xlarge}}]
+  test:
+    needs: start
+    runs-on: ${{ needs.start.outputs.label }}
+    steps: [run: 'echo ${{ needs.start.outputs.id }} >> "$TRACE"; exit 1']
+)yaml");
+  const auto outcome = project.heddle("run");
+  EXPECT_EQ(outcome.code, 1);
+  const auto all = instances();
+  ASSERT_EQ(all.size(), 1U) << outcome.log();
+  EXPECT_THAT(project.trace(), ElementsAre(all[0]["InstanceId"].string()));
+  EXPECT_EQ(all[0]["State"]["Name"].string(), "terminated");
+}
+
 }  // namespace
 }  // namespace heddle::test

@@ -215,13 +215,65 @@ TEST_F(Instances, TheEc2ActionPassesItsInputsAndWithoutAProviderSaysWhatToSet) {
   EXPECT_THAT(outcome.out,
               HasSubstr("set providers.ec2, with \"start\" and \"stop\", in config.yml"));
   provide("", "ec2");
-  hook("on-stop", "env | grep ^HEDDLE_INPUT_ | sort | xargs >> \"$TRACE\"");
+  for (const char* name : {"on-start", "on-stop"})
+    hook(name, "env | grep ^HEDDLE_INPUT_ | sort | xargs >> \"$TRACE\"");
   EXPECT_EQ(heddle("run").code, 0);
   EXPECT_THAT(trace(),
-              ElementsAre("start g5.xlarge", "i-123 moon-1",
+              ElementsAre("start g5.xlarge",
                           "HEDDLE_INPUT_EC2_IMAGE_ID=ami-1 "
                           "HEDDLE_INPUT_EC2_INSTANCE_TYPE=g5.xlarge HEDDLE_INPUT_REGION=moon-1",
-                          "stop"));
+                          "i-123 moon-1", "HEDDLE_INPUT_REGION=moon-1", "stop"));
+}
+
+TEST_F(Instances, NothingIsRentedThatCouldNotBeStopped) {
+  for (const auto& [keys, message] :
+       StringMap{{"stop: /no/such", "the stop command \"/no/such\" is no program"},
+                 {"stop: cloud-stop, env: {K: {env: UNSET}}", "the variable UNSET is not set"},
+                 {"stop: cloud-stop, boot-timeout: 1s, env: {K: {command: gate never}}",
+                  "its command did not finish in time"}}) {
+    configure(cat("hosts: {local: {isolation: none}}\nproviders: {cloud: {start: cloud-start, ",
+                  keys, "}}\n"));
+    EXPECT_THAT(heddle("run").out, HasSubstr(message));
+  }
+  EXPECT_THAT(trace(), IsEmpty());
+  EXPECT_EQ(remains(), "");
+}
+
+TEST_F(Instances, RecoverTriesTheSettingsWhenTheRecordedStopCommandFails) {
+  configure(
+      "hosts: {local: {isolation: none}}\nproviders: {cloud: {start: 'echo why >&2; echo so >&2; "
+      "false', stop: 'false'}}\n");
+  EXPECT_THAT(heddle("run").out,
+              AllOf(HasSubstr(": start: why\n"), HasSubstr("MAY STILL BE RUNNING")));
+  provide("");
+  EXPECT_EQ(heddle("recover").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("stop"));
+}
+
+TEST_F(Instances, StartsThatWaitAtTheCapLeaveTheirSlotsToTheJobsThatFreeIt) {
+  configure(R"(hosts: {local: {isolation: none, slots: 1}}
+providers: {cloud: {start: "echo '{\"host\": \"local\"}'", stop: cloud-stop, max-instances: 1}})");
+  shell("cd .github/workflows && cp main.yml two.yml && cp main.yml three.yml");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_EQ(std::ranges::count(trace(), "stopped"), 3);
+}
+
+TEST_F(Instances, AJobKeepsItsGpuLabelAndGenericLabelsRentNothing) {
+  configure(R"(hosts: {local: {isolation: none, gpus: [{id: GPU-a}]}}
+providers: {cloud: {start: "echo '{\"host\": \"local\"}'", stop: cloud-stop, labels: [self-hosted, cloud]}})");
+  for (const char* labels : {"[self-hosted, my-box]", "[cloud, gpu]"}) {
+    write_job(labels, "\n- run: echo \"got $HEDDLE_GPUS\" >> \"$TRACE\"");
+    EXPECT_EQ(heddle("run").code, 0);
+  }
+  EXPECT_THAT(trace(), ElementsAre("got ", "got GPU-a", "stop"));
+}
+
+TEST_F(Instances, AJobCanStopTheInstanceThatItRunsOn) {
+  rent_and(R"yaml('true'
+      - {uses: zama-ai/slab-github-runner@v1, with: {mode: stop, label: "${{ needs.start.outputs.label }}"}}
+      - run: echo last >> "$TRACE")yaml");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("start $(big) one", "last", "stop", "stopped"));
 }
 
 }  // namespace

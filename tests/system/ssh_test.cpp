@@ -128,6 +128,12 @@ TEST_F(Ssh, TheSandboxShowsOnlyTheLeasedGpuThere) {
   EXPECT_THAT(trace(), ElementsAre("GPU-b /dev/nvidia1 tools work"));
 }
 
+TEST_F(Ssh, AJobWaitsForNoHeartbeat) {
+  use_lab("timeout: 300d");
+  write_job("lab", "\n- run: 'true'");
+  EXPECT_EQ(heddle("run").code, 0);
+}
+
 TEST_F(Ssh, AContainerRunsThere) {
   start_podman();
   if (IsSkipped()) return;
