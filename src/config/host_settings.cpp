@@ -33,7 +33,10 @@ void overlay(protocol::HostProfile& into, const protocol::HostProfile& from) {
 protocol::HostProfile read_profile(const Node& host, const Reporter& file) {
   protocol::HostProfile profile;
   profile.slots = read_count(host, "slots", 1, file).value_or(0);
-  profile.work_dir = host["work-dir"].text();
+  profile.work_dir = host["work-dir"].text() == "~" ? "~/" : host["work-dir"].text();
+  if (contains(profile.work_dir, "$"))
+    file.warning(host["work-dir"].position, "schema", "no variable is expanded in a path",
+                 "\"~/\" stands for the home folder");
   for (const auto& mount : host["mounts"].texts()) profile.mounts.push_back(parse_mount(mount, ""));
   profile.health_check = host["health-check"].text();
   if (host["gpus"]) profile.gpus = read_declared_gpus(host["gpus"], file);

@@ -46,7 +46,7 @@ void Dispatcher::reassess(std::size_t host) {
 
 void Dispatcher::add(int job, const plan::Demand& demand, bool for_span) {
   learn_of_new_hosts();
-  const auto [entry, is_new] = pools_.try_emplace({demand, for_span}, Pool{demand, for_span});
+  const auto [entry, is_new] = pools_.try_emplace({demand, for_span, 0}, Pool{demand, for_span});
   auto& pool = entry->second;
   for (const auto host : is_new ? hosts_.candidates(demand) : std::vector<std::size_t>()) {
     assess(pool, pool.candidates.emplace_back(Candidate{host}));
@@ -83,12 +83,24 @@ void Dispatcher::put_back(int job) {
   entry.pool->queue[entry.arrival] = job;
 }
 
-void Dispatcher::rule_out(int job, std::string reason) {
+void Dispatcher::rule_out(int job, const std::string& reason) {
   auto& entry = jobs_.at(job);
-  if (entry.place->refusal.empty()) --entry.pool->live;
-  entry.place->refusal = std::move(reason);
-  entry.place->ruled_out = true;
-  put_back(job);
+  const auto host = entry.place->host;
+  leave_host(job, entry);
+  const auto& shared = *entry.pool;
+  auto& own = pools_
+                  .try_emplace({shared.demand, shared.for_span, job},
+                               Pool{shared.demand, shared.for_span, shared.candidates})
+                  .first->second;
+  own.live = 0;
+  for (auto& candidate : own.candidates) {
+    candidate.parked = 0;
+    candidate.ruled_out |= candidate.host == host;
+    if (candidate.host == host) candidate.refusal = reason;
+    if (candidate.refusal.empty()) ++own.live;
+  }
+  entry.pool = &own;
+  own.queue[entry.arrival] = job;
 }
 
 void Dispatcher::connected(int job) {

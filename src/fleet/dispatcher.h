@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -47,8 +48,8 @@ class Dispatcher {
   void remove(int job);
   /// A job that was started queues again, at its old place.
   void put_back(int job);
-  /// The same, and its host gets no more jobs like it.
-  void rule_out(int job, std::string reason);
+  /// The same, and it will not go to that host again.
+  void rule_out(int job, const std::string& reason);
 
   // What happens to a started job.
   void connected(int job);
@@ -150,7 +151,8 @@ class Dispatcher {
   Hosts& hosts_;
   std::size_t limit_;
   std::vector<Use> uses_;
-  std::map<std::pair<plan::Demand, bool>, Pool> pools_;
+  /// By demand, `for_span`, and 0 or the one job that a host has turned down.
+  std::map<std::tuple<plan::Demand, bool, int>, Pool> pools_;
   std::map<int, Job> jobs_;
   std::size_t arrivals_ = 0;
   std::size_t running_ = 0;

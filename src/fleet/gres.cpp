@@ -8,7 +8,7 @@ namespace heddle::fleet {
 Gres Gres::parse(std::string_view text) {
   constexpr std::size_t kLargestCount = 64;  // "gpu:4090" names a type
   Gres gres;
-  auto parts = words(text.substr(0, text.find('(')), ":");
+  auto parts = words(text.substr(0, text.find_first_of("(,")), ":");
   if (parts.size() > 1) {
     if (const auto count = parse_unsigned(parts.back()); count && *count <= kLargestCount) {
       gres.count = *count;

@@ -14,6 +14,7 @@ struct Gres {
   std::string type;
   std::size_t count = 1;
 
+  /// Of a list, the first.
   [[nodiscard]] static Gres parse(std::string_view text);
   [[nodiscard]] std::string text() const;
   /// What its type tells about the GPU; nothing is guessed.

@@ -110,18 +110,30 @@ std::vector<std::size_t> Hosts::candidates(const plan::Demand& demand) const {
     return {kThisMachine};
   if (const auto* alias = alias_among(demand.labels)) return {alias->host};
   auto found = listing(demand.labels);
-  const auto& local = hosts_[kThisMachine];
-  const auto is_local = [&](const std::string& label) {
-    return !is_generic_label(label) && has_ignoring_case(local.settings.labels, label);
-  };
-  if (found != std::vector{kThisMachine} || any_label(is_local) || wanted_gpus(demand).count == 0 ||
-      (local.gpus && !local.gpus->chosen.empty()))
-    return found;
-  for (std::size_t index = 1; index < size(); ++index) {
-    if (hosts_[index].kind != Host::Kind::provider && !hosts_[index].is_rented)
-      found.push_back(index);
+  // A GPU that no label of theirs vouches for may be on any host, unless a label names these.
+  auto open = demand;
+  for (const auto host : found) {
+    for (const auto& label : hosts_[host].settings.labels) {
+      if (!has_ignoring_case(demand.labels, label) || is_generic_label(label)) continue;
+      if (gpu::read_labels({label}, meanings_).gpus.count == 0) return found;
+      std::erase_if(open.labels,
+                    [&](const auto& each) { return equals_ignoring_case(each, label); });
+    }
   }
-  return found;
+  const auto& gpus = hosts_[kThisMachine].gpus;
+  const bool is_vouched =
+      open != demand && gpu::read_labels(open.labels, meanings_).gpus.count == 0;
+  if (found.empty() || is_vouched || wanted_gpus(open).count == 0 ||
+      (gpus && !gpus->chosen.empty()))
+    return found;
+  std::vector<std::size_t> any;
+  for (std::size_t index = 0; index < size(); ++index) {
+    const auto& host = hosts_[index];
+    if ((host.kind != Host::Kind::provider && !host.is_rented) ||
+        std::ranges::binary_search(found, index))
+      any.push_back(index);
+  }
+  return any;
 }
 
 plan::Placement Hosts::place(const plan::Demand& demand) const {

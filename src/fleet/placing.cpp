@@ -101,8 +101,8 @@ class Placing {
     if (wanted_.count == 0 && !setting.empty()) note_no_gpu(unexplained_label());
     const auto required = open_ == demand_.labels ? wanted_ : read(open_).gpus;
     if (required.fits(Gres::parse(setting).gpu())) return {};
-    return refusal(cat(required.describe(), ", and the GRES of ", printable(host_.name()), " is ",
-                       quote(setting.empty() ? "gpu" : setting)),
+    return refusal(cat(required.describe(), ", and hosts.", printable(host_.name()),
+                       ".slurm.gres is ", quote(setting.empty() ? "gpu" : setting)),
                    [](const auto& reading) { return reading.gpus.count > 0; });
   }
 

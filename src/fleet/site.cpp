@@ -1,5 +1,7 @@
 #include "fleet/site.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/digest.h"
@@ -32,7 +34,7 @@ Site Site::for_guests(const protocol::HostProfile& given) {
   auto profile = config::profile_for_guest(given);
   if (given.work_dir.empty())
     return {std::move(profile), cache_directory(), guest_state(state_directory())};
-  const auto own = profile.work_dir + "/.heddle";
+  const auto own = cat(profile.work_dir, "/.heddle-", ::geteuid());
   return {std::move(profile), own, guest_state(own)};
 }
 

@@ -23,19 +23,26 @@ std::string ask(const Allocation& cluster, const Strings& argv) {
     return among(split(entry.first, '_')[0], "SQUEUE SINFO SCANCEL");
   });
   overlay(command.environment, cluster.variables);
-  const auto result = capture_within(command, cluster.access.timeout);
-  if (!result)
-    throw Error(cat(argv[0], " did not answer within ", format_duration(cluster.access.timeout)));
-  if (result->exit_code != 0) throw Error(printable(first_line(trim(result->err))));
-  return result->out;
+  for (int tried = 1;; ++tried) {
+    const auto result = capture_within(command, cluster.access.timeout);
+    if (!result)
+      throw Error(cat(argv[0], " did not answer within ", format_duration(cluster.access.timeout)));
+    if (result->exit_code == 0) return result->out;
+    const auto pause = pause_before_retry(result->err, tried);
+    if (!pause) throw Error(printable(first_line(trim(result->err))));
+    ::poll(nullptr, 0, milliseconds_until(now() + *pause));
+  }
 }
 
-/// Each line of the output, split into `columns` at "|".
-std::vector<Strings> ask_table(const Allocation& cluster, const Strings& argv,
-                               std::size_t columns) {
+/// `format` begins each column with "|", so that what a login has printed is told from the first.
+std::vector<Strings> ask_table(const Allocation& cluster, Strings argv, std::string_view format) {
+  const auto columns = std::ranges::count(format, '|');
+  argv.insert(argv.end(), {"--noheader", cat("--format=", format, "|end")});
   std::vector<Strings> rows;
   for (const auto& line : words(ask(cluster, argv), "\n")) {
-    if (auto row = split(line, '|'); row.size() == columns) rows.push_back(std::move(row));
+    const auto row = split(line, '|');
+    if (row.back() == "end" && std::ssize(row) > columns + 1)
+      rows.emplace_back(row.end() - columns - 1, row.end() - 1);
   }
   return rows;
 }
@@ -54,7 +61,7 @@ std::vector<Nodes> list_nodes(const Allocation& cluster) {
   const auto wanted =
       words(cluster.access.slurm.value_or(protocol::SlurmSettings()).partition, ",");
   std::vector<Nodes> found;
-  for (auto& row : ask_table(cluster, {"sinfo", "--noheader", "--format=%P|%a|%l|%G|%T|%D"}, 6)) {
+  for (auto& row : ask_table(cluster, {"sinfo"}, "|%P|%a|%l|%G|%T|%D")) {
     const bool is_default = row[0].ends_with('*');
     if (is_default) row[0].pop_back();
     if (wanted.empty() ? is_default : has(wanted, row[0]))
@@ -85,10 +92,8 @@ std::string type_for(const gpu::Wish& wish, const std::vector<Nodes>& nodes) {
 }
 
 Allocation::Status query(const Allocation& allocation) {
-  const auto rows = ask_table(allocation,
-                              {"squeue", "--noheader", "--me", "--states=all",
-                               "--name=" + allocation.name, "--format=%i|%T|%r"},
-                              3);
+  const auto rows = ask_table(
+      allocation, {"squeue", "--me", "--states=all", "--name=" + allocation.name}, "|%i|%T|%r");
   if (rows.empty()) return {};
   return {printable(rows[0][0]), printable(rows[0][1]), printable(rows[0][2])};
 }
@@ -132,17 +137,22 @@ Allocation::Request Allocation::request(const gpu::Wish& gpus, double seconds,
   for (const auto& each : nodes) most = std::max(most, minutes_in(each.time_limit));
   const double minutes = std::min(std::ceil(seconds / 60), 365.0 * 24 * 60);
   if (minutes > most)
-    request.remark = cat("its time limit is ", format_duration(most * 60),
-                         ", the most that the partition allows");
+    request.remarks.push_back(cat("its time limit is ", format_duration(most * 60),
+                                  ", the most that the partition allows"));
   launcher.push_back(cat("--time=", std::lround(std::min(minutes, most))));
 
+  auto resources = words(settings.gres, ",");
+  auto gres = fleet::Gres::parse(settings.gres);
+  if (!resources.empty()) resources.erase(resources.begin());
   if (gpus.count > 0) {
-    auto gres = fleet::Gres::parse(settings.gres);
     gres.count = std::max(gres.count, gpus.count);
     if (gres.type.empty()) gres.type = type_for(gpus, nodes);
-    request.gres = gres.text();
-    launcher.push_back("--gres=" + request.gres);
+    request.gres = resources.emplace_back(gres.text());
+    if (!gpus.fits(gres.gpu()))
+      request.remarks.push_back(
+          cat("its labels ask for ", gpus.describe(), ", and it gets ", quote(request.gres)));
   }
+  if (!resources.empty()) launcher.push_back("--gres=" + join(resources, ","));
   launcher.insert(launcher.end(), settings.args.begin(), settings.args.end());
   launcher.push_back("--job-name=" + name);
   return request;
@@ -156,10 +166,11 @@ Allocation::Status Allocation::status() const {
   }
 }
 
-Allocation::End Allocation::end(std::string_view complaints) const {
+Allocation::End Allocation::end(const std::function<std::string()>& hang_up) const {
   auto found = status();
   if (found.state == "RUNNING")
     return is_being_preempted(*this, found.id) ? End::preempted : End::none;
+  const auto complaints = hang_up();
   for (const Instant deadline = now() + kCompletingSeconds;
        found.state == "COMPLETING" && now() < deadline; found = status())
     ::poll(nullptr, 0, 250);

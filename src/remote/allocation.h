@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "base/process.h"
@@ -26,7 +26,7 @@ struct Allocation {
     /// Empty for none.
     std::string gres;
     /// For the user.
-    std::string remark;
+    Strings remarks;
   };
 
   struct Status {
@@ -53,8 +53,9 @@ struct Allocation {
   [[nodiscard]] Request request(const gpu::Wish& gpus, double seconds,
                                 const std::string& holder) const;
   [[nodiscard]] Status status() const;
-  /// Whether Slurm has ended the job or is about to, and why. `complaints` are those of `srun`.
-  [[nodiscard]] End end(std::string_view complaints) const;
+  /// Whether Slurm has ended the job or is about to, and why. If it no longer runs, `hang_up` is
+  /// called, which lets it end and gives what `srun` has complained of.
+  [[nodiscard]] End end(const std::function<std::string()>& hang_up) const;
   /// Returns once it has left the queue. Throws `Error`.
   void remove() const;
 

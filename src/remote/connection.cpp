@@ -22,14 +22,16 @@ constexpr const char* kOwnProgram = "/proc/self/exe";
 constexpr std::size_t kMostNoise = kMebibyte;
 constexpr std::size_t kComplaintsKept = 4096;
 
-// The shell reads this from its input, so the user's login shell sees nothing but the word "sh". It
+// The shell reads this from its input, so the user's login shell sees nothing but "/bin/sh". It
 // is one compound command, which is read whole before anything runs; nothing more is sent unasked.
 constexpr std::string_view kBootstrap = R"sh(
-unset HEDDLE_LINK
 echo
 echo "$mark system $(uname -sm) $(getconf GNU_LIBC_VERSION 2>/dev/null)"
+if [ -e "$top" ] && [ ! -O "$top" ]; then echo "$top belongs to another user" >&2; exit 1; fi
+folder=$top/workers/$version
 if [ ! -x "$folder/heddle" ] || [ $(($(wc -c < "$folder/heddle"))) != "$size" ]; then
-  (umask 077 && mkdir -p "$folder") && part=$(mktemp "$folder/part.XXXXXX") || exit
+  mkdir -p "${top%/*}" && (umask 077 && mkdir -p "$folder") &&
+    part=$(mktemp "$folder/part.XXXXXX") || exit
   echo "$mark send"
   head -c "$size" > "$part" && [ $(($(wc -c < "$part"))) = "$size" ] &&
     chmod 700 "$part" && mv -f "$part" "$folder/heddle" || { rm -f "$part"; exit 1; }
@@ -38,18 +40,23 @@ touch "$folder"
 exec "$folder/heddle" steward "$mark"
 )sh";
 
-/// As a word for the shell.
-std::string workers_folder(const std::string& work_dir) {
-  if (work_dir.empty()) return R"sh("${XDG_CACHE_HOME:-$HOME/.cache}"/heddle/workers)sh";
+/// For a login or a cluster that passes on no variables.
+constexpr std::string_view kDefaults = R"sh(unset HEDDLE_LINK
+export PATH HOME="${HOME:-$(getent passwd "$(id -u)" | cut -d : -f 6)}"
+)sh";
+
+/// heddle's own folder there, as a word for the shell. `fleet::Site::for_guests` finds the same.
+std::string top_folder(const std::string& work_dir) {
+  if (work_dir.empty()) return R"sh("${XDG_CACHE_HOME:-$HOME/.cache}"/heddle)sh";
   return cat(work_dir.starts_with('/') ? "" : "\"$HOME\"/",
-             shell_quote(cat(without_prefix(work_dir, "~/"), "/.heddle/workers")));
+             shell_quote(cat(without_prefix(work_dir, "~/"), "/.heddle-")), "$(id -u)");
 }
 
 std::string bootstrap(const std::string& marker, const std::string& work_dir) {
   // A stripped copy has the same build id.
   const auto size = blobs::size_of(open_file(kOwnProgram, O_RDONLY).get());
-  return cat("{ mark=", marker, " size=", size, " folder=", workers_folder(work_dir), '/',
-             protocol::build_id(), '-', size, kBootstrap, "}\n");
+  return cat("{ ", kDefaults, "mark=", marker, " size=", size, " top=", top_folder(work_dir),
+             " version=", protocol::build_id(), '-', size, kBootstrap, "}\n");
 }
 
 std::string own_processor() {
@@ -62,6 +69,21 @@ std::string own_processor() {
 
 std::string greeting(std::string_view marker) {
   return cat('\n', marker, " ready ", protocol::build_id(), '\n');
+}
+
+std::optional<double> pause_before_retry(std::string_view complaint, int tried) {
+  constexpr int kMostTries = 8;
+  constexpr double kQueueIsFullSeconds = 10;
+  // The run's other jobs are what fills it.
+  if (contains(complaint, "MaxSubmit")) return kQueueIsFullSeconds;
+  const auto passing = {"kex_exchange_identification", "Socket timed out",
+                        "Zero Bytes were transmitted"};
+  if (tried >= kMostTries ||
+      std::ranges::none_of(passing, [&](const char* text) { return contains(complaint, text); }))
+    return std::nullopt;
+  // By chance, so that those that were dropped together do not come back together.
+  const double chance = std::stoi(random_token().substr(0, 2), nullptr, 16) / 255.0;
+  return tried * (0.1 + (chance / 2));
 }
 
 // The first value of an option counts, so the settings can override ours. An existing master
@@ -81,7 +103,7 @@ Command command_on(const protocol::Access& access, const Strings& argv) {
 Connection::Connection(const protocol::Access& access, const std::string& work_dir,
                        Strings launcher, const std::string& token)
     : access_(access), marker_("heddle-" + random_token()), unsent_(bootstrap(marker_, work_dir)) {
-  launcher.emplace_back("sh");
+  launcher.emplace_back("/bin/sh");
   auto command = command_on(access, launcher);
   command.environment["HEDDLE_LINK"] = token;
   // Inside an allocation, these would make the job a step of that one.
@@ -188,7 +210,8 @@ void Connection::throw_ended() {
   }
   throw Error(cat("heddle cannot be put or started there: ",
                   said.empty() ? cat("exit code ", exit_code_) : said,
-                  "; its work-dir must be a folder in which programs can be written and run"));
+                  "; its work-dir must be a folder in which programs can be written and run, "
+                  "and a damaged copy in its folder \"workers\" must be removed"));
 }
 
 void Connection::read_complaints() {

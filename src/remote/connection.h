@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,11 @@ class UnfitHost : public Error {
 
 /// Runs `argv` on the host if it is reached by SSH, and otherwise here. No shell reads its words.
 [[nodiscard]] Command command_on(const protocol::Access& access, const Strings& argv);
+
+/// How long to wait before another try, if `complaint` tells of a passing fault, such as an sshd
+/// that has too many logins at once. Nothing if it does not, or if it has been `tried` often
+/// enough.
+[[nodiscard]] std::optional<double> pause_before_retry(std::string_view complaint, int tried);
 
 /// The `ssh` or `srun` that leads to a host. It starts a shell there, which gets this program if
 /// the host lacks it and then becomes the steward. What the host prints before that is passed over.

@@ -27,6 +27,8 @@ using protocol::FrameType;
 /// How long a host gets beyond the job's own time for cleaning up, after a cancel and an abort.
 constexpr double kCancelSeconds = 60;
 constexpr double kAbortSeconds = 8;
+/// A driver can take a while to wake its GPUs.
+constexpr double kFirstReportTimeouts = 3;
 
 /// The processes that answer a job's requests.
 class Suppliers {
@@ -69,14 +71,8 @@ class Courier {
 
   void run() {
     try {
-      Connection connection(task_.access, task_.mission.profile.work_dir, prepare(), token_);
-      try {
-        if (connect(connection)) carry(connection);
-      } catch (const Error& error) {
-        trouble_ = error.what();
-      }
-      suppliers_.end();
-      wind_up(connection);
+      const auto launcher = prepare();
+      for (int tried = 1; !attempt(launcher, tried);) ++tried;
     } catch (const Error& error) {
       if (entry_) entry_->settle();
       tell(Lost{cat(host(), ": ", error.what())});
@@ -87,6 +83,28 @@ class Courier {
 
  private:
   [[nodiscard]] std::string host() const { return printable(task_.access.name); }
+
+  /// False if the host was not reached, and is worth another try.
+  bool attempt(const Strings& launcher, int tried) {
+    Connection connection(task_.access, task_.mission.profile.work_dir, launcher, token_);
+    try {
+      if (connect(connection)) carry(connection);
+    } catch (const Error& error) {
+      const auto pause = connection.has_answered()
+                             ? std::nullopt
+                             : pause_before_retry(connection.all_complaints(), tried);
+      if (pause) {
+        if (tried == 1 && *pause > 1)
+          tell(Remark{cat(host(), ": waiting, since ", connection.complaint())});
+        wait_for_input({near_.input(), signals_.fd()}, milliseconds_until(now() + *pause));
+        return false;
+      }
+      trouble_ = error.what();
+    }
+    suppliers_.end();
+    wind_up(connection);
+    return true;
+  }
 
   void tell(const Note& note) {
     near_.send(FrameType::note, protocol::pack(note));
@@ -107,7 +125,7 @@ class Courier {
         slurm_.emplace(Allocation::make(task_.access, task_.job_id, token_), near_).allocation();
     auto request = allocation.request(
         task_.gpus, spec_->program.timeout_seconds + spec_->program.cleanup_seconds, spec_->holder);
-    if (!request.remark.empty()) tell(Remark{request.remark});
+    for (auto& text : request.remarks) tell(Remark{std::move(text)});
     task_.mission.gres = request.gres;
     enter_in_ledger(Allocation::kKind, protocol::encode(allocation));
     return std::move(request.launcher);
@@ -144,7 +162,9 @@ class Courier {
       if ((signals_.take() != 0 || !tunnel.near_is_open()) && !cancelled_)
         pass_on(FrameType::cancel, "", far);
       if (congested && screen_) screen_->allow(now() - before);
-      if (!congested && !result_ && now() >= deadline) throw Error("the job did not end in time");
+      if (!congested && !result_ && now() >= deadline)
+        throw Error(spec_ ? "the job did not end in time"
+                          : "it does not get to tell its GPUs; see whether their driver hangs");
       if (tunnel.is_silent()) bear_silence(tunnel);
     }
   }
@@ -154,7 +174,10 @@ class Courier {
     if (spec_ && !slurm_ && !task_.is_rented)
       enter_in_ledger(Visit::kKind, protocol::encode(Visit{task_.access, task_.mission.profile}));
     far.send(FrameType::job, protocol::pack(task_.mission));
-    if (!spec_) return;
+    if (!spec_) {
+      give_up_at_ = now() + (kFirstReportTimeouts * task_.access.timeout);
+      return;
+    }
     far.send(FrameType::job, protocol::serialize(*spec_));
     screen_.emplace(spec_->program);
     tell(Connected());
@@ -210,20 +233,19 @@ class Courier {
     if (remark != nullptr && ++remarks_ < kMostRemarks) {
       tell(Remark{cat(host(), ": ", printable(remark->text.substr(0, 1000)))});
     } else if (report != nullptr && !spec_ && report->inventory.gpus.size() <= 1024) {
+      give_up_at_ = kNever;
       tell(note);
     } else {
       throw Error("it sent a message out of turn");
     }
   }
 
-  /// Slurm ends a job with signals, which to its worker look like a failed step or a cancel.
+  /// Slurm ends a job with signals, which to its worker look like a failed step or a cancel,
+  /// and which a step can even take for a reason to succeed.
   [[nodiscard]] std::optional<Lost> loss(Connection& connection) const {
-    if (result_ && trouble_.empty() &&
-        (!slurm_ || cancelled_ || result_->result == protocol::Result::success))
-      return std::nullopt;
     if (!result_ && trouble_.empty()) connection.close(2);
     if (slurm_ && !cancelled_) {
-      if (auto lost = slurm_->explain_end(connection.all_complaints())) return lost;
+      if (auto lost = slurm_->explain_end(connection)) return lost;
     }
     if (result_ && trouble_.empty()) return std::nullopt;
     const auto said = connection.complaint();

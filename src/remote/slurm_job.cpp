@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/process_tree.h"
 #include "protocol/messages.h"
 
 namespace heddle::remote {
@@ -38,10 +39,14 @@ void SlurmJob::leave_queue() {
       protocol::serialize(protocol::JobWaited{std::round((now() - queued_at_) * 1000) / 1000}));
 }
 
-std::optional<Lost> SlurmJob::explain_end(std::string_view complaints) const {
+std::optional<Lost> SlurmJob::explain_end(Connection& connection) const {
   using End = Allocation::End;
   const auto on = printable(allocation_.access.name) + ": ";
-  switch (allocation_.end(complaints)) {
+  const auto hang_up = [&] {
+    connection.close(kGraceSeconds);
+    return connection.all_complaints();
+  };
+  switch (allocation_.end(hang_up)) {
     case End::preempted:
       return Lost{on + "Slurm preempted the job", true, true};
     case End::node_failed:

@@ -22,9 +22,9 @@ class SlurmJob {
   Instant follow_queue(Connection& connection);
   void leave_queue();
 
-  /// What has become of a job that failed, fell silent or lost its connection. Nothing if that was
-  /// not Slurm's doing.
-  [[nodiscard]] std::optional<Lost> explain_end(std::string_view complaints) const;
+  /// What has become of a job that has ended, fallen silent or lost its connection. Nothing if that
+  /// was not Slurm's doing.
+  [[nodiscard]] std::optional<Lost> explain_end(Connection& connection) const;
 
  private:
   Allocation allocation_;

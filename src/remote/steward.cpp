@@ -54,7 +54,13 @@ class Steward {
   }
 
   void run() {
-    while (tunnel_.near_is_open()) step();
+    const bool only_looks = mission_.purpose == kWatch || mission_.purpose == kCheckUp;
+    while (tunnel_.near_is_open()) {
+      step();
+      if (tunnel_.far_is_open() || !only_looks) continue;
+      ::kill(guest_, SIGKILL);  // it may be stuck in a driver
+      return;
+    }
     const int code = wait_for_exit(std::exchange(guest_, 0));
     if (code != 0) {
       end_descendants(kGraceSeconds, [](const ProcessInfo& child) {

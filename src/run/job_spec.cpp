@@ -115,8 +115,8 @@ remote::Assignment SpecMaker::assign(const plan::AddJob& job, const protocol::Jo
   remote::Assignment assignment{
       host.settings.access,
       {std::string(remote::kRunJob), host.settings.profile, host.settings.access.timeout},
-      {sources, project.downloads, project.local_repositories, github["server_url"].string(),
-       github["token"].string(), spec.store.artifacts, job.job}};
+      {sources, project.downloads, project.local_repositories, project.isolation.secret_files,
+       github["server_url"].string(), github["token"].string(), spec.store.artifacts, job.job}};
   assignment.job_id = job.id;
   assignment.is_rented = host.is_rented;
   assignment.owner = owner;

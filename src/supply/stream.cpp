@@ -61,23 +61,25 @@ void Stream::receive_bytes(int file, std::size_t size) const {
   }
 }
 
-void Stream::send_tree(const std::string& folder) const {
-  send_entries(real_path(folder), "");
+void Stream::send_tree(const std::string& folder, Strings left_out) const {
+  for (auto& path : left_out) path = real_path(path);
+  send_entries(real_path(folder), "", left_out);
   answer({});
 }
 
-void Stream::send_entries(const std::string& root, const std::string& below) const {
+void Stream::send_entries(const std::string& root, const std::string& below,
+                          const Strings& left_out) const {
   for (const auto& name : list_directory(cat(root, '/', below))) {
     const auto relative = below + name;
     const auto path = cat(root, '/', relative);
     struct stat status{};
-    if (name == ".git" || ::lstat(path.c_str(), &status) != 0) continue;
+    if (name == ".git" || has(left_out, path) || ::lstat(path.c_str(), &status) != 0) continue;
     if (S_ISLNK(status.st_mode)) {
       answer(
           expr::Object{{"path", relative}, {"link", std::filesystem::read_symlink(path).string()}});
     } else if (S_ISDIR(status.st_mode)) {
       answer(expr::Object{{"path", relative}});
-      send_entries(root, relative + '/');
+      send_entries(root, relative + '/', left_out);
     } else if (S_ISREG(status.st_mode)) {
       const Fd file = open_file(path, O_RDONLY);
       const auto size = blobs::size_of(file.get());

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/fd.h"
+#include "base/text.h"
 #include "expr/value.h"
 
 namespace heddle::supply {
@@ -29,11 +30,12 @@ class Stream {
   void receive_bytes(int file, std::size_t size) const;
 
   /// A folder's files, folders and links. The receiver trusts the sender.
-  void send_tree(const std::string& folder) const;
+  void send_tree(const std::string& folder, Strings left_out) const;
   void receive_tree(const std::string& folder) const;
 
  private:
-  void send_entries(const std::string& root, const std::string& below) const;
+  void send_entries(const std::string& root, const std::string& below,
+                    const Strings& left_out) const;
 
   Fd socket_;
   Wait wait_;

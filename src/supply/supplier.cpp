@@ -28,13 +28,6 @@ constexpr int kMostArtifacts = 500;
 /// What an artifact must leave free, so that the run can still write its journal.
 constexpr std::size_t kDiskReserve = 256 * kMebibyte;
 
-/// Branches, tags and commits; nothing that reads the index, a stash or a reflog.
-bool is_plain_revision(std::string_view name) {
-  return name.find_first_of(std::string_view(":@^~{\0", 6)) == std::string_view::npos &&
-         !among(name, "stash refs/stash") && !name.ends_with("_HEAD") &&
-         !name.starts_with("worktrees/");
-}
-
 class Supplier {
  public:
   Supplier(const Stream& stream, Grant grant)
@@ -51,16 +44,16 @@ class Supplier {
       commit = file_name(folder);
     }
     stream_.answer(commit);
-    if (commit.empty() || !has(want.at_hand, commit)) stream_.send_tree(folder);
+    if (commit.empty() || !has(want.at_hand, commit))
+      stream_.send_tree(folder, grant_.secret_files);
   }
 
   void operator()(const WantName& want) const {
     downloads::Remote::Target target;
     if (!want.origin.repository.empty()) {
       target = on_server(want.origin).resolve(want.name);
-    } else if (const auto folder = folder_of(want.origin);
-               !folder.empty() && is_plain_revision(want.name)) {
-      target.object = in_folder(folder).find(want.name);
+    } else if (const auto folder = folder_of(want.origin); !folder.empty()) {
+      target.object = find_public(folder, want.name);
     }
     stream_.answer(expr::Object{{"ref", target.ref}, {"object", target.object}});
   }
@@ -120,6 +113,20 @@ class Supplier {
   }
 
  private:
+  /// git sends any object whose whole id is known, so no id is told of what only the index, a stash
+  /// or a reflog has.
+  [[nodiscard]] std::string find_public(const std::string& folder, const std::string& name) const {
+    if (name.find_first_of(std::string_view(":@^~{\0", 6)) != std::string::npos) return {};
+    auto object = in_folder(folder).find(name);
+    if (object.empty() || downloads::is_commit_id(name)) return object;
+    const auto holders =
+        downloads::try_git(run_plainly,
+                           {"for-each-ref", "--count=1", "--contains=" + object, "refs/heads",
+                            "refs/tags", "refs/remotes", "refs/pull"},
+                           folder);
+    return holders.out.empty() ? "" : object;
+  }
+
   /// Empty unless it is the project or one of its submodules. Another repository may lie inside it.
   [[nodiscard]] std::string folder_of(const Origin& origin) const {
     const auto root = real_path(grant_.sources.repository);

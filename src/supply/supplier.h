@@ -11,6 +11,8 @@ struct Grant {
   protocol::Sources sources;
   protocol::DownloadSpec downloads;
   StringMap local_repositories;
+  /// Left out of those.
+  Strings secret_files;
   /// The only one that is asked for other repositories.
   std::string server;
   /// For actions.
@@ -22,6 +24,7 @@ struct Grant {
     field("sources", self.sources);
     field("downloads", self.downloads);
     field("local_repositories", self.local_repositories);
+    field("secret_files", self.secret_files);
     field("server", self.server);
     field("token", self.token);
     field("artifacts", self.artifacts);

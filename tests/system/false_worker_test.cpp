@@ -11,7 +11,7 @@ inp, out = sys.stdin.buffer, sys.stdout.buffer
 script = b""
 while not script.endswith(b"\n}\n"):
     script += inp.readline()
-mark, build = re.search(rb"mark=(\S+).*workers/([0-9a-f]+)-", script).groups()
+mark, build = re.search(rb"mark=(\S+).*version=([0-9a-f]+)-", script).groups()
 out.write(mark + b" ready " + build + b"\n")
 out.flush()
 def send(kind, payload):
@@ -85,6 +85,7 @@ TEST_F(FalseWorker, ItGetsNoFileThatItsJobHasNoRightTo) {
   write(".gitignore", "private\n");
   shell("git init -q private && git -C private commit -q --allow-empty -m 1 && echo 1 > file");
   commit();
+  environment["PROJECT"] = path();
   shell("echo 2 > file && git stash -q");
   const auto outcome = run(R"py(
 ask(type="save-artifact", name="../../escape", size=1)
@@ -97,15 +98,17 @@ ask(type="objects", origin=dict(repository="a/b"), wanted=dict(refspecs=["--uplo
 ask(type="large-files", ids=["../../../../home/.gitconfig"])
 ask(type="name", name="stash")
 ask(type="name", name=":file")
+ask(type="name", name=os.popen("git -C \"$PROJECT\" rev-parse --short stash").read().strip())
 send("E", dict(type="job-waiting", reason="\x1b]0;title\x07"))
 finish())py");
   EXPECT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(outcome.out, Not(HasSubstr("\x1b")));
-  EXPECT_THAT(trace(), ElementsAre(HasSubstr("\"error\""), HasSubstr("too full"),
-                                   HasSubstr("no artifact"), HasSubstr("is no repository"),
-                                   HasSubstr("is no submodule"), HasSubstr("is no submodule"),
-                                   HasSubstr("no checkout fetches"), HasSubstr("is no id"),
-                                   HasSubstr("\"object\":\"\""), HasSubstr("\"object\":\"\"")));
+  EXPECT_THAT(trace(),
+              ElementsAre(HasSubstr("\"error\""), HasSubstr("too full"), HasSubstr("no artifact"),
+                          HasSubstr("is no repository"), HasSubstr("is no submodule"),
+                          HasSubstr("is no submodule"), HasSubstr("no checkout fetches"),
+                          HasSubstr("is no id"), HasSubstr("\"object\":\"\""),
+                          HasSubstr("\"object\":\"\""), HasSubstr("\"object\":\"\"")));
 }
 
 }  // namespace

@@ -153,16 +153,35 @@ TEST_F(Slurm, AJobThatIsKilledFromOutsideIsNoSuccess) {
   EXPECT_THAT(run.log(), HasSubstr("cluster: the job was cancelled in Slurm, and not by this run"));
 }
 
+TEST_F(Slurm, AStepThatEndsWellOnSlurmsSignalIsNoSuccess) {
+  write_job("batch", "\n- run: trap 'exit 0' TERM; echo running >> \"$TRACE\"; sleep 1000 & wait");
+  Background run(*this, "heddle run");
+  await("running");
+  shell("scancel --me");
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), HasSubstr("cancelled in Slurm"));
+}
+
+TEST_F(Slurm, AJobNeedsNoPathFromTheRunAndSaysIfItGetsAnotherGpu) {
+  use("{args: --export=HOME}", cat("labels: b200, isolation: none, work-dir: ", rig, "/work"));
+  write_job("b200", "\n- run: ls /");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(outcome.out,
+              HasSubstr("its labels ask for 1 NVIDIA B200 GPU, and it gets \"gpu:1\""));
+}
+
 TEST_F(Slurm, AClusterIsReachedThroughALoginNode) {
   const auto login =
       start_host("cluster", "labels: batch, slurm: {args: [\"--comment=it's $(odd)\"]}");
   write_file(folder_of("cluster") + "/home/.bashrc",
-             cat("echo Welcome; export SLURM_CONF=", environment["SLURM_CONF"], '\n'));
+             cat("printf Welcome; export SLURM_CONF=", environment["SLURM_CONF"], '\n'));
   configure(cat("hosts: {", login, "}\n"));
   write_job("batch", "\n- run: squeue --noheader --format=%k >> \"$TRACE\"");
   const auto outcome = heddle("run");
   EXPECT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(trace(), ElementsAre("it's $(odd)"));
+  EXPECT_THAT(heddle("doctor").out, HasSubstr("partition gpu"));
 }
 
 TEST_F(Slurm, AMatrixOf256LegsTakesLittleMemory) {

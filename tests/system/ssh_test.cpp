@@ -134,6 +134,37 @@ TEST_F(Ssh, AJobWaitsForNoHeartbeat) {
   EXPECT_EQ(heddle("run").code, 0);
 }
 
+TEST_F(Ssh, ALocalRepositoryTravelsWithoutTheSecretFile) {
+  use_lab("work-dir: 'my work'");
+  write(".secrets", "KEY=hunter-42\n");
+  write("action.yml",
+        "runs: {using: composite, steps: [{shell: bash, run: 'ls -A \"$GITHUB_ACTION_PATH\" >> "
+        "\"$TRACE\"'}]}\n");
+  write_job("lab", "\n- uses: me/action@v1");
+  EXPECT_EQ(heddle("run --local-repository me/action@v1=.").code, 0);
+  EXPECT_THAT(trace(), UnorderedElementsAre(".github", "action.yml"));
+  EXPECT_TRUE(exists(folder_of("lab") + "/home/my work/.heddle-0/workers"));
+}
+
+TEST_F(Ssh, ALoginThatABusyHostDropsIsTriedAgain) {
+  use_lab();
+  write("../bin/ssh", R"(#!/bin/sh
+mkdir "$RIG/dropped" 2> /dev/null || { rmdir "$RIG/dropped"; exec /usr/bin/ssh "$@"; }
+echo kex_exchange_identification: Connection closed by remote host >&2; exit 255
+)");
+  write_job("lab", "\n- run: 'true'");
+  EXPECT_EQ(heddle("run").code, 0);
+}
+
+TEST_F(Ssh, AHostWhoseDriverHangsIsPassedOver) {
+  shell("mkfifo \"$HEDDLE_NVML_LIBRARY.hangs\"");
+  use_lab("timeout: 2s");
+  write_file(folder_of("lab") + "/home/.bashrc", "HEDDLE_NVML_LIBRARY+=.hangs\n");
+  write_job("lab", "\n- run: 'true'");
+  EXPECT_THAT(heddle("run").out, HasSubstr("passing over lab: it does not get to tell its GPUs"));
+  expect_no_remains();
+}
+
 TEST_F(Ssh, AContainerRunsThere) {
   start_podman();
   if (IsSkipped()) return;

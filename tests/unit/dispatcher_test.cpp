@@ -145,6 +145,16 @@ TEST_F(DispatchWithGpu, ThisMachineComesFirstAndAClusterLast) {
   EXPECT_EQ(orders(), "3 on cluster");
 }
 
+TEST_F(DispatchWithGpu, AClusterThatTurnsOneJobDownStillGetsTheNext) {
+  report(1, "");
+  report(2, "");
+  add(1, "2gpu");
+  EXPECT_EQ(orders(), "1 on cluster");
+  dispatcher.rule_out(1, "too long");
+  add(2, "2gpu");
+  EXPECT_THAT(orders(), testing::MatchesRegex("2 on cluster, refuse 1: .*too long"));
+}
+
 TEST(Gres, TypeAndCountAreToldApart) {
   for (const auto& [written, meant] : {std::pair{"", "gpu:1"},
                                        {"gpu:2", "gpu:2"},

@@ -87,6 +87,8 @@ hosts:
                                          {"h100", "lab-1 cluster"},
                                          {"sm90", "lab-1 cluster"},
                                          {"a100", "lab-1"},
+                                         {"self-hosted,sm90", "lab-1 cluster"},
+                                         {"gpu-a,mi300", "lab-1 lab-2"},
                                          {"batch,a100", ""}}) {
     const plan::Demand demand{words(labels, ","), ""};
     Strings possible;
