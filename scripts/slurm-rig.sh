@@ -14,6 +14,8 @@ mkdir -p "$folder"/{state,spool}
 cd "$folder"
 export SLURM_CONF=$folder/slurm.conf
 for number in 0 1 2; do mknod "gpu$number" c 1 3; done
+# Nothing is confined, and the plugin for version 2 would not start without systemd.
+echo CgroupPlugin=cgroup/v1 >cgroup.conf
 cat >gres.conf <<END
 Name=gpu Type=h100 File=$folder/gpu[0-1]
 Name=gpu Type=a100 File=$folder/gpu2

@@ -26,7 +26,7 @@ constexpr std::size_t kComplaintsKept = 4096;
 // is one compound command, which is read whole before anything runs; nothing more is sent unasked.
 constexpr std::string_view kBootstrap = R"sh(
 echo
-echo "$mark system $(uname -sm) $(getconf GNU_LIBC_VERSION 2>/dev/null)"
+echo "$mark system ${SLURMD_NODENAME:--} $(uname -sm) $(getconf GNU_LIBC_VERSION 2>/dev/null)"
 if [ -e "$top" ] && [ ! -O "$top" ]; then echo "$top belongs to another user" >&2; exit 1; fi
 folder=$top/workers/$version
 if [ ! -x "$folder/heddle" ] || [ $(($(wc -c < "$folder/heddle"))) != "$size" ]; then
@@ -172,6 +172,14 @@ void Connection::take_line(std::string_view line) {
   const auto at = line.find(marker_ + ' ');
   if (at == std::string_view::npos) return;
   auto parts = words(line.substr(at), " \r");
+  if (parts.size() > 2 && parts[1] == "system") {
+    // Slurm would read a name with a slash as a file's.
+    if (node_.empty() && std::ranges::all_of(parts[2], [](char c) {
+          return is_alphanumeric(c) || contains("-_.", {&c, 1});
+        }))
+      node_ = parts[2];
+    parts.erase(parts.begin() + 2);
+  }
   parts.resize(6);
   if (parts[1] == "system" && system_.empty()) {
     system_.assign(parts.begin() + 2, parts.end());

@@ -45,6 +45,8 @@ class Connection {
   /// The host may take that much longer to say its next word.
   void allow(double seconds) { give_up_at_ = now() + seconds + access_.timeout; }
   [[nodiscard]] bool has_answered() const { return !system_.empty(); }
+  /// Under Slurm, once it has.
+  [[nodiscard]] const std::string& node() const { return node_; }
 
   [[nodiscard]] protocol::Channel& channel() { return channel_; }
   /// Call `read_complaints` when this is readable.
@@ -81,6 +83,7 @@ class Connection {
   std::string complaints_;
   /// The host's kernel, processor and C library.
   Strings system_;
+  std::string node_;
   bool sent_ = false;
   bool ready_ = false;
 };

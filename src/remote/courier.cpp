@@ -74,7 +74,7 @@ class Courier {
       const auto launcher = prepare();
       for (int tried = 1; !attempt(launcher, tried);) ++tried;
     } catch (const Error& error) {
-      if (entry_) entry_->settle();
+      if (allocation_entry_) allocation_entry_->settle();
       tell(Lost{cat(host(), ": ", error.what())});
     }
     near_.wait_only_until(nullptr);
@@ -111,11 +111,12 @@ class Courier {
     near_.flush();
   }
 
-  void enter_in_ledger(std::string_view kind, expr::Value details) {
-    entry_.emplace(ledger_folder(),
-                   ledger::Record{ledger::kFormat, std::string(kind), std::move(details),
-                                  task_.owner, 0, token_},
-                   true);
+  template <typename Duty>
+  [[nodiscard]] ledger::Entry enter_in_ledger(const Duty& duty, std::string name) const {
+    return {ledger_folder(),
+            {ledger::kFormat, std::string(Duty::kKind), protocol::encode(duty), task_.owner, 0,
+             std::move(name)},
+            true};
   }
 
   /// Returns what starts the shell on the host.
@@ -127,7 +128,7 @@ class Courier {
         task_.gpus, spec_->program.timeout_seconds + spec_->program.cleanup_seconds, spec_->holder);
     for (auto& text : request.remarks) tell(Remark{std::move(text)});
     task_.mission.gres = request.gres;
-    enter_in_ledger(Allocation::kKind, protocol::encode(allocation));
+    allocation_entry_ = enter_in_ledger(allocation, token_);
     return std::move(request.launcher);
   }
 
@@ -152,7 +153,7 @@ class Courier {
                      return spec_ ? suppliers_.start()
                                   : throw Error("it asked for files out of turn");
                    }});
-    hand_over(far);
+    hand_over(connection);
     while (!result_ && tunnel.far_is_open() && (spec_ || !cancelled_)) {
       const Instant before = now();
       const bool congested = tunnel.is_congested();
@@ -169,10 +170,16 @@ class Courier {
     }
   }
 
-  void hand_over(protocol::Channel& far) {
-    if (slurm_) slurm_->leave_queue();
-    if (spec_ && !slurm_ && !task_.is_rented)
-      enter_in_ledger(Visit::kKind, protocol::encode(Visit{task_.access, task_.mission.profile}));
+  void hand_over(Connection& connection) {
+    auto& far = connection.channel();
+    if (slurm_) {
+      slurm_->leave_queue();
+      visit_entry_ = enter_in_ledger(Visit{task_.access, task_.mission.profile, connection.node(),
+                                           slurm_->allocation().variables},
+                                     token_ + "-node");
+    } else if (spec_ && !task_.is_rented) {
+      visit_entry_ = enter_in_ledger(Visit{task_.access, task_.mission.profile}, token_);
+    }
     far.send(FrameType::job, protocol::pack(task_.mission));
     if (!spec_) {
       give_up_at_ = now() + (kFirstReportTimeouts * task_.access.timeout);
@@ -276,15 +283,14 @@ class Courier {
 
   /// A visit that ended badly stays on the ledger: the host may be out of reach for now.
   void settle(bool in_order) {
-    if (!entry_) return;
+    if (visit_entry_ && (in_order || (slurm_ && result_))) visit_entry_->settle();
     try {
       if (slurm_) slurm_->allocation().remove();
-      if (slurm_ || in_order) entry_->settle();
+      if (allocation_entry_) allocation_entry_->settle();
     } catch (const Error& error) {
       tell(Remark{cat(host(), ": cannot remove the job from Slurm's queue: ", error.what(),
                       "; run \"heddle recover\"")});
     }
-    entry_.reset();
   }
 
   static constexpr int kMostErrands = 1000;
@@ -297,7 +303,8 @@ class Courier {
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
   Suppliers suppliers_;
   std::optional<SlurmJob> slurm_;
-  std::optional<ledger::Entry> entry_;
+  std::optional<ledger::Entry> allocation_entry_;
+  std::optional<ledger::Entry> visit_entry_;
   /// From when the job is handed over.
   std::optional<Screen> screen_;
   std::optional<protocol::JobFinished> result_;

@@ -5,10 +5,28 @@
 #include "base/digest.h"
 #include "base/sockets.h"
 #include "protocol/codec.h"
+#include "remote/allocation.h"
 #include "remote/connection.h"
 #include "remote/tunnel.h"
 
 namespace heddle::remote {
+namespace {
+
+/// A small allocation on that node, if it can be had at once.
+Strings launcher_for(const Visit& visit) {
+  constexpr double kSeconds = 5 * 60;
+  if (!visit.access.slurm) return {};
+  auto allocation = Allocation::make(visit.access, "cleanup", random_token());
+  allocation.variables = visit.variables;
+  Strings launcher = {"env"};
+  for (const auto& [name, value] : visit.variables) launcher.push_back(cat(name, '=', value));
+  std::ranges::move(allocation.request({}, kSeconds, "heddle recover").launcher,
+                    std::back_inserter(launcher));
+  launcher.insert(launcher.end(), {"--nodelist=" + visit.node, "--immediate=10"});
+  return launcher;
+}
+
+}  // namespace
 
 std::string ledger_folder() {
   return state_directory() + "/ledger";
@@ -17,7 +35,7 @@ std::string ledger_folder() {
 std::optional<Note> Visit::ask(std::string_view purpose, const std::vector<int>& interrupts) const {
   constexpr double kMostSeconds = 10 * 60;
   const auto is_interrupted = [&] { return std::ranges::any_of(interrupts, is_readable); };
-  Connection connection(access, profile.work_dir, {}, random_token());
+  Connection connection(access, profile.work_dir, launcher_for(*this), random_token());
   while (!connection.advance(interrupts, kNever)) {
     if (is_interrupted()) return std::nullopt;
   }

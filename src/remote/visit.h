@@ -10,12 +10,15 @@ namespace heddle::remote {
 /// The ledger of what this user's runs have going on beyond this machine.
 [[nodiscard]] std::string ledger_folder();
 
-/// On that ledger while a job runs on an SSH host, which is cleaned up if the job's end is not
+/// On that ledger while a job runs on another host, which is cleaned up if the job's end is not
 /// seen.
 struct Visit {
   static constexpr std::string_view kKind = "visit";
   protocol::Access access;
   protocol::HostProfile profile;
+  /// Under Slurm: the job's node, and the variables that chose the cluster.
+  std::string node;
+  StringMap variables;
 
   /// Has a guest there do something that takes no job, and waits for its one note. Nothing if one
   /// of `interrupts` becomes readable. Throws `Error`.
@@ -25,6 +28,8 @@ struct Visit {
   static void fields(auto& self, auto&& field) {
     field("access", self.access);
     field("profile", self.profile);
+    field("node", self.node);
+    field("variables", self.variables);
   }
 };
 

@@ -139,6 +139,11 @@ class Strays {
       for (const auto& text : there->left) cleanup_.left.push_back(on + printable(text));
       return known->second = there->left.empty();
     } catch (const Error& error) {
+      if (host.access.slurm) {
+        cleanup_.done.push_back(cat(on, "the node ", host.node,
+                                    " cannot be had now, and will clean up before its next job"));
+        return known->second = true;
+      }
       throw Error(cat(on, "cannot see whether a job has left something there: ", error.what()));
     }
   }

@@ -5,7 +5,7 @@
 #include "config/provider_settings.h"
 #include "fleet/site.h"
 
-// What dead runs have left beyond this machine: instances, allocations, and jobs on SSH hosts.
+// What dead runs have left beyond this machine: instances, allocations, and jobs on other hosts.
 namespace heddle::run {
 
 struct StrayOptions {

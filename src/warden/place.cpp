@@ -157,6 +157,7 @@ Command Place::sandboxed() const {
 void Place::start_process(bool confined) {
   auto command = confined ? sandboxed() : own_command("steps");
   command.directory = "/";
+  command.environment["HEDDLE_JOB"] = spec_.token;
   auto channel = SocketPair::open();
   auto store = SocketPair::open();
   steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints_.fd()},

@@ -20,6 +20,11 @@ bool is_journal(int fd) {
          std::string_view(target.data()).ends_with("/journal.jsonl");
 }
 
+// The coordinator is forked, and needs no variable. What it starts must be left alone.
+[[gnu::constructor]] void go_no_further() {
+  ::unsetenv("LD_PRELOAD");
+}
+
 void hold(const std::string& trap) {
   std::ofstream(trap + ".draft") << ::getpid();
   if (std::rename((trap + ".draft").c_str(), trap.c_str()) != 0) return;

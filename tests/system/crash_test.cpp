@@ -31,7 +31,7 @@ class Crash : public FleetRig, public testing::WithParamInterface<std::string> {
     commit();
     configure(cat("providers: {hyperstack: {", install_provider(), "}}\n"));
     command_ =
-        "heddle run workflow_dispatch -s JOB_SECRET=hazel-5521 --local-repository "
+        "run workflow_dispatch -s JOB_SECRET=hazel-5521 --local-repository "
         "dtolnay/rust-toolchain@e97e2d8cc328f1b50210efc529dca0028893a2d9=../rust "
         "--local-repository "
         "rtCamp/action-slack-notify@e31e87e03dd19038e411e38ae27cbad084a90661=../slack";
@@ -48,10 +48,10 @@ jobs:
   batch: {runs-on: batch, steps: [run: sleep 1000 & sleep 0.3]}
   boxed: {runs-on: h100, container: localhost/busybox, steps: [run: sleep 1000 & sleep 0.3]}
 )yaml");
-    command_ = "heddle run";
+    command_ = "run";
   }
 
-  Outcome run_whole() const { return heddle(std::string(without_prefix(command_, "heddle "))); }
+  Outcome run_whole() const { return heddle(command_); }
 
   /// `left` names what else must be gone.
   void crash_at_each_record(const std::function<std::string()>& left) {
@@ -74,9 +74,9 @@ jobs:
   /// False if the run has fewer records.
   bool crash_after(int record) {
     const auto trap = rig + "/trap";
-    Background run(*this,
-                   cat("env LD_PRELOAD=", shell_quote(built_path("tests/libjournal_trap.so")),
-                       " TRAP=", trap, " TRAP_AT=", record, ' ', command_));
+    Background run(
+        *this, cat("env LD_PRELOAD=", shell_quote(built_path("tests/libjournal_trap.so")), " TRAP=",
+                   trap, " TRAP_AT=", record, ' ', shell_quote(program_path()), ' ', command_));
     const auto front = inspect_process(run.pid()).value_or(ProcessInfo());
     EXPECT_TRUE(eventually([&] { return exists(trap) || !is_running(cat(front.pid)); }));
     if (!exists(trap)) {
@@ -102,9 +102,12 @@ jobs:
 
   /// None gets to see another die.
   void kill_at_once(const Strings& roles) const {
-    for (const int signal : {SIGSTOP, SIGKILL}) {
-      for (const auto& role : roles) signal_all(role, signal);
+    std::vector<ProcessInfo> victims;
+    for (const auto& role : roles) {
+      for (const auto& process : processes(role))
+        send_signal(victims.emplace_back(process), SIGSTOP);
     }
+    for (const auto& process : victims) send_signal(process, SIGKILL);
   }
 
   std::string command_;

@@ -129,6 +129,7 @@ TEST_F(Slurm, ANodeFailureIsRetriedOnlyOnce) {
   EXPECT_THAT(run.log(),
               HasSubstr("cluster: Slurm ended the job after a node failure; it runs once more"));
   EXPECT_EQ(trace().size(), 2U);
+  EXPECT_EQ(heddle("recover").code, 0);
   expect_no_remains();
 }
 
