@@ -10,6 +10,8 @@ if [[ $file == examples/* ]]; then
 else
   # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
   how=(-p build --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations)
+  # By default the analyzer takes two thirds of the time, on paths through the standard library.
+  for flag in -analyzer-config max-nodes=20000; do how+=(--extra-arg=-Xclang "--extra-arg=$flag"); done
 fi
 key=$(
   {

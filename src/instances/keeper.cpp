@@ -63,12 +63,12 @@ class Keeper {
         !fault.empty())
       throw Error(fault);
     ProviderCall call(provider, now() + provider.boot_timeout, interrupts());
-    await_room();
+    const auto& entry = entry_.emplace(await_room());
     // The monotonic clock stands still while this machine sleeps.
     const double expires = wall_time() + provider.ttl;
     call.deadline = now() + std::min(provider.boot_timeout, provider.ttl);
     tell(Starting());
-    const auto address = instance_.start(*entry_, call, charge_.inputs, say_);
+    const auto address = instance_.start(entry, call, charge_.inputs, say_);
     if (address.host.empty()) await_login(address.access, call.deadline);
     tell(Ready{address});
     while (wall_time() < expires) pause(std::min(expires - wall_time(), 60.0));
@@ -77,7 +77,7 @@ class Keeper {
   }
 
   /// Puts the instance on the ledger, once the provider's cap allows it.
-  void await_room() {
+  ledger::Entry await_room() {
     const auto& provider = instance_.provider;
     const auto cap =
         cat(printable(provider.name), " has ", count_of(provider.max_instances, "instance"),
@@ -92,12 +92,10 @@ class Keeper {
                record.details["provider"]["name"].string() != provider.name;
       });
       if (others.size() < provider.max_instances) {
-        entry_.emplace(
-            folder_,
-            ledger::Record{ledger::kFormat, std::string(Instance::kKind),
-                           protocol::encode(instance_), charge_.owner, 0, instance_.name},
-            true);
-        return;
+        return {folder_,
+                {ledger::kFormat, std::string(Instance::kKind), protocol::encode(instance_),
+                 charge_.owner, 0, instance_.name},
+                true};
       }
       if (began == kNever) {
         began = now();
@@ -116,7 +114,7 @@ class Keeper {
 
   void await_login(protocol::Access access, Instant deadline) {
     const double usual = access.timeout;
-    for (double seconds = 0.1;; seconds = std::min(seconds * 2, 5.0)) {
+    for (int tenths = 1;; tenths = std::min(tenths * 2, 50)) {
       access.timeout = std::clamp(deadline - now(), 1.0, usual);
       try {
         if (remote::Visit{access, {}}.ask(remote::kCleanUp, interrupts())) return;
@@ -126,7 +124,7 @@ class Keeper {
         if (now() >= deadline)
           throw Error(cat("it did not come up within its boot-timeout: ", error.what()));
       }
-      pause(std::min(seconds, deadline - now()));
+      pause(std::min(tenths / 10.0, deadline - now()));
     }
   }
 

@@ -151,7 +151,8 @@ bool Connection::advance(const std::vector<int>& others, Instant deadline) {
     const auto bytes = read_some(output_.get());
     if (bytes.empty()) throw_ended();
     heard_ += bytes;
-    if ((noise_ += bytes.size()) > kMostNoise)
+    noise_ += bytes.size();
+    if (noise_ > kMostNoise)
       throw Error(
           "its login prints without end; keep start-up files quiet when there is no terminal");
     for (auto end = heard_.find('\n'); end != std::string::npos && !ready_;

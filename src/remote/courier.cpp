@@ -1,20 +1,16 @@
 #include "remote/courier.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <csignal>
 
 #include "base/digest.h"
-#include "base/process_tree.h"
-#include "base/sockets.h"
-#include "blobs/message.h"
 #include "ledger/ledger.h"
 #include "protocol/codec.h"
 #include "protocol/errands.h"
 #include "protocol/messages.h"
 #include "remote/screen.h"
 #include "remote/slurm_job.h"
+#include "remote/suppliers.h"
 #include "remote/tunnel.h"
 #include "remote/visit.h"
 
@@ -29,38 +25,6 @@ constexpr double kCancelSeconds = 60;
 constexpr double kAbortSeconds = 8;
 /// A driver can take a while to wake its GPUs.
 constexpr double kFirstReportTimeouts = 3;
-
-/// The processes that answer a job's requests.
-class Suppliers {
- public:
-  explicit Suppliers(const supply::Grant& grant) : grant_(grant) {}
-  Suppliers(const Suppliers&) = delete;
-  Suppliers& operator=(const Suppliers&) = delete;
-  ~Suppliers() { end(); }
-
-  Fd start() {
-    std::erase_if(pids_, [](pid_t pid) { return ::waitpid(pid, nullptr, WNOHANG) != 0; });
-    if (pids_.size() >= kMost) throw Error("it asked for too many things at once");
-    auto [ours, theirs] = SocketPair::open();
-    pids_.push_back(spawn(own_command("supplier"), {theirs.get()}, Grouping::own_group));
-    static_cast<void>(blobs::send_message(ours.get(), {protocol::encode(grant_)}));
-    return std::move(ours);
-  }
-
-  // Until a process is reaped, its pid names its group alone.
-  void end() {
-    for (const pid_t pid : std::exchange(pids_, {})) {
-      ::kill(-pid, SIGTERM);
-      ::waitpid(pid, nullptr, 0);
-    }
-  }
-
- private:
-  static constexpr std::size_t kMost = 32;
-
-  const supply::Grant& grant_;
-  std::vector<pid_t> pids_;
-};
 
 class Courier {
  public:
@@ -211,9 +175,10 @@ class Courier {
   void from_host(const Frame& frame, protocol::Channel& far, const Tunnel& tunnel) {
     if (frame.type == FrameType::note) {
       take_note(protocol::unpack<Note>(frame.payload));
-    } else if (!screen_ || result_) {
-      throw Error("it sent a message out of turn");
-    } else if (frame.type == FrameType::log) {
+      return;
+    }
+    if (!screen_ || result_) throw Error("it sent a message out of turn");
+    if (frame.type == FrameType::log) {
       screen_->count_log(frame.payload.size());
       near_.send(frame.type, frame.payload);
     } else if (frame.type == FrameType::event) {

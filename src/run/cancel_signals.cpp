@@ -27,7 +27,9 @@ std::optional<store::RunCancelled> CancelSignals::count(int signal, Count& sourc
   if (now() < source.last_at + kEchoSeconds || (signal == SIGHUP && source.signals > 0))
     return std::nullopt;
   source = {source.signals + 1, now()};
-  if (source.signals <= level_ || ++level_ > 2) return std::nullopt;
+  if (source.signals <= level_) return std::nullopt;
+  level_ = source.signals;
+  if (is_impatient()) return std::nullopt;
   const auto cause = signal == SIGINT ? "interrupted" : cat("received SIG", ::sigabbrev_np(signal));
   return store::RunCancelled{level_ == 1 ? cause : cause + " again", level_ > 1};
 }

@@ -21,7 +21,7 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::
       recorder_(recorder),
       workflow_names_(std::move(setting.workflow_names)),
       signals_(std::move(setting.signals_from_front)),
-      groups_(std::move(setting.groups_folder), recorder),
+      groups_(std::move(setting.groups_folder), specs.owner, recorder),
       jobs_(crew_, recorder, hosts, specs, std::move(setting.environment),
             {[this](int job, const protocol::JobFinished& result) {
                execute(result.no_host

@@ -1,7 +1,5 @@
 #include "run/groups.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/clock.h"
@@ -21,6 +19,10 @@ constexpr std::size_t kDigits = 12;
 /// A record's name is this, and its number. Groups ignore case.
 std::string prefix_of(const plan::JoinGroup& request) {
   return to_hex(sha256(ascii_lower(request.rule.group))).substr(0, 16) + '-';
+}
+
+bool is_present(const ledger::Record& record) {
+  return record.held || ledger::is_alive(record.owner);
 }
 
 }  // namespace
@@ -44,26 +46,23 @@ void Groups::line_up(Member& member) {
   const Fd lock = lock_file(folder_ + "/.lock");
   auto earlier = ledger::list(folder_);
   std::erase_if(earlier, [&](const ledger::Record& record) {
-    if (!record.held) remove_tree(cat(folder_, '/', record.name));
-    return !record.held || !record.name.starts_with(prefix);
+    const bool present = is_present(record);
+    if (!present) remove_tree(cat(folder_, '/', record.name));
+    return !present || !record.name.starts_with(prefix);
   });
   if (rule.keeps_pending && earlier.size() > kMostPending) {
     member.superseded_by = cat("the ", kMostPending, " that are pending");
     return;
   }
   const auto who =
-      cat("run ", recorder_.view().started.run, ", ", what, " (process ", ::getppid(), ')');
+      cat("run ", recorder_.view().started.run, ", ", what, " (process ", front_.pid, ')');
   const auto number = cat(
       earlier.empty() ? 1
                       : parse_unsigned(earlier.back().name.substr(prefix.size())).value_or(0) + 1);
   member.entry.emplace(
       folder_,
       ledger::Record{
-          ledger::kFormat,
-          "group",
-          who,
-          {},
-          0,
+          ledger::kFormat, "group", who, front_, 0,
           cat(prefix, std::string(kDigits - std::min(number.size(), kDigits), '0'), number)},
       false);
   for (std::size_t at = rule.cancel_in_progress ? 0 : 1; !rule.keeps_pending && at < earlier.size();
@@ -73,7 +72,8 @@ void Groups::line_up(Member& member) {
 
 void Groups::leave(std::size_t gate) {
   auto member = members_.extract(gate);
-  if (member && member.mapped().entry) member.mapped().entry->settle();
+  if (member.empty()) return;
+  if (auto& entry = member.mapped().entry) entry->settle();
   look_at_ = 0;
 }
 
@@ -104,7 +104,7 @@ std::optional<Groups::Turn> Groups::examine(Member& member,
   const auto first =
       std::find_if(records.begin(), own,
                    [&, prefix = name.substr(0, name.size() - kDigits)](const auto& record) {
-                     return record.held && record.name.starts_with(prefix);
+                     return is_present(record) && record.name.starts_with(prefix);
                    });
   if (first == own) {
     member.admitted = true;

@@ -22,8 +22,9 @@ class Groups {
     std::string superseded;
   };
 
-  Groups(std::string folder, Recorder& recorder)
-      : folder_(std::move(folder)), recorder_(recorder) {}
+  /// If the coordinator is killed, its places last until `front` has cleaned up.
+  Groups(std::string folder, protocol::Owner front, Recorder& recorder)
+      : folder_(std::move(folder)), front_(front), recorder_(recorder) {}
 
   void join(const plan::JoinGroup& request);
   void leave(std::size_t gate);
@@ -50,6 +51,7 @@ class Groups {
                                             const std::vector<ledger::Record>& records);
 
   std::string folder_;
+  protocol::Owner front_;
   Recorder& recorder_;
   std::map<std::size_t, Member> members_;
   Instant look_at_ = 0;

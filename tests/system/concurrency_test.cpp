@@ -1,3 +1,4 @@
+#include "base/process_tree.h"
 #include "support/gpu_project.h"
 
 namespace heddle::test {
@@ -68,6 +69,29 @@ TEST_F(Concurrency, ARunThatWasKilledHoldsNothing) {
   go("2");
   ::kill(-first.pid(), SIGKILL);
   EXPECT_EQ(second.finish(), 0);
+}
+
+TEST_F(Concurrency, AKilledCoordinatorsPlaceLastsUntilItsJobsHaveEnded) {
+  write_workflow(R"(on: push
+concurrency: ci
+jobs:
+  test:
+    runs-on: x
+    steps:
+      - run: echo "$GITHUB_RUN_NUMBER" >> "$TRACE"; await "$GITHUB_RUN_NUMBER"
+      - {if: always(), run: sleep 0.5; echo tidy >> "$TRACE"}
+)");
+  Background first(*this, "heddle run");
+  await("1");
+  go("2");
+  Background second(*this, "heddle run");
+  second.await("pending");
+  for (const auto& process : all_processes()) {
+    if (process.parent == first.pid()) send_signal(process, SIGKILL);
+  }
+  EXPECT_EQ(first.finish(), 1);
+  EXPECT_EQ(second.finish(), 0);
+  EXPECT_THAT(trace(), ElementsAre("1", "tidy", "2", "tidy"));
 }
 
 TEST_F(Concurrency, LegsTakeTurnsAndQueueMaxKeepsThemAll) {

@@ -12,13 +12,16 @@ namespace {
 
 using protocol::Result;
 
+std::string perhaps(const std::string& text) {
+  return pick(0, 3) == 0 ? text : "";
+}
+
 /// Jobs j0, j1, ... that need earlier ones, with random conditions, matrices, hosts and calls.
 workflow::WorkflowPtr random_workflow(int depth) {
   const Strings conditions = {
       "''",    "''",           "''", "always()", "failure()", "cancelled()", "${{ !cancelled() }}",
       "false", "fromJSON('{')"};
-  std::string text =
-      cat("on: workflow_call\n", pick(0, 3) == 0 ? "concurrency: a\n" : "", "jobs:\n");
+  std::string text = cat("on: workflow_call\n", perhaps("concurrency: a\n"), "jobs:\n");
   for (int job = 0, jobs = pick(1, depth == 0 ? 7 : 3); job < jobs; ++job) {
     Strings needs;
     for (int earlier = 0; earlier < job; ++earlier) {
@@ -32,7 +35,7 @@ workflow::WorkflowPtr random_workflow(int depth) {
                   "}, max-parallel: ", pick(1, 3),
                   ", fail-fast: ", pick(0, 1) == 0 ? "true" : "false", "}\n");
     }
-    if (pick(0, 3) == 0) text += cat("    concurrency: ", pick_from(Strings{"A", "b", "c"}), '\n');
+    text += perhaps(cat("    concurrency: ", pick_from(Strings{"A", "b", "c"}), '\n'));
     if (depth < 2 && pick(0, 4) == 0) {
       text += "    uses: ./.github/workflows/called.yml\n";
     } else {
