@@ -96,10 +96,15 @@ class Placing {
                           "put in config.yml: labels: {", quote(label), ": {gpus: 1}}");
   }
 
+  /// What the labels that are still open ask of a GPU.
+  [[nodiscard]] gpu::Wish still_required() const {
+    return open_ == demand_.labels ? wanted_ : read(open_).gpus;
+  }
+
   std::string find_gres() {
     const auto setting = host_.settings.access.slurm.value_or(protocol::SlurmSettings()).gres;
     if (wanted_.count == 0 && !setting.empty()) note_no_gpu(unexplained_label());
-    const auto required = open_ == demand_.labels ? wanted_ : read(open_).gpus;
+    const auto required = still_required();
     if (required.fits(Gres::parse(setting).gpu())) return {};
     return refusal(cat(required.describe(), ", and hosts.", printable(host_.name()),
                        ".slurm.gres is ", quote(setting.empty() ? "gpu" : setting)),
@@ -113,7 +118,7 @@ class Placing {
       if (!placement_.lease.vendors.empty()) note_no_gpu(unexplained);
       return {};
     }
-    auto offer = gpus.offer(open_ == demand_.labels ? wanted_ : read(open_).gpus, wanted_);
+    auto offer = gpus.offer(still_required(), wanted_);
     if (offer.may_be_overridden)
       return refusal(offer.refusal, [](const auto& reading) { return reading.gpus.count > 0; });
     if (!offer.refusal.empty())

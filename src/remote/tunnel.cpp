@@ -32,8 +32,9 @@ Tunnel::Tunnel(protocol::Channel& far, protocol::Channel& near, double timeout, 
 }
 
 void Tunnel::open_stream(Fd socket) {
-  if (far_open_) streams_[++last_stream_].socket = std::move(socket);
-  if (far_open_) send_stream_frame(kData, last_stream_);
+  if (!far_open_) return;
+  streams_[++last_stream_].socket = std::move(socket);
+  send_stream_frame(kData, last_stream_);
 }
 
 bool Tunnel::is_congested() const {
