@@ -106,7 +106,7 @@ std::string FleetRig::remains() const {
   for (const auto& name : instances()) text += cat("instance ", name, '\n');
   return text + shell(R"sh([ -z "$SLURM_CONF" ] || squeue --noheader
 find ../home/.local/state/heddle/{ledger,jobs,containers} "$RIG"/*/home/.local/state/heddle/nodes -type f ! -name '.*' 2> /dev/null || true
-find /dev/shm -name 'heddle-*')sh");
+find /dev/shm -ignore_readdir_race -name 'heddle-*' -prune)sh");
 }
 
 void FleetRig::expect_no_remains() const {
