@@ -44,6 +44,13 @@ std::optional<double> parse_duration(std::string_view text) {
   return total;
 }
 
+std::string with_decimals(double number, int decimals) {
+  std::array<char, 400> digits{};
+  return {
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed, decimals).ptr};
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   constexpr std::array<std::string_view, 4> kUnits = {"MiB", "GiB", "TiB", "PiB"};
   double amount = static_cast<double>(bytes) / (1024 * 1024);

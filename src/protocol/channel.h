@@ -34,6 +34,10 @@ enum class FrameType : std::uint8_t {
   recall = 'W',
   /// What a courier, keeper or guest has to tell that is not about a job's steps.
   note = 'N',
+  /// To a paused job: a `Terminal`. From one: what its shell has written.
+  terminal = 'K',
+  /// A `Progress`.
+  progress = 'P',
 
   // Between two machines only: see remote/tunnel.h.
   beat = 'B',

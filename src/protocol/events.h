@@ -7,6 +7,8 @@
 #include "expr/value.h"
 #include "protocol/lease_events.h"
 #include "protocol/result.h"
+#include "protocol/results.h"
+#include "protocol/shell.h"
 
 // What a worker reports about its job. All text is already masked. The journal stores these as
 // they are, so their members' names are part of its format.
@@ -126,6 +128,22 @@ struct JobFinished {
 
 using JobEvent =
     std::variant<StepStarted, StepFinished, StepLeftOut, Annotation, StepSummary, JobWaiting,
-                 JobWaited, GpusLeased, GpuUsage, GpusReleased, GpuQuarantined, JobFinished>;
+                 JobWaited, GpusLeased, GpuUsage, GpusReleased, GpuQuarantined, Results,
+                 StepSurroundings, JobPaused, JobUnpaused, JobFinished>;
+
+/// What a `progress` frame holds. It is for the live view, and not for the journal.
+struct Progress {
+  /// "uploading", "restoring the cache"; empty once that has ended.
+  std::string what;
+  /// In bytes. A `total` of 0 is not known.
+  std::size_t done = 0;
+  std::size_t total = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("what", self.what);
+    field("done", self.done);
+    field("total", self.total);
+  }
+};
 
 }  // namespace heddle::protocol

@@ -8,6 +8,7 @@
 #include "expr/value.h"
 #include "protocol/gpus.h"
 #include "protocol/places.h"
+#include "protocol/shell.h"
 #include "workflow/node.h"
 
 namespace heddle::protocol {
@@ -85,6 +86,8 @@ struct WorkspaceSpec {
   std::string tool_cache;
   /// The bytes that all kept workspaces may take.
   std::size_t size_limit = 0;
+  /// If set, the job takes this workspace as it is, or fails.
+  std::string kept;
 
   static void fields(auto& self, auto&& field) {
     field("folder", self.folder);
@@ -92,6 +95,7 @@ struct WorkspaceSpec {
     field("reuse", self.reuse);
     field("tool_cache", self.tool_cache);
     field("size_limit", self.size_limit);
+    field("kept", self.kept);
   }
 };
 
@@ -122,6 +126,10 @@ struct JobSpec {
   /// Where the worker notes the job, so that its processes are ended if the worker dies.
   std::string ledger;
   Owner owner;
+  /// Whether output, artifacts and the files of `result_globs` are read for results.
+  bool reads_results = true;
+  Strings result_globs;
+  ShellSpec shell;
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
@@ -141,6 +149,9 @@ struct JobSpec {
     field("disabled_builtins", self.disabled_builtins);
     field("ledger", self.ledger);
     field("owner", self.owner);
+    field("reads_results", self.reads_results);
+    field("result_globs", self.result_globs);
+    field("shell", self.shell);
   }
 };
 

@@ -41,7 +41,7 @@ std::string describe(const store::Superseded& end) {
   return cat("superseded in the concurrency group ", quote(end.group), " by ", end.by);
 }
 
-std::string describe_leak(const InstanceRow& instance) {
+std::string describe_leak(const history::InstanceRow& instance) {
   return cat("THE INSTANCE ", instance.title(), " MAY STILL BE RUNNING",
              instance.ended ? ": " + printable(instance.ended->failure) : "",
              "; run \"heddle recover\"");

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/run_view.h"
+#include "history/run_view.h"
 #include "report/terminal.h"
 
 namespace heddle::report {
@@ -12,7 +12,7 @@ namespace heddle::report {
 class Console {
  public:
   /// With `quiet`, steps' output is left out.
-  Console(int fd, const RunView& view, bool quiet)
+  Console(int fd, const history::RunView& view, bool quiet)
       : fd_(fd), view_(view), paint_(Palette::for_descriptor(fd)), quiet_(quiet) {}
 
   /// `view` must have applied the record already.
@@ -34,7 +34,7 @@ class Console {
   bool show_marked(int job, std::string_view text);
 
   int fd_;
-  const RunView& view_;
+  const history::RunView& view_;
   Palette paint_;
   bool quiet_;
   std::string pending_;
@@ -46,6 +46,6 @@ class Console {
 [[nodiscard]] Tone tone_of(std::string_view status);
 [[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
 [[nodiscard]] std::string describe(const store::Superseded& end);
-[[nodiscard]] std::string describe_leak(const InstanceRow& instance);
+[[nodiscard]] std::string describe_leak(const history::InstanceRow& instance);
 
 }  // namespace heddle::report

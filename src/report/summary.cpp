@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 
 #include "base/clock.h"
+#include "base/escapes.h"
 #include "base/fd.h"
 #include "base/unicode.h"
+#include "base/units.h"
 #include "report/console.h"
 #include "store/journal.h"
 
@@ -20,7 +20,7 @@ using protocol::Result;
 
 constexpr std::string_view kIndent = "      ";
 
-Strings last_lines(const std::string& log, const StepRow& step) {
+Strings last_lines(const std::string& log, const history::StepRow& step) {
   constexpr std::size_t kLines = 10;
   constexpr std::size_t kLongestLine = 300;
   constexpr std::size_t kBytes = 16'384;
@@ -53,12 +53,13 @@ Strings last_lines(const std::string& log, const StepRow& step) {
   return lines;
 }
 
-bool went_wrong(const StepRow& step, const JobRow& job) {
+bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
   return !step.finished || step.finished->conclusion == Result::failure ||
          (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
 }
 
-std::string explain_failure(const JobRow& job, const std::string& log, const Palette& paint) {
+std::string explain_failure(const history::JobRow& job, const std::string& log,
+                            const Palette& paint) {
   std::string out;
   for (const auto& step : job.steps) {
     if (!went_wrong(step, job)) continue;
@@ -79,9 +80,9 @@ std::string explain_failure(const JobRow& job, const std::string& log, const Pal
   return out;
 }
 
-std::string remark(const JobRow& job) {
+std::string remark(const history::JobRow& job) {
   if (!job.concluded) return {};
-  const auto tolerated = std::ranges::count_if(job.steps, [](const StepRow& step) {
+  const auto tolerated = std::ranges::count_if(job.steps, [](const history::StepRow& step) {
     return step.finished && step.finished->outcome != step.finished->conclusion;
   });
   if (job.concluded->tolerated) return "continue-on-error";
@@ -90,7 +91,7 @@ std::string remark(const JobRow& job) {
   return printable(job.concluded->reason);
 }
 
-std::string remarks(const JobRow& job) {
+std::string remarks(const history::JobRow& job) {
   Strings parts;
   if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
   if (!job.retried_after.empty())
@@ -107,14 +108,7 @@ std::string remarks(const JobRow& job) {
   return join(parts, "; ");
 }
 
-std::string with_decimals(double number, int decimals) {
-  std::array<char, 64> digits{};
-  return {
-      digits.data(),
-      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed, decimals).ptr};
-}
-
-std::string list_instances(const RunView& view, const Palette& paint) {
+std::string list_instances(const history::RunView& view, const Palette& paint) {
   if (view.instances.empty()) return {};
   auto out = paint(Tone::strong, "Instances:") + '\n';
   for (const auto& row : view.instances) {
@@ -128,7 +122,8 @@ std::string list_instances(const RunView& view, const Palette& paint) {
 
 }  // namespace
 
-std::string summarize(const RunView& view, const std::string& run_folder, const Palette& paint) {
+std::string summarize(const history::RunView& view, const std::string& run_folder,
+                      const Palette& paint) {
   constexpr std::size_t kWidestAlignedTitle = 56;
   std::size_t width = 0;
   for (const auto& [number, job] : view.jobs)

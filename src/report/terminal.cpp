@@ -39,18 +39,6 @@ std::string padded(std::string_view text, std::size_t width) {
   return cat(text, std::string(width - std::min(width, character_count(text)), ' '));
 }
 
-std::string plain_text(std::string_view line) {
-  std::string out;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line.substr(at, 2) == "\x1b[") {
-      for (at += 2; at < line.size() && line[at] >= ' ' && line[at] < '@';) ++at;
-    } else if (line[at] == '\t' || static_cast<unsigned char>(line[at]) >= ' ') {
-      out += line[at];
-    }
-  }
-  return out;
-}
-
 void print(std::string_view text) {
   static_cast<void>(write_all(STDOUT_FILENO, text));
 }

@@ -25,9 +25,6 @@ class Palette {
 /// `text`, and spaces up to `width` characters.
 [[nodiscard]] std::string padded(std::string_view text, std::size_t width);
 
-/// A line of a log without its escape sequences and control characters.
-[[nodiscard]] std::string plain_text(std::string_view line);
-
 /// Writes to standard output or standard error, and disregards a reader that has gone.
 void print(std::string_view text);
 void print_error(std::string_view text);

@@ -19,7 +19,7 @@ class Use {
   explicit Use(const workflow::Job& job)
       : steps_(workflow::read_steps(job["steps"])), seconds_(steps_.size()) {}
 
-  void add(const report::JobRow& leg) {
+  void add(const history::JobRow& leg) {
     if (!leg.lease) return;
     conclusive_ &= leg.status() == "success" && !leg.lease->for_span && !leg.lease->shared;
     std::size_t least_memory = std::numeric_limits<std::size_t>::max();
@@ -53,7 +53,7 @@ class Use {
     return expr::to_json(step.has_own_id && !step["name"] ? step.id : step.written_name());
   }
 
-  void add(const report::StepRow& row, const protocol::GpuUsage& usage, std::size_t least_memory) {
+  void add(const history::StepRow& row, const protocol::GpuUsage& usage, std::size_t least_memory) {
     constexpr std::size_t kMemoryNoise = 32 * kMebibyte;
     // Where opens are watched, load and memory can be a desktop's.
     const bool used = usage.opened.value_or(
@@ -84,7 +84,7 @@ class Use {
 }  // namespace
 
 Strings advise_gpu_steps(const std::vector<const workflow::Workflow*>& workflows,
-                         const report::RunView& view) {
+                         const history::RunView& view) {
   if (std::ranges::none_of(view.jobs, [](const auto& job) { return job.second.lease.has_value(); }))
     return {};
   Strings advice;

@@ -60,7 +60,7 @@ Strings departures_from_the_event(const Project& project,
 
 Strings unused_skip_flags(const Project& project,
                           const std::vector<const workflow::Workflow*>& workflows,
-                          const report::RunView& view) {
+                          const history::RunView& view) {
   Strings notices;
   for (const auto& wanted : project.request.skip_steps) {
     Strings names;

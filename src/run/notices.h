@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "history/run_view.h"
 #include "plan/forecast.h"
-#include "report/run_view.h"
 #include "run/project.h"
 
 namespace heddle::run {
@@ -20,6 +20,6 @@ namespace heddle::run {
 /// Names each `--skip-step` that the finished run had no use for: a likely typo.
 [[nodiscard]] Strings unused_skip_flags(const Project& project,
                                         const std::vector<const workflow::Workflow*>& workflows,
-                                        const report::RunView& view);
+                                        const history::RunView& view);
 
 }  // namespace heddle::run

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "history/run_view.h"
 #include "report/console.h"
-#include "report/run_view.h"
 #include "store/journal.h"
 
 namespace heddle::run {
@@ -19,12 +19,12 @@ class Recorder {
   /// Ends the journal and prints the summary.
   void finish();
 
-  [[nodiscard]] const report::RunView& view() const { return view_; }
+  [[nodiscard]] const history::RunView& view() const { return view_; }
   [[nodiscard]] bool output_closed() const { return console_.closed(); }
 
  private:
   store::Journal& journal_;
-  report::RunView view_;
+  history::RunView view_;
   report::Console console_;
 };
 

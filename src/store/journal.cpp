@@ -1,6 +1,7 @@
 #include "store/journal.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,7 @@ Journal::Journal(const std::string& runs_folder) {
   ::lseek(counter.get(), 0, SEEK_SET);
   write(counter, cat(run_, '\n'));
   file_ = open_file(journal_path(folder_), O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+  ::flock(file_.get(), LOCK_EX);
 }
 
 Record Journal::append(int job, Fact fact) {
@@ -86,17 +88,36 @@ std::string log_path(const std::string& run_folder, int job) {
   return cat(run_folder, "/job-", job, ".log");
 }
 
-std::vector<Record> read_journal(const std::string& run_folder) {
-  auto lines = split(read_file(journal_path(run_folder), 1024 * kMebibyte), '\n');
-  lines.pop_back();
-  std::vector<Record> records;
-  for (const auto& line : lines) {
-    try {
-      records.push_back(parse_record(line));
-    } catch (const Error& error) {
-      throw Error(cat(journal_path(run_folder), ':', records.size() + 1, ": ", error.what()));
-    }
+bool is_being_written(const std::string& run_folder) {
+  const Fd file(::open(journal_path(run_folder).c_str(), O_RDONLY | O_CLOEXEC));
+  return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+JournalReader::JournalReader(const std::string& run_folder)
+    : path_(journal_path(run_folder)), file_(open_file(path_, O_RDONLY)) {}
+
+std::optional<Record> JournalReader::next() {
+  auto end = bytes_.find('\n', consumed_);
+  while (end == std::string::npos) {
+    bytes_.erase(0, std::exchange(consumed_, 0));
+    const auto more = read_some(file_.get());
+    if (more.empty()) return std::nullopt;
+    bytes_ += more;
+    end = bytes_.find('\n', bytes_.size() - more.size());
   }
+  const auto begin = std::exchange(consumed_, end + 1);
+  ++line_;
+  try {
+    return parse_record(std::string_view(bytes_).substr(begin, end - begin));
+  } catch (const Error& error) {
+    throw Error(cat(path_, ':', line_, ": ", error.what()));
+  }
+}
+
+std::vector<Record> read_journal(const std::string& run_folder) {
+  std::vector<Record> records;
+  JournalReader journal(run_folder);
+  while (auto record = journal.next()) records.push_back(std::move(*record));
   return records;
 }
 

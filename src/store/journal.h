@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,7 +48,25 @@ class Journal {
 
 [[nodiscard]] std::string log_path(const std::string& run_folder, int job);
 
-/// Passes over a torn last record. Throws `Error` for any other damage, and for a newer format.
+/// Whether the run's coordinator is still alive.
+[[nodiscard]] bool is_being_written(const std::string& run_folder);
+
+/// Reads a journal, which may still grow. Methods throw `Error` for damage and for a newer format.
+class JournalReader {
+ public:
+  explicit JournalReader(const std::string& run_folder);
+
+  /// Nothing if there is no further whole record yet. So a torn last one is passed over.
+  [[nodiscard]] std::optional<Record> next();
+
+ private:
+  std::string path_;
+  Fd file_;
+  std::string bytes_;
+  std::size_t consumed_ = 0;
+  std::size_t line_ = 0;
+};
+
 [[nodiscard]] std::vector<Record> read_journal(const std::string& run_folder);
 
 }  // namespace heddle::store

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "protocol/events.h"
+#include "store/judgement.h"
 
 // The facts of a run, as its journal holds them. docs/journal.md describes the format.
 
@@ -29,6 +30,17 @@ struct RunStarted {
   Strings workflows;
   /// Names only.
   Strings secrets;
+  /// The branch whose history its results are compared with, as "refs/heads/main".
+  std::string base;
+  /// The first line of HEAD's message.
+  std::string subject;
+  /// `github.run_id`, `run_number` and `run_attempt`, and the run that this one resumes, or 0.
+  std::string id;
+  int number = 0;
+  int attempt = 1;
+  int resumes = 0;
+  /// The command line, without secrets, for `resume` and `shell`.
+  expr::Value request;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -41,6 +53,13 @@ struct RunStarted {
     field("uncommitted", self.uncommitted);
     field("workflows", self.workflows);
     field("secrets", self.secrets);
+    field("base", self.base);
+    field("subject", self.subject);
+    field("id", self.id);
+    field("number", self.number);
+    field("attempt", self.attempt);
+    field("resumes", self.resumes);
+    field("request", self.request);
   }
 };
 
@@ -81,6 +100,23 @@ struct JobRetried {
   std::string reason;
 
   static void fields(auto& self, auto&& field) { field("reason", self.reason); }
+};
+
+/// It does not run again. What follows up to its conclusion is copied from that run.
+struct JobKept {
+  static constexpr std::string_view kType = "job-kept";
+  /// Where it ran: the run, and its number there, which names its log.
+  int run = 0;
+  int job = 0;
+  std::string host;
+  double seconds = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("run", self.run);
+    field("as_job", self.job);
+    field("host", self.host);
+    field("seconds", self.seconds);
+  }
 };
 
 /// Every job has one, also a job that never started.
@@ -133,12 +169,15 @@ struct InstanceStarted {
   std::string profile;
   /// For an hour.
   std::optional<double> price;
+  /// The job whose step started it for later jobs; 0 if it is one job's own.
+  int set_up_by = 0;
 
   static void fields(auto& self, auto&& field) {
     field("instance", self.instance);
     field("provider", self.provider);
     field("profile", self.profile);
     field("price", self.price);
+    field("set_up_by", self.set_up_by);
   }
 };
 
@@ -182,13 +221,13 @@ struct RunFinished {
   static void fields(auto& self, auto&& field) { field("conclusion", self.conclusion); }
 };
 
-using Fact =
-    std::variant<RunStarted, JobAdded, JobStarted, JobConcluded, RunCancelled, Notice, RunFinished,
-                 JobRetried, Superseded, InstanceStarted, InstanceReady, InstanceEnded,
-                 protocol::StepStarted, protocol::StepFinished, protocol::StepLeftOut,
-                 protocol::Annotation, protocol::StepSummary, protocol::JobWaiting,
-                 protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,
-                 protocol::GpusReleased, protocol::GpuQuarantined, protocol::JobFinished>;
+using Fact = std::variant<
+    RunStarted, JobAdded, JobStarted, JobConcluded, RunCancelled, Notice, RunFinished, JobRetried,
+    Superseded, InstanceStarted, InstanceReady, InstanceEnded, protocol::StepStarted,
+    protocol::StepFinished, protocol::StepLeftOut, protocol::Annotation, protocol::StepSummary,
+    protocol::JobWaiting, protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,
+    protocol::GpusReleased, protocol::GpuQuarantined, protocol::JobFinished, protocol::Results,
+    protocol::StepSurroundings, protocol::JobPaused, protocol::JobUnpaused, JobJudged, JobKept>;
 
 struct Record {
   /// Seconds since 1970.

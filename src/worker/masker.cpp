@@ -1,70 +1,24 @@
 #include "worker/masker.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "worker/secret_forms.h"
 
 namespace heddle::worker {
-namespace {
-
-// The search looks at four bytes in every `kStride`. Each long pattern is indexed at that many
-// offsets, so one of them lines up wherever the pattern starts.
-constexpr std::size_t kStride = 5;
-constexpr std::size_t kSampleSize = sizeof(std::uint32_t);
-constexpr std::size_t kShortestSampled = kStride - 1 + kSampleSize;
-constexpr unsigned kFilterBits = 18;
-
-std::uint32_t sample_at(std::string_view text, std::size_t at) {
-  std::uint32_t sample = 0;
-  std::memcpy(&sample, &text[at], sizeof sample);
-  return sample;
-}
-
-std::uint32_t filter_slot(std::uint32_t sample) {
-  return (sample * 0x9E3779B1U) >> (32 - kFilterBits);
-}
-
-}  // namespace
 
 void Secrets::add(std::string_view secret) {
   for (auto& form : secret_forms(secret)) {
     const auto [stored, is_new] = patterns_.insert(std::move(form));
     if (!is_new) continue;
-    const std::string_view pattern = *stored;
-    longest_ = std::max(longest_, pattern.size());
-    if (pattern.size() < kShortestSampled) {
-      short_patterns_.push_back(pattern);
-      continue;
-    }
-    filter_.resize((1U << kFilterBits) / 64);
-    for (std::size_t offset = 0; offset < kStride; ++offset) {
-      const auto sample = sample_at(pattern, offset);
-      samples_.emplace(sample, Sample{pattern, offset});
-      filter_[filter_slot(sample) / 64] |= std::uint64_t{1} << (filter_slot(sample) % 64);
-    }
+    longest_ = std::max(longest_, stored->size());
+    needles_.add(*stored);
   }
 }
 
 void Secrets::find(std::string_view text, std::vector<Range>& found) const {
-  for (const auto pattern : short_patterns_) {
-    for (auto at = text.find(pattern); at != std::string_view::npos;
-         at = text.find(pattern, at + 1)) {
-      found.push_back({at, at + pattern.size()});
-    }
-  }
-  if (samples_.empty()) return;
-  for (std::size_t at = 0; at + kSampleSize <= text.size(); at += kStride) {
-    const auto sample = sample_at(text, at);
-    const auto slot = filter_slot(sample);
-    if (((filter_[slot / 64] >> (slot % 64)) & 1U) == 0) continue;
-    for (auto [each, last] = samples_.equal_range(sample); each != last; ++each) {
-      const auto [pattern, offset] = each->second;
-      if (at >= offset && text.substr(at - offset).starts_with(pattern)) {
-        found.push_back({at - offset, at - offset + pattern.size()});
-      }
-    }
-  }
+  needles_.find(text, [&](std::size_t begin, std::size_t end, std::size_t /*tag*/) {
+    found.push_back({begin, end});
+  });
 }
 
 bool Secrets::occur_in(std::string_view text) const {

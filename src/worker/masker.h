@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "base/needles.h"
 
 namespace heddle::worker {
 
-/// The texts to hide, and a search for them whose cost hardly depends on how many there are.
+/// The texts to hide.
 class Secrets {
  public:
   struct Range {
@@ -29,16 +29,8 @@ class Secrets {
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:
-  struct Sample {
-    std::string_view pattern;
-    std::size_t offset;
-  };
-
   std::set<std::string, std::less<>> patterns_;
-  std::vector<std::string_view> short_patterns_;
-  /// For the longer patterns: four bytes from near their start, and a filter in front of them.
-  std::unordered_multimap<std::uint32_t, Sample> samples_;
-  std::vector<std::uint64_t> filter_;
+  Needles<5> needles_;
   std::size_t longest_ = 0;
 };
 

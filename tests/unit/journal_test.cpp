@@ -38,7 +38,7 @@ TEST(Journal, ReadsEveryWholeRecordOfAFileCutAnywhere) {
 // Every later version must open this run as it is.
 TEST(Journal, OpensARunOfFormat1) {
   const auto folder = source_path("tests/fixtures/run-format-1");
-  report::RunView view;
+  history::RunView view;
   for (const auto& record : store::read_journal(folder)) view.apply(record);
   EXPECT_EQ(view.conclusion(), "failure");
   EXPECT_EQ(view.jobs.at(1).finished.outputs["arch"].string(), "80");

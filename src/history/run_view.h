@@ -8,7 +8,7 @@
 
 #include "store/records.h"
 
-namespace heddle::report {
+namespace heddle::history {
 
 struct StepRow {
   protocol::StepStarted started;
@@ -18,6 +18,25 @@ struct StepRow {
   /// Its part of the job's log.
   std::size_t log_begin = 0;
   std::size_t log_end = 0;
+  double start_time = 0;
+  /// It failed, and the user chose "retry" or "skip".
+  std::string choice;
+  /// Only in a view that `keeps_text`. Each summary is Markdown.
+  std::vector<protocol::Annotation> annotations;
+  Strings summaries;
+};
+
+/// In seconds since 1970. One that is not over ends at the job's latest record.
+struct Span {
+  double begin = 0;
+  double end = 0;
+  bool is_over = false;
+};
+
+struct ResultsRow {
+  protocol::Results read;
+  /// The position of the step whose output it is; nothing for a file.
+  std::optional<std::size_t> step;
 };
 
 struct JobRow {
@@ -38,8 +57,26 @@ struct JobRow {
   std::string retried_after;
   protocol::JobFinished finished;
   std::optional<store::JobConcluded> concluded;
+  /// When it waited for a slot or GPUs, and when it held the `lease`.
+  std::vector<Span> waits;
+  std::optional<Span> held;
+  /// What it waits for now; empty if it does not.
+  std::string waits_for;
+  bool paused = false;
+  /// As they were read. `results_of` takes them together.
+  std::vector<ResultsRow> results;
+  std::optional<store::JobJudged> judged;
+  /// Of the first step that failed it.
+  std::optional<protocol::StepSurroundings> surroundings;
+  /// If set, it has results but no steps, no log and no `host`.
+  std::optional<store::JobKept> kept;
+  /// Those outside any step. Only in a view that `keeps_text`.
+  std::vector<protocol::Annotation> annotations;
+  Strings notices;
+  /// Its run died before it had a result.
+  bool lost = false;
 
-  /// "success", "failure", "timed out", "cancelled", "skipped", "no host" or "running".
+  /// "success", "failure", "timed out", "cancelled", "skipped", "no host", "running" or "lost".
   [[nodiscard]] std::string_view status() const;
 };
 
@@ -66,16 +103,25 @@ struct RunView {
   bool cancelled = false;
   /// One was superseded. That cancels the run, unless another failed.
   bool lost_a_job = false;
+  /// Annotations, step summaries and notices, which only reports need.
+  bool keeps_text = false;
+  Strings notices;
+  /// For a run that is read back: "running", or "lost" if it died. Empty once it has finished.
+  std::string_view unfinished;
+
+  /// Reads the run in that folder, with its text. Throws `Error`.
+  [[nodiscard]] static RunView load(const std::string& run_folder);
 
   void apply(const store::Record& record);
 
   [[nodiscard]] const InstanceRow* find_instance(std::string_view name) const;
   /// "cancelled", "failure", "incomplete" or "success": the first that applies. An instance that is
-  /// left running makes even a cancelled run a failure.
+  /// left running makes even a cancelled run a failure. Or else what `unfinished` says.
   [[nodiscard]] std::string_view conclusion() const;
 
  private:
   void apply_to_instances(const store::Record& record);
+  void keep_text(const store::Record& record);
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::history

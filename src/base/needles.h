@@ -1,0 +1,81 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace heddle {
+
+/// A search for many texts at once, whose cost hardly depends on how many there are.
+///
+/// It looks at four bytes in every `Stride`. Each needle is indexed at that many offsets, so one of
+/// them lines up wherever the needle starts. Needles shorter than `kShortest` are sought one by
+/// one.
+template <std::size_t Stride>
+class Needles {
+ public:
+  static constexpr std::size_t kShortest = Stride + 3;
+
+  /// `text` must outlive this object. `tag` comes back with each occurrence.
+  void add(std::string_view text, std::size_t tag = 0) {
+    if (text.size() < kShortest) {
+      short_.push_back({text, tag, 0});
+      return;
+    }
+    if (!filter_) filter_ = std::make_unique<Filter>();
+    for (std::size_t offset = 0; offset < Stride; ++offset) {
+      samples_.emplace(sample_at(text, offset), Needle{text, tag, offset});
+      (*filter_)[slot_of(sample_at(text, offset))] = true;
+    }
+  }
+
+  /// Calls `found(begin, end, tag)` for every occurrence, in no order.
+  void find(std::string_view text, const auto& found) const {
+    for (const auto& needle : short_) {
+      for (auto at = text.find(needle.text); at != std::string_view::npos;
+           at = text.find(needle.text, at + 1))
+        found(at, at + needle.text.size(), needle.tag);
+    }
+    if (!filter_) return;
+    const Filter& filter = *filter_;
+    for (std::size_t at = 0; at + sizeof(std::uint32_t) <= text.size(); at += Stride) {
+      const auto sample = sample_at(text, at);
+      if (!filter[slot_of(sample)]) [[likely]]
+        continue;
+      for (auto [each, last] = samples_.equal_range(sample); each != last; ++each) {
+        const auto& [needle, tag, offset] = each->second;
+        if (at >= offset && text.substr(at - offset).starts_with(needle))
+          found(at - offset, at - offset + needle.size(), tag);
+      }
+    }
+  }
+
+ private:
+  static constexpr unsigned kFilterBits = 18;
+  using Filter = std::bitset<std::size_t{1} << kFilterBits>;
+
+  struct Needle {
+    std::string_view text;
+    std::size_t tag;
+    std::size_t offset;
+  };
+
+  static std::uint32_t sample_at(std::string_view text, std::size_t at) {
+    std::uint32_t sample = 0;
+    std::memcpy(&sample, &text[at], sizeof sample);
+    return sample;
+  }
+  static std::size_t slot_of(std::uint32_t sample) {
+    return (sample * 0x9E3779B1U) >> (32 - kFilterBits);
+  }
+
+  std::vector<Needle> short_;
+  std::unordered_multimap<std::uint32_t, Needle> samples_;
+  std::unique_ptr<Filter> filter_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,184 @@
+#include "history/job_results.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "results/identity.h"
+
+namespace heddle::history {
+namespace {
+
+/// Each file is a source of its own, and all steps' output is one.
+using BySource = std::map<std::string_view, int>;
+
+int most_in_one(const BySource& counts) {
+  return std::ranges::max_element(counts, {}, &BySource::value_type::second)->second;
+}
+
+std::string source_of(const JobRow& job, const ResultsRow& row) {
+  return row.step ? job.steps.at(*row.step).started.name : row.read.source;
+}
+
+// A log that is both printed and uploaded must not double the counts.
+std::vector<FindingRow> fold_findings(const JobRow& job) {
+  std::vector<FindingRow> rows;
+  std::map<std::string, std::pair<std::size_t, BySource>> seen;
+  for (const auto& row : job.results) {
+    for (const auto& finding : row.read.findings) {
+      const auto [entry, is_new] =
+          seen.try_emplace(results::fold_key(finding), rows.size(), BySource());
+      auto& [at, counts] = entry->second;
+      if (is_new) rows.push_back({finding, results::fingerprint(finding), "", source_of(job, row)});
+      auto& count = counts[row.read.source];
+      count = static_cast<int>(std::min(1e9, static_cast<double>(count) + finding.count));
+      rows[at].finding.count = most_in_one(counts);
+    }
+  }
+  return rows;
+}
+
+int weight_of(const protocol::TestCase& test) {
+  if (test.status == "failed") return 2;
+  return test.status == "passed" ? 1 : 0;
+}
+
+// By name alone, since CTest and the test program that it starts both tell of a test.
+std::vector<TestRow> fold_tests(const JobRow& job) {
+  std::vector<TestRow> rows;
+  std::map<std::string_view, std::size_t> positions;
+  for (const auto& row : job.results) {
+    for (const auto& test : row.read.tests) {
+      const auto [entry, is_new] = positions.try_emplace(test.name, rows.size());
+      if (is_new) rows.push_back({test, false, source_of(job, row)});
+      auto& kept = rows[entry->second];
+      const auto rank = [](const protocol::TestCase& each) {
+        return std::tuple(weight_of(each), !each.file.empty(), !each.message.empty());
+      };
+      if (rank(test) > rank(kept.test)) kept = {test, false, source_of(job, row)};
+    }
+  }
+  return rows;
+}
+
+std::string caveat_of(const JobRow& job, const ResultsRow& row) {
+  Strings causes;
+  for (std::size_t at = 0; at < job.steps.size(); ++at) {
+    // Any step may have written a file.
+    if (row.step.value_or(at) != at) continue;
+    for (const auto& usage : job.steps[at].usage) {
+      for (const auto& cause : usage.throttling.value_or(Strings())) {
+        if (!has(causes, cause)) causes.push_back(cause);
+      }
+    }
+  }
+  if (!causes.empty()) return cat("the GPU throttled (", join(causes), ')');
+  return job.lease && job.lease->shared ? "the GPU was shared" : "";
+}
+
+/// The console gives fewer digits than a file.
+bool is_same_figure(double a, double b) {
+  constexpr double kRounding = 0.006;
+  return std::abs(a - b) <= kRounding * std::max(a, b);
+}
+
+std::vector<store::Comparison> fold_benchmarks(const JobRow& job) {
+  struct Figure {
+    double value;
+    const ResultsRow* row;
+  };
+  std::vector<store::Comparison> rows;
+  std::vector<std::vector<Figure>> figures;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& row : job.results) {
+    const auto caveat = row.read.benchmarks.empty() ? "" : caveat_of(job, row);
+    for (const auto& each : row.read.benchmarks) {
+      const auto [entry, is_new] =
+          positions.try_emplace(cat(each.tool, '\n', each.name, '\n', each.unit), rows.size());
+      if (is_new) {
+        rows.push_back({.tool = each.tool,
+                        .name = each.name,
+                        .unit = each.unit,
+                        .verdict = "new",
+                        .caveat = caveat});
+        figures.emplace_back();
+      }
+      auto& known = figures[entry->second];
+      const auto twin = std::ranges::find_if(known, [&](const Figure& figure) {
+        return figure.row->read.source != row.read.source &&
+               is_same_figure(figure.value, each.value);
+      });
+      if (twin == known.end()) {
+        known.push_back({each.value, &row});
+      } else if (twin->row->step) {
+        twin->value = each.value;
+      }
+    }
+  }
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    auto& known = figures[at];
+    std::ranges::sort(known, {}, &Figure::value);
+    rows[at].cases = static_cast<int>(known.size());
+    rows[at].value = (known[(known.size() - 1) / 2].value + known[known.size() / 2].value) / 2;
+  }
+  return rows;
+}
+
+void apply_judgement(const store::JobJudged& judged, JobResults& results) {
+  const std::set<std::string_view> known(judged.known.begin(), judged.known.end());
+  const std::set<std::string_view> flaky(judged.flaky.begin(), judged.flaky.end());
+  for (auto& row : results.findings) {
+    if (judged.base_run != 0) row.age = known.contains(row.fingerprint) ? "known" : "new";
+  }
+  for (auto& row : results.tests) row.flaky = flaky.contains(row.test.name);
+  results.benchmarks = judged.benchmarks;
+}
+
+}  // namespace
+
+std::string TestCounts::describe() const {
+  Strings parts;
+  for (const auto& [count, word] : {std::pair(passed, "passed"),
+                                    {failed, "failed"},
+                                    {skipped, "skipped"},
+                                    {unsupported, "unsupported"},
+                                    {flaky, "flaky"}}) {
+    if (count > 0) parts.push_back(cat(count, ' ', word));
+  }
+  return join(parts);
+}
+
+JobResults results_of(const JobRow& job) {
+  JobResults results{fold_findings(job), fold_tests(job)};
+  if (job.judged) {
+    apply_judgement(*job.judged, results);
+  } else {
+    results.benchmarks = fold_benchmarks(job);
+  }
+  std::ranges::stable_sort(results.findings, {}, [](const FindingRow& row) {
+    return std::pair(row.finding.level != "error", row.age == "known");
+  });
+  auto& counts = results.counts;
+  for (const auto& [test, flaky, source] : results.tests) {
+    counts.passed += test.status == "passed" ? 1U : 0U;
+    counts.failed += test.status == "failed" ? 1U : 0U;
+    counts.skipped += test.status == "skipped" ? 1U : 0U;
+    counts.unsupported += test.status == "unsupported" ? 1U : 0U;
+    counts.flaky += flaky ? 1U : 0U;
+  }
+  for (const auto& row : job.results) {
+    for (const auto& tool : row.read.checked) {
+      if (!has(results.checked, tool)) results.checked.push_back(tool);
+    }
+  }
+  return results;
+}
+
+std::string place_of(const protocol::Finding& finding) {
+  return finding.file.empty() || finding.line <= 0 ? finding.file
+                                                   : cat(finding.file, ':', finding.line);
+}
+
+}  // namespace heddle::history

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "history/run_view.h"
+
+namespace heddle::history {
+
+struct FindingRow {
+  protocol::Finding finding;
+  std::string fingerprint;
+  /// "new" or "known"; empty without a run of the base branch.
+  std::string age;
+  /// The file, or the name of the step, where it was first seen.
+  std::string source;
+};
+
+struct TestRow {
+  /// Of a test that ran several times, a failed run if there is one.
+  protocol::TestCase test;
+  bool flaky = false;
+  std::string source;
+};
+
+struct TestCounts {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;
+  std::size_t unsupported = 0;
+  /// These are among the passed or the failed too.
+  std::size_t flaky = 0;
+
+  /// "12 passed, 1 failed, 1 flaky"; empty without tests.
+  [[nodiscard]] std::string describe() const;
+};
+
+/// A job's results, each once however many of its steps, files and artifacts held it.
+struct JobResults {
+  /// Errors before warnings, and the new before the known.
+  std::vector<FindingRow> findings;
+  std::vector<TestRow> tests;
+  TestCounts counts;
+  std::vector<store::Comparison> benchmarks;
+  /// The sanitizers that were seen to run to their end.
+  Strings checked;
+};
+
+/// Until the job is judged, no finding has an age and every benchmark is new.
+[[nodiscard]] JobResults results_of(const JobRow& job);
+
+/// "src/scan.cu:34", or as much of that as is known.
+[[nodiscard]] std::string place_of(const protocol::Finding& finding);
+
+}  // namespace heddle::history

@@ -1,0 +1,192 @@
+#include "history/run_view.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "store/journal.h"
+
+namespace heddle::history {
+
+using protocol::Result;
+
+namespace {
+
+void track_spans(JobRow& job, const store::Record& record) {
+  const auto holds = [&]<typename Fact>(const Fact&) {
+    return std::holds_alternative<Fact>(record.fact);
+  };
+  const auto extend = [&](Span& span, bool ends) {
+    if (!span.is_over) span = {span.begin, record.time, ends || holds(store::JobConcluded())};
+  };
+  if (!job.waits.empty())
+    extend(job.waits.back(), holds(protocol::JobWaited()) || holds(store::JobStarted()));
+  if (job.held) extend(*job.held, holds(protocol::GpusReleased()));
+  if (holds(protocol::GpusLeased())) job.held = {record.time, record.time};
+  if (const auto* wait = std::get_if<protocol::JobWaiting>(&record.fact)) {
+    if (job.waits.empty() || job.waits.back().is_over)
+      job.waits.push_back({record.time, record.time});
+    job.waits_for = wait->reason;
+  } else if (!job.waits.empty() && job.waits.back().is_over) {
+    job.waits_for.clear();
+  }
+}
+
+void add_results(JobRow& job, const protocol::Results& read) {
+  const bool of_step = read.source.empty() && !job.steps.empty();
+  job.results.push_back({read, of_step ? std::optional(job.steps.size() - 1) : std::nullopt});
+}
+
+/// What a step has printed before it is tried again no longer counts.
+void unpause(JobRow& job, const std::string& choice) {
+  job.paused = false;
+  if (job.steps.empty() || !among(choice, "retry skip")) return;
+  job.steps.back().choice = choice;
+  if (choice != "retry") return;
+  std::erase_if(job.results,
+                [&](const ResultsRow& row) { return row.step == job.steps.size() - 1; });
+}
+
+}  // namespace
+
+std::string_view JobRow::status() const {
+  if (!concluded) return lost ? "lost" : "running";
+  if (concluded->no_host) return "no host";
+  return finished.timed_out ? "timed out" : name_of(concluded->result);
+}
+
+std::string InstanceRow::title() const {
+  Strings details = {started.provider, started.profile, id};
+  std::erase(details, "");
+  return printable(cat(started.instance, " (", join(details), ')'));
+}
+
+const InstanceRow* RunView::find_instance(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      instances, [&](const auto& row) { return row.started.instance == name; });
+  return found == instances.end() ? nullptr : &*found;
+}
+
+void RunView::apply_to_instances(const store::Record& record) {
+  if (const auto* start = std::get_if<store::InstanceStarted>(&record.fact))
+    instances.push_back({*start, "", record.time});
+  const auto* ready = std::get_if<store::InstanceReady>(&record.fact);
+  const auto* ended = std::get_if<store::InstanceEnded>(&record.fact);
+  for (auto& row : instances) {
+    if (!row.ended) row.seconds = record.time - row.start_time;
+    if (ready != nullptr && ready->instance == row.started.instance) row.id = ready->id;
+    if (ended != nullptr && ended->instance == row.started.instance) row.ended = *ended;
+  }
+}
+
+void RunView::keep_text(const store::Record& record) {
+  if (const auto* notice = std::get_if<store::Notice>(&record.fact))
+    (record.job == 0 ? notices : jobs[record.job].notices).push_back(notice->text);
+  if (record.job == 0) return;
+  auto& job = jobs[record.job];
+  const bool in_step = !job.steps.empty() && !job.steps.back().finished;
+  if (const auto* annotation = std::get_if<protocol::Annotation>(&record.fact))
+    (in_step ? job.steps.back().annotations : job.annotations).push_back(*annotation);
+  if (const auto* summary = std::get_if<protocol::StepSummary>(&record.fact);
+      summary != nullptr && !job.steps.empty())
+    job.steps.back().summaries.push_back(summary->markdown);
+}
+
+RunView RunView::load(const std::string& run_folder) {
+  RunView view;
+  view.keeps_text = true;
+  // Asked first, so that a run that ends meanwhile does not count as lost.
+  view.unfinished = store::is_being_written(run_folder) ? "running" : "lost";
+  store::JournalReader journal(run_folder);
+  while (const auto record = journal.next()) view.apply(*record);
+  for (auto& [number, job] : view.jobs) job.lost = !job.concluded && view.unfinished == "lost";
+  return view;
+}
+
+void RunView::apply(const store::Record& record) {
+  if (keeps_text) keep_text(record);
+  if (std::holds_alternative<store::RunFinished>(record.fact)) unfinished = {};
+  if (const auto* start = std::get_if<store::RunStarted>(&record.fact)) {
+    started = *start;
+    start_time = record.time;
+  }
+  seconds = record.time - start_time;
+  const bool is_superseded = std::holds_alternative<store::Superseded>(record.fact);
+  cancelled |= std::holds_alternative<store::RunCancelled>(record.fact) ||
+               (is_superseded && record.job == 0);
+  lost_a_job |= is_superseded;
+  if (record.job == 0) {
+    apply_to_instances(record);
+    return;
+  }
+
+  auto& job = jobs[record.job];
+  if (!job.steps.empty() && !job.steps.back().finished) job.steps.back().log_end = record.log_size;
+  track_spans(job, record);
+  std::visit(
+      Overloaded{
+          [&](const store::JobAdded& added) {
+            job.added = added;
+            job.title = printable(
+                started.workflows.size() > 1 ? cat(added.workflow, " / ", added.name) : added.name);
+          },
+          [&](const store::JobStarted& start) {
+            if (job.host.empty()) job.start_time = record.time;
+            job.host = start.host;
+          },
+          [&](const store::JobRetried& retry) {
+            job.steps.clear();
+            job.left_out.clear();
+            job.results.clear();
+            job.surroundings.reset();
+            job.retried_after = retry.reason;
+          },
+          [&](const protocol::StepStarted& step) {
+            job.steps.push_back({step, {}, {}, record.log_size, record.log_size, record.time});
+          },
+          [&](const protocol::StepFinished& step) {
+            if (!job.steps.empty()) job.steps.back().finished = step;
+          },
+          [&](const protocol::StepLeftOut& step) { job.left_out.push_back(step); },
+          [&](const protocol::JobWaited& wait) { job.waited += wait.seconds; },
+          [&](const protocol::GpusLeased& lease) { job.lease = lease; },
+          [&](const protocol::GpuUsage& usage) {
+            if (!job.steps.empty()) job.steps.back().usage.push_back(usage);
+            job.gpu_seconds += usage.seconds;  // in case its worker dies
+          },
+          [&](const protocol::GpusReleased& end) { job.gpu_seconds = end.gpu_seconds; },
+          [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
+          [&](const protocol::JobFinished& finished) { job.finished = finished; },
+          [&](const protocol::Results& read) { add_results(job, read); },
+          [&](const store::JobJudged& judged) { job.judged = judged; },
+          [&](const protocol::StepSurroundings& around) {
+            if (!job.surroundings) job.surroundings = around;
+          },
+          [&](const protocol::JobPaused&) { job.paused = true; },
+          [&](const protocol::JobUnpaused& end) { unpause(job, end.choice); },
+          [&](const store::JobKept& kept) { job.kept = kept; },
+          [&](const store::JobConcluded& concluded) {
+            job.concluded = concluded;
+            if (!job.host.empty()) job.seconds = record.time - job.start_time;
+          },
+          [](const auto&) {}},
+      record.fact);
+}
+
+std::string_view RunView::conclusion() const {
+  if (!unfinished.empty()) return unfinished;
+  if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return "failure";
+  if (cancelled) return "cancelled";
+  bool incomplete = false;
+  for (const auto& [number, job] : jobs) {
+    if (!job.concluded) return "failure";
+    const auto result = job.concluded->result;
+    if ((result == Result::cancelled && (!lost_a_job || job.finished.timed_out)) ||
+        (result == Result::failure && !job.concluded->tolerated))
+      return "failure";
+    incomplete |= job.concluded->no_host;
+  }
+  if (lost_a_job) return "cancelled";
+  return incomplete ? "incomplete" : "success";
+}
+
+}  // namespace heddle::history

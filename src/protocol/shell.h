@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/environment.h"
+
+// A person's shell inside a job: `run --pause-on-failure` and `heddle shell`.
+namespace heddle::protocol {
+
+/// What a step that failed the job had, beyond what every step of the job has. In values, a secret
+/// stands as `${{ secrets.NAME }}`.
+struct StepSurroundings {
+  static constexpr std::string_view kType = "step-surroundings";
+  StringMap env;
+  /// From `GITHUB_PATH`, with colons between.
+  std::string path;
+  std::string directory;
+
+  static void fields(auto& self, auto&& field) {
+    field("env", self.env);
+    field("path", self.path);
+    field("directory", self.directory);
+  }
+};
+
+struct ShellSpec {
+  /// How long a shell may go without input; 0 for a job that opens none.
+  double idle_seconds = 0;
+  /// If set, the job runs no step: it opens a shell with these, in the workspace that was kept.
+  std::optional<StepSurroundings> revisit;
+
+  static void fields(auto& self, auto&& field) {
+    field("idle_seconds", self.idle_seconds);
+    field("revisit", self.revisit);
+  }
+};
+
+/// The job waits for a `Terminal`, and its timeout stands still.
+struct JobPaused {
+  static constexpr std::string_view kType = "job-paused";
+  std::string step;
+  double idle_seconds = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("step", self.step);
+    field("idle_seconds", self.idle_seconds);
+  }
+};
+
+struct JobUnpaused {
+  static constexpr std::string_view kType = "job-unpaused";
+  /// "retry", "skip", "abort" or "deadline".
+  std::string choice;
+  /// The shell's.
+  int exit_code = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("choice", self.choice);
+    field("exit_code", self.exit_code);
+  }
+};
+
+/// What a `terminal` frame tells a paused job. The first opens its shell.
+struct Terminal {
+  /// 0 if the user's input is no terminal.
+  int rows = 0;
+  int columns = 0;
+  /// The value of `TERM`.
+  std::string kind;
+  std::string keys;
+  /// No more keys will come.
+  bool closed = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("rows", self.rows);
+    field("columns", self.columns);
+    field("kind", self.kind);
+    field("keys", self.keys);
+    field("closed", self.closed);
+  }
+};
+
+}  // namespace heddle::protocol

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "history/run_view.h"
+
+// A run as one document, for `heddle report`.
+namespace heddle::publish {
+
+struct Run {
+  /// As `RunView::load` gives it.
+  const history::RunView& view;
+  /// Has its logs. Those of a job that was kept are in the folder of that run, beside this one.
+  std::string folder;
+  /// heddle's.
+  std::string_view version;
+};
+
+[[nodiscard]] std::string to_html(const Run& run);
+[[nodiscard]] std::string to_markdown(const Run& run);
+[[nodiscard]] std::string to_junit(const Run& run);
+[[nodiscard]] std::string to_sarif(const Run& run);
+
+}  // namespace heddle::publish
