@@ -9,12 +9,12 @@ namespace {
 
 workflow::Schema settings_schema() {
   using namespace workflow::schema;
-  constexpr auto kReserved = workflow::Presence::reserved;
   const auto names = one_or_list_of(word());
-  const auto job = object({{"skip-steps", names},
-                           {"gpu-steps", names},
-                           {"results", names, kReserved},
-                           {"fail-on", one_or_list_of(choice("sanitizer regression")), kReserved}});
+  const auto job =
+      object({{"skip-steps", names},
+              {"gpu-steps", names},
+              {"results", names},
+              {"fail-on", one_or_list_of(choice("sanitizer regression test missing new"))}});
   return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))},
                                 {"check", object({{"ignore", names}})}}));
 }
@@ -45,14 +45,14 @@ RepositorySettings RepositorySettings::load(const std::string& root,
   return {};
 }
 
-Strings RepositorySettings::steps(std::string_view setting, std::string_view workflow_file,
-                                  std::string_view job_id) const {
-  Strings steps;
+Strings RepositorySettings::of_job(std::string_view setting, std::string_view workflow_file,
+                                   std::string_view job_id) const {
+  Strings values;
   for (const auto& job : root_["jobs"].entries) {
     if (!names_job(job.key, workflow_file, job_id)) continue;
-    for (auto& step : job.value[setting].texts()) steps.push_back(std::move(step));
+    for (auto& value : job.value[setting].texts()) values.push_back(std::move(value));
   }
-  return steps;
+  return values;
 }
 
 bool names_job(std::string_view key, std::string_view workflow_file, std::string_view job_id) {

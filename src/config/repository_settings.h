@@ -18,9 +18,9 @@ class RepositorySettings {
   [[nodiscard]] static RepositorySettings load(const std::string& root,
                                                workflow::Diagnostics& diagnostics);
 
-  /// A job's `skip-steps` or `gpu-steps`.
-  [[nodiscard]] Strings steps(std::string_view setting, std::string_view workflow_file,
-                              std::string_view job_id) const;
+  /// A job's `skip-steps`, `gpu-steps`, `results` or `fail-on`.
+  [[nodiscard]] Strings of_job(std::string_view setting, std::string_view workflow_file,
+                               std::string_view job_id) const;
 
   [[nodiscard]] const workflow::SourcePtr& source() const { return source_; }
   [[nodiscard]] const workflow::Node& root() const { return root_; }

@@ -141,7 +141,7 @@ void Host::read_from(Stream& stream) {
   if (!stream.pipe) return;
   auto bytes = read_some(stream.pipe.get());
   if (bytes.empty()) {
-    stream.sink->settle();
+    stream.sink->close();
     stream.pipe.close();
     return;
   }
@@ -182,7 +182,7 @@ std::vector<pid_t> Host::end_all(bool hurry) {
   auto survivors = end_descendants(hurry ? kHurriedSeconds : kTerminateSeconds,
                                    [](const ProcessInfo&) { return true; });
   if (!streams_.empty()) pump({}, now());
-  for (auto& stream : streams_) stream.sink->settle();
+  for (auto& stream : streams_) stream.sink->close();
   streams_.clear();
   return survivors;
 }

@@ -20,6 +20,8 @@ class OutputSink {
   virtual void write(std::string_view bytes) = 0;
   /// Passes on whatever is held back. More may follow from background processes.
   virtual void settle() = 0;
+  /// The same when no more will follow.
+  virtual void close() { settle(); }
 };
 
 enum class Stop : std::uint8_t {

@@ -124,9 +124,6 @@ struct Results {
   static constexpr std::string_view kType = "results";
   /// A path in the workspace, or "ARTIFACT: PATH"; empty for the step's output.
   std::string source;
-  /// Of a file's content.
-  std::string digest;
-  bool is_artifact = false;
   std::vector<Finding> findings;
   std::vector<TestCase> tests;
   std::vector<Measurement> benchmarks;
@@ -139,8 +136,6 @@ struct Results {
 
   static void fields(auto& self, auto&& field) {
     field("source", self.source);
-    field("digest", self.digest);
-    field("is_artifact", self.is_artifact);
     field("findings", self.findings);
     field("tests", self.tests);
     field("benchmarks", self.benchmarks);

@@ -33,6 +33,7 @@ class Screen {
   std::size_t log_bytes_ = 0;
   std::size_t event_bytes_ = 0;
   std::size_t kept_bytes_ = 0;
+  std::size_t result_bytes_ = 0;
 };
 
 }  // namespace heddle::remote

@@ -52,7 +52,7 @@ bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& pr
 }  // namespace
 
 Strings SpecMaker::gpu_steps(const plan::AddJob& job) const {
-  return project.settings.steps("gpu-steps", job.workflow->file(), job.written->id);
+  return project.settings.of_job("gpu-steps", job.workflow->file(), job.written->id);
 }
 
 std::string SpecMaker::holder(const plan::AddJob& job, const protocol::JobProgram& program) const {
@@ -77,7 +77,7 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
                     request.reuse, key};
   spec.env = project.variables.env;
   spec.masks = masks_for(project, program);
-  spec.skip_steps = project.settings.steps("skip-steps", program.file, job.written->id);
+  spec.skip_steps = project.settings.of_job("skip-steps", program.file, job.written->id);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
                          request.skip_steps.end());
   for (const auto& [name, folder] : project.local_repositories)
@@ -94,6 +94,8 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   spec.isolation = isolation_for(project, placement);
   spec.downloads = project.downloads;
   spec.disabled_builtins = project.machine.disabled_builtins;
+  spec.reads_results = !request.no_results;
+  spec.result_globs = project.settings.of_job("results", program.file, job.written->id);
   spec.program = std::move(program);
 
   auto notices = is_local ? project.site.settle(spec) : Strings();

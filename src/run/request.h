@@ -47,6 +47,7 @@ struct Request {
   bool bind = false;
   bool reuse = false;
   bool quiet = false;
+  bool no_results = false;
 
   std::string actor;
   std::string default_branch;

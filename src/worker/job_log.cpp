@@ -20,10 +20,6 @@ void JobLog::forward(std::string_view masked) {
   mid_line_ = masked.back() != '\n';
 }
 
-void JobLog::write(Masker& masker, std::string_view bytes) {
-  forward(masker.feed(bytes));
-}
-
 void JobLog::line(std::string_view text) {
   marked_line("", text);
 }

@@ -19,9 +19,6 @@ class JobLog {
 
   [[nodiscard]] Secrets& secrets() { return secrets_; }
 
-  /// Part of a stream, through that stream's masker.
-  void write(Masker& masker, std::string_view bytes);
-
   /// Bytes that have been masked already.
   void forward(std::string_view masked);
   void line(std::string_view text);

@@ -55,10 +55,12 @@ Launcher::Sink Launcher::output_sink(const Step& step, const StringMap& environm
   step.effects->may_use_unsecure_commands = is_true(environment, "ACTIONS_ALLOW_UNSECURE_COMMANDS");
   step.effects->may_use_any_stop_token =
       is_true(environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
-  return std::make_unique<OutputScanner>(log_,
-                                         [this, effects = step.effects](std::string_view line) {
-                                           return commands_.take(line, *effects);
-                                         });
+  return std::make_unique<OutputScanner>(
+      log_,
+      [this, effects = step.effects](std::string_view line) {
+        return commands_.take(line, *effects);
+      },
+      means_.results.is_on() ? &means_.results : nullptr);
 }
 
 exec::Exit Launcher::run_command(const Step& step, const Command& command) {
@@ -66,6 +68,7 @@ exec::Exit Launcher::run_command(const Step& step, const Command& command) {
     throw Error(cat("the working directory ", relative_path(command.directory, scene_.workspace),
                     " does not exist"));
   }
+  means_.results.work_in(command.directory);
   return means_.host.run(command, output_sink(step, command.environment),
                          output_sink(step, command.environment), means_.supervisor);
 }
@@ -141,8 +144,8 @@ void Launcher::run_container(const Step& step, protocol::RunContainer action,
     const auto out = output_sink(step, environment);
     const auto err = output_sink(step, environment);
     const auto code = means_.errands.ask(action, out.get(), err.get());
-    out->settle();
-    err->settle();
+    out->close();
+    err->close();
     return exec::Exit{static_cast<int>(code.to_number()), false};
   });
 }
@@ -163,6 +166,11 @@ void Launcher::run_builtin(const Step& step, const builtins::Builtin& builtin,
   } else {
     step.effects->outputs = expr::to_object(builtin.run(invocation));
   }
+}
+
+void Launcher::report_results() const {
+  means_.results.report_output();
+  means_.store.read_into(means_.results);
 }
 
 void Launcher::add_action_variables(StringMap& environment, const StringMap& inputs,

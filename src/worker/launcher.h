@@ -5,6 +5,7 @@
 #include <string>
 
 #include "toolkit/service.h"
+#include "worker/artifact_watch.h"
 #include "worker/builtin_job.h"
 #include "worker/command_files.h"
 #include "worker/contexts.h"
@@ -27,7 +28,8 @@ class Launcher {
     exec::Host& host;
     exec::Supervisor& supervisor;
     Errands& errands;
-    blobs::Store& store;
+    ArtifactWatch& store;
+    ResultCollector& results;
   };
 
   Launcher(const protocol::JobSpec& spec, const protocol::Scene& scene, const Contexts& contexts,
@@ -42,6 +44,8 @@ class Launcher {
                      const StringMap& state);
   void run_builtin(const Step& step, const builtins::Builtin& builtin, const std::string& version,
                    const StringMap& inputs, StringMap& state, bool post);
+  /// After any of those, however it has ended.
+  void report_results() const;
 
  private:
   using Sink = std::unique_ptr<exec::OutputSink>;

@@ -35,7 +35,7 @@ void OutputScanner::write(std::string_view bytes) {
     const auto end = bytes.find('\n');
     hold(bytes.substr(0, end));
     if (end == kNone) return;
-    if (long_line_ == LongLine::passing) log_.write(masker_, "\n");
+    if (long_line_ == LongLine::passing) publish("\n");
     if (long_line_ == LongLine::no) scan(unfinished_ += '\n');
     unfinished_.clear();
     long_line_ = LongLine::no;
@@ -47,12 +47,12 @@ void OutputScanner::write(std::string_view bytes) {
 }
 
 void OutputScanner::hold(std::string_view unfinished) {
-  if (long_line_ == LongLine::passing) log_.write(masker_, unfinished);
+  if (long_line_ == LongLine::passing) publish(unfinished);
   if (long_line_ != LongLine::no) return;
   unfinished_ += unfinished;
   if (unfinished_.size() <= kLongestHeldText) return;
   if (!starts_like_command(unfinished_)) {
-    log_.write(masker_, unfinished_);
+    publish(unfinished_);
     long_line_ = LongLine::passing;
   } else if (unfinished_.size() > kLongestCommand) {  // it could be `add-mask`, so it is not shown
     log_.warn(cat("dropped a workflow command of more than ", kLongestCommand / kMebibyte, " MiB"));
@@ -71,19 +71,32 @@ void OutputScanner::scan(std::string_view lines) {
     const auto begin = lines.rfind('\n', hit) + 1;
     const auto end = lines.find('\n', hit);
     if (hashes < end || trim(lines.substr(begin, hit - begin)).empty()) {
-      log_.write(masker_, lines.substr(written, begin - written));
+      publish(lines.substr(written, begin - written));
       written = take_command_(lines.substr(begin, end - begin)) ? end + 1 : begin;
     }
     if (colons < end) colons = lines.find("::", end);
     if (hashes < end) hashes = lines.find("##[", end);
   }
-  log_.write(masker_, lines.substr(written));
+  publish(lines.substr(written));
 }
 
 void OutputScanner::settle() {
   if (unfinished_.empty() && long_line_ == LongLine::no) return;
   after_carriage_return_ = false;
   write("\n");
+}
+
+void OutputScanner::close() {
+  settle();
+  if (results_ != nullptr) reader_.finish(results_->output());
+}
+
+void OutputScanner::publish(std::string_view bytes) {
+  const auto masked = masker_.feed(bytes);
+  log_.forward(masked);
+  if (results_ == nullptr) return;
+  reader_.feed(masked, results_->output());
+  results_->gather();
 }
 
 }  // namespace heddle::worker

@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "exec/host.h"
+#include "results/text_reader.h"
 #include "worker/job_log.h"
+#include "worker/result_collector.h"
 
 namespace heddle::worker {
 
@@ -16,20 +18,28 @@ class OutputScanner : public exec::OutputSink {
   /// Gets each line that may be a command, and says whether it was one.
   using CommandTaker = std::function<bool(std::string_view line)>;
 
-  OutputScanner(JobLog& log, CommandTaker take_command)
-      : log_(log), masker_(log.secrets()), take_command_(std::move(take_command)) {}
+  /// With `results`, what goes to the log is read for those too.
+  OutputScanner(JobLog& log, CommandTaker take_command, ResultCollector* results = nullptr)
+      : log_(log),
+        masker_(log.secrets()),
+        take_command_(std::move(take_command)),
+        results_(results) {}
 
   void write(std::string_view bytes) override;
   void settle() override;
+  void close() override;
 
  private:
   [[nodiscard]] std::string_view with_plain_line_ends(std::string_view bytes);
   void hold(std::string_view unfinished);
   void scan(std::string_view lines);
+  void publish(std::string_view bytes);
 
   JobLog& log_;
   Masker masker_;
   CommandTaker take_command_;
+  ResultCollector* results_;
+  results::TextReader reader_;
   std::string unfinished_;
   std::string translated_;
   bool after_carriage_return_ = false;

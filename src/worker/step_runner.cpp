@@ -218,6 +218,7 @@ StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
     verdict = {Result::failure, explain(error, task.scope->file)};
     logged = dynamic_cast<const InnerFailure*>(&error) != nullptr;
   }
+  launcher_.report_results();
   if (verdict.outcome != Result::failure) return verdict;
   if (!logged) log_.marked_line("error", verdict.message);
   verdict.tolerated = leniently(

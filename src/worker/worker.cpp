@@ -34,7 +34,10 @@ class Job {
         errands_(warden, interrupts_, host_, supervisor_),
         gpus_(scene, gpu_variables_, errands_),
         actions_(spec, scene.workspace, errands_),
-        launcher_(spec, scene, contexts_, effects_, {host_, supervisor_, errands_, store}, log) {}
+        store_(store),
+        results_(spec, scene.workspace, log),
+        launcher_(spec, scene, contexts_, effects_,
+                  {host_, supervisor_, errands_, store_, results_}, log) {}
 
   protocol::JobFinished run() {
     protocol::JobFinished finished;
@@ -54,6 +57,9 @@ class Job {
     }
     if (!finished.message.empty() && status == Result::success) status = Result::failure;
     end_processes();
+    launcher_.report_results();
+    if (interrupts_.level() != Interrupts::Level::abort)
+      results_.read_named_files(status == Result::success);
     finished.result = status;
     return finished;
   }
@@ -103,6 +109,8 @@ class Job {
   Errands errands_;
   GpuWindow gpus_;
   ActionStore actions_;
+  ArtifactWatch store_;
+  ResultCollector results_;
   Launcher launcher_;
 };
 

@@ -1,0 +1,88 @@
+#include "history/comparisons.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "base/units.h"
+#include "results/figures.h"
+#include "results/regression.h"
+
+namespace heddle::history {
+namespace {
+
+struct Point {
+  int run;
+  const Figure* figure;
+};
+
+std::string name_of(const auto& benchmark) {
+  return cat(benchmark.tool, '\n', benchmark.name, '\n', benchmark.unit);
+}
+
+/// Figures with a caveat count only if there are too few others: some GPUs always throttle.
+void add_history(store::Comparison& benchmark, std::vector<Point> points) {
+  const auto is_sound = [](const Point& point) { return point.figure->is_sound; };
+  const auto sound = static_cast<std::size_t>(std::ranges::count_if(points, is_sound));
+  if (sound >= results::kLeastHistory || sound * 2 >= points.size())
+    std::erase_if(points, std::not_fn(is_sound));
+  points.resize(std::min(points.size(), results::kMostHistory));
+  std::ranges::reverse(points);
+  for (const auto& [run, figure] : points) {
+    benchmark.history.push_back(figure->measured.value);
+    benchmark.runs.push_back(run);
+  }
+}
+
+}  // namespace
+
+void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDigest>& past) {
+  std::map<std::string, std::vector<Point>> points;
+  for (const auto& job : past) {
+    for (const auto& figure : job.figures)
+      points[name_of(figure.measured)].push_back({job.run, &figure});
+  }
+  for (auto& each : benchmarks) {
+    auto earlier = points.extract(name_of(each));
+    if (earlier.empty() || !each.value) continue;
+    add_history(each, std::move(earlier.mapped()));
+    const auto verdict =
+        results::judge_figure(each.value.value_or(0), each.unit, each.history, benchmarks.size());
+    each.verdict = verdict.verdict;
+    each.rule = verdict.rule;
+    each.baseline = verdict.baseline;
+    each.tolerance = verdict.tolerance;
+  }
+  for (auto& [name, earlier] : points) {
+    if (earlier[0].run != past[0].run) continue;
+    const auto& last = earlier[0].figure->measured;
+    benchmarks.push_back({last.tool, last.name, last.unit, std::nullopt, last.value, "missing"});
+    add_history(benchmarks.back(), std::move(earlier));
+  }
+  const auto order = words("regression missing improvement");
+  std::ranges::stable_sort(benchmarks, {}, [&](const store::Comparison& each) {
+    return std::ranges::find(order, each.verdict) - order.begin();
+  });
+}
+
+std::string describe(const store::Comparison& benchmark) {
+  const auto figure = [&](double value) { return results::format_figure(value, benchmark.unit); };
+  const double baseline = benchmark.baseline.value_or(0);
+  if (!benchmark.value) return cat(benchmark.name, ": it was ", figure(baseline));
+  auto text = cat(benchmark.name, ": ", figure(*benchmark.value));
+  if (baseline > 0)
+    text +=
+        cat(", ", results::format_change(*benchmark.value, baseline), " from ", figure(baseline));
+  if (benchmark.verdict == "regression")
+    text += cat(" (the limit is ", with_decimals(benchmark.tolerance * 100, 1), "%)");
+  if (benchmark.cases > 1) text += cat("; the median of ", benchmark.cases, " duplicate cases");
+  return benchmark.caveat.empty() ? text : cat(text, "; ", benchmark.caveat);
+}
+
+std::size_t count_verdicts(const std::vector<store::Comparison>& benchmarks,
+                           std::string_view verdict) {
+  return static_cast<std::size_t>(
+      std::ranges::count(benchmarks, verdict, &store::Comparison::verdict));
+}
+
+}  // namespace heddle::history

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "history/digest.h"
+
+namespace heddle::history {
+
+/// Gives each of `benchmarks` its verdict, adds those that the newest of `past` has and it lacks,
+/// and sorts what needs attention to the front. `past` is the newest first.
+void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDigest>& past);
+
+/// "gemm/1024: 1.25 ms, +25.0% from 1.00 ms (the limit is 8.1%)", with any caveats.
+[[nodiscard]] std::string describe(const store::Comparison& benchmark);
+
+[[nodiscard]] std::size_t count_verdicts(const std::vector<store::Comparison>& benchmarks,
+                                         std::string_view verdict);
+
+}  // namespace heddle::history

@@ -1,0 +1,70 @@
+#include "history/digest.h"
+
+#include <algorithm>
+
+#include "expr/json.h"
+#include "history/job_results.h"
+
+namespace heddle::history {
+
+RunDigest digest_of(const RunView& view) {
+  const auto& run = view.started;
+  RunDigest digest{run.run,
+                   std::string(view.conclusion()),
+                   view.start_time,
+                   view.seconds,
+                   run.event,
+                   run.ref,
+                   run.commit,
+                   run.uncommitted,
+                   run.subject,
+                   run.resumes,
+                   static_cast<int>(view.jobs.size())};
+  for (const auto& [number, job] : view.jobs) {
+    if (digest.failed.empty() && (job.status() == "failure" || job.status() == "timed out"))
+      digest.failed = job.added.name;
+    digest.findings += static_cast<int>(results_of(job).findings.size());
+    digest.gpu_seconds += job.gpu_seconds;
+  }
+  return digest;
+}
+
+JobDigest digest_of(const RunView& view, int job) {
+  const auto& row = view.jobs.at(job);
+  const auto results = results_of(row);
+  JobDigest digest{view.started.run, job, row.status() == "success", row.seconds - row.waited,
+                   results.counts.failed > 0};
+  for (const auto& each : results.findings) digest.fingerprints.push_back(each.fingerprint);
+  for (const auto& each : results.benchmarks) {
+    if (each.value)
+      digest.figures.push_back(
+          {{each.tool, each.name, each.unit, *each.value}, each.caveat.empty()});
+  }
+  return digest;
+}
+
+// The name outlasts a change to a matrix value that it leaves out, such as a toolkit's version.
+std::string key_of(const RunView& view, const JobRow& job) {
+  const auto& added = job.added;
+  const bool has_namesake = std::ranges::any_of(view.jobs, [&](const auto& entry) {
+    const auto& other = entry.second.added;
+    return &other != &added && other.name == added.name && other.id == added.id &&
+           other.file == added.file;
+  });
+  return cat(added.file, '\n', added.id, '\n', added.name,
+             has_namesake ? cat('\n', added.workflow, '\n', expr::to_json(added.matrix)) : "");
+}
+
+std::string hardware_of(const RunView& view, const JobRow& job) {
+  const auto* instance = view.find_instance(job.host);
+  auto host = job.host == "local" ? "this machine" : job.host;
+  if (instance != nullptr) host = cat(instance->started.provider, ' ', instance->started.profile);
+  if (!job.lease) return "the CPU of " + host;
+  const auto& lease = *job.lease;
+  const auto model = lease.model.empty()
+                         ? cat(lease.arch.empty() ? "GPU" : lease.arch, " of ", host)
+                         : lease.model;
+  return lease.gpus.size() > 1 ? cat(lease.gpus.size(), " x ", model) : model;
+}
+
+}  // namespace heddle::history

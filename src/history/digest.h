@@ -1,0 +1,89 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "history/run_view.h"
+
+// What the index keeps of a run: enough to list it, and to judge later runs by it.
+namespace heddle::history {
+
+struct RunDigest {
+  int run = 0;
+  /// As `RunView::conclusion`, or "unreadable".
+  std::string conclusion;
+  double started = 0;
+  double seconds = 0;
+  std::string event;
+  std::string ref;
+  std::string commit;
+  bool uncommitted = false;
+  std::string subject;
+  int resumes = 0;
+  int jobs = 0;
+  /// The name of the first job that failed.
+  std::string failed;
+  int findings = 0;
+  double gpu_seconds = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("run", self.run);
+    field("conclusion", self.conclusion);
+    field("started", self.started);
+    field("seconds", self.seconds);
+    field("event", self.event);
+    field("ref", self.ref);
+    field("commit", self.commit);
+    field("uncommitted", self.uncommitted);
+    field("subject", self.subject);
+    field("resumes", self.resumes);
+    field("jobs", self.jobs);
+    field("failed", self.failed);
+    field("findings", self.findings);
+    field("gpu_seconds", self.gpu_seconds);
+  }
+};
+
+struct Figure {
+  protocol::Measurement measured;
+  /// It had no caveat.
+  bool is_sound = true;
+
+  static void fields(auto& self, auto&& field) {
+    field("measured", self.measured);
+    field("is_sound", self.is_sound);
+  }
+};
+
+/// Of a job that ran to its end.
+struct JobDigest {
+  int run = 0;
+  int job = 0;
+  bool succeeded = false;
+  /// Without the time that it waited.
+  double seconds = 0;
+  bool has_failed_tests = false;
+  Strings fingerprints;
+  std::vector<Figure> figures;
+
+  static void fields(auto& self, auto&& field) {
+    field("run", self.run);
+    field("job", self.job);
+    field("succeeded", self.succeeded);
+    field("seconds", self.seconds);
+    field("has_failed_tests", self.has_failed_tests);
+    field("fingerprints", self.fingerprints);
+    field("figures", self.figures);
+  }
+};
+
+[[nodiscard]] RunDigest digest_of(const RunView& view);
+[[nodiscard]] JobDigest digest_of(const RunView& view, int job);
+
+/// The same for one job, or matrix leg, in every run.
+[[nodiscard]] std::string key_of(const RunView& view, const JobRow& job);
+
+/// Figures are compared only if this is the same: "H100", "2 x MI300X", "the CPU of lab".
+[[nodiscard]] std::string hardware_of(const RunView& view, const JobRow& job);
+
+}  // namespace heddle::history

@@ -1,0 +1,65 @@
+#include "history/gates.h"
+
+#include <algorithm>
+
+#include "history/comparisons.h"
+
+namespace heddle::history {
+namespace {
+
+std::size_t count_findings(const JobResults& results, const auto& counts) {
+  return static_cast<std::size_t>(std::ranges::count_if(results.findings, counts));
+}
+
+std::size_t count_family(const JobResults& results, std::string_view family) {
+  return count_findings(results,
+                        [&](const FindingRow& row) { return row.finding.family == family; });
+}
+
+}  // namespace
+
+void apply_gates(const JobResults& results, const Strings& fail_on, store::JobJudged& judged) {
+  if (fail_on.empty()) return;
+  const auto fail = [&](std::string_view gate, std::size_t count, std::string_view noun) {
+    if (count > 0 && has(fail_on, gate))
+      judged.failures.push_back(cat(count_of(count, noun), " (fail-on: ", gate, ')'));
+  };
+  const auto note_idle = [&](std::string_view gate, bool is_idle, std::string_view why) {
+    if (is_idle && has(fail_on, gate))
+      judged.notes.push_back(cat("fail-on: ", gate, " had nothing to judge: ", why));
+  };
+
+  const auto sanitizers = count_family(results, protocol::kSanitizer);
+  fail("sanitizer", sanitizers, "sanitizer finding");
+  note_idle("sanitizer", sanitizers == 0 && results.checked.empty(),
+            "no sanitizer printed anything, as a clean ASan, UBSan or TSan does not");
+
+  const auto missing = count_verdicts(results.benchmarks, "missing");
+  fail("regression", count_verdicts(results.benchmarks, "regression"), "benchmark regression");
+  fail(has(fail_on, "missing") || missing < results.benchmarks.size() ? "missing" : "regression",
+       missing, "missing benchmark");
+  note_idle("regression", results.benchmarks.empty(), "no benchmark was read");
+
+  const auto empty_runs = count_family(results, protocol::kTestRun);
+  fail("test", results.counts.failed, "failed test");
+  fail("test", empty_runs, "empty test run");
+  if (results.tests.empty() && empty_runs == 0 && has(fail_on, "test"))
+    judged.failures.emplace_back("no test was read (fail-on: test)");
+
+  // Without a run of the base branch, nothing vouches for a finding.
+  fail("new",
+       count_findings(results,
+                      [](const FindingRow& row) {
+                        return row.age != "known" && row.finding.family != protocol::kInput;
+                      }),
+       "new finding");
+
+  const auto unread = count_findings(results, [](const FindingRow& row) {
+    return row.finding.family == protocol::kInput && row.finding.kind == "unreadable";
+  });
+  if (unread > 0)
+    judged.failures.push_back(
+        cat(count_of(unread, "result"), " could not be read (fail-on: ", join(fail_on), ')'));
+}
+
+}  // namespace heddle::history

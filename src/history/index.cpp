@@ -1,0 +1,207 @@
+#include "history/index.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "protocol/codec.h"
+
+namespace heddle::history {
+namespace {
+
+constexpr int kVersion = 1;
+constexpr const char* kSchema = R"(
+  CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, conclusion TEXT, started REAL,
+    seconds REAL, event TEXT, ref TEXT, sha TEXT, uncommitted INTEGER, subject TEXT,
+    resumes INTEGER, jobs INTEGER, failed TEXT, findings INTEGER, gpu_seconds REAL, base TEXT);
+  CREATE TABLE IF NOT EXISTS jobs (run INTEGER, job INTEGER, key TEXT, hardware TEXT, branch TEXT,
+    sha TEXT, uncommitted INTEGER, has_figures INTEGER, digest TEXT, PRIMARY KEY (run, job));
+  CREATE INDEX IF NOT EXISTS jobs_by_key ON jobs (key, run);)";
+
+/// So that a long rebuild keeps no other process waiting for long.
+constexpr std::size_t kRunsPerTransaction = 200;
+
+/// Calls `use` with the members that are the columns of `runs`, in their order.
+void with_columns(auto& run, const auto& use) {
+  use(run.run, run.conclusion, run.started, run.seconds, run.event, run.ref, run.commit,
+      run.uncommitted, run.subject, run.resumes, run.jobs, run.failed, run.findings,
+      run.gpu_seconds);
+}
+
+void store_jobs(const Database& database, const RunView& view) {
+  const auto& run = view.started;
+  const auto branch = run.event.starts_with("pull_request") ? "" : run.ref;
+  auto insert = database.prepare("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?,?,?,?,?)");
+  for (const auto& [number, job] : view.jobs) {
+    if (job.host.empty() || !among(job.status(), "success failure")) continue;
+    const auto digest = digest_of(view, number);
+    insert
+        .with(run.run, number, key_of(view, job), hardware_of(view, job), branch, run.commit,
+              run.uncommitted ? 1 : 0, digest.figures.empty() ? 0 : 1, protocol::pack(digest))
+        .step();
+  }
+}
+
+}  // namespace
+
+std::vector<int> list_runs(const std::string& runs_folder) {
+  const Fd folder(::open(runs_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  std::vector<int> runs;
+  for (const auto& name : folder ? names_in(folder.get()) : Strings()) {
+    if (all_digits(name) && name.size() < 10 && name[0] != '0') runs.push_back(std::stoi(name));
+  }
+  std::ranges::sort(runs, std::greater());
+  return runs;
+}
+
+bool Index::has_file() const {
+  return exists(path());
+}
+
+void Index::open(const std::string& path) {
+  const auto& database = database_.emplace(path);
+  database.execute("PRAGMA synchronous = OFF");
+  int version = 0;
+  if (auto query = database.prepare("PRAGMA user_version"); query.step()) query.read(version);
+  if (version == 0) {
+    database.execute(
+        cat("BEGIN IMMEDIATE;", kSchema, "PRAGMA user_version = ", kVersion, "; COMMIT"));
+  } else if (version != kVersion) {
+    throw Error("the index is of another version");
+  }
+}
+
+void Index::guarded(const std::function<void(const Database&)>& work) {
+  const auto attempt = [&](const std::string& file, bool from_scratch) {
+    if (!database_ || from_scratch) open(file);
+    if (!database_) return;
+    if (from_scratch) catch_up(*database_);
+    work(*database_);
+  };
+  try {
+    attempt(path(), false);
+    return;
+  } catch (const Error& error) {
+    database_.reset();
+    const auto* failure = dynamic_cast<const DatabaseError*>(&error);
+    if (failure == nullptr || !failure->is_busy) {
+      remove_tree(path() + "-journal");
+      remove_tree(path());
+    }
+  }
+  try {
+    attempt(path(), true);
+  } catch (const Error&) {
+    attempt(":memory:", true);
+  }
+}
+
+std::optional<RunDigest> Index::take_in(const Database& database, int run) const {
+  RunView view;
+  try {
+    view = RunView::load(folder_of(run));
+  } catch (const Error&) {
+    // It is not stored, since a later version, or a repair, may make it readable.
+    return RunDigest{run, "unreadable", time_written(folder_of(run))};
+  }
+  if (view.started.run == 0) return std::nullopt;
+  view.started.run = run;
+  const auto digest = digest_of(view);
+  if (view.unfinished == "running") return digest;
+  database.execute("SAVEPOINT run");
+  store_jobs(database, view);
+  with_columns(digest, [&](const auto&... columns) {
+    database.prepare("INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
+        .with(columns..., view.started.base)
+        .step();
+  });
+  database.execute("RELEASE run");
+  return digest;
+}
+
+void Index::catch_up(const Database& database) const {
+  std::set<int> known;
+  for (auto query = database.prepare("SELECT run FROM runs"); query.step();) {
+    int run = 0;
+    query.read(run);
+    known.insert(known.end(), run);
+  }
+  std::size_t taken = 0;
+  database.execute("BEGIN");
+  for (const int run : list_runs(folder_)) {
+    if (known.erase(run) == 0 && take_in(database, run) && ++taken % kRunsPerTransaction == 0)
+      database.execute("COMMIT; BEGIN");
+  }
+  for (const int gone : known)
+    database.execute(
+        cat("DELETE FROM runs WHERE run = ", gone, "; DELETE FROM jobs WHERE run = ", gone));
+  database.execute("COMMIT");
+}
+
+void Index::refresh() {
+  guarded([&](const Database& database) { catch_up(database); });
+}
+
+std::vector<RunDigest> Index::runs(std::size_t limit,
+                                   const std::function<bool(const RunDigest&)>& wanted) {
+  const auto numbers = list_runs(folder_);
+  std::vector<RunDigest> found;
+  if (numbers.empty()) return found;
+  guarded([&](const Database& database) {
+    found.clear();
+    auto query = database.prepare("SELECT * FROM runs WHERE run <= ? ORDER BY run DESC");
+    RunDigest row;
+    const auto advance = [&] {
+      row.run = 0;
+      if (query.step()) with_columns(row, [&](auto&... columns) { query.read(columns...); });
+    };
+    query.with(numbers[0]);
+    advance();
+    for (auto run = numbers.begin(); run != numbers.end() && found.size() < limit; ++run) {
+      while (row.run > *run) advance();
+      if (row.run == *run) {
+        if (wanted(row)) found.push_back(row);
+        continue;
+      }
+      // A reader cannot wait for its turn to write.
+      query.with(*run - 1);
+      if (auto digest = take_in(database, *run); digest && wanted(*digest))
+        found.push_back(std::move(*digest));
+      advance();
+    }
+  });
+  return found;
+}
+
+std::vector<JobDigest> Index::jobs(const Query& query) {
+  std::vector<JobDigest> found;
+  guarded([&](const Database& database) {
+    found.clear();
+    auto rows = database.prepare(
+        "SELECT digest FROM jobs WHERE key = ?1 AND ?2 IN ('', hardware) AND ?3 IN ('', branch) "
+        "AND ?4 IN ('', sha) AND uncommitted <= ?5 AND has_figures >= ?6 ORDER BY run DESC");
+    rows.with(query.key, query.hardware, query.branch, query.commit, query.committed_only ? 0 : 1,
+              query.with_figures ? 1 : 0);
+    for (std::string digest; found.size() < query.limit && rows.step();) {
+      rows.read(digest);
+      found.push_back(protocol::unpack<JobDigest>(digest));
+    }
+  });
+  return found;
+}
+
+std::set<int> Index::baselines(std::size_t depth) {
+  std::set<int> found;
+  guarded([&](const Database& database) {
+    auto rows = database.prepare(
+        "SELECT run FROM (SELECT run, row_number() OVER (PARTITION BY key, hardware, branch, "
+        "uncommitted ORDER BY run DESC) AS age FROM jobs WHERE has_figures AND branch IN "
+        "(SELECT base FROM runs WHERE base != '')) WHERE age <= ?");
+    rows.with(static_cast<double>(depth));
+    for (int run = 0; rows.step(); found.insert(run)) rows.read(run);
+  });
+  return found;
+}
+
+}  // namespace heddle::history

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "history/database.h"
+#include "history/digest.h"
+
+namespace heddle::history {
+
+/// The numbers of the runs in a repository's folder, the newest first.
+[[nodiscard]] std::vector<int> list_runs(const std::string& runs_folder);
+
+/// Finds things among a repository's runs without reading every journal. It takes in runs when it
+/// is first asked about them. Its file is rebuilt if it is missing, damaged or of another version,
+/// and done without if it cannot be written.
+class Index {
+ public:
+  /// Touches nothing yet.
+  explicit Index(std::string runs_folder) : folder_(std::move(runs_folder)) {}
+
+  [[nodiscard]] std::string folder_of(int run) const { return cat(folder_, '/', run); }
+  [[nodiscard]] bool has_file() const;
+
+  /// The newest `limit` that are `wanted`, also those that are still running.
+  [[nodiscard]] std::vector<RunDigest> runs(std::size_t limit,
+                                            const std::function<bool(const RunDigest&)>& wanted);
+
+  /// Takes in all runs that have ended, and forgets those that are gone.
+  void refresh();
+
+  /// What is empty does not count.
+  struct Query {
+    std::string key;
+    std::string hardware;
+    /// The ref that the run was on. A pull request's is on none.
+    std::string branch;
+    std::string commit;
+    bool committed_only = false;
+    bool with_figures = false;
+    std::size_t limit = 1;
+  };
+  /// Among the runs that it has taken in, the newest first.
+  [[nodiscard]] std::vector<JobDigest> jobs(const Query& query);
+
+  /// The runs that have one of the latest `depth` figures of some job, on a branch that is a base.
+  [[nodiscard]] std::set<int> baselines(std::size_t depth);
+
+ private:
+  [[nodiscard]] std::string path() const { return folder_ + "/index.sqlite"; }
+  /// Does `work` once more, after a rebuild, if it fails.
+  void guarded(const std::function<void(const Database&)>& work);
+  void open(const std::string& path);
+  /// Nothing if it has not begun its journal.
+  std::optional<RunDigest> take_in(const Database& database, int run) const;
+  void catch_up(const Database& database) const;
+
+  std::string folder_;
+  std::optional<Database> database_;
+};
+
+}  // namespace heddle::history

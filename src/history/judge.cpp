@@ -1,0 +1,142 @@
+#include "history/judge.h"
+
+#include <algorithm>
+#include <set>
+
+#include "history/comparisons.h"
+#include "history/gates.h"
+#include "results/regression.h"
+
+namespace heddle::history {
+namespace {
+
+/// How far back a finding counts as known, if the base branch's job keeps failing.
+constexpr std::size_t kFailedBaseRuns = 5;
+constexpr std::size_t kRunsOfCommit = 10;
+/// More than are used, since some figures may have caveats.
+constexpr std::size_t kRunsWithFigures = results::kMostHistory * 3 / 2;
+
+class Judge {
+ public:
+  Judge(const RunView& view, const JobRow& job, Index& index)
+      : run_(view.started),
+        job_(job),
+        index_(index),
+        key_(key_of(view, job)),
+        results_(results_of(job)) {
+    judged_.hardware = hardware_of(view, job);
+  }
+
+  store::JobJudged run(bool succeeded) && {
+    if (!results_.findings.empty()) find_known();
+    if (!results_.tests.empty()) find_flaky();
+    if (succeeded || !results_.benchmarks.empty()) compare_benchmarks();
+    return std::move(judged_);
+  }
+
+ private:
+  [[nodiscard]] std::string branch() const {
+    return std::string(without_prefix(run_.base, "refs/heads/"));
+  }
+
+  /// Work in progress is no baseline, unless the branch has had no other run.
+  std::vector<JobDigest> on_base(Index::Query query, std::string_view what) {
+    query.branch = run_.base;
+    query.committed_only = true;
+    if (auto found = index_.jobs(query); !found.empty()) return found;
+    query.committed_only = false;
+    auto found = index_.jobs(query);
+    if (!found.empty())
+      judged_.notes.push_back(cat(what,
+                                  " are compared with runs that had uncommitted changes, since ",
+                                  branch(), " has had no other"));
+    return found;
+  }
+
+  void find_known() {
+    std::set<std::string> seen;
+    for (const auto& past : on_base({.key = key_, .limit = kFailedBaseRuns}, "findings")) {
+      if (judged_.base_run == 0) judged_.base_run = past.run;
+      seen.insert(past.fingerprints.begin(), past.fingerprints.end());
+      if (past.succeeded) break;
+    }
+    for (const auto& row : results_.findings) {
+      if (seen.erase(row.fingerprint) > 0) judged_.known.push_back(row.fingerprint);
+    }
+  }
+
+  void find_flaky() {
+    std::set<std::string, std::less<>> passed;
+    std::set<std::string, std::less<>> failed;
+    // CTest fails a test that its program has passed, if a sanitizer objects. So tools count apart.
+    const auto note = [&](const JobRow& job) {
+      for (const auto& row : job.results) {
+        for (const auto& test : row.read.tests) {
+          if (test.status == "passed") passed.insert(cat(test.tool, '\n', test.name));
+          if (test.status == "failed") failed.insert(cat(test.tool, '\n', test.name));
+        }
+      }
+    };
+    note(job_);
+    const Index::Query query{
+        .key = key_, .hardware = judged_.hardware, .commit = run_.commit, .limit = kRunsOfCommit};
+    for (const auto& past : run_.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query)) {
+      if (!past.has_failed_tests && results_.counts.failed == 0) continue;
+      try {
+        note(RunView::load(index_.folder_of(past.run)).jobs[past.job]);
+      } catch (const Error&) {
+        continue;  // it has just been removed
+      }
+    }
+    for (const auto& name : failed) {
+      if (passed.contains(name)) judged_.flaky.push_back(name.substr(name.find('\n') + 1));
+    }
+  }
+
+  void compare_benchmarks() {
+    const auto past = on_base({.key = key_,
+                               .hardware = judged_.hardware,
+                               .with_figures = true,
+                               .limit = kRunsWithFigures},
+                              "benchmarks");
+    auto& benchmarks = judged_.benchmarks = std::move(results_.benchmarks);
+    compare(benchmarks, past);
+    if (benchmarks.empty()) return;
+    const auto where = cat(branch(), " on ", judged_.hardware);
+    const auto fixed =
+        static_cast<std::size_t>(std::ranges::count(benchmarks, "fixed", &store::Comparison::rule));
+    if (past.empty()) {
+      judged_.notes.push_back(cat("no baseline: this job has no benchmarks from a run of ", where));
+    } else if (fixed > 0) {
+      judged_.notes.push_back(
+          cat("too little history (fewer than ", results::kLeastHistory, " runs of ", where,
+              ") for ", count_of(fixed, "benchmark"),
+              ", so the HRX rule holds: worse by over 5%, and for a time by over 5 µs"));
+    }
+  }
+
+  const store::RunStarted& run_;
+  const JobRow& job_;
+  Index& index_;
+  std::string key_;
+  JobResults results_;
+  store::JobJudged judged_;
+};
+
+}  // namespace
+
+std::optional<store::JobJudged> judge(const RunView& view, const JobRow& job, bool succeeded,
+                                      const Strings& fail_on, Index& index) {
+  // Most jobs have no results, and must not pay for the history. Runs that have are in the index.
+  const bool is_plain = job.results.empty() && fail_on.empty();
+  if (is_plain && (!succeeded || !index.has_file())) return std::nullopt;
+  if (!is_plain) index.refresh();
+  auto judged = Judge(view, job, index).run(succeeded);
+  if (is_plain && judged.benchmarks.empty()) return std::nullopt;
+  auto with_verdicts = job;
+  with_verdicts.judged = judged;
+  apply_gates(results_of(with_verdicts), fail_on, judged);
+  return judged;
+}
+
+}  // namespace heddle::history

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "protocol/job_spec.h"
+#include "results/result_file.h"
+#include "results/source_tree.h"
+#include "worker/job_log.h"
+
+namespace heddle::worker {
+
+/// Reports what a job's output and files hold: placed, folded, bounded and masked.
+class ResultCollector {
+ public:
+  ResultCollector(const protocol::JobSpec& spec, const std::string& workspace, JobLog& log)
+      : spec_(spec), workspace_(workspace), log_(log), tree_(workspace), directory_(workspace) {}
+
+  [[nodiscard]] bool is_on() const { return spec_.reads_results; }
+
+  /// Where readers put what they find in the current step's output. They call `gather` often.
+  [[nodiscard]] protocol::Results& output() { return output_.fresh; }
+  void gather() { gather(output_); }
+  /// Relative paths in the output start here from now on.
+  void work_in(const std::string& directory) { directory_ = directory; }
+  /// When a step's process has ended.
+  void report_output();
+
+  void read(const results::ResultFile& file);
+  /// At the job's end: the files of the `results` setting.
+  void read_named_files(bool job_succeeded);
+  void report(protocol::Finding finding);
+
+ private:
+  /// The results of one source.
+  struct Batch {
+    protocol::Results fresh;
+    protocol::Results gathered;
+    /// In `gathered.findings`, by `fold_key`.
+    std::map<std::string, std::size_t> positions;
+  };
+
+  void gather(Batch& batch);
+  /// Counts one more of `what`. False past the job's limit, which is reported once.
+  bool admit(std::string_view what, std::size_t most, Batch& batch);
+  void send(Batch batch);
+
+  const protocol::JobSpec& spec_;
+  const std::string& workspace_;
+  JobLog& log_;
+  results::SourceTree tree_;
+  std::string directory_;
+  Batch output_;
+  std::map<std::string, std::size_t> totals_;
+};
+
+}  // namespace heddle::worker
