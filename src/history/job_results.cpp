@@ -45,12 +45,50 @@ int weight_of(const protocol::TestCase& test) {
   return test.status == "passed" ? 1 : 0;
 }
 
+/// Consoles only count some tests. Those that another source has named are not added again.
+void add_unnamed_tests(const JobRow& job, std::vector<TestRow>& rows) {
+  struct Tally {
+    std::size_t unnamed = 0;
+    std::set<std::string_view> names;
+    const ResultsRow* row = nullptr;
+  };
+  // By tool and status, and then by source.
+  std::map<std::pair<std::string_view, std::string_view>, std::map<std::string_view, Tally>>
+      tallies;
+  for (const auto& row : job.results) {
+    for (const auto& test : row.read.tests) {
+      auto& tally = tallies[{test.tool, test.status}][row.read.source];
+      if (test.name.empty()) {
+        ++tally.unnamed;
+        tally.row = &row;
+      } else {
+        tally.names.insert(test.name);
+      }
+    }
+  }
+  for (const auto& [key, sources] : tallies) {
+    const auto& [tool, status] = key;
+    std::set<std::string_view> names;
+    for (const auto& [source, tally] : sources)
+      names.insert(tally.names.begin(), tally.names.end());
+    std::size_t added = 0;
+    for (const auto& [source, tally] : sources) {
+      while (names.size() + added < tally.names.size() + tally.unnamed) {
+        const auto name = cat('(', tool, " did not name it: ", status, ' ', ++added, ')');
+        rows.push_back(
+            {{std::string(tool), name, std::string(status)}, false, source_of(job, *tally.row)});
+      }
+    }
+  }
+}
+
 // By name alone, since CTest and the test program that it starts both tell of a test.
 std::vector<TestRow> fold_tests(const JobRow& job) {
   std::vector<TestRow> rows;
   std::map<std::string_view, std::size_t> positions;
   for (const auto& row : job.results) {
     for (const auto& test : row.read.tests) {
+      if (test.name.empty()) continue;
       const auto [entry, is_new] = positions.try_emplace(test.name, rows.size());
       if (is_new) rows.push_back({test, false, source_of(job, row)});
       auto& kept = rows[entry->second];
@@ -60,6 +98,7 @@ std::vector<TestRow> fold_tests(const JobRow& job) {
       if (rank(test) > rank(kept.test)) kept = {test, false, source_of(job, row)};
     }
   }
+  add_unnamed_tests(job, rows);
   return rows;
 }
 
@@ -78,10 +117,16 @@ std::string caveat_of(const JobRow& job, const ResultsRow& row) {
   return job.lease && job.lease->shared ? "the GPU was shared" : "";
 }
 
-/// The console gives fewer digits than a file.
-bool is_same_figure(double a, double b) {
+/// The console gives fewer digits than a file: three, but Google Benchmark's only three decimals,
+/// which can be as few as one.
+bool is_same_figure(std::string_view tool, double a, double b) {
   constexpr double kRounding = 0.006;
-  return std::abs(a - b) <= kRounding * std::max(a, b);
+  if (std::abs(a - b) <= kRounding * std::max(a, b)) return true;
+  const auto rounds_to = [](double exact, double shown) {
+    const double step = std::pow(1000, std::floor((std::log10(shown) + 1e-9) / 3));
+    return std::abs(std::round(exact / step) * step - shown) < step * 1e-6;
+  };
+  return tool == "google-benchmark" && (rounds_to(a, b) || rounds_to(b, a));
 }
 
 std::vector<store::Comparison> fold_benchmarks(const JobRow& job) {
@@ -108,7 +153,7 @@ std::vector<store::Comparison> fold_benchmarks(const JobRow& job) {
       auto& known = figures[entry->second];
       const auto twin = std::ranges::find_if(known, [&](const Figure& figure) {
         return figure.row->read.source != row.read.source &&
-               is_same_figure(figure.value, each.value);
+               is_same_figure(each.tool, figure.value, each.value);
       });
       if (twin == known.end()) {
         known.push_back({each.value, &row});

@@ -72,6 +72,7 @@ class Judge {
     const auto note = [&](const JobRow& job) {
       for (const auto& row : job.results) {
         for (const auto& test : row.read.tests) {
+          if (test.name.empty()) continue;
           if (test.status == "passed") passed.insert(cat(test.tool, '\n', test.name));
           if (test.status == "failed") failed.insert(cat(test.tool, '\n', test.name));
         }

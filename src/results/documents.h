@@ -18,7 +18,7 @@ struct Document {
   std::string_view path;
   /// UTF-8 with LF line ends.
   std::string_view content;
-  /// The content of another file in the same folder, if there is one.
+  /// The content of another file, by its path from the same folder, if there is one.
   std::function<std::optional<std::string>(std::string_view name)> sibling;
 };
 

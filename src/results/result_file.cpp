@@ -62,7 +62,7 @@ std::string whole_of(const ResultFile& file) {
 }
 
 /// Returns whether anything was found.
-bool read_text(const ResultFile& file, bool has_byte_order_mark, protocol::Results& into,
+bool read_text(const ResultFile& file, bool needs_decoding, protocol::Results& into,
                const TextHooks& hooks) {
   check_size(file.size, kLargestText);
   TextReader reader;
@@ -76,7 +76,7 @@ bool read_text(const ResultFile& file, bool has_byte_order_mark, protocol::Resul
     found |= !into.empty();
     hooks.between();
   };
-  if (has_byte_order_mark) {
+  if (needs_decoding) {
     feed(whole_of(file));
   } else {
     file.read(feed);
@@ -88,8 +88,9 @@ bool read_text(const ResultFile& file, bool has_byte_order_mark, protocol::Resul
 
 void read_or_throw(const ResultFile& file, protocol::Results& into, const TextHooks& hooks) {
   const auto raw = head_of(file);
-  const bool has_mark =
-      raw.starts_with("\xEF\xBB\xBF") || raw.starts_with("\xFF\xFE") || raw.starts_with("\xFE\xFF");
+  // UTF-16 without a byte order mark shows by a zero byte in its first character.
+  const bool needs_decoding = raw.starts_with("\xEF\xBB\xBF") || raw.starts_with("\xFF\xFE") ||
+                              raw.starts_with("\xFE\xFF") || raw.find('\0') < 2;
   const auto head = normalize_text(raw);
   if (is_known_document(file.path, head)) {
     read_document({file.path, whole_of(file), file.sibling}, into);
@@ -98,7 +99,9 @@ void read_or_throw(const ResultFile& file, protocol::Results& into, const TextHo
   if (is_structured(file.path) && trim(head).empty()) throw Error("it is empty");
   if (is_structured(file.path) && !file.is_expected) return;
   const bool is_binary = head.find('\0') != std::string::npos;
-  if ((is_binary || !read_text(file, has_mark, into, hooks)) && is_structured(file.path))
+  // Damaged JUnit must not pass for a log because of the output that it quotes.
+  const bool is_log = !is_binary && !(extension_of(file.path) == "xml" && contains(head, "<test"));
+  if ((!is_log || !read_text(file, needs_decoding, into, hooks)) && is_structured(file.path))
     throw Error("it is damaged, or of no format that heddle knows");
 }
 

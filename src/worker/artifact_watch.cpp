@@ -97,9 +97,8 @@ void ArtifactWatch::read(const std::string& name, const blobs::ArtifactContent& 
       throw Error(
           cat("with ", entry.name, " it has more than ", format_bytes(kMostBytes), " of text"));
     const auto sibling = [&](std::string_view other) -> std::optional<std::string> {
-      const auto found =
-          std::ranges::find(entries, cat(entry.name.substr(0, entry.name.rfind('/') + 1), other),
-                            &blobs::ZipEntry::name);
+      const auto path = resolve_path(parent_path(cat('/', entry.name)), other).substr(1);
+      const auto found = std::ranges::find(entries, path, &blobs::ZipEntry::name);
       if (found == entries.end() || found->size > kMebibyte) return std::nullopt;
       std::string text;
       content.read(*found, [&](std::string_view piece) { text += piece; });

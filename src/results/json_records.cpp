@@ -1,0 +1,183 @@
+#include "results/json_records.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "expr/json.h"
+#include "results/backend_ops.h"
+#include "results/google_benchmark.h"
+#include "results/result_file.h"
+#include "results/test_readers.h"
+
+namespace heddle::results {
+namespace {
+
+/// Each costs up to some 100 bytes of memory, however short it is.
+constexpr std::ptrdiff_t kMostValues = 3'000'000;
+constexpr std::size_t kLongestRecord = std::size_t{256} * 1024;
+
+/// `text` up to the last record that ends before the line `stop` does, with what is open closed.
+std::string whole_records(std::string_view text, std::size_t record_depth, int stop) {
+  std::string closers;
+  std::string kept_closers;
+  std::size_t kept = 0;
+  bool in_string = false;
+  int line = 1;
+  for (std::size_t at = 0; at < text.size() && line < stop; ++at) {
+    const char c = text[at];
+    if (c == '\n') ++line;
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      if (c == '\\') ++at;
+    } else if (c == '{' || c == '[') {
+      closers += c == '{' ? '}' : ']';
+    } else if ((c == '}' || c == ']') && !closers.empty()) {
+      closers.pop_back();
+      if (closers.size() > record_depth) continue;
+      kept = at + 1;
+      kept_closers = closers;
+      if (closers.empty()) break;
+    }
+  }
+  std::ranges::reverse(kept_closers);
+  return cat(text.substr(0, kept), kept_closers);
+}
+
+/// The records of all tools that write them one after another.
+class Records {
+ public:
+  /// False for one of no known form.
+  bool add(const expr::Value& record, protocol::Results& into) {
+    if (BackendOps::is_record(record)) {
+      ops_.add_record(record, into);
+    } else if (record.object().find("avg_ts") != nullptr) {
+      read_llama_bench_record(record, into);
+    } else if (record["reason"].string() == "benchmark-complete") {
+      read_criterion_message(record, into);
+    } else if (record["run_name"].is_string() && record["run_type"].is_string()) {
+      rows_.add_record(record, into);
+    } else {
+      return record["reason"].is_string();
+    }
+    return true;
+  }
+
+  void end_list(protocol::Results& into) { rows_.finish(into); }
+
+  void finish(protocol::Results& into) {
+    end_list(into);
+    if (!ops_.empty()) ops_.finish(into);
+  }
+
+ private:
+  BackendOps ops_;
+  GoogleBenchmarkRows rows_;
+};
+
+/// Reads records that have a line each, and those of Google Benchmark and llama-bench, which have
+/// a line for each key.
+class PrintedJsonReader final : public LineReader {
+ public:
+  void take(const Line& line, protocol::Results& into) override {
+    const auto text = trim(without_test_number(line.text));
+    if (!record_.empty()) {
+      take_part(text, into);
+    } else if (text.starts_with('{') && text.size() > 1) {
+      if (is_wanted(text)) parse(text, into);
+    } else if ((text.starts_with("\"run_name\"") && contains(line.previous, "instance_index\"")) ||
+               (text.starts_with("\"build_number\"") &&
+                contains(line.previous, "\"build_commit\""))) {
+      record_ = cat('{', text);
+    }
+  }
+
+  [[nodiscard]] bool is_inside() const override { return !record_.empty(); }
+
+  void finish(protocol::Results& into) override {
+    if (!record_.empty()) parse(std::exchange(record_, {}), into);
+    records_.finish(into);
+  }
+
+ private:
+  static bool is_wanted(std::string_view text) {
+    return contains(text, "\"case\"") || contains(text, "\"build_commit\"") ||
+           contains(text, "\"benchmark-complete\"");
+  }
+
+  void take_part(std::string_view text, protocol::Results& into) {
+    // Other lines have come in between, from standard error.
+    if (text.starts_with('"')) record_ += text;
+    if (!text.starts_with('}') && record_.size() < kLongestRecord) return;
+    parse(std::exchange(record_, {}) + '}', into);
+    if (text == "}") records_.end_list(into);
+  }
+
+  void parse(std::string_view text, protocol::Results& into) {
+    const PartialJson json(text, 0);
+    if (json.is_whole()) {
+      records_.add(json.value(), into);
+    } else if (contains(text, "\"run_type\"") || contains(text, "\"model_type\"") ||
+               contains(text, "\"backend\"") || contains(text, "\"benchmark-complete\"")) {
+      into.findings.push_back(
+          input_finding("unreadable", "the JSON of a test or benchmark is cut off or malformed"));
+    }
+  }
+
+  Records records_;
+  /// One of several lines, whose end has yet to come.
+  std::string record_;
+};
+
+}  // namespace
+
+PartialJson::PartialJson(std::string_view text, std::size_t record_depth, int first_line) {
+  if (std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; }) >
+      kMostValues) {
+    fault_ = cat("it has more than ", kMostValues, " JSON values; split it");
+    return;
+  }
+  // After a fault, try again with the lines up to it, and then with those before it.
+  std::string kept;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    try {
+      value_ = expr::parse_json(attempt == 0 ? text : kept, expr::JsonDialect::lenient);
+      return;
+    } catch (const expr::JsonError& error) {
+      if (attempt == 0) fault_ = cat("line ", first_line + error.line - 1, ": ", error.what());
+      kept = whole_records(text, record_depth, error.line + (attempt == 0 ? 1 : 0));
+    }
+  }
+}
+
+void PartialJson::check() const {
+  if (!is_whole()) throw Error(fault_);
+}
+
+void read_json_lines(std::string_view content, protocol::Results& into) {
+  constexpr int kMostFaults = 1000;
+  Records records;
+  std::string first_fault;
+  int faults = 0;
+  for (int number = 1; !content.empty() && faults < kMostFaults; ++number) {
+    const auto line = content.substr(0, content.find('\n'));
+    content.remove_prefix(std::min(line.size() + 1, content.size()));
+    if (trim(line).empty()) continue;
+    try {
+      const PartialJson json(line, 0, number);
+      json.check();
+      if (!records.add(json.value(), into))
+        throw Error(cat("line ", number, ": this is neither a test nor a benchmark"));
+    } catch (const Error& error) {
+      if (faults++ == 0) first_fault = error.what();
+    }
+  }
+  if (faults > 0) throw Error(first_fault);
+  records.finish(into);
+}
+
+TextFormat printed_json_format() {
+  return {{"\"case\"", "\"build_number\"", "\"run_name\"", "k-complete\""},
+          make<PrintedJsonReader>};
+}
+
+}  // namespace heddle::results
