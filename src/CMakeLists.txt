@@ -72,9 +72,10 @@ heddle_folder(instances USES remote)
 heddle_folder(lint USES config gpu plan PRIVATE Threads::Threads)
 heddle_folder(report USES fleet history lint)
 heddle_folder(publish USES report PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
-heddle_folder(run USES instances publish sources PRIVATE Threads::Threads)
+heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
+heddle_folder(review USES publish run)
 
-heddle_folder(cli USES run warden PRIVATE CLI11::CLI11)
+heddle_folder(cli USES review warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(fleet_simulation EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/fleet_simulation.cpp)

@@ -73,6 +73,21 @@ Artifact Artifacts::save(int file, const std::string& name, const std::string& m
   return artifact;
 }
 
+void Artifacts::reserve_ids(int highest) const {
+  write_at(lock_folder(folder_).get(), 0, cat(highest), "to " + folder_);
+}
+
+void Artifacts::adopt(Artifact artifact, int file) const {
+  const Fd lock = lock_folder(folder_);
+  if (std::ranges::any_of(list(), [&](const Artifact& present) {
+        return present.name == artifact.name || present.id == artifact.id;
+      }))
+    return;
+  artifact.job = job_;
+  shelf_.put(cat(artifact.id), file, artifact.size,
+             protocol::encode(artifact, {{"format", kFormat}}));
+}
+
 void Artifacts::remove(int id) const {
   const Fd lock = lock_folder(folder_);
   shelf_.remove(cat(id));

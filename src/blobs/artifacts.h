@@ -21,6 +21,11 @@ class Artifacts : public ArtifactKeeper {
                               const std::string& mime_type) const override;
   void remove(int id) const override;
 
+  /// No artifact that is saved gets one of the ids up to this one.
+  void reserve_ids(int highest) const;
+  /// Takes in one of another run, with its id, unless its name or id is taken.
+  void adopt(Artifact artifact, int file) const;
+
  private:
   std::string folder_;
   Shelf shelf_;

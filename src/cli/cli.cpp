@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 
 #include "base/fd.h"
-#include "cli/artifact_flags.h"
 #include "cli/eval_command.h"
 #include "cli/flags.h"
+#include "cli/history_flags.h"
 #include "cli/machine_flags.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
@@ -36,12 +37,24 @@ Usage:
   heddle plan [EVENT]   Show what run would do, and why
   heddle check [PATH]   Find mistakes in workflows, actions and settings
   heddle eval EXPR      Print the value of an expression
-  heddle artifacts      List a run's artifacts, or get their files out
+  heddle EVENT          Short for heddle run EVENT
+
+After a run:
+  heddle runs           List the repository's runs
+  heddle show [RUN]     Its jobs, findings, tests and benchmarks
+  heddle logs [RUN]     Its output
+  heddle report [RUN]   All of that as HTML, Markdown, JUnit or SARIF
+  heddle artifacts      List its artifacts, or get their files out
+  heddle resume [RUN]   Run again what did not succeed
+  heddle shell [RUN]    Open a shell where a job failed
+  heddle bench compare  Compare the benchmarks of two files or runs
+
+The machine:
   heddle gpus           List the GPUs, with holder, queue and health
   heddle lease -- CMD   Run any command under a GPU lease
   heddle doctor         Report on the health of this machine and each host
   heddle recover        Finish the clean-up of runs that died
-  heddle EVENT          Short for heddle run EVENT
+  heddle gc             Remove old runs and workspaces
   heddle --version
 
 Examples:
@@ -50,6 +63,31 @@ Examples:
 
 Each command takes --help.
 )";
+
+struct Subcommand {
+  std::string_view name;
+  int (*carry_out)(Strings arguments);
+};
+
+constexpr auto kCommands = std::to_array<Subcommand>({
+    {"run", [](Strings arguments) { return run_or_plan(std::move(arguments), false); }},
+    {"plan", [](Strings arguments) { return run_or_plan(std::move(arguments), true); }},
+    {"check", check},
+    {"eval", [](Strings arguments) { return evaluate_expression(arguments); }},
+    {"runs", runs},
+    {"show", show},
+    {"logs", logs},
+    {"report", write_report},
+    {"artifacts", artifacts},
+    {"resume", resume},
+    {"shell", shell},
+    {"bench", bench},
+    {"gpus", gpus},
+    {"lease", with_lease},
+    {"doctor", doctor},
+    {"recover", recover},
+    {"gc", collect_garbage},
+});
 
 /// Other users can read a command line in /proc, so the values of `-s` do not stay in ours.
 void erase_secrets(std::span<char*> argv) {
@@ -95,20 +133,14 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), false);
 
   arguments.erase(arguments.begin());
-  if (command == "run" || command == "plan")
-    return run_or_plan(std::move(arguments), command == "plan");
-  if (command == "check") return check(std::move(arguments));
-  if (command == "eval") return evaluate_expression(arguments);
-  if (command == "artifacts") return artifacts(std::move(arguments));
-  if (command == "gpus") return gpus(std::move(arguments));
-  if (command == "lease") return with_lease(std::move(arguments));
-  if (command == "doctor") return doctor(std::move(arguments));
-  if (command == "recover") return recover(std::move(arguments));
+  for (const auto& [name, carry_out] : kCommands) {
+    if (command == name) return carry_out(std::move(arguments));
+  }
   if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper"))
     return serve(command, arguments);
-  auto known = workflow::event_names();
-  known.insert(known.begin(),
-               {"run", "plan", "check", "eval", "artifacts", "gpus", "lease", "doctor", "recover"});
+  Strings known;
+  for (const auto& each : kCommands) known.emplace_back(each.name);
+  for (auto& event : workflow::event_names()) known.push_back(std::move(event));
   const auto near = closest(command, known);
   throw InvalidInput(
       cat("unknown command or event ", quote(command),

@@ -126,6 +126,10 @@ int run_or_plan(Strings arguments, bool plan) {
   where.flag("--action-offline-mode", request.offline,
              "Use only the actions that have been downloaded");
   add_variable_flags(app, request);
+  const Group results(app, "Results");
+  PauseFlags pause;
+  pause.add_to(results);
+  results.flag("--no-results", request.no_results, "Do not read findings, tests and benchmarks");
   const Group output(app, "Output");
   output.flag("-n,--dryrun,-g,--graph", plan, "The same as heddle plan");
   output.flag("-l,--list", list, "List the jobs");
@@ -142,6 +146,7 @@ int run_or_plan(Strings arguments, bool plan) {
   request.event_named = !event.empty();
   if (request.event_named) request.event.name = event;
   request.concurrent_jobs = parse_count("--concurrent-jobs", job_count);
+  request.pause_seconds = pause.seconds();
   if (list) return run::list_jobs(std::move(request), json);
   if (json && mermaid) throw InvalidInput("choose one of --json and --mermaid");
   if (mermaid) return run::show_plan(std::move(request), run::PlanFormat::mermaid);
@@ -149,8 +154,7 @@ int run_or_plan(Strings arguments, bool plan) {
     return run::show_plan(std::move(request), json ? run::PlanFormat::json : run::PlanFormat::text);
   if (json)
     report::print_error(
-        "heddle: --json has no effect on a run: its journal, in the folder that the summary names, "
-        "is JSON\n");
+        "heddle: --json has no effect on a run: \"heddle show --json\" gives its results\n");
   return run::run_workflows(std::move(request));
 }
 

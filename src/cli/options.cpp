@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "report/terminal.h"
 
 namespace heddle::cli {
@@ -79,6 +80,24 @@ std::size_t parse_count(std::string_view flag, const std::string& text) {
   if (!all_digits(text) || text.size() > 6)
     throw InvalidInput(cat(flag, ' ', quote(text), ": expected a whole number"));
   return std::stoul(text);
+}
+
+double parse_time(std::string_view flag, const std::string& text) {
+  const double seconds = parse_duration(text).value_or(0);
+  if (seconds <= 0)
+    throw InvalidInput(cat(flag, ' ', quote(text), ": expected a time such as 30m, 12h or 7d"));
+  return seconds;
+}
+
+void PauseFlags::add_to(const Options::Group& group) {
+  group.flag("--pause-on-failure", pauses_,
+             "Open a shell when a step fails; then retry, skip or abort");
+  group.value("--idle-timeout", "TIME", idle_, kIdleHelp);
+}
+
+double PauseFlags::seconds() const {
+  if (!pauses_ && !idle_.empty()) throw InvalidInput("--idle-timeout needs --pause-on-failure");
+  return pauses_ ? parse_time("--idle-timeout", idle_.empty() ? kDefaultIdleTime : idle_) : 0;
 }
 
 }  // namespace heddle::cli

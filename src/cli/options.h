@@ -49,6 +49,24 @@ class Options {
 /// The value of `flag` as a whole number; 0 if it is empty. Throws `InvalidInput`.
 [[nodiscard]] std::size_t parse_count(std::string_view flag, const std::string& text);
 
+/// The same for a time such as "90d" or "1h30m", in seconds and above 0.
+[[nodiscard]] double parse_time(std::string_view flag, const std::string& text);
+
+constexpr const char* kDefaultIdleTime = "30m";
+constexpr const char* kIdleHelp = "Close the shell after this long without input (30m)";
+
+/// Those of `run` and `resume`.
+class PauseFlags {
+ public:
+  void add_to(const Options::Group& group);
+  /// As `Request::pause_seconds`. Throws `InvalidInput`.
+  [[nodiscard]] double seconds() const;
+
+ private:
+  bool pauses_ = false;
+  std::string idle_;
+};
+
 constexpr const char* kConfigHelp = "Settings (~/.config/heddle/config.yml)";
 
 }  // namespace heddle::cli

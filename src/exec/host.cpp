@@ -78,6 +78,14 @@ Exit Host::run(const Command& command, std::unique_ptr<OutputSink> out,
   streams_.push_back({std::move(out_pipe.reader), std::move(out)});
   streams_.push_back({std::move(err_pipe.reader), std::move(err)});
 
+  return await(pid, supervisor);
+}
+
+Exit Host::run_attached(const Command& command, Stdio stdio, Supervisor& supervisor) {
+  return await(spawn(command, stdio, Grouping::own_session), supervisor);
+}
+
+Exit Host::await(pid_t pid, Supervisor& supervisor) {
   Escalation escalation(pid);
   while (true) {
     const auto watched = supervisor.prepare_to_wait();

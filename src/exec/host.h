@@ -64,6 +64,9 @@ class Host {
   /// The same for a program whose output is wanted. Nothing if it was stopped.
   [[nodiscard]] std::optional<Captured> capture(const Command& command, Supervisor& supervisor);
 
+  /// The same in a session of its own, for one that has descriptors of the caller's.
+  Exit run_attached(const Command& command, Stdio stdio, Supervisor& supervisor);
+
   /// Waits until one of `others` is readable, or the deadline, or for less. Background processes'
   /// output goes on meanwhile.
   void wait(const std::vector<int>& others, Instant deadline);
@@ -81,6 +84,7 @@ class Host {
     bool current = true;
   };
 
+  Exit await(pid_t pid, Supervisor& supervisor);
   /// Waits for output, a child's exit, `others` or the deadline. True if one of `others` is ready.
   bool pump(const std::vector<int>& others, Instant deadline);
   void read_from(Stream& stream);

@@ -103,6 +103,7 @@ std::vector<std::size_t> Hosts::listing(const Strings& labels) const {
 }
 
 std::vector<std::size_t> Hosts::candidates(const plan::Demand& demand) const {
+  if (pinned_) return {*pinned_};
   const auto any_label = [&](const auto& holds) {
     return std::ranges::any_of(demand.labels, holds);
   };

@@ -56,6 +56,12 @@ class Hosts {
   void add_alias(const std::string& label, Alias alias) { aliases_[label] = std::move(alias); }
   [[nodiscard]] const Alias* alias_among(const Strings& labels) const;
 
+  /// From now on it is the only candidate for any job.
+  void pin(std::size_t host) {
+    pinned_ = host;
+    placed_.clear();
+  }
+
   /// The hosts that the labels allow, the preferred first. Their GPUs may still not fit.
   [[nodiscard]] std::vector<std::size_t> candidates(const plan::Demand& demand) const;
   /// A host whose GPUs are not known is taken to have the right ones.
@@ -74,6 +80,7 @@ class Hosts {
   StringMap platforms_;
   gpu::LabelMeanings meanings_;
   std::map<std::string, Alias> aliases_;
+  std::optional<std::size_t> pinned_;
   mutable std::map<plan::Demand, plan::Placement> placed_;
 };
 

@@ -89,7 +89,9 @@ class Courier {
     const auto& allocation =
         slurm_.emplace(Allocation::make(task_.access, task_.job_id, token_), near_).allocation();
     auto request = allocation.request(
-        task_.gpus, spec_->program.timeout_seconds + spec_->program.cleanup_seconds, spec_->holder);
+        task_.gpus,
+        spec_->program.timeout_seconds + spec_->program.cleanup_seconds + spec_->shell.idle_seconds,
+        spec_->holder);
     for (auto& text : request.remarks) tell(Remark{std::move(text)});
     task_.mission.gres = request.gres;
     allocation_entry_ = enter_in_ledger(allocation, token_);
@@ -178,7 +180,8 @@ class Courier {
       return;
     }
     if (!screen_ || result_) throw Error("it sent a message out of turn");
-    if (frame.type == FrameType::log) {
+    if (frame.type == FrameType::log || frame.type == FrameType::terminal ||
+        frame.type == FrameType::progress) {
       screen_->count_log(frame.payload.size());
       near_.send(frame.type, frame.payload);
     } else if (frame.type == FrameType::event) {

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/clock.h"
+#include "base/escapes.h"
 #include "base/fd.h"
 #include "base/overloaded.h"
 
@@ -18,18 +19,18 @@ std::string describe_lease(const protocol::GpusLeased& lease) {
                        lease.shared ? ", shared with other work" : ""));
 }
 
-std::string describe_run(const store::RunStarted& run) {
-  return cat("run ", run.run, ": ", run.event, " on ", printable(run.ref),
-             run.commit.empty() ? "" : " at ", run.commit.substr(0, 7),
-             run.uncommitted ? ", with uncommitted changes" : "");
-}
-
 }  // namespace
 
 Tone tone_of(std::string_view status) {
   if (status == "success") return Tone::good;
   if (status == "failure" || status == "timed out") return Tone::bad;
   return status == "skipped" ? Tone::faint : Tone::caution;
+}
+
+std::string describe(const store::RunStarted& run) {
+  return cat("run ", run.run, run.resumes == 0 ? "" : cat(", resuming run ", run.resumes), ": ",
+             run.event, " on ", printable(run.ref), run.commit.empty() ? "" : " at ",
+             run.commit.substr(0, 7), run.uncommitted ? ", with uncommitted changes" : "");
 }
 
 std::string describe(const protocol::GpuQuarantined& gpu) {
@@ -62,16 +63,40 @@ void Console::line(int job, Tone tone, std::string_view text) {
 }
 
 void Console::flush() {
-  if (!closed_ && !write_all(fd_, pending_)) closed_ = errno == EPIPE || errno == EIO;
+  if (held_) return;
+  if (footer_) pending_ = footer_->around(pending_);
+  send(pending_);
   pending_.clear();
+}
+
+void Console::send(std::string_view bytes) {
+  if (!closed_ && !write_all(fd_, bytes)) closed_ = errno == EPIPE || errno == EIO;
+}
+
+void Console::drop_footer() {
+  if (footer_) send(footer_->removal());
+  footer_.reset();
+}
+
+void Console::hold() {
+  write("");
+  flush();
+  if (footer_) send(footer_->removal());
+  held_ = true;
+}
+
+void Console::release() {
+  held_ = false;
+  if (std::exchange(has_dropped_output_, false))
+    line(0, Tone::caution, "some output of other jobs is left out here; heddle logs has it");
 }
 
 void Console::show(const store::Record& record) {
   const int job = record.job;
   std::visit(
       Overloaded{
-          [&](const store::RunStarted& run) { line(0, Tone::plain, describe_run(run)); },
-          [&](const store::Notice& notice) { line(job, Tone::caution, notice.text); },
+          [&](const store::RunStarted& run) { line(0, Tone::plain, describe(run)); },
+          [&](const store::Notice& notice) { line(job, Tone::caution, plain_text(notice.text)); },
           [&](const store::RunCancelled& cancel) {
             line(0, Tone::caution,
                  cat(cancel.cause, cancel.forced ? ": stopping everything now"
@@ -104,6 +129,10 @@ void Console::show(const store::Record& record) {
           [&](const store::InstanceEnded& end) { show_instance(end.instance, "is stopped"); },
           [&](const protocol::GpusLeased& lease) { line(job, Tone::plain, describe_lease(lease)); },
           [&](const protocol::GpuQuarantined& gpu) { line(job, Tone::bad, describe(gpu)); },
+          [&](const protocol::JobUnpaused& end) {
+            if (end.choice == "deadline")
+              line(job, Tone::caution, "the shell had no input for too long, and is closed");
+          },
           [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
       record.fact);
 }
@@ -123,7 +152,8 @@ void Console::show_conclusion(int job) {
   const auto why = row.concluded && !row.concluded->reason.empty() ? row.concluded->reason
                                                                    : row.finished.message;
   line(job, tone_of(row.status()),
-       cat(row.status(), row.host.empty() ? "" : " after " + format_duration(row.seconds),
+       cat(row.status(), row.kept ? cat(", kept from run ", row.kept->run) : "",
+           row.host.empty() ? "" : " after " + format_duration(row.seconds),
            why.empty() ? "" : ": ", printable(why)));
 }
 
@@ -144,7 +174,11 @@ bool Console::show_marked(int job, std::string_view text) {
 }
 
 void Console::show_log(int job, std::string_view bytes) {
-  if (quiet_) return;
+  has_dropped_output_ |= held_ && pending_.size() > kFlushAbove;
+  if (quiet_ || has_dropped_output_) return;
+  std::string harmless;
+  if (has_controls(bytes))
+    bytes = harmless = paint_.has_colour() ? coloured_text(bytes) : plain_text(bytes);
   if (mid_line_of_ != job) write("");
   const auto start = prefix(job);
   while (!bytes.empty()) {

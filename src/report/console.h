@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "history/run_view.h"
+#include "report/footer.h"
 #include "report/terminal.h"
 
 namespace heddle::report {
@@ -21,6 +23,13 @@ class Console {
   void write(std::string_view text);
   void flush();
 
+  /// From now on these are kept below the output, until `drop_footer`.
+  void keep_footer(Footer::Rows rows) { footer_.emplace(fd_, std::move(rows)); }
+  void drop_footer();
+  /// Leaves the screen to someone else, and gathers the output until it has the screen again.
+  void hold();
+  void release();
+
   [[nodiscard]] const Palette& palette() const { return paint_; }
   /// Whether the reader has gone, as when the output is piped into `head`.
   [[nodiscard]] bool closed() const { return closed_; }
@@ -28,6 +37,7 @@ class Console {
  private:
   [[nodiscard]] std::string prefix(int job) const;
   void line(int job, Tone tone, std::string_view text);
+  void send(std::string_view bytes);
   void show_conclusion(int job);
   void show_instance(const std::string& name, std::string_view state);
   /// False if the line has no mark that is known.
@@ -41,9 +51,13 @@ class Console {
   /// The job whose line is unfinished on the screen, or 0.
   int mid_line_of_ = 0;
   bool closed_ = false;
+  std::optional<Footer> footer_;
+  bool held_ = false;
+  bool has_dropped_output_ = false;
 };
 
 [[nodiscard]] Tone tone_of(std::string_view status);
+[[nodiscard]] std::string describe(const store::RunStarted& run);
 [[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
 [[nodiscard]] std::string describe(const store::Superseded& end);
 [[nodiscard]] std::string describe_leak(const history::InstanceRow& instance);

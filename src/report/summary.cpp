@@ -8,9 +8,11 @@
 #include "base/clock.h"
 #include "base/escapes.h"
 #include "base/fd.h"
+#include "base/timestamp.h"
 #include "base/unicode.h"
 #include "base/units.h"
 #include "report/console.h"
+#include "report/result_lines.h"
 #include "store/journal.h"
 
 namespace heddle::report {
@@ -46,15 +48,15 @@ Strings last_lines(const std::string& log, const history::StepRow& step) {
         continue;
       text = cat(mark, ": ", rest);
     }
-    if (!trim(text).empty())
-      lines.push_back(text.size() > kLongestLine ? text.substr(0, kLongestLine) + "..." : text);
+    if (!trim(text).empty()) lines.push_back(shortened(text, kLongestLine));
   }
   if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
   return lines;
 }
 
 bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
-  return !step.finished || step.finished->conclusion == Result::failure ||
+  if (!step.finished) return job.status() != "running";
+  return step.finished->conclusion == Result::failure ||
          (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
 }
 
@@ -83,7 +85,8 @@ std::string explain_failure(const history::JobRow& job, const std::string& log,
 std::string remark(const history::JobRow& job) {
   if (!job.concluded) return {};
   const auto tolerated = std::ranges::count_if(job.steps, [](const history::StepRow& step) {
-    return step.finished && step.finished->outcome != step.finished->conclusion;
+    return step.finished && step.finished->outcome != step.finished->conclusion &&
+           step.choice.empty();
   });
   if (job.concluded->tolerated) return "continue-on-error";
   if (tolerated > 0 && job.concluded->reason.empty())
@@ -94,6 +97,11 @@ std::string remark(const history::JobRow& job) {
 std::string remarks(const history::JobRow& job) {
   Strings parts;
   if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
+  if (job.kept) parts.push_back(cat("kept from run ", job.kept->run));
+  for (const auto& step : job.steps) {
+    if (step.choice == "skip")
+      parts.push_back(quote(step.started.name) + " failed and was skipped");
+  }
   if (!job.retried_after.empty())
     parts.push_back(cat("second attempt (", printable(job.retried_after), ')'));
   if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
@@ -120,34 +128,79 @@ std::string list_instances(const history::RunView& view, const Palette& paint) {
   return out;
 }
 
-}  // namespace
+std::string list_steps(const history::JobRow& job, const Palette& paint) {
+  std::string out;
+  for (const auto& step : job.steps) {
+    const auto status = step.finished ? name_of(step.finished->outcome) : job.status();
+    const bool has_time = step.finished && step.started.runs;
+    out += cat(kIndent, paint(tone_of(status), padded(status, 9)), "  ",
+               padded(has_time ? format_duration(step.finished->seconds) : "", 6), "  ",
+               printable(step.started.name), '\n');
+  }
+  return out;
+}
 
-std::string summarize(const history::RunView& view, const std::string& run_folder,
+std::string list_jobs(const history::RunView& view, const std::string& run_folder, Detail detail,
                       const Palette& paint) {
   constexpr std::size_t kWidestAlignedTitle = 56;
   std::size_t width = 0;
   for (const auto& [number, job] : view.jobs)
     width = std::max(width, std::min(character_count(job.title), kWidestAlignedTitle));
-
-  const auto conclusion = view.conclusion();
-  auto out =
-      cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
-          paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n');
+  std::string out;
   std::string left_out;
   for (const auto& [number, job] : view.jobs) {
-    const auto time = job.host.empty() ? "" : format_duration(job.seconds);
+    const auto time = job.host.empty() || !job.concluded ? "" : format_duration(job.seconds);
     const auto row =
         cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
-    out += cat("  ", paint(tone_of(job.status()), padded(job.status(), 9)), "  ", trim(row), '\n');
-    out += explain_failure(job, store::log_path(run_folder, number), paint);
+    out += cat("  ", paint(tone_of(job.status()), padded(job.status(), 9)), "  ", trim(row), '\n',
+               detail.in_depth ? list_steps(job, paint) : "",
+               explain_failure(job, store::log_path(run_folder, number), paint),
+               describe_results(job, detail, kIndent, paint));
     for (const auto& step : job.left_out)
       left_out += cat("  ", job.title, ": ",
                       printable(cat(step.name, " (", step.file, ':', step.line, ')')), '\n');
   }
-  if (!left_out.empty())
-    out += cat(paint(Tone::caution, "Steps skipped on request:"), '\n', left_out);
-  return cat(out, list_instances(view, paint), paint(Tone::faint, "Logs: " + printable(run_folder)),
-             '\n');
+  if (left_out.empty()) return out;
+  return cat(out, paint(Tone::caution, "Steps skipped on request:"), '\n', left_out);
+}
+
+std::string suggest_next(const history::RunView& view, const Palette& paint) {
+  const auto any_job = [&](const auto& holds) {
+    return std::ranges::any_of(view.jobs, [&](const auto& entry) { return holds(entry.second); });
+  };
+  const int run = view.started.run;
+  Strings commands;
+  if (any_job([](const auto& job) { return !job.finished.workspace.empty(); }))
+    commands.push_back(cat("heddle shell ", run));
+  if (among(view.conclusion(), "failure lost")) commands.push_back(cat("heddle resume ", run));
+  if (any_job([](const auto& job) { return !job.results.empty(); }))
+    commands.push_back(cat("heddle report ", run));
+  return commands.empty() ? "" : paint(Tone::faint, "Next: " + join(commands)) + '\n';
+}
+
+std::string describe_outcome(const history::RunView& view, const std::string& run_folder,
+                             Detail detail, const Palette& paint) {
+  const auto conclusion = view.conclusion();
+  return cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
+             paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n',
+             list_jobs(view, run_folder, detail, paint), list_instances(view, paint),
+             suggest_next(view, paint), paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
+}
+
+}  // namespace
+
+std::string summarize(const history::RunView& view, const std::string& run_folder,
+                      const Palette& paint) {
+  return describe_outcome(view, run_folder, kBrief, paint);
+}
+
+std::string describe_in_full(const history::RunView& view, const std::string& run_folder,
+                             const Palette& paint) {
+  const auto& subject = view.started.subject;
+  auto out = cat(describe(view.started), subject.empty() ? "" : ": ", printable(subject),
+                 "\nstarted ", iso_timestamp(view.start_time), '\n');
+  for (const auto& notice : view.notices) out += paint(Tone::caution, plain_text(notice)) + '\n';
+  return out + describe_outcome(view, run_folder, kEverything, paint);
 }
 
 }  // namespace heddle::report

@@ -12,4 +12,8 @@ namespace heddle::report {
 [[nodiscard]] std::string summarize(const history::RunView& view, const std::string& run_folder,
                                     const Palette& paint);
 
+/// The same with every step and every result, for `heddle show`.
+[[nodiscard]] std::string describe_in_full(const history::RunView& view,
+                                           const std::string& run_folder, const Palette& paint);
+
 }  // namespace heddle::report

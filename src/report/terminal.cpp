@@ -39,6 +39,15 @@ std::string padded(std::string_view text, std::size_t width) {
   return cat(text, std::string(width - std::min(width, character_count(text)), ' '));
 }
 
+std::string shortened(std::string_view text, std::size_t width) {
+  if (character_count(text) <= width) return std::string(text);
+  std::size_t end = 0;
+  for (std::size_t begun = 0; end < text.size(); ++end) {
+    if ((static_cast<unsigned char>(text[end]) & 0xC0U) != 0x80U && ++begun >= width) break;
+  }
+  return cat(text.substr(0, end), width == 0 ? "" : "…");
+}
+
 void print(std::string_view text) {
   static_cast<void>(write_all(STDOUT_FILENO, text));
 }

@@ -15,6 +15,7 @@ class Palette {
   [[nodiscard]] static Palette for_descriptor(int fd);
 
   [[nodiscard]] std::string operator()(Tone tone, std::string_view text) const;
+  [[nodiscard]] bool has_colour() const { return colour_; }
   /// One of several colours, to tell jobs apart.
   [[nodiscard]] std::string nth(int number, std::string_view text) const;
 
@@ -24,6 +25,9 @@ class Palette {
 
 /// `text`, and spaces up to `width` characters.
 [[nodiscard]] std::string padded(std::string_view text, std::size_t width);
+
+/// `text` if it has at most `width` characters, otherwise its start and an ellipsis.
+[[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
 /// Writes to standard output or standard error, and disregards a reader that has gone.
 void print(std::string_view text);

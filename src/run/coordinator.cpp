@@ -19,6 +19,8 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::
                          const SpecMaker& specs, Setting setting)
     : scheduler_(scheduler),
       recorder_(recorder),
+      specs_(specs),
+      resumption_(setting.resumption),
       workflow_names_(std::move(setting.workflow_names)),
       signals_(std::move(setting.signals_from_front)),
       groups_(std::move(setting.groups_folder), specs.owner, recorder),
@@ -39,12 +41,11 @@ void Coordinator::run() {
       return;
     }
     recorder_.flush();
-    if (recorder_.output_closed() && !cancelled_ && !scheduler_.finished()) {
+    if (recorder_.console().closed() && !cancelled_ && !scheduler_.finished()) {
       cancel({"the output was closed", false});
       continue;
     }
-    crew_.wait(signals_.descriptors(),
-               std::min({jobs_.deadline(), groups_.deadline(), leave_sweepers_at_}));
+    jobs_.wait(signals_.descriptors(), std::min(groups_.deadline(), leave_sweepers_at_));
     while (const auto request = signals_.take()) cancel(*request);
   }
 }
@@ -80,10 +81,7 @@ void Coordinator::execute(plan::Commands commands) {
   if (already_executing) return;
   for (; !backlog_.empty(); backlog_.pop_front()) {
     std::visit(Overloaded{[&](plan::AddJob& job) { add(std::move(job)); },
-                          [&](plan::StartJob& start) {
-                            jobs_.add(std::move(added_.extract(start.job).mapped()),
-                                      std::move(start.program));
-                          },
+                          [&](plan::StartJob& order) { start(std::move(order)); },
                           [&](const plan::CancelJob& command) { jobs_.cancel(command.job); },
                           [&](const plan::ConcludeJob& end) {
                             recorder_.record(
@@ -97,12 +95,34 @@ void Coordinator::execute(plan::Commands commands) {
   }
 }
 
+store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names) {
+  return {job.id,
+          job.name,
+          workflow_names.at(job.invocation),
+          job.workflow->file(),
+          job.written->position.line,
+          job.needs,
+          job.labels.value_or(Strings()),
+          job.matrix};
+}
+
 void Coordinator::add(plan::AddJob job) {
-  recorder_.record(job.job, store::JobAdded{job.id, job.name, workflow_names_.at(job.invocation),
-                                            job.workflow->file(), job.written->position.line,
-                                            job.needs, job.labels.value_or(Strings()), job.matrix});
+  auto record = record_of(job, workflow_names_);
+  if (resumption_ != nullptr) resumption_->note(record);
   const int number = job.job;
+  recorder_.record(number, std::move(record));
   added_.emplace(number, std::move(job));
+}
+
+void Coordinator::start(plan::StartJob order) {
+  auto job = std::move(added_.extract(order.job).mapped());
+  const auto kept =
+      resumption_ == nullptr ? std::nullopt : resumption_->keep(job, specs_, recorder_);
+  if (kept) {
+    execute(scheduler_.finish(order.job, protocol::Result::success, kept->object()));
+  } else {
+    jobs_.add(std::move(job), std::move(order.program));
+  }
 }
 
 void Coordinator::cancel(const store::RunCancelled& request) {

@@ -8,6 +8,7 @@
 #include "run/cancel_signals.h"
 #include "run/groups.h"
 #include "run/jobs.h"
+#include "run/resumption.h"
 
 namespace heddle::run {
 
@@ -22,6 +23,8 @@ class Coordinator {
     /// Where the repository's concurrency groups are.
     std::string groups_folder;
     Fd signals_from_front;
+    /// Null unless the run resumes another.
+    Resumption* resumption = nullptr;
   };
 
   Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
@@ -33,6 +36,7 @@ class Coordinator {
  private:
   void execute(plan::Commands commands);
   void add(plan::AddJob job);
+  void start(plan::StartJob order);
   void advance();
   void cancel(const store::RunCancelled& request);
   /// Cleans up after whatever has died, in this run or another. `job` is who is told.
@@ -41,6 +45,8 @@ class Coordinator {
 
   plan::Scheduler& scheduler_;
   Recorder& recorder_;
+  const SpecMaker& specs_;
+  Resumption* resumption_;
   Strings workflow_names_;
   CancelSignals signals_;
   Crew crew_;
@@ -53,5 +59,8 @@ class Coordinator {
   Instant leave_sweepers_at_ = kNever;
   bool cancelled_ = false;
 };
+
+/// The job as a journal has it.
+[[nodiscard]] store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names);
 
 }  // namespace heddle::run

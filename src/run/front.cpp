@@ -1,6 +1,7 @@
 #include "run/front.h"
 
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include "base/process_tree.h"
 #include "isolation/engine.h"
 #include "ledger/ledger.h"
+#include "report/footer.h"
 #include "report/terminal.h"
 #include "run/cancel_signals.h"
 #include "run/exit_code.h"
@@ -47,6 +49,8 @@ int run_behind_front(const std::function<int(Front)>& coordinate) {
   const SignalQueue signals(cancelling_signals());
   const SignalQueue exits({SIGCHLD});
   const auto self = ledger::this_process();
+  termios mode{};
+  const bool has_terminal = ::tcgetattr(STDIN_FILENO, &mode) == 0;
   auto [reader, writer] = Pipe::open();
   become_subreaper();
   const pid_t child = ::fork();
@@ -64,6 +68,10 @@ int run_behind_front(const std::function<int(Front)>& coordinate) {
       static_cast<void>(write_all(writer.get(), std::string(1, static_cast<char>(signal))));
   }
   if (WIFEXITED(status)) return WEXITSTATUS(status);
+  // It may have been showing the live view, or a job's shell.
+  if (has_terminal && report::ScreenSize::of(STDIN_FILENO).rows > 0)
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+  if (report::Palette::for_descriptor(STDOUT_FILENO).has_colour()) report::print("\x1b[J");
   report::print_error(cat("heddle: the run's coordinator was ended by signal ", WTERMSIG(status),
                           "; cleaning up\n"));
   clean_up_after_coordinator(signals, inherited);

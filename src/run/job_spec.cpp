@@ -39,10 +39,6 @@ protocol::Isolation isolation_for(const Project& project, const plan::Placement&
   return isolation;
 }
 
-std::string artifacts_folder(const std::string& run_folder, const plan::AddJob& job) {
-  return cat(run_folder, "/artifacts", job.invocation == 0 ? "" : cat('-', job.invocation + 1));
-}
-
 bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& profile) {
   const auto& kind = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
   return (kind.empty() || kind == protocol::kSandbox) && spec.isolation.image.empty() &&
@@ -51,8 +47,16 @@ bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& pr
 
 }  // namespace
 
+Strings SpecMaker::setting(std::string_view name, const plan::AddJob& job) const {
+  return project.settings.of_job(name, job.workflow->file(), job.written->id);
+}
+
 Strings SpecMaker::gpu_steps(const plan::AddJob& job) const {
-  return project.settings.of_job("gpu-steps", job.workflow->file(), job.written->id);
+  return revisit ? Strings() : setting("gpu-steps", job);
+}
+
+std::string SpecMaker::artifacts_folder(std::size_t invocation) const {
+  return cat(run_folder, "/artifacts", invocation == 0 ? "" : cat('-', invocation + 1));
 }
 
 std::string SpecMaker::holder(const plan::AddJob& job, const protocol::JobProgram& program) const {
@@ -77,14 +81,14 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
                     request.reuse, key};
   spec.env = project.variables.env;
   spec.masks = masks_for(project, program);
-  spec.skip_steps = project.settings.of_job("skip-steps", program.file, job.written->id);
+  spec.skip_steps = setting("skip-steps", job);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
                          request.skip_steps.end());
   for (const auto& [name, folder] : project.local_repositories)
     spec.local_repositories[name] = is_local ? folder : "";
   spec.holder = holder(job, program);
   spec.store = {
-      "",     0, key, cache_scopes(program.contexts["github"]), artifacts_folder(run_folder, job),
+      "",     0, key, cache_scopes(program.contexts["github"]), artifacts_folder(job.invocation),
       job.job};
   spec.slots.run = run_token;
   spec.slots.run_slots = request.concurrent_jobs;
@@ -94,13 +98,18 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   spec.isolation = isolation_for(project, placement);
   spec.downloads = project.downloads;
   spec.disabled_builtins = project.machine.disabled_builtins;
-  spec.reads_results = !request.no_results;
-  spec.result_globs = project.settings.of_job("results", program.file, job.written->id);
+  spec.reads_results = !request.no_results && !revisit;
+  spec.result_globs = setting("results", job);
+  spec.shell.idle_seconds = request.pause_seconds;
+  if (revisit) {
+    spec.shell.revisit = revisit->surroundings;
+    spec.workspace.kept = revisit->workspace;
+  }
   spec.program = std::move(program);
 
   auto notices = is_local ? project.site.settle(spec) : Strings();
   notices.push_back(placement.note);
-  if (is_sandboxed(spec, host.settings.profile))
+  if (is_sandboxed(spec, host.settings.profile) && !revisit)
     notices.push_back(sudo_notice(project, job, spec.skip_steps));
   if (request.bind && !is_local)
     notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");

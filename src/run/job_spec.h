@@ -18,6 +18,14 @@ struct SpecMaker {
   /// Tells this run from any other, on every host.
   std::string run_token = random_token();
 
+  /// For `heddle shell`, whose one job runs no step.
+  struct Revisit {
+    protocol::StepSurroundings surroundings;
+    /// On its host; empty if the job worked in the working tree.
+    std::string workspace;
+  };
+  std::optional<Revisit> revisit;
+
   struct Made {
     protocol::JobSpec spec;
     /// For the user, before the job starts.
@@ -31,7 +39,10 @@ struct SpecMaker {
   [[nodiscard]] remote::Assignment assign(const plan::AddJob& job, const protocol::JobSpec& spec,
                                           const fleet::Host& host) const;
 
+  /// One of the job's settings in .github/heddle.yml.
+  [[nodiscard]] Strings setting(std::string_view name, const plan::AddJob& job) const;
   [[nodiscard]] Strings gpu_steps(const plan::AddJob& job) const;
+  [[nodiscard]] std::string artifacts_folder(std::size_t invocation) const;
   /// "acme/kernels, run 3, job test".
   [[nodiscard]] std::string holder(const plan::AddJob& job,
                                    const protocol::JobProgram& program) const;

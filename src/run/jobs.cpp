@@ -29,7 +29,10 @@ Jobs::Jobs(Crew& crew, Recorder& recorder, fleet::Hosts& hosts, const SpecMaker&
       dispatcher_(hosts, specs.project.request.concurrent_jobs),
       surveys_(crew, recorder, hosts, dispatcher_, environment_,
                specs.project.request.concurrent_jobs),
-      rentals_(crew, recorder, hosts, specs) {
+      rentals_(crew, recorder, hosts, specs),
+      keyboard_(recorder, [this](int job, const protocol::Terminal& input) {
+        crew_.tell(jobs_.at(job).worker, FrameType::terminal, protocol::pack(input));
+      }) {
   rentals_.on_stopping = [this](const std::string& instance) { evict_from(instance); };
 }
 
@@ -43,6 +46,8 @@ void Jobs::enqueue(Job& job) {
   if (auto refusal = rentals_.refusal(job.demand.labels); !refusal.empty()) {
     fail(job, std::move(refusal));
   } else {
+    recorder_.note_activity(job.facts.job,
+                            {cat("waits for room on a host for ", join(job.demand.labels))});
     dispatcher_.add(job.facts.job, job.demand, !specs_.gpu_steps(job.facts).empty());
   }
 }
@@ -103,6 +108,12 @@ bool Jobs::advance() {
   return !orders.empty();
 }
 
+void Jobs::wait(std::vector<int> others, Instant deadline) {
+  for (const int fd : keyboard_.descriptors()) others.push_back(fd);
+  crew_.wait(others, std::min({deadline, kill_at_, surveys_.deadline(), recorder_.deadline()}));
+  keyboard_.pass_on_input();
+}
+
 void Jobs::start(Job& job, const Dispatcher::Start& order) {
   job.host = order.host;
   try {
@@ -142,6 +153,7 @@ void Jobs::rent_for(Job& job, const fleet::Host& provider) {
     return !has_ignoring_case(provider.settings.labels, label);
   });
   const auto profile = std::ranges::min(listed, {}, fleet::is_generic_label);
+  recorder_.note_activity(job.facts.job, {"waits for its instance from " + provider.name()});
   rentals_.start({{provider.name()}, profile, {}},
                  {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program), true},
                  [this, &job](const protocol::Reply& reply) {
@@ -184,6 +196,7 @@ void Jobs::fail(Job& job, std::string message) {
 void Jobs::finish(Job& job, const protocol::JobFinished& result) {
   const int number = job.facts.job;
   if (job.started || result.result == Result::failure) recorder_.record(number, result);
+  keyboard_.leave(number);
   dispatcher_.remove(number);
   jobs_.erase(number);
   rentals_.withdraw(number);

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "run/keyboard.h"
 #include "run/rentals.h"
 #include "run/surveys.h"
 
@@ -29,10 +30,16 @@ class Jobs {
   /// Tells the workers to run nothing more, and kills those that take too long over that.
   void abort();
 
-  /// Starts what can start, and does what is due by the `deadline`. False if there was nothing to
-  /// do.
+  /// Starts what can start, and does what is due. False if there was nothing to do.
   bool advance();
-  [[nodiscard]] Instant deadline() const { return std::min(kill_at_, surveys_.deadline()); }
+  /// Waits until a worker or the user has something to say, one of `others` is readable, or for
+  /// less.
+  void wait(std::vector<int> others, Instant deadline);
+  /// How the latest shell has ended.
+  [[nodiscard]] const std::optional<protocol::JobUnpaused>& last_shell() const {
+    return last_shell_;
+  }
+
   /// Stops the instances that have served. `has_ended` tells that of a workflow.
   void release_instances(const std::function<bool(std::size_t invocation)>& has_ended);
   /// No more jobs will come.
@@ -69,6 +76,8 @@ class Jobs {
   void hear(Job& job, const protocol::Frame& frame);
   void take_event(Job& job, const protocol::JobEvent& event);
   void take_result(Job& job, protocol::JobFinished result);
+  void take_pause(const Job& job, const protocol::JobPaused& pause);
+  void judge(const Job& job, protocol::JobFinished& result);
   void take_loss(Job& job, const remote::Lost& lost);
   void take_errand(Job& job, const protocol::Errand& errand);
   void reply(Job& job, const protocol::Reply& reply);
@@ -83,6 +92,8 @@ class Jobs {
   fleet::Dispatcher dispatcher_;
   Surveys surveys_;
   Rentals rentals_;
+  Keyboard keyboard_;
+  std::optional<protocol::JobUnpaused> last_shell_;
   std::map<int, Job> jobs_;
   /// Those that are still alive, also after their job's end.
   std::set<Crew::Id> workers_;

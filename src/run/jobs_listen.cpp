@@ -50,6 +50,12 @@ void Jobs::hear(Job& job, const protocol::Frame& frame) {
     case FrameType::errand:
       take_errand(job, protocol::unpack<protocol::Errand>(frame.payload));
       return;
+    case FrameType::terminal:
+      keyboard_.show(number, frame.payload);
+      return;
+    case FrameType::progress:
+      recorder_.note_activity(number, protocol::unpack<protocol::Progress>(frame.payload));
+      return;
     case FrameType::recall:
       rentals_.withdraw(number);
       reply(job, {{}, "recalled"});
@@ -80,8 +86,38 @@ void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
                  [&](const protocol::JobWaited&) { dispatcher_.park(number, false); },
                  [&](const protocol::GpusLeased& lease) { dispatcher_.leased(number, lease.gpus); },
                  [&](const protocol::GpusReleased&) { dispatcher_.released(number); },
-                 [&](const protocol::StepStarted&) { job.has_begun = true; }, [](const auto&) {}},
+                 [&](const protocol::StepStarted&) { job.has_begun = true; },
+                 [&](const protocol::JobPaused& pause) { take_pause(job, pause); },
+                 [&](const protocol::JobUnpaused& end) {
+                   last_shell_ = end;
+                   keyboard_.leave(number);
+                 },
+                 [](const auto&) {}},
       event);
+}
+
+void Jobs::take_pause(const Job& job, const protocol::JobPaused& pause) {
+  const double idle_seconds = specs_.project.request.pause_seconds;
+  if (idle_seconds <= 0) throw Error("it sent a message out of turn");
+  keyboard_.leave(job.facts.job);
+  keyboard_.queue(job.facts.job,
+                  cat(specs_.revisit ? "this shell is where the job failed; exit leaves it"
+                                     : cat("paused where ", quote(pause.step),
+                                           " failed; leave this shell with retry, skip or abort"),
+                      ". It closes after ", format_duration(idle_seconds), " without input"));
+}
+
+void Jobs::judge(const Job& job, protocol::JobFinished& result) {
+  const auto fail_on = specs_.setting("fail-on", job.facts);
+  if (specs_.project.request.no_results) {
+    if (!fail_on.empty())
+      recorder_.record(job.facts.job, store::Notice{"fail-on has no effect with --no-results"});
+    return;
+  }
+  const auto failures = recorder_.judge(job.facts.job, result.result == Result::success, fail_on);
+  if (failures.empty() || result.result != Result::success) return;
+  result.result = Result::failure;
+  result.message = join(failures, "; ");
 }
 
 void Jobs::take_result(Job& job, protocol::JobFinished result) {
@@ -96,6 +132,8 @@ void Jobs::take_result(Job& job, protocol::JobFinished result) {
     if (job.host != fleet::kThisMachine && !result.workspace.empty())
       result.workspace =
           hosts_[job.host].is_rented ? "" : cat(hosts_[job.host].name(), ':', result.workspace);
+    if (job.has_begun && (result.result != Result::cancelled || result.timed_out))
+      judge(job, result);
     finish(job, result);
   }
 }
@@ -126,6 +164,7 @@ void Jobs::take_loss(Job& job, const remote::Lost& lost) {
 
 void Jobs::queue_again(Job& job) {
   rentals_.withdraw(job.facts.job);
+  keyboard_.leave(job.facts.job);
   job.worker = 0;
   job.has_begun = job.recalled = job.petitioning = false;
 }

@@ -6,6 +6,8 @@
 #include "base/files.h"
 #include "downloads/action_cache.h"
 #include "expr/json.h"
+#include "gpu/amd.h"
+#include "lease/lock_folder.h"
 #include "lint/silencing.h"
 #include "plan/forecast.h"
 #include "report/terminal.h"
@@ -169,6 +171,21 @@ std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant
         return concerns(all, each) && !concerns(wanted, each);
       });
   return render(std::move(shown));
+}
+
+StringMap Project::worker_environment() const {
+  auto environment = inherited_environment();
+  // Workers start in another folder.
+  if (environment.contains("HEDDLE_LOCK_DIR"))
+    environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
+  if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
+  for (const auto& name : variables.secret_sources) environment.erase(name);
+  for (const auto& provider : machine.providers) {
+    for (const auto& [name, source] : provider.secrets) {
+      if (source.kind == "env") environment.erase(source.argument);
+    }
+  }
+  return environment;
 }
 
 plan::SchedulerOptions Project::scheduler_options() const {

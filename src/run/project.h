@@ -37,6 +37,9 @@ struct Project {
   /// The warnings about the settings and about `relevant` workflows, ready to print.
   [[nodiscard]] std::string warnings(const std::vector<workflow::WorkflowPtr>& relevant) const;
 
+  /// What workers inherit: no variable that supplied a secret.
+  [[nodiscard]] StringMap worker_environment() const;
+
   /// The options refer to this project.
   [[nodiscard]] plan::SchedulerOptions scheduler_options() const;
 };

@@ -2,8 +2,9 @@
 
 #include <string_view>
 
-#include "history/run_view.h"
+#include "history/index.h"
 #include "report/console.h"
+#include "report/live_view.h"
 #include "store/journal.h"
 
 namespace heddle::run {
@@ -11,21 +12,37 @@ namespace heddle::run {
 /// Passes each fact of a run to its journal, and from there to what the user sees.
 class Recorder {
  public:
-  Recorder(store::Journal& journal, bool quiet);
+  /// `fd` is where the user looks.
+  Recorder(store::Journal& journal, int fd, bool quiet);
+
+  /// On a terminal, keeps the jobs that are not over in view.
+  void go_live(std::vector<report::LiveView::Upcoming> upcoming);
 
   void record(int job, store::Fact fact);
   void log(int job, std::string_view bytes);
+  /// For the live view only.
+  void note_activity(int job, protocol::Progress activity);
+  /// Records what earlier runs say about the job's results. Returns why `fail_on` fails it.
+  [[nodiscard]] Strings judge(int job, bool succeeded, const Strings& fail_on);
+
   void flush();
+  /// When to `flush` again, even if nothing happens.
+  [[nodiscard]] Instant deadline() const;
   /// Ends the journal and prints the summary.
   void finish();
 
   [[nodiscard]] const history::RunView& view() const { return view_; }
-  [[nodiscard]] bool output_closed() const { return console_.closed(); }
+  [[nodiscard]] report::Console& console() { return console_; }
 
  private:
+  void estimate(int job);
+
   store::Journal& journal_;
+  int fd_;
+  history::Index index_;
   history::RunView view_;
   report::Console console_;
+  std::optional<report::LiveView> live_;
 };
 
 }  // namespace heddle::run

@@ -9,6 +9,8 @@ namespace heddle::run {
 namespace {
 
 constexpr int kMostKeepersLost = 3;
+constexpr std::string_view kNamePrefix = "heddle-";
+constexpr std::size_t kNameDigits = 12;
 
 const config::Provider& find_provider(const config::MachineSettings& settings,
                                       const Strings& names) {
@@ -39,10 +41,26 @@ void check_for_environment(const protocol::StartInstance& request) {
 
 }  // namespace
 
+Strings instance_names_in(std::string_view text) {
+  Strings names;
+  for (auto at = text.find(kNamePrefix); at != std::string_view::npos;
+       at = text.find(kNamePrefix, at + 1)) {
+    const auto rest = text.substr(at + kNamePrefix.size());
+    if (std::min(rest.find_first_not_of("0123456789abcdef"), rest.size()) == kNameDigits)
+      names.emplace_back(text.substr(at, kNamePrefix.size() + kNameDigits));
+  }
+  return names;
+}
+
+bool Rentals::is_of_earlier_attempt(const std::string& label) const {
+  return recorder_.view().started.resumes != 0 && !rentals_.contains(label) &&
+         has(instance_names_in(label), label);
+}
+
 void Rentals::start(const protocol::StartInstance& request, const Renter& renter, Done done) {
   const auto& provider = find_provider(run_.project.machine, request.providers);
   check_for_environment(request);
-  const auto name = "heddle-" + random_token().substr(0, 12);
+  const auto name = cat(kNamePrefix, random_token().substr(0, kNameDigits));
   const auto family = cat(run_.run_token, '-', renter.invocation);
   auto whereabouts = request.inputs;
   std::erase_if(whereabouts, [](const auto& input) {
@@ -154,6 +172,10 @@ void Rentals::keeper_ended(Rental& rental, const std::string& how) {
 }
 
 void Rentals::stop(const std::string& label, int job, Done done) {
+  if (is_of_earlier_attempt(label)) {
+    done({});
+    return;
+  }
   const auto found = rentals_.find(label);
   if (found == rentals_.end())
     throw Error(cat("this run has started no instance with the label ", quote(label)));
@@ -200,6 +222,9 @@ std::string Rentals::refusal(const Strings& labels) const {
   for (const auto& label : labels) {
     if (const auto found = rentals_.find(label); found != rentals_.end())
       return found->second.why_gone;
+    if (is_of_earlier_attempt(label))
+      return cat("the instance ", label,
+                 " of an earlier attempt is gone; start anew with heddle run");
   }
   return {};
 }

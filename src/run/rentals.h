@@ -12,6 +12,9 @@
 
 namespace heddle::run {
 
+/// The names in `text` that are like those of instances.
+[[nodiscard]] Strings instance_names_in(std::string_view text);
+
 /// The instances of one run. Each has a keeper, and is a host while it is up.
 class Rentals {
  public:
@@ -62,6 +65,8 @@ class Rentals {
     std::optional<std::string> failure_to_stop;
   };
 
+  /// That attempt has stopped it, or has left that to `recover`.
+  [[nodiscard]] bool is_of_earlier_attempt(const std::string& label) const;
   void hire_keeper(Rental& rental);
   void hear(Rental& rental, const instances::News& news);
   void open(Rental& rental, const instances::Address& address);

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/files.h"
-#include "gpu/amd.h"
 #include "lease/lock_folder.h"
+#include "protocol/secret_references.h"
 #include "report/plan_report.h"
 #include "run/commands.h"
 #include "run/coordinator.h"
@@ -13,8 +13,10 @@
 #include "run/front.h"
 #include "run/gpu_advice.h"
 #include "run/notices.h"
+#include "run/past_runs.h"
 #include "run/recover.h"
 #include "run/selection.h"
+#include "run/stored_request.h"
 #include "run/suggestions.h"
 #include "sources/snapshot.h"
 
@@ -62,21 +64,6 @@ protocol::Sources fix_sources(const Project& project, const Decided& decided) {
                                 cat(cache_directory(), "/snapshots/", repository.key()));
 }
 
-StringMap worker_environment(const Project& project) {
-  auto environment = inherited_environment();
-  // Workers start in another folder.
-  if (environment.contains("HEDDLE_LOCK_DIR"))
-    environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
-  if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
-  for (const auto& name : project.variables.secret_sources) environment.erase(name);
-  for (const auto& provider : project.machine.providers) {
-    for (const auto& [name, source] : provider.secrets) {
-      if (source.kind == "env") environment.erase(source.argument);
-    }
-  }
-  return environment;
-}
-
 /// Clones of one repository share their concurrency groups.
 std::string groups_folder(const sources::Repository& repository) {
   const auto& facts = repository.facts;
@@ -87,37 +74,89 @@ std::string groups_folder(const sources::Repository& repository) {
                                    ascii_lower(cat(facts.server_url, '/', facts.name))));
 }
 
-int coordinate(Project& project, const Occasion& occasion, const Decided& decided,
-               const protocol::Sources& sources, Front front) {
-  const auto& repository = project.repository;
-  store::Journal journal(cat(state_directory(), "/runs/", repository.key()));
-  const auto run_id = cat(std::llround(wall_time() * 1000));
-  const auto invocations =
-      invoke(project, decided, occasion, sources.commit, run_id, cat(journal.run()));
-  store::RunStarted started{store::kJournalFormat,
-                            journal.run(),
-                            repository.facts.name,
-                            repository.root,
-                            occasion.event.name,
-                            invocations[0].github["ref"].string(),
-                            sources.commit,
-                            sources.commit != repository.status.head,
-                            {},
-                            {}};
-  Strings names;
-  for (const auto& invocation : invocations) {
-    started.workflows.push_back(invocation.workflow->file());
-    names.push_back(invocation.workflow->root["name"] ? invocation.workflow->name()
-                                                      : file_name(invocation.workflow->file()));
+/// The branch whose history a run's results are held against.
+std::string base_of(const Project& project, const expr::Value& github) {
+  const auto& facts = project.repository.facts;
+  const auto& event = github["event"];
+  for (const auto& name :
+       {github["base_ref"].string(), event["merge_group"]["base_ref"].string(),
+        std::string(without_prefix(project.request.event.base, project.request.remote + '/')),
+        event["repository"]["default_branch"].string()}) {
+    if (!name.empty()) return "refs/heads/" + plan::short_ref(name);
   }
-  for (const auto& entry : project.variables.secrets) started.secrets.push_back(entry.first);
+  return "refs/heads/" + facts.default_branch;
+}
 
-  Recorder recorder(journal, project.request.quiet);
+/// A resumed run keeps the numbers that its jobs may have put into names and keys.
+store::RunStarted identify(int run, const Resumption* resumption) {
+  if (resumption == nullptr)
+    return {.run = run, .id = cat(std::llround(wall_time() * 1000)), .number = run};
+  const auto& earlier = resumption->earlier();
+  return {.run = run,
+          .id = earlier.id,
+          .number = earlier.number,
+          .attempt = earlier.attempt + 1,
+          .resumes = earlier.run};
+}
+
+void describe(store::RunStarted& run, const Project& project,
+              const std::vector<plan::Invocation>& invocations) {
+  const auto& repository = project.repository;
+  const auto& github = invocations[0].github;
+  run.repository = repository.facts.name;
+  run.root = repository.root;
+  run.event = github["event_name"].string();
+  run.ref = github["ref"].string();
+  run.uncommitted = run.commit != repository.status.head;
+  for (const auto& invocation : invocations) run.workflows.push_back(invocation.workflow->file());
+  for (const auto& entry : project.variables.secrets) run.secrets.push_back(entry.first);
+  run.base = base_of(project, github);
+  run.subject =
+      protocol::refer_to_secrets(first_line(repository.facts.message), project.variables.secrets);
+  run.request = store_request(project);
+}
+
+std::vector<report::LiveView::Upcoming> upcoming_jobs(
+    const std::vector<plan::Invocation>& invocations) {
+  const auto names = workflow_names(invocations);
+  std::vector<report::LiveView::Upcoming> upcoming;
+  for (std::size_t at = 0; at < invocations.size(); ++at) {
+    const auto& jobs = invocations[at].workflow->jobs;
+    const auto& selected = invocations[at].selected;
+    for (std::size_t job = 0; job < jobs.size(); ++job) {
+      if (!selected.empty() && !selected[job]) continue;
+      upcoming.push_back({names[at], jobs[job].id});
+      for (const auto need : jobs[job].needs) upcoming.back().needs.push_back(jobs[need].id);
+    }
+  }
+  return upcoming;
+}
+
+struct Task {
+  Project& project;
+  const Occasion& occasion;
+  const Decided& decided;
+  Resumption* resumption = nullptr;
+};
+
+int coordinate(const Task& task, const protocol::Sources& sources, Front front) {
+  const auto& [project, occasion, decided, resumption] = task;
+  store::Journal journal(runs_folder(project.repository));
+  auto started = identify(journal.run(), resumption);
+  started.commit = sources.commit;
+  const auto invocations = invoke_as(started, project, decided, occasion);
+  describe(started, project, invocations);
+
+  Recorder recorder(journal, STDOUT_FILENO, project.request.quiet);
+  recorder.go_live(upcoming_jobs(invocations));
   plan::Scheduler scheduler(invocations, project.scheduler_options());
   const SpecMaker specs{project, sources, journal.folder(), front.process};
-  Coordinator coordinator(scheduler, recorder, project.hosts, specs,
-                          {std::move(names), worker_environment(project), groups_folder(repository),
-                           std::move(front.signals)});
+  if (resumption != nullptr) resumption->reserve_artifact_ids(specs, invocations.size());
+  Coordinator coordinator(
+      scheduler, recorder, project.hosts, specs,
+      {workflow_names(invocations), project.worker_environment(), groups_folder(project.repository),
+       std::move(front.signals), resumption});
+
   recorder.record(0, std::move(started));
   for (auto& text : departures_from_the_event(project, decided, invocations[0].github))
     recorder.record(0, store::Notice{std::move(text)});
@@ -136,6 +175,11 @@ int coordinate(Project& project, const Occasion& occasion, const Decided& decide
   return exit_code_for(recorder.view().conclusion());
 }
 
+int launch(const Task& task) {
+  const auto sources = fix_sources(task.project, task.decided);
+  return run_behind_front([&](Front front) { return coordinate(task, sources, std::move(front)); });
+}
+
 }  // namespace
 
 int run_workflows(Request request) {
@@ -151,10 +195,27 @@ int run_workflows(Request request) {
     return kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);
-  const auto sources = fix_sources(project, decided);
-  return run_behind_front([&](Front front) {
-    return coordinate(project, occasion, decided, sources, std::move(front));
-  });
+  return launch({project, occasion, decided});
+}
+
+int resume(const RunChoice& which, const Request& renewed) {
+  const auto past = PastRuns::in(which.directory);
+  const int number = past.find(which.run);
+  auto earlier = past.load(number);
+  if (earlier.conclusion() == "running")
+    throw InvalidInput(cat("run ", number, " is still running; wait for it, or cancel it"));
+  if (std::ranges::all_of(
+          earlier.jobs,
+          [](const auto& job) { return among(job.second.status(), "success skipped"); }) &&
+      earlier.conclusion() == "success") {
+    report::print(cat("Run ", number, " has succeeded, so there is nothing to resume.\n"));
+    return kExitSuccess;
+  }
+  auto [project, occasion, decided] = Rerun::of(earlier.started, renewed);
+  report::print_error(project.warnings(triggered(decided)));
+  static_cast<void>(invoke_as(earlier.started, project, decided, occasion));
+  Resumption resumption(std::move(earlier), past.folder_of(number));
+  return launch({project, occasion, decided, &resumption});
 }
 
 }  // namespace heddle::run

@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "base/files.h"
+#include "plan/payload.h"
 #include "sources/changed_files.h"
+#include "store/records.h"
 
 namespace heddle::run {
 namespace {
@@ -95,6 +97,24 @@ std::vector<plan::Invocation> invoke(const Project& project,
       occasion.unfiltered)
     check_inputs_are_declared(project, invocations, event.name);
   return invocations;
+}
+
+std::vector<plan::Invocation> invoke_as(const store::RunStarted& run, const Project& project,
+                                        const std::vector<plan::WorkflowForecast>& decided,
+                                        const Occasion& occasion) {
+  auto invocations = invoke(project, decided, occasion, run.commit, run.id, cat(run.number));
+  for (auto& invocation : invocations)
+    invocation.github = plan::with_property(invocation.github, "run_attempt", cat(run.attempt));
+  return invocations;
+}
+
+Strings workflow_names(const std::vector<plan::Invocation>& invocations) {
+  Strings names;
+  for (const auto& invocation : invocations) {
+    const auto& workflow = *invocation.workflow;
+    names.push_back(workflow.root["name"] ? workflow.name() : file_name(workflow.file()));
+  }
+  return names;
 }
 
 void forecast_jobs(const Project& project, const Occasion& occasion,

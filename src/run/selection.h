@@ -5,6 +5,10 @@
 #include "plan/forecast.h"
 #include "run/project.h"
 
+namespace heddle::store {
+struct RunStarted;
+}
+
 namespace heddle::run {
 
 /// An event and the files that it is said to change: what a command line asks about.
@@ -33,6 +37,14 @@ struct Occasion {
     const Project& project, const std::vector<plan::WorkflowForecast>& decided,
     const Occasion& occasion, const expr::Value& commit, const expr::Value& run_id,
     const expr::Value& run_number);
+
+/// The same, with the commit and the numbers of that run.
+[[nodiscard]] std::vector<plan::Invocation> invoke_as(
+    const store::RunStarted& run, const Project& project,
+    const std::vector<plan::WorkflowForecast>& decided, const Occasion& occasion);
+
+/// As jobs' titles have them.
+[[nodiscard]] Strings workflow_names(const std::vector<plan::Invocation>& invocations);
 
 /// Fills in the jobs, and starts and writes nothing.
 void forecast_jobs(const Project& project, const Occasion& occasion,

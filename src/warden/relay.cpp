@@ -61,6 +61,7 @@ bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Sc
   steps_.send(FrameType::job, protocol::serialize(spec));
   steps_.send(FrameType::job, protocol::pack(scene));
   started_ = true;
+  may_pause_ = spec.shell.idle_seconds > 0;
   while (socket_ && !greeted_) {
     host_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
@@ -109,6 +110,9 @@ Instant Relay::deadline() const {
 exec::Stop Relay::review() {
   const auto level = interrupts_.check();
   if (!started_) return level == Level::none ? exec::Stop::no : exec::Stop::now;
+  for (const auto& input : interrupts_.take_frames(FrameType::terminal)) {
+    if (pause_) steps_.send(FrameType::terminal, input);
+  }
   if (socket_ && is_readable(socket_.get())) read_from_steps();
   if (socket_ && now() >= give_up_at_) {
     fault_ = "it did not stop when it was told to";
@@ -159,6 +163,12 @@ void Relay::take(const protocol::Frame& frame) {
     case FrameType::abort:
       stop_ = frame.type == FrameType::abort ? exec::Stop::now : exec::Stop::gently;
       return;
+    case FrameType::terminal:
+      if (pause_) log_.echo(frame.payload);
+      return;
+    case FrameType::progress:
+      log_.show_progress(protocol::unpack<protocol::Progress>(frame.payload));
+      return;
     case FrameType::survivors:
       survivors_ = true;
       return;
@@ -175,6 +185,11 @@ void Relay::take_event(protocol::JobEvent event) {
   if (auto* step = std::get_if<protocol::StepFinished>(&event);
       step != nullptr && step->failed_at != 0)
     step->failed_at += log_.size() - relayed_;
+  if (std::holds_alternative<protocol::JobPaused>(event)) {
+    if (!may_pause_) throw Error("it sent a message out of turn");
+    pause_.emplace(interrupts_);
+  }
+  if (std::holds_alternative<protocol::JobUnpaused>(event)) pause_.reset();
   log_.report(std::move(event));
 }
 

@@ -64,6 +64,8 @@ class Relay : private exec::Supervisor {
   std::optional<protocol::Errand> errand_;
   exec::Stop stop_ = exec::Stop::no;
   std::optional<protocol::JobFinished> result_;
+  bool may_pause_ = false;
+  std::optional<Interrupts::Pause> pause_;
   bool survivors_ = false;
   std::string fault_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/overloaded.h"
 #include "isolation/no_place.h"
+#include "lease/pruning.h"
 #include "ledger/jobs.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
@@ -11,7 +12,6 @@
 #include "warden/deliveries.h"
 #include "warden/petitions.h"
 #include "warden/place.h"
-#include "warden/pruning.h"
 #include "worker/stopped.h"
 
 namespace heddle::warden {
@@ -180,7 +180,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supp
   const bool kept = workspace && workspace->is_kept();
   workspace.reset();
   if (entry) entry->settle();
-  prune_workspaces(spec.slots.work_dir, spec.workspace.size_limit, kept);
+  lease::prune_workspaces(spec.slots.work_dir, spec.workspace.size_limit, kept);
 }
 
 int serve_one_job(int socket) {

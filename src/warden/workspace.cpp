@@ -6,15 +6,21 @@
 
 #include <cerrno>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "warden/pruning.h"
+#include "lease/pruning.h"
 
 namespace heddle::warden {
 
 Workspace::Workspace(const protocol::JobSpec& spec)
-    : scratch_(scratch_directory(spec.token)), kept_(spec.workspace.reuse) {
-  claim(spec.workspace);
+    : scratch_(scratch_directory(spec.token)),
+      kept_(spec.workspace.reuse || !spec.workspace.kept.empty()) {
+  if (spec.workspace.kept.empty()) {
+    claim(spec.workspace);
+  } else {
+    reclaim(spec.workspace);
+  }
   auto name = file_name(spec.program.contexts["github"]["repository"].string());
   if (name.empty() || among(name, ". .. _temp _home _actions")) name = "repository";
   usual_path_ = cat(root_, '/', name, '/', name);
@@ -46,6 +52,24 @@ void Workspace::claim(const protocol::WorkspaceSpec& spec) {
   }
 }
 
+void Workspace::reclaim(const protocol::WorkspaceSpec& spec) {
+  root_ = parent_path(parent_path(spec.kept));
+  const auto gone = cat("the workspace ", printable(spec.kept),
+                        " is gone, as after a later run of the job; use heddle resume "
+                        "--pause-on-failure");
+  if (parent_path(root_) != resolve_path(spec.folder, ".") || !exists(root_ + ".lock"))
+    throw Error(gone);
+  lock_ = open_file(root_ + ".lock", O_RDWR);
+  // The job that failed may still be taking its measure.
+  constexpr double kPatienceSeconds = 2;
+  for (const Instant limit = now() + kPatienceSeconds; ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0;
+       wait_for_input({}, 10)) {
+    if (now() > limit)
+      throw Error(cat("a job or another shell is using the workspace ", printable(spec.kept)));
+  }
+  if (!is_directory(temp())) throw Error(gone);
+}
+
 void Workspace::open_to_all() const {
   make_directories(home());
   check_intact();
@@ -65,7 +89,7 @@ Workspace::~Workspace() {
   remove_tree(scratch_);
   remove_tree(drafts());
   if (kept_) {
-    note_size(root_, lock_);
+    lease::note_size(root_, lock_);
   } else {
     remove_tree(root_);
   }

@@ -45,6 +45,8 @@ class Workspace {
  private:
   void check_intact() const;
   void claim(const protocol::WorkspaceSpec& spec);
+  /// Takes the one that was kept, as it is.
+  void reclaim(const protocol::WorkspaceSpec& spec);
 
   Fd lock_;
   std::string root_;

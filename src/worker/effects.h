@@ -26,6 +26,8 @@ struct JobEffects {
 struct StepEffects {
   expr::Object outputs;
   StringMap state;
+  /// Where its process was started; empty if it has none.
+  std::string directory;
   /// Set by a malformed or forbidden command, which fails the step whatever its exit code.
   std::string error;
   /// `ACTIONS_ALLOW_UNSECURE_COMMANDS` and `ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS`.

@@ -20,7 +20,7 @@ expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
     for (const auto& [type, payload] : interrupts_.take_other_frames()) {
       auto* sink = type == FrameType::output ? out : err;
       if (type != FrameType::reply) {
-        if (sink != nullptr) sink->write(payload);
+        if (sink != nullptr && type != FrameType::terminal) sink->write(payload);
         continue;
       }
       const auto reply = protocol::unpack<protocol::Reply>(payload);

@@ -48,6 +48,18 @@ Interrupts::Level Interrupts::check() {
   return level_;
 }
 
+Strings Interrupts::take_frames(protocol::FrameType type) {
+  Strings payloads;
+  for (auto& frame : take_other_frames()) {
+    if (frame.first == type) {
+      payloads.push_back(std::move(frame.second));
+    } else {
+      other_frames_.push_back(std::move(frame));
+    }
+  }
+  return payloads;
+}
+
 void Interrupts::raise_to(Level level) {
   if (level <= level_) return;
   level_ = level;

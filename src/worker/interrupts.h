@@ -46,6 +46,8 @@ class Interrupts {
   [[nodiscard]] std::vector<std::pair<protocol::FrameType, std::string>> take_other_frames() {
     return std::exchange(other_frames_, {});
   }
+  /// The payloads of those of them that are of one type. The rest stay.
+  [[nodiscard]] Strings take_frames(protocol::FrameType type);
   [[nodiscard]] bool timed_out() const { return timed_out_; }
 
  private:

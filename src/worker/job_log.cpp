@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "protocol/codec.h"
 #include "protocol/messages.h"
 
 namespace heddle::worker {
@@ -47,6 +48,11 @@ void JobLog::report(protocol::JobEvent event) {
   };
   std::visit([&]<typename Event>(Event& each) { Event::fields(each, mask_text); }, event);
   channel_.send(protocol::FrameType::event, protocol::serialize(event));
+}
+
+void JobLog::show_progress(protocol::Progress progress) {
+  progress.what = secrets_.mask(progress.what);
+  channel_.send(protocol::FrameType::progress, protocol::pack(progress));
 }
 
 }  // namespace heddle::worker

@@ -29,6 +29,10 @@ class JobLog {
   void warn(std::string message) { annotate({"warning", std::move(message), "", ""}); }
 
   void report(protocol::JobEvent event);
+  void show_progress(protocol::Progress progress);
+  /// What a person's shell has written. It is for that person alone, and so is neither masked nor
+  /// kept.
+  void echo(std::string_view bytes) { channel_.send(protocol::FrameType::terminal, bytes); }
   [[nodiscard]] std::size_t size() const { return size_; }
   void flush() { channel_.flush(); }
 

@@ -68,6 +68,7 @@ exec::Exit Launcher::run_command(const Step& step, const Command& command) {
     throw Error(cat("the working directory ", relative_path(command.directory, scene_.workspace),
                     " does not exist"));
   }
+  step.effects->directory = command.directory;
   means_.results.work_in(command.directory);
   return means_.host.run(command, output_sink(step, command.environment),
                          output_sink(step, command.environment), means_.supervisor);

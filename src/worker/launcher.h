@@ -44,15 +44,15 @@ class Launcher {
                      const StringMap& state);
   void run_builtin(const Step& step, const builtins::Builtin& builtin, const std::string& version,
                    const StringMap& inputs, StringMap& state, bool post);
+  /// Gives `run` a path that is free for a script, with the step's command files set up.
+  void with_command_files(const Step& step,
+                          const std::function<exec::Exit(const std::string& script_path)>& run);
   /// After any of those, however it has ended.
   void report_results() const;
 
  private:
   using Sink = std::unique_ptr<exec::OutputSink>;
 
-  /// Gives `run` a path that is free for a script, with the step's command files set up.
-  void with_command_files(const Step& step,
-                          const std::function<exec::Exit(const std::string& script_path)>& run);
   exec::Exit run_command(const Step& step, const Command& command);
   /// For a process with these variables.
   [[nodiscard]] Sink output_sink(const Step& step, const StringMap& environment);

@@ -94,7 +94,10 @@ std::string StepRunner::run(const Task& task) {
   announce(attempt, verdict.outcome != Result::skipped);
   if (verdict.outcome == Result::failure) log_.marked_line("error", verdict.message);
   if (verdict.outcome == Result::success) verdict = supervise(attempt);
-  record(attempt, verdict, now() - start);
+  const double seconds = now() - start;
+  const bool again = consult(attempt, verdict);
+  record(attempt, verdict, seconds);
+  if (again) return run(task);
   if (verdict.outcome != Result::failure || verdict.tolerated) return {};
   return cat(verdict.message, " (in \"", attempt.name, "\", ", task.scope->file, ':',
              task.step.node->position.line, ')');
@@ -321,6 +324,19 @@ void StepRunner::register_post(const Task& task, const ResolvedAction& resolved)
   Task post{task.step, task.scope, Stage::post, resolved, task.owner};
   const auto earlier = std::ranges::find(posts_, post.key(), &Task::key);
   (earlier == posts_.end() ? posts_.emplace_back() : *earlier) = std::move(post);
+}
+
+bool StepRunner::consult(const Attempt& attempt, Verdict& verdict) {
+  if (verdict.tolerated) breakpoint_.forget();
+  if (verdict.tolerated || verdict.outcome == Result::success || verdict.outcome == Result::skipped)
+    return false;
+  breakpoint_.note(attempt.view, attempt.effects->directory);
+  if (!attempt.task.stands_alone()) return false;
+  const auto choice = verdict.outcome == Result::failure ? breakpoint_.pause(attempt.name) : "";
+  verdict.tolerated = choice == "retry" || choice == "skip";
+  if (!verdict.tolerated) breakpoint_.report();
+  breakpoint_.forget();
+  return choice == "retry";
 }
 
 void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double seconds) {

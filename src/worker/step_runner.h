@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "worker/action_store.h"
+#include "worker/breakpoint.h"
 #include "worker/contexts.h"
 #include "worker/gpu_window.h"
 #include "worker/launcher.h"
@@ -19,13 +20,15 @@ namespace heddle::worker {
 class StepRunner {
  public:
   StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, ActionStore& actions,
-             Launcher& launcher, StepSupervisor& supervisor, GpuWindow& gpus, JobLog& log)
+             Launcher& launcher, StepSupervisor& supervisor, GpuWindow& gpus,
+             Breakpoint& breakpoint, JobLog& log)
       : spec_(spec),
         contexts_(contexts),
         actions_(actions),
         launcher_(launcher),
         supervisor_(supervisor),
         gpus_(gpus),
+        breakpoint_(breakpoint),
         log_(log) {}
 
   /// The outcome is the status of the job's scope. `defaults` is its `defaults.run`.
@@ -86,6 +89,8 @@ class StepRunner {
                                                           const ResolvedAction& resolved,
                                                           const StringMap& inputs);
   void register_post(const Task& task, const ResolvedAction& resolved);
+  /// Lets the user decide about a failure. Returns whether the step is to run again.
+  [[nodiscard]] bool consult(const Attempt& attempt, Verdict& verdict);
   void record(const Attempt& attempt, const Verdict& verdict, double seconds);
 
   const protocol::JobSpec& spec_;
@@ -94,6 +99,7 @@ class StepRunner {
   Launcher& launcher_;
   StepSupervisor& supervisor_;
   GpuWindow& gpus_;
+  Breakpoint& breakpoint_;
   JobLog& log_;
   StringMap defaults_;
   std::vector<Task> posts_;

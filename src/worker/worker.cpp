@@ -37,7 +37,8 @@ class Job {
         store_(store),
         results_(spec, scene.workspace, log),
         launcher_(spec, scene, contexts_, effects_,
-                  {host_, supervisor_, errands_, store_, results_}, log) {}
+                  {host_, supervisor_, errands_, store_, results_}, log),
+        breakpoint_({spec, scene, contexts_, effects_, launcher_, host_, interrupts_, log}) {}
 
   protocol::JobFinished run() {
     protocol::JobFinished finished;
@@ -45,11 +46,11 @@ class Job {
     try {
       contexts_.write_files();
       effects_.env = contexts_.job_env();
-      StringMap defaults;
-      for (const auto& layer : spec_.program.run_defaults) overlay(defaults, expand_layer(layer));
-      StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, gpus_, log_)
-          .run_job(std::move(defaults));
-      finished.outputs = outputs();
+      if (spec_.shell.revisit) {
+        breakpoint_.revisit(*spec_.shell.revisit);
+      } else {
+        finished.outputs = run_all_steps();
+      }
     } catch (const workflow::ExpansionError& error) {
       finished.message = error.in(spec_.program.file);
     } catch (const std::exception& error) {
@@ -65,6 +66,15 @@ class Job {
   }
 
  private:
+  /// Returns the job's outputs.
+  expr::Object run_all_steps() {
+    StringMap defaults;
+    for (const auto& layer : spec_.program.run_defaults) overlay(defaults, expand_layer(layer));
+    StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, gpus_, breakpoint_, log_)
+        .run_job(std::move(defaults));
+    return outputs();
+  }
+
   void end_processes() {
     const auto survivors = host_.end_all(interrupts_.level() == Interrupts::Level::abort);
     if (!survivors.empty()) warden_.send(protocol::FrameType::survivors);
@@ -112,6 +122,7 @@ class Job {
   ArtifactWatch store_;
   ResultCollector results_;
   Launcher launcher_;
+  Breakpoint breakpoint_;
 };
 
 }  // namespace

@@ -1,7 +1,4 @@
-#include "run/list_artifacts.h"
-
 #include <algorithm>
-#include <set>
 
 #include "base/files.h"
 #include "base/unicode.h"
@@ -10,30 +7,13 @@
 #include "blobs/artifacts.h"
 #include "protocol/codec.h"
 #include "report/terminal.h"
+#include "review/commands.h"
 #include "run/exit_code.h"
-#include "run/flag_values.h"
-#include "sources/repository.h"
 
-namespace heddle::run {
+namespace heddle::review {
 namespace {
 
 using blobs::Artifact;
-
-std::uint64_t find_run(const std::string& runs_folder, const std::string& typed,
-                       const std::string& root) {
-  std::set<std::uint64_t> runs;
-  for (const auto& name : list_directory(runs_folder)) {
-    if (const auto number = parse_unsigned(name)) runs.insert(*number);
-  }
-  if (runs.empty())
-    throw InvalidInput(
-        cat(root, " has had no run; start one with heddle run, or change folder with -C"));
-  const auto latest = *runs.rbegin();
-  const auto wanted = typed.empty() ? latest : parse_unsigned(typed).value_or(0);
-  if (!runs.contains(wanted))
-    throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", latest));
-  return wanted;
-}
 
 /// Returns whether the artifact came out whole.
 bool write_out(const blobs::Artifacts& stored, const Artifact& artifact,
@@ -70,11 +50,9 @@ std::string table_of(const std::vector<Artifact>& artifacts, const std::string& 
 }  // namespace
 
 int list_artifacts(const ArtifactRequest& request) {
-  enter_directory(request.directory);
-  const sources::Repository repository{.root = sources::find_project_root(current_directory())};
-  const auto runs_folder = cat(state_directory(), "/runs/", repository.key());
-  const auto run = find_run(runs_folder, request.run, repository.root);
-  const auto run_folder = cat(runs_folder, '/', run, '/');
+  const auto past = run::PastRuns::in(request.which.directory);
+  const auto run = past.find(request.which.run);
+  const auto run_folder = past.folder_of(run) + '/';
   const auto output = resolve_typed_path(current_directory(), request.output);
   std::vector<Artifact> artifacts;
   std::size_t failures = 0;
@@ -103,7 +81,7 @@ int list_artifacts(const ArtifactRequest& request) {
   } else if (failures == 0) {
     report::print(cat("Run ", run, " has no artifacts.\n"));
   }
-  return failures == 0 ? kExitSuccess : kExitFailure;
+  return failures == 0 ? run::kExitSuccess : run::kExitFailure;
 }
 
-}  // namespace heddle::run
+}  // namespace heddle::review

@@ -1,4 +1,4 @@
-#include "warden/pruning.h"
+#include "lease/pruning.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,24 +13,11 @@
 #include "base/files.h"
 #include "base/units.h"
 
-namespace heddle::warden {
+namespace heddle::lease {
 namespace {
 
 constexpr double kHour = 3600;
 constexpr double kWeek = 7 * 24 * kHour;
-
-std::size_t size_of(const std::string& folder) {
-  std::size_t bytes = 0;
-  std::error_code failure;
-  for (std::filesystem::recursive_directory_iterator
-           entry(folder, std::filesystem::directory_options::skip_permission_denied, failure),
-       end;
-       !failure && entry != end; entry.increment(failure)) {
-    if (struct stat status{}; ::lstat(entry->path().c_str(), &status) == 0)
-      bytes += static_cast<std::size_t>(status.st_blocks) * 512;
-  }
-  return bytes;
-}
 
 struct Kept {
   std::string folder;
@@ -58,21 +45,29 @@ std::vector<Kept> kept_in(const std::string& work_dir) {
   return found;
 }
 
+Fd lock_if_free(const Kept& kept) {
+  Fd lock(::open((kept.folder + ".lock").c_str(), O_RDWR | O_CLOEXEC));
+  return lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Fd();
+}
+
+bool remove(const Kept& kept) {
+  remove_tree(kept.folder + ".drafts");
+  return remove_tree(kept.folder);
+}
+
 void prune(const std::string& work_dir, std::size_t size_limit) {
   auto kept = kept_in(work_dir);
   std::ranges::sort(kept, std::greater(), &Kept::time);
   std::size_t total = 0;
   for (const auto& each : kept) {
-    // One that its worker did not live to measure is measured here.
-    const Fd lock(::open((each.folder + ".lock").c_str(), O_RDWR | O_CLOEXEC));
     const bool is_first = total == 0;
     total += std::max<std::size_t>(each.size, 1);
     const bool doomed = wall_time() - each.time > kWeek || (total > size_limit && !is_first);
-    if (!lock || (!doomed && each.size > 0) || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
-      continue;
+    // One that its worker did not live to measure is measured here.
+    const Fd lock = doomed || each.size == 0 ? lock_if_free(each) : Fd();
+    if (!lock) continue;
     if (doomed) {
-      remove_tree(each.folder);
-      remove_tree(each.folder + ".drafts");
+      remove(each);
     } else {
       note_size(each.folder, lock);
     }
@@ -81,10 +76,23 @@ void prune(const std::string& work_dir, std::size_t size_limit) {
 
 }  // namespace
 
+std::size_t disk_usage(const std::string& folder) {
+  std::size_t bytes = 0;
+  std::error_code failure;
+  for (std::filesystem::recursive_directory_iterator
+           entry(folder, std::filesystem::directory_options::skip_permission_denied, failure),
+       end;
+       !failure && entry != end; entry.increment(failure)) {
+    if (struct stat status{}; ::lstat(entry->path().c_str(), &status) == 0)
+      bytes += static_cast<std::size_t>(status.st_blocks) * 512;
+  }
+  return bytes;
+}
+
 void note_size(const std::string& workspace, const Fd& lock) noexcept {
   try {
     if (::ftruncate(lock.get(), 0) == 0)
-      static_cast<void>(write_all(lock.get(), cat(size_of(workspace) + 1)));
+      static_cast<void>(write_all(lock.get(), cat(disk_usage(workspace) + 1)));
   } catch (const std::exception&) {
     return;  // it is then measured at the next pruning
   }
@@ -102,4 +110,17 @@ void prune_workspaces(const std::string& work_dir, std::size_t size_limit,
   }
 }
 
-}  // namespace heddle::warden
+Removed remove_workspaces(const std::string& work_dir, const std::string& repository,
+                          double older_than, bool only_count) {
+  Removed removed;
+  for (const auto& each : kept_in(work_dir)) {
+    if (!is_within(each.folder, resolve_path(work_dir, repository)) ||
+        wall_time() - each.time < std::min(older_than, kWeek))
+      continue;
+    if (const Fd lock = lock_if_free(each); lock && (only_count || remove(each)))
+      removed = {removed.count + 1, removed.bytes + each.size};
+  }
+  return removed;
+}
+
+}  // namespace heddle::lease

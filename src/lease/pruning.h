@@ -5,7 +5,10 @@
 
 #include "base/fd.h"
 
-namespace heddle::warden {
+namespace heddle::lease {
+
+/// The bytes that the files under `folder` take on their disk.
+[[nodiscard]] std::size_t disk_usage(const std::string& folder);
 
 /// Writes the size of a workspace that is kept into its lock file, so that pruning need not count.
 void note_size(const std::string& workspace, const Fd& lock) noexcept;
@@ -16,4 +19,14 @@ void note_size(const std::string& workspace, const Fd& lock) noexcept;
 void prune_workspaces(const std::string& work_dir, std::size_t size_limit,
                       bool just_been_kept) noexcept;
 
-}  // namespace heddle::warden
+struct Removed {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+};
+
+/// Removes those that no job holds and that are older than that many seconds, or than a week.
+/// `repository` is the key of one, or empty for all.
+Removed remove_workspaces(const std::string& work_dir, const std::string& repository,
+                          double older_than, bool only_count);
+
+}  // namespace heddle::lease

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "base/text.h"
-
-namespace heddle::cli {
-
-int artifacts(Strings arguments);
-
-}  // namespace heddle::cli

@@ -1,0 +1,174 @@
+#include "cli/history_flags.h"
+
+#include "base/error.h"
+#include "cli/options.h"
+#include "review/commands.h"
+#include "run/commands.h"
+#include "run/exit_code.h"
+
+namespace heddle::cli {
+namespace {
+
+using Group = Options::Group;
+
+void add_directory(const Group& group, std::string& directory) {
+  group.value("-C,--directory", "DIR", directory, "Work as if started in this folder");
+}
+
+Group add_run(Options& options, run::RunChoice& which) {
+  options.positional("RUN", which.run, "The run's number (the repository's latest)");
+  Group group(options, "Options");
+  add_directory(group, which.directory);
+  return group;
+}
+
+/// What a run's journal cannot hold, or may no longer be where it was.
+void add_renewed_flags(const Group& group, run::Request& request) {
+  group.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
+  group.value("--secret-file", "FILE", request.secrets.file, "Secrets (as the run had)");
+  group.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
+  group.value("-e,--eventpath", "FILE", request.payload_file, "The payload (as the run had)");
+  group.value("--config", "FILE", request.config_file, "Settings (as the run had)");
+  group.values("--gpu", "ID", request.gpus, "Use this GPU, whatever the label asks");
+  group.flag("--share-gpu", request.share_gpu, "Do not wait for compute work outside heddle");
+}
+
+}  // namespace
+
+int runs(Strings arguments) {
+  Options options("heddle runs", "Lists the repository's runs, the newest first.",
+                  {"", "--branch main --status failure --limit 5"});
+  review::RunsRequest request;
+  std::string limit;
+  const Group group(options, "Options");
+  add_directory(group, request.directory);
+  group.value("-L,--limit", "N", limit, "At most this many (20); 0 for all");
+  group.value("--branch", "NAME", request.branch, "Only those on this branch or tag");
+  group.value("--event", "EVENT", request.event, "Only those of this event");
+  group.value("--status", "STATUS", request.conclusion,
+              "success, failure, cancelled, incomplete, running or lost");
+  group.flag("--json", request.json, "The list as JSON");
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  if (!limit.empty()) request.limit = parse_count("--limit", limit);
+  return review::list_runs(request);
+}
+
+int show(Strings arguments) {
+  Options options("heddle show", "Shows a run: its jobs, steps, findings, tests and benchmarks.",
+                  {"", "12 --json"});
+  run::RunChoice which;
+  bool json = false;
+  add_run(options, which).flag("--json", json, "All of it as JSON");
+  return options.parse(std::move(arguments)) ? review::show_run(which, json) : run::kExitSuccess;
+}
+
+int logs(Strings arguments) {
+  Options options("heddle logs", "Prints the output of a run's jobs.",
+                  {"--failed", "12 'test (sm_90)'", "--follow"});
+  review::LogsRequest request;
+  const auto group = add_run(options, request.which);
+  options.positional("JOB", request.job, "A job's name or id (all)");
+  group.flag("-f,--follow", request.follow, "Go on until the run ends");
+  group.flag("--failed", request.failed_only, "Only the jobs that failed");
+  return options.parse(std::move(arguments)) ? review::show_logs(request) : run::kExitSuccess;
+}
+
+int write_report(Strings arguments) {
+  Options options("heddle report", "Writes a run's results as one document.",
+                  {"-o report.html", "12 --format markdown"});
+  review::ReportRequest request{.version = HEDDLE_VERSION};
+  const auto group = add_run(options, request.which);
+  group.value("--format", "FORMAT", request.format,
+              "html, markdown, junit or sarif (by the file's name, or html)");
+  group.value("-o,--output", "FILE", request.output, "Write it there (standard output)");
+  return options.parse(std::move(arguments)) ? review::write_report(request) : run::kExitSuccess;
+}
+
+int artifacts(Strings arguments) {
+  Options options("heddle artifacts", "Lists the artifacts of a run, or gets their files out.",
+                  {"-o out", "12 --json"});
+  review::ArtifactRequest request;
+  const auto group = add_run(options, request.which);
+  group.value("-o,--output", "DIR", request.output, "Write each artifact to DIR/NAME/");
+  group.flag("--json", request.json, "The list as JSON");
+  return options.parse(std::move(arguments)) ? review::list_artifacts(request) : run::kExitSuccess;
+}
+
+int resume(Strings arguments) {
+  Options options("heddle resume",
+                  "Runs again what did not succeed in a run, on the working tree as it is now.",
+                  {"", "12 -s HF_TOKEN --pause-on-failure"});
+  run::RunChoice which;
+  run::Request renewed;
+  PauseFlags pause;
+  const auto group = add_run(options, which);
+  add_renewed_flags(group, renewed);
+  group.values("--skip-step", "NAME", renewed.skip_steps,
+               "Leave out the steps with this name, id or action");
+  pause.add_to(group);
+  group.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  renewed.pause_seconds = pause.seconds();
+  return run::resume(which, renewed);
+}
+
+int shell(Strings arguments) {
+  Options options("heddle shell",
+                  "Opens a shell where a job failed: in its workspace, with the step's variables, "
+                  "in its container and under a new lease.",
+                  {"", "12 'test (sm_90)'", "<<< 'ctest --rerun-failed'"});
+  run::RunChoice which;
+  std::string job;
+  run::Request renewed;
+  std::string idle = kDefaultIdleTime;
+  const auto group = add_run(options, which);
+  options.positional("JOB", job, "A job's name or id (the first that failed)");
+  add_renewed_flags(group, renewed);
+  group.value("--idle-timeout", "TIME", idle, kIdleHelp);
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  renewed.pause_seconds = parse_time("--idle-timeout", idle);
+  return run::open_shell(which, job, renewed);
+}
+
+int bench(Strings arguments) {
+  Options options("heddle bench",
+                  "Compares the benchmarks of two result files, folders or runs. Exits with 1 on a "
+                  "regression.",
+                  {"compare before.json after.json", "compare 11 12"});
+  review::CompareRequest request;
+  std::string action;
+  options.positional("ACTION", action, "compare");
+  options.positional("OLD", request.before, "A file, a folder or a run's number");
+  options.positional("NEW", request.after, "The same");
+  const Group group(options, "Options");
+  add_directory(group, request.directory);
+  group.flag("--fail-on-missing", request.fail_on_missing, "Also if NEW lacks one of OLD");
+  group.flag("--json", request.json, "The comparison as JSON");
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  if (action != "compare" || request.after.empty())
+    throw InvalidInput("expected: heddle bench compare OLD NEW");
+  return review::compare_benchmarks(request);
+}
+
+int collect_garbage(Strings arguments) {
+  Options options("heddle gc",
+                  "Removes old runs with their logs and artifacts, and kept workspaces. The "
+                  "baselines of benchmarks stay.",
+                  {"--dry-run", "--all --older-than 7d --keep 5"});
+  review::GarbageRequest request;
+  std::string age = "90d";
+  std::string keep = "20";
+  const Group group(options, "Options");
+  add_directory(group, request.directory);
+  group.value("--older-than", "TIME", age, "Only what is older than this (90d)");
+  group.value("--keep", "N", keep, "But never the latest N runs (20)");
+  group.flag("--all", request.all_repositories, "Of every repository");
+  group.flag("-n,--dry-run", request.dry_run, "Only say how much that would be");
+  group.value("--config", "FILE", request.config_file, kConfigHelp);
+  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  request.older_than = among(age, "0 0s 0d") ? 0 : parse_time("--older-than", age);
+  request.keep = parse_count("--keep", keep);
+  return review::collect_garbage(request);
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,67 @@
+#include "run/past_runs.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "history/index.h"
+#include "run/flag_values.h"
+
+namespace heddle::run {
+
+std::string runs_folder(const sources::Repository& repository) {
+  return cat(state_directory(), "/runs/", repository.key());
+}
+
+PastRuns PastRuns::in(const std::string& directory) {
+  enter_directory(directory);
+  const sources::Repository repository{.root = sources::find_project_root(current_directory())};
+  return {repository.root, runs_folder(repository)};
+}
+
+int PastRuns::find(const std::string& typed) const {
+  const auto runs = history::list_runs(folder);
+  if (runs.empty())
+    throw InvalidInput(
+        cat(root, " has had no run; start one with heddle run, or change folder with -C"));
+  const auto found = std::ranges::find_if(runs, [&](int run) { return cat(run) == typed; });
+  if (!typed.empty() && found == runs.end())
+    throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", runs[0]));
+  return typed.empty() ? runs[0] : *found;
+}
+
+history::RunView PastRuns::load(int run) const {
+  auto view = history::RunView::load(folder_of(run));
+  view.started.run = run;
+  return view;
+}
+
+std::vector<int> find_jobs(const history::RunView& view, const std::string& typed) {
+  using Name = std::function<std::string(int, const history::JobRow&)>;
+  const std::array<Name, 4> ways = {[](int, const auto& job) { return job.title; },
+                                    [](int, const auto& job) { return job.added.name; },
+                                    [](int, const auto& job) { return job.added.id; },
+                                    [](int number, const auto&) { return cat(number); }};
+  for (const auto& name_of : ways) {
+    std::vector<int> found;
+    for (const auto& [number, job] : view.jobs) {
+      if (equals_ignoring_case(name_of(number, job), typed)) found.push_back(number);
+    }
+    if (!found.empty()) return found;
+  }
+  Strings ids;
+  for (const auto& [number, job] : view.jobs) {
+    if (!has(ids, job.added.id)) ids.push_back(job.added.id);
+  }
+  throw InvalidInput(cat("run ", view.started.run, " has no job ", quote(typed),
+                         ids.empty() ? "" : "; ", suggest(typed, ids, "its jobs")));
+}
+
+void take_job_for_run(RunChoice& choice, std::string& job) {
+  if (job.empty() && !all_digits(choice.run)) job = std::exchange(choice.run, "");
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,131 @@
+#include "run/resumption.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "blobs/artifacts.h"
+#include "expr/json.h"
+#include "run/rentals.h"
+
+namespace heddle::run {
+namespace {
+
+/// `id` as `job` sees it. Each leg of a call has jobs with the same ids, whose names tell them
+/// apart.
+std::string scoped_key(const store::JobAdded& job, std::string_view id) {
+  std::size_t end = 0;
+  for (auto depth = std::ranges::count(id, '/'); depth > 0 && end != std::string::npos; --depth)
+    end = job.name.find(" / ", end + 1);
+  return cat(job.workflow, '\n', job.name.substr(0, end), '\n', id);
+}
+
+std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
+  std::vector<blobs::Artifacts> stores;
+  for (const auto& name : list_directory(run_folder)) {
+    if (name.starts_with("artifacts")) stores.emplace_back(cat(run_folder, '/', name));
+  }
+  return stores;
+}
+
+}  // namespace
+
+std::string identity_of(const store::JobAdded& job) {
+  return cat(job.workflow, '\n', job.file, '\n', job.id, '\n', job.name, '\n',
+             expr::to_json(job.matrix));
+}
+
+void Resumption::Staleness::add(const store::JobAdded& job) {
+  for (auto end = job.id.size(); end != std::string::npos; end = job.id.rfind('/', end - 1))
+    keys_.insert(scoped_key(job, job.id.substr(0, end)));
+}
+
+bool Resumption::Staleness::spread_to(const store::JobAdded& job) {
+  const bool is_stale = std::ranges::any_of(
+      job.needs, [&](const std::string& need) { return keys_.contains(scoped_key(job, need)); });
+  if (is_stale) add(job);
+  return is_stale;
+}
+
+Resumption::Resumption(history::RunView earlier, std::string folder)
+    : earlier_(std::move(earlier)), folder_(std::move(folder)) {
+  for (const auto& [number, job] : earlier_.jobs) {
+    if (job.status() == "success") succeeded_.emplace(identity_of(job.added), number);
+  }
+  find_set_up_jobs();
+}
+
+// Later jobs learn of an instance only from outputs. A job that never came as far as its labels, or
+// that the run never came to, may want any of those that it can know of.
+void Resumption::find_set_up_jobs() {
+  std::map<int, Strings> gives;
+  for (const auto& [number, job] : earlier_.jobs)
+    gives[number] = instance_names_in(expr::to_json(job.finished.outputs));
+  Staleness stale;
+  Strings wanted;
+  for (const auto& [number, job] : earlier_.jobs) {
+    const auto& added = job.added;
+    if (!stale.spread_to(added) && among(job.status(), "success skipped")) continue;
+    stale.add(added);
+    wanted.insert(wanted.end(), added.labels.begin(), added.labels.end());
+    for (const auto& [other, names] : added.labels.empty() ? gives : std::map<int, Strings>()) {
+      const auto& id = earlier_.jobs.at(other).added.id;
+      if (std::ranges::any_of(added.needs, [&](const auto& need) { return is_within(id, need); }))
+        wanted.insert(wanted.end(), names.begin(), names.end());
+    }
+  }
+  for (const auto& [number, names] : gives) {
+    if (std::ranges::any_of(names, [&](const std::string& name) {
+          return has(wanted, name) || !earlier_.unfinished.empty();
+        }))
+      set_up_.insert(number);
+  }
+}
+
+// A kept job's outputs may hold the id of its artifact.
+void Resumption::reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const {
+  int highest = 0;
+  for (const auto& store : artifact_stores(folder_)) {
+    for (const auto& artifact : store.list()) highest = std::max(highest, artifact.id);
+  }
+  for (std::size_t at = 0; at < invocations && highest > 0; ++at)
+    blobs::Artifacts(run.artifacts_folder(at)).reserve_ids(highest);
+}
+
+void Resumption::carry_over_artifacts(int from_job, const std::string& into, int job) const {
+  for (const auto& store : artifact_stores(folder_)) {
+    for (const auto& artifact : store.list()) {
+      if (artifact.job == from_job)
+        blobs::Artifacts(into, job).adopt(artifact, store.open(artifact.id).get());
+    }
+  }
+}
+
+std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecMaker& run,
+                                            Recorder& recorder) {
+  const auto added = recorder.view().jobs.at(job.job).added;
+  const auto match = succeeded_.extract(identity_of(added));
+  if (match.empty() || stale_.spread_to(added)) {
+    stale_.add(added);
+    return std::nullopt;
+  }
+  const int number = match.mapped();
+  try {
+    if (set_up_.contains(number)) {
+      recorder.record(job.job, store::Notice{"it runs again, since its instance is gone"});
+      return std::nullopt;
+    }
+    carry_over_artifacts(number, run.artifacts_folder(job.invocation), job.job);
+  } catch (const Error& error) {
+    recorder.record(job.job, store::Notice{cat("it runs again: ", error.what())});
+    return std::nullopt;
+  }
+  const auto& row = earlier_.jobs.at(number);
+  recorder.record(job.job,
+                  row.kept.value_or(store::JobKept{earlier().run, number, row.host, row.seconds}));
+  for (const auto& results : row.results) recorder.record(job.job, results.read);
+  if (row.judged) recorder.record(job.job, *row.judged);
+  recorder.record(job.job, row.finished);
+  return row.finished.outputs;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "run/job_spec.h"
+#include "run/recorder.h"
+
+namespace heddle::run {
+
+/// Decides which jobs of an earlier run stand, and carries over what they left. A job stands if it
+/// succeeded and nothing that it needs runs again.
+class Resumption {
+ public:
+  Resumption(history::RunView earlier, std::string folder);
+
+  [[nodiscard]] const store::RunStarted& earlier() const { return earlier_.started; }
+
+  /// Before any job starts. Throws `Error`.
+  void reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const;
+  /// For each job, when it is added.
+  void note(const store::JobAdded& job) { stale_.spread_to(job); }
+  /// For a job that is about to start. If it stands, records it as kept and returns its outputs.
+  [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const SpecMaker& run,
+                                                Recorder& recorder);
+
+ private:
+  /// The jobs whose earlier results no longer count for those that need them.
+  class Staleness {
+   public:
+    void add(const store::JobAdded& job);
+    /// Adds the job if it needs one of them, which it says.
+    bool spread_to(const store::JobAdded& job);
+
+   private:
+    std::set<std::string> keys_;
+  };
+
+  void find_set_up_jobs();
+  void carry_over_artifacts(int from_job, const std::string& into, int job) const;
+
+  history::RunView earlier_;
+  std::string folder_;
+  /// The numbers of those that succeeded, by `identity_of`.
+  std::multimap<std::string, int> succeeded_;
+  /// They run again only because their instance is gone, which makes no other job stale.
+  std::set<int> set_up_;
+  Staleness stale_;
+};
+
+/// The same for a job in each attempt of a run.
+[[nodiscard]] std::string identity_of(const store::JobAdded& job);
+
+}  // namespace heddle::run

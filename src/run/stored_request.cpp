@@ -1,0 +1,94 @@
+#include "run/stored_request.h"
+
+#include "base/files.h"
+#include "protocol/codec.h"
+#include "protocol/secret_references.h"
+
+namespace heddle::run {
+namespace {
+
+void rewrite_values(Request& request, const auto& rewrite) {
+  for (auto* flags : {&request.vars, &request.env, &request.inputs}) {
+    for (auto& assignment : flags->assignments) {
+      if (const auto value = assignment.find('=') + 1; value != 0)
+        assignment = assignment.substr(0, value) + rewrite(assignment.substr(value));
+    }
+  }
+}
+
+Request renew(Request request, const Request& renewed) {
+  // A variable that is no longer set may be made up for, and is named later if it is not.
+  std::erase_if(request.secrets.assignments,
+                [](const std::string& name) { return !inherited_environment().contains(name); });
+  const auto append = [](Strings& list, const Strings& more) {
+    list.insert(list.end(), more.begin(), more.end());
+  };
+  append(request.secrets.assignments, renewed.secrets.assignments);
+  append(request.skip_steps, renewed.skip_steps);
+  const auto replace = [](std::string& path, const std::string& given) {
+    if (!given.empty()) path = resolve_typed_path(current_directory(), given);
+  };
+  replace(request.secrets.file, renewed.secrets.file);
+  replace(request.payload_file, renewed.payload_file);
+  replace(request.config_file, renewed.config_file);
+  if (!renewed.gpus.empty()) request.gpus = renewed.gpus;
+  request.gh_token |= renewed.gh_token;
+  request.share_gpu |= renewed.share_gpu;
+  request.quiet = renewed.quiet;
+  request.pause_seconds = renewed.pause_seconds;
+  return request;
+}
+
+void recover_secrets(Project& project, const store::RunStarted& earlier) {
+  auto& variables = project.variables;
+  variables.add_configured_secrets(project.machine);
+  auto missing = earlier.secrets;
+  for (const auto& entry : variables.secrets)
+    std::erase_if(missing,
+                  [&](const auto& name) { return equals_ignoring_case(name, entry.first); });
+  if (!missing.empty())
+    throw InvalidInput(
+        printable(cat("run ", earlier.run, " had the secret", missing.size() > 1 ? "s " : " ",
+                      join(missing), ", and heddle stores none; pass -s ", missing[0],
+                      "=VALUE, or export it and pass -s ", missing[0])));
+  const auto resolve = [&](std::string_view text) {
+    return protocol::resolve_secrets(text, variables.secrets);
+  };
+  rewrite_values(project.request, resolve);
+  for (auto* values : {&variables.vars, &variables.env, &variables.inputs}) {
+    for (auto& [name, value] : *values) value = resolve(value);
+  }
+}
+
+}  // namespace
+
+expr::Value store_request(const Project& project) {
+  auto request = project.request;
+  request.directory = current_directory();
+  std::erase_if(request.secrets.assignments,
+                [](const std::string& assignment) { return contains(assignment, "="); });
+  rewrite_values(request, [&](std::string_view text) {
+    return protocol::refer_to_secrets(text, project.variables.secrets);
+  });
+  return protocol::encode(request);
+}
+
+Rerun Rerun::of(const store::RunStarted& earlier, const Request& renewed) {
+  if (earlier.request.is_null())
+    throw InvalidInput(
+        cat("run ", earlier.run, " did not record its command line; start anew with heddle run"));
+  auto request = renew(protocol::decoded<Request>(earlier.request), renewed);
+  if (!is_directory(request.directory)) request.directory = earlier.root;
+  Rerun rerun{Project::load(std::move(request))};
+  recover_secrets(rerun.project, earlier);
+  rerun.occasion = Occasion::requested(rerun.project);
+  rerun.occasion.event.name = earlier.event;
+  for (const auto& workflow : rerun.project.workflows)
+    rerun.decided.push_back({workflow, {has(earlier.workflows, workflow->file()), ""}, {}});
+  if (triggered(rerun.decided).empty())
+    throw InvalidInput(printable(cat("run ", earlier.run, " was of ", join(earlier.workflows),
+                                     ", which is gone; start anew with heddle run")));
+  return rerun;
+}
+
+}  // namespace heddle::run

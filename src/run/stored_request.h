@@ -1,0 +1,24 @@
+#pragma once
+
+#include "run/selection.h"
+#include "store/records.h"
+
+// The command line of a run, as its journal keeps it for `resume` and `shell`.
+namespace heddle::run {
+
+/// It holds no secret's value.
+[[nodiscard]] expr::Value store_request(const Project& project);
+
+/// The project as it is now, for the request of an earlier run.
+struct Rerun {
+  Project project;
+  Occasion occasion;
+  /// Those are triggered that were then, whatever has changed since.
+  std::vector<plan::WorkflowForecast> decided;
+
+  /// `renewed` has the flags that are given now. Throws `InvalidInput`, also for a secret that the
+  /// run had and that cannot be had again.
+  [[nodiscard]] static Rerun of(const store::RunStarted& earlier, const Request& renewed);
+};
+
+}  // namespace heddle::run
