@@ -45,7 +45,7 @@ void ArtifactContent::read(const ZipEntry& entry, const Sink& sink) const {
   }
 }
 
-std::size_t ArtifactContent::unpack(const std::string& folder, Layout layout) const {
+std::size_t ArtifactContent::unpack(const std::string& folder, const Layout& layout) const {
   try {
     Destination destination({folder});
     const auto root = layout.own_folder ? path_of_entry(folder, artifact_.name) : folder;
@@ -61,7 +61,10 @@ std::size_t ArtifactContent::unpack(const std::string& folder, Layout layout) co
       if (path == root) throw Error(cat(quote(entry.name), " is no name for a file"));
       const bool executable = layout.keep_executable && (entry.mode & S_IXUSR) != 0;
       const Fd file = destination.create_file(path, executable ? 0777 : 0666);
-      read(entry, sink_into(file.get(), path));
+      read(entry, [&, write = sink_into(file.get(), path)](std::string_view bytes) {
+        write(bytes);
+        if (layout.watcher) layout.watcher(bytes);
+      });
       ++files;
     }
     return files;

@@ -26,11 +26,13 @@ class ArtifactContent {
     bool own_folder = false;
     /// GitHub does not: every file comes out as 644.
     bool keep_executable = false;
+    /// If set, it sees all that is written.
+    Sink watcher;
   };
 
   /// Writes nothing outside `folder`, which is absolute, and makes no links. Returns the number of
   /// files.
-  std::size_t unpack(const std::string& folder, Layout layout) const;
+  std::size_t unpack(const std::string& folder, const Layout& layout) const;
 
  private:
   Artifact artifact_;

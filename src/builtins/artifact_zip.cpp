@@ -30,17 +30,27 @@ std::size_t ArtifactZip::drop_hidden() {
 
 void ArtifactZip::write(int file, const std::string& shown_as) const {
   const auto pulse = pulse_of(step_);
+  std::size_t total = 0;
+  for (const auto& [name, member] : members_) {
+    if (const auto* inherited = std::get_if<Inherited>(&member)) {
+      total += inherited->entry.size;
+    } else if (struct stat status{}; ::stat(std::get<std::string>(member).c_str(), &status) == 0) {
+      total += static_cast<std::size_t>(status.st_size);
+    }
+  }
+  Meter meter(step_, "packing", total);
   blobs::ZipWriter zip(file, shown_as, level_);
   for (const auto& [name, member] : members_) {
     if (const auto* inherited = std::get_if<Inherited>(&member)) {
       const auto& entry = inherited->entry;
-      zip.add({name, entry.size, entry.mode, entry.modified},
-              [&](const blobs::Sink& sink) { inherited->content->read(entry, sink); });
+      zip.add({name, entry.size, entry.mode, entry.modified}, [&](const blobs::Sink& sink) {
+        inherited->content->read(entry, meter.before(sink));
+      });
     } else {
       const SourceFile source(std::get<std::string>(member));
       const auto& status = source.status();
       zip.add({name, source.size(), status.st_mode & 0777U, blobs::zip_time(status.st_mtime)},
-              [&](const blobs::Sink& sink) { source.read(sink, pulse); });
+              [&](const blobs::Sink& sink) { source.read(meter.before(sink), pulse); });
     }
   }
   zip.finish();

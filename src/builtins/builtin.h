@@ -30,6 +30,8 @@ class Job {
   /// out of time. Long work calls it often; it costs next to nothing.
   virtual void check_for_stop() = 0;
 
+  /// For the live view, in bytes; a `total` of 0 is not known. This too is cheap to call often.
+  virtual void show_progress(std::string_view what, std::size_t done, std::size_t total) = 0;
   virtual void log(std::string_view line) = 0;
   virtual void warn(std::string message) = 0;
   /// For later steps, as through `GITHUB_PATH` and `GITHUB_ENV`, and as `GITHUB_STEP_SUMMARY`.

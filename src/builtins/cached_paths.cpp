@@ -1,5 +1,9 @@
 #include "builtins/cached_paths.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/units.h"
@@ -49,8 +53,9 @@ bool save(const Invocation& step, const Strings& paths, const std::string& key) 
     const auto found = glob.everything(pulse);
     if (found.empty()) throw Error(cat("nothing matches ", printable(join(paths))));
     const PendingUpload upload(store);
-    pack_cache(found, glob.roots(), blobs::sink_into(upload.file(), "the cache " + quote(key)),
-               pulse);
+    Meter meter(step, "saving", 0);
+    pack_cache(found, glob.roots(),
+               meter.before(blobs::sink_into(upload.file(), "the cache " + quote(key))), pulse);
     if (store.save_cache(upload.id(), key, version)) {
       step.job.log(cat("Saved the cache ", printable(key), " (",
                        format_bytes(blobs::size_of(upload.file())), ")."));
@@ -75,7 +80,12 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
       step.job.log(cat("No cache matches ", printable(join(keys)), '.'));
       return std::nullopt;
     }
-    if (!lookup_only) unpack_cache(entry->file.get(), glob_of(step, paths).roots(), pulse_of(step));
+    const auto pulse = [&] {
+      step.job.check_for_stop();
+      const auto read = std::max<off_t>(::lseek(entry->file.get(), 0, SEEK_CUR), 0);
+      step.job.show_progress("restoring", static_cast<std::size_t>(read), entry->size);
+    };
+    if (!lookup_only) unpack_cache(entry->file.get(), glob_of(step, paths).roots(), pulse);
     step.job.log(cat(lookup_only ? "Found" : "Restored", " the cache ", printable(entry->key), " (",
                      format_bytes(entry->size), ")."));
     return entry->key;

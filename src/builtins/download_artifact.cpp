@@ -103,7 +103,11 @@ StringMap download_artifact(const Invocation& step) {
       if (on_mismatch == "error") throw Error(message);
       on_mismatch == "warn" ? step.job.warn(message) : step.job.log(message);
     }
-    const auto files = content.unpack(folder, {.own_folder = !flat});
+    std::size_t total = 0;
+    for (const auto& entry : content.entries()) total += entry.size;
+    Meter meter(step, "unpacking", total);
+    const auto files = content.unpack(
+        folder, {.own_folder = !flat, .watcher = [&](auto bytes) { meter.add(bytes.size()); }});
     const auto place = flat ? folder : resolve_path(folder, artifact.name);
     step.job.log(cat("Downloaded the artifact ", printable(artifact.name), " (",
                      count_of(files, "file"), ") to ",

@@ -34,4 +34,11 @@ blobs::Pulse pulse_of(const Invocation& step) {
   return [&job = step.job] { job.check_for_stop(); };
 }
 
+blobs::Sink Meter::before(blobs::Sink sink) {
+  return [this, sink = std::move(sink)](std::string_view bytes) {
+    sink(bytes);
+    add(bytes.size());
+  };
+}
+
 }  // namespace heddle::builtins

@@ -24,4 +24,22 @@ namespace heddle::builtins {
 /// Checks whether the step has been stopped.
 [[nodiscard]] blobs::Pulse pulse_of(const Invocation& step);
 
+/// Shows how far a transfer has come.
+class Meter {
+ public:
+  /// A `total` of 0 is not known.
+  Meter(const Invocation& step, std::string_view what, std::size_t total)
+      : job_(step.job), what_(what), total_(total) {}
+
+  void add(std::size_t bytes) { job_.show_progress(what_, done_ += bytes, total_); }
+  /// Counts what passes on to `sink`.
+  [[nodiscard]] blobs::Sink before(blobs::Sink sink);
+
+ private:
+  Job& job_;
+  std::string_view what_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+};
+
 }  // namespace heddle::builtins

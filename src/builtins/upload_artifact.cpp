@@ -71,7 +71,9 @@ StringMap upload_as_it_is(const Invocation& step, const Strings& files) {
   const auto name = file_name(files[0]);
   blobs::check_artifact_name(name);
   const PendingUpload upload(step.job.store());
-  SourceFile(files[0]).read(blobs::sink_into(upload.file(), shown(name)), pulse_of(step));
+  const SourceFile source(files[0]);
+  Meter meter(step, "copying", source.size());
+  source.read(meter.before(blobs::sink_into(upload.file(), shown(name))), pulse_of(step));
   const auto* type = name.ends_with(".zip") ? blobs::kZipType : "application/octet-stream";
   return announce(step, save(step, upload, name, type), 1);
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "base/digest.h"
+#include "base/files.h"
 #include "ledger/ledger.h"
 #include "protocol/codec.h"
 #include "protocol/errands.h"
@@ -126,6 +127,7 @@ class Courier {
       const auto deadline = std::min(give_up_at_, screen_ ? screen_->deadline() : kNever);
       tunnel.pump({signals_.fd(), connection.complaints_fd()}, congested ? kNever : deadline);
       connection.read_complaints();
+      show_transfer(tunnel.bytes_streamed());
       if ((signals_.take() != 0 || !tunnel.near_is_open()) && !cancelled_)
         pass_on(FrameType::cancel, "", far);
       if (congested && screen_) screen_->allow(now() - before);
@@ -134,6 +136,17 @@ class Courier {
                           : "it does not get to tell its GPUs; see whether their driver hangs");
       if (tunnel.is_silent()) bear_silence(tunnel);
     }
+  }
+
+  /// Sources, actions and artifacts.
+  void show_transfer(std::size_t bytes) {
+    constexpr double kInterval = 0.2;
+    if (bytes < kMebibyte) bytes = 0;
+    if (bytes == transfer_shown_ || (bytes > 0 && now() < transfer_shown_at_ + kInterval)) return;
+    transfer_shown_ = bytes;
+    transfer_shown_at_ = now();
+    near_.send(FrameType::progress,
+               protocol::pack(protocol::Progress{bytes == 0 ? "" : "transferred", bytes}));
   }
 
   void hand_over(Connection& connection) {
@@ -278,6 +291,8 @@ class Courier {
   std::optional<protocol::JobFinished> result_;
   std::string trouble_;
   Instant give_up_at_ = kNever;
+  std::size_t transfer_shown_ = 0;
+  Instant transfer_shown_at_ = 0;
   int errands_ = 0;
   int remarks_ = 0;
   bool cancelled_ = false;

@@ -105,12 +105,14 @@ void Tunnel::take_stream_frame(std::string_view payload) {
   if (!number) throw Error("received bytes that are not heddle's protocol");
   if (*number > last_stream_ && handlers_.accept_stream) {
     if (streams_.size() >= kMostStreams) throw Error("it asked for too many things at once");
+    if (streams_.empty()) streamed_ = 0;
     last_stream_ = *number;
     streams_[*number].socket = handlers_.accept_stream();
   }
   const auto found = streams_.find(*number);
   if (found == streams_.end()) return;
   found->second.unwritten += payload.substr(1 + kDigits);
+  streamed_ += payload.size() - 1 - kDigits;
   found->second.ended_there |= payload[0] != kData;
   // The far socket takes no more, which the writer here learns as from a pipe.
   if (payload[0] == kReset) ::shutdown(found->second.socket.get(), SHUT_RD);
@@ -137,6 +139,7 @@ bool Tunnel::move_bytes(std::uint64_t number, Stream& stream) {
   if (!stream.ended_here && far_has_room() && is_readable(socket)) {
     const auto bytes = read_some(socket);
     stream.ended_here = bytes.empty();
+    streamed_ += bytes.size();
     send_stream_frame(bytes.empty() ? kEnd : kData, number, bytes);
   }
   if (!stream.ended_here) return true;

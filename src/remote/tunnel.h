@@ -45,6 +45,9 @@ class Tunnel {
   /// This end is not listening, since what it has is not taken.
   [[nodiscard]] bool is_congested() const;
 
+  /// In both directions, since no stream was open.
+  [[nodiscard]] std::size_t bytes_streamed() const { return streams_.empty() ? 0 : streamed_; }
+
   /// While this is set, no beat is sent.
   bool muted = false;
 
@@ -69,6 +72,7 @@ class Tunnel {
   Handlers handlers_;
   std::map<std::uint64_t, Stream> streams_;
   std::uint64_t last_stream_ = 0;
+  std::size_t streamed_ = 0;
   Instant heard_at_ = now();
   Instant beat_at_ = 0;
   bool is_new_ = true;

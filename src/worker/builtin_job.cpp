@@ -27,4 +27,11 @@ void BuiltinJob::check_for_stop() {
   if (parts_.supervisor.review() != exec::Stop::no) throw Stopped();
 }
 
+void BuiltinJob::show_progress(std::string_view what, std::size_t done, std::size_t total) {
+  if (now() < next_progress_) return;
+  next_progress_ = now() + kProgressSeconds;
+  parts_.log.show_progress({std::string(what), done, total});
+  parts_.log.flush();
+}
+
 }  // namespace heddle::worker

@@ -26,6 +26,7 @@ class BuiltinJob : public builtins::Job {
 
   Captured run(const Strings& argv, const std::string& directory, const StringMap& extra) override;
   void check_for_stop() override;
+  void show_progress(std::string_view what, std::size_t done, std::size_t total) override;
   void log(std::string_view line) override { parts_.log.line(line); }
   void warn(std::string message) override { parts_.log.warn(std::move(message)); }
   void add_path(const std::string& folder) override { parts_.effects.prepend_path(folder); }
@@ -46,9 +47,12 @@ class BuiltinJob : public builtins::Job {
   [[nodiscard]] const std::string& scratch() const override { return parts_.scratch; }
 
  private:
+  static constexpr double kProgressSeconds = 0.2;
+
   Parts parts_;
   const StringMap& environment_;
   Instant next_check_ = 0;
+  Instant next_progress_ = now() + kProgressSeconds;
 };
 
 }  // namespace heddle::worker
