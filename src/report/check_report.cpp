@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
 #include "base/text.h"
 #include "expr/json.h"
 #include "lint/rules.h"
+#include "report/sarif.h"
 
 namespace heddle::report {
 namespace {
@@ -31,15 +31,11 @@ std::string command_escaped(std::string_view text, bool is_property) {
 }
 
 Value sarif_result(const Diagnostic& each) {
-  const auto& name = each.source->name;
-  const Value location = Object{
-      {"artifactLocation",
-       Object{{"uri", cat(name.starts_with('/') ? "file://" : "", url_encoded(name, "-._~/"))}}},
-      {"region", Object{{"startLine", each.position.line}, {"startColumn", each.position.column}}}};
+  const auto& at = each.position;
   return Object{{"ruleId", each.rule},
                 {"level", level_of(each)},
                 {"message", Object{{"text", full_message(each)}}},
-                {"locations", Array{Object{{"physicalLocation", location}}}}};
+                {"locations", Array{sarif_location(each.source->name, at.line, at.column)}}};
 }
 
 }  // namespace
@@ -87,15 +83,7 @@ std::string CheckReport::sarif(std::string_view version) const {
         Object{{"id", rule.name}, {"shortDescription", Object{{"text", rule.summary}}}});
   Array results;
   for (const auto& each : diagnostics) results.push_back(sarif_result(each));
-  const Value driver =
-      Object{{"name", "heddle"}, {"version", version}, {"rules", std::move(rules)}};
-  const Value run = Object{{"tool", Object{{"driver", driver}}},
-                           {"columnKind", "unicodeCodePoints"},
-                           {"results", std::move(results)}};
-  return expr::to_pretty_json(Object{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                                     {"version", "2.1.0"},
-                                     {"runs", Array{run}}}) +
-         '\n';
+  return sarif_log(version, std::move(rules), std::move(results));
 }
 
 std::string CheckReport::github() const {

@@ -22,44 +22,6 @@ using protocol::Result;
 
 constexpr std::string_view kIndent = "      ";
 
-Strings last_lines(const std::string& log, const history::StepRow& step) {
-  constexpr std::size_t kLines = 10;
-  constexpr std::size_t kLongestLine = 300;
-  constexpr std::size_t kBytes = 16'384;
-  const auto failed_at = step.finished ? step.finished->failed_at : 0;
-  const auto until =
-      failed_at == 0 ? step.log_end : std::clamp(failed_at, step.log_begin, step.log_end);
-  const auto begin = std::max(step.log_begin, until - std::min(until, kBytes));
-  std::string bytes(until - begin, '\0');
-  const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
-  if (::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(begin)) !=
-      static_cast<ssize_t>(bytes.size()))
-    return {};
-
-  Strings lines;
-  const auto verdict = step.finished ? step.finished->message : "";
-  for (const auto& line : split(bytes, '\n')) {
-    auto text = plain_text(line);
-    if (text.starts_with("##[")) {
-      const auto end = text.find(']');
-      const auto mark = text.substr(3, end - 3);
-      const auto rest = text.substr(end + 1);
-      if (mark == "group" || mark == "endgroup" || (mark == "error" && verdict.starts_with(rest)))
-        continue;
-      text = cat(mark, ": ", rest);
-    }
-    if (!trim(text).empty()) lines.push_back(shortened(text, kLongestLine));
-  }
-  if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
-  return lines;
-}
-
-bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
-  if (!step.finished) return job.status() != "running";
-  return step.finished->conclusion == Result::failure ||
-         (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
-}
-
 std::string explain_failure(const history::JobRow& job, const std::string& log,
                             const Palette& paint) {
   std::string out;
@@ -92,28 +54,6 @@ std::string remark(const history::JobRow& job) {
   if (tolerated > 0 && job.concluded->reason.empty())
     return count_of(static_cast<std::size_t>(tolerated), "step") + " failed with continue-on-error";
   return printable(job.concluded->reason);
-}
-
-std::string remarks(const history::JobRow& job) {
-  Strings parts;
-  if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
-  if (job.kept) parts.push_back(cat("kept from run ", job.kept->run));
-  for (const auto& step : job.steps) {
-    if (step.choice == "skip")
-      parts.push_back(quote(step.started.name) + " failed and was skipped");
-  }
-  if (!job.retried_after.empty())
-    parts.push_back(cat("second attempt (", printable(job.retried_after), ')'));
-  if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
-  if (job.lease) {
-    const auto count = job.lease->gpus.size();
-    const auto held = job.gpu_seconds / static_cast<double>(std::max<std::size_t>(count, 1));
-    parts.push_back(
-        cat("held ", count_of(count, "GPU"), held > 0 ? " for " + format_duration(held) : ""));
-    if (job.lease->shared) parts.emplace_back("shared GPU, so timings are not comparable");
-  }
-  if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
-  return join(parts, "; ");
 }
 
 std::string list_instances(const history::RunView& view, const Palette& paint) {
@@ -188,6 +128,66 @@ std::string describe_outcome(const history::RunView& view, const std::string& ru
 }
 
 }  // namespace
+
+Strings last_lines(const std::string& log, const history::StepRow& step) {
+  constexpr std::size_t kLines = 10;
+  constexpr std::size_t kLongestLine = 300;
+  constexpr std::size_t kBytes = 16'384;
+  const auto failed_at = step.finished ? step.finished->failed_at : 0;
+  const auto until =
+      failed_at == 0 ? step.log_end : std::clamp(failed_at, step.log_begin, step.log_end);
+  const auto begin = std::max(step.log_begin, until - std::min(until, kBytes));
+  std::string bytes(until - begin, '\0');
+  const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(begin)) !=
+      static_cast<ssize_t>(bytes.size()))
+    return {};
+
+  Strings lines;
+  const auto verdict = step.finished ? step.finished->message : "";
+  for (const auto& line : split(bytes, '\n')) {
+    auto text = plain_text(line);
+    if (text.starts_with("##[")) {
+      const auto end = text.find(']');
+      const auto mark = text.substr(3, end - 3);
+      const auto rest = text.substr(end + 1);
+      if (mark == "group" || mark == "endgroup" || (mark == "error" && verdict.starts_with(rest)))
+        continue;
+      text = cat(mark, ": ", rest);
+    }
+    if (!trim(text).empty()) lines.push_back(shortened(text, kLongestLine));
+  }
+  if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
+  return lines;
+}
+
+bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
+  if (!step.finished) return job.status() != "running";
+  return step.finished->conclusion == Result::failure ||
+         (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
+}
+
+std::string remarks(const history::JobRow& job) {
+  Strings parts;
+  if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
+  if (job.kept) parts.push_back(cat("kept from run ", job.kept->run));
+  for (const auto& step : job.steps) {
+    if (step.choice == "skip")
+      parts.push_back(quote(step.started.name) + " failed and was skipped");
+  }
+  if (!job.retried_after.empty())
+    parts.push_back(cat("second attempt (", printable(job.retried_after), ')'));
+  if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
+  if (job.lease) {
+    const auto count = job.lease->gpus.size();
+    const auto held = job.gpu_seconds / static_cast<double>(std::max<std::size_t>(count, 1));
+    parts.push_back(
+        cat("held ", count_of(count, "GPU"), held > 0 ? " for " + format_duration(held) : ""));
+    if (job.lease->shared) parts.emplace_back("shared GPU, so timings are not comparable");
+  }
+  if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
+  return join(parts, "; ");
+}
 
 std::string summarize(const history::RunView& view, const std::string& run_folder,
                       const Palette& paint) {

@@ -16,4 +16,11 @@ namespace heddle::report {
 [[nodiscard]] std::string describe_in_full(const history::RunView& view,
                                            const std::string& run_folder, const Palette& paint);
 
+/// Whether the step is why its job did not succeed.
+[[nodiscard]] bool went_wrong(const history::StepRow& step, const history::JobRow& job);
+/// What it printed last before it failed, as plain text. `log` is the path of its job's log.
+[[nodiscard]] Strings last_lines(const std::string& log, const history::StepRow& step);
+/// Where the job ran, what it held and waited for, and why it did not run.
+[[nodiscard]] std::string remarks(const history::JobRow& job);
+
 }  // namespace heddle::report

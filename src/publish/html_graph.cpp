@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "publish/html_pieces.h"
+#include "publish/html_sections.h"
+
+namespace heddle::publish {
+namespace {
+
+constexpr double kWidth = 224;
+constexpr double kColumnGap = 56;
+constexpr double kRowGap = 14;
+constexpr double kLine = 30;
+constexpr double kPadding = 4;
+constexpr std::size_t kMostLegs = 8;
+constexpr std::size_t kMostBoxes = 300;
+constexpr std::size_t kLeastColumns = 4;
+
+/// A job with its matrix legs. One without legs is a lane, which takes an edge past a column.
+struct Box {
+  std::vector<const Job*> legs;
+  std::vector<std::size_t> needs;
+  std::size_t column = 0;
+  bool is_connected = false;
+  double y = 0;
+
+  [[nodiscard]] double x() const { return static_cast<double>(column) * (kWidth + kColumnGap); }
+  [[nodiscard]] double height() const {
+    if (legs.empty()) return 0;
+    const auto lines = legs.size() == 1 ? 1 : 1 + std::min(legs.size(), kMostLegs);
+    return (static_cast<double>(lines) * kLine) + (2 * kPadding);
+  }
+  [[nodiscard]] double middle() const { return y + (height() / 2); }
+};
+using Boxes = std::vector<Box>;
+
+Boxes group_legs(const Contents& run) {
+  Boxes boxes;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& job : run.jobs) {
+    const auto [entry, is_new] =
+        positions.try_emplace(cat(job.row.added.workflow, '\n', job.row.added.id), boxes.size());
+    if (is_new) boxes.emplace_back();
+    boxes[entry->second].legs.push_back(&job);
+  }
+  return boxes;
+}
+
+/// To need a job that calls a workflow is to need that workflow's jobs, "CALLER/ID".
+bool needs(const Box& later, const Box& earlier) {
+  const auto& job = later.legs[0]->row.added;
+  const auto& other = earlier.legs[0]->row.added;
+  return job.workflow == other.workflow &&
+         std::ranges::any_of(job.needs, [&](const std::string& id) {
+           return other.id == id || other.id.starts_with(id + '/');
+         });
+}
+
+/// A job is added after those that it needs. An edge that others imply is left out.
+void connect(Boxes& boxes) {
+  std::vector<std::set<std::size_t>> ancestors(boxes.size());
+  for (std::size_t at = 0; at < boxes.size(); ++at) {
+    auto& box = boxes[at];
+    for (auto need = at; need-- > 0;) {
+      if (!needs(box, boxes[need]) || !ancestors[at].insert(need).second) continue;
+      ancestors[at].insert(ancestors[need].begin(), ancestors[need].end());
+      box.needs.push_back(need);
+      box.column = std::max(box.column, boxes[need].column + 1);
+      box.is_connected = boxes[need].is_connected = true;
+    }
+  }
+}
+
+/// An edge that ran behind a box would seem to be that box's.
+void add_lanes(Boxes& boxes) {
+  std::map<std::size_t, std::size_t> lane_after;
+  for (std::size_t at = 0, jobs = boxes.size(); at < jobs; ++at) {
+    auto sources = boxes[at].needs;
+    for (auto& from : sources) {
+      while (boxes[from].column + 1 < boxes[at].column) {
+        const auto [lane, is_new] = lane_after.try_emplace(from, boxes.size());
+        if (is_new) boxes.push_back({{}, {from}, boxes[from].column + 1, true});
+        from = lane->second;
+      }
+    }
+    boxes[at].needs = std::move(sources);
+  }
+}
+
+/// Each box goes level with those that it needs, as far as there is room. Returns the bottom.
+double place_column(Boxes& boxes, std::size_t column) {
+  std::multimap<double, Box*> by_wish;
+  for (auto& box : boxes) {
+    if (!box.is_connected || box.column != column) continue;
+    double wish = 0;
+    for (const auto need : box.needs)
+      wish += boxes[need].middle() / static_cast<double>(box.needs.size());
+    by_wish.emplace(wish, &box);
+  }
+  double bottom = 0;
+  for (const auto& [wish, box] : by_wish) {
+    box->y = std::max(bottom, wish - (box->height() / 2));
+    bottom = box->y + box->height() + kRowGap;
+  }
+  return bottom;
+}
+
+/// Moves the first column down, level with what follows each of its boxes. Returns the bottom.
+double centre_roots(Boxes& boxes) {
+  double bottom = 0;
+  for (std::size_t at = 0; at < boxes.size(); ++at) {
+    auto& root = boxes[at];
+    std::vector<double> levels;
+    for (const auto& box : boxes) {
+      if (root.column == 0 && std::ranges::count(box.needs, at) > 0) levels.push_back(box.middle());
+    }
+    if (levels.empty()) continue;
+    const auto [highest, lowest] = std::ranges::minmax(levels);
+    root.y = std::max(bottom, (highest + lowest - root.height()) / 2);
+    bottom = root.y + root.height() + kRowGap;
+  }
+  return bottom;
+}
+
+void place(Boxes& boxes) {
+  const auto columns = std::ranges::max(boxes, {}, &Box::column).column + 1;
+  double bottom = 0;
+  for (std::size_t column = 0; column < columns; ++column)
+    bottom = std::max(bottom, place_column(boxes, column));
+  bottom = std::max(bottom, centre_roots(boxes));
+  std::vector<double> bottoms(kLeastColumns, bottom);
+  for (auto& box : boxes) {
+    if (box.is_connected) continue;
+    const auto shortest = std::ranges::min_element(bottoms);
+    box.column = static_cast<std::size_t>(shortest - bottoms.begin());
+    box.y = *shortest;
+    *shortest += box.height() + kRowGap;
+  }
+}
+
+Markup draw_leg(const Job& job, std::string_view label, double x, double y) {
+  const auto aside = job.row.kept ? "kept" : job.duration();
+  const auto status = job.row.status();
+  return fill(R"(<a href="#{}"><title>{}: {}</title><rect class="leg" x="{}" y="{}" width="{}" )"
+              R"(height="{}" rx="5"/>{}<svg x="{}" y="{}" width="{}" height="{}"><text y="19.5">{})"
+              R"(</text></svg><text class="aside" x="{}" y="{}">{}</text></a>)",
+              job.anchor(), brief(job.row.title), status, x + kPadding, y, kWidth - (2 * kPadding),
+              kLine, status_icon(status, x + 12, y + 7), x + 36, y, kWidth - 92, kLine,
+              brief(label, 20), x + kWidth - 12, y + 19.5, aside.empty() ? status : aside);
+}
+
+Markup draw_matrix(const Box& box) {
+  auto legs = box.legs;
+  const auto& first = legs[0]->row.added.name;
+  const auto stem = first.substr(0, first.find(" (")) + " (";
+  const bool has_stem = std::ranges::all_of(legs, [&](const Job* leg) {
+    return leg->row.added.name.starts_with(stem) && leg->row.added.name.ends_with(')');
+  });
+  const auto all = legs.size();
+  if (all > kMostLegs) {
+    std::ranges::stable_partition(legs, [](const Job* leg) { return !leg->problems.empty(); });
+    legs.resize(kMostLegs - 1);
+  }
+  double y = box.y + kPadding;
+  const auto title = has_stem ? stem.substr(0, stem.size() - 2) : legs[0]->row.added.id;
+  auto out = fill(R"(<text class="matrix" x="{}" y="{}">{}</text>)"
+                  R"(<text class="aside" x="{}" y="{}">{} legs</text>)",
+                  box.x() + 12, y + 19.5, brief(title, 21), box.x() + kWidth - 12, y + 19.5, all);
+  for (const auto* leg : legs) {
+    const auto& name = leg->row.added.name;
+    y += kLine;
+    out += draw_leg(*leg, has_stem ? name.substr(stem.size(), name.size() - stem.size() - 1) : name,
+                    box.x(), y);
+  }
+  if (all > legs.size()) {
+    out.add(R"(<a href="#logs"><text class="more" x="{}" y="{}">and {} more</text></a>)",
+            box.x() + 36, y + kLine + 19.5, all - legs.size());
+  }
+  return out;
+}
+
+Markup draw_box(const Box& box) {
+  if (box.legs.empty())
+    return fill(R"(<path class="edge" d="M{} {}h{}"/>)", box.x(), box.y, kWidth);
+  const bool failed = std::ranges::any_of(
+      box.legs, [](const Job* leg) { return tone_class(leg->row.status()) == "bad"; });
+  const auto& job = *box.legs[0];
+  return fill(R"(<rect class="box{}" x="{}" y="{}" width="{}" height="{}" rx="8"/>{})",
+              failed ? " bad" : "", box.x(), box.y, kWidth, box.height(),
+              box.legs.size() == 1 ? draw_leg(job, job.row.added.name, box.x(), box.y + kPadding)
+                                   : draw_matrix(box));
+}
+
+}  // namespace
+
+Markup graph_html(const Contents& run) {
+  auto boxes = group_legs(run);
+  if (boxes.empty()) return {};
+  const auto all = boxes.size();
+  boxes.resize(std::min(all, kMostBoxes));
+  connect(boxes);
+  add_lanes(boxes);
+  place(boxes);
+
+  Markup edges;
+  Markup shapes;
+  double width = 0;
+  double height = 0;
+  for (const auto& box : boxes) {
+    for (const auto need : box.needs) {
+      const auto& from = boxes[need];
+      const double bend = box.x() - (kColumnGap / 2);
+      edges.add(R"(<path class="edge" d="M{} {}C{} {} {} {} {} {}"/>)", from.x() + kWidth,
+                from.middle(), bend, from.middle(), bend, box.middle(), box.x(), box.middle());
+    }
+    shapes += draw_box(box);
+    width = std::max(width, box.x() + kWidth + 2);
+    height = std::max(height, box.y + box.height() + 2);
+  }
+  return fill(R"(<article class="card graph scrolls"><svg width="{}" height="{}" )"
+              R"(viewBox="-1 -1 {} {}">{}{}</svg></article>{})",
+              width, height, width, height, edges, shapes,
+              left_out(run, all - std::min(all, kMostBoxes), "job"));
+}
+
+}  // namespace heddle::publish

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string_view>
+
+#include "publish/contents.h"
+#include "publish/markup.h"
+
+// The parts of the HTML report, for any page that has `style_sheet`. None needs a script or a
+// `style` attribute, and each is empty if the run has nothing for it. The size of each is bounded,
+// but for a line per job and per step.
+namespace heddle::publish {
+
+[[nodiscard]] std::string_view style_sheet();
+
+/// The conclusion, the commit and the totals.
+[[nodiscard]] Markup header_html(const Contents& run);
+[[nodiscard]] Markup problems_html(const Contents& run);
+[[nodiscard]] Markup graph_html(const Contents& run);
+[[nodiscard]] Markup timeline_html(const Contents& run);
+[[nodiscard]] Markup findings_html(const Contents& run);
+[[nodiscard]] Markup tests_html(const Contents& run);
+[[nodiscard]] Markup benchmarks_html(const Contents& run);
+[[nodiscard]] Markup summaries_html(const Contents& run);
+[[nodiscard]] Markup annotations_html(const Contents& run);
+[[nodiscard]] Markup instances_html(const Contents& run);
+[[nodiscard]] Markup logs_html(const Contents& run);
+
+/// One benchmark's history, baseline, tolerance and figure, as SVG.
+[[nodiscard]] Markup trend_html(const store::Comparison& benchmark);
+/// Lines of a log, with their groups, marks and colours. With `unfolds`, groups that have an error
+/// or no end are open.
+[[nodiscard]] Markup log_html(std::string_view lines, bool unfolds);
+/// GitHub's Markdown. Only harmless tags and links to the web are left, and no image is loaded.
+[[nodiscard]] Markup markdown_html(std::string_view markdown);
+
+}  // namespace heddle::publish
