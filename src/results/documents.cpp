@@ -12,6 +12,9 @@
 namespace heddle::results {
 namespace {
 
+/// Of an nvbench benchmark, whose states all repeat it.
+constexpr std::size_t kLongestName = 1024;
+
 enum class Format : std::uint8_t {
   unknown,
   sanitizer,
@@ -110,8 +113,10 @@ void read_nvbench_state(const std::string& benchmark, const expr::Value& state,
 void read_nvbench(std::string_view content, protocol::Results& into) {
   const PartialJson json(content, 4);
   for (const auto& benchmark : benchmarks_in(json)) {
-    for (const auto& state : benchmark["states"].array())
-      read_nvbench_state(benchmark["name"].string().substr(0, 4096), state, into);
+    const auto& name = benchmark["name"].string();
+    if (name.size() > kLongestName)
+      throw Error(cat("the name of a benchmark has more than ", kLongestName, " bytes"));
+    for (const auto& state : benchmark["states"].array()) read_nvbench_state(name, state, into);
   }
   json.check();
   if (benchmarks_in(json).empty()) TestRun("nvbench").add_no_tests(into);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "results/test_readers.h"
 #include "results/xml.h"
@@ -7,6 +8,9 @@ namespace heddle::results {
 namespace {
 
 using protocol::TestCase;
+
+/// Any number of tests may be named after one suite.
+constexpr std::size_t kLongestSuite = 512;
 
 std::string_view attribute(pugi::xml_node element, const char* name) {
   return element.attribute(name).value();
@@ -32,7 +36,10 @@ std::string name_of(pugi::xml_node element, std::string_view tool) {
   const auto name = attribute(element, "name");
   const auto group = attribute(element, "classname");
   // This is how GoogleTest writes a failure in the set-up of a suite.
-  if (name.empty()) return std::string(attribute(element.parent(), "name"));
+  if (name.empty()) {
+    const char* suite = element.parent().attribute("name").value();
+    return *suite == '\0' || ::strnlen(suite, kLongestSuite) == kLongestSuite ? "(no name)" : suite;
+  }
   if (group.empty() || group == name || among(tool, "ctest catch2")) return std::string(name);
   return cat(group, '.', name);
 }

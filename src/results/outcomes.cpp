@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t kLongestMessage = 2048;
 /// One more than a job keeps, so that it says what it leaves out.
 constexpr std::size_t kMostUnnamed = 100'001;
+/// A document is read in one go. This is well past what a job keeps of any list, and reports.
+constexpr std::size_t kMostHeld = 200'000;
 
 protocol::Finding run_finding(const std::string& tool, std::string kind, std::string message) {
   return {std::string(protocol::kTestRun), tool, std::move(kind), "warning", std::move(message)};
@@ -28,6 +30,7 @@ void TestRun::add(protocol::TestCase test, protocol::Results& into) {
     ++ran_;
     failed_ += test.status == "failed" ? 1U : 0U;
   }
+  if (into.tests.size() >= kMostHeld * (test.status == "failed" ? 2 : 1)) return;
   test.tool = tool_;
   test.message = test.status == "passed" ? "" : std::string(trim(test.message));
   into.tests.push_back(std::move(test));
@@ -62,9 +65,10 @@ void TestRun::add_no_tests(protocol::Results& into) const {
 
 void add_figure(protocol::Measurement figure, protocol::Results& into) {
   if (std::isfinite(figure.value) && figure.value > 0) {
-    into.benchmarks.push_back(std::move(figure));
+    if (into.benchmarks.size() < kMostHeld) into.benchmarks.push_back(std::move(figure));
     return;
   }
+  if (into.findings.size() >= kMostHeld) return;
   const auto what = std::isnan(figure.value) ? "no number" : expr::Value(figure.value).to_string();
   auto finding = input_finding("no-figure", cat("the benchmark \"", figure.name, "\" gave ", what,
                                                 ", so it cannot be compared"));
