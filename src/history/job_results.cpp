@@ -124,7 +124,7 @@ bool is_same_figure(std::string_view tool, double a, double b) {
   if (std::abs(a - b) <= kRounding * std::max(a, b)) return true;
   const auto rounds_to = [](double exact, double shown) {
     const double step = std::pow(1000, std::floor((std::log10(shown) + 1e-9) / 3));
-    return std::abs(std::round(exact / step) * step - shown) < step * 1e-6;
+    return std::abs((std::round(exact / step) * step) - shown) < step * 1e-6;
   };
   return tool == "google-benchmark" && (rounds_to(a, b) || rounds_to(b, a));
 }

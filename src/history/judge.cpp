@@ -72,7 +72,6 @@ class Judge {
     const auto note = [&](const JobRow& job) {
       for (const auto& row : job.results) {
         for (const auto& test : row.read.tests) {
-          if (test.name.empty()) continue;
           if (test.status == "passed") passed.insert(cat(test.tool, '\n', test.name));
           if (test.status == "failed") failed.insert(cat(test.tool, '\n', test.name));
         }
@@ -90,7 +89,9 @@ class Judge {
       }
     }
     for (const auto& name : failed) {
-      if (passed.contains(name)) judged_.flaky.push_back(name.substr(name.find('\n') + 1));
+      // Tests without a name cannot be told apart.
+      if (passed.contains(name) && !name.ends_with('\n'))
+        judged_.flaky.push_back(name.substr(name.find('\n') + 1));
     }
   }
 

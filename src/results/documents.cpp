@@ -42,29 +42,30 @@ bool is_known_line(std::string_view line) {
                                     (is_cut && has_key(line, "backend"))));
 }
 
+/// The path may start with "ARTIFACT: ".
+bool is_called(std::string_view path, std::string_view name) {
+  return path == name || path.ends_with(cat('/', name)) || path.ends_with(cat(": ", name));
+}
+
+Format array_format_of(std::string_view path, std::string_view head) {
+  if (is_called(path, "tukey.json")) return Format::criterion_detail;
+  const bool is_llama_bench = trim(head.substr(1)).starts_with('{') &&
+                              has_key(head, "build_commit") &&
+                              (has_key(head, "cpu_info") || has_key(head, "avg_ts"));
+  return is_llama_bench ? Format::llama_bench : Format::unknown;
+}
+
 Format json_format_of(std::string_view path, std::string_view head) {
-  const auto is_called = [&](std::string_view name) {
-    const auto before = path.substr(0, path.size() - std::min(path.size(), name.size()));
-    return path.ends_with(name) &&
-           (before.empty() || before.ends_with('/') || before.ends_with(' '));
-  };
-  if (head.starts_with('[')) {
-    if (is_called("tukey.json")) return Format::criterion_detail;
-    const bool has_records = trim(head.substr(1)).starts_with('{');
-    return has_records && has_key(head, "build_commit") &&
-                   (has_key(head, "cpu_info") || has_key(head, "avg_ts"))
-               ? Format::llama_bench
-               : Format::unknown;
-  }
+  if (head.starts_with('[')) return array_format_of(path, head);
   if (!head.starts_with('{')) return Format::unknown;
   if (has_key(head, "context") && (has_key(head, "num_cpus") || has_key(head, "real_time")))
     return Format::google_benchmark;
   if ((has_key(head, "meta") && has_key(head, "nvbench")) ||
       (has_key(head, "benchmarks") && has_key(head, "states") && has_key(head, "summaries")))
     return Format::nvbench;
-  if (is_called("estimates.json") && has_key(head, "mean")) return Format::criterion;
-  if ((is_called("benchmark.json") && has_key(head, "group_id")) ||
-      (is_called("sample.json") && has_key(head, "iters")))
+  if (is_called(path, "estimates.json") && has_key(head, "mean")) return Format::criterion;
+  if ((is_called(path, "benchmark.json") && has_key(head, "group_id")) ||
+      (is_called(path, "sample.json") && has_key(head, "iters")))
     return Format::criterion_detail;
   // In a log, such lines stand among others, and `TextReader` finds them.
   const auto lower = ascii_lower(path);

@@ -93,7 +93,8 @@ void ArtifactWatch::read(const std::string& name, const blobs::ArtifactContent& 
                                 [](const auto& entry) { return entry.size < kMostBytes / 16; });
   std::size_t bytes = 0;
   for (const auto& entry : entries) {
-    if ((bytes += entry.size) > kMostBytes)
+    bytes += entry.size;
+    if (bytes > kMostBytes)
       throw Error(
           cat("with ", entry.name, " it has more than ", format_bytes(kMostBytes), " of text"));
     const auto sibling = [&](std::string_view other) -> std::optional<std::string> {

@@ -181,8 +181,9 @@ TEST(ToolOutput, HugeOrDeepDocumentsGiveAWarning) {
       {"<testsuites>" + std::string(results::kLargestDocument, ' '), "the limit is 64"}};
   for (const auto& [content, message] : cases)
     EXPECT_THAT(lines_of(read("a.xml", content)), ElementsAre(HasSubstr(message)));
-  const auto many = cat("<testsuite name='", std::string(100'000, 'x'), "'>",
-                        repeated("<testcase/>", 300'000), "<testcase><error/></testcase></testsuite>");
+  const auto many =
+      cat("<testsuite name='", std::string(100'000, 'x'), "'>", repeated("<testcase/>", 300'000),
+          "<testcase><error/></testcase></testsuite>");
   const auto tests = read("a.xml", many).tests;
   EXPECT_EQ(tests.size(), 200'001U);
   EXPECT_EQ(tests.back().status, "failed");
