@@ -127,6 +127,31 @@ TEST_F(Tfhe, RunsUnchangedOnAnInstance) {
   expect_no_remains();
 }
 
+TEST_F(Tfhe, EndsInAFindingOfTheRealValgrind) {
+  SKIP_WITHOUT_SHARED_DATA();
+  write("backend/src/keys.c", R"c(#include <stdlib.h>
+int main(void) {
+  char* key = malloc(8);
+  key[8] = 1;
+  free(key);
+}
+)c");
+  write("Makefile",
+        "test_high_level_api_gpu_valgrind:\n\tcc -g -o keys backend/src/keys.c\n"
+        "\tvalgrind --leak-check=full --error-exitcode=1 ./keys 2>&1\n");
+  use_tfhe();
+  shell("rm ../bin/make ../bin/valgrind");
+  const auto outcome = run_whole();
+  EXPECT_EQ(outcome.code, 1) << outcome.log();
+  EXPECT_THAT(outcome.log(), HasSubstr("backend/src/keys.c:4"));
+  EXPECT_EQ(
+      shell(
+          R"sh("$HEDDLE" show --json | jq -r '.jobs[].findings[]? | "\(.kind) \(.file):\(.line)"')sh"),
+      "invalid-write backend/src/keys.c:4");
+  EXPECT_THAT(trace(), testing::Contains("stop"));
+  expect_no_remains();
+}
+
 TEST_P(Crash, OfTfheLeavesNothing) {
   SKIP_WITHOUT_SHARED_DATA();
   use_tfhe();
