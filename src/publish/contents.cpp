@@ -39,11 +39,12 @@ void count(const Job& job, Totals& totals) {
   totals.gpu.add(job.row);
 }
 
-/// Faults before cautions, and then by when the job's first step failed or the job ended.
+/// What failed the run, other faults, then cautions; each by when a step failed or the job ended.
 std::pair<int, double> urgency_of(const Job* job) {
   const auto& row = job->row;
   int rank = std::ranges::any_of(job->problems, &Problem::is_fault) ? 1 : 2;
-  if (among(row.status(), "failure lost") || row.finished.timed_out) rank = 0;
+  const bool tolerated = row.concluded && row.concluded->tolerated;
+  if (!tolerated && (among(row.status(), "failure lost") || row.finished.timed_out)) rank = 0;
   for (const auto& step : row.steps) {
     if (step.finished && report::went_wrong(step, row))
       return {rank, step.start_time + step.finished->seconds};

@@ -136,7 +136,7 @@ Markup logs_html(const Contents& run) {
     const auto& job = run.jobs[at];
     const Fd log(::open(job.log.c_str(), O_RDONLY | O_CLOEXEC));
     const auto command =
-        cat("heddle logs ", job.row.kept ? job.row.kept->run : run.view.started.run);
+        cat("heddle logs ", run.view.started.run, ' ', shell_quote(job.row.added.name));
     Markup steps;
     for (const auto& stretch : stretches[at]) {
       const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.wish());

@@ -31,6 +31,7 @@ namespace heddle::publish {
 /// or no end are open.
 [[nodiscard]] Markup log_html(std::string_view lines, bool unfolds);
 /// GitHub's Markdown. Only harmless tags and links to the web are left, and no image is loaded.
+/// What would take too long to render is shown as it is written.
 [[nodiscard]] Markup markdown_html(std::string_view markdown);
 
 }  // namespace heddle::publish

@@ -23,7 +23,7 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
   return (text.size() - replace_all(text, part, "").size()) / part.size();
 }
 
-MATCHER_P(HasInOrder, parts, "") {
+MATCHER_P(has_in_order, parts, "") {
   std::size_t at = 0;
   for (const auto& part : parts) {
     at = arg.find(part, at);
@@ -35,7 +35,7 @@ MATCHER_P(HasInOrder, parts, "") {
 }
 
 auto in_order(const Strings& parts) {
-  return HasInOrder(parts);
+  return has_in_order(parts);
 }
 
 class Publish : public testing::Test {
@@ -355,7 +355,7 @@ TEST_F(Publish, AHugeRunMakesAModestPage) {
   EXPECT_LT(html.size(), 2 * kMebibyte);
   EXPECT_TRUE(testing::Matches(in_order(
       {"and 49997 more failed tests", "1700 more findings", "49700 more failed or flaky tests",
-       "896 KiB", "the first line", "heddle logs 7", "the last line"}))(html));
+       "896 KiB", "the first line", "heddle logs 7 ", "the last line"}))(html));
   EXPECT_LT(written(publish::to_markdown).size(), 65'536);
 }
 
@@ -401,10 +401,16 @@ TEST(PublishText, ASummaryKeepsOnlyWhatIsHarmless) {
     EXPECT_EQ(replace_all(publish::markdown_html(from).source(), "\n", ""), to);
 }
 
-TEST(PublishText, ASparseTableIsNotFilledWithMillionsOfCells) {
-  std::string table = cat(join(Strings(2000, "a"), "|"), '\n', join(Strings(2000, "-"), "|"), '\n');
-  table += join(Strings(2000, "b"), "\n");
-  EXPECT_THAT(publish::markdown_html(table).source(), Not(HasSubstr("<td")));
+TEST(PublishText, ASummaryThatWouldCostTooMuchIsShownAsItIs) {
+  const auto times = [](std::size_t count, const char* part) {
+    return join(Strings(count, part), "");
+  };
+  for (const auto& costly :
+       {times(200, "|a") + '\n' + times(200, "|-") + times(20'000, "\nb"),
+        times(30'000, ">") + times(30'000, "a*"), times(30'000, "- ") + 'a' + times(60'000, "\n"),
+        "[a]: http://" + times(60'000, "x") + "\n\n" + times(15'000, "[a] ")})
+    EXPECT_TRUE(publish::markdown_html(costly).source().starts_with("<pre>"))
+        << costly.substr(0, 20);
 }
 
 TEST(PublishText, NoMixOfPiecesMakesADangerousTag) {
