@@ -7,7 +7,8 @@ packages_of() {
     build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
       libarchive-dev libzstd-dev zlib1g-dev libhttp-parser-dev libsqlite3-dev libpugixml-dev \
       libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev ;;
-    test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux \
+      openssl ca-certificates ;;
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
     run) echo bubblewrap ;;
     containers)

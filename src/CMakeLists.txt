@@ -4,12 +4,13 @@ find_library(ARCHIVE_LIBRARY libarchive.a REQUIRED)
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
 find_library(DEFLATE_LIBRARY libz.a REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_library(XML_LIBRARY libpugixml.a REQUIRED)
 find_library(REGEX_LIBRARY libpcre2-8.a REQUIRED)
 find_library(SQLITE_LIBRARY libsqlite3.a REQUIRED)
 find_library(MARKDOWN_LIBRARY libcmark-gfm.a REQUIRED)
 find_library(MARKDOWN_EXTENSIONS_LIBRARY libcmark-gfm-extensions.a REQUIRED)
+find_library(HTTP_PARSER_LIBRARY libhttp_parser.a REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -30,13 +31,14 @@ endfunction()
 # Both sides.
 heddle_folder(base PRIVATE OpenSSL::Crypto)
 heddle_folder(expr USES base)
+heddle_folder(net USES base PRIVATE OpenSSL::SSL ${HTTP_PARSER_LIBRARY} Threads::Threads)
 heddle_folder(workflow USES expr PRIVATE ${YAML_LIBRARY})
 heddle_folder(protocol USES workflow)
 heddle_folder(blobs USES protocol PRIVATE OpenSSL::Crypto ${DEFLATE_LIBRARY})
 heddle_folder(gpu USES protocol PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 heddle_folder(lease USES gpu)
 heddle_folder(downloads USES protocol)
-heddle_folder(isolation USES protocol)
+heddle_folder(isolation USES net protocol)
 heddle_folder(ledger USES protocol)
 heddle_folder(supply USES blobs downloads)
 heddle_folder(results USES protocol PRIVATE ${XML_LIBRARY} ${REGEX_LIBRARY})
@@ -51,10 +53,10 @@ target_sources(heddle_isolation PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_file
 
 # The worker.
 heddle_folder(exec USES base)
-find_library(HTTP_PARSER_LIBRARY libhttp_parser.a REQUIRED)
 heddle_folder(toolkit USES blobs PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
 
-heddle_folder(builtins USES blobs PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
+heddle_folder(builtins USES blobs net PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY}
+              ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
 target_link_options(heddle_builtins INTERFACE LINKER:--gc-sections)
 heddle_folder(worker USES builtins exec lease results toolkit)

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/machine.h"
+#include "net/authorities.h"
 
 namespace heddle::isolation {
 namespace {
@@ -54,7 +55,10 @@ Luggage pack_own_program() {
         return 0;
       },
       &libraries);
-  return pack(own_program(), "heddle", libraries);
+  auto luggage = pack(own_program(), "heddle", libraries);
+  if (const auto authorities = net::system_authorities(); !authorities.empty())
+    add(luggage, authorities, std::string(net::kHostAuthorities));
+  return luggage;
 }
 
 Luggage pack_node(const Runner& run) {
