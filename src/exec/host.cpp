@@ -2,8 +2,10 @@
 
 #include <poll.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 
 namespace heddle::exec {
@@ -147,12 +149,14 @@ bool Host::pump(const std::vector<int>& others, Instant deadline) {
 
 void Host::read_from(Stream& stream) {
   if (!stream.pipe) return;
-  auto bytes = read_some(stream.pipe.get());
-  if (bytes.empty()) {
+  const auto count = ::read(stream.pipe.get(), buffer_->data(), buffer_->size());
+  if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
+  if (count <= 0) {
     stream.sink->close();
     stream.pipe.close();
     return;
   }
+  std::string_view bytes(buffer_->data(), static_cast<std::size_t>(count));
   // `::add-mask::` on standard output must take effect before what was then written to standard
   // error, which comes last in the list.
   std::string held;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -93,6 +94,9 @@ class Host {
 
   SignalQueue child_exits_;
   std::list<Stream> streams_;
+  /// Not that of `read_some`, since a sink may read a file while it holds its bytes.
+  using Buffer = std::array<char, std::size_t{256} * 1024>;
+  std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
 };
 
 }  // namespace heddle::exec

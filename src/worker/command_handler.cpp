@@ -1,6 +1,7 @@
 #include "worker/command_handler.h"
 
 #include "base/error.h"
+#include "worker/problem_matchers.h"
 
 namespace heddle::worker {
 namespace {
@@ -16,11 +17,6 @@ std::string required_name(const WorkflowCommand& command) {
   auto name = lookup(command.properties, "name");
   if (name.empty()) throw Error("it needs a name, as in name=result");
   return name;
-}
-
-int number_property(const WorkflowCommand& command, std::string_view key) {
-  const auto text = lookup(command.properties, key);
-  return all_digits(text) && text.size() < 10 ? std::stoi(text) : 0;
 }
 
 void require_unsecure_commands(const StepEffects& step, std::string_view instead) {
@@ -90,7 +86,27 @@ void CommandHandler::run_echoed(const WorkflowCommand& command, StepEffects& ste
     if (setting != "on" && setting != "off") throw Error("it takes \"on\" or \"off\"");
     step.echo = setting == "on";
   } else if (name == "add-matcher") {
-    log_.marked_line("notice", "::add-matcher: heddle does not apply problem matchers yet");
+    add_matchers(data);
+  } else if (name == "remove-matcher") {
+    remove_matchers(lookup(properties, "owner"), data);
+  }
+}
+
+void CommandHandler::add_matchers(const std::string& file) {
+  if (file.empty()) {
+    log_.warn("::add-matcher needs the path of a file");
+  } else {
+    matchers_.add_from(file);
+  }
+}
+
+void CommandHandler::remove_matchers(const std::string& owner, const std::string& file) {
+  if (owner.empty() == file.empty()) {
+    log_.warn("::remove-matcher needs either owner=NAME or the path of a file");
+  } else if (file.empty()) {
+    matchers_.remove(owner);
+  } else {
+    matchers_.remove_those_of(file);
   }
 }
 
@@ -108,8 +124,9 @@ void CommandHandler::stop_commands(const std::string& token, std::string_view li
 
 void CommandHandler::annotate(const WorkflowCommand& command) {
   log_.annotate({command.name, command.data, lookup(command.properties, "title"),
-                 lookup(command.properties, "file"), number_property(command, "line"),
-                 number_property(command, "col")});
+                 lookup(command.properties, "file"),
+                 position_from(lookup(command.properties, "line")),
+                 position_from(lookup(command.properties, "col"))});
 }
 
 void CommandHandler::export_variable(const std::string& name, const std::string& value) {

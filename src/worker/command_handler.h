@@ -9,10 +9,13 @@
 
 namespace heddle::worker {
 
+class ProblemMatchers;
+
 /// Carries out the `::` commands of one job's steps.
 class CommandHandler {
  public:
-  CommandHandler(JobLog& log, JobEffects& job, bool debug) : log_(log), job_(job), debug_(debug) {}
+  CommandHandler(JobLog& log, JobEffects& job, ProblemMatchers& matchers, bool debug)
+      : log_(log), job_(job), matchers_(matchers), debug_(debug) {}
 
   /// Returns false if `line` is ordinary output.
   bool take(std::string_view line, StepEffects& step);
@@ -25,10 +28,13 @@ class CommandHandler {
   /// The commands that `::echo::on` shows.
   void run_echoed(const WorkflowCommand& command, StepEffects& step);
   void stop_commands(const std::string& token, std::string_view line, StepEffects& step);
+  void add_matchers(const std::string& file);
+  void remove_matchers(const std::string& owner, const std::string& file);
   void annotate(const WorkflowCommand& command);
 
   JobLog& log_;
   JobEffects& job_;
+  ProblemMatchers& matchers_;
   bool debug_;
 };
 

@@ -19,4 +19,8 @@ namespace heddle::worker {
 void add_environment(protocol::RunContainer& action, const StringMap& environment,
                      const protocol::Scene& scene);
 
+/// Where the job has what an action's container calls `path`; any other path as it is.
+[[nodiscard]] std::string path_outside_action(const std::string& path,
+                                              const protocol::Scene& scene);
+
 }  // namespace heddle::worker

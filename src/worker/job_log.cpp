@@ -34,9 +34,14 @@ void JobLog::annotate(protocol::Annotation annotation) {
   const auto place =
       cat(annotation.file, annotation.line > 0 ? cat(':', annotation.line) : "",
           annotation.line > 0 && annotation.column > 0 ? cat(':', annotation.column) : "");
-  marked_line(annotation.level,
-              cat(annotation.file.empty() ? "" : place + ": ",
-                  annotation.title.empty() ? "" : annotation.title + ": ", annotation.message));
+  const auto line =
+      cat(annotation.file.empty() ? "" : place + ": ",
+          annotation.title.empty() ? "" : annotation.title + ": ", annotation.message);
+  annotate(std::move(annotation), line);
+}
+
+void JobLog::annotate(protocol::Annotation annotation, std::string_view line) {
+  marked_line(annotation.level, line);
   if (++annotations_ > kMaxAnnotations) return;
   annotation.message = secrets_.mask(annotation.message).substr(0, kMaxAnnotationSize);
   report(std::move(annotation));

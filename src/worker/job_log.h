@@ -26,6 +26,8 @@ class JobLog {
 
   /// These go to the log and are reported as annotations.
   void annotate(protocol::Annotation annotation);
+  /// The log gets `line`, from which the annotation was read, in its place.
+  void annotate(protocol::Annotation annotation, std::string_view line);
   void warn(std::string message) { annotate({"warning", std::move(message), "", ""}); }
 
   void report(protocol::JobEvent event);

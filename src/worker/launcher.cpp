@@ -34,7 +34,8 @@ Launcher::Launcher(const protocol::JobSpec& spec, const protocol::Scene& scene,
       job_(job),
       means_(means),
       log_(log),
-      commands_(log, job, contexts.debug()) {}
+      matchers_(scene, log, means.results),
+      commands_(log, job, matchers_, contexts.debug()) {}
 
 void Launcher::with_command_files(const Step& step,
                                   const std::function<exec::Exit(const std::string&)>& run) {
@@ -60,7 +61,7 @@ Launcher::Sink Launcher::output_sink(const Step& step, const StringMap& environm
       [this, effects = step.effects](std::string_view line) {
         return commands_.take(line, *effects);
       },
-      means_.results.is_on() ? &means_.results : nullptr);
+      means_.results.is_on() ? &means_.results : nullptr, &matchers_);
 }
 
 exec::Exit Launcher::run_command(const Step& step, const Command& command) {

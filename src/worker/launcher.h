@@ -9,6 +9,7 @@
 #include "worker/builtin_job.h"
 #include "worker/command_files.h"
 #include "worker/contexts.h"
+#include "worker/problem_matchers.h"
 
 namespace heddle::worker {
 
@@ -67,6 +68,7 @@ class Launcher {
   JobEffects& job_;
   Means means_;
   JobLog& log_;
+  ProblemMatchers matchers_;
   CommandHandler commands_;
   std::optional<toolkit::Service> service_;
   /// The one of `Scene::nodes` that works in this image, once they have been tried.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/escapes.h"
 #include "base/files.h"
 
 namespace heddle::worker {
@@ -52,8 +53,8 @@ void OutputScanner::hold(std::string_view unfinished) {
   unfinished_ += unfinished;
   if (unfinished_.size() <= kLongestHeldText) return;
   if (!starts_like_command(unfinished_)) {
-    publish(unfinished_);
     long_line_ = LongLine::passing;
+    publish(unfinished_);
   } else if (unfinished_.size() > kLongestCommand) {  // it could be `add-mask`, so it is not shown
     log_.warn(cat("dropped a workflow command of more than ", kLongestCommand / kMebibyte, " MiB"));
     long_line_ = LongLine::dropping;
@@ -93,10 +94,31 @@ void OutputScanner::close() {
 
 void OutputScanner::publish(std::string_view bytes) {
   const auto masked = masker_.feed(bytes);
-  log_.forward(masked);
+  if (matchers_ == nullptr || matchers_->empty() || long_line_ == LongLine::passing) {
+    log_.forward(masked);
+  } else {
+    forward_matching(masked);
+  }
   if (results_ == nullptr) return;
   reader_.feed(masked, results_->output());
   results_->gather();
+}
+
+// Matchers see masked text, since a group could capture a part of a secret.
+void OutputScanner::forward_matching(std::string_view lines) {
+  std::size_t written = 0;
+  std::string plain;
+  for (std::size_t begin = 0, end = 0; (end = lines.find('\n', begin)) != kNone; begin = end + 1) {
+    auto line = lines.substr(begin, end - begin);
+    if (line.size() > kLongestHeldText) continue;
+    if (has_controls(line)) line = plain = log_.secrets().mask(plain_text(line));
+    auto annotation = matchers_->match(line, progress_);
+    if (!annotation) continue;
+    log_.forward(lines.substr(written, begin - written));
+    log_.annotate(std::move(*annotation), line);
+    written = end + 1;
+  }
+  log_.forward(lines.substr(written));
 }
 
 }  // namespace heddle::worker

@@ -7,6 +7,7 @@
 #include "exec/host.h"
 #include "results/text_reader.h"
 #include "worker/job_log.h"
+#include "worker/problem_matchers.h"
 #include "worker/result_collector.h"
 
 namespace heddle::worker {
@@ -18,12 +19,14 @@ class OutputScanner : public exec::OutputSink {
   /// Gets each line that may be a command, and says whether it was one.
   using CommandTaker = std::function<bool(std::string_view line)>;
 
-  /// With `results`, what goes to the log is read for those too.
-  OutputScanner(JobLog& log, CommandTaker take_command, ResultCollector* results = nullptr)
+  /// With `results` and `matchers`, what goes to the log is read for those too.
+  OutputScanner(JobLog& log, CommandTaker take_command, ResultCollector* results = nullptr,
+                ProblemMatchers* matchers = nullptr)
       : log_(log),
         masker_(log.secrets()),
         take_command_(std::move(take_command)),
-        results_(results) {}
+        results_(results),
+        matchers_(matchers) {}
 
   void write(std::string_view bytes) override;
   void settle() override;
@@ -33,12 +36,16 @@ class OutputScanner : public exec::OutputSink {
   [[nodiscard]] std::string_view with_plain_line_ends(std::string_view bytes);
   void hold(std::string_view unfinished);
   void scan(std::string_view lines);
+  /// Whole lines; or, while `long_line_` is `passing`, a part of one.
   void publish(std::string_view bytes);
+  void forward_matching(std::string_view lines);
 
   JobLog& log_;
   Masker masker_;
   CommandTaker take_command_;
   ResultCollector* results_;
+  ProblemMatchers* matchers_;
+  ProblemMatchers::Progress progress_;
   results::TextReader reader_;
   std::string unfinished_;
   std::string translated_;

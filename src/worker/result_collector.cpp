@@ -42,6 +42,11 @@ struct Scrubber {
   }
 };
 
+bool share_a_place(const protocol::Finding& a, const protocol::Finding& b) {
+  return a.line > 0 && a.line == b.line && a.file == b.file &&
+         (a.column == b.column || a.column == 0 || b.column == 0);
+}
+
 }  // namespace
 
 bool ResultCollector::admit(std::string_view what, std::size_t most, Batch& batch) {
@@ -67,7 +72,8 @@ void ResultCollector::gather(Batch& batch) {
     if (const auto twin = batch.positions.find(key); twin != batch.positions.end()) {
       auto& count = all.findings[twin->second].count;
       count = static_cast<int>(std::min(1e9, static_cast<double>(count) + finding.count));
-    } else if (admit(cat(finding.family, ' ', finding.level, 's'), kMostFindings, batch)) {
+    } else if (admit(cat(batch.prefix, finding.family, ' ', finding.level, 's'), kMostFindings,
+                     batch)) {
       batch.positions[std::move(key)] = all.findings.size();
       all.findings.push_back(std::move(finding));
     }
@@ -109,8 +115,19 @@ void ResultCollector::send(Batch batch) {
   flush();
 }
 
+void ResultCollector::add_match(protocol::Finding finding) {
+  matches_.fresh.findings.push_back(std::move(finding));
+  gather(matches_);
+}
+
 void ResultCollector::report_output() {
+  gather(output_);
+  std::erase_if(matches_.gathered.findings, [&](const protocol::Finding& match) {
+    return std::ranges::any_of(output_.gathered.findings,
+                               [&](const auto& known) { return share_a_place(match, known); });
+  });
   send(std::exchange(output_, {}));
+  send(std::exchange(matches_, {.prefix = matches_.prefix}));
   directory_ = workspace_;
   tree_.forget();
 }

@@ -23,6 +23,8 @@ class ResultCollector {
   void gather() { gather(output_); }
   /// Relative paths in the output start here from now on.
   void work_in(const std::string& directory) { directory_ = directory; }
+  /// What a problem matcher has found there. It is left out if a reader reports the same place.
+  void add_match(protocol::Finding finding);
   /// When a step's process has ended.
   void report_output();
 
@@ -38,6 +40,8 @@ class ResultCollector {
     protocol::Results gathered;
     /// In `gathered.findings`, by `fold_key`.
     std::map<std::string, std::size_t> positions;
+    /// Findings with another prefix count towards another limit.
+    std::string_view prefix;
   };
 
   void gather(Batch& batch);
@@ -51,6 +55,7 @@ class ResultCollector {
   results::SourceTree tree_;
   std::string directory_;
   Batch output_;
+  Batch matches_{.prefix = "matched "};
   std::map<std::string, std::size_t> totals_;
 };
 

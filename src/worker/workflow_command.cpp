@@ -61,4 +61,8 @@ std::optional<WorkflowCommand> WorkflowCommand::parse_older_form(std::string_vie
   return command;
 }
 
+int position_from(const std::string& text) {
+  return all_digits(text) && text.size() < 10 ? std::stoi(text) : 0;
+}
+
 }  // namespace heddle::worker

@@ -20,4 +20,7 @@ struct WorkflowCommand {
   [[nodiscard]] static std::optional<WorkflowCommand> parse_older_form(std::string_view line);
 };
 
+/// The number of a line or column; 0 if `text` is none.
+[[nodiscard]] int position_from(const std::string& text);
+
 }  // namespace heddle::worker
