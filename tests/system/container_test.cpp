@@ -31,6 +31,20 @@ class Containers : public MachineRig, public testing::WithParamInterface<std::st
   }
 };
 
+TEST_P(Containers, AShellOpensInTheJobsImageAndHasATerminalThere) {
+  write_container_job(
+      "\nruns-on: ubuntu-latest\ncontainer: {image: localhost/busybox, env: {OWN: own}}",
+      "\n- run: echo left > file; false");
+  EXPECT_EQ(run().code, 1);
+  const auto outcome = heddle("shell <<< 'echo $OWN $(cat file) $(ls /bin/busybox)'");
+  EXPECT_EQ(outcome.out, "own left /bin/busybox\n") << outcome.err;
+  EXPECT_THAT(shell("timeout -s KILL 20 script -qec 'heddle shell' /dev/null < <(echo 'test -t 0 "
+                    "&& echo on $((1+1)) "
+                    "</dev/tty; exit'; exec 2>/dev/null; await never)"),
+              HasSubstr("on 2"));
+  EXPECT_EQ(leftovers(), "");
+}
+
 TEST_P(Containers, StepsAndActionsRunInAnImageThatHasNeitherGitNorNodeNorGlibc) {
   environment["OF_THE_HOST"] = "leaked";
   write("action/action.yml", "runs: {using: node20, main: main.js}");

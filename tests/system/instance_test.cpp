@@ -65,6 +65,20 @@ TEST_F(Instances, StartUseAndStopWorkAndTheSummaryShowsMinutesAndCost) {
   expect_no_remains();
 }
 
+TEST_F(Instances, ResumeStartsANewOneOnlyIfAJobNeedsIt) {
+  rent_and("echo work >> \"$TRACE\"; test $GITHUB_RUN_ATTEMPT = 2");
+  shell(
+      "sed -i 's/run: echo stopped/run: test $GITHUB_RUN_ATTEMPT = 3; echo stopped/' .github/*/*");
+  EXPECT_EQ(heddle("run").code, 1);
+  EXPECT_THAT(heddle("shell").err, HasSubstr("which is gone; use heddle resume 1"));
+  EXPECT_THAT(heddle("resume").out, HasSubstr("[start] it runs again, since its instance is gone"));
+  const auto outcome = heddle("resume");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(), ElementsAre("start $(big) one", "work", "stop", "start $(big) one", "work",
+                                   "stop", "stopped"));
+  expect_no_remains();
+}
+
 TEST_F(Instances, OneIsStoppedWhateverTheWorkflowsConditionSays) {
   rent_and("exit 1");
   EXPECT_EQ(heddle("run").code, 1);

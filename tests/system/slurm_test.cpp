@@ -34,6 +34,15 @@ class Slurm : public FleetRig {
   void preempt() const { shell("srun --partition=urgent --cpus-per-task=16 --chdir=/ true 2>&1"); }
 };
 
+TEST_F(Slurm, AShellHasANewAllocation) {
+  write_job("[batch, gpu]", "\n- run: echo $SLURM_JOB_ID > first; false");
+  EXPECT_EQ(heddle("run").code, 1);
+  const auto outcome =
+      heddle("shell <<< 'test $SLURM_JOB_ID -gt $(cat first) && echo $CUDA_VISIBLE_DEVICES'");
+  EXPECT_EQ(outcome.out, "0\n") << outcome.err;
+  expect_no_remains();
+}
+
 TEST_F(Slurm, AJobIsAnAllocationWithItsLabelsGpusAndItsTimeout) {
   write_workflow(R"yaml(on: push
 jobs:

@@ -27,6 +27,16 @@ class Ssh : public FleetRig {
   }
 };
 
+TEST_F(Ssh, ResultsAndShellsComeFromTheHost) {
+  use_lab();
+  write_job("lab", "\n- run: 'echo \"a.cu:3:1: error: no [-Wx]\"; hostname > was; test -e mended'");
+  EXPECT_THAT(heddle("run").out, HasSubstr("findings: 1"));
+  EXPECT_EQ(heddle("shell <<< 'ls; echo $HOME'").out, cat("was\n", folder_of("lab"), "/home\n"));
+  const auto outcome = heddle("resume --pause-on-failure <<< 'touch mended; retry'");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  expect_no_remains();
+}
+
 TEST_F(Ssh, AJobGetsTheWorkingTreeAndActionsAndGivesBackLogsOutputsAndArtifacts) {
   use_lab();
   write("../remotes/acme/greet/action.yml",
