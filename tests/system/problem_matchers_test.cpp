@@ -62,7 +62,19 @@ TEST(ProblemMatchers, AMatchIsAnAnnotationAndAFinding) {
       reported.annotations,
       ElementsAre("warning|src/a.cu:3:7|too long", "warning|src/a.cu:3:7|too long",
                   "error|src/a.cu:0:0|***", "notice|src/a.cu:1:1|hm", "warning|:9:0|no line end"));
-  EXPECT_EQ(reported.findings.size(), 3U);
+  EXPECT_THAT(reported.findings, ElementsAre("lint|E501|2|warning|src/a.cu:3:7|too long",
+                                             "lint|error|1|error|src/a.cu:0:0|***",
+                                             "lint|warning|1|warning|absent.py:9:0|no line end"));
+}
+
+TEST(ProblemMatchers, ACompilersDiagnosticIsOneFinding) {
+  const auto reported = match(kLint,
+                              "src/a.cu:3:7: warning: unused variable 'x' [-Wunused-variable]\n"
+                              "src/a.cu:4:7: too long\n");
+  EXPECT_EQ(reported.annotations.size(), 2U);
+  EXPECT_THAT(reported.findings, ElementsAre(AllOf(HasSubstr("|1|warning|src/a.cu:3:7|unused"),
+                                                   Not(HasSubstr("lint|"))),
+                                             "lint|warning|1|warning|src/a.cu:4:7|too long"));
 }
 
 TEST(ProblemMatchers, PatternsWorkAsOnGitHub) {
