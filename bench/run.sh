@@ -111,3 +111,6 @@ export -f medians commit_all
 echo
 cd "$(mktemp -d -p "$scratch")"
 "$project/bench/fleet.sh" "$heddle"
+echo
+cd "$(mktemp -d -p "$scratch")"
+"$project/bench/results.sh" "$heddle"
