@@ -43,8 +43,7 @@ void take_flag(Finding& finding) {
   if (open == kNone || !message.ends_with(']')) return;
   const auto list = message.substr(open + 2, message.size() - open - 3);
   const auto flag = up_to(without_prefix(list, "-Werror,"), ",");
-  if (contains(list, " ") || !contains(flag, "-") || !(flag[0] == '-' || is_letter(flag[0])))
-    return;
+  if (contains(list, " ") || !contains(flag, "-") || is_digit(flag[0])) return;
   if (flag[0] != '-') finding.tool = "clang-tidy";
   finding.kind = replace_all(clipped(flag), "-Werror=", "-W");
   if (finding.kind.ends_with('=')) finding.kind.pop_back();

@@ -19,7 +19,7 @@ bool is_timestamp(std::string_view text) {
 /// Takes one label or timestamp off `line`, with the one space that follows it.
 bool take_label(BareLine& line) {
   const auto text = line.text;
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '[' || text[0] == '#')) return false;
+  if (text.empty() || (!is_digit(text[0]) && text[0] != '[' && text[0] != '#')) return false;
   auto label = up_to(text, " ");
   if (text[0] == '[') {
     const auto inside = up_to(text.substr(1, 40), "]");

@@ -35,11 +35,9 @@ bool is_foreign_name(std::string_view folder) {
 }
 
 bool is_system_path(std::string_view path) {
-  for (const auto* folder : {"/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local",
-                             "/lib", "/lib64", "/rustc"}) {
-    if (is_within(path, folder)) return true;
-  }
-  return false;
+  static const auto folders =
+      words("/usr/include /usr/lib /usr/lib64 /usr/libexec /usr/local /lib /lib64 /rustc");
+  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
 }
 
 /// The parts of a function's qualified name, without its types and template arguments.
