@@ -49,9 +49,11 @@ class Chart {
     Markup out;
     if (const auto limit = limit_of(benchmark_)) {
       const double top = y(baseline * (1 + benchmark_.tolerance));
-      out.add(R"(<rect class="band" y="{}" width="316" height="{}"><title>limit: {}</title></rect>)"
-              R"(<path class="limit" d="M0 {}h316"/>)",
-              top, y(baseline * (1 - benchmark_.tolerance)) - top, figure(*limit), y(*limit));
+      out.add(
+          R"(<rect class="band" y="{}" width="316" height="{}"><title>limit: {}</title></rect>)",
+          top, y(baseline * (1 - benchmark_.tolerance)) - top, figure(*limit));
+      if (*limit >= low_ && *limit <= high_)
+        out.add(R"(<path class="limit" d="M0 {}h316"/>)", y(*limit));
     }
     out.add(R"(<path class="baseline" d="M0 {}h316"/>)", y(baseline));
     return out;

@@ -88,15 +88,20 @@ void add_lanes(Boxes& boxes) {
   }
 }
 
+double midway(const std::vector<double>& levels) {
+  const auto [highest, lowest] = std::ranges::minmax(levels);
+  return (highest + lowest) / 2;
+}
+
 /// Each box goes level with those that it needs, as far as there is room. Returns the bottom.
 double place_column(Boxes& boxes, std::size_t column) {
   std::multimap<double, Box*> by_wish;
   for (auto& box : boxes) {
     if (!box.is_connected || box.column != column) continue;
-    double wish = 0;
-    for (const auto need : box.needs)
-      wish += boxes[need].middle() / static_cast<double>(box.needs.size());
-    by_wish.emplace(wish, &box);
+    std::vector<double> levels;
+    levels.reserve(box.needs.size());
+    for (const auto need : box.needs) levels.push_back(boxes[need].middle());
+    by_wish.emplace(levels.empty() ? 0 : midway(levels), &box);
   }
   double bottom = 0;
   for (const auto& [wish, box] : by_wish) {
@@ -116,8 +121,7 @@ double centre_roots(Boxes& boxes) {
       if (root.column == 0 && std::ranges::count(box.needs, at) > 0) levels.push_back(box.middle());
     }
     if (levels.empty()) continue;
-    const auto [highest, lowest] = std::ranges::minmax(levels);
-    root.y = std::max(bottom, (highest + lowest - root.height()) / 2);
+    root.y = std::max(bottom, midway(levels) - (root.height() / 2));
     bottom = root.y + root.height() + kRowGap;
   }
   return bottom;

@@ -251,6 +251,12 @@ TEST_F(Publish, ABenchmarkHasItsChartLimitAndCaveats) {
                               "limit -5.0% (fixed) · higher is better", "2 duplicate cases",
                               "fresh", "too little history"}));
   EXPECT_EQ(occurrences(html, "class=\"trend\""), 3);
+  EXPECT_EQ(occurrences(html, "class=\"limit\""), 2);
+  // A limit that is off the chart must not be drawn at its edge.
+  EXPECT_THAT(
+      publish::trend_html({"t", "noisy", "s", 1, 1, "unchanged", "spread", 2, 1, "", {1}, {5}})
+          .source(),
+      AllOf(HasSubstr("limit: 3.00 s"), Not(HasSubstr("class=\"limit\""))));
   EXPECT_THAT(written(publish::to_markdown),
               AllOf(HasSubstr("1 regressed, 1 missing, 1 unchanged, 1 new"),
                     HasSubstr("- **regression:** gemm: 1.25 ms, +25.0% from 1.00 ms")));
