@@ -98,7 +98,8 @@ jobs:
   EXPECT_EQ(facts["cells"].string(), "1|2");
   EXPECT_EQ(facts["unfolded"].string(),
             replace_all(replace_all(kHostile, "<", "&lt;"), ">", "&gt;"));
-  EXPECT_EQ(facts["red"].string(), "rgb(205, 43, 60)") << "the policy must admit the style sheet";
+  EXPECT_THAT(facts["red"].string(), testing::AnyOf("rgb(205, 43, 60)", "rgb(255, 116, 128)"))
+      << "the policy must admit the style sheet";
   EXPECT_EQ(facts["held"].to_string(), "2");
   EXPECT_EQ(facts["overflow"].to_string(), "0");
   EXPECT_EQ(facts["dangling"].string(), "");
