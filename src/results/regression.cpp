@@ -13,6 +13,8 @@ namespace {
 
 /// The share of unchanged runs in which any benchmark may be called a regression.
 constexpr double kFalseAlarms = 0.01;
+/// Logarithms stretch the low tail of symmetric noise, which is the bad one for a rate.
+constexpr double kFalseAlarmsOfRates = 0.008;
 /// However steady its history, a smaller change is none.
 constexpr double kLeastChange = 0.03;
 constexpr double kFixedChange = 0.05;
@@ -121,7 +123,8 @@ Verdict judge_figure(double value, std::string_view unit, std::span<const double
     std::vector<double> logs;
     for (const double each : history) logs.push_back(std::log(each));
     const auto level = level_of(logs);
-    const double reach = critical_t(kFalseAlarms / static_cast<double>(among), level.freedom) *
+    const double allowance = *higher_is_better ? kFalseAlarmsOfRates : kFalseAlarms;
+    const double reach = critical_t(allowance / static_cast<double>(among), level.freedom) *
                          level.deviation * std::sqrt(1 + (1 / level.runs));
     verdict = {"unchanged", "spread", std::exp(level.centre)};
     rise = std::max(kLeastChange, std::expm1(std::min(reach, 100.0)));
