@@ -13,5 +13,5 @@ fi
 status=0
 files '*.cpp' '*.h' | xargs -0 clang-format-19 --dry-run -Werror || status=1
 files '*.sh' .ci/run | xargs -0 shellcheck || status=1
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" scripts/tidy-file.sh || status=1
+files '*.cpp' | xargs -0 scripts/tidy.sh || status=1
 exit $status

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace heddle {
@@ -29,7 +30,7 @@ class Needles {
     if (!filter_) filter_ = std::make_unique<Filter>();
     for (std::size_t offset = 0; offset < Stride; ++offset) {
       samples_.emplace(sample_at(text, offset), Needle{text, tag, offset});
-      (*filter_)[slot_of(sample_at(text, offset))] = true;
+      (*filter_)[slot_of(sample_at(text, offset))] = 1;
     }
   }
 
@@ -41,28 +42,42 @@ class Needles {
         found(at, at + needle.text.size(), needle.tag);
     }
     if (!filter_) return;
-    const Filter& filter = *filter_;
-    for (std::size_t at = 0; at + sizeof(std::uint32_t) <= text.size(); at += Stride) {
-      const auto sample = sample_at(text, at);
-      if (!filter[slot_of(sample)]) [[likely]]
+    const std::uint8_t* filter = filter_->data();
+    const auto passes = [&](std::size_t at) { return filter[slot_of(sample_at(text, at))]; };
+    const auto any_passes = [&]<std::size_t... Nth>(std::size_t at, std::index_sequence<Nth...>) {
+      return (passes(at + (Nth * Stride)) | ...) != 0;
+    };
+    constexpr std::size_t kBlock = kSamplesPerBlock * Stride;
+    for (std::size_t block = 0; block < text.size(); block += kBlock) {
+      if (block + kBlock + kSampleSize <= text.size() &&
+          !any_passes(block, std::make_index_sequence<kSamplesPerBlock>())) [[likely]]
         continue;
-      for (auto [each, last] = samples_.equal_range(sample); each != last; ++each) {
-        const auto& [needle, tag, offset] = each->second;
-        if (at >= offset && text.substr(at - offset).starts_with(needle))
-          found(at - offset, at - offset + needle.size(), tag);
+      for (auto at = block; at < block + kBlock && at + kSampleSize <= text.size(); at += Stride) {
+        if (passes(at) != 0) confirm(text, at, found);
       }
     }
   }
 
  private:
-  static constexpr unsigned kFilterBits = 18;
-  using Filter = std::bitset<std::size_t{1} << kFilterBits>;
+  static constexpr std::size_t kSampleSize = sizeof(std::uint32_t);
+  /// So many are looked up with one branch for all.
+  static constexpr std::size_t kSamplesPerBlock = 8;
+  static constexpr unsigned kFilterBits = 16;
+  using Filter = std::array<std::uint8_t, std::size_t{1} << kFilterBits>;
 
   struct Needle {
     std::string_view text;
     std::size_t tag;
     std::size_t offset;
   };
+
+  [[gnu::noinline]] void confirm(std::string_view text, std::size_t at, const auto& found) const {
+    for (auto [each, last] = samples_.equal_range(sample_at(text, at)); each != last; ++each) {
+      const auto& [needle, tag, offset] = each->second;
+      if (at >= offset && text.substr(at - offset).starts_with(needle))
+        found(at - offset, at - offset + needle.size(), tag);
+    }
+  }
 
   static std::uint32_t sample_at(std::string_view text, std::size_t at) {
     std::uint32_t sample = 0;

@@ -35,7 +35,7 @@ constexpr std::string_view kSanitizer = "sanitizer";
 constexpr std::string_view kDiagnostic = "diagnostic";
 /// About a test run as a whole: "no-tests" or "all-unsupported".
 constexpr std::string_view kTestRun = "test-run";
-/// About what could not be read: "unreadable", "no-files" or "too-many".
+/// About what could not be read: "unreadable", "no-files", "no-figure" or "too-many".
 constexpr std::string_view kInput = "input";
 
 /// The kind for a sanitizer that never attached, or did not get to its end.
@@ -80,7 +80,8 @@ struct Finding {
 struct TestCase {
   /// "ctest", "googletest", "catch2", "pytest", "junit", "test-backend-ops", "hrx".
   std::string tool;
-  /// The same whether it is read from a tool's console output or from its file.
+  /// The same whether it is read from a tool's console output or from its file. Empty for a test
+  /// that the tool has only counted.
   std::string name;
   /// "passed", "failed", "skipped" or "unsupported". A test that is repeated has a case each time.
   std::string status;

@@ -326,7 +326,7 @@ class CompiledSanitizersReader : public LineReader {
 
 TextFormat compiled_sanitizers_format() {
   TextFormat format{
-      {"Sanitizer:", "Sanitizer ", kRuntimeError, "irect leak of "},
+      {"Sanitizer:", "Sanitizer ", kRuntimeError, " leak of "},
       [] { return std::unique_ptr<LineReader>(std::make_unique<CompiledSanitizersReader>()); }};
   format.cues.insert(format.cues.end(), kRefusals.begin(), kRefusals.end());
   return format;

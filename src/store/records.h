@@ -169,15 +169,12 @@ struct InstanceStarted {
   std::string profile;
   /// For an hour.
   std::optional<double> price;
-  /// The job whose step started it for later jobs; 0 if it is one job's own.
-  int set_up_by = 0;
 
   static void fields(auto& self, auto&& field) {
     field("instance", self.instance);
     field("provider", self.provider);
     field("profile", self.profile);
     field("price", self.price);
-    field("set_up_by", self.set_up_by);
   }
 };
 
