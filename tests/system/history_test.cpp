@@ -258,6 +258,33 @@ TEST_F(History, GcKeepsTheLatestRunsAndTheBaselines) {
   EXPECT_THAT(heddle("run").out, HasSubstr("Run 5:"));
 }
 
+// Every later version must open these runs as they are. The third resumes the second.
+TEST_F(History, AStateFolderOfFormat1OpensWhole) {
+  const auto fixture = source_path("tests/fixtures/state-format-1");
+  declare(1);
+  write_workflow(read_file(fixture + "/workflow.yml", kMebibyte));
+  write("time", "101");
+  shell("git checkout -qb slower; heddle run");
+  const auto folder = runs_folder();
+  remove_tree(folder);
+  copy_tree(fixture + "/runs", folder);
+  EXPECT_THAT(each(heddle("runs --json").json(), "conclusion"),
+              ElementsAre("failure", "failure", "success"));
+  EXPECT_THAT(
+      heddle("show").out,
+      AllOf(HasSubstr("kept from run 2"), HasSubstr("unused variable 'x' [compiler, known]"),
+            HasSubstr("tests: 1 passed"), HasSubstr("150 µs, +50.0% from 100 µs")));
+  EXPECT_THAT(heddle("logs test").out, HasSubstr("on sm_90 with ***"));
+  EXPECT_THAT(heddle("report 1").out, HasSubstr("<strong>Built</strong>"));
+  EXPECT_EQ(shell("heddle artifacts -o out >/dev/null; cat out/program/program"), "binary");
+  // The runs were made in another folder.
+  shell(cat("sed -i \"s|/home/dev/kernels\\\"|$PWD\\\"|g\" ", shell_quote(folder),
+            "/3/journal.jsonl"));
+  const auto outcome = heddle("resume -s TOKEN=another");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("on sm_90 with ***"), HasSubstr("H100: 1 unchanged")));
+}
+
 TEST_F(History, NoSecretReachesTheStateFolderOrAReport) {
   write(".github/heddle.yml", "jobs: {test: {results: ['*.xml']}}\n");
   write_steps(R"yaml(
