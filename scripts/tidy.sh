@@ -21,9 +21,9 @@ stamp_of() {
   echo "$stamps/${key%% *}"
 }
 
-# Usage: tidy LIKE FILE [FLAG...]; FILE is compiled and checked as the file LIKE is.
+# Usage: tidy LIKE FILE; FILE is compiled and checked as the file LIKE is.
 tidy() {
-  local flags=() flag
+  local flags=() flag checks=
   if [[ $1 == examples/* ]]; then
     flags=(-std=c++17)
   else
@@ -34,7 +34,8 @@ tidy() {
     # By default the analyzer takes two thirds of the time, on paths through the standard library.
     for flag in -analyzer-config max-nodes=20000; do flags+=(-Xclang "$flag"); done
   fi
-  clang-tidy-19 --quiet --config="$(clang-tidy-19 --dump-config "$1" -- | grep -vx '\.\.\.')" "${@:2}" -- "${flags[@]}" 2>&1
+  [[ $1 != tests/* ]] || checks=$(sed -n 's/^Checks: //p' tests/.clang-tidy)
+  clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
 }
 
 check_batch() {
@@ -68,16 +69,27 @@ check_batch() {
 # Reads paths, and prints a line for each batch. It relies on clang-format's layout, in which
 # whatever is declared in a namespace starts its line.
 make_batches() {
-  awk -v most="$most_in_a_batch" '{
+  awk -v most="$most_in_a_batch" '
+  function declared(line) {
+    if (line !~ /^[A-Za-z[]/ || line ~ /^(namespace|template|TEST|INSTANTIATE|using [a-z])/) return ""
+    sub(/ (:|=) .*|[({;].*| =$/, "", line); sub(/ +$/, "", line); sub(/.*[ &*]/, "", line)
+    return line
+  }
+  {
     file = $0; group = file; sub("/[^/]*$", "", group)
+    headers = "cat " group "/*.h 2>/dev/null"
+    if (!seen[group]++) {
+      while ((headers | getline line) > 0) public[group, declared(line)]
+      close(headers)
+    }
     split("", names); private = 0; alone = file ~ /^(examples|tests\/programs|bench)\//
     while ((getline line < file) > 0) {
       if (line == "namespace {") private = 1
       if (line == "}  // namespace") private = 0
       if (line ~ /^#(define|if)/) alone = 1
-      if (!private || line !~ /^[A-Za-z[]/ || line ~ /^(namespace|template|TEST|INSTANTIATE|using [a-z])/) continue
-      sub(/ (:|=) .*|[({;].*| =$/, "", line); sub(/ +$/, "", line); sub(/.*[ &*]/, "", line)
-      names[line]
+      if (!private || (name = declared(line)) == "") continue
+      names[name]
+      if ((group, name) in public) alone = 1
     }
     close(file)
     if (alone) group = file

@@ -80,8 +80,10 @@ configure_file(publish/style_sheet.cpp.in style_sheet.cpp @ONLY)
 target_sources(heddle_publish PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/style_sheet.cpp)
 heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
 heddle_folder(review USES publish run)
+heddle_folder(serve USES net run PRIVATE OpenSSL::Crypto Threads::Threads)
+heddle_folder(dashboard USES publish serve)
 
-heddle_folder(cli USES review warden PRIVATE CLI11::CLI11)
+heddle_folder(cli USES dashboard review warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(fleet_simulation EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/fleet_simulation.cpp)

@@ -44,6 +44,6 @@ target_link_options(journal_trap PRIVATE -static-libstdc++ -static-libgcc LINKER
 set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 
-heddle_tests(unit heddle_review heddle_worker rapidcheck)
+heddle_tests(unit heddle_dashboard heddle_review heddle_worker rapidcheck)
 heddle_tests(system heddle_store)
 add_dependencies(system_tests heddle journal_trap)

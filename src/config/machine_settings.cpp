@@ -16,7 +16,6 @@ using workflow::Presence;
 
 workflow::Schema settings_schema() {
   constexpr auto kRequired = Presence::required;
-  constexpr auto kReserved = Presence::reserved;
   const auto names = one_or_list_of(word());
   const auto secret = object_in_forms({{{"file", word(), kRequired}},
                                        {{"env", word(), kRequired}},
@@ -59,7 +58,21 @@ workflow::Schema settings_schema() {
                                   {"webhook-secret", secret},
                                   {"token", secret},
                                   {"workflows", names},
-                                  {"jobs", names}});
+                                  {"jobs", names},
+                                  {"poll", word()},
+                                  {"approval-labels", names},
+                                  {"post-skipped", boolean()},
+                                  {"secrets", map_of(secret)},
+                                  {"vars", map_of(string())}});
+  const auto serve = object({{"repositories", map_of(either(null(), repository))},
+                             {"github-api", word()},
+                             {"listen", word()},
+                             {"public-url", word()},
+                             {"token", secret},
+                             {"require-token", boolean()},
+                             {"max-runs", number()},
+                             {"max-age", word()},
+                             {"max-size", word()}});
   return either(
       null(),
       object({{"hosts", either(null(), map_of(either(null(), host)))},
@@ -70,8 +83,7 @@ workflow::Schema settings_schema() {
                    {{"gpus", number()}, {"vendor", word()}, {"model", word()}, {"arch", word()}}))},
               {"images", map_of(word())},
               {"disabled-builtins", names},
-              {"serve", object({{"repositories", map_of(repository)}, {"github-api", word()}}),
-               kReserved}}));
+              {"serve", serve}}));
 }
 
 }  // namespace
@@ -101,6 +113,7 @@ void MachineSettings::read(const workflow::Reporter& file) {
   if (root["disabled-builtins"]) disabled_builtins = root["disabled-builtins"].texts();
   for (const auto& [name, position, source] : root["secrets"].entries)
     secrets[name] = read_secret(source, position, file);
+  serve.read(root["serve"], file);
 }
 
 Strings machine_settings_files(const std::string& given) {

@@ -6,6 +6,7 @@
 
 #include "config/host_settings.h"
 #include "config/provider_settings.h"
+#include "config/serve_settings.h"
 #include "gpu/labels.h"
 #include "workflow/diagnostics.h"
 
@@ -24,6 +25,7 @@ struct MachineSettings {
   StringMap images;
   Strings disabled_builtins;
   std::map<std::string, SecretSource> secrets;
+  ServeSettings serve;
 
   /// Lays one file over what is set already.
   void read(const workflow::Reporter& file);

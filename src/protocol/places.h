@@ -46,6 +46,8 @@ struct Isolation {
   std::string runner_base;
   /// Where a worker notes the containers that must be removed if it dies.
   std::string records;
+  /// The job is of a fork's pull request. docs/trust.md says what it is denied.
+  bool untrusted = false;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -57,6 +59,7 @@ struct Isolation {
     field("images", self.images);
     field("runner_base", self.runner_base);
     field("records", self.records);
+    field("untrusted", self.untrusted);
   }
 };
 

@@ -23,8 +23,6 @@ enum class Presence : std::uint8_t {
   ineffective,
   /// GitHub has the key and heddle does not: an error.
   unsupported,
-  /// A setting that is checked but has no effect yet: a warning.
-  reserved,
 };
 
 struct Property {

@@ -187,10 +187,6 @@ class Validator {
                         "remove it");
       return true;
     }
-    if (property.presence == Presence::reserved) {
-      reporter_.warning(entry.position, "unsupported",
-                        cat(quote(entry.key), " is not supported yet and has no effect"));
-    }
     check(entry.value, *property.schema, {entry.key}, vocabulary);
     return true;
   }

@@ -264,6 +264,7 @@ TEST_F(History, AStateFolderOfFormat1OpensWhole) {
   declare(1);
   write_workflow(read_file(fixture + "/workflow.yml", kMebibyte));
   write("time", "101");
+  commit();
   shell("git checkout -qb slower; heddle run");
   const auto folder = runs_folder();
   remove_tree(folder);

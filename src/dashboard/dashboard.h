@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "net/http_server.h"
+#include "serve/desk.h"
+
+namespace heddle::dashboard {
+
+struct Setting {
+  std::string token;
+  /// Looking needs the token too, as it does whenever the server listens beyond loopback.
+  bool requires_token = false;
+  /// From `--config`; may be empty.
+  std::string config_file;
+  /// heddle's.
+  std::string version;
+};
+
+/// Answers every request but the webhook's: the pages, the JSON API, /healthz and /metrics.
+[[nodiscard]] net::Answer answer(const net::Call& call, serve::Desk& desk, const Setting& setting);
+
+}  // namespace heddle::dashboard

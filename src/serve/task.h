@@ -1,0 +1,100 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/environment.h"
+#include "protocol/job_spec.h"
+
+// An event that the server has accepted, and what has come of it. docs/serving.md gives the format.
+namespace heddle::serve {
+
+constexpr int kTaskFormat = 1;
+
+/// Only the server writes it.
+struct Task {
+  int format = kTaskFormat;
+  /// Fit for a file's name and a URL. An event that comes again has the same.
+  std::string id;
+  /// As the settings spell it.
+  std::string repository;
+  std::string event;
+  std::string action;
+  /// In seconds since 1970. Tasks of a repository start in this order.
+  double received = 0;
+  /// The commit's subject, the pull request's title, or the cron expression.
+  std::string title;
+  std::string actor;
+  /// A full name; empty for the default branch.
+  std::string ref;
+  /// The commit that gets the statuses; empty if the event names none.
+  std::string commit;
+  int pull_request = 0;
+  bool from_fork = false;
+  /// It adds a label that approves, if `actor` is a maintainer.
+  bool may_approve = false;
+  /// If set, only this file runs.
+  std::string workflow;
+  /// The run that it repeats, or 0; and whether the jobs that succeeded there are kept.
+  int reruns = 0;
+  bool failed_only = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("format", self.format);
+    field("id", self.id);
+    field("repository", self.repository);
+    field("event", self.event);
+    field("action", self.action);
+    field("received", self.received);
+    field("title", self.title);
+    field("actor", self.actor);
+    field("ref", self.ref);
+    field("commit", self.commit);
+    field("pull_request", self.pull_request);
+    field("from_fork", self.from_fork);
+    field("may_approve", self.may_approve);
+    field("workflow", self.workflow);
+    field("reruns", self.reruns);
+    field("failed_only", self.failed_only);
+  }
+};
+
+/// Why a task has no run.
+namespace verdict {
+/// It triggers nothing that is served, or a newer commit has replaced it.
+constexpr std::string_view kIdle = "idle";
+constexpr std::string_view kFailed = "failed";
+constexpr std::string_view kCancelled = "cancelled";
+/// These three are not final.
+constexpr std::string_view kHeld = "held";
+constexpr std::string_view kApproved = "approved";
+constexpr std::string_view kUnreachable = "unreachable";
+}  // namespace verdict
+
+/// Written by whoever holds the task's lock: its runner, or else the server.
+struct Outcome {
+  protocol::Owner runner;
+  /// As `Task::commit`, once it is known.
+  std::string commit;
+  /// The number that is taken for it. It is the task's run once its journal has a record.
+  int run = 0;
+  /// That journal has had one.
+  bool has_begun = false;
+  std::string verdict;
+  /// One sentence for people.
+  std::string note;
+  /// The first error in each workflow that is served and cannot be run.
+  StringMap invalid;
+
+  static void fields(auto& self, auto&& field) {
+    field("runner", self.runner);
+    field("commit", self.commit);
+    field("run", self.run);
+    field("has_begun", self.has_begun);
+    field("verdict", self.verdict);
+    field("note", self.note);
+    field("invalid", self.invalid);
+  }
+};
+
+}  // namespace heddle::serve
