@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
+
+# A project that fetches this repository gets the CMake package, and nothing that must be built.
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  add_subdirectory(cmake/heddle-gpu)
+  return()
+endif()
+
 project(heddle VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEDDLE_TESTS "Build the tests" OFF)
@@ -29,6 +36,8 @@ if(HEDDLE_WERROR)
 endif()
 
 add_subdirectory(src)
+set(HEDDLE_GPU_INSTALL ON)
+add_subdirectory(cmake/heddle-gpu)
 if(HEDDLE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -12,7 +12,7 @@ demo: build
 	@scripts/demo.sh
 
 test-build:
-	@scripts/install-packages.sh build run test containers fleet results
+	@scripts/install-packages.sh build run test containers fleet results gpu
 	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING \
 		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" >/dev/null
 	@cmake --build build

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Usage: conda-package.sh PACKAGE
-# Prints the folder in the user's cache that has PACKAGE, installed from conda-forge if need be.
+# Usage: conda-package.sh PACKAGE [COMPANION...]
+# Prints the folder in the user's cache that has PACKAGE, installed from conda-forge if need be,
+# together with its companions.
 set -euo pipefail
 
 package=$1
@@ -11,7 +12,7 @@ if ! compgen -G "$prefix/conda-meta/$package-*.json" >/dev/null; then
     exit 1
   }
   echo "Installing from conda-forge: $package" >&2
-  log=$("$installer" create -y -p "$prefix" --override-channels -c conda-forge "$package" 2>&1) || {
+  log=$("$installer" create -y -p "$prefix" --override-channels -c conda-forge "$@" 2>&1) || {
     echo "$log" >&2
     exit 1
   }

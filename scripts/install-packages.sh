@@ -10,6 +10,7 @@ packages_of() {
     test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux \
       openssl ca-certificates ;;
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
+    gpu) echo hipcc libamdhip64-dev rocm-device-libs valgrind ;;
     run) echo bubblewrap ;;
     containers)
       echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \

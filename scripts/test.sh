@@ -9,10 +9,9 @@ if (($# == 0)); then
   HEDDLE_TEST_SCCACHE=$(scripts/conda-tool.sh sccache sccache)
   HEDDLE_TEST_MOTO=$(scripts/conda-tool.sh moto_server moto)
   HEDDLE_TEST_NPM_CLIENTS=$(scripts/npm-clients.sh)
-  HEDDLE_TEST_COMPUTE_SANITIZER=$(scripts/conda-tool.sh compute-sanitizer cuda-sanitizer-api)
-  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS \
-    HEDDLE_TEST_COMPUTE_SANITIZER
+  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS
 fi
+[[ $* == "--label-regex unit" ]] || eval "$(scripts/gpu-toolchains.sh)"
 
 HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
 export HEDDLE_TEST_IMAGES

@@ -1,0 +1,29 @@
+# Joins parts/ into utils.cmake, which a project can then take as a single file:
+#
+#   cmake [-DOUTPUT=FILE] -P bundle.cmake
+cmake_minimum_required(VERSION 3.21)
+
+set(parts "${CMAKE_CURRENT_LIST_DIR}/parts")
+if(NOT OUTPUT)
+  set(OUTPUT "${CMAKE_CURRENT_LIST_DIR}/utils.cmake")
+endif()
+
+set(bundle [[
+# HeddleGpu: one source tree for CUDA and HIP. The manual is docs/cmake.md in heddle's repository.
+#
+# This file needs no other. It is generated from parts/ by bundle.cmake, so make changes there.
+cmake_policy(VERSION 3.21...3.25)
+]])
+
+foreach(name common arches requests toolkits backend python torch hipify targets tests vllm_style)
+  file(READ "${parts}/${name}.cmake" text)
+  string(APPEND bundle "\n# ---- parts/${name}.cmake\n\n${text}")
+endforeach()
+
+foreach(name hipify.py torch_facts.py run_test.sh)
+  file(READ "${parts}/${name}" text)
+  string(APPEND bundle "\n# ---- parts/${name}\n\n"
+         "set_property(GLOBAL PROPERTY _heddle_gpu_script_${name} [==[\n${text}]==])\n")
+endforeach()
+
+file(WRITE "${OUTPUT}" "${bundle}")

@@ -1,0 +1,67 @@
+# Messages, arguments and the embedded scripts. State is kept in global properties, because the
+# folder that includes this file need not be above those that call its functions.
+
+# Stops the configure step. Indented lines are the ones that CMake does not wrap.
+function(_heddle_gpu_fail cause remedy)
+  message(FATAL_ERROR " HeddleGpu: ${cause}\n ${remedy}")
+endfunction()
+
+# Prints a message unless this configure step already has.
+function(_heddle_gpu_say level text)
+  string(MD5 key "${text}")
+  get_property(said GLOBAL PROPERTY _heddle_gpu_said_${key})
+  if(said)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY _heddle_gpu_said_${key} TRUE)
+  if(level STREQUAL "WARNING")
+    message(WARNING " HeddleGpu: ${text}")
+  else()
+    message(${level} "HeddleGpu: ${text}")
+  endif()
+endfunction()
+
+# Splits the remaining arguments at spaces, commas and semicolons, as people write such lists.
+function(_heddle_gpu_words out)
+  string(REGEX MATCHALL "[^ \t\r\n,;\"'\\]+" words "${ARGN}")
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Fails if cmake_parse_arguments, with the prefix `arg`, left something over or found none of the
+# keywords in the remaining arguments.
+function(_heddle_gpu_check_arguments caller usage)
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    list(JOIN arg_UNPARSED_ARGUMENTS " " unknown)
+    _heddle_gpu_fail("${caller} does not take \"${unknown}\"." "Call ${caller}(${usage}).")
+  endif()
+  foreach(keyword IN LISTS ARGN)
+    if("${arg_${keyword}}" STREQUAL "")
+      _heddle_gpu_fail("${caller} needs ${keyword}." "Call ${caller}(${usage}).")
+    endif()
+  endforeach()
+endfunction()
+
+# Leaves a file that already has this text alone, so that nothing is rebuilt for it.
+function(_heddle_gpu_write path text)
+  if(EXISTS "${path}")
+    file(READ "${path}" old_text)
+  endif()
+  if(NOT "${old_text}" STREQUAL "${text}")
+    file(WRITE "${path}" "${text}")
+  endif()
+endfunction()
+
+# Writes one of the embedded scripts into the build tree, and gives its path.
+function(_heddle_gpu_script out name)
+  get_property(text GLOBAL PROPERTY _heddle_gpu_script_${name})
+  _heddle_gpu_write("${CMAKE_BINARY_DIR}/heddle-gpu/${name}" "${text}")
+  set(${out} "${CMAKE_BINARY_DIR}/heddle-gpu/${name}" PARENT_SCOPE)
+endfunction()
+
+# Keeps what the environment said for a configure step that the build starts by itself, perhaps
+# from another shell.
+function(_heddle_gpu_remember name value)
+  if(NOT CMAKE_SCRIPT_MODE_FILE)
+    set(_heddle_gpu_earlier_${name} "${value}" CACHE INTERNAL "")
+  endif()
+endfunction()

@@ -1,0 +1,59 @@
+#!/bin/sh
+# Usage: run_test.sh CUDA|HIP|CPU plain|valgrind|compute-sanitizer COMMAND...
+# Runs a test on the GPUs that CTest gave it. Under a checker, COMMAND starts with the checker, and
+# the test passes only if that reports on the program and finds nothing.
+set -u
+backend=$1 checker=$2
+shift 2
+
+fail() {
+  echo "HeddleGpu: $*" >&2
+  exit 1
+}
+
+# A resource's id counts the GPUs that are visible here, which under a lease are not the machine's.
+# HIP's variable counts those that ROCR_VISIBLE_DEVICES leaves, so that one stays as it is.
+variable=CUDA_VISIBLE_DEVICES
+[ "$backend" = HIP ] && [ -n "${HIP_VISIBLE_DEVICES+set}" ] && variable=HIP_VISIBLE_DEVICES
+devices='' group=0
+while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
+  id=$(printenv "CTEST_RESOURCE_GROUP_${group}_GPUS" | sed 's/^id:\([^,]*\),.*/\1/')
+  group=$((group + 1))
+  case $id in
+    '') continue ;;
+    *[!0-9]*) fail "the resource spec has a GPU with the id \"$id\". Number the GPUs from 0." ;;
+  esac
+  device=$id
+  if visible=$(printenv "$variable"); then
+    device=$(echo "$visible," | cut -d, -f "$((id + 1))")
+    [ -n "$device" ] ||
+      fail "the resource spec has a GPU $id, and $variable is \"$visible\". List only visible GPUs."
+  fi
+  case ,$devices, in
+    *,"$device",*) ;;
+    *) devices=${devices:+$devices,}$device ;;
+  esac
+done
+if [ -n "$devices" ]; then
+  export CUDA_VISIBLE_DEVICES="$devices"
+  [ "$backend" = HIP ] && export HIP_VISIBLE_DEVICES="$devices"
+fi
+
+[ "$checker" = plain ] && exec "$@"
+
+command -v "$1" >/dev/null || fail "not checked: there is no $1. Install it, and put it on PATH."
+scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+{
+  "$@" 2>&1
+  echo $? >"$scratch/status"
+} | tee "$scratch/log"
+
+has() { grep -Eq "==+ $1" "$scratch/log"; }
+if has '.*(before first instrumented API call|No attachable process|Internal Sanitizer Error)' ||
+  ! has '(ERROR|RACECHECK) SUMMARY: '; then
+  fail "not checked: $checker never attached to the program, or did not see it end."
+fi
+# The exit code misses racecheck's warnings, and findings in a child process.
+has '(ERROR|RACECHECK) SUMMARY: [1-9]' && fail "$checker has findings."
+exit "$(cat "$scratch/status")"

@@ -1,0 +1,72 @@
+# The five functions that projects in the style of vLLM call, with the arguments that they pass.
+
+macro(find_python_from_executable executable versions)
+  _heddle_gpu_find_python("${executable}" "${versions}")
+endmacro()
+
+function(append_cmake_prefix_path package expression)
+  if(NOT Python_EXECUTABLE)
+    _heddle_gpu_fail("no Python has been chosen." "Call find_python_from_executable first.")
+  endif()
+  _heddle_gpu_run_python(path -c "import ${package}\nprint(${expression})")
+  if(path_error MATCHES "(Import|ModuleNotFound|OS)Error")
+    _heddle_gpu_fail_to_import(${package} "${path_error}")
+  elseif(path_error)
+    _heddle_gpu_fail("${Python_EXECUTABLE} cannot evaluate ${expression}:\n   ${path_error}"
+      "Check the expression against the installed version of ${package}.")
+  endif()
+  # conda's PyTorch links into its environment, which also has the packages that it needs.
+  if(IS_SYMLINK "${path}")
+    get_filename_component(real_path "${path}" REALPATH)
+    if(real_path MATCHES "^(.+)/share/cmake$")
+      list(APPEND CMAKE_PREFIX_PATH "${CMAKE_MATCH_1}")
+    endif()
+  endif()
+  set(CMAKE_PREFIX_PATH ${CMAKE_PREFIX_PATH} "${path}" PARENT_SCOPE)
+endfunction()
+
+function(override_gpu_arches out language)
+  _heddle_gpu_check_language(override_gpu_arches "${language}")
+  if(language STREQUAL "CUDA")
+    _heddle_gpu_take_gencode_flags()
+    set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}" PARENT_SCOPE)
+    set(_heddle_gpu_gencode_flags "${_heddle_gpu_gencode_flags}" PARENT_SCOPE)
+  endif()
+  _heddle_gpu_resolve_arches(arches ${language} "" "${ARGN}")
+  _heddle_gpu_summarize(${language} "the project's choice" "${arches}" "${arches_origin}")
+  set(${out} "${arches}" PARENT_SCOPE)
+endfunction()
+
+function(get_torch_gpu_compiler_flags out language)
+  _heddle_gpu_check_language(get_torch_gpu_compiler_flags "${language}")
+  _heddle_gpu_torch_flags(flags ${language})
+  set(${out} "${flags}" PARENT_SCOPE)
+endfunction()
+
+function(define_gpu_extension_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "WITH_SOABI" "DESTINATION;LANGUAGE"
+    "SOURCES;CXX_SRCS;ARCHITECTURES;COMPILE_FLAGS;INCLUDE_DIRECTORIES;LIBRARIES")
+  _heddle_gpu_check_arguments(define_gpu_extension_target
+    "NAME DESTINATION folder LANGUAGE CUDA|HIP SOURCES ..." DESTINATION LANGUAGE SOURCES)
+  _heddle_gpu_check_language(define_gpu_extension_target "${arg_LANGUAGE}")
+  if(NOT TARGET torch)
+    _heddle_gpu_fail("${name} needs PyTorch, which has not been found."
+      "Call find_package(Torch REQUIRED) before define_gpu_extension_target.")
+  endif()
+
+  set(soabi "")
+  if(arg_WITH_SOABI)
+    set(soabi WITH_SOABI)
+  endif()
+  set(sources ${arg_SOURCES})
+  if(arg_LANGUAGE STREQUAL "HIP")
+    list(APPEND sources ${arg_CXX_SRCS})
+    list(APPEND arg_LIBRARIES ${TORCH_LIBRARIES})
+  endif()
+  _heddle_gpu_add_module(${name} ${arg_LANGUAGE} "${arg_DESTINATION}" ${soabi})
+  _heddle_gpu_add_sources(${name} ${arg_LANGUAGE} TRUE "${sources}" "${arg_CXX_SRCS}"
+                          "${arg_INCLUDE_DIRECTORIES}")
+  _heddle_gpu_set_up_compiler(${name} ${arg_LANGUAGE} "${arg_ARCHITECTURES}" ${arg_COMPILE_FLAGS})
+  target_include_directories(${name} PRIVATE csrc ${arg_INCLUDE_DIRECTORIES})
+  target_link_libraries(${name} PRIVATE torch ${torch_python_LIBRARY} ${arg_LIBRARIES})
+endfunction()
