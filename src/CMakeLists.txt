@@ -53,7 +53,7 @@ target_sources(heddle_isolation PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_file
 
 # The worker.
 heddle_folder(exec USES base)
-heddle_folder(toolkit USES blobs PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
+heddle_folder(toolkit USES blobs net PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
 
 heddle_folder(builtins USES blobs net PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY}
               ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})

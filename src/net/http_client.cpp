@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/digest.h"
-#include "base/escapes.h"
 #include "base/files.h"
 #include "net/connection.h"
+#include "net/http_fields.h"
 
 namespace heddle::net {
 namespace {
@@ -37,30 +37,15 @@ class ResponseReader {
   }
 
  private:
-  void end_header() {
-    if (!std::exchange(has_value_, false)) return;
-    auto& joined = response_.headers[ascii_lower(std::exchange(name_, {}))];
-    joined += cat(joined.empty() ? "" : ", ", trim(std::exchange(value_, {})));
-  }
-
   static ResponseReader& of(http_parser* parser) {
     return *static_cast<ResponseReader*>(parser->data);
   }
 
   static http_parser_settings callbacks() {
     http_parser_settings settings{};
-    settings.on_header_field = [](http_parser* parser, const char* bytes, std::size_t count) {
-      of(parser).end_header();
-      of(parser).name_.append(bytes, count);
-      return 0;
-    };
-    settings.on_header_value = [](http_parser* parser, const char* bytes, std::size_t count) {
-      of(parser).value_.append(bytes, count);
-      of(parser).has_value_ = true;
-      return 0;
-    };
+    collect_headers<ResponseReader, &ResponseReader::headers_>(settings);
     settings.on_headers_complete = [](http_parser* parser) {
-      of(parser).end_header();
+      of(parser).response_.headers = of(parser).headers_.take();
       of(parser).response_.status = parser->status_code;
       return of(parser).has_body_ ? 0 : 1;
     };
@@ -79,9 +64,7 @@ class ResponseReader {
 
   bool has_body_;
   Response response_;
-  std::string name_;
-  std::string value_;
-  bool has_value_ = false;
+  HeaderCollector headers_;
   bool has_ended_ = false;
 };
 
@@ -92,13 +75,7 @@ void add_credentials(StringMap& headers, const std::string& name, const Url& url
 std::string request_head(std::string_view method, std::string_view target,
                          const StringMap& headers) {
   if (!is_identifier(method)) throw Error(cat(quote(method), " is no HTTP method"));
-  auto head = cat(method, ' ', target, " HTTP/1.1\r\n");
-  for (const auto& [name, value] : headers) {
-    if (!is_identifier(name) || contains(value, "\n") || has_controls(value))
-      throw Error(cat("the header ", quote(name), " has a character that HTTP does not allow"));
-    head += cat(name, ": ", value, "\r\n");
-  }
-  return head + "\r\n";
+  return cat(method, ' ', target, " HTTP/1.1\r\n", header_lines(headers), "\r\n");
 }
 
 void open_tunnel(Connection& connection, const Url& proxy, const Url& url) {

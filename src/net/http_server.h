@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "net/http_fields.h"
 
 namespace heddle::net {
 
@@ -32,6 +33,19 @@ struct Answer {
   [[nodiscard]] static Answer text(int status, std::string_view line);
 };
 
+struct HttpLimits {
+  /// At either of these the stalest connection is closed.
+  std::size_t connections = 512;
+  std::size_t buffered_bytes = std::size_t{64} << 20U;
+  /// Of `Answer::later`. Beyond it the answer is 503.
+  std::size_t backlog = 64;
+  double idle_seconds = 60;
+  double head_seconds = 10;
+  /// For a body or an answer, beside what its size takes at `bytes_per_second`.
+  double transfer_seconds = 20;
+  double bytes_per_second = 128 * 1024;
+};
+
 /// An HTTP/1.1 server for a poll loop. No client can make it wait, or keep others out by being
 /// slow.
 class HttpServer {
@@ -44,7 +58,7 @@ class HttpServer {
   };
 
   /// `address` is "HOST:PORT", "[IPV6]:PORT" or ":PORT"; port 0 is any. Throws `InvalidInput`.
-  HttpServer(const std::string& address, Handlers handlers);
+  HttpServer(const std::string& address, Handlers handlers, const HttpLimits& limits = {});
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
@@ -60,8 +74,5 @@ class HttpServer {
   class Loop;
   std::unique_ptr<Loop> loop_;
 };
-
-/// Of a query or a form. Nothing is refused: a `%` without two digits stays as it is.
-[[nodiscard]] StringMap parse_form(std::string_view text);
 
 }  // namespace heddle::net

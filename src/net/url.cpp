@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "net/http_fields.h"
 
 namespace heddle::net {
 namespace {
@@ -18,20 +18,6 @@ constexpr int kHttpPort = 80;
 constexpr int kHttpsPort = 443;
 /// http-parser counts in 16 bits.
 constexpr std::size_t kLongestUrl = 65'535;
-
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto digits = text.substr(at + 1, 2);
-    unsigned char byte = 0;
-    const bool is_escape =
-        text[at] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-    out += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return out;
-}
 
 /// `block` is as "10.0.0.0/8".
 bool lies_in_block(const std::string& host, std::string_view block) {

@@ -62,9 +62,6 @@ struct Response {
   std::uint64_t length = 0;
 };
 
-/// Fills in `path` and `query` from what stands in the request line.
-void set_target(Request& request, std::string_view target);
-
 /// Takes the same time wherever the two differ.
 [[nodiscard]] bool is_same_secret(std::string_view given, std::string_view expected);
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 
+#include "net/http_fields.h"
 #include "toolkit/json_call.h"
 
 namespace heddle::toolkit {
@@ -26,7 +27,9 @@ class RequestReader {
   const Request& read_head() {
     while (!has_head_) parse_more();
     request_.method = ::http_method_str(static_cast<http_method>(parser_.method));
-    set_target(request_, target_);
+    auto target = net::Target::parse(target_);
+    request_.path = std::move(target.path);
+    request_.query = std::move(target.query);
     if (equals_ignoring_case(lookup(request_.headers, "expect"), "100-continue") &&
         !write_all(socket_, "HTTP/1.1 100 Continue\r\n\r\n")) {
       throw Refusal(Status::bad_request, "the request was cut short");
@@ -62,14 +65,6 @@ class RequestReader {
       throw Refusal(Status::bad_request, ::http_errno_description(fault));
   }
 
-  void end_header() {
-    if (!has_value_) return;
-    request_.headers[ascii_lower(name_)] = trim(value_);
-    name_.clear();
-    value_.clear();
-    has_value_ = false;
-  }
-
   static RequestReader& of(http_parser* parser) {
     return *static_cast<RequestReader*>(parser->data);
   }
@@ -80,18 +75,9 @@ class RequestReader {
       of(parser).target_.append(bytes, count);
       return 0;
     };
-    settings.on_header_field = [](http_parser* parser, const char* bytes, std::size_t count) {
-      of(parser).end_header();
-      of(parser).name_.append(bytes, count);
-      return 0;
-    };
-    settings.on_header_value = [](http_parser* parser, const char* bytes, std::size_t count) {
-      of(parser).value_.append(bytes, count);
-      of(parser).has_value_ = true;
-      return 0;
-    };
+    net::collect_headers<RequestReader, &RequestReader::headers_>(settings);
     settings.on_headers_complete = [](http_parser* parser) {
-      of(parser).end_header();
+      of(parser).request_.headers = of(parser).headers_.take();
       of(parser).has_head_ = true;
       return 0;
     };
@@ -114,11 +100,9 @@ class RequestReader {
   http_parser parser_{};
   Request request_;
   std::string target_;
-  std::string name_;
-  std::string value_;
+  net::HeaderCollector headers_;
   std::string unread_;
   std::string handed_out_;
-  bool has_value_ = false;
   bool has_head_ = false;
   bool has_ended_ = false;
 };

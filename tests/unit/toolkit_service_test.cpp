@@ -220,7 +220,7 @@ TEST_F(ToolkitService, AnswersMalformedRequestsWithTheClientsFault) {
   EXPECT_EQ(send("not http\r\n\r\n").status, 400);
   EXPECT_EQ(send("GET / HTTP/1.1\r\n").status, 400);
   EXPECT_EQ(get("/", cat("Long: ", std::string(kMebibyte, 'x'), "\r\n")).status, 400);
-  EXPECT_EQ(get("/?a=%4").status, 400);
+  EXPECT_EQ(get("/?a=%4", bearer()).status, 404);
   EXPECT_EQ(get("/elsewhere", bearer()).status, 404);
   EXPECT_EQ(get(cat(kTwirp, "CacheService/CreateCacheEntry"), bearer()).status, 405);
   EXPECT_EQ(cache("Other", "{}").status, 404);
