@@ -50,6 +50,7 @@ endfunction()
 
 # Leaves a file that already has this text alone, so that nothing is rebuilt for it.
 function(_heddle_gpu_write path text)
+  set(old_text "")
   if(EXISTS "${path}")
     file(READ "${path}" old_text)
   endif()
@@ -296,13 +297,13 @@ function(_heddle_gpu_chosen_value out language variable)
   if(NOT value)
     set(value "$CACHE{${variable}}")
   endif()
+  set(${out} "" PARENT_SCOPE)
   if(value)
     _heddle_gpu_is_default(is_default ${language} ${variable} "${value}")
+    if(NOT is_default)
+      set(${out} "${value}" PARENT_SCOPE)
+    endif()
   endif()
-  if(NOT value OR is_default)
-    set(value "")
-  endif()
-  set(${out} "${value}" PARENT_SCOPE)
 endfunction()
 
 # Sets `out` and `out`_origin from the first of the usual variables that is set.
@@ -416,7 +417,7 @@ endmacro()
 function(_heddle_gpu_named_compiler out language environment_variable)
   set(name "")
   if(CMAKE_${language}_COMPILER)
-    list(GET CMAKE_${language}_COMPILER 0 name)
+    list(JOIN CMAKE_${language}_COMPILER " " name)
     set(source CMAKE_${language}_COMPILER)
   elseif(NOT "$ENV{${environment_variable}}" STREQUAL "")
     set(name "$ENV{${environment_variable}}")
@@ -424,10 +425,12 @@ function(_heddle_gpu_named_compiler out language environment_variable)
   endif()
   set(path "")
   if(name)
-    get_filename_component(path "${name}" PROGRAM PROGRAM_ARGS ignored)
+    get_filename_component(path "${name}" PROGRAM PROGRAM_ARGS arguments)
     if(NOT EXISTS "${path}")
       _heddle_gpu_fail("${source} names \"${name}\", and there is no such program."
         "Give the path of the ${language} compiler, or unset ${source}.")
+    elseif(arguments)
+      set(CMAKE_${language}_COMPILER_ARG1 "${arguments}" CACHE STRING "Arguments to the compiler")
     endif()
   endif()
   set(${out} "${path}" PARENT_SCOPE)
@@ -602,7 +605,7 @@ endfunction()
 
 # ---- parts/backend.cmake
 
-# Choosing the back end, enabling its language, and saying what was chosen.
+# Choosing the back end.
 
 set(HEDDLE_GPU_BACKEND "" CACHE STRING "CUDA, HIP or CPU; empty or AUTO picks CUDA or HIP")
 
@@ -711,6 +714,10 @@ function(_heddle_gpu_choose_backend)
   set(HEDDLE_GPU_BACKEND ${backend} PARENT_SCOPE)
 endfunction()
 
+# ---- parts/language.cmake
+
+# Enabling the back end's language, and saying what was chosen.
+
 # Sets what enable_language needs in order to find the compiler of the chosen back end.
 macro(_heddle_gpu_prepare_language)
   if(NOT CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER_LOADED)
@@ -749,32 +756,44 @@ function(_heddle_gpu_summarize language reason arches origin)
 ${CMAKE_${language}_COMPILER}; architectures ${arches} (from ${origin})")
 endfunction()
 
-# Runs at the end of a folder. A call inside a function has not enabled the language for the folder,
-# and a program that was defined before the call may link GPU code, for which it needs architectures.
-macro(_heddle_gpu_finish_folder language arches)
-  _heddle_gpu_enable_language(${language} "${arches}")
-  get_directory_property(_heddle_gpu_targets BUILDSYSTEM_TARGETS)
-  foreach(_heddle_gpu_target IN LISTS _heddle_gpu_targets)
-    get_property(_heddle_gpu_own TARGET ${_heddle_gpu_target} PROPERTY ${language}_ARCHITECTURES)
-    if("${_heddle_gpu_own}" STREQUAL "")
-      set_property(TARGET ${_heddle_gpu_target} PROPERTY ${language}_ARCHITECTURES ${arches})
-    endif()
-  endforeach()
-endmacro()
-
 # CMake tries the compiler on CMAKE_<LANG>_ARCHITECTURES, so that must hold usable ones by now. It
 # keeps them, for the project's other targets.
-macro(_heddle_gpu_enable_language language arches)
+macro(_heddle_gpu_enable_language language)
   if(NOT CMAKE_${language}_COMPILER_LOADED)
     set(_heddle_gpu_before_CMAKE_${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
-    set(_heddle_gpu_assigned_CMAKE_${language}_ARCHITECTURES "${arches}")
-    set(CMAKE_${language}_ARCHITECTURES "${arches}")
+    set(_heddle_gpu_assigned_CMAKE_${language}_ARCHITECTURES "${HEDDLE_GPU_ARCHITECTURES}")
+    set(CMAKE_${language}_ARCHITECTURES "${HEDDLE_GPU_ARCHITECTURES}")
     enable_language(${language})
+    if(CMAKE_CURRENT_FUNCTION)
+      _heddle_gpu_keep_language_for_folder(${language})
+    endif()
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _heddle_gpu_fill_in_arches ${language})")
   endif()
 endmacro()
 
+# The variables of a language that a project's function enabled would end with that function, and
+# CMake needs them when the folder has been read.
+function(_heddle_gpu_keep_language_for_folder language)
+  get_cmake_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX "^_?CMAKE_(.*_)?${language}")
+  foreach(name IN LISTS names)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL set ${name} [=[${${name}}]=])")
+  endforeach()
+endfunction()
+
+# A program that was defined before the language was enabled needs architectures to link GPU code.
+function(_heddle_gpu_fill_in_arches language)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(own TARGET ${target} PROPERTY ${language}_ARCHITECTURES)
+    if("${own}" STREQUAL "")
+      set_property(TARGET ${target} PROPERTY ${language}_ARCHITECTURES ${CMAKE_${language}_ARCHITECTURES})
+    endif()
+  endforeach()
+endfunction()
+
 # A macro, since enable_language sets variables in its caller's scope.
-macro(_heddle_gpu_enable)
+macro(_heddle_gpu_enable_backend)
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     enable_language(CXX)
   endif()
@@ -783,9 +802,7 @@ macro(_heddle_gpu_enable)
   if(NOT HEDDLE_GPU_BACKEND STREQUAL "CPU")
     _heddle_gpu_prepare_language()
     _heddle_gpu_choose_arches(${ARGN})
-    _heddle_gpu_enable_language(${HEDDLE_GPU_BACKEND} "${HEDDLE_GPU_ARCHITECTURES}")
-    cmake_language(EVAL CODE "cmake_language(DEFER CALL _heddle_gpu_finish_folder
-                              ${HEDDLE_GPU_BACKEND} [[${HEDDLE_GPU_ARCHITECTURES}]])")
+    _heddle_gpu_enable_language(${HEDDLE_GPU_BACKEND})
   endif()
   get_property(_heddle_gpu_reason GLOBAL PROPERTY _heddle_gpu_backend_reason)
   _heddle_gpu_summarize(${HEDDLE_GPU_BACKEND} "${_heddle_gpu_reason}" "${HEDDLE_GPU_ARCHITECTURES}"
@@ -803,7 +820,7 @@ macro(heddle_gpu_enable)
   if(${ARGC} GREATER 0)
     set(_heddle_gpu_defaults ${ARGN})
   endif()
-  _heddle_gpu_enable()
+  _heddle_gpu_enable_backend()
 endmacro()
 
 # As CMAKE_PROJECT_INCLUDE, this file readies HIP for a project that enables the language itself.
@@ -842,6 +859,8 @@ endfunction()
 # Links are not followed: one is all that ties a virtual environment's Python to its packages.
 function(_heddle_gpu_check_python name versions)
   get_filename_component(Python_EXECUTABLE "${name}" PROGRAM)
+  set(version "")
+  set(version_error "")
   if(EXISTS "${Python_EXECUTABLE}")
     _heddle_gpu_run_python(version -c "import sys\nprint('%d.%d' % sys.version_info[:2])")
   endif()
@@ -1191,14 +1210,14 @@ function(_heddle_gpu_define_extension name)
 endfunction()
 
 macro(heddle_add_gpu_library name)
-  _heddle_gpu_enable(${ARGN})
+  _heddle_gpu_enable_backend(${ARGN})
   _heddle_gpu_define_library(${name} ${ARGN})
 endmacro()
 
 macro(heddle_add_torch_extension name)
   _heddle_gpu_find_torch(${ARGN})
   _heddle_gpu_take_gencode_flags()
-  _heddle_gpu_enable(${ARGN})
+  _heddle_gpu_enable_backend(${ARGN})
   _heddle_gpu_define_extension(${name} ${ARGN})
 endmacro()
 

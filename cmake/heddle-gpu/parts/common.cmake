@@ -43,6 +43,7 @@ endfunction()
 
 # Leaves a file that already has this text alone, so that nothing is rebuilt for it.
 function(_heddle_gpu_write path text)
+  set(old_text "")
   if(EXISTS "${path}")
     file(READ "${path}" old_text)
   endif()

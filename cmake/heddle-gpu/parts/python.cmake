@@ -26,6 +26,8 @@ endfunction()
 # Links are not followed: one is all that ties a virtual environment's Python to its packages.
 function(_heddle_gpu_check_python name versions)
   get_filename_component(Python_EXECUTABLE "${name}" PROGRAM)
+  set(version "")
+  set(version_error "")
   if(EXISTS "${Python_EXECUTABLE}")
     _heddle_gpu_run_python(version -c "import sys\nprint('%d.%d' % sys.version_info[:2])")
   endif()
