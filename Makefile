@@ -8,7 +8,7 @@ build:
 	@cmake --build build --target heddle
 
 demo: build
-	@scripts/install-packages.sh run
+	@scripts/install-packages.sh run demo
 	@scripts/demo.sh
 
 test-build:

@@ -12,6 +12,7 @@ packages_of() {
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
     gpu) echo hipcc libamdhip64-dev rocm-device-libs valgrind ;;
     run) echo bubblewrap ;;
+    demo) echo jq ;;
     containers)
       echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \
         slirp4netns git-lfs

@@ -1,15 +1,33 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.25)
 project(matmul LANGUAGES CXX)
 
+set(MATMUL_COMPONENTS "transport;mul_mat" CACHE STRING "Any of transport, mul_mat, and torch with mul_mat")
+option(MATMUL_PLANT_OVERRUN "Make the kernel write past the end of its output" OFF)
+
+# The package of heddle's own tree, or a copy in this project, or one that is installed.
+find_package(HeddleGpu QUIET
+             HINTS "${PROJECT_SOURCE_DIR}/../../cmake/heddle-gpu" "${PROJECT_SOURCE_DIR}/cmake/heddle-gpu")
+if(NOT HeddleGpu_FOUND)
+  message(FATAL_ERROR "The HeddleGpu package is missing. Copy heddle's folder cmake/heddle-gpu into "
+                      "this project, as `make demo` does, or set HeddleGpu_DIR.")
+endif()
+
 set(CMAKE_CXX_STANDARD 17)
-set(MATMUL_TILE 16 CACHE STRING "Rows and columns in one tile of the product")
-
-add_library(matmul src/half.cpp src/matmul.cpp src/copy.cpp)
-target_compile_definitions(matmul PRIVATE MATMUL_TILE=${MATMUL_TILE})
-
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion>")
 enable_testing()
-foreach(name matmul_test copy_test)
-  add_executable(${name} tests/${name}.cpp)
-  target_link_libraries(${name} PRIVATE matmul)
-  add_test(NAME ${name} COMMAND ${name})
+heddle_gpu_enable()
+
+# Under a GPU's driver, valgrind has much to say and sees nothing of a kernel.
+if(HEDDLE_GPU_BACKEND STREQUAL "CPU")
+  set(valgrind_on_cpu VALGRIND)
+endif()
+
+# PyTorch loads the shared runtime, and a process should have only one.
+if("torch" IN_LIST MATMUL_COMPONENTS)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+endif()
+
+add_subdirectory(device)
+foreach(component IN LISTS MATMUL_COMPONENTS)
+  add_subdirectory(${component})
 endforeach()

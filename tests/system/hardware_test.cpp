@@ -1,5 +1,6 @@
 // These use this machine's real GPUs, under its real driver.
 
+#include "support/example_project.h"
 #include "support/gpu_project.h"
 
 namespace heddle::test {
@@ -93,6 +94,53 @@ TEST_F(Hardware, RocrSeesOnlyTheLeasedGpu) {
   EXPECT_EQ(
       shell("heddle lease --label amd -- /opt/rocm/bin/rocminfo | grep -c 'Device Type: *GPU'"),
       "1");
+}
+
+/// These need the GPU's own toolkit too.
+class ExamplesOnHardware : public Hardware {
+ protected:
+  void SetUp() override {
+    if (!exists("/dev/nvidiactl") && !exists("/dev/kfd")) GTEST_SKIP() << "skipped: no GPU is here";
+    use_real_drivers();
+    copy_example(*this, ".", true);
+    copy_package(*this);
+  }
+
+  Outcome run(std::string_view workflow) const {
+    return heddle(
+        cat("run -W .github/workflows/", workflow, ".yml --var ARCH=", gpus("arch").at(0)));
+  }
+};
+
+TEST_F(ExamplesOnHardware, MulMatAgreesWithDoublePrecisionAndIsTimed) {
+  const auto outcome = run("mul-mat");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(shown(*this, ".jobs[0] | .tests.passed, (.benchmarks | length)"),
+              ElementsAre("9", "3"));
+  EXPECT_THAT(shown(*this, ".jobs[].benchmarks[].name"), Each(Not(HasSubstr("CPU"))));
+}
+
+TEST_F(ExamplesOnHardware, CopiesAreRightAndTimed) {
+  const auto outcome = run("transport");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(shown(*this, ".jobs[0] | .tests.passed, (.benchmarks | length)"),
+              ElementsAre("3", "5"));
+  EXPECT_THAT(shown(*this, ".jobs[].benchmarks[].name"), Each(Not(HasSubstr("CPU"))));
+}
+
+TEST_F(ExamplesOnHardware, ComputeSanitizerFindsThePlantedWriteAndNothingElse) {
+  if (!exists("/dev/nvidiactl")) GTEST_SKIP() << "skipped: no GPU of NVIDIA's is here";
+  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_COMPUTE_SANITIZER");
+  environment["PATH"] += ':' + parent_path(get_variable("HEDDLE_TEST_COMPUTE_SANITIZER"));
+  // This machine stands in for the rented one.
+  configure(R"(providers: {cloud: {start: 'echo "{\"host\": \"local\"}"', stop: "true"}})");
+  const std::string command =
+      "run workflow_dispatch -W .github/workflows/sanitize.yml -j sanitize --var PROFILE=nvidia";
+  const auto clean = heddle(command);
+  ASSERT_EQ(clean.code, 0) << clean.log();
+  EXPECT_EQ(heddle(command + " --input plant-overrun=true").code, 1);
+  EXPECT_THAT(shown(*this, R"jq(.jobs[].findings[] | "\(.kind) \(.file)")jq"),
+              testing::Contains("invalid-write mul_mat/mul_mat.cu"));
 }
 
 }  // namespace

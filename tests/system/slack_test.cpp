@@ -3,64 +3,13 @@
 #include "expr/json.h"
 #include "support/machine_rig.h"
 #include "support/paths.h"
+#include "support/slack_stand_in.h"
 
 namespace heddle::test {
 namespace {
 
 using expr::Value;
 using testing::AllOf;
-
-/// tests/programs/slack_stand_in.py, which says how paths choose its answers.
-class StandIn {
- public:
-  explicit StandIn(const Project& project, bool with_tls = false) : folder_(project.path("..")) {
-    if (with_tls) {
-      project.shell(
-          "cd .. && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
-          "-subj /CN=test -addext subjectAltName=DNS:localhost -keyout key.pem -out cert.pem");
-    }
-    project.write("../requests", "");
-    auto output = Pipe::open();
-    pid_ = spawn({"",
-                  {"python3", source_path("tests/programs/slack_stand_in.py"), folder_},
-                  project.environment},
-                 {input_.reader.get(), output.writer.get(), 2}, Grouping::inherit);
-    output.writer.close();
-    const auto ports = words(read_some(output.reader.get()));
-    plain = "127.0.0.1:" + ports.at(0);
-    tls_port = ports.at(1);
-    refusing = "127.0.0.1:" + ports.at(2);
-  }
-  StandIn(const StandIn&) = delete;
-  StandIn& operator=(const StandIn&) = delete;
-  ~StandIn() {
-    input_.writer.close();
-    wait_for_exit(pid_);
-  }
-
-  std::string webhook(std::string_view answers = "200") const {
-    return cat("http://", plain, '/', answers, "/walnut");
-  }
-  std::string tls_webhook() const { return cat("https://localhost:", tls_port, "/200/walnut"); }
-
-  /// Those since the last call.
-  std::vector<Value> take_requests() const {
-    std::vector<Value> requests;
-    for (const auto& line : words(read_file(folder_ + "/requests", kMebibyte), "\n"))
-      requests.push_back(expr::parse_json(line, expr::JsonDialect::standard));
-    write_file(folder_ + "/requests", "");
-    return requests;
-  }
-
-  std::string plain;
-  std::string tls_port;
-  std::string refusing;
-
- private:
-  std::string folder_;
-  Pipe input_ = Pipe::open();
-  pid_t pid_;
-};
 
 Value body_of(const Value& request) {
   return expr::parse_json(request["body"].string(), expr::JsonDialect::standard);
@@ -97,7 +46,7 @@ class Slack : public testing::Test, public Project {
 };
 
 TEST_F(Slack, WhatHeddlePutsInStaysText) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   write_workflow(
       cat("name: a <b> & @here\non: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n"
           "    steps:",
@@ -122,7 +71,7 @@ TEST_F(Slack, WhatHeddlePutsInStaysText) {
 }
 
 TEST_F(Slack, VariablesShapeTheMessage) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   const std::string markdown = "SLACKIFY_MARKDOWN: true, SLACK_MESSAGE: ";
   const std::vector<std::pair<std::string, std::string>> table = {
       {"SLACK_MESSAGE: '<!here> *a* & \\n'", R"("value":"<!here> *a* & \\n")"},
@@ -157,7 +106,7 @@ TEST_F(Slack, VariablesShapeTheMessage) {
 }
 
 TEST_F(Slack, TriesAgainOnlyWhereThatCanHelp) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   struct Row {
     std::string answers;
     std::size_t requests;
@@ -182,7 +131,7 @@ TEST_F(Slack, TriesAgainOnlyWhereThatCanHelp) {
 }
 
 TEST_F(Slack, BadSettingsAreNamed) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   const auto api = cat("SLACK_API_URL: 'http://", slack.plain, "/api', ");
   for (const auto& [steps, said] : std::vector<std::pair<std::string, std::string>>{
            {step(""), "SLACK_WEBHOOK is empty"},
@@ -201,7 +150,7 @@ TEST_F(Slack, BadSettingsAreNamed) {
 }
 
 TEST_F(Slack, ACancelOrATimeoutEndsAnyWait) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   for (const char* answers : {"429:60", "hang"}) {
     write_steps(step(slack.webhook(answers)));
     commit();
@@ -221,7 +170,7 @@ TEST_F(Slack, ACancelOrATimeoutEndsAnyWait) {
 }
 
 TEST_F(Slack, ATokenReachesEachChannelAndUploads) {
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   const auto outcome = run_steps(
       "\n- run: printf figures > 'a b.txt'" +
       step("", cat("SLACK_API_URL: 'http://", slack.plain, "/api/', SLACK_TOKEN: walnut, ",
@@ -246,7 +195,7 @@ TEST_F(Slack, ATokenReachesEachChannelAndUploads) {
 }
 
 TEST_F(Slack, TlsNeedsATrustedCertificateForThatName) {
-  const StandIn slack(*this, true);
+  const SlackStandIn slack(*this, true);
   const auto trust = cat("SSL_CERT_FILE: '", path("../cert.pem"), "'");
   EXPECT_THAT(run_steps(step(slack.tls_webhook())).out,
               AllOf(HasSubstr("not trusted: self-signed certificate"), Not(HasSubstr("again"))));
@@ -262,7 +211,7 @@ TEST_F(Slack, TlsNeedsATrustedCertificateForThatName) {
 }
 
 TEST_F(Slack, GoesThroughTheProxyUnlessTheHostIsExempt) {
-  const StandIn slack(*this, true);
+  const SlackStandIn slack(*this, true);
   environment["SSL_CERT_FILE"] = path("../cert.pem");
   environment["HTTPS_PROXY"] = "http://me:p%40ss@" + slack.plain;
   environment["http_proxy"] = slack.plain;
@@ -281,7 +230,7 @@ TEST_F(Slack, GoesThroughTheProxyUnlessTheHostIsExempt) {
 TEST_F(Slack, TheTfhePipelineReportsItsFailure) {
   SKIP_WITHOUT_SHARED_DATA();
   if (!only_loopback_exists()) GTEST_SKIP() << "skipped: this is no private network";
-  const StandIn slack(*this);
+  const SlackStandIn slack(*this);
   write_workflow(read_file(shared_path("pipelines/tfhe-gpu-validation.yml"), kMebibyte));
   // The job on the GPU fails for want of its local action, before it installs anything.
   write("../slab/action.yml", R"yaml(outputs: {label: {value: rented}}
@@ -311,7 +260,7 @@ using SlackInAContainer = MachineRig;
 TEST_F(SlackInAContainer, NeedsNothingOfTheImageAndTrustsWhatTheHostTrusts) {
   start_podman();
   if (IsSkipped()) return;
-  const StandIn slack(*this, true);
+  const SlackStandIn slack(*this, true);
   write_workflow(
       cat("on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n",
           "    container: {image: localhost/busybox, options: --network host}\n    steps:",

@@ -1,4 +1,4 @@
-#include "half.h"
+#include "mul_mat/half.h"
 
 #include <algorithm>
 #include <cmath>

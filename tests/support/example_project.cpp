@@ -1,0 +1,27 @@
+#include "support/example_project.h"
+
+#include "support/paths.h"
+
+namespace heddle::test {
+
+void copy_example(Project& project, const std::string& folder, bool optimized) {
+  project.shell(cat("mkdir -p ", folder, " && cd ", folder, " && tar -c -C ",
+                    shell_quote(source_path("examples/matmul")),
+                    " --exclude=./build --exclude=./cmake . | tar -x",
+                    optimized ? "" : " && sed -i s/RelWithDebInfo/Debug/ CMakePresets.json"));
+  if (const auto nvcc = get_variable("HEDDLE_TEST_NVCC"); !nvcc.empty())
+    project.environment["CUDACXX"] = nvcc;
+}
+
+void copy_package(const Project& project) {
+  project.shell(
+      cat("mkdir -p cmake && cp -r ", shell_quote(source_path("cmake/heddle-gpu")), " cmake"));
+}
+
+Strings shown(const Project& project, const std::string& filter, const std::string& folder) {
+  return words(project.shell(cat("set -o pipefail; \"$HEDDLE\" show --json -C ", folder,
+                                 " | jq -r ", shell_quote(filter))),
+               "\n");
+}
+
+}  // namespace heddle::test

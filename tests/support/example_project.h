@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "support/project.h"
+
+namespace heddle::test {
+
+/// Puts examples/matmul into `folder` of a project, without any build or copy of the package, and
+/// gives the project the tests' nvcc. With `optimized` false, the example compiles in half the
+/// time.
+void copy_example(Project& project, const std::string& folder, bool optimized = false);
+
+/// Puts the CMake package into the project's cmake/heddle-gpu.
+void copy_package(const Project& project);
+
+/// What a jq filter makes of `heddle show --json`, a line for each value.
+[[nodiscard]] Strings shown(const Project& project, const std::string& filter,
+                            const std::string& folder = ".");
+
+}  // namespace heddle::test
+
+#define SKIP_WITHOUT_TOOLCHAIN(variable)      \
+  if (heddle::get_variable(variable).empty()) \
+  GTEST_SKIP() << "skipped: " variable " is not set, as scripts/test.sh does with conda"
