@@ -21,7 +21,9 @@ RunDigest digest_of(const RunView& view) {
                    run.resumes,
                    static_cast<int>(view.jobs.size())};
   for (const auto& [number, job] : view.jobs) {
-    if (digest.failed.empty() && (job.status() == "failure" || job.status() == "timed out"))
+    const bool counts = job.concluded && !job.concluded->tolerated;
+    if (digest.failed.empty() && counts &&
+        (job.status() == "failure" || job.status() == "timed out"))
       digest.failed = job.added.name;
     digest.findings += static_cast<int>(results_of(job).findings.size());
     digest.gpu_seconds += job.gpu_seconds;
@@ -41,6 +43,14 @@ JobDigest digest_of(const RunView& view, int job) {
           {{each.tool, each.name, each.unit, *each.value}, each.caveat.empty()});
   }
   return digest;
+}
+
+std::string branch_of(const store::RunStarted& run) {
+  return run.event.starts_with("pull_request") || run.off_branch ? "" : run.ref;
+}
+
+std::string sources_of(const store::RunStarted& run) {
+  return run.commit_lacks_changes ? "" : run.commit;
 }
 
 // The name outlasts a change to a matrix value that it leaves out, such as a toolkit's version.

@@ -21,7 +21,7 @@ struct RunDigest {
   std::string subject;
   int resumes = 0;
   int jobs = 0;
-  /// The name of the first job that failed.
+  /// The name of the first job that failed without `continue-on-error`.
   std::string failed;
   int findings = 0;
   double gpu_seconds = 0;
@@ -79,6 +79,11 @@ struct JobDigest {
 
 [[nodiscard]] RunDigest digest_of(const RunView& view);
 [[nodiscard]] JobDigest digest_of(const RunView& view, int job);
+
+/// The ref whose history the run is part of. Empty if there is none, as for a pull request.
+[[nodiscard]] std::string branch_of(const store::RunStarted& run);
+/// The same in runs of the same sources. Empty if that cannot be told.
+[[nodiscard]] std::string sources_of(const store::RunStarted& run);
 
 /// The same for one job, or matrix leg, in every run.
 [[nodiscard]] std::string key_of(const RunView& view, const JobRow& job);

@@ -31,14 +31,14 @@ void with_columns(auto& run, const auto& use) {
 
 void store_jobs(const Database& database, const RunView& view) {
   const auto& run = view.started;
-  const auto branch = run.event.starts_with("pull_request") ? "" : run.ref;
   auto insert = database.prepare("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?,?,?,?,?)");
   for (const auto& [number, job] : view.jobs) {
     if (job.host.empty() || !among(job.status(), "success failure")) continue;
     const auto digest = digest_of(view, number);
     insert
-        .with(run.run, number, key_of(view, job), hardware_of(view, job), branch, run.commit,
-              run.uncommitted ? 1 : 0, digest.figures.empty() ? 0 : 1, protocol::pack(digest))
+        .with(run.run, number, key_of(view, job), hardware_of(view, job), branch_of(run),
+              sources_of(run), run.uncommitted ? 1 : 0, digest.figures.empty() ? 0 : 1,
+              protocol::pack(digest))
         .step();
   }
 }
@@ -179,13 +179,16 @@ std::vector<JobDigest> Index::jobs(const Query& query) {
   guarded([&](const Database& database) {
     found.clear();
     auto rows = database.prepare(
-        "SELECT digest FROM jobs WHERE key = ?1 AND ?2 IN ('', hardware) AND ?3 IN ('', branch) "
+        "SELECT sha, digest FROM jobs WHERE key = ?1 AND ?2 IN ('', hardware) AND ?3 IN ('', "
+        "branch) "
         "AND ?4 IN ('', sha) AND uncommitted <= ?5 AND has_figures >= ?6 ORDER BY run DESC");
     rows.with(query.key, query.hardware, query.branch, query.commit, query.committed_only ? 0 : 1,
               query.with_figures ? 1 : 0);
-    for (std::string digest; found.size() < query.limit && rows.step();) {
-      rows.read(digest);
-      found.push_back(protocol::unpack<JobDigest>(digest));
+    for (std::string commit, digest; found.size() < query.limit && rows.step();) {
+      rows.read(commit, digest);
+      auto job = protocol::unpack<JobDigest>(digest);
+      if (job.succeeded || commit.empty() || commit != query.without_failures_of)
+        found.push_back(std::move(job));
     }
   });
   return found;

@@ -36,9 +36,11 @@ class Index {
   struct Query {
     std::string key;
     std::string hardware;
-    /// The ref that the run was on. A pull request's is on none.
+    /// As `branch_of` and `sources_of`.
     std::string branch;
     std::string commit;
+    /// A commit.
+    std::string without_failures_of;
     bool committed_only = false;
     bool with_figures = false;
     std::size_t limit = 1;

@@ -42,6 +42,8 @@ class Judge {
   /// Work in progress is no baseline, unless the branch has had no other run.
   std::vector<JobDigest> on_base(Index::Query query, std::string_view what) {
     query.branch = run_.base;
+    // Trying again must not turn a failure of the base branch into its own excuse.
+    if (branch_of(run_) == run_.base) query.without_failures_of = sources_of(run_);
     query.committed_only = true;
     if (auto found = index_.jobs(query); !found.empty()) return found;
     query.committed_only = false;
@@ -78,9 +80,11 @@ class Judge {
       }
     };
     note(job_);
-    const Index::Query query{
-        .key = key_, .hardware = judged_.hardware, .commit = run_.commit, .limit = kRunsOfCommit};
-    for (const auto& past : run_.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query)) {
+    const Index::Query query{.key = key_,
+                             .hardware = judged_.hardware,
+                             .commit = sources_of(run_),
+                             .limit = kRunsOfCommit};
+    for (const auto& past : query.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query)) {
       if (!past.has_failed_tests && results_.counts.failed == 0) continue;
       try {
         note(RunView::load(index_.folder_of(past.run)).jobs[past.job]);

@@ -103,10 +103,23 @@ std::string outcome_of(const Job& job) {
              tolerated ? ", with continue-on-error" : "");
 }
 
+/// A problem matcher's match is both, and the finding says more.
+bool is_also_finding(const protocol::Annotation& annotation, const Job& job) {
+  return std::ranges::any_of(job.results.findings, [&](const history::FindingRow& row) {
+    const auto& finding = row.finding;
+    return finding.family == protocol::kDiagnostic && finding.line == annotation.line &&
+           (annotation.file.empty() || annotation.file == finding.file) &&
+           !finding.message.empty() && !annotation.message.empty() &&
+           (contains(annotation.message, finding.message) ||
+            (finding.line > 0 && contains(finding.message, annotation.message)));
+  });
+}
+
 std::vector<protocol::Annotation> annotations_of(const Job& job) {
   auto all = job.ran.annotations;
   for (const auto& step : job.ran.steps)
     all.insert(all.end(), step.annotations.begin(), step.annotations.end());
+  std::erase_if(all, [&](const auto& each) { return is_also_finding(each, job); });
   for (const auto& notice : job.row.notices) all.push_back({"notice", notice});
   std::ranges::stable_sort(all, {}, [](const protocol::Annotation& each) {
     return std::pair(each.level != "error", each.level != "warning");

@@ -112,7 +112,8 @@ std::string suggest_next(const history::RunView& view, const Palette& paint) {
   Strings commands;
   if (any_job([](const auto& job) { return !job.finished.workspace.empty(); }))
     commands.push_back(cat("heddle shell ", run));
-  if (among(view.conclusion(), "failure lost")) commands.push_back(cat("heddle resume ", run));
+  if (among(view.conclusion(), "failure lost cancelled"))
+    commands.push_back(cat("heddle resume ", run));
   if (any_job([](const auto& job) { return !job.results.empty(); }))
     commands.push_back(cat("heddle report ", run));
   return commands.empty() ? "" : paint(Tone::faint, "Next: " + join(commands)) + '\n';

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/files.h"
 #include "run/commands.h"
@@ -31,6 +32,11 @@ const history::JobRow& choose_job(const history::RunView& view, const std::strin
     const auto& job = view.jobs.at(number);
     return job.host.empty() || (job.status() != "failure" && job.status() != "timed out");
   });
+  if (jobs.empty() && std::ranges::any_of(view.jobs, [](const auto& entry) {
+        return entry.second.paused && entry.second.status() == "running";
+      }))
+    throw InvalidInput(
+        cat("run ", view.started.run, " is paused, with its shell where it was started"));
   if (jobs.empty())
     throw InvalidInput(cat(typed.empty() ? "no job failed" : cat(quote(typed), " did not fail"),
                            " in a step of run ", view.started.run,
@@ -38,7 +44,8 @@ const history::JobRow& choose_job(const history::RunView& view, const std::strin
   // Not every one's workspace is kept, and the first to fail is the likeliest cause.
   return view.jobs.at(std::ranges::min(jobs, {}, [&](int number) {
     const auto& job = view.jobs.at(number);
-    return std::pair(job.finished.workspace.empty(), job.start_time + job.seconds);
+    return std::tuple(job.finished.workspace.empty(), job.concluded && job.concluded->tolerated,
+                      job.start_time + job.seconds);
   }));
 }
 

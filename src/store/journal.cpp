@@ -19,6 +19,15 @@ std::string journal_path(const std::string& run_folder) {
   return run_folder + "/journal.jsonl";
 }
 
+Fd open_counter(const std::string& runs_folder) {
+  try {
+    make_directories(runs_folder, kPrivateFolder);
+    return open_file(runs_folder + "/latest", O_RDWR | O_CREAT);
+  } catch (const Error& error) {
+    throw Error(cat(error.what(), "; make it writable, or set XDG_STATE_HOME to another folder"));
+  }
+}
+
 /// A hint that saves trying every number. It may lag behind, or be missing.
 int read_latest(const Fd& counter) {
   const std::string text(trim(read_some(counter.get())));
@@ -40,8 +49,7 @@ Record parse_record(std::string_view line) {
 }  // namespace
 
 Journal::Journal(const std::string& runs_folder) {
-  make_directories(runs_folder, kPrivateFolder);
-  const Fd counter = open_file(runs_folder + "/latest", O_RDWR | O_CREAT);
+  const Fd counter = open_counter(runs_folder);
   // Making the folder is what claims a number, so runs that start together cannot share one.
   for (run_ = read_latest(counter) + 1;
        ::mkdir((folder_ = cat(runs_folder, '/', run_)).c_str(), kPrivateFolder) != 0; ++run_) {

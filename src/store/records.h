@@ -24,9 +24,13 @@ struct RunStarted {
   std::string root;
   std::string event;
   std::string ref;
-  /// What jobs check out, and whether that has changes beyond HEAD.
+  /// What jobs check out, and whether the working tree has changes beyond HEAD.
   std::string commit;
   bool uncommitted = false;
+  /// No snapshot was taken of those changes, so `commit` does not say what ran.
+  bool commit_lacks_changes = false;
+  /// `ref` is only a stand-in: the commit is not where that branch is.
+  bool off_branch = false;
   Strings workflows;
   /// Names only.
   Strings secrets;
@@ -51,6 +55,8 @@ struct RunStarted {
     field("ref", self.ref);
     field("commit", self.commit);
     field("uncommitted", self.uncommitted);
+    field("commit_lacks_changes", self.commit_lacks_changes);
+    field("off_branch", self.off_branch);
     field("workflows", self.workflows);
     field("secrets", self.secrets);
     field("base", self.base);

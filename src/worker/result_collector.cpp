@@ -1,5 +1,7 @@
 #include "worker/result_collector.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -45,6 +47,13 @@ struct Scrubber {
 bool share_a_place(const protocol::Finding& a, const protocol::Finding& b) {
   return a.line > 0 && a.line == b.line && a.file == b.file &&
          (a.column == b.column || a.column == 0 || b.column == 0);
+}
+
+std::string version_of(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return cat(status.st_ino, ' ', status.st_size, ' ', status.st_ctim.tv_sec, ' ',
+             status.st_ctim.tv_nsec);
 }
 
 }  // namespace
@@ -146,12 +155,35 @@ void ResultCollector::read(const results::ResultFile& file) {
   send(std::move(batch));
 }
 
+void ResultCollector::note_leftovers() {
+  if (!is_on() || spec_.result_globs.empty()) return;
+  try {
+    for (const auto& path : glob_files(spec_.result_globs, workspace_, false))
+      leftovers_[path] = version_of(path);
+  } catch (const Error&) {
+    return;  // it is reported at the job's end
+  }
+}
+
 void ResultCollector::read_named_files(bool job_succeeded) {
   const auto& patterns = spec_.result_globs;
   if (!is_on() || patterns.empty()) return;
   try {
-    for (const auto& path : glob_files(patterns, workspace_, false))
-      read(results::ResultFile::on_disk(path, relative_path(path, workspace_)));
+    Strings stale;
+    for (const auto& path : glob_files(patterns, workspace_, false)) {
+      const auto shown = relative_path(path, workspace_);
+      if (const auto noted = leftovers_.find(path);
+          noted != leftovers_.end() && noted->second == version_of(path)) {
+        stale.push_back(shown);
+      } else {
+        read(results::ResultFile::on_disk(path, shown));
+      }
+    }
+    if (!stale.empty())
+      report(results::input_finding(
+          "stale", cat("left out ", stale[0],
+                       stale.size() > 1 ? cat(" and ", stale.size() - 1, " more") : "",
+                       ", which this job did not write")));
     for (const auto& pattern : job_succeeded ? patterns : Strings()) {
       if (!pattern.starts_with('!') && glob_files({pattern}, workspace_, false).empty())
         report(results::input_finding("no-files", cat("no file matches ", quote(pattern),

@@ -29,7 +29,9 @@ class ResultCollector {
   void report_output();
 
   void read(const results::ResultFile& file);
-  /// At the job's end: the files of the `results` setting.
+  /// Before the first step. With `--bind` or `--reuse`, earlier runs have left their files.
+  void note_leftovers();
+  /// At the job's end: the files of the `results` setting, unless they are still as noted.
   void read_named_files(bool job_succeeded);
   void report(protocol::Finding finding);
 
@@ -57,6 +59,8 @@ class ResultCollector {
   Batch output_;
   Batch matches_{.prefix = "matched "};
   std::map<std::string, std::size_t> totals_;
+  /// By path: what changes whenever the file is written.
+  StringMap leftovers_;
 };
 
 }  // namespace heddle::worker

@@ -49,6 +49,7 @@ class Job {
       if (spec_.shell.revisit) {
         breakpoint_.revisit(*spec_.shell.revisit);
       } else {
+        results_.note_leftovers();
         finished.outputs = run_all_steps();
       }
     } catch (const workflow::ExpansionError& error) {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "expr/json.h"
 #include "support/gpu_project.h"
 
 namespace heddle::test {
@@ -178,6 +179,33 @@ TEST_F(History, BenchmarksAreHeldAgainstTheBaseBranchOnTheSameModel) {
   EXPECT_THAT(heddle("bench compare 6 10").err, HasSubstr("on H100 and then on A100"));
   EXPECT_EQ(heddle("bench compare 1 6").code, 1);
   EXPECT_EQ(heddle("bench compare 1 2").code, 0);
+}
+
+TEST_F(History, AGateThatFailedOnTheBaseBranchFailsAgainOnThatCommit) {
+  print_in_job();
+  fail_on("regression, new");
+  write("a.cpp", "");
+  EXPECT_EQ(run_committed(timings({{"ADD", 100}})).code, 0);
+  EXPECT_EQ(run_committed(timings({{"ADD", 200}}) + "a.cpp:1:5: warning: odd [-Wodd]\n").code, 1);
+  for (const char* again : {"resume", "run", "resume"})
+    EXPECT_THAT(heddle(again).out, AllOf(HasSubstr("1 benchmark regression (fail-on"),
+                                         HasSubstr("1 new finding (fail-on")));
+  commit();
+  EXPECT_EQ(heddle("run").code, 0);
+}
+
+TEST_F(History, AResultFileThatAnEarlierRunLeftIsNoResult) {
+  write(".github/heddle.yml", "jobs: {test: {results: ['*.xml'], fail-on: [test]}}\n");
+  write_steps(R"yaml(
+- run: test -z "$WRITE" || echo '<testsuite><testcase name="a"/></testsuite>' > r.xml)yaml");
+  commit();
+  for (const std::string run : {"run --reuse", "run --bind"}) {
+    EXPECT_EQ(heddle(run + " --env WRITE=1").code, 0);
+    EXPECT_EQ(heddle(run + " --env WRITE=1").code, 0);
+    const auto outcome = heddle(run);
+    EXPECT_EQ(outcome.code, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("stale: left out r.xml, which this job did not write"));
+  }
 }
 
 TEST_F(History, AFigureTakenWhileTheGpuThrottledIsFlagged) {

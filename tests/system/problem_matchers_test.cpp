@@ -11,8 +11,9 @@ struct Reported {
   Strings annotations;
   /// These begin with "TOOL|KIND|COUNT|".
   Strings findings;
+  std::string page;
 
-  explicit Reported(const Project& project) {
+  explicit Reported(const Project& project) : page(project.heddle("report").out) {
     const auto describe = [](const expr::Value& each) {
       return cat(each["level"].string(), '|', each["file"].string(), ':', each["line"].to_string(),
                  ':', each["column"].to_string(), '|', each["message"].string());
@@ -65,6 +66,8 @@ TEST(ProblemMatchers, AMatchIsAnAnnotationAndAFinding) {
   EXPECT_THAT(reported.findings, ElementsAre("lint|E501|2|warning|src/a.cu:3:7|too long",
                                              "lint|error|1|error|src/a.cu:0:0|***",
                                              "lint|warning|1|warning|absent.py:9:0|no line end"));
+  // The notice is no finding.
+  EXPECT_THAT(reported.page, HasSubstr(">Annotations<"));
 }
 
 TEST(ProblemMatchers, ACompilersDiagnosticIsOneFinding) {
@@ -75,6 +78,7 @@ TEST(ProblemMatchers, ACompilersDiagnosticIsOneFinding) {
   EXPECT_THAT(reported.findings, ElementsAre(AllOf(HasSubstr("|1|warning|src/a.cu:3:7|unused"),
                                                    Not(HasSubstr("lint|"))),
                                              "lint|warning|1|warning|src/a.cu:4:7|too long"));
+  EXPECT_THAT(reported.page, AllOf(HasSubstr("too long"), Not(HasSubstr(">Annotations<"))));
 }
 
 TEST(ProblemMatchers, PatternsWorkAsOnGitHub) {

@@ -105,6 +105,17 @@ jobs:
   EXPECT_THAT(heddle("resume").err, HasSubstr("had the secrets B, c,"));
 }
 
+TEST_F(Repair, AFailureThatIsToleratedIsNotTakenForTheCause) {
+  write_workflow(R"yaml(on: push
+jobs:
+  soft: {runs-on: ubuntu-latest, continue-on-error: true, steps: [run: exit 1]}
+  hard: {needs: soft, runs-on: ubuntu-latest, steps: [run: exit 1]}
+)yaml");
+  traced("run", 1);
+  EXPECT_THAT(heddle("runs").out, HasSubstr("hard failed"));
+  EXPECT_EQ(heddle("shell <<< 'echo $GITHUB_JOB'").out, "hard\n");
+}
+
 class Shell : public Repair {
  protected:
   Shell() {

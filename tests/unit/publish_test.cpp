@@ -101,7 +101,16 @@ class Publish : public testing::Test {
 
   /// Every text that a job or a repository can choose is `text`.
   void fill_all_with(const std::string& text) {
-    record(0, store::RunStarted{1, 7, text, text, text, text, text, true, {text}, {}, text, text});
+    record(0, store::RunStarted{.run = 7,
+                                .repository = text,
+                                .root = text,
+                                .event = text,
+                                .ref = text,
+                                .commit = text,
+                                .uncommitted = true,
+                                .workflows = {text},
+                                .base = text,
+                                .subject = text});
     record(0, store::Notice{text});
     record(0, store::InstanceStarted{text, text, text, 2.5});
     const int job = add_job(text);
