@@ -1411,8 +1411,8 @@ endfunction()
 set_property(GLOBAL PROPERTY _heddle_gpu_script_hipify.py [==[
 """Translates one target's sources, and the project's headers that they include, from CUDA to HIP.
 
-The only argument is a file of "key=value" lines. PyTorch's hipify does the translating, in a scratch
-folder. What it names its outputs is its own affair: each source ends up where the build expects it.
+The only argument is a file of "key=value" lines. PyTorch's hipify does the translating, in a
+scratch folder. It reports the names that it chose, and each source goes where the build expects it.
 """
 
 from __future__ import annotations
@@ -1575,8 +1575,9 @@ def main(job_file: Path) -> None:
     write_translations(project, translated, dict(zip(job["source"], job["output"])), folder)
 
     inputs = " ".join(map(escaped_for_make, project.texts))
-    (folder / "inputs.d").write_bytes(os.fsencode(f"{escaped_for_make(folder / 'done')}: {inputs}\n"))
-    (folder / "done").touch()
+    stamp = folder / "done"
+    (folder / "inputs.d").write_bytes(os.fsencode(f"{escaped_for_make(stamp)}: {inputs}\n"))
+    stamp.touch()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ namespace {
 
 using testing::AllOf;
 
-class GpuArches : public testing::Test, public CMakeProject {
+class CMakeGpuArches : public testing::Test, public CMakeProject {
  protected:
   /// Calls the function under `cmake -P`. `prefix` is the command line up to that option.
   [[nodiscard]] Outcome call(std::string_view arguments, std::string_view prefix = "cmake") const {
@@ -28,7 +28,7 @@ class GpuArches : public testing::Test, public CMakeProject {
   }
 };
 
-TEST_F(GpuArches, ReadsEachWayOfWritingThem) {
+TEST_F(CMakeGpuArches, ReadsEachWayOfWritingThem) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"CUDA REQUESTED 8.0 9.0a SUPPORTED 8.0 9.0", "80-real;90a-real"},
       {R"(CUDA REQUESTED "8.0 9.0a" SUPPORTED "7.5;8.0;9.0")", "80-real;90a-real"},
@@ -51,7 +51,7 @@ TEST_F(GpuArches, ReadsEachWayOfWritingThem) {
   for (const auto& [arguments, expected] : cases) EXPECT_EQ(arches(arguments), expected);
 }
 
-TEST_F(GpuArches, GivesWhatTheManualSays) {
+TEST_F(CMakeGpuArches, GivesWhatTheManualSays) {
   const auto rows =
       split(shell("sed -n '/^| Requested /,/^$/p' \"$REPOSITORY/docs/cmake.md\" | grep '`'"), '\n');
   ASSERT_GT(rows.size(), 5U);
@@ -62,7 +62,7 @@ TEST_F(GpuArches, GivesWhatTheManualSays) {
   }
 }
 
-TEST_F(GpuArches, NamesWhatItDropsAndHowToKeepIt) {
+TEST_F(CMakeGpuArches, NamesWhatItDropsAndHowToKeepIt) {
   EXPECT_THAT(call("CUDA REQUESTED 8.0 12.0a gfx942 SUPPORTED 8.0 9.0").out,
               AllOf(HasSubstr("CMake Warning"), HasSubstr("12.0a (not supported by the project)"),
                     HasSubstr("gfx942 (not for CUDA)"), HasSubstr("HEDDLE_GPU_EXTRA_CUDA_ARCHS"),
@@ -77,7 +77,7 @@ TEST_F(GpuArches, NamesWhatItDropsAndHowToKeepIt) {
             "gfx1151");
 }
 
-TEST_F(GpuArches, FailsWithACauseAndARemedy) {
+TEST_F(CMakeGpuArches, FailsWithACauseAndARemedy) {
   EXPECT_THAT(refusal("CUDA REQUESTED 10.0 SUPPORTED 8.0 9.0"),
               AllOf(HasSubstr("no usable CUDA architecture"), HasSubstr("supports: 8.0 9.0"),
                     HasSubstr("HEDDLE_GPU_EXTRA_CUDA_ARCHS")));
@@ -94,7 +94,7 @@ TEST_F(GpuArches, FailsWithACauseAndARemedy) {
   EXPECT_THAT(refusal("CUDA REQUEST 8.0"), HasSubstr("does not take \"REQUEST 8.0\""));
 }
 
-TEST_F(GpuArches, TakesTheUsualVariablesBeforeTheLease) {
+TEST_F(CMakeGpuArches, TakesTheUsualVariablesBeforeTheLease) {
   environment["HEDDLE_GPU_ARCHS"] = "sm_90,sm_86";
   EXPECT_EQ(arches("CUDA"), "90-real;86-real");
   EXPECT_EQ(arches("CUDA REQUESTED 7.5"), "75-real");
@@ -112,7 +112,7 @@ TEST_F(GpuArches, TakesTheUsualVariablesBeforeTheLease) {
   EXPECT_EQ(arches("HIP", "cmake -DCMAKE_HIP_ARCHITECTURES=gfx1030"), "gfx1030");
 }
 
-TEST_F(GpuArches, DropsWhatTheCompilerLacks) {
+TEST_F(CMakeGpuArches, DropsWhatTheCompilerLacks) {
   SKIP_WITHOUT_GPU_TOOLCHAINS();
   const auto* const with_nvcc = "cmake -DCMAKE_CUDA_COMPILER=\"$HEDDLE_TEST_NVCC\"";
   EXPECT_THAT(call("CUDA REQUESTED 3.0 8.0a 9.0a", with_nvcc).out,
@@ -125,7 +125,7 @@ TEST_F(GpuArches, DropsWhatTheCompilerLacks) {
 }
 
 // The flags are in the form that finding a CUDA build of PyTorch leaves behind.
-TEST_F(GpuArches, TakesOverPyTorchsFlags) {
+TEST_F(CMakeGpuArches, TakesOverPyTorchsFlags) {
   write("call.cmake", R"(include(cmake/utils.cmake)
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(CMAKE_CUDA_FLAGS "-O2 -gencode arch=compute_90a,code=sm_90a -gencode arch=compute_100f,code=sm_100f")

@@ -6,7 +6,7 @@ namespace {
 using testing::AllOf;
 using testing::UnorderedElementsAre;
 
-class GpuTests : public testing::Test, public CMakeProject {
+class CMakeGpuTests : public testing::Test, public CMakeProject {
  protected:
   void SetUp() override { SKIP_WITHOUT_GPU_TOOLCHAINS(); }
 
@@ -36,7 +36,7 @@ heddle_add_gpu_test(b COMMAND ${CMAKE_SOURCE_DIR}/report TIMEOUT 60))");
       "\"$PWD/build/spec.json\"";
 };
 
-TEST_F(GpuTests, ShareOutTheNvidiaGpusOfALease) {
+TEST_F(CMakeGpuTests, ShareOutTheNvidiaGpusOfALease) {
   configure_pair("CUDA");
   write("../home/.config/heddle/config.yml", R"(hosts:
  local:
@@ -48,20 +48,20 @@ TEST_F(GpuTests, ShareOutTheNvidiaGpusOfALease) {
   EXPECT_THAT(trace(), UnorderedElementsAre("GPU-bbbb unset unset", "GPU-cccc unset unset"));
 }
 
-TEST_F(GpuTests, CountAmdGpusAmongThoseThatRocrShows) {
+TEST_F(CMakeGpuTests, CountAmdGpusAmongThoseThatRocrShows) {
   configure_pair("HIP");
   write_spec("0", "1");
   succeeds(cat("ROCR_VISIBLE_DEVICES=4,5,6 HIP_VISIBLE_DEVICES=2,0 ", kWithSpec));
   EXPECT_THAT(trace(), UnorderedElementsAre("2 2 4,5,6", "0 0 4,5,6"));
 }
 
-TEST_F(GpuTests, LeaveTheEnvironmentAloneWithoutASpec) {
+TEST_F(CMakeGpuTests, LeaveTheEnvironmentAloneWithoutASpec) {
   configure_pair("CUDA");
   succeeds("CUDA_VISIBLE_DEVICES=3,1 ctest --test-dir build -j2");
   EXPECT_THAT(trace(), ElementsAre("3,1 unset unset", "3,1 unset unset"));
 }
 
-TEST_F(GpuTests, TakeSeveralGpusButNoneThatIsHidden) {
+TEST_F(CMakeGpuTests, TakeSeveralGpusButNoneThatIsHidden) {
   configure("CUDA", R"(heddle_add_gpu_test(NAME both GPUS 2 ENVIRONMENT A=1 B=2
   COMMAND sh -c [[echo "$CUDA_VISIBLE_DEVICES $A$B $0" >> "$TRACE"; exit 0]] "two words"))");
   write_spec("0", "2");
@@ -73,7 +73,7 @@ TEST_F(GpuTests, TakeSeveralGpusButNoneThatIsHidden) {
   EXPECT_THAT(fails(kWithSpec), HasSubstr("Number the GPUs from 0"));
 }
 
-TEST_F(GpuTests, FailUnderValgrindOnFindingsAlone) {
+TEST_F(CMakeGpuTests, FailUnderValgrindOnFindingsAlone) {
   write("fault.c", R"(#include <stdlib.h>
 int main(int count, char** arguments) {
   char* bytes = malloc(8);
@@ -93,7 +93,7 @@ heddle_add_gpu_test(NAME child COMMAND sh -c "fault write || true" VALGRIND COMP
                     HasSubstr("skip.valgrind (Skipped)"), HasSubstr("main (fault.c:4)")));
 }
 
-TEST_F(GpuTests, FailWhenComputeSanitizerNeverAttached) {
+TEST_F(CMakeGpuTests, FailWhenComputeSanitizerNeverAttached) {
   configure("CUDA", R"(heddle_add_gpu_test(NAME idle COMMAND true COMPUTE_SANITIZER
   memcheck racecheck initcheck synccheck))",
             "-DHEDDLE_GPU_COMPUTE_SANITIZER=\"$HEDDLE_TEST_COMPUTE_SANITIZER\"");
@@ -106,7 +106,7 @@ TEST_F(GpuTests, FailWhenComputeSanitizerNeverAttached) {
 }
 
 // Without a GPU the real one has no verdict, so a stand-in prints those of its manual.
-TEST_F(GpuTests, JudgeComputeSanitizerByItsSummary) {
+TEST_F(CMakeGpuTests, JudgeComputeSanitizerByItsSummary) {
   write("../bin/compute-sanitizer", "#!/bin/sh\necho \"$*\" >> \"$TRACE\"; echo \"$SAYS\"\n");
   configure("CUDA", "heddle_add_gpu_test(NAME t COMMAND true COMPUTE_SANITIZER)",
             "-DHEDDLE_GPU_COMPUTE_SANITIZER=\"$PWD/../bin/compute-sanitizer\"");

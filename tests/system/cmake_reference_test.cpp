@@ -6,7 +6,7 @@ namespace {
 using testing::AllOf;
 
 /// ServerlessLLM's CMakeLists.txt, unchanged, over small sources under the names that it lists.
-class ReferenceProject : public testing::Test, public CMakeProject {
+class CMakeReferenceProject : public testing::Test, public CMakeProject {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_SHARED_DATA();
@@ -99,7 +99,7 @@ void launch(int* x, cudaStream_t stream) {fill<<<1, 32, 0, stream>>>(x); })");
   }
 };
 
-TEST_F(ReferenceProject, BuildsForCudaAndImports) {
+TEST_F(CMakeReferenceProject, BuildsForCudaAndImports) {
   environment["TORCH_CUDA_ARCH_LIST"] = "12.0";
   EXPECT_THAT(fails(configure("")),
               AllOf(HasSubstr("12.0 (not supported"), HasSubstr("HEDDLE_GPU_EXTRA_CUDA_ARCHS")));
@@ -110,7 +110,7 @@ TEST_F(ReferenceProject, BuildsForCudaAndImports) {
   EXPECT_EQ(nvidia_code_in("build/tests/cpp/kernel.so"), "sm_120.cubin sm_120.ptx sm_90a.cubin");
 }
 
-TEST_F(ReferenceProject, BuildsForHipAndFollowsAChangedHeader) {
+TEST_F(CMakeReferenceProject, BuildsForHipAndFollowsAChangedHeader) {
   write("cmake/utils.cmake", "include(\"$ENV{REPOSITORY}/cmake/heddle-gpu/utils.cmake\")");
   environment["HEDDLE_GPU_ARCHS"] = "gfx90a";
   shell("printf 'build\\ninstalled\\n' > .gitignore");

@@ -6,7 +6,7 @@ namespace {
 using testing::AllOf;
 
 /// A library in a folder of its own, and a program above it that knows nothing of GPUs.
-class GpuTargets : public testing::Test, public CMakeProject {
+class CMakeGpuTargets : public testing::Test, public CMakeProject {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_GPU_TOOLCHAINS();
@@ -37,7 +37,7 @@ int main(int count, char**) { if (count > 1) launch(nullptr); std::puts(NAME_OF_
   }
 };
 
-class GpuLibrary : public GpuTargets, public testing::WithParamInterface<std::string> {
+class GpuLibrary : public CMakeGpuTargets, public testing::WithParamInterface<std::string> {
  protected:
   GpuLibrary() {
     if (GetParam() == "new") use_new_cmake();
@@ -72,7 +72,7 @@ TEST_P(GpuLibrary, IsBuiltForTheAmdGpuOfTheLease) {
 INSTANTIATE_TEST_SUITE_P(CMake, GpuLibrary, testing::Values("system", "new"),
                          [](const auto& instance) { return instance.param; });
 
-TEST_F(GpuTargets, TellARequestFromTheDefaultThatCMakeStored) {
+TEST_F(CMakeGpuTargets, TellARequestFromTheDefaultThatCMakeStored) {
   write_lists(R"(heddle_gpu_enable(SUPPORTED 7.5 8.6 9.0 gfx90a)
 heddle_add_gpu_library(kernels SOURCES kernels/scale.cu)
 message("=${HEDDLE_GPU_BACKEND}=${HEDDLE_GPU_ARCHITECTURES}="))",
@@ -87,7 +87,7 @@ message("=${HEDDLE_GPU_BACKEND}=${HEDDLE_GPU_ARCHITECTURES}="))",
 }
 
 // Debian's files, linked into the layout of /opt/rocm.
-TEST_F(GpuTargets, UseTheRocmThatRocmPathNames) {
+TEST_F(CMakeGpuTargets, UseTheRocmThatRocmPathNames) {
   const auto rocm = path("../rocm");
   write("../rocm/bin/hipcc",
         cat("#!/bin/sh\necho 'AMD clang version 99.0'; echo 'InstalledDir: ", rocm, "/llvm/bin'"));
@@ -105,9 +105,9 @@ echo 'set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET "")' > lib/cmake/hip-lang/hip-lang-co
   EXPECT_EQ(amd_code_in("build/program"), "gfx908");
 }
 
-class TorchExtension : public GpuTargets {
+class CMakeTorchExtension : public CMakeGpuTargets {
  protected:
-  TorchExtension() { use_new_cmake(); }
+  CMakeTorchExtension() { use_new_cmake(); }
 
   void expect_importable(std::string_view arch, std::string_view answer) const {
     write_lists(R"(heddle_add_torch_extension(ops SOURCES ops.cpp kernels/scale.cu
@@ -124,17 +124,17 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   }
 };
 
-TEST_F(TorchExtension, ImportsWhenBuiltForCuda) {
+TEST_F(CMakeTorchExtension, ImportsWhenBuiltForCuda) {
   expect_importable("sm_89", "cpu:0cudaSuccess");
   EXPECT_EQ(nvidia_code_in("build/ops.*.so"), "sm_89.cubin");
 }
 
-TEST_F(TorchExtension, ImportsWhenTranslatedToHip) {
+TEST_F(CMakeTorchExtension, ImportsWhenTranslatedToHip) {
   expect_importable("gfx90a", "cpu:0hipSuccess");
   EXPECT_EQ(amd_code_in("build/ops.*.so"), "gfx90a");
 }
 
-TEST_F(GpuTargets, AreTranslatedAgainByMakeWhenAHeaderChanges) {
+TEST_F(CMakeGpuTargets, AreTranslatedAgainByMakeWhenAHeaderChanges) {
   write_lists(
       R"(heddle_add_gpu_library(names HIPIFY SOURCES name.cpp INCLUDE_DIRECTORIES ../outside)
 add_executable(program main.cpp)
