@@ -13,6 +13,7 @@
 #include "cli/flags.h"
 #include "cli/history_flags.h"
 #include "cli/machine_flags.h"
+#include "cli/serve_flags.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
 #include "remote/courier.h"
@@ -21,6 +22,7 @@
 #include "run/exit_code.h"
 #include "run/invalid_files.h"
 #include "run/recover.h"
+#include "serve/runner.h"
 #include "supply/supplier.h"
 #include "warden/warden.h"
 #include "worker/worker.h"
@@ -50,6 +52,7 @@ After a run:
   heddle bench compare  Compare the benchmarks of two files or runs
 
 The machine:
+  heddle serve          Be a repository's CI: webhooks, schedules, statuses, a dashboard
   heddle gpus           List the GPUs, with holder, queue and health
   heddle lease -- CMD   Run any command under a GPU lease
   heddle doctor         Report on the health of this machine and each host
@@ -87,6 +90,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"doctor", doctor},
     {"recover", recover},
     {"gc", collect_garbage},
+    {"serve", serve_repositories},
 });
 
 /// Other users can read a command line in /proc, so the values of `-s` do not stay in ours.
@@ -104,7 +108,7 @@ void erase_secrets(std::span<char*> argv) {
 }
 
 /// The commands by which heddle starts itself.
-int serve(const std::string& command, const Strings& arguments) {
+int play_role(const std::string& command, const Strings& arguments) {
   ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe, or through a loader
   if (command == "worker") return warden::serve_one_job(STDIN_FILENO);
   if (command == "courier") return remote::serve_as_courier(STDIN_FILENO);
@@ -114,6 +118,7 @@ int serve(const std::string& command, const Strings& arguments) {
     return remote::serve_as_guest(STDIN_FILENO, STDOUT_FILENO, warden::run_job);
   if (command == "keeper") return instances::serve_as_keeper(STDIN_FILENO);
   if (command == "sweeper") return run::serve_as_sweeper(STDIN_FILENO);
+  if (command == "runner") return serve::serve_as_runner();
   if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
   isolation::reclaim_files(arguments);
   return run::kExitSuccess;
@@ -136,8 +141,8 @@ int dispatch(Strings arguments) {
   for (const auto& [name, carry_out] : kCommands) {
     if (command == name) return carry_out(std::move(arguments));
   }
-  if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper"))
-    return serve(command, arguments);
+  if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper runner"))
+    return play_role(command, arguments);
   Strings known;
   for (const auto& each : kCommands) known.emplace_back(each.name);
   for (auto& event : workflow::event_names()) known.push_back(std::move(event));

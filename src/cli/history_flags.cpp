@@ -1,6 +1,7 @@
 #include "cli/history_flags.h"
 
 #include "base/error.h"
+#include "base/units.h"
 #include "cli/options.h"
 #include "review/commands.h"
 #include "run/commands.h"
@@ -162,11 +163,18 @@ int collect_garbage(Strings arguments) {
   add_directory(group, request.directory);
   group.value("--older-than", "TIME", age, "Only what is older than this (90d)");
   group.value("--keep", "N", keep, "But never the latest N runs (20)");
+  std::string size;
+  group.value("--max-size", "SIZE", size, "Also the oldest runs, until the rest fit into this");
+  group.flag("--runs-only", request.runs_only, "Leave the workspaces");
   group.flag("--all", request.all_repositories, "Of every repository");
   group.flag("-n,--dry-run", request.dry_run, "Only say how much that would be");
   group.value("--config", "FILE", request.config_file, kConfigHelp);
   if (!options.parse(std::move(arguments))) return run::kExitSuccess;
   request.older_than = among(age, "0 0s 0d") ? 0 : parse_time("--older-than", age);
+  request.max_size = parse_bytes(size).value_or(0);
+  if (!size.empty() && request.max_size == 0)
+    throw InvalidInput(
+        cat("--max-size ", quote(size), ": expected a size such as 500MiB or 20GiB"));
   request.keep = parse_count("--keep", keep);
   return review::collect_garbage(request);
 }

@@ -33,8 +33,7 @@ Remote::Remote(std::string server, std::string name, const std::string& token, R
   while (server_.ends_with('/')) server_.pop_back();
   if (!server_.starts_with("https://") && !server_.starts_with("http://"))
     throw Error(cat(quote(server_), " is no server; it must begin with https://"));
-  if (token.empty()) return;
-  add_setting(variables_, cat("http.", server_, "/.extraheader"), authorization_header(token));
+  if (!token.empty()) present_token(variables_, server_, token);
 }
 
 std::string Remote::url() const {
@@ -93,6 +92,10 @@ bool is_repository_name(std::string_view name) {
 
 std::string authorization_header(const std::string& token) {
   return "AUTHORIZATION: basic " + to_base64("x-access-token:" + token);
+}
+
+void present_token(StringMap& variables, const std::string& server, const std::string& token) {
+  add_setting(variables, cat("http.", server, "/.extraheader"), authorization_header(token));
 }
 
 Captured try_git(const Runner& run, Strings arguments, const std::string& directory,

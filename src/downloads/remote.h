@@ -42,6 +42,9 @@ class Remote {
 /// The header with which git presents a GitHub token.
 [[nodiscard]] std::string authorization_header(const std::string& token);
 
+/// Has git, with these variables, present the token to that server and no other.
+void present_token(StringMap& variables, const std::string& server, const std::string& token);
+
 /// Runs git with this process's variables and `variables`, and never lets it ask a question.
 [[nodiscard]] Captured try_git(const Runner& run, Strings arguments, const std::string& directory,
                                const StringMap& variables = {});

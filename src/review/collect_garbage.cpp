@@ -32,10 +32,14 @@ std::vector<int> doomed_runs(history::Index& index, const GarbageRequest& reques
   std::set<int> resumed;
   std::vector<int> doomed;
   std::size_t seen = 0;
+  std::size_t bytes = 0;
   for (const auto& run : index.runs(SIZE_MAX, [](const auto&) { return true; })) {
     // A resumed run has the logs of the jobs that were kept.
-    const bool is_old = ++seen > request.keep && run.conclusion != "running" &&
-                        wall_time() - (run.started + run.seconds) >= request.older_than &&
+    if (request.max_size > 0 && bytes <= request.max_size)
+      bytes += lease::disk_usage(index.folder_of(run.run));
+    const bool is_due =
+        bytes > request.max_size || wall_time() - (run.started + run.seconds) >= request.older_than;
+    const bool is_old = ++seen > request.keep && is_due && run.conclusion != "running" &&
                         !resumed.contains(run.run) &&
                         !store::is_being_written(index.folder_of(run.run));
     if (is_old && !baselines.contains(run.run)) {
@@ -74,16 +78,20 @@ void collect_in(const std::string& folder, const GarbageRequest& request, Tally&
 
 int collect_garbage(const GarbageRequest& request) {
   const auto past = run::PastRuns::in(request.directory);
-  const auto site =
-      fleet::Site::for_own_runs(run::load_settings(request.config_file).local.profile);
+  const auto machine =
+      request.runs_only ? config::MachineSettings() : run::load_settings(request.config_file);
+  const auto site = fleet::Site::for_own_runs(machine.local.profile);
   Tally tally;
   const auto all = parent_path(past.folder);
   for (const auto& name :
        request.all_repositories ? list_directory(all) : Strings{file_name(past.folder)})
     collect_in(cat(all, '/', name), request, tally);
-  const auto workspaces = lease::remove_workspaces(
-      site.work_directory(), request.all_repositories ? "" : file_name(past.folder),
-      request.older_than, request.dry_run);
+  const auto workspaces =
+      request.runs_only
+          ? lease::Removed()
+          : lease::remove_workspaces(site.work_directory(),
+                                     request.all_repositories ? "" : file_name(past.folder),
+                                     request.older_than, request.dry_run);
 
   report::print(cat(request.dry_run ? "Would remove " : "Removed ", count_of(tally.runs, "run"),
                     " and ", count_of(workspaces.count, "workspace"), ": ",

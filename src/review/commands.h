@@ -64,6 +64,9 @@ struct GarbageRequest {
   std::string directory;
   double older_than = 0;
   std::size_t keep = 0;
+  /// Of each repository's runs together; 0 for any size.
+  std::size_t max_size = 0;
+  bool runs_only = false;
   bool all_repositories = false;
   bool dry_run = false;
   std::string config_file;

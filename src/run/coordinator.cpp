@@ -32,10 +32,12 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::
              },
              [this](int job) { recover(job); }}) {}
 
-void Coordinator::run() {
+void Coordinator::run(const std::function<void()>& on_begun) {
   recover(0);
   execute(scheduler_.start());
-  for (advance(); !scheduler_.finished() || !crew_.empty(); advance()) {
+  advance();
+  if (on_begun) on_begun();
+  for (; !scheduler_.finished() || !crew_.empty(); advance()) {
     if (scheduler_.finished() && signals_.is_impatient()) {
       jobs_.abandon_instances();
       return;

@@ -31,7 +31,8 @@ class Coordinator {
               const SpecMaker& specs, Setting setting);
 
   /// Returns when every job has concluded, and none of their processes and instances is left.
-  void run();
+  /// `on_begun`, unless it is null, is called when the first jobs have been started or queued.
+  void run(const std::function<void()>& on_begun);
 
  private:
   void execute(plan::Commands commands);

@@ -10,15 +10,6 @@
 namespace heddle::run {
 namespace {
 
-/// `id` as `job` sees it. Each leg of a call has jobs with the same ids, whose names tell them
-/// apart.
-std::string scoped_key(const store::JobAdded& job, std::string_view id) {
-  std::size_t end = 0;
-  for (auto depth = std::ranges::count(id, '/'); depth > 0 && end != std::string::npos; --depth)
-    end = job.name.find(" / ", end + 1);
-  return cat(job.workflow, '\n', job.name.substr(0, end), '\n', id);
-}
-
 std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
   std::vector<blobs::Artifacts> stores;
   for (const auto& name : list_directory(run_folder)) {
@@ -32,18 +23,6 @@ std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
 std::string identity_of(const store::JobAdded& job) {
   return cat(job.workflow, '\n', job.file, '\n', job.id, '\n', job.name, '\n',
              expr::to_json(job.matrix));
-}
-
-void Resumption::Staleness::add(const store::JobAdded& job) {
-  for (auto end = job.id.size(); end != std::string::npos; end = job.id.rfind('/', end - 1))
-    keys_.insert(scoped_key(job, job.id.substr(0, end)));
-}
-
-bool Resumption::Staleness::spread_to(const store::JobAdded& job) {
-  const bool is_stale = std::ranges::any_of(
-      job.needs, [&](const std::string& need) { return keys_.contains(scoped_key(job, need)); });
-  if (is_stale) add(job);
-  return is_stale;
 }
 
 Resumption::Resumption(history::RunView earlier, std::string folder)
@@ -60,7 +39,7 @@ void Resumption::find_set_up_jobs() {
   std::map<int, Strings> gives;
   for (const auto& [number, job] : earlier_.jobs)
     gives[number] = instance_names_in(expr::to_json(job.finished.outputs));
-  Staleness stale;
+  history::Dependants stale;
   Strings wanted;
   for (const auto& [number, job] : earlier_.jobs) {
     const auto& added = job.added;

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "history/dependants.h"
 #include "run/job_spec.h"
 #include "run/recorder.h"
 
@@ -27,17 +28,6 @@ class Resumption {
                                                 Recorder& recorder);
 
  private:
-  /// The jobs whose earlier results no longer count for those that need them.
-  class Staleness {
-   public:
-    void add(const store::JobAdded& job);
-    /// Adds the job if it needs one of them, which it says.
-    bool spread_to(const store::JobAdded& job);
-
-   private:
-    std::set<std::string> keys_;
-  };
-
   void find_set_up_jobs();
   void carry_over_artifacts(int from_job, const std::string& into, int job) const;
 
@@ -47,7 +37,8 @@ class Resumption {
   std::multimap<std::string, int> succeeded_;
   /// They run again only because their instance is gone, which makes no other job stale.
   std::set<int> set_up_;
-  Staleness stale_;
+  /// The jobs whose earlier results no longer count for those that need them.
+  history::Dependants stale_;
 };
 
 /// The same for a job in each attempt of a run.

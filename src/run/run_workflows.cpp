@@ -12,6 +12,7 @@
 #include "run/exit_code.h"
 #include "run/front.h"
 #include "run/gpu_advice.h"
+#include "run/launch.h"
 #include "run/notices.h"
 #include "run/past_runs.h"
 #include "run/recover.h"
@@ -64,9 +65,15 @@ protocol::Sources fix_sources(const Project& project, const Decided& decided) {
                                 cat(cache_directory(), "/snapshots/", repository.key()));
 }
 
-/// Clones of one repository share their concurrency groups.
-std::string groups_folder(const sources::Repository& repository) {
+/// Clones of one repository share their concurrency groups. A person's run cancels none of the
+/// server's, and a fork's pull request none but its own.
+std::string groups_folder(const Launch& order, const std::string& ref) {
+  const auto& repository = order.project.repository;
   const auto& facts = repository.facts;
+  if (order.patron != nullptr)
+    return cat(state_directory(), "/groups/",
+               folder_name_for(
+                   "served", cat(repository.key(), order.project.isolation.untrusted ? ref : "")));
   return cat(state_directory(), "/groups/",
              facts.name.starts_with("local/")
                  ? repository.key()
@@ -113,7 +120,6 @@ void describe(store::RunStarted& run, const Project& project,
   run.base = base_of(project, github);
   run.subject =
       protocol::refer_to_secrets(first_line(repository.facts.message), project.variables.secrets);
-  run.request = store_request(project);
 }
 
 std::vector<report::LiveView::Upcoming> upcoming_jobs(
@@ -132,20 +138,15 @@ std::vector<report::LiveView::Upcoming> upcoming_jobs(
   return upcoming;
 }
 
-struct Task {
-  Project& project;
-  const Occasion& occasion;
-  const Decided& decided;
-  Resumption* resumption = nullptr;
-};
-
-int coordinate(const Task& task, const protocol::Sources& sources, Front front) {
-  const auto& [project, occasion, decided, resumption] = task;
+int coordinate(const Launch& order, const protocol::Sources& sources, Front front) {
+  const auto& [project, occasion, decided, resumption, patron] = order;
   store::Journal journal(runs_folder(project.repository));
+  if (patron != nullptr) patron->on_numbered(journal.run(), journal.folder());
   auto started = identify(journal.run(), resumption);
   started.commit = sources.commit;
   const auto invocations = invoke_as(started, project, decided, occasion);
   describe(started, project, invocations);
+  if (patron == nullptr) started.request = store_request(project);
 
   Recorder recorder(journal, STDOUT_FILENO, project.request.quiet);
   recorder.go_live(upcoming_jobs(invocations));
@@ -154,11 +155,14 @@ int coordinate(const Task& task, const protocol::Sources& sources, Front front) 
   if (resumption != nullptr) resumption->reserve_artifact_ids(specs, invocations.size());
   Coordinator coordinator(
       scheduler, recorder, project.hosts, specs,
-      {workflow_names(invocations), project.worker_environment(), groups_folder(project.repository),
+      {workflow_names(invocations), project.worker_environment(), groups_folder(order, started.ref),
        std::move(front.signals), resumption});
 
   recorder.record(0, std::move(started));
-  for (auto& text : departures_from_the_event(project, decided, invocations[0].github))
+  recorder.flush();
+  for (auto& text : patron == nullptr
+                        ? departures_from_the_event(project, decided, invocations[0].github)
+                        : Strings())
     recorder.record(0, store::Notice{std::move(text)});
   const auto workflows = with_called(triggered(decided));
   for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
@@ -166,7 +170,7 @@ int coordinate(const Task& task, const protocol::Sources& sources, Front front) 
     recorder.record(0,
                     store::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
                                       lease::lock_folder_remedy())});
-  coordinator.run();
+  coordinator.run(patron == nullptr ? nullptr : patron->on_begun);
   for (auto& text : advise_gpu_steps(workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});
   for (auto& text : unused_skip_flags(project, workflows, recorder.view()))
@@ -175,12 +179,12 @@ int coordinate(const Task& task, const protocol::Sources& sources, Front front) 
   return exit_code_for(recorder.view().conclusion());
 }
 
-int launch(const Task& task) {
-  const auto sources = fix_sources(task.project, task.decided);
-  return run_behind_front([&](Front front) { return coordinate(task, sources, std::move(front)); });
-}
-
 }  // namespace
+
+int launch(const Launch& order, const protocol::Sources& sources) {
+  return run_behind_front(
+      [&](Front front) { return coordinate(order, sources, std::move(front)); });
+}
 
 int run_workflows(Request request) {
   auto project = Project::load(std::move(request));
@@ -195,7 +199,7 @@ int run_workflows(Request request) {
     return kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);
-  return launch({project, occasion, decided});
+  return launch({project, occasion, decided}, fix_sources(project, decided));
 }
 
 int resume(const RunChoice& which, const Request& renewed) {
@@ -215,7 +219,7 @@ int resume(const RunChoice& which, const Request& renewed) {
   report::print_error(project.warnings(triggered(decided)));
   static_cast<void>(invoke_as(earlier.started, project, decided, occasion));
   Resumption resumption(std::move(earlier), past.folder_of(number));
-  return launch({project, occasion, decided, &resumption});
+  return launch({project, occasion, decided, &resumption}, fix_sources(project, decided));
 }
 
 }  // namespace heddle::run

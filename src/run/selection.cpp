@@ -79,6 +79,17 @@ std::vector<workflow::WorkflowPtr> triggered(const std::vector<plan::WorkflowFor
   return workflows;
 }
 
+Strings jobs_named(const workflow::Workflow& workflow, const Strings& names) {
+  Strings ids;
+  for (const auto& job : workflow.jobs) {
+    if (std::ranges::any_of(names, [&](const auto& name) {
+          return config::names_job(name, workflow.file(), job.id);
+        }))
+      ids.push_back(job.id);
+  }
+  return ids;
+}
+
 std::vector<plan::Invocation> invoke(const Project& project,
                                      const std::vector<plan::WorkflowForecast>& decided,
                                      const Occasion& occasion, const Value& commit,
@@ -91,7 +102,7 @@ std::vector<plan::Invocation> invoke(const Project& project,
   std::vector<plan::Invocation> invocations;
   for (const auto& workflow : triggered(decided)) {
     auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
-    invocation.selected = plan::select_jobs(*workflow, project.request.jobs);
+    invocation.selected = plan::select_jobs(*workflow, jobs_named(*workflow, project.request.jobs));
   }
   if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
       occasion.unfiltered)

@@ -32,6 +32,9 @@ struct Occasion {
 [[nodiscard]] std::vector<workflow::WorkflowPtr> triggered(
     const std::vector<plan::WorkflowForecast>& decided);
 
+/// The ids of those of its jobs that one of `names` means, as `ID` or `FILE:ID`.
+[[nodiscard]] Strings jobs_named(const workflow::Workflow& workflow, const Strings& names);
+
 /// For the triggered workflows. Throws `InvalidInput` if the inputs do not fit them.
 [[nodiscard]] std::vector<plan::Invocation> invoke(
     const Project& project, const std::vector<plan::WorkflowForecast>& decided,

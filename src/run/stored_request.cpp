@@ -75,8 +75,9 @@ expr::Value store_request(const Project& project) {
 
 Rerun Rerun::of(const store::RunStarted& earlier, const Request& renewed) {
   if (earlier.request.is_null())
-    throw InvalidInput(
-        cat("run ", earlier.run, " did not record its command line; start anew with heddle run"));
+    throw InvalidInput(cat(
+        "run ", earlier.run,
+        " has no command line to repeat; if heddle serve started it, rerun it from the dashboard"));
   auto request = renew(protocol::decoded<Request>(earlier.request), renewed);
   if (!is_directory(request.directory)) request.directory = earlier.root;
   Rerun rerun{Project::load(std::move(request))};

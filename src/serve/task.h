@@ -38,6 +38,8 @@ struct Task {
   /// The run that it repeats, or 0; and whether the jobs that succeeded there are kept.
   int reruns = 0;
   bool failed_only = false;
+  /// It repeats a task that has left an error in the status that is about no job.
+  bool clears_error = false;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -56,6 +58,7 @@ struct Task {
     field("workflow", self.workflow);
     field("reruns", self.reruns);
     field("failed_only", self.failed_only);
+    field("clears_error", self.clears_error);
   }
 };
 
@@ -81,7 +84,7 @@ struct Outcome {
   /// That journal has had one.
   bool has_begun = false;
   std::string verdict;
-  /// One sentence for people.
+  /// One sentence for people: why it has no run, or what went wrong with its run outside any job.
   std::string note;
   /// The first error in each workflow that is served and cannot be run.
   StringMap invalid;

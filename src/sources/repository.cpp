@@ -27,6 +27,16 @@ std::string remote_url(const StringMap& config, std::string& remote) {
   return {};
 }
 
+Strings log_of(const std::string& commit) {
+  return {"log",
+          "-1",
+          "--no-show-signature",
+          "--decorate=short",
+          "--format=%P%x00%an%x00%ae%x00%cI%x00%D%x00%B",
+          commit,
+          "--"};
+}
+
 void read_head_commit(std::string_view output, plan::RepositoryFacts& facts) {
   const auto fields = split(output, '\0');
   if (fields.size() < 6) return;
@@ -65,8 +75,7 @@ void ask_git(Repository& repository) {
   const auto answers = capture_all({
       git.command(Status::arguments()),
       git.command({"config", "--null", "--get-regexp", R"(^(remote\..*\.url|github\.user)$)"}),
-      git.command({"log", "-1", "--no-show-signature", "--decorate=short",
-                   "--format=%P%x00%an%x00%ae%x00%cI%x00%D%x00%B", "HEAD", "--"}),
+      git.command(log_of("HEAD")),
       git.command({"for-each-ref", "--format=%(refname) %(objectname) %(symref)",
                    "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master",
                    "refs/heads/main", "refs/heads/master"}),
@@ -97,6 +106,10 @@ std::string find_project_root(const std::string& start) {
     if (exists(folder + "/.git") || is_directory(folder + "/.github/workflows")) return folder;
     if (folder == "/") return start;
   }
+}
+
+void read_commit(const std::string& root, const std::string& commit, plan::RepositoryFacts& facts) {
+  read_head_commit(Git(root).run(log_of(commit)), facts);
 }
 
 void read_remote_url(std::string_view url, plan::RepositoryFacts& facts) {

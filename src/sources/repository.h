@@ -43,6 +43,9 @@ struct Repository {
   [[nodiscard]] std::string find_base(const std::string& branch) const;
 };
 
+/// Sets what a commit of the repository in `root` tells: its parent, author, time and message.
+void read_commit(const std::string& root, const std::string& commit, plan::RepositoryFacts& facts);
+
 /// Sets the name and the server from a remote's URL, and leaves them if it names no "owner/name".
 void read_remote_url(std::string_view url, plan::RepositoryFacts& facts);
 

@@ -30,7 +30,7 @@ void check_filters(const Node& trigger, const Reporter& reporter) {
 void check_schedule(const Node& schedule, const Reporter& reporter) {
   for (const auto& item : schedule.items) {
     try {
-      if (!item["cron"].text().empty()) check_cron(item["cron"].text());
+      if (!item["cron"].text().empty()) static_cast<void>(Cron(item["cron"].text()));
     } catch (const Error& error) {
       reporter.error(item["cron"].position, "cron", error.what());
     }

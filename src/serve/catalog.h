@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/serve_settings.h"
+#include "serve/desk.h"
+#include "workflow/workflow.h"
+
+namespace heddle::serve {
+
+/// The workflows of one commit that the settings list.
+struct Catalog {
+  struct Entry {
+    workflow::WorkflowPtr workflow;
+    /// Its first error; empty if it can run.
+    std::string fault;
+  };
+  std::vector<Entry> entries;
+
+  /// `folder` is as `Mirror::export_workflows` leaves it.
+  [[nodiscard]] static Catalog read(const std::string& folder,
+                                    const config::ServedRepository& repository);
+
+  /// Those that an event which is served can start.
+  [[nodiscard]] std::vector<WorkflowRow> rows(const config::ServedRepository& repository) const;
+  /// A sentence for each thing that will not work as the owner may expect.
+  [[nodiscard]] Strings warnings(const config::ServedRepository& repository) const;
+};
+
+}  // namespace heddle::serve

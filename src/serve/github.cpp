@@ -1,0 +1,88 @@
+#include "serve/github.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "expr/json.h"
+
+namespace heddle::serve {
+namespace {
+
+constexpr double kCommandSeconds = 30;
+/// What GitHub asks for after a secondary rate limit that names no time.
+constexpr double kUsualLimitSeconds = 60;
+constexpr double kLongestLimitSeconds = 3600;
+
+std::string resolve_token(const config::SecretSource& source) {
+  return std::string(trim(source.resolve([](const Command& command) {
+    return capture_within(command, kCommandSeconds).value_or(Captured{124});
+  })));
+}
+
+}  // namespace
+
+Token::Token(std::optional<config::SecretSource> source) : source_(std::move(source)) {
+  if (!source_) return;
+  value_ = resolve_token(*source_);
+  if (value_.empty()) throw InvalidInput(source_->origin + ": this token is empty");
+}
+
+std::string Token::value() const {
+  const std::scoped_lock lock(mutex_);
+  return value_;
+}
+
+void Token::refresh() {
+  if (!source_ || source_->kind == "env") return;
+  try {
+    auto fresh = resolve_token(*source_);
+    const std::scoped_lock lock(mutex_);
+    if (!fresh.empty()) value_ = std::move(fresh);
+  } catch (const Error&) {
+    return;  // if the old one has expired, its refusal is reported
+  }
+}
+
+net::Response call_api(const std::string& url, const std::string& token, std::string body,
+                       const net::StopCheck& check_for_stop) {
+  net::Request request{body.empty() ? "GET" : "POST",
+                       url,
+                       {{"Accept", "application/vnd.github+json"}, {"User-Agent", "heddle"}},
+                       std::move(body)};
+  if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
+  if (!request.body.empty()) request.headers["Content-Type"] = "application/json";
+  return net::send(request, inherited_environment(), check_for_stop);
+}
+
+double seconds_to_hold_off(const net::Response& response) {
+  const auto header = [&](std::string_view name) {
+    return parse_unsigned(lookup(response.headers, name));
+  };
+  const bool is_spent = header("x-ratelimit-remaining") == 0U;
+  const auto retry_after = header("retry-after");
+  const bool is_limit =
+      response.status == 429 ||
+      (response.status == 403 &&
+       (is_spent || retry_after || contains(ascii_lower(response.body), "rate limit")));
+  if (!is_limit && response.status < 500 && response.status != 408) return -1;
+  double seconds = is_limit ? kUsualLimitSeconds : 0;
+  if (const auto reset = header("x-ratelimit-reset"); is_spent && reset)
+    seconds = static_cast<double>(*reset) - wall_time();
+  if (retry_after) seconds = static_cast<double>(*retry_after);
+  return std::clamp(seconds, 0.0, kLongestLimitSeconds);
+}
+
+std::string describe_answer(const net::Response& response) {
+  std::string message;
+  try {
+    const auto body = expr::parse_json(response.body, expr::JsonDialect::standard);
+    message = body["message"].string();
+    for (const auto& error : body["errors"].array()) message += ", " + error["message"].string();
+  } catch (const Error&) {
+    message.clear();  // a proxy's page
+  }
+  return cat(response.status, message.empty() ? "" : ": ", printable(message.substr(0, 300)));
+}
+
+}  // namespace heddle::serve

@@ -1,0 +1,170 @@
+#include "serve/lane.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/digest.h"
+#include "run/past_runs.h"
+#include "serve/inbox.h"
+#include "serve/say.h"
+
+namespace heddle::serve {
+namespace {
+
+/// How often journals and locks are looked at.
+constexpr double kLookSeconds = 0.05;
+constexpr double kRetrySeconds = 5;
+
+}  // namespace
+
+Lane::Lane(Setting setting, Token& token)
+    : setting_(std::move(setting)),
+      token_(token),
+      runs_folder_(run::runs_folder({.root = Mirror(setting_.settings, repository()).root()})),
+      watcher_(setting_.settings, repository(), token, setting_.wake) {
+  if (repository().token)
+    poster_.emplace(
+        StatusPoster::Setting{repository().name, setting_.settings.github_api, setting_.public_url},
+        token);
+}
+
+void Lane::take(Task task, bool is_new) {
+  totals_.events += is_new ? 1 : 0;
+  const auto older = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
+    return entry.task.received <= task.received;
+  });
+  const double since = task.received;
+  // Whether one that was left has a runner, and how far that came, is found as for any other.
+  entries_.insert(older.base(),
+                  {std::move(task), {}, is_new ? State::queued : State::starting, since});
+}
+
+void Lane::advance(bool may_start) {
+  for (auto& task : watcher_.take_tasks()) take(std::move(task), true);
+  try {
+    for (auto& entry : entries_) step(entry);
+    if (may_start) start_next();
+    retire_finished();
+    trouble_.clear();
+  } catch (const Error& error) {
+    // As on a full disk. Every task is still where it was.
+    if (std::exchange(trouble_, error.what()) != error.what())
+      say(cat(repository().name, ": ", trouble_));
+  }
+}
+
+void Lane::start_next() {
+  const auto is_in = [](State state) {
+    return [state](const Entry& entry) { return entry.state == state; };
+  };
+  const auto next = std::ranges::find_if(entries_, is_in(State::queued));
+  if (next == entries_.end() || now() < next->not_before ||
+      std::ranges::any_of(entries_, is_in(State::starting)))
+    return;
+  next->not_before = now() + kRetrySeconds;
+  start(*next);
+}
+
+// A task stays while an older one of its commit goes on, whose statuses must not replace its own.
+void Lane::retire_finished() {
+  std::set<std::string> open_commits;
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    if (entry->state != State::reporting || open_commits.contains(entry->outcome.commit) ||
+        (poster_ && !poster_->has_settled(entry->ticket))) {
+      if (entry->outcome.has_begun) open_commits.insert(entry->outcome.commit);
+      ++entry;
+      continue;
+    }
+    retire_task(entry->task.id, entry->outcome);
+    setting_.on_done({std::move(entry->task), std::move(entry->outcome), "done"});
+    entry = entries_.erase(entry);
+  }
+}
+
+int Lane::descriptor() const {
+  const auto starting = std::ranges::find_if(
+      entries_, [](const Entry& entry) { return static_cast<bool>(entry.line); });
+  return starting == entries_.end() ? -1 : starting->line.get();
+}
+
+Instant Lane::deadline() const {
+  return std::ranges::all_of(entries_,
+                             [](const Entry& entry) { return entry.state == State::held; })
+             ? kNever
+             : now() + kLookSeconds;
+}
+
+std::size_t Lane::running() const {
+  return static_cast<std::size_t>(std::ranges::count_if(entries_, [](const Entry& entry) {
+    return entry.state == State::starting || entry.state == State::running;
+  }));
+}
+
+Lane::Entry* Lane::find(const std::string& id) {
+  const auto found =
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.task.id == id; });
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+bool Lane::cancel(const std::string& id) {
+  auto* entry = find(id);
+  if (entry == nullptr) return false;
+  if (entry->state == State::reporting) throw InvalidInput("it has ended already");
+  entry->cancels_wanted = std::min(entry->cancels_wanted + 1, 2);
+  entry->resumes_later = false;
+  step(*entry);
+  return true;
+}
+
+bool Lane::approve(const std::string& id) {
+  const auto* entry = find(id);
+  if (entry == nullptr) return false;
+  if (entry->state != State::held) throw InvalidInput("it does not wait for approval");
+  record_approval(entry->task, "the dashboard");
+  release_approved();
+  return true;
+}
+
+void Lane::wind_down() {
+  for (auto& entry : entries_) {
+    if ((entry.state != State::starting && entry.state != State::running) ||
+        entry.cancels_wanted > 0)
+      continue;
+    entry.cancels_wanted = 1;
+    entry.resumes_later = !entry.tail || !entry.tail->view().cancelled;
+  }
+}
+
+std::string Lane::submit(Task task, std::string_view payload) {
+  task.id = task_id(task.repository, random_token());
+  task.may_approve = false;
+  static_cast<void>(accept_task(task, payload));
+  auto id = task.id;
+  take(std::move(task), true);
+  return id;
+}
+
+RepositoryRow Lane::describe() const {
+  auto known = watcher_.knowledge();
+  known.troubles.push_back(trouble_);
+  known.troubles.push_back(poster_ ? poster_->trouble() : "");
+  std::erase(known.troubles, "");
+  return {repository().name,
+          cat(setting_.settings.server_url(), '/', repository().name),
+          runs_folder_,
+          std::move(known.default_branch),
+          std::move(known.workflows),
+          std::move(known.troubles),
+          poster_ ? poster_->unsent() : 0,
+          totals_};
+}
+
+void Lane::list_tasks(std::vector<TaskRow>& into) const {
+  constexpr std::array<const char*, 5> kNames = {"queued", "awaiting-approval", "starting",
+                                                 "running", "reporting"};
+  for (const auto& entry : entries_)
+    into.push_back({entry.task, entry.outcome, kNames.at(static_cast<std::size_t>(entry.state))});
+}
+
+}  // namespace heddle::serve

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "serve/run_tail.h"
+#include "serve/status_poster.h"
+#include "serve/watcher.h"
+
+namespace heddle::serve {
+
+/// One repository's tasks, from their acceptance until their last status is posted. They start one
+/// at a time and in their order, so that a newer one cancels an older one and never the reverse.
+class Lane {
+ public:
+  struct Setting {
+    const config::ServeSettings& settings;
+    const config::ServedRepository& repository;
+    std::string config_file;
+    std::string public_url;
+    /// For runners.
+    StringMap environment;
+    /// As for a `Watcher`.
+    int wake;
+    /// Gets each child process, to reap it.
+    std::function<void(pid_t)> on_child;
+    std::function<void(TaskRow)> on_done;
+    /// A run has died, and may have left something.
+    std::function<void()> on_loss;
+  };
+
+  /// `token` outlives it.
+  Lane(Setting setting, Token& token);
+
+  [[nodiscard]] const config::ServedRepository& repository() const { return setting_.repository; }
+  [[nodiscard]] const std::string& runs_folder() const { return runs_folder_; }
+  [[nodiscard]] Watcher& watcher() { return watcher_; }
+
+  /// One that is on the disk: a new one, or one that an earlier server has left.
+  void take(Task task, bool is_new);
+  /// Does what is due. It starts a task only if `may_start`.
+  void advance(bool may_start);
+
+  /// `advance` is due when this is readable, or at the deadline.
+  [[nodiscard]] int descriptor() const;
+  [[nodiscard]] Instant deadline() const;
+  /// Those that have a runner.
+  [[nodiscard]] std::size_t running() const;
+
+  /// These return false if it has no such task, and throw `InvalidInput` if it is too late.
+  bool cancel(const std::string& id);
+  bool approve(const std::string& id);
+  /// Cancels all runs. Each leaves a task that resumes it under the next server.
+  void wind_down();
+  /// Accepts it under a new id, and returns that. Throws `Error`.
+  std::string submit(Task task, std::string_view payload);
+
+  [[nodiscard]] RepositoryRow describe() const;
+  void list_tasks(std::vector<TaskRow>& into) const;
+
+ private:
+  enum class State : std::uint8_t { queued, held, starting, running, reporting };
+
+  struct Entry {
+    Task task;
+    Outcome outcome;
+    State state = State::queued;
+    /// Since when it could have started.
+    double ready_since = 0;
+    Instant not_before = 0;
+    /// Of runners that came to nothing.
+    int failures = 0;
+    /// To its runner, until the run has begun.
+    Fd line;
+    std::optional<RunTail> tail;
+    int cancels_wanted = 0;
+    int cancels_sent = 0;
+    bool resumes_later = false;
+    /// The state of each context that it has posted, and the last ticket.
+    StringMap posted;
+    StatusPoster::Ticket ticket = 0;
+  };
+
+  // lane_course.cpp: from a task's start to its end.
+  void step(Entry& entry);
+  void start(Entry& entry);
+  void follow(Entry& entry);
+  void read_journal(Entry& entry, bool is_over);
+  void end_run(Entry& entry);
+  void end_without_run(Entry& entry);
+  void conclude(Entry& entry, std::string_view verdict, std::string note);
+  void report(Entry& entry, std::vector<Status> statuses);
+  [[nodiscard]] bool is_replaced(const Entry& entry) const;
+  void release_approved();
+
+  // lane.cpp: the queue.
+  void start_next();
+  void retire_finished();
+  [[nodiscard]] Entry* find(const std::string& id);
+
+  Setting setting_;
+  Token& token_;
+  std::string runs_folder_;
+  std::optional<StatusPoster> poster_;
+  Watcher watcher_;
+  /// The oldest first.
+  std::list<Entry> entries_;
+  Totals totals_;
+  std::string trouble_;
+};
+
+}  // namespace heddle::serve

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "serve/mirror.h"
+#include "serve/task.h"
+#include "sources/repository.h"
+
+namespace heddle::serve {
+
+/// The commit that a task runs on, as a run sees it, and the event in full.
+struct Revision {
+  sources::Repository repository;
+  plan::EventRequest event;
+
+  struct Origin {
+    const Mirror& mirror;
+    std::string token;
+    std::string server_url;
+    /// For a rerun, the commit of the earlier run.
+    std::string pinned;
+  };
+
+  /// Fetches what it needs. Throws `Unreachable`, or `Error` for what will never be there.
+  [[nodiscard]] static Revision of(const Task& task, const expr::Value& payload,
+                                   const Origin& from);
+};
+
+}  // namespace heddle::serve

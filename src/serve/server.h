@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "net/http_server.h"
+#include "serve/desk.h"
+
+namespace heddle::serve {
+
+struct ServeRequest {
+  /// Empty for that of the settings.
+  std::string listen;
+  std::string config_file;
+  /// The program's whole command line, with which it starts anew on SIGHUP.
+  Strings arguments;
+};
+
+/// Who may use the dashboard.
+struct Access {
+  std::string token;
+  /// Looking needs the token too.
+  bool requires_token = false;
+};
+
+/// Answers every request but the webhook's.
+using Frontend = std::function<net::Answer(const net::Call&, Desk&, const Access&)>;
+
+/// Returns the exit code once a signal has stopped it. Throws `InvalidInput`.
+int serve(const ServeRequest& request, const Frontend& frontend);
+
+}  // namespace heddle::serve

@@ -1,0 +1,146 @@
+#include "serve/statuses.h"
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/unicode.h"
+#include "history/comparisons.h"
+#include "history/job_results.h"
+#include "report/terminal.h"
+#include "serve/desk.h"
+
+namespace heddle::serve {
+namespace {
+
+constexpr std::size_t kLongestDescription = 140;
+constexpr std::size_t kLongestContext = 255;
+
+/// GitHub takes only UTF-8, and no character of four bytes.
+std::string acceptable(std::string_view text) {
+  const auto plain = printable(text);
+  std::string out;
+  bool in_pair = false;
+  for (const char16_t unit : to_utf16(plain)) {
+    const bool is_half = unit >= 0xD800 && unit <= 0xDFFF;
+    if (!is_half || !in_pair) append_utf8(out, is_half ? U'\uFFFD' : unit);
+    in_pair = is_half && !in_pair;
+  }
+  return out;
+}
+
+// A merge queue wants the checks that the pull request had, so those two have the same names.
+std::string context_for(const Task& task, std::string_view subject) {
+  constexpr std::size_t kDigits = 8;
+  const auto whole =
+      cat("heddle", subject.empty() ? "" : " / ", subject,
+          among(task.event, "pull_request merge_group") ? "" : cat(" (", task.event, ')'));
+  auto context = acceptable(whole);
+  if (context == whole && character_count(context) <= kLongestContext) return context;
+  return cat(report::shortened(context, kLongestContext - kDigits - 1), ' ',
+             to_hex(sha256(whole)).substr(0, kDigits));
+}
+
+Status status_of(std::string state, std::string_view description) {
+  return {.state = std::move(state),
+          .description = report::shortened(acceptable(description), kLongestDescription)};
+}
+
+std::string results_in_brief(const history::JobRow& job) {
+  const auto results = history::results_of(job);
+  std::string text;
+  if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");
+  if (const auto count = history::count_verdicts(results.benchmarks, "regression"))
+    text += "; " + count_of(count, "regression");
+  return results.tests.empty() ? text : cat(text, "; tests: ", results.counts.describe());
+}
+
+std::string cause_of_failure(const history::JobRow& job) {
+  const auto step = std::ranges::find_if(job.steps, [](const history::StepRow& each) {
+    return each.finished && each.finished->conclusion == protocol::Result::failure;
+  });
+  if (step != job.steps.end()) return " in " + quote(step->started.name);
+  const auto& why =
+      job.finished.message.empty() && job.concluded ? job.concluded->reason : job.finished.message;
+  return why.empty() ? "" : ": " + why;
+}
+
+}  // namespace
+
+std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome) {
+  std::vector<Status> statuses;
+  const auto add = [&](std::string_view subject, std::string state, std::string_view description) {
+    auto& status = statuses.emplace_back(status_of(std::move(state), description));
+    status.commit = outcome.commit.empty() ? task.commit : outcome.commit;
+    status.context = context_for(task, subject);
+    status.page = page_of_task(task.id);
+  };
+  if (task.from_fork && outcome.verdict == verdict::kHeld)
+    add("approval", "pending", "Waiting for a maintainer to approve this commit");
+  if (task.from_fork && outcome.has_begun) add("approval", "success", "Approved");
+  for (const auto& [file, fault] : outcome.invalid)
+    add(file_name(file), "failure", without_prefix(fault, ".github/workflows/"));
+  if (outcome.verdict == verdict::kFailed || (outcome.has_begun && !outcome.note.empty())) {
+    add("", "error", outcome.note);
+  } else if (task.clears_error && outcome.has_begun) {
+    add("", "success", "Started again");
+  }
+  std::erase_if(statuses, [](const Status& status) { return status.commit.empty(); });
+  return statuses;
+}
+
+// Contexts ignore case, and two legs can have one name.
+std::string JobStatuses::new_context(const store::JobAdded& job) {
+  const auto name = cat(job.workflow, " / ", job.name);
+  const int nth = ++namesakes_[fold_case(name)];
+  return context_for(task_, nth == 1 ? name : cat(name, " #", nth));
+}
+
+std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was_pending) {
+  const auto status = job.status();
+  const auto lacking = incomplete_.spread_to(job.added);
+  const auto blocker = status == "skipped" ? blocked_.spread_to(job.added) : std::nullopt;
+  const auto reason = job.concluded ? job.concluded->reason : "";
+  const auto time = format_duration(job.kept ? job.kept->seconds : job.seconds);
+  if (status == "no host") {
+    incomplete_.add(job.added);
+    return status_of("error", "No host: " + reason);
+  }
+  if (status != "success" && status != "skipped") blocked_.add(job.added);
+  if (status == "failure")
+    return status_of("failure", cat("Failed", cause_of_failure(job), results_in_brief(job)));
+  if (status == "timed out") return status_of("failure", "Timed out after " + time);
+  if (status == "cancelled")
+    return status_of("error", reason.empty() ? "Cancelled" : "Cancelled: " + reason);
+  if (status == "lost") return status_of("error", "Interrupted: its run has died");
+  if (lacking)
+    return status_of("error", cat("Incomplete: it needs ", *lacking, ", which had no host"));
+  if (status == "success")
+    return status_of("success", cat("Passed in ", time, results_in_brief(job)));
+  if (blocker) return status_of("error", cat("Did not run, since ", *blocker, " did not succeed"));
+  if (posts_skipped_) return status_of("success", "Skipped: " + reason);
+  return was_pending ? std::optional(status_of("error", "Did not run: " + reason)) : std::nullopt;
+}
+
+std::vector<Status> JobStatuses::update(const history::RunView& view, const std::string& commit) {
+  std::vector<Status> statuses;
+  for (const auto& [number, job] : view.jobs) {
+    auto& known = jobs_[number];
+    if (known.context.empty()) known.context = new_context(job.added);
+    const bool is_over = job.concluded || job.lost;
+    if (known.is_settled || (known.is_pending && !is_over)) continue;
+    auto status =
+        is_over ? conclude(job, known.is_pending) : status_of("pending", "Queued or running");
+    known.is_pending = !is_over;
+    known.is_settled = is_over;
+    if (!status) continue;
+    status->commit = commit;
+    status->context = known.context;
+    status->page = page_of_job(task_.repository, view.started.run, number);
+    statuses.push_back(std::move(*status));
+  }
+  return statuses;
+}
+
+}  // namespace heddle::serve
