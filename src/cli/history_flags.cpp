@@ -106,6 +106,15 @@ int resume(Strings arguments) {
   add_renewed_flags(group, renewed);
   group.values("--skip-step", "NAME", renewed.skip_steps,
                "Leave out the steps with this name, id or action");
+  group.values("-P,--platform", "LABEL=IMAGE", renewed.platforms,
+               "Run jobs with this label in an image; -self-hosted for no isolation");
+  group.values("--mount", "PATH[:ro]", renewed.mounts,
+               "Show this to jobs in the sandbox or a container");
+  group.values("--local-repository", "OWNER/REPO@REF=DIR", renewed.local_repositories,
+               "Take this action or workflow from a folder");
+  group.values("--env", "NAME[=VALUE]", renewed.env.assignments,
+               "An environment variable for every job");
+  group.values("--var", "NAME[=VALUE]", renewed.vars.assignments, "A variable of the vars context");
   pause.add_to(group);
   group.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");
   if (!options.parse(std::move(arguments))) return run::kExitSuccess;

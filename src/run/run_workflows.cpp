@@ -19,6 +19,7 @@
 #include "run/selection.h"
 #include "run/stored_request.h"
 #include "run/suggestions.h"
+#include "sources/git.h"
 #include "sources/snapshot.h"
 
 namespace heddle::run {
@@ -94,6 +95,18 @@ std::string base_of(const Project& project, const expr::Value& github) {
   return "refs/heads/" + facts.default_branch;
 }
 
+/// A detached HEAD and a schedule run as the default branch, whatever is checked out.
+bool is_off_branch(const Project& project, const std::string& ref) {
+  const auto& repository = project.repository;
+  const auto& event = project.request.event;
+  const auto& head = repository.status.head;
+  if (head.empty() || !ref.starts_with("refs/heads/") || !event.ref.empty() ||
+      ref == "refs/heads/" + repository.status.branch || event.payload["after"].string() == head)
+    return false;
+  const auto latest = repository.find_base(ref);
+  return !latest.empty() && latest != head && sources::Git(repository.root).commit_of(ref) != head;
+}
+
 /// A resumed run keeps the numbers that its jobs may have put into names and keys.
 store::RunStarted identify(int run, const Resumption* resumption) {
   if (resumption == nullptr)
@@ -114,7 +127,8 @@ void describe(store::RunStarted& run, const Project& project,
   run.root = repository.root;
   run.event = github["event_name"].string();
   run.ref = github["ref"].string();
-  run.uncommitted = run.commit != repository.status.head;
+  run.uncommitted = run.commit != repository.status.head || run.commit_lacks_changes;
+  run.off_branch = is_off_branch(project, run.ref);
   for (const auto& invocation : invocations) run.workflows.push_back(invocation.workflow->file());
   for (const auto& entry : project.variables.secrets) run.secrets.push_back(entry.first);
   run.base = base_of(project, github);
@@ -144,6 +158,9 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
   if (patron != nullptr) patron->on_numbered(journal.run(), journal.folder());
   auto started = identify(journal.run(), resumption);
   started.commit = sources.commit;
+  const auto& repository = project.repository;
+  started.commit_lacks_changes =
+      repository.is_git && !repository.is_clean() && sources.extra_objects.empty();
   const auto invocations = invoke_as(started, project, decided, occasion);
   describe(started, project, invocations);
   if (patron == nullptr) started.request = store_request(project);

@@ -25,6 +25,19 @@ Request renew(Request request, const Request& renewed) {
   };
   append(request.secrets.assignments, renewed.secrets.assignments);
   append(request.skip_steps, renewed.skip_steps);
+  append(request.platforms, renewed.platforms);
+  append(request.env.assignments, renewed.env.assignments);
+  append(request.vars.assignments, renewed.vars.assignments);
+  // The run may have been started in another folder.
+  for (const auto& mount : renewed.mounts)
+    request.mounts.push_back(resolve_typed_path(current_directory(), mount));
+  for (const auto& flag : renewed.local_repositories) {
+    const auto path = flag.find('=') + 1;
+    request.local_repositories.push_back(
+        path == 0 || path == flag.size()
+            ? flag
+            : flag.substr(0, path) + resolve_typed_path(current_directory(), flag.substr(path)));
+  }
   const auto replace = [](std::string& path, const std::string& given) {
     if (!given.empty()) path = resolve_typed_path(current_directory(), given);
   };

@@ -181,6 +181,19 @@ TEST_F(History, BenchmarksAreHeldAgainstTheBaseBranchOnTheSameModel) {
   EXPECT_EQ(heddle("bench compare 1 2").code, 0);
 }
 
+TEST_F(History, OnlyWhatTheBaseBranchHasCommittedIsItsBaseline) {
+  print_in_job();
+  EXPECT_EQ(run_committed(timings({{"ADD", 100}})).code, 0);
+  write("output", timings({{"ADD", 900}}));
+  EXPECT_THAT(heddle("run --bind").out, HasSubstr("with uncommitted changes"));
+  shell("rm copy.jsonl; git checkout -q --detach");
+  EXPECT_EQ(run_committed(timings({{"ADD", 900}})).code, 0);
+  shell("git checkout -q --detach main");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_EQ(expr::to_json(job()["benchmarks"].array().at(0)["runs"]), "[1,4]");
+}
+
 TEST_F(History, AGateThatFailedOnTheBaseBranchFailsAgainOnThatCommit) {
   print_in_job();
   fail_on("regression, new");
@@ -267,6 +280,11 @@ TEST_F(History, ATestThatPassedAndFailedOnOneCommitIsFlaky) {
   commit();
   EXPECT_EQ(flaky_after("   Passed"), 0);
   EXPECT_EQ(flaky_after("***Failed"), 1);
+  // Edits of which no snapshot is taken may be what made the difference.
+  write("edit", "1");
+  EXPECT_EQ(flaky_after("***Failed"), 0);
+  write("edit", "2");
+  EXPECT_EQ(flaky_after("   Passed"), 0);
 }
 
 TEST_F(History, GcKeepsTheLatestRunsAndTheBaselines) {

@@ -105,6 +105,21 @@ jobs:
   EXPECT_THAT(heddle("resume").err, HasSubstr("had the secrets B, c,"));
 }
 
+TEST_F(Repair, ResumeTakesTheFlagsThatTheFailureAskedFor) {
+  write_workflow(R"yaml(on: push
+jobs:
+  lint: {runs-on: ubuntu-latest, steps: [run: echo lint >> "$TRACE"]}
+  mac: {runs-on: macos-14, steps: [uses: acme/tool@v1, run: 'echo $MODE ${{ vars.V }} >> "$TRACE"']}
+)yaml");
+  write("sub/tool/action.yml",
+        R"(runs: {using: composite, steps: [{shell: bash, run: echo tool >> "$TRACE"}]})");
+  EXPECT_THAT(traced("run --env MODE=old --action-offline-mode", 3), ElementsAre("lint"));
+  EXPECT_THAT(traced("resume -C sub -P macos-14=-self-hosted --env MODE=new --var V=v "
+                     "--local-repository acme/tool@v1=tool --mount tool:ro",
+                     0),
+              ElementsAre("tool", "new v"));
+}
+
 TEST_F(Repair, AFailureThatIsToleratedIsNotTakenForTheCause) {
   write_workflow(R"yaml(on: push
 jobs:
