@@ -19,7 +19,3 @@ void copy_package(const Project& project);
                             const std::string& folder = ".");
 
 }  // namespace heddle::test
-
-#define SKIP_WITHOUT_TOOLCHAIN(variable)      \
-  if (heddle::get_variable(variable).empty()) \
-  GTEST_SKIP() << "skipped: " variable " is not set, as scripts/test.sh does with conda"

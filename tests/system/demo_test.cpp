@@ -1,5 +1,6 @@
 // scripts/demo.sh, in a copy of what it needs of this repository.
 
+#include "support/cmake_project.h"
 #include "support/example_project.h"
 #include "support/gpu_project.h"
 
@@ -40,7 +41,7 @@ TEST_F(Demo, EndsWithItsBackEndAndReportAndIsNotFailedByNoise) {
 }
 
 TEST_F(Demo, TakesAGpuAndDoesNotPassWithoutIt) {
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_NVCC");
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
   environment["HEDDLE_ISOLATION"] = "none";  // the GPU has no device file
   declare(1);
   const auto output = shell("! scripts/demo.sh");

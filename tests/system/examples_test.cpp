@@ -1,5 +1,6 @@
 // The workflows of examples/matmul, with the real compilers, on the CPU back end.
 
+#include "support/cmake_project.h"
 #include "support/example_project.h"
 #include "support/fleet_rig.h"
 #include "support/slack_stand_in.h"
@@ -16,7 +17,7 @@ constexpr auto kJobs = R"jq(.jobs[] | "\(.name) \(.result)")jq";
 constexpr auto kTests = R"jq(.jobs[].tests.cases[] | "\(.name) \(.status)")jq";
 constexpr auto kFindings = R"jq(.jobs[].findings[] | "\(.tool) \(.kind) \(.file):\(.line)")jq";
 
-class Examples : public testing::Test, public GpuProject {
+class Examples : public testing::Test, public CMakeProject {
  protected:
   Examples() {
     copy_example(*this, ".");
@@ -26,13 +27,6 @@ class Examples : public testing::Test, public GpuProject {
 
   Outcome run(std::string_view workflow, std::string_view flags) const {
     return heddle(cat("run -W .github/workflows/", workflow, ".yml ", flags));
-  }
-
-  /// The architectures of the machine code and PTX in a CUDA program.
-  Strings cuda_code_in(const std::string& program) const {
-    return words(shell(cat(shell_quote(get_variable("HEDDLE_TEST_CUOBJDUMP")), " -lelf -lptx ",
-                           program, " | grep -Eo 'sm_[0-9a-z]+[.](cubin|ptx)' | sort -u")),
-                 "\n");
   }
 };
 
@@ -93,19 +87,17 @@ TEST_F(Examples, MulMatFailsOnASlowdownAndOnEachMissingBarrier) {
 }
 
 TEST_F(Examples, AJobCompilesOnlyForItsGpuAndFailsIfThatIsNotThere) {
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_NVCC");
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_CUOBJDUMP");
-  declare(1);
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
+  write("../home/.config/heddle/config.yml", "hosts: {local: {gpus: [{id: GPU-a, arch: sm_89}]}}");
   const auto outcome = run("transport", "workflow_dispatch");
   EXPECT_EQ(outcome.code, 1);
   EXPECT_THAT(outcome.log(), HasSubstr("CUDA cannot find a GPU: "));
-  EXPECT_THAT(cuda_code_in("\"$(find ~/.cache/heddle/work -name bandwidth -type f)\""),
-              ElementsAre("sm_90.cubin"));
+  shell(R"sh(find ~/.cache/heddle/work -name bandwidth -type f -exec cp {} .. ';')sh");
+  EXPECT_EQ(nvidia_code_in("../bandwidth"), "sm_89.cubin");
 }
 
 TEST_F(Examples, TheSuperbuildCompilesForExactlyTheArchitecturesThatItNames) {
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_NVCC");
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_CUOBJDUMP");
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
   const auto outcome = run("superbuild", "--var CLANG_TIDY=clang-tidy-19");
   ASSERT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(shown(*this, kJobs), UnorderedElementsAre("cpu success", "cuda success",
@@ -114,11 +106,9 @@ TEST_F(Examples, TheSuperbuildCompilesForExactlyTheArchitecturesThatItNames) {
   EXPECT_THAT(shown(*this, kFindings), IsEmpty());
 
   ASSERT_EQ(heddle("artifacts -o ../programs").code, 0);
-  EXPECT_THAT(cuda_code_in("../programs/programs-cuda/mul_mat/mul_mat_ops"),
-              ElementsAre("sm_80.cubin", "sm_90.cubin"));
-  EXPECT_EQ(shell("grep -Eao 'amdgcn-amd-amdhsa--gfx[0-9a-f]+' "
-                  "../programs/programs-hip/mul_mat/mul_mat_ops | cut -d- -f5 | sort -u"),
-            "gfx1030\ngfx90a");
+  EXPECT_EQ(nvidia_code_in("../programs/programs-cuda/mul_mat/mul_mat_ops"),
+            "sm_80.cubin sm_90.cubin");
+  EXPECT_EQ(amd_code_in("../programs/programs-hip/mul_mat/mul_mat_ops"), "gfx1030 gfx90a");
 }
 
 TEST_F(Examples, TheSuperbuildsSummaryFailsOnAFindingOfClangTidy) {
@@ -137,12 +127,25 @@ TEST_F(Examples, TheSuperbuildsSummaryFailsOnAFindingOfClangTidy) {
 }
 
 TEST_F(Examples, TheExtensionAgreesWithTorchMatmul) {
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_TORCH_PYTHON");
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
   const auto outcome = run("torch", "workflow_dispatch --var ARCH=cpu --var PYTHON=" +
                                         shell_quote(get_variable("HEDDLE_TEST_TORCH_PYTHON")));
   ASSERT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(shown(*this, kTests), ElementsAre("torch.agrees_with_matmul passed"));
   EXPECT_THAT(outcome.log(), HasSubstr("Ran 3 tests"));
+}
+
+TEST_F(Examples, TheExtensionBuildsAndImportsForBothVendors) {
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
+  for (const auto& [preset, arch] : StringMap{{"cuda", "sm_90"}, {"hip", "gfx90a"}}) {
+    succeeds(cat(
+        "HEDDLE_GPU_ARCHS=", arch, " cmake --preset ", preset, " -B ", preset,
+        R"( '-DMATMUL_COMPONENTS=mul_mat;torch' -DPython_EXECUTABLE="$HEDDLE_TEST_TORCH_PYTHON")",
+        " && cmake --build ", preset, " --target matmul_torch"));
+    EXPECT_EQ(python(preset + "/torch", "matmul_torch", "matmul_torch.backend.lower()"), preset);
+  }
+  EXPECT_EQ(nvidia_code_in("cuda/torch/*.so"), "sm_90.cubin");
+  EXPECT_EQ(amd_code_in("hip/torch/*.so"), "gfx90a");
 }
 
 /// The provider's instance is a real sshd.

@@ -1,5 +1,6 @@
 // These use this machine's real GPUs, under its real driver.
 
+#include "support/cmake_project.h"
 #include "support/example_project.h"
 #include "support/gpu_project.h"
 
@@ -130,7 +131,7 @@ TEST_F(ExamplesOnHardware, CopiesAreRightAndTimed) {
 
 TEST_F(ExamplesOnHardware, ComputeSanitizerFindsThePlantedWriteAndNothingElse) {
   if (!exists("/dev/nvidiactl")) GTEST_SKIP() << "skipped: no GPU of NVIDIA's is here";
-  SKIP_WITHOUT_TOOLCHAIN("HEDDLE_TEST_COMPUTE_SANITIZER");
+  SKIP_WITHOUT_GPU_TOOLCHAINS();
   environment["PATH"] += ':' + parent_path(get_variable("HEDDLE_TEST_COMPUTE_SANITIZER"));
   // This machine stands in for the rented one.
   configure(R"(providers: {cloud: {start: 'echo "{\"host\": \"local\"}"', stop: "true"}})");

@@ -38,5 +38,5 @@ class MulMat(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    print(f"Back end: {matmul_torch.backend}, with PyTorch {torch.__version__}", flush=True)
+    print("Back end:", matmul_torch.backend, flush=True)
     unittest.main(verbosity=2)
