@@ -161,6 +161,12 @@ std::optional<CacheEntry> Caches::open_if_intact(const Record& record) const {
   };
   if (file && is_intact()) {
     mark_as_used(shelf_.record_path(name));
+    // Whoever can read a file by its descriptor can open it anew, for writing.
+    if (spec_.scopes.front().starts_with(kUntrustedScope) && record.scope != spec_.scopes.front()) {
+      Fd copy = new_file();
+      read_range(file.get(), 0, record.size, sink_into(copy.get(), "a copy of the cache"));
+      file = std::move(copy);
+    }
     return CacheEntry{record.key, record.size, std::move(file)};
   }
   // Another process may have replaced the entry since its record was read.

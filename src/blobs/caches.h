@@ -8,6 +8,9 @@
 
 namespace heddle::blobs {
 
+/// Begins the scope that an untrusted job writes to. No ref has a colon.
+constexpr std::string_view kUntrustedScope = "untrusted:";
+
 /// The caches of a `Store`. docs/caches.md gives the format.
 class Caches {
  public:

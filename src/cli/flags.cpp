@@ -68,6 +68,8 @@ void add_job_flags(Options& app, run::Request& request) {
               "sandbox (the default), container (with sudo) or none");
   where.values("--mount", "PATH[:ro]", request.mounts,
                "Show this to jobs in the sandbox or a container");
+  where.flag("--untrusted", request.untrusted,
+             "Run as a fork's pull request does: confined, with no secrets");
   where.values("--gpu", "ID", request.gpus, "Use this GPU, whatever the label asks");
   where.flag("--share-gpu", request.share_gpu, "Do not wait for compute work outside heddle");
   where.flag("-b,--bind", request.bind, "Work in the working tree itself");

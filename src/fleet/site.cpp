@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -23,6 +24,12 @@ constexpr const char* kRunnerBase = "docker.io/library/ubuntu:24.04";
 
 std::string guest_state(const std::string& folder) {
   return cat(folder, "/nodes/", host_name());
+}
+
+void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache, bool untrusted) {
+  const auto folder = untrusted ? cache + "/untrusted" : cache;
+  downloads.folder = folder + "/actions";
+  downloads.mirrors = folder + "/mirrors";
 }
 
 Site Site::for_own_runs(protocol::HostProfile profile) {
@@ -56,6 +63,7 @@ protocol::SlotRule Site::slot_rule(std::size_t concurrent_jobs) const {
 protocol::Isolation Site::isolation(protocol::Isolation asked) const {
   if (asked.kind.empty()) asked.kind = profile.isolation;
   if (asked.kind.empty()) asked.kind = protocol::kSandbox;
+  if (asked.untrusted && asked.kind == protocol::kUnconfined) asked.kind = protocol::kSandbox;
   asked.mounts.insert(asked.mounts.begin(), profile.mounts.begin(), profile.mounts.end());
   asked.hidden.insert(asked.hidden.end(),
                       {state_directory(), cache_directory(), config_directory(), work_directory(),
@@ -73,15 +81,21 @@ Strings Site::settle(protocol::JobSpec& spec) const {
   workspace.size_limit = profile.work_limit.value_or(20 * kGibibyte);
   spec.store.caches = cache + "/caches";
   spec.store.cache_limit = profile.cache_limit.value_or(10 * kGibibyte);
-  spec.downloads.folder = cache + "/actions";
-  spec.downloads.mirrors = cache + "/mirrors";
+  place_downloads(spec.downloads, cache, spec.isolation.untrusted);
   spec.ledger = state + "/jobs";
   auto run = std::move(spec.slots.run);
   spec.slots = slot_rule(spec.slots.run_slots);
   spec.slots.run = std::move(run);
   if (spec.gpus.count > 0) spec.gpus.health_check = config::usable_health_check(profile);
+  const auto wanted = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
   spec.isolation = isolation(std::move(spec.isolation));
   Strings notices;
+  if (spec.isolation.untrusted) {
+    if (wanted == protocol::kUnconfined && !spec.program.container && spec.isolation.image.empty())
+      notices.emplace_back("this job is untrusted, so it runs in the sandbox and not unconfined");
+    for (const auto& mount : std::exchange(spec.isolation.mounts, {}))
+      notices.push_back(cat("this job is untrusted, so ", quote(mount.path), " is not mounted"));
+  }
   std::erase_if(spec.isolation.mounts, [&](const protocol::Mount& mount) {
     if (exists(mount.path)) return false;
     notices.push_back(cat("there is no ", quote(mount.path), " on this job's host to mount"));

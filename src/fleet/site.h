@@ -46,6 +46,10 @@ struct Cleanup {
 /// `state`. With `wait`, it also waits for workers that are winding up a dead run's job.
 [[nodiscard]] Cleanup clear_dead_jobs(const std::string& state, bool wait);
 
+/// Sets the folders under `cache`. Untrusted jobs have their own, since the usual ones hold what
+/// was fetched with credentials.
+void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache, bool untrusted);
+
 /// A guest's state on this machine, under a folder that others may share.
 [[nodiscard]] std::string guest_state(const std::string& folder);
 

@@ -1,5 +1,7 @@
 #include "isolation/devices.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "base/files.h"
@@ -41,6 +43,16 @@ Strings device_files(const protocol::Gpus& gpus) {
     }
   }
   return files;
+}
+
+// Slurm may have closed the others, which only opening them shows.
+bool would_open_others(const protocol::Gpus& gpus) {
+  if (std::ranges::none_of(gpus, [](const auto& gpu) { return gpu.node.empty(); })) return false;
+  const auto files = gpus[0].vendor == protocol::kAmd ? files_like("/dev/dri", "renderD")
+                                                      : files_like("/dev", "nvidia");
+  return std::ranges::count_if(files, [](const std::string& file) {
+           return static_cast<bool>(Fd(::open(file.c_str(), O_RDONLY | O_CLOEXEC)));
+         }) > std::ssize(gpus);
 }
 
 protocol::Gpus renumbered(protocol::Gpus gpus, const protocol::Gpus& attached) {

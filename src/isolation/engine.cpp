@@ -71,6 +71,19 @@ bool Engine::has_image(const std::string& image) const {
   return attempt({"image", "inspect", "--format", "{{.Id}}", "--", image}).exit_code == 0;
 }
 
+// podman takes a short name for that of any image which ends so, whichever job has pulled it.
+std::string Engine::find_image(const std::string& image) const {
+  const auto digits = without_prefix(image, "sha256:");
+  const bool is_id =
+      digits.size() >= 12 && digits.find_first_not_of("0123456789abcdef") == std::string::npos;
+  const bool is_short = is_podman() && registry_of(image).empty() && !is_id;
+  for (const auto& name :
+       is_short ? Strings{"localhost/" + image, "docker.io/" + image} : Strings{image}) {
+    if (has_image(name)) return name;
+  }
+  return {};
+}
+
 std::string Engine::pull(const std::string& image, const Login& login,
                          const std::string& private_folder) const {
   const auto registry = registry_of(image);

@@ -31,6 +31,8 @@ class Engine {
                    const StringMap& variables = {}) const;
 
   [[nodiscard]] bool has_image(const std::string& image) const;
+  /// The name to run it by; empty if it has to be pulled.
+  [[nodiscard]] std::string find_image(const std::string& image) const;
   /// Returns the name to run it by. The login is kept in `private_folder`, not in the user's files.
   [[nodiscard]] std::string pull(const std::string& image, const Login& login,
                                  const std::string& private_folder) const;

@@ -99,8 +99,21 @@ class Layout {
   Strings blanked_;
 };
 
-StringMap environment_for(const Layout& layout, const std::string& home) {
+bool is_for_anyone(std::string_view variable) {
+  return variable.starts_with("LC_") ||
+         among(variable,
+               "PATH LD_LIBRARY_PATH LANG LANGUAGE TZ TERM USER LOGNAME SHELL SSL_CERT_FILE "
+               "SSL_CERT_DIR CC CXX CPATH LIBRARY_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH CUDA_HOME "
+               "CUDA_PATH CUDACXX CUDA_DEVICE_ORDER ROCM_HOME ROCM_PATH HIP_PATH HIP_PLATFORM "
+               "HSA_OVERRIDE_GFX_VERSION CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES "
+               "HIP_VISIBLE_DEVICES GPU_DEVICE_ORDINAL SLURM_JOB_ID SLURM_CPUS_ON_NODE");
+}
+
+StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
+  const auto& home = sandbox.home;
   auto environment = inherited_environment();
+  if (sandbox.untrusted)
+    std::erase_if(environment, [](const auto& variable) { return !is_for_anyone(variable.first); });
   for (const auto& name :
        words("SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XAUTHORITY "
              "XDG_RUNTIME_DIR "
@@ -122,7 +135,7 @@ StringMap environment_for(const Layout& layout, const std::string& home) {
 
 Command Sandbox::command(const Strings& argv) const {
   const auto bwrap = find_program("bwrap", get_variable("PATH"));
-  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message());
+  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message(untrusted));
   Layout layout(*this);
   auto tools = tool_paths(inherited_environment(), layout.hidden());
   for (const char* path :
@@ -148,13 +161,13 @@ Command Sandbox::command(const Strings& argv) const {
   for (const auto& device : devices) layout.add({"--dev-bind", device, device});
   layout.add({"--ro-bind", own_program(), kProgramInside, "--"});
   layout.add(argv);
-  return {bwrap, layout.arguments, environment_for(layout, home), "/"};
+  return {bwrap, layout.arguments, environment_for(layout, *this), "/"};
 }
 
-std::string SandboxFault::message() const {
+std::string SandboxFault::message(bool untrusted) const {
   return cat("the sandbox cannot start: ", cause, ". To go on, ", remedy,
-             "; or use a container, with --isolation container; or run the job unconfined, with "
-             "--isolation none");
+             "; or use a container, with --isolation container",
+             untrusted ? "" : "; or run the job unconfined, with --isolation none");
 }
 
 SandboxFault diagnose_sandbox(std::string_view complaint) {

@@ -19,6 +19,8 @@ struct Sandbox {
   Strings devices;
   /// Becomes `HOME`. It must lie in one of `mounts`.
   std::string home;
+  /// It inherits only the variables that find tools and choose the language.
+  bool untrusted = false;
 
   /// The command that runs `argv` as process 1 of a new sandbox, with this process's variables less
   /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws `NoPlace`.
@@ -32,7 +34,7 @@ struct SandboxFault {
   std::string remedy;
 
   /// With the other ways on.
-  [[nodiscard]] std::string message() const;
+  [[nodiscard]] std::string message(bool untrusted = false) const;
 };
 
 /// `complaint` is what bubblewrap wrote; empty if it is not installed.

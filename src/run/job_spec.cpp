@@ -1,15 +1,18 @@
 #include "run/job_spec.h"
 
 #include "base/files.h"
+#include "blobs/caches.h"
 #include "expr/json.h"
 #include "run/sudo_notice.h"
 
 namespace heddle::run {
 namespace {
 
-/// As on GitHub: the run's own ref, a pull request's base, and the default branch.
-Strings cache_scopes(const expr::Value& github) {
+/// As on GitHub: the run's own ref, a pull request's base, and the default branch. An untrusted job
+/// only reads those, whatever its ref: a pull request that has been merged has its base's.
+Strings cache_scopes(const expr::Value& github, bool untrusted) {
   Strings scopes = {github["ref"].string()};
+  if (untrusted) scopes.insert(scopes.begin(), cat(blobs::kUntrustedScope, scopes[0]));
   for (const auto& branch : {github["base_ref"], github["event"]["repository"]["default_branch"]}) {
     if (auto ref = "refs/heads/" + branch.string(); !branch.string().empty() && !has(scopes, ref))
       scopes.push_back(std::move(ref));
@@ -52,7 +55,8 @@ Strings SpecMaker::setting(std::string_view name, const plan::AddJob& job) const
 }
 
 Strings SpecMaker::gpu_steps(const plan::AddJob& job) const {
-  return revisit ? Strings() : setting("gpu-steps", job);
+  // Outside those steps the job would have the devices of GPUs that others hold.
+  return revisit || project.isolation.untrusted ? Strings() : setting("gpu-steps", job);
 }
 
 std::string SpecMaker::artifacts_folder(std::size_t invocation) const {
@@ -69,9 +73,12 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   const auto& request = project.request;
   const bool is_local = host.kind == fleet::Host::Kind::local;
   const auto key = project.repository.key();
-  const auto leg =
-      folder_name_for(job.id, cat(program.contexts["github"]["workflow"].string(), '\n',
-                                  program.file, '\n', job.id, '\n', expr::to_json(job.matrix)));
+  const bool untrusted = project.isolation.untrusted;
+  const auto& github = program.contexts["github"];
+  auto leg = folder_name_for(job.id, cat(github["workflow"].string(), '\n', program.file, '\n',
+                                         job.id, '\n', expr::to_json(job.matrix)));
+  // No name from `folder_name_for` has a dot.
+  if (untrusted) leg = "untrusted." + folder_name_for(job.id, cat(leg, github["ref"].string()));
 
   protocol::JobSpec spec;
   spec.token = random_token();
@@ -87,9 +94,8 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   for (const auto& [name, folder] : project.local_repositories)
     spec.local_repositories[name] = is_local ? folder : "";
   spec.holder = holder(job, program);
-  spec.store = {
-      "",     0, key, cache_scopes(program.contexts["github"]), artifacts_folder(job.invocation),
-      job.job};
+  spec.store = {"",     0, key, cache_scopes(github, untrusted), artifacts_folder(job.invocation),
+                job.job};
   spec.slots.run = run_token;
   spec.slots.run_slots = request.concurrent_jobs;
   spec.gpus = placement.lease;
@@ -109,13 +115,15 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
 
   auto notices = is_local ? project.site.settle(spec) : Strings();
   notices.push_back(placement.note);
-  if (is_sandboxed(spec, host.settings.profile) && !revisit)
+  if (is_sandboxed(spec, host.settings.profile) && !revisit && !untrusted)
     notices.push_back(sudo_notice(project, job, spec.skip_steps));
   if (request.bind && !is_local)
     notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");
   if (host.kind == fleet::Host::Kind::slurm && placement.gpus > 0 && !spec.gpus.steps.empty())
     notices.emplace_back(
         "gpu-steps has no effect under Slurm: the allocation has its GPUs throughout");
+  if (untrusted && placement.gpus > 0 && !setting("gpu-steps", job).empty())
+    notices.emplace_back("gpu-steps has no effect on an untrusted job: it has its GPUs throughout");
   std::erase(notices, "");
   return {std::move(spec), std::move(notices)};
 }
@@ -127,7 +135,8 @@ remote::Assignment SpecMaker::assign(const plan::AddJob& job, const protocol::Jo
       host.settings.access,
       {std::string(remote::kRunJob), host.settings.profile, host.settings.access.timeout},
       {sources, project.downloads, project.local_repositories, project.isolation.secret_files,
-       github["server_url"].string(), github["token"].string(), spec.store.artifacts, job.job}};
+       github["server_url"].string(), github["token"].string(), spec.store.artifacts, job.job,
+       project.isolation.untrusted}};
   assignment.job_id = job.id;
   assignment.is_rented = host.is_rented;
   assignment.owner = owner;

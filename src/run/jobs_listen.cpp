@@ -175,6 +175,11 @@ void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
   const auto done = [this, &job](const protocol::Reply& answer) { reply(job, answer); };
   try {
     if (const auto* start = std::get_if<protocol::StartInstance>(&errand)) {
+      if (specs_.project.isolation.untrusted) {
+        throw Error(
+            "an untrusted job cannot start an instance; to give it one, list its runs-on label "
+            "under the provider's \"labels\" in config.yml");
+      }
       rentals_.start(*start,
                      {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program)},
                      done);

@@ -50,6 +50,10 @@ protocol::Isolation isolation_of(const config::MachineSettings& settings, const 
   isolation.secret_files = secret_files;
   std::erase(isolation.secret_files, resolve_path(current_directory(), request.payload_file));
   isolation.images = settings.images;
+  isolation.untrusted = request.untrusted;
+  if (request.untrusted && request.bind)
+    throw InvalidInput(
+        "--bind would give an untrusted job your working tree; leave one of the two out");
   return isolation;
 }
 

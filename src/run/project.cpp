@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "downloads/action_cache.h"
+#include "downloads/anonymous_git.h"
 #include "expr/json.h"
 #include "gpu/amd.h"
 #include "lease/lock_folder.h"
@@ -93,9 +94,11 @@ constexpr double kClockTick = 0.02;
 /// Only for the workflows that the event can trigger, so that the others need no network.
 void download_called_workflows(Project& project, const Request& request, const std::string& root) {
   const downloads::ActionCache cache(
-      project.downloads, lookup(project.variables.secrets, "GITHUB_TOKEN"), run_plainly,
+      project.downloads, lookup(project.variables.secrets, "GITHUB_TOKEN"),
+      request.untrusted ? downloads::without_credentials(run_plainly) : run_plainly,
       [](const std::string& warning) { report::print_error(cat("heddle: ", warning, '\n')); });
   workflow::Library library(root, root, project.local_repositories, project.diagnostics);
+  library.follows_links = !request.untrusted;
   library.download = [&](const workflow::Reference& uses) {
     return cache.fetch(uses.repository, uses.ref);
   };
@@ -120,14 +123,19 @@ Project Project::load(Request request) {
   Project project;
   project.local_repositories = parse_local_repositories(request.local_repositories);
   project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
+  if (request.untrusted) {
+    for (const auto& name : words("heddle.yml heddle.yaml workflows"))
+      workflow::refuse_links(root, cat(root, "/.github/", name));
+  }
   project.settings = config::RepositorySettings::load(root, project.diagnostics);
   workflow::Library library(root, root, project.local_repositories, project.diagnostics);
+  library.follows_links = !request.untrusted;
   for (const auto& file : find_workflow_files(request, root))
     project.workflows.push_back(library.load(file));
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   project.variables = Variables::load(request, root);
-  project.downloads = {cache_directory() + "/actions", request.offline, wall_time() - kClockTick,
-                       cache_directory() + "/mirrors"};
+  project.downloads = {"", request.offline, wall_time() - kClockTick};
+  fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
   download_called_workflows(project, request, root);
   lint::drop_silenced(project.diagnostics, project.settings);
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));

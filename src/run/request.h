@@ -47,6 +47,8 @@ struct Request {
   bool share_gpu = false;
   std::string isolation;
   Strings mounts;
+  /// Under the conditions of a fork's pull request.
+  bool untrusted = false;
   bool offline = false;
   bool gh_token = false;
   bool bind = false;
@@ -88,6 +90,7 @@ struct Request {
     field("share_gpu", self.share_gpu);
     field("isolation", self.isolation);
     field("mounts", self.mounts);
+    field("untrusted", self.untrusted);
     field("offline", self.offline);
     field("gh_token", self.gh_token);
     field("bind", self.bind);

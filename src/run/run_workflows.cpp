@@ -181,6 +181,9 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
                         ? departures_from_the_event(project, decided, invocations[0].github)
                         : Strings())
     recorder.record(0, store::Notice{std::move(text)});
+  if (project.isolation.untrusted)
+    recorder.record(
+        0, store::Notice{"this run is untrusted: its jobs are confined, and get no secrets"});
   const auto workflows = with_called(triggered(decided));
   for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
   if (const auto fault = lease::lock_folder_fault(); !fault.empty())

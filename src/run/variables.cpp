@@ -21,13 +21,13 @@ void set(StringMap& map, const std::string& name, const std::string& value, bool
 }
 
 StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::string& root,
-                    Strings& files, Strings& from_environment) {
+                    bool has_default, Strings& files, Strings& from_environment) {
   const auto fallback = resolve_path(root, kind.default_file);
   const auto path = flags.file.empty() ? fallback : resolve_path(current_directory(), flags.file);
   files.insert(files.end(), {fallback, path, real_path(path)});
   StringMap values;
   // A virtual environment is often called .env.
-  if (!flags.file.empty() || is_file(path))
+  if (!flags.file.empty() || (has_default && is_file(path)))
     values = config::read_env_file(path, relative_path(path, root));
 
   for (const auto& assignment : flags.assignments) {
@@ -52,14 +52,21 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
 Variables Variables::load(const Request& request, const std::string& root) {
   Variables all;
   Strings harmless;
-  all.secrets = load_kind({"--secret", ".secrets", true}, request.secrets, root, all.files,
-                          all.secret_sources);
-  if (request.gh_token)
+  // An untrusted tree's own files could be links to anything.
+  const auto load = [&](const Kind& kind, const VariableFlags& flags, Strings& from_environment) {
+    return load_kind(kind, flags, root, !request.untrusted, all.files, from_environment);
+  };
+  all.withholds_secrets = request.untrusted;
+  all.secrets = load({"--secret", ".secrets", true}, request.secrets, all.secret_sources);
+  if (all.withholds_secrets) {
+    all.secrets.clear();
+  } else if (request.gh_token) {
     set(all.secrets, "GITHUB_TOKEN",
         config::SecretSource{"command", "gh auth token", "--gh-token"}.resolve(), true);
-  all.vars = load_kind({"--var", ".vars", true}, request.vars, root, all.files, harmless);
-  all.env = load_kind({"--env", ".env", false}, request.env, root, all.files, harmless);
-  all.inputs = load_kind({"--input", ".input", true}, request.inputs, root, all.files, harmless);
+  }
+  all.vars = load({"--var", ".vars", true}, request.vars, harmless);
+  all.env = load({"--env", ".env", false}, request.env, harmless);
+  all.inputs = load({"--input", ".input", true}, request.inputs, harmless);
   return all;
 }
 
@@ -68,7 +75,7 @@ void Variables::add_configured_secrets(const config::MachineSettings& settings) 
   for (const auto& entry : secrets) given.push_back(entry.first);
   for (const auto& [name, source] : settings.secrets) {
     if (source.kind == "env") secret_sources.push_back(source.argument);
-    if (!has_ignoring_case(given, name)) secrets[name] = source.resolve();
+    if (!withholds_secrets && !has_ignoring_case(given, name)) secrets[name] = source.resolve();
   }
 }
 

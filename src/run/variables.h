@@ -18,6 +18,8 @@ struct Variables {
   Strings secret_sources;
   /// The files that were or might have been read, as absolute paths.
   Strings files;
+  /// `secrets` stays empty.
+  bool withholds_secrets = false;
 
   /// The default files lie in `root`. Throws `InvalidInput`.
   [[nodiscard]] static Variables load(const Request& request, const std::string& root);

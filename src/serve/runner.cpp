@@ -136,11 +136,11 @@ class TaskRunner {
                                        .directory = folder,
                                        .workflows = files,
                                        .config_file = order_.config_file,
+                                       .untrusted = task_.from_fork,
                                        .quiet = true});
     project.repository = revision.repository;
     project.request.jobs = served.jobs;
     project.variables.vars = served.vars;
-    project.isolation.untrusted = task_.from_fork;
     auto& hidden = project.isolation.secret_files;
     if (!order_.config_file.empty()) hidden.push_back(order_.config_file);
     auto sources = machine_.serve.all_secrets();

@@ -14,6 +14,7 @@
 #include "blobs/message.h"
 #include "blobs/names.h"
 #include "downloads/action_cache.h"
+#include "downloads/anonymous_git.h"
 #include "downloads/mirror.h"
 #include "protocol/codec.h"
 #include "supply/requests.h"
@@ -38,7 +39,7 @@ class Supplier {
         lookup(grant_.local_repositories, cat(ascii_lower(want.repository), '@', want.ref));
     std::string commit;
     if (folder.empty()) {
-      folder = downloads::ActionCache(grant_.downloads, grant_.token, run_plainly,
+      folder = downloads::ActionCache(grant_.downloads, grant_.token, to_servers_,
                                       [](const std::string&) {})
                    .fetch(want.repository, want.ref);
       commit = file_name(folder);
@@ -152,7 +153,7 @@ class Supplier {
     return {folder, grant_.sources.extra_objects, run_plainly};
   }
   [[nodiscard]] downloads::ServerSource on_server(const Origin& origin) const {
-    return {{grant_.server, origin.repository, origin.token, run_plainly}, run_plainly};
+    return {{grant_.server, origin.repository, origin.token, to_servers_}, to_servers_};
   }
 
   void send_file(const Fd& file) const {
@@ -176,6 +177,7 @@ class Supplier {
   const Stream& stream_;
   Grant grant_;
   blobs::Artifacts artifacts_;
+  Runner to_servers_ = grant_.untrusted ? downloads::without_credentials(run_plainly) : run_plainly;
 };
 
 }  // namespace

@@ -19,6 +19,8 @@ struct Grant {
   std::string token;
   std::string artifacts;
   int job = 0;
+  /// Servers are asked without the user's credentials.
+  bool untrusted = false;
 
   static void fields(auto& self, auto&& field) {
     field("sources", self.sources);
@@ -29,6 +31,7 @@ struct Grant {
     field("token", self.token);
     field("artifacts", self.artifacts);
     field("job", self.job);
+    field("untrusted", self.untrusted);
   }
 };
 

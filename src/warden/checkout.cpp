@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "builtins/inputs.h"
+#include "downloads/anonymous_git.h"
 #include "downloads/remote.h"
 #include "warden/clone.h"
 
@@ -15,6 +16,18 @@ constexpr std::string_view kBranchPrefix = "refs/heads/";
 constexpr std::string_view kRemotePrefix = "refs/remotes/origin/";
 
 using Target = downloads::Remote::Target;
+
+/// Where anyone can fetch a submodule. As on GitHub, "git@HOST:PATH" is tried over HTTPS.
+std::string public_url(const std::string& url) {
+  auto web = url;
+  if (url.starts_with("ssh://git@")) web = cat("https://", without_prefix(url, "ssh://git@"));
+  if (url.starts_with("git@"))
+    web = "https://" + replace_all(without_prefix(url, "git@"), ":", "/");
+  if (!downloads::is_plain_web_url(web))
+    throw Error(
+        cat("an untrusted job gets submodules only from web servers, not from ", quote(url)));
+  return web;
+}
 
 class Checkout {
  public:
@@ -27,6 +40,7 @@ class Checkout {
         is_own_(equals_ignoring_case(repository_, github_["repository"].string())) {}
 
   StringMap run() {
+    if (is_untrusted()) check_untrusted_inputs();
     const auto [clone, target] = is_own_ ? from_the_project() : from_elsewhere();
     if (step_.request.in_place) {
       if (!is_own_ || target.object != sources_.commit)
@@ -58,6 +72,15 @@ class Checkout {
   }
 
  private:
+  [[nodiscard]] bool is_untrusted() const { return step_.spec.isolation.untrusted; }
+
+  void check_untrusted_inputs() const {
+    if (!step_.input("ssh-key").empty())
+      throw Error("an untrusted job cannot check out over SSH; leave out \"ssh-key\"");
+    if (!downloads::is_plain_web_url(server_))
+      throw Error(cat("an untrusted job cannot check out from ", quote(server_)));
+  }
+
   [[nodiscard]] std::string token() const {
     return step_.input("ssh-key").empty() ? step_.input("token", github_["token"].string()) : "";
   }
@@ -183,15 +206,25 @@ class Checkout {
       const auto staged = words(parent.ask_git({"ls-files", "--stage", "--", ":(literal)" + path}));
       const auto child = parent.child(path);
       if (staged.size() < 2 || staged[0] != "160000" || !is_directory(child.folder())) continue;
+      // An earlier entry may have been checked out over this one's place, and have made it a link.
+      if (real_path(child.folder()) != resolve_path(real_path(parent.folder()), path))
+        throw Error(cat("the submodule ", quote(path), " lies behind a link"));
       parent.git({"submodule", "--quiet", "init", "--", path});
-      if (child.source() == nullptr || child.source()->find(staged[1]).empty()) {
+      const bool is_at_hand = child.source() != nullptr && !child.source()->find(staged[1]).empty();
+      if (!is_at_hand) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
+      if (!is_at_hand && !is_untrusted()) {
         download_submodule(parent, path);
         continue;
       }
-      child.initialize(
-          std::string(trim(parent.git({"config", cat(key.substr(0, key.rfind('.')), ".url")}))),
-          staged[1]);
-      child.fetch({staged[1]}, depth());
+      const std::string url(
+          trim(parent.git({"config", cat(key.substr(0, key.rfind('.')), ".url")})));
+      child.initialize(is_at_hand ? url : public_url(url), staged[1]);
+      if (is_at_hand) {
+        child.fetch({staged[1]}, depth());
+      } else {
+        downloads::fetch_objects(step_.patience.run, child.folder(), {"--", public_url(url)},
+                                 {{staged[1]}, depth()});
+      }
       child.git({"checkout", "--quiet", "--force", "--detach", staged[1]});
       if (step_.flag("lfs", false)) child.fill_in_large_files();
       if (recursive()) check_out_submodules(child);
@@ -199,7 +232,6 @@ class Checkout {
   }
 
   void download_submodule(const Clone& parent, const std::string& path) const {
-    step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
     Strings arguments = {"submodule", "update", "--init", "--force"};
     if (depth() > 0) arguments.push_back(cat("--depth=", depth()));
     if (recursive()) arguments.emplace_back("--recursive");

@@ -26,7 +26,7 @@ struct CheckoutOrder {
   [[nodiscard]] bool flag(std::string_view name, bool fallback) const;
 };
 
-/// The git work of `actions/checkout`, with the user's own git and credentials. The repository
+/// The git work of `actions/checkout`, with the user's own git, run by `patience`. The repository
 /// under test comes from the user's own, so it needs no network. The result is an ordinary
 /// repository that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
 [[nodiscard]] StringMap check_out(const CheckoutOrder& order);

@@ -29,7 +29,7 @@ void Clone::fill_in_large_files() const {
   for (const auto& line : words(git({"lfs", "ls-files", "--long"}), "\n")) {
     if (downloads::is_commit_id(line.substr(0, 64))) ids.push_back(line.substr(0, 64));
   }
-  source_->copy_large_files(ids, folder_ + "/.git/lfs");
+  if (source_) source_->copy_large_files(ids, folder_ + "/.git/lfs");
   git({"lfs", "pull"});
 }
 

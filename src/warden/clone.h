@@ -24,7 +24,8 @@ class Clone {
   [[nodiscard]] const downloads::Source* source() const { return source_.get(); }
   /// Of the submodule at `path`.
   [[nodiscard]] Clone child(const std::string& path) const {
-    return {run_, resolve_path(folder_, path), source_->submodule(path), variables_};
+    return {run_, resolve_path(folder_, path), source_ ? source_->submodule(path) : nullptr,
+            variables_};
   }
 
   /// Makes the folder a repository whose `origin` is `url`, for objects named like `object`.

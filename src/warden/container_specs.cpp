@@ -1,5 +1,6 @@
 #include "warden/container_specs.h"
 
+#include "isolation/untrusted_options.h"
 #include "worker/contexts.h"
 #include "workflow/expand.h"
 
@@ -46,6 +47,10 @@ WantedContainers evaluate(const protocol::JobSpec& spec, const protocol::Scene& 
   const auto services = expand(spec.program.services);
   for (const auto& [name, value] : services.object()) {
     if (auto service = read_container(name, value)) wanted.services.push_back(std::move(*service));
+  }
+  if (spec.isolation.untrusted) {
+    if (wanted.job) isolation::check_image_name(wanted.job->image);
+    for (const auto& service : wanted.services) isolation::check_image_name(service.image);
   }
   return wanted;
 }

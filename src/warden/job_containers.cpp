@@ -14,6 +14,7 @@
 #include "isolation/container_options.h"
 #include "isolation/luggage.h"
 #include "isolation/shipped_files.h"
+#include "isolation/untrusted_options.h"
 #include "worker/stopped.h"
 
 namespace heddle::warden {
@@ -36,6 +37,13 @@ bool steers_the_client(const std::string& name) {
          std::ranges::any_of(words("LD_ GO DOCKER CONTAINER _CONTAINERS PODMAN BUILDAH REGISTRY "
                                    "STORAGE XDG_ SSL_ SSH_ TMP"),
                              [&](const std::string& prefix) { return name.starts_with(prefix); });
+}
+
+/// Inside another container, as on many rented machines, crun may not set up a build's cgroup.
+Strings with_workable_isolation(const isolation::Engine& engine, Strings arguments) {
+  if (engine.is_podman() && ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 0)
+    arguments.insert(arguments.begin(), "--isolation=chroot");
+  return arguments;
 }
 
 bool has_actions(const workflow::Node& steps) {
@@ -61,7 +69,7 @@ isolation::ContainerRecord& JobContainers::record() {
 std::string JobContainers::obtain(const std::string& image, const isolation::Engine::Login& login) {
   auto used = isolation::substitute_image(image, spec_.isolation.images);
   if (used != image) log_.line(cat("Using the image ", used, " for ", image));
-  if (engine().has_image(used)) return used;
+  if (auto known = engine().find_image(used); !known.empty()) return known;
   log_.line("Pulling " + used);
   // A login is for the registry that the workflow names.
   return engine().pull(used, used == image ? login : isolation::Engine::Login(),
@@ -69,16 +77,13 @@ std::string JobContainers::obtain(const std::string& image, const isolation::Eng
 }
 
 std::string JobContainers::build(const std::string& name, const std::string& identity,
-                                 const Strings& arguments) {
+                                 const Strings& arguments, const StringMap& variables) {
   auto image = cat("localhost/heddle-", name, ':', to_hex(sha256(identity)).substr(0, 16));
   if (engine().has_image(image)) return image;
   log_.line("Building " + image);
   Strings all = {"build", "--force-rm", "--tag", image};
-  // Inside another container, as on many rented machines, crun may not set up a build's cgroup.
-  if (engine().is_podman() && ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 0)
-    all.emplace_back("--isolation=chroot");
   all.insert(all.end(), arguments.begin(), arguments.end());
-  const auto exit = relay_.run_aloud(engine().command(std::move(all)));
+  const auto exit = relay_.run_aloud(engine().command(std::move(all), variables));
   if (exit.stopped) throw worker::Stopped();
   if (exit.code != 0)
     throw Error(cat(engine().name(), " cannot build the ", name, " image; the log says why"));
@@ -95,20 +100,35 @@ std::string JobContainers::runner_image() {
   const auto base_id =
       engine().must("inspect the base image", {"image", "inspect", "--format", "{{.Id}}", base});
   return build("runner", cat(isolation::runner_containerfile(), base_id, user),
-               {"--build-arg", "BASE=" + base, "--build-arg", cat("RUNNER_UID=", user), "--file",
-                folder + "/Containerfile", folder});
+               with_workable_isolation(engine(), {"--build-arg", "BASE=" + base, "--build-arg",
+                                                  cat("RUNNER_UID=", user), "--file",
+                                                  folder + "/Containerfile", folder}));
+}
+
+std::string JobContainers::build_action(const std::string& dockerfile) {
+  if (spec_.isolation.untrusted) return build_untrusted(dockerfile);
+  const auto context = parent_path(dockerfile);
+  return build("action", cat(file_name(dockerfile), sha256_of_tree(context)),
+               with_workable_isolation(engine(), {"--file", dockerfile, context}));
 }
 
 JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, bool is_the_jobs) {
   const auto visible = lookup(container.environment, "NVIDIA_VISIBLE_DEVICES");
   const bool asks = container.environment.contains("NVIDIA_VISIBLE_DEVICES") &&
                     (is_the_jobs || !among(visible, "void none"));
-  auto given = isolation::split_options(container.options);
+  Strings given;
   for (const auto& each : container.volumes) given.insert(given.end(), {"--volume", each});
-  auto options = isolation::narrow_options(
-      given,
-      {gpus_.reachable(), asks, is_the_jobs, !spec_.gpus.vendors.empty() || spec_.gpus.allocated},
-      engine());
+  for (const auto& port : container.ports) given.push_back("--publish=" + on_loopback(port));
+  for (auto& word : isolation::split_options(container.options)) given.push_back(std::move(word));
+  const bool untrusted = spec_.isolation.untrusted;
+  if (untrusted) {
+    auto admitted = isolation::admit_options(given);
+    for (auto& note : admitted.notes) log_.warn(std::move(note));
+    given = std::move(admitted.options);
+  }
+  const bool narrow = untrusted || !spec_.gpus.vendors.empty() || spec_.gpus.allocated;
+  auto options =
+      isolation::narrow_options(given, {gpus_.reachable(), asks, is_the_jobs, narrow}, engine());
   for (auto& note : options.notes) log_.warn(std::move(note));
   Launch launch{cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_),
                 {"run"},
@@ -121,11 +141,12 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, boo
               "label=disable"});
   if (record().belongings.has_network && !launch.has_own_network)
     launch.add({"--network", record().belongings.network()});
-  for (const auto& port : container.ports) launch.add({"--publish", on_loopback(port)});
+  if (untrusted) restrict(launch);
   return launch;
 }
 
-// Values can be secrets, so none goes on the command line.
+// Values can be secrets, so none goes on the command line. An untrusted job has no secrets, and
+// must not choose variables of the engine's client.
 void JobContainers::pass_environment(Launch& launch, const StringMap& environment) {
   std::string lines;
   for (const auto& [name, value] : environment) {
@@ -133,6 +154,8 @@ void JobContainers::pass_environment(Launch& launch, const StringMap& environmen
       continue;
     if (value.find_first_of("\r\n") == std::string::npos && value.size() < 60'000) {
       lines += cat(name, '=', value, '\n');
+    } else if (spec_.isolation.untrusted) {
+      launch.add({cat("--env=", name, '=', value)});
     } else if (steers_the_client(name)) {
       log_.warn(cat("the variable ", quote(name),
                     " has several lines, and cannot be passed to a container"));
@@ -210,7 +233,7 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
           {"id", id},
           {"network", record().belongings.has_network ? record().belongings.network() : ""}},
       node.commands, launch.sees_all_devices};
-  remove_tree(socket);
+  ::unlink(socket.c_str());
   return started;
 }
 
@@ -229,12 +252,10 @@ Fd JobContainers::accept_from(const Fd& listener) {
 
 int JobContainers::run_action(const protocol::RunContainer& action) {
   if (action.image.starts_with('-')) throw Error(cat(quote(action.image), " is no image"));
-  const auto context = parent_path(action.dockerfile);
+  if (spec_.isolation.untrusted && action.dockerfile.empty())
+    isolation::check_image_name(action.image);
   const auto image =
-      action.dockerfile.empty()
-          ? obtain(action.image, {})
-          : build("action", cat(file_name(action.dockerfile), sha256_of_tree(context)),
-                  {"--file", action.dockerfile, context});
+      action.dockerfile.empty() ? obtain(action.image, {}) : build_action(action.dockerfile);
   share_folders(image, "");
   auto launch = prepare({}, false);
   // The cache and artifact service listens on the loopback of the job's steps.
@@ -242,10 +263,14 @@ int JobContainers::run_action(const protocol::RunContainer& action) {
     launch.add({"--network", job_container_.empty() ? "host" : "container:" + job_container_});
   for (const auto& mount : spec_.isolation.mounts)
     launch.add(volume(mount.path, mount.path, mount.read_only));
-  launch.add(volume(workspace_.path(), protocol::kActionWorkspace));
-  launch.add(volume(workspace_.temp(), protocol::kActionTemp));
+  if (spec_.isolation.untrusted) {
+    mount_through_links(launch);
+  } else {
+    launch.add(volume(workspace_.path(), protocol::kActionWorkspace));
+    launch.add(volume(workspace_.temp(), protocol::kActionTemp));
+    launch.add(volume(workspace_.home(), protocol::kContainerHome));
+  }
   launch.add(volume(workspace_.scratch(), protocol::kActionScratch));
-  launch.add(volume(workspace_.home(), protocol::kContainerHome));
   pass_environment(launch, action.environment);
   if (!action.entrypoint.empty()) launch.add({"--entrypoint", action.entrypoint});
   launch.add({"--rm", "--workdir", std::string(protocol::kActionWorkspace), image});

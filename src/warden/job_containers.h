@@ -58,7 +58,8 @@ class JobContainers {
   [[nodiscard]] std::string obtain(const std::string& image, const isolation::Engine::Login& login);
   /// Unless it has been built before. `identity` stands for all that goes into it.
   [[nodiscard]] std::string build(const std::string& name, const std::string& identity,
-                                  const Strings& arguments);
+                                  const Strings& arguments, const StringMap& variables = {});
+  [[nodiscard]] std::string build_action(const std::string& dockerfile);
   /// The start of a `run` command, with the container's options, ports and volumes.
   [[nodiscard]] Launch prepare(const ContainerSpec& container, bool is_the_jobs);
   void pass_environment(Launch& launch, const StringMap& environment);
@@ -68,6 +69,14 @@ class JobContainers {
                      const std::string& tool_cache) const;
   [[nodiscard]] std::string runner_image();
   [[nodiscard]] Fd accept_from(const Fd& listener);
+
+  // untrusted_containers.cpp
+  void restrict(Launch& launch);
+  /// Gives a Docker action the job's folders by mounting only the one that holds them.
+  void mount_through_links(Launch& launch) const;
+  /// The copy is made in a sandbox, and is out of the job's reach.
+  [[nodiscard]] std::string copy_context(const std::string& context);
+  [[nodiscard]] std::string build_untrusted(const std::string& dockerfile);
 
   // services.cpp
   void await_health(const Service& service);

@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/sockets.h"
+#include "gpu/visibility.h"
 #include "isolation/devices.h"
 #include "isolation/home_tools.h"
 #include "isolation/no_place.h"
@@ -67,6 +68,11 @@ Place::~Place() {
 }
 
 void Place::choose_tool_cache(const std::string& kind) {
+  if (spec_.isolation.untrusted) {
+    tool_cache_ = workspace_.drafts() + "/tools";  // which goes with the job
+    make_directories(tool_cache_);
+    return;
+  }
   make_directories(spec_.workspace.tool_cache, kPrivateFolder);
   tool_cache_ = cat(spec_.workspace.tool_cache, '/',
                     folder_name_for(file_name(kind.empty() ? "runner" : kind), kind));
@@ -88,6 +94,7 @@ void Place::enter() {
   in_container_ = wanted.job.has_value();
   const bool sandboxed = !in_container_ && spec_.isolation.kind == protocol::kSandbox;
   has_own_devices_ = sandboxed;
+  if (spec_.isolation.untrusted) check_gpus_are_apart();
   choose_tool_cache(wanted.job ? wanted.job->image : spec_.isolation.kind);
 
   auto surroundings = scene();
@@ -98,6 +105,26 @@ void Place::enter() {
     if (!channel_) start_process(sandboxed);
     connect_process(surroundings, sandboxed);
   }
+}
+
+void Place::check_gpus_are_apart() const {
+  const auto gpus = gpus_.reachable();
+  // An engine chooses NVIDIA's by their names.
+  if (gpus.empty() || (in_container_ && gpus[0].vendor == gpu::kNvidia)) return;
+  if (isolation::would_open_others(gpus)) {
+    throw isolation::NoPlace(
+        cat("an untrusted job gets only the device files of its own GPUs, and no driver tells "
+            "which is that of ",
+            printable(gpus[0].id),
+            spec_.gpus.allocated ? "; set ConstrainDevices=yes in Slurm's cgroup.conf"
+                                 : "; declare GPUs by the ids that their driver gives them"));
+  }
+}
+
+bool Place::keeps_slurms_devices() const {
+  const auto is_known = [](const auto& gpu) { return !gpu.node.empty(); };
+  return spec_.gpus.allocated &&
+         !(spec_.isolation.untrusted && std::ranges::all_of(gpus_.reachable(), is_known));
 }
 
 protocol::Scene Place::scene() const {
@@ -120,7 +147,7 @@ std::string Place::inside(const std::string& path) const {
 
 protocol::GpuGrant Place::grant() const {
   auto grant = gpus_.grant();
-  if (has_own_devices_ && (in_container_ || !spec_.gpus.allocated))
+  if (has_own_devices_ && (in_container_ || !keeps_slurms_devices()))
     grant.gpus = isolation::renumbered(std::move(grant.gpus), gpus_.reachable());
   return grant;
 }
@@ -132,15 +159,16 @@ Command Place::sandboxed() const {
   auto devices = gpus_.reachable();
   // Slurm's indices count all the devices that it leaves open, so those all stay.
   for (auto& gpu : devices) {
-    if (spec_.gpus.allocated) gpu.node.clear();
+    if (keeps_slurms_devices()) gpu.node.clear();
   }
   isolation::Sandbox sandbox{spec_.isolation.hidden,
                              {},
                              spec_.isolation.secret_files,
                              isolation::device_files(devices),
-                             workspace_.home()};
+                             workspace_.home(),
+                             spec_.isolation.untrusted};
   // NCCL and its like reach other machines through these.
-  if (!sandbox.devices.empty() && exists("/dev/infiniband"))
+  if (!sandbox.devices.empty() && !sandbox.untrusted && exists("/dev/infiniband"))
     sandbox.devices.emplace_back("/dev/infiniband");
   for (const auto& [name, folder] : spec_.local_repositories) {
     if (!folder.empty()) sandbox.mounts.push_back({folder, true});
@@ -151,7 +179,11 @@ Command Place::sandboxed() const {
                              workspace_.root(), workspace_.scratch(), tool_cache_}) {
     if (!folder.empty()) sandbox.mounts.push_back({folder, false});
   }
-  return sandbox.command({isolation::kProgramInside, "steps"});
+  auto command = sandbox.command({isolation::kProgramInside, "steps"});
+  // With only its own devices there, Slurm's indices would be wrong.
+  if (spec_.gpus.allocated && !devices.empty() && !keeps_slurms_devices())
+    gpu::forget_visibility(command.environment);
+  return command;
 }
 
 void Place::start_process(bool confined) {
@@ -170,7 +202,7 @@ void Place::connect_process(const protocol::Scene& scene, bool confined) {
   if (relay_.connect(std::move(channel_), spec_, scene)) return;
   const auto said = complaints_.content();
   if (confined && said.starts_with("bwrap"))
-    throw isolation::NoPlace(isolation::diagnose_sandbox(said).message());
+    throw isolation::NoPlace(isolation::diagnose_sandbox(said).message(spec_.isolation.untrusted));
   throw Error(cat(relay_.result().message, said.empty() ? "" : "; ", printable(trim(said))));
 }
 

@@ -41,6 +41,10 @@ class Place {
  private:
   [[nodiscard]] protocol::Scene scene() const;
   [[nodiscard]] Command sandboxed() const;
+  /// Throws `NoPlace` if the job would reach GPUs beyond its lease.
+  void check_gpus_are_apart() const;
+  /// Whether the sandbox leaves it to Slurm which GPUs the job can open.
+  [[nodiscard]] bool keeps_slurms_devices() const;
   void choose_tool_cache(const std::string& kind);
   void start_process(bool confined);
   void connect_process(const protocol::Scene& scene, bool confined);

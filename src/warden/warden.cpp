@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/overloaded.h"
+#include "downloads/anonymous_git.h"
 #include "isolation/no_place.h"
 #include "lease/pruning.h"
 #include "ledger/jobs.h"
@@ -72,7 +73,8 @@ class Job {
  private:
   supply::Line::Patience patience() {
     constexpr double kPauseSeconds = 0.02;
-    return {relay_.runner(),
+    return {spec_.isolation.untrusted ? downloads::without_credentials(relay_.runner())
+                                      : relay_.runner(),
             [this](int fd) {
               while (!relay_.wait(fd, kNever)) continue;
             },
@@ -87,7 +89,9 @@ class Job {
                                       return encode(place_.grant());
                                     },
                                     [&](const protocol::ReleaseGpus& release) {
-                                      gpus_.release(release.survivors);
+                                      // It would still have their devices.
+                                      if (!spec_.isolation.untrusted)
+                                        gpus_.release(release.survivors);
                                       return expr::Value();
                                     },
                                     [&](const protocol::ReportUsage&) {

@@ -29,6 +29,8 @@ Workspace::Workspace(const protocol::JobSpec& spec)
   for (const auto& folder : {parent_path(usual_path_), usual_path_}) {
     if (is_symlink(folder)) remove_tree(folder);
   }
+  // heddle writes into it from outside.
+  if (spec.isolation.untrusted) remove_tree(home());
   for (const auto& folder : {usual_path_, temp(), inbox()}) make_directories(folder);
   if (::mkdir(scratch_.c_str(), S_IRWXU) != 0)
     throw_errno("cannot create a folder for the job's scripts");
@@ -70,19 +72,20 @@ void Workspace::reclaim(const protocol::WorkspaceSpec& spec) {
   if (!is_directory(temp())) throw Error(gone);
 }
 
+// By descriptors, since the job may be replacing its folders by links meanwhile.
 void Workspace::open_to_all() const {
   make_directories(home());
-  check_intact();
-  for (const auto& folder :
-       {root_, parent_path(usual_path_), usual_path_, temp(), home(), inbox(), scratch()})
-    ::chmod(folder.c_str(), 0777);
-}
-
-void Workspace::check_intact() const {
-  for (const auto& folder : {parent_path(usual_path_), usual_path_, temp(), home(), inbox()}) {
-    if (is_symlink(folder))
+  const auto open_up = [](int parent, const std::string& name, const std::string& folder) {
+    Fd opened(::openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!opened && is_symlink(folder))
       throw Error(cat("the job has replaced its folder ", quote(folder), " by a link"));
-  }
+    ::fchmod(opened.get(), 0777);
+    return opened;
+  };
+  const auto above = parent_path(usual_path_);
+  for (const auto& folder : {root_, temp(), home(), inbox(), scratch()})
+    open_up(AT_FDCWD, folder, folder);
+  open_up(open_up(AT_FDCWD, above, above).get(), file_name(usual_path_), usual_path_);
 }
 
 Workspace::~Workspace() {

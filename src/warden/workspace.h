@@ -43,7 +43,6 @@ class Workspace {
   [[nodiscard]] bool is_kept() const { return kept_; }
 
  private:
-  void check_intact() const;
   void claim(const protocol::WorkspaceSpec& spec);
   /// Takes the one that was kept, as it is.
   void reclaim(const protocol::WorkspaceSpec& spec);

@@ -12,6 +12,7 @@ WorkflowPtr Library::load(const std::string& path) {
 
 WorkflowPtr Library::load(const std::string& path, const std::string& repository_root) {
   if (auto known = loaded_[path].lock()) return known;
+  if (!follows_links) refuse_links(repository_root, path);
   const Reporter reporter(read_source(path, relative_path(path, shown_from_)), *diagnostics_);
   const auto workflow = parse_workflow(reporter);
   open_.push_back(path);
@@ -43,6 +44,7 @@ WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
                    "workflows cannot call each other in a circle");
     return nullptr;
   }
+  if (!follows_links) refuse_links(folder, path);  // before its folder is listed
   if (!is_file(path)) {
     const auto message = cat("there is no file ", quote(relative_path(path, shown_from_)));
     if (parent_path(open_.back()).ends_with("/.github/workflows")) {
@@ -57,6 +59,15 @@ WorkflowPtr Library::resolve(const Job& caller, const Reference& uses,
   }
   auto called = called_[path] = load(path, folder);
   return called->root.is_mapping() ? called : nullptr;
+}
+
+void refuse_links(const std::string& repository, const std::string& path) {
+  const auto inside = relative_path(path, repository);
+  if (!is_within(path, repository) ||
+      real_path(path) != resolve_path(real_path(repository), inside))
+    throw InvalidInput(
+        cat(quote(inside),
+            " is a link or lies outside its repository, and an untrusted run reads no such file"));
 }
 
 Strings workflow_files(const std::string& path) {

@@ -24,6 +24,8 @@ class Library {
   /// Gives the folder that has another repository's files, or throws `Error`. Without it, calls
   /// to other repositories stay open.
   std::function<std::string(const Reference&)> download;
+  /// If not, `load` calls `refuse_links` for each file.
+  bool follows_links = true;
 
   /// Throws `InvalidInput` if the file cannot be read; reports all else.
   [[nodiscard]] WorkflowPtr load(const std::string& path);
@@ -43,6 +45,10 @@ class Library {
   /// The chain of files whose calls are being followed.
   Strings open_;
 };
+
+/// Throws `InvalidInput` unless `path` lies in `repository`, and no link leads to it from there.
+/// Messages quote their files, so a stranger's link would show them any file of this machine.
+void refuse_links(const std::string& repository, const std::string& path);
 
 /// The workflow files that `path` names: itself, or those directly in that folder.
 [[nodiscard]] Strings workflow_files(const std::string& path);
