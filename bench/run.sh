@@ -114,3 +114,6 @@ cd "$(mktemp -d -p "$scratch")"
 echo
 cd "$(mktemp -d -p "$scratch")"
 "$project/bench/results.sh" "$heddle"
+echo
+cd "$(mktemp -d -p "$scratch")"
+"$project/bench/serve.sh" "$heddle"

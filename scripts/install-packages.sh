@@ -19,7 +19,7 @@ packages_of() {
       ;;
     fleet) echo openssh-server openssh-client slurm-wlm munge jq ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck jq ;;
-    bench) echo hyperfine jq time iproute2 util-linux ;;
+    bench) echo curl openssl hyperfine jq time iproute2 util-linux ;;
     *) echo "unknown group: $1" >&2 && return 2 ;;
   esac
 }

@@ -23,9 +23,17 @@ stamp_of() {
 
 # Usage: tidy LIKE FILE; FILE is compiled and checked as the file LIKE is.
 tidy() {
-  local flags=() flag checks=
+  local flags=() flag checks='' torch
   if [[ $1 == examples/* ]]; then
-    flags=(-std=c++17)
+    flags=(-x c++ -std=c++17 -Iexamples/matmul)
+    if [[ $1 == */torch/* ]]; then
+      torch=$(scripts/conda-package.sh pytorch-cpu)
+      flags+=(-DTORCH_EXTENSION_NAME=matmul_torch)
+      for flag in "$torch"/include{,/python3.11} \
+        "$torch"/lib/python3.11/site-packages/torch/include{,/torch/csrc/api/include}; do
+        flags+=(-isystem "$flag")
+      done
+    fi
   else
     # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
     eval "flags=($(jq -r --arg file "$PWD/$1" 'first(.[] | select(.file == $file)).command |
@@ -34,7 +42,7 @@ tidy() {
     # By default the analyzer takes two thirds of the time, on paths through the standard library.
     for flag in -analyzer-config max-nodes=20000; do flags+=(-Xclang "$flag"); done
   fi
-  [[ $1 != tests/* ]] || checks=$(sed -n 's/^Checks: //p' tests/.clang-tidy)
+  [[ $1 != tests/* && $1 != examples/* ]] || checks=$(sed -n 's/^Checks: //p' tests/.clang-tidy)
   clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
 }
 

@@ -16,7 +16,7 @@ endfunction()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC heddle_expr GTest::gmock)
+target_link_libraries(test_support PUBLIC heddle_expr heddle_net GTest::gmock)
 set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
              HEDDLE_PROGRAM="$<TARGET_FILE:heddle>" HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
              HEDDLE_SHARED_DIR="${HEDDLE_SHARED_DIR}")

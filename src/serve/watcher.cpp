@@ -224,10 +224,10 @@ void Watcher::prune() {
   }
   if (commit_.empty()) return;
   auto command = own_command("gc");
-  command.argv.insert(
-      command.argv.end(),
-      {"-C", mirror_.root(), "--keep", "1", "--runs-only", "--older-than",
-       with_decimals(settings_.max_age, 3) + 's', "--max-size", cat(settings_.max_size, 'B')});
+  command.argv.insert(command.argv.end(),
+                      {"-C", mirror_.root(), "--keep", "1", "--runs-only", "--older-than",
+                       with_decimals(settings_.max_age, 3) + 's', "--max-size",
+                       cat((settings_.max_size / 1024) + 1, "KiB")});
   const auto result = capture_within(command, kHour, mirror_.give_up);
   prune_not_before_ = now() + ((now() - start) / kPruningShare);
   if (result && result->exit_code != 0)

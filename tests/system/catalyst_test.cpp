@@ -1,6 +1,7 @@
 // Catalyst's pipeline as it is, on a small project with a real compiler, ccache, CMake and pip.
 
 #include "support/paths.h"
+#include "support/serve_rig.h"
 #include "support/wheels.h"
 
 namespace heddle::test {
@@ -50,17 +51,67 @@ void write_llvm(const Project& project) {
       "git commit -qm release");
 }
 
-TEST(Catalyst, ASecondRunHitsBothCaches) {
-  SKIP_WITHOUT_SHARED_DATA();
-  if (!only_loopback_exists())
-    GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
-  Project project;
+void write_catalyst(Project& project) {
   keep_to_system_python(project);
   for (const auto& name : words("wheel cmake ninja nanobind pybind11 numpy PyYAML"))
     offer_wheel(project, name, name == "cmake" ? "3.30" : "2.0");
   write_runtime(project);
   write_workflows(project);
   write_llvm(project);
+}
+
+using CatalystServed = ServeRig;
+
+TEST_F(CatalystServed, ADraftSkipsTheLabelStartsAndASecondPushCancels) {
+  SKIP_WITHOUT_SHARED_DATA();
+  if (!only_loopback_exists())
+    GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
+  write_catalyst(*this);
+  commit();
+  shell("git checkout -qb topic");
+  const auto write_test = [&](std::string_view script) {
+    write("runtime/tests/Test_Transport.cpp",
+          cat("#include <stdlib.h>\nint main() { return system(R\"(", script, ")\"); }\n"));
+    commit();
+    return head();
+  };
+  const auto first = write_test(R"(echo testing on $HEDDLE_GPUS >> "$TRACE"; await never)");
+  serve("", "", "hosts: {local: {labels: [single-gpu-x64], gpus: [{id: GPU-a, model: H100}]}}");
+  const auto of_gpu_job = [&](const std::string& commit) {
+    Strings states;
+    for (const auto& line : statuses(commit)) {
+      if (line.ends_with(" Check Catalyst GPU / Runtime transport tests (GPU)"))
+        states.push_back(words(line)[0]);
+    }
+    return states;
+  };
+
+  deliver("pull_request", pull_request_fields({.label = "gpu", .draft = true}));
+  await_queue();
+  deliver("pull_request", pull_request_fields({"ready_for_review"}));
+  await_queue();
+  EXPECT_THAT(statuses(first),
+              testing::Contains("success Check Catalyst GPU / Set build matrix / versions"));
+  EXPECT_THAT(of_gpu_job(first), IsEmpty());
+
+  deliver("pull_request", pull_request_fields({"labeled", "gpu"}));
+  await("testing on GPU-a");
+  const auto second = write_test("true");
+  deliver("pull_request", pull_request_fields({"synchronize", "gpu"}));
+  await_queue();
+  EXPECT_THAT(of_gpu_job(first), ElementsAre("pending", "error"));
+  EXPECT_THAT(github.statuses(first).back()["description"].string(), HasSubstr("superseded"));
+  EXPECT_THAT(of_gpu_job(second), ElementsAre("pending", "success"));
+  EXPECT_THAT(statuses(second).back(), HasSubstr("(GPU)"));
+  EXPECT_EQ(runs().at(1)["conclusion"].string(), "cancelled");
+}
+
+TEST(Catalyst, ASecondRunHitsBothCaches) {
+  SKIP_WITHOUT_SHARED_DATA();
+  if (!only_loopback_exists())
+    GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
+  Project project;
+  write_catalyst(project);
   project.write(
       "../home/.config/heddle/config.yml",
       "labels: {single-gpu-x64: {gpus: 0}}\nhosts: {local: {labels: [single-gpu-x64]}}\n");
