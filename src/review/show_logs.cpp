@@ -68,9 +68,7 @@ class Replay {
 };
 
 std::vector<int> wanted_jobs(const history::RunView& view, const LogsRequest& request) {
-  std::vector<int> jobs;
-  for (const auto& [number, job] : view.jobs) jobs.push_back(number);
-  if (!request.job.empty()) jobs = run::find_jobs(view, request.job);
+  auto jobs = run::find_jobs(view, request.job);
   std::erase_if(jobs, [&](int job) {
     const auto status = view.jobs.at(job).status();
     return request.failed_only && status != "failure" && status != "timed out" && status != "lost";

@@ -25,9 +25,7 @@ struct Failure {
 };
 
 const history::JobRow& choose_job(const history::RunView& view, const std::string& typed) {
-  std::vector<int> jobs;
-  for (const auto& [number, job] : view.jobs) jobs.push_back(number);
-  if (!typed.empty()) jobs = find_jobs(view, typed);
+  auto jobs = find_jobs(view, typed);
   std::erase_if(jobs, [&](int number) {
     const auto& job = view.jobs.at(number);
     return job.host.empty() || (job.status() != "failure" && job.status() != "timed out");

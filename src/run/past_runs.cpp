@@ -48,9 +48,10 @@ std::vector<int> find_jobs(const history::RunView& view, const std::string& type
   for (const auto& name_of : ways) {
     std::vector<int> found;
     for (const auto& [number, job] : view.jobs) {
-      if (equals_ignoring_case(name_of(number, job), typed)) found.push_back(number);
+      if (typed.empty() || equals_ignoring_case(name_of(number, job), typed))
+        found.push_back(number);
     }
-    if (!found.empty()) return found;
+    if (!found.empty() || typed.empty()) return found;
   }
   Strings ids;
   for (const auto& [number, job] : view.jobs) {

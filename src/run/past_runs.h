@@ -33,7 +33,8 @@ struct PastRuns {
   [[nodiscard]] history::RunView load(int run) const;
 };
 
-/// The jobs with that name, or else that id or number. Throws `InvalidInput` if there is none.
+/// The jobs with that name, or else that id or number; all if it is empty. Throws `InvalidInput` if
+/// there is none.
 [[nodiscard]] std::vector<int> find_jobs(const history::RunView& view, const std::string& typed);
 
 /// `heddle logs test` means the job `test` of the latest run.

@@ -137,7 +137,8 @@ class TaskRunner {
                                        .workflows = files,
                                        .config_file = order_.config_file,
                                        .untrusted = task_.from_fork,
-                                       .quiet = true});
+                                       .quiet = true,
+                                       .untrusted = task_.from_fork});
     project.repository = revision.repository;
     project.request.jobs = served.jobs;
     project.variables.vars = served.vars;
