@@ -110,7 +110,7 @@ class HttpServer::Loop {
       }
       most_held_ = std::max(most_held_, held);
       if (most_held_ > kMebibyte && held < most_held_ / 4) {
-        ::malloc_trim(0);
+        static_cast<void>(::malloc_trim(0));
         most_held_ = held;
       }
       // One answer may be larger than the limit, or it could never be given.

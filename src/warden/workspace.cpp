@@ -79,13 +79,14 @@ void Workspace::open_to_all() const {
     Fd opened(::openat(parent, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!opened && is_symlink(folder))
       throw Error(cat("the job has replaced its folder ", quote(folder), " by a link"));
-    ::fchmod(opened.get(), 0777);
+    if (opened) ::fchmod(opened.get(), 0777);
     return opened;
   };
   const auto above = parent_path(usual_path_);
   for (const auto& folder : {root_, temp(), home(), inbox(), scratch()})
     open_up(AT_FDCWD, folder, folder);
-  open_up(open_up(AT_FDCWD, above, above).get(), file_name(usual_path_), usual_path_);
+  if (const auto parent = open_up(AT_FDCWD, above, above))
+    open_up(parent.get(), file_name(usual_path_), usual_path_);
 }
 
 Workspace::~Workspace() {
