@@ -137,8 +137,7 @@ class TaskRunner {
                                        .workflows = files,
                                        .config_file = order_.config_file,
                                        .untrusted = task_.from_fork,
-                                       .quiet = true,
-                                       .untrusted = task_.from_fork});
+                                       .quiet = true});
     project.repository = revision.repository;
     project.request.jobs = served.jobs;
     project.variables.vars = served.vars;
