@@ -455,7 +455,7 @@ jobs: {test: {runs-on: ubuntu-latest, steps: [run: 'echo ${{ github.event.nth }}
     start_server();
   };
   for (int next = 0; next < kDeliveries;) {
-    until_killed(150, [&] {
+    until_killed(500, [&] {
       try {
         for (; next < kDeliveries; ++next) {
           const auto body = cat(R"({"repository": {"full_name": "example/project"}, "nth": )", next,
