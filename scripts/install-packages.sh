@@ -33,10 +33,12 @@ for group in "$@"; do
     PATH=$PATH:/usr/sbin command -v dockerd >/dev/null || wanted+=(docker.io)
   fi
   # These often come from elsewhere, and any copy will do.
-  if [[ $group == test ]]; then
+  if [[ $group == test || $group == lint ]]; then
     command -v node >/dev/null || wanted+=(nodejs)
-    command -v python >/dev/null || wanted+=(python-is-python3)
     command -v npm >/dev/null || wanted+=(npm)
+  fi
+  if [[ $group == test ]]; then
+    command -v python >/dev/null || wanted+=(python-is-python3)
     wanted+=(python3-venv)
   elif [[ $group == fleet ]]; then
     command -v aws >/dev/null || wanted+=(awscli)

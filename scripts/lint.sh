@@ -16,6 +16,7 @@ files '*.py' ':!*_test.py' ':!tests' |
   xargs -0 "$(scripts/conda-tool.sh mypy mypy)" --strict --ignore-missing-imports --cache-dir build/mypy || status=1
 files '*.cpp' '*.h' '*.cu' | xargs -0 clang-format-19 --dry-run -Werror || status=1
 files '*.sh' .ci/run | xargs -0 shellcheck || status=1
+files 'src/*.js' | xargs -0 scripts/lint-javascript.sh || status=1
 # The kernel is also plain C++; the example's other .cu file needs a vendor's compiler.
 files '*.cpp' '*/mul_mat.cu' | xargs -0 scripts/tidy.sh || status=1
 exit $status

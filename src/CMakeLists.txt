@@ -82,6 +82,12 @@ heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
 heddle_folder(review USES publish run)
 heddle_folder(serve USES net run PRIVATE OpenSSL::Crypto Threads::Threads)
 heddle_folder(dashboard USES publish serve)
+file(READ dashboard/dashboard.css DASHBOARD_STYLE_SHEET)
+file(READ dashboard/dashboard.js DASHBOARD_SCRIPT)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             dashboard/dashboard.css dashboard/dashboard.js)
+configure_file(dashboard/assets.cpp.in dashboard_assets.cpp @ONLY)
+target_sources(heddle_dashboard PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dashboard_assets.cpp)
 
 heddle_folder(cli USES dashboard review warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")

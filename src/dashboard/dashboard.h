@@ -15,6 +15,8 @@ struct Setting {
   std::string config_file;
   /// heddle's.
   std::string version;
+  /// Answers `gpus --json`, so that no driver is loaded into the server. Empty for this very one.
+  std::string program;
 };
 
 /// Answers every request but the webhook's: the pages, the JSON API, /healthz and /metrics.

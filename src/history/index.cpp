@@ -194,6 +194,23 @@ std::vector<JobDigest> Index::jobs(const Query& query) {
   return found;
 }
 
+std::vector<JobDigest> Index::latest_figures(const std::string& branch, std::size_t limit) {
+  std::vector<JobDigest> found;
+  guarded([&](const Database& database) {
+    found.clear();
+    // Beside max(), SQLite takes the other columns from the row that has the maximum.
+    auto rows = database.prepare(
+        "SELECT digest, max(run) AS latest FROM jobs WHERE has_figures AND branch = ? "
+        "GROUP BY key, hardware ORDER BY latest DESC, job");
+    rows.with(branch);
+    for (std::string digest; found.size() < limit && rows.step();) {
+      rows.read(digest);
+      found.push_back(protocol::unpack<JobDigest>(digest));
+    }
+  });
+  return found;
+}
+
 std::set<int> Index::baselines(std::size_t depth) {
   std::set<int> found;
   guarded([&](const Database& database) {

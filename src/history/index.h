@@ -48,6 +48,9 @@ class Index {
   /// Among the runs that it has taken in, the newest first.
   [[nodiscard]] std::vector<JobDigest> jobs(const Query& query);
 
+  /// For each job and hardware that has figures on `branch`, the latest such job; the newest first.
+  [[nodiscard]] std::vector<JobDigest> latest_figures(const std::string& branch, std::size_t limit);
+
   /// The runs that have one of the latest `depth` figures of some job, on a branch that is a base.
   [[nodiscard]] std::set<int> baselines(std::size_t depth);
 

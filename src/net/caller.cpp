@@ -1,7 +1,10 @@
 #include "net/caller.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -21,12 +24,19 @@ bool can_have_body(int status) {
   return status != HTTP_STATUS_NO_CONTENT && status != HTTP_STATUS_NOT_MODIFIED;
 }
 
+std::size_t size_of_file(const Answer& answer) {
+  struct stat facts{};
+  if (answer.file && ::fstat(answer.file->get(), &facts) != 0) throw_errno("cannot read the file");
+  return static_cast<std::size_t>(facts.st_size);
+}
+
 /// Throws `Error` for a header that would split it.
-std::string head_of(const Answer& answer, bool keeps_alive) {
+std::string head_of(const Answer& answer, std::size_t file_size, bool keeps_alive) {
   return cat(
       "HTTP/1.1 ", answer.status, ' ', ::http_status_str(static_cast<http_status>(answer.status)),
       "\r\n", header_lines(answer.headers),
-      can_have_body(answer.status) ? cat("Content-Length: ", answer.body.size(), "\r\n") : "",
+      can_have_body(answer.status) ? cat("Content-Length: ", answer.body.size() + file_size, "\r\n")
+                                   : "",
       "Connection: ", keeps_alive ? "keep-alive" : "close", "\r\n\r\n");
 }
 
@@ -153,14 +163,35 @@ void Caller::refuse(Answer answer) {
 void Caller::reply(Answer answer) {
   ticket_.reset();
   try {
-    unsent_ += head_of(answer, keeps_alive_);
+    file_size_ = size_of_file(answer);
+    unsent_ += head_of(answer, file_size_, keeps_alive_);
   } catch (const Error& error) {
     answer = Answer::text(500, error.what());
-    unsent_ += head_of(answer, keeps_alive_);
+    file_size_ = 0;
+    unsent_ += head_of(answer, 0, keeps_alive_);
   }
-  if (std::exchange(wants_body_, true) && can_have_body(answer.status)) unsent_ += answer.body;
+  if (std::exchange(wants_body_, true) && can_have_body(answer.status)) {
+    unsent_ += answer.body;
+    if (file_size_ > 0) file_ = std::move(answer.file);
+    file_read_ = 0;
+  }
   has_answered_ = true;
-  enter(Stage::answering, server_.limits.transfer_seconds, unsent_.size());
+  enter(Stage::answering, server_.limits.transfer_seconds, unsent_.size() + file_size_);
+}
+
+void Caller::read_from_file() {
+  unsent_.resize(std::min(2 * kBytesPerRead, file_size_ - file_read_));
+  sent_ = 0;
+  const auto count =
+      ::pread(file_->get(), unsent_.data(), unsent_.size(), static_cast<off_t>(file_read_));
+  // The length has been promised, so only an early end can tell the client.
+  if (count <= 0) {
+    socket_.close();
+    return;
+  }
+  unsent_.resize(static_cast<std::size_t>(count));
+  file_read_ += unsent_.size();
+  if (file_read_ == file_size_) file_.reset();
 }
 
 void Caller::send() {
@@ -169,6 +200,10 @@ void Caller::send() {
   if (count < 0 && !would_block()) socket_.close();
   if (count > 0) sent_ += static_cast<std::size_t>(count);
   if (sent_ < unsent_.size()) return;
+  if (file_) {
+    read_from_file();
+    return;
+  }
   release(unsent_);
   sent_ = 0;
   if (stage_ != Stage::answering) return;

@@ -48,6 +48,7 @@ class Caller {
   void refuse(Answer answer);
   void reply(Answer answer);
   void send();
+  void read_from_file();
 
   Fd socket_;
   Server& server_;
@@ -60,6 +61,10 @@ class Caller {
   std::shared_ptr<SlowAnswers::Ticket> ticket_;
   std::string unsent_;
   std::size_t sent_ = 0;
+  /// It follows `unsent_`, and is null once it has all been read.
+  std::shared_ptr<Fd> file_;
+  std::size_t file_size_ = 0;
+  std::size_t file_read_ = 0;
   bool wants_body_ = true;
   bool keeps_alive_ = false;
   bool has_answered_ = false;

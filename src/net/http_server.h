@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "base/fd.h"
 #include "net/http_fields.h"
 
 namespace heddle::net {
@@ -29,6 +30,8 @@ struct Answer {
   std::string body;
   /// If set, this gives the real answer, on another thread. It is for work that can take long.
   std::function<Answer()> later;
+  /// If set, it follows `body`, from its start to the size that it has now, a piece at a time.
+  std::shared_ptr<Fd> file;
 
   [[nodiscard]] static Answer text(int status, std::string_view line);
 };

@@ -72,6 +72,7 @@ void GpuTime::add(const history::JobRow& job) {
                                         ? 0
                                         : (job.held->end - job.held->begin) *
                                               static_cast<double>(job.lease->gpus.size()));
+  is_growing |= !job.held->is_over && job.status() == "running";
   for (const auto& step : job.steps) {
     for (const auto& usage : step.usage) {
       if (usage.utilization) used = used.value_or(0) + (usage.seconds * *usage.utilization / 100);
@@ -80,11 +81,12 @@ void GpuTime::add(const history::JobRow& job) {
 }
 
 std::string GpuTime::share() const {
+  if (is_growing) return "in use";
   if (!used || held <= 0) return "use not measured";
   return cat(std::lround(std::clamp(*used / held, 0.0, 1.0) * 100), "% used");
 }
 
-Contents::Contents(const Run& run) : view(run.view), version(run.version) {
+Contents::Contents(const Run& run) : view(run.view), version(run.version), address(run.address) {
   // The totals refer to the jobs' strings.
   jobs.reserve(view.jobs.size());
   for (const auto& [number, row] : view.jobs) {

@@ -56,9 +56,11 @@ struct GpuTime {
   double held = 0;
   /// Each step's time by its mean utilization. Nothing if no GPU gave one.
   std::optional<double> used;
+  /// A step's utilization is told when it ends, so `used` lags behind.
+  bool is_growing = false;
 
   void add(const history::JobRow& job);
-  /// "43% used", or "use not measured".
+  /// "43% used", "use not measured" or "in use".
   [[nodiscard]] std::string share() const;
 };
 
@@ -92,6 +94,7 @@ class Contents {
 
   const history::RunView& view;
   std::string_view version;
+  std::string address;
   std::vector<Job> jobs;
   /// Those of no job.
   std::vector<Problem> problems;

@@ -150,9 +150,10 @@ Markup table_row(const Comparison& benchmark) {
               verdict_of(benchmark));
 }
 
-/// Those that have a history are charts, as far as `most_charts` goes, and the rest a table.
-Markup job_benchmarks(const Contents& run, const Job& job, std::size_t most_charts,
-                      std::size_t most_rows) {
+}  // namespace
+
+Markup job_benchmarks_html(const Contents& run, const Job& job, std::size_t most_charts,
+                           std::size_t most_rows) {
   Markup in_sight;
   Markup folded;
   Markup table;
@@ -187,8 +188,6 @@ Markup job_benchmarks(const Contents& run, const Job& job, std::size_t most_char
   return out;
 }
 
-}  // namespace
-
 Markup trend_html(const Comparison& benchmark) {
   const Chart chart(benchmark);
   return fill(R"(<svg class="trend" viewBox="0 0 316 106" role="img" aria-label="The trend of {}">)"
@@ -203,7 +202,7 @@ Markup benchmarks_html(const Contents& run) {
   Markup out;
   for (const auto& job : run.jobs) {
     if (wish(job) == 0) continue;
-    auto body = job_benchmarks(run, job, charts.grant(wish(job)), rows.grant(wish(job)));
+    auto body = job_benchmarks_html(run, job, charts.grant(wish(job)), rows.grant(wish(job)));
     std::string aside;
     if (const auto& judged = job.row.judged) {
       aside = cat("against ", short_ref(run.view.started.base), " on ", judged->hardware);

@@ -78,33 +78,48 @@ std::string read_part(const Fd& log, std::size_t begin, std::size_t size) {
 }
 
 /// What does not fit in `most` bytes keeps a quarter for its head and the rest for its tail.
-Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, std::string_view command) {
+Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Markup& whole) {
   const auto size = stretch.end - stretch.begin;
   if (size <= most) return log_html(read_part(log, stretch.begin, size), stretch.is_open);
   auto head = read_part(log, stretch.begin, most / 4);
   auto tail = read_part(log, stretch.end - (most - (most / 4)), most - (most / 4));
   if (const auto last = head.rfind('\n'); last != std::string::npos) head.resize(last + 1);
   if (const auto first = tail.find('\n'); first + 1 < tail.size()) tail.erase(0, first + 1);
-  return fill(R"({}<p class="cut">{} left out here. <code>{}</code> prints it all.</p>{})",
-              log_html(head, false), format_size(size - head.size() - tail.size()), command,
+  return fill(R"({}<p class="cut">{} left out here. {}</p>{})", log_html(head, false),
+              format_size(size - head.size() - tail.size()), whole,
               log_html(tail, stretch.is_open));
 }
 
-Markup stretch_html(const Stretch& stretch, const Markup& text) {
+/// Where all of a job's log is to be had.
+Markup whole_log(const Contents& run, const Job& job) {
+  if (!run.address.empty())
+    return fill(R"(<a href="{}/jobs/{}/log">The raw log</a> has it all.)", run.address, job.number);
+  return fill("<code>heddle logs {} {}</code> prints it all.", run.view.started.run,
+              shell_quote(job.row.added.name));
+}
+
+/// The attributes by which a page's script can go on with a log that grows.
+Markup continuation(const Contents& run, const Job& job, const Stretch& stretch) {
+  if (run.address.empty() || stretch.status != "running") return {};
+  return fill(R"( data-follow="{}/jobs/{}/tail" data-offset="{}")", run.address, job.number,
+              stretch.end);
+}
+
+Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& follow) {
   const auto title = fill(
       R"({}<span class="what">{}</span><span class="aside">{}</span>)",
       stretch.status.empty() ? fill(R"(<span class="icon"></span>)") : status_icon(stretch.status),
       brief(stretch.name), stretch.aside);
   const auto id = fill_if(R"( id="{}")", stretch.anchor);
-  if (text.empty()) return fill(R"(<p class="step"{}>{}</p>)", id, title);
+  if (text.empty() && follow.empty()) return fill(R"(<p class="step"{}>{}</p>)", id, title);
   // A link unfolds only what its target lies in, so the id is inside.
   return fill(
-      R"(<details class="step"{}><summary>{}</summary><div class="log"{}><div>{}</div></div>)"
+      R"(<details class="step"{}><summary>{}</summary><div class="log"{}{}><div>{}</div></div>)"
       "</details>\n",
-      stretch.is_open ? " open" : "", title, id, text);
+      stretch.is_open ? " open" : "", title, id, follow, text);
 }
 
-Markup job_notes(const Job& job) {
+Markup job_notes(const Contents& run, const Job& job) {
   const auto& row = job.row;
   Strings notes;
   if (row.kept && &job.ran == &row)
@@ -115,7 +130,11 @@ Markup job_notes(const Job& job) {
   if (row.judged && job.results.benchmarks.empty())
     notes.insert(notes.end(), row.judged->notes.begin(), row.judged->notes.end());
   notes.push_back(place_of(row.added.file, row.added.line));
-  return fill(R"(<p class="note">{}</p>)", brief(join(notes, " · "), 2000));
+  const auto raw =
+      run.address.empty() || size_of_log(job.log) == 0
+          ? Markup()
+          : fill(R"( · <a href="{}/jobs/{}/log">Raw log</a>)", run.address, job.number);
+  return fill(R"(<p class="note">{}{}</p>)", brief(join(notes, " · "), 2000), raw);
 }
 
 }  // namespace
@@ -135,12 +154,12 @@ Markup logs_html(const Contents& run) {
   for (std::size_t at = 0; at < run.jobs.size(); ++at) {
     const auto& job = run.jobs[at];
     const Fd log(::open(job.log.c_str(), O_RDONLY | O_CLOEXEC));
-    const auto command =
-        cat("heddle logs ", run.view.started.run, ' ', shell_quote(job.row.added.name));
+    const auto whole = whole_log(run, job);
     Markup steps;
     for (const auto& stretch : stretches[at]) {
       const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.wish());
-      steps += stretch_html(stretch, excerpt(log, stretch, most, command));
+      steps += stretch_html(stretch, excerpt(log, stretch, most, whole),
+                            continuation(run, job, stretch));
     }
     const auto time = job.duration();
     const bool is_open =
@@ -151,7 +170,7 @@ Markup logs_html(const Contents& run) {
         "\n",
         is_open ? " open" : "", status_icon(job.row.status()), brief(job.row.title),
         brief(job.remarks(), 500), time.empty() ? job.row.status() : time, job.anchor(), steps,
-        job_notes(job));
+        job_notes(run, job));
   }
   return out;
 }

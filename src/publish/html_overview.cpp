@@ -21,6 +21,7 @@ Markup tile(std::string_view id, std::string_view title, std::string_view tone,
 
 std::string_view worst_tone(const std::map<std::string_view, std::size_t>& counts) {
   for (const std::string_view tone : {"bad", "warn", "good"}) {
+    if (tone == "good" && counts.contains("running")) return "info";
     for (const auto& [state, count] : counts) {
       if (tone_class(state) == tone) return tone;
     }
@@ -75,8 +76,9 @@ Markup facts(const history::RunView& view) {
   out += fill_if("<li>{}</li>", brief(join(run.workflows)));
   if (run.resumes != 0) out.add("<li>resumes run {}</li>", run.resumes);
   const auto time = iso_timestamp(view.start_time);
+  const auto* unfinished = view.unfinished == "running" ? "running for" : "seen for";
   out.add(R"(<li><time datetime="{}">{} UTC</time></li><li>{} {}</li>)", time,
-          replace_all(time.substr(0, 16), "T", " "), view.unfinished.empty() ? "took" : "seen for",
+          replace_all(time.substr(0, 16), "T", " "), view.unfinished.empty() ? "took" : unfinished,
           format_duration(view.seconds));
   return out;
 }

@@ -22,11 +22,11 @@ constexpr const char* kPage = R"(<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
 <title>{} · {}</title>
-<link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 2 2'%3E%3Ccircle cx='1' cy='1' r='1' fill='{}'/%3E%3C/svg%3E">
+{}
 <style>{}</style>
 </head>
 <body>
-<nav><div><a class="brand" href="#top"><svg viewBox="0 0 20 20" aria-hidden="true"><path d="M4 2v2.5m0 7V18M10 2v6.5m0 7V18M16 2v2.5m0 7V18"/><circle cx="4" cy="8" r="2"/><circle cx="10" cy="12" r="2"/><circle cx="16" cy="8" r="2"/></svg>heddle</a>{}</div></nav>
+<nav><div><a class="brand" href="#top">{}</a>{}</div></nav>
 <main>
 {}
 {}</main>
@@ -35,16 +35,29 @@ constexpr const char* kPage = R"(<!doctype html>
 </html>
 )";
 
+constexpr const char* kTabIcon =
+    R"(<link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 2 2'%3E%3Ccircle cx='1' cy='1' r='1' fill='{}'/%3E%3C/svg%3E">)";
+constexpr const char* kBrand =
+    R"(<svg viewBox="0 0 20 20" aria-hidden="true"><path d="M4 2v2.5m0 7V18M10 2v6.5m0 7V18M16 2v2.5m0 7V18"/><circle cx="4" cy="8" r="2"/><circle cx="10" cy="12" r="2"/><circle cx="16" cy="8" r="2"/></svg>heddle)";
+
 std::string_view icon_colour(std::string_view conclusion) {
   const auto tone = tone_class(conclusion);
   if (tone == "good") return "seagreen";
+  if (tone == "info") return "royalblue";
   return tone == "bad" ? "crimson" : "goldenrod";
 }
 
 }  // namespace
 
-std::string to_html(const Run& run) {
-  const Contents contents(run);
+Markup brand_html() {
+  return fill(kBrand);
+}
+
+Markup tab_icon_html(std::string_view conclusion) {
+  return fill(kTabIcon, icon_colour(conclusion));
+}
+
+Sections sections_html(const Contents& run) {
   const auto conclusion = run.view.conclusion();
   const std::array<Section, 10> sections = {{
       {"problems", tone_class(conclusion) == "bad" ? "What broke" : "Needs attention",
@@ -59,17 +72,23 @@ std::string to_html(const Run& run) {
       {"instances", "Instances", instances_html},
       {"logs", "Logs", logs_html},
   }};
-  Markup links;
-  Markup parts;
+  Sections out;
   for (const auto& [id, title, body] : sections) {
-    const auto part = body(contents);
+    const auto part = body(run);
     if (part.empty()) continue;
-    links.add(R"(<a href="#{}">{}</a>)", id, title);
-    parts.add("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, title, part);
+    out.links.add(R"(<a href="#{}">{}</a>)", id, title);
+    out.bodies.add("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, title, part);
   }
+  return out;
+}
+
+std::string to_html(const Run& run) {
+  const Contents contents(run);
+  const auto sections = sections_html(contents);
   return fill(kPage, to_base64(sha256(style_sheet())), contents.headline(),
-              brief(run.view.started.repository), icon_colour(conclusion),
-              Markup::trusted(style_sheet()), links, header_html(contents), parts, run.version)
+              brief(run.view.started.repository), tab_icon_html(run.view.conclusion()),
+              Markup::trusted(style_sheet()), brand_html(), sections.links, header_html(contents),
+              sections.bodies, run.version)
       .source();
 }
 

@@ -11,6 +11,17 @@
 namespace heddle::publish {
 
 [[nodiscard]] std::string_view style_sheet();
+/// The sign and the name, for a link of the class "brand".
+[[nodiscard]] Markup brand_html();
+/// For the head: a dot in the colour of that conclusion.
+[[nodiscard]] Markup tab_icon_html(std::string_view conclusion);
+
+struct Sections {
+  Markup links;
+  Markup bodies;
+};
+/// All of the following but the header, each under its heading.
+[[nodiscard]] Sections sections_html(const Contents& run);
 
 /// The conclusion, the commit and the totals.
 [[nodiscard]] Markup header_html(const Contents& run);
@@ -23,7 +34,12 @@ namespace heddle::publish {
 [[nodiscard]] Markup summaries_html(const Contents& run);
 [[nodiscard]] Markup annotations_html(const Contents& run);
 [[nodiscard]] Markup instances_html(const Contents& run);
+/// With an `address`, the log of a step that is running has `data-follow` and `data-offset`.
 [[nodiscard]] Markup logs_html(const Contents& run);
+
+/// Those that have a history are charts, as far as `most_charts` goes, and the rest a table.
+[[nodiscard]] Markup job_benchmarks_html(const Contents& run, const Job& job,
+                                         std::size_t most_charts, std::size_t most_rows);
 
 /// One benchmark's history, baseline, tolerance and figure, as SVG.
 [[nodiscard]] Markup trend_html(const store::Comparison& benchmark);

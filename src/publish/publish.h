@@ -15,6 +15,8 @@ struct Run {
   std::string folder;
   /// heddle's.
   std::string_view version;
+  /// The path of its page on a server, under which its logs are; empty for a file.
+  std::string address;
 };
 
 [[nodiscard]] std::string to_html(const Run& run);

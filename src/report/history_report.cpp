@@ -28,14 +28,6 @@ Value or_null(const std::string& text) {
   return text.empty() ? Value() : Value(text);
 }
 
-std::string age_of(double time) {
-  const auto minutes = static_cast<std::size_t>(std::max(0.0, wall_time() - time) / 60);
-  if (minutes == 0) return "just now";
-  if (minutes < 120) return count_of(minutes, "minute") + " ago";
-  const auto hours = minutes / 60;
-  return (hours < 48 ? count_of(hours, "hour") : count_of(hours / 24, "day")) + " ago";
-}
-
 std::string remarks_on(const history::RunDigest& run) {
   constexpr std::size_t kLongestSubject = 50;
   Strings parts = {shortened(printable(run.subject), kLongestSubject)};
@@ -122,6 +114,14 @@ Value job_data(int number, const history::JobRow& job, const std::string& run_fo
 }
 
 }  // namespace
+
+std::string age_of(double time) {
+  const auto minutes = static_cast<std::size_t>(std::max(0.0, wall_time() - time) / 60);
+  if (minutes == 0) return "just now";
+  if (minutes < 120) return count_of(minutes, "minute") + " ago";
+  const auto hours = minutes / 60;
+  return (hours < 48 ? count_of(hours, "hour") : count_of(hours / 24, "day")) + " ago";
+}
 
 std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Palette& paint) {
   using Row = std::array<std::string, 8>;

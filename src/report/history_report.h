@@ -10,6 +10,9 @@
 // What `runs`, `show --json` and `bench compare --json` print.
 namespace heddle::report {
 
+/// "just now", "5 minutes ago".
+[[nodiscard]] std::string age_of(double time);
+
 [[nodiscard]] std::string runs_as_table(const std::vector<history::RunDigest>& runs,
                                         const Palette& paint);
 [[nodiscard]] std::string runs_as_json(const std::vector<history::RunDigest>& runs);

@@ -1,16 +1,12 @@
 #include "serve/webhook.h"
 
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
-
 #include <algorithm>
-#include <array>
 
-#include "base/digest.h"
 #include "downloads/remote.h"
 #include "expr/json.h"
 #include "serve/inbox.h"
 #include "serve/mirror.h"
+#include "serve/signing.h"
 
 namespace heddle::serve {
 namespace {
@@ -21,15 +17,7 @@ using net::Answer;
 constexpr std::size_t kLongestTitle = 1000;
 
 bool is_signed_with(std::string_view secret, std::string_view body, std::string_view signature) {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-  unsigned size = 0;
-  const auto* bytes = reinterpret_cast<const unsigned char*>(body.data());
-  if (::HMAC(::EVP_sha256(), secret.data(), static_cast<int>(secret.size()), bytes, body.size(),
-             digest.data(), &size) == nullptr)
-    throw Error("cannot compute a signature");
-  const auto expected = "sha256=" + to_hex(std::string(digest.begin(), digest.begin() + size));
-  return signature.size() == expected.size() &&
-         ::CRYPTO_memcmp(signature.data(), expected.data(), expected.size()) == 0;
+  return is_same_secret(signature, "sha256=" + sign(secret, body));
 }
 
 const Value& at_path(const Value& payload, std::string_view path) {

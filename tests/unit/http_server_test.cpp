@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/process.h"
 #include "base/text.h"
 
 namespace heddle::net {
@@ -116,6 +118,20 @@ TEST_F(Serving, AnswersRequestsOfOneConnectionInOrder) {
   EXPECT_THAT(answers, AllOf(HasSubstr("Length: 11\r\nConnection: keep-alive\r\n\r\nHTTP/1.1 200"),
                              HasSubstr("GET /a <>\nHTTP"), HasSubstr("PUT /u <hi>\nHTTP"),
                              EndsWith("Connection: close\r\n\r\nGET /old <>\n")));
+}
+
+TEST_F(Serving, SendsAFileOfMoreThanItMayHold) {
+  std::string content;
+  for (int line = 0; content.size() < kMebibyte; ++line) content += cat(line, '\n');
+  const MemoryFile file(content);
+  answer = [&](const Call&) {
+    return Answer{.body = "<", .file = std::make_shared<Fd>(::dup(file.fd()))};
+  };
+  start({.buffered_bytes = kMebibyte / 2});
+  const auto head = cat("HTTP/1.1 200 OK\r\nContent-Length: ", content.size() + 1,
+                        "\r\nConnection: keep-alive\r\n\r\n");
+  EXPECT_TRUE(exchange(cat(kGet, "HEAD /a HTTP/1.1\r\n\r\n", kGet)) ==
+              cat(head, '<', content, head, head, '<', content));
 }
 
 TEST_F(Serving, AsksOnlyForABodyThatItWillTake) {

@@ -1,0 +1,132 @@
+// What the JSON API tells. docs/dashboard.md lists it.
+
+#include "base/timestamp.h"
+#include "dashboard/machine.h"
+#include "dashboard/routes.h"
+#include "dashboard/rows.h"
+#include "protocol/codec.h"
+#include "report/history_report.h"
+
+namespace heddle::dashboard {
+namespace {
+
+using expr::Array;
+using expr::Object;
+using expr::Value;
+using protocol::encode;
+
+Value or_null(const std::string& text) {
+  return text.empty() ? Value() : Value(text);
+}
+
+Value or_null(int number) {
+  return number == 0 ? Value() : Value(number);
+}
+
+Value workflow_data(const serve::WorkflowRow& workflow) {
+  Array inputs;
+  for (const auto& input : workflow.inputs) {
+    inputs.emplace_back(Object{{"name", input.name},
+                               {"description", input.description},
+                               {"type", input.type},
+                               {"required", input.required},
+                               {"default", input.default_value},
+                               {"options", encode(input.options)}});
+  }
+  return Object{{"file", workflow.file},
+                {"name", workflow.name},
+                {"events", encode(workflow.events)},
+                {"jobs", encode(workflow.jobs)},
+                {"schedules", encode(workflow.crons)},
+                {"inputs", std::move(inputs)},
+                {"fault", or_null(workflow.fault)}};
+}
+
+Value event_data(const serve::TaskRow& row) {
+  const auto& task = row.task;
+  return Object{{"id", task.id},
+                {"repository", task.repository},
+                {"event", task.event},
+                {"action", or_null(task.action)},
+                {"received", iso_timestamp(task.received)},
+                {"title", task.title},
+                {"actor", or_null(task.actor)},
+                {"ref", or_null(task.ref)},
+                {"commit", or_null(commit_of(row))},
+                {"pull_request", or_null(task.pull_request)},
+                {"from_fork", task.from_fork},
+                {"workflow", or_null(task.workflow)},
+                {"reruns", or_null(task.reruns)},
+                {"state", row.state},
+                {"run", or_null(has_run(row) ? row.outcome.run : 0)},
+                {"verdict", or_null(row.outcome.verdict)},
+                {"reason", or_null(row.outcome.note)},
+                {"invalid", expr::to_object(row.outcome.invalid, Object::case_sensitive())},
+                {"page", serve::page_of_task(task.id)}};
+}
+
+net::Answer event_list(const std::vector<serve::TaskRow>& rows) {
+  Array list;
+  for (const auto& row : rows) list.push_back(event_data(row));
+  return json_answer(list);
+}
+
+}  // namespace
+
+net::Answer repositories_json(const Request& request) {
+  Array list;
+  for (const auto& repository : request.overview.repositories) {
+    Array workflows;
+    for (const auto& workflow : repository.workflows) workflows.push_back(workflow_data(workflow));
+    list.emplace_back(Object{{"name", repository.name},
+                             {"default_branch", or_null(repository.default_branch)},
+                             {"workflows", std::move(workflows)},
+                             {"troubles", encode(repository.troubles)},
+                             {"unsent_statuses", repository.unsent_statuses}});
+  }
+  return json_answer(list);
+}
+
+net::Answer runs_json(const Request& request) {
+  return json_text_answer(report::runs_as_json(runs_asked_for(request)));
+}
+
+net::Answer run_json(const Request& request) {
+  const auto folder = request.run_folder();
+  return json_text_answer(report::run_as_json(load_run(folder), folder));
+}
+
+net::Answer queue_json(const Request& request) {
+  return event_list(request.overview.queue);
+}
+
+net::Answer events_json(const Request& request) {
+  return event_list(request.overview.recent);
+}
+
+net::Answer event_json(const Request& request) {
+  return json_answer(event_data(request.task()));
+}
+
+net::Answer gpus_json(const Request& request) {
+  const auto survey = survey_gpus(request.setting);
+  return survey.failure.empty() ? json_answer(survey.gpus) : failure(request, 503, survey.failure);
+}
+
+net::Answer instances_json(const Request& /*request*/) {
+  Array list;
+  for (const auto& each : live_instances()) {
+    list.emplace_back(Object{{"name", each.name},
+                             {"provider", each.provider},
+                             {"profile", each.profile},
+                             {"holder", each.holder},
+                             {"started", iso_timestamp(each.since)},
+                             {"seconds", wall_time() - each.since},
+                             {"ttl_seconds", each.ttl},
+                             {"in_use", each.is_in_use},
+                             {"damage", or_null(each.damage)}});
+  }
+  return json_answer(list);
+}
+
+}  // namespace heddle::dashboard

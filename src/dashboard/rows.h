@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "dashboard/page.h"
+
+// Runs and events as rows of a list.
+namespace heddle::dashboard {
+
+/// A card around them; nothing for none.
+[[nodiscard]] Markup list_html(const Markup& rows);
+
+[[nodiscard]] Markup run_row(const Request& request, const serve::RepositoryRow& repository,
+                             const history::RunDigest& run);
+/// With what each of its jobs is doing.
+[[nodiscard]] Markup running_row(const Request& request, const serve::TaskRow& row,
+                                 const history::RunView& view);
+/// For one that has no run, or none yet.
+[[nodiscard]] Markup event_row(const Request& request, const serve::TaskRow& row);
+
+[[nodiscard]] inline bool has_run(const serve::TaskRow& row) {
+  return row.outcome.has_begun && row.outcome.run != 0;
+}
+[[nodiscard]] std::string commit_of(const serve::TaskRow& row);
+[[nodiscard]] std::string title_of(const serve::Task& task);
+
+struct Standing {
+  /// As `publish::status_icon` takes it.
+  std::string_view status;
+  /// "Awaiting approval", "Nothing to run".
+  std::string_view words;
+};
+[[nodiscard]] Standing standing_of(const serve::TaskRow& row);
+
+/// Items for a list of the class "facts": the event, the ref or pull request, the commit, who.
+[[nodiscard]] Markup event_facts(const Request& request, const serve::Task& task,
+                                 const std::string& commit);
+[[nodiscard]] Markup pull_request_html(const Request& request, const serve::Task& task);
+/// Approve, Cancel or Retry, as far as they apply.
+[[nodiscard]] Markup event_buttons(const Request& request, const serve::TaskRow& row);
+
+}  // namespace heddle::dashboard

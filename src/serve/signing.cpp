@@ -1,0 +1,27 @@
+#include "serve/signing.h"
+
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+
+#include <array>
+
+#include "base/digest.h"
+#include "base/error.h"
+
+namespace heddle::serve {
+
+std::string sign(std::string_view key, std::string_view text) {
+  std::array<char, 32> digest{};
+  if (::HMAC(::EVP_sha256(), key.data(), static_cast<int>(key.size()),
+             reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+             reinterpret_cast<unsigned char*>(digest.data()), nullptr) == nullptr)
+    throw Error("cannot compute a signature");
+  return to_hex({digest.data(), digest.size()});
+}
+
+bool is_same_secret(std::string_view given, std::string_view expected) {
+  const auto digest = sha256(given);
+  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
+}
+
+}  // namespace heddle::serve
