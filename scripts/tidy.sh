@@ -47,7 +47,9 @@ tidy() {
 }
 
 check_batch() {
-  local folder report file status=0
+  local folder report file status=0 earned=()
+  # Taken first, in case a file is saved meanwhile.
+  for file in "$@"; do earned+=("$(stamp_of "$file")"); done
   if (($# == 1)); then
     report=$(tidy "$1" "$1") || status=1
   else
@@ -71,7 +73,7 @@ check_batch() {
     return 1
   fi
   mkdir -p "$stamps"
-  for file in "$@"; do touch "$(stamp_of "$file")"; done
+  touch "${earned[@]}"
 }
 
 # Reads paths, and prints a line for each batch. It relies on clang-format's layout, in which
@@ -90,7 +92,7 @@ make_batches() {
       while ((headers | getline line) > 0) public[group, declared(line)]
       close(headers)
     }
-    split("", names); private = 0; alone = file ~ /^(examples|tests\/programs|bench)\//
+    split("", names); private = 0; alone = file ~ /^(examples|tests\/programs|bench)\/|support\/paths/
     while ((getline line < file) > 0) {
       if (line == "namespace {") private = 1
       if (line == "}  // namespace") private = 0

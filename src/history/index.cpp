@@ -107,7 +107,7 @@ std::optional<RunDigest> Index::take_in(const Database& database, int run) const
   }
   if (view.started.run == 0) return std::nullopt;
   view.started.run = run;
-  const auto digest = digest_of(view);
+  auto digest = digest_of(view);
   if (view.unfinished == "running") return digest;
   database.execute("SAVEPOINT run");
   store_jobs(database, view);

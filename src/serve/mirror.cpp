@@ -178,7 +178,8 @@ void Mirror::export_workflows(const std::string& commit, const std::string& fold
     const auto fields = words(record.substr(0, tab));
     if (fields.size() != 4 || !fields[0].starts_with("100") || !is_exported(record.substr(tab + 1)))
       continue;
-    if ((total += parse_unsigned(fields[3]).value_or(0)) > kMostExported)
+    total += parse_unsigned(fields[3]).value_or(0);
+    if (total > kMostExported)
       throw Error(cat("the workflows have more than ", format_bytes(kMostExported)));
     paths.push_back(record.substr(tab + 1));
     objects += fields[2] + '\n';

@@ -80,6 +80,7 @@ class TaskRunner {
     auto project = load_project(folder, files, revision, *served);
     const run::Occasion occasion{revision.event};
     std::vector<plan::WorkflowForecast> decided;
+    decided.reserve(project.workflows.size());
     for (const auto& workflow : project.workflows) decided.push_back({workflow, {true, ""}, {}});
     // Faulty inputs show here, before the run has a number.
     static_cast<void>(run::invoke(project, decided, occasion, "", "", ""));

@@ -133,7 +133,7 @@ class Server {
       watched.push_back(signals.fd());
       http_.wait(watched, std::min({office_->deadline(), trim_at_, leave_at_}));
       if (now() >= trim_at_) {
-        ::malloc_trim(0);
+        static_cast<void>(::malloc_trim(0));
         trim_at_ = office_->running() > 0 ? now() + kTrimSeconds : kNever;
       }
       while (const int signal = signals.take()) {

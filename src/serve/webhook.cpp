@@ -1,6 +1,7 @@
 #include "serve/webhook.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "downloads/remote.h"
 #include "expr/json.h"
@@ -46,7 +47,8 @@ void read_pull_request(const Value& payload, const config::ServedRepository& rep
                        Task& task) {
   const auto& request = payload["pull_request"];
   const double number = (payload["number"].is_null() ? request : payload)["number"].to_number();
-  if (!(number >= 1 && number < 1e9)) throw InvalidInput("the payload's \"number\" is missing");
+  if (std::isnan(number) || number < 1 || number >= 1e9)
+    throw InvalidInput("the payload's \"number\" is missing");
   task.pull_request = static_cast<int>(number);
   task.ref = cat("refs/pull/", task.pull_request, "/merge");
   task.commit = commit_at(payload, "pull_request.head.sha");
@@ -102,7 +104,7 @@ Answer Webhook::answer(net::Call call) const {
   std::erase_if(signers, [&](const Sender& sender) {
     return signature.empty() || !is_signed_with(sender.secret, call.body, signature);
   });
-  const auto refusal = Answer::text(
+  auto refusal = Answer::text(
       401, signature.empty() ? "X-Hub-Signature-256 is missing; give the webhook its secret"
                              : "the signature does not match the repository's webhook-secret");
   if (signers.empty()) return refusal;

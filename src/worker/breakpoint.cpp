@@ -81,7 +81,8 @@ void Breakpoint::report() {
   overlay(variables, view.env);
   std::size_t size = 0;
   for (const auto known = secrets(); const auto& [name, value] : variables) {
-    if ((size += name.size() + value.size()) > kMostEnvironment) break;
+    size += name.size() + value.size();
+    if (size > kMostEnvironment) break;
     // What is hidden and has no name, such as the value of an `add-mask`, cannot be had again.
     auto text = protocol::refer_to_secrets(value, known);
     if (!parts_.log.secrets().occur_in(cat(name, '\n', text)))
