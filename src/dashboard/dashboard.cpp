@@ -158,7 +158,7 @@ net::Answer follow(const Route& route, Request request, serve::Desk& desk) {
     return {.later = [reader = route.reader, request = std::move(request)] {
       auto answer = with_guards(or_failure(request, [&] { return reader(request); }));
       // Otherwise an idle server would stay as large as its largest page has made it.
-      ::malloc_trim(0);
+      static_cast<void>(::malloc_trim(0));
       return answer;
     }};
   });

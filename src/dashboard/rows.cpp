@@ -52,9 +52,9 @@ Markup job_progress(const std::string& page, int number, const history::JobRow& 
   std::string doing = job.steps.empty() ? "starting" : job.steps.back().started.name;
   if (waits) doing = job.waits_for.empty() ? "waiting" : job.waits_for;
   const bool holds = job.lease && job.held && !job.held->is_over;
-  return fill(R"(<li><a href="{}#job-{}">{}</a><span class="doing {}">{}</span>{})"
+  return fill(R"(<li><a href="{}#job-{}">{}</a><span class="doing {}" title="{}">{}</span>{})"
               R"(<span class="aside">{}</span></li>)",
-              page, number, brief(job.title), waits ? "warn" : "calm", brief(doing),
+              page, number, brief(job.title), waits ? "warn" : "calm", brief(doing), brief(doing),
               badge("gpu", holds ? history::hardware_of({}, job) : ""),
               job.host.empty() ? "" : time_since(job.start_time));
 }
