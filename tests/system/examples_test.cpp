@@ -132,7 +132,7 @@ TEST_F(Examples, TheExtensionAgreesWithTorchMatmul) {
                                         shell_quote(get_variable("HEDDLE_TEST_TORCH_PYTHON")));
   ASSERT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(shown(*this, kTests), ElementsAre("torch.agrees_with_matmul passed"));
-  EXPECT_THAT(outcome.log(), HasSubstr("Ran 3 tests"));
+  EXPECT_THAT(outcome.log(), HasSubstr("Ran 4 tests"));
 }
 
 TEST_F(Examples, TheExtensionBuildsAndImportsForBothVendors) {

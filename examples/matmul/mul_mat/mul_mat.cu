@@ -18,9 +18,10 @@ __device__ float load(const Half* matrix, std::size_t rows, std::size_t k, std::
 }
 
 /// A block computes one tile of the outputs, and each thread one element. Threads meet only at
-/// barriers, so the size of a warp does not matter.
-__global__ void mul_mat_kernel(const Half* weights, const Half* inputs, float* outputs,
-                               Shape shape) {
+/// barriers, so the size of a warp does not matter. The blocks are numbered row by row in x,
+/// because a grid has room for only 65535 in y.
+__global__ void mul_mat_kernel(const Half* weights, const Half* inputs, float* outputs, Shape shape,
+                               unsigned tiles_across) {
   // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not for device code
   // The extra column puts the elements of a column into different banks.
   __shared__ float weight_tile[kTile][kTile + 1];
@@ -29,9 +30,9 @@ __global__ void mul_mat_kernel(const Half* weights, const Half* inputs, float* o
 
   const unsigned x = threadIdx.x;
   const unsigned y = threadIdx.y;
-  const std::size_t first_column = std::size_t{blockIdx.x} * kTile;
+  const std::size_t first_column = std::size_t{blockIdx.x % tiles_across} * kTile;
   const std::size_t column = first_column + x;
-  const std::size_t row = (std::size_t{blockIdx.y} * kTile) + y;
+  const std::size_t row = (std::size_t{blockIdx.x / tiles_across} * kTile) + y;
 
   // A thread beyond the edge has no output, but the others need its loads and its barriers.
   float sum = 0;
@@ -59,6 +60,7 @@ unsigned tiles_for(std::size_t length) {
 void mul_mat(const Half* weights, const Half* inputs, float* outputs, Shape shape,
              device::StreamHandle stream) {
   if (shape.m == 0 || shape.n == 0) return;  // an empty grid is an error
-  device::launch(mul_mat_kernel, dim3{tiles_for(shape.m), tiles_for(shape.n)}, dim3{kTile, kTile},
-                 stream, weights, inputs, outputs, shape);
+  const unsigned tiles_across = tiles_for(shape.m);
+  device::launch(mul_mat_kernel, dim3{tiles_across * tiles_for(shape.n)}, dim3{kTile, kTile},
+                 stream, weights, inputs, outputs, shape, tiles_across);
 }

@@ -25,6 +25,10 @@ class MulMat(unittest.TestCase):
             with self.subTest(m=m, n=n, k=k):
                 self.assert_agrees(halves(m, k), halves(n, k))
 
+    @unittest.skipIf(matmul_torch.device_type == "cpu", "too slow on the emulated GPU")
+    def test_more_rows_of_tiles_than_a_grid_has(self) -> None:
+        self.assert_agrees(halves(3, 2), halves(65536 * 16, 2))
+
     def test_views(self) -> None:
         self.assert_agrees(halves(19, 21).T, halves(9, 39)[1:, 1::2])
 
