@@ -15,8 +15,8 @@ set(bundle [[
 cmake_policy(VERSION 3.21...3.25)
 ]])
 
-foreach(name common arches requests toolkits backend language python torch hipify targets tests
-             vllm_style)
+foreach(name common arches supported requests toolkits backend language python torch hipify
+             targets tests vllm_style)
   file(READ "${parts}/${name}.cmake" text)
   string(APPEND bundle "\n# ---- parts/${name}.cmake\n\n${text}")
 endforeach()

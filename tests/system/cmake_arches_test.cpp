@@ -38,8 +38,11 @@ TEST_F(CMakeGpuArches, ReadsEachWayOfWritingThem) {
       {"CUDA REQUESTED sm_90 sm86 SUPPORTED 86 sm_90 gfx942", "90-real;86-real"},
       {"CUDA REQUESTED 80-real 90-virtual", "80-real;90-virtual"},
       {"CUDA REQUESTED Hopper", "90-real;90-virtual"},
-      {"CUDA REQUESTED all SUPPORTED 8.0 8.6", "80-real;86-real"},
-      {"CUDA REQUESTED all-major SUPPORTED 10.0 7.5 8.0 8.6", "75-real;80-real;100-real"},
+      {"CUDA REQUESTED all SUPPORTED 8.0 8.6", "80-real;86-real;80-virtual"},
+      {"CUDA REQUESTED all-major SUPPORTED 10.0 7.5 8.0 8.6",
+       "75-real;80-real;100-real;100-virtual"},
+      {"CUDA REQUESTED Maxwell Ampere+Tegra", "50-real;52-real;52-virtual;87-real"},
+      {"CUDA REQUESTED Ampere+PTX", "80-real;80-virtual;86-real;86-virtual"},
       {"CUDA SUPPORTED 8.0 9.0", "80-real;90-real"},
       {"HIP REQUESTED gfx90a:xnack- gfx90a:xnack+ SUPPORTED gfx90a", "gfx90a:xnack-;gfx90a:xnack+"},
       {"HIP REQUESTED gfx942:sramecc+:xnack-", "gfx942:sramecc+:xnack-"},
@@ -47,8 +50,37 @@ TEST_F(CMakeGpuArches, ReadsEachWayOfWritingThem) {
       {"HIP REQUESTED gfx94X SUPPORTED gfx940 gfx942", "gfx940;gfx942"},
       {"HIP REQUESTED gfx1201 SUPPORTED gfx120X-all 9.0", "gfx1201"},
       {"HIP REQUESTED gfx115X-igpu", "gfx1150;gfx1151;gfx1152;gfx1153"},
-      {"HIP REQUESTED gfx11-generic", "gfx11-generic"}};
+      {"HIP REQUESTED gfx11-generic amdgcnspirv", "gfx11-generic;amdgcnspirv"}};
   for (const auto& [arguments, expected] : cases) EXPECT_EQ(arches(arguments), expected);
+}
+
+TEST_F(CMakeGpuArches, KeepsTheSuffixesOfTheProjectsList) {
+  EXPECT_EQ(arches("CUDA SUPPORTED 8.0+PTX 9.0a"), "80-real;80-virtual;90a-real");
+  EXPECT_EQ(arches("CUDA REQUESTED all SUPPORTED 9.0a"), "90a-real");
+  EXPECT_EQ(arches("HIP SUPPORTED gfx90a:xnack-"), "gfx90a:xnack-");
+  environment["HEDDLE_GPU_ARCHS"] = "sm_90";
+  EXPECT_EQ(arches("CUDA SUPPORTED 8.0 9.0a"), "90a-real");
+  EXPECT_EQ(arches("CUDA SUPPORTED 9.0 9.0a"), "90-real");
+  environment["HEDDLE_GPU_ARCHS"] = "gfx90a";
+  EXPECT_EQ(arches("HIP SUPPORTED gfx90a:xnack- gfx90a:xnack+"), "gfx90a:xnack-;gfx90a:xnack+");
+}
+
+TEST_F(CMakeGpuArches, KeepsTheWiderOfTwoThatTheCompilerRefusesTogether) {
+  EXPECT_THAT(
+      call("CUDA REQUESTED 10.0+PTX 10.0a 10.0f").out,
+      AllOf(HasSubstr("10.0 (10.0f covers it)"), HasSubstr("=100-virtual;100a-real;100f-real=")));
+  EXPECT_THAT(call("HIP REQUESTED gfx90a:xnack- gfx90a").out,
+              AllOf(HasSubstr("gfx90a:xnack- (gfx90a covers it)"), HasSubstr("=gfx90a=")));
+}
+
+TEST_F(CMakeGpuArches, ForgetsARequestThatFailed) {
+  write_lists(R"(heddle_gpu_arches(out LANGUAGE HIP SUPPORTED gfx90a gfx942)
+message("=${out}="))",
+              "NONE");
+  succeeds("HEDDLE_GPU_ARCHS=gfx942 cmake -B build");
+  EXPECT_THAT(fails("HEDDLE_GPU_ARCHS=gfx1201 cmake -B build"),
+              HasSubstr("Ask for another with CMAKE_HIP_ARCHITECTURES"));
+  EXPECT_THAT(succeeds("cmake -B build"), HasSubstr("=gfx942="));
 }
 
 TEST_F(CMakeGpuArches, GivesWhatTheManualSays) {
@@ -83,12 +115,14 @@ TEST_F(CMakeGpuArches, FailsWithACauseAndARemedy) {
                     HasSubstr("HEDDLE_GPU_EXTRA_CUDA_ARCHS")));
   EXPECT_THAT(refusal("HIP REQUESTED gfx1201 SUPPORTED gfx90a"),
               AllOf(HasSubstr("gfx1201"), HasSubstr("HEDDLE_GPU_EXTRA_HIP_ARCHS")));
+  EXPECT_THAT(refusal("HIP REQUESTED gfx942 SUPPORTED 9.0"),
+              AllOf(HasSubstr("supports: nothing for HIP"), HasSubstr("in the project's call")));
   for (const char* word : {"h100", "0", "8.", "9.0b", "gfx", "gfx77X-all"}) {
     EXPECT_THAT(refusal(cat("CUDA REQUESTED 8.0 ", word)),
                 HasSubstr(cat('"', word, "\", from the call, is not a GPU architecture")));
   }
   EXPECT_THAT(refusal("CUDA REQUESTED 8.0 SUPPORTED eight"), HasSubstr("\"eight\", among the"));
-  EXPECT_THAT(refusal("CUDA REQUESTED native"), HasSubstr("this machine has no GPU"));
+  EXPECT_THAT(refusal("CUDA REQUESTED native"), HasSubstr("a script does not look at this"));
   EXPECT_THAT(refusal("HIP"), HasSubstr("Set CMAKE_HIP_ARCHITECTURES, or HEDDLE_GPU_ARCHS"));
   EXPECT_THAT(refusal("SYCL REQUESTED 8.0"), HasSubstr("Give CUDA or HIP"));
   EXPECT_THAT(refusal("CUDA REQUEST 8.0"), HasSubstr("does not take \"REQUEST 8.0\""));
@@ -121,6 +155,10 @@ TEST_F(CMakeGpuArches, DropsWhatTheCompilerLacks) {
   EXPECT_THAT(arches("CUDA REQUESTED all-major", with_nvcc), HasSubstr(";80-real;90-real"));
   EXPECT_THAT(call("CUDA REQUESTED 7.0 7.5", "cmake -DCMAKE_CUDA_COMPILER_VERSION=13.0.88").out,
               AllOf(HasSubstr("7.0 (the compiler does not have it)"), HasSubstr("=75-real=")));
+  EXPECT_THAT(call("CUDA REQUESTED all-major SUPPORTED 7.0 7.5 8.0 8.6",
+                   "cmake -DCMAKE_CUDA_COMPILER_VERSION=13.0.88")
+                  .out,
+              HasSubstr("=75-real;80-real;80-virtual="));
   EXPECT_EQ(arches("CUDA REQUESTED 7.0", "cmake -DCMAKE_CUDA_COMPILER_VERSION=12.8"), "70-real");
 }
 

@@ -15,7 +15,8 @@ add_subdirectory(kernels)
 add_executable(program main.cpp)
 target_link_libraries(program PRIVATE kernels))");
     write("kernels/CMakeLists.txt", R"(function(add_kernels name)
-  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2)
+  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2
+    CUDA_FLAGS -Xcompiler -fno-plt -Xcompiler -fwrapv HIP_FLAGS -D ONE -D TWO)
 endfunction()
 add_kernels(kernels))");
     write("kernels/scale.cu", R"(__global__ void scale(float* x) { x[threadIdx.x] *= FACTOR; }

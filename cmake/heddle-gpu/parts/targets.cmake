@@ -62,6 +62,24 @@ function(_heddle_gpu_link_runtime target scope backend cudart)
   endif()
 endfunction()
 
+# CMake removes repeated options, and so the second -Xcompiler of `-Xcompiler a -Xcompiler b`. This
+# makes one option of each such flag and its value.
+function(_heddle_gpu_pair_flags out)
+  string(CONCAT takes_value "^(-X[a-z0-9_]+|-[DUI]|-mllvm|-include|-isystem|-gencode|--generate-code|"
+         "--?diag-[a-z]+|--[a-z]+-options)$")
+  set(flags "")
+  set(previous "")
+  foreach(flag IN LISTS ARGN)
+    if(previous MATCHES "${takes_value}" AND flag MATCHES "^[^ \t\"'\\<>]+$")
+      list(POP_BACK flags)
+      set(flag "SHELL:${previous} ${flag}")
+    endif()
+    list(APPEND flags "${flag}")
+    set(previous "${flag}")
+  endforeach()
+  set(${out} "${flags}" PARENT_SCOPE)
+endfunction()
+
 # The remaining arguments are flags for the GPU compiler alone.
 function(_heddle_gpu_set_up_compiler target backend arches)
   if(backend STREQUAL "CPU")
@@ -73,7 +91,8 @@ function(_heddle_gpu_set_up_compiler target backend arches)
   if(CMAKE_CXX_STANDARD AND NOT CMAKE_${backend}_STANDARD)
     set_property(TARGET ${target} PROPERTY ${backend}_STANDARD ${CMAKE_CXX_STANDARD})
   endif()
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${backend}>:${ARGN}>")
+  _heddle_gpu_pair_flags(flags ${ARGN})
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${backend}>:${flags}>")
 endfunction()
 
 function(_heddle_gpu_add_sources target backend hipify sources verbatim include_folders)
