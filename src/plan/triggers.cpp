@@ -64,7 +64,8 @@ class Gate {
 
   bool particulars() {
     const auto& payload = event_.payload;
-    if (event_.name == "push" && event_.given) {
+    // GitHub's payload of a pull request has no such commit; the server adds it.
+    if (among(event_.name, "push pull_request") && event_.given) {
       const auto message = ascii_lower(payload["head_commit"]["message"].string());
       for (const char* mark : {"[skip ci]", "[ci skip]", "[no ci]", "[skip actions]",
                                "[actions skip]", "skip-checks: true", "skip-checks:true"}) {

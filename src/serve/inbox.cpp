@@ -51,7 +51,10 @@ Task read_task_in(const std::string& folder) {
 }
 
 Outcome read_outcome_in(const std::string& folder) {
-  return exists(folder + kOutcomeFile) ? read_record<Outcome>(folder + kOutcomeFile) : Outcome();
+  // A power cut can leave it empty, unless it names a run.
+  const auto path = folder + kOutcomeFile;
+  return !exists(path) || read_file(path, kLargestRecord).empty() ? Outcome()
+                                                                  : read_record<Outcome>(path);
 }
 
 std::string approval_path(const Task& task) {
@@ -101,7 +104,7 @@ bool accept_task(const Task& task, std::string_view payload) {
 }
 
 void retire_task(const std::string& id, const Outcome& outcome) {
-  write_outcome(id, outcome);
+  if (protocol::pack(read_outcome(id)) != protocol::pack(outcome)) write_outcome(id, outcome);
   const auto done = done_folder(id);
   make_directories(parent_path(done), kPrivateFolder);
   move_path(folder_of_task(id), done);
@@ -124,6 +127,11 @@ Outcome read_outcome(const std::string& id) {
 
 void write_outcome(const std::string& id, const Outcome& outcome) {
   const auto path = folder_of_task(id) + kOutcomeFile;
+  // Or else the task would get a second run after a power cut.
+  if (outcome.run != 0) {
+    write_durably(path, protocol::pack(outcome));
+    return;
+  }
   write_file(path + ".new", protocol::pack(outcome));
   move_path(path + ".new", path);
 }

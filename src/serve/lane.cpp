@@ -42,26 +42,37 @@ void Lane::take(Task task, bool is_new) {
 
 void Lane::advance(bool may_start) {
   for (auto& task : watcher_.take_tasks()) take(std::move(task), true);
-  try {
-    for (auto& entry : entries_) step(entry);
-    if (may_start) start_next();
-    retire_finished();
-    trouble_.clear();
-  } catch (const Error& error) {
-    // As on a full disk. Every task is still where it was.
-    if (std::exchange(trouble_, error.what()) != error.what())
-      say(cat(repository().name, ": ", trouble_));
+  std::string trouble;
+  const auto attempt = [&](const auto& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      // As on a full disk. The task is still where it was, and the others go on.
+      if (trouble.empty()) trouble = error.what();
+    }
+  };
+  for (auto& entry : entries_) attempt([&] { step(entry); });
+  if (may_start) attempt([&] { start_next(); });
+  attempt([&] { retire_finished(); });
+  if (std::exchange(trouble_, trouble) != trouble && !trouble.empty())
+    say(cat(repository().name, ": ", trouble));
+}
+
+// A label that waits for the API to say who may approve holds up only its own pull request.
+Lane::Entry* Lane::next_in_line() {
+  std::set<int> waiting;
+  for (auto& entry : entries_) {
+    if (entry.state != State::queued || waiting.contains(entry.task.pull_request)) continue;
+    if (now() >= entry.not_before) return &entry;
+    if (!entry.task.may_approve) break;
+    waiting.insert(entry.task.pull_request);
   }
+  return nullptr;
 }
 
 void Lane::start_next() {
-  const auto is_in = [](State state) {
-    return [state](const Entry& entry) { return entry.state == state; };
-  };
-  const auto next = std::ranges::find_if(entries_, is_in(State::queued));
-  if (next == entries_.end() || now() < next->not_before ||
-      std::ranges::any_of(entries_, is_in(State::starting)))
-    return;
+  auto* next = next_in_line();
+  if (next == nullptr || std::ranges::count(entries_, State::starting, &Entry::state) > 0) return;
   next->not_before = now() + kRetrySeconds;
   start(*next);
 }

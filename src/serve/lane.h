@@ -76,6 +76,7 @@ class Lane {
     int cancels_wanted = 0;
     int cancels_sent = 0;
     bool resumes_later = false;
+    bool was_held = false;
     /// The state of each context that it has posted, and the last ticket.
     StringMap posted;
     StatusPoster::Ticket ticket = 0;
@@ -95,6 +96,7 @@ class Lane {
 
   // lane.cpp: the queue.
   void start_next();
+  [[nodiscard]] Entry* next_in_line();
   void retire_finished();
   [[nodiscard]] Entry* find(const std::string& id);
 

@@ -108,16 +108,17 @@ void Lane::follow(Entry& entry) {
 void Lane::read_journal(Entry& entry, bool is_over) {
   auto& outcome = entry.outcome;
   const bool is_first = std::exchange(entry.state, State::running) == State::starting;
-  if (is_first) report(entry, statuses_of_task(entry.task, outcome));
   try {
     if (is_first)
       entry.tail.emplace(cat(runs_folder_, '/', outcome.run), entry.task,
-                         repository().posts_skipped);
+                         repository().posts_skipped, outcome.expanding);
     if (entry.tail) report(entry, entry.tail->advance(outcome.commit, is_over, totals_));
   } catch (const Error& error) {
     say(cat(name_of(entry.task), ": ", error.what()));
     entry.tail.reset();
   }
+  // After the jobs are pending, or else an approval alone would make the commit green.
+  if (is_first) report(entry, statuses_of_task(entry.task, outcome));
   if (!is_first || !entry.tail) return;
   say(cat(name_of(entry.task), ": run ", outcome.run, " has begun"));
   totals_.event_wait_seconds += std::max(0.0, entry.tail->view().start_time - entry.ready_since);
@@ -158,6 +159,7 @@ void Lane::end_without_run(Entry& entry) {
   } else if (verdict == verdict::kHeld) {
     queue_again(0);
     entry.state = State::held;
+    entry.was_held = true;
     say(cat(name_of(entry.task), ": waits for approval", note.empty() ? "" : "; ", note));
     report(entry, statuses_of_task(entry.task, entry.outcome));
   } else if (verdict == verdict::kUnreachable) {
@@ -181,6 +183,7 @@ void Lane::conclude(Entry& entry, std::string_view verdict, std::string note) {
   auto outcome = entry.outcome;
   outcome.verdict = verdict;
   outcome.note = std::move(note);
+  outcome.was_held |= entry.was_held;
   write_outcome(entry.task.id, outcome);
   entry.outcome = std::move(outcome);
   entry.state = State::reporting;

@@ -121,7 +121,10 @@ std::string Mirror::default_branch() const {
   for (const char* usual : {"main", "master"}) {
     if (!commit_of(cat(kHeads, usual)).empty()) return usual;
   }
-  return {};
+  if (!is_directory(root_ + "/.git/objects/pack")) return {};
+  auto branches = refs();
+  std::erase_if(branches, [](const auto& ref) { return !ref.first.starts_with(kHeads); });
+  return std::string(branches.size() == 1 ? without_prefix(branches.begin()->first, kHeads) : "");
 }
 
 StringMap Mirror::refs() const {
@@ -149,14 +152,15 @@ std::string Mirror::merge(int pull_request, const std::string& base,
       !theirs.empty() && git_.commit_of(theirs + "^2") == head)
     return theirs;
   const auto tip = commit_of(cat(kHeads, base));
-  if (tip.empty()) throw Error(cat("the remote has no branch ", quote(base)));
+  if (tip.empty()) throw Unmergeable(cat("the remote has no branch ", quote(base)));
   const auto merged =
       capture(git_.command({"merge-tree", "--write-tree", "--no-messages", tip, head}));
   if (merged.exit_code == 1)
-    throw Error(cat("the pull request conflicts with ", printable(base), ", so nothing can run"));
+    throw Unmergeable(
+        cat("the pull request conflicts with ", printable(base), ", so nothing can run"));
   if (merged.exit_code != 0)
-    throw Error(cat("cannot merge the pull request, which needs git 2.38 or later: ",
-                    printable(first_line(merged.err))));
+    throw Unmergeable(cat("cannot merge the pull request, which needs git 2.38 or later: ",
+                          printable(first_line(merged.err))));
   auto commit =
       git_.line({"-c", "user.name=heddle", "-c", "user.email=heddle@localhost", "commit-tree",
                  "--no-gpg-sign", "-p", tip, "-p", head, "-m", cat("Merge ", head, " into ", tip),

@@ -18,6 +18,12 @@ class Unreachable : public Error {
   using Error::Error;
 };
 
+/// A pull request has no merge commit.
+class Unmergeable : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The server's clone of a repository. It has no files checked out, and is to served runs what the
 /// user's repository is to others. Methods throw `Error`.
 class Mirror {
@@ -35,14 +41,14 @@ class Mirror {
   /// Packs its objects, if git finds that due.
   void tidy() const;
 
-  /// Empty before the first fetch.
+  /// The remote's HEAD; or else main, master, or its only branch. Empty if there is none.
   [[nodiscard]] std::string default_branch() const;
   /// The objects of the remote's branches and tags, by their full names there.
   [[nodiscard]] StringMap refs() const;
   /// Of such a name, or of an object's id. Empty if there is none.
   [[nodiscard]] std::string commit_of(const std::string& name) const;
   /// The commit that merges `head` into the branch `base`: the remote's if that has one of this
-  /// head, or else a new one.
+  /// head, or else a new one. Throws `Unmergeable`.
   [[nodiscard]] std::string merge(int pull_request, const std::string& base,
                                   const std::string& head) const;
 

@@ -15,10 +15,13 @@ std::string obtain(const Revision::Origin& from, const std::string& object) {
   return from.mirror.commit_of(object);
 }
 
+bool is_merged(const Task& task, const Value& request) {
+  return task.action == "closed" && request["merged"].truthy();
+}
+
 std::string commit_of_pull_request(const Task& task, const Value& request,
                                    const Revision::Origin& from) {
-  if (task.action == "closed" && request["merged"].truthy())
-    return obtain(from, request["merge_commit_sha"].string());
+  if (is_merged(task, request)) return obtain(from, request["merge_commit_sha"].string());
   return from.mirror.merge(task.pull_request, request["base"]["ref"].string(),
                            obtain(from, task.commit));
 }
@@ -43,19 +46,37 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
     throw Error(cat("the remote has no branch or tag ", quote(plan::short_ref(facts.ref))));
 }
 
-/// The payloads of the server's own events hold only what the commit does not tell.
+/// The payloads of the server's own events hold only what the commit does not tell, and those of
+/// other senders than GitHub can be as short.
 Value complete(const Task& task, Value payload, const plan::RepositoryFacts& facts) {
-  if (payload["repository"].is_null()) {
-    auto usual = plan::usual_payload(task.event, task.action, facts, facts.head).object();
-    usual.set_all(payload.object());
-    payload = std::move(usual);
-  }
+  const auto over = [](const Value& given, const Value& usual) {
+    auto both = usual.object();
+    both.set_all(given.object());
+    return both;
+  };
+  const auto usual = plan::usual_payload(task.event, task.action, facts, facts.head);
+  if (payload["repository"].is_null()) payload = over(payload, usual);
+  payload =
+      plan::with_property(payload, "repository", over(payload["repository"], usual["repository"]));
+  if (task.event == "push" && payload["head_commit"].is_null())
+    payload = plan::with_property(payload, "head_commit", usual["head_commit"]);
   payload = plan::with_property(payload, "repository.default_branch", facts.default_branch);
   if (!task.action.empty()) payload = plan::with_property(payload, "action", task.action);
   if (task.event == "workflow_dispatch") payload = plan::with_property(payload, "ref", facts.ref);
   // For an annotated tag it names the tag's object.
   if (task.event == "push") payload = plan::with_property(payload, "after", facts.head);
   return payload;
+}
+
+/// The payload's "base.sha" can be older than what the head has since taken from that branch.
+Value for_filters(const Task& task, Value payload, const sources::Repository& merge) {
+  if (task.pull_request == 0 || is_merged(task, payload["pull_request"])) return payload;
+  plan::RepositoryFacts head;
+  sources::read_commit(merge.root, task.commit, head);
+  payload = plan::with_property(payload, "head_commit.message", head.message);
+  return merge.facts.head == task.commit
+             ? payload
+             : plan::with_property(payload, "pull_request.base.sha", merge.facts.before);
 }
 
 }  // namespace
@@ -72,7 +93,13 @@ Revision Revision::of(const Task& task, const Value& payload, const Origin& from
   if (facts.default_branch.empty()) facts.default_branch = mirror.default_branch();
   if (facts.default_branch.empty()) facts.default_branch = "main";
   facts.actor = task.actor.empty() ? "heddle" : task.actor;
-  find_commit(task, payload, from, facts);
+  std::string obstacle;
+  try {
+    find_commit(task, payload, from, facts);
+  } catch (const Unmergeable& error) {
+    obstacle = error.what();
+    facts.head = task.commit;
+  }
   facts.base = mirror.commit_of("refs/heads/" + facts.default_branch);
   sources::read_commit(mirror.root(), facts.head, facts);
   auto whole = complete(task, payload, facts);
@@ -82,6 +109,9 @@ Revision Revision::of(const Task& task, const Value& payload, const Origin& from
                     {task.event, std::move(whole)}};
   revision.repository.status.head = facts.head;
   revision.repository.facts = std::move(facts);
+  revision.event_for_filters = {task.event,
+                                for_filters(task, revision.event.payload, revision.repository)};
+  revision.obstacle = std::move(obstacle);
   return revision;
 }
 

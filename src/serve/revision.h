@@ -12,6 +12,10 @@ namespace heddle::serve {
 struct Revision {
   sources::Repository repository;
   plan::EventRequest event;
+  /// The same, with what GitHub's filters know beyond the payload.
+  plan::EventRequest event_for_filters;
+  /// Why nothing can run, if a pull request cannot be merged. The commit is then its head.
+  std::string obstacle;
 
   struct Origin {
     const Mirror& mirror;

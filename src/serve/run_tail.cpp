@@ -2,8 +2,8 @@
 
 namespace heddle::serve {
 
-RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped)
-    : journal_(folder), statuses_(task, posts_skipped) {
+RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding)
+    : journal_(folder), statuses_(task, posts_skipped, std::move(expanding)) {
   view_.unfinished = "running";
 }
 

@@ -10,7 +10,7 @@ namespace heddle::serve {
 class RunTail {
  public:
   /// Throws `Error`.
-  RunTail(const std::string& folder, const Task& task, bool posts_skipped);
+  RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding);
 
   /// Reads what is new, and returns the statuses of `commit` that follow from it. With `is_over`,
   /// no more will come. Throws `Error`.

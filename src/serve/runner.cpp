@@ -57,7 +57,12 @@ class TaskRunner {
 
   int attempt() {
     task_ = read_task(order_.task).value_or(TaskRow()).task;
-    machine_ = run::load_settings(order_.config_file);
+    try {
+      machine_ = run::load_settings(order_.config_file);
+    } catch (const Error& error) {
+      // The owner is editing them.
+      throw Unreachable(cat("cannot read the settings: ", printable(first_line(error.what()))));
+    }
     const auto* served = machine_.serve.find(task_.repository);
     if (served == nullptr) throw NoRun{verdict::kIdle, "the repository is no longer served"};
     const auto payload = expr::parse_json(read_payload(task_.id), expr::JsonDialect::standard);
@@ -74,10 +79,13 @@ class TaskRunner {
 
     const auto folder = folder_of_task(task_.id) + "/tree";
     mirror.export_workflows(revision.repository.facts.head, folder);
-    const auto files = choose_workflows(Catalog::read(folder, *served), revision);
+    const auto files =
+        choose_workflows(Catalog::read(folder, *served), revision, earlier.started.workflows);
+    if (!revision.obstacle.empty()) throw Error(revision.obstacle);
     if (task_.from_fork && !is_approved(task_)) throw NoRun{verdict::kHeld, refusal};
 
     auto project = load_project(folder, files, revision, *served);
+    note_expanding_jobs(project);
     const run::Occasion occasion{revision.event};
     std::vector<plan::WorkflowForecast> decided;
     decided.reserve(project.workflows.size());
@@ -104,7 +112,9 @@ class TaskRunner {
     throw NoRun{verdict::kApproved, ""};
   }
 
-  Strings choose_workflows(const Catalog& catalog, const Revision& revision) {
+  /// A rerun has the workflows of its `earlier` run, since filters go by branches that move.
+  Strings choose_workflows(const Catalog& catalog, const Revision& revision,
+                           const Strings& earlier) {
     run::Project project{.repository = revision.repository};
     std::vector<workflow::WorkflowPtr> valid;
     for (const auto& [workflow, fault] : catalog.entries) {
@@ -119,8 +129,9 @@ class TaskRunner {
     }
     Strings files;
     Strings reasons;
-    for (const auto& each : run::decide_triggers(project, valid, {revision.event})) {
-      if (each.trigger.triggered) files.push_back(each.workflow->file());
+    for (const auto& each : run::decide_triggers(project, valid, {revision.event_for_filters})) {
+      if (earlier.empty() ? each.trigger.triggered : has(earlier, each.workflow->file()))
+        files.push_back(each.workflow->file());
       reasons.push_back(cat(file_name(each.workflow->file()), ": ", each.trigger.reason));
     }
     if (!files.empty()) return files;
@@ -155,6 +166,15 @@ class TaskRunner {
       project.variables.secrets[name] = source.resolve();
     project.variables.add_configured_secrets(project.machine);
     return project;
+  }
+
+  void note_expanding_jobs(const run::Project& project) {
+    for (const auto* workflow : workflow::with_called(project.workflows)) {
+      for (const auto& job : workflow->jobs) {
+        if (job.uses || job["strategy"]["matrix"])
+          outcome_.expanding.push_back(cat(workflow->file(), ':', job.id));
+      }
+    }
   }
 
   void claim(int number, const std::string& run_folder) {

@@ -95,7 +95,8 @@ std::string describe_repository(const config::ServedRepository& repository) {
 class Server {
  public:
   Server(const ServeRequest& request, const Frontend& frontend, const StringMap& environment)
-      : config_file_(request.config_file),
+      : environment_(environment),
+        config_file_(request.config_file),
         machine_(load(config_file_)),
         lock_(lock_server()),
         webhook_(machine_.serve, senders(),
@@ -164,9 +165,22 @@ class Server {
     return senders;
   }
 
+  /// A command is not tried: it may need a variable that is wiped, and would hold up the webhook.
+  void check_secret(const std::optional<config::SecretSource>& source) const {
+    if (source && source->kind == "file") static_cast<void>(nonempty(*source));
+    if (source && source->kind == "env" && trim(lookup(environment_, source->argument)).empty())
+      throw InvalidInput(cat(source->origin, ": the variable ", source->argument,
+                             " is not set; a new one needs a restart"));
+  }
+
   [[nodiscard]] bool may_reload() const {
     try {
-      static_cast<void>(load(config_file_));
+      const auto settings = load(config_file_).serve;
+      check_secret(settings.token);
+      for (const auto& repository : settings.repositories) {
+        check_secret(repository.webhook_secret);
+        check_secret(repository.token);
+      }
       return !is_stopping_;
     } catch (const Error& error) {
       say(cat("heddle: keeping the old settings: ", first_line(error.what())));
@@ -187,6 +201,8 @@ class Server {
     return office_->unsent_statuses() == 0 || now() >= leave_at_;
   }
 
+  /// As it was before the secrets were wiped.
+  const StringMap& environment_;
   std::string config_file_;
   config::MachineSettings machine_;
   Fd lock_;

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double kFirstPause = 0.25;
 constexpr double kLongestPause = 30;
+/// Forgejo answers 500, for ever, about a commit that it does not have.
+constexpr int kTriesInOrder = 4;
 /// For a refusal that the owner can mend, as of a token that has expired.
 constexpr double kPatienceSeconds = 86'400;
 
@@ -36,22 +38,23 @@ StatusPoster::Ticket StatusPoster::post(Status status) {
   const std::scoped_lock lock(mutex_);
   // While calls fail or are rationed, none is spent on news that is out of date.
   if (!trouble_.empty() && items_.size() > 1) {
-    items_.erase(std::remove_if(items_.begin() + 1, items_.end(),
-                                [&](const Item& item) {
-                                  return item.status.state == "pending" &&
-                                         item.status.commit == status.commit &&
-                                         item.status.context == status.context;
-                                }),
-                 items_.end());
+    const auto outdated =
+        std::stable_partition(items_.begin() + 1, items_.end(), [&](const Item& item) {
+          return item.status.state != "pending" || item.status.commit != status.commit ||
+                 item.status.context != status.context;
+        });
+    for (auto item = outdated; item != items_.end(); ++item) unsettled_.erase(item->ticket);
+    items_.erase(outdated, items_.end());
   }
   items_.push_back({++issued_, std::move(status), now()});
+  unsettled_.insert(issued_);
   changed_.notify_one();
   return issued_;
 }
 
 bool StatusPoster::has_settled(Ticket ticket) const {
   const std::scoped_lock lock(mutex_);
-  return items_.empty() || items_.front().ticket > ticket;
+  return !unsettled_.contains(ticket);
 }
 
 std::size_t StatusPoster::unsent() const {
@@ -106,6 +109,7 @@ void StatusPoster::work() {
     if (std::exchange(trouble_, trouble) != trouble)
       say(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
     if (!failure || failure->pause < 0) {
+      unsettled_.erase(item.ticket);
       items_.pop_front();
       backoff = kFirstPause;
       continue;
@@ -113,6 +117,9 @@ void StatusPoster::work() {
     changed_.wait_for(lock, std::chrono::duration<double>(std::max(failure->pause, backoff)),
                       [&] { return is_stopping_.load(); });
     backoff = std::min(backoff * 2, kLongestPause);
+    if (++items_.front().failures < kTriesInOrder) continue;
+    std::ranges::stable_partition(
+        items_, [&](const Item& other) { return other.status.commit != item.status.commit; });
   }
 }
 

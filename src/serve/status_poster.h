@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <set>
 #include <thread>
 
 #include "base/clock.h"
@@ -12,7 +13,7 @@
 namespace heddle::serve {
 
 /// Posts one repository's statuses in their order, from a thread of its own. It tries each until
-/// GitHub takes it, or has said that it never will.
+/// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing.
 class StatusPoster {
  public:
   struct Setting {
@@ -29,7 +30,7 @@ class StatusPoster {
   ~StatusPoster();
 
   Ticket post(Status status);
-  /// Whether that one and all before it are settled.
+  /// Whether that one, and all before it of its commit, are settled.
   [[nodiscard]] bool has_settled(Ticket ticket) const;
   [[nodiscard]] std::size_t unsent() const;
   /// Why the last try has failed; empty if it has not.
@@ -40,6 +41,7 @@ class StatusPoster {
     Ticket ticket;
     Status status;
     Instant since;
+    int failures = 0;
   };
   struct Failure {
     std::string why;
@@ -55,6 +57,7 @@ class StatusPoster {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Item> items_;
+  std::set<Ticket> unsettled_;
   Ticket issued_ = 0;
   std::string trouble_;
   std::atomic<bool> is_stopping_ = false;

@@ -78,6 +78,7 @@ std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome) {
   };
   if (task.from_fork && outcome.verdict == verdict::kHeld)
     add("approval", "pending", "Waiting for a maintainer to approve this commit");
+  if (outcome.was_held) add("approval", "error", "Did not run: " + outcome.note);
   if (task.from_fork && outcome.has_begun) add("approval", "success", "Approved");
   for (const auto& [file, fault] : outcome.invalid)
     add(file_name(file), "failure", without_prefix(fault, ".github/workflows/"));
@@ -111,6 +112,10 @@ std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was
   if (status == "failure")
     return status_of("failure", cat("Failed", cause_of_failure(job), results_in_brief(job)));
   if (status == "timed out") return status_of("failure", "Timed out after " + time);
+  // A later run of the commit would post under its legs' names, and leave this error standing.
+  const bool is_unexpanded = !was_pending && job.added.matrix.object().empty() &&
+                             has(expanding_, cat(job.added.file, ':', file_name(job.added.id)));
+  if (is_unexpanded && !lacking && (blocker || status == "cancelled")) return std::nullopt;
   if (status == "cancelled")
     return status_of("error", reason.empty() ? "Cancelled" : "Cancelled: " + reason);
   if (status == "lost") return status_of("error", "Interrupted: its run has died");

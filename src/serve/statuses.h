@@ -27,8 +27,9 @@ struct Status {
 /// Gives each job of a run a pending status, and later its final one.
 class JobStatuses {
  public:
-  JobStatuses(Task task, bool posts_skipped)
-      : task_(std::move(task)), posts_skipped_(posts_skipped) {}
+  /// `expanding` is as in `Outcome`.
+  JobStatuses(Task task, bool posts_skipped, Strings expanding = {})
+      : task_(std::move(task)), posts_skipped_(posts_skipped), expanding_(std::move(expanding)) {}
 
   /// Those that are new since the last call, for `commit`.
   [[nodiscard]] std::vector<Status> update(const history::RunView& view, const std::string& commit);
@@ -46,6 +47,7 @@ class JobStatuses {
 
   Task task_;
   bool posts_skipped_;
+  Strings expanding_;
   std::map<int, Known> jobs_;
   std::map<std::string, int> namesakes_;
   history::Dependants incomplete_;

@@ -88,6 +88,10 @@ struct Outcome {
   std::string note;
   /// The first error in each workflow that is served and cannot be run.
   StringMap invalid;
+  /// `FILE:ID` of each job that runs under other names than its own: a matrix, or a call.
+  Strings expanding;
+  /// It has waited for approval, and then ended without a run.
+  bool was_held = false;
 
   static void fields(auto& self, auto&& field) {
     field("runner", self.runner);
@@ -97,6 +101,8 @@ struct Outcome {
     field("verdict", self.verdict);
     field("note", self.note);
     field("invalid", self.invalid);
+    field("expanding", self.expanding);
+    field("was_held", self.was_held);
   }
 };
 

@@ -68,6 +68,11 @@ Watcher::Watcher(const config::ServeSettings& settings, const config::ServedRepo
     marks_.scheduled_until = schedule_time();
     save_marks();
   }
+  // Should it be polled again, what webhooks have run meanwhile must not be news.
+  if (marks_.refs && repository.poll_seconds == 0) {
+    marks_.refs.reset();
+    save_marks();
+  }
   const SignalsBlocked blocked;
   thread_ = std::thread([this] { work(); });
 }
@@ -172,6 +177,8 @@ void Watcher::poll_refs() {
 void Watcher::look_at_default_branch() {
   const auto branch = mirror_.default_branch();
   const auto commit = mirror_.commit_of("refs/heads/" + branch);
+  if (commit.empty() && !failures_.contains("fetch"))
+    throw Error("the remote has no default branch yet, from which schedules and dispatches run");
   if (commit.empty() || commit == commit_) return;
   const auto folder = mirror_.root() + "/.git/heddle-workflows";
   mirror_.export_workflows(commit, folder);

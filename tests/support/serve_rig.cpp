@@ -55,6 +55,11 @@ void GitHubStandIn::answer_next_with(std::deque<net::Answer> answers) {
   scripted_ = std::move(answers);
 }
 
+void GitHubStandIn::fail_for(std::string commit) {
+  const std::scoped_lock lock(mutex_);
+  failing_commit_ = std::move(commit);
+}
+
 net::Answer GitHubStandIn::answer(const net::Call& call) {
   const std::scoped_lock lock(mutex_);
   ++calls;
@@ -73,6 +78,7 @@ net::Answer GitHubStandIn::answer(const net::Call& call) {
         200, cat(R"({"permission": ")", parts[1] == "maintainer" ? "write" : "read", "\"}"));
   if (parts.size() != 2 || parts[0] != "statuses" || call.method != "POST")
     return net::Answer::text(404, R"({"message": "Not Found"})");
+  if (parts[1] == failing_commit_) return net::Answer::text(500, "{}");
   auto status = expr::parse_json(call.body, expr::JsonDialect::standard);
   if (!is_valid_status(status))
     return net::Answer::text(422, R"({"message": "Validation Failed"})");

@@ -24,6 +24,8 @@ class GitHubStandIn {
   [[nodiscard]] std::vector<expr::Value> statuses(const std::string& commit) const;
   /// The next calls get these, whatever they ask.
   void answer_next_with(std::deque<net::Answer> answers);
+  /// That commit's statuses get 500, as from Forgejo if it does not have it.
+  void fail_for(std::string commit);
 
   /// While this is set, every call gets 503.
   std::atomic<bool> is_down = false;
@@ -35,6 +37,7 @@ class GitHubStandIn {
   mutable std::mutex mutex_;
   std::map<std::string, std::vector<expr::Value>> statuses_;
   std::deque<net::Answer> scripted_;
+  std::string failing_commit_;
   net::HttpServer server_;
   Pipe stop_ = Pipe::open();
   std::thread thread_;

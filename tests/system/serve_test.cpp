@@ -149,6 +149,68 @@ TEST_F(Serve, APullRequestRunsOnItsMergeAndAMergeGroupHasTheSameContexts) {
   deliver("pull_request", pull_request_fields({"synchronize"}));
   EXPECT_THAT(await_statuses(head(), 1), ElementsAre("error heddle"));
   EXPECT_THAT(description(head()), HasSubstr("conflicts with main"));
+  // An event that would have run nothing is no error.
+  commit();
+  deliver("pull_request", pull_request_fields({"assigned"}));
+  await_queue();
+  EXPECT_THAT(statuses(head()), ElementsAre());
+}
+
+TEST_F(Serve, FiltersGoByTheRepositoryWhereThePayloadIsOldOrSilent) {
+  write_on("{push: {paths: [code]}, pull_request: {paths: [code]}}",
+           "echo $GITHUB_EVENT_NAME ${{ github.event.repository.name }} >> \"$TRACE\"");
+  commit();
+  const auto old_base = head();
+  write("code", "1");
+  commit();
+  const auto base = head();
+  shell("git checkout -qb topic");
+  write("manual", "");
+  commit();
+  serve();
+  deliver("pull_request", replace_all(pull_request_fields({}), base, old_base));
+  write("code", "2");
+  shell("git commit -qam 'Try [skip ci]'");
+  const auto short_push = [&] {
+    deliver("push", cat(R"("ref": "refs/heads/topic", "after": ")", head(), '"'));
+  };
+  deliver("pull_request", pull_request_fields({"synchronize"}));
+  short_push();
+  await_queue();
+  EXPECT_THAT(runs(), ElementsAre());
+
+  commit();
+  short_push();
+  await_queue();
+  // By now its files are no longer changed since main.
+  shell("git checkout -q main; git merge -q topic; git commit -q --allow-empty -m later");
+  deliver("pull_request", pull_request_fields({"assigned"}));
+  await_queue();
+  EXPECT_EQ(call("/api/runs/example/project/1/rerun", "{}").status / 100, 2);
+  await_queue();
+  EXPECT_THAT(trace(), ElementsAre("push project", "push project"));
+}
+
+TEST_F(Serve, ARerunThatPassesLeavesNoErrorUnderTheNameOfAMatrixOrACall) {
+  write(".github/workflows/called.yml",
+        "on: workflow_call\njobs: {inner: {runs-on: ubuntu-latest, steps: [run: 'true']}}");
+  write_workflow(R"yaml(name: ci
+on: push
+jobs:
+  build: {runs-on: ubuntu-latest, steps: [run: test $GITHUB_RUN_ATTEMPT = 2]}
+  test: {needs: build, strategy: {matrix: {n: [1]}}, runs-on: ubuntu-latest, steps: [run: 'true']}
+  call: {needs: build, uses: ./.github/workflows/called.yml}
+)yaml");
+  commit();
+  serve();
+  const auto commit = push();
+  await_queue();
+  EXPECT_THAT(verdicts(commit), ElementsAre("failure ci / build (push)"));
+  EXPECT_EQ(call("/api/runs/example/project/1/rerun", R"({"failed_only": true})").status / 100, 2);
+  await_queue();
+  EXPECT_THAT(verdicts(commit),
+              ElementsAre("success ci / build (push)", "success ci / call / inner (push)",
+                          "success ci / test (1) (push)"));
 }
 
 TEST_F(Serve, OnlyWhatIsListedRunsAndAnInvalidWorkflowStopsNoOther) {
@@ -292,6 +354,66 @@ TEST_F(Serve, AnOutageAndARestartLoseNoFinalStatus) {
   EXPECT_THAT(verdicts(commit), ElementsAre("success ci / test (push)"));
 }
 
+TEST_F(Serve, AStatusThatKeepsFailingHoldsUpNoOtherCommit) {
+  write_on("push", "true");
+  commit();
+  serve();
+  const auto unknown = head();
+  github.fail_for(unknown);
+  deliver("push", push_fields());
+  const auto other = push();
+  await_queue(1);
+  EXPECT_THAT(verdicts(other), ElementsAre("success ci / test (push)"));
+  EXPECT_THAT(statuses(unknown), ElementsAre());
+  github.fail_for("");
+  await_queue();
+  EXPECT_THAT(verdicts(unknown), ElementsAre("success ci / test (push)"));
+}
+
+TEST_F(Serve, ALabelThatWaitsForTheApiHoldsUpNoPush) {
+  write_on("[push, pull_request]", "echo ran >> \"$TRACE\"");
+  commit();
+  serve();
+  github.is_down = true;
+  deliver("pull_request", pull_request_fields({"labeled", "gpu", false, true}));
+  server->await("cannot ask who may approve");
+  push();
+  await("ran");
+  github.is_down = false;
+  await_queue();
+}
+
+TEST_F(Serve, FaultySettingsStopNoServerAndLoseNoEvent) {
+  write_on("push", "true");
+  commit();
+  serve();
+  const std::string settings = "../home/.config/heddle/config.yml";
+  shell(cat("cp ", settings, " ../good; sed -i s/api-token/absent/ ", settings));
+  server->signal(SIGHUP);
+  server->await("keeping the old settings");
+  write(settings, "serve: [");
+  const auto commit = push();
+  server->await("cannot read the settings");
+  stop_server(SIGKILL);
+  // As a power cut can leave it.
+  shell(cat("cp ../good ", settings,
+            "; truncate -s 0 ~/.local/state/heddle/serve/queue/*/outcome.json"));
+  start_server();
+  await_queue();
+  EXPECT_THAT(verdicts(commit), ElementsAre("success ci / test (push)"));
+}
+
+TEST_F(Serve, TheOnlyBranchOfARemoteWhoseHeadIsUnbornIsItsDefault) {
+  write_on("push", "true");
+  commit();
+  shell("git checkout -q --orphan unborn; git branch -m main other; git branch trunk other");
+  serve("poll: 0.1s");
+  server->await("the remote has no default branch yet");
+  shell("git branch -D other");
+  server->await("serves .github/workflows/main.yml");
+  EXPECT_THAT(call("/api/repositories").body, HasSubstr("\"trunk\""));
+}
+
 TEST_F(Serve, ARemoteThatCannotBeReachedIsWaitedFor) {
   write_on("push", "true");
   commit();
@@ -343,6 +465,10 @@ jobs:
   }
   server->await("the pull request has moved on");
   await_queue(1);
+  EXPECT_THAT(verdicts(shell("git rev-parse HEAD~")), ElementsAre("error approval"));
+  event("closed", "", "author");
+  await_queue();
+  EXPECT_THAT(verdicts(head()), ElementsAre("error approval"));
   EXPECT_EQ(runs().size(), 1U);
 }
 
