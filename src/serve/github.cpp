@@ -15,9 +15,14 @@ constexpr double kUsualLimitSeconds = 60;
 constexpr double kLongestLimitSeconds = 3600;
 
 std::string resolve_token(const config::SecretSource& source) {
-  return std::string(trim(source.resolve([](const Command& command) {
+  std::string token(trim(source.resolve([](const Command& command) {
     return capture_within(command, kCommandSeconds).value_or(Captured{124});
   })));
+  if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; }))
+    throw InvalidInput(cat(source.origin,
+                           ": this token has a space, a second line or a character that is not "
+                           "ASCII; give the token alone"));
+  return token;
 }
 
 }  // namespace

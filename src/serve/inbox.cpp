@@ -210,8 +210,20 @@ bool is_approved(const Task& task) {
   return exists(approval_path(task));
 }
 
+bool note_head(const Task& task) {
+  if (task.updated.empty()) return true;
+  const auto path =
+      cat(serve_folder(), "/heads/", task_id(task.repository, cat(task.pull_request)));
+  if (const auto known = words(read_attribute(path)); known.size() == 2 && task.updated < known[0])
+    return task.commit == known[1];
+  make_directories(parent_path(path), kPrivateFolder);
+  write_file(path, cat(task.updated, ' ', task.commit));
+  return true;
+}
+
 void forget_old_tasks(double seconds) {
-  for (const auto& folder : {done_folder(""), serve_folder() + "/approvals/"}) {
+  for (const auto& folder :
+       {done_folder(""), serve_folder() + "/approvals/", serve_folder() + "/heads/"}) {
     for (const auto& name : list_directory(folder)) {
       if (wall_time() - time_written(folder + name) > seconds) remove_tree(folder + name);
     }

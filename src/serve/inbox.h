@@ -47,7 +47,10 @@ void copy_task_into_run(const std::string& id, const std::string& run_folder);
 void record_approval(const Task& task, std::string_view by);
 [[nodiscard]] bool is_approved(const Task& task);
 
-/// Removes the approvals, and the tasks that are done, that are older than that.
+/// Notes the head of the task's pull request. False if a later event has named another.
+[[nodiscard]] bool note_head(const Task& task);
+
+/// Removes the approvals, the heads, and the tasks that are done, that are older than that.
 void forget_old_tasks(double seconds);
 
 /// The file appears whole or not at all, and is on the disk when this returns.

@@ -122,6 +122,9 @@ net::Answer Office::accept(Task task, std::string_view payload) {
     lane.watcher().ask_to_fetch();
     return net::Answer::text(202, "the repository is polled, and that is done now");
   }
+  // Deliveries come in any order, and a late one would cancel the run of the real head.
+  if (!note_head(task))
+    return net::Answer::text(202, "ignored: the pull request has since got another commit");
   task.received = next_time();
   const auto page = page_of_task(task.id);
   if (!accept_task(task, payload)) return net::Answer::text(200, "accepted before: " + page);

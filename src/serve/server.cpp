@@ -180,6 +180,8 @@ class Server {
       for (const auto& repository : settings.repositories) {
         check_secret(repository.webhook_secret);
         check_secret(repository.token);
+        if (repository.token && repository.token->kind == "file")
+          static_cast<void>(Token(repository.token));
       }
       return !is_stopping_;
     } catch (const Error& error) {

@@ -30,6 +30,8 @@ struct Task {
   /// The commit that gets the statuses; empty if the event names none.
   std::string commit;
   int pull_request = 0;
+  /// When the pull request was last changed, in UTC as ISO 8601 has it; empty if that is not told.
+  std::string updated;
   bool from_fork = false;
   /// It adds a label that approves, if `actor` is a maintainer.
   bool may_approve = false;
@@ -53,6 +55,7 @@ struct Task {
     field("ref", self.ref);
     field("commit", self.commit);
     field("pull_request", self.pull_request);
+    field("updated", self.updated);
     field("from_fork", self.from_fork);
     field("may_approve", self.may_approve);
     field("workflow", self.workflow);

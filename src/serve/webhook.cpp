@@ -54,6 +54,9 @@ void read_pull_request(const Value& payload, const config::ServedRepository& rep
   task.commit = commit_at(payload, "pull_request.head.sha");
   static_cast<void>(ref_at(payload, "pull_request.base.ref"));
   task.title = request["title"].string();
+  if (const auto& time = request["updated_at"].string();
+      time.ends_with('Z') && !contains(time, " "))
+    task.updated = time;
   // Once it is merged, it is the repository's own code. One whose fork is deleted names none.
   const bool is_merged = task.action == "closed" && request["merged"].truthy();
   task.from_fork =

@@ -213,6 +213,25 @@ jobs:
                           "success ci / test (1) (push)"));
 }
 
+TEST_F(Serve, ALateEventOfAnEarlierHeadRunsNothing) {
+  write_on("pull_request", "true");
+  commit();
+  shell("git checkout -qb topic");
+  const auto event_at = [&](std::string_view second) {
+    return replace_all(pull_request_fields({"synchronize"}), R"("state")",
+                       cat(R"("updated_at": "2027-01-01T00:00:)", second, R"(Z", "state")"));
+  };
+  commit();
+  const auto earlier = head();
+  const auto late = event_at("01");
+  commit();
+  serve();
+  for (const auto& fields : {event_at("03"), late, event_at("02")}) deliver("pull_request", fields);
+  await_queue();
+  EXPECT_EQ(runs().size(), 2U);
+  EXPECT_THAT(statuses(earlier), ElementsAre());
+}
+
 TEST_F(Serve, OnlyWhatIsListedRunsAndAnInvalidWorkflowStopsNoOther) {
   const auto job = [](std::string_view id, std::string_view more = "") {
     return cat("  ", id, ": {runs-on: ubuntu-latest, ", more, "steps: [run: echo ", id,
@@ -391,6 +410,9 @@ TEST_F(Serve, FaultySettingsStopNoServerAndLoseNoEvent) {
   shell(cat("cp ", settings, " ../good; sed -i s/api-token/absent/ ", settings));
   server->signal(SIGHUP);
   server->await("keeping the old settings");
+  write("../absent", cat("# for the CI\n", kApiToken));
+  server->signal(SIGHUP);
+  server->await("give the token alone");
   write(settings, "serve: [");
   const auto commit = push();
   server->await("cannot read the settings");
