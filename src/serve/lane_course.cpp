@@ -112,7 +112,9 @@ void Lane::read_journal(Entry& entry, bool is_over) {
     if (is_first)
       entry.tail.emplace(cat(runs_folder_, '/', outcome.run), entry.task,
                          repository().posts_skipped, outcome.expanding);
-    if (entry.tail) report(entry, entry.tail->advance(outcome.commit, is_over, totals_));
+    if (entry.tail)
+      report(entry, entry.tail->advance(outcome.commit, is_over, !is_first || entry.failures > 0,
+                                        totals_));
   } catch (const Error& error) {
     say(cat(name_of(entry.task), ": ", error.what()));
     entry.tail.reset();

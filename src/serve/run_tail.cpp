@@ -7,7 +7,8 @@ RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped
   view_.unfinished = "running";
 }
 
-std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, Totals& totals) {
+std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, bool is_live,
+                                     Totals& totals) {
   bool has_news = is_over;
   while (const auto record = journal_.next()) {
     view_.apply(*record);
@@ -19,7 +20,7 @@ std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, To
     view_.unfinished = "lost";
     for (auto& [number, job] : view_.jobs) job.lost = !job.concluded;
   }
-  auto statuses = statuses_.update(view_, commit);
+  auto statuses = statuses_.update(view_, commit, is_live);
   for (auto& [number, job] : view_.jobs) {
     if (!job.concluded) continue;
     job.results = {};

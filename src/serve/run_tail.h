@@ -13,8 +13,8 @@ class RunTail {
   RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding);
 
   /// Reads what is new, and returns the statuses of `commit` that follow from it. With `is_over`,
-  /// no more will come. Throws `Error`.
-  [[nodiscard]] std::vector<Status> advance(const std::string& commit, bool is_over,
+  /// no more will come; without `is_live`, an earlier server may have read it. Throws `Error`.
+  [[nodiscard]] std::vector<Status> advance(const std::string& commit, bool is_over, bool is_live,
                                             Totals& totals);
 
   /// Without the results of the jobs that have ended.

@@ -128,22 +128,26 @@ std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was
   return was_pending ? std::optional(status_of("error", "Did not run: " + reason)) : std::nullopt;
 }
 
-std::vector<Status> JobStatuses::update(const history::RunView& view, const std::string& commit) {
+std::vector<Status> JobStatuses::update(const history::RunView& view, const std::string& commit,
+                                        bool is_live) {
   std::vector<Status> statuses;
   for (const auto& [number, job] : view.jobs) {
     auto& known = jobs_[number];
     if (known.context.empty()) known.context = new_context(job.added);
     const bool is_over = job.concluded || job.lost;
     if (known.is_settled || (known.is_pending && !is_over)) continue;
-    auto status =
-        is_over ? conclude(job, known.is_pending) : status_of("pending", "Queued or running");
+    const auto add =
+        [&, page = page_of_job(task_.repository, view.started.run, number)](Status status) {
+          status.commit = commit;
+          status.context = known.context;
+          status.page = page;
+          statuses.push_back(std::move(status));
+        };
+    if (!known.is_pending && (!is_over || (is_live && !job.host.empty())))
+      add(status_of("pending", "Queued or running"));
+    if (auto last = is_over ? conclude(job, known.is_pending) : std::nullopt) add(std::move(*last));
     known.is_pending = !is_over;
     known.is_settled = is_over;
-    if (!status) continue;
-    status->commit = commit;
-    status->context = known.context;
-    status->page = page_of_job(task_.repository, view.started.run, number);
-    statuses.push_back(std::move(*status));
   }
   return statuses;
 }

@@ -31,8 +31,10 @@ class JobStatuses {
   JobStatuses(Task task, bool posts_skipped, Strings expanding = {})
       : task_(std::move(task)), posts_skipped_(posts_skipped), expanding_(std::move(expanding)) {}
 
-  /// Those that are new since the last call, for `commit`.
-  [[nodiscard]] std::vector<Status> update(const history::RunView& view, const std::string& commit);
+  /// Those that are new since the last call, for `commit`. With `is_live`, a job that has run
+  /// between two calls is pending first all the same.
+  [[nodiscard]] std::vector<Status> update(const history::RunView& view, const std::string& commit,
+                                           bool is_live = false);
 
  private:
   struct Known {

@@ -105,6 +105,7 @@ TEST_F(Serve, BadDeliveriesAreRefusedWithTheCauseAndARepeatRunsNothing) {
     EXPECT_THAT(refusal(delivery("push", body)), HasSubstr(answer));
   EXPECT_THAT(refusal(delivery("ping", "{}")), HasSubstr("200 pong"));
   EXPECT_THAT(refusal(delivery("issues", ours + "\"a\": 1}")), HasSubstr("is not served"));
+  // NOLINTNEXTLINE(bugprone-string-constructor): it is meant to be too large
   EXPECT_THAT(refusal(delivery("push", std::string(25'000'001, ' '))), HasSubstr("413 "));
 
   EXPECT_THAT(refusal(good), HasSubstr("202 accepted"));
@@ -205,7 +206,8 @@ jobs:
   serve();
   const auto commit = push();
   await_queue();
-  EXPECT_THAT(verdicts(commit), ElementsAre("failure ci / build (push)"));
+  EXPECT_THAT(statuses(commit),
+              ElementsAre("pending ci / build (push)", "failure ci / build (push)"));
   EXPECT_EQ(call("/api/runs/example/project/1/rerun", R"({"failed_only": true})").status / 100, 2);
   await_queue();
   EXPECT_THAT(verdicts(commit),
