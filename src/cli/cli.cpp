@@ -76,7 +76,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"run", [](Strings arguments) { return run_or_plan(std::move(arguments), false); }},
     {"plan", [](Strings arguments) { return run_or_plan(std::move(arguments), true); }},
     {"check", check},
-    {"eval", [](Strings arguments) { return evaluate_expression(arguments); }},
+    {"eval", evaluate_expression},
     {"runs", runs},
     {"show", show},
     {"logs", logs},

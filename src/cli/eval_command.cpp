@@ -68,7 +68,7 @@ std::string point_at(const std::string& text, const expr::SyntaxError& error) {
 
 }  // namespace
 
-int evaluate_expression(const Strings& arguments) {
+int evaluate_expression(Strings arguments) {
   Strings expressions;
   std::string contexts_file;
   for (std::size_t at = 0; at < arguments.size(); ++at) {

@@ -286,7 +286,7 @@ TEST_F(Check, CoversActionsAndBothSettingsFilesOutsideGit) {
   project.write("../home/.config/heddle/config.yml",
                 "hosts:\n  local: {slots: 0, isolation: nnoe}");
   EXPECT_EQ(problems(),
-            "3:schema! 2:unknown-job 3:unknown-step 3:unsupported 3:schema! 4:schema! 2:schema! "
+            "3:schema! 2:unknown-job 3:unknown-step 3:schema! 4:schema! 2:schema! "
             "2:schema!");
   EXPECT_EQ(problems(".github/workflows"), "");
   EXPECT_EQ(project.heddle("check missing.yml").code, 2);

@@ -49,7 +49,8 @@ TEST_F(Running, TheJournalHasTheWholeRunAndNoSecret) {
     }
   }
   EXPECT_EQ(join(types, " "),
-            "run-started job-added job-started step-started annotation step-summary step-finished "
+            "run-started job-added job-started step-started annotation step-summary "
+            "step-surroundings step-finished "
             "job-finished job-concluded run-finished");
 }
 
