@@ -72,7 +72,7 @@ int evaluate_expression(Strings arguments) {
   Strings expressions;
   std::string contexts_file;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
-    const auto& argument = arguments[at];
+    auto& argument = arguments[at];
     if (argument == "--help" || argument == "-h") {
       report::print(kUsage);
       return run::kExitSuccess;
@@ -82,7 +82,7 @@ int evaluate_expression(Strings arguments) {
     } else if (argument.starts_with("--contexts=")) {
       contexts_file = without_prefix(argument, "--contexts=");
     } else if (argument != "--" && argument != "--json") {
-      expressions.push_back(argument);
+      expressions.push_back(std::move(argument));
     }
   }
   if (expressions.size() != 1)
