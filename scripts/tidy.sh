@@ -4,10 +4,9 @@
 # of the file and of every project header that it includes.
 #
 # Most of its time goes into the standard library's headers, so files of one folder are checked as one
-# translation unit, as far as their private names allow.
+# translation unit.
 set -euo pipefail
 stamps=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/tidy
-most_in_a_batch=16
 
 stamp_of() {
   local key
@@ -23,7 +22,7 @@ stamp_of() {
 
 # Usage: tidy LIKE FILE; FILE is compiled and checked as the file LIKE is.
 tidy() {
-  local flags=() flag checks='' torch
+  local flags=() flag checks='' torch unit
   if [[ $1 == examples/* ]]; then
     flags=(-x c++ -std=c++17 -Iexamples/matmul)
     if [[ $1 == */torch/* ]]; then
@@ -35,9 +34,10 @@ tidy() {
       done
     fi
   else
-    # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
-    eval "flags=($(jq -r --arg file "$PWD/$1" 'first(.[] | select(.file == $file)).command |
+    unit=$(grep -lsF "\"$PWD/$1\"" "$PWD"/build/*/CMakeFiles/*/Unity/*.cxx | head -n 1) || true
+    eval "flags=($(jq -r --arg file "$PWD/$1" --arg unit "$unit" 'first(.[] | select(.file | IN($file, $unit))).command |
       sub("^[^ ]+ "; "") | sub(" -o .*"; "")' build/compile_commands.json))"
+    # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
     flags+=(-Wno-unknown-warning-option -Wno-deprecated-declarations)
     # By default the analyzer takes two thirds of the time, on paths through the standard library.
     for flag in -analyzer-config max-nodes=20000; do flags+=(-Xclang "$flag"); done
@@ -59,14 +59,6 @@ check_batch() {
       >"$folder/UnifiedSource.cpp"
     report=$(tidy "$1" "$folder/UnifiedSource.cpp") || status=1
     rm -r "$folder"
-    if [[ $report == *'[clang-diagnostic-error]'* ]]; then
-      echo "These do not compile as one, and are checked in halves: $*" >&2
-      grep -m 1 -F '[clang-diagnostic-error]' <<<"$report" >&2
-      status=0
-      check_batch "${@:1:$# / 2}" || status=1
-      check_batch "${@:$# / 2 + 1}" || status=1
-      return $status
-    fi
   fi
   if ((status)); then
     grep -v ' generated\.$' <<<"$report"
@@ -76,41 +68,13 @@ check_batch() {
   touch "${earned[@]}"
 }
 
-# Reads paths, and prints a line for each batch. It relies on clang-format's layout, in which
-# whatever is declared in a namespace starts its line.
+# Reads paths, and prints a line for each batch, the largest first.
 make_batches() {
-  awk -v most="$most_in_a_batch" '
-  function declared(line) {
-    if (line !~ /^[A-Za-z[]/ || line ~ /^(namespace|template|TEST|INSTANTIATE|using [a-z])/) return ""
-    sub(/ (:|=) .*|[({;].*| =$/, "", line); sub(/ +$/, "", line); sub(/.*[ &*]/, "", line)
-    return line
-  }
-  {
-    file = $0; group = file; sub("/[^/]*$", "", group)
-    headers = "cat " group "/*.h 2>/dev/null"
-    if (!seen[group]++) {
-      while ((headers | getline line) > 0) public[group, declared(line)]
-      close(headers)
-    }
-    split("", names); private = 0; alone = file ~ /^(examples|tests\/programs|bench)\/|support\/paths/
-    while ((getline line < file) > 0) {
-      if (line == "namespace {") private = 1
-      if (line == "}  // namespace") private = 0
-      if (line ~ /^#(define|if)/) alone = 1
-      if (!private || (name = declared(line)) == "") continue
-      names[name]
-      if ((group, name) in public) alone = 1
-    }
-    close(file)
-    if (alone) group = file
-    for (at = 0; ; at++) {
-      batch = group SUBSEP at; fits = size[batch] < most
-      for (name in names) if ((batch, name) in taken) fits = 0
-      if (fits) break
-    }
-    for (name in names) taken[batch, name]
-    size[batch]++; files[batch] = files[batch] " " file
-  } END { for (batch in files) print size[batch] files[batch] }' | sort -rn | cut -d ' ' -f 2-
+  awk '{
+    group = $0
+    if (group !~ /^(examples|tests\/(programs|fuzz)|bench)\/|support\/paths/) sub("/[^/]*$", "", group)
+    size[group]++; files[group] = files[group] " " $0
+  } END { for (group in files) print size[group] files[group] }' | sort -rn | cut -d ' ' -f 2-
 }
 
 settings=$({ clang-tidy-19 --version && cat .clang-tidy tests/.clang-tidy CMakeLists.txt; } | sha256sum)

@@ -5,11 +5,13 @@ include(GoogleTest)
 # Other people's test data. The tests that need it skip when it is not there.
 set(HEDDLE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Conformance cases and pipelines")
 
+# Assertions name their file; without the checkout's path in it, clones share ccache's entries.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -O0)
+
 function(heddle_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
-  target_compile_options(${folder}_tests PRIVATE -O0)
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder})
 endfunction()
 

@@ -8,6 +8,8 @@
 
 namespace heddle {
 
+constexpr auto kNotFound = std::string_view::npos;
+
 using Strings = std::vector<std::string>;
 
 namespace detail {

@@ -11,10 +11,10 @@
 namespace heddle::blobs {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kArtifactFormat = 1;
 
 Artifact parse_record(const expr::Value& record) {
-  if (record["format"].to_number() > kFormat)
+  if (record["format"].to_number() > kArtifactFormat)
     throw Error("a newer heddle wrote it; upgrade to read it");
   Artifact artifact;
   protocol::decode(record, artifact);
@@ -69,7 +69,8 @@ Artifact Artifacts::save(int file, const std::string& name, const std::string& m
   }
   artifact.id = take_id(lock, present, folder_);
   artifact.created = wall_time();
-  shelf_.put(cat(artifact.id), file, size, protocol::encode(artifact, {{"format", kFormat}}));
+  shelf_.put(cat(artifact.id), file, size,
+             protocol::encode(artifact, {{"format", kArtifactFormat}}));
   return artifact;
 }
 
@@ -85,7 +86,7 @@ void Artifacts::adopt(Artifact artifact, int file) const {
     return;
   artifact.job = job_;
   shelf_.put(cat(artifact.id), file, artifact.size,
-             protocol::encode(artifact, {{"format", kFormat}}));
+             protocol::encode(artifact, {{"format", kArtifactFormat}}));
 }
 
 void Artifacts::remove(int id) const {

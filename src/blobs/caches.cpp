@@ -19,7 +19,7 @@ namespace heddle::blobs {
 namespace {
 
 /// Each format has a folder of its own, so that different versions of heddle can share a machine.
-constexpr int kFormat = 1;
+constexpr int kCacheFormat = 1;
 
 std::string short_hash(std::string_view text) {
   return to_hex(sha256(text)).substr(0, 32);
@@ -72,7 +72,7 @@ struct Caches::Record {
 
 Caches::Caches(protocol::StoreSpec spec)
     : spec_(std::move(spec)),
-      root_(cat(spec_.caches, "/v", kFormat)),
+      root_(cat(spec_.caches, "/v", kCacheFormat)),
       shelf_(cat(root_, '/', spec_.repository)) {}
 
 bool Caches::has(const std::string& key, const std::string& version) const {

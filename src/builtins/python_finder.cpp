@@ -76,7 +76,7 @@ bool is_binary(const std::string& path) {
   return ::access(path.c_str(), X_OK) == 0 && read_attribute(path).starts_with("\177ELF");
 }
 
-std::optional<PythonVersion> version_of(const Invocation& step, const std::string& program) {
+std::optional<PythonVersion> python_version_of(const Invocation& step, const std::string& program) {
   Strings fields;
   try {
     fields = split(trim(run_tool(step, {program, "-ESc", std::string(kDescribeVersion)})), ',');
@@ -107,7 +107,8 @@ std::vector<Interpreter> find_interpreters(const Invocation& step) {
       const auto program = real_path(cat(folder, '/', name));
       if (has(seen, program) || is_within(program, job_folder) || !is_binary(program)) continue;
       seen.push_back(program);
-      if (const auto version = version_of(step, program)) found.push_back({program, *version});
+      if (const auto version = python_version_of(step, program))
+        found.push_back({program, *version});
     }
   }
   std::ranges::stable_sort(found, [](const Interpreter& a, const Interpreter& b) {

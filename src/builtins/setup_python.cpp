@@ -99,7 +99,7 @@ void update_environment(const Invocation& step, const std::vector<Installation>&
   step.job.export_variable("LD_LIBRARY_PATH", join(libraries, ":"));
 }
 
-bool restore_cache(const Invocation& step, const Installation& installation) {
+bool restore_packages(const Invocation& step, const Installation& installation) {
   const auto manager = step.input("cache");
   if (manager == "pip") return restore_pip_cache(step, installation.version);
   if (!among(manager, "pipenv poetry"))
@@ -135,7 +135,7 @@ StringMap set_up(const Invocation& step) {
   const auto& last = installations.back();
   StringMap outputs = {{"python-version", last.version}, {"python-path", last.python()}};
   if (!step.input("cache").empty())
-    outputs["cache-hit"] = restore_cache(step, last) ? "true" : "false";
+    outputs["cache-hit"] = restore_packages(step, last) ? "true" : "false";
   if (const auto pip = step.input("pip-version"); !pip.empty())
     install_packages(step, last, {"pip==" + pip});
   install_packages(step, last, words(step.input("pip-install"), " \n"));

@@ -15,7 +15,7 @@ namespace {
 
 using expr::Value;
 
-constexpr std::string_view kUsage = R"usage(Prints the value of an expression as JSON.
+constexpr std::string_view kEvalUsage = R"usage(Prints the value of an expression as JSON.
 
 Usage: heddle eval EXPR [--contexts FILE]
 
@@ -74,7 +74,7 @@ int evaluate_expression(Strings arguments) {
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     auto& argument = arguments[at];
     if (argument == "--help" || argument == "-h") {
-      report::print(kUsage);
+      report::print(kEvalUsage);
       return run::kExitSuccess;
     }
     if (argument == "--contexts" && at + 1 < arguments.size()) {

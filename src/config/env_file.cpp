@@ -4,12 +4,11 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "workflow/yaml.h"
 
 namespace heddle::config {
 namespace {
-
-constexpr auto kNone = std::string_view::npos;
 
 class EnvReader {
  public:
@@ -70,7 +69,7 @@ class EnvReader {
   std::string bare() {
     const auto start = at_;
     const auto line = take_until("\n");
-    for (auto hash = line.find('#'); hash != kNone; hash = line.find('#', hash + 1)) {
+    for (auto hash = line.find('#'); hash != kNotFound; hash = line.find('#', hash + 1)) {
       if (is_space(text_[start + hash - 1])) return std::string(trim(line.substr(0, hash)));
     }
     return std::string(trim(line));
@@ -84,9 +83,9 @@ class EnvReader {
     std::string value;
     for (; at_ < text_.size() && text_[at_] != closer; ++at_) {
       const bool escapes = closer == '"' && text_[at_] == '\\' && at_ + 1 < text_.size();
-      const auto known = escapes ? kEscaped.find(text_[at_ + 1]) : kNone;
-      value += known == kNone ? text_[at_] : kMeanings[known];
-      if (known != kNone) ++at_;
+      const auto known = escapes ? kEscaped.find(text_[at_ + 1]) : kNotFound;
+      value += known == kNotFound ? text_[at_] : kMeanings[known];
+      if (known != kNotFound) ++at_;
     }
     if (at_++ == text_.size()) fail(start, "this quote is never closed");
     skip(" \t");

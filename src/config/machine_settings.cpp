@@ -14,7 +14,7 @@ namespace {
 using namespace workflow::schema;
 using workflow::Presence;
 
-workflow::Schema settings_schema() {
+workflow::Schema machine_schema() {
   constexpr auto kRequired = Presence::required;
   const auto names = one_or_list_of(word());
   const auto secret = object_in_forms({{{"file", word(), kRequired}},
@@ -91,7 +91,7 @@ workflow::Schema settings_schema() {
 void MachineSettings::read(const workflow::Reporter& file) {
   const auto root = workflow::parse_yaml(file);
   if (!root) return;
-  validate(root, settings_schema(), "the settings", file);
+  validate(root, machine_schema(), "the settings", file);
 
   for (const auto& entry : root["hosts"].entries) {
     const auto known = std::ranges::find(hosts, entry.key,

@@ -7,7 +7,7 @@
 namespace heddle::config {
 namespace {
 
-workflow::Schema settings_schema() {
+workflow::Schema repository_schema() {
   using namespace workflow::schema;
   const auto names = one_or_list_of(word());
   const auto job =
@@ -24,7 +24,7 @@ workflow::Schema settings_schema() {
 RepositorySettings::RepositorySettings(const workflow::Reporter& file)
     : source_(file.source()), root_(workflow::parse_yaml(file)) {
   if (!root_) return;
-  validate(root_, settings_schema(), "the settings", file);
+  validate(root_, repository_schema(), "the settings", file);
   for (const auto& job : root_["jobs"].entries) {
     for (const auto* pattern : job.value["results"].one_or_many()) {
       const auto text = pattern->text();

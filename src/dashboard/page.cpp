@@ -67,7 +67,7 @@ Markup script_attributes(const Request& request, const Page& page) {
   return out;
 }
 
-std::string_view title_of(int status) {
+std::string_view status_title(int status) {
   if (status == 404) return "Not found";
   return status >= 500 ? "Something went wrong" : "Refused";
 }
@@ -95,8 +95,8 @@ net::Answer failure(const Request& request, int status, std::string_view cause) 
     return net::Answer::text(status, brief(cause, 2000));
   const auto body =
       fill(R"({}{}<p><a class="button" href="/">All runs</a></p>)",
-           heading_html(title_of(status), ""), faults_html(cat(status), {std::string(cause)}));
-  return page_answer(request, {.title = std::string(title_of(status)),
+           heading_html(status_title(status), ""), faults_html(cat(status), {std::string(cause)}));
+  return page_answer(request, {.title = std::string(status_title(status)),
                                .body = body,
                                .conclusion = "failure",
                                .status = status});

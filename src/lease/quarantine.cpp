@@ -17,7 +17,7 @@ namespace heddle::lease {
 namespace {
 
 /// Then a random part, so that nobody can take a name beforehand.
-constexpr std::string_view kPrefix = "verdict-";
+constexpr std::string_view kVerdictPrefix = "verdict-";
 
 struct Place {
   std::string path;
@@ -31,7 +31,7 @@ struct Place {
 void read_verdicts(Place& place) {
   const auto folder = SharedFolder::find(place.path);
   if (!folder) return;
-  for (const auto& name : folder->names(kPrefix)) {
+  for (const auto& name : folder->names(kVerdictPrefix)) {
     try {
       Verdict verdict;
       const auto text = folder->read(name).value_or(SharedFolder::Entry()).content;
@@ -75,7 +75,7 @@ void update(const Place& place, const Verdict& last) {
       }))
     return;
   const auto folder = SharedFolder::make(place.path, place.mode);
-  const Fd file = folder.create(cat(kPrefix, random_token()));
+  const Fd file = folder.create(cat(kVerdictPrefix, random_token()));
   if (!write_all(file.get(), expr::to_json(protocol::encode(last)) + '\n')) {
     const int code = errno;
     throw_errno(cat("cannot write to ", place.path), code);

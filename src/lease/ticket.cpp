@@ -15,7 +15,7 @@ namespace heddle::lease {
 namespace {
 
 /// A name is this, the time of arrival in microseconds since the boot, a dash and the token.
-constexpr std::string_view kPrefix = "ticket-";
+constexpr std::string_view kTicketPrefix = "ticket-";
 constexpr std::size_t kTimeDigits = 16;
 constexpr std::size_t kTokenSize = 32;
 
@@ -40,8 +40,8 @@ std::string Ticket::describe() const {
 
 std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own) {
   std::vector<Ticket> tickets;
-  for (const auto& name : folder.files().names(kPrefix)) {
-    if (name == own || name.size() != kPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
+  for (const auto& name : folder.files().names(kTicketPrefix)) {
+    if (name == own || name.size() != kTicketPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
     // An owner removes its file first, so one that is there after this has said no is left over.
     const bool alive = is_alive(folder, name);
     const auto entry = folder.files().read(name);
@@ -81,8 +81,9 @@ std::string lock_name(const LockFolder& folder, const protocol::Gpu& gpu) {
 
 OwnTicket::OwnTicket(const LockFolder& folder, std::string holder) : folder_(folder) {
   const auto time = cat(std::llround(now() * 1e6));
-  record.name = cat(kPrefix, std::string(kTimeDigits - std::min(time.size(), kTimeDigits), '0'),
-                    time, '-', random_token());
+  record.name =
+      cat(kTicketPrefix, std::string(kTimeDigits - std::min(time.size(), kTimeDigits), '0'), time,
+          '-', random_token());
   record.holder = std::move(holder);
   record.since = wall_time();
 }

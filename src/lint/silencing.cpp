@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "lint/rules.h"
 
 namespace heddle::lint {
 namespace {
-
-constexpr auto kNone = std::string::npos;
 
 struct Silence {
   workflow::Position comment;
@@ -45,7 +44,7 @@ std::vector<Silence> read_comments(const std::string& text) {
   for (std::size_t index = 0; index < lines.size(); ++index) {
     const auto& line = lines[index];
     const auto mark = line.find("heddle:", line.find('#'));
-    const auto directive = mark == kNone ? "" : trim(std::string_view(line).substr(mark + 7));
+    const auto directive = mark == kNotFound ? "" : trim(std::string_view(line).substr(mark + 7));
     const auto open = directive.find('[');
     const bool whole_file = directive.starts_with("ignore-file");
     if (!directive.starts_with("ignore")) continue;
@@ -53,8 +52,9 @@ std::vector<Silence> read_comments(const std::string& text) {
     while (start + 1 < lines.size() && !is_content(lines[start])) ++start;
     silences.push_back(
         {{static_cast<int>(index) + 1, static_cast<int>(mark) + 1},
-         open == kNone ? Strings()
-                       : words(directive.substr(open + 1, directive.find(']') - open - 1), ", "),
+         open == kNotFound
+             ? Strings()
+             : words(directive.substr(open + 1, directive.find(']') - open - 1), ", "),
          whole_file ? 0 : static_cast<int>(start) + 1,
          static_cast<int>(whole_file ? lines.size() : block_end(lines, start) + 1)});
   }

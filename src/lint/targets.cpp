@@ -8,17 +8,16 @@
 namespace heddle::lint {
 namespace {
 
-using Kind = Target::Kind;
-
 Target classify(const std::string& path, const std::string& current_root) {
   const auto github = path.rfind("/.github/");
   const auto root = github == std::string::npos ? current_root : path.substr(0, github);
   const auto name = file_name(path);
   const auto stem = name.substr(0, name.rfind('.'));
-  if (parent_path(path).ends_with("/.github/workflows")) return {Kind::workflow, path, root};
-  if (stem == "action") return {Kind::action, path, root};
-  if (stem == "heddle") return {Kind::repository_settings, path, root};
-  return {stem == "config" ? Kind::machine_settings : Kind::workflow, path, root};
+  if (parent_path(path).ends_with("/.github/workflows"))
+    return {Target::Kind::workflow, path, root};
+  if (stem == "action") return {Target::Kind::action, path, root};
+  if (stem == "heddle") return {Target::Kind::repository_settings, path, root};
+  return {stem == "config" ? Target::Kind::machine_settings : Target::Kind::workflow, path, root};
 }
 
 Strings files_in_folder(const std::string& folder) {

@@ -10,7 +10,7 @@ namespace {
 using store::Comparison;
 
 constexpr std::size_t kMostCharts = 240;
-constexpr std::size_t kMostRows = 2000;
+constexpr std::size_t kMostBenchmarkRows = 2000;
 /// In each job, the charts beyond these are folded unless they need attention.
 constexpr std::size_t kLeastInSight = 6;
 
@@ -198,7 +198,7 @@ Markup trend_html(const Comparison& benchmark) {
 Markup benchmarks_html(const Contents& run) {
   const auto wish = [](const Job& job) { return job.results.benchmarks.size(); };
   const Allowance charts(kMostCharts, run, wish);
-  const Allowance rows(kMostRows, run, wish);
+  const Allowance rows(kMostBenchmarkRows, run, wish);
   Markup out;
   for (const auto& job : run.jobs) {
     if (wish(job) == 0) continue;

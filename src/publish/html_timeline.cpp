@@ -9,7 +9,7 @@
 namespace heddle::publish {
 namespace {
 
-constexpr std::size_t kMostRows = 64;
+constexpr std::size_t kMostTimelineRows = 64;
 constexpr double kStepsHeight = 10;
 constexpr double kGpuTop = 19;
 constexpr double kGpuHeight = 24;
@@ -163,9 +163,9 @@ Markup timeline_html(const Contents& run) {
   }
   if (started.empty()) return {};
   const auto all = started.size();
-  if (all > kMostRows) {
+  if (all > kMostTimelineRows) {
     std::ranges::stable_sort(started, {}, [](const Job* job) { return -job->row.gpu_seconds; });
-    started.resize(kMostRows);
+    started.resize(kMostTimelineRows);
   }
   std::ranges::stable_sort(started, {}, [](const Job* job) { return job->row.start_time; });
 

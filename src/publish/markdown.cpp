@@ -97,7 +97,7 @@ std::string heading(const Contents& run) {
              format_duration(run.view.seconds), ".\n\n", join(facts, " · "), '\n');
 }
 
-std::string problem_list(const std::vector<Problem>& problems) {
+std::string problem_bullets(const std::vector<Problem>& problems) {
   std::string out;
   for (const auto& problem : problems) {
     out +=
@@ -177,13 +177,13 @@ std::string to_markdown(const Run& run) {
     if (fits && !block.empty()) out += '\n' + block;
     is_cut |= !fits;
   };
-  add(problem_list(contents.problems));
+  add(problem_bullets(contents.problems));
   auto troubled = contents.troubled();
   is_cut |= troubled.size() > kMostTroubledJobs;
   troubled.resize(std::min(troubled.size(), kMostTroubledJobs));
   for (const auto* job : troubled) {
     add(cat("### ", emoji_of(job->passed_with_problems() ? "" : job->row.status()), ' ',
-            literal(job->row.title), "\n\n", problem_list(job->problems)));
+            literal(job->row.title), "\n\n", problem_bullets(job->problems)));
   }
   add(contents.jobs.size() > 8 ? folded("Jobs", job_table(contents)) : job_table(contents));
   add(folded("Findings", finding_table(contents)));

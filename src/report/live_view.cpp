@@ -22,7 +22,7 @@ std::string whole_seconds(double seconds) {
                       : format_duration(seconds);
 }
 
-std::string describe(const protocol::Progress& progress) {
+std::string progress_text(const protocol::Progress& progress) {
   auto what = printable(progress.what);
   if (progress.done == 0 && progress.total == 0) return what;
   if (progress.total < progress.done) return cat(what, ' ', format_bytes(progress.done));
@@ -116,7 +116,7 @@ Strings LiveView::rows(const history::RunView& view, double time, ScreenSize scr
       continue;
     }
     rows.push_back(row_of(job, time,
-                          activities.contains(number) ? describe(activities.at(number)) : "",
+                          activities.contains(number) ? progress_text(activities.at(number)) : "",
                           estimates.contains(number) ? estimates.at(number) : 0));
   }
   add_upcoming(upcoming, view, rows);

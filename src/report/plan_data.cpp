@@ -15,7 +15,7 @@ Value list_of(const Strings& items) {
   return Array(items.begin(), items.end());
 }
 
-Value describe(const plan::JobForecast& job) {
+Value leg_data(const plan::JobForecast& job) {
   const auto& facts = job.facts;
   return Object{{"id", facts.id},
                 {"name", facts.name},
@@ -65,7 +65,7 @@ std::string PlanReport::json() const {
   Array described;
   for (const auto& [workflow, trigger, jobs] : workflows) {
     Array legs;
-    for (const auto& job : jobs) legs.push_back(describe(job));
+    for (const auto& job : jobs) legs.push_back(leg_data(job));
     described.emplace_back(Object{{"file", workflow->file()},
                                   {"name", workflow->name()},
                                   {"triggered", trigger.triggered},

@@ -80,7 +80,7 @@ std::string list_steps(const history::JobRow& job, const Palette& paint) {
   return out;
 }
 
-std::string list_jobs(const history::RunView& view, const std::string& run_folder, Detail detail,
+std::string job_table(const history::RunView& view, const std::string& run_folder, Detail detail,
                       const Palette& paint) {
   constexpr std::size_t kWidestAlignedTitle = 56;
   std::size_t width = 0;
@@ -124,7 +124,7 @@ std::string describe_outcome(const history::RunView& view, const std::string& ru
   const auto conclusion = view.conclusion();
   return cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
              paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n',
-             list_jobs(view, run_folder, detail, paint), list_instances(view, paint),
+             job_table(view, run_folder, detail, paint), list_instances(view, paint),
              suggest_next(view, paint), paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
 }
 

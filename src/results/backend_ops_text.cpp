@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "results/backend_ops.h"
 #include "results/result_file.h"
 #include "results/test_readers.h"
@@ -8,7 +9,6 @@
 namespace heddle::results {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kMostNoted = 1000;
 
 /// "[MUL_MAT] ERR = 0.1 > 0.0005   MUL_MAT(m=16,n=1): FAIL"
@@ -21,7 +21,7 @@ struct CaseLine {
 
 std::optional<CaseLine> case_line(std::string_view text) {
   const auto close = text.find("):");
-  if (close == kNone) return std::nullopt;
+  if (close == kNotFound) return std::nullopt;
   // A note can have brackets too, but only the op comes after two spaces.
   for (auto open = text.find('('); open < close; open = text.find('(', open + 1)) {
     auto start = open;
@@ -87,7 +87,7 @@ class BackendOpsReader final : public LineReader {
 
   void take_verdict(std::string_view note, std::string_view verdict, protocol::Results& into) {
     if (!open_) return;
-    if (const auto unit = verdict.find(" us/run"); unit != kNone) {
+    if (const auto unit = verdict.find(" us/run"); unit != kNotFound) {
       const auto number = verdict.substr(0, unit);
       ops_.add_time(*open_, number_in(number.substr(number.rfind(' ') + 1)), into);
     } else if (verdict == "FAIL" && !note.empty() && open_->is_from_file) {
@@ -156,7 +156,7 @@ class BackendOpsTableReader final : public LineReader {
     const auto values = text.find(") VALUES (");
     if (text.starts_with("CREATE TABLE") && contains(text, "test_backend_ops")) {
       started_ = true;
-    } else if (text.starts_with("INSERT INTO test_backend_ops (") && values != kNone) {
+    } else if (text.starts_with("INSERT INTO test_backend_ops (") && values != kNotFound) {
       const auto open = text.find('(') + 1;
       const auto rest = text.substr(values + 10);
       take_row(words(text.substr(open, values - open), ","),

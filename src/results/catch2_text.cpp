@@ -11,7 +11,7 @@ using protocol::TestCase;
 
 /// Catch2 wraps names at this width, and its rules have it.
 constexpr std::size_t kWidth = 79;
-constexpr std::size_t kMostHeld = 1000;
+constexpr std::size_t kMostHeldLines = 1000;
 
 bool is_rule(std::string_view line, char of) {
   return line.size() >= kWidth && line.find_first_not_of(of) == std::string_view::npos;
@@ -68,7 +68,7 @@ class Catch2Reader final : public LineReader {
       take_heading(text, previous);
     } else if (text.ends_with(": FAILED:") || text.ends_with(": SKIPPED:")) {
       const std::string status = text.ends_with("FAILED:") ? "failed" : "skipped";
-      if (held_.size() == kMostHeld) release(into);
+      if (held_.size() == kMostHeldLines) release(into);
       if (held_.empty() || held_.back().name != name_ || held_.back().status != status) {
         held_.push_back({.name = name_, .status = status});
         set_place(held_.back(), text.substr(0, std::min(text.rfind(": "), std::size_t{4096})));

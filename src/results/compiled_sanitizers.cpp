@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text.h"
 #include "results/finding_formats.h"
 
 namespace heddle::results {
@@ -15,7 +16,6 @@ using protocol::Finding;
 using protocol::kNotChecked;
 using protocol::Results;
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::string_view kRuntimeError = " runtime error: ";
 
 constexpr auto kTools = std::to_array<Wording>({{"HWAddressSanitizer", "hwasan"},
@@ -88,7 +88,8 @@ struct Notice {
 
 Notice notice_of(std::string_view line) {
   Notice notice;
-  for (auto at = line.find("=="); at != kNone && !notice.has_pid; at = line.find("==", at + 1)) {
+  for (auto at = line.find("=="); at != kNotFound && !notice.has_pid;
+       at = line.find("==", at + 1)) {
     const auto pid = up_to(line.substr(at + 2, 12), "==");
     notice.has_pid = all_digits(pid) && line.substr(at + 2 + pid.size()).starts_with("==");
     if (notice.has_pid) line.remove_prefix(at + pid.size() + 4);
@@ -111,9 +112,9 @@ Notice notice_of(std::string_view line) {
 std::size_t start_of_path(std::string_view text) {
   auto start = std::min({text.find(" /"), text.find(" ./"), text.find(" ../")});
   const auto last = text.substr(text.rfind(' ') + 1);
-  if (start == kNone && (source_place(last).line > 0 || last == "<null>"))
+  if (start == kNotFound && (source_place(last).line > 0 || last == "<null>"))
     return text.size() - last.size();
-  return start == kNone ? text.size() : start + 1;
+  return start == kNotFound ? text.size() : start + 1;
 }
 
 /// "[0x1 in ]FUNCTION [FILE:LINE[:COLUMN]] [(MODULE+0x1)] [(BuildId: 1)]".
@@ -121,7 +122,7 @@ protocol::StackFrame frame_of(std::string_view text) {
   protocol::StackFrame frame;
   text = up_to(text, " (BuildId: ");
   if (const auto open = text.rfind(" (");
-      open != kNone && (contains(text.substr(open), "+0x") || text.ends_with("module>)"))) {
+      open != kNotFound && (contains(text.substr(open), "+0x") || text.ends_with("module>)"))) {
     if (!text.ends_with("module>)")) frame.module = clipped(up_to(text.substr(open + 2), "+0x"));
     text = text.substr(0, open);
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text.h"
 #include "results/finding_formats.h"
 
 namespace heddle::results {
@@ -13,18 +14,17 @@ using protocol::Finding;
 using protocol::kNotChecked;
 using protocol::Results;
 
-constexpr auto kNone = std::string_view::npos;
-constexpr std::string_view kTool = "compute-sanitizer";
+constexpr std::string_view kComputeSanitizer = "compute-sanitizer";
 constexpr std::string_view kPrefix = "========= ";
 
 /// No summary follows these.
-constexpr std::array kRefusals = {"terminated before first instrumented API call"sv,
-                                  "No attachable process found"sv,
-                                  "Target application doesn't exist"sv,
-                                  "Could not connect to target"sv,
-                                  "No CUDA-MEMCHECK results found"sv,
-                                  "Unable to find injection library"sv};
-constexpr auto kWordings = std::to_array<Wording>({
+constexpr std::array kDeviceRefusals = {"terminated before first instrumented API call"sv,
+                                        "No attachable process found"sv,
+                                        "Target application doesn't exist"sv,
+                                        "Could not connect to target"sv,
+                                        "No CUDA-MEMCHECK results found"sv,
+                                        "Unable to find injection library"sv};
+constexpr auto kDeviceWordings = std::to_array<Wording>({
     {"Internal Sanitizer Error", kNotChecked},
     {"Internal Memcheck Error", kNotChecked},
     {"Errors might go undetected", kNotChecked},
@@ -73,7 +73,7 @@ std::string_view take_old_offset(std::string_view& text) {
 /// Now "FUNCTION+0x1 in FILE:LINE", and on the host "FUNCTION in FILE:LINE [0x1] in MODULE".
 /// Formerly "0x1 in FILE:LINE:FUNCTION" and "MODULE (FUNCTION + 0x1) [0x1]". Any part may be
 /// absent.
-protocol::StackFrame frame_of(std::string_view text) {
+protocol::StackFrame device_frame(std::string_view text) {
   protocol::StackFrame frame;
   frame.module = clipped(past(past(text, "[0x"), "] in "));
   text = trim(up_to(text, "[0x"));
@@ -81,7 +81,7 @@ protocol::StackFrame frame_of(std::string_view text) {
   const auto symbol = take_old_offset(text);
   auto place = source_place(past(text, " in "));
   auto function = up_to(text, " in ");
-  for (auto colon = text.find(':'); colon != kNone && place.line == 0;
+  for (auto colon = text.find(':'); colon != kNotFound && place.line == 0;
        colon = text.find(':', colon + 1)) {
     const auto number = up_to(text.substr(colon + 1, 12), ":");
     if (!all_digits(number) || text.size() == colon + 1 + number.size()) continue;
@@ -117,10 +117,10 @@ class Runs {
       if (!contains(text, "were not printed")) summarize(text, into);
     } else if (text.starts_with("LEAK SUMMARY: ")) {
       if (!has_fault_ && leading_count(past(text, ": ")) > 0)
-        report(sanitizer_finding(kTool, "leak", clipped(past(text, ": "))), into);
+        report(sanitizer_finding(kComputeSanitizer, "leak", clipped(past(text, ": "))), into);
     } else if (contains(text, "process didn't terminate successfully")) {
       has_crashed_ = true;
-    } else if (holds_any(text, kRefusals)) {
+    } else if (holds_any(text, kDeviceRefusals)) {
       report(compute_sanitizer_finding(clipped(text)), into);
       has_crashed_ = false;
       if (running_ > 0) --running_;
@@ -132,7 +132,8 @@ class Runs {
   void end(Results& into) {
     close(into);
     if (has_crashed_ || is_running())
-      report(sanitizer_finding(kTool, kNotChecked, "compute-sanitizer did not get to its summary"),
+      report(sanitizer_finding(kComputeSanitizer, kNotChecked,
+                               "compute-sanitizer did not get to its summary"),
              into);
   }
 
@@ -144,9 +145,9 @@ class Runs {
                                              : !is_running() && record.kind != kNotChecked;
     has_host_stack_ = is_in_details_ = false;
     if (contains(heading, "Race reported between"))
-      add_frame(record, frame_of(past(heading, " access at ")));
+      add_frame(record, device_frame(past(heading, " access at ")));
     if (record.kind == "deadlock" && contains(heading, "+0x"))
-      add_frame(record, frame_of(heading.substr(heading.rfind(" at ") + 4)));
+      add_frame(record, device_frame(heading.substr(heading.rfind(" at ") + 4)));
   }
 
   void take_detail(Finding& record, std::string_view text) {
@@ -156,14 +157,14 @@ class Runs {
       is_in_details_ = std::exchange(has_host_stack_, true);
       if (is_in_details_) add_detail(record, clipped(text));
     } else if (is_frame && !is_in_details_) {
-      add_frame(record, frame_of(past(text, ":")));
+      add_frame(record, device_frame(past(text, ":")));
     } else if (text.starts_with("at ") && record.stack.empty()) {
-      add_frame(record, frame_of(text.substr(3)));
+      add_frame(record, device_frame(text.substr(3)));
     } else if (text.starts_with("in ") && has_host_stack_ && !record.stack.empty()) {
       if (!is_in_details_) record.stack.back().module = clipped(text.substr(3));
     } else {
       if (record.stack.empty() && contains(text, " Thread (") && contains(text, " at "))
-        add_frame(record, frame_of(past(text, " at ")));
+        add_frame(record, device_frame(past(text, " at ")));
       add_detail(record, clipped(text));
     }
   }
@@ -181,15 +182,15 @@ class Runs {
   void summarize(std::string_view text, Results& into) {
     if (!has_fault_ && !is_incomplete_) {
       if (leading_count(past(text, ": ")) > 0) {
-        report(unlisted_finding(kTool, text), into);
+        report(unlisted_finding(kComputeSanitizer, text), into);
       } else if (has_crashed_) {
         report(sanitizer_finding(
-                   kTool, kNotChecked,
+                   kComputeSanitizer, kNotChecked,
                    "the program crashed or was killed, so the rest of it was not checked"),
                into);
       }
     }
-    if (!is_incomplete_ && !has_crashed_) mark_checked(into, kTool);
+    if (!is_incomplete_ && !has_crashed_) mark_checked(into, kComputeSanitizer);
     has_crashed_ = false;
     if (running_ > 0) --running_;
     if (running_ == 0) has_fault_ = is_incomplete_ = false;
@@ -212,7 +213,7 @@ class ComputeSanitizerReader : public LineReader {
   void take(const Line& line, Results& into) override {
     const auto [stream, text] = bare_line(line.text);
     const auto at = text.find(kPrefix);
-    if (at == kNone || text.substr(0, at).ends_with('=')) return;
+    if (at == kNotFound || text.substr(0, at).ends_with('=')) return;
     state_of(streams_, stream, [&](Runs& other) {
       other.end(into);
     }).take(text.substr(at + kPrefix.size()), into);
@@ -236,7 +237,9 @@ Finding compute_sanitizer_finding(std::string_view heading) {
   const bool is_warning = among(label, "warn warning");
   if (is_warning || among(label, "error fatal")) heading = trim(past(heading, ":"));
   auto finding = sanitizer_finding(
-      kTool, holds_any(heading, kRefusals) ? kNotChecked : kind_by(kWordings, heading), heading);
+      kComputeSanitizer,
+      holds_any(heading, kDeviceRefusals) ? kNotChecked : kind_by(kDeviceWordings, heading),
+      heading);
   if (finding.kind != kNotChecked &&
       (is_warning || finding.kind == "unused-memory" || contains(heading, "CUDA API Warning")))
     finding.level = "warning";

@@ -1,22 +1,22 @@
+#include "base/text.h"
 #include "results/test_readers.h"
 
 namespace heddle::results {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 /// Reads " 3/12 Test  #3: NAME .......***Failed    0.01 sec".
 std::optional<protocol::TestCase> verdict_in(std::string_view line) {
   const auto hash = line.find('#');
   const auto colon = line.find(": ", hash);
-  if (colon == kNone || !all_digits(line.substr(hash + 1, colon - hash - 1))) return std::nullopt;
+  if (colon == kNotFound || !all_digits(line.substr(hash + 1, colon - hash - 1)))
+    return std::nullopt;
   const auto lead = trim(line.substr(0, hash));
   if (!lead.ends_with("Test") && !lead.ends_with("MemCheck")) return std::nullopt;
 
   const auto rest = line.substr(colon + 2);
   const auto mark = std::min(rest.find(".***"), rest.find(".   Passed"));
   const auto name_end = rest.rfind(' ', mark);
-  if (mark == kNone || name_end == kNone) return std::nullopt;
+  if (mark == kNotFound || name_end == kNotFound) return std::nullopt;
   protocol::TestCase test{.name = std::string(rest.substr(0, name_end)), .status = "failed"};
   auto verdict = rest.substr(mark + 4);
   if (verdict.ends_with(" sec")) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "results/finding_formats.h"
 
 namespace heddle::results {
@@ -11,8 +12,6 @@ namespace {
 
 using protocol::Finding;
 using protocol::Results;
-
-constexpr auto kNone = std::string_view::npos;
 
 /// Make, Ruby and mypy write the same form about their own files.
 bool is_compiled(std::string_view path) {
@@ -24,7 +23,7 @@ bool is_compiled(std::string_view path) {
 }
 
 /// "LEVEL: MESSAGE", with nvcc's " #CODE" or rustc's "[CODE]" after the level.
-std::optional<Finding> finding_of(std::string_view text) {
+std::optional<Finding> diagnostic_in(std::string_view text) {
   const auto head = without_prefix(without_prefix(up_to(text, ": "), "fatal "), "catastrophic ");
   const auto level = up_to(up_to(head, " #"), "[");
   const auto message = trim(past(text, ": "));
@@ -40,7 +39,7 @@ std::optional<Finding> finding_of(std::string_view text) {
 void take_flag(Finding& finding) {
   const std::string_view message = finding.message;
   const auto open = message.rfind(" [");
-  if (open == kNone || !message.ends_with(']')) return;
+  if (open == kNotFound || !message.ends_with(']')) return;
   const auto list = message.substr(open + 2, message.size() - open - 3);
   const auto flag = up_to(without_prefix(list, "-Werror,"), ",");
   if (contains(list, " ") || !contains(flag, "-") || is_digit(flag[0])) return;
@@ -50,7 +49,7 @@ void take_flag(Finding& finding) {
   finding.message.resize(open);
 }
 
-void set_place(Finding& finding, const SourcePlace& place) {
+void place_finding(Finding& finding, const SourcePlace& place) {
   finding.file = clipped(place.file);
   finding.line = place.line;
   finding.column = place.column;
@@ -63,11 +62,11 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
     text = past(text, ": ");
     auto place = source_place(head);
     const auto open = head.rfind('(');
-    const bool is_nvcc = open != kNone && head.ends_with(')') &&
+    const bool is_nvcc = open != kNotFound && head.ends_with(')') &&
                          all_digits(head.substr(open + 1, head.size() - open - 2));
     if (is_nvcc) place = {head.substr(0, open), leading_count(head.substr(open + 1))};
     if (place.line == 0 || !is_compiled(place.file)) continue;
-    auto finding = finding_of(text);
+    auto finding = diagnostic_in(text);
     // The second is how Boost.Test tells of a failed check.
     if (!finding || finding->message.starts_with("in \"")) break;
     if (is_nvcc || place.file.ends_with(".rs")) {
@@ -76,7 +75,7 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
       take_flag(*finding);
     }
     finding->message = clipped(finding->message);
-    set_place(*finding, place);
+    place_finding(*finding, place);
     return finding;
   }
   return std::nullopt;
@@ -109,7 +108,7 @@ class DiagnosticsReader : public LineReader {
       instantiation_ = {frame_at(text)};
     } else if (last_ && contains(text, ": note: in instantiation of ")) {
       add_frame(*last_, frame_at(text));
-    } else if (heading_ = finding_of(text); heading_) {
+    } else if (heading_ = diagnostic_in(text); heading_) {
       heading_->message = clipped(heading_->message);
     }
   }
@@ -131,7 +130,7 @@ class DiagnosticsReader : public LineReader {
     if (place.line == 0 || !place.file.ends_with(".rs")) return;
     close(into);
     finding.tool = "rustc";
-    set_place(finding, place);
+    place_finding(finding, place);
     last_ = std::move(finding);
     rust_lines_ = kMostRustLines;
   }

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace heddle::results {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kMostFrames = 50;
 constexpr std::size_t kEnoughDetails = 3000;
 constexpr std::size_t kLongestPart = 1000;
@@ -13,7 +14,7 @@ constexpr std::size_t kLongestPart = 1000;
 /// As "12:00:01", "2026-01-31" or "2026-01-31T12:00:01.5Z".
 bool is_timestamp(std::string_view text) {
   return text.size() >= 8 && is_digit(text[0]) &&
-         text.find_first_not_of("0123456789-:.,+TZ ") == kNone;
+         text.find_first_not_of("0123456789-:.,+TZ ") == kNotFound;
 }
 
 /// Takes one label or timestamp off `line`, with the one space that follows it.
@@ -23,7 +24,7 @@ bool take_label(BareLine& line) {
   auto label = up_to(text, " ");
   if (text[0] == '[') {
     const auto inside = up_to(text.substr(1, 40), "]");
-    if (inside.find_first_of("0123456789") == kNone ||
+    if (inside.find_first_of("0123456789") == kNotFound ||
         !text.substr(1 + inside.size()).starts_with(']'))
       return false;
     label = text.substr(0, inside.size() + 2);
@@ -99,7 +100,7 @@ SourcePlace source_place(std::string_view text) {
   SourcePlace place{text};
   for (int numbers = 0; numbers < 2; ++numbers) {
     const auto colon = place.file.rfind(':');
-    if (colon == kNone || !all_digits(place.file.substr(colon + 1))) break;
+    if (colon == kNotFound || !all_digits(place.file.substr(colon + 1))) break;
     place = {place.file.substr(0, colon), leading_count(place.file.substr(colon + 1)), place.line};
   }
   return place;
@@ -111,7 +112,7 @@ std::string_view up_to(std::string_view text, std::string_view mark) {
 
 std::string_view past(std::string_view text, std::string_view mark) {
   const auto at = text.find(mark);
-  return at == kNone ? std::string_view() : text.substr(at + mark.size());
+  return at == kNotFound ? std::string_view() : text.substr(at + mark.size());
 }
 
 int leading_count(std::string_view text) {

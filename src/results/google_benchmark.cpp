@@ -7,15 +7,16 @@
 namespace heddle::results {
 namespace {
 
-constexpr std::string_view kTool = "google-benchmark";
+constexpr std::string_view kGoogleBenchmark = "google-benchmark";
 constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
 
 /// The program exits with 0 even if a benchmark has failed, so this is told as a test.
 void add_unmeasured(std::string_view name, std::string status, std::string_view message,
                     protocol::Results& into) {
-  TestRun(kTool).add(
-      {.name = std::string(name), .status = std::move(status), .message = std::string(message)},
-      into);
+  TestRun(kGoogleBenchmark)
+      .add(
+          {.name = std::string(name), .status = std::move(status), .message = std::string(message)},
+          into);
 }
 
 class GoogleBenchmarkReader final : public LineReader {
@@ -26,7 +27,7 @@ class GoogleBenchmarkReader final : public LineReader {
       finish(into);
       inside_ = true;
     } else if (text.starts_with("Failed to match any benchmarks against regex")) {
-      TestRun(kTool).add_no_tests(into);
+      TestRun(kGoogleBenchmark).add_no_tests(into);
     } else if (inside_ && !take_unmeasured(text, into)) {
       take_row(text, into);
     }
@@ -142,7 +143,7 @@ void GoogleBenchmarkRows::finish(protocol::Results& into) {
     const auto& [runs, medians] = times_[name];
     // Repetitions always have a median, so several runs without one only share their name.
     for (const double seconds : medians.empty() ? runs : medians)
-      add_figure({std::string(kTool), name, "s", seconds}, into);
+      add_figure({std::string(kGoogleBenchmark), name, "s", seconds}, into);
   }
   *this = {};
 }

@@ -4,13 +4,12 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/text.h"
 
 namespace heddle::results {
 namespace {
 
 using protocol::Finding;
-
-constexpr auto kNone = std::string_view::npos;
 
 bool is_word_part(char c) {
   return is_alphanumeric(c) || c == '_';
@@ -19,14 +18,15 @@ bool is_word_part(char c) {
 /// A count, an address, or the hash at the end of a Rust symbol.
 bool is_number(std::string_view word) {
   return is_digit(word[0]) || (word.size() == 17 && word[0] == 'h' &&
-                               word.find_first_not_of("0123456789abcdef", 1) == kNone);
+                               word.find_first_not_of("0123456789abcdef", 1) == kNotFound);
 }
 
 /// The words of `text` without numbers and folders. Punctuation goes too, since quotes depend on
 /// the locale.
 std::string lasting_words(std::string_view text) {
   std::string rest(text);
-  if (const auto slash = rest.find('/'); slash != kNone) rest.erase(slash, rest.rfind('/') - slash);
+  if (const auto slash = rest.find('/'); slash != kNotFound)
+    rest.erase(slash, rest.rfind('/') - slash);
   std::ranges::replace_if(rest, [](char c) { return !is_word_part(c); }, ' ');
   auto kept = words(rest);
   std::erase_if(kept, is_number);

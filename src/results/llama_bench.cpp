@@ -41,8 +41,9 @@ constexpr std::array<Setting, 22> kSettings = {{
 
 /// A result has no name, and the table leaves out the settings that JSON always has. So the name
 /// has what both tell: the model, the backend, the test, and the settings that are not defaults.
-std::string name_of(const std::string& model, const std::string& backend, const std::string& test,
-                    const std::function<std::string(const Setting&)>& value_of) {
+std::string llama_case_name(const std::string& model, const std::string& backend,
+                            const std::string& test,
+                            const std::function<std::string(const Setting&)>& value_of) {
   const bool on_cpu = contains(backend, "CPU") || contains(backend, "BLAS");
   auto name = cat(model, '/', backend, '/', test);
   for (const auto& setting : kSettings) {
@@ -80,8 +81,8 @@ class LlamaBenchReader final : public LineReader {
     const auto test = replace_all(replace_all(cell("test"), "pp ", "pp"), "tg ", "tg");
     const auto rate = cell("t/s");
     add_figure({"llama-bench",
-                name_of(cell("model"), cell("backend"), test,
-                        [&](const Setting& setting) { return cell(setting.column); }),
+                llama_case_name(cell("model"), cell("backend"), test,
+                                [&](const Setting& setting) { return cell(setting.column); }),
                 "tokens/s", number_in(rate.substr(0, rate.find(' ')))},
                into);
   }
@@ -109,8 +110,8 @@ void read_llama_bench_record(const expr::Value& record, protocol::Results& into)
   if (record["n_gen"].truthy()) parts.push_back("tg" + text_of("n_gen"));
   const auto depth = record["n_depth"].truthy() ? " @ d" + text_of("n_depth") : "";
   add_figure({"llama-bench",
-              name_of(text_of("model_type"), text_of("backends"), join(parts, "+") + depth,
-                      [&](const Setting& setting) { return text_of(setting.key); }),
+              llama_case_name(text_of("model_type"), text_of("backends"), join(parts, "+") + depth,
+                              [&](const Setting& setting) { return text_of(setting.key); }),
               "tokens/s", number_of(record["avg_ts"])},
              into);
 }

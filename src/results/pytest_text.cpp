@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "results/test_readers.h"
 
@@ -10,8 +11,6 @@ namespace {
 using protocol::TestCase;
 /// By status.
 using Counts = std::map<std::string, std::size_t>;
-
-constexpr auto kNone = std::string_view::npos;
 
 /// For a verdict or a word of the totals; empty for any other.
 std::string status_for(std::string_view word) {
@@ -37,7 +36,7 @@ std::string_view id_in(std::string_view text) {
   const auto word = text.substr(0, text.find(' '));
   if (!contains(word, ".py::") && !word.ends_with(".py")) return {};
   if (!contains(word, "[")) return word;
-  for (auto end = text.find("] "); end != kNone; end = text.find("] ", end + 1)) {
+  for (auto end = text.find("] "); end != kNotFound; end = text.find("] ", end + 1)) {
     const auto next = text.substr(end + 2, 16);
     if (next.starts_with("- ") || !status_for(next.substr(0, next.find(' '))).empty())
       return text.substr(0, end + 1);
@@ -57,7 +56,7 @@ std::optional<TestCase> id_then_verdict(std::string_view text) {
   if (!contains(id, ".py::") || !is_verdict(verdict)) return std::nullopt;
   const auto open = rest.find(" (");
   const auto close = rest.rfind(')');
-  const bool has_reason = open != kNone && close != kNone && open < close;
+  const bool has_reason = open != kNotFound && close != kNotFound && open < close;
   return test_for(id, verdict, has_reason ? rest.substr(open + 2, close - open - 2) : "");
 }
 
@@ -74,7 +73,7 @@ std::optional<TestCase> verdict_then_id(std::string_view text) {
 std::optional<Counts> totals_in(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of("= "), text.size()));
   const auto in = text.find(" in ");
-  if (in == kNone) return std::nullopt;
+  if (in == kNotFound) return std::nullopt;
   auto time = text.substr(in + 4);
   time = time.substr(0, time.find(' '));
   if (!time.ends_with('s') || !contains(time, ".") || !duration_in(time.substr(0, time.size() - 1)))

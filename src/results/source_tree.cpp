@@ -7,13 +7,13 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 
 namespace heddle::results {
 namespace {
 
 using protocol::StackFrame;
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kMostEntries = 300'000;
 constexpr std::size_t kMostCandidates = 500;
 constexpr std::size_t kLargestSource = 2 * kMebibyte;
@@ -187,7 +187,7 @@ int SourceTree::likelihood(const std::string& path, const StackFrame& frame) {
 
 bool SourceTree::is_own(const std::string& path) {
   if (path.empty()) return false;
-  for (auto slash = path.find('/'); slash != kNone; slash = path.find('/', slash + 1)) {
+  for (auto slash = path.find('/'); slash != kNotFound; slash = path.find('/', slash + 1)) {
     const auto [entry, is_new] = own_folders_.try_emplace(path.substr(0, slash));
     if (is_new) {
       const auto holds = [&, &folder = entry->first](std::string_view name) {

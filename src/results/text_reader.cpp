@@ -6,11 +6,11 @@
 
 #include "base/escapes.h"
 #include "base/needles.h"
+#include "base/text.h"
 
 namespace heddle::results {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kLongestLine = std::size_t{256} * 1024;
 
 struct Formats {
@@ -44,7 +44,7 @@ void TextReader::feed(std::string_view bytes, protocol::Results& into) {
   if (!unfinished_.empty()) {
     const auto end = bytes.find('\n');
     hold(bytes.substr(0, end));
-    if (end == kNone) return;
+    if (end == kNotFound) return;
     read_lines(std::exchange(unfinished_, {}) + '\n', into);
     bytes.remove_prefix(end + 1);
   }

@@ -119,8 +119,8 @@ store::RunStarted identify(int run, const Resumption* resumption) {
           .resumes = earlier.run};
 }
 
-void describe(store::RunStarted& run, const Project& project,
-              const std::vector<plan::Invocation>& invocations) {
+void describe_run(store::RunStarted& run, const Project& project,
+                  const std::vector<plan::Invocation>& invocations) {
   const auto& repository = project.repository;
   const auto& github = invocations[0].github;
   run.repository = repository.facts.name;
@@ -162,7 +162,7 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
   started.commit_lacks_changes =
       repository.is_git && !repository.is_clean() && sources.extra_objects.empty();
   const auto invocations = invoke_as(started, project, decided, occasion);
-  describe(started, project, invocations);
+  describe_run(started, project, invocations);
   if (patron == nullptr) started.request = store_request(project);
 
   Recorder recorder(journal, STDOUT_FILENO, project.request.quiet);

@@ -10,12 +10,12 @@
 namespace heddle::serve {
 namespace {
 
-constexpr double kFirstPause = 0.25;
-constexpr double kLongestPause = 30;
+constexpr double kFirstPostPause = 0.25;
+constexpr double kLongestPostPause = 30;
 /// Forgejo answers 500, for ever, about a commit that it does not have.
 constexpr int kTriesInOrder = 4;
 /// For a refusal that the owner can mend, as of a token that has expired.
-constexpr double kPatienceSeconds = 86'400;
+constexpr double kPostPatienceSeconds = 86'400;
 
 }  // namespace
 
@@ -69,7 +69,7 @@ std::string StatusPoster::trouble() const {
 
 std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
   const auto& status = item.status;
-  const double if_mendable = now() - item.since < kPatienceSeconds ? 0 : -1;
+  const double if_mendable = now() - item.since < kPostPatienceSeconds ? 0 : -1;
   try {
     const auto response =
         call_api(cat(setting_.api, "/repos/", setting_.repository, "/statuses/", status.commit),
@@ -95,7 +95,7 @@ std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
 }
 
 void StatusPoster::work() {
-  double backoff = kFirstPause;
+  double backoff = kFirstPostPause;
   for (std::unique_lock lock(mutex_); true;) {
     changed_.wait(lock, [&] { return is_stopping_ || !items_.empty(); });
     if (is_stopping_) return;
@@ -111,12 +111,12 @@ void StatusPoster::work() {
     if (!failure || failure->pause < 0) {
       unsettled_.erase(item.ticket);
       items_.pop_front();
-      backoff = kFirstPause;
+      backoff = kFirstPostPause;
       continue;
     }
     changed_.wait_for(lock, std::chrono::duration<double>(std::max(failure->pause, backoff)),
                       [&] { return is_stopping_.load(); });
-    backoff = std::min(backoff * 2, kLongestPause);
+    backoff = std::min(backoff * 2, kLongestPostPause);
     if (++items_.front().failures < kTriesInOrder) continue;
     std::ranges::stable_partition(
         items_, [&](const Item& other) { return other.status.commit != item.status.commit; });

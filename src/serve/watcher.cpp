@@ -18,7 +18,7 @@ namespace {
 constexpr double kRoundSeconds = 0.5;
 /// Without polling, for a push to the default branch whose webhook was lost.
 constexpr double kRefreshSeconds = 900;
-constexpr double kRetrySeconds = 15;
+constexpr double kPollRetrySeconds = 15;
 constexpr double kTokenSeconds = 300;
 constexpr double kHour = 3600;
 /// GitHub redelivers for three days at most.
@@ -113,7 +113,7 @@ void Watcher::work() {
     if (must_fetch_.exchange(false) || now() >= fetch_at_) {
       const double interval = poll > 0 ? poll : kRefreshSeconds;
       const bool has_fetched = attempt("fetch", [&] { fetch(); });
-      fetch_at_ = now() + (has_fetched ? interval : std::min(interval, kRetrySeconds));
+      fetch_at_ = now() + (has_fetched ? interval : std::min(interval, kPollRetrySeconds));
       must_look_ = true;
     }
     if (must_look_.exchange(false)) attempt("look", [&] { look_at_default_branch(); });

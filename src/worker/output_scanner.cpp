@@ -4,18 +4,19 @@
 
 #include "base/escapes.h"
 #include "base/files.h"
+#include "base/text.h"
 
 namespace heddle::worker {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kLongestHeldText = std::size_t{64} * 1024;
 constexpr std::size_t kLongestCommand = 4 * kMebibyte;
 
 bool starts_like_command(std::string_view line) {
   const auto text = trim(line.substr(0, kLongestHeldText));
   const auto name_end = text.find_first_of(": ", 2);
-  return text.starts_with("::") && name_end != kNone && is_identifier(text.substr(2, name_end - 2));
+  return text.starts_with("::") && name_end != kNotFound &&
+         is_identifier(text.substr(2, name_end - 2));
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ bool starts_like_command(std::string_view line) {
 std::string_view OutputScanner::with_plain_line_ends(std::string_view bytes) {
   if (std::exchange(after_carriage_return_, bytes.ends_with('\r')))
     bytes = without_prefix(bytes, "\n");
-  if (bytes.find('\r') == kNone) return bytes;
+  if (bytes.find('\r') == kNotFound) return bytes;
   translated_ = replace_all(bytes, "\r\n", "\n");
   std::ranges::replace(translated_, '\r', '\n');
   return translated_;
@@ -35,7 +36,7 @@ void OutputScanner::write(std::string_view bytes) {
   if (!unfinished_.empty() || long_line_ != LongLine::no) {
     const auto end = bytes.find('\n');
     hold(bytes.substr(0, end));
-    if (end == kNone) return;
+    if (end == kNotFound) return;
     if (long_line_ == LongLine::passing) publish("\n");
     if (long_line_ == LongLine::no) scan(unfinished_ += '\n');
     unfinished_.clear();
@@ -68,7 +69,7 @@ void OutputScanner::scan(std::string_view lines) {
   std::size_t written = 0;
   auto colons = lines.find("::");
   auto hashes = lines.find("##[");
-  for (auto hit = std::min(colons, hashes); hit != kNone; hit = std::min(colons, hashes)) {
+  for (auto hit = std::min(colons, hashes); hit != kNotFound; hit = std::min(colons, hashes)) {
     const auto begin = lines.rfind('\n', hit) + 1;
     const auto end = lines.find('\n', hit);
     if (hashes < end || trim(lines.substr(begin, hit - begin)).empty()) {
@@ -108,7 +109,8 @@ void OutputScanner::publish(std::string_view bytes) {
 void OutputScanner::forward_matching(std::string_view lines) {
   std::size_t written = 0;
   std::string plain;
-  for (std::size_t begin = 0, end = 0; (end = lines.find('\n', begin)) != kNone; begin = end + 1) {
+  for (std::size_t begin = 0, end = 0; (end = lines.find('\n', begin)) != kNotFound;
+       begin = end + 1) {
     auto line = lines.substr(begin, end - begin);
     if (line.size() > kLongestHeldText) continue;
     if (has_controls(line)) line = plain = log_.secrets().mask(plain_text(line));

@@ -7,8 +7,6 @@
 namespace heddle::worker {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 /// Decodes the escapes of line breaks, of `%` and of the characters in `also`.
 std::string unescape(std::string_view text, std::string_view also) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kEscapes = {
@@ -31,10 +29,10 @@ WorkflowCommand read_header(std::string_view header, char separator, std::string
   WorkflowCommand command;
   const auto space = header.find(' ');
   command.name = ascii_lower(header.substr(0, space));
-  if (space == kNone) return command;
+  if (space == kNotFound) return command;
   for (const auto& property : split(trim(header.substr(space)), separator)) {
     const auto equals = property.find('=');
-    if (equals == kNone || equals == 0 || equals + 1 == property.size()) continue;
+    if (equals == kNotFound || equals == 0 || equals + 1 == property.size()) continue;
     command.properties[ascii_lower(property.substr(0, equals))] =
         unescape(property.substr(equals + 1), escaped);
   }
@@ -45,8 +43,8 @@ WorkflowCommand read_header(std::string_view header, char separator, std::string
 
 std::optional<WorkflowCommand> WorkflowCommand::parse(std::string_view line) {
   while (!line.empty() && is_space(line.front())) line.remove_prefix(1);
-  const auto end = line.starts_with("::") ? line.find("::", 2) : kNone;
-  if (end == kNone) return std::nullopt;
+  const auto end = line.starts_with("::") ? line.find("::", 2) : kNotFound;
+  if (end == kNotFound) return std::nullopt;
   auto command = read_header(line.substr(2, end - 2), ',', ":,");
   command.data = unescape(line.substr(end + 2), "");
   return command;
@@ -55,7 +53,7 @@ std::optional<WorkflowCommand> WorkflowCommand::parse(std::string_view line) {
 std::optional<WorkflowCommand> WorkflowCommand::parse_older_form(std::string_view line) {
   const auto start = line.find("##[");
   const auto end = line.find(']', start);
-  if (end == kNone) return std::nullopt;
+  if (end == kNotFound) return std::nullopt;
   auto command = read_header(line.substr(start + 3, end - start - 3), ';', ";]");
   command.data = unescape(line.substr(end + 1), ";]");
   return command;

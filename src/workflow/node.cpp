@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/unicode.h"
 #include "expr/template.h"
 
@@ -66,7 +67,6 @@ bool Node::has_expressions() const {
 // Quoting, folding and indentation move characters about but keep the words and their order. So
 // this finds the word at `offset` in the source, passing over its earlier occurrences.
 Position Node::position_of(std::size_t offset, const SourceFile& source) const {
-  constexpr auto kNone = std::string_view::npos;
   const std::string_view value = scalar.string();
   if (offset >= value.size()) return position;
   const auto word = value.substr(
@@ -81,7 +81,7 @@ Position Node::position_of(std::size_t offset, const SourceFile& source) const {
   for (int number = position.line; number <= last_line && !rest.empty(); ++number) {
     const auto line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    for (auto at = line.find(word); at != kNone; at = line.find(word, at + 1)) {
+    for (auto at = line.find(word); at != kNotFound; at = line.find(word, at + 1)) {
       const int column = static_cast<int>(character_count(line.substr(0, at))) + 1;
       if ((number > position.line || column >= position.column) && earlier-- == 0)
         return {number, column};

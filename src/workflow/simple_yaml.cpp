@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "workflow/yaml_core.h"
 
 namespace heddle::workflow {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::size_t kMostKeys = 128;
 constexpr std::size_t kLongestKey = 128;
 
@@ -154,13 +154,14 @@ class SimpleReader {
     std::string text;
     while (true) {
       const auto hash = rest_.find('#');
-      const auto comment = hash == kNone ? kNone : rest_.find(" #", hash - 1);
+      const auto comment = hash == kNotFound ? kNotFound : rest_.find(" #", hash - 1);
       const auto part = trim(rest_.substr(0, comment));
       if (contains(part, ": ") || part.ends_with(':')) return false;
       text += part;
       const auto following = peek_line();
       const auto words = following.substr(static_cast<std::size_t>(indent_of(following)));
-      if (comment != kNone || indent_of(following) <= parent || words.empty() || words[0] == '#')
+      if (comment != kNotFound || indent_of(following) <= parent || words.empty() ||
+          words[0] == '#')
         break;
       text += ' ';
       next_line();
@@ -174,7 +175,7 @@ class SimpleReader {
     if (rest_.empty() || (rest_[0] != '"' && rest_[0] != '\'')) return false;
     const auto end = rest_.find(rest_[0], 1);
     const auto content = rest_.substr(1, end - 1);
-    if (end == kNone || (rest_[0] == '"' && contains(content, "\\"))) return false;
+    if (end == kNotFound || (rest_[0] == '"' && contains(content, "\\"))) return false;
     node.scalar = content;
     advance(end + 1);
     return true;
