@@ -137,7 +137,7 @@ TEST_F(History, TheIndexIsRebuiltAndADamagedJournalHidesNoOtherRun) {
         cat("rm ", index, "; mkdir ", index)}) {
     shell(damage);
     EXPECT_THAT(listed("--branch main"), ElementsAre("1")) << damage;
-    shell("rm -rf " + index + "; heddle runs; " + damage + " || true");
+    shell(cat("rm -rf ", index, "; heddle runs; ", damage, " || true"));
     EXPECT_THAT(run_committed(timings({{"ADD", 200}})).out, HasSubstr("1 benchmark regression"));
   }
   write(runs_folder() + "/2/journal.jsonl", "{\n");
