@@ -40,7 +40,8 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
 /// Each of these means "do not run", so going on without it would be wrong.
 constexpr auto kRefused = std::to_array<IdleFlags>({
     {"--validate", "use heddle check"},
-    {"--bug-report --list-options --man-page", "see heddle run --help"},
+    {"--bug-report --list-options", "see heddle run --help"},
+    {"--man-page", "use heddle help --man"},
 });
 
 }  // namespace

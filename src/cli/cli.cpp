@@ -3,17 +3,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
 
 #include "base/fd.h"
-#include "cli/eval_command.h"
+#include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/history_flags.h"
-#include "cli/machine_flags.h"
-#include "cli/serve_flags.h"
+#include "cli/manual.h"
+#include "cli/options.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
 #include "remote/courier.h"
@@ -30,68 +27,6 @@
 
 namespace heddle::cli {
 namespace {
-
-constexpr std::string_view kUsage =
-    R"(heddle runs GitHub Actions workflows, unchanged: here, over SSH, on Slurm or on rented machines.
-
-Usage:
-  heddle run [EVENT]    Run the workflows that the event (default push) triggers
-  heddle plan [EVENT]   Show what run would do, and why
-  heddle check [PATH]   Find mistakes in workflows, actions and settings
-  heddle eval EXPR      Print the value of an expression
-  heddle EVENT          Short for heddle run EVENT
-
-After a run:
-  heddle runs           List the repository's runs
-  heddle show [RUN]     Its jobs, findings, tests and benchmarks
-  heddle logs [RUN]     Its output
-  heddle report [RUN]   All of that as HTML, Markdown, JUnit or SARIF
-  heddle artifacts      List its artifacts, or get their files out
-  heddle resume [RUN]   Run again what did not succeed
-  heddle shell [RUN]    Open a shell where a job failed
-  heddle bench compare  Compare the benchmarks of two files or runs
-
-The machine:
-  heddle serve          Be a repository's CI: webhooks, schedules, statuses, a dashboard
-  heddle gpus           List the GPUs, with holder, queue and health
-  heddle lease -- CMD   Run any command under a GPU lease
-  heddle doctor         Report on the health of this machine and each host
-  heddle recover        Finish the clean-up of runs that died
-  heddle gc             Remove old runs and workspaces
-  heddle --version
-
-Examples:
-  heddle run
-  heddle run pull_request --pr-label gpu -s HF_TOKEN
-
-Each command takes --help.
-)";
-
-struct Subcommand {
-  std::string_view name;
-  int (*carry_out)(Strings arguments);
-};
-
-constexpr auto kCommands = std::to_array<Subcommand>({
-    {"run", [](Strings arguments) { return run_or_plan(std::move(arguments), false); }},
-    {"plan", [](Strings arguments) { return run_or_plan(std::move(arguments), true); }},
-    {"check", check},
-    {"eval", evaluate_expression},
-    {"runs", runs},
-    {"show", show},
-    {"logs", logs},
-    {"report", write_report},
-    {"artifacts", artifacts},
-    {"resume", resume},
-    {"shell", shell},
-    {"bench", bench},
-    {"gpus", gpus},
-    {"lease", with_lease},
-    {"doctor", doctor},
-    {"recover", recover},
-    {"gc", collect_garbage},
-    {"serve", serve_repositories},
-});
 
 /// Other users can read a command line in /proc, so the values of `-s` do not stay in ours.
 void erase_secrets(std::span<char*> argv) {
@@ -126,8 +61,8 @@ int play_role(const std::string& command, const Strings& arguments) {
 
 int dispatch(Strings arguments) {
   const auto command = arguments.empty() ? "--help" : arguments[0];
-  if (command == "--help" || command == "-h" || command == "help") {
-    report::print(kUsage);
+  if (command == "--help" || command == "-h") {
+    report::print(overview());
     return run::kExitSuccess;
   }
   if (command == "--version") {
@@ -138,18 +73,9 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), false);
 
   arguments.erase(arguments.begin());
-  for (const auto& [name, carry_out] : kCommands) {
-    if (command == name) return carry_out(std::move(arguments));
-  }
   if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper runner"))
     return play_role(command, arguments);
-  Strings known;
-  for (const auto& each : kCommands) known.emplace_back(each.name);
-  for (auto& event : workflow::event_names()) known.push_back(std::move(event));
-  const auto near = closest(command, known);
-  throw InvalidInput(
-      cat("unknown command or event ", quote(command),
-          near.empty() ? "; see heddle --help" : cat("; did you mean ", quote(near), '?')));
+  return find_subcommand(command).carry_out(std::move(arguments));
 }
 
 }  // namespace
@@ -162,7 +88,14 @@ int run_program(std::span<char*> argv) {
         std::signal(SIGCHLD, SIG_DFL));  // an inherited SIG_IGN would discard exit codes
     Strings arguments(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
     erase_secrets(argv);
-    return dispatch(std::move(arguments));
+    const int code = dispatch(std::move(arguments));
+    const auto failure = report::output_failure();
+    if (failure.empty()) return code;
+    report::print_error(cat("heddle: cannot write the output: ", failure, '\n'));
+    return code == run::kExitSuccess ? run::kExitFailure : code;
+  } catch (const HelpWanted& wanted) {
+    report::print(help_text(*wanted.description));
+    return run::kExitSuccess;
   } catch (const run::InvalidFiles& error) {
     report::print_error(cat(error.what(), "heddle: nothing ran\n"));
     return run::kExitInvalid;

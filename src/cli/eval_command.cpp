@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/unicode.h"
+#include "cli/options.h"
 #include "expr/json.h"
 #include "expr/template.h"
 #include "plan/invocation.h"
@@ -14,18 +15,6 @@ namespace heddle::cli {
 namespace {
 
 using expr::Value;
-
-constexpr std::string_view kEvalUsage = R"usage(Prints the value of an expression as JSON.
-
-Usage: heddle eval EXPR [--contexts FILE]
-
-  --contexts FILE   A JSON object of contexts. Without it, "github" describes a push of
-                    the working tree.
-
-Examples:
-  heddle eval "contains(fromJSON('[80, 90]'), '90')"
-  heddle eval 'github.ref_name'
-)usage";
 
 Value github_of_working_tree() {
   const auto repository =
@@ -66,25 +55,35 @@ std::string point_at(const std::string& text, const expr::SyntaxError& error) {
              "\n  ", std::string(character_count(before), ' '), '^');
 }
 
-}  // namespace
-
-int evaluate_expression(Strings arguments) {
+/// Leaves the flags. An expression such as `-1` would pass for one.
+Strings take_expressions(Strings& arguments) {
+  Strings flags;
   Strings expressions;
-  std::string contexts_file;
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    auto& argument = arguments[at];
-    if (argument == "--help" || argument == "-h") {
-      report::print(kEvalUsage);
-      return run::kExitSuccess;
-    }
-    if (argument == "--contexts" && at + 1 < arguments.size()) {
-      contexts_file = arguments[++at];
-    } else if (argument.starts_with("--contexts=")) {
-      contexts_file = without_prefix(argument, "--contexts=");
+  for (auto& argument : arguments) {
+    const bool is_flag =
+        among(argument, "-h --help --contexts") || argument.starts_with("--contexts=");
+    if (is_flag || (!flags.empty() && flags.back() == "--contexts")) {
+      flags.push_back(std::move(argument));
     } else if (argument != "--" && argument != "--json") {
       expressions.push_back(std::move(argument));
     }
   }
+  arguments = std::move(flags);
+  return expressions;
+}
+
+}  // namespace
+
+int evaluate_expression(Strings arguments) {
+  Options options("eval", "Prints the value of an expression as JSON.",
+                  {"github.ref_name", R"x("contains(fromJSON('[80, 90]'), '90')")x"});
+  std::string contexts_file;
+  options.mention("EXPR", "With or without ${{ }}");
+  Options::Group(options, "Flags")
+      .value("--contexts", "FILE", contexts_file,
+             "A JSON object of contexts; by default, github describes a push of the working tree");
+  const auto expressions = take_expressions(arguments);
+  options.parse(std::move(arguments));
   if (expressions.size() != 1)
     throw InvalidInput(
         "eval takes one expression, in quotes, and --contexts FILE; see heddle eval --help");

@@ -4,7 +4,7 @@
 
 namespace heddle::cli {
 
-/// `heddle eval`. It reads its own arguments, because an expression such as `-1` is no flag.
+/// `heddle eval`.
 int evaluate_expression(Strings arguments);
 
 }  // namespace heddle::cli

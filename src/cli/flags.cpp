@@ -7,7 +7,7 @@
 #include "report/terminal.h"
 #include "run/check_files.h"
 #include "run/commands.h"
-#include "run/exit_code.h"
+#include "workflow/events.h"
 
 namespace heddle::cli {
 namespace {
@@ -65,7 +65,7 @@ void add_job_flags(Options& app, run::Request& request) {
   where.values("-P,--platform", "LABEL=IMAGE", request.platforms,
                "Run jobs with this label in an image; -self-hosted for no isolation");
   where.value("--isolation", "KIND", request.isolation,
-              "sandbox (the default), container (with sudo) or none");
+              "sandbox (the default), container (with sudo) or none", "sandbox container none");
   where.values("--mount", "PATH[:ro]", request.mounts,
                "Show this to jobs in the sandbox or a container");
   where.flag("--untrusted", request.untrusted,
@@ -80,23 +80,24 @@ void add_job_flags(Options& app, run::Request& request) {
 }  // namespace
 
 int check(Strings arguments) {
-  Options app("heddle check",
+  Options app("check",
               "Finds mistakes in workflows, local actions and heddle's settings. Starts and "
               "fetches nothing.",
               {"", "--strict --format sarif .github/workflows/gpu.yml"});
   run::CheckRequest request;
   bool json = false;
-  app.positionals("PATH", request.paths,
+  app.positionals("[PATH...]", request.paths,
                   "Files or folders; by default this repository and the settings");
-  const Group options(app, "Options");
-  options.value("--format", "FORMAT", request.format, "text, json, sarif or github");
+  const Group options(app, "Flags");
+  options.value("--format", "FORMAT", request.format, "text, json, sarif or github",
+                "text json sarif github");
   options.flag("--json", json, "The same as --format json");
   options.flag("--strict", request.strict, "Exit with 1 if there are warnings");
   options.values("--local-repository", "OWNER/REPO@REF=DIR", request.local_repositories,
                  "Take this action or workflow from a folder");
   options.value("--config", "FILE", request.config_file, kConfigHelp);
   options.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
-  if (!app.parse(std::move(arguments))) return run::kExitSuccess;
+  app.parse(std::move(arguments));
   if (json) request.format = "json";
   const auto builtin_inputs = [](const workflow::Reference& uses) {
     const auto* builtin = builtins::find_builtin(uses);
@@ -108,7 +109,7 @@ int check(Strings arguments) {
 int run_or_plan(Strings arguments, bool plan) {
   for (const auto& note : drop_idle_flags(arguments))
     report::print_error(cat("heddle: ", note, '\n'));
-  Options app(plan ? "heddle plan" : "heddle run",
+  Options app(plan ? "plan" : "run",
               plan ? "Shows what heddle run would do, and why. Starts nothing."
                    : "Runs the workflows that an event triggers, on the working tree as it is.",
               {"pull_request --pr-label gpu", "-j test --matrix arch:sm_90 -s HF_TOKEN"});
@@ -119,7 +120,8 @@ int run_or_plan(Strings arguments, bool plan) {
   bool list = false;
   bool json = false;
   bool mermaid = false;
-  app.positional("EVENT", event, "push (the default), pull_request, workflow_dispatch, ...");
+  app.positional("[EVENT]", event, "push (the default), pull_request, workflow_dispatch, ...",
+                 workflow::event_names());
   add_event_flags(app, request);
   add_job_flags(app, request);
   const Group where(app, "Where it runs");
@@ -138,8 +140,9 @@ int run_or_plan(Strings arguments, bool plan) {
   output.flag("--json", json, "The plan or the list as JSON");
   output.flag("--mermaid", mermaid, "The plan as a Mermaid graph");
   output.flag("-q,--quiet", request.quiet, "Leave out the steps' output");
-  output.value("--format", "FORMAT", format, "text, json or mermaid: the same as those flags");
-  if (!app.parse(std::move(arguments))) return run::kExitSuccess;
+  output.value("--format", "FORMAT", format, "text, json or mermaid: the same as those flags",
+               "text json mermaid");
+  app.parse(std::move(arguments));
   if (const auto formats = words("text json mermaid"); !has(formats, format))
     throw InvalidInput(cat("--format ", quote(format), ": ", suggest(format, formats)));
   json |= format == "json";

@@ -5,7 +5,6 @@
 #include "cli/options.h"
 #include "review/commands.h"
 #include "run/commands.h"
-#include "run/exit_code.h"
 
 namespace heddle::cli {
 namespace {
@@ -17,8 +16,8 @@ void add_directory(const Group& group, std::string& directory) {
 }
 
 Group add_run(Options& options, run::RunChoice& which) {
-  options.positional("RUN", which.run, "The run's number (the repository's latest)");
-  Group group(options, "Options");
+  options.positional("[RUN]", which.run, "The run's number (the repository's latest)");
+  Group group(options, "Flags");
   add_directory(group, which.directory);
   return group;
 }
@@ -37,66 +36,72 @@ void add_renewed_flags(const Group& group, run::Request& request) {
 }  // namespace
 
 int runs(Strings arguments) {
-  Options options("heddle runs", "Lists the repository's runs, the newest first.",
+  Options options("runs", "Lists the repository's runs, the newest first.",
                   {"", "--branch main --status failure --limit 5"});
   review::RunsRequest request;
   std::string limit;
-  const Group group(options, "Options");
+  const Group group(options, "Flags");
   add_directory(group, request.directory);
   group.value("-L,--limit", "N", limit, "At most this many (20); 0 for all");
   group.value("--branch", "NAME", request.branch, "Only those on this branch or tag");
   group.value("--event", "EVENT", request.event, "Only those of this event");
   group.value("--status", "STATUS", request.conclusion,
-              "success, failure, cancelled, incomplete, running or lost");
+              "success, failure, cancelled, incomplete, running or lost",
+              "success failure cancelled incomplete running lost");
   group.flag("--json", request.json, "The list as JSON");
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   if (!limit.empty()) request.limit = parse_count("--limit", limit);
   return review::list_runs(request);
 }
 
 int show(Strings arguments) {
-  Options options("heddle show", "Shows a run: its jobs, steps, findings, tests and benchmarks.",
+  Options options("show", "Shows a run: its jobs, steps, findings, tests and benchmarks.",
                   {"", "12 --json"});
   run::RunChoice which;
   bool json = false;
   add_run(options, which).flag("--json", json, "All of it as JSON");
-  return options.parse(std::move(arguments)) ? review::show_run(which, json) : run::kExitSuccess;
+  options.parse(std::move(arguments));
+  return review::show_run(which, json);
 }
 
 int logs(Strings arguments) {
-  Options options("heddle logs", "Prints the output of a run's jobs.",
+  Options options("logs", "Prints the output of a run's jobs.",
                   {"--failed", "12 'test (sm_90)'", "--follow"});
   review::LogsRequest request;
   const auto group = add_run(options, request.which);
-  options.positional("JOB", request.job, "A job's name or id (all)");
+  options.positional("[JOB]", request.job, "A job's name or id (all)");
   group.flag("-f,--follow", request.follow, "Go on until the run ends");
   group.flag("--failed", request.failed_only, "Only the jobs that failed");
-  return options.parse(std::move(arguments)) ? review::show_logs(request) : run::kExitSuccess;
+  options.parse(std::move(arguments));
+  return review::show_logs(request);
 }
 
 int write_report(Strings arguments) {
-  Options options("heddle report", "Writes a run's results as one document.",
+  Options options("report", "Writes a run's results as one document.",
                   {"-o report.html", "12 --format markdown"});
   review::ReportRequest request{.version = HEDDLE_VERSION};
   const auto group = add_run(options, request.which);
   group.value("--format", "FORMAT", request.format,
-              "html, markdown, junit or sarif (by the file's name, or html)");
+              "html, markdown, junit or sarif (by the file's name, or html)",
+              "html markdown junit sarif");
   group.value("-o,--output", "FILE", request.output, "Write it there (standard output)");
-  return options.parse(std::move(arguments)) ? review::write_report(request) : run::kExitSuccess;
+  options.parse(std::move(arguments));
+  return review::write_report(request);
 }
 
 int artifacts(Strings arguments) {
-  Options options("heddle artifacts", "Lists the artifacts of a run, or gets their files out.",
+  Options options("artifacts", "Lists the artifacts of a run, or gets their files out.",
                   {"-o out", "12 --json"});
   review::ArtifactRequest request;
   const auto group = add_run(options, request.which);
   group.value("-o,--output", "DIR", request.output, "Write each artifact to DIR/NAME/");
   group.flag("--json", request.json, "The list as JSON");
-  return options.parse(std::move(arguments)) ? review::list_artifacts(request) : run::kExitSuccess;
+  options.parse(std::move(arguments));
+  return review::list_artifacts(request);
 }
 
 int resume(Strings arguments) {
-  Options options("heddle resume",
+  Options options("resume",
                   "Runs again what did not succeed in a run, on the working tree as it is now.",
                   {"", "12 -s HF_TOKEN --pause-on-failure"});
   run::RunChoice which;
@@ -117,13 +122,13 @@ int resume(Strings arguments) {
   group.values("--var", "NAME[=VALUE]", renewed.vars.assignments, "A variable of the vars context");
   pause.add_to(group);
   group.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   renewed.pause_seconds = pause.seconds();
   return run::resume(which, renewed);
 }
 
 int shell(Strings arguments) {
-  Options options("heddle shell",
+  Options options("shell",
                   "Opens a shell where a job failed: in its workspace, with the step's variables, "
                   "in its container and under a new lease.",
                   {"", "12 'test (sm_90)'", "<<< 'ctest --rerun-failed'"});
@@ -132,43 +137,43 @@ int shell(Strings arguments) {
   run::Request renewed;
   std::string idle = kDefaultIdleTime;
   const auto group = add_run(options, which);
-  options.positional("JOB", job, "A job's name or id (the first that failed)");
+  options.positional("[JOB]", job, "A job's name or id (the first that failed)");
   add_renewed_flags(group, renewed);
   group.value("--idle-timeout", "TIME", idle, kIdleHelp);
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   renewed.pause_seconds = parse_time("--idle-timeout", idle);
   return run::open_shell(which, job, renewed);
 }
 
 int bench(Strings arguments) {
-  Options options("heddle bench",
+  Options options("bench",
                   "Compares the benchmarks of two result files, folders or runs. Exits with 1 on a "
                   "regression.",
                   {"compare before.json after.json", "compare 11 12"});
   review::CompareRequest request;
   std::string action;
-  options.positional("ACTION", action, "compare");
+  options.positional("ACTION", action, "compare", {"compare"});
   options.positional("OLD", request.before, "A file, a folder or a run's number");
   options.positional("NEW", request.after, "The same");
-  const Group group(options, "Options");
+  const Group group(options, "Flags");
   add_directory(group, request.directory);
   group.flag("--fail-on-missing", request.fail_on_missing, "Also if NEW lacks one of OLD");
   group.flag("--json", request.json, "The comparison as JSON");
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   if (action != "compare" || request.after.empty())
     throw InvalidInput("expected: heddle bench compare OLD NEW");
   return review::compare_benchmarks(request);
 }
 
 int collect_garbage(Strings arguments) {
-  Options options("heddle gc",
+  Options options("gc",
                   "Removes old runs with their logs and artifacts, and kept workspaces. The "
                   "baselines of benchmarks stay.",
                   {"--dry-run", "--all --older-than 7d --keep 5"});
   review::GarbageRequest request;
   std::string age = "90d";
   std::string keep = "20";
-  const Group group(options, "Options");
+  const Group group(options, "Flags");
   add_directory(group, request.directory);
   group.value("--older-than", "TIME", age, "Only what is older than this (90d)");
   group.value("--keep", "N", keep, "But never the latest N runs (20)");
@@ -178,7 +183,7 @@ int collect_garbage(Strings arguments) {
   group.flag("--all", request.all_repositories, "Of every repository");
   group.flag("-n,--dry-run", request.dry_run, "Only say how much that would be");
   group.value("--config", "FILE", request.config_file, kConfigHelp);
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   request.older_than = among(age, "0 0s 0d") ? 0 : parse_time("--older-than", age);
   request.max_size = parse_bytes(size).value_or(0);
   if (!size.empty() && request.max_size == 0)

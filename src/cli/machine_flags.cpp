@@ -25,20 +25,22 @@ Strings take_command(Strings& arguments) {
 }  // namespace
 
 int gpus(Strings arguments) {
-  Options options("heddle gpus", "Lists this machine's GPUs, with holder, queue and health.",
+  Options options("gpus", "Lists this machine's GPUs, with holder, queue and health.",
                   {"--json", "quarantine 1 --reason 'the fan rattles'", "clear GPU-5a1f"});
   std::string action;
   Strings ids;
   std::string reason;
   std::string config_file;
   bool json = false;
-  options.positional("ACTION", action, "quarantine: keep jobs off a GPU; clear: let them on again");
-  options.positionals("ID", ids, "A GPU's id, the start of that, or its number in the list");
-  const Options::Group group(options, "Options");
+  options.positional("[ACTION]", action,
+                     "quarantine: keep jobs off a GPU; clear: let them on again",
+                     words("quarantine clear"));
+  options.positionals("[ID...]", ids, "A GPU's id, the start of that, or its number in the list");
+  const Options::Group group(options, "Flags");
   group.flag("--json", json, "The list as JSON");
   group.value("--reason", "TEXT", reason, "Why it is quarantined");
   group.value("--config", "FILE", config_file, kConfigHelp);
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
 
   if (action.empty() || (action == "list" && ids.empty())) return run::list_gpus(config_file, json);
   if (const auto actions = words("quarantine clear"); !has(actions, action))
@@ -49,20 +51,21 @@ int gpus(Strings arguments) {
 }
 
 int with_lease(Strings arguments) {
-  Options options("heddle lease",
+  Options options("lease",
                   "Waits for GPUs, runs the command after -- with only those visible, and exits "
                   "with its code.",
                   {"-- python train.py", "--gpus 2 --label h100 -- ctest -j8"});
   run::LeaseRequest request;
   request.command = take_command(arguments);
+  options.mention("-- COMMAND...", "A program and its arguments");
   std::string count;
-  const Options::Group group(options, "Options");
+  const Options::Group group(options, "Flags");
   group.value("--gpus", "N", count, "How many (as the label says, or 1)");
   group.values("--label", "LABEL", request.labels, "Which kind, as in runs-on");
   group.values("--gpu", "ID", request.gpus, "This one, whatever the label asks");
   group.flag("--share-gpu", request.share, "Do not wait for compute work outside heddle");
   group.value("--config", "FILE", request.config_file, kConfigHelp);
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
 
   request.count = parse_count("--gpus", count);
   if (!count.empty() && request.count == 0) throw InvalidInput("--gpus must be 1 or more");
@@ -72,19 +75,19 @@ int with_lease(Strings arguments) {
 }
 
 int doctor(Strings arguments) {
-  Options options("heddle doctor",
+  Options options("doctor",
                   "Reports on this machine and each host, with a remedy for each fault. Exits with "
                   "1 if there is a fault.",
                   {"--json"});
   std::string config_file;
   bool json = false;
-  const Options::Group group(options, "Options");
+  const Options::Group group(options, "Flags");
   group.flag("--json", json, "The report as JSON");
   group.value("--config", "FILE", config_file, kConfigHelp);
   bool profile = false;
   group.flag("--apparmor-profile", profile,
              "Print the profile that lets the sandbox start on Ubuntu");
-  if (!options.parse(std::move(arguments))) return run::kExitSuccess;
+  options.parse(std::move(arguments));
   if (!profile) return run::doctor(config_file, json);
   report::print(isolation::apparmor_profile());
   return run::kExitSuccess;
@@ -92,17 +95,19 @@ int doctor(Strings arguments) {
 
 int recover(Strings arguments) {
   Options options(
-      "heddle recover",
+      "recover",
       "Stops the instances, Slurm jobs, containers and processes of runs that died. Every "
       "run also does that. Exits with 1 if something is left.",
       {"", "--forget heddle-3fa9c1d2e4b5"});
   Strings forget;
+  bool quiet = false;
   std::string config_file;
-  const Options::Group group(options, "Options");
+  const Options::Group group(options, "Flags");
   group.values("--forget", "NAME", forget, "Drop the record of something that you have seen to");
+  group.flag("-q,--quiet", quiet, "Say nothing if there is nothing to do");
   group.value("--config", "FILE", config_file, kConfigHelp);
-  return options.parse(std::move(arguments)) ? run::recover(config_file, forget)
-                                             : run::kExitSuccess;
+  options.parse(std::move(arguments));
+  return run::recover(config_file, forget, quiet);
 }
 
 }  // namespace heddle::cli

@@ -2,16 +2,23 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "base/units.h"
-#include "report/terminal.h"
 
 namespace heddle::cli {
 
+void Options::Group::describe(const char* names, const char* shown, const char* help,
+                              std::string_view choices) const {
+  options_.description_.parameters.push_back(
+      {split(names, ','), shown, help, words(choices), heading_});
+}
+
 void Options::Group::value(const char* names, const char* shown, std::string& into,
-                           const char* help) const {
-  app_.add_option(names, into, help)->type_name(shown)->group(heading_)->take_last();
+                           const char* help, std::string_view choices) const {
+  options_.app_->add_option(names, into)->type_name(shown)->take_last();
+  describe(names, shown, help, choices);
 }
 
 // Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
@@ -21,48 +28,53 @@ void Options::Group::values(const char* names, const char* shown, Strings& into,
     into = given;
     return true;
   };
-  app_.add_option(names, CLI::callback_t(keep), help)
-      ->type_name(shown)
-      ->group(heading_)
-      ->take_all();
+  options_.app_->add_option(names, CLI::callback_t(keep))->type_name(shown)->take_all();
+  describe(names, shown, help);
 }
 
 void Options::Group::flag(const char* names, bool& into, const char* help) const {
-  app_.add_flag(names, into, help)->group(heading_);
+  options_.app_->add_flag(names, into);
+  describe(names, "", help);
 }
 
-Options::Options(const std::string& name, const std::string& description, const Strings& examples)
-    : app_(std::make_unique<CLI::App>(description, name)) {
-  std::string footer = "Examples:";
-  for (const auto& example : examples) footer += cat("\n  ", trim(cat(name, ' ', example)));
-  app_->footer(footer);
+Options::Options(const std::string& name, const std::string& about, const Strings& examples)
+    : app_(std::make_unique<CLI::App>("", "heddle " + name)), description_{name, about} {
+  for (const auto& example : examples)
+    description_.examples.emplace_back(trim(cat("heddle ", name, ' ', example)));
 }
 
 Options::~Options() = default;
 
-void Options::positional(const char* name, std::string& into, const char* help) {
-  app_->add_option(name, into, help)->type_name("");
+void Options::mention(const char* shown, const char* help, Strings choices) {
+  description_.operands += cat(' ', shown);
+  description_.parameters.push_back(
+      {{}, words(shown, "[]-. ").at(0), help, std::move(choices), "Arguments"});
 }
 
-void Options::positionals(const char* name, Strings& into, const char* help) {
-  app_->add_option(name, into, help)->type_name("");
+void Options::positional(const char* shown, std::string& into, const char* help, Strings choices) {
+  mention(shown, help, std::move(choices));
+  app_->add_option(description_.parameters.back().value, into);
 }
 
-bool Options::parse(Strings arguments) {
+void Options::positionals(const char* shown, Strings& into, const char* help) {
+  mention(shown, help);
+  app_->add_option(description_.parameters.back().value, into);
+}
+
+void Options::parse(Strings arguments) {
   CLI::App& app = *app_;
   app.allow_extras();
-  app.get_formatter()->column_width(34);
   std::ranges::reverse(arguments);
   try {
     app.parse(std::move(arguments));
   } catch (const CLI::CallForHelp&) {
-    report::print(app.help());
-    return false;
+    std::ranges::stable_partition(description_.parameters, std::not_fn(&Parameter::is_flag));
+    throw HelpWanted(description_);
   } catch (const CLI::ParseError& error) {
     throw InvalidInput(cat(error.what(), "; see ", app.get_name(), " --help"));
   }
   const auto extras = app.remaining();
-  if (extras.empty()) return true;
+  if (extras.empty()) return;
   Strings known;
   for (const auto* option : app.get_options()) {
     for (const auto& name : option->get_lnames()) known.push_back("--" + name);

@@ -1,16 +1,24 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <string>
 
-#include "base/text.h"
+#include "cli/description.h"
 
 namespace CLI {
 class App;
 }
 
 namespace heddle::cli {
+
+/// Ends a command that was given `--help`, before it has done anything.
+struct HelpWanted : std::exception {
+  explicit HelpWanted(Description of) : description(std::make_shared<Description>(std::move(of))) {}
+
+  std::shared_ptr<const Description> description;
+};
 
 /// The flags of one command. It keeps CLI11, which is slow to compile, in one file.
 class Options {
@@ -19,31 +27,40 @@ class Options {
   class Group {
    public:
     Group(Options& options, std::string heading)
-        : app_(*options.app_), heading_(std::move(heading)) {}
+        : options_(options), heading_(std::move(heading)) {}
 
-    void value(const char* names, const char* shown, std::string& into, const char* help) const;
+    /// `choices`, with spaces between, are for completion; the command checks the value.
+    void value(const char* names, const char* shown, std::string& into, const char* help,
+               std::string_view choices = "") const;
     void values(const char* names, const char* shown, Strings& into, const char* help) const;
     void flag(const char* names, bool& into, const char* help) const;
 
    private:
-    CLI::App& app_;
+    void describe(const char* names, const char* shown, const char* help,
+                  std::string_view choices = "") const;
+
+    Options& options_;
     std::string heading_;
   };
 
-  /// Each of `examples` follows `name`.
-  Options(const std::string& name, const std::string& description, const Strings& examples);
+  /// Each of `examples` follows "heddle NAME".
+  Options(const std::string& name, const std::string& about, const Strings& examples);
   Options(const Options&) = delete;
   Options& operator=(const Options&) = delete;
   ~Options();
 
-  void positional(const char* name, std::string& into, const char* help);
-  void positionals(const char* name, Strings& into, const char* help);
+  /// `shown` is as the usage line has it: "OLD", "[RUN]", "[PATH...]".
+  void positional(const char* shown, std::string& into, const char* help, Strings choices = {});
+  void positionals(const char* shown, Strings& into, const char* help);
+  /// Describes one that the command takes out of its arguments itself.
+  void mention(const char* shown, const char* help, Strings choices = {});
 
-  /// Returns false if the help was asked for, and printed. Throws `InvalidInput`.
-  [[nodiscard]] bool parse(Strings arguments);
+  /// Throws `InvalidInput` or `HelpWanted`.
+  void parse(Strings arguments);
 
  private:
   std::unique_ptr<CLI::App> app_;
+  Description description_;
 };
 
 /// The value of `flag` as a whole number; 0 if it is empty. Throws `InvalidInput`.

@@ -9,13 +9,10 @@
 #include "workflow/yaml.h"
 
 namespace heddle::config {
-namespace {
-
-using namespace workflow::schema;
-using workflow::Presence;
 
 workflow::Schema machine_schema() {
-  constexpr auto kRequired = Presence::required;
+  using namespace workflow::schema;
+  constexpr auto kRequired = workflow::Presence::required;
   const auto names = one_or_list_of(word());
   const auto secret = object_in_forms({{{"file", word(), kRequired}},
                                        {{"env", word(), kRequired}},
@@ -83,10 +80,9 @@ workflow::Schema machine_schema() {
                    {{"gpus", number()}, {"vendor", word()}, {"model", word()}, {"arch", word()}}))},
               {"images", map_of(word())},
               {"disabled-builtins", names},
+              {"max-log-size", word()},
               {"serve", serve}}));
 }
-
-}  // namespace
 
 void MachineSettings::read(const workflow::Reporter& file) {
   const auto root = workflow::parse_yaml(file);
@@ -113,6 +109,7 @@ void MachineSettings::read(const workflow::Reporter& file) {
   if (root["disabled-builtins"]) disabled_builtins = root["disabled-builtins"].texts();
   for (const auto& [name, position, source] : root["secrets"].entries)
     secrets[name] = read_secret(source, position, file);
+  max_log_size = read_size(root, "max-log-size", file).value_or(max_log_size);
   serve.read(root["serve"], file);
 }
 

@@ -8,7 +8,7 @@
 #include "config/provider_settings.h"
 #include "config/serve_settings.h"
 #include "gpu/labels.h"
-#include "workflow/diagnostics.h"
+#include "workflow/schema.h"
 
 namespace heddle::config {
 
@@ -25,11 +25,15 @@ struct MachineSettings {
   StringMap images;
   Strings disabled_builtins;
   std::map<std::string, SecretSource> secrets;
+  /// Of one job; 0 for no limit.
+  std::uint64_t max_log_size = std::uint64_t{4} << 30U;
   ServeSettings serve;
 
   /// Lays one file over what is set already.
   void read(const workflow::Reporter& file);
 };
+
+[[nodiscard]] workflow::Schema machine_schema();
 
 /// The files that exist, the weakest first: the machine's, then `given` or else the user's.
 [[nodiscard]] Strings machine_settings_files(const std::string& given);

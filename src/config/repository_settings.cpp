@@ -5,7 +5,6 @@
 #include "workflow/yaml.h"
 
 namespace heddle::config {
-namespace {
 
 workflow::Schema repository_schema() {
   using namespace workflow::schema;
@@ -18,8 +17,6 @@ workflow::Schema repository_schema() {
   return either(null(), object({{"jobs", either(null(), map_of(either(null(), job)))},
                                 {"check", object({{"ignore", names}})}}));
 }
-
-}  // namespace
 
 RepositorySettings::RepositorySettings(const workflow::Reporter& file)
     : source_(file.source()), root_(workflow::parse_yaml(file)) {

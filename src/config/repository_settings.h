@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "workflow/node.h"
+#include "workflow/schema.h"
 
 namespace heddle::config {
 
@@ -29,6 +29,8 @@ class RepositorySettings {
   workflow::SourcePtr source_;
   workflow::Node root_;
 };
+
+[[nodiscard]] workflow::Schema repository_schema();
 
 /// Whether a key under `jobs`, which is `ID` or `FILE:ID`, means this job.
 [[nodiscard]] bool names_job(std::string_view key, std::string_view workflow_file,

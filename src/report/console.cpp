@@ -1,7 +1,5 @@
 #include "report/console.h"
 
-#include <cerrno>
-
 #include "base/clock.h"
 #include "base/escapes.h"
 #include "base/fd.h"
@@ -70,7 +68,7 @@ void Console::flush() {
 }
 
 void Console::send(std::string_view bytes) {
-  if (!closed_ && !write_all(fd_, bytes)) closed_ = errno == EPIPE || errno == EIO;
+  if (!closed_) closed_ = !write_output(fd_, bytes);
 }
 
 void Console::drop_footer() {

@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+#include <cerrno>
+#include <system_error>
 
 #include "base/environment.h"
 #include "base/fd.h"
@@ -11,6 +14,11 @@
 
 namespace heddle::report {
 namespace {
+
+std::atomic<int>& output_errno() {
+  static std::atomic<int> code = 0;
+  return code;
+}
 
 std::string painted(std::string_view code, std::string_view text) {
   return cat("\x1b[", code, 'm', text, "\x1b[0m");
@@ -48,9 +56,23 @@ std::string shortened(std::string_view text, std::size_t width) {
   return cat(text.substr(0, end), width == 0 ? "" : "…");
 }
 
-void print(std::string_view text) {
-  static_cast<void>(write_all(STDOUT_FILENO, text));
+bool write_output(int fd, std::string_view text) {
+  if (write_all(fd, text)) return true;
+  const int code = errno;
+  // A terminal that has hung up answers EIO.
+  if (code == EPIPE || code == ECONNRESET || code == EIO) return false;
+  output_errno() = code;
+  return true;
 }
+
+std::string output_failure() {
+  return output_errno() == 0 ? "" : std::generic_category().message(output_errno());
+}
+
+void print(std::string_view text) {
+  write_output(STDOUT_FILENO, text);
+}
+
 void print_error(std::string_view text) {
   static_cast<void>(write_all(STDERR_FILENO, text));
 }

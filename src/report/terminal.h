@@ -29,8 +29,12 @@ class Palette {
 /// `text` if it has at most `width` characters, otherwise its start and an ellipsis.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
-/// Writes to standard output or standard error, and disregards a reader that has gone.
+/// Writes to standard output or standard error. The command goes on if that fails.
 void print(std::string_view text);
 void print_error(std::string_view text);
+/// As `print`, to `fd`. False if the reader has gone, which is its right and no failure.
+bool write_output(int fd, std::string_view text);
+/// Why some output was lost, such as a full disk; empty if none was.
+[[nodiscard]] std::string output_failure();
 
 }  // namespace heddle::report

@@ -56,7 +56,7 @@ int serve_as_sweeper(int socket) {
   return kExitSuccess;
 }
 
-int recover(const std::string& config_file, const Strings& forget) {
+int recover(const std::string& config_file, const Strings& forget, bool quiet) {
   for (const auto& name : forget) forget_record(name);
   // The records are enough, so a fault in the settings stops nothing.
   workflow::Diagnostics diagnostics;
@@ -68,7 +68,7 @@ int recover(const std::string& config_file, const Strings& forget) {
   }
   const auto cleanup = recover_everything(true, providers);
   const auto text = describe(cleanup);
-  report::print(text.empty() ? "Nothing is left to clean up.\n" : text);
+  report::print(text.empty() && !quiet ? "Nothing is left to clean up.\n" : text);
   return cleanup.left.empty() ? kExitSuccess : kExitFailure;
 }
 

@@ -20,6 +20,6 @@ namespace heddle::run {
 /// its input makes it pass over hosts that it has yet to reach, but not instances and allocations.
 int serve_as_sweeper(int socket);
 /// `heddle recover`. `forget` names records to drop. Returns its exit code.
-int recover(const std::string& config_file, const Strings& forget);
+int recover(const std::string& config_file, const Strings& forget, bool quiet);
 
 }  // namespace heddle::run

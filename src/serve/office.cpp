@@ -98,6 +98,7 @@ Office::Office(const Setting& setting, std::list<Token>& tokens)
 
 void Office::recover() {
   auto command = own_command("recover");
+  command.argv.emplace_back("--quiet");
   if (!config_file_.empty()) command.argv.insert(command.argv.end(), {"--config", config_file_});
   command.environment = environment_;
   children_.push_back(spawn(command, {-1, STDOUT_FILENO, STDERR_FILENO}, Grouping::own_session));
