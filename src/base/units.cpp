@@ -52,11 +52,11 @@ std::string with_decimals(double number, int decimals) {
 }
 
 std::string format_bytes(std::uint64_t bytes) {
-  constexpr std::array<std::string_view, 4> kUnits = {"MiB", "GiB", "TiB", "PiB"};
-  double amount = static_cast<double>(bytes) / (1024 * 1024);
+  constexpr std::array<std::string_view, 6> kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
-  const long tenths = unit == 0 ? std::lround(amount) * 10 : std::lround(amount * 10);
+  const long tenths = unit <= 2 ? std::lround(amount) * 10 : std::lround(amount * 10);
   return cat(tenths / 10, tenths % 10 == 0 ? "" : cat('.', tenths % 10), ' ', kUnits.at(unit));
 }
 

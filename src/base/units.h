@@ -15,7 +15,7 @@ namespace heddle {
 [[nodiscard]] std::optional<double> parse_duration(std::string_view text);
 [[nodiscard]] std::string with_decimals(double number, int decimals);
 
-/// "512 MiB", "79.6 GiB".
+/// "40 KiB", "512 MiB", "79.6 GiB".
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace heddle

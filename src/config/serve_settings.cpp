@@ -6,20 +6,12 @@
 #include "base/units.h"
 #include "config/gpu_settings.h"
 #include "config/setting_values.h"
+#include "workflow/step.h"
 
 namespace heddle::config {
 namespace {
 
 constexpr double kUsualPollSeconds = 60;
-
-bool is_repository_name(std::string_view name) {
-  const auto parts = split(name, '/');
-  return parts.size() == 2 && std::ranges::all_of(parts, [](const std::string& part) {
-           return part.find_first_not_of('.') != std::string::npos &&
-                  std::ranges::all_of(
-                      part, [](char c) { return is_alphanumeric(c) || contains("-_.", {&c, 1}); });
-         });
-}
 
 void read_optional_secret(const workflow::Node& given, const workflow::Reporter& file,
                           std::optional<SecretSource>& into) {
@@ -37,7 +29,7 @@ void read_url(const workflow::Node& given, const workflow::Reporter& file, std::
 
 ServedRepository read_repository(const workflow::Entry& entry, const workflow::Reporter& file) {
   const auto& given = entry.value;
-  if (!is_repository_name(entry.key))
+  if (!workflow::is_repository_name(entry.key))
     file.error(entry.position, "schema", cat(quote(entry.key), " is no repository"),
                "write it as owner/name");
   ServedRepository repository{entry.key, given["url"].text()};

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "downloads/remote.h"
+#include "workflow/step.h"
 
 namespace heddle::downloads {
 namespace {
@@ -17,7 +18,7 @@ constexpr const char* kServer = "https://github.com";
 // Beside the commits it has, for each branch or tag, a file "ref-NAME" with its commit.
 std::string ActionCache::folder_of(const protocol::DownloadSpec& spec,
                                    const std::string& repository) {
-  if (!is_repository_name(repository))
+  if (!workflow::is_repository_name(repository))
     throw Error(cat(quote(repository), " is no repository; write it as owner/name"));
   return cat(spec.folder, '/', ascii_lower(repository));
 }

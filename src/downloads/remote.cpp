@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "workflow/step.h"
 
 namespace heddle::downloads {
 namespace {
@@ -28,7 +29,7 @@ void add_setting(StringMap& variables, const std::string& key, const std::string
 
 Remote::Remote(std::string server, std::string name, const std::string& token, Runner run)
     : server_(std::move(server)), name_(std::move(name)), run_(std::move(run)) {
-  if (!is_repository_name(name_))
+  if (!workflow::is_repository_name(name_))
     throw Error(cat(quote(name_), " is no repository; write it as owner/name"));
   while (server_.ends_with('/')) server_.pop_back();
   if (!server_.starts_with("https://") && !server_.starts_with("http://"))
@@ -79,15 +80,6 @@ Remote::Target Remote::resolve(const std::string& name, bool prefer_tag) const {
 bool is_commit_id(std::string_view text) {
   return (text.size() == 40 || text.size() == 64) &&
          text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
-}
-
-bool is_repository_name(std::string_view name) {
-  const auto parts = split(name, '/');
-  return parts.size() == 2 && std::ranges::all_of(parts, [](const std::string& part) {
-           return !part.empty() && part != "." && part != ".." &&
-                  std::ranges::all_of(
-                      part, [](char c) { return is_alphanumeric(c) || contains("-_.", {&c, 1}); });
-         });
 }
 
 std::string authorization_header(const std::string& token) {

@@ -37,8 +37,6 @@ class Remote {
 };
 
 [[nodiscard]] bool is_commit_id(std::string_view text);
-/// Whether it is "owner/name", and so safe in a path and a URL.
-[[nodiscard]] bool is_repository_name(std::string_view name);
 /// The header with which git presents a GitHub token.
 [[nodiscard]] std::string authorization_header(const std::string& token);
 

@@ -171,6 +171,8 @@ class Scheduler {
   std::deque<std::function<void()>> agenda_;
   Commands commands_;
   std::size_t open_frames_ = 0;
+  /// Counts one for each job that is yet to be expanded.
+  std::size_t promised_jobs_ = 0;
   bool aborted_ = false;
 };
 

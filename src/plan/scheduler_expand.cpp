@@ -12,7 +12,11 @@ using protocol::Result;
 
 void Scheduler::open_frame(Frame frame, const std::vector<bool>& selected) {
   Frame& opened = frames_.emplace_back(std::move(frame));
-  if (opened.caller != nullptr) opened.caller->called = &opened;
+  if (opened.caller != nullptr) {
+    opened.caller->called = &opened;
+  } else {
+    promised_jobs_ += opened.workflow->jobs.size();
+  }
   ++open_frames_;
   for (const auto& job : opened.workflow->jobs) {
     Node& node = nodes_.emplace_back();
@@ -86,6 +90,16 @@ void Scheduler::expand(Node& node) {
       decision = {Truth::unknown, "its matrix is open: " + explain(unknown)};
     strategy.legs = {{Value::unknown(), {}}};
   }
+  // A call counts for the jobs that it is about to add.
+  const auto jobs_of_leg = node.job->called ? node.job->called->jobs.size() : 1;
+  const auto added = std::max<std::size_t>(strategy.legs.size() * jobs_of_leg, 1) - 1;
+  if (added > 0 && promised_jobs_ + added > workflow::kMaxJobs) {
+    conclude_unexpanded(node, Result::failure,
+                        cat(locate(node.frame->workflow->file(), node.job->position),
+                            ": the run would have more than ", workflow::kMaxJobs, " jobs"));
+    return;
+  }
+  promised_jobs_ += added;
   add_legs(node, strategy, decision);
 }
 

@@ -4,6 +4,7 @@
 #include "base/escapes.h"
 #include "base/fd.h"
 #include "base/overloaded.h"
+#include "report/line_prefix.h"
 
 namespace heddle::report {
 namespace {
@@ -180,6 +181,8 @@ void Console::show_log(int job, std::string_view bytes) {
   if (mid_line_of_ != job) write("");
   const auto start = prefix(job);
   while (!bytes.empty()) {
+    if (mid_line_of_ == 0) bytes = append_prefixed(pending_, start, bytes, kFlushAbove);
+    if (bytes.empty()) break;
     const auto newline = bytes.find('\n');
     const auto piece = bytes.substr(0, newline == std::string_view::npos ? newline : newline + 1);
     bytes.remove_prefix(piece.size());

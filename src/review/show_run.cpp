@@ -53,8 +53,7 @@ int write_report(const ReportRequest& request) {
   if (output.empty() && format == "html" && ::isatty(STDOUT_FILENO) == 1)
     output = folder + "/report.html";
   if (output.empty() || output == "-") {
-    if (!write_all(STDOUT_FILENO, document) && errno != EPIPE)
-      throw_errno("cannot write the report");
+    report::print(document);
     return run::kExitSuccess;
   }
   const auto path = resolve_typed_path(current_directory(), output);

@@ -60,6 +60,7 @@ class Jobs {
     bool recalled = false;
     bool retried = false;
     bool petitioning = false;
+    std::uint64_t log_size = 0;
   };
 
   // jobs.cpp: from the queue to a worker.
@@ -74,6 +75,9 @@ class Jobs {
   // jobs_listen.cpp: what the worker says.
   [[nodiscard]] Crew::Listener listener_for(int number);
   void hear(Job& job, const protocol::Frame& frame);
+  void take_log(Job& job, std::string_view bytes);
+  /// Why the job fails for the size of its log; empty if it does not.
+  [[nodiscard]] std::string log_excess(const Job& job) const;
   void take_event(Job& job, const protocol::JobEvent& event);
   void take_result(Job& job, protocol::JobFinished result);
   void take_pause(const Job& job, const protocol::JobPaused& pause);

@@ -1,4 +1,5 @@
 #include "base/overloaded.h"
+#include "base/units.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "run/jobs.h"
@@ -42,7 +43,7 @@ void Jobs::hear(Job& job, const protocol::Frame& frame) {
   const int number = job.facts.job;
   switch (frame.type) {
     case FrameType::log:
-      recorder_.log(number, frame.payload);
+      take_log(job, frame.payload);
       return;
     case FrameType::event:
       take_event(job, protocol::parse_job_event(frame.payload));
@@ -72,6 +73,21 @@ void Jobs::hear(Job& job, const protocol::Frame& frame) {
     default:
       throw Error("it sent a message out of turn");
   }
+}
+
+std::string Jobs::log_excess(const Job& job) const {
+  const auto limit = specs_.project.machine.max_log_size;
+  if (limit == 0 || job.log_size <= limit) return {};
+  return cat("its log has passed the limit of ", format_bytes(limit),
+             "; print less, or raise max-log-size in config.yml");
+}
+
+// A job that prints without end would fill the disk. Its clean-up steps still run, unlogged.
+void Jobs::take_log(Job& job, std::string_view bytes) {
+  if (!log_excess(job).empty()) return;
+  recorder_.log(job.facts.job, bytes);
+  job.log_size += bytes.size();
+  if (!log_excess(job).empty()) crew_.tell(job.worker, FrameType::cancel);
 }
 
 void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
@@ -121,6 +137,11 @@ void Jobs::judge(const Job& job, protocol::JobFinished& result) {
 }
 
 void Jobs::take_result(Job& job, protocol::JobFinished result) {
+  if (auto excess = log_excess(job); !excess.empty()) {
+    result.result = Result::failure;
+    result.timed_out = false;
+    result.message = std::move(excess);
+  }
   const auto gone = rentals_.refusal(job.demand.labels);
   if (!gone.empty() && result.result != Result::success && !job.cancelled) {
     fail(job, gone);

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "downloads/remote.h"
 #include "expr/json.h"
 #include "serve/inbox.h"
 #include "serve/mirror.h"
 #include "serve/signing.h"
+#include "workflow/step.h"
 
 namespace heddle::serve {
 namespace {
@@ -121,7 +121,7 @@ Answer Webhook::answer(net::Call call) const {
     // An organization's hook is pinged with no repository.
     if (event == "ping" && payload["repository"].is_null()) return Answer::text(200, "pong");
     const auto name =
-        required(payload, "repository.full_name", downloads::is_repository_name, "owner/name");
+        required(payload, "repository.full_name", workflow::is_repository_name, "owner/name");
     const auto* repository = settings_.find(name);
     if (repository == nullptr)
       return Answer::text(404, cat("the repository ", name, " is not served; list it under ",

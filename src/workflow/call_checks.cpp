@@ -1,10 +1,12 @@
 #include "workflow/call_checks.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "workflow/inputs.h"
 #include "workflow/permissions.h"
+#include "workflow/strategy.h"
 
 namespace heddle::workflow {
 namespace {
@@ -26,6 +28,25 @@ int levels(const Workflow& top) {
     level = std::move(below);
   }
   return count;
+}
+
+/// With those of every call, and each matrix as one. It stops counting beyond the limit.
+std::size_t count_jobs(const Workflow& workflow, std::map<const Workflow*, std::size_t>& known) {
+  if (const auto found = known.find(&workflow); found != known.end()) return found->second;
+  std::size_t count = 0;
+  for (const auto& job : workflow.jobs) count += job.called ? count_jobs(*job.called, known) : 1;
+  return known[&workflow] = std::min(count, kMaxJobs + 1);
+}
+
+void check_job_count(const Workflow& workflow, const Reporter& reporter) {
+  std::map<const Workflow*, std::size_t> known;
+  if (count_jobs(workflow, known) <= kMaxJobs) return;
+  if (std::ranges::any_of(known, [&](const auto& each) {
+        return each.first != &workflow && each.second > kMaxJobs;
+      }))
+    return;  // a called one has been reported
+  reporter.error(workflow.root["jobs"].position, "call",
+                 cat("with its calls, the workflow has more than ", kMaxJobs, " jobs"));
 }
 
 /// `noun` is "input" or "secret".
@@ -78,6 +99,7 @@ void check_permissions(const Job& caller, const Workflow& called, const Node& al
 }  // namespace
 
 void check_calls(const Workflow& workflow, const Reporter& reporter) {
+  check_job_count(workflow, reporter);
   for (const auto& job : workflow.jobs) {
     if (!job.called) continue;
     if (!has(job.called->events(), "workflow_call")) {

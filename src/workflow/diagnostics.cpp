@@ -18,9 +18,20 @@ auto sort_key(const Diagnostic& each) {
 
 }  // namespace
 
+SourceFile::SourceFile(std::string name, std::string text)
+    : name(std::move(name)), text(std::move(text)) {
+  int passed = 0;
+  for (auto end = this->text.find('\n'); end != kNotFound; end = this->text.find('\n', end + 1)) {
+    if (++passed % kLinesPerMark == 0) marks_.push_back(end + 1);
+  }
+}
+
 std::string_view SourceFile::line(int number) const {
-  std::string_view rest = text;
-  for (; number > 1; --number) {
+  const int before = std::max(number, 1) - 1;
+  const auto mark = static_cast<std::size_t>(before / kLinesPerMark);
+  if (mark >= marks_.size()) return {};
+  auto rest = std::string_view(text).substr(marks_[mark]);
+  for (int skipped = before % kLinesPerMark; skipped > 0; --skipped) {
     const auto end = rest.find('\n');
     if (end == std::string_view::npos) return {};
     rest.remove_prefix(end + 1);
@@ -29,8 +40,7 @@ std::string_view SourceFile::line(int number) const {
 }
 
 SourcePtr read_source(const std::string& path, std::string name) {
-  return std::make_shared<const SourceFile>(
-      SourceFile{std::move(name), read_text_file(path, kMaxFileSize)});
+  return std::make_shared<const SourceFile>(std::move(name), read_text_file(path, kMaxFileSize));
 }
 
 std::string locate(std::string_view file, Position position) {
@@ -41,8 +51,9 @@ std::string Diagnostic::render() const {
   auto out = cat(locate(source->name, position),
                  severity == Severity::error ? ": error: " : ": warning: ", message,
                  hint.empty() ? "" : "; ", hint, " [", rule, "]\n");
-  std::string line(source->line(position.line));
-  if (trim(line).empty() || line.size() > kLongestShownLine) return out;
+  const auto written = source->line(position.line);
+  if (written.size() > kLongestShownLine || trim(written).empty()) return out;
+  std::string line(written);
   std::ranges::replace_if(line, [](char c) { return static_cast<unsigned char>(c) < 0x20; }, ' ');
   const auto number = cat("  ", position.line);
   const auto indent =
@@ -52,7 +63,7 @@ std::string Diagnostic::render() const {
 }
 
 Diagnostic unreadable(std::string file, std::string why) {
-  return {std::make_shared<const SourceFile>(SourceFile{std::move(file), ""}),
+  return {std::make_shared<const SourceFile>(std::move(file), ""),
           {},
           Severity::error,
           "file",

@@ -15,12 +15,19 @@ struct Position {
 };
 
 struct SourceFile {
+  SourceFile(std::string name, std::string text);
+
   /// As users should see it, relative to the repository if it lies inside.
   std::string name;
   std::string text;
 
   /// Empty beyond the end.
   [[nodiscard]] std::string_view line(int number) const;
+
+ private:
+  /// Where every `kLinesPerMark`th line begins, so that finding one does not read all before it.
+  static constexpr int kLinesPerMark = 64;
+  std::vector<std::size_t> marks_ = {0};
 };
 using SourcePtr = std::shared_ptr<const SourceFile>;
 

@@ -10,6 +10,8 @@
 namespace heddle::workflow {
 
 constexpr std::size_t kMaxMatrixLegs = 256;
+/// Of a workflow with all that it calls, or of one run. Calls multiply, so nothing else bounds it.
+constexpr std::size_t kMaxJobs = 20'000;
 
 struct MatrixLeg {
   /// The `matrix` context: null for a job without one.

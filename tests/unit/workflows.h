@@ -8,8 +8,7 @@
 namespace heddle::test {
 
 inline workflow::SourcePtr source_of(std::string text) {
-  return std::make_shared<const workflow::SourceFile>(
-      workflow::SourceFile{"ci.yml", std::move(text)});
+  return std::make_shared<const workflow::SourceFile>("ci.yml", std::move(text));
 }
 
 /// Throws if the text has errors.
