@@ -1,14 +1,23 @@
 # Each target installs the packages that it lacks, and says so.
-.PHONY: build demo test quick lint format bench clean test-build
+.PHONY: build install package demo test quick sanitize fuzz lint format bench clean test-build
 .NOTPARALLEL:
 
 build:
-	@scripts/install-packages.sh build
+	@scripts/install-packages.sh build run
 	@test -f build/build.ninja || cmake --preset default
 	@cmake --build build --target heddle
 
+# It builds nothing, so that `sudo make install` leaves no file of root's in build/.
+install:
+	@test -x build/heddle || { echo 'Run "make build" first.' >&2; exit 1; }
+	@cmake --install build --strip --prefix "$(or $(PREFIX),/usr/local)" >/dev/null
+	@echo "Installed $(or $(PREFIX),/usr/local)/bin/heddle"
+
+package: build
+	@cd build && cpack
+
 demo: build
-	@scripts/install-packages.sh run demo
+	@scripts/install-packages.sh demo
 	@scripts/demo.sh
 
 test-build:
@@ -24,6 +33,14 @@ test: test-build
 quick: test-build
 	@scripts/test.sh $(if $(ONLY),--tests-regex '$(ONLY)',--label-regex unit)
 
+sanitize: test-build
+	@scripts/test-sanitized.sh
+
+# Each parser for a minute; or as in `make fuzz ONLY=journal TIME=600`.
+fuzz:
+	@scripts/install-packages.sh build fuzz
+	@scripts/fuzz.sh $(or $(TIME),60) $(ONLY)
+
 lint: test-build
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh
@@ -32,10 +49,11 @@ format:
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh --format
 
+# Or some parts, as in `make bench ONLY="engines growth"`.
 bench: build
-	@scripts/install-packages.sh run bench containers fleet
+	@scripts/install-packages.sh bench containers fleet
 	@cmake --build build --target fleet_simulation
-	@bench/run.sh
+	@bench/run.sh $(ONLY)
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz

@@ -6,9 +6,9 @@ packages_of() {
   case $1 in
     build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
       libarchive-dev libzstd-dev zlib1g-dev libhttp-parser-dev libsqlite3-dev libpugixml-dev \
-      libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev ;;
+      libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev dpkg-dev file ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 perl jq iproute2 util-linux \
-      openssl ca-certificates ;;
+      openssl ca-certificates zsh fish man-db python3-jsonschema python3-yaml ;;
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
     gpu) echo hipcc libamdhip64-dev rocm-device-libs valgrind ;;
     run) echo bubblewrap ;;
@@ -18,6 +18,7 @@ packages_of() {
         slirp4netns git-lfs
       ;;
     fleet) echo openssh-server openssh-client slurm-wlm munge jq ;;
+    fuzz) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck jq ;;
     bench) echo curl openssl hyperfine jq time iproute2 util-linux ;;
     *) echo "unknown group: $1" >&2 && return 2 ;;

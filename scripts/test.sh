@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
-# Runs the tests in build/ and ends with "N passed, N failed". Arguments go to ctest.
+# Runs the tests in $BUILD (build/) and ends with "N passed, N failed". Arguments go to ctest.
 # With NO_SKIPS set, a test that is skipped counts as failed, unless it lacks a GPU.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
+build=${BUILD:-build}
 
-if (($# == 0)); then
+if [[ $* != "--label-regex unit" ]]; then
   HEDDLE_TEST_PWSH=$(scripts/conda-tool.sh pwsh powershell)
   HEDDLE_TEST_SCCACHE=$(scripts/conda-tool.sh sccache sccache)
   HEDDLE_TEST_MOTO=$(scripts/conda-tool.sh moto_server moto)
   HEDDLE_TEST_NPM_CLIENTS=$(scripts/npm-clients.sh)
   export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS
+  eval "$(scripts/gpu-toolchains.sh)"
 fi
-[[ $* == "--label-regex unit" ]] || eval "$(scripts/gpu-toolchains.sh)"
 
 HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
 export HEDDLE_TEST_IMAGES
@@ -22,8 +23,8 @@ if ! scripts/isolated.sh true; then
   wrapper=()
 fi
 
-log=build/ctest.log
-"${wrapper[@]}" ctest --test-dir build --parallel "$(($(nproc) * 2))" --timeout 240 --no-tests=error \
+log=$build/ctest.log
+"${wrapper[@]}" ctest --test-dir "$build" --parallel "$(($(nproc) * 2))" --timeout 240 --no-tests=error \
   --output-on-failure "$@" | tee "$log" | grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
 status=${PIPESTATUS[0]}
 
@@ -32,8 +33,8 @@ passed=$(grep -Ec 'Test +#[0-9]+: .* Passed ' "$log")
 skipped=$(grep -Ec 'Test +#[0-9]+: .*\*\*\*Skipped ' "$log")
 if ((skipped)); then
   echo "Why tests were skipped:"
-  grep -ho 'skipped: .*' build/Testing/Temporary/LastTest.log | sort | uniq -c
-  [[ -z ${NO_SKIPS-} ]] || skipped=$(grep -c 'skipped: no GPU' build/Testing/Temporary/LastTest.log)
+  grep -ho 'skipped: .*' "$build"/Testing/Temporary/LastTest.log | sort | uniq -c
+  [[ -z ${NO_SKIPS-} ]] || skipped=$(grep -c 'skipped: no GPU' "$build"/Testing/Temporary/LastTest.log)
 fi
 failed=$((total - passed - skipped))
 echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"

@@ -99,3 +99,6 @@ add_executable(heddle main.cpp)
 target_link_libraries(heddle PRIVATE heddle_cli)
 target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--gc-sections,--build-id,--as-needed)
+add_custom_command(TARGET heddle POST_BUILD VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:heddle>
+                           -DSHARE=${PROJECT_BINARY_DIR}/share -P ${packaging}/describe.cmake)

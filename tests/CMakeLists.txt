@@ -43,9 +43,15 @@ target_link_libraries(cuda_user PRIVATE ${CMAKE_DL_LIBS})
 add_library(journal_trap SHARED programs/journal_trap.cpp)
 target_link_options(journal_trap PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 
+add_library(sanitizer_options OBJECT programs/sanitizer_options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE SANITIZER_REPORTS="${PROJECT_BINARY_DIR}/reports")
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES -fsanitize=address)
+  target_link_libraries(heddle PRIVATE sanitizer_options)
+endif()
+
 set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 
-heddle_tests(unit heddle_dashboard heddle_review heddle_worker rapidcheck)
+heddle_tests(unit heddle_dashboard heddle_review heddle_worker fuzz_targets rapidcheck)
 heddle_tests(system heddle_store)
 add_dependencies(system_tests heddle journal_trap)

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
+
 namespace heddle::test {
 
 std::string program_path() {
-  return HEDDLE_PROGRAM;
+  const auto other = get_variable("HEDDLE_TEST_PROGRAM");
+  return other.empty() ? HEDDLE_PROGRAM : other;
 }
 std::string built_path(std::string_view relative) {
   return resolve_path(parent_path(HEDDLE_PROGRAM), relative);

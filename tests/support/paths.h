@@ -7,6 +7,7 @@
 
 namespace heddle::test {
 
+/// This build's heddle, or `$HEDDLE_TEST_PROGRAM`.
 [[nodiscard]] std::string program_path();
 [[nodiscard]] std::string built_path(std::string_view relative);
 [[nodiscard]] std::string source_path(std::string_view relative);

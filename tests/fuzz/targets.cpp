@@ -1,0 +1,166 @@
+#include "fuzz/targets.h"
+
+#include <array>
+#include <filesystem>
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "expr/json.h"
+#include "expr/template.h"
+#include "protocol/channel.h"
+#include "protocol/codec.h"
+#include "protocol/errands.h"
+#include "protocol/messages.h"
+#include "publish/publish.h"
+#include "remote/messages.h"
+#include "remote/screen.h"
+#include "report/history_report.h"
+#include "report/summary.h"
+#include "results/result_file.h"
+#include "results/text_reader.h"
+#include "worker/command_files.h"
+#include "worker/workflow_command.h"
+#include "workflow/action.h"
+#include "workflow/filter_pattern.h"
+#include "workflow/workflow.h"
+
+namespace heddle::fuzz {
+namespace {
+
+/// An `Error` is how bad input is meant to end. Returns whether there was none.
+bool accepts(const std::function<void()>& read) {
+  try {
+    read();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+void take_expression(std::string_view bytes) {
+  auto bindings = expr::Bindings::of(expr::parse_json(
+      R"({"github": {"ref": "refs/heads/main", "list": [1, "é", null, {"a": [true]}]}})",
+      expr::JsonDialect::standard));
+  bindings.max_text = expr::kMaxTextAlone;
+  bindings.call = [](std::string_view, const expr::Array&) { return expr::Value(true); };
+  accepts(
+      [&] { static_cast<void>(expr::to_pretty_json(expr::Template(bytes).evaluate(bindings))); });
+  accepts([&] { static_cast<void>(expr::Condition(bytes).holds(bindings)); });
+  expr::Value value;
+  if (!accepts([&] { value = expr::parse_json(bytes, expr::JsonDialect::lenient); })) return;
+  const auto written = expr::to_json(value);
+  require(expr::to_json(expr::parse_json(written, expr::JsonDialect::lenient)) == written,
+          "JSON reads back differently");
+}
+
+/// The first line is the pattern, and the rest the name.
+void take_filter(std::string_view bytes) {
+  const auto pattern = first_line(bytes);
+  accepts([&] {
+    static_cast<void>(workflow::FilterPattern(pattern).matches(trim(bytes.substr(pattern.size()))));
+  });
+}
+
+void take_commands(std::string_view bytes) {
+  for (const auto& line : split(bytes, '\n')) {
+    for (const auto& command :
+         {worker::WorkflowCommand::parse(line), worker::WorkflowCommand::parse_older_form(line)}) {
+      if (command)
+        require(worker::position_from(lookup(command->properties, "line")) >= 0, "a negative line");
+    }
+  }
+  accepts([&] { worker::read_assignments(bytes, [](const auto&, const auto&) {}); });
+}
+
+void take_payload(std::string_view payload) {
+  accepts([&] { static_cast<void>(protocol::serialize(protocol::parse_job_spec(payload))); });
+  accepts([&] { static_cast<void>(protocol::serialize(remote::Screen({}).check(payload))); });
+  accepts([&] { static_cast<void>(protocol::unpack<protocol::Errand>(payload)); });
+  accepts([&] { static_cast<void>(protocol::unpack<protocol::Reply>(payload)); });
+  accepts([&] { static_cast<void>(protocol::unpack<remote::Note>(payload)); });
+}
+
+void take_frames(std::string_view bytes) {
+  take_payload(bytes);
+  const MemoryFile stream(bytes);
+  protocol::Channel channel(stream.fd(), -1);
+  accepts([&] {
+    while (const auto frame = channel.await()) take_payload(frame->payload);
+  });
+}
+
+struct ScratchFolder {
+  ScratchFolder() { make_directories(path); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { remove_tree(path); }
+
+  std::string path =
+      cat(std::filesystem::temp_directory_path().string(), "/heddle-fuzz-", random_token());
+};
+
+/// What loads must also show, in every format.
+void take_journal(std::string_view bytes) {
+  static const ScratchFolder folder;
+  write_file(folder.path + "/journal.jsonl", bytes);
+  write_file(folder.path + "/job-1.log", "one\n##[group]two\n\x1b[31mthree\n##[error]four");
+  history::RunView view;
+  if (!accepts([&] { view = history::RunView::load(folder.path); })) return;
+  static_cast<void>(report::describe_in_full(view, folder.path, report::Palette(true)));
+  static_cast<void>(report::run_as_json(view, folder.path));
+  for (const auto render :
+       {publish::to_html, publish::to_markdown, publish::to_junit, publish::to_sarif})
+    static_cast<void>(render({view, folder.path, "0"}));
+}
+
+void take_results(std::string_view bytes) {
+  protocol::Results found;
+  for (const char* path : {"results", "criterion/case/new/estimates.json"}) {
+    results::read_result_file({path, bytes.size(), [&](const auto& sink) { sink(bytes); },
+                               [&](std::string_view) { return std::optional(std::string(bytes)); }},
+                              found);
+  }
+  results::TextReader reader;
+  reader.feed(bytes.substr(0, bytes.size() / 2), found);
+  reader.feed(bytes.substr(bytes.size() / 2), found);
+  reader.finish(found);
+}
+
+void take_workflow(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  workflow::SourcePtr source;
+  if (!accepts([&] { source = workflow::read_source(cat("/proc/self/fd/", file.fd()), "ci.yml"); }))
+    return;
+  workflow::Diagnostics problems;
+  static_cast<void>(workflow::parse_workflow({source, problems}));
+  static_cast<void>(workflow::parse_action({source, problems}));
+  static_cast<void>(render(problems));
+}
+
+constexpr auto kTargets = std::to_array<Target>({{"expression", take_expression},
+                                                 {"filter", take_filter},
+                                                 {"commands", take_commands},
+                                                 {"protocol", take_frames},
+                                                 {"journal", take_journal},
+                                                 {"results", take_results},
+                                                 {"workflow", take_workflow}});
+
+}  // namespace
+
+std::span<const Target> targets() {
+  return kTargets;
+}
+
+const Target& find_target(std::string_view name) {
+  for (const auto& target : kTargets) {
+    if (target.name == name) return target;
+  }
+  throw Error(cat("there is no fuzz target ", quote(name)));
+}
+
+}  // namespace heddle::fuzz
