@@ -32,11 +32,7 @@ rm -rf "$XDG_STATE_HOME"
 echo step >"$LOG"
 $run >/dev/null
 runs=$(echo "$XDG_STATE_HOME"/heddle/runs/*)
-journal=$(<"$runs/1/journal.jsonl")
-seq -f "$runs/%.0f" 2 10000 | xargs -d '\n' mkdir
-for ((number = 2; number <= 10000; number++)); do
-  echo "${journal/\"run\":1,/\"run\":$number,}" >"$runs/$number/journal.jsonl"
-done
+repeat_run "$runs" 10000
 
 echo
 echo '| Over 10,000 runs | ls of their folder | heddle | heddle over ls |'

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# Usage: run.sh [PART...]
 # Times heddle beside its peers, in a private network and with a home folder of its own.
 # docs/benchmarks.md gives the method. RUNS sets the number of timed runs.
 set -euo pipefail
@@ -13,9 +14,10 @@ if [[ ${1-} != --isolated ]]; then
     echo "The benchmarks need a private network: run them as root, or allow user namespaces." >&2
     exit 1
   fi
-  exec "$project/scripts/isolated.sh" "$0" --isolated
+  exec "$project/scripts/isolated.sh" "$0" --isolated "$@"
 fi
 
+shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME
@@ -46,6 +48,17 @@ write_workflow() {
   (($1 == 1)) || printf '    strategy:\n      matrix:\n        leg: [%s]\n' "$(seq -s, "$1")"
   echo '    steps:'
   for ((step = 0; step < $2; step++)); do echo "      - run: $3"; done
+}
+
+# Usage: repeat_run RUNS_FOLDER COUNT; copies its first run until it has that many.
+repeat_run() {
+  local journal number
+  journal=$(<"$1/1/journal.jsonl")
+  seq -f "$1/%.0f" 2 "$2" | xargs -d '\n' mkdir
+  for ((number = 2; number <= $2; number++)); do
+    echo "${journal/\"run\":1,/\"run\":$number,}" >"$1/$number/journal.jsonl"
+  done
+  echo "$2" >"$1/latest"
 }
 
 # Usage: time_engines TITLE LEGS STEPS SCRIPT
@@ -88,32 +101,28 @@ time_checkers() {
 }
 
 echo "$("$heddle" --version), $("$ACT" --version), actionlint $("$ACTIONLINT" -version | sed -n 1p), $slots CPUs"
-echo
-echo '| Work | Floor | heddle | act | heddle over the floor | act over heddle | Peak memory |'
-echo '|---|---|---|---|---|---|---|'
-time_engines 'one job, one step' 1 1 'echo step'
-time_engines 'one job, 200 steps' 1 200 'echo step'
-time_engines '64 legs of 5 steps' 64 5 'echo step'
-time_engines 'a step that prints a million lines' 1 1 'seq 1000000'
-echo
-echo '| Work | heddle check | actionlint | actionlint over heddle |'
-echo '|---|---|---|---|'
-time_checkers '200 workflows' Kernels
-time_checkers '200 workflows that need libyaml' Kérnels
-echo
-cd "$(mktemp -d -p "$scratch")"
-"$project/bench/gpu.sh" "$heddle"
-echo
-cd "$(mktemp -d -p "$scratch")"
 export scratch
-export -f medians commit_all
-"$project/bench/places.sh" "$heddle"
-echo
-cd "$(mktemp -d -p "$scratch")"
-"$project/bench/fleet.sh" "$heddle"
-echo
-cd "$(mktemp -d -p "$scratch")"
-"$project/bench/results.sh" "$heddle"
-echo
-cd "$(mktemp -d -p "$scratch")"
-"$project/bench/serve.sh" "$heddle"
+export -f medians commit_all write_workflow repeat_run
+(($#)) || set -- engines check growth gpu places fleet results serve
+for part in "$@"; do
+  echo
+  cd "$(mktemp -d -p "$scratch")"
+  case $part in
+    engines)
+      echo '| Work | Floor | heddle | act | heddle over the floor | act over heddle | Peak memory |'
+      echo '|---|---|---|---|---|---|---|'
+      time_engines 'one job, one step' 1 1 'echo step'
+      time_engines 'one job, 200 steps' 1 200 'echo step'
+      time_engines '64 legs of 5 steps' 64 5 'echo step'
+      time_engines 'a step that prints a million lines' 1 1 'seq 1000000'
+      ;;
+    check)
+      echo '| Work | heddle check | actionlint | actionlint over heddle |'
+      echo '|---|---|---|---|'
+      time_checkers '200 workflows' Kernels
+      time_checkers '200 workflows that need libyaml' Kérnels
+      ;;
+    growth | gpu | places | fleet | results | serve) "$project/bench/$part.sh" "$heddle" ;;
+    *) echo "There is no part $part; docs/benchmarks.md names them." >&2 && exit 2 ;;
+  esac
+done

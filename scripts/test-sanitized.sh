@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the tests under ASan and UBSan: the unit tests, and build/'s system tests on a sanitized heddle.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# These spend their time in other programs, or measure heddle's memory.
+left_out='^(CMake|Examples|Demo|Packages|OwnWorkflow)|TakesLittleMemory'
+
+cmake --preset sanitize --log-level=WARNING >/dev/null
+cmake --build build-sanitize --target heddle unit_tests
+reports=build-sanitize/reports
+rm -rf $reports
+mkdir -m 1777 $reports
+
+status=0
+BUILD=build-sanitize scripts/test.sh --label-regex unit || status=1
+HEDDLE_TEST_PROGRAM=$PWD/build-sanitize/heddle scripts/test.sh --label-regex system --exclude-regex "$left_out" ||
+  status=1
+if compgen -G "$reports/*" >/dev/null; then
+  head -v -n 40 $reports/*
+  status=1
+fi
+exit $status
