@@ -205,7 +205,9 @@ TEST(Sizes, AreReadAndShown) {
   for (const auto& [text, shown] : Rows{{"80GiB", "80 GiB"},
                                         {"80 GB", "74.5 GiB"},
                                         {"81559M", "79.6 GiB"},
-                                        {"0.5gi", "512 MiB"}})
+                                        {"0.5gi", "512 MiB"},
+                                        {"40KiB", "40 KiB"},
+                                        {"0.5k", "512 B"}})
     EXPECT_EQ(format_bytes(parse_bytes(text).value_or(0)), shown);
   for (const char* text : {"", "80", "-1GiB", "GiB", "1e3G", "inf G", "8 gigs", "99999999P"})
     EXPECT_FALSE(parse_bytes(text)) << text;
