@@ -30,23 +30,38 @@ int levels(const Workflow& top) {
   return count;
 }
 
-/// With those of every call, and each matrix as one. It stops counting beyond the limit.
+/// A matrix that is computed, or faulty, counts as one.
+std::size_t count_legs(const Job& job) {
+  if (!job["strategy"] || job["strategy"].has_expressions()) return 1;
+  try {
+    return expand_strategy(job["strategy"], {}).legs.size();
+  } catch (const Error&) {
+    return 1;
+  }
+}
+
+/// With those of every call. It stops counting beyond the limit.
 std::size_t count_jobs(const Workflow& workflow, std::map<const Workflow*, std::size_t>& known) {
   if (const auto found = known.find(&workflow); found != known.end()) return found->second;
   std::size_t count = 0;
-  for (const auto& job : workflow.jobs) count += job.called ? count_jobs(*job.called, known) : 1;
+  for (const auto& job : workflow.jobs) {
+    if (count <= kMaxJobs)
+      count += count_legs(job) * (job.called ? count_jobs(*job.called, known) : 1);
+  }
   return known[&workflow] = std::min(count, kMaxJobs + 1);
 }
 
 void check_job_count(const Workflow& workflow, const Reporter& reporter) {
+  if (workflow.jobs.size() * kMaxMatrixLegs <= kMaxJobs && levels(workflow) == 1) return;
   std::map<const Workflow*, std::size_t> known;
   if (count_jobs(workflow, known) <= kMaxJobs) return;
   if (std::ranges::any_of(known, [&](const auto& each) {
         return each.first != &workflow && each.second > kMaxJobs;
       }))
     return;  // a called one has been reported
-  reporter.error(workflow.root["jobs"].position, "call",
-                 cat("with its calls, the workflow has more than ", kMaxJobs, " jobs"));
+  reporter.error(
+      workflow.root["jobs"].position, "call",
+      cat("with its calls and matrices, the workflow has more than ", kMaxJobs, " jobs"));
 }
 
 /// `noun` is "input" or "secret".

@@ -120,6 +120,14 @@ TEST_F(Limits, MatricesOfCallsThatMultiply) {
   expect_refusal("20000 jobs");
 }
 
+TEST_F(Limits, ComputedMatricesThatMultiply) {
+  write_calls(
+      10, cat("  call:\n    uses: NEXT\n    strategy:\n      matrix:\n        a: ${{ fromJSON('[",
+              times("@, ", 256), "]') }}\n"));
+  const auto outcome = capped("plan");
+  EXPECT_THAT(outcome.log(), HasSubstr(".yml:3:3: the run would have more than 20000 jobs"));
+}
+
 TEST_F(Limits, AFileFullOfMistakesIsReportedInTime) {
   write_workflow(cat(kJob, times("    k@: 1\n", 60'000)));
   expect_refusal("k0");
