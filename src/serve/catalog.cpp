@@ -22,7 +22,7 @@ Catalog::Entry load_entry(const std::string& folder, const std::string& path) {
     return entry;
   } catch (const InvalidInput& error) {
     const auto unread = std::make_shared<workflow::Workflow>();
-    unread->source = std::make_shared<workflow::SourceFile>(relative_path(path, folder));
+    unread->source = std::make_shared<workflow::SourceFile>(relative_path(path, folder), "");
     return {unread, replace_all(error.what(), folder + '/', "")};
   }
 }

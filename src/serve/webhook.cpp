@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "downloads/remote.h"
 #include "expr/json.h"
 #include "serve/inbox.h"
 #include "serve/mirror.h"

@@ -93,7 +93,7 @@ class Checkout {
       step_.log.secrets().add(split(downloads::authorization_header(token), ' ').back());
     downloads::Remote remote(
         server_,
-        is_own_ && !downloads::is_repository_name(repository_) ? "local/project" : repository_,
+        is_own_ && !workflow::is_repository_name(repository_) ? "local/project" : repository_,
         token, step_.patience.run);
     if (key.empty()) return remote;
     const auto key_file = step_.private_folder + "/ssh-key";
