@@ -21,6 +21,8 @@ echo '| A million lines of | With --no-results | Read | Read over not |'
 echo '|---|---|---|---|'
 seq 1000000 >"$LOG"
 time_reading 'numbers'
+seq -f '[%.0f/1000000] Building CUDA object src/CMakeFiles/ops.dir/op.cu.o' 1000000 >"$LOG"
+time_reading 'a build'
 awk '{
   if ($1 % 1000 == 0) printf "src/op%d.cu:%d:7: warning: unused variable [-Wunused-variable]\n", $1 % 7, $1 % 9000
   else if ($1 % 100 == 0) printf "[       OK ] Kernels.Case%d (3 ms)\n", $1

@@ -40,6 +40,7 @@ class JsonReader {
   void skip_space() {
     while (true) {
       while (is_space(peek())) ++at_;
+      if (peek() != '/') return;
       const auto opener = text_.substr(at_, 2);
       if (!lenient() || (opener != "//" && opener != "/*")) return;
       const std::string_view closer = opener == "//" ? "\n" : "*/";

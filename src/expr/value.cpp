@@ -159,6 +159,8 @@ void Object::set(std::string_view key, Value value) {
     entries_[position].second = std::move(value);
     return;
   }
+  constexpr std::size_t kUsualSize = 4;
+  if (entries_.empty()) entries_.reserve(kUsualSize);
   entries_.emplace_back(key, std::move(value));
   if (size() <= kLargestSearchedObject) return;
   for (auto next = index_.size(); next < size(); ++next) {

@@ -25,7 +25,7 @@ RunDigest digest_of(const RunView& view) {
     if (digest.failed.empty() && counts &&
         (job.status() == "failure" || job.status() == "timed out"))
       digest.failed = job.added.name;
-    digest.findings += static_cast<int>(results_of(job).findings.size());
+    digest.findings += static_cast<int>(count_findings(job));
     digest.gpu_seconds += job.gpu_seconds;
   }
   return digest;

@@ -43,6 +43,17 @@ void store_jobs(const Database& database, const RunView& view) {
   }
 }
 
+void store_run(const Database& database, const RunView& view, const RunDigest& digest) {
+  database.execute("SAVEPOINT run");
+  store_jobs(database, view);
+  with_columns(digest, [&](const auto&... columns) {
+    database.prepare("INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
+        .with(columns..., view.started.base)
+        .step();
+  });
+  database.execute("RELEASE run");
+}
+
 }  // namespace
 
 std::vector<int> list_runs(const std::string& runs_folder) {
@@ -109,14 +120,7 @@ std::optional<RunDigest> Index::take_in(const Database& database, int run) const
   view.started.run = run;
   auto digest = digest_of(view);
   if (view.unfinished == "running") return digest;
-  database.execute("SAVEPOINT run");
-  store_jobs(database, view);
-  with_columns(digest, [&](const auto&... columns) {
-    database.prepare("INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
-        .with(columns..., view.started.base)
-        .step();
-  });
-  database.execute("RELEASE run");
+  store_run(database, view, digest);
   return digest;
 }
 
@@ -137,6 +141,10 @@ void Index::catch_up(const Database& database) const {
     database.execute(
         cat("DELETE FROM runs WHERE run = ", gone, "; DELETE FROM jobs WHERE run = ", gone));
   database.execute("COMMIT");
+}
+
+void Index::add(const RunView& ended) {
+  guarded([&](const Database& database) { store_run(database, ended, digest_of(ended)); });
 }
 
 void Index::refresh() {

@@ -32,6 +32,9 @@ class Index {
   /// Takes in all runs that have ended, and forgets those that are gone.
   void refresh();
 
+  /// Takes in one whose journal has just been written whole, without reading that.
+  void add(const RunView& ended);
+
   /// What is empty does not count.
   struct Query {
     std::string key;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "results/identity.h"
 
@@ -85,9 +86,14 @@ void add_unnamed_tests(const JobRow& job, std::vector<TestRow>& rows) {
 // By name alone, since CTest and the test program that it starts both tell of a test.
 std::vector<TestRow> fold_tests(const JobRow& job) {
   std::vector<TestRow> rows;
-  std::map<std::string_view, std::size_t> positions;
+  std::size_t most = 0;
+  for (const auto& row : job.results) most += row.read.tests.size();
+  rows.reserve(most);
+  std::unordered_map<std::string_view, std::size_t> positions(most);
+  bool has_unnamed = false;
   for (const auto& row : job.results) {
     for (const auto& test : row.read.tests) {
+      has_unnamed |= test.name.empty();
       if (test.name.empty()) continue;
       const auto [entry, is_new] = positions.try_emplace(test.name, rows.size());
       if (is_new) rows.push_back({test, false, source_of(job, row)});
@@ -98,7 +104,7 @@ std::vector<TestRow> fold_tests(const JobRow& job) {
       if (rank(test) > rank(kept.test)) kept = {test, false, source_of(job, row)};
     }
   }
-  add_unnamed_tests(job, rows);
+  if (has_unnamed) add_unnamed_tests(job, rows);
   return rows;
 }
 
@@ -193,6 +199,10 @@ std::string TestCounts::describe() const {
     if (count > 0) parts.push_back(cat(count, ' ', word));
   }
   return join(parts);
+}
+
+std::size_t count_findings(const JobRow& job) {
+  return fold_findings(job).size();
 }
 
 JobResults results_of(const JobRow& job) {

@@ -48,6 +48,7 @@ struct JobResults {
 
 /// Until the job is judged, no finding has an age and every benchmark is new.
 [[nodiscard]] JobResults results_of(const JobRow& job);
+[[nodiscard]] std::size_t count_findings(const JobRow& job);
 
 /// "src/scan.cu:34", or as much of that as is known.
 [[nodiscard]] std::string place_of(const protocol::Finding& finding);

@@ -79,12 +79,15 @@ class Judge {
         }
       }
     };
-    note(job_);
     const Index::Query query{.key = key_,
                              .hardware = judged_.hardware,
                              .commit = sources_of(run_),
                              .limit = kRunsOfCommit};
-    for (const auto& past : query.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query)) {
+    const auto earlier = query.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query);
+    if (results_.counts.failed == 0 && std::ranges::none_of(earlier, &JobDigest::has_failed_tests))
+      return;
+    note(job_);
+    for (const auto& past : earlier) {
       if (!past.has_failed_tests && results_.counts.failed == 0) continue;
       try {
         note(RunView::load(index_.folder_of(past.run)).jobs[past.job]);
@@ -139,6 +142,7 @@ std::optional<store::JobJudged> judge(const RunView& view, const JobRow& job, bo
   if (!is_plain) index.refresh();
   auto judged = Judge(view, job, index).run(succeeded);
   if (is_plain && judged.benchmarks.empty()) return std::nullopt;
+  if (fail_on.empty()) return judged;
   auto with_verdicts = job;
   with_verdicts.judged = judged;
   apply_gates(results_of(with_verdicts), fail_on, judged);

@@ -15,7 +15,8 @@
 // Converts messages and journal records to and from JSON. A struct takes part by listing its
 // members in `static void fields(auto& self, auto&& field)`; one in a variant also has a `kType`.
 // A member that the JSON lacks keeps its default and an unknown one is passed over, so adding a
-// member does not change a format's version.
+// member does not change a format's version. One that comes by the thousand, and whose defaults are
+// all empty, declares `kOmitsEmpty`.
 
 namespace heddle::protocol {
 
@@ -80,8 +81,12 @@ void decode(const expr::Value& from, std::optional<T>& into) {
 
 template <Described T>
 expr::Value encode(const T& record, expr::Object into) {
-  T::fields(record,
-            [&](std::string_view name, const auto& member) { into.set(name, encode(member)); });
+  T::fields(record, [&]<typename Member>(std::string_view name, const Member& member) {
+    if constexpr (requires { T::kOmitsEmpty; }) {
+      if (member == Member()) return;
+    }
+    into.set(name, encode(member));
+  });
   return into;
 }
 

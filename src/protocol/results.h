@@ -78,6 +78,8 @@ struct Finding {
 };
 
 struct TestCase {
+  static constexpr bool kOmitsEmpty = true;
+
   /// "ctest", "googletest", "catch2", "pytest", "junit", "test-backend-ops", "hrx".
   std::string tool;
   /// The same whether it is read from a tool's console output or from its file. Empty for a test

@@ -69,7 +69,10 @@ void add_results(const history::JobRow& job, Object& into) {
   }
   Array cases;
   for (const auto& row : results.tests) {
-    auto test = encode(row.test).object();
+    expr::Object test;  // with its empty members too
+    protocol::TestCase::fields(row.test, [&](std::string_view name, const auto& member) {
+      test.set(name, encode(member));
+    });
     test.set_all({{"flaky", row.flaky}, {"source", row.source}});
     cases.emplace_back(std::move(test));
   }

@@ -78,13 +78,15 @@ void Recorder::finish() {
   record(0, store::RunFinished{std::string(view_.conclusion())});
   console_.write(report::summarize(view_, journal_.folder(), console_.palette()));
   flush();
-  if (!journal_.failure().empty())
+  if (!journal_.failure().empty()) {
     report::print_error(
         cat("heddle: the history of this run is incomplete: ", journal_.failure(), '\n'));
+    return;
+  }
   // A later job without results looks no further than the index for what it lacks.
   if (std::ranges::any_of(view_.jobs,
                           [](const auto& job) { return job.second.judged.has_value(); }))
-    index_.refresh();
+    index_.add(view_);
 }
 
 }  // namespace heddle::run

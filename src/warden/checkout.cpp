@@ -8,6 +8,7 @@
 #include "downloads/anonymous_git.h"
 #include "downloads/remote.h"
 #include "warden/clone.h"
+#include "workflow/step.h"
 
 namespace heddle::warden {
 namespace {

@@ -33,7 +33,8 @@ struct Scrubber {
     bytes += name.size();
     if constexpr (std::is_same_v<Member, std::string>) {
       // These are heddle's own words, on which gates depend.
-      if (among(name, "family level status") || (name == "unit" && member == "s")) return;
+      if (member.empty() || among(name, "family level status") || (name == "unit" && member == "s"))
+        return;
       member = secrets.mask(member);
       if (has_controls(member)) member = secrets.mask(plain_text(member));
       if (member.size() > kLongestText) member = member.substr(0, kLongestText) + "...";
