@@ -24,32 +24,41 @@ Object blank_contexts(const Value& matrix) {
   return contexts;
 }
 
-void list_jobs(const workflow::Workflow& workflow, const AddJob* caller, const Placer& place,
-               std::vector<JobForecast>& jobs) {
-  const auto prefix = caller == nullptr ? "" : caller->id + '/';
-  for (const auto& job : workflow.jobs) {
-    for (const auto& leg : written_legs(job)) {
-      const LegSetup setup(workflow, job, blank_contexts(leg.values), true);
-      AddJob facts{0,
-                   0,
-                   prefix + job.id,
-                   cat(caller == nullptr ? "" : caller->name + " / ", setup.name(leg.name_parts)),
-                   {},
-                   &workflow,
-                   &job,
-                   leg.values};
-      for (const auto need : job.needs) facts.needs.push_back(prefix + workflow.jobs[need].id);
-      if (job.called) {
-        list_jobs(*job.called, &facts, place, jobs);
-        if (caller == nullptr) continue;
-        break;  // nested calls under matrices would multiply without end
+/// Lists the jobs of a workflow that is not triggered.
+struct JobLister {
+  const Placer& place;
+  std::vector<JobForecast> jobs;
+  /// A called workflow comes up once for each leg of its caller.
+  std::map<const workflow::Job*, std::vector<workflow::MatrixLeg>> legs;
+
+  void list(const workflow::Workflow& workflow, const AddJob* caller) {
+    const auto prefix = caller == nullptr ? "" : caller->id + '/';
+    for (const auto& job : workflow.jobs) {
+      if (!legs.contains(&job)) legs[&job] = written_legs(job);
+      for (const auto& leg : legs[&job]) {
+        if (jobs.size() >= workflow::kMaxJobs) return;
+        const LegSetup setup(workflow, job, blank_contexts(leg.values), true);
+        AddJob facts{0,
+                     0,
+                     prefix + job.id,
+                     cat(caller == nullptr ? "" : caller->name + " / ", setup.name(leg.name_parts)),
+                     {},
+                     &workflow,
+                     &job,
+                     leg.values};
+        for (const auto need : job.needs) facts.needs.push_back(prefix + workflow.jobs[need].id);
+        if (job.called) {
+          list(*job.called, &facts);
+          if (caller == nullptr) continue;
+          break;  // nested calls under matrices would multiply without end
+        }
+        facts.labels = written_labels(workflow, job, leg.values);
+        if (facts.labels) facts.placement = place({*facts.labels, ""});
+        jobs.push_back({std::move(facts), Truth::no, "its workflow is not triggered"});
       }
-      facts.labels = written_labels(workflow, job, leg.values);
-      if (facts.labels) facts.placement = place({*facts.labels, ""});
-      jobs.push_back({std::move(facts), Truth::no, "its workflow is not triggered"});
     }
   }
-}
+};
 
 /// A job's outputs before it has run: unknown, except those that need nothing from its steps.
 Object foresee_outputs(const protocol::JobProgram& program) {
@@ -134,9 +143,9 @@ std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions
 
 std::vector<JobForecast> forecast_untriggered(const workflow::Workflow& workflow,
                                               const Placer& place) {
-  std::vector<JobForecast> jobs;
-  list_jobs(workflow, nullptr, place, jobs);
-  return jobs;
+  JobLister lister{place};
+  lister.list(workflow, nullptr);
+  return std::move(lister.jobs);
 }
 
 }  // namespace heddle::plan

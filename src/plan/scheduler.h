@@ -128,6 +128,7 @@ class Scheduler {
   // scheduler_expand.cpp: from a job whose needs have ended to its legs.
   void open_frame(Frame frame, const std::vector<bool>& selected);
   void expand(Node& node);
+  void refuse_growth(Node& node);
   [[nodiscard]] expr::Object contexts_of(const Node& node) const;
   [[nodiscard]] Decision decide(const Node& node) const;
   void add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision);
@@ -173,6 +174,8 @@ class Scheduler {
   std::size_t open_frames_ = 0;
   /// Counts one for each job that is yet to be expanded.
   std::size_t promised_jobs_ = 0;
+  /// The limit on jobs has been met, so further matrices are refused without being expanded.
+  bool overgrown_ = false;
   bool aborted_ = false;
 };
 

@@ -77,6 +77,9 @@ void Scheduler::expand(Node& node) {
     }
     if (const auto& written = (*node.job)["strategy"]; written && options_.conditions_only()) {
       strategy.legs = {{Value::unknown(), {}}};
+    } else if (written && overgrown_) {
+      refuse_growth(node);
+      return;
     } else if (written) {
       auto bindings = expr::Bindings::of(contexts_of(node));
       bindings.partial = options_.partial();
@@ -94,13 +97,18 @@ void Scheduler::expand(Node& node) {
   const auto jobs_of_leg = node.job->called ? node.job->called->jobs.size() : 1;
   const auto added = std::max<std::size_t>(strategy.legs.size() * jobs_of_leg, 1) - 1;
   if (added > 0 && promised_jobs_ + added > workflow::kMaxJobs) {
-    conclude_unexpanded(node, Result::failure,
-                        cat(locate(node.frame->workflow->file(), node.job->position),
-                            ": the run would have more than ", workflow::kMaxJobs, " jobs"));
+    refuse_growth(node);
     return;
   }
   promised_jobs_ += added;
   add_legs(node, strategy, decision);
+}
+
+void Scheduler::refuse_growth(Node& node) {
+  overgrown_ = true;
+  conclude_unexpanded(node, Result::failure,
+                      cat(locate(node.frame->workflow->file(), node.job->position),
+                          ": the run would have more than ", workflow::kMaxJobs, " jobs"));
 }
 
 bool has_one_of(const Value& value, const Strings& wanted) {

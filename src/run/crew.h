@@ -17,6 +17,9 @@ class Crew {
  public:
   using Id = std::size_t;
 
+  /// The `how` of one that ended in good order.
+  static constexpr std::string_view kEndedWell = "exit code 0";
+
   struct Listener {
     /// Gets each frame after the hello. If it throws `Error`, the process is killed.
     std::function<void(const protocol::Frame&)> hear;

@@ -28,7 +28,7 @@ Crew::Listener Jobs::listener_for(int number) {
           [this, current, id](const std::string& how) {
             workers_.erase(id);
             auto* job = current();
-            if (job == nullptr && how == "exit code 0") return;
+            if (job == nullptr && how == Crew::kEndedWell) return;
             crew_.end_orphans();
             hooks_.crashed(job == nullptr ? 0 : job->facts.job);
             if (job == nullptr) return;
@@ -78,7 +78,8 @@ void Jobs::hear(Job& job, const protocol::Frame& frame) {
 std::string Jobs::log_excess(const Job& job) const {
   const auto limit = specs_.project.machine.max_log_size;
   if (limit == 0 || job.log_size <= limit) return {};
-  return cat("its log has passed the limit of ", format_bytes(limit),
+  return cat(locate(job.facts.workflow->file(), job.facts.written->position),
+             ": the job's log has passed the limit of ", format_bytes(limit),
              "; print less, or raise max-log-size in config.yml");
 }
 

@@ -91,18 +91,19 @@ jobs:
     timeout-minutes: 1
     strategy: {matrix: {arch: [90]}}
     steps:
-      - run: echo 'BM_Scan   10.0 ns   10.0 ns   1000'; test -z "$FAIL"
+      - run: cat "$FIGURES"; false
 )");
     write("ci/actions/action.yml",
           "name: a\ndescription: b\nruns: {using: composite, steps: []}\n");
+    environment["FIGURES"] = path("figures.txt");
+    write("figures.txt",
+          "Benchmark   Time   CPU   Iterations\n---\nBM_Scan   10.0 ns   10.0 ns   1000\n");
     environment["HF_TOKEN"] = "not-a-token";
-    shell(
-        cat("mkdir -p ../bin && ln -s \"$HEDDLE\" ../bin/heddle && cp .github/workflows/main.yml "
-            "gpu.yml\n",
-            "cp ", shell_quote(source_path("tests/fixtures/tool-output/google-benchmark.json")),
-            " before.json && cp before.json after.json"));
+    shell(cat("cp .github/workflows/main.yml gpu.yml\n", "cp ",
+              shell_quote(source_path("tests/fixtures/tool-output/google-benchmark.json")),
+              " before.json && cp before.json after.json"));
     commit();
-    shell("for run in $(seq 12); do heddle run --env FAIL=$BASH; done || true");
+    shell("for run in $(seq 12); do heddle run; done || true");
   }
 };
 

@@ -90,7 +90,7 @@ TEST_F(Limits, ExpressionLengthAndDepth) {
 TEST_F(Limits, TextThatAnExpressionBuilds) {
   write_steps(cat("\n- run: echo ${{ ", times("format('{0}{0}{0}{0}{0}{0}{0}{0}', ", 20), "'x'",
                   times(")", 20), " }}"));
-  expect_failure("10 MiB");
+  expect_failure("5242880 characters");
 }
 
 TEST_F(Limits, MatrixLegs) {
