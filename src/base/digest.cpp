@@ -3,6 +3,7 @@
 // The EVP interface would link in, and start up, all of OpenSSL's providers.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -35,6 +36,11 @@ std::string sha256(std::string_view bytes) {
   Sha256 hash;
   hash.add(bytes);
   return hash.finish();
+}
+
+bool is_same_secret(std::string_view given, std::string_view expected) {
+  const auto digest = sha256(given);
+  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
 }
 
 std::string sha256_of_file(const std::string& path) {

@@ -10,6 +10,9 @@ namespace heddle {
 [[nodiscard]] std::string sha256(std::string_view bytes);
 [[nodiscard]] std::string sha256_of_file(const std::string& path);
 
+/// Takes the same time however much of the secret was guessed.
+[[nodiscard]] bool is_same_secret(std::string_view given, std::string_view expected);
+
 /// Of the names, modes and contents of all that is in a folder, but for `.git`.
 [[nodiscard]] std::string sha256_of_tree(const std::string& folder);
 [[nodiscard]] std::string to_hex(std::string_view bytes);

@@ -13,24 +13,6 @@ char32_t byte_at(std::string_view text, std::size_t at) {
   return static_cast<unsigned char>(text[at]);
 }
 
-bool is_continuation(char c) {
-  return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
-}
-
-/// The length of the multi-byte character that `text` starts with, or 0 if it is malformed.
-std::size_t decode(std::string_view text, char32_t& code) {
-  const char32_t lead = byte_at(text, 0);
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-  if (text.size() < length) return 0;
-  code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if (!is_continuation(text[i])) return 0;
-    code = (code << 6U) | (byte_at(text, i) & 0x3FU);
-  }
-  return length;
-}
-
 char32_t to_upper(char32_t code) {
   constexpr char32_t kDotlessI = 0x131;
   constexpr char32_t kLongS = 0x17F;
@@ -59,6 +41,19 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 
 }  // namespace
 
+std::size_t decode_utf8(std::string_view text, char32_t& code) {
+  const char32_t lead = byte_at(text, 0);
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
+  if (text.size() < length) return 0;
+  code = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if (!is_continuation(text[i])) return 0;
+    code = (code << 6U) | (byte_at(text, i) & 0x3FU);
+  }
+  return length;
+}
+
 void append_utf8(std::string& out, char32_t code) {
   if (code < 0x80) {
     out += static_cast<char>(code);
@@ -73,7 +68,7 @@ std::u16string to_utf16(std::string_view text) {
   std::u16string out;
   while (!text.empty()) {
     char32_t code = 0;
-    const auto length = decode(text, code);
+    const auto length = decode_utf8(text, code);
     if (length == 0) code = byte_at(text, 0);
     if (code > 0xFFFF) out += static_cast<char16_t>(0xD800 + ((code - 0x10000) >> 10U));
     out += static_cast<char16_t>(code > 0xFFFF ? 0xDC00 + (code & 0x3FFU) : code);
@@ -87,7 +82,7 @@ std::size_t leading_space_length(std::string_view text) {
   if (byte_at(text, 0) < 0x80) return is_space(text[0]) ? 1 : 0;
   constexpr std::u32string_view kOthers = U"\x85\u00A0\u1680\u2028\u2029\u202F\u205F\u3000";
   char32_t code = 0;
-  const auto length = decode(text, code);
+  const auto length = decode_utf8(text, code);
   return (code >= 0x2000 && code <= 0x200A) || kOthers.find(code) != std::u32string_view::npos
              ? length
              : 0;
@@ -105,7 +100,7 @@ std::string fold_case(std::string_view text) {
   std::string out;
   for (std::string_view rest = ascii; !rest.empty();) {
     char32_t code = 0;
-    const auto length = decode(rest, code);
+    const auto length = decode_utf8(rest, code);
     if (length == 0) {
       out += rest[0];
     } else {

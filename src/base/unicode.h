@@ -7,6 +7,8 @@
 namespace heddle {
 
 void append_utf8(std::string& out, char32_t code);
+/// The length of the multi-byte character that `text` starts with, or 0 if it is malformed.
+std::size_t decode_utf8(std::string_view text, char32_t& code);
 
 /// A byte that is not UTF-8 stands for itself.
 [[nodiscard]] std::u16string to_utf16(std::string_view text);
@@ -14,6 +16,11 @@ void append_utf8(std::string& out, char32_t code);
 /// The bytes of the white space character that `text` starts with, such as a no-break space; 0 if
 /// it starts with none.
 [[nodiscard]] std::size_t leading_space_length(std::string_view text);
+
+/// Whether `c` is a later byte of a multi-byte character.
+[[nodiscard]] constexpr bool is_continuation(char c) {
+  return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
+}
 
 /// Characters, not bytes.
 [[nodiscard]] std::size_t character_count(std::string_view text);

@@ -3,30 +3,26 @@
 
 #include "base/error.h"
 #include "builtins/builtin.h"
+#include "builtins/storage_step.h"
 #include "protocol/errands.h"
 
 namespace heddle::builtins {
 namespace {
 
-std::string required(const Invocation& step, std::string_view name) {
-  auto value = step.input(name);
-  if (value.empty()) throw Error(cat("the input ", quote(name), " is missing or empty"));
-  return value;
-}
-
 /// False if the step is one that starts.
 bool stop_if_asked(const Invocation& step) {
-  const auto mode = required(step, "mode");
+  const auto mode = required_input(step, "mode");
   if (mode == "start") return false;
   if (mode != "stop") throw Error(cat("\"mode\" must be start or stop, not ", quote(mode)));
-  step.job.stop_instance(required(step, "label"));
+  step.job.stop_instance(required_input(step, "label"));
   return true;
 }
 
 StringMap slab(const Invocation& step) {
   if (stop_if_asked(step)) return {};
-  const auto instance = step.job.start_instance(
-      {{ascii_lower(required(step, "backend"))}, ascii_lower(required(step, "profile")), {}});
+  const auto instance = step.job.start_instance({{ascii_lower(required_input(step, "backend"))},
+                                                 ascii_lower(required_input(step, "profile")),
+                                                 {}});
   return {{"label", instance["label"].string()}};
 }
 

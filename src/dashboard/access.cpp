@@ -12,8 +12,6 @@
 namespace heddle::dashboard {
 namespace {
 
-using serve::is_same_secret;
-
 constexpr std::size_t kSessionSeconds = std::size_t{30} * 86'400;
 
 std::string signature(const Setting& setting, std::string_view purpose, std::string_view text) {

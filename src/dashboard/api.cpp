@@ -12,12 +12,9 @@ namespace {
 
 using expr::Array;
 using expr::Object;
+using expr::or_null;
 using expr::Value;
 using protocol::encode;
-
-Value or_null(const std::string& text) {
-  return text.empty() ? Value() : Value(text);
-}
 
 Value or_null(int number) {
   return number == 0 ? Value() : Value(number);

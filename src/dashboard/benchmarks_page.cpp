@@ -3,6 +3,7 @@
 #include "dashboard/page.h"
 #include "dashboard/routes.h"
 #include "history/index.h"
+#include "plan/event.h"
 #include "publish/html_sections.h"
 
 namespace heddle::dashboard {
@@ -62,7 +63,7 @@ net::Answer benchmarks_page(const Request& request) {
     choices.add(R"(<a href="/benchmarks/{}" aria-current="{}">{}</a>)", each.name,
                 &each == &repository ? "page" : "false", each.name);
   }
-  const auto branch = publish::short_ref(repository.default_branch);
+  const auto branch = plan::short_ref(repository.default_branch);
   auto cards = trends_of(repository, branch);
   if (cards.empty()) {
     cards = vacancy_html(

@@ -1,5 +1,6 @@
 #include "dashboard/page.h"
 #include "dashboard/routes.h"
+#include "plan/event.h"
 
 namespace heddle::dashboard {
 namespace {
@@ -34,7 +35,7 @@ Markup dispatch_form(const Request& request, const serve::RepositoryRow& reposit
   auto fields = fill(R"(<label><span>Branch or tag</span><input name="ref" value="{}" )"
                      R"(placeholder="{}"></label>)",
                      typed == nullptr ? "" : lookup(*typed, "ref"),
-                     publish::short_ref(repository.default_branch));
+                     plan::short_ref(repository.default_branch));
   for (const auto& input : workflow.inputs) {
     const auto value =
         typed == nullptr ? input.default_value : lookup(*typed, cat(kInputPrefix, input.name));

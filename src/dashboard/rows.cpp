@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/event.h"
+
 namespace heddle::dashboard {
 namespace {
 
@@ -113,7 +115,7 @@ Markup event_facts(const Request& request, const serve::Task& task, const std::s
   auto out = task.pull_request != 0
                  ? fill("<li>{}</li>", pull_request_html(request, task))
                  : fill("<li>{}{}</li>", brief(task.event),
-                        fill_if(" on <code>{}</code>", brief(publish::short_ref(task.ref), 80)));
+                        fill_if(" on <code>{}</code>", brief(plan::short_ref(task.ref), 80)));
   if (!commit.empty())
     out.add(R"(<li><code title="{}">{}</code></li>)", brief(commit), commit.substr(0, 7));
   out += fill_if("<li>by {}</li>", brief(task.actor, 80));

@@ -103,6 +103,11 @@ class Object {
   bool case_sensitive_ = false;
 };
 
+/// Null in place of empty text.
+[[nodiscard]] inline Value or_null(const std::string& text) {
+  return text.empty() ? Value() : Value(text);
+}
+
 /// GitHub's `==`: values of different kinds are compared as numbers, and strings ignore case.
 [[nodiscard]] bool loosely_equal(const Value& a, const Value& b);
 /// GitHub's `<`.

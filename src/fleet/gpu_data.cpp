@@ -7,6 +7,7 @@ namespace heddle::fleet {
 namespace {
 
 using expr::Object;
+using expr::or_null;
 using expr::Value;
 
 Value ticket_data(const lease::Ticket& ticket) {
@@ -15,10 +16,6 @@ Value ticket_data(const lease::Ticket& ticket) {
                 {"pid", ticket.pid},
                 {"gpus", ticket.count},
                 {"since", ticket.since}};
-}
-
-Value or_null(const std::string& text) {
-  return text.empty() ? Value() : Value(text);
 }
 
 }  // namespace

@@ -10,7 +10,6 @@ namespace heddle::gpu::nvml {
 
 using Status = int;
 constexpr Status kSuccess = 0;
-constexpr Status kNotSupported = 3;
 constexpr Status kNoPermission = 4;
 constexpr Status kNotFound = 6;
 constexpr Status kInsufficientSize = 7;

@@ -166,10 +166,6 @@ std::string describe_counts(const std::map<std::string_view, std::size_t>& count
   return join(parts);
 }
 
-std::string_view short_ref(std::string_view ref) {
-  return without_prefix(without_prefix(ref, "refs/heads/"), "refs/tags/");
-}
-
 std::string place_of(std::string_view file, int line) {
   return file.empty() || line <= 0 ? std::string(file) : cat(file, ':', line);
 }

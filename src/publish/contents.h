@@ -111,8 +111,6 @@ class Contents {
 
 /// "2 failed, 1 passed" for one of the maps of `Totals`, the worst first.
 [[nodiscard]] std::string describe_counts(const std::map<std::string_view, std::size_t>& counts);
-/// "main" for "refs/heads/main".
-[[nodiscard]] std::string_view short_ref(std::string_view ref);
 /// "src/scan.cu:34", or as much of that as is known.
 [[nodiscard]] std::string place_of(std::string_view file, int line);
 /// 0 for a file that is not there.

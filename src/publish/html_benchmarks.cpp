@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plan/event.h"
 #include "publish/html_pieces.h"
 #include "publish/html_sections.h"
 #include "results/figures.h"
@@ -205,7 +206,7 @@ Markup benchmarks_html(const Contents& run) {
     auto body = job_benchmarks_html(run, job, charts.grant(wish(job)), rows.grant(wish(job)));
     std::string aside;
     if (const auto& judged = job.row.judged) {
-      aside = cat("against ", short_ref(run.view.started.base), " on ", judged->hardware);
+      aside = cat("against ", plan::short_ref(run.view.started.base), " on ", judged->hardware);
       for (const auto& note : judged->notes)
         body.add(R"(<p class="note">{}</p>)", brief(note, 500));
     }

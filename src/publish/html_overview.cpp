@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "plan/event.h"
 #include "publish/html_pieces.h"
 #include "publish/html_sections.h"
 
@@ -68,7 +69,7 @@ Markup facts(const history::RunView& view) {
   const auto& run = view.started;
   Markup out;
   out.add("<li>{}{}</li>", brief(run.event),
-          fill_if(" on <code>{}</code>", brief(short_ref(run.ref))));
+          fill_if(" on <code>{}</code>", brief(plan::short_ref(run.ref))));
   if (!run.commit.empty()) {
     out.add("<li><code>{}</code>{}</li>", run.commit.substr(0, 7),
             run.uncommitted ? " with uncommitted changes" : "");

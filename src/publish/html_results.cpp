@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "plan/event.h"
 #include "publish/html_pieces.h"
 #include "publish/html_sections.h"
 
@@ -126,7 +127,7 @@ Markup findings_html(const Contents& run) {
     if (!results.checked.empty()) aside.push_back("checked by " + join(results.checked));
     if (const auto& judged = job.row.judged; judged && judged->base_run != 0)
       aside.push_back(
-          cat("against run ", judged->base_run, " of ", short_ref(run.view.started.base)));
+          cat("against run ", judged->base_run, " of ", plan::short_ref(run.view.started.base)));
     out += job_card(job, "findings", brief(join(aside, " · ")), body);
   }
   return out;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "history/comparisons.h"
+#include "plan/event.h"
 #include "publish/contents.h"
 #include "publish/markup.h"
 #include "publish/publish.h"
@@ -91,7 +92,7 @@ std::string heading(const Contents& run) {
   if (totals.gpu.held > 0)
     add("GPU time", cat(format_duration(totals.gpu.held), " held, ", totals.gpu.share()));
   return cat("## ", emoji_of(run.view.conclusion()), ' ', run.headline(), "\n\nFor ",
-             literal(started.event), " on ", code(short_ref(started.ref)),
+             literal(started.event), " on ", code(plan::short_ref(started.ref)),
              started.commit.empty() ? "" : " at ", code(started.commit.substr(0, 7)),
              started.uncommitted ? " with uncommitted changes" : "", ", after ",
              format_duration(run.view.seconds), ".\n\n", join(facts, " · "), '\n');

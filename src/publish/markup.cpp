@@ -5,26 +5,18 @@
 #include <cmath>
 
 #include "base/escapes.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 namespace heddle::publish {
 namespace {
 
-bool is_continuation(char c) {
-  return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
-}
-
 /// Of the character that `text` starts with; 0 if XML has no such character.
 std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const char c : text.substr(1, length - 1)) {
-    if (!is_continuation(c)) return 0;
-    code = (code << 6U) | (static_cast<unsigned char>(c) & 0x3FU);
-  }
+  if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
+  char32_t code = 0;
+  const auto length = decode_utf8(text, code);
+  if (length == 0) return 0;
   constexpr std::array<char32_t, 3> kLeast = {0x80, 0x800, 0x10000};
   const bool is_reserved = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
   return code < kLeast.at(length - 2) || code > 0x10FFFF || is_reserved ? 0 : length;

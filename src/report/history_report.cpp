@@ -17,15 +17,12 @@ namespace {
 
 using expr::Array;
 using expr::Object;
+using expr::or_null;
 using expr::Value;
 using protocol::encode;
 
 std::string document(const Value& value) {
   return expr::to_pretty_json(value) + '\n';
-}
-
-Value or_null(const std::string& text) {
-  return text.empty() ? Value() : Value(text);
 }
 
 std::string remarks_on(const history::RunDigest& run) {

@@ -51,7 +51,7 @@ std::string shortened(std::string_view text, std::size_t width) {
   if (character_count(text) <= width) return std::string(text);
   std::size_t end = 0;
   for (std::size_t begun = 0; end < text.size(); ++end) {
-    if ((static_cast<unsigned char>(text[end]) & 0xC0U) != 0x80U && ++begun >= width) break;
+    if (!is_continuation(text[end]) && ++begun >= width) break;
   }
   return cat(text.substr(0, end), width == 0 ? "" : "…");
 }

@@ -1,6 +1,5 @@
 #include "serve/signing.h"
 
-#include <openssl/crypto.h>
 #include <openssl/hmac.h>
 
 #include <array>
@@ -17,11 +16,6 @@ std::string sign(std::string_view key, std::string_view text) {
              reinterpret_cast<unsigned char*>(digest.data()), nullptr) == nullptr)
     throw Error("cannot compute a signature");
   return to_hex({digest.data(), digest.size()});
-}
-
-bool is_same_secret(std::string_view given, std::string_view expected) {
-  const auto digest = sha256(given);
-  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
 }
 
 }  // namespace heddle::serve

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/digest.h"
 #include "downloads/remote.h"
 #include "expr/json.h"
 #include "serve/inbox.h"

@@ -122,11 +122,4 @@ std::optional<Record> JournalReader::next() {
   }
 }
 
-std::vector<Record> read_journal(const std::string& run_folder) {
-  std::vector<Record> records;
-  JournalReader journal(run_folder);
-  while (auto record = journal.next()) records.push_back(std::move(*record));
-  return records;
-}
-
 }  // namespace heddle::store

@@ -67,6 +67,4 @@ class JournalReader {
   std::size_t line_ = 0;
 };
 
-[[nodiscard]] std::vector<Record> read_journal(const std::string& run_folder);
-
 }  // namespace heddle::store

@@ -8,21 +8,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "blobs/file_io.h"
 
 namespace heddle::toolkit {
 namespace {
 
 /// Azure's limit.
 constexpr std::uint64_t kLargestPiece = 5000 * std::uint64_t{kMebibyte};
-
-void write_at(const Fd& file, std::uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto count = ::pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0) throw_errno("cannot write an upload");
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-    offset += static_cast<std::uint64_t>(count);
-  }
-}
 
 void copy_range(const Fd& from, std::uint64_t offset, std::uint64_t length, const Fd& to,
                 std::uint64_t position) {
@@ -32,7 +24,8 @@ void copy_range(const Fd& from, std::uint64_t offset, std::uint64_t length, cons
         ::pread(from.get(), buffer.data(), std::min<std::uint64_t>(buffer.size(), length - done),
                 static_cast<off_t>(offset + done));
     if (count <= 0) throw_errno("cannot read an upload", count == 0 ? EIO : errno);
-    write_at(to, position + done, {buffer.data(), static_cast<std::size_t>(count)});
+    blobs::write_at(to.get(), position + done, {buffer.data(), static_cast<std::size_t>(count)},
+                    "an upload");
     done += static_cast<std::uint64_t>(count);
   }
 }
@@ -64,7 +57,7 @@ Draft::Extent Draft::receive(std::uint64_t length, const Request& request) {
   for (auto piece = request.read(); !piece.empty(); piece = request.read()) {
     const auto offset = extent.offset + std::exchange(received, received + piece.size());
     if (received > length) break;
-    write_at(upload_.file, offset, piece);
+    blobs::write_at(upload_.file.get(), offset, piece, "an upload");
   }
   if (received != length)
     throw Refusal(Status::bad_request, cat("the body does not have the stated ", length, " bytes"));

@@ -1,6 +1,5 @@
 #include "toolkit/http.h"
 
-#include "base/digest.h"
 #include "base/text.h"
 
 namespace heddle::toolkit {
@@ -13,10 +12,6 @@ std::string Request::read_all(std::size_t limit) const {
     body += piece;
   }
   return body;
-}
-
-bool is_same_secret(std::string_view given, std::string_view expected) {
-  return sha256(given) == sha256(expected);
 }
 
 }  // namespace heddle::toolkit

@@ -62,7 +62,4 @@ struct Response {
   std::uint64_t length = 0;
 };
 
-/// Takes the same time wherever the two differ.
-[[nodiscard]] bool is_same_secret(std::string_view given, std::string_view expected);
-
 }  // namespace heddle::toolkit

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include "store/journal.h"
+#include "support/journal_records.h"
 #include "support/paths.h"
 #include "support/project.h"
 
@@ -42,7 +43,7 @@ TEST_F(Running, TheJournalHasTheWholeRunAndNoSecret) {
 
   Strings types;
   for (const auto& record :
-       store::read_journal(project.shell("echo \"$HOME\"/.local/state/heddle/runs/*/1"))) {
+       journal_records(project.shell("echo \"$HOME\"/.local/state/heddle/runs/*/1"))) {
     std::visit([&]<typename Fact>(const Fact&) { types.emplace_back(Fact::kType); }, record.fact);
     if (const auto* summary = std::get_if<protocol::StepSummary>(&record.fact)) {
       EXPECT_EQ(summary->markdown, "result ***\n");

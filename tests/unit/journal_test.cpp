@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "protocol/channel.h"
 #include "report/summary.h"
+#include "support/journal_records.h"
 #include "support/paths.h"
 #include "support/project.h"
 
@@ -25,13 +26,13 @@ TEST(Journal, ReadsEveryWholeRecordOfAFileCutAnywhere) {
   journal.append(1, protocol::Annotation{"error", "two\nlines", "", "a.cu", 3});
   journal.flush();
   const auto whole = read_file(journal.folder() + "/journal.jsonl", kMebibyte);
-  const auto records = store::read_journal(journal.folder());
+  const auto records = journal_records(journal.folder());
   EXPECT_EQ(records.at(1).log_size, 4U);
   EXPECT_EQ(std::get<protocol::Annotation>(records.at(1).fact).message, "two\nlines");
 
   for (std::size_t size = 0; size < whole.size(); ++size) {
     write_file(journal.folder() + "/journal.jsonl", whole.substr(0, size));
-    EXPECT_EQ(store::read_journal(journal.folder()).size(), size > whole.find('\n') ? 1U : 0U);
+    EXPECT_EQ(journal_records(journal.folder()).size(), size > whole.find('\n') ? 1U : 0U);
   }
 }
 
@@ -39,7 +40,7 @@ TEST(Journal, ReadsEveryWholeRecordOfAFileCutAnywhere) {
 TEST(Journal, OpensARunOfFormat1) {
   const auto folder = source_path("tests/fixtures/run-format-1");
   history::RunView view;
-  for (const auto& record : store::read_journal(folder)) view.apply(record);
+  for (const auto& record : journal_records(folder)) view.apply(record);
   EXPECT_EQ(view.conclusion(), "failure");
   EXPECT_EQ(view.jobs.at(1).finished.outputs["arch"].string(), "80");
   EXPECT_THAT(summarize(view, folder, report::Palette(false)),
@@ -53,7 +54,7 @@ TEST(Journal, RefusesANewerFormat) {
   const TemporaryFolder folder;
   folder.write("journal.jsonl", R"({"time":1,"job":0,"log_size":0,"type":"run-started","format":2})"
                                 "\n");
-  EXPECT_THAT([&] { return store::read_journal(folder.path()); },
+  EXPECT_THAT([&] { return journal_records(folder.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("journal.jsonl:1: a newer heddle")));
 }
 
