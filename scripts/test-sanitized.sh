@@ -13,7 +13,7 @@ rm -rf $reports
 mkdir -m 1777 $reports
 
 status=0
-BUILD=build-sanitize scripts/test.sh --label-regex unit || status=1
+ASAN_OPTIONS=handle_sigill=1 BUILD=build-sanitize scripts/test.sh --label-regex unit || status=1
 HEDDLE_TEST_PROGRAM=$PWD/build-sanitize/heddle scripts/test.sh --label-regex system --exclude-regex "$left_out" ||
   status=1
 if compgen -G "$reports/*" >/dev/null; then

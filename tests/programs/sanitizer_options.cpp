@@ -4,10 +4,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 extern "C" const char* __asan_default_options() {
   // The search for leaks traces the process, which a sandbox forbids; the unit tests make it.
-  return "log_path='" SANITIZER_REPORTS "/asan':detect_leaks=0:verify_asan_link_order=0";
-}
-
-extern "C" const char* __ubsan_default_options() {
-  return "log_path='" SANITIZER_REPORTS "/ubsan':print_stacktrace=1";
+  // UBSan traps with an illegal instruction.
+  return "log_path='" SANITIZER_REPORTS
+         "/asan':detect_leaks=0:verify_asan_link_order=0:handle_sigill=1";
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
