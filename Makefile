@@ -1,5 +1,5 @@
-# Each target installs the packages that it lacks, and says so.
-.PHONY: build install package demo test quick sanitize fuzz lint format bench clean test-build
+# Each target installs the Debian packages that it lacks, and says so.
+.PHONY: build install package demo test quick sanitize fuzz lint format bench clean test-build test-tools
 .NOTPARALLEL:
 
 build:
@@ -11,6 +11,7 @@ build:
 install:
 	@test -x build/heddle || { echo 'Run "make build" first.' >&2; exit 1; }
 	@cmake --install build --strip --prefix "$(or $(PREFIX),/usr/local)" >/dev/null
+	@rm -f build/install_manifest.txt
 	@echo "Installed $(or $(PREFIX),/usr/local)/bin/heddle"
 
 package: build
@@ -21,22 +22,25 @@ demo: build
 	@scripts/demo.sh
 
 test-build:
-	@scripts/install-packages.sh build run test containers fleet results gpu
+	@scripts/install-packages.sh build run test
 	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING \
 		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" >/dev/null
 	@cmake --build build
 
-test: test-build
+test-tools:
+	@scripts/install-packages.sh containers fleet results gpu
+
+test: test-build test-tools
 	@scripts/test.sh
 
 # The unit tests alone; or any tests by name, as in `make quick ONLY=Checkout`.
-quick: test-build
+quick: test-build $(if $(ONLY),test-tools)
 	@scripts/test.sh $(if $(ONLY),--tests-regex '$(ONLY)',--label-regex unit)
 
-sanitize: test-build
+sanitize: test-build test-tools
 	@scripts/test-sanitized.sh
 
-# Each parser for a minute; or as in `make fuzz ONLY=journal TIME=600`.
+# Each target for a minute; or as in `make fuzz ONLY=journal TIME=600`.
 fuzz:
 	@scripts/install-packages.sh build fuzz
 	@scripts/fuzz.sh $(or $(TIME),60) $(ONLY)

@@ -123,6 +123,6 @@ for part in "$@"; do
       time_checkers '200 workflows that need libyaml' Kérnels
       ;;
     growth | gpu | places | fleet | results | serve) "$project/bench/$part.sh" "$heddle" ;;
-    *) echo "There is no part $part; docs/benchmarks.md names them." >&2 && exit 2 ;;
+    *) echo "There is no part $part; try engines, check, growth, gpu, places, fleet, results or serve." >&2 && exit 2 ;;
   esac
 done

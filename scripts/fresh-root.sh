@@ -2,34 +2,34 @@
 # Usage: fresh-root.sh FOLDER [COMMAND]
 # Proves that nothing depends on this machine's packages. It makes a minimal system of this release in
 # FOLDER, where an ordinary user with sudo clones the last commit and runs COMMAND (make demo test).
-# Needs root. An existing FOLDER is used again.
+# Needs root. A FOLDER that it has made is used again.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 project=$(cd "$(dirname "$0")/.." && pwd)
 root=$(realpath "${1:?name a folder for the new system}")
 command=${2:-make demo test}
 
-if [[ ! -e $root/home/newcomer ]]; then
-  # shellcheck source=/dev/null
-  release=$(. /etc/os-release && echo "$VERSION_CODENAME")
-  # shellcheck disable=SC2016 # for apt to fill in
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
-  components=main
-  ! grep -qx ID=ubuntu /etc/os-release || components=main,universe
-  debootstrap --variant=minbase --components=$components --include=sudo,git,make,ca-certificates \
-    "$release" "$root" "$mirror" >/dev/null
+if [[ ! -e $root/.fresh-root ]]; then
+  [[ -z $(ls -A "$root" 2>/dev/null) ]] || { echo "$root is not empty; name a new folder." >&2 && exit 2; }
+  "$project/scripts/bootstrap-system.sh" "$root" sudo,git,make,ca-certificates
   cp /etc/hosts "$root/etc"
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d" # start no service
   echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/newcomer"
   chroot "$root" useradd --create-home --shell /bin/bash newcomer
+  touch "$root/.fresh-root"
 fi
 git -C "$project" bundle create --quiet "$root/srv/heddle.bundle" HEAD
 
 # After a mere chroot the kernel grants no user namespaces, which the sandbox needs.
 # shellcheck disable=SC2016 # for the inner shells
 exec unshare --mount --pid --fork --kill-child bash -ec '
-  mount --bind "$0" "$0" && cd "$0"
-  mount -t proc proc proc && mount --rbind /sys sys && mount --rbind /dev dev
-  pivot_root . mnt && umount -l /mnt
-  su - newcomer -c "git init -q heddle 2>/dev/null && cd heddle && git pull -q /srv/heddle.bundle && $1"
+  mount --bind "$0" "$0"
+  cd "$0"
+  mount -t proc proc proc
+  mount --rbind /sys sys
+  mount --rbind /dev dev
+  pivot_root . mnt
+  umount -l /mnt
+  su - newcomer -c "git init -q -b main heddle 2>/dev/null && cd heddle && git fetch -q /srv/heddle.bundle &&
+    git reset -q --hard FETCH_HEAD && $1"
 ' "$root" "$command"

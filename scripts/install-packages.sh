@@ -42,7 +42,8 @@ for group in "$@"; do
     command -v python >/dev/null || wanted+=(python-is-python3)
     wanted+=(python3-venv)
   elif [[ $group == fleet ]]; then
-    command -v aws >/dev/null || wanted+=(awscli)
+    # Ubuntu 24.04 has no such package; without it the tests of the EC2 provider skip.
+    command -v aws >/dev/null || grep -qsx ID=ubuntu /etc/os-release || wanted+=(awscli)
   fi
 done
 

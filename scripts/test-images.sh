@@ -2,6 +2,7 @@
 # Prints the folder that has the images for the container tests, and makes them if need be:
 # busybox.tar, and a podman store with localhost/busybox and localhost/debian. Needs root.
 set -euo pipefail
+scripts=$(cd "$(dirname "$0")" && pwd)
 PATH=$PATH:/usr/sbin:/sbin
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/images-1
 
@@ -16,17 +17,7 @@ if [[ ! -e $folder/done ]]; then
   chmod 1777 busybox/tmp
   tar -C busybox -cf busybox.tar .
 
-  # shellcheck source=/dev/null
-  release=$(. /etc/os-release && echo "$VERSION_CODENAME")
-  # shellcheck disable=SC2016 # for apt to fill in
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
-  components=main
-  ! grep -qx ID=ubuntu /etc/os-release || components=main,universe # for ccache and Node.js
-  debootstrap --variant=minbase --components=$components \
-    --include=sudo,git,python3,ccache,jq,nodejs "$release" debian "$mirror" >log 2>&1 || {
-    tail log >&2
-    exit 1
-  }
+  "$scripts/bootstrap-system.sh" debian sudo,git,python3,ccache,jq,nodejs
   ln -s python3 debian/usr/bin/python
   rm -rf debian/var/cache/apt/archives/*.deb debian/usr/share/{doc,locale,man}
   for image in busybox debian; do

@@ -10,12 +10,10 @@ if [[ $* != "--label-regex unit" ]]; then
   HEDDLE_TEST_SCCACHE=$(scripts/conda-tool.sh sccache sccache)
   HEDDLE_TEST_MOTO=$(scripts/conda-tool.sh moto_server moto)
   HEDDLE_TEST_NPM_CLIENTS=$(scripts/npm-clients.sh)
-  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS
+  HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
+  export HEDDLE_TEST_PWSH HEDDLE_TEST_SCCACHE HEDDLE_TEST_MOTO HEDDLE_TEST_NPM_CLIENTS HEDDLE_TEST_IMAGES
   eval "$(scripts/gpu-toolchains.sh)"
 fi
-
-HEDDLE_TEST_IMAGES=$(scripts/test-images.sh)
-export HEDDLE_TEST_IMAGES
 
 wrapper=(scripts/isolated.sh)
 if ! scripts/isolated.sh true; then
