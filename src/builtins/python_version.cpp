@@ -87,7 +87,8 @@ std::optional<std::pair<Number, Number>> bounds(std::string_view comparison, con
 [[noreturn]] void refuse(std::string_view range) {
   const bool other_kind = range.starts_with("pypy") || range.starts_with("graalpy");
   throw Error(cat(quote(range), " is not a version of CPython; ",
-                  other_kind ? "turn the built-in setup-python off to use the real action"
+                  other_kind ? "to use the real action, list actions/setup-python under "
+                               "disabled-builtins in config.yml"
                              : "write one such as \"3.12\", \"3.x\" or \">=3.10 <3.13\""));
 }
 

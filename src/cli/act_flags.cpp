@@ -17,12 +17,16 @@ struct IdleFlags {
 constexpr auto kIdle = std::to_array<IdleFlags>({
     {"--container-architecture= --container-cap-add= --container-cap-drop= "
      "--container-daemon-socket= "
-     "--container-options= --network= --privileged -p --pull --rebuild --rm --userns=",
+     "--network= --privileged -p --pull --rebuild --rm --userns=",
      "containers get the workflow's options, and an image is pulled if it is missing"},
+    {"--container-options=",
+     "containers get the workflow's options, and the GPUs that the job's labels ask for"},
+    {"--action-cache-path= --use-new-action-cache",
+     "actions are kept in $XDG_CACHE_HOME/heddle/actions"},
     {"--artifact-server-addr= --artifact-server-path= --artifact-server-port= --cache-server-addr= "
      "--cache-server-external-url= --cache-server-path= --cache-server-port= --no-cache-server",
      "each job has its own cache and artifact service; see heddle artifacts"},
-    {"--action-cache-path= --use-new-action-cache --github-instance= "
+    {"--github-instance= "
      "--replace-ghe-action-with-github-com= "
      "--replace-ghe-action-token-with-github-com=",
      "actions come through git, so its insteadOf rules choose the server"},

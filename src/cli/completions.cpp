@@ -73,6 +73,11 @@ std::string bash_completions() {
   }
   return cat(R"(_heddle() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]} offer=()
+  # bash takes the = of --flag=value for a word.
+  [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+  [[ $word != = ]] || word=
+  case $command in )",
+             join(names, "|"), R"() ;; *) command=run ;; esac
   ((COMP_CWORD > 1)) || command=
   case $command in
     '') offer=(-W ')",

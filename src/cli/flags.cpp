@@ -120,7 +120,7 @@ int run_or_plan(Strings arguments, bool plan) {
   bool list = false;
   bool json = false;
   bool mermaid = false;
-  app.positional("[EVENT]", event, "push (the default), pull_request, workflow_dispatch, ...",
+  app.positional("[EVENT]", event, "push (the default), pull_request, workflow_dispatch or another",
                  workflow::event_names());
   add_event_flags(app, request);
   add_job_flags(app, request);

@@ -1,41 +1,29 @@
 #include "cli/commands.h"
 #include "cli/manual.h"
+#include "report/folding.h"
 #include "report/terminal.h"
 
 namespace heddle::cli {
 namespace {
 
 /// `text` in lines of 80 columns, for a cursor that stands after `indent` of them.
-std::string wrapped(std::string_view text, std::size_t indent) {
+std::string wrapped(std::string_view text) {
   constexpr std::size_t kWidth = 80;
-  std::string out;
-  std::size_t column = indent;
-  for (const auto& word : words(text)) {
-    if (!out.empty() && column + 1 + word.size() > kWidth) {
-      out += '\n' + std::string(indent, ' ');
-      column = indent;
-    } else if (!out.empty()) {
-      out += ' ';
-      ++column;
-    }
-    out += word;
-    column += word.size();
-  }
-  return out + '\n';
+  return report::folded(text, kWidth) + '\n';
 }
 
 std::string help_row(std::string_view term, std::size_t indent, std::string_view text) {
   const auto start = cat("  ", term, "  ");
-  return (start.size() <= indent ? report::padded(start, indent)
-                                 : cat("  ", term, '\n', std::string(indent, ' '))) +
-         wrapped(text, indent);
+  return start.size() <= indent
+             ? wrapped(cat(report::padded(start, indent), text))
+             : cat("  ", term, '\n', wrapped(cat(std::string(indent, ' '), text)));
 }
 
 }  // namespace
 
 std::string overview() {
   constexpr std::size_t kIndent = 15;
-  auto out = wrapped(cat("heddle ", kPurpose, '.'), 0) + R"(
+  auto out = wrapped(cat("heddle ", kPurpose, '.')) + R"(
 Usage: heddle COMMAND [FLAGS]
        heddle EVENT [FLAGS]     short for heddle run EVENT
        heddle --version
@@ -56,7 +44,7 @@ Examples:
 
 std::string help_text(const Description& command) {
   constexpr std::size_t kIndent = 29;
-  auto out = cat(wrapped(command.about, 0), "\nUsage: ", command.usage(), '\n');
+  auto out = cat(wrapped(command.about), "\nUsage: ", command.usage(), '\n');
   for (const auto& heading : command.headings()) {
     out += cat('\n', heading, ":\n");
     for (const auto& each : command.parameters) {

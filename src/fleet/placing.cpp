@@ -60,7 +60,8 @@ class Placing {
     const auto culprit =
         std::ranges::find_if(open_, [&](const auto& label) { return is_culprit(read({label})); });
     const auto pass =
-        cat("here anyway, pass ", mapping(culprit == open_.end() ? open_[0] : *culprit), " or");
+        cat("here anyway, pass ", mapping(culprit == open_.end() ? open_[0] : *culprit),
+            " (no sandbox) or");
     return cat(quote(join(open_)), " asks for ", lack, "; to run it ",
                host_.kind == Host::Kind::local ? pass : "there anyway,",
                " list the label under hosts.", printable(host_.name()), ".labels in config.yml");

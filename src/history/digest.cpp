@@ -15,7 +15,7 @@ RunDigest digest_of(const RunView& view) {
                    view.seconds,
                    run.event,
                    run.ref,
-                   run.commit,
+                   run.base_commit(),
                    run.uncommitted,
                    run.subject,
                    run.resumes,

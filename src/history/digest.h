@@ -16,6 +16,7 @@ struct RunDigest {
   double seconds = 0;
   std::string event;
   std::string ref;
+  /// HEAD, if `uncommitted`.
   std::string commit;
   bool uncommitted = false;
   std::string subject;

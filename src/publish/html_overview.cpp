@@ -71,7 +71,7 @@ Markup facts(const history::RunView& view) {
   out.add("<li>{}{}</li>", brief(run.event),
           fill_if(" on <code>{}</code>", brief(plan::short_ref(run.ref))));
   if (!run.commit.empty()) {
-    out.add("<li><code>{}</code>{}</li>", run.commit.substr(0, 7),
+    out.add("<li><code>{}</code>{}</li>", run.base_commit().substr(0, 7),
             run.uncommitted ? " with uncommitted changes" : "");
   }
   out += fill_if("<li>{}</li>", brief(join(run.workflows)));

@@ -93,7 +93,7 @@ std::string heading(const Contents& run) {
     add("GPU time", cat(format_duration(totals.gpu.held), " held, ", totals.gpu.share()));
   return cat("## ", emoji_of(run.view.conclusion()), ' ', run.headline(), "\n\nFor ",
              literal(started.event), " on ", code(plan::short_ref(started.ref)),
-             started.commit.empty() ? "" : " at ", code(started.commit.substr(0, 7)),
+             started.commit.empty() ? "" : " at ", code(started.base_commit().substr(0, 7)),
              started.uncommitted ? " with uncommitted changes" : "", ", after ",
              format_duration(run.view.seconds), ".\n\n", join(facts, " · "), '\n');
 }

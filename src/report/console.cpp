@@ -4,6 +4,7 @@
 #include "base/escapes.h"
 #include "base/fd.h"
 #include "base/overloaded.h"
+#include "report/folding.h"
 #include "report/line_prefix.h"
 
 namespace heddle::report {
@@ -29,7 +30,7 @@ Tone tone_of(std::string_view status) {
 std::string describe(const store::RunStarted& run) {
   return cat("run ", run.run, run.resumes == 0 ? "" : cat(", resuming run ", run.resumes), ": ",
              run.event, " on ", printable(run.ref), run.commit.empty() ? "" : " at ",
-             run.commit.substr(0, 7), run.uncommitted ? ", with uncommitted changes" : "");
+             run.base_commit().substr(0, 7), run.uncommitted ? ", with uncommitted changes" : "");
 }
 
 std::string describe(const protocol::GpuQuarantined& gpu) {
@@ -57,8 +58,12 @@ void Console::write(std::string_view text) {
   pending_ += text;
 }
 
+void Console::say(std::string_view text) {
+  write(folded_for(fd_, text));
+}
+
 void Console::line(int job, Tone tone, std::string_view text) {
-  write(cat(prefix(job), paint_(tone, text), '\n'));
+  say(cat(prefix(job), paint_(tone, text), '\n'));
 }
 
 void Console::flush() {

@@ -23,6 +23,9 @@ class Console {
   void write(std::string_view text);
   void flush();
 
+  /// As `write`, for heddle's own words, which are folded to fit a terminal.
+  void say(std::string_view text);
+
   /// From now on these are kept below the output, until `drop_footer`.
   void keep_footer(Footer::Rows rows) { footer_.emplace(fd_, std::move(rows)); }
   void drop_footer();

@@ -7,7 +7,7 @@ namespace {
 using plan::Truth;
 
 std::string verdict(const plan::JobForecast& job, const Palette& paint) {
-  constexpr std::size_t kWidth = 8;
+  constexpr std::size_t kWidth = 9;
   if (job.runs == Truth::yes) return paint(Tone::good, padded("run", kWidth));
   if (job.runs == Truth::unknown) return paint(Tone::caution, padded("unknown", kWidth));
   return job.no_host ? paint(Tone::caution, padded("no host", kWidth))
@@ -35,8 +35,8 @@ std::string draw_jobs(const std::vector<plan::JobForecast>& jobs, const Palette&
                paint(Tone::accent, whereabouts(job)), '\n');
     const auto* next = index + 1 < jobs.size() ? &jobs[index + 1] : nullptr;
     if (next != nullptr && next->facts.id == job.facts.id && next->reason == job.reason) continue;
-    out +=
-        cat("  ", gutter[index].below, "        ", paint(Tone::faint, printable(job.reason)), '\n');
+    out += cat("  ", gutter[index].below, "         ", paint(Tone::faint, printable(job.reason)),
+               '\n');
   }
   return out;
 }
@@ -46,8 +46,10 @@ std::string draw_jobs(const std::vector<plan::JobForecast>& jobs, const Palette&
 std::string show_suggestions(const std::vector<Suggestion>& suggestions, const Palette& paint) {
   std::string out;
   for (const auto& [file, jobs, command] : suggestions) {
-    out += cat("To run ", jobs.empty() ? "" : join(jobs) + " of ", printable(file), ":\n  ",
-               paint(Tone::strong, printable(command)), '\n');
+    out += cat(
+        "To run ",
+        jobs.empty() ? "" : cat(jobs.size() == 1 ? "the job " : "the jobs ", join(jobs), " of "),
+        printable(file), ":\n  ", paint(Tone::strong, printable(command)), '\n');
   }
   return out.empty() ? out : '\n' + out;
 }

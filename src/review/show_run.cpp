@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "publish/publish.h"
+#include "report/folding.h"
 #include "report/history_report.h"
 #include "report/summary.h"
 #include "review/commands.h"
@@ -35,9 +36,12 @@ int show_run(const run::RunChoice& which, bool json) {
   const auto past = run::PastRuns::in(which.directory);
   const int number = past.find(which.run);
   const auto view = past.load(number);
-  report::print(json ? report::run_as_json(view, past.folder_of(number))
-                     : report::describe_in_full(view, past.folder_of(number),
-                                                report::Palette::for_descriptor(STDOUT_FILENO)));
+  if (json) {
+    report::print(report::run_as_json(view, past.folder_of(number)));
+  } else {
+    report::print_folded(report::describe_in_full(view, past.folder_of(number),
+                                                  report::Palette::for_descriptor(STDOUT_FILENO)));
+  }
   return run::kExitSuccess;
 }
 

@@ -7,6 +7,7 @@
 #include "config/machine_settings.h"
 #include "lint/checker.h"
 #include "report/check_report.h"
+#include "report/folding.h"
 #include "run/exit_code.h"
 #include "run/flag_values.h"
 #include "sources/repository.h"
@@ -37,7 +38,7 @@ int check_files(const CheckRequest& request, lint::BuiltinInputs builtin_inputs,
       targets.size()};
 
   if (request.format == "text")
-    report::print(result.text(report::Palette::for_descriptor(STDOUT_FILENO)));
+    report::print_folded(result.text(report::Palette::for_descriptor(STDOUT_FILENO)));
   if (request.format == "json") report::print(result.json());
   if (request.format == "sarif") report::print(result.sarif(version));
   if (request.format == "github") report::print(result.github());

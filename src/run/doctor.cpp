@@ -8,6 +8,7 @@
 #include "ledger/ledger.h"
 #include "remote/allocation.h"
 #include "remote/visit.h"
+#include "report/folding.h"
 #include "report/health_report.h"
 #include "run/exit_code.h"
 #include "run/gpu_commands.h"
@@ -74,9 +75,12 @@ int doctor(const std::string& config_file, bool json) {
     for (; visits.size() >= kAtOnce; visits.pop_front()) checkups.push_back(visits.front().get());
   }
   for (auto& visit : visits) checkups.push_back(visit.get());
-  report::print(
-      json ? report::checkup_json(checkups)
-           : report::checkup_text(checkups, report::Palette::for_descriptor(STDOUT_FILENO)));
+  if (json) {
+    report::print(report::checkup_json(checkups));
+  } else {
+    report::print_folded(
+        report::checkup_text(checkups, report::Palette::for_descriptor(STDOUT_FILENO)));
+  }
   return report::is_healthy(checkups) ? kExitSuccess : kExitFailure;
 }
 

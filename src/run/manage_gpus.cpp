@@ -62,10 +62,14 @@ int quarantine_gpus(const std::string& config_file, const Strings& names,
 
 int clear_gpus(const std::string& config_file, const Strings& names) {
   for (const auto& id : ids_named(config_file, names)) {
-    const bool was = lease::read_quarantine().contains(id);
+    const auto verdicts = lease::read_quarantine();
+    const auto was = verdicts.find(id);
     // Also if it was not: another user's state folder may still hold an older verdict.
     lease::clear_quarantine(id);
-    report::print(cat(printable(id), was ? " is back in use.\n" : " was not quarantined.\n"));
+    report::print(cat(printable(id), was == verdicts.end()
+                                         ? " was not quarantined.\n"
+                                         : cat(" is back in use. It was quarantined: ",
+                                               printable(was->second.reason), '\n')));
   }
   return kExitSuccess;
 }

@@ -76,7 +76,7 @@ Instant Recorder::deadline() const {
 void Recorder::finish() {
   console_.drop_footer();
   record(0, store::RunFinished{std::string(view_.conclusion())});
-  console_.write(report::summarize(view_, journal_.folder(), console_.palette()));
+  console_.say(report::summarize(view_, journal_.folder(), console_.palette()));
   flush();
   if (!journal_.failure().empty()) {
     report::print_error(

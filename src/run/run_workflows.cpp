@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "lease/lock_folder.h"
 #include "protocol/secret_references.h"
+#include "report/folding.h"
 #include "report/plan_report.h"
 #include "run/commands.h"
 #include "run/coordinator.h"
@@ -40,7 +41,7 @@ void explain_nothing_triggered(const Project& project, const Occasion& occasion,
   for (const auto& each : decided)
     out += cat("  ", printable(each.workflow->file()), ": ", each.trigger.reason, '\n');
   forecast_jobs(project, occasion, decided);
-  report::print(out + report::show_suggestions(suggest_commands(project, decided), paint));
+  report::print_folded(out + report::show_suggestions(suggest_commands(project, decided), paint));
 }
 
 /// A snapshot of a large tree takes time. Only an action can check one out, and with `--bind` only
@@ -128,6 +129,7 @@ void describe_run(store::RunStarted& run, const Project& project,
   run.event = github["event_name"].string();
   run.ref = github["ref"].string();
   run.uncommitted = run.commit != repository.status.head || run.commit_lacks_changes;
+  if (run.commit != repository.status.head) run.head = repository.status.head;
   run.off_branch = is_off_branch(project, run.ref);
   for (const auto& invocation : invocations) run.workflows.push_back(invocation.workflow->file());
   for (const auto& entry : project.variables.secrets) run.secrets.push_back(entry.first);

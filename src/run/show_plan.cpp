@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "report/folding.h"
 #include "report/job_list.h"
 #include "report/plan_report.h"
 #include "run/commands.h"
@@ -25,9 +26,11 @@ int show_plan(Request request, PlanFormat format) {
     return kExitSuccess;
   }
   plan.suggestions = suggest_commands(project, plan.workflows);
-  report::print(format == PlanFormat::json
-                    ? plan.json()
-                    : plan.text(report::Palette::for_descriptor(STDOUT_FILENO)));
+  if (format == PlanFormat::json) {
+    report::print(plan.json());
+  } else {
+    report::print_folded(plan.text(report::Palette::for_descriptor(STDOUT_FILENO)));
+  }
   return kExitSuccess;
 }
 

@@ -27,8 +27,15 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
   files.insert(files.end(), {fallback, path, real_path(path)});
   StringMap values;
   // A virtual environment is often called .env.
-  if (!flags.file.empty() || (has_default && is_file(path)))
-    values = config::read_env_file(path, relative_path(path, root));
+  try {
+    if (!flags.file.empty() || (has_default && is_file(path)))
+      values = config::read_env_file(path, relative_path(path, root));
+  } catch (const InvalidInput& error) {
+    if (!flags.file.empty()) throw;
+    throw InvalidInput(cat(error.what(), "\n", kind.default_file,
+                           " is read by default; if it is meant for another program, pass ",
+                           kind.flag, "-file /dev/null"));
+  }
 
   for (const auto& assignment : flags.assignments) {
     const auto equals = assignment.find('=');

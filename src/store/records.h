@@ -45,6 +45,11 @@ struct RunStarted {
   int resumes = 0;
   /// The command line, without secrets, for `resume` and `shell`.
   expr::Value request;
+  /// What `commit` is a snapshot on top of; empty if it is none.
+  std::string head;
+
+  /// The commit that the user knows.
+  [[nodiscard]] const std::string& base_commit() const { return head.empty() ? commit : head; }
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -66,6 +71,7 @@ struct RunStarted {
     field("attempt", self.attempt);
     field("resumes", self.resumes);
     field("request", self.request);
+    field("head", self.head);
   }
 };
 

@@ -38,7 +38,8 @@ TEST_F(GpuHealth, AHardwareFaultQuarantinesTheGpuAndTheReportSaysSo) {
     const auto refused = run_script("exit 1");
     EXPECT_EQ(refused.code, 3);
     EXPECT_THAT(refused.out, HasSubstr("heddle gpus clear GPU-a"));
-    EXPECT_EQ(heddle("gpus clear GPU-a").out, "GPU-a is back in use.\n");
+    EXPECT_THAT(heddle("gpus clear GPU-a").out,
+                testing::StartsWith("GPU-a is back in use. It was quarantined: "));
     EXPECT_THAT(run_script("exit 0").out, Not(HasSubstr("quarantined"))) << script;
   }
 }

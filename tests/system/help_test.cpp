@@ -77,11 +77,14 @@ TEST_F(Help, ManReadsThePageWithoutAWarning) {
 }
 
 TEST_F(Help, BashCompletes) {
-  expect_completions([&](const std::string& line) {
+  const auto complete = [&](const std::string& line) {
     return shell(
         cat("source <(heddle completion bash); set +e; COMP_WORDS=(", line,
             "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _heddle; echo \"${COMPREPLY[@]}\""));
-  });
+  };
+  expect_completions(complete);
+  EXPECT_EQ(complete("heddle run --isolation = s"), "sandbox");
+  EXPECT_THAT(complete("heddle push --ma"), HasSubstr("--matrix"));
 }
 
 TEST_F(Help, FishCompletes) {

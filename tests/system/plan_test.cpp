@@ -76,9 +76,10 @@ TEST_F(Plan, Tfhe) {
   EXPECT_THAT(reason(1),
               HasSubstr("needs.setup-instance.outputs.runner-name is known only at run time"));
   EXPECT_TRUE(job(1)["host"].is_null() && job(1)["labels"].is_null() && job(1)["gpus"].is_null());
-  EXPECT_THAT(project.heddle("run").out,
-              HasSubstr("To run cuda-tests-linux of .github/workflows/main.yml:\n  heddle run "
-                        "workflow_dispatch\n"));
+  EXPECT_THAT(
+      project.heddle("run").out,
+      HasSubstr("To run the job cuda-tests-linux of .github/workflows/main.yml:\n  heddle run "
+                "workflow_dispatch\n"));
 }
 
 TEST_F(Plan, HipDnn) {
@@ -157,7 +158,7 @@ jobs:
   remove_tree(project.path(".github/workflows/release.yml"));
   project.commit();
   EXPECT_THAT(project.heddle("plan").out,
-              AllOf(HasSubstr("To run a of .github/workflows/main.yml:\n  heddle run "
+              AllOf(HasSubstr("To run the job a of .github/workflows/main.yml:\n  heddle run "
                               "workflow_dispatch --input suite=full\n"),
                     HasSubstr("heddle run push --changed kernels/file.cu\n")));
 }
@@ -173,15 +174,15 @@ jobs:
   EXPECT_EQ(project.heddle("plan -P gpu=-self-hosted").out, R"(Plan for push on refs/heads/main
 
 .github/workflows/main.yml: triggered: it runs on every push
-  ●   run     build (80)  x on local
-  ●   run     build (90)  x on local
-  │           it has no condition
-  ├─● skip    Docs <b>"#1"  x
-  │ │         its condition is false
-  ● │ run     test  gpu on local, 1 GPU
-  │ │         it follows build
-  ●─╯ run     report  x on local
-              always() is true
+  ●   run      build (80)  x on local
+  ●   run      build (90)  x on local
+  │            it has no condition
+  ├─● skip     Docs <b>"#1"  x
+  │ │          its condition is false
+  ● │ run      test  gpu on local, 1 GPU
+  │ │          it follows build
+  ●─╯ run      report  x on local
+               always() is true
 )");
   EXPECT_THAT(project.heddle("plan --mermaid").out,
               HasSubstr("    w0j2[\"Docs #60;b#62;#34;#35;1#34;\"]:::skip\n    w0j0 --> w0j2\n    "

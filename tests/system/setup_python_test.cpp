@@ -155,7 +155,7 @@ TEST_F(SetupPython, SaysWhatItFoundAndWhatWentWrong) {
               AllOf(HasSubstr("Python 3.99 is not available here"),
                     HasSubstr("uv failed with exit code 1: there is no network"),
                     HasSubstr(cat(version, " at /usr/bin/python", minor))));
-  EXPECT_THAT(failure("python-version: pypy3.10"), HasSubstr("turn the built-in setup-python off"));
+  EXPECT_THAT(failure("python-version: pypy3.10"), HasSubstr("under disabled-builtins"));
   EXPECT_THAT(failure(exact + ", architecture: sparc"), HasSubstr("but this machine is"));
   EXPECT_THAT(failure(exact + ", cache: conda"), HasSubstr("allowed: pip"));
 }
