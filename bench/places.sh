@@ -23,7 +23,7 @@ commit_all
 git gc --quiet
 echo '| Work | heddle | act | heddle over act |'
 echo '|---|---|---|---|'
-WARMUP=1 RUNS=3 medians "$heddle run" "${act[*]}" |
+WARMUP=0 RUNS=3 medians "$heddle run" "${act[*]}" |
   awk '{ printf "| checking out 50,000 files | %.2f s | %.2f s | %.2f |\n", $1, $2, $1 / $2 }'
 
 places=("the host|-P ubuntu-latest=-self-hosted" "the sandbox|")

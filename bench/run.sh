@@ -27,14 +27,20 @@ mkdir "$HOME"
 heddle=$project/build/heddle
 slots=$(nproc)
 
-# Prints the median seconds of each command, on one line. Their output goes into a pipe.
+# Prints the median seconds of each command, on one line. Their output goes into a pipe. They take
+# turns, so that all of them meet the machine's slow spells; each timed run follows an untimed one.
 medians() {
-  hyperfine --shell=none --warmup "${WARMUP:-2}" --runs "${RUNS:-10}" --output=pipe --style=none \
-    --export-json "$scratch/times.json" "$@" 2>"$scratch/errors" || {
-    cat "$scratch/errors" >&2
-    return 1
-  }
-  jq -r '[.results[].median] | join(" ")' "$scratch/times.json"
+  local round
+  for ((round = 0; round < ${RUNS:-10}; round++)); do
+    hyperfine --shell=none --warmup "${WARMUP:-1}" --runs 1 --output=pipe --style=none \
+      --export-json "$scratch/round.json" "$@" >/dev/null 2>"$scratch/errors" || {
+      cat "$scratch/errors" >&2
+      return 1
+    }
+    cat "$scratch/round.json"
+  done >"$scratch/rounds.json"
+  jq -rs 'map([.results[].median]) | transpose |
+    map(sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2) | join(" ")' "$scratch/rounds.json"
 }
 
 commit_all() {

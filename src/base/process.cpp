@@ -5,11 +5,15 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <limits>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -133,6 +137,28 @@ pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
   }
   if (code != 0) throw_errno(cat("cannot start ", program), code);
   return pid;
+}
+
+std::optional<pid_t> spawn_copy(const std::function<int()>& play, Stdio stdio) {
+  constexpr auto kLast = std::numeric_limits<unsigned>::max();
+  const auto close_from = [](unsigned first) {
+    return ::syscall(SYS_close_range, first, kLast, 0) == 0;
+  };
+  if (__libc_single_threaded == 0 || !close_from(kLast)) return std::nullopt;
+  const pid_t pid = ::fork();
+  if (pid < 0) throw_errno("cannot start a process");
+  if (pid > 0) return pid;
+  int code = EXIT_FAILURE;
+  try {
+    if (::setsid() < 0 || ::dup2(stdio.in, STDIN_FILENO) < 0 ||
+        ::dup2(stdio.out, STDOUT_FILENO) < 0 || ::dup2(stdio.err, STDERR_FILENO) < 0 ||
+        !close_from(STDERR_FILENO + 1) || ::chdir("/") != 0)
+      throw_errno("cannot set up a process");
+    code = play();
+  } catch (const std::exception& error) {
+    static_cast<void>(write_all(STDERR_FILENO, cat("heddle: ", error.what(), '\n')));
+  }
+  ::_exit(code);  // what lies further up the stack is the parent's to clean up
 }
 
 int wait_for_exit(pid_t pid) {

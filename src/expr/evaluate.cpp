@@ -144,7 +144,13 @@ class Evaluator {
       }
       if (condition.truthy()) return run(node.operands[at + 1]);
     }
-    return run(node.operands.back());
+    return run(argument(node, node.operands.size() - 1));
+  }
+
+  /// The parser leaves the count of a call's arguments to the check of its names.
+  [[nodiscard]] static const Expression& argument(const Expression& call, std::size_t at) {
+    if (at >= call.operands.size()) throw EvaluationError(cat(call.name, "() lacks an argument"));
+    return call.operands[at];
   }
 
   [[nodiscard]] Value call(const Expression& node) const {
@@ -153,7 +159,7 @@ class Evaluator {
       if (known.emplace_back(value(node.operands[at])).is_unknown()) return known.back();
     }
     const Arguments arguments{node.operands.size(), [&](std::size_t at) {
-                                return at < known.size() ? known[at] : value(node.operands.at(at));
+                                return at < known.size() ? known[at] : value(argument(node, at));
                               }};
     if (!is_status_function(node.name) && node.name != "hashfiles") {
       const auto held_by_callers = built_text_;

@@ -72,13 +72,15 @@ void read_default_branch(std::string_view output, Repository& repository) {
 
 void ask_git(Repository& repository) {
   const Git git(repository.root);
+  // Loading a locale is a good part of these short commands. `status` can start the user's filters.
+  const Git brief(repository.root, {{"LC_ALL", "C"}});
   const auto answers = capture_all({
       git.command(Status::arguments()),
-      git.command({"config", "--null", "--get-regexp", R"(^(remote\..*\.url|github\.user)$)"}),
-      git.command(log_of("HEAD")),
-      git.command({"for-each-ref", "--format=%(refname) %(objectname) %(symref)",
-                   "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master",
-                   "refs/heads/main", "refs/heads/master"}),
+      brief.command({"config", "--null", "--get-regexp", R"(^(remote\..*\.url|github\.user)$)"}),
+      brief.command(log_of("HEAD")),
+      brief.command({"for-each-ref", "--format=%(refname) %(objectname) %(symref)",
+                     "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master",
+                     "refs/heads/main", "refs/heads/master"}),
   });
   if (answers[0].exit_code != 0)
     throw InvalidInput(cat("git cannot read ", repository.root, ": ", trim(answers[0].err)));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/digest.h"
 #include "base/files.h"
@@ -15,6 +16,7 @@
 #include "isolation/home_tools.h"
 #include "isolation/no_place.h"
 #include "isolation/sandbox.h"
+#include "worker/worker.h"
 
 namespace heddle::warden {
 namespace {
@@ -187,19 +189,30 @@ Command Place::sandboxed() const {
 }
 
 void Place::start_process(bool confined) {
-  auto command = confined ? sandboxed() : own_command("steps");
-  command.directory = "/";
-  command.environment["HEDDLE_JOB"] = spec_.token;
   auto channel = SocketPair::open();
   auto store = SocketPair::open();
-  steps_pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints_.fd()},
-                     Grouping::own_session);
+  const Stdio stdio{channel.theirs.get(), store.theirs.get(), complaints_.fd()};
+  const auto run_steps = [&] {
+    ::setenv("HEDDLE_JOB", spec_.token.c_str(), 1);
+    return worker::run_steps("", &spec_);
+  };
+  // A copy would share what a GPU's driver has mapped into this process.
+  const bool may_copy = !confined && gpus_.reachable().empty();
+  if (const auto copy = may_copy ? spawn_copy(run_steps, stdio) : std::nullopt) {
+    steps_pid_ = *copy;
+    steps_know_job_ = true;
+  } else {
+    auto command = confined ? sandboxed() : own_command("steps");
+    command.directory = "/";
+    command.environment["HEDDLE_JOB"] = spec_.token;
+    steps_pid_ = spawn(command, stdio, Grouping::own_session);
+  }
   serve_store(std::move(store.ours));
   channel_ = std::move(channel.ours);
 }
 
 void Place::connect_process(const protocol::Scene& scene, bool confined) {
-  if (relay_.connect(std::move(channel_), spec_, scene)) return;
+  if (relay_.connect(std::move(channel_), spec_, scene, steps_know_job_)) return;
   const auto said = complaints_.content();
   if (confined && said.starts_with("bwrap"))
     throw isolation::NoPlace(isolation::diagnose_sandbox(said).message(spec_.isolation.untrusted));

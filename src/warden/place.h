@@ -63,6 +63,7 @@ class Place {
   /// Each kind of place has its own, since what is built in one need not run in another.
   std::string tool_cache_;
   pid_t steps_pid_ = 0;
+  bool steps_know_job_ = false;
   /// Until the relay takes it over.
   Fd channel_;
   MemoryFile complaints_;

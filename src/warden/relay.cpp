@@ -15,6 +15,10 @@ using Level = Interrupts::Level;
 
 /// How long the steps get to end after an abort. The coordinator waits 10 s for this process.
 constexpr double kAbortSeconds = 7;
+/// After a trickle of output the next is left in the socket for this long, so that quick steps wake
+/// this process and the coordinator once for several of them. The steps' exit ends the rest.
+constexpr double kRestSeconds = 0.008;
+constexpr std::size_t kTrickleBytes = 4096;
 
 class FrameSink : public exec::OutputSink {
  public:
@@ -53,14 +57,16 @@ bool Relay::wait(int fd, Instant deadline) {
   return fd >= 0 && is_readable(fd);
 }
 
-bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Scene& scene) {
+bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Scene& scene,
+                    bool job_is_known) {
   socket_ = std::move(socket);
   steps_ = protocol::Channel(socket_.get(), socket_.get());
   // Both sides write, so this one must never wait for the other.
   steps_.wait_only_until([] { return 0; });
-  steps_.send(FrameType::job, protocol::serialize(spec));
+  if (!job_is_known) steps_.send(FrameType::job, protocol::serialize(spec));
   steps_.send(FrameType::job, protocol::pack(scene));
   started_ = true;
+  may_rest_ = spec.gpus.count == 0;
   may_pause_ = spec.shell.idle_seconds > 0;
   while (socket_ && !greeted_) {
     host_.wait(prepare_to_wait(), deadline());
@@ -97,17 +103,18 @@ std::vector<int> Relay::prepare_to_wait() {
   pass_on_interrupts();
   if (socket_) steps_.flush();
   auto watched = interrupts_.descriptors();
-  watched.push_back(socket_.get());
+  if (rest_until_ == kNever) watched.push_back(socket_.get());
   return watched;
 }
 
 Instant Relay::deadline() const {
   constexpr double kRetrySeconds = 0.002;
   const Instant retry = socket_ && steps_.unwritten() > 0 ? now() + kRetrySeconds : kNever;
-  return std::min({interrupts_.deadline(), socket_ ? give_up_at_ : kNever, retry});
+  return std::min({interrupts_.deadline(), socket_ ? give_up_at_ : kNever, retry, rest_until_});
 }
 
 exec::Stop Relay::review() {
+  rest_until_ = kNever;
   const auto level = interrupts_.check();
   if (!started_) return level == Level::none ? exec::Stop::no : exec::Stop::now;
   for (const auto& input : interrupts_.take_frames(FrameType::terminal)) {
@@ -132,7 +139,11 @@ void Relay::pass_on_interrupts() {
 void Relay::read_from_steps() {
   try {
     if (steps_.receive()) {
+      const auto before = relayed_;
       while (const auto frame = steps_.next()) take(*frame);
+      if (may_rest_ && !pause_ && !errand_ && relayed_ > before &&
+          relayed_ - before < kTrickleBytes)
+        rest_until_ = now() + kRestSeconds;
       return;
     }
   } catch (const Error& error) {

@@ -27,9 +27,10 @@ class Relay : private exec::Supervisor {
   /// Waits until `fd` is readable, which it says, or until `deadline`. Throws `Stopped`.
   bool wait(int fd, Instant deadline);
 
-  /// Gives the job to the process at the other end. False if that ends before it has said hello.
-  [[nodiscard]] bool connect(Fd socket, const protocol::JobSpec& spec,
-                             const protocol::Scene& scene);
+  /// Gives the job to the process at the other end, unless it is known there. False if that process
+  /// ends before it has said hello.
+  [[nodiscard]] bool connect(Fd socket, const protocol::JobSpec& spec, const protocol::Scene& scene,
+                             bool job_is_known = false);
   /// Relays until the steps ask for something. Nothing once they have ended.
   [[nodiscard]] std::optional<protocol::Errand> next_errand();
   void reply(const protocol::Reply& reply);
@@ -59,6 +60,9 @@ class Relay : private exec::Supervisor {
   bool greeted_ = false;
   Interrupts::Level told_ = Interrupts::Level::none;
   Instant give_up_at_ = kNever;
+  /// Not for a job with GPUs, which are handed on without delay.
+  bool may_rest_ = false;
+  Instant rest_until_ = kNever;
   /// The bytes of the log that came from the steps.
   std::size_t relayed_ = 0;
   std::optional<protocol::Errand> errand_;

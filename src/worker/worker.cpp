@@ -128,7 +128,7 @@ class Job {
 
 }  // namespace
 
-int run_steps(const std::string& socket_path) {
+int run_steps(const std::string& socket_path, const protocol::JobSpec* known) {
   // This process knows secrets that the job is not given, so steps must not read its memory.
   ::prctl(PR_SET_DUMPABLE, 0);
   const Fd socket = socket_path.empty() ? Fd(STDIN_FILENO) : connect_to(socket_path);
@@ -137,7 +137,9 @@ int run_steps(const std::string& socket_path) {
   protocol::Channel warden(socket.get(), socket.get());
   warden.send(protocol::FrameType::hello, protocol::build_id());
   warden.flush();
-  const auto spec = protocol::parse_job_spec(warden.await_job());
+  std::optional<protocol::JobSpec> sent;
+  const auto& spec =
+      known != nullptr ? *known : sent.emplace(protocol::parse_job_spec(warden.await_job()));
   const auto scene = protocol::unpack<protocol::Scene>(warden.await_job());
   JobLog log(warden);
   for (const auto& secret : spec.masks) log.secrets().add(secret);
