@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/single_threaded.h>
@@ -30,44 +29,69 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
-class SpawnSettings {
- public:
-  SpawnSettings(const std::string& directory, Stdio stdio, Grouping grouping) {
-    posix_spawn_file_actions_init(&actions);
-    redirect(stdio.in, STDIN_FILENO);
-    redirect(stdio.out, STDOUT_FILENO);
-    redirect(stdio.err, STDERR_FILENO);
-    if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
-
-    posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    if (grouping == Grouping::inherit) sigdelset(&signals, SIGHUP);  // so that nohup holds for it
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
-    if (grouping == Grouping::own_group) flags |= POSIX_SPAWN_SETPGROUP;
-    if (grouping == Grouping::own_session) flags |= POSIX_SPAWN_SETSID;
-    posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
-  }
-  SpawnSettings(const SpawnSettings&) = delete;
-  SpawnSettings& operator=(const SpawnSettings&) = delete;
-  ~SpawnSettings() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  }
-
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
-
- private:
-  void redirect(int from, int to) {
-    if (from < 0) {
-      posix_spawn_file_actions_addopen(&actions, to, "/dev/null", O_RDWR, 0);
-    } else {
-      posix_spawn_file_actions_adddup2(&actions, from, to);
+/// Those that a new program would inherit as ignored. heddle changes none after its start.
+const std::vector<int>& ignored_signals() {
+  static const auto signals = [] {
+    std::vector<int> found = {SIGPIPE};
+    for (int signal = 1; signal < NSIG; ++signal) {
+      struct sigaction action{};
+      if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+        found.push_back(signal);
     }
+    return found;
+  }();
+  return signals;
+}
+
+bool redirect(int from, int to) {
+  if (from < 0) from = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  return from == to ? ::fcntl(to, F_SETFD, 0) == 0 : ::dup2(from, to) == to;
+}
+
+bool redirect(Stdio stdio) {
+  return redirect(stdio.in, STDIN_FILENO) && redirect(stdio.out, STDOUT_FILENO) &&
+         redirect(stdio.err, STDERR_FILENO);
+}
+
+/// What `posix_spawn` does, without its call for each of the 64 signals and a stack of its own:
+/// those are a measurable part of a short step.
+struct Launch {
+  const std::string& program;
+  std::vector<char*> argv;
+  std::vector<char*> variables;
+  const std::string& directory;
+  Stdio stdio;
+  Grouping grouping;
+  const std::vector<int>& ignored = ignored_signals();
+
+  /// Sets `failure` to the error that kept the program from starting.
+  pid_t start(volatile int& failure) const {
+    const SignalsBlocked blocked;
+    // NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,cert-pos33-c)
+    const pid_t pid = ::vfork();
+    if (pid == 0) {
+      execute();
+      failure = errno;
+      ::_exit(EXIT_FAILURE);
+    }
+    // NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,cert-pos33-c)
+    if (pid < 0) failure = errno;
+    return pid;
+  }
+
+  /// It runs in the parent's memory, and so only makes system calls.
+  void execute() const {
+    if (grouping == Grouping::own_session && ::setsid() < 0) return;
+    if (grouping == Grouping::own_group && ::setpgid(0, 0) != 0) return;
+    if (!redirect(stdio) || (!directory.empty() && ::chdir(directory.c_str()) != 0)) return;
+    for (const int signal : ignored) {
+      const bool nohup_holds = signal == SIGHUP && grouping == Grouping::inherit;
+      if (!nohup_holds) static_cast<void>(std::signal(signal, SIG_DFL));
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::execve(program.c_str(), argv.data(), variables.data());
   }
 };
 
@@ -126,10 +150,12 @@ pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
   variables.reserve(command.environment.size());
   for (const auto& [key, value] : command.environment) variables.push_back(cat(key, '=', value));
 
-  const SpawnSettings settings(command.directory, stdio, grouping);
-  pid_t pid = 0;
-  const int code = ::posix_spawn(&pid, program.c_str(), &settings.actions, &settings.attributes,
-                                 pointers_to(argv).data(), pointers_to(variables).data());
+  volatile int failure = 0;
+  const pid_t pid =
+      Launch{program, pointers_to(argv), pointers_to(variables), command.directory, stdio, grouping}
+          .start(failure);
+  const int code = failure;
+  if (code != 0 && pid > 0) wait_for_exit(pid);
   if (code == E2BIG) {
     throw Error(cat("cannot start ", name,
                     ": its environment is too large; Linux allows 128 KiB "
@@ -150,9 +176,7 @@ std::optional<pid_t> spawn_copy(const std::function<int()>& play, Stdio stdio) {
   if (pid > 0) return pid;
   int code = EXIT_FAILURE;
   try {
-    if (::setsid() < 0 || ::dup2(stdio.in, STDIN_FILENO) < 0 ||
-        ::dup2(stdio.out, STDOUT_FILENO) < 0 || ::dup2(stdio.err, STDERR_FILENO) < 0 ||
-        !close_from(STDERR_FILENO + 1) || ::chdir("/") != 0)
+    if (::setsid() < 0 || !redirect(stdio) || !close_from(STDERR_FILENO + 1) || ::chdir("/") != 0)
       throw_errno("cannot set up a process");
     code = play();
   } catch (const std::exception& error) {
