@@ -143,7 +143,7 @@ std::size_t Object::position_of(std::string_view key) const {
   const bool ascii = is_ascii(key);
   const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
     if (case_sensitive_) return entry.first == key;
-    return ascii ? equals_ignoring_case(entry.first, key)
+    return ascii ? entry.first.size() == key.size() && equals_ignoring_case(entry.first, key)
                  : fold_case(entry.first) == fold_case(key);
   });
   return static_cast<std::size_t>(found - entries_.begin());

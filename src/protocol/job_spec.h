@@ -31,6 +31,9 @@ struct JobProgram {
   workflow::Node container;
   workflow::Node services;
 
+  /// Only actions have files brought to them, or reach caches and artifacts.
+  [[nodiscard]] bool uses_actions() const;
+
   static void fields(auto& self, auto&& field) {
     field("file", self.file);
     field("steps", self.steps);

@@ -17,7 +17,9 @@ Deliveries::Deliveries(const protocol::JobSpec& spec, const Workspace& workspace
       wait_(patience.wait),
       cache_(spec.downloads, spec.program.contexts["github"]["token"].string(), patience.run,
              [&log](std::string warning) { log.warn(std::move(warning)); }),
-      inbox_(open_file(workspace.inbox(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW)) {}
+      inbox_(spec.program.uses_actions()
+                 ? open_file(workspace.inbox(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW)
+                 : Fd()) {}
 
 std::string Deliveries::action(const protocol::FetchAction& wanted) {
   // Actions write into their own folders.

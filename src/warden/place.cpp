@@ -238,6 +238,7 @@ void Place::start_container(const ContainerSpec& container, protocol::Scene scen
 }
 
 void Place::serve_store(Fd socket) {
+  if (!spec_.program.uses_actions()) return;
   store_socket_ = std::move(socket);
   const SignalsBlocked blocked;
   store_server_ = std::thread([this] {

@@ -31,7 +31,8 @@ Workspace::Workspace(const protocol::JobSpec& spec)
   }
   // heddle writes into it from outside.
   if (spec.isolation.untrusted) remove_tree(home());
-  for (const auto& folder : {usual_path_, temp(), inbox()}) make_directories(folder);
+  for (const auto& folder : {usual_path_, temp()}) make_directories(folder);
+  if (spec.program.uses_actions()) make_directories(inbox());
   if (::mkdir(scratch_.c_str(), S_IRWXU) != 0)
     throw_errno("cannot create a folder for the job's scripts");
   make_directories(scratch());

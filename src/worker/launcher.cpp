@@ -94,7 +94,7 @@ void Launcher::run_script(const Step& step, const workflow::Step& written,
     const auto path = cat(script_path, shell.extension());
     write_file(path, shell.wrap(workflow::expand_string(written["run"], bindings)));
     command.argv = shell.command_line(path);
-    command.program = find_program(command.argv[0], search_path);
+    command.program = shell.program();
     return run_command(step, command);
   });
 }

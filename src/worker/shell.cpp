@@ -43,13 +43,16 @@ Strings split_arguments(std::string_view line) {
 Shell::Shell(std::string_view setting, std::string_view search_path)
     : words_(split_arguments(setting)) {
   if (words_.empty()) {
-    words_ = {find_program("bash", search_path).empty() ? "sh" : "bash", "-e", "{0}"};
+    program_ = find_program("bash", search_path);
+    words_ = {program_.empty() ? "sh" : "bash", "-e", "{0}"};
   } else if (words_.size() == 1) {
     words_ = split_arguments(cat(words_[0], ' ', standard_arguments(ascii_lower(words_[0]))));
   } else if (!contains(setting, "{0}")) {
     throw Error(
         cat("the shell ", quote(setting), " needs {0} where the script's path should stand"));
   }
+  if (program_.empty() && !contains(words_[0], "{0}"))
+    program_ = find_program(words_[0], search_path);
 }
 
 bool Shell::is_powershell() const {

@@ -18,6 +18,8 @@ class Shell {
   /// script. Empty means bash, or sh if `search_path` has no bash. Throws `Error`.
   Shell(std::string_view setting, std::string_view search_path);
 
+  /// The file to execute; empty if `search_path` has none.
+  [[nodiscard]] const std::string& program() const { return program_; }
   /// With the dot, or empty.
   [[nodiscard]] std::string_view extension() const;
   /// The content of the script's file.
@@ -28,6 +30,7 @@ class Shell {
   [[nodiscard]] bool is_powershell() const;
 
   Strings words_;
+  std::string program_;
 };
 
 }  // namespace heddle::worker
