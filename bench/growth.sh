@@ -57,7 +57,7 @@ seq 1000000 >numbers.log
 seq -f '[%.0f/1000000] Building CUDA object src/CMakeFiles/ops.dir/kernels/mul_mat.cu.o' 1000000 >build.log
 for kind in numbers build; do
   project "$kind" 1 1 "cat $PWD/$kind.log"
-  row "$kind" --prepare 'rm -rf state' "$heddle run -C $kind $flags"{," --secret-file $PWD/secrets"}
+  row "${kind/build/a build}" --prepare 'rm -rf state' "$heddle run -C $kind $flags"{," --secret-file $PWD/secrets"}
 done
 
 echo

@@ -4,7 +4,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # These spend their time in other programs, or measure heddle's memory.
-left_out='^(CMake|Examples|Demo|Packages|OwnWorkflow)|TakesLittleMemory'
+left_out='^(CMake|Examples|Demo|Packages|OwnWorkflow|RentedExample|Ec2Script|SetupPython|CcacheAction|Toolkit/)'
+left_out+='|TakesLittleMemory'
+# These repeat what others do, in further places or hundreds of times.
+left_out+='|^(Killing/Crash|Storm|Fleet/SharedCases|Shards/ConformanceInAContainer|FleetSimulation)'
 
 cmake --preset sanitize --log-level=WARNING >/dev/null
 cmake --build build-sanitize --target heddle unit_tests

@@ -18,7 +18,7 @@ constexpr double kAbortSeconds = 7;
 /// After a trickle of output the next is left in the socket for this long, so that quick steps wake
 /// this process and the coordinator once for several of them. The steps' exit ends the rest.
 constexpr double kRestSeconds = 0.008;
-constexpr std::size_t kTrickleBytes = 4096;
+constexpr std::size_t kTrickleBytes = 512;
 
 class FrameSink : public exec::OutputSink {
  public:
