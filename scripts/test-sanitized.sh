@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 left_out='^(CMake|Examples|Demo|Packages|OwnWorkflow|RentedExample|Ec2Script|SetupPython|CcacheAction|Toolkit/)'
 left_out+='|TakesLittleMemory'
 # These repeat what others do, in further places or hundreds of times.
-left_out+='|^(Killing/Crash|Storm|Fleet/SharedCases|Shards/ConformanceInAContainer|FleetSimulation)'
+left_out+='|^(Killing/Crash|Storm|Fleet/SharedCases|Shards/ConformanceInAContainer|FleetSimulation|Catalyst|Docs)'
+left_out+='|^Engines/.*/(docker|rootless)|AThousandDeliveries'
 
 cmake --preset sanitize --log-level=WARNING >/dev/null
 cmake --build build-sanitize --target heddle unit_tests
