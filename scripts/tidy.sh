@@ -34,7 +34,7 @@ tidy() {
       done
     fi
   else
-    unit=$(grep -lsF "\"$PWD/$1\"" "$PWD"/build/*/CMakeFiles/*/Unity/*.cxx | head -n 1) || true
+    unit=$(grep -lsF "\"$PWD/$1\"" "$PWD"/build/{*,*/*}/CMakeFiles/*/Unity/*.cxx | head -n 1) || true
     eval "flags=($(jq -r --arg file "$PWD/$1" --arg unit "$unit" 'first(.[] | select(.file | IN($file, $unit))).command |
       sub("^[^ ]+ "; "") | sub(" -o .*"; "")' build/compile_commands.json))"
     # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.

@@ -45,6 +45,7 @@ const std::vector<int>& ignored_signals() {
 
 bool redirect(int from, int to) {
   if (from < 0) from = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (from < 0) return false;
   return from == to ? ::fcntl(to, F_SETFD, 0) == 0 : ::dup2(from, to) == to;
 }
 
@@ -67,14 +68,14 @@ struct Launch {
   /// Sets `failure` to the error that kept the program from starting.
   pid_t start(volatile int& failure) const {
     const SignalsBlocked blocked;
-    // NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,cert-pos33-c)
+    // NOLINTBEGIN(clang-analyzer-*fork,bugprone-unsafe-functions,cert-msc*)
     const pid_t pid = ::vfork();
     if (pid == 0) {
       execute();
       failure = errno;
       ::_exit(EXIT_FAILURE);
     }
-    // NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork,cert-pos33-c)
+    // NOLINTEND(clang-analyzer-*fork,bugprone-unsafe-functions,cert-msc*)
     if (pid < 0) failure = errno;
     return pid;
   }

@@ -67,18 +67,22 @@ class Judge {
     }
   }
 
-  void find_flaky() {
+  /// CTest fails a test that its program has passed, if a sanitizer objects. So tools count apart.
+  struct Verdicts {
     std::set<std::string, std::less<>> passed;
     std::set<std::string, std::less<>> failed;
-    // CTest fails a test that its program has passed, if a sanitizer objects. So tools count apart.
-    const auto note = [&](const JobRow& job) {
+
+    void note(const JobRow& job) {
       for (const auto& row : job.results) {
         for (const auto& test : row.read.tests) {
           if (test.status == "passed") passed.insert(cat(test.tool, '\n', test.name));
           if (test.status == "failed") failed.insert(cat(test.tool, '\n', test.name));
         }
       }
-    };
+    }
+  };
+
+  void find_flaky() {
     const Index::Query query{.key = key_,
                              .hardware = judged_.hardware,
                              .commit = sources_of(run_),
@@ -86,18 +90,19 @@ class Judge {
     const auto earlier = query.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query);
     if (results_.counts.failed == 0 && std::ranges::none_of(earlier, &JobDigest::has_failed_tests))
       return;
-    note(job_);
+    Verdicts verdicts;
+    verdicts.note(job_);
     for (const auto& past : earlier) {
       if (!past.has_failed_tests && results_.counts.failed == 0) continue;
       try {
-        note(RunView::load(index_.folder_of(past.run)).jobs[past.job]);
+        verdicts.note(RunView::load(index_.folder_of(past.run)).jobs[past.job]);
       } catch (const Error&) {
         continue;  // it has just been removed
       }
     }
-    for (const auto& name : failed) {
+    for (const auto& name : verdicts.failed) {
       // Tests without a name cannot be told apart.
-      if (passed.contains(name) && !name.ends_with('\n'))
+      if (verdicts.passed.contains(name) && !name.ends_with('\n'))
         judged_.flaky.push_back(name.substr(name.find('\n') + 1));
     }
   }
