@@ -36,6 +36,7 @@ void Coordinator::run(const std::function<void()>& on_begun) {
   recover(0);
   execute(scheduler_.start());
   advance();
+  crew_.drop_spare();
   recorder_.flush();
   if (on_begun) on_begun();
   for (; !scheduler_.finished() || !crew_.empty(); advance()) {

@@ -20,17 +20,37 @@ Crew::Crew() : exits_({SIGCHLD}) {
   become_subreaper();
 }
 
-Crew::Id Crew::hire(const std::string& role, const StringMap& environment, const Strings& orders,
-                    Listener listener) {
+Crew::Recruit Crew::recruit(const std::string& role, const StringMap& environment) {
+  if (spare_.role == role && spare_.environment == environment) return std::exchange(spare_, {});
   auto [ours, theirs] = SocketPair::open();
   auto command = own_command(role);
   command.environment = environment;
   command.directory = "/";
   const pid_t pid = spawn(command, {theirs.get(), -1, STDERR_FILENO}, Grouping::own_session);
-  const protocol::Channel channel(ours.get(), ours.get());
-  auto& member =
-      members_.emplace_back(Member{++hired_, pid, std::move(ours), channel, std::move(listener)});
-  theirs.close();
+  return {role, environment, pid, std::move(ours)};
+}
+
+void Crew::start_spare(const std::string& role, const StringMap& environment) {
+  try {
+    spare_ = recruit(role, environment);
+  } catch (const Error&) {
+    spare_ = {};  // `hire` tries again, and has a job to report the failure for
+  }
+}
+
+void Crew::drop_spare() {
+  const auto spare = std::exchange(spare_, {});
+  if (spare.pid == 0) return;
+  ::kill(spare.pid, SIGKILL);
+  static_cast<void>(wait_for_exit(spare.pid));
+}
+
+Crew::Id Crew::hire(const std::string& role, const StringMap& environment, const Strings& orders,
+                    Listener listener) {
+  auto process = recruit(role, environment);
+  const protocol::Channel channel(process.socket.get(), process.socket.get());
+  auto& member = members_.emplace_back(
+      Member{++hired_, process.pid, std::move(process.socket), channel, std::move(listener)});
   for (const auto& order : orders) member.channel.send(FrameType::job, order);
   member.channel.flush();
   return member.id;

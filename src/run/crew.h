@@ -32,6 +32,10 @@ class Crew {
   /// Starts `heddle ROLE`, and sends it `orders` as `job` frames. Throws `Error`.
   Id hire(const std::string& role, const StringMap& environment, const Strings& orders,
           Listener listener);
+  /// Starts the process for a `hire` with these arguments now, so that it loads while the caller
+  /// works. `drop_spare` ends it if none came, and must be called before `wait`.
+  void start_spare(const std::string& role, const StringMap& environment);
+  void drop_spare();
   /// What the next `hire` will return.
   [[nodiscard]] Id next_id() const { return hired_ + 1; }
   /// These do nothing to one that has ended. `dismiss` ends its input.
@@ -51,6 +55,13 @@ class Crew {
   void end_orphans() const;
 
  private:
+  struct Recruit {
+    std::string role;
+    StringMap environment;
+    pid_t pid = 0;
+    Fd socket;
+  };
+
   struct Member {
     Id id = 0;
     pid_t pid = 0;
@@ -64,6 +75,7 @@ class Crew {
     std::optional<int> exit_code;
   };
 
+  [[nodiscard]] Recruit recruit(const std::string& role, const StringMap& environment);
   [[nodiscard]] Member* find(Id id);
   void reap();
   /// False once it has ended.
@@ -71,6 +83,7 @@ class Crew {
 
   SignalQueue exits_;
   std::list<Member> members_;
+  Recruit spare_;
   Id hired_ = 0;
 };
 

@@ -33,6 +33,7 @@ Jobs::Jobs(Crew& crew, Recorder& recorder, fleet::Hosts& hosts, const SpecMaker&
       keyboard_(recorder, [this](int job, const protocol::Terminal& input) {
         crew_.tell(jobs_.at(job).worker, FrameType::terminal, protocol::pack(input));
       }) {
+  crew_.start_spare("worker", environment_);
   rentals_.on_stopping = [this](const std::string& instance) { evict_from(instance); };
 }
 
