@@ -89,12 +89,14 @@ TEST_F(Cancel, ASecondInterruptStopsTheCleanUpToo) {
   EXPECT_TRUE(nothing_is_left());
 }
 
-TEST_F(Cancel, AWorkerCleansUpWhenItsCoordinatorIsKilled) {
+TEST_F(Cancel, TheCleanUpStepsAndJobsRunAfterAKill) {
   const pid_t pid = start_working();
   ::kill(pid, SIGKILL);
   EXPECT_EQ(project.finish(pid).code, 128 + SIGKILL);
+  project.await("teardown after cancelled as success");
   EXPECT_TRUE(eventually([&] { return nothing_is_left(); }));
-  EXPECT_THAT(project.trace(), ElementsAre("working", "cancelled step", "always step"));
+  EXPECT_THAT(project.trace(), ElementsAre("working", "cancelled step", "always step",
+                                           "teardown after cancelled as success"));
 }
 
 TEST_F(Cancel, AKilledWorkerFailsItsJobAndLeavesNothing) {
