@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "base/text.h"
 #include "results/test_readers.h"
 
@@ -33,6 +35,13 @@ std::optional<protocol::TestCase> verdict_in(std::string_view line) {
   return test;
 }
 
+/// The 12 of " 3/12 Test", or NaN.
+double total_in(std::string_view verdict) {
+  const auto lead = verdict.substr(0, verdict.find('#'));
+  const auto total = lead.substr(lead.rfind('/') + 1);
+  return number_in(total.substr(0, total.find(' ')));
+}
+
 /// Whether CTest speaks again, after the output of a test that failed.
 bool ends_output(std::string_view line) {
   const auto parts = words(line.substr(0, 64));
@@ -45,6 +54,7 @@ class CTestReader final : public LineReader {
   void take(const Line& line, protocol::Results& into) override {
     if (auto test = verdict_in(line.text)) {
       release(into);
+      announced_ = std::fmax(announced_, total_in(line.text));
       held_ = std::move(test);
       if (held_->status != "failed") release(into);
     } else if (line.text.starts_with("No tests were found!!!")) {
@@ -58,7 +68,8 @@ class CTestReader final : public LineReader {
 
   void finish(protocol::Results& into) override {
     release(into);
-    if (run_.size() > 0) run_.finish(into);
+    // Scripts often drop the lines of tests that passed, so a part says nothing of the whole.
+    if (run_.size() > 0 && static_cast<double>(run_.size()) >= announced_) run_.finish(into);
   }
 
  private:
@@ -68,6 +79,7 @@ class CTestReader final : public LineReader {
   }
 
   TestRun run_{"ctest"};
+  double announced_ = 0;
   /// A test that failed, whose output may follow.
   std::optional<protocol::TestCase> held_;
 };
