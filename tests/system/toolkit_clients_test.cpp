@@ -17,7 +17,9 @@ class ToolkitClients : public testing::TestWithParam<std::string> {
                   "inputs: {client: {}, code: {}}\nruns: {using: node20, main: main.mjs}\n");
     project.write("script/main.mjs", R"(
 import fs from 'fs';
+import {webcrypto} from 'crypto';
 import {pathToFileURL} from 'url';
+globalThis.crypto ??= webcrypto;  // Debian 12 has Node.js 18
 const folder = `${process.env.CLIENTS}/node_modules/${process.env.INPUT_CLIENT}`;
 const main = JSON.parse(fs.readFileSync(`${folder}/package.json`)).main;
 const loaded = await import(pathToFileURL(`${folder}/${main}`));
