@@ -551,8 +551,10 @@ function(_heddle_gpu_find_hip_compiler out)
     _heddle_gpu_find_rocm_program(hipcc hipcc)
   endif()
   if(hipcc)
-    # With an architecture, hipcc does not look for GPUs.
-    execute_process(COMMAND "${hipcc}" --offload-arch=gfx900 --version OUTPUT_VARIABLE text ERROR_QUIET)
+    # With an architecture, hipcc does not look for GPUs. Without a platform, Debian's prefers nvcc.
+    execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd
+                            "${hipcc}" --offload-arch=gfx900 --version
+                    OUTPUT_VARIABLE text ERROR_QUIET)
     if(text MATCHES "clang version ([0-9]+).*InstalledDir: ([^\n]+)")
       find_program(_heddle_gpu_clang NAMES clang++-${CMAKE_MATCH_1} clang++
                    PATHS "${CMAKE_MATCH_2}" NO_DEFAULT_PATH NO_CACHE)
@@ -811,6 +813,10 @@ macro(_heddle_gpu_prepare_language)
     set(CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER "${CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER}"
         CACHE FILEPATH "${HEDDLE_GPU_BACKEND} compiler" FORCE)
     if(HEDDLE_GPU_BACKEND STREQUAL "HIP")
+      # CMake 3.28 and later would ask hipconfig, which may choose NVIDIA's because nvcc is there.
+      if(NOT CMAKE_HIP_PLATFORM AND NOT CMAKE_HIP_COMPILER MATCHES "nvcc[^/]*$")
+        set(CMAKE_HIP_PLATFORM amd)
+      endif()
       _heddle_gpu_adapt_to_multiarch()
     endif()
   endif()
@@ -1173,6 +1179,8 @@ endfunction()
 function(_heddle_gpu_link_runtime target scope backend cudart)
   target_compile_definitions(${target} ${scope} HEDDLE_GPU_${backend}=1)
   if(backend STREQUAL "CUDA")
+    # In a project that asks for 3.25, CMake 3.25.1 fails on a toolkit without nvToolsExt.
+    set(CMAKE_MINIMUM_REQUIRED_VERSION 3.21)
     find_package(CUDAToolkit REQUIRED QUIET)
     set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY ${cudart})
     if(cudart STREQUAL "Shared")

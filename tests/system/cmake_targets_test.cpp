@@ -70,6 +70,13 @@ TEST_P(GpuLibrary, IsBuiltForTheAmdGpuOfTheLease) {
   EXPECT_THAT(build("cmake"), AllOf(HasSubstr("back end HIP"), HasSubstr("no work to do")));
 }
 
+// Debian's hipcc comes to this by itself, where there is an nvcc and no plain clang++.
+TEST_P(GpuLibrary, IsBuiltForAmdThoughHipccPrefersNvidia) {
+  environment["HIP_PLATFORM"] = "nvidia";
+  EXPECT_THAT(build("HEDDLE_GPU_ARCHS=gfx90a cmake"), HasSubstr("toolkit Clang "));
+  EXPECT_EQ(amd_code_in("build/program"), "gfx90a");
+}
+
 INSTANTIATE_TEST_SUITE_P(CMake, GpuLibrary, testing::Values("system", "new"),
                          [](const auto& instance) { return instance.param; });
 

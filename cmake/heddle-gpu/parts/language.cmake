@@ -7,6 +7,10 @@ macro(_heddle_gpu_prepare_language)
     set(CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER "${CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER}"
         CACHE FILEPATH "${HEDDLE_GPU_BACKEND} compiler" FORCE)
     if(HEDDLE_GPU_BACKEND STREQUAL "HIP")
+      # CMake 3.28 and later would ask hipconfig, which may choose NVIDIA's because nvcc is there.
+      if(NOT CMAKE_HIP_PLATFORM AND NOT CMAKE_HIP_COMPILER MATCHES "nvcc[^/]*$")
+        set(CMAKE_HIP_PLATFORM amd)
+      endif()
       _heddle_gpu_adapt_to_multiarch()
     endif()
   endif()

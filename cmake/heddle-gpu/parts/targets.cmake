@@ -40,6 +40,8 @@ endfunction()
 function(_heddle_gpu_link_runtime target scope backend cudart)
   target_compile_definitions(${target} ${scope} HEDDLE_GPU_${backend}=1)
   if(backend STREQUAL "CUDA")
+    # In a project that asks for 3.25, CMake 3.25.1 fails on a toolkit without nvToolsExt.
+    set(CMAKE_MINIMUM_REQUIRED_VERSION 3.21)
     find_package(CUDAToolkit REQUIRED QUIET)
     set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY ${cudart})
     if(cudart STREQUAL "Shared")

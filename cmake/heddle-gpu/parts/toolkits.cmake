@@ -51,8 +51,10 @@ function(_heddle_gpu_find_hip_compiler out)
     _heddle_gpu_find_rocm_program(hipcc hipcc)
   endif()
   if(hipcc)
-    # With an architecture, hipcc does not look for GPUs.
-    execute_process(COMMAND "${hipcc}" --offload-arch=gfx900 --version OUTPUT_VARIABLE text ERROR_QUIET)
+    # With an architecture, hipcc does not look for GPUs. Without a platform, Debian's prefers nvcc.
+    execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd
+                            "${hipcc}" --offload-arch=gfx900 --version
+                    OUTPUT_VARIABLE text ERROR_QUIET)
     if(text MATCHES "clang version ([0-9]+).*InstalledDir: ([^\n]+)")
       find_program(_heddle_gpu_clang NAMES clang++-${CMAKE_MATCH_1} clang++
                    PATHS "${CMAKE_MATCH_2}" NO_DEFAULT_PATH NO_CACHE)
