@@ -7,6 +7,8 @@
 # translation unit.
 set -euo pipefail
 stamps=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/tidy
+# Huge pages for its heap save it about a seventh of its time.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
 stamp_of() {
   local key
