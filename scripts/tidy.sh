@@ -7,8 +7,6 @@
 # translation unit.
 set -euo pipefail
 stamps=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/tidy
-# Huge pages for its heap save it about a seventh of its time.
-export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
 stamp_of() {
   local key
@@ -45,7 +43,9 @@ tidy() {
     for flag in -analyzer-config max-nodes=20000; do flags+=(-Xclang "$flag"); done
   fi
   [[ $1 != tests/* && $1 != examples/* ]] || checks=$(sed -n 's/^Checks: //p' tests/.clang-tidy)
-  clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
+  # Huge pages for its heap save clang-tidy about a seventh of its time.
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+    clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
 }
 
 check_batch() {

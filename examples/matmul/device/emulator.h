@@ -8,7 +8,7 @@
 
 #include "device/device.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming): CUDA's names
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's names
 #define __global__
 #define __device__
 #define __shared__ static thread_local
@@ -22,7 +22,7 @@ inline thread_local dim3 blockIdx;
 inline thread_local dim3 threadIdx;
 
 void __syncthreads();
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace device {
 
