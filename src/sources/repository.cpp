@@ -1,6 +1,5 @@
 #include "sources/repository.h"
 
-#include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "sources/git.h"
@@ -140,10 +139,6 @@ Repository Repository::inspect(const std::string& root, const InspectOptions& op
   if (!options.base.empty()) facts.base = repository.find_base(options.base);
   if (facts.ref.empty()) facts.ref = "refs/heads/" + facts.default_branch;
   return repository;
-}
-
-std::string Repository::key() const {
-  return folder_name_for(file_name(root), root);
 }
 
 std::string Repository::find_base(const std::string& branch) const {

@@ -31,6 +31,8 @@ struct Repository {
   Strings private_files;
   Status status;
   plan::RepositoryFacts facts;
+  /// What `key()` has found out. The server sets it, since its checkouts come and go.
+  mutable std::string known_key;
 
   /// Throws `InvalidInput`.
   [[nodiscard]] static Repository inspect(const std::string& root, const InspectOptions& options);
