@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "config/gpu_settings.h"
 #include "config/setting_values.h"
+#include "workflow/filter_pattern.h"
 #include "workflow/step.h"
 
 namespace heddle::config {
@@ -25,6 +26,29 @@ void read_url(const workflow::Node& given, const workflow::Reporter& file, std::
   if (!into.starts_with("https://") && !into.starts_with("http://"))
     file.error(given.position, "schema", cat(quote(into), " is no address"),
                "begin it with https:// or http://");
+}
+
+Strings read_ref_patterns(const workflow::Node& given, const workflow::Reporter& file) {
+  if (given && given.texts().empty())
+    file.error(given.position, "schema", "this lists nothing",
+               "name a branch or tag, or leave the key out");
+  for (const auto* pattern : given.one_or_many()) {
+    try {
+      static_cast<void>(workflow::FilterPattern(pattern->text()));
+    } catch (const Error& error) {
+      file.error(pattern->position, "schema", error.what());
+    }
+  }
+  return given.texts();
+}
+
+ServedEnvironment read_environment(const workflow::Node& given, const workflow::Reporter& file) {
+  ServedEnvironment environment{read_ref_patterns(given["branches"], file),
+                                read_ref_patterns(given["tags"], file)};
+  if (given["approval"]) environment.needs_approval = given["approval"].scalar.truthy();
+  for (const auto& [name, position, source] : given["secrets"].entries)
+    environment.secrets[name] = read_secret(source, position, file);
+  return environment;
 }
 
 ServedRepository read_repository(const workflow::Entry& entry, const workflow::Reporter& file) {
@@ -52,10 +76,21 @@ ServedRepository read_repository(const workflow::Entry& entry, const workflow::R
     repository.secrets[name] = read_secret(source, position, file);
   for (const auto& [name, position, value] : given["vars"].entries)
     repository.vars[name] = value.text();
+  repository.is_public = given["public"].scalar.truthy();
+  for (const auto& [name, position, value] : given["environments"].entries)
+    repository.environments[ascii_lower(name)] = read_environment(value, file);
   return repository;
 }
 
 }  // namespace
+
+bool ServedEnvironment::lists(std::string_view ref) const {
+  const auto selects = [&](const Strings& patterns, std::string_view prefix) {
+    return ref.starts_with(prefix) && workflow::Filter(patterns).selects(ref.substr(prefix.size()));
+  };
+  return (branches.empty() && tags.empty()) || selects(branches, "refs/heads/") ||
+         selects(tags, "refs/tags/");
+}
 
 bool ServedRepository::lists_workflow(std::string_view file) const {
   return workflows.empty() || std::ranges::any_of(workflows, [&](const std::string& listed) {
@@ -109,6 +144,9 @@ std::vector<SecretSource> ServeSettings::all_secrets() const {
     add(repository.webhook_secret);
     add(repository.token);
     for (const auto& [name, source] : repository.secrets) add(source);
+    for (const auto& entry : repository.environments) {
+      for (const auto& [name, source] : entry.second.secrets) add(source);
+    }
   }
   return sources;
 }

@@ -14,6 +14,20 @@ class Reporter;
 
 namespace heddle::config {
 
+/// What a job with this `environment` needs before it runs, and what it then gets.
+struct ServedEnvironment {
+  /// Patterns, as in a workflow's `on.push`. With neither, every ref counts as listed.
+  Strings branches;
+  Strings tags;
+  /// Whether jobs of a listed ref wait for approval too.
+  bool needs_approval = true;
+  /// Over the repository's.
+  std::map<std::string, SecretSource> secrets;
+
+  /// `ref` is a full name, so a tag or a pull request never passes for a branch.
+  [[nodiscard]] bool lists(std::string_view ref) const;
+};
+
 struct ServedRepository {
   /// "owner/name".
   std::string name;
@@ -33,6 +47,10 @@ struct ServedRepository {
   /// For its jobs, over the machine's.
   std::map<std::string, SecretSource> secrets;
   StringMap vars;
+  /// Anyone may read its runs in the dashboard.
+  bool is_public = false;
+  /// By their names in lower case, since GitHub ignores an environment's case.
+  std::map<std::string, ServedEnvironment> environments;
 
   [[nodiscard]] bool lists_workflow(std::string_view file) const;
 };

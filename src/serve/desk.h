@@ -10,12 +10,24 @@
 // What the dashboard sees of the server, and can ask of it.
 namespace heddle::serve {
 
+/// A job that waits until someone approves or rejects its `environment`.
+struct WaitingJob {
+  /// Its number in the run.
+  int job = 0;
+  std::string name;
+  std::string environment;
+};
+
 struct TaskRow {
   Task task;
   Outcome outcome;
   /// "queued", "awaiting-approval", "starting", "running", "reporting" (its statuses are not all
-  /// posted yet) or "done".
+  /// posted yet) or "done". A task awaits approval either before its run, for a fork's commit, or
+  /// within it, when `waiting_jobs` are all that is left to do.
   std::string state;
+  /// A cancel was asked for and the run is cleaning up, so a forced stop can follow.
+  bool is_cancelling = false;
+  std::vector<WaitingJob> waiting_jobs;
 };
 
 struct DispatchInput {
@@ -28,7 +40,7 @@ struct DispatchInput {
   Strings options;
 };
 
-/// One that is served, as the default branch has it.
+/// A workflow that is served, as one commit has it.
 struct WorkflowRow {
   std::string file;
   std::string name;
@@ -71,6 +83,8 @@ struct RepositoryRow {
   Strings troubles;
   std::size_t unsent_statuses = 0;
   Totals totals;
+  /// Anyone may read its runs, and change nothing.
+  bool is_public = false;
 };
 
 /// A copy, which any thread may read.
@@ -90,8 +104,8 @@ class NotFound : public InvalidInput {
   using InvalidInput::InvalidInput;
 };
 
-/// Only for the thread of the server's loop. Methods return at once, and throw `NotFound`, or
-/// `InvalidInput` with the reason for a refusal.
+/// Methods throw `NotFound`, or `InvalidInput` with the reason for a refusal. Unless a method says
+/// otherwise, it is only for the thread of the server's loop, and returns at once.
 class Desk {
  public:
   virtual ~Desk() = default;
@@ -100,22 +114,61 @@ class Desk {
   /// Also one that was done long ago.
   [[nodiscard]] virtual std::optional<TaskRow> find_task(const std::string& id) const = 0;
 
-  /// A second call for a task that is running skips its clean-up steps.
+  /// Tries to store something where events go. Returns why that fails, or an empty string.
+  [[nodiscard]] virtual std::string storage_fault() const { return {}; }
+
+  /// Lets the run's clean-up steps finish. A second call changes nothing.
   virtual void cancel(const std::string& task) = 0;
-  /// The commit of that task, and so all tasks that wait for it.
+  /// Ends the clean-up steps of a task that `is_cancelling`, and refuses for any other.
+  virtual void force_stop(const std::string& task) { cancel(task); }
+  /// Approves the fork's commit that the task waits for, or else all its `waiting_jobs`.
   virtual void approve(const std::string& task) = 0;
+  /// Approves or rejects one of the task's `waiting_jobs`. A rejected job fails.
+  virtual void review_job(const std::string& task, int /*job*/, bool /*approved*/) {
+    approve(task);
+  }
+
+  /// The served workflows of a branch or tag, or of the default branch if `ref` is empty. It waits
+  /// some seconds for a fetch, so call it in `net::Answer::later`. Any thread may.
+  [[nodiscard]] virtual std::vector<WorkflowRow> workflows_at(const std::string& /*repository*/,
+                                                              const std::string& /*ref*/) {
+    return {};
+  }
 
   // These return the new task's id.
+  /// Refuses while a later attempt of the run is queued or running, and refuses `failed_only` for
+  /// a run that has a successor.
   virtual std::string rerun(const std::string& repository, int run, bool failed_only) = 0;
   /// For a task that has failed before it had a run.
   virtual std::string retry(const std::string& task) = 0;
-  /// `ref` is a branch or tag, or empty for the default branch.
+  /// Checks the inputs against `workflows_at(repository, ref)`, and so waits as that does. Any
+  /// thread may call it.
   virtual std::string dispatch(const std::string& repository, const std::string& workflow,
                                const std::string& ref, const StringMap& inputs) = 0;
 };
 
 /// Nothing for a run that the server did not start.
 [[nodiscard]] std::optional<Task> task_of_run(const std::string& run_folder);
+
+/// The attempt that follows a run, because a restart resumed the run or someone reran it.
+struct Successor {
+  std::string task;
+  /// 0 while that task is queued.
+  int run = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("task", self.task);
+    field("run", self.run);
+  }
+};
+
+// Any thread may call these three.
+/// Nothing if the run has no successor, or if that has ended without a run.
+[[nodiscard]] std::optional<Successor> successor_of_run(const std::string& run_folder);
+/// The first error of each workflow that the run's event could not run, by the workflow's file.
+[[nodiscard]] StringMap invalid_workflows_of_run(const std::string& run_folder);
+/// The inputs that a dispatch was given, with the workflow's defaults for the others.
+[[nodiscard]] StringMap inputs_of_run(const std::string& run_folder);
 
 /// The path of a run's page, "/runs/owner/name/12", to which statuses link.
 [[nodiscard]] inline std::string page_of_run(std::string_view repository, int run) {

@@ -168,7 +168,8 @@ RepositoryRow Lane::describe() const {
           std::move(known.workflows),
           std::move(known.troubles),
           poster_ ? poster_->unsent() : 0,
-          totals_};
+          totals_,
+          repository().is_public};
 }
 
 void Lane::list_tasks(std::vector<TaskRow>& into) const {

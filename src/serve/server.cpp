@@ -17,6 +17,7 @@
 #include "serve/inbox.h"
 #include "serve/office.h"
 #include "serve/say.h"
+#include "serve/signing.h"
 #include "serve/webhook.h"
 
 namespace heddle::serve {
@@ -120,10 +121,16 @@ class Server {
     const auto url = "http://" + http_.address();
     say(cat("heddle: listening on ", url, ", with the webhook at ", kWebhookPath));
     if (!settings.token) say(cat("heddle: the dashboard's token is in ", serve_folder(), "/token"));
+    const auto public_url = settings.public_url.empty() ? url : settings.public_url;
+    // A log file may be readable by jobs.
+    if (::isatty(STDOUT_FILENO) == 1) {
+      const auto expiry = static_cast<std::size_t>(wall_time()) + 600;
+      say(cat("heddle: for ten minutes, this link signs you in: ", public_url,
+              "/sign-in?code=", sign_in_code(access_.token, expiry)));
+    }
     for (const auto& repository : settings.repositories) say(describe_repository(repository));
     office_ = std::make_unique<Office>(
-        Office::Setting{machine_, config_file_,
-                        settings.public_url.empty() ? url : settings.public_url, environment},
+        Office::Setting{machine_, config_file_, public_url, environment},
         tokens_);
   }
 

@@ -24,6 +24,7 @@ struct Task {
   double received = 0;
   /// The commit's subject, the pull request's title, or the cron expression.
   std::string title;
+  /// Who caused the event. For a label or a reopening that is not who wrote the code.
   std::string actor;
   /// A full name; empty for the default branch.
   std::string ref;
@@ -33,6 +34,13 @@ struct Task {
   /// When the pull request was last changed, in UTC as ISO 8601 has it; empty if that is not told.
   std::string updated;
   bool from_fork = false;
+  /// The pull request's head: "owner/name" (empty if the fork is deleted), and its branch.
+  std::string head_repository;
+  std::string head_branch;
+  /// The login of the person who opened the pull request.
+  std::string author;
+  /// Dependabot caused the event, or the commit is on one of Dependabot's branches.
+  bool from_dependabot = false;
   /// It adds a label that approves, if `actor` is a maintainer.
   bool may_approve = false;
   /// If set, only this file runs.
@@ -42,6 +50,9 @@ struct Task {
   bool failed_only = false;
   /// It repeats a task that has left an error in the status that is about no job.
   bool clears_error = false;
+
+  /// Its jobs are confined, and get no secrets.
+  [[nodiscard]] bool is_untrusted() const { return from_fork || from_dependabot; }
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -57,6 +68,10 @@ struct Task {
     field("pull_request", self.pull_request);
     field("updated", self.updated);
     field("from_fork", self.from_fork);
+    field("head_repository", self.head_repository);
+    field("head_branch", self.head_branch);
+    field("author", self.author);
+    field("from_dependabot", self.from_dependabot);
     field("may_approve", self.may_approve);
     field("workflow", self.workflow);
     field("reruns", self.reruns);
@@ -82,6 +97,8 @@ struct Outcome {
   protocol::Owner runner;
   /// As `Task::commit`, once it is known.
   std::string commit;
+  /// The name of that commit's author. It is what the commit claims, and nobody has checked it.
+  std::string commit_author;
   /// The number that is taken for it. It is the task's run once its journal has a record.
   int run = 0;
   /// That journal has had one.
@@ -99,6 +116,7 @@ struct Outcome {
   static void fields(auto& self, auto&& field) {
     field("runner", self.runner);
     field("commit", self.commit);
+    field("commit_author", self.commit_author);
     field("run", self.run);
     field("has_begun", self.has_begun);
     field("verdict", self.verdict);
