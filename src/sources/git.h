@@ -8,10 +8,20 @@
 
 namespace heddle::sources {
 
-/// Runs git in one folder. git takes no optional lock there, so it refreshes no index.
+/// Runs git in one folder. git takes no optional lock there, so it refreshes no index, and it runs
+/// no hook.
 class Git {
  public:
+  /// With the user's settings.
   explicit Git(std::string directory, const StringMap& variables = {});
+  /// The same for a repository that must not change: a partial clone fetches nothing into itself.
+  [[nodiscard]] static Git read_only(std::string directory, const StringMap& variables = {});
+  /// With none of the user's settings.
+  [[nodiscard]] static Git neutral(std::string directory, const StringMap& variables = {});
+
+  /// A copy whose commands have these settings over all others.
+  [[nodiscard]] Git with_settings(const StringMap& settings) const;
+  [[nodiscard]] Git with_variables(const StringMap& variables) const;
 
   [[nodiscard]] Command command(Strings arguments) const;
   /// The output, or an `Error` with git's message.
@@ -29,6 +39,7 @@ class Git {
  private:
   std::string directory_;
   StringMap environment_;
+  Strings start_ = {"git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"};
 };
 
 /// The records of git's `-z` output.
