@@ -32,6 +32,7 @@ workflow::Schema machine_schema() {
        {"runner-base", word()},
        {"max-work-size", word()},
        {"mounts", names},
+       {"allowed-container-options", names},
        {"gpus", list_of(gpu)},
        {"health-check", word()},
        {"min-free-memory", word()},
@@ -51,6 +52,8 @@ workflow::Schema machine_schema() {
                                 {"price", either(number(), map_of(number()))},
                                 {"isolation", choice("none sandbox container")},
                                 {"labels", names}});
+  const auto environment = object(
+      {{"branches", names}, {"tags", names}, {"approval", boolean()}, {"secrets", map_of(secret)}});
   const auto repository = object({{"url", word()},
                                   {"webhook-secret", secret},
                                   {"token", secret},
@@ -59,6 +62,8 @@ workflow::Schema machine_schema() {
                                   {"poll", word()},
                                   {"approval-labels", names},
                                   {"post-skipped", boolean()},
+                                  {"public", boolean()},
+                                  {"environments", map_of(either(null(), environment))},
                                   {"secrets", map_of(secret)},
                                   {"vars", map_of(string())}});
   const auto serve = object({{"repositories", map_of(either(null(), repository))},
@@ -68,6 +73,7 @@ workflow::Schema machine_schema() {
                              {"token", secret},
                              {"require-token", boolean()},
                              {"max-runs", number()},
+                             {"statuses-per-minute", number()},
                              {"max-age", word()},
                              {"max-size", word()}});
   return either(

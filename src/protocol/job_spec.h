@@ -58,12 +58,18 @@ struct Sources {
   std::string commit;
   /// Other names under which a workflow may ask for the snapshot: HEAD, its branch.
   Strings aliases;
+  /// If `commit` is a pull request's merge, its second parent, for which `aliases` then stand.
+  std::string head;
+  /// The remote that has what a shallow or partial clone lacks.
+  std::string remote;
 
   static void fields(auto& self, auto&& field) {
     field("repository", self.repository);
     field("extra_objects", self.extra_objects);
     field("commit", self.commit);
     field("aliases", self.aliases);
+    field("head", self.head);
+    field("remote", self.remote);
   }
 };
 
@@ -111,7 +117,7 @@ struct JobSpec {
   WorkspaceSpec workspace;
   /// From `--env`; overrides the workflow's and the job's `env`.
   StringMap env;
-  /// Every secret of the run, also those that the job cannot read.
+  /// The secrets to hide. On this machine, also those of the run that the job cannot read.
   Strings masks;
   /// Names and ids of steps to leave out.
   Strings skip_steps;
