@@ -20,4 +20,11 @@ std::string iso_timestamp(double seconds) {
              cat(1000 + (milliseconds % 1000)).substr(1), 'Z');
 }
 
+double parse_timestamp(const std::string& text) {
+  std::tm parts{};
+  if (::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) == nullptr) return 0;
+  const auto offset = parts.tm_gmtoff;
+  return static_cast<double>(::timegm(&parts) - offset);
+}
+
 }  // namespace heddle

@@ -24,6 +24,7 @@ void add_event_flags(Options& app, run::Request& request) {
               "A pull request's base; changed files are counted from it");
   event.values("--pr-label", "LABEL", request.event.labels, "A label of the pull request");
   event.flag("--draft", request.event.draft, "The pull request is a draft");
+  event.flag("--no-merge", request.no_merge, kNoMergeHelp);
   event.values("--changed", "FILE", request.changed,
                "A changed file, instead of those that git finds");
   event.value("-a,--actor", "LOGIN", request.actor, "Who caused it");
@@ -37,6 +38,7 @@ void add_variable_flags(Options& app, run::Request& request) {
   const Group values(app, "Values (without =VALUE, taken from the environment)");
   values.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
   values.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
+  values.values("--approve", "ENVIRONMENT", request.approved, kApproveHelp);
   values.values("--var", "NAME[=VALUE]", request.vars.assignments,
                 "A variable of the vars context");
   values.values("--env", "NAME[=VALUE]", request.env.assignments,
@@ -45,7 +47,7 @@ void add_variable_flags(Options& app, run::Request& request) {
                 "An input of workflow_dispatch");
   values.value("--secret-file", "FILE", request.secrets.file, "Secrets (.secrets)");
   values.value("--var-file", "FILE", request.vars.file, "Variables (.vars)");
-  values.value("--env-file", "FILE", request.env.file, "Environment variables (.env)");
+  values.value("--env-file", "FILE", request.env.file, "Environment variables for every job");
   values.value("--input-file", "FILE", request.inputs.file, "Inputs (.input)");
 }
 

@@ -27,7 +27,12 @@ void add_renewed_flags(const Group& group, run::Request& request) {
   group.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
   group.value("--secret-file", "FILE", request.secrets.file, "Secrets (as the run had)");
   group.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
+  group.values("--approve", "ENVIRONMENT", request.approved, kApproveHelp);
+  group.values("--env", "NAME[=VALUE]", request.env.assignments,
+               "An environment variable for every job");
+  group.value("--env-file", "FILE", request.env.file, "Environment variables (as the run had)");
   group.value("-e,--eventpath", "FILE", request.payload_file, "The payload (as the run had)");
+  group.flag("--no-merge", request.no_merge, kNoMergeHelp);
   group.value("--config", "FILE", request.config_file, "Settings (as the run had)");
   group.values("--gpu", "ID", request.gpus, "Use this GPU, whatever the label asks");
   group.flag("--share-gpu", request.share_gpu, "Do not wait for compute work outside heddle");
@@ -117,8 +122,6 @@ int resume(Strings arguments) {
                "Show this to jobs in the sandbox or a container");
   group.values("--local-repository", "OWNER/REPO@REF=DIR", renewed.local_repositories,
                "Take this action or workflow from a folder");
-  group.values("--env", "NAME[=VALUE]", renewed.env.assignments,
-               "An environment variable for every job");
   group.values("--var", "NAME[=VALUE]", renewed.vars.assignments, "A variable of the vars context");
   pause.add_to(group);
   group.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");

@@ -84,6 +84,8 @@ class PauseFlags {
   std::string idle_;
 };
 
+constexpr const char* kApproveHelp = "Let the jobs of this environment have their secrets";
+constexpr const char* kNoMergeHelp = "Test a pull request's head, and not its merge into the base";
 constexpr const char* kConfigHelp = "Settings (~/.config/heddle/config.yml)";
 
 }  // namespace heddle::cli

@@ -19,7 +19,8 @@ void track_spans(JobRow& job, const store::Record& record) {
     if (!span.is_over) span = {span.begin, record.time, ends || holds(store::JobConcluded())};
   };
   if (!job.waits.empty())
-    extend(job.waits.back(), holds(protocol::JobWaited()) || holds(store::JobStarted()));
+    extend(job.waits.back(), holds(protocol::JobWaited()) || holds(store::JobStarted()) ||
+                                 holds(store::ApprovalAnswered()));
   if (job.held) extend(*job.held, holds(protocol::GpusReleased()));
   if (holds(protocol::GpusLeased())) job.held = {record.time, record.time};
   if (const auto* wait = std::get_if<protocol::JobWaiting>(&record.fact)) {
@@ -52,6 +53,11 @@ std::string_view JobRow::status() const {
   if (!concluded) return lost ? "lost" : "running";
   if (concluded->no_host) return "no host";
   return finished.timed_out ? "timed out" : name_of(concluded->result);
+}
+
+std::string_view JobRow::shown_status() const {
+  const auto state = status();
+  return state == "running" && (host.empty() || !waits_for.empty()) ? "waiting" : state;
 }
 
 std::string InstanceRow::title() const {
@@ -98,7 +104,10 @@ RunView RunView::load(const std::string& run_folder) {
   view.unfinished = store::is_being_written(run_folder) ? "running" : "lost";
   store::JournalReader journal(run_folder);
   while (const auto record = journal.next()) view.apply(*record);
-  for (auto& [number, job] : view.jobs) job.lost = !job.concluded && view.unfinished == "lost";
+  for (auto& [number, job] : view.jobs) {
+    job.lost = !job.concluded && view.unfinished == "lost";
+    job.awaits_approval &= !job.lost;
+  }
   return view;
 }
 
@@ -114,6 +123,8 @@ void RunView::apply(const store::Record& record) {
   cancelled |= std::holds_alternative<store::RunCancelled>(record.fact) ||
                (is_superseded && record.job == 0);
   lost_a_job |= is_superseded;
+  if (const auto* request = std::get_if<store::RequestUnmet>(&record.fact))
+    unmet.push_back(*request);
   if (record.job == 0) {
     apply_to_instances(record);
     return;
@@ -164,7 +175,13 @@ void RunView::apply(const store::Record& record) {
           [&](const protocol::JobPaused&) { job.paused = true; },
           [&](const protocol::JobUnpaused& end) { unpause(job, end.choice); },
           [&](const store::JobKept& kept) { job.kept = kept; },
+          [&](const store::ApprovalAsked&) { job.awaits_approval = true; },
+          [&](const store::ApprovalAnswered& answer) {
+            job.awaits_approval = false;
+            job.approval = answer;
+          },
           [&](const store::JobConcluded& concluded) {
+            job.awaits_approval = false;
             job.concluded = concluded;
             if (!job.host.empty()) job.seconds = record.time - job.start_time;
           },
@@ -176,14 +193,15 @@ std::string_view RunView::conclusion() const {
   if (!unfinished.empty()) return unfinished;
   if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return "failure";
   if (cancelled) return "cancelled";
-  bool incomplete = false;
+  if (std::ranges::any_of(unmet, &store::RequestUnmet::fails)) return "failure";
+  bool incomplete = !unmet.empty();
   for (const auto& [number, job] : jobs) {
     if (!job.concluded) return "failure";
     const auto result = job.concluded->result;
     if ((result == Result::cancelled && (!lost_a_job || job.finished.timed_out)) ||
         (result == Result::failure && !job.concluded->tolerated))
       return "failure";
-    incomplete |= job.concluded->no_host;
+    incomplete |= job.concluded->no_host || job.concluded->not_approved;
   }
   if (lost_a_job) return "cancelled";
   return incomplete ? "incomplete" : "success";

@@ -62,6 +62,9 @@ struct JobRow {
   std::optional<Span> held;
   /// What it waits for now; empty if it does not.
   std::string waits_for;
+  /// It waits for a person to approve `added.environment`; and what that person has said.
+  bool awaits_approval = false;
+  std::optional<store::ApprovalAnswered> approval;
   bool paused = false;
   /// As they were read. `results_of` takes them together.
   std::vector<ResultsRow> results;
@@ -78,6 +81,8 @@ struct JobRow {
 
   /// "success", "failure", "timed out", "cancelled", "skipped", "no host", "running" or "lost".
   [[nodiscard]] std::string_view status() const;
+  /// The same for people, with "waiting" for a job that has no host yet or `waits_for` something.
+  [[nodiscard]] std::string_view shown_status() const;
 };
 
 struct InstanceRow {
@@ -103,6 +108,7 @@ struct RunView {
   bool cancelled = false;
   /// One was superseded. That cancels the run, unless another failed.
   bool lost_a_job = false;
+  std::vector<store::RequestUnmet> unmet;
   /// Annotations, step summaries and notices, which only reports need.
   bool keeps_text = false;
   Strings notices;

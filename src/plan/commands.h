@@ -15,6 +15,12 @@
 
 namespace heddle::plan {
 
+/// A job, and the workflow in which it is written.
+struct WrittenJob {
+  const workflow::Workflow* workflow = nullptr;
+  const workflow::Job* job = nullptr;
+};
+
 struct AddJob {
   int job = 0;
   /// Position of the triggered workflow that it belongs to.
@@ -35,6 +41,10 @@ struct AddJob {
   std::string reason;
   /// Only in a plan: whether it runs depends on a value known only at run time, named in `reason`.
   bool uncertain = false;
+  /// The name of its `environment`; empty if it has none, or if that is not known.
+  std::string environment;
+  /// The jobs with `uses` that have led to it, the outermost first.
+  std::vector<WrittenJob> callers;
 };
 
 /// Nothing but room on a host is still missing.
@@ -56,6 +66,8 @@ struct ConcludeJob {
   bool no_host = false;
   /// It failed, and has `continue-on-error`.
   bool tolerated = false;
+  /// `SchedulerOptions::why_not_approved` has kept it from starting.
+  bool not_approved = false;
 };
 
 /// What a `concurrency` key asks for.

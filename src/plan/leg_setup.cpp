@@ -95,6 +95,20 @@ bool LegSetup::tolerates_failure() const {
   return value.is_boolean() && value.truthy();
 }
 
+std::string LegSetup::environment() const {
+  const auto& written = job_["environment"];
+  // Only the name is evaluated: the `url` may need contexts that the worker has.
+  const Value value = value_or_unknown([&] {
+    return workflow::expand(written.is_mapping() ? written["name"] : written, bindings_);
+  });
+  const Value& name = value.is_object() ? value["name"] : value;
+  if (name.is_unknown()) return {};
+  if (!name.is_primitive())
+    throw ExpansionError(written.position,
+                         cat("an environment's name cannot be ", name.describe_kind()));
+  return std::string(trim(name.to_string()));
+}
+
 double LegSetup::seconds(std::string_view key, double fallback) const {
   const Value value = value_or_unknown(
       [&] { return workflow::expand_minutes(job_[key], bindings_).value_or(fallback); });
@@ -110,7 +124,6 @@ protocol::JobProgram LegSetup::program() const {
   const auto& shared = contexts_["github"];
   Object github = shared.object();
   github.set("job", job_.id);
-  github.set("token", contexts_["secrets"]["GITHUB_TOKEN"].to_string());
   Object contexts = contexts_.object();
   contexts.set("github", std::move(github));
   contexts.set("job", Object{{"workflow_ref", cat(shared["repository"].string(), '/',
@@ -123,7 +136,7 @@ protocol::JobProgram LegSetup::program() const {
           {workflow_.root["env"], job_["env"]},
           {workflow_.root["defaults"]["run"], job_["defaults"]["run"]},
           job_["outputs"],
-          std::move(contexts),
+          with_secrets(std::move(contexts), contexts_["secrets"]),
           seconds("timeout-minutes", kTimeoutSeconds),
           seconds("cancel-timeout-minutes", kCleanupSeconds),
           job_["container"],
@@ -179,6 +192,14 @@ Value LegSetup::call_secrets() const {
                 value_or_unknown([&] { return workflow::expand_string(secret.value, bindings_); }));
   }
   return secrets;
+}
+
+Value with_secrets(const Value& contexts, const Value& secrets) {
+  Object github = contexts["github"].object();
+  github.set("token", secrets["GITHUB_TOKEN"].to_string());
+  Object changed = contexts.object();
+  changed.set_all({{"github", std::move(github)}, {"secrets", secrets}});
+  return changed;
 }
 
 std::optional<Concurrency> read_concurrency(const workflow::Node& key, const Value& contexts) {

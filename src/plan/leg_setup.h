@@ -23,6 +23,8 @@ class LegSetup {
   [[nodiscard]] Strings labels() const;
   [[nodiscard]] Demand demand() const;
   [[nodiscard]] bool tolerates_failure() const;
+  /// The name of its environment. Empty if it has none, or in a plan if that is not known yet.
+  [[nodiscard]] std::string environment() const;
   /// Once this has passed, `program` does not throw.
   void check_timeouts() const;
   [[nodiscard]] protocol::JobProgram program() const;
@@ -41,6 +43,9 @@ class LegSetup {
   expr::Value contexts_;
   expr::Bindings bindings_;
 };
+
+/// A job's contexts with those `secrets`, and with the `github.token` that is among them.
+[[nodiscard]] expr::Value with_secrets(const expr::Value& contexts, const expr::Value& secrets);
 
 /// Nothing if the key is absent or gives no group. Throws `ExpansionError`.
 [[nodiscard]] std::optional<Concurrency> read_concurrency(const workflow::Node& key,

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "plan/invocation.h"
 #include "plan/job_condition.h"
 #include "plan/leg_setup.h"
+#include "plan/matrix_filter.h"
 #include "workflow/strategy.h"
 
 namespace heddle::plan {
@@ -20,17 +20,16 @@ namespace heddle::plan {
 struct SchedulerOptions {
   expr::Value vars;
   expr::Value secrets;
-  /// From `--matrix`: for a key in lower case, the values whose legs are kept.
-  std::map<std::string, Strings> matrix_filter;
+  MatrixFilter matrix_filter;
   Placer place;
   Knowledge knowledge = Knowledge::everything;
+  /// Asked about each job that has an environment, unless it is null. A job for which it gives a
+  /// reason does not start, and counts as one without a host does.
+  std::function<std::string(const AddJob&, const protocol::JobProgram&)> why_not_approved;
 
   [[nodiscard]] bool partial() const { return knowledge != Knowledge::everything; }
   [[nodiscard]] bool conditions_only() const { return knowledge == Knowledge::results_only; }
 };
-
-/// Whether a matrix value is one of those given to `--matrix`.
-[[nodiscard]] bool has_one_of(const expr::Value& value, const Strings& wanted);
 
 /// Decides which jobs run and in what order. It touches no clock, disk or process: each method
 /// takes an event and returns what to do about it. The graph grows as it goes, since matrices,
@@ -59,6 +58,9 @@ class Scheduler {
   [[nodiscard]] bool has_ended(std::size_t invocation) const {
     return frames_.at(invocation).open_nodes == 0;
   }
+  /// With a matrix filter: the values of every leg that it has been asked about. An unknown value
+  /// stands for a matrix whose job ended before it had legs.
+  [[nodiscard]] const std::vector<expr::Value>& filtered_legs() const { return filtered_legs_; }
 
  private:
   struct Node;
@@ -128,11 +130,11 @@ class Scheduler {
   // scheduler_expand.cpp: from a job whose needs have ended to its legs.
   void open_frame(Frame frame, const std::vector<bool>& selected);
   void expand(Node& node);
+  void expand_with_needs(Node& node);
   void refuse_growth(Node& node);
   [[nodiscard]] expr::Object contexts_of(const Node& node) const;
   [[nodiscard]] Decision decide(const Node& node) const;
   void add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision);
-  [[nodiscard]] bool passes_matrix_filter(const expr::Value& matrix) const;
   Leg& add_leg(Node& node, const workflow::MatrixLeg& matrix, expr::Value strategy,
                const Decision& decision);
   [[nodiscard]] LegSetup setup_of(const Leg& leg) const;
@@ -168,6 +170,7 @@ class Scheduler {
   std::deque<Leg> legs_;
   std::vector<Leg*> announced_;
   std::vector<Gate> gates_;
+  std::vector<expr::Value> filtered_legs_;
   /// Consequences wait their turn here, so that a long chain of skips needs no deep recursion.
   std::deque<std::function<void()>> agenda_;
   Commands commands_;

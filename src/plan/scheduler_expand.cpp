@@ -60,6 +60,14 @@ void Scheduler::expand(Node& node) {
     node.outcome.inherit(need.job->id, need.outcome);
   }
   node.needs = std::move(needs);
+  const auto seen = filtered_legs_.size();
+  expand_with_needs(node);
+  const bool may_have_matrix = (*node.job)["strategy"]["matrix"] || node.job->uses;
+  if (!options_.matrix_filter.empty() && may_have_matrix && filtered_legs_.size() == seen)
+    filtered_legs_.push_back(Value::unknown());
+}
+
+void Scheduler::expand_with_needs(Node& node) {
   if (const auto& fate = node.frame->fate) {
     conclude_unexpanded(node, fate->result, fate->reason);
     return;
@@ -111,27 +119,14 @@ void Scheduler::refuse_growth(Node& node) {
                           ": the run would have more than ", workflow::kMaxJobs, " jobs"));
 }
 
-bool has_one_of(const Value& value, const Strings& wanted) {
-  return std::ranges::any_of(wanted, [&](const std::string& text) {
-    return text == value.to_string() ||
-           (value.is_number() && expr::parse_number(text) == value.to_number());
-  });
-}
-
-bool Scheduler::passes_matrix_filter(const Value& matrix) const {
-  return std::ranges::all_of(options_.matrix_filter, [&](const auto& filter) {
-    const auto* value = matrix.object().find(filter.first);
-    return value == nullptr || has_one_of(*value, filter.second);
-  });
-}
-
 void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision) {
   const auto total = strategy.legs.size();
   node.fail_fast = strategy.fail_fast;
   node.free_places = strategy.max_parallel.value_or(total);
   for (std::size_t index = 0; index < total; ++index) {
     const auto& matrix = strategy.legs[index];
-    if (!passes_matrix_filter(matrix.values)) continue;
+    if (!options_.matrix_filter.empty()) filtered_legs_.push_back(matrix.values);
+    if (!passes(options_.matrix_filter, matrix.values)) continue;
     const Value context = Object{{"fail-fast", node.fail_fast},
                                  {"job-index", index},
                                  {"job-total", total},
@@ -178,6 +173,10 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
   for (const auto need : node.job->needs)
     facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
   if (facts.needs.empty() && frame.caller != nullptr) facts.needs = frame.caller->facts.needs;
+  if (frame.caller != nullptr) {
+    facts.callers = frame.caller->facts.callers;
+    facts.callers.push_back({frame.caller->facts.workflow, frame.caller->facts.written});
+  }
   facts.workflow = frame.workflow;
   facts.written = node.job;
   facts.matrix = matrix.values;
@@ -218,6 +217,7 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
       facts.labels = demand.labels;
       facts.container_options = demand.container_options;
       facts.placement = options_.place(demand);
+      facts.environment = setup.environment();
     }
   } catch (const workflow::ExpansionError& error) {
     return ConcludeJob{0, Result::failure, error.in(facts.workflow->file())};
@@ -226,9 +226,14 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
       facts.reason = "its host is open: " + explain(unknown);
     return std::nullopt;
   }
-  if (!facts.placement.host.empty()) return std::nullopt;
+  ConcludeJob left_out{.reason = facts.placement.reason, .no_host = facts.placement.host.empty()};
+  if (!left_out.no_host) {
+    if (facts.environment.empty() || !options_.why_not_approved) return std::nullopt;
+    left_out = {.reason = options_.why_not_approved(facts, setup.program()), .not_approved = true};
+    if (left_out.reason.empty()) return std::nullopt;
+  }
   facts.uncertain = false;  // it will not run, whatever its condition comes to
-  return ConcludeJob{0, Result::skipped, facts.placement.reason, true};
+  return left_out;
 }
 
 void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {

@@ -56,6 +56,20 @@ std::string remark(const history::JobRow& job) {
   return printable(job.concluded->reason);
 }
 
+std::string describe_kept(const store::JobKept& kept) {
+  constexpr std::size_t kShortCommit = 7;
+  return cat("kept from run ", kept.run,
+             kept.commit.empty() ? "" : ", where it ran on " + kept.commit.substr(0, kShortCommit),
+             kept.uncommitted ? " with uncommitted changes" : "");
+}
+
+std::string list_unmet(const history::RunView& view, const Palette& paint) {
+  std::string out;
+  for (const auto& each : view.unmet)
+    out += paint(each.fails ? Tone::bad : Tone::caution, printable(each.text)) + '\n';
+  return out;
+}
+
 std::string list_instances(const history::RunView& view, const Palette& paint) {
   if (view.instances.empty()) return {};
   auto out = paint(Tone::strong, "Instances:") + '\n';
@@ -92,8 +106,8 @@ std::string job_table(const history::RunView& view, const std::string& run_folde
     const auto time = job.host.empty() || !job.concluded ? "" : format_duration(job.seconds);
     const auto row =
         cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
-    out += cat("  ", paint(tone_of(job.status()), padded(job.status(), 9)), "  ", trim(row), '\n',
-               detail.in_depth ? list_steps(job, paint) : "",
+    out += cat("  ", paint(tone_of(job.status()), padded(job.shown_status(), 9)), "  ", trim(row),
+               '\n', detail.in_depth ? list_steps(job, paint) : "",
                explain_failure(job, store::log_path(run_folder, number), paint),
                describe_results(job, detail, kIndent, paint));
     for (const auto& step : job.left_out)
@@ -114,6 +128,13 @@ std::string suggest_next(const history::RunView& view, const Palette& paint) {
     commands.push_back(cat("heddle shell ", run));
   if (among(view.conclusion(), "failure lost cancelled"))
     commands.push_back(cat("heddle resume ", run));
+  Strings approvals;
+  for (const auto& [number, job] : view.jobs) {
+    const auto flag = "--approve " + shell_quote(printable(job.added.environment));
+    if (job.concluded && job.concluded->not_approved && !has(approvals, flag))
+      approvals.push_back(flag);
+  }
+  if (!approvals.empty()) commands.push_back(cat("heddle resume ", run, ' ', join(approvals, " ")));
   if (any_job([](const auto& job) { return !job.results.empty(); }))
     commands.push_back(cat("heddle report ", run));
   return commands.empty() ? "" : paint(Tone::faint, "Next: " + join(commands)) + '\n';
@@ -124,8 +145,9 @@ std::string describe_outcome(const history::RunView& view, const std::string& ru
   const auto conclusion = view.conclusion();
   return cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
              paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n',
-             job_table(view, run_folder, detail, paint), list_instances(view, paint),
-             suggest_next(view, paint), paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
+             job_table(view, run_folder, detail, paint), list_unmet(view, paint),
+             list_instances(view, paint), suggest_next(view, paint),
+             paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
 }
 
 }  // namespace
@@ -171,7 +193,11 @@ bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
 std::string remarks(const history::JobRow& job) {
   Strings parts;
   if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
-  if (job.kept) parts.push_back(cat("kept from run ", job.kept->run));
+  if (job.kept) parts.push_back(describe_kept(*job.kept));
+  if (job.shown_status() == "waiting" && !job.waits_for.empty())
+    parts.push_back(printable(job.waits_for));
+  if (job.approval && job.approval->approved && !job.approval->by.empty())
+    parts.push_back("approved by " + printable(job.approval->by));
   for (const auto& step : job.steps) {
     if (step.choice == "skip")
       parts.push_back(quote(step.started.name) + " failed and was skipped");

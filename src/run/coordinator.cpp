@@ -13,6 +13,12 @@ namespace {
 /// How long a run that has ended waits for the clean-up of others.
 constexpr double kSweeperSeconds = 20;
 
+Environment environment_of(const Project& project, const plan::AddJob& job) {
+  if (!project.environments) return {};
+  const auto found = project.environments->find(ascii_lower(job.environment));
+  return found == project.environments->end() ? Environment() : found->second;
+}
+
 }  // namespace
 
 Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
@@ -21,9 +27,12 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::
       recorder_(recorder),
       specs_(specs),
       resumption_(setting.resumption),
+      cancels_no_other_(setting.cancels_no_other),
       workflow_names_(std::move(setting.workflow_names)),
       signals_(std::move(setting.signals_from_front)),
       groups_(std::move(setting.groups_folder), specs.owner, recorder),
+      approvals_(specs.run_folder),
+      definitions_(specs.project),
       jobs_(crew_, recorder, hosts, specs, std::move(setting.environment),
             {[this](int job, const protocol::JobFinished& result) {
                execute(result.no_host
@@ -49,7 +58,8 @@ void Coordinator::run(const std::function<void()>& on_begun) {
       cancel({"the output was closed", false});
       continue;
     }
-    jobs_.wait(signals_.descriptors(), std::min(groups_.deadline(), leave_sweepers_at_));
+    jobs_.wait(signals_.descriptors(),
+               std::min({groups_.deadline(), approvals_.deadline(), leave_sweepers_at_}));
     while (const auto request = signals_.take()) cancel(*request);
   }
 }
@@ -60,6 +70,9 @@ void Coordinator::advance() {
       execute(turn->superseded.empty() ? scheduler_.admit(turn->gate)
                                        : scheduler_.supersede(turn->gate, turn->superseded));
     }
+    while (auto answered = approvals_.next()) take_answer(std::move(*answered));
+    // A cancelled run ends without anybody's help, also if such a job has `always()`.
+    while (cancelled_ && approvals_.any_job() != 0) cancel_job(approvals_.any_job());
     moved = jobs_.advance();
   }
   jobs_.release_instances([&](std::size_t invocation) { return scheduler_.has_ended(invocation); });
@@ -86,14 +99,18 @@ void Coordinator::execute(plan::Commands commands) {
   for (; !backlog_.empty(); backlog_.pop_front()) {
     std::visit(Overloaded{[&](plan::AddJob& job) { add(std::move(job)); },
                           [&](plan::StartJob& order) { start(std::move(order)); },
-                          [&](const plan::CancelJob& command) { jobs_.cancel(command.job); },
+                          [&](const plan::CancelJob& command) { cancel_job(command.job); },
                           [&](const plan::ConcludeJob& end) {
                             recorder_.record(
                                 end.job, store::JobConcluded{end.result, end.reason, end.no_host,
-                                                             end.tolerated});
+                                                             end.tolerated, end.not_approved});
                             added_.erase(end.job);
                           },
-                          [&](const plan::JoinGroup& request) { groups_.join(request); },
+                          [&](plan::JoinGroup& request) {
+                            if (cancels_no_other_)
+                              request.rule = {.group = request.rule.group, .keeps_pending = true};
+                            groups_.join(request);
+                          },
                           [&](const plan::LeaveGroup& request) { groups_.leave(request.gate); }},
                backlog_.front());
   }
@@ -107,11 +124,13 @@ store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names
           job.written->position.line,
           job.needs,
           job.labels.value_or(Strings()),
-          job.matrix};
+          job.matrix,
+          job.environment};
 }
 
 void Coordinator::add(plan::AddJob job) {
   auto record = record_of(job, workflow_names_);
+  record.definition = definitions_.of(job);
   if (resumption_ != nullptr) resumption_->note(record);
   const int number = job.job;
   recorder_.record(number, std::move(record));
@@ -124,8 +143,61 @@ void Coordinator::start(plan::StartJob order) {
       resumption_ == nullptr ? std::nullopt : resumption_->keep(job, specs_, recorder_);
   if (kept) {
     execute(scheduler_.finish(order.job, protocol::Result::success, kept->object()));
+  } else if (!job.environment.empty() && specs_.project.environments) {
+    approach_environment({std::move(job), std::move(order.program)});
   } else {
     jobs_.add(std::move(job), std::move(order.program));
+  }
+}
+
+void Coordinator::approach_environment(Approvals::Waiting job) {
+  const int number = job.facts.job;
+  const auto environment = environment_of(specs_.project, job.facts);
+  switch (environment.access) {
+    case Environment::Access::open:
+      enter_environment(std::move(job));
+      return;
+    case Environment::Access::refused:
+      refuse(number, environment.refusal);
+      return;
+    case Environment::Access::needs_approval:
+      recorder_.record(number, store::ApprovalAsked());
+      recorder_.record(number, protocol::JobWaiting{cat("waiting for approval of the environment ",
+                                                        quote(job.facts.environment))});
+      approvals_.add(std::move(job));
+      return;
+  }
+}
+
+void Coordinator::take_answer(Approvals::Answered answered) {
+  auto& [job, answer] = answered;
+  recorder_.record(job.facts.job, answer);
+  if (answer.approved) {
+    enter_environment(std::move(job));
+  } else {
+    refuse(job.facts.job, cat("the environment ", quote(job.facts.environment), " was rejected",
+                              answer.by.empty() ? "" : " by ", answer.by));
+  }
+}
+
+void Coordinator::enter_environment(Approvals::Waiting job) {
+  auto& contexts = job.program.contexts;
+  const auto own = environment_of(specs_.project, job.facts).secrets;
+  contexts = plan::with_secrets(contexts, expr::to_object(own, contexts["secrets"].object()));
+  jobs_.add(std::move(job.facts), std::move(job.program));
+}
+
+void Coordinator::refuse(int job, std::string reason) {
+  recorder_.record(job, protocol::JobFinished{.result = protocol::Result::failure,
+                                              .message = std::move(reason)});
+  execute(scheduler_.finish(job, protocol::Result::failure, {}));
+}
+
+void Coordinator::cancel_job(int job) {
+  if (approvals_.withdraw(job)) {
+    execute(scheduler_.finish(job, protocol::Result::cancelled, {}));
+  } else {
+    jobs_.cancel(job);
   }
 }
 

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "plan/scheduler.h"
+#include "run/approvals.h"
 #include "run/cancel_signals.h"
+#include "run/definitions.h"
 #include "run/groups.h"
 #include "run/jobs.h"
 #include "run/resumption.h"
@@ -25,6 +27,8 @@ class Coordinator {
     Fd signals_from_front;
     /// Null unless the run resumes another.
     Resumption* resumption = nullptr;
+    /// It queues in concurrency groups, whatever their rules say.
+    bool cancels_no_other = false;
   };
 
   Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
@@ -38,6 +42,12 @@ class Coordinator {
   void execute(plan::Commands commands);
   void add(plan::AddJob job);
   void start(plan::StartJob order);
+  /// Lets a job of the server's go, wait or fail, as its environment has it.
+  void approach_environment(Approvals::Waiting job);
+  void take_answer(Approvals::Answered answered);
+  void enter_environment(Approvals::Waiting job);
+  void refuse(int job, std::string reason);
+  void cancel_job(int job);
   void advance();
   void cancel(const store::RunCancelled& request);
   /// Cleans up after whatever has died, in this run or another. `job` is who is told.
@@ -48,10 +58,13 @@ class Coordinator {
   Recorder& recorder_;
   const SpecMaker& specs_;
   Resumption* resumption_;
+  bool cancels_no_other_;
   Strings workflow_names_;
   CancelSignals signals_;
   Crew crew_;
   Groups groups_;
+  Approvals approvals_;
+  Definitions definitions_;
   Jobs jobs_;
   /// Those that have been added, until they are let go or conclude.
   std::map<int, plan::AddJob> added_;

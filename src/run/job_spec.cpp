@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "blobs/caches.h"
 #include "expr/json.h"
+#include "protocol/messages.h"
+#include "run/named_secrets.h"
 #include "run/sudo_notice.h"
 
 namespace heddle::run {
@@ -20,17 +22,20 @@ Strings cache_scopes(const expr::Value& github, bool untrusted) {
   return scopes;
 }
 
-Strings masks_for(const Project& project, const protocol::JobProgram& program) {
+/// A job on this machine could come across any secret of the run, as in a file of the working tree.
+/// Another host learns of none that the job does not bring there anyway.
+Strings masks_for(const Project& project, const protocol::JobSpec& spec, bool is_local) {
   Strings masks;
-  for (const auto& [name, value] : project.variables.secrets) {
-    if (!equals_ignoring_case(name, "ACTIONS_STEP_DEBUG") &&
-        !equals_ignoring_case(name, "ACTIONS_RUNNER_DEBUG"))
-      masks.push_back(value);
-  }
-  for (const auto& [name, value] : program.contexts["secrets"].object()) {
-    if (!project.variables.secrets.contains(name) ||
-        lookup(project.variables.secrets, name) != value.string())
-      masks.push_back(value.string());
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!is_debug_switch(name) && !has(masks, value)) masks.push_back(value);
+  };
+  for (const auto& [name, value] : spec.program.contexts["secrets"].object())
+    add(name, value.string());
+  const auto& secrets = project.variables.secrets;
+  const auto sent = is_local || secrets.empty() ? "" : protocol::serialize(spec);
+  for (const auto& [name, value] : secrets) {
+    const auto quoted = expr::to_json(value);
+    if (is_local || contains(sent, quoted.substr(1, quoted.size() - 2))) add(name, value);
   }
   return masks;
 }
@@ -51,7 +56,13 @@ bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& pr
 }  // namespace
 
 Strings SpecMaker::setting(std::string_view name, const plan::AddJob& job) const {
-  return project.settings.of_job(name, job.workflow->file(), job.written->id);
+  auto values = project.settings.of_job(name, job.workflow->file(), job.written->id);
+  for (const auto& caller : job.callers) {
+    for (auto& value : project.settings.of_job(name, caller.workflow->file(), caller.job->id)) {
+      if (!has(values, value)) values.push_back(std::move(value));
+    }
+  }
+  return values;
 }
 
 Strings SpecMaker::gpu_steps(const plan::AddJob& job) const {
@@ -87,7 +98,6 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   spec.workspace = {cat(key, '/', leg), request.bind && is_local ? project.repository.root : "",
                     request.reuse, key};
   spec.env = project.variables.env;
-  spec.masks = masks_for(project, program);
   spec.skip_steps = setting("skip-steps", job);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),
                          request.skip_steps.end());
@@ -112,6 +122,8 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
     spec.workspace.kept = revisit->workspace;
   }
   spec.program = std::move(program);
+  keep_named_secrets(spec.program);
+  spec.masks = masks_for(project, spec, is_local);
 
   auto notices = is_local ? project.site.settle(spec) : Strings();
   notices.push_back(placement.note);

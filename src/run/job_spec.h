@@ -39,7 +39,7 @@ struct SpecMaker {
   [[nodiscard]] remote::Assignment assign(const plan::AddJob& job, const protocol::JobSpec& spec,
                                           const fleet::Host& host) const;
 
-  /// One of the job's settings in .github/heddle.yml.
+  /// One of the job's settings in .github/heddle.yml, with those of the jobs that call it.
   [[nodiscard]] Strings setting(std::string_view name, const plan::AddJob& job) const;
   [[nodiscard]] Strings gpu_steps(const plan::AddJob& job) const;
   [[nodiscard]] std::string artifacts_folder(std::size_t invocation) const;

@@ -3,6 +3,7 @@
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "run/jobs.h"
+#include "run/stored_request.h"
 
 namespace heddle::run {
 
@@ -97,7 +98,11 @@ void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
     take_result(job, *result);
     return;
   }
-  std::visit([&](const auto& each) { recorder_.record(number, each); }, event);
+  std::visit(Overloaded{[&](const protocol::StepSurroundings& around) {
+                          recorder_.record(number, store_surroundings(around, specs_.project));
+                        },
+                        [&](const auto& each) { recorder_.record(number, each); }},
+             event);
   std::visit(
       Overloaded{[&](const protocol::JobWaiting& wait) { dispatcher_.park(number, wait.for_gpus); },
                  [&](const protocol::JobWaited&) { dispatcher_.park(number, false); },

@@ -14,6 +14,9 @@ struct Patron {
   std::function<void(int run, const std::string& folder)> on_numbered;
   /// It has its place in its workflows' concurrency groups.
   std::function<void()> on_begun;
+  /// The commit is older than one that has run on its ref, so the run waits its turn in
+  /// concurrency groups, and cancels no other member.
+  bool is_outdated = false;
 };
 
 /// A run that has been decided on.

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "base/credentials.h"
+#include "base/files.h"
+
 namespace heddle::run {
 
 Strings unenforced_keys(const std::vector<const workflow::Workflow*>& workflows) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kKeys = {{
-      {"environment", "is not supported: there are no approvals, and secrets come from -s"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kKeys = {{
       {"permissions",
        "has no effect: heddle makes no GITHUB_TOKEN, and passes one from -s as it is"},
       {"snapshot", "is not supported: no image is made"},
@@ -28,6 +30,31 @@ Strings unenforced_keys(const std::vector<const workflow::Workflow*>& workflows)
     notices.push_back(cat(quote(key), " (", places[0],
                           places.size() > 1 ? cat(" and ", places.size() - 1, " more") : "", ") ",
                           consequence));
+  }
+  return notices;
+}
+
+Strings withheld_variables(const Project& project,
+                           const std::vector<const workflow::Workflow*>& workflows) {
+  Strings notices;
+  if (project.request.env.file.empty() && is_file(project.repository.root + "/.env"))
+    notices.emplace_back(".env is not read; to give jobs its variables, pass --env-file .env");
+  // Most shells have some credential, so only those that a job is likely to miss are named.
+  const auto is_wanted = [&](const std::string& name) {
+    return ascii_lower(name).ends_with("_proxy") ||
+           std::ranges::any_of(workflows, [&](const workflow::Workflow* workflow) {
+             const auto& text = workflow->source->text;
+             return (contains(text, '$' + name) || contains(text, "${" + name)) &&
+                    !contains(text, name + ": ");
+           });
+  };
+  for (const auto& [name, value] : project.worker_environment()) {
+    if (looks_like_credential(name, value) && !project.variables.env.contains(name) &&
+        is_wanted(name))
+      notices.push_back(printable(cat(
+          name,
+          " looks like a credential, so jobs do not inherit it; to give it to them, pass --env ",
+          name)));
   }
   return notices;
 }

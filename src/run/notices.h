@@ -22,4 +22,8 @@ namespace heddle::run {
                                         const std::vector<const workflow::Workflow*>& workflows,
                                         const history::RunView& view);
 
+/// About `.env`, and about exported credentials that these workflows seem to want.
+[[nodiscard]] Strings withheld_variables(const Project& project,
+                                         const std::vector<const workflow::Workflow*>& workflows);
+
 }  // namespace heddle::run

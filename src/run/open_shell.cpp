@@ -155,8 +155,10 @@ int open_shell(RunChoice which, std::string job, const Request& renewed) {
   const auto view = past.load(number);
   const Failure failure{view, choose_job(view, job), past.folder_of(number)};
   auto rerun = Rerun::of(view.started, renewed);
-  const SpecMaker::Revisit place{failure.job.surroundings.value_or(protocol::StepSurroundings()),
-                                 return_to_host(rerun.project, failure)};
+  const SpecMaker::Revisit place{
+      restore_surroundings(failure.job.surroundings.value_or(protocol::StepSurroundings()),
+                           rerun.project),
+      return_to_host(rerun.project, failure)};
   return run_behind_front(
       [&](Front front) { return revisit(rerun, failure, place, std::move(front)); });
 }

@@ -10,11 +10,11 @@
 #include "gpu/amd.h"
 #include "lease/lock_folder.h"
 #include "lint/silencing.h"
-#include "plan/forecast.h"
 #include "report/terminal.h"
 #include "run/flag_values.h"
 #include "run/invalid_files.h"
 #include "run/machine.h"
+#include "run/named_work.h"
 #include "workflow/library.h"
 
 namespace heddle::run {
@@ -56,36 +56,6 @@ void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
   }
   std::erase_if(workflows,
                 [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
-}
-
-std::vector<expr::Value> written_matrices(const std::vector<workflow::WorkflowPtr>& workflows) {
-  std::vector<expr::Value> matrices;
-  for (const auto* workflow : with_called(workflows)) {
-    for (const auto& job : workflow->jobs) {
-      for (const auto& leg : plan::written_legs(job)) matrices.push_back(leg.values);
-    }
-  }
-  return matrices;
-}
-
-/// A filter that can keep no leg is a mistake. What a computed matrix holds cannot be told yet.
-void check_matrix_filter(const std::vector<workflow::WorkflowPtr>& workflows,
-                         const std::string& key, const Strings& wanted) {
-  Strings keys;
-  Strings values;
-  for (const auto& matrix : written_matrices(workflows)) {
-    if (matrix.is_unknown() || plan::has_one_of(matrix[key], wanted)) return;
-    for (const auto& [name, value] : matrix.object()) {
-      if (!has(keys, name)) keys.push_back(name);
-      if (equals_ignoring_case(name, key) && !has(values, value.to_string()))
-        values.push_back(value.to_string());
-    }
-  }
-  if (values.empty())
-    throw InvalidInput(cat("--matrix: no matrix has the key ", quote(key), keys.empty() ? "" : "; ",
-                           suggest(key, keys, "the keys")));
-  throw InvalidInput(cat("--matrix: no leg has ", quote(wanted[0]), " for ", quote(key),
-                         "; its values: ", printable(join(values))));
 }
 
 /// A file's time can lag the clock by this much.
@@ -145,8 +115,7 @@ Project Project::load(Request request) {
   project.hosts = {project.machine, parse_platforms(request.platforms),
                    local_gpus(project.machine, request.gpus),
                    project.site.slot_rule(request.concurrent_jobs).machine_slots};
-  for (const auto& [key, wanted] : parse_matrix_filter(request.matrix))
-    check_matrix_filter(project.workflows, key, wanted);
+  check_matrix_flags(request, project.workflows);
 
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};
@@ -197,9 +166,21 @@ StringMap Project::worker_environment() const {
 }
 
 plan::SchedulerOptions Project::scheduler_options() const {
-  return {expr::to_object(variables.vars), expr::to_object(variables.secrets),
-          parse_matrix_filter(request.matrix),
-          [this](const plan::Demand& demand) { return hosts.place(demand); }};
+  // A plan runs no command for the settings' secrets, so it knows only that they will be there.
+  auto secrets = expr::to_object(variables.secrets);
+  for (const auto& [name, source] : machine.secrets) {
+    if (!variables.withholds_secrets && secrets.find(name) == nullptr)
+      secrets.set(name, expr::Value::unknown());
+  }
+  plan::SchedulerOptions options{
+      expr::to_object(variables.vars), std::move(secrets), parse_matrix_filter(request.matrix),
+      [this](const plan::Demand& demand) { return hosts.place(demand); }};
+  if (!environments) {
+    options.why_not_approved = [this](const auto& job, const auto& program) {
+      return why_not_approved(job, program, request.approved);
+    };
+  }
+  return options;
 }
 
 }  // namespace heddle::run

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "fleet/hosts.h"
 #include "fleet/site.h"
 #include "plan/scheduler.h"
+#include "run/environments.h"
 #include "run/request.h"
 #include "run/variables.h"
 #include "sources/repository.h"
@@ -30,6 +32,8 @@ struct Project {
   std::vector<workflow::WorkflowPtr> workflows;
   /// Warnings about those files.
   workflow::Diagnostics diagnostics;
+  /// Only the server sets these. Without them, `--approve` decides.
+  std::optional<Environments> environments;
 
   /// Changes to the request's directory. Throws `InvalidInput`, and starts nothing but git.
   [[nodiscard]] static Project load(Request request);

@@ -11,7 +11,7 @@ namespace heddle::run {
 /// `NAME=VALUE` or `NAME` flags, and the file that they override.
 struct VariableFlags {
   Strings assignments;
-  /// Empty for the default file, which need not exist.
+  /// Empty for the default file, if there is one of this kind. That need not exist.
   std::string file;
 
   static void fields(auto& self, auto&& field) {
@@ -27,6 +27,8 @@ struct Request {
   bool event_named = false;
   std::string payload_file;
   Strings changed;
+  /// A pull request's head is tested, and not its merge into the base.
+  bool no_merge = false;
 
   std::string directory;
   Strings workflows;
@@ -37,6 +39,8 @@ struct Request {
   VariableFlags vars;
   VariableFlags env;
   VariableFlags inputs;
+  /// The environments whose jobs may have secrets.
+  Strings approved;
 
   std::string config_file;
   Strings platforms;
@@ -73,6 +77,7 @@ struct Request {
     field("event_named", self.event_named);
     field("payload_file", self.payload_file);
     field("changed", self.changed);
+    field("no_merge", self.no_merge);
     field("directory", self.directory);
     field("workflows", self.workflows);
     field("jobs", self.jobs);
@@ -81,6 +86,7 @@ struct Request {
     field("vars", self.vars);
     field("env", self.env);
     field("inputs", self.inputs);
+    field("approved", self.approved);
     field("config_file", self.config_file);
     field("platforms", self.platforms);
     field("local_repositories", self.local_repositories);

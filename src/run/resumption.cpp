@@ -6,6 +6,7 @@
 #include "blobs/artifacts.h"
 #include "expr/json.h"
 #include "run/rentals.h"
+#include "sources/git.h"
 
 namespace heddle::run {
 namespace {
@@ -79,6 +80,16 @@ void Resumption::carry_over_artifacts(int from_job, const std::string& into, int
   }
 }
 
+// A journal need not have the digests of its jobs. Then only git can tell, and less exactly.
+bool Resumption::has_same_workflows(const SpecMaker& run, const store::RunStarted& current) const {
+  if (earlier().commit_lacks_changes || current.commit_lacks_changes) return false;
+  return earlier().commit == current.commit ||
+         sources::Git(run.sources.repository,
+                      {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", run.sources.extra_objects}})
+             .ask(
+                 {"diff-tree", "--quiet", "-r", earlier().commit, current.commit, "--", ".github"});
+}
+
 std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecMaker& run,
                                             Recorder& recorder) {
   const auto added = recorder.view().jobs.at(job.job).added;
@@ -88,19 +99,27 @@ std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecM
     return std::nullopt;
   }
   const int number = match.mapped();
+  const auto& row = earlier_.jobs.at(number);
+  const auto run_again = [&](std::string_view why) {
+    recorder.record(job.job, store::Notice{cat("it runs again", why)});
+    return std::nullopt;
+  };
+  if (row.added.definition.empty() ? !has_same_workflows(run, recorder.view().started)
+                                   : row.added.definition != added.definition) {
+    stale_.add(added);
+    return run_again(row.added.definition.empty() ? ", since its definition may have changed"
+                                                  : ", since its definition has changed");
+  }
+  if (set_up_.contains(number)) return run_again(", since its instance is gone");
   try {
-    if (set_up_.contains(number)) {
-      recorder.record(job.job, store::Notice{"it runs again, since its instance is gone"});
-      return std::nullopt;
-    }
     carry_over_artifacts(number, run.artifacts_folder(job.invocation), job.job);
   } catch (const Error& error) {
-    recorder.record(job.job, store::Notice{cat("it runs again: ", error.what())});
-    return std::nullopt;
+    stale_.add(added);
+    return run_again(cat(": ", error.what()));
   }
-  const auto& row = earlier_.jobs.at(number);
-  recorder.record(job.job,
-                  row.kept.value_or(store::JobKept{earlier().run, number, row.host, row.seconds}));
+  recorder.record(
+      job.job, row.kept.value_or(store::JobKept{earlier().run, number, row.host, row.seconds,
+                                                earlier().base_commit(), earlier().uncommitted}));
   for (const auto& results : row.results) recorder.record(job.job, results.read);
   if (row.judged) recorder.record(job.job, *row.judged);
   recorder.record(job.job, row.finished);

@@ -12,7 +12,7 @@
 namespace heddle::run {
 
 /// Decides which jobs of an earlier run stand, and carries over what they left. A job stands if it
-/// succeeded and nothing that it needs runs again.
+/// succeeded, its definition is the same, and nothing that it needs runs again.
 class Resumption {
  public:
   Resumption(history::RunView earlier, std::string folder);
@@ -29,6 +29,8 @@ class Resumption {
 
  private:
   void find_set_up_jobs();
+  [[nodiscard]] bool has_same_workflows(const SpecMaker& run,
+                                        const store::RunStarted& current) const;
   void carry_over_artifacts(int from_job, const std::string& into, int job) const;
 
   history::RunView earlier_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/files.h"
+#include "base/timestamp.h"
 #include "lease/lock_folder.h"
 #include "protocol/secret_references.h"
 #include "report/folding.h"
@@ -14,6 +15,7 @@
 #include "run/front.h"
 #include "run/gpu_advice.h"
 #include "run/launch.h"
+#include "run/named_work.h"
 #include "run/notices.h"
 #include "run/past_runs.h"
 #include "run/recover.h"
@@ -136,6 +138,11 @@ void describe_run(store::RunStarted& run, const Project& project,
   run.base = base_of(project, github);
   run.subject =
       protocol::refer_to_secrets(first_line(repository.facts.message), project.variables.secrets);
+  run.commit_time = parse_timestamp(repository.facts.timestamp);
+  for (const auto& invocation : invocations) {
+    for (const auto& [name, value] : invocation.inputs.object())
+      run.inputs[name] = protocol::refer_to_secrets(value.to_string(), project.variables.secrets);
+  }
 }
 
 std::vector<report::LiveView::Upcoming> upcoming_jobs(
@@ -175,7 +182,7 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
   Coordinator coordinator(
       scheduler, recorder, project.hosts, specs,
       {workflow_names(invocations), project.worker_environment(), groups_folder(order, started.ref),
-       std::move(front.signals), resumption});
+       std::move(front.signals), resumption, patron != nullptr && patron->is_outdated});
 
   recorder.record(0, std::move(started));
   recorder.flush();
@@ -187,6 +194,8 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
     recorder.record(
         0, store::Notice{"this run is untrusted: its jobs are confined, and get no secrets"});
   const auto workflows = with_called(triggered(decided));
+  for (auto& text : patron == nullptr ? withheld_variables(project, workflows) : Strings())
+    recorder.record(0, store::Notice{std::move(text)});
   for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
   if (const auto fault = lease::lock_folder_fault(); !fault.empty())
     recorder.record(0,
@@ -197,6 +206,10 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
     recorder.record(0, store::Notice{std::move(text)});
   for (auto& text : unused_skip_flags(project, workflows, recorder.view()))
     recorder.record(0, store::Notice{std::move(text)});
+  // The server's `jobs` setting narrows its runs, and asks for nothing.
+  for (auto& unmet : patron == nullptr ? unmet_requests(project.request, recorder.view(), scheduler)
+                                       : std::vector<store::RequestUnmet>())
+    recorder.record(0, std::move(unmet));
   recorder.finish();
   return exit_code_for(recorder.view().conclusion());
 }
@@ -218,7 +231,8 @@ int run_workflows(Request request) {
   if (invoke(project, decided, occasion, "", "", "").empty()) {
     explain_nothing_triggered(project, occasion, decided);
     report::print(describe(recover_everything(false)));
-    return kExitSuccess;
+    const bool names_work = !project.request.jobs.empty() || !project.request.matrix.empty();
+    return names_work ? kExitIncomplete : kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);
   return launch({project, occasion, decided}, fix_sources(project, decided));

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "plan/payload.h"
+#include "run/named_work.h"
 #include "sources/changed_files.h"
 #include "store/records.h"
 
@@ -104,6 +105,7 @@ std::vector<plan::Invocation> invoke(const Project& project,
     auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
     invocation.selected = plan::select_jobs(*workflow, jobs_named(*workflow, project.request.jobs));
   }
+  if (!invocations.empty()) check_matrix_flags(project.request, triggered(decided));
   if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
       occasion.unfiltered)
     check_inputs_are_declared(project, invocations, event.name);

@@ -1,5 +1,8 @@
 #include "run/stored_request.h"
 
+#include <algorithm>
+
+#include "base/credentials.h"
 #include "base/files.h"
 #include "protocol/codec.h"
 #include "protocol/secret_references.h"
@@ -24,8 +27,13 @@ Request renew(Request request, const Request& renewed) {
     list.insert(list.end(), more.begin(), more.end());
   };
   append(request.secrets.assignments, renewed.secrets.assignments);
+  append(request.approved, renewed.approved);
   append(request.skip_steps, renewed.skip_steps);
   append(request.platforms, renewed.platforms);
+  std::erase_if(request.env.assignments, [&](const std::string& name) {
+    return std::ranges::any_of(renewed.env.assignments,
+                               [&](const auto& given) { return given.starts_with(name + '='); });
+  });
   append(request.env.assignments, renewed.env.assignments);
   append(request.vars.assignments, renewed.vars.assignments);
   // The run may have been started in another folder.
@@ -42,9 +50,11 @@ Request renew(Request request, const Request& renewed) {
     if (!given.empty()) path = resolve_typed_path(current_directory(), given);
   };
   replace(request.secrets.file, renewed.secrets.file);
+  replace(request.env.file, renewed.env.file);
   replace(request.payload_file, renewed.payload_file);
   replace(request.config_file, renewed.config_file);
   if (!renewed.gpus.empty()) request.gpus = renewed.gpus;
+  request.no_merge |= renewed.no_merge;
   request.gh_token |= renewed.gh_token;
   request.share_gpu |= renewed.share_gpu;
   request.quiet = renewed.quiet;
@@ -73,6 +83,17 @@ void recover_secrets(Project& project, const store::RunStarted& earlier) {
   }
 }
 
+/// The values of `--env` and `--env-file`, by names that no secret can have. A short value is left
+/// out, since it turns up in other text by chance.
+StringMap long_env_values(const Variables& variables) {
+  constexpr std::size_t kShortestTelling = 6;
+  StringMap values;
+  for (const auto& [name, value] : variables.env) {
+    if (value.size() >= kShortestTelling) values["env." + name] = value;
+  }
+  return values;
+}
+
 }  // namespace
 
 expr::Value store_request(const Project& project) {
@@ -83,7 +104,35 @@ expr::Value store_request(const Project& project) {
   rewrite_values(request, [&](std::string_view text) {
     return protocol::refer_to_secrets(text, project.variables.secrets);
   });
+  for (auto& assignment : request.env.assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == kNotFound || expr::has_expression(assignment)) continue;
+    if (looks_like_credential(assignment.substr(0, equals), assignment.substr(equals + 1)))
+      assignment.resize(equals);
+  }
   return protocol::encode(request);
+}
+
+protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
+                                              const Project& project) {
+  const auto& variables = project.variables;
+  std::erase_if(surroundings.env, [&](const auto& entry) {
+    const auto given = variables.env.find(entry.first);
+    return given != variables.env.end() &&
+           (entry.second == given->second ||
+            protocol::resolve_secrets(entry.second, variables.secrets) == given->second);
+  });
+  const auto references = long_env_values(variables);
+  for (auto& [name, value] : surroundings.env)
+    value = protocol::refer_to_secrets(value, references);
+  return surroundings;
+}
+
+protocol::StepSurroundings restore_surroundings(protocol::StepSurroundings surroundings,
+                                                const Project& project) {
+  const auto references = long_env_values(project.variables);
+  for (auto& [name, value] : surroundings.env) value = protocol::resolve_secrets(value, references);
+  return surroundings;
 }
 
 Rerun Rerun::of(const store::RunStarted& earlier, const Request& renewed) {

@@ -6,8 +6,15 @@
 // The command line of a run, as its journal keeps it for `resume` and `shell`.
 namespace heddle::run {
 
-/// It holds no secret's value.
+/// It holds no secret's value, and of an `--env` that looks like a credential only the name.
 [[nodiscard]] expr::Value store_request(const Project& project);
+
+/// A failed step's variables without the values of `--env` and `--env-file`, which `shell` reads
+/// again; and with those values put back where other variables were made of them.
+[[nodiscard]] protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
+                                                            const Project& project);
+[[nodiscard]] protocol::StepSurroundings restore_surroundings(
+    protocol::StepSurroundings surroundings, const Project& project);
 
 /// The project as it is now, for the request of an earlier run.
 struct Rerun {

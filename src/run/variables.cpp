@@ -12,6 +12,8 @@ struct Kind {
   std::string_view default_file;
   /// Only `env` has names that differ by case.
   bool ignores_case;
+  /// `.env` usually belongs to the application, so it is read only if a flag names it.
+  bool reads_default = true;
 };
 
 void set(StringMap& map, const std::string& name, const std::string& value, bool ignoring_case) {
@@ -26,9 +28,8 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
   const auto path = flags.file.empty() ? fallback : resolve_path(current_directory(), flags.file);
   files.insert(files.end(), {fallback, path, real_path(path)});
   StringMap values;
-  // A virtual environment is often called .env.
   try {
-    if (!flags.file.empty() || (has_default && is_file(path)))
+    if (!flags.file.empty() || (has_default && kind.reads_default && is_file(path)))
       values = config::read_env_file(path, relative_path(path, root));
   } catch (const InvalidInput& error) {
     if (!flags.file.empty()) throw;
@@ -72,7 +73,7 @@ Variables Variables::load(const Request& request, const std::string& root) {
         config::SecretSource{"command", "gh auth token", "--gh-token"}.resolve(), true);
   }
   all.vars = load({"--var", ".vars", true}, request.vars, harmless);
-  all.env = load({"--env", ".env", false}, request.env, harmless);
+  all.env = load({"--env", ".env", false, false}, request.env, harmless);
   all.inputs = load({"--input", ".input", true}, request.inputs, harmless);
   return all;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "protocol/events.h"
 #include "store/judgement.h"
@@ -47,6 +48,10 @@ struct RunStarted {
   expr::Value request;
   /// What `commit` is a snapshot on top of; empty if it is none.
   std::string head;
+  /// When `base_commit` was made, in seconds since 1970; 0 if that is not known.
+  double commit_time = 0;
+  /// Those of a dispatch, with their defaults. A secret stands as its name.
+  StringMap inputs;
 
   /// The commit that the user knows.
   [[nodiscard]] const std::string& base_commit() const { return head.empty() ? commit : head; }
@@ -72,6 +77,8 @@ struct RunStarted {
     field("resumes", self.resumes);
     field("request", self.request);
     field("head", self.head);
+    field("commit_time", self.commit_time);
+    field("inputs", self.inputs);
   }
 };
 
@@ -86,6 +93,10 @@ struct JobAdded {
   Strings needs;
   Strings labels;
   expr::Value matrix;
+  /// The name of its `environment`; empty if it has none.
+  std::string environment;
+  /// A digest of all that the repository says about what the job does; empty if it is not known.
+  std::string definition;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -96,6 +107,26 @@ struct JobAdded {
     field("needs", self.needs);
     field("labels", self.labels);
     field("matrix", self.matrix);
+    field("environment", self.environment);
+    field("definition", self.definition);
+  }
+};
+
+/// The job does not start until a person has answered for its environment.
+struct ApprovalAsked {
+  static constexpr std::string_view kType = "approval-asked";
+
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
+struct ApprovalAnswered {
+  static constexpr std::string_view kType = "approval-answered";
+  bool approved = false;
+  std::string by;
+
+  static void fields(auto& self, auto&& field) {
+    field("approved", self.approved);
+    field("by", self.by);
   }
 };
 
@@ -122,12 +153,17 @@ struct JobKept {
   int job = 0;
   std::string host;
   double seconds = 0;
+  /// What it ran on: that run's `base_commit`, and whether the tree had changes beyond it.
+  std::string commit;
+  bool uncommitted = false;
 
   static void fields(auto& self, auto&& field) {
     field("run", self.run);
     field("as_job", self.job);
     field("host", self.host);
     field("seconds", self.seconds);
+    field("commit", self.commit);
+    field("uncommitted", self.uncommitted);
   }
 };
 
@@ -138,12 +174,28 @@ struct JobConcluded {
   std::string reason;
   bool no_host = false;
   bool tolerated = false;
+  /// It was skipped because its environment would have given it a secret without `--approve`.
+  bool not_approved = false;
 
   static void fields(auto& self, auto&& field) {
     field("result", self.result);
     field("reason", self.reason);
     field("no_host", self.no_host);
     field("tolerated", self.tolerated);
+    field("not_approved", self.not_approved);
+  }
+};
+
+/// Something that the command line named has not run, or has not succeeded.
+struct RequestUnmet {
+  static constexpr std::string_view kType = "request-unmet";
+  std::string text;
+  /// Whether that makes the run a failure. Otherwise the run is incomplete.
+  bool fails = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("text", self.text);
+    field("fails", self.fails);
   }
 };
 
@@ -236,7 +288,8 @@ using Fact = std::variant<
     protocol::StepFinished, protocol::StepLeftOut, protocol::Annotation, protocol::StepSummary,
     protocol::JobWaiting, protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,
     protocol::GpusReleased, protocol::GpuQuarantined, protocol::JobFinished, protocol::Results,
-    protocol::StepSurroundings, protocol::JobPaused, protocol::JobUnpaused, JobJudged, JobKept>;
+    protocol::StepSurroundings, protocol::JobPaused, protocol::JobUnpaused, JobJudged, JobKept,
+    ApprovalAsked, ApprovalAnswered, RequestUnmet>;
 
 struct Record {
   /// Seconds since 1970.

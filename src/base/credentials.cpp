@@ -1,0 +1,80 @@
+#include "base/credentials.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace heddle {
+namespace {
+
+bool names_credential(std::string_view name) {
+  const auto parts = words(ascii_upper(name), "_-.");
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const auto& part = parts[at];
+    // These are often run together with another word, as in PGPASSWORD.
+    for (const char* ending :
+         {"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY",
+          "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS"}) {
+      if (part.ends_with(ending)) return true;
+    }
+    if (among(part, "AUTH AUTHORIZATION CREDS JWT COOKIE WEBHOOK BEARER")) return true;
+    // These have other meanings elsewhere in a name, as in GIT_CONFIG_KEY_0, or alone, as in PWD.
+    const bool is_last = at + 1 == parts.size() ||
+                         (at + 2 == parts.size() && among(parts.back(), "ID B64 BASE64 PEM JSON"));
+    if (is_last && (among(part, "KEY PASS PAT") || (at > 0 && among(part, "PWD PW DSN"))))
+      return true;
+  }
+  return false;
+}
+
+bool holds_url_with_password(std::string_view value) {
+  for (auto at = value.find("://"); at != kNotFound; at = value.find("://", at + 1)) {
+    const auto rest = value.substr(at + 3);
+    const auto authority = rest.substr(0, rest.find_first_of("/ \t\n"));
+    const auto user_end = authority.rfind('@');
+    if (user_end == kNotFound) continue;
+    // A token can take the place of the user's name.
+    constexpr std::size_t kLongestUserName = 24;
+    if (contains(authority.substr(0, user_end), ":") || user_end > kLongestUserName) return true;
+  }
+  return false;
+}
+
+bool holds_credential(std::string_view value) {
+  constexpr std::size_t kShortestToken = 20;
+  if (value.size() >= kShortestToken && value.find_first_of(" /") == kNotFound) {
+    for (const char* prefix : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_",
+                               "xoxb-", "xoxp-", "sk-", "pypi-", "nvapi-", "AKIA", "ASIA"}) {
+      if (value.starts_with(prefix)) return true;
+    }
+  }
+  const auto lower = ascii_lower(value);
+  return contains(value, "PRIVATE KEY-----") || holds_url_with_password(value) ||
+         contains(lower, "authorization:") || contains(lower, "password=") ||
+         contains(lower, "accountkey=") || contains(lower, "://hooks.slack.com/");
+}
+
+}  // namespace
+
+bool looks_like_credential(std::string_view name, std::string_view value) {
+  // A switch such as HF_HUB_DISABLE_IMPLICIT_TOKEN=1 holds none.
+  if (value.empty() || among(ascii_lower(value), "0 1 true false")) return false;
+  return names_credential(name) || holds_credential(value);
+}
+
+StringMap environment_for_jobs() {
+  StringMap kept;
+  bool lacks_git_setting = false;
+  for (auto& [name, value] : inherited_environment()) {
+    if (!looks_like_credential(name, value)) {
+      kept.emplace(name, std::move(value));
+    } else if (name.starts_with("GIT_CONFIG_")) {
+      lacks_git_setting = true;
+    }
+  }
+  // git refuses to start if a setting that this counts is missing.
+  if (lacks_git_setting) kept.erase("GIT_CONFIG_COUNT");
+  return kept;
+}
+
+}  // namespace heddle
