@@ -19,6 +19,8 @@ void overlay(protocol::HostProfile& into, const protocol::HostProfile& from) {
   if (from.slots != 0) into.slots = from.slots;
   if (from.gpus) into.gpus = from.gpus;
   if (!from.mounts.empty()) into.mounts = from.mounts;
+  if (!from.allowed_container_options.empty())
+    into.allowed_container_options = from.allowed_container_options;
   for (const auto text : {&Profile::work_dir, &Profile::health_check, &Profile::isolation,
                           &Profile::engine, &Profile::runner_base}) {
     if (!(from.*text).empty()) into.*text = from.*text;
@@ -47,6 +49,13 @@ protocol::HostProfile read_profile(const Node& host, const Reporter& file) {
   profile.isolation = host["isolation"].text();
   profile.engine = host["engine"].text();
   profile.runner_base = host["runner-base"].text();
+  for (const auto* option : host["allowed-container-options"].one_or_many()) {
+    if (!option->text().starts_with('-')) {
+      file.error(option->position, "schema", cat(quote(option->text()), " is no container option"),
+                 "write it as a workflow does, such as --privileged or --cap-add=SYS_ADMIN");
+    }
+    profile.allowed_container_options.push_back(option->text());
+  }
   return profile;
 }
 

@@ -60,6 +60,15 @@ protocol::SlotRule Site::slot_rule(std::size_t concurrent_jobs) const {
           work_directory()};
 }
 
+lease::Removed Site::make_room(bool only_count) const {
+  const auto wanted = profile.min_free_disk.value_or(lease::kDefaultMinFreeDisk);
+  return lease::make_room({work_directory(), cache, work_directory(), wanted, "", only_count});
+}
+
+void Site::make_room_to_write(const std::string& folder) const {
+  lease::make_room({work_directory(), cache, folder, lease::disk_reserve(folder)});
+}
+
 protocol::Isolation Site::isolation(protocol::Isolation asked) const {
   if (asked.kind.empty()) asked.kind = profile.isolation;
   if (asked.kind.empty()) asked.kind = protocol::kSandbox;
@@ -70,6 +79,7 @@ protocol::Isolation Site::isolation(protocol::Isolation asked) const {
                        "/etc/heddle", lease::lock_folder_path()});
   asked.engine = profile.engine;
   asked.runner_base = profile.runner_base.empty() ? kRunnerBase : profile.runner_base;
+  asked.allowed_container_options = profile.allowed_container_options;
   asked.records = state + "/containers";
   return asked;
 }

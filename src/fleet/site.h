@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "lease/disk_space.h"
 #include "protocol/hosts.h"
 #include "protocol/job_spec.h"
 
@@ -22,6 +23,10 @@ struct Site {
   /// `concurrent_jobs` is the flag, or 0. It can raise the default number of slots, but not one
   /// that the machine's owner has set.
   [[nodiscard]] protocol::SlotRule slot_rule(std::size_t concurrent_jobs) const;
+  /// Removes kept workspaces, snapshots and mirrors until `min-free-disk` is free where jobs work.
+  lease::Removed make_room(bool only_count) const;  // NOLINT(modernize-use-nodiscard)
+  /// Removes them only if the disk of `folder` is too full to record a run or an event in it.
+  void make_room_to_write(const std::string& folder) const;
   /// What the run asks for, completed from the settings.
   [[nodiscard]] protocol::Isolation isolation(protocol::Isolation asked) const;
   /// Adds to a job all that depends on its host. Returns what the user should know. Throws `Error`.

@@ -52,7 +52,10 @@ Fd lock_if_free(const Kept& kept) {
 
 bool remove(const Kept& kept) {
   remove_tree(kept.folder + ".drafts");
-  return remove_tree(kept.folder);
+  if (remove_tree(kept.folder)) return true;
+  // By this folder, what is left is known for a workspace the next time.
+  ::mkdir((kept.folder + "/_temp").c_str(), S_IRWXU);
+  return false;
 }
 
 void prune(const std::string& work_dir, std::size_t size_limit) {
@@ -103,11 +106,22 @@ void prune_workspaces(const std::string& work_dir, std::size_t size_limit,
   try {
     const auto stamp = work_dir + "/.pruned";
     if (!just_been_kept && wall_time() - time_written(stamp) < kHour) return;
-    write_file(stamp, "\n");
     prune(work_dir, size_limit);
+    write_file(stamp, "\n");  // last, since a full disk refuses it
   } catch (const std::exception&) {
     return;  // the next job tries again
   }
+}
+
+std::vector<Removable> removable_workspaces(const std::string& work_dir) {
+  std::vector<Removable> found;
+  for (const auto& each : kept_in(work_dir)) {
+    found.push_back({each.folder, each.time, [each](bool only_ask) {
+                       const Fd lock = lock_if_free(each);
+                       return lock && (only_ask || remove(each));
+                     }});
+  }
+  return found;
 }
 
 Removed remove_workspaces(const std::string& work_dir, const std::string& repository,

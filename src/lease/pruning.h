@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "base/fd.h"
+#include "base/removable.h"
 
 namespace heddle::lease {
 
@@ -18,6 +20,8 @@ void note_size(const std::string& workspace, const Fd& lock) noexcept;
 /// looks only once an hour.
 void prune_workspaces(const std::string& work_dir, std::size_t size_limit,
                       bool just_been_kept) noexcept;
+
+[[nodiscard]] std::vector<Removable> removable_workspaces(const std::string& work_dir);
 
 struct Removed {
   std::size_t count = 0;

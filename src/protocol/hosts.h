@@ -26,6 +26,7 @@ struct HostProfile {
   std::string isolation;
   std::string engine;
   std::string runner_base;
+  Strings allowed_container_options;
 
   static void fields(auto& self, auto&& field) {
     field("slots", self.slots);
@@ -40,6 +41,7 @@ struct HostProfile {
     field("isolation", self.isolation);
     field("engine", self.engine);
     field("runner_base", self.runner_base);
+    field("allowed_container_options", self.allowed_container_options);
   }
 };
 

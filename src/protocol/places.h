@@ -44,9 +44,11 @@ struct Isolation {
   StringMap images;
   /// What the runner image is built on.
   std::string runner_base;
+  /// The options that a trusted job's containers keep although they give more than the sandbox.
+  Strings allowed_container_options;
   /// Where a worker notes the containers that must be removed if it dies.
   std::string records;
-  /// The job is of a fork's pull request. docs/trust.md says what it is denied.
+  /// The job runs a stranger's code, such as a fork's. docs/trust.md says what it is denied.
   bool untrusted = false;
 
   static void fields(auto& self, auto&& field) {
@@ -58,6 +60,7 @@ struct Isolation {
     field("engine", self.engine);
     field("images", self.images);
     field("runner_base", self.runner_base);
+    field("allowed_container_options", self.allowed_container_options);
     field("records", self.records);
     field("untrusted", self.untrusted);
   }

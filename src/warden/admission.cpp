@@ -4,6 +4,9 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "lease/disk_space.h"
 
 namespace heddle::warden {
 
@@ -18,6 +21,7 @@ Admission::Admission(const protocol::JobSpec& spec, Interrupts& interrupts, JobL
 }
 
 lease::Claim::Outcome Admission::claim(const protocol::GpuRequest& gpus) {
+  make_room();
   if (!folder_ || !slot_) {
     if (gpus.count == 0) return {true, nullptr, ""};
     throw Error(cat("cannot lease a GPU: ", fault_, "; ", lease::lock_folder_remedy()));
@@ -27,6 +31,7 @@ lease::Claim::Outcome Admission::claim(const protocol::GpuRequest& gpus) {
   auto outcome = lease::Claim(*folder_, spec_.holder, gpus, &*slot_).wait(*this);
   if (std::exchange(waited_, false))
     log_.report(protocol::JobWaited{std::round((now() - start) * 1000) / 1000});
+  report_freed_space();
   return outcome;
 }
 
@@ -54,7 +59,26 @@ bool Admission::sleep(int fd, Instant deadline) {
   auto watched = interrupts_.descriptors();
   watched.push_back(fd);
   wait_for_input(watched, milliseconds_until(deadline));
+  make_room();  // another job may have ended, and left its workspace
   return is_still_wanted();
+}
+
+void Admission::make_room() {
+  if (begun_) return;
+  const auto& workspace = spec_.workspace;
+  const auto& work_dir = spec_.slots.work_dir;
+  const bool uses_kept = workspace.reuse || !workspace.kept.empty();
+  const auto removed =
+      lease::make_room({work_dir, parent_path(spec_.store.caches), work_dir,
+                        spec_.slots.min_free_disk, uses_kept ? workspace.folder : ""});
+  freed_bytes_ += removed.bytes;
+}
+
+void Admission::report_freed_space() {
+  if (freed_bytes_ == 0) return;
+  log_.line(cat("Removed ", format_bytes(std::exchange(freed_bytes_, 0)),
+                " of kept workspaces, snapshots and mirrors, since less than ",
+                format_bytes(spec_.slots.min_free_disk), " was free (min-free-disk)"));
 }
 
 }  // namespace heddle::warden

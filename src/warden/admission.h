@@ -37,6 +37,9 @@ class Admission : private lease::Claim::Waiter {
   void found_faulty(const protocol::GpuQuarantined& gpu) override { log_.report(gpu); }
   bool sleep(int fd, Instant deadline) override;
   [[nodiscard]] bool is_still_wanted();
+  /// Frees disk space, so that the job neither waits nor fails for what is only kept.
+  void make_room();
+  void report_freed_space();
 
   const protocol::JobSpec& spec_;
   Interrupts& interrupts_;
@@ -45,6 +48,7 @@ class Admission : private lease::Claim::Waiter {
   std::optional<lease::LockFolder> folder_;
   std::optional<lease::Slot> slot_;
   std::string fault_;
+  std::size_t freed_bytes_ = 0;
   bool waited_ = false;
   bool begun_ = false;
 };

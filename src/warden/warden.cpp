@@ -2,10 +2,11 @@
 
 #include <optional>
 
+#include "base/files.h"
 #include "base/overloaded.h"
 #include "downloads/anonymous_git.h"
 #include "isolation/no_place.h"
-#include "lease/pruning.h"
+#include "lease/disk_space.h"
 #include "ledger/jobs.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
@@ -135,6 +136,23 @@ class Job {
   Place place_;
 };
 
+/// The job's result has yet to be recorded, so a full disk is relieved first: of what was kept
+/// before, and if that is not enough, of the job's own workspace.
+void relieve_full_disk(const protocol::JobSpec& spec, Workspace& workspace,
+                       protocol::JobFinished& finished, JobLog& log) {
+  const auto& work_dir = spec.slots.work_dir;
+  if (!lease::is_disk_full(work_dir)) return;
+  remove_tree(workspace.drafts());
+  lease::make_room(
+      {work_dir, parent_path(spec.store.caches), work_dir, lease::disk_reserve(work_dir)});
+  if (!lease::is_disk_full(work_dir)) return;
+  const bool was_to_be_kept = workspace.is_kept();
+  workspace.discard();
+  finished.workspace.clear();
+  if (was_to_be_kept)
+    log.warn(cat("the disk of ", printable(work_dir), " is full, so the workspace is not kept"));
+}
+
 }  // namespace
 
 void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supply_socket) {
@@ -177,6 +195,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supp
     workspace->keep();
     if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
   }
+  if (workspace) relieve_full_disk(spec, *workspace, finished, log);
   channel.wait_only_until(nullptr);
   log.report(std::move(finished));
   log.flush();

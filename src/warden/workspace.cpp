@@ -12,6 +12,16 @@
 #include "lease/pruning.h"
 
 namespace heddle::warden {
+namespace {
+
+/// A file with this suffix beside a workspace says that its last job did not ask to keep the build.
+constexpr const char* kDisposable = ".disposable";
+
+bool holds_kept_build(const std::string& root) {
+  return is_directory(root) && !exists(root + kDisposable);
+}
+
+}  // namespace
 
 Workspace::Workspace(const protocol::JobSpec& spec)
     : scratch_(scratch_directory(spec.token)),
@@ -38,20 +48,35 @@ Workspace::Workspace(const protocol::JobSpec& spec)
   make_directories(scratch());
 }
 
+bool Workspace::try_lock(const std::string& root) {
+  root_ = root;
+  lock_ = open_file(root_ + ".lock", O_RDWR | O_CREAT);
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) throw_errno("cannot lock a workspace");
+  return false;
+}
+
 void Workspace::claim(const protocol::WorkspaceSpec& spec) {
-  make_directories(spec.folder, kPrivateFolder);
+  // A job that works in the user's tree has no use for what others have left.
+  const auto folder = spec.bound.empty() ? spec.folder : spec.folder + ".bound";
+  make_directories(folder, kPrivateFolder);
+  // Either can fail, since a job that used sudo may have spoilt the workspace.
+  const auto take_as_it_is = [&] {
+    return remove_tree(temp()) && remove_tree(home()) && remove_tree(inbox()) &&
+           remove_tree(drafts()) && remove_tree(root_ + kDisposable);
+  };
+  const auto take_emptied = [&] {
+    if (holds_kept_build(root_) || !remove_tree(root_) || !remove_tree(drafts())) return false;
+    write_file(root_ + kDisposable, "");
+    return true;
+  };
+  for (const auto& name : spec.reuse ? list_directory(folder) : Strings()) {
+    const auto root = cat(folder, '/', name);
+    if (all_digits(name) && holds_kept_build(root) && try_lock(root) && take_as_it_is()) return;
+  }
   for (int number = 0;; ++number) {
-    root_ = cat(spec.folder, '/', number);
-    lock_ = open_file(root_ + ".lock", O_RDWR | O_CREAT);
-    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK) throw_errno("cannot lock a workspace");
-      continue;
-    }
-    // A job that used sudo may have spoilt it.
-    const bool emptied = spec.reuse
-                             ? remove_tree(temp()) && remove_tree(home()) && remove_tree(inbox())
-                             : remove_tree(root_);
-    if (emptied && remove_tree(drafts())) return;
+    if (try_lock(cat(folder, '/', number)) && (spec.reuse ? take_as_it_is() : take_emptied()))
+      return;
   }
 }
 
@@ -71,6 +96,7 @@ void Workspace::reclaim(const protocol::WorkspaceSpec& spec) {
       throw Error(cat("a job or another shell is using the workspace ", printable(spec.kept)));
   }
   if (!is_directory(temp())) throw Error(gone);
+  remove_tree(drafts());
 }
 
 // By descriptors, since the job may be replacing its folders by links meanwhile.
@@ -90,10 +116,18 @@ void Workspace::open_to_all() const {
     open_up(parent.get(), file_name(usual_path_), usual_path_);
 }
 
+void Workspace::discard() {
+  kept_ = false;
+  remove_tree(drafts());
+  remove_tree(root_);
+}
+
 Workspace::~Workspace() {
   remove_tree(scratch_);
   remove_tree(drafts());
   if (kept_) {
+    // Pruning knows a workspace by this folder, which the job may have removed.
+    if (!is_directory(temp()) && remove_tree(temp())) ::mkdir(temp().c_str(), S_IRWXU);
     lease::note_size(root_, lock_);
   } else {
     remove_tree(root_);

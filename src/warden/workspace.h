@@ -8,7 +8,8 @@
 namespace heddle::warden {
 
 /// The folders of one job, on the host. It takes the lowest numbered workspace that no other job
-/// holds, so that paths repeat from run to run and compiler caches hit.
+/// holds, so that paths repeat from run to run and compiler caches hit. A build that `--reuse` has
+/// kept is taken only by another job with `--reuse`.
 class Workspace {
  public:
   explicit Workspace(const protocol::JobSpec& spec);
@@ -30,6 +31,8 @@ class Workspace {
 
   /// Beside `root`, and not the job's.
   [[nodiscard]] std::string drafts() const { return root_ + ".drafts"; }
+  /// Holds the sandbox's /tmp and /var/tmp, which end with the job.
+  [[nodiscard]] std::string sandbox_files() const { return drafts() + "/sandbox"; }
   /// For files that can hold secrets, and never kept: the warden's, and in it the job's.
   [[nodiscard]] const std::string& private_scratch() const { return scratch_; }
   [[nodiscard]] std::string scratch() const { return scratch_ + "/steps"; }
@@ -41,9 +44,13 @@ class Workspace {
   /// Leaves the workspace for the user to look at, until the job next runs or it is pruned.
   void keep() { kept_ = true; }
   [[nodiscard]] bool is_kept() const { return kept_; }
+  /// Removes its files at once, whether or not it was to be kept.
+  void discard();
 
  private:
   void claim(const protocol::WorkspaceSpec& spec);
+  /// Makes that workspace this job's, unless another job holds it.
+  [[nodiscard]] bool try_lock(const std::string& root);
   /// Takes the one that was kept, as it is.
   void reclaim(const protocol::WorkspaceSpec& spec);
 
