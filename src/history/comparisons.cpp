@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <tuple>
 
 #include "base/units.h"
 #include "results/figures.h"
@@ -12,7 +13,7 @@ namespace heddle::history {
 namespace {
 
 struct Point {
-  int run;
+  const JobDigest* job;
   const Figure* figure;
 };
 
@@ -20,18 +21,48 @@ std::string name_of(const auto& benchmark) {
   return cat(benchmark.tool, '\n', benchmark.name, '\n', benchmark.unit);
 }
 
-/// Figures with a caveat count only if there are too few others: some GPUs always throttle.
-void add_history(store::Comparison& benchmark, std::vector<Point> points) {
+/// The figure that stands for a commit: the middle one of its most trustworthy figures.
+Point representative(std::span<Point> runs) {
+  const auto doubt = [](const Point& point) {
+    return std::pair(point.figure->change == "regression", !point.figure->is_sound);
+  };
+  std::ranges::sort(runs, {}, [&](const Point& point) {
+    return std::tuple(doubt(point), point.figure->measured.value, point.job->run);
+  });
+  const auto best = std::ranges::count(runs, doubt(runs[0]), doubt);
+  return runs[static_cast<std::size_t>(best - 1) / 2];
+}
+
+std::vector<Point> one_per_commit(std::vector<Point> points) {
+  std::vector<Point> chosen;
+  for (auto first = points.begin(); first != points.end();) {
+    const auto& commit = first->job->commit;
+    const auto end = std::find_if(first + 1, points.end(), [&](const Point& point) {
+      return commit.empty() || point.job->commit != commit;
+    });
+    chosen.push_back(representative({std::exchange(first, end), end}));
+  }
+  return chosen;
+}
+
+/// Sets the benchmark's `history` and `runs`, and returns the same figures for judging it. Figures
+/// with a caveat count only if there are too few others: some GPUs always throttle.
+std::vector<results::PastFigure> add_history(store::Comparison& benchmark,
+                                             std::vector<Point> of_all_runs) {
+  auto points = one_per_commit(std::move(of_all_runs));
   const auto is_sound = [](const Point& point) { return point.figure->is_sound; };
   const auto sound = static_cast<std::size_t>(std::ranges::count_if(points, is_sound));
   if (sound >= results::kLeastHistory || sound * 2 >= points.size())
     std::erase_if(points, std::not_fn(is_sound));
   points.resize(std::min(points.size(), results::kMostHistory));
   std::ranges::reverse(points);
-  for (const auto& [run, figure] : points) {
+  std::vector<results::PastFigure> figures;
+  for (const auto& [job, figure] : points) {
     benchmark.history.push_back(figure->measured.value);
-    benchmark.runs.push_back(run);
+    benchmark.runs.push_back(job->run);
+    figures.push_back({figure->measured.value, figure->change});
   }
+  return figures;
 }
 
 }  // namespace
@@ -40,21 +71,21 @@ void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDi
   std::map<std::string, std::vector<Point>> points;
   for (const auto& job : past) {
     for (const auto& figure : job.figures)
-      points[name_of(figure.measured)].push_back({job.run, &figure});
+      points[name_of(figure.measured)].push_back({&job, &figure});
   }
   for (auto& each : benchmarks) {
     auto earlier = points.extract(name_of(each));
     if (earlier.empty() || !each.value) continue;
-    add_history(each, std::move(earlier.mapped()));
+    const auto history = results::without_changes(add_history(each, std::move(earlier.mapped())));
     const auto verdict =
-        results::judge_figure(each.value.value_or(0), each.unit, each.history, benchmarks.size());
+        results::judge_figure(each.value.value_or(0), each.unit, history, benchmarks.size());
     each.verdict = verdict.verdict;
     each.rule = verdict.rule;
     each.baseline = verdict.baseline;
     each.tolerance = verdict.tolerance;
   }
   for (auto& [name, earlier] : points) {
-    if (earlier[0].run != past[0].run) continue;
+    if (earlier[0].job != past.data()) continue;
     const auto& last = earlier[0].figure->measured;
     benchmarks.push_back({last.tool, last.name, last.unit, std::nullopt, last.value, "missing"});
     add_history(benchmarks.back(), std::move(earlier));

@@ -7,7 +7,8 @@
 namespace heddle::history {
 
 /// Gives each of `benchmarks` its verdict, adds those that the newest of `past` has and it lacks,
-/// and sorts what needs attention to the front. `past` is the newest first.
+/// and sorts what needs attention to the front. `past` is the newest first, and has the runs of one
+/// commit next to each other.
 void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDigest>& past);
 
 /// "gemm/1024: 1.25 ms, +25.0% from 1.00 ms (the limit is 8.1%)", with any caveats.

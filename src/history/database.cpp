@@ -6,6 +6,7 @@ namespace heddle::history {
 namespace {
 
 constexpr int kPatienceMilliseconds = 2000;
+constexpr std::string_view kListSeparator("\0", 1);
 
 int check(sqlite3* database, int code) {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return code;
@@ -38,6 +39,16 @@ void Statement::bind(double number) {
 void Statement::bind(const std::string& text) {
   check(database_, sqlite3_bind_text(handle_.get(), ++bound_, text.data(),
                                      static_cast<int>(text.size()), SQLITE_TRANSIENT));
+}
+
+void Statement::bind(const Strings& list) {
+  bind(join(list, kListSeparator));
+}
+
+void Statement::get(int column, Strings& into) const {
+  std::string joined;
+  get(column, joined);
+  into = words(joined, kListSeparator);
 }
 
 void Statement::get(int column, double& into) const {

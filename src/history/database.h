@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/text.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -43,10 +44,12 @@ class Statement {
   void reset();
   void bind(double number);
   void bind(const std::string& text);
+  void bind(const Strings& list);
   void get(int column, double& into) const;
   void get(int column, int& into) const;
   void get(int column, bool& into) const;
   void get(int column, std::string& into) const;
+  void get(int column, Strings& into) const;
 
   sqlite3* database_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;

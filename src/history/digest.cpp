@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "expr/json.h"
+#include "history/comparisons.h"
 #include "history/job_results.h"
+#include "results/regression.h"
 
 namespace heddle::history {
 
@@ -27,6 +29,9 @@ RunDigest digest_of(const RunView& view) {
       digest.failed = job.added.name;
     digest.findings += static_cast<int>(count_findings(job));
     digest.gpu_seconds += job.gpu_seconds;
+    if (!has(digest.workflows, job.added.workflow)) digest.workflows.push_back(job.added.workflow);
+    if (job.judged)
+      digest.regressions += static_cast<int>(count_verdicts(job.judged->benchmarks, "regression"));
   }
   return digest;
 }
@@ -37,11 +42,15 @@ JobDigest digest_of(const RunView& view, int job) {
   JobDigest digest{view.started.run, job, row.status() == "success", row.seconds - row.waited,
                    results.counts.failed > 0};
   for (const auto& each : results.findings) digest.fingerprints.push_back(each.fingerprint);
+  // A verdict against another branch says nothing about the history of this one.
+  const bool is_on_base = branch_of(view.started) == view.started.base;
   for (const auto& each : results.benchmarks) {
-    if (each.value)
-      digest.figures.push_back(
-          {{each.tool, each.name, each.unit, *each.value}, each.caveat.empty()});
+    if (!each.value) continue;
+    const auto change = is_on_base ? results::change_of(each.verdict, each.rule) : "";
+    digest.figures.push_back(
+        {{each.tool, each.name, each.unit, *each.value}, each.caveat.empty(), std::string(change)});
   }
+  digest.commit = sources_of(view.started);
   return digest;
 }
 
@@ -53,16 +62,18 @@ std::string sources_of(const store::RunStarted& run) {
   return run.commit_lacks_changes ? "" : run.commit;
 }
 
-// The name outlasts a change to a matrix value that it leaves out, such as a toolkit's version.
-std::string key_of(const RunView& view, const JobRow& job) {
+JobKey key_of(const RunView& view, const JobRow& job) {
   const auto& added = job.added;
   const bool has_namesake = std::ranges::any_of(view.jobs, [&](const auto& entry) {
     const auto& other = entry.second.added;
     return &other != &added && other.name == added.name && other.id == added.id &&
            other.file == added.file;
   });
-  return cat(added.file, '\n', added.id, '\n', added.name,
-             has_namesake ? cat('\n', added.workflow, '\n', expr::to_json(added.matrix)) : "");
+  const bool is_narrowed =
+      !added.matrix.object().empty() && !view.started.request["matrix"].array().empty();
+  return {cat(added.file, '\n', added.id, '\n', added.name),
+          cat(added.workflow, '\n', expr::to_json(added.matrix)), has_namesake,
+          has_namesake || is_narrowed};
 }
 
 std::string hardware_of(const RunView& view, const JobRow& job) {

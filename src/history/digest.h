@@ -26,6 +26,10 @@ struct RunDigest {
   std::string failed;
   int findings = 0;
   double gpu_seconds = 0;
+  /// The names of the workflows that were triggered.
+  Strings workflows;
+  /// How many benchmarks were judged a regression, whether or not that failed a job.
+  int regressions = 0;
 
   static void fields(auto& self, auto&& field) {
     field("run", self.run);
@@ -42,6 +46,8 @@ struct RunDigest {
     field("failed", self.failed);
     field("findings", self.findings);
     field("gpu_seconds", self.gpu_seconds);
+    field("workflows", self.workflows);
+    field("regressions", self.regressions);
   }
 };
 
@@ -49,10 +55,13 @@ struct Figure {
   protocol::Measurement measured;
   /// It had no caveat.
   bool is_sound = true;
+  /// As `results::PastFigure::change`.
+  std::string change;
 
   static void fields(auto& self, auto&& field) {
     field("measured", self.measured);
     field("is_sound", self.is_sound);
+    field("change", self.change);
   }
 };
 
@@ -66,6 +75,8 @@ struct JobDigest {
   bool has_failed_tests = false;
   Strings fingerprints;
   std::vector<Figure> figures;
+  /// As `sources_of`.
+  std::string commit;
 
   static void fields(auto& self, auto&& field) {
     field("run", self.run);
@@ -75,6 +86,7 @@ struct JobDigest {
     field("has_failed_tests", self.has_failed_tests);
     field("fingerprints", self.fingerprints);
     field("figures", self.figures);
+    field("commit", self.commit);
   }
 };
 
@@ -86,8 +98,20 @@ struct JobDigest {
 /// The same in runs of the same sources. Empty if that cannot be told.
 [[nodiscard]] std::string sources_of(const store::RunStarted& run);
 
-/// The same for one job, or matrix leg, in every run.
-[[nodiscard]] std::string key_of(const RunView& view, const JobRow& job);
+/// What tells one job, or matrix leg, in every run.
+struct JobKey {
+  /// Its file, id and name. These outlast a change to a matrix value that the name leaves out,
+  /// such as a toolkit's version, so they decide alone where no other leg has them too.
+  std::string name;
+  /// Its workflow and all its matrix values.
+  std::string leg;
+  /// Another job of the run has the same `name`.
+  bool has_namesake = false;
+  /// Or `--matrix` may have left such a job out.
+  bool may_have_namesake = false;
+};
+
+[[nodiscard]] JobKey key_of(const RunView& view, const JobRow& job);
 
 /// Figures are compared only if this is the same: "H100", "2 x MI300X", "the CPU of lab".
 [[nodiscard]] std::string hardware_of(const RunView& view, const JobRow& job);

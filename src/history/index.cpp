@@ -10,14 +10,17 @@
 namespace heddle::history {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 constexpr const char* kSchema = R"(
   CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, conclusion TEXT, started REAL,
     seconds REAL, event TEXT, ref TEXT, sha TEXT, uncommitted INTEGER, subject TEXT,
-    resumes INTEGER, jobs INTEGER, failed TEXT, findings INTEGER, gpu_seconds REAL, base TEXT);
-  CREATE TABLE IF NOT EXISTS jobs (run INTEGER, job INTEGER, key TEXT, hardware TEXT, branch TEXT,
-    sha TEXT, uncommitted INTEGER, has_figures INTEGER, digest TEXT, PRIMARY KEY (run, job));
-  CREATE INDEX IF NOT EXISTS jobs_by_key ON jobs (key, run);)";
+    resumes INTEGER, jobs INTEGER, failed TEXT, findings INTEGER, gpu_seconds REAL,
+    regressions INTEGER, workflows TEXT, base TEXT, branch TEXT, commit_time REAL);
+  CREATE TABLE IF NOT EXISTS jobs (run INTEGER, job INTEGER, key TEXT, leg TEXT,
+    may_have_namesake INTEGER, hardware TEXT, branch TEXT, sha TEXT, uncommitted INTEGER,
+    has_figures INTEGER, succeeded INTEGER, regressed INTEGER, digest TEXT, PRIMARY KEY (run, job));
+  CREATE INDEX IF NOT EXISTS jobs_by_key ON jobs (key, run);
+  CREATE INDEX IF NOT EXISTS runs_by_commit ON runs (branch, sha, uncommitted);)";
 
 /// So that a long rebuild keeps no other process waiting for long.
 constexpr std::size_t kRunsPerTransaction = 200;
@@ -26,19 +29,21 @@ constexpr std::size_t kRunsPerTransaction = 200;
 void with_columns(auto& run, const auto& use) {
   use(run.run, run.conclusion, run.started, run.seconds, run.event, run.ref, run.commit,
       run.uncommitted, run.subject, run.resumes, run.jobs, run.failed, run.findings,
-      run.gpu_seconds);
+      run.gpu_seconds, run.regressions, run.workflows);
 }
 
 void store_jobs(const Database& database, const RunView& view) {
   const auto& run = view.started;
-  auto insert = database.prepare("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?,?,?,?,?)");
+  auto insert = database.prepare("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)");
   for (const auto& [number, job] : view.jobs) {
     if (job.host.empty() || !among(job.status(), "success failure")) continue;
     const auto digest = digest_of(view, number);
+    const auto key = key_of(view, job);
+    const bool regressed = std::ranges::count(digest.figures, "regression", &Figure::change) > 0;
     insert
-        .with(run.run, number, key_of(view, job), hardware_of(view, job), branch_of(run),
-              sources_of(run), run.uncommitted ? 1 : 0, digest.figures.empty() ? 0 : 1,
-              protocol::pack(digest))
+        .with(run.run, number, key.name, key.leg, key.may_have_namesake, hardware_of(view, job),
+              branch_of(run), digest.commit, run.uncommitted, !digest.figures.empty(),
+              digest.succeeded, regressed, protocol::pack(digest))
         .step();
   }
 }
@@ -47,8 +52,8 @@ void store_run(const Database& database, const RunView& view, const RunDigest& d
   database.execute("SAVEPOINT run");
   store_jobs(database, view);
   with_columns(digest, [&](const auto&... columns) {
-    database.prepare("INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
-        .with(columns..., view.started.base)
+    database.prepare("INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")
+        .with(columns..., view.started.base, branch_of(view.started), view.started.commit_time)
         .step();
   });
   database.execute("RELEASE run");
@@ -178,56 +183,6 @@ std::vector<RunDigest> Index::runs(std::size_t limit,
         found.push_back(std::move(*digest));
       advance();
     }
-  });
-  return found;
-}
-
-std::vector<JobDigest> Index::jobs(const Query& query) {
-  std::vector<JobDigest> found;
-  guarded([&](const Database& database) {
-    found.clear();
-    auto rows = database.prepare(
-        "SELECT sha, digest FROM jobs WHERE key = ?1 AND ?2 IN ('', hardware) AND ?3 IN ('', "
-        "branch) "
-        "AND ?4 IN ('', sha) AND uncommitted <= ?5 AND has_figures >= ?6 ORDER BY run DESC");
-    rows.with(query.key, query.hardware, query.branch, query.commit, query.committed_only ? 0 : 1,
-              query.with_figures ? 1 : 0);
-    for (std::string commit, digest; found.size() < query.limit && rows.step();) {
-      rows.read(commit, digest);
-      auto job = protocol::unpack<JobDigest>(digest);
-      if (job.succeeded || commit.empty() || commit != query.without_failures_of)
-        found.push_back(std::move(job));
-    }
-  });
-  return found;
-}
-
-std::vector<JobDigest> Index::latest_figures(const std::string& branch, std::size_t limit) {
-  std::vector<JobDigest> found;
-  guarded([&](const Database& database) {
-    found.clear();
-    // Beside max(), SQLite takes the other columns from the row that has the maximum.
-    auto rows = database.prepare(
-        "SELECT digest, max(run) AS latest FROM jobs WHERE has_figures AND branch = ? "
-        "GROUP BY key, hardware ORDER BY latest DESC, job");
-    rows.with(branch);
-    for (std::string digest; found.size() < limit && rows.step();) {
-      rows.read(digest);
-      found.push_back(protocol::unpack<JobDigest>(digest));
-    }
-  });
-  return found;
-}
-
-std::set<int> Index::baselines(std::size_t depth) {
-  std::set<int> found;
-  guarded([&](const Database& database) {
-    auto rows = database.prepare(
-        "SELECT run FROM (SELECT run, row_number() OVER (PARTITION BY key, hardware, branch, "
-        "uncommitted ORDER BY run DESC) AS age FROM jobs WHERE has_figures AND branch IN "
-        "(SELECT base FROM runs WHERE base != '')) WHERE age <= ?");
-    rows.with(static_cast<double>(depth));
-    for (int run = 0; rows.step(); found.insert(run)) rows.read(run);
   });
   return found;
 }

@@ -37,13 +37,14 @@ class Index {
 
   /// What is empty does not count.
   struct Query {
-    std::string key;
+    JobKey key;
     std::string hardware;
     /// As `branch_of` and `sources_of`.
     std::string branch;
     std::string commit;
-    /// A commit.
-    std::string without_failures_of;
+    /// A commit of `branch` that is being judged. Its own failures are left out, so that trying
+    /// again is no excuse; and if it has run before, so are the commits that have followed it.
+    std::string judged_commit;
     bool committed_only = false;
     bool with_figures = false;
     std::size_t limit = 1;
@@ -51,10 +52,16 @@ class Index {
   /// Among the runs that it has taken in, the newest first.
   [[nodiscard]] std::vector<JobDigest> jobs(const Query& query);
 
-  /// For each job and hardware that has figures on `branch`, the latest such job; the newest first.
+  /// The same for a `branch`, in the order of its commits, the newest first. Here `limit` counts
+  /// commits, and each commit has a few of its runs at most, the latest first.
+  [[nodiscard]] std::vector<JobDigest> jobs_by_commit(const Query& query);
+
+  /// For each job and hardware that has figures on `branch`, the latest such job of the newest
+  /// commit; the newest first.
   [[nodiscard]] std::vector<JobDigest> latest_figures(const std::string& branch, std::size_t limit);
 
-  /// The runs that have one of the latest `depth` figures of some job, on a branch that is a base.
+  /// The runs that have the figures of some job's latest `depth` commits, on a branch that is a
+  /// base.
   [[nodiscard]] std::set<int> baselines(std::size_t depth);
 
  private:

@@ -11,10 +11,10 @@ namespace heddle::history {
 namespace {
 
 /// How far back a finding counts as known, if the base branch's job keeps failing.
-constexpr std::size_t kFailedBaseRuns = 5;
+constexpr std::size_t kFailedBaseCommits = 5;
 constexpr std::size_t kRunsOfCommit = 10;
 /// More than are used, since some figures may have caveats.
-constexpr std::size_t kRunsWithFigures = results::kMostHistory * 3 / 2;
+constexpr std::size_t kCommitsWithFigures = results::kMostHistory * 3 / 2;
 
 class Judge {
  public:
@@ -42,12 +42,11 @@ class Judge {
   /// Work in progress is no baseline, unless the branch has had no other run.
   std::vector<JobDigest> on_base(Index::Query query, std::string_view what) {
     query.branch = run_.base;
-    // Trying again must not turn a failure of the base branch into its own excuse.
-    if (branch_of(run_) == run_.base) query.without_failures_of = sources_of(run_);
+    if (branch_of(run_) == run_.base) query.judged_commit = sources_of(run_);
     query.committed_only = true;
-    if (auto found = index_.jobs(query); !found.empty()) return found;
+    if (auto found = index_.jobs_by_commit(query); !found.empty()) return found;
     query.committed_only = false;
-    auto found = index_.jobs(query);
+    auto found = index_.jobs_by_commit(query);
     if (!found.empty())
       judged_.notes.push_back(cat(what,
                                   " are compared with runs that had uncommitted changes, since ",
@@ -57,7 +56,7 @@ class Judge {
 
   void find_known() {
     std::set<std::string> seen;
-    for (const auto& past : on_base({.key = key_, .limit = kFailedBaseRuns}, "findings")) {
+    for (const auto& past : on_base({.key = key_, .limit = kFailedBaseCommits}, "findings")) {
       if (judged_.base_run == 0) judged_.base_run = past.run;
       seen.insert(past.fingerprints.begin(), past.fingerprints.end());
       if (past.succeeded) break;
@@ -107,12 +106,23 @@ class Judge {
     }
   }
 
+  /// A slowdown must not count towards its own acceptance, also where no gate has failed its job.
+  void drop_own_regressions(std::vector<JobDigest>& past) const {
+    const auto commit = sources_of(run_);
+    if (commit.empty() || branch_of(run_) != run_.base) return;
+    for (auto& job : past) {
+      if (job.commit == commit)
+        std::erase_if(job.figures, [](const Figure& each) { return each.change == "regression"; });
+    }
+  }
+
   void compare_benchmarks() {
-    const auto past = on_base({.key = key_,
-                               .hardware = judged_.hardware,
-                               .with_figures = true,
-                               .limit = kRunsWithFigures},
-                              "benchmarks");
+    auto past = on_base({.key = key_,
+                         .hardware = judged_.hardware,
+                         .with_figures = true,
+                         .limit = kCommitsWithFigures},
+                        "benchmarks");
+    drop_own_regressions(past);
     auto& benchmarks = judged_.benchmarks = std::move(results_.benchmarks);
     compare(benchmarks, past);
     if (benchmarks.empty()) return;
@@ -123,7 +133,7 @@ class Judge {
       judged_.notes.push_back(cat("no baseline: this job has no benchmarks from a run of ", where));
     } else if (fixed > 0) {
       judged_.notes.push_back(
-          cat("too little history (fewer than ", results::kLeastHistory, " runs of ", where,
+          cat("too little history (fewer than ", results::kLeastHistory, " commits of ", where,
               ") for ", count_of(fixed, "benchmark"),
               ", so the HRX rule holds: worse by over 5%, and for a time by over 5 µs"));
     }
@@ -132,7 +142,7 @@ class Judge {
   const store::RunStarted& run_;
   const JobRow& job_;
   Index& index_;
-  std::string key_;
+  JobKey key_;
   JobResults results_;
   store::JobJudged judged_;
 };
@@ -152,6 +162,32 @@ std::optional<store::JobJudged> judge(const RunView& view, const JobRow& job, bo
   with_verdicts.judged = judged;
   apply_gates(results_of(with_verdicts), fail_on, judged);
   return judged;
+}
+
+std::vector<store::Comparison> trends_of(Index& index, const RunView& view, const JobRow& job) {
+  const auto commit = sources_of(view.started);
+  auto past = index.jobs_by_commit({.key = key_of(view, job),
+                                    .hardware = hardware_of(view, job),
+                                    .branch = branch_of(view.started),
+                                    .judged_commit = commit,
+                                    .committed_only = true,
+                                    .with_figures = true,
+                                    .limit = kCommitsWithFigures});
+  std::erase_if(past, [&](const JobDigest& each) { return each.commit == commit; });
+  auto benchmarks = results_of(job).benchmarks;
+  if (past.empty()) return benchmarks;
+  std::erase_if(benchmarks, [](const store::Comparison& each) { return !each.value; });
+  for (auto& each : benchmarks) {
+    each = {.tool = each.tool,
+            .name = each.name,
+            .unit = each.unit,
+            .value = each.value,
+            .verdict = "new",
+            .cases = each.cases,
+            .caveat = each.caveat};
+  }
+  compare(benchmarks, past);
+  return benchmarks;
 }
 
 }  // namespace heddle::history

@@ -12,4 +12,9 @@ namespace heddle::history {
                                                     bool succeeded, const Strings& fail_on,
                                                     Index& index);
 
+/// The benchmarks of a job that has run, against the earlier commits of its own branch as `index`
+/// has them today. Without such commits, they are as they were judged.
+[[nodiscard]] std::vector<store::Comparison> trends_of(Index& index, const RunView& view,
+                                                       const JobRow& job);
+
 }  // namespace heddle::history

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "results/figures.h"
@@ -110,7 +111,55 @@ Level level_of(const std::vector<double>& logs) {
   return level;
 }
 
+Level level_of_figures(Sample figures) {
+  std::vector<double> logs;
+  for (const double each : figures) logs.push_back(std::log(each));
+  return level_of(logs);
+}
+
+void scale_to(double level, std::span<double> figures) {
+  if (figures.empty()) return;
+  const double baseline =
+      figures.size() < kLeastHistory ? median(figures) : std::exp(level_of_figures(figures).centre);
+  for (double& each : figures) each *= level / baseline;
+}
+
 }  // namespace
+
+// The fixed rule takes much noise for a change. Leaving that out on both sides would make the
+// spread look smaller than it is.
+std::string_view change_of(std::string_view verdict, std::string_view rule) {
+  if (verdict == "regression") return "regression";
+  return verdict == "improvement" && rule == "spread" ? "improvement" : "";
+}
+
+std::vector<double> without_changes(std::span<const PastFigure> past) {
+  std::vector<double> kept;
+  std::vector<double> streak;
+  // How many of `kept` precede the latest accepted change, and the figures from that change on.
+  std::size_t older = 0;
+  std::vector<double> since;
+  const auto scale_older = [&] {
+    if (older > 0) scale_to(median(since), std::span(kept).first(older));
+  };
+  std::string_view direction;
+  for (const auto& [value, change] : past) {
+    if (std::exchange(direction, change) != change) streak.clear();
+    if (change.empty()) {
+      kept.push_back(value);
+      since.push_back(value);
+      continue;
+    }
+    streak.push_back(value);
+    if (streak.size() < kShortestLevel) continue;
+    scale_older();
+    if (kept.empty()) kept.push_back(median(streak));
+    older = kept.size();
+    since = std::exchange(streak, {});
+  }
+  scale_older();
+  return kept.empty() ? streak : kept;
+}
 
 Verdict judge_figure(double value, std::string_view unit, std::span<const double> history,
                      std::size_t among) {
@@ -120,9 +169,7 @@ Verdict judge_figure(double value, std::string_view unit, std::span<const double
   double rise = std::max(kFixedChange, unit == "s" ? kFixedSeconds / verdict.baseline : 0);
   double fall = rise;
   if (history.size() >= kLeastHistory) {
-    std::vector<double> logs;
-    for (const double each : history) logs.push_back(std::log(each));
-    const auto level = level_of(logs);
+    const auto level = level_of_figures(history);
     const double allowance = *higher_is_better ? kFalseAlarmsOfRates : kFalseAlarms;
     const double reach = critical_t(allowance / static_cast<double>(among), level.freedom) *
                          level.deviation * std::sqrt(1 + (1 / level.runs));

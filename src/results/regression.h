@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 // Whether a benchmark has got worse. docs/benchmark-gates.md gives the reasons.
 namespace heddle::results {
@@ -20,7 +21,22 @@ struct Verdict {
   double tolerance = 0;
 };
 
-/// `history` has a figure from each earlier run, the oldest first, and is not empty. `among` is how
+/// An earlier commit's figure.
+struct PastFigure {
+  double value = 0;
+  /// "regression" or "improvement" if the figure was judged to be more than noise; else empty.
+  std::string_view change;
+};
+
+/// The `PastFigure::change` of a figure that has had this `Verdict`.
+[[nodiscard]] std::string_view change_of(std::string_view verdict, std::string_view rule);
+
+/// The figures that set the baseline and the limit, the oldest first. A change is no noise, and so
+/// is left out. Once it has lasted three commits it is accepted: the figures before it are scaled
+/// to its level, which moves the baseline and keeps the spread. `past` is not empty.
+[[nodiscard]] std::vector<double> without_changes(std::span<const PastFigure> past);
+
+/// `history` comes from `without_changes`, and is not empty. `among` is how
 /// many benchmarks are judged together: they share one allowance for false alarms.
 [[nodiscard]] Verdict judge_figure(double value, std::string_view unit,
                                    std::span<const double> history, std::size_t among);

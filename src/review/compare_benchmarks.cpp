@@ -22,9 +22,10 @@ struct Group {
   /// Empty for files.
   std::string hardware;
   std::vector<store::Comparison> benchmarks;
+  history::JobKey key;
 };
 
-/// By `history::key_of`.
+/// By the name and the leg of each `key`. Files have neither.
 using Side = std::map<std::string, Group>;
 
 void read_path(const std::string& path, const std::string& shown, bool is_named,
@@ -50,10 +51,11 @@ void read_path(const std::string& path, const std::string& shown, bool is_named,
 
 Side read_side(const run::PastRuns& past, const std::string& typed) {
   Side side;
-  const auto add = [&](const std::string& key, Group group, history::JobRow job) {
+  const auto add = [&](const history::JobKey& key, Group group, history::JobRow job) {
+    group.key = key;
     job.judged.reset();
     group.benchmarks = history::results_of(job).benchmarks;
-    if (!group.benchmarks.empty()) side[key] = std::move(group);
+    if (!group.benchmarks.empty()) side[key.name + key.leg] = std::move(group);
   };
   const auto path = resolve_typed_path(current_directory(), typed);
   const bool is_run = all_digits(typed) && !is_file(path);
@@ -65,7 +67,7 @@ Side read_side(const run::PastRuns& past, const std::string& typed) {
   } else if (exists(path)) {
     history::JobRow files;
     read_path(path, typed, true, files);
-    add("", {}, std::move(files));
+    add({}, {}, std::move(files));
   } else {
     throw InvalidInput(cat(quote(typed), " is no file, and not the number of a run"));
   }
@@ -84,6 +86,21 @@ void pair_files_with_job(Side& files, const Side& jobs, const std::string& run) 
   files = {{jobs.begin()->first, files.at("")}};
 }
 
+/// A leg whose name is its own stays the same leg when a matrix value that the name lacks changes.
+void pair_changed_legs(Side& before, const Side& after) {
+  for (const auto& [key, later] : after) {
+    const auto earlier = std::ranges::find_if(before, [&](const auto& entry) {
+      const auto& other = entry.second.key;
+      return other.name == later.key.name && !other.has_namesake && !later.key.has_namesake &&
+             !(other.may_have_namesake && later.key.may_have_namesake);
+    });
+    if (earlier == before.end()) continue;
+    auto node = before.extract(earlier);
+    node.key() = key;
+    before.insert(std::move(node));
+  }
+}
+
 store::JobJudged judge(const Group& before, Group after) {
   history::JobDigest past;
   for (const auto& each : before.benchmarks)
@@ -100,6 +117,7 @@ int compare_benchmarks(const CompareRequest& request) {
   const auto past = run::PastRuns::in(request.directory);
   auto before = read_side(past, request.before);
   auto after = read_side(past, request.after);
+  pair_changed_legs(before, after);
   pair_files_with_job(before, after, request.after);
   pair_files_with_job(after, before, request.before);
   for (const auto& [key, group] : before) after.try_emplace(key, Group{group.title});
