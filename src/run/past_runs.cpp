@@ -8,9 +8,26 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "history/index.h"
+#include "report/terminal.h"
 #include "run/flag_values.h"
+#include "sources/repository_identity.h"
+#include "store/journal.h"
 
 namespace heddle::run {
+namespace {
+
+/// Whether the run was started in another worktree than `root`, as far as its journal tells.
+bool is_of_other_worktree(const std::string& run_folder, const std::string& root) {
+  try {
+    const auto record = store::JournalReader(run_folder).next();
+    const auto* started = record ? std::get_if<store::RunStarted>(&record->fact) : nullptr;
+    return started != nullptr && started->root != root;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 std::string runs_folder(const sources::Repository& repository) {
   return cat(state_directory(), "/runs/", repository.key());
@@ -30,7 +47,24 @@ int PastRuns::find(const std::string& typed) const {
   const auto found = std::ranges::find_if(runs, [&](int run) { return cat(run) == typed; });
   if (!typed.empty() && found == runs.end())
     throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", runs[0]));
-  return typed.empty() ? runs[0] : *found;
+  if (!typed.empty()) return *found;
+  const auto own = std::ranges::find_if(
+      runs, [&](int run) { return !is_of_other_worktree(folder_of(run), root); });
+  return own == runs.end() ? runs[0] : *own;
+}
+
+std::string directory_for_rerun(const store::RunStarted& earlier, const std::string& directory) {
+  auto root = sources::find_project_root(current_directory());
+  if (root != earlier.root && is_directory(earlier.root) &&
+      sources::Location::of(earlier.root).git_folder == sources::Location::of(root).git_folder) {
+    root = earlier.root;
+    report::print_error(cat("heddle: run ", earlier.run, " belongs to the worktree ",
+                            printable(root), ", whose files are used\n"));
+  }
+  const auto counterpart = directory == earlier.root || !is_within(directory, earlier.root)
+                               ? root
+                               : resolve_path(root, relative_path(directory, earlier.root));
+  return is_directory(counterpart) ? counterpart : root;
 }
 
 history::RunView PastRuns::load(int run) const {

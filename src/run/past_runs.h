@@ -26,12 +26,19 @@ struct PastRuns {
 
   /// Changes to `directory`, and takes the repository there.
   [[nodiscard]] static PastRuns in(const std::string& directory);
-  /// The run with the number that was `typed`, or else the latest.
+  /// The run with the number that was `typed`, or else the latest: of this worktree, if it has had
+  /// one.
   [[nodiscard]] int find(const std::string& typed) const;
   [[nodiscard]] std::string folder_of(int run) const { return cat(folder, '/', run); }
   /// Throws `Error` for a journal that cannot be read.
   [[nodiscard]] history::RunView load(int run) const;
 };
+
+/// The folder in which to repeat a run of the current repository. That is `directory`, where the
+/// run was started, if its worktree still belongs to the repository; otherwise its counterpart
+/// here.
+[[nodiscard]] std::string directory_for_rerun(const store::RunStarted& earlier,
+                                              const std::string& directory);
 
 /// The jobs with that name, or else that id or number; all if it is empty. Throws `InvalidInput` if
 /// there is none.
