@@ -11,6 +11,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "report/queued_output.h"
 
 namespace heddle::report {
 namespace {
@@ -18,6 +19,11 @@ namespace {
 std::atomic<int>& output_errno() {
   static std::atomic<int> code = 0;
   return code;
+}
+
+bool write_or_queue(int fd, std::string_view text) {
+  auto* queued = QueuedOutput::current();
+  return queued == nullptr ? write_all(fd, text) : queued->write(fd, text);
 }
 
 std::string painted(std::string_view code, std::string_view text) {
@@ -57,7 +63,7 @@ std::string shortened(std::string_view text, std::size_t width) {
 }
 
 bool write_output(int fd, std::string_view text) {
-  if (write_all(fd, text)) return true;
+  if (write_or_queue(fd, text)) return true;
   const int code = errno;
   // A terminal that has hung up answers EIO.
   if (code == EPIPE || code == ECONNRESET || code == EIO) return false;
@@ -74,7 +80,7 @@ void print(std::string_view text) {
 }
 
 void print_error(std::string_view text) {
-  static_cast<void>(write_all(STDERR_FILENO, text));
+  static_cast<void>(write_or_queue(STDERR_FILENO, text));
 }
 
 }  // namespace heddle::report

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -12,6 +13,7 @@
 #include "isolation/engine.h"
 #include "ledger/ledger.h"
 #include "report/footer.h"
+#include "report/queued_output.h"
 #include "report/terminal.h"
 #include "run/cancel_signals.h"
 #include "run/exit_code.h"
@@ -41,6 +43,32 @@ void clean_up_after_coordinator(const SignalQueue& signals,
   report::print_error(describe(recover_everything(false)));
 }
 
+/// Stops this process as Ctrl-Z does, and returns when it is continued. The kernel does not stop a
+/// process that no shell could continue.
+void suspend() {
+  sigset_t stop;
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGTSTP);
+  static_cast<void>(::raise(SIGTSTP));
+  ::sigprocmask(SIG_UNBLOCK, &stop, nullptr);
+  ::sigprocmask(SIG_BLOCK, &stop, nullptr);
+}
+
+/// The run does not wait for its reader; only this does, once the run is over. `from_front` gives
+/// the same as `Front::signals`.
+int coordinate_with_queued_output(const std::function<int()>& coordinate, const Fd& from_front) {
+  const SignalQueue signals(cancelling_signals());
+  report::QueuedOutput output({signals.fd(), from_front.get()});
+  const int code = coordinate();
+  bool was_signalled = false;
+  while (signals.take() != 0) was_signalled = true;
+  if (is_readable(from_front.get())) {
+    static_cast<void>(read_some(from_front.get()));
+    was_signalled = true;
+  }
+  return output.finish(was_signalled) || code != kExitSuccess ? code : kExitCancelled;
+}
+
 }  // namespace
 
 int run_behind_front(const std::function<int(Front)>& coordinate) {
@@ -48,26 +76,39 @@ int run_behind_front(const std::function<int(Front)>& coordinate) {
   const auto inherited = own_children();
   const SignalQueue signals(cancelling_signals());
   const SignalQueue exits({SIGCHLD});
+  // Ctrl-Z stops only the front and the output. A coordinator that stopped would hold up its jobs.
+  const SignalQueue stops({SIGTSTP});
   const auto self = ledger::this_process();
   termios mode{};
   const bool has_terminal = ::tcgetattr(STDIN_FILENO, &mode) == 0;
-  auto [reader, writer] = Pipe::open();
+  auto for_run = Pipe::open();
+  auto for_output = Pipe::open();
   become_subreaper();
   const pid_t child = ::fork();
   if (child < 0) throw_errno("cannot start the run");
   if (child == 0) {
-    writer.close();
-    return coordinate({self, std::move(reader)});
+    for_run.writer.close();
+    for_output.writer.close();
+    return coordinate_with_queued_output(
+        [&] { return coordinate({self, std::move(for_run.reader)}); }, for_output.reader);
   }
-  reader.close();
+  for_run.reader.close();
+  for_output.reader.close();
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
-    wait_for_input({signals.fd(), exits.fd()}, -1);
+    wait_for_input({signals.fd(), exits.fd(), stops.fd()}, -1);
     static_cast<void>(exits.take());
-    while (const int signal = signals.take())
-      static_cast<void>(write_all(writer.get(), std::string(1, static_cast<char>(signal))));
+    while (const int signal = signals.take()) {
+      for (const auto* pipe : {&for_output, &for_run})
+        static_cast<void>(write_all(pipe->writer.get(), std::string(1, static_cast<char>(signal))));
+    }
+    if (stops.take() != 0) {
+      suspend();
+      ::kill(child, SIGCONT);
+    }
   }
   if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const report::QueuedOutput output({signals.fd()});
   // It may have been showing the live view, or a job's shell.
   if (has_terminal && report::ScreenSize::of(STDIN_FILENO).rows > 0)
     ::tcsetattr(STDIN_FILENO, TCSANOW, &mode);

@@ -15,7 +15,7 @@ struct Front {
 };
 
 /// Calls `coordinate` in a child process, and returns its result in both. If the child is killed,
-/// this process sees its clean-up through.
+/// this process sees its clean-up through. The child's output waits for its reader in a queue.
 int run_behind_front(const std::function<int(Front)>& coordinate);
 
 }  // namespace heddle::run

@@ -5,7 +5,18 @@
 #include <array>
 #include <csignal>
 
+#include "report/queued_output.h"
+
 namespace heddle::run {
+namespace {
+
+/// The mode says how line ends are shown, so what was printed before must go out first.
+void set_terminal_mode(const termios& mode) {
+  if (auto* output = report::QueuedOutput::current()) output->catch_up();
+  ::tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+}
+
+}  // namespace
 
 void Keyboard::queue(int job, std::string greeting) {
   turns_.push_back({job, std::move(greeting)});
@@ -24,7 +35,7 @@ void Keyboard::attach() {
       size.rows > 0 && ::isatty(STDOUT_FILENO) == 1 && ::tcgetattr(STDIN_FILENO, &mode) == 0) {
     former_mode_ = mode;
     ::cfmakeraw(&mode);
-    ::tcsetattr(STDIN_FILENO, TCSADRAIN, &mode);
+    set_terminal_mode(mode);
     resizes_.emplace(std::vector{SIGWINCH});
   } else {
     size = {};
@@ -34,7 +45,7 @@ void Keyboard::attach() {
 }
 
 void Keyboard::restore_mode() {
-  if (former_mode_) ::tcsetattr(STDIN_FILENO, TCSADRAIN, &*former_mode_);
+  if (former_mode_) set_terminal_mode(*former_mode_);
   former_mode_.reset();
   resizes_.reset();
 }

@@ -4,12 +4,14 @@
 
 #include "base/files.h"
 #include "history/judge.h"
+#include "report/queued_output.h"
 #include "report/summary.h"
 
 namespace heddle::run {
 namespace {
 
 constexpr std::size_t kRunsForEstimates = 10;
+constexpr double kQuietRedrawSeconds = 1;
 
 }  // namespace
 
@@ -31,6 +33,7 @@ void Recorder::go_live(std::vector<report::LiveView::Upcoming> upcoming) {
 void Recorder::record(int job, store::Fact fact) {
   const auto record = journal_.append(job, std::move(fact));
   view_.apply(record);
+  last_news_at_ = now();
   console_.show(record);
   const bool starts = std::holds_alternative<store::JobStarted>(record.fact);
   if (starts) estimate(job);
@@ -54,6 +57,7 @@ void Recorder::log(int job, std::string_view bytes) {
 }
 
 void Recorder::note_activity(int job, protocol::Progress activity) {
+  last_news_at_ = now();
   if (live_) live_->activities[job] = std::move(activity);
 }
 
@@ -70,7 +74,14 @@ void Recorder::flush() {
 }
 
 Instant Recorder::deadline() const {
-  return live_ ? now() + report::Footer::kRedrawSeconds : kNever;
+  // Only a `flush` finds out that the reader has gone.
+  if (const auto* output = report::QueuedOutput::current();
+      output != nullptr && output->is_behind(fd_) && !console_.closed())
+    return now() + report::Footer::kRedrawSeconds;
+  if (!live_) return kNever;
+  // While nothing happens, only the seconds that are shown change.
+  const bool is_quiet = now() > last_news_at_ + report::Footer::kRedrawSeconds;
+  return now() + (is_quiet ? kQuietRedrawSeconds : report::Footer::kRedrawSeconds);
 }
 
 void Recorder::finish() {

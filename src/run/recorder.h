@@ -43,6 +43,8 @@ class Recorder {
   history::RunView view_;
   report::Console console_;
   std::optional<report::LiveView> live_;
+  /// When something last changed that the live view shows.
+  Instant last_news_at_ = 0;
 };
 
 }  // namespace heddle::run

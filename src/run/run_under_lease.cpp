@@ -13,10 +13,12 @@
 #include "lease/bearers.h"
 #include "lease/claim.h"
 #include "report/console.h"
+#include "report/queued_output.h"
 #include "run/cancel_signals.h"
 #include "run/exit_code.h"
 #include "run/gpu_commands.h"
 #include "run/machine.h"
+#include "run/output_relay.h"
 
 namespace heddle::run {
 namespace {
@@ -73,30 +75,44 @@ fleet::HostGpus::Offer find_gpus(const LeaseRequest& request,
   return offer;
 }
 
-int run_to_its_end(const Command& command, const SignalQueue& signals) {
+/// How a command has ended.
+struct Ending {
+  int code = kExitCannotRun;
+  /// A signal has asked this process to end.
+  bool was_signalled = false;
+};
+
+Ending run_to_its_end(const Command& command, const SignalQueue& signals, OutputRelay& relay) {
   const SignalQueue exits({SIGCHLD});
-  const pid_t child =
-      spawn(command, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, Grouping::inherit);
+  const pid_t child = spawn(command, relay.stdio(), Grouping::inherit);
+  relay.close_commands_ends();
+  bool was_signalled = false;
   while (true) {
-    std::array<pollfd, 2> entries = {{{exits.fd(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
-    ::poll(entries.data(), entries.size(), -1);
+    auto watched = relay.descriptors();
+    watched.insert(watched.end(), {exits.fd(), signals.fd()});
+    wait_for_input(watched, -1);
+    relay.pass_on();
     // Its pid stays taken until it is reaped below.
-    while (const int signal = signals.take_personal()) ::kill(child, signal);
+    while (const int signal = signals.take_personal()) {
+      ::kill(child, signal);
+      was_signalled |= signal != SIGUSR1 && signal != SIGUSR2;
+    }
     static_cast<void>(exits.take());
     for (siginfo_t exited{};
          ::waitid(P_ALL, 0, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 && exited.si_pid != 0;
          exited = {}) {
       const int code = wait_for_exit(exited.si_pid);
-      if (exited.si_pid == child) return code;
+      if (exited.si_pid == child) return {code, was_signalled};
     }
   }
 }
 
-int run_with(lease::Lease& lease, const Strings& vendors, Command command,
-             const SignalQueue& signals) {
+Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
+                const SignalQueue& signals) {
   const auto scratch = scratch_directory(random_token());
   const auto inherited_children = own_children();
-  int code = kExitCannotRun;
+  Ending ending;
+  OutputRelay relay;
   try {
     make_directories(scratch, kPrivateFolder);
     write_file(scratch + "/ctest-resources.json", gpu::ctest_resources(lease.items().size()));
@@ -107,7 +123,7 @@ int run_with(lease::Lease& lease, const Strings& vendors, Command command,
     command.environment["HEDDLE_GPU_ARCHS"] = lease::archs_of(lease.gpus());
     command.environment["CTEST_RESOURCE_SPEC_FILE"] = scratch + "/ctest-resources.json";
     become_subreaper();
-    code = run_to_its_end(command, signals);
+    ending = run_to_its_end(command, signals, relay);
   } catch (const Error& error) {
     say(error.what());
   }
@@ -115,11 +131,16 @@ int run_with(lease::Lease& lease, const Strings& vendors, Command command,
     return std::ranges::find(inherited_children, child.pid, &ProcessInfo::pid) ==
            inherited_children.end();
   });
-  const auto report = lease.release(!survivors.empty(), [&] { return signals.take() != 0; });
+  relay.pass_on();
+  const auto report = lease.release(!survivors.empty(), [&] {
+    const bool gives_up = signals.take() != 0;
+    ending.was_signalled |= gives_up;
+    return gives_up;
+  });
   remove_tree(scratch);
   for (const auto& warning : report.warnings) say(warning);
   for (const auto& gpu : report.quarantined) say(report::describe(gpu));
-  return code;
+  return ending;
 }
 
 }  // namespace
@@ -142,17 +163,22 @@ int run_under_lease(const LeaseRequest& request) {
   auto watched = cancelling_signals();
   watched.insert(watched.end(), {SIGQUIT, SIGUSR1, SIGUSR2});
   const SignalQueue signals(watched);
+  report::QueuedOutput output({signals.fd()});
   TerminalWaiter waiter(signals);
   lease::LockFolder folder;
   // Only the program's name: its arguments can hold secrets, and every user reads the ticket.
   const auto outcome =
       lease::Claim(folder, "heddle lease: " + file_name(command.argv[0]), offer.request, nullptr)
           .wait(waiter);
-  if (outcome.lease)
-    return run_with(*outcome.lease, offer.request.vendors, std::move(command), signals);
-  if (outcome.refusal.empty()) return kExitCancelled;
-  say(outcome.refusal);
-  return kExitIncomplete;
+  Ending ending{kExitCancelled, true};
+  if (outcome.lease) {
+    ending = run_with(*outcome.lease, offer.request.vendors, std::move(command), signals);
+  } else if (!outcome.refusal.empty()) {
+    say(outcome.refusal);
+    ending = {kExitIncomplete};
+  }
+  const bool is_whole = output.finish(ending.was_signalled);
+  return is_whole || ending.code != kExitSuccess ? ending.code : kExitCancelled;
 }
 
 }  // namespace heddle::run
