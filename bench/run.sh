@@ -109,7 +109,7 @@ time_checkers() {
 echo "$("$heddle" --version), $("$ACT" --version), actionlint $("$ACTIONLINT" -version | sed -n 1p), $slots CPUs"
 export scratch
 export -f medians commit_all write_workflow repeat_run
-(($#)) || set -- engines check growth gpu places fleet results serve
+(($#)) || set -- engines check growth gpu waiting places fleet results serve
 for part in "$@"; do
   echo
   cd "$(mktemp -d -p "$scratch")"
@@ -128,7 +128,7 @@ for part in "$@"; do
       time_checkers '200 workflows' Kernels
       time_checkers '200 workflows that need libyaml' Kérnels
       ;;
-    growth | gpu | places | fleet | results | serve) "$project/bench/$part.sh" "$heddle" ;;
-    *) echo "There is no part $part; try engines, check, growth, gpu, places, fleet, results or serve." >&2 && exit 2 ;;
+    growth | gpu | waiting | places | fleet | results | serve) "$project/bench/$part.sh" "$heddle" ;;
+    *) echo "There is no part $part; try engines, check, growth, gpu, waiting, places, fleet, results or serve." >&2 && exit 2 ;;
   esac
 done

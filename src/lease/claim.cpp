@@ -10,12 +10,6 @@ namespace {
 
 using protocol::JobWaiting;
 
-/// A holder that is killed, and work that has no lease, end without a ring.
-constexpr double kPollSeconds = 0.2;
-constexpr double kEagerPollSeconds = 0.02;
-constexpr double kCourtesySeconds = 0.01;
-constexpr double kFarBackSeconds = 2;
-
 /// "A, B: held by x; C: free".
 std::string group_by_state(const std::vector<std::pair<std::string, std::string>>& states) {
   Strings seen;
@@ -68,7 +62,12 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
   double quiet_seconds = 0.5;
   while (const auto why = attempt(waiter, outcome)) {
     if (slot_ != nullptr) slot_->release();
-    if (folder_.listen()) continue;  // a ring before that was missed
+    // A user has few inotify instances, so only those who follow nobody take one.
+    if (leader_) {
+      folder_.close_bell();
+    } else if (folder_.listen()) {
+      continue;  // a ring before that was missed
+    }
     // In a long queue the reason changes with every hand-over.
     if (why->for_gpus != told.for_gpus || (why->reason != told.reason && now() >= quiet_until)) {
       waiter.explain(told = *why);
@@ -78,32 +77,12 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
     if (!rest(waiter)) break;
   }
   folder_.stop_listening();
+  leader_.reset();
   ticket_.reset();
   if (outcome.lease) {
     for (const auto& item : outcome.lease->items()) item.probe->watch_for_errors();
   }
   return outcome;
-}
-
-// A ring wakes everyone, and each look reads every ticket. So those whose turn it cannot be let the
-// others look first, and those far back look only now and then.
-bool Claim::rest(Waiter& waiter) {
-  const auto gpus = candidates_.size();
-  const auto is_far_back = [&] {
-    return gpus > 0 && ahead_.size() >= 2 * gpus && !sweeper_.is_busy() &&
-           std::all_of(ahead_.end() - static_cast<std::ptrdiff_t>(2 * gpus), ahead_.end(),
-                       [&](const std::string& name) { return is_alive(folder_, name); });
-  };
-  const bool eager = sweeper_.is_busy() || folder_.bell() < 0;
-  const Instant look_at = now() + kFarBackSeconds;
-  do {
-    if (!waiter.sleep(folder_.bell(), now() + (eager ? kEagerPollSeconds : kPollSeconds)))
-      return false;
-    if (gpus > 0 && ahead_.size() >= gpus && !waiter.sleep(-1, now() + kCourtesySeconds))
-      return false;
-    folder_.hush();
-  } while (now() < look_at && is_far_back());
-  return true;
 }
 
 // A driver or a home folder can be slow or hang, so neither is asked under the guard. The ticket
@@ -113,6 +92,9 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     if (slot_ != nullptr) slot_->release();
     folder_.reopen();
   }
+  leader_.reset();
+  is_settled_ = false;
+  circumstances_ = circumstances();
   if (request_.count > 0) {
     sweeper_.sweep(folder_, [&](const Ticket& dead, bool last_chance) {
       return inspect_after(dead, last_chance, waiter);
@@ -125,7 +107,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   }
   while (true) {
     for (const auto& name : to_examine) examine(candidate(name), waiter);
-    const auto shortage = slot_ == nullptr ? "" : slot_->shortage();
+    shortage_ = slot_ == nullptr ? "" : slot_->shortage();
     const auto quarantined = request_.count > 0 ? read_quarantine() : Quarantine();
     outcome.refusal = quarantine_refusal(request_.candidates, request_.count, quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
@@ -134,10 +116,15 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
       return JobWaiting{cat("waiting for a stopped process to let go of ",
                             printable(folder_.files().path()), "; lslocks shows which")};
     }
-    const auto turn = look(quarantined);
+    std::vector<Ticket> tickets;
+    const auto turn = look(quarantined, tickets);
     ahead_ = turn.ahead_for_gpus;
-    if (auto why = obstacle(turn, shortage)) {
+    queue_size_ = tickets.size();
+    if (auto why = obstacle(turn)) {
       publish();
+      is_settled_ = std::ranges::all_of(
+          tickets, [&](const Ticket& each) { return each.alive || sweeper_.has_cleared(each); });
+      choose_leader(tickets);
       return why;
     }
     const auto names = turn.gpus.value_or(Strings());
@@ -183,18 +170,18 @@ bool Claim::inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter) 
   return true;
 }
 
-Turn Claim::look(const Quarantine& quarantined) {
+Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
   // Locks before tickets: a holder that dies in between is then seen in one or the other.
   std::set<std::string> taken;
   for (const auto& each : candidates_) {
     if (folder_.holders(each.name) > 0) taken.insert(each.name);
   }
-  const auto tickets = read_tickets(folder_, ticket_->record.name);
+  tickets = read_tickets(folder_, ticket_->record.name);
   for (const auto& ticket : tickets) {
     if (ticket.alive || !sweeper_.has_cleared(ticket)) {
       taken.insert(ticket.held.begin(), ticket.held.end());
     } else {
-      folder_.files().remove(ticket.name);
+      remove_ticket(folder_, ticket.name);
     }
   }
   gpu::Gpus usable;
@@ -237,8 +224,9 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
   return false;
 }
 
-std::optional<JobWaiting> Claim::obstacle(const Turn& turn, const std::string& shortage) {
-  const auto own = slot_ == nullptr ? "" : slot_->own_obstacle(shortage);
+std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
+  const auto own = slot_ == nullptr ? "" : slot_->own_obstacle(shortage_);
+  ticket_->record.held_back_by = own.empty() ? "" : slot_->name_of_own_obstacle(shortage_);
   if (!own.empty()) {
     ticket_->record.wants.clear();
     ticket_->record.slots.clear();

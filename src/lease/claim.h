@@ -56,18 +56,30 @@ class Claim {
     bool examined = false;
   };
 
+  /// An earlier claim that is sure to go first, so that this one need watch nothing else.
+  struct Leader {
+    std::string name;
+    Fd fifo;
+  };
+
   /// Returns what it waits for; nothing once `outcome` is final.
   [[nodiscard]] std::optional<protocol::JobWaiting> attempt(Waiter& waiter, Outcome& outcome);
   /// Until the next attempt is worth making. False to give up.
   [[nodiscard]] bool rest(Waiter& waiter);
+  [[nodiscard]] bool follow(const Leader& leader, Waiter& waiter);
+  [[nodiscard]] bool watch_folder(Waiter& waiter);
+  /// Text that is cheap to make, and changes when a holder of what it needs lets go.
+  [[nodiscard]] std::string circumstances() const;
+  /// Whether something else may have ended that the last look found in the way.
+  [[nodiscard]] bool has_obstacle_gone() const;
   static void examine(Candidate& candidate, Waiter& waiter);
   [[nodiscard]] bool inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter);
-  /// Under a guard, as are those below.
-  [[nodiscard]] Turn look(const Quarantine& quarantined);
+  /// Under a guard, as are those below. Sets `tickets` to those of all others.
+  [[nodiscard]] Turn look(const Quarantine& quarantined, std::vector<Ticket>& tickets);
+  void choose_leader(const std::vector<Ticket>& tickets);
   /// Sets its state. Returns whether it is worth queueing for.
   bool assess(Candidate& candidate, bool locked, const std::vector<Ticket>& tickets) const;
-  [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn,
-                                                             const std::string& shortage);
+  [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn);
   void publish();
   [[nodiscard]] std::unique_ptr<Lease> grant(const Strings& names);
   [[nodiscard]] Candidate& candidate(const std::string& name);
@@ -78,8 +90,16 @@ class Claim {
   std::unique_ptr<OwnTicket> ticket_;
   Sweeper sweeper_;
   std::vector<Candidate> candidates_;
-  /// `Turn::ahead_for_gpus` at the last look.
+
+  // The rest is as of the last look.
+  /// As `Turn::ahead_for_gpus`.
   Strings ahead_;
+  std::size_t queue_size_ = 0;
+  std::optional<Leader> leader_;
+  std::string circumstances_;
+  std::string shortage_;
+  /// It got the guard, and found nothing left of a dead holder.
+  bool is_settled_ = false;
 };
 
 /// Why `count` of these GPUs can never be had, with the remedy; empty if they can.

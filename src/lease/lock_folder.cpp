@@ -139,8 +139,13 @@ void LockFolder::stop_listening() {
   if (watch_ >= 0) ::inotify_rm_watch(bell_.get(), std::exchange(watch_, -1));
 }
 
-void LockFolder::hush() const {
-  if (bell_ && is_readable(bell_.get())) static_cast<void>(read_some(bell_.get()));
+void LockFolder::close_bell() {
+  stop_listening();
+  bell_.close();
+}
+
+bool LockFolder::hush() const {
+  return bell_ && is_readable(bell_.get()) && !read_some(bell_.get()).empty();
 }
 
 }  // namespace heddle::lease

@@ -55,9 +55,12 @@ class LockFolder {
   /// False if it was listening already.
   bool listen();
   void stop_listening();
+  /// The same, and gives the kernel's inotify instance back.
+  void close_bell();
   /// Readable after a ring, until `hush`; -1 if the kernel has no watch to spare.
   [[nodiscard]] int bell() const { return watch_ < 0 ? -1 : bell_.get(); }
-  void hush() const;
+  /// Returns whether it had rung.
+  bool hush() const;  // NOLINT(modernize-use-nodiscard): also called for its effect
 
  private:
   SharedFolder files_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/machine.h"
@@ -34,10 +35,22 @@ std::string Slot::shortage() const {
               "disk space in " + printable(rule_.work_dir), "min-free-disk");
 }
 
+bool Slot::is_run_full() const {
+  return rule_.run_slots > 0 && folder_.holders(run_name_) >= rule_.run_slots;
+}
+
+// Every user reads this in the ticket, and a shortage names a path.
+std::string Slot::name_of_own_obstacle(const std::string& shortage) const {
+  return to_hex(sha256(is_run_full() ? run_name_ : name_ + shortage)).substr(0, 16);
+}
+
+std::string Slot::counts() const {
+  return cat(folder_.holders(name_), ' ', folder_.holders(run_name_));
+}
+
 std::string Slot::own_obstacle(const std::string& shortage) const {
   if (held_) return {};
-  if (rule_.run_slots > 0 && folder_.holders(run_name_) >= rule_.run_slots)
-    return cat("waiting for a slot: --concurrent-jobs is ", rule_.run_slots);
+  if (is_run_full()) return cat("waiting for a slot: --concurrent-jobs is ", rule_.run_slots);
   return shortage.empty() || folder_.holders(name_) == 0 ? "" : shortage;
 }
 

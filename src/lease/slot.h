@@ -25,6 +25,10 @@ class Slot {
   /// Why this job must wait, though others of the machine need not; empty if it need not. A
   /// `shortage` holds back no job that has begun, and none on an idle machine.
   [[nodiscard]] std::string own_obstacle(const std::string& shortage) const;
+  /// The same for two jobs only if one's `own_obstacle` is the other's too.
+  [[nodiscard]] std::string name_of_own_obstacle(const std::string& shortage) const;
+  /// How many slots are taken, of the machine's and of the run's, as text.
+  [[nodiscard]] std::string counts() const;
   /// Why the machine has no slot for it; empty if it has.
   [[nodiscard]] std::string obstacle(const Turn& turn) const;
   [[nodiscard]] bool was_held() const { return was_held_; }
@@ -34,6 +38,8 @@ class Slot {
   void release() noexcept;
 
  private:
+  [[nodiscard]] bool is_run_full() const;
+
   const LockFolder& folder_;
   protocol::SlotRule rule_;
   std::string name_;

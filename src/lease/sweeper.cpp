@@ -53,7 +53,7 @@ void Sweeper::advance(const LockFolder& folder, const Ticket& dead, const Inspec
   progress.cleared =
       !own || dead.boot != boot_id() || inspect(dead, now() >= progress.inspect_until);
   busy_ |= !progress.cleared;
-  if (progress.cleared && folder.files().remove(dead.name)) folder.ring();
+  if (progress.cleared && remove_ticket(folder, dead.name)) folder.ring();
 }
 
 bool Sweeper::has_cleared(const Ticket& dead) const {

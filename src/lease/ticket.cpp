@@ -1,12 +1,15 @@
 #include "lease/ticket.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
+#include <tuple>
 
 #include "base/digest.h"
+#include "base/fifo.h"
 #include "base/machine.h"
 #include "base/process_tree.h"
 #include "protocol/codec.h"
@@ -19,14 +22,26 @@ constexpr std::string_view kTicketPrefix = "ticket-";
 constexpr std::size_t kTimeDigits = 16;
 constexpr std::size_t kTokenSize = 32;
 
-constexpr double kHeartbeatSeconds = 2;
+constexpr double kHeartbeatSeconds = 5;
 constexpr double kAsleepAfterSeconds = 10;
 
 std::string sign_of_life(std::string_view token) {
   return cat("ticket ", token);
 }
 
+std::string fifo_of(const std::string& ticket) {
+  return "fifo-" + ticket.substr(ticket.size() - kTokenSize);
+}
+
 }  // namespace
+
+bool Ticket::waits_like(const Ticket& other) const {
+  const auto needs = [](const Ticket& each) {
+    return std::tie(each.count, each.wants, each.candidates, each.slots, each.slot_limit,
+                    each.resuming, each.held_back_by);
+  };
+  return needs(*this) == needs(other);
+}
 
 std::string Ticket::token() const {
   return name.substr(name.size() - kTokenSize);
@@ -68,6 +83,21 @@ bool is_alive(const LockFolder& folder, const std::string& name) {
   return folder.holders(sign_of_life(name.substr(name.size() - kTokenSize))) > 0;
 }
 
+Fd watch_ticket(const LockFolder& folder, const std::string& name) {
+  return watch_fifo(folder.files().fd(), fifo_of(name));
+}
+
+double seconds_until_asleep(const LockFolder& folder, const std::string& name) {
+  struct stat status{};
+  if (::fstatat(folder.files().fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return 0;
+  return static_cast<double>(status.st_mtime) + kAsleepAfterSeconds - wall_time();
+}
+
+bool remove_ticket(const LockFolder& folder, const std::string& name) {
+  folder.files().remove(fifo_of(name));
+  return folder.files().remove(name);
+}
+
 Strings enclosing_leases() {
   return words(get_variable("HEDDLE_LEASE"), ",");
 }
@@ -90,7 +120,7 @@ OwnTicket::OwnTicket(const LockFolder& folder, std::string holder) : folder_(fol
 
 OwnTicket::~OwnTicket() {
   if (!file_) return;
-  if (!abandoned_) folder_.files().remove(record.name);
+  if (!abandoned_) remove_ticket(folder_, record.name);
   folder_.drop(sign_of_life(record.token()));
   for (const auto& name : record.held) folder_.drop(name);
   folder_.ring();
@@ -117,7 +147,24 @@ bool OwnTicket::publish() {
   }
   written_ = std::move(text);
   written_at_ = now();
-  return changed;
+  if (!changed) return false;
+  // Those who follow this ticket wake when its pipe is closed.
+  fifo_ = record.held.empty() ? own_fifo(folder_.files().fd(), fifo_of(record.name)) : Fd();
+  if (!fifo_) folder_.files().remove(fifo_of(record.name));
+  return true;
+}
+
+Instant OwnTicket::next_heartbeat() const {
+  return (file_ ? written_at_ : now()) + kHeartbeatSeconds;
+}
+
+// It needs no guard, since it writes a byte that is there already.
+bool OwnTicket::show_life() {
+  if (written_.empty() || now() < next_heartbeat()) return true;
+  struct stat status{};
+  written_at_ = now();
+  return ::fstat(file_.get(), &status) == 0 && status.st_nlink > 0 &&
+         ::pwrite(file_.get(), written_.data(), 1, 0) == 1;
 }
 
 }  // namespace heddle::lease

@@ -34,6 +34,8 @@ struct Ticket {
   std::size_t slot_limit = 0;
   /// Its job has begun, and so gets a slot before any that has not.
   bool resuming = false;
+  /// Names what keeps it waiting outside the queue, such as a lack of memory; else empty.
+  std::string held_back_by;
 
   Strings held;
   /// The unowned memory and the uncorrected errors of each of those when it got them.
@@ -53,6 +55,8 @@ struct Ticket {
 
   [[nodiscard]] std::string token() const;
   [[nodiscard]] bool is_waiting() const { return alive && readable && held.empty(); }
+  /// Whether the two differ in nothing that decides their turn but their time of arrival.
+  [[nodiscard]] bool waits_like(const Ticket& other) const;
   /// "alice (acme/kernels, run 3, job test; process 4321)".
   [[nodiscard]] std::string describe() const;
 
@@ -69,6 +73,7 @@ struct Ticket {
     field("slots", self.slots);
     field("slot_limit", self.slot_limit);
     field("resuming", self.resuming);
+    field("held_back_by", self.held_back_by);
     field("held", self.held);
     field("memory_before", self.memory_before);
     field("errors_before", self.errors_before);
@@ -80,6 +85,16 @@ struct Ticket {
 
 /// Whether the owner of the ticket with this name lives. It costs one system call.
 [[nodiscard]] bool is_alive(const LockFolder& folder, const std::string& name);
+
+/// Hangs up when the ticket with this name changes or leaves the queue, or its owner dies. It is
+/// not open if that cannot be watched for.
+[[nodiscard]] Fd watch_ticket(const LockFolder& folder, const std::string& name);
+
+/// For how long it counts as `awake` if its owner does not write it again.
+[[nodiscard]] double seconds_until_asleep(const LockFolder& folder, const std::string& name);
+
+/// False if it is not there, or is another user's.
+bool remove_ticket(const LockFolder& folder, const std::string& name);
 
 /// The tokens of the leases under which this process runs, the innermost last.
 [[nodiscard]] Strings enclosing_leases();
@@ -98,6 +113,9 @@ class OwnTicket {
 
   /// Under a guard. Returns whether anything has changed. Throws `Error`.
   bool publish();
+  /// Shows that this process is not stopped, if that is due. False if it must `publish` anew.
+  [[nodiscard]] bool show_life();
+  [[nodiscard]] Instant next_heartbeat() const;
   /// Leaves the file behind, so that the next taker waits for the processes that bear its token.
   void abandon() { abandoned_ = true; }
 
@@ -106,6 +124,8 @@ class OwnTicket {
  private:
   const LockFolder& folder_;
   Fd file_;
+  /// What `watch_ticket` watches.
+  Fd fifo_;
   std::string written_;
   Instant written_at_ = 0;
   bool abandoned_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,7 +14,8 @@ namespace heddle::run {
 
 /// A run's places in concurrency groups. The groups of a repository are a ledger, with a record for
 /// each member in the order of arrival: the first that lives is in progress, and the rest are
-/// pending. A newcomer cancels a member by adding a note to its record.
+/// pending. A newcomer cancels a member by adding a note to its record. Each member has a named
+/// pipe too, through which it is woken for a note, and by which the next member sees it leave.
 class Groups {
  public:
   struct Turn {
@@ -31,8 +33,9 @@ class Groups {
 
   /// The next change, which has been recorded.
   [[nodiscard]] std::optional<Turn> next();
-  /// When to call that again.
+  /// When to call that again, unless `descriptor` is readable sooner.
   [[nodiscard]] Instant deadline() const { return members_.empty() ? kNever : look_at_; }
+  [[nodiscard]] int descriptor() const { return events_.get(); }
 
  private:
   struct Member {
@@ -44,9 +47,15 @@ class Groups {
     Instant waiting_since = kNever;
     bool admitted = false;
     bool cancelled = false;
+    Fd own_fifo;
+    /// Of the member before it, while it is pending.
+    Fd predecessors_fifo;
   };
 
   void line_up(Member& member);
+  [[nodiscard]] std::string fifo_path(const std::string& record) const;
+  /// Adds `fifo` to `events_`. If it cannot, the next look comes soon instead.
+  void watch(const Fd& fifo, std::uint32_t events);
   [[nodiscard]] std::optional<Turn> examine(Member& member,
                                             const std::vector<ledger::Record>& records);
 
@@ -55,6 +64,8 @@ class Groups {
   Recorder& recorder_;
   std::map<std::size_t, Member> members_;
   Instant look_at_ = 0;
+  /// An epoll instance with the pipes of all members, once there has been one.
+  Fd events_;
 };
 
 }  // namespace heddle::run
