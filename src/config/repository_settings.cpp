@@ -1,5 +1,6 @@
 #include "config/repository_settings.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "workflow/schema.h"
 #include "workflow/yaml.h"
@@ -35,11 +36,17 @@ RepositorySettings::RepositorySettings(const workflow::Reporter& file)
 
 RepositorySettings RepositorySettings::load(const std::string& root,
                                             workflow::Diagnostics& diagnostics) {
-  for (const char* name : {".github/heddle.yml", ".github/heddle.yaml"}) {
-    if (const auto path = resolve_path(root, name); exists(path))
-      return RepositorySettings({workflow::read_source(path, name), diagnostics});
-  }
-  return {};
+  Strings names = {".github/heddle.yml", ".github/heddle.yaml"};
+  // A link that leads nowhere is an error, since the gates would be gone with its target.
+  std::erase_if(names, [&](const std::string& name) {
+    const auto path = resolve_path(root, name);
+    return !exists(path) && !is_symlink(path);
+  });
+  if (names.empty()) return {};
+  if (names.size() > 1)
+    throw InvalidInput(cat("both ", join(names, " and "), " exist; keep the settings in one"));
+  return RepositorySettings(
+      {workflow::read_source(resolve_path(root, names[0]), names[0]), diagnostics});
 }
 
 Strings RepositorySettings::of_job(std::string_view setting, std::string_view workflow_file,

@@ -14,7 +14,7 @@ class RepositorySettings {
   RepositorySettings() = default;
   explicit RepositorySettings(const workflow::Reporter& file);
 
-  /// A repository without the file has no settings.
+  /// A repository without the file has no settings. Throws `InvalidInput`.
   [[nodiscard]] static RepositorySettings load(const std::string& root,
                                                workflow::Diagnostics& diagnostics);
 

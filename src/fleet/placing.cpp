@@ -8,10 +8,6 @@ namespace {
 
 constexpr std::string_view kDirectly = "-self-hosted";
 
-std::string mapping(const std::string& label) {
-  return cat("-P ", shell_quote(printable(cat(label, '=', kDirectly))));
-}
-
 /// The system or processor that the labels want and this machine lacks; empty if none.
 std::string lacking_platform(const gpu::LabelReading& wanted) {
   if (!wanted.system.empty()) return wanted.system;
@@ -55,22 +51,22 @@ class Placing {
     return gpu::read_labels(labels, hosts_.meanings());
   }
 
-  /// `is_culprit` picks the label to name in the remedy.
-  [[nodiscard]] std::string refusal(const std::string& lack, const auto& is_culprit) const {
-    const auto culprit =
-        std::ranges::find_if(open_, [&](const auto& label) { return is_culprit(read({label})); });
-    const auto pass =
-        cat("here anyway, pass ", mapping(culprit == open_.end() ? open_[0] : *culprit),
-            " (no sandbox) or");
-    return cat(quote(join(open_)), " asks for ", lack, "; to run it ",
-               host_.kind == Host::Kind::local ? pass : "there anyway,",
-               " list the label under hosts.", printable(host_.name()), ".labels in config.yml");
+  /// `flag` is what would run the job on this machine, if anything would. Each remedy keeps the
+  /// job confined.
+  [[nodiscard]] std::string refusal(const std::string& lack, const std::string& flag = {}) const {
+    const bool is_local = host_.kind == Host::Kind::local;
+    return cat(quote(join(open_)), " asks for ", lack, "; to run it ", is_local ? "here" : "there",
+               " anyway, ", is_local && !flag.empty() ? cat("pass ", flag, " or ") : "",
+               "list the label under hosts.", printable(host_.name()), ".labels in config.yml");
   }
 
   [[nodiscard]] std::string platform_refusal() const {
     const auto lack = lacking_platform(read(open_));
     if (lack.empty()) return {};
-    return refusal(lack, [](const auto& reading) { return !lacking_platform(reading).empty(); });
+    const auto culprit = std::ranges::find_if(
+        open_, [&](const auto& label) { return !lacking_platform(read({label})).empty(); });
+    const auto& label = culprit == open_.end() ? open_[0] : *culprit;
+    return refusal(lack, "-P " + shell_quote(printable(label + "=IMAGE")));
   }
 
   /// A label of the owner's own, which may or may not stand for a GPU; empty if there is none.
@@ -108,8 +104,7 @@ class Placing {
     const auto required = still_required();
     if (required.fits(Gres::parse(setting).gpu())) return {};
     return refusal(cat(required.describe(), ", and hosts.", printable(host_.name()),
-                       ".slurm.gres is ", quote(setting.empty() ? "gpu" : setting)),
-                   [](const auto& reading) { return reading.gpus.count > 0; });
+                       ".slurm.gres is ", quote(setting.empty() ? "gpu" : setting)));
   }
 
   std::string find_among(const HostGpus& gpus) {
@@ -121,7 +116,7 @@ class Placing {
     }
     auto offer = gpus.offer(still_required(), wanted_);
     if (offer.may_be_overridden)
-      return refusal(offer.refusal, [](const auto& reading) { return reading.gpus.count > 0; });
+      return refusal(offer.refusal, gpus.inventory().gpus.empty() ? "" : "--gpu 0");
     if (!offer.refusal.empty())
       return cat(quote(join(demand_.labels)), " asks for ", offer.refusal);
     const auto& lease = placement_.lease = std::move(offer.request);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "config/machine_settings.h"
+#include "lint/job_settings.h"
 #include "lint/passes.h"
 #include "lint/silencing.h"
 #include "workflow/library.h"
@@ -93,51 +94,7 @@ class RepositoryChecker {
       return;
     Diagnostics reported_when_named;
     workflow::Library library(root_, root_, options_.local_repositories, reported_when_named);
-    std::vector<WorkflowPtr> workflows;
-    for (const auto& file : workflow::workflow_files(root_ + "/.github/workflows"))
-      workflows.push_back(library.load(file));
-    for (const auto& entry : settings.root()["jobs"].entries)
-      check_job_settings(entry, workflows, reporter);
-  }
-
-  static void check_job_settings(const workflow::Entry& entry,
-                                 const std::vector<WorkflowPtr>& workflows,
-                                 const Reporter& reporter) {
-    Strings ids;
-    std::vector<workflow::Step> steps;
-    bool exists = false;
-    for (const auto& workflow : workflows) {
-      for (const auto& job : workflow->jobs) {
-        ids.push_back(contains(entry.key, ":") ? cat(file_name(workflow->file()), ':', job.id)
-                                               : job.id);
-        if (!config::names_job(entry.key, workflow->file(), job.id)) continue;
-        exists = true;
-        std::ranges::move(workflow::read_steps(job["steps"]), std::back_inserter(steps));
-      }
-    }
-    if (!exists) {
-      reporter.warning(entry.position, "unknown-job",
-                       cat("no workflow has the job ", quote(entry.key)),
-                       suggest(entry.key, ids, "the jobs"));
-      return;
-    }
-    Strings names;
-    for (const auto& step : steps) names.push_back(step.written_name());
-    // A name that is like none may be that of a step inside a local action, or a computed one.
-    const bool all_seen = std::ranges::none_of(steps, [](const auto& step) {
-      return step["name"].has_expressions() || step["uses"].text().starts_with("./");
-    });
-    for (const char* key : {"skip-steps", "gpu-steps"}) {
-      for (const auto* wanted : entry.value[key].one_or_many()) {
-        const auto name = wanted->text();
-        if (std::ranges::any_of(steps, [&](const auto& step) { return step.answers_to(name); }) ||
-            (!all_seen && closest(name, names).empty()))
-          continue;
-        reporter.warning(wanted->position, "unknown-step",
-                         cat("the job ", quote(entry.key), " has no step ", quote(name)),
-                         suggest(name, names, "it has"));
-      }
-    }
+    check_job_settings(settings, workflows_for_settings(settings, root_, library), reporter);
   }
 
   std::string root_;

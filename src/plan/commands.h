@@ -15,10 +15,11 @@
 
 namespace heddle::plan {
 
-/// A job, and the workflow in which it is written.
-struct WrittenJob {
+/// One leg of a job that calls a workflow.
+struct CallingLeg {
   const workflow::Workflow* workflow = nullptr;
   const workflow::Job* job = nullptr;
+  expr::Value matrix;
 };
 
 struct AddJob {
@@ -44,7 +45,7 @@ struct AddJob {
   /// The name of its `environment`; empty if it has none, or if that is not known.
   std::string environment;
   /// The jobs with `uses` that have led to it, the outermost first.
-  std::vector<WrittenJob> callers;
+  std::vector<CallingLeg> callers;
 };
 
 /// Nothing but room on a host is still missing.

@@ -58,9 +58,13 @@ class Scheduler {
   [[nodiscard]] bool has_ended(std::size_t invocation) const {
     return frames_.at(invocation).open_nodes == 0;
   }
-  /// With a matrix filter: the values of every leg that it has been asked about. An unknown value
-  /// stands for a matrix whose job ended before it had legs.
-  [[nodiscard]] const std::vector<expr::Value>& filtered_legs() const { return filtered_legs_; }
+  /// With a matrix filter: the values of every leg that it has been asked about, and the jobs that
+  /// have ended before they had legs.
+  struct Filtered {
+    std::vector<expr::Value> legs;
+    std::vector<const workflow::Job*> unexpanded;
+  };
+  [[nodiscard]] const Filtered& filtered() const { return filtered_; }
 
  private:
   struct Node;
@@ -130,7 +134,6 @@ class Scheduler {
   // scheduler_expand.cpp: from a job whose needs have ended to its legs.
   void open_frame(Frame frame, const std::vector<bool>& selected);
   void expand(Node& node);
-  void expand_with_needs(Node& node);
   void refuse_growth(Node& node);
   [[nodiscard]] expr::Object contexts_of(const Node& node) const;
   [[nodiscard]] Decision decide(const Node& node) const;
@@ -170,7 +173,7 @@ class Scheduler {
   std::deque<Leg> legs_;
   std::vector<Leg*> announced_;
   std::vector<Gate> gates_;
-  std::vector<expr::Value> filtered_legs_;
+  Filtered filtered_;
   /// Consequences wait their turn here, so that a long chain of skips needs no deep recursion.
   std::deque<std::function<void()>> agenda_;
   Commands commands_;

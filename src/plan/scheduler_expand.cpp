@@ -60,14 +60,6 @@ void Scheduler::expand(Node& node) {
     node.outcome.inherit(need.job->id, need.outcome);
   }
   node.needs = std::move(needs);
-  const auto seen = filtered_legs_.size();
-  expand_with_needs(node);
-  const bool may_have_matrix = (*node.job)["strategy"]["matrix"] || node.job->uses;
-  if (!options_.matrix_filter.empty() && may_have_matrix && filtered_legs_.size() == seen)
-    filtered_legs_.push_back(Value::unknown());
-}
-
-void Scheduler::expand_with_needs(Node& node) {
   if (const auto& fate = node.frame->fate) {
     conclude_unexpanded(node, fate->result, fate->reason);
     return;
@@ -125,7 +117,7 @@ void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const D
   node.free_places = strategy.max_parallel.value_or(total);
   for (std::size_t index = 0; index < total; ++index) {
     const auto& matrix = strategy.legs[index];
-    if (!options_.matrix_filter.empty()) filtered_legs_.push_back(matrix.values);
+    if (!options_.matrix_filter.empty()) filtered_.legs.push_back(matrix.values);
     if (!passes(options_.matrix_filter, matrix.values)) continue;
     const Value context = Object{{"fail-fast", node.fail_fast},
                                  {"job-index", index},
@@ -135,6 +127,7 @@ void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const D
   }
   if (node.legs.empty()) {
     conclude_unexpanded(node, Result::skipped, "--matrix leaves none of its legs");
+    if (!filtered_.unexpanded.empty()) filtered_.unexpanded.pop_back();  // its legs are known
     return;
   }
   // Every leg is set up before one concludes, because fail-fast looks at them all.
@@ -174,8 +167,9 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
     facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
   if (facts.needs.empty() && frame.caller != nullptr) facts.needs = frame.caller->facts.needs;
   if (frame.caller != nullptr) {
-    facts.callers = frame.caller->facts.callers;
-    facts.callers.push_back({frame.caller->facts.workflow, frame.caller->facts.written});
+    const auto& caller = frame.caller->facts;
+    facts.callers = caller.callers;
+    facts.callers.push_back({caller.workflow, caller.written, caller.matrix});
   }
   facts.workflow = frame.workflow;
   facts.written = node.job;
@@ -237,6 +231,7 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
 }
 
 void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
+  if (!options_.matrix_filter.empty()) filtered_.unexpanded.push_back(node.job);
   Leg& leg = add_leg(node, {}, {}, {});
   if (options_.knowledge == Knowledge::before_the_run && !node.job->uses &&
       !(*node.job)["runs-on"].has_expressions()) {

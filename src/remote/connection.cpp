@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/credentials.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/process_tree.h"
@@ -89,7 +90,13 @@ std::optional<double> pause_before_retry(std::string_view complaint, int tried) 
 // The first value of an option counts, so the settings can override ours. An existing master
 // connection is used, but none is started: it would tie other jobs to this one's end.
 Command command_on(const protocol::Access& access, const Strings& argv) {
-  if (access.ssh.empty()) return {"", argv, inherited_environment(), "/"};
+  if (access.ssh.empty()) {
+    // srun hands its variables on to the node, and needs no credential but Slurm's own.
+    auto environment = environment_for_jobs();
+    if (const auto token = get_variable("SLURM_JWT"); !token.empty())
+      environment["SLURM_JWT"] = token;
+    return {"", argv, std::move(environment), "/"};
+  }
   Strings ssh = {"ssh"};
   ssh.insert(ssh.end(), access.ssh_args.begin(), access.ssh_args.end());
   for (const char* option : {"BatchMode=yes", "ControlMaster=no", "ForwardAgent=no",

@@ -28,23 +28,24 @@ expr::Value content_of(const workflow::Node& node, std::string_view left_out = {
 }  // namespace
 
 std::string Definitions::of(const plan::AddJob& job) {
-  std::string parts = of_written({job.workflow, job.written});
-  for (const auto& caller : job.callers) parts += of_written(caller);
+  std::string parts = of_written(*job.workflow, *job.written);
+  for (const auto& caller : job.callers)
+    parts += of_written(*caller.workflow, *caller.job) + expr::to_json(caller.matrix);
   return to_hex(sha256(parts)).substr(0, kDefinitionDigits);
 }
 
-const std::string& Definitions::of_written(const plan::WrittenJob& written) {
-  auto& digest = known_[written.job];
+const std::string& Definitions::of_written(const workflow::Workflow& workflow,
+                                           const workflow::Job& job) {
+  auto& digest = known_[&job];
   if (!digest.empty()) return digest;
-  const auto& [workflow, job] = written;
-  expr::Array parts = {content_of(*job->node, "strategy"), content_of(workflow->root["env"]),
-                       content_of(workflow->root["defaults"]),
-                       content_of(workflow->trigger("workflow_call")["inputs"]),
-                       content_of(workflow->trigger("workflow_dispatch")["inputs"])};
+  expr::Array parts = {content_of(*job.node, "strategy"), content_of(workflow.root["env"]),
+                       content_of(workflow.root["defaults"]),
+                       content_of(workflow.trigger("workflow_call")["inputs"]),
+                       content_of(workflow.trigger("workflow_dispatch")["inputs"])};
   for (const char* setting : {"skip-steps", "results", "fail-on"})
-    parts.emplace_back(join(project_.settings.of_job(setting, workflow->file(), job->id), "\n"));
+    parts.emplace_back(join(project_.settings.of_job(setting, workflow.file(), job.id), "\n"));
   StringMap files;
-  add_local_actions((*job)["steps"], files);
+  add_local_actions(job["steps"], files);
   for (const auto& [name, content] : files) parts.emplace_back(cat(name, ' ', content));
   return digest = sha256(expr::to_json(std::move(parts)));
 }

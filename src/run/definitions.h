@@ -20,7 +20,7 @@ class Definitions {
   [[nodiscard]] std::string of(const plan::AddJob& job);
 
  private:
-  const std::string& of_written(const plan::WrittenJob& written);
+  const std::string& of_written(const workflow::Workflow& workflow, const workflow::Job& job);
   void add_local_actions(const workflow::Node& steps, StringMap& files) const;
 
   const Project& project_;

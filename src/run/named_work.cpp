@@ -18,11 +18,20 @@ struct WrittenLegs {
   /// `selected` is as an invocation has it.
   void add(const workflow::Workflow& workflow, const std::vector<bool>& selected) {
     for (std::size_t at = 0; at < workflow.jobs.size(); ++at) {
-      if (!selected.empty() && !selected[at]) continue;
-      const auto& job = workflow.jobs[at];
-      for (const auto& leg : plan::written_legs(job)) legs.push_back(leg.values);
-      if (job.called && called.insert(job.called.get()).second) add(*job.called, {});
+      if (selected.empty() || selected[at]) add(workflow.jobs[at]);
     }
+  }
+
+  void add(const workflow::Job& job) {
+    for (const auto& leg : plan::written_legs(job)) legs.push_back(leg.values);
+    if (job.called && called.insert(job.called.get()).second) add(*job.called, {});
+  }
+
+  /// As `plan::describe_misfits`, but any value may fit a matrix that is computed.
+  [[nodiscard]] Strings misfits(const plan::MatrixFilter& filter) const {
+    return std::ranges::any_of(legs, &expr::Value::is_unknown)
+               ? Strings()
+               : plan::describe_misfits(filter, legs);
   }
 };
 
@@ -57,8 +66,7 @@ void check_matrix_flags(const Request& request,
   WrittenLegs written;
   for (const auto& workflow : workflows)
     written.add(*workflow, plan::select_jobs(*workflow, jobs_named(*workflow, request.jobs)));
-  if (std::ranges::any_of(written.legs, &expr::Value::is_unknown)) return;
-  if (const auto misfits = plan::describe_misfits(filter, written.legs); !misfits.empty())
+  if (const auto misfits = written.misfits(filter); !misfits.empty())
     throw InvalidInput(misfits[0]);
 }
 
@@ -69,15 +77,15 @@ std::vector<store::RequestUnmet> unmet_requests(const Request& request,
   if (view.cancelled) return unmet;
   for (const auto& id : request.jobs) add_unmet_job(id, view, unmet);
 
-  const auto& legs = scheduler.filtered_legs();
-  auto misfits = plan::describe_misfits(parse_matrix_filter(request.matrix), legs);
-  if (std::ranges::none_of(legs, &expr::Value::is_unknown)) {
-    for (auto& text : misfits) unmet.push_back({std::move(text), true});
-  } else if (!misfits.empty()) {
+  const auto filter = parse_matrix_filter(request.matrix);
+  WrittenLegs all{scheduler.filtered().legs};
+  if (plan::describe_misfits(filter, all.legs).empty()) return unmet;
+  for (const auto* job : scheduler.filtered().unexpanded) all.add(*job);
+  const auto misfits = all.misfits(filter);
+  for (const auto& text : misfits) unmet.push_back({text, true});
+  if (misfits.empty())
     unmet.push_back(
-        {"--matrix names a value that no leg has run with: a job that may have it was "
-         "skipped"});
-  }
+        {"--matrix names a value that no leg has run with: a job that may have it was skipped"});
   return unmet;
 }
 

@@ -15,6 +15,7 @@
 #include "run/invalid_files.h"
 #include "run/machine.h"
 #include "run/named_work.h"
+#include "run/repository_checks.h"
 #include "workflow/library.h"
 
 namespace heddle::run {
@@ -61,8 +62,9 @@ void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
 /// A file's time can lag the clock by this much.
 constexpr double kClockTick = 0.02;
 
-/// Only for the workflows that the event can trigger, so that the others need no network.
-void download_called_workflows(Project& project, const Request& request, const std::string& root) {
+/// Downloads the workflows that are called, and then checks the gates. Those that the event cannot
+/// trigger need no network, unless a gate fits none of the others.
+void complete_workflows(Project& project, const Request& request, const std::string& root) {
   const downloads::ActionCache cache(
       project.downloads, lookup(project.variables.secrets, "GITHUB_TOKEN"),
       request.untrusted ? downloads::without_credentials(run_plainly) : run_plainly,
@@ -83,6 +85,13 @@ void download_called_workflows(Project& project, const Request& request, const s
         std::ranges::any_of(workflow::with_called({workflow}), has_open_call))
       workflow = library.load(resolve_path(root, workflow->file()));
   }
+
+  // The faults of a workflow that is not to run stop nothing.
+  workflow::Diagnostics of_others;
+  workflow::Library others(root, root, project.local_repositories, of_others);
+  others.follows_links = library.follows_links;
+  others.download = library.download;
+  check_gates(project.settings, root, project.workflows, others, project.diagnostics);
 }
 
 }  // namespace
@@ -106,7 +115,7 @@ Project Project::load(Request request) {
   project.variables = Variables::load(request, root);
   project.downloads = {"", request.offline, wall_time() - kClockTick};
   fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
-  download_called_workflows(project, request, root);
+  complete_workflows(project, request, root);
   lint::drop_silenced(project.diagnostics, project.settings);
   if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   keep_workflows_with_jobs(project.workflows, request.jobs);

@@ -34,8 +34,15 @@ TEST(Placement, WhatThisMachineLacksHasNoHost) {
         "aws-g6-4xlarge-plus", "4090-desktop", "intel,xpu", "linux-s390x"}) {
     const auto placement = place({}, labels);
     EXPECT_EQ(placement.host, "") << labels;
-    EXPECT_THAT(placement.reason, HasSubstr("=-self-hosted"));
+    EXPECT_THAT(placement.reason, HasSubstr("list the label under hosts.local.labels"));
+    EXPECT_THAT(placement.reason, testing::Not(HasSubstr("=-self-hosted")));
   }
+}
+
+TEST(Placement, TheRemedyForAnotherModelIsTheGpuFlag) {
+  EXPECT_THAT(place({{"a", "nvidia", "L40S", "sm_89"}}, "h100").reason,
+              HasSubstr("to run it here anyway, pass --gpu 0 or list the label"));
+  EXPECT_THAT(place({}, "h100").reason, testing::Not(HasSubstr("--gpu")));
 }
 
 TEST(Placement, VendorAndCountMustMatch) {
