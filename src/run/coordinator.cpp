@@ -58,7 +58,9 @@ void Coordinator::run(const std::function<void()>& on_begun) {
       cancel({"the output was closed", false});
       continue;
     }
-    jobs_.wait(signals_.descriptors(),
+    auto watched = signals_.descriptors();
+    watched.push_back(groups_.descriptor());
+    jobs_.wait(std::move(watched),
                std::min({groups_.deadline(), approvals_.deadline(), leave_sweepers_at_}));
     while (const auto request = signals_.take()) cancel(*request);
   }

@@ -6,6 +6,7 @@
 #include "protocol/messages.h"
 #include "run/named_secrets.h"
 #include "run/sudo_notice.h"
+#include "sources/repository_key.h"
 
 namespace heddle::run {
 namespace {
@@ -95,8 +96,10 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   spec.token = random_token();
   spec.owner = owner;
   spec.sources = sources;
-  spec.workspace = {cat(key, '/', leg), request.bind && is_local ? project.repository.root : "",
-                    request.reuse, key};
+  const auto own = sources::folders_of_worktree(project.repository.root, key);
+  spec.workspace = {own.workspace_prefix + leg,
+                    request.bind && is_local ? project.repository.root : "", request.reuse,
+                    own.tool_cache};
   spec.env = project.variables.env;
   spec.skip_steps = setting("skip-steps", job);
   spec.skip_steps.insert(spec.skip_steps.end(), request.skip_steps.begin(),

@@ -61,6 +61,7 @@ bool needs_snapshot(const Decided& decided, bool bound) {
 }
 
 protocol::Sources fix_sources(const Project& project, const Decided& decided) {
+  project.site.make_room_to_write(cache_directory());
   const auto& repository = project.repository;
   const bool all_bound = project.request.bind && project.hosts.size() == 1;
   if (!repository.status.head.empty() && !needs_snapshot(decided, all_bound))
@@ -217,6 +218,7 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
 }  // namespace
 
 int launch(const Launch& order, const protocol::Sources& sources) {
+  order.project.site.make_room_to_write(state_directory());
   return run_behind_front(
       [&](Front front) { return coordinate(order, sources, std::move(front)); });
 }

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "protocol/codec.h"
 #include "protocol/secret_references.h"
+#include "run/past_runs.h"
 
 namespace heddle::run {
 namespace {
@@ -141,7 +142,7 @@ Rerun Rerun::of(const store::RunStarted& earlier, const Request& renewed) {
         "run ", earlier.run,
         " has no command line to repeat; if heddle serve started it, rerun it from the dashboard"));
   auto request = renew(protocol::decoded<Request>(earlier.request), renewed);
-  if (!is_directory(request.directory)) request.directory = earlier.root;
+  request.directory = directory_for_rerun(earlier, request.directory);
   Rerun rerun{Project::load(std::move(request))};
   recover_secrets(rerun.project, earlier);
   rerun.occasion = Occasion::requested(rerun.project);
