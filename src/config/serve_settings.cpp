@@ -109,7 +109,8 @@ void ServeSettings::read(const workflow::Node& given, const workflow::Reporter& 
   read_url(given["public-url"], file, public_url);
   if (given["listen"]) listen = given["listen"].text();
   read_optional_secret(given["token"], file, token);
-  if (given["require-token"]) requires_token = given["require-token"].scalar.truthy();
+  statuses_per_minute =
+      read_count(given, "statuses-per-minute", 1, file).value_or(statuses_per_minute);
   max_runs = read_count(given, "max-runs", 1, file).value_or(max_runs);
   max_age = read_seconds(given, "max-age", file).value_or(max_age);
   max_size = read_size(given, "max-size", file).value_or(max_size);

@@ -65,8 +65,8 @@ struct ServeSettings {
   std::string public_url;
   /// The dashboard's. Without one the server makes its own.
   std::optional<SecretSource> token;
-  /// Looking needs the token also on loopback.
-  bool requires_token = false;
+  /// GitHub allows a user 80 requests a minute that make content.
+  std::size_t statuses_per_minute = 80;
   std::size_t max_runs = 32;
   double max_age = 90 * 86'400;
   /// Of each repository's runs.

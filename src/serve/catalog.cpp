@@ -4,12 +4,20 @@
 
 #include "base/files.h"
 #include "run/selection.h"
+#include "serve/time_zones.h"
 #include "serve/webhook.h"
+#include "serve/workflow_export.h"
 #include "workflow/inputs.h"
 #include "workflow/library.h"
 
 namespace heddle::serve {
 namespace {
+
+Catalog::Entry unread_entry(const std::string& file, std::string fault) {
+  const auto unread = std::make_shared<workflow::Workflow>();
+  unread->source = std::make_shared<workflow::SourceFile>(file, "");
+  return {unread, std::move(fault)};
+}
 
 Catalog::Entry load_entry(const std::string& folder, const std::string& path) {
   workflow::Diagnostics diagnostics;
@@ -21,9 +29,7 @@ Catalog::Entry load_entry(const std::string& folder, const std::string& path) {
     if (error != diagnostics.end()) entry.fault = first_line(error->render());
     return entry;
   } catch (const InvalidInput& error) {
-    const auto unread = std::make_shared<workflow::Workflow>();
-    unread->source = std::make_shared<workflow::SourceFile>(relative_path(path, folder), "");
-    return {unread, replace_all(error.what(), folder + '/', "")};
+    return unread_entry(relative_path(path, folder), replace_all(error.what(), folder + '/', ""));
   }
 }
 
@@ -38,8 +44,10 @@ WorkflowRow describe_entry(const Catalog::Entry& entry, const Strings& listed_jo
   for (std::size_t at = 0; at < workflow.jobs.size(); ++at) {
     if (selected.empty() || selected[at]) row.jobs.push_back(workflow.jobs[at].id);
   }
-  for (const auto& schedule : workflow.trigger("schedule").items)
+  for (const auto& schedule : workflow.trigger("schedule").items) {
     row.crons.push_back(schedule["cron"].text());
+    row.time_zones.push_back(schedule["timezone"].text());
+  }
   for (const auto& [name, position, input] :
        workflow.trigger("workflow_dispatch")["inputs"].entries) {
     row.inputs.push_back({name, input["description"].text(), workflow::input_type(input),
@@ -51,8 +59,16 @@ WorkflowRow describe_entry(const Catalog::Entry& entry, const Strings& listed_jo
 
 }  // namespace
 
-Catalog Catalog::read(const std::string& folder, const config::ServedRepository& repository) {
+Catalog Catalog::read(const Mirror& mirror, const std::string& commit, const std::string& folder,
+                      const config::ServedRepository& repository) {
   Catalog catalog;
+  for (const auto& [file, why] : export_workflows(mirror.git(), commit, folder)) {
+    if (is_settings_file(file)) {
+      catalog.settings_fault = why;
+    } else if (repository.lists_workflow(file)) {
+      catalog.entries.push_back(unread_entry(file, why));
+    }
+  }
   for (const auto& path : workflow::workflow_files(folder + "/.github/workflows")) {
     if (!repository.lists_workflow(path)) continue;
     auto entry = load_entry(folder, path);
@@ -96,9 +112,11 @@ Strings Catalog::warnings(const config::ServedRepository& repository) const {
       if (!among(event, kServedEvents) && event != "workflow_call")
         warnings.push_back(cat(file, ": the event ", printable(event), " is not served"));
     }
-    if (std::ranges::any_of(workflow->trigger("schedule").items,
-                            [](const auto& each) { return static_cast<bool>(each["timezone"]); }))
-      warnings.push_back(file + ": schedules are in UTC, whatever \"timezone\" says");
+    for (const auto& schedule : workflow->trigger("schedule").items) {
+      if (const auto zone = schedule["timezone"].text(); !zone.empty() && !is_time_zone(zone))
+        warnings.push_back(cat(file, ": this machine does not know the time zone ", quote(zone),
+                               ", so that schedule is in UTC; install tzdata, or mend the name"));
+    }
   }
   return warnings;
 }

@@ -5,6 +5,7 @@
 
 #include "config/serve_settings.h"
 #include "serve/desk.h"
+#include "serve/mirror.h"
 #include "workflow/workflow.h"
 
 namespace heddle::serve {
@@ -17,9 +18,12 @@ struct Catalog {
     std::string fault;
   };
   std::vector<Entry> entries;
+  /// Why the file with the repository's settings cannot be read; empty if it can, or is absent.
+  std::string settings_fault;
 
-  /// `folder` is as `Mirror::export_workflows` leaves it.
-  [[nodiscard]] static Catalog read(const std::string& folder,
+  /// Exports the commit's workflows and settings into `folder`, and reads them. Throws `Error`.
+  [[nodiscard]] static Catalog read(const Mirror& mirror, const std::string& commit,
+                                    const std::string& folder,
                                     const config::ServedRepository& repository);
 
   /// Those that an event which is served can start.

@@ -51,6 +51,8 @@ struct WorkflowRow {
   std::vector<DispatchInput> inputs;
   /// Why it cannot be run; empty if it can.
   std::string fault;
+  /// One for each of `crons`; empty for UTC.
+  Strings time_zones;
 };
 
 /// Since the server started. A job or run counts when it ends, and a wait when the run begins.

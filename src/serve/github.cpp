@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "expr/json.h"
+#include "net/url.h"
 
 namespace heddle::serve {
 namespace {
@@ -13,6 +14,7 @@ constexpr double kCommandSeconds = 30;
 /// What GitHub asks for after a secondary rate limit that names no time.
 constexpr double kUsualLimitSeconds = 60;
 constexpr double kLongestLimitSeconds = 3600;
+constexpr int kMostRedirects = 5;
 
 std::string resolve_token(const config::SecretSource& source) {
   std::string token(trim(source.resolve([](const Command& command) {
@@ -23,6 +25,20 @@ std::string resolve_token(const config::SecretSource& source) {
                            ": this token has a space, a second line or a character that is not "
                            "ASCII; give the token alone"));
   return token;
+}
+
+/// Where the answer to `url` redirects to; empty if it does not, or if the token would go to
+/// another server.
+std::string redirect_within_server(const net::Response& response, const std::string& url) {
+  if (!among(cat(response.status), "301 302 307 308")) return {};
+  auto location = lookup(response.headers, "location");
+  if (location.starts_with('/') && !location.starts_with("//"))
+    location.insert(0, url.substr(0, url.find('/', url.find("://") + 3)));
+  const auto from = net::Url::parse(url);
+  const auto to = net::Url::parse(location);
+  return from && to && from->secure == to->secure && from->host_and_port() == to->host_and_port()
+             ? location
+             : "";
 }
 
 }  // namespace
@@ -57,7 +73,11 @@ net::Response call_api(const std::string& url, const std::string& token, std::st
                        std::move(body)};
   if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
   if (!request.body.empty()) request.headers["Content-Type"] = "application/json";
-  return net::send(request, inherited_environment(), check_for_stop);
+  for (int redirects = 0;; ++redirects) {
+    auto response = net::send(request, inherited_environment(), check_for_stop);
+    request.url = redirect_within_server(response, request.url);
+    if (request.url.empty() || redirects == kMostRedirects) return response;
+  }
 }
 
 double seconds_to_hold_off(const net::Response& response) {
@@ -79,6 +99,12 @@ double seconds_to_hold_off(const net::Response& response) {
 }
 
 std::string describe_answer(const net::Response& response) {
+  if (response.status / 100 == 3) {
+    const auto to = net::Url::parse(lookup(response.headers, "location"));
+    return cat(response.status, ", a redirect", to ? " to " + printable(to->host_header()) : "",
+               " that heddle does not follow; see that github-api and the repository's name are "
+               "the present ones");
+  }
   std::string message;
   try {
     const auto body = expr::parse_json(response.body, expr::JsonDialect::standard);

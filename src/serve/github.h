@@ -27,7 +27,8 @@ class Token {
   std::string value_;
 };
 
-/// One call of GitHub's REST API: a POST if there is a body. Throws as `net::send`.
+/// One call of GitHub's REST API: a POST if there is a body. It follows a redirect within the same
+/// server, which is how GitHub answers for a repository that was renamed. Throws as `net::send`.
 [[nodiscard]] net::Response call_api(const std::string& url, const std::string& token,
                                      std::string body, const net::StopCheck& check_for_stop = {});
 

@@ -21,6 +21,7 @@ constexpr std::size_t kLargestPayload = 32 * kMebibyte;
 constexpr const char* kTaskFile = "/task.json";
 constexpr const char* kPayloadFile = "/payload.json";
 constexpr const char* kOutcomeFile = "/outcome.json";
+constexpr const char* kStopFile = "/stop.json";
 
 std::string done_folder(const std::string& id) {
   return cat(serve_folder(), "/done/", id);
@@ -60,6 +61,14 @@ Outcome read_outcome_in(const std::string& folder) {
 std::string approval_path(const Task& task) {
   return cat(serve_folder(), "/approvals/",
              task_id(task.repository, cat(task.pull_request, ' ', task.commit)));
+}
+
+// A run clears only the errors of events that would have run the same workflows.
+std::string errors_of_commit_path(const Task& task, const std::string& commit) {
+  const bool is_usual = among(task.action, "opened synchronize reopened");
+  return cat(serve_folder(), "/errors/",
+             task_id(task.repository, cat(commit, ' ', task.event, ' ', task.ref, ' ',
+                                          task.workflow, ' ', is_usual ? "" : task.action)));
 }
 
 }  // namespace
@@ -134,6 +143,32 @@ void write_outcome(const std::string& id, const Outcome& outcome) {
   }
   write_file(path + ".new", protocol::pack(outcome));
   move_path(path + ".new", path);
+}
+
+Stop read_stop(const std::string& id) {
+  const auto path = folder_of_task(id) + kStopFile;
+  try {
+    return exists(path) ? read_record<Stop>(path) : Stop();
+  } catch (const Error&) {
+    return {};  // the run's journal still tells whether it was cancelled
+  }
+}
+
+void write_stop(const std::string& id, const Stop& stop) {
+  write_durably(folder_of_task(id) + kStopFile, protocol::pack(stop));
+}
+
+std::string probe_storage(std::size_t bytes) {
+  const auto folder = folder_of_task(".probe");
+  std::string fault;
+  try {
+    make_directories(folder, kPrivateFolder);
+    write_file(folder + kPayloadFile, std::string(bytes, ' '));
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+  remove_tree(folder);
+  return fault;
 }
 
 std::optional<TaskRow> read_task(const std::string& id) {
@@ -212,8 +247,7 @@ bool is_approved(const Task& task) {
 
 bool note_head(const Task& task) {
   if (task.updated.empty()) return true;
-  const auto path =
-      cat(serve_folder(), "/heads/", task_id(task.repository, cat(task.pull_request)));
+  const auto path = head_path(task.repository, cat(task.pull_request));
   if (const auto known = words(read_attribute(path)); known.size() == 2 && task.updated < known[0])
     return task.commit == known[1];
   make_directories(parent_path(path), kPrivateFolder);
@@ -221,9 +255,31 @@ bool note_head(const Task& task) {
   return true;
 }
 
+std::string head_path(std::string_view repository, std::string_view subject) {
+  return cat(serve_folder(), "/heads/", task_id(repository, subject));
+}
+
+void note_errors(const Task& task, const Outcome& outcome) {
+  if (outcome.invalid.empty() && !outcome.has_error()) return;
+  const auto& commit = outcome.commit.empty() ? task.commit : outcome.commit;
+  auto errors = noted_errors(task, commit);
+  if (outcome.has_error() && !has(errors, "")) errors.emplace_back();
+  for (const auto& [file, fault] : outcome.invalid) {
+    if (!has(errors, file)) errors.push_back(file);
+  }
+  const auto path = errors_of_commit_path(task, commit);
+  make_directories(parent_path(path), kPrivateFolder);
+  write_durably(path, protocol::pack(errors));
+}
+
+Strings noted_errors(const Task& task, const std::string& commit) {
+  const auto path = errors_of_commit_path(task, commit);
+  return exists(path) ? read_record<Strings>(path) : Strings();
+}
+
 void forget_old_tasks(double seconds) {
-  for (const auto& folder :
-       {done_folder(""), serve_folder() + "/approvals/", serve_folder() + "/heads/"}) {
+  for (const auto& folder : {done_folder(""), serve_folder() + "/approvals/",
+                             serve_folder() + "/heads/", serve_folder() + "/errors/"}) {
     for (const auto& name : list_directory(folder)) {
       if (wall_time() - time_written(folder + name) > seconds) remove_tree(folder + name);
     }

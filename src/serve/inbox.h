@@ -27,6 +27,11 @@ void retire_task(const std::string& id, const Outcome& outcome);
 [[nodiscard]] Fd lock_task(const std::string& id);
 [[nodiscard]] Outcome read_outcome(const std::string& id);
 void write_outcome(const std::string& id, const Outcome& outcome);
+[[nodiscard]] Stop read_stop(const std::string& id);
+void write_stop(const std::string& id, const Stop& stop);
+
+/// Why that many bytes cannot be stored where tasks go; empty if they can. It tries.
+[[nodiscard]] std::string probe_storage(std::size_t bytes);
 
 /// Nothing if there is no such task. Its state is "done", or else empty.
 [[nodiscard]] std::optional<TaskRow> read_task(const std::string& id);
@@ -49,8 +54,16 @@ void record_approval(const Task& task, std::string_view by);
 
 /// Notes the head of the task's pull request. False if a later event has named another.
 [[nodiscard]] bool note_head(const Task& task);
+/// The file that holds what is known of a ref or a pull request, which `subject` names.
+[[nodiscard]] std::string head_path(std::string_view repository, std::string_view subject);
 
-/// Removes the approvals, the heads, and the tasks that are done, that are older than that.
+/// Notes the errors that are about no job, as `Outcome::mended` names them, for a later event of
+/// the same kind on that commit to clear.
+void note_errors(const Task& task, const Outcome& outcome);
+[[nodiscard]] Strings noted_errors(const Task& task, const std::string& commit);
+
+/// Removes the approvals, the heads, the errors, and the tasks that are done, that are older than
+/// that.
 void forget_old_tasks(double seconds);
 
 /// The file appears whole or not at all, and is on the disk when this returns.

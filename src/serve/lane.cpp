@@ -4,9 +4,9 @@
 #include <array>
 #include <set>
 
-#include "base/digest.h"
 #include "run/past_runs.h"
 #include "serve/inbox.h"
+#include "serve/run_notes.h"
 #include "serve/say.h"
 
 namespace heddle::serve {
@@ -14,19 +14,20 @@ namespace {
 
 /// How often journals and locks are looked at.
 constexpr double kLookSeconds = 0.05;
+constexpr double kIdleLookSeconds = 0.5;
 constexpr double kRetrySeconds = 5;
 
 }  // namespace
 
-Lane::Lane(Setting setting, Token& token)
+Lane::Lane(Setting setting, Token& token, RateLimit& limit)
     : setting_(std::move(setting)),
       token_(token),
       runs_folder_(run::runs_folder({.root = Mirror(setting_.settings, repository()).root()})),
-      watcher_(setting_.settings, repository(), token, setting_.wake) {
+      watcher_(setting_.settings, repository(), token, runs_folder_, setting_.wake) {
   if (repository().token)
     poster_.emplace(
         StatusPoster::Setting{repository().name, setting_.settings.github_api, setting_.public_url},
-        token);
+        token, limit);
 }
 
 void Lane::take(Task task, bool is_new) {
@@ -36,8 +37,9 @@ void Lane::take(Task task, bool is_new) {
   });
   const double since = task.received;
   // Whether one that was left has a runner, and how far that came, is found as for any other.
-  entries_.insert(older.base(),
-                  {std::move(task), {}, is_new ? State::queued : State::starting, since});
+  auto& entry = *entries_.insert(
+      older.base(), {std::move(task), {}, is_new ? State::queued : State::starting, since});
+  if (!is_new) entry.stop = read_stop(entry.task.id);
 }
 
 void Lane::advance(bool may_start) {
@@ -100,16 +102,23 @@ int Lane::descriptor() const {
 }
 
 Instant Lane::deadline() const {
-  return std::ranges::all_of(entries_,
-                             [](const Entry& entry) { return entry.state == State::held; })
-             ? kNever
-             : now() + kLookSeconds;
+  Instant deadline = kNever;
+  for (const auto& entry : entries_) {
+    if (entry.state == State::held) continue;
+    const bool is_idle = entry.only_waits() || (entry.state == State::reporting &&
+                                                (!poster_ || poster_->has_settled(entry.ticket)));
+    if (!is_idle) return now() + kLookSeconds;
+    deadline = now() + kIdleLookSeconds;
+  }
+  return deadline;
 }
 
 std::size_t Lane::running() const {
-  return static_cast<std::size_t>(std::ranges::count_if(entries_, [](const Entry& entry) {
-    return entry.state == State::starting || entry.state == State::running;
-  }));
+  return static_cast<std::size_t>(std::ranges::count_if(entries_, &Entry::has_runner));
+}
+
+std::size_t Lane::working() const {
+  return running() - static_cast<std::size_t>(std::ranges::count_if(entries_, &Entry::only_waits));
 }
 
 Lane::Entry* Lane::find(const std::string& id) {
@@ -118,41 +127,13 @@ Lane::Entry* Lane::find(const std::string& id) {
   return found == entries_.end() ? nullptr : &*found;
 }
 
-bool Lane::cancel(const std::string& id) {
-  auto* entry = find(id);
-  if (entry == nullptr) return false;
-  if (entry->state == State::reporting) throw InvalidInput("it has ended already");
-  entry->cancels_wanted = std::min(entry->cancels_wanted + 1, 2);
-  entry->resumes_later = false;
-  step(*entry);
-  return true;
-}
-
-bool Lane::approve(const std::string& id) {
-  const auto* entry = find(id);
-  if (entry == nullptr) return false;
-  if (entry->state != State::held) throw InvalidInput("it does not wait for approval");
-  record_approval(entry->task, "the dashboard");
-  release_approved();
-  return true;
-}
-
-void Lane::wind_down() {
-  for (auto& entry : entries_) {
-    if ((entry.state != State::starting && entry.state != State::running) ||
-        entry.cancels_wanted > 0)
-      continue;
-    entry.cancels_wanted = 1;
-    entry.resumes_later = !entry.tail || !entry.tail->view().cancelled;
-  }
-}
-
-std::string Lane::submit(Task task, std::string_view payload) {
-  task.id = task_id(task.repository, random_token());
+std::string Lane::submit(Task task, std::string_view payload, std::string_view identity) {
+  auto id = task.id = task_id(task.repository, identity);
   task.may_approve = false;
-  static_cast<void>(accept_task(task, payload));
-  auto id = task.id;
+  if (!accept_task(task, payload)) return id;
+  const int predecessor = task.reruns;
   take(std::move(task), true);
+  if (predecessor != 0) write_successor(cat(runs_folder_, '/', predecessor), {id});
   return id;
 }
 
@@ -175,8 +156,11 @@ RepositoryRow Lane::describe() const {
 void Lane::list_tasks(std::vector<TaskRow>& into) const {
   constexpr std::array<const char*, 5> kNames = {"queued", "awaiting-approval", "starting",
                                                  "running", "reporting"};
-  for (const auto& entry : entries_)
-    into.push_back({entry.task, entry.outcome, kNames.at(static_cast<std::size_t>(entry.state))});
+  for (const auto& entry : entries_) {
+    const auto state = entry.only_waits() ? State::held : entry.state;
+    into.push_back({entry.task, entry.outcome, kNames.at(static_cast<std::size_t>(state)),
+                    entry.is_cancelling(), entry.waiting_jobs()});
+  }
 }
 
 }  // namespace heddle::serve

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <list>
+#include <set>
 
+#include "serve/inbox.h"
 #include "serve/run_tail.h"
 #include "serve/status_poster.h"
 #include "serve/watcher.h"
@@ -29,8 +31,8 @@ class Lane {
     std::function<void()> on_loss;
   };
 
-  /// `token` outlives it.
-  Lane(Setting setting, Token& token);
+  /// `token` and `limit` outlive it.
+  Lane(Setting setting, Token& token, RateLimit& limit);
 
   [[nodiscard]] const config::ServedRepository& repository() const { return setting_.repository; }
   [[nodiscard]] const std::string& runs_folder() const { return runs_folder_; }
@@ -44,16 +46,23 @@ class Lane {
   /// `advance` is due when this is readable, or at the deadline.
   [[nodiscard]] int descriptor() const;
   [[nodiscard]] Instant deadline() const;
+  [[nodiscard]] bool is_empty() const { return entries_.empty(); }
   /// Those that have a runner.
   [[nodiscard]] std::size_t running() const;
+  /// Those among them that count against `max-runs`: all but the runs that only wait for approval.
+  [[nodiscard]] std::size_t working() const;
 
   /// These return false if it has no such task, and throw `InvalidInput` if it is too late.
-  bool cancel(const std::string& id);
-  bool approve(const std::string& id);
+  bool cancel(const std::string& id, bool is_forced);
+  bool approve(const Task& task);
+  bool review_job(const std::string& id, int job, bool approved);
+
+  void cancel_merge_group(const Task& destroyed);
   /// Cancels all runs. Each leaves a task that resumes it under the next server.
   void wind_down();
-  /// Accepts it under a new id, and returns that. Throws `Error`.
-  std::string submit(Task task, std::string_view payload);
+  /// Accepts it under the id for `identity`, unless that was done before, and returns the id.
+  /// Throws `Error`.
+  std::string submit(Task task, std::string_view payload, std::string_view identity);
 
   [[nodiscard]] RepositoryRow describe() const;
   void list_tasks(std::vector<TaskRow>& into) const;
@@ -73,13 +82,23 @@ class Lane {
     /// To its runner, until the run has begun.
     Fd line;
     std::optional<RunTail> tail;
-    int cancels_wanted = 0;
-    int cancels_sent = 0;
-    bool resumes_later = false;
+    Stop stop;
     bool was_held = false;
-    /// The state of each context that it has posted, and the last ticket.
+    /// The jobs that have been approved or rejected, which the journal tells a moment later.
+    std::set<int> reviewed;
+    /// What it has last posted for each context, and the last ticket.
     StringMap posted;
-    StatusPoster::Ticket ticket = 0;
+    StatusPoster::Ticket ticket;
+
+    [[nodiscard]] bool has_runner() const {
+      return state == State::starting || state == State::running;
+    }
+    [[nodiscard]] bool is_cancelling() const;
+    /// Its run is ending or has ended, and another attempt is to follow by itself.
+    [[nodiscard]] bool is_to_resume() const;
+    [[nodiscard]] std::vector<WaitingJob> waiting_jobs() const;
+    /// Its run has nothing to do until one of those is approved.
+    [[nodiscard]] bool only_waits() const;
   };
 
   // lane_course.cpp: from a task's start to its end.
@@ -91,6 +110,20 @@ class Lane {
   void end_without_run(Entry& entry);
   void conclude(Entry& entry, std::string_view verdict, std::string note);
   void report(Entry& entry, std::vector<Status> statuses);
+  void report_outcome(Entry& entry);
+  [[nodiscard]] std::string folder_of_run(const Entry& entry) const {
+    return cat(runs_folder_, '/', entry.outcome.run);
+  }
+
+  // lane_stop.cpp: cancelling and resuming.
+  static void ask_to_stop(Entry& entry, int signals, bool resumes_later);
+  static void save_stop(const Entry& entry);
+  static void send_stop(Entry& entry);
+  void resume(const Entry& entry);
+
+  // lane_approval.cpp: waiting for a person.
+  /// Ends the earlier tasks that wait for the same commit of a fork, and takes on their workflows.
+  void take_over_waiting(Entry& entry);
   [[nodiscard]] bool is_replaced(const Entry& entry) const;
   void release_approved();
 

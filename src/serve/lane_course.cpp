@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 
 #include "base/files.h"
-#include "base/process_tree.h"
 #include "base/sockets.h"
 #include "plan/event.h"
 #include "protocol/channel.h"
@@ -23,6 +21,8 @@ constexpr double kFirstPause = 1;
 constexpr double kLongestPause = 60;
 /// How long a task waits for a remote that cannot be reached, and with it all later ones.
 constexpr double kPatienceSeconds = 6 * 3600;
+/// As on GitHub. Or else each deployment that nobody wants would keep its processes for ever.
+constexpr double kLongestApprovalWait = 30 * 86'400;
 
 std::string errors_path(const Task& task) {
   return folder_of_task(task.id) + "/errors";
@@ -52,11 +52,11 @@ std::string fault_of(const history::RunView& view) {
 
 void Lane::step(Entry& entry) {
   const bool waits = entry.state == State::queued || entry.state == State::held;
-  if (waits && entry.cancels_wanted > 0) {
+  if (waits && entry.stop.wanted > 0) {
     conclude(entry, verdict::kCancelled, "it was cancelled before it began");
   } else if (entry.state == State::held && is_replaced(entry)) {
     conclude(entry, verdict::kIdle, "the pull request has moved on, or is closed");
-  } else if (entry.state == State::starting || entry.state == State::running) {
+  } else if (entry.has_runner()) {
     follow(entry);
   }
 }
@@ -64,7 +64,7 @@ void Lane::step(Entry& entry) {
 void Lane::start(Entry& entry) {
   const Fd lock = lock_task(entry.task.id);
   if (lock) {
-    write_outcome(entry.task.id, entry.outcome = {});
+    write_outcome(entry.task.id, entry.outcome = {.workflows = entry.outcome.workflows});
     auto [ours, theirs] = SocketPair::open();
     protocol::Channel channel(ours.get(), ours.get());
     channel.send(protocol::FrameType::job,
@@ -89,7 +89,7 @@ void Lane::follow(Entry& entry) {
   if (lock) entry.line.close();
   auto& outcome = entry.outcome;
   if (entry.state == State::starting || lock) outcome = read_outcome(entry.task.id);
-  const auto folder = cat(runs_folder_, '/', outcome.run);
+  const auto folder = folder_of_run(entry);
   outcome.has_begun |= lock && outcome.run != 0 && has_record(folder);
 
   if (outcome.has_begun) {
@@ -100,9 +100,10 @@ void Lane::follow(Entry& entry) {
     outcome.run = 0;
     end_without_run(entry);
   }
-  if (lock || outcome.runner.pid == 0 || entry.cancels_sent >= entry.cancels_wanted) return;
-  send_signal({.pid = outcome.runner.pid, .start_time = outcome.runner.start_time}, SIGTERM);
-  ++entry.cancels_sent;
+  if (lock) return;
+  if (entry.only_waits() && now() > entry.tail->news_at() + kLongestApprovalWait)
+    ask_to_stop(entry, 1, false);
+  send_stop(entry);
 }
 
 void Lane::read_journal(Entry& entry, bool is_over) {
@@ -110,17 +111,20 @@ void Lane::read_journal(Entry& entry, bool is_over) {
   const bool is_first = std::exchange(entry.state, State::running) == State::starting;
   try {
     if (is_first)
-      entry.tail.emplace(cat(runs_folder_, '/', outcome.run), entry.task,
-                         repository().posts_skipped, outcome.expanding);
-    if (entry.tail)
-      report(entry, entry.tail->advance(outcome.commit, is_over, !is_first || entry.failures > 0,
-                                        totals_));
+      entry.tail.emplace(folder_of_run(entry), entry.task, repository().posts_skipped,
+                         outcome.expanding);
+    if (entry.tail) {
+      auto statuses =
+          entry.tail->advance(outcome.commit, is_over, !is_first || entry.failures > 0, totals_);
+      // Its jobs will wait again in the next attempt, and so stay pending.
+      if (!entry.tail->only_waits() || !entry.is_to_resume()) report(entry, std::move(statuses));
+    }
   } catch (const Error& error) {
     say(cat(name_of(entry.task), ": ", error.what()));
     entry.tail.reset();
   }
   // After the jobs are pending, or else an approval alone would make the commit green.
-  if (is_first) report(entry, statuses_of_task(entry.task, outcome));
+  if (is_first) report_outcome(entry);
   if (!is_first || !entry.tail) return;
   say(cat(name_of(entry.task), ": run ", outcome.run, " has begun"));
   totals_.event_wait_seconds += std::max(0.0, entry.tail->view().start_time - entry.ready_since);
@@ -130,21 +134,18 @@ void Lane::read_journal(Entry& entry, bool is_over) {
 
 void Lane::end_run(Entry& entry) {
   const auto conclusion = entry.tail ? entry.tail->view().conclusion() : "unreadable";
+  // First, so that the run's end is come to again if the next attempt cannot be stored.
+  if (entry.is_to_resume()) resume(entry);
   entry.outcome.verdict.clear();
   entry.outcome.note = entry.tail ? fault_of(entry.tail->view()) : "its journal cannot be read";
+  if (conclusion == "lost" && entry.is_to_resume()) entry.outcome.note.clear();
   say(cat(name_of(entry.task), ": run ", entry.outcome.run, ": ", conclusion));
   ++totals_.runs[std::string(conclusion)];
   if (conclusion == "lost") setting_.on_loss();
-  report(entry, statuses_of_task(entry.task, entry.outcome));
+  report_outcome(entry);
   entry.state = State::reporting;
   entry.tail.reset();
   watcher_.ask_to_prune();
-  if (!entry.resumes_later || conclusion != "cancelled") return;
-  auto rest = entry.task;
-  rest.reruns = entry.outcome.run;
-  rest.failed_only = true;
-  rest.received += 0.0001;
-  static_cast<void>(submit(std::move(rest), read_payload(entry.task.id)));
 }
 
 void Lane::end_without_run(Entry& entry) {
@@ -152,18 +153,22 @@ void Lane::end_without_run(Entry& entry) {
   const auto queue_again = [&](double pause) {
     entry.state = State::queued;
     entry.not_before = now() + pause;
-    entry.cancels_sent = 0;
-    if (std::exchange(entry.resumes_later, false)) entry.cancels_wanted = 0;
+    if (entry.stop.wanted == 0) return;
+    entry.stop = {.wanted = entry.stop.resumes_later ? 0 : 1};
+    save_stop(entry);
   };
+  if (verdict == verdict::kApproved || verdict == verdict::kHeld) take_over_waiting(entry);
   if (verdict == verdict::kApproved || (verdict == verdict::kHeld && is_approved(entry.task))) {
     queue_again(0);
     release_approved();
+  } else if (verdict == verdict::kHeld && entry.outcome.workflows.empty()) {
+    queue_again(0);  // it was stored without them, and its runner finds them
   } else if (verdict == verdict::kHeld) {
     queue_again(0);
     entry.state = State::held;
     entry.was_held = true;
     say(cat(name_of(entry.task), ": waits for approval", note.empty() ? "" : "; ", note));
-    report(entry, statuses_of_task(entry.task, entry.outcome));
+    report_outcome(entry);
   } else if (verdict == verdict::kUnreachable) {
     if (entry.failures == 1) say(cat(name_of(entry.task), ": ", note, "; it is tried again"));
     queue_again(std::min(std::ldexp(kFirstPause, std::min(entry.failures, 8) - 1), kLongestPause));
@@ -172,7 +177,7 @@ void Lane::end_without_run(Entry& entry) {
       conclude(entry, verdict::kFailed, note);
   } else if (!verdict.empty()) {
     conclude(entry, verdict, note);
-  } else if (entry.failures < kMostCrashes || entry.cancels_wanted > 0) {
+  } else if (entry.failures < kMostCrashes || entry.stop.wanted > 0) {
     queue_again(0);
   } else {
     conclude(entry, verdict::kFailed,
@@ -190,7 +195,7 @@ void Lane::conclude(Entry& entry, std::string_view verdict, std::string note) {
   entry.outcome = std::move(outcome);
   entry.state = State::reporting;
   say(cat(name_of(entry.task), ": no run: ", entry.outcome.note));
-  report(entry, statuses_of_task(entry.task, entry.outcome));
+  report_outcome(entry);
   if (entry.task.event == "push") watcher_.ask_to_look();
 }
 
@@ -203,25 +208,18 @@ void Lane::report(Entry& entry, std::vector<Status> statuses) {
       return other.task.received > entry.task.received && other.posted.contains(key) &&
              other.outcome.has_begun;
     });
-    if (is_outdated || std::exchange(entry.posted[key], status.state) == status.state) continue;
+    const auto news = cat(status.state, ' ', status.description);
+    if (is_outdated || std::exchange(entry.posted[key], news) == news) continue;
     entry.ticket = poster_->post(std::move(status));
   }
 }
 
-bool Lane::is_replaced(const Entry& entry) const {
-  return std::ranges::any_of(entries_, [&](const Entry& other) {
-    return other.task.pull_request == entry.task.pull_request && other.task.reruns == 0 &&
-           other.task.received >= entry.task.received &&
-           (other.task.commit != entry.task.commit || other.task.action == "closed");
-  });
-}
-
-void Lane::release_approved() {
-  for (auto& entry : entries_) {
-    if (entry.state != State::held || !is_approved(entry.task)) continue;
-    entry.state = State::queued;
-    entry.ready_since = wall_time();
-    entry.failures = 0;
+void Lane::report_outcome(Entry& entry) {
+  report(entry, statuses_of_task(entry.task, entry.outcome));
+  try {
+    note_errors(entry.task, entry.outcome);
+  } catch (const Error& error) {
+    say(cat(name_of(entry.task), ": ", error.what()));  // the dashboard can still clear them
   }
 }
 

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "config/machine_settings.h"
+#include "fleet/site.h"
 #include "net/http_server.h"
 #include "serve/lane.h"
 
@@ -39,17 +40,25 @@ class Office : public Desk {
 
   [[nodiscard]] Overview overview() const override;
   [[nodiscard]] std::optional<TaskRow> find_task(const std::string& id) const override;
+  [[nodiscard]] std::string storage_fault() const override;
   void cancel(const std::string& task) override;
+  void force_stop(const std::string& task) override;
   void approve(const std::string& task) override;
+  void review_job(const std::string& task, int job, bool approved) override;
+  [[nodiscard]] std::vector<WorkflowRow> workflows_at(const std::string& repository,
+                                                      const std::string& ref) override;
   std::string rerun(const std::string& repository, int run, bool failed_only) override;
   std::string retry(const std::string& task) override;
   std::string dispatch(const std::string& repository, const std::string& workflow,
                        const std::string& ref, const StringMap& inputs) override;
 
  private:
-  [[nodiscard]] Lane& lane_of(const std::string& repository);
+  /// Any thread may call it.
+  [[nodiscard]] Lane& lane_of(const std::string& repository) const;
+  [[nodiscard]] net::Answer store_delivery(Task task, std::string_view payload);
+  [[nodiscard]] std::size_t working() const;
   [[noreturn]] void refuse_unknown(const std::string& task) const;
-  /// A time that is later than that of any task before.
+  /// A time that is later than that of any task in the queue.
   [[nodiscard]] double next_time();
   /// Cleans up after runs that have died.
   void recover();
@@ -58,6 +67,10 @@ class Office : public Desk {
   std::size_t max_runs_;
   /// For `recover`, whose providers may need it.
   StringMap environment_;
+  fleet::Site site_;
+  RateLimit status_limit_;
+  /// The size of a delivery that could not be stored, until that much can be.
+  mutable std::size_t unstored_bytes_ = 0;
   double started_ = wall_time();
   double last_time_ = 0;
   bool is_stopping_ = false;
@@ -65,6 +78,8 @@ class Office : public Desk {
   std::vector<pid_t> children_;
   std::deque<TaskRow> recent_;
   std::list<Lane> lanes_;
+  /// By their names in lower case. Unlike the order of `lanes_`, this never changes.
+  std::map<std::string, Lane*> lanes_by_name_;
 };
 
 }  // namespace heddle::serve

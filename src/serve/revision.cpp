@@ -35,6 +35,10 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
                         !from.mirror.commit_of("refs/tags/" + task.ref).empty();
     facts.ref = (is_tag ? "refs/tags/" : "refs/heads/") + task.ref;
   }
+  // Or else a dispatch could run a fork's pull request as the repository's own code.
+  if (task.event == "workflow_dispatch" && !facts.ref.starts_with("refs/heads/") &&
+      !facts.ref.starts_with("refs/tags/"))
+    throw Error(cat(quote(facts.ref), " is no branch or tag"));
   if (!from.pinned.empty()) {
     facts.head = obtain(from, from.pinned);
   } else if (task.pull_request != 0) {
@@ -111,6 +115,10 @@ Revision Revision::of(const Task& task, const Value& payload, const Origin& from
   revision.repository.facts = std::move(facts);
   revision.event_for_filters = {task.event,
                                 for_filters(task, revision.event.payload, revision.repository)};
+  auto head = revision.repository.facts;
+  if (task.pull_request != 0 && !mirror.commit_of(task.commit).empty())
+    sources::read_commit(mirror.root(), task.commit, head);
+  revision.commit_author = head.author_name;
   revision.obstacle = std::move(obstacle);
   return revision;
 }

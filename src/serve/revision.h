@@ -16,6 +16,8 @@ struct Revision {
   plan::EventRequest event_for_filters;
   /// Why nothing can run, if a pull request cannot be merged. The commit is then its head.
   std::string obstacle;
+  /// Of a pull request's head, which is not the author of its merge.
+  std::string commit_author;
 
   struct Origin {
     const Mirror& mirror;

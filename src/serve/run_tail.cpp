@@ -1,6 +1,22 @@
 #include "serve/run_tail.h"
 
 namespace heddle::serve {
+namespace {
+
+/// More than the time within which a run takes two signals for one.
+constexpr double kSignalGapSeconds = 0.05;
+
+bool has_only_waiting_jobs(const history::RunView& view) {
+  bool waits = false;
+  for (const auto& [number, job] : view.jobs) {
+    if (job.concluded) continue;
+    if (!job.host.empty()) return false;
+    waits |= job.awaits_approval;
+  }
+  return waits;
+}
+
+}  // namespace
 
 RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding)
     : journal_(folder), statuses_(task, posts_skipped, std::move(expanding)) {
@@ -11,11 +27,17 @@ std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, bo
                                      Totals& totals) {
   bool has_news = is_over;
   while (const auto record = journal_.next()) {
+    if (std::holds_alternative<store::RunCancelled>(record->fact) && ++cancels_ == 1) {
+      only_waits_ = has_only_waiting_jobs(view_);
+      forceable_at_ = now() + kSignalGapSeconds;
+    }
     view_.apply(*record);
     count(*record, totals);
     has_news = true;
   }
   if (!has_news) return {};
+  news_at_ = now();
+  if (cancels_ == 0) only_waits_ = has_only_waiting_jobs(view_);
   if (is_over && !view_.unfinished.empty()) {
     view_.unfinished = "lost";
     for (auto& [number, job] : view_.jobs) job.lost = !job.concluded;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/clock.h"
 #include "serve/desk.h"
 #include "serve/statuses.h"
 #include "store/journal.h"
@@ -19,6 +20,15 @@ class RunTail {
 
   /// Without the results of the jobs that have ended.
   [[nodiscard]] const history::RunView& view() const { return view_; }
+  /// A job waits for approval and none is running; or that was so when the run was cancelled or
+  /// died.
+  [[nodiscard]] bool only_waits() const { return only_waits_; }
+  /// When it last read a record.
+  [[nodiscard]] Instant news_at() const { return news_at_; }
+  /// How many signals to stop the run has taken.
+  [[nodiscard]] int cancels() const { return cancels_; }
+  /// It took the first long enough ago to tell a second from an echo of that.
+  [[nodiscard]] bool is_ready_for_forced_stop() const { return now() >= forceable_at_; }
 
  private:
   void count(const store::Record& record, Totals& totals);
@@ -28,6 +38,10 @@ class RunTail {
   JobStatuses statuses_;
   /// When each job was added.
   std::map<int, double> added_;
+  bool only_waits_ = false;
+  Instant news_at_ = now();
+  int cancels_ = 0;
+  Instant forceable_at_ = kNever;
 };
 
 }  // namespace heddle::serve

@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "ledger/ledger.h"
 #include "plan/payload.h"
@@ -13,11 +15,16 @@
 #include "run/launch.h"
 #include "run/machine.h"
 #include "run/past_runs.h"
+#include "run/repository_checks.h"
 #include "run/resumption.h"
 #include "serve/approval.h"
 #include "serve/catalog.h"
+#include "serve/dependabot.h"
+#include "serve/environment_rules.h"
+#include "serve/event_order.h"
 #include "serve/inbox.h"
 #include "serve/revision.h"
+#include "serve/run_notes.h"
 #include "sources/snapshot.h"
 
 namespace heddle::serve {
@@ -29,11 +36,32 @@ struct NoRun {
   std::string note;
 };
 
+/// How long each run may spend on checking its commit's files in the mirror.
+constexpr double kVerifySeconds = 0.5;
+
+/// The message of invalid files can begin with warnings.
+std::string first_error(const std::exception& error) {
+  const auto lines = words(error.what(), "\n");
+  const auto found = std::ranges::find_if(
+      lines, [](const std::string& line) { return contains(line, ": error: "); });
+  return printable(found == lines.end() ? first_line(error.what()) : *found);
+}
+
+bool has_failed_checkout(const history::RunView& run) {
+  return std::ranges::any_of(run.jobs, [](const auto& job) {
+    return std::ranges::any_of(job.second.steps, [](const history::StepRow& step) {
+      return step.finished && step.finished->conclusion == protocol::Result::failure &&
+             contains(replace_all(ascii_lower(step.started.name), " ", ""), "checkout");
+    });
+  });
+}
+
 class TaskRunner {
  public:
   TaskRunner(RunnerOrder order, Fd line) : order_(std::move(order)), line_(std::move(line)) {}
 
   int run() {
+    outcome_.workflows = read_outcome(order_.task).workflows;
     outcome_.runner = ledger::this_process();
     write_outcome(order_.task, outcome_);
     try {
@@ -43,7 +71,7 @@ class TaskRunner {
     } catch (const Unreachable& error) {
       conclude(verdict::kUnreachable, error.what());
     } catch (const std::exception& error) {
-      conclude(verdict::kFailed, printable(first_line(error.what())));
+      conclude(verdict::kFailed, first_error(error));
     }
     return 0;
   }
@@ -61,60 +89,112 @@ class TaskRunner {
       machine_ = run::load_settings(order_.config_file);
     } catch (const Error& error) {
       // The owner is editing them.
-      throw Unreachable(cat("cannot read the settings: ", printable(first_line(error.what()))));
+      throw Unreachable(cat("cannot read the settings: ", first_error(error)));
     }
     const auto* served = machine_.serve.find(task_.repository);
     if (served == nullptr) throw NoRun{verdict::kIdle, "the repository is no longer served"};
     const auto payload = expr::parse_json(read_payload(task_.id), expr::JsonDialect::standard);
-    const auto refusal = consider_label(payload);
+    task_.from_dependabot |= is_from_dependabot(task_, payload);
+    const auto refusal = why_label_is_refused(payload);
 
     const Mirror mirror(machine_.serve, *served);
     const auto runs = run::runs_folder({.root = mirror.root()});
     const auto earlier_folder = cat(runs, '/', task_.reruns);
     auto earlier = task_.reruns == 0 ? history::RunView() : history::RunView::load(earlier_folder);
-    const auto revision =
-        Revision::of(task_, payload,
-                     {mirror, order_.token, machine_.serve.server_url(), earlier.started.commit});
-    outcome_.commit = task_.pull_request == 0 ? revision.repository.facts.head : task_.commit;
+    const auto [revision, catalog] = read_commit(mirror, payload, *served, earlier);
+    const bool is_outdated = note_turn_and_check_if_outdated(
+        task_, mirror, revision.repository.facts.head, payload["before"].string());
 
-    const auto folder = folder_of_task(task_.id) + "/tree";
-    mirror.export_workflows(revision.repository.facts.head, folder);
-    const auto files =
-        choose_workflows(Catalog::read(folder, *served), revision, earlier.started.workflows);
+    std::string why_idle;
+    const auto files = choose_workflows(catalog, revision, earlier.started.workflows, why_idle);
+    if (task_.from_fork) outcome_.workflows = files;
+    if (refusal && refusal->empty()) {
+      record_approval(task_, task_.actor);
+      // The server makes one run of this event and those that have waited for it.
+      throw NoRun{verdict::kApproved, ""};
+    }
+    // A commit that only breaks the settings may well pass no filter.
+    if (files.empty() && !brings_new_commit(catalog)) throw NoRun{verdict::kIdle, why_idle};
+    if (!catalog.settings_fault.empty()) throw Error(catalog.settings_fault);
+    if (files.empty()) {
+      run::check_repository_settings(tree());
+      throw NoRun{verdict::kIdle, why_idle};
+    }
     if (!revision.obstacle.empty()) throw Error(revision.obstacle);
-    if (task_.from_fork && !is_approved(task_)) throw NoRun{verdict::kHeld, refusal};
+    if (task_.from_fork && !is_approved(task_)) throw NoRun{verdict::kHeld, refusal.value_or("")};
 
-    auto project = load_project(folder, files, revision, *served);
+    auto project = load_project(files, revision, *served);
     note_expanding_jobs(project);
+    note_mended_errors(catalog);
     const run::Occasion occasion{revision.event};
     std::vector<plan::WorkflowForecast> decided;
     decided.reserve(project.workflows.size());
     for (const auto& workflow : project.workflows) decided.push_back({workflow, {true, ""}, {}});
     // Faulty inputs show here, before the run has a number.
-    static_cast<void>(run::invoke(project, decided, occasion, "", "", ""));
+    const auto invocations = run::invoke(project, decided, occasion, "", "", "");
+    RunNotes notes{outcome_.invalid};
+    for (const auto& [name, value] : invocations.at(0).inputs.object())
+      notes.inputs[name] = value.to_string();
     if (!task_.failed_only) earlier.jobs.clear();
     run::Resumption resumption(std::move(earlier), earlier_folder);
-    const run::Patron patron{[this](int number, const std::string& into) { claim(number, into); },
-                             [this] { announce(); }};
+    const run::Patron patron{[&](int number, const std::string& run_folder) {
+                               claim(number, run_folder);
+                               write_run_notes(run_folder, notes);
+                               if (task_.pull_request != 0)
+                                 mirror.keep_for_run(number, project.repository.facts.head);
+                             },
+                             [&] { announce(earlier_folder); }, is_outdated};
     return run::launch(
         {project, occasion, decided, task_.reruns == 0 ? nullptr : &resumption, &patron},
         sources::at_head(project.repository));
   }
 
-  /// Returns why the task's label does not approve; empty if it has none.
-  [[nodiscard]] std::string consider_label(const expr::Value& payload) const {
-    if (!task_.may_approve || is_approved(task_)) return {};
-    auto refusal =
-        why_label_is_no_approval(task_, payload, machine_.serve.github_api, order_.token);
-    if (!refusal.empty()) return refusal;
-    record_approval(task_, task_.actor);
-    // The tasks that have waited for it come first.
-    throw NoRun{verdict::kApproved, ""};
+  [[nodiscard]] std::string tree() const { return folder_of_task(task_.id) + "/tree"; }
+
+  /// Nothing if the task has no label that could approve; an empty string if its label does.
+  [[nodiscard]] std::optional<std::string> why_label_is_refused(const expr::Value& payload) const {
+    if (!task_.may_approve || is_approved(task_)) return std::nullopt;
+    return why_label_is_no_approval(task_, payload, machine_.serve.github_api, order_.token);
   }
 
-  /// A rerun has the workflows of its `earlier` run, since filters go by branches that move.
-  Strings choose_workflows(const Catalog& catalog, const Revision& revision,
-                           const Strings& earlier) {
+  /// Fetches the task's commit, and exports its workflows. A damaged mirror is fetched anew.
+  std::pair<Revision, Catalog> read_commit(const Mirror& mirror, const expr::Value& payload,
+                                           const config::ServedRepository& served,
+                                           const history::RunView& earlier) {
+    const auto read = [&] {
+      auto revision =
+          Revision::of(task_, payload,
+                       {mirror, order_.token, machine_.serve.server_url(), earlier.started.commit});
+      const auto& head = revision.repository.facts.head;
+      outcome_.commit = task_.pull_request == 0 ? head : task_.commit;
+      outcome_.commit_author = revision.commit_author;
+      mirror.verify(head, kVerifySeconds);
+      return std::pair(revision, Catalog::read(mirror, head, tree(), served));
+    };
+    // The damage may lie where a short look does not come.
+    if (has_failed_checkout(earlier)) static_cast<void>(mirror.discard_if_damaged());
+    try {
+      return read();
+    } catch (const Unreachable&) {
+      throw;
+    } catch (const Error&) {
+      if (!mirror.discard_if_damaged()) throw;
+    }
+    return read();
+  }
+
+  /// Whether the event is the first of its commit, and some served workflow is for such events.
+  [[nodiscard]] bool brings_new_commit(const Catalog& catalog) const {
+    return (task_.event == "push" || among(task_.action, "opened synchronize")) &&
+           std::ranges::any_of(catalog.entries, [&](const Catalog::Entry& entry) {
+             return has(entry.workflow->events(), task_.event);
+           });
+  }
+
+  /// A rerun has the workflows of its `earlier` run, since filters go by branches that move. A
+  /// fork's commit also has those that have waited for its approval.
+  Strings choose_workflows(const Catalog& catalog, const Revision& revision, const Strings& earlier,
+                           std::string& why_none) {
     run::Project project{.repository = revision.repository};
     std::vector<workflow::WorkflowPtr> valid;
     for (const auto& [workflow, fault] : catalog.entries) {
@@ -130,25 +210,26 @@ class TaskRunner {
     Strings files;
     Strings reasons;
     for (const auto& each : run::decide_triggers(project, valid, {revision.event_for_filters})) {
-      if (earlier.empty() ? each.trigger.triggered : has(earlier, each.workflow->file()))
-        files.push_back(each.workflow->file());
-      reasons.push_back(cat(file_name(each.workflow->file()), ": ", each.trigger.reason));
+      const auto& file = each.workflow->file();
+      if (earlier.empty() ? each.trigger.triggered || has(outcome_.workflows, file)
+                          : has(earlier, file))
+        files.push_back(file);
+      reasons.push_back(cat(file_name(file), ": ", each.trigger.reason));
     }
-    if (!files.empty()) return files;
     for (const auto& [file, fault] : outcome_.invalid) reasons.insert(reasons.begin(), fault);
-    throw NoRun{verdict::kIdle, reasons.empty() ? "no workflow is served at this commit"
-                                                : printable(join(reasons, "; ").substr(0, 2000))};
+    why_none = reasons.empty() ? "no workflow is served at this commit"
+                               : printable(join(reasons, "; ").substr(0, 2000));
+    return files;
   }
 
-  [[nodiscard]] run::Project load_project(const std::string& folder, const Strings& files,
-                                          const Revision& revision,
+  [[nodiscard]] run::Project load_project(const Strings& files, const Revision& revision,
                                           const config::ServedRepository& served) const {
     auto project = run::Project::load({.event = revision.event,
                                        .event_named = true,
-                                       .directory = folder,
+                                       .directory = tree(),
                                        .workflows = files,
                                        .config_file = order_.config_file,
-                                       .untrusted = task_.from_fork,
+                                       .untrusted = task_.is_untrusted(),
                                        .quiet = true});
     project.repository = revision.repository;
     project.request.jobs = served.jobs;
@@ -161,7 +242,9 @@ class TaskRunner {
       if (source.kind == "file") hidden.push_back(source.argument);
       if (source.kind == "env") project.variables.secret_sources.push_back(source.argument);
     }
-    if (task_.from_fork) return project;
+    project.environments = decide_environments(served, revision.repository.facts.ref,
+                                               task_.is_untrusted(), project.workflows);
+    if (task_.is_untrusted()) return project;
     for (const auto& [name, source] : served.secrets)
       project.variables.secrets[name] = source.resolve();
     project.variables.add_configured_secrets(project.machine);
@@ -177,16 +260,26 @@ class TaskRunner {
     }
   }
 
+  void note_mended_errors(const Catalog& catalog) {
+    for (auto& file : noted_errors(task_, outcome_.commit)) {
+      const bool is_valid = std::ranges::any_of(catalog.entries, [&](const Catalog::Entry& entry) {
+        return entry.workflow->file() == file && entry.fault.empty();
+      });
+      if (file.empty() || is_valid) outcome_.mended.push_back(std::move(file));
+    }
+  }
+
   void claim(int number, const std::string& run_folder) {
     outcome_.run = number;
     write_outcome(task_.id, outcome_);
     copy_task_into_run(task_.id, run_folder);
   }
 
-  void announce() {
+  void announce(const std::string& earlier_folder) {
     outcome_.has_begun = true;
     try {
       write_outcome(task_.id, outcome_);
+      if (task_.reruns != 0) write_successor(earlier_folder, {task_.id, outcome_.run});
     } catch (const Error& error) {
       report::print_error(cat("heddle: ", error.what(), '\n'));  // its journal tells the same
     }

@@ -12,6 +12,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "report/queued_output.h"
 #include "run/exit_code.h"
 #include "run/machine.h"
 #include "serve/inbox.h"
@@ -114,7 +115,7 @@ class Server {
                                                   : frontend(call, *office_, access_);
                }}) {
     const auto& settings = machine_.serve;
-    access_ = {dashboard_token(settings), settings.requires_token || !http_.is_loopback()};
+    access_ = {dashboard_token(settings)};
     for (const auto& repository : settings.repositories) tokens_.emplace_back(repository.token);
     wipe_secret_variables(settings);
 
@@ -130,8 +131,7 @@ class Server {
     }
     for (const auto& repository : settings.repositories) say(describe_repository(repository));
     office_ = std::make_unique<Office>(
-        Office::Setting{machine_, config_file_, public_url, environment},
-        tokens_);
+        Office::Setting{machine_, config_file_, public_url, environment}, tokens_);
   }
 
   /// Returns whether it is to start anew.
@@ -232,8 +232,11 @@ int serve(const ServeRequest& request, const Frontend& frontend) {
   const auto program = real_path("/proc/self/exe");
   const auto environment = inherited_environment();
   const SignalQueue signals({SIGINT, SIGTERM, SIGHUP});
-  if (!Server(request, frontend, environment).run(signals)) return run::kExitSuccess;
-  say("heddle: starting anew; the runs go on");
+  {
+    const report::QueuedOutput output({signals.fd()});
+    if (!Server(request, frontend, environment).run(signals)) return run::kExitSuccess;
+    say("heddle: starting anew; the runs go on");
+  }
   start_anew(request.arguments, environment, program);
 }
 

@@ -20,7 +20,7 @@ struct ServeRequest {
 struct Access {
   std::string token;
   /// Looking needs the token too.
-  bool requires_token = false;
+  bool requires_token = true;
 };
 
 /// Answers every request but the webhook's.

@@ -16,11 +16,13 @@ constexpr double kLongestPostPause = 30;
 constexpr int kTriesInOrder = 4;
 /// For a refusal that the owner can mend, as of a token that has expired.
 constexpr double kPostPatienceSeconds = 86'400;
+/// A job that ends sooner than this is pending first all the same, unless calls are short.
+constexpr double kFreshSeconds = 0.5;
 
 }  // namespace
 
-StatusPoster::StatusPoster(Setting setting, Token& token)
-    : setting_(std::move(setting)), token_(token) {
+StatusPoster::StatusPoster(Setting setting, Token& token, RateLimit& limit)
+    : setting_(std::move(setting)), token_(token), limit_(limit) {
   const SignalsBlocked blocked;
   thread_ = std::thread([this] { work(); });
 }
@@ -36,25 +38,16 @@ StatusPoster::~StatusPoster() {
 
 StatusPoster::Ticket StatusPoster::post(Status status) {
   const std::scoped_lock lock(mutex_);
-  // While calls fail or are rationed, none is spent on news that is out of date.
-  if (!trouble_.empty() && items_.size() > 1) {
-    const auto outdated =
-        std::stable_partition(items_.begin() + 1, items_.end(), [&](const Item& item) {
-          return item.status.state != "pending" || item.status.commit != status.commit ||
-                 item.status.context != status.context;
-        });
-    for (auto item = outdated; item != items_.end(); ++item) unsettled_.erase(item->ticket);
-    items_.erase(outdated, items_.end());
-  }
   items_.push_back({++issued_, std::move(status), now()});
-  unsettled_.insert(issued_);
   changed_.notify_one();
-  return issued_;
+  return {issued_, items_.back().status.commit};
 }
 
-bool StatusPoster::has_settled(Ticket ticket) const {
+bool StatusPoster::has_settled(const Ticket& ticket) const {
   const std::scoped_lock lock(mutex_);
-  return !unsettled_.contains(ticket);
+  return std::ranges::none_of(items_, [&](const Item& item) {
+    return item.number <= ticket.number && item.status.commit == ticket.commit;
+  });
 }
 
 std::size_t StatusPoster::unsent() const {
@@ -85,6 +78,7 @@ std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
     const auto why = "the API answers " + describe_answer(response);
     if (const double pause = seconds_to_hold_off(response); pause >= 0) return Failure{why, pause};
     if (response.status == 422 || response.status == 400) return Failure{why, -1};
+    if (response.status / 100 == 3) return Failure{why, if_mendable};
     token_.refresh();
     return Failure{why + "; see that the token may write this repository's statuses", if_mendable};
   } catch (const net::ConnectionError& error) {
@@ -94,11 +88,33 @@ std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
   }
 }
 
+void StatusPoster::choose_next(bool is_held_up) {
+  std::map<std::pair<std::string, std::string>, Item*> latest;
+  for (auto& item : items_) latest[{item.status.commit, item.status.context}] = &item;
+  for (auto& item : items_) {
+    auto& last = *latest.at({item.status.commit, item.status.context});
+    if (&last == &item || (!is_held_up && now() - item.since < kFreshSeconds)) continue;
+    last.number = std::min(last.number, std::exchange(item.number, 0));
+  }
+  std::erase_if(items_, [](const Item& item) { return item.number == 0; });
+  if (!is_held_up) return;
+  // Or else the commit would look green for as long as the rest of its statuses wait.
+  const auto urgent = std::ranges::find_if(items_, [&](const Item& item) {
+    return item.status.commit == items_.front().status.commit && item.status.state != "success";
+  });
+  if (urgent != items_.end()) std::rotate(items_.begin(), urgent, urgent + 1);
+}
+
 void StatusPoster::work() {
   double backoff = kFirstPostPause;
   for (std::unique_lock lock(mutex_); true;) {
     changed_.wait(lock, [&] { return is_stopping_ || !items_.empty(); });
     if (is_stopping_) return;
+    const Instant turn = limit_.take_turn(now());
+    if (changed_.wait_for(lock, std::chrono::duration<double>(turn - now()),
+                          [&] { return is_stopping_.load(); }))
+      return;
+    choose_next(!trouble_.empty() || !limit_.has_room_for(items_.size() - 1));
     const auto item = items_.front();
     lock.unlock();
     const auto failure = send(item);
@@ -109,7 +125,6 @@ void StatusPoster::work() {
     if (std::exchange(trouble_, trouble) != trouble)
       say(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
     if (!failure || failure->pause < 0) {
-      unsettled_.erase(item.ticket);
       items_.pop_front();
       backoff = kFirstPostPause;
       continue;

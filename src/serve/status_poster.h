@@ -3,17 +3,18 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <set>
 #include <thread>
 
 #include "base/clock.h"
 #include "serve/github.h"
+#include "serve/rate_limit.h"
 #include "serve/statuses.h"
 
 namespace heddle::serve {
 
 /// Posts one repository's statuses in their order, from a thread of its own. It tries each until
-/// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing.
+/// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing. A
+/// status that is still waiting when a later one of its context comes is dropped.
 class StatusPoster {
  public:
   struct Setting {
@@ -22,23 +23,28 @@ class StatusPoster {
     /// The dashboard's address.
     std::string public_url;
   };
-  using Ticket = std::size_t;
+  struct Ticket {
+    std::size_t number = 0;
+    std::string commit;
+  };
 
-  StatusPoster(Setting setting, Token& token);
+  /// `limit` is shared by all repositories, as GitHub's is by all tokens of a user.
+  StatusPoster(Setting setting, Token& token, RateLimit& limit);
   StatusPoster(const StatusPoster&) = delete;
   StatusPoster& operator=(const StatusPoster&) = delete;
   ~StatusPoster();
 
   Ticket post(Status status);
   /// Whether that one, and all before it of its commit, are settled.
-  [[nodiscard]] bool has_settled(Ticket ticket) const;
+  [[nodiscard]] bool has_settled(const Ticket& ticket) const;
   [[nodiscard]] std::size_t unsent() const;
   /// Why the last try has failed; empty if it has not.
   [[nodiscard]] std::string trouble() const;
 
  private:
   struct Item {
-    Ticket ticket;
+    /// The lowest among its own and those of the statuses that it has replaced.
+    std::size_t number;
     Status status;
     Instant since;
     int failures = 0;
@@ -50,15 +56,17 @@ class StatusPoster {
   };
 
   void work();
+  /// Leaves the status that is to be posted next at the front.
+  void choose_next(bool is_held_up);
   [[nodiscard]] std::optional<Failure> send(const Item& item);
 
   Setting setting_;
   Token& token_;
+  RateLimit& limit_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Item> items_;
-  std::set<Ticket> unsettled_;
-  Ticket issued_ = 0;
+  std::size_t issued_ = 0;
   std::string trouble_;
   std::atomic<bool> is_stopping_ = false;
   std::thread thread_;

@@ -50,10 +50,19 @@ Status status_of(std::string state, std::string_view description) {
 std::string results_in_brief(const history::JobRow& job) {
   const auto results = history::results_of(job);
   std::string text;
-  if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");
   if (const auto count = history::count_verdicts(results.benchmarks, "regression"))
-    text += "; " + count_of(count, "regression");
+    text += "; " + count_of(count, "benchmark regression");
+  if (const auto count = history::count_verdicts(results.benchmarks, "missing"))
+    text += "; " + count_of(count, "missing benchmark");
+  if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");
   return results.tests.empty() ? text : cat(text, "; tests: ", results.counts.describe());
+}
+
+/// A long beginning is cut, so that it does not push the results out of the description.
+std::string with_results(std::string_view beginning, const history::JobRow& job) {
+  const auto results = results_in_brief(job);
+  const auto room = kLongestDescription - std::min(results.size(), kLongestDescription / 2);
+  return report::shortened(acceptable(beginning), room) + results;
 }
 
 std::string cause_of_failure(const history::JobRow& job) {
@@ -82,9 +91,12 @@ std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome) {
   if (task.from_fork && outcome.has_begun) add("approval", "success", "Approved");
   for (const auto& [file, fault] : outcome.invalid)
     add(file_name(file), "failure", without_prefix(fault, ".github/workflows/"));
-  if (outcome.verdict == verdict::kFailed || (outcome.has_begun && !outcome.note.empty())) {
+  for (const auto& file : outcome.has_begun ? outcome.mended : Strings()) {
+    if (!file.empty()) add(file_name(file), "success", "The workflow is valid");
+  }
+  if (outcome.has_error()) {
     add("", "error", outcome.note);
-  } else if (task.clears_error && outcome.has_begun) {
+  } else if (outcome.has_begun && (task.clears_error || has(outcome.mended, ""))) {
     add("", "success", "Started again");
   }
   std::erase_if(statuses, [](const Status& status) { return status.commit.empty(); });
@@ -110,7 +122,7 @@ std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was
   }
   if (status != "success" && status != "skipped") blocked_.add(job.added);
   if (status == "failure")
-    return status_of("failure", cat("Failed", cause_of_failure(job), results_in_brief(job)));
+    return status_of("failure", with_results("Failed" + cause_of_failure(job), job));
   if (status == "timed out") return status_of("failure", "Timed out after " + time);
   // A later run of the commit would post under its legs' names, and leave this error standing.
   const bool is_unexpanded = !was_pending && job.added.matrix.object().empty() &&
@@ -121,8 +133,7 @@ std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was
   if (status == "lost") return status_of("error", "Interrupted: its run has died");
   if (lacking)
     return status_of("error", cat("Incomplete: it needs ", *lacking, ", which had no host"));
-  if (status == "success")
-    return status_of("success", cat("Passed in ", time, results_in_brief(job)));
+  if (status == "success") return status_of("success", with_results("Passed in " + time, job));
   if (blocker) return status_of("error", cat("Did not run, since ", *blocker, " did not succeed"));
   if (posts_skipped_) return status_of("success", "Skipped: " + reason);
   return was_pending ? std::optional(status_of("error", "Did not run: " + reason)) : std::nullopt;
@@ -135,7 +146,12 @@ std::vector<Status> JobStatuses::update(const history::RunView& view, const std:
     auto& known = jobs_[number];
     if (known.context.empty()) known.context = new_context(job.added);
     const bool is_over = job.concluded || job.lost;
-    if (known.is_settled || (known.is_pending && !is_over)) continue;
+    const auto progress =
+        job.awaits_approval && !is_over
+            ? "Waiting for approval of the environment " + quote(job.added.environment)
+            : "Queued or running";
+    const bool is_pending = !known.progress.empty();
+    if (known.is_settled || (known.progress == progress && !is_over)) continue;
     const auto add =
         [&, page = page_of_job(task_.repository, view.started.run, number)](Status status) {
           status.commit = commit;
@@ -143,10 +159,10 @@ std::vector<Status> JobStatuses::update(const history::RunView& view, const std:
           status.page = page;
           statuses.push_back(std::move(status));
         };
-    if (!known.is_pending && (!is_over || (is_live && !job.host.empty())))
-      add(status_of("pending", "Queued or running"));
-    if (auto last = is_over ? conclude(job, known.is_pending) : std::nullopt) add(std::move(*last));
-    known.is_pending = !is_over;
+    if (!is_over || (!is_pending && is_live && !job.host.empty()))
+      add(status_of("pending", progress));
+    if (auto last = is_over ? conclude(job, is_pending) : std::nullopt) add(std::move(*last));
+    known.progress = progress;
     known.is_settled = is_over;
   }
   return statuses;

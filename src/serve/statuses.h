@@ -39,7 +39,8 @@ class JobStatuses {
  private:
   struct Known {
     std::string context;
-    bool is_pending = false;
+    /// The description of its latest pending status; empty if it has had none.
+    std::string progress;
     bool is_settled = false;
   };
 

@@ -112,6 +112,17 @@ struct Outcome {
   Strings expanding;
   /// It has waited for approval, and then ended without a run.
   bool was_held = false;
+  /// While a fork's commit waits: the workflows that this event and the earlier ones of that commit
+  /// have triggered. They all make one run.
+  Strings workflows;
+  /// What earlier events have left as errors on the commit, and this run has put right: files of
+  /// workflows, and an empty string for the status that is about the event itself.
+  Strings mended;
+
+  /// The event could not run, or its run did not end well for a reason outside any job.
+  [[nodiscard]] bool has_error() const {
+    return verdict == verdict::kFailed || (has_begun && !note.empty());
+  }
 
   static void fields(auto& self, auto&& field) {
     field("runner", self.runner);
@@ -124,6 +135,23 @@ struct Outcome {
     field("invalid", self.invalid);
     field("expanding", self.expanding);
     field("was_held", self.was_held);
+    field("workflows", self.workflows);
+    field("mended", self.mended);
+  }
+};
+
+/// How far a task has been asked to stop. Only the server writes it, for the server after it.
+struct Stop {
+  /// Counts of TERM signals for its runner: one cancels the run, and the second forces it.
+  int wanted = 0;
+  int sent = 0;
+  /// It is the server that stops, and the next one resumes the run.
+  bool resumes_later = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("wanted", self.wanted);
+    field("sent", self.sent);
+    field("resumes_later", self.resumes_later);
   }
 };
 

@@ -8,6 +8,7 @@
 #include "serve/desk.h"
 #include "serve/github.h"
 #include "serve/mirror.h"
+#include "serve/time_zones.h"
 
 namespace heddle::serve {
 
@@ -24,7 +25,7 @@ class Watcher {
 
   /// `wake` gets a byte whenever there are new tasks.
   Watcher(const config::ServeSettings& settings, const config::ServedRepository& repository,
-          Token& token, int wake);
+          Token& token, std::string runs_folder, int wake);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
@@ -32,6 +33,18 @@ class Watcher {
   [[nodiscard]] Knowledge knowledge() const;
   /// Those that it has accepted since the last call.
   [[nodiscard]] std::vector<Task> take_tasks();
+  /// Accepts a task of the server's own, unless one with that `identity` was, and returns its id.
+  /// Any thread may call it.
+  std::string submit(Task task, std::string_view identity, const expr::Value& payload);
+
+  struct RefWorkflows {
+    /// A full name; empty for the default branch.
+    std::string ref;
+    std::vector<WorkflowRow> workflows;
+  };
+  /// Waits a few seconds at most for a fetch, and reads the workflows of that branch or tag. Any
+  /// thread may call it. Throws `InvalidInput` if there is no such ref.
+  [[nodiscard]] RefWorkflows read_ref(const std::string& ref);
 
   /// The remote has changed; or only the mirror has.
   void ask_to_fetch();
@@ -61,17 +74,22 @@ class Watcher {
   /// Notes what `duty` throws as a trouble, until it next succeeds.
   bool attempt(const std::string& name, const std::function<void()>& duty);
   void fetch();
-  void poll_refs();
+  void poll_refs(StringMap refs);
+  void note_missing_pushes(const StringMap& refs);
+  void submit_missing_pushes();
+  void submit_push(const std::string& ref, const std::string& before, const std::string& object,
+                   std::string_view identity);
   void look_at_default_branch();
   void fire_schedules();
   void prune();
-  void submit(Task task, std::string_view identity, const expr::Value& payload);
+  [[nodiscard]] bool is_clock_trusted();
   [[nodiscard]] std::string marks_path() const { return mirror_.root() + "/marks.json"; }
   void save_marks() const;
 
   const config::ServeSettings& settings_;
   const config::ServedRepository& repository_;
   Token& token_;
+  std::string runs_folder_;
   int wake_;
   Mirror mirror_;
   Marks marks_;
@@ -81,12 +99,21 @@ class Watcher {
   Instant prune_not_before_ = 0;
   Instant prune_at_ = 0;
   Instant token_at_ = 0;
+  TimeZones time_zones_;
+  /// By how much the wall clock is ahead of the monotonic one, and when that last jumped up.
+  double clock_offset_ = wall_time() - now();
+  Instant clock_jumped_at_ = -kNever;
+  /// For a branch whose latest commit has had no delivery: that commit, and since when it is known.
+  std::map<std::string, std::pair<std::string, double>> missing_pushes_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   Knowledge knowledge_;
   StringMap failures_;
   std::vector<Task> tasks_;
+  /// When the latest fetch that is over began.
+  Instant fetched_as_of_ = -kNever;
+  std::condition_variable fetched_;
   std::atomic<bool> must_fetch_ = false;
   std::atomic<bool> must_look_ = false;
   std::atomic<bool> must_prune_ = false;

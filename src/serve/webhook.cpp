@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "downloads/remote.h"
 #include "expr/json.h"
+#include "serve/dependabot.h"
 #include "serve/inbox.h"
 #include "serve/mirror.h"
 #include "serve/signing.h"
@@ -56,14 +57,15 @@ void read_pull_request(const Value& payload, const config::ServedRepository& rep
   task.commit = commit_at(payload, "pull_request.head.sha");
   static_cast<void>(ref_at(payload, "pull_request.base.ref"));
   task.title = request["title"].string();
+  task.head_repository = request["head"]["repo"]["full_name"].string();
+  task.head_branch = request["head"]["ref"].string();
+  task.author = request["user"]["login"].string();
   if (const auto& time = request["updated_at"].string();
       time.ends_with('Z') && !contains(time, " "))
     task.updated = time;
   // Once it is merged, it is the repository's own code. One whose fork is deleted names none.
   const bool is_merged = task.action == "closed" && request["merged"].truthy();
-  task.from_fork =
-      !is_merged &&
-      !equals_ignoring_case(request["head"]["repo"]["full_name"].string(), repository.name);
+  task.from_fork = !is_merged && !equals_ignoring_case(task.head_repository, repository.name);
   task.may_approve =
       task.from_fork && task.action == "labeled" &&
       has_ignoring_case(repository.approval_labels, payload["label"]["name"].string());
@@ -96,6 +98,7 @@ Task read_delivery(const std::string& event, const Value& payload,
     task.title = task.action;
   }
   task.title = first_line(task.title).substr(0, kLongestTitle);
+  task.from_dependabot = is_from_dependabot(task, payload);
   return task;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/process_tree.h"
 #include "base/unicode.h"
 #include "expr/json.h"
 
@@ -120,6 +121,19 @@ int ServeRig::stop_server(int signal) {
   return server->finish();
 }
 
+void ServeRig::cut_power() {
+  // All that descend from the server, stopped first so that none can clean up for another.
+  std::vector<ProcessInfo> family = {inspect_process(server->pid()).value_or(ProcessInfo())};
+  for (std::size_t at = 0; at < family.size(); ++at) {
+    send_signal(family[at], SIGSTOP);
+    for (const auto& process : all_processes()) {
+      if (process.parent == family[at].pid) family.push_back(process);
+    }
+  }
+  for (const auto& process : family) send_signal(process, SIGKILL);
+  server->finish();
+}
+
 net::Request ServeRig::delivery(const std::string& event, const std::string& body,
                                 const std::string& id) const {
   return {"POST",
@@ -175,12 +189,41 @@ net::Response ServeRig::call(const std::string& path, const std::string& body) c
       {});
 }
 
+expr::Array ServeRig::queue() const {
+  return expr::parse_json(call("/api/queue").body, expr::JsonDialect::standard).array();
+}
+
+void ServeRig::write_on(std::string_view events, std::string_view script) const {
+  write_workflow(cat("name: ci\non: ", events,
+                     "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n"
+                     "      - uses: actions/checkout@v4\n      - run: |\n          ",
+                     script, '\n'));
+}
+
+void ServeRig::set_clock(const std::string& date) {
+  environment["HEDDLE_CLOCK_FILE"] = path("../clock");
+  shell(cat("date -ud ", shell_quote(date), " +%s > ../clock.new && mv ../clock.new ../clock"));
+}
+
 Strings ServeRig::statuses(const std::string& commit) const {
   Strings lines;
   for (const auto& status : github.statuses(commit))
     lines.push_back(cat(status["state"].string(), ' ',
                         without_prefix(status["context"].string(), "heddle / ")));
   return lines;
+}
+
+Strings ServeRig::verdicts(const std::string& commit) const {
+  StringMap last;
+  for (const auto& line : statuses(commit)) last[line.substr(line.find(' '))] = line;
+  Strings lines;
+  for (const auto& [context, line] : last) lines.push_back(line);
+  return lines;
+}
+
+std::string ServeRig::description(const std::string& commit) const {
+  const auto all = github.statuses(commit);
+  return all.empty() ? "" : all.back()["description"].string();
 }
 
 Strings ServeRig::await_statuses(const std::string& commit, std::size_t count) const {

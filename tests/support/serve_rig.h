@@ -61,6 +61,8 @@ class ServeRig : public testing::Test, public GpuProject {
   void start_server();
   /// Returns its exit code.
   int stop_server(int signal);
+  /// Kills the server and all that it has started, at one moment.
+  void cut_power();
 
   /// A body that is signed, and has an id that is new unless one is given.
   [[nodiscard]] net::Request delivery(const std::string& event, const std::string& body,
@@ -84,9 +86,21 @@ class ServeRig : public testing::Test, public GpuProject {
   /// With the dashboard's token. It is a POST if there is a body.
   [[nodiscard]] net::Response call(const std::string& path, const std::string& body = "") const;
 
+  /// The events that are not done, as the API lists them.
+  [[nodiscard]] expr::Array queue() const;
+
+  /// The workflow "ci", whose job "test" checks out and runs the script.
+  void write_on(std::string_view events, std::string_view script) const;
+  /// Sets the time that schedules go by, as `date` reads it, in UTC.
+  void set_clock(const std::string& date);
+
   [[nodiscard]] std::string head() const { return shell("git rev-parse HEAD"); }
   /// "STATE CONTEXT" for each of that commit, without the "heddle / " in front.
   [[nodiscard]] Strings statuses(const std::string& commit) const;
+  /// The same for the last status of each context, in the order of the contexts.
+  [[nodiscard]] Strings verdicts(const std::string& commit) const;
+  /// Of that commit's last status.
+  [[nodiscard]] std::string description(const std::string& commit) const;
   /// Waits until the commit has that many, and returns them.
   [[nodiscard]] Strings await_statuses(const std::string& commit, std::size_t count) const;
   /// Waits until no task is left, but for that many.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/digest.h"
-#include "base/process_tree.h"
 #include "support/serve_rig.h"
 
 namespace heddle::test {
@@ -15,30 +14,7 @@ using testing::AllOf;
 using testing::Contains;
 using testing::UnorderedElementsAre;
 
-class Serve : public ServeRig {
- protected:
-  void write_on(std::string_view events, std::string_view script) const {
-    write_workflow(cat("name: ci\non: ", events,
-                       "\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n"
-                       "      - uses: actions/checkout@v4\n      - run: |\n          ",
-                       script, '\n'));
-  }
-  /// The last status of each context.
-  [[nodiscard]] Strings verdicts(const std::string& commit) const {
-    StringMap last;
-    for (const auto& line : statuses(commit)) last[line.substr(line.find(' '))] = line;
-    Strings lines;
-    for (const auto& [context, line] : last) lines.push_back(line);
-    return lines;
-  }
-  [[nodiscard]] std::string description(const std::string& commit) const {
-    return github.statuses(commit).back()["description"].string();
-  }
-  void set_clock(const std::string& date) {
-    environment["HEDDLE_CLOCK_FILE"] = path("../clock");
-    shell(cat("date -ud ", shell_quote(date), " +%s > ../clock.new && mv ../clock.new ../clock"));
-  }
-};
+using Serve = ServeRig;
 
 TEST_F(Serve, APushRunsOnItsCommitAndEachJobGetsItsStatusesWithALink) {
   write_workflow(R"yaml(name: ci
@@ -255,7 +231,8 @@ TEST_F(Serve, OnlyWhatIsListedRunsAndAnInvalidWorkflowStopsNoOther) {
   const auto commit = push();
   await_queue();
   EXPECT_THAT(trace(), UnorderedElementsAre("setup", "gpu", "both"));
-  EXPECT_THAT(verdicts(commit), AllOf(testing::SizeIs(4), Contains("failure broken.yml (push)")));
+  EXPECT_THAT(verdicts(commit), AllOf(testing::SizeIs(5), Contains("failure broken.yml (push)"),
+                                      Contains("failure link.yml (push)")));
 }
 
 TEST_F(Serve, HipDnnsSummaryIsIncompleteWithoutItsWindowsBuild) {
@@ -553,16 +530,7 @@ jobs:
       R"yaml(providers: {cloud: {start: 'echo "{\"host\": \"local\"}"', stop: 'echo stop >> "$TRACE"'}})yaml");
   const auto commit = push();
   await("working");
-  // All that descend from the server, stopped first so that none can clean up for another.
-  std::vector<ProcessInfo> family = {inspect_process(server->pid()).value_or(ProcessInfo())};
-  for (std::size_t at = 0; at < family.size(); ++at) {
-    send_signal(family[at], SIGSTOP);
-    for (const auto& process : all_processes()) {
-      if (process.parent == family[at].pid) family.push_back(process);
-    }
-  }
-  for (const auto& process : family) send_signal(process, SIGKILL);
-  server->finish();
+  cut_power();
   start_server();
   await("stop");
   await_queue();
@@ -588,7 +556,7 @@ TEST_F(Serve, AThousandDeliveriesAcrossKillsGiveOneRunEach) {
 jobs: {test: {runs-on: ubuntu-latest, steps: [run: 'echo ${{ github.event.nth }} >> "$TRACE"']}}
 )yaml");
   commit();
-  serve("", "max-runs: 4");
+  serve("", "max-runs: 4, statuses-per-minute: 100000");
   const auto fields = push_fields();
   std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it has to repeat
   int kills = 0;

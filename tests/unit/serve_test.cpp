@@ -8,7 +8,9 @@
 #include "base/timestamp.h"
 #include "base/unicode.h"
 #include "serve/github.h"
+#include "serve/rate_limit.h"
 #include "serve/statuses.h"
+#include "serve/time_zones.h"
 #include "workflow/cron.h"
 
 namespace heddle::test {
@@ -89,6 +91,25 @@ TEST(RateLimits, AreWaitedOutAsGitHubAsks) {
   EXPECT_NEAR(serve::seconds_to_hold_off(
                   {403, {{"x-ratelimit-remaining", "0"}, {"x-ratelimit-reset", reset}}}),
               100, 30);
+}
+
+TEST(RateLimits, NoMinuteHasMoreCallsThanAllowed) {
+  serve::RateLimit limit(3);
+  std::vector<Instant> turns;
+  for (const Instant time : {0, 0, 10, 11, 62, 63, 500}) turns.push_back(limit.take_turn(time));
+  EXPECT_THAT(turns, ElementsAre(0, 0, 10, 62, 62, 72, 500));
+  EXPECT_TRUE(limit.has_room_for(2));
+  EXPECT_FALSE(limit.has_room_for(3));
+}
+
+TEST(TimeZones, FollowSummerTime) {
+  // 2027-03-28 at 01:00 UTC, when Berlin's clocks go ahead.
+  constexpr std::int64_t kChange = 1'806'195'600;
+  serve::TimeZones zones;
+  EXPECT_EQ(zones.local_time("Europe/Berlin", kChange - 1), kChange - 1 + 3600);
+  EXPECT_EQ(zones.local_time("Europe/Berlin", kChange), kChange + 7200);
+  EXPECT_EQ(zones.local_time("America/St_Johns", kChange), kChange - 9000);
+  EXPECT_EQ(zones.local_time("../../etc/passwd", kChange), kChange);
 }
 
 }  // namespace
