@@ -10,7 +10,9 @@ release=$(. /etc/os-release && echo "$VERSION_CODENAME")
 mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
 components=main
 ! grep -qx ID=ubuntu /etc/os-release || components=main,universe # for ccache and Node.js
-log=$(debootstrap --variant=minbase --components=$components --include="$2" "$release" "$1" "$mirror" 2>&1) || {
+# debootstrap mounts /proc in the folder. In a namespace of its own, no interruption leaves that behind.
+log=$(unshare --mount debootstrap --variant=minbase --components=$components --include="$2" \
+  "$release" "$1" "$mirror" 2>&1) || {
   tail <<<"$log" >&2
   exit 1
 }

@@ -4,8 +4,12 @@
 set -euo pipefail
 scripts=$(cd "$(dirname "$0")" && pwd)
 PATH=$PATH:/usr/sbin:/sbin
-folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/images-1
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/images-2
 
+# Two checkouts may be tested at once.
+mkdir -p "${folder%/*}"
+exec 9>"$folder.lock"
+flock 9
 if [[ ! -e $folder/done ]]; then
   ((EUID == 0)) || exit 1
   echo "Making the images for the container tests" >&2
