@@ -51,7 +51,7 @@ std::string results_in_brief(const history::JobRow& job) {
   const auto results = history::results_of(job);
   std::string text;
   if (const auto count = history::count_verdicts(results.benchmarks, "regression"))
-    text += "; " + count_of(count, "benchmark regression");
+    text += "; " + count_of(count, "regression");
   if (const auto count = history::count_verdicts(results.benchmarks, "missing"))
     text += "; " + count_of(count, "missing benchmark");
   if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");

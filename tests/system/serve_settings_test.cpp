@@ -121,7 +121,7 @@ TEST_F(ServeSettings, ARegressionWithoutAGateIsNamedInTheStatus) {
     await_queue();
   }
   EXPECT_THAT(verdicts(head()), ElementsAre("success ci / test (push)"));
-  EXPECT_THAT(description(head()), HasSubstr("1 benchmark regression"));
+  EXPECT_THAT(description(head()), HasSubstr("1 regression"));
 }
 
 }  // namespace

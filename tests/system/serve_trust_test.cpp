@@ -1,6 +1,7 @@
 // Who gets secrets under `heddle serve`, and what waits for a person: forks, Dependabot and
 // environments.
 
+#include <algorithm>
 #include <csignal>
 
 #include "support/serve_rig.h"
@@ -13,6 +14,14 @@ using testing::UnorderedElementsAre;
 
 class ServeTrust : public ServeRig {
  protected:
+  /// What follows "tells " in the jobs' logs, in the order of runs and jobs. An untrusted job
+  /// cannot write to the trace. Scripts put quotes into that word, since a log shows the script
+  /// too.
+  [[nodiscard]] Strings told() const {
+    return words(shell("find ~/.local/state/heddle/runs -name '*.log' | sort -V | "
+                       "xargs -rd '\\n' sed -n 's/.*tells //p'"),
+                 "\n");
+  }
   /// Waits until the queue is one event that awaits approval, and returns it.
   [[nodiscard]] expr::Value await_waiting() const {
     expr::Array events;
@@ -36,12 +45,12 @@ env: {S: '${{ secrets.S }}', P: '${{ secrets.P }}'}
 jobs:
   build:
     runs-on: ubuntu-latest
-    steps: [run: 'echo "build ${#S} ${#P}${PYPI:+ leaked}" >> "$TRACE"']
+    steps: [run: "echo tells'' build ${#S} ${#P}${PYPI:+ leaked}"]
   deploy:
     needs: build
     environment: PyPI
     runs-on: ubuntu-latest
-    steps: [run: 'echo "deploy ${#S} ${#P}" >> "$TRACE"']
+    steps: [run: "echo tells'' deploy ${#S} ${#P}"]
 )yaml"));
     commit();
   }
@@ -55,9 +64,9 @@ jobs:
 };
 
 TEST_F(ServeTrust, ACommitWaitsOnceAndItsApprovalStartsOneRunOfAllItsWorkflows) {
-  write_on("pull_request", "echo ci >> \"$TRACE\"");
+  write_on("pull_request", "echo tells'' ci");
   write(".github/workflows/gpu.yml", R"yaml(on: {pull_request: {types: [labeled]}}
-jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo gpu >> "$TRACE"]}}
+jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo tells'' gpu]}}
 )yaml");
   commit();
   shell(
@@ -79,7 +88,7 @@ jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo gpu >> "$TRACE"]}}
   EXPECT_EQ(approve(first), 202);
   await_queue();
   EXPECT_EQ(approve(last), 409);
-  EXPECT_THAT(trace(), UnorderedElementsAre("ci", "gpu"));
+  EXPECT_THAT(told(), UnorderedElementsAre("ci", "gpu"));
   EXPECT_THAT(statuses(head()), Not(Contains("error approval")));
   EXPECT_EQ(runs().size(), 1U);
 
@@ -87,14 +96,14 @@ jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo gpu >> "$TRACE"]}}
   from_fork("synchronize");
   from_fork("labeled", "gpu");
   await_queue();
-  EXPECT_THAT(trace(), UnorderedElementsAre("ci", "gpu", "ci", "gpu"));
+  EXPECT_THAT(told(), UnorderedElementsAre("ci", "gpu", "ci", "gpu"));
   EXPECT_THAT(verdicts(head()), Contains("success approval"));
   EXPECT_EQ(runs().size(), 2U);
 }
 
 TEST_F(ServeTrust, DependabotsBranchesGetNoSecretsWhoeverStartsThem) {
   write_on("[push, pull_request]\nenv: {S: '${{ secrets.S }}${{ secrets.M }}'}",
-           "echo \"$GITHUB_EVENT_NAME ${#S}\" >> \"$TRACE\"");
+           "echo tells'' $GITHUB_EVENT_NAME ${#S}");
   commit();
   serve("secrets: {S: {command: echo secret}}", "", "secrets: {M: {command: echo machine}}");
   const auto step = [&](const std::string& event, const std::string& fields) {
@@ -110,20 +119,21 @@ TEST_F(ServeTrust, DependabotsBranchesGetNoSecretsWhoeverStartsThem) {
   step("push", push_fields());
   EXPECT_EQ(call("/api/runs/example/project/2/rerun", "{}").status, 202);
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("push 13", "push 0", "pull_request 0", "push 0", "push 0"));
+  EXPECT_THAT(told(), ElementsAre("push 13", "push 0", "pull_request 0", "push 0", "push 0"));
   EXPECT_THAT(statuses(head()), Not(Contains(HasSubstr("approval"))));
 }
 
 TEST_F(ServeTrust, APollKnowsDependabotByItsBranchOrItsCommit) {
-  write_on("push\nenv: {S: '${{ secrets.S }}'}", "echo \"$GITHUB_REF_NAME ${#S}\" >> \"$TRACE\"");
+  write_on("push\nenv: {S: '${{ secrets.S }}'}", "echo tells'' $GITHUB_REF_NAME ${#S}");
   commit();
   serve("poll: 0.1s, secrets: {S: {command: echo secret}}");
   server->await("serves ");
   shell(
       "git branch dependabot/pip/x; git branch topic; git branch dependabot-pip-y "
       "$(GIT_AUTHOR_NAME='dependabot[bot]' git commit-tree -p HEAD -m bump HEAD^{tree})");
-  for (const char* line : {"dependabot/pip/x 0", "dependabot-pip-y 0", "topic 6"}) await(line);
+  server->await("run 3 has begun");
   await_queue();
+  EXPECT_THAT(told(), UnorderedElementsAre("dependabot/pip/x 0", "dependabot-pip-y 0", "topic 6"));
 }
 
 TEST_F(ServeTrust, AJobWithAnEnvironmentWaitsByDefaultAndFailsIfItIsRejected) {
@@ -137,7 +147,7 @@ TEST_F(ServeTrust, AJobWithAnEnvironmentWaitsByDefaultAndFailsIfItIsRejected) {
   EXPECT_EQ(call("/api/runs/example/project/1/jobs/2/reject", "{}").status, 202);
   EXPECT_EQ(call("/api/runs/example/project/1/jobs/2/approve", "{}").status, 409);
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("build 6 0"));
+  EXPECT_THAT(told(), ElementsAre("build 6 0"));
   EXPECT_THAT(verdicts(commit),
               ElementsAre("success ci / build (push)", "failure ci / deploy (push)"));
 }
@@ -147,7 +157,7 @@ TEST_F(ServeTrust, OnlyTheListedBranchGoesThroughAndOnlyItsJobGetsTheSecret) {
   serve_environment("branches: [main, topic], approval: false", "max-runs: 1");
   push();
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("build 6 0", "deploy 6 12"));
+  EXPECT_THAT(told(), ElementsAre("build 6 0", "deploy 6 12"));
 
   // These three wait, and none keeps the next from its one place.
   shell("git checkout -qb other; git commit -q --allow-empty -m 1; git tag topic");
@@ -159,10 +169,10 @@ TEST_F(ServeTrust, OnlyTheListedBranchGoesThroughAndOnlyItsJobGetsTheSecret) {
              return event["state"].string();
            }) == 3;
   }));
-  EXPECT_EQ(std::ranges::count(trace(), "deploy 6 12"), 1);
+  EXPECT_EQ(std::ranges::count(told(), "deploy 6 12"), 1);
   for (const auto& event : queue()) EXPECT_EQ(approve(event), 202);
   await_queue();
-  EXPECT_EQ(std::ranges::count(trace(), "deploy 6 12"), 4);
+  EXPECT_EQ(std::ranges::count(told(), "deploy 6 12"), 4);
 }
 
 TEST_F(ServeTrust, AnEnvironmentThatNeedsApprovalRefusesOtherBranches) {
@@ -171,7 +181,7 @@ TEST_F(ServeTrust, AnEnvironmentThatNeedsApprovalRefusesOtherBranches) {
   serve_environment("branches: [main]");
   const auto commit = push();
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("build 6 0"));
+  EXPECT_THAT(told(), ElementsAre("build 6 0"));
   EXPECT_THAT(description(commit), HasSubstr("is not for refs/heads/other"));
 }
 
@@ -182,7 +192,7 @@ TEST_F(ServeTrust, AnUntrustedJobIsNeverLetThroughAndGetsNoSecretOfItsEnvironmen
   push();
   EXPECT_EQ(approve(await_waiting()), 202);
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("build 0 0", "deploy 0 0"));
+  EXPECT_THAT(told(), ElementsAre("build 0 0", "deploy 0 0"));
 }
 
 TEST_F(ServeTrust, AWaitForApprovalOutlastsACrashAStopAndAPowerCut) {
@@ -202,7 +212,7 @@ TEST_F(ServeTrust, AWaitForApprovalOutlastsACrashAStopAndAPowerCut) {
   EXPECT_EQ(event["run"].to_number(), 3);
   EXPECT_EQ(approve(event), 202);
   await_queue();
-  EXPECT_THAT(trace(), ElementsAre("build 6 0", "deploy 6 12"));
+  EXPECT_THAT(told(), ElementsAre("build 6 0", "deploy 6 12"));
   EXPECT_THAT(statuses(commit), Not(Contains(testing::StartsWith("error"))));
   EXPECT_THAT(verdicts(commit),
               ElementsAre("success ci / build (push)", "success ci / deploy (push)"));
