@@ -5,7 +5,8 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "downloads/remote.h"
+#include "downloads/git_commands.h"
+#include "downloads/source.h"
 #include "workflow/step.h"
 
 namespace heddle::downloads {
@@ -69,14 +70,9 @@ std::string ActionCache::update(const std::string& folder, const std::string& re
   if (is_directory(tree)) return target.object;
   const auto draft = folder + "/draft";
   remove_tree(draft);
-  make_directories(draft);
-  git(run_, {"init", "--quiet", "--template="}, draft);
-  git(run_, {"fetch", "--quiet", "--depth=1", "--no-tags", "--", remote.url(), target.object},
-      draft, remote.variables());
-  git(run_,
-      {"-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null", "checkout", "--quiet",
-       "--detach", "FETCH_HEAD"},
-      draft);
+  initialize_repository(run_, draft, target.object, {});
+  fetch_objects(run_, draft, {"--", remote.url()}, {{target.object}, 1}, remote.variables());
+  neutral_git(run_, {"checkout", "--quiet", "--detach", target.object}, draft);
   remove_tree(draft + "/.git");
   if (std::rename(draft.c_str(), tree.c_str()) != 0) throw_errno("cannot keep the download");
   return target.object;

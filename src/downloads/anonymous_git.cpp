@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/units.h"
-#include "downloads/remote.h"
+#include "downloads/git_commands.h"
 
 namespace heddle::downloads {
 namespace {
@@ -15,6 +15,7 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 
 constexpr std::string_view kKeptVariables =
     "PATH LD_LIBRARY_PATH LANG LC_ALL TMPDIR GIT_EXEC_PATH GIT_TERMINAL_PROMPT GIT_LFS_SKIP_SMUDGE "
+    "GIT_ATTR_NOSYSTEM GIT_NO_LAZY_FETCH GIT_NO_REPLACE_OBJECTS GIT_PROTOCOL_FROM_USER "
     "SSL_CERT_FILE SSL_CERT_DIR GIT_SSL_CAINFO GIT_SSL_CAPATH http_proxy https_proxy all_proxy "
     "no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY";
 constexpr const char* kKeptSettings =

@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
-#include "base/units.h"
+#include "downloads/git_commands.h"
 #include "workflow/step.h"
 
 namespace heddle::downloads {
@@ -13,16 +13,6 @@ namespace {
 std::string host_of(std::string_view server) {
   const auto scheme = server.find("://");
   return std::string(scheme == std::string_view::npos ? server : server.substr(scheme + 3));
-}
-
-/// Adds to the settings that the environment gives already.
-void add_setting(StringMap& variables, const std::string& key, const std::string& value) {
-  const auto count = variables.contains("GIT_CONFIG_COUNT") ? variables["GIT_CONFIG_COUNT"]
-                                                            : get_variable("GIT_CONFIG_COUNT");
-  const auto next = parse_unsigned(count).value_or(0);
-  variables[cat("GIT_CONFIG_KEY_", next)] = key;
-  variables[cat("GIT_CONFIG_VALUE_", next)] = value;
-  variables["GIT_CONFIG_COUNT"] = cat(next + 1);
 }
 
 }  // namespace
@@ -87,27 +77,7 @@ std::string authorization_header(const std::string& token) {
 }
 
 void present_token(StringMap& variables, const std::string& server, const std::string& token) {
-  add_setting(variables, cat("http.", server, "/.extraheader"), authorization_header(token));
-}
-
-Captured try_git(const Runner& run, Strings arguments, const std::string& directory,
-                 const StringMap& variables) {
-  arguments.insert(arguments.begin(), "git");
-  Command command{"", std::move(arguments), inherited_environment(), directory};
-  overlay(command.environment, {{"GIT_TERMINAL_PROMPT", "0"}, {"GIT_LFS_SKIP_SMUDGE", "1"}});
-  overlay(command.environment, variables);
-  return run(command);
-}
-
-std::string git(const Runner& run, Strings arguments, const std::string& directory,
-                const StringMap& variables) {
-  auto result = try_git(run, std::move(arguments), directory, variables);
-  if (result.exit_code == 0) return std::move(result.out);
-  const bool partial = contains(result.err, "promisor") || contains(result.err, "lazy fetch");
-  throw Error(cat(partial ? "your repository is a partial clone that lacks these objects; run "
-                            "git fetch --refetch --no-filter. "
-                          : "",
-                  "git failed: ", trim(result.err)));
+  add_git_setting(variables, cat("http.", server, "/.extraheader"), authorization_header(token));
 }
 
 }  // namespace heddle::downloads

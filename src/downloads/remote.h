@@ -43,11 +43,4 @@ class Remote {
 /// Has git, with these variables, present the token to that server and no other.
 void present_token(StringMap& variables, const std::string& server, const std::string& token);
 
-/// Runs git with this process's variables and `variables`, and never lets it ask a question.
-[[nodiscard]] Captured try_git(const Runner& run, Strings arguments, const std::string& directory,
-                               const StringMap& variables = {});
-/// The same, giving its output or throwing its message.
-std::string git(const Runner& run, Strings arguments, const std::string& directory,
-                const StringMap& variables = {});
-
 }  // namespace heddle::downloads

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/git_variables.h"
+#include "downloads/git_commands.h"
 
 namespace heddle::downloads {
 
@@ -10,21 +11,18 @@ void FolderSource::fetch(const std::string& into, const Wanted& wanted) const {
   std::string upload_pack;
   for (const auto& [name, value] : with_alternate_objects(extra_objects_))
     upload_pack = cat(name, '=', shell_quote(value), ' ');
-  upload_pack += "git -c pack.compression=1 -c pack.window=0 upload-pack";
+  upload_pack +=
+      cat("git ", upload_pack_options(), " -c pack.compression=1 -c pack.window=0 upload-pack");
   fetch_objects(run_, into, {"--upload-pack=" + upload_pack, "--", folder_}, wanted);
 }
 
 std::string FolderSource::find(const std::string& revision) const {
+  auto variables = without_lazy_fetch();
+  overlay(variables, with_alternate_objects(extra_objects_));
   const auto result = try_git(
       run_, {"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{object}"},
-      folder_, with_alternate_objects(extra_objects_));
+      folder_, variables);
   return result.exit_code == 0 ? std::string(trim(result.out)) : std::string();
-}
-
-std::unique_ptr<Source> FolderSource::submodule(const std::string& path) const {
-  auto folder = resolve_path(folder_, path);
-  if (!exists(folder + "/.git")) return nullptr;
-  return std::make_unique<FolderSource>(std::move(folder), extra_objects_, run_);
 }
 
 Strings FolderSource::large_file_stores() const {
@@ -49,17 +47,31 @@ void ServerSource::fetch(const std::string& into, const Wanted& wanted) const {
   fetch_objects(run_, into, {"--", remote_.url()}, wanted, remote_.variables());
 }
 
+std::string source_of_refspec(std::string_view refspec) {
+  return split(without_prefix(refspec, "+"), ':')[0];
+}
+
+std::string upload_pack_options() {
+  // The hook cannot be unset. It is given git's own command, which `env` runs unchanged.
+  return "-c uploadpack.packObjectsHook=env -c uploadpack.hideRefs=!refs";
+}
+
 void fetch_objects(const Runner& run, const std::string& into, const Strings& from,
                    const Wanted& wanted, const StringMap& variables) {
-  auto arguments = words(
-      "-c protocol.version=2 -c protocol.file.allow=always -c protocol.fd.allow=always "
-      "-c fetch.unpackLimit=1 -c maintenance.auto=false -c gc.auto=0 "
-      "fetch --quiet --no-tags --no-recurse-submodules --update-shallow");
   const bool is_bare = !exists(into + "/.git");
-  if (is_bare) arguments.emplace_back("--prune");
+  auto arguments = words(
+      "-c protocol.version=2 -c fetch.unpackLimit=1 -c fetch.pruneTags=false "
+      "-c maintenance.auto=false -c gc.auto=0 -c http.lowSpeedLimit=1 -c http.lowSpeedTime=300");
+  // A URL that a tree has named gets only the protocols that the user allows for such URLs.
+  if (!variables.contains("GIT_PROTOCOL_FROM_USER"))
+    arguments.insert(arguments.end(),
+                     {"-c", "protocol.file.allow=always", "-c", "protocol.fd.allow=always"});
+  arguments.insert(arguments.end(), {is_bare ? "--git-dir=." : "--git-dir=.git", "fetch", "--quiet",
+                                     "--no-tags", "--no-recurse-submodules", "--update-shallow",
+                                     is_bare ? "--prune" : "--no-prune"});
   if (wanted.depth > 0) {
     arguments.push_back(cat("--depth=", wanted.depth));
-  } else if (exists(into + (is_bare ? "/shallow" : "/.git/shallow"))) {
+  } else if (wanted.depth == 0 && exists(into + (is_bare ? "/shallow" : "/.git/shallow"))) {
     arguments.emplace_back("--unshallow");
   }
   arguments.insert(arguments.end(), from.begin(), from.end());
@@ -71,10 +83,12 @@ void initialize_repository(const Runner& run, const std::string& folder, std::st
                            const Strings& options) {
   make_directories(folder);
   // Only SHA-256 names are 64 digits long.
-  Strings arguments = {"-c", "init.defaultBranch=master", "init", "--quiet",
-                       object.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"};
+  Strings arguments = {
+      "-c",          "init.defaultBranch=master",
+      "init",        "--quiet",
+      "--template=", object.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  git(run, std::move(arguments), folder);
+  neutral_git(run, std::move(arguments), folder);
 }
 
 std::string large_file_path(const std::string& store, const std::string& id) {

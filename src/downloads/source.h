@@ -9,6 +9,9 @@ namespace heddle::downloads {
 
 /// What a fetch asks for. A `depth` of 0 is the whole history.
 struct Wanted {
+  /// The depth for files and trees, which leaves the history as it is.
+  static constexpr int kKeepDepth = -1;
+
   Strings refspecs;
   int depth = 0;
 
@@ -39,7 +42,7 @@ class Source {
   virtual void copy_large_files(const Strings& /*ids*/, const std::string& /*store*/) const {}
 };
 
-/// A repository on this machine, with the objects of a snapshot in a folder beside it.
+/// A repository on this machine as it is, with the objects of a snapshot in a folder beside it.
 class FolderSource : public Source {
  public:
   FolderSource(std::string folder, std::string extra_objects, Runner run)
@@ -49,7 +52,6 @@ class FolderSource : public Source {
 
   void fetch(const std::string& into, const Wanted& wanted) const override;
   [[nodiscard]] std::string find(const std::string& revision) const override;
-  [[nodiscard]] std::unique_ptr<Source> submodule(const std::string& path) const override;
   void copy_large_files(const Strings& ids, const std::string& store) const override;
 
   /// The folders that may have its LFS objects.
@@ -75,10 +77,14 @@ class ServerSource : public Source {
   Runner run_;
 };
 
+/// What a refspec asks the other side for: "main" of "+main:local".
+[[nodiscard]] std::string source_of_refspec(std::string_view refspec);
+/// git's options for `upload-pack`, which undo the user's settings for it.
+[[nodiscard]] std::string upload_pack_options();
 /// `git fetch`. `from` ends with the repository, and may have options before that.
 void fetch_objects(const Runner& run, const std::string& into, const Strings& from,
                    const Wanted& wanted, const StringMap& variables = {});
-/// Makes `folder` a repository for objects that are named like `object`.
+/// Makes `folder` a repository for objects that are named like `object`, from no template.
 void initialize_repository(const Runner& run, const std::string& folder, std::string_view object,
                            const Strings& options);
 /// Where an LFS folder keeps the object with this id.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "base/text.h"
@@ -27,6 +28,10 @@ struct RepositoryFacts {
   std::string author_name;
   std::string author_email;
   std::string timestamp;
+  /// If the run's commit is a pull request's merge: the head that it merges, and how many commits
+  /// that has beyond the base.
+  std::string merged_head;
+  std::size_t commits = 0;
 };
 
 /// What the user said about the event. The shortcuts override the payload.

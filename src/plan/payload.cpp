@@ -41,13 +41,17 @@ Object describe_issue(const RepositoryFacts& facts) {
 
 Value describe_pull_request(const RepositoryFacts& facts, const Value& commit) {
   const Value repository = describe_repository(facts);
+  const bool is_merged = !facts.merged_head.empty();
   Object request = describe_issue(facts);
   request.set_all(
       {{"draft", false},
        {"merged", false},
        {"html_url", cat(facts.server_url, '/', facts.name, "/pull/1")},
-       {"head", Object{{"ref", short_ref(facts.ref)}, {"sha", commit}, {"repo", repository}}},
+       {"head", Object{{"ref", short_ref(facts.ref)},
+                       {"sha", is_merged ? Value(facts.merged_head) : commit},
+                       {"repo", repository}}},
        {"base", Object{{"ref", facts.default_branch}, {"sha", facts.base}, {"repo", repository}}}});
+  if (is_merged) request.set_all({{"commits", facts.commits}, {"merge_commit_sha", commit}});
   return request;
 }
 

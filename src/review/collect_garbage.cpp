@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "downloads/git_stores.h"
 #include "fleet/site.h"
 #include "history/index.h"
 #include "lease/pruning.h"
@@ -81,6 +82,11 @@ int collect_garbage(const GarbageRequest& request) {
   const auto machine =
       request.runs_only ? config::MachineSettings() : run::load_settings(request.config_file);
   const auto site = fleet::Site::for_own_runs(machine.local.profile);
+  // These go first, since the index of runs cannot be written on a full disk.
+  const auto stores = request.runs_only ? downloads::PrunedStores()
+                                        : downloads::prune_git_stores(
+                                              site.cache, request.older_than, request.dry_run);
+  const auto room = request.runs_only ? lease::Removed() : site.make_room(request.dry_run);
   Tally tally;
   const auto all = parent_path(past.folder);
   for (const auto& name :
@@ -96,6 +102,14 @@ int collect_garbage(const GarbageRequest& request) {
   report::print(cat(request.dry_run ? "Would remove " : "Removed ", count_of(tally.runs, "run"),
                     " and ", count_of(workspaces.count, "workspace"), ": ",
                     format_bytes(tally.bytes + workspaces.bytes), ".\n"));
+  if (stores.count > 0)
+    report::print(cat(request.dry_run ? "Would remove " : "Removed ",
+                      count_of(stores.count, "folder"),
+                      " of snapshots and mirrors: ", format_bytes(stores.bytes), ".\n"));
+  if (room.count > 0)
+    report::print(
+        cat(request.dry_run ? "Would remove " : "Removed ", count_of(room.count, "kept folder"),
+            " since the disk has less than min-free-disk free: ", format_bytes(room.bytes), ".\n"));
   if (tally.baselines > 0)
     report::print(cat("Kept ", count_of(tally.baselines, "older run"),
                       " with the baselines of benchmarks.\n"));

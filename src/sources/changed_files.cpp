@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "downloads/remote.h"
 #include "sources/git.h"
+#include "sources/whole_history.h"
 
 namespace heddle::sources {
 namespace {
@@ -23,7 +25,7 @@ ChangedFiles sorted(Strings paths, std::string basis) {
 class Comparison {
  public:
   explicit Comparison(const Repository& repository)
-      : repository_(repository), git_(repository.root) {}
+      : repository_(repository), git_(Git::read_only(repository.root)) {}
 
   [[nodiscard]] ChangedFiles for_push(const plan::Event& event) const {
     const auto& before = event.payload["before"].string();
@@ -38,17 +40,23 @@ class Comparison {
     const auto& upstream = repository_.status.upstream;
     if (!upstream.empty() && !git_.commit_of("@{upstream}").empty())
       return since("@{upstream}", upstream, "");
-    return since(repository_.facts.base, repository_.facts.default_branch, "");
+    return since(usual_base(repository_.facts.default_branch), repository_.facts.default_branch,
+                 "");
   }
 
   [[nodiscard]] ChangedFiles for_pull_request(const plan::Event& event) const {
     const auto& request = event.payload["pull_request"];
     auto base = event.given ? git_.commit_of(request["base"]["sha"].string()) : "";
-    if (base.empty()) base = repository_.find_base(event.base_ref);
+    if (base.empty()) base = find_branch(event.base_ref);
     auto head = event.given ? git_.commit_of(request["head"]["sha"].string()) : "";
     if (head.empty() && event.given && event.head_ref != repository_.status.branch)
       head = git_.commit_of("refs/heads/" + event.head_ref);
     return since(base, event.base_ref, head);
+  }
+
+  /// The commit of `--base` or the default branch, whose name is `name`; empty if there is none.
+  [[nodiscard]] std::string usual_base(const std::string& name) const {
+    return repository_.facts.base.empty() ? find_branch(name) : repository_.facts.base;
   }
 
   /// From where `head` left `base`. An empty `head` is the working tree.
@@ -62,13 +70,43 @@ class Comparison {
   }
 
  private:
+  [[nodiscard]] std::string find_branch(const std::string& name) const {
+    try {
+      return obtain_base(repository_, name);
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  /// git's list of the paths that differ. Nothing if a commit cannot be had.
+  [[nodiscard]] std::optional<std::string> differences(const std::string& from,
+                                                       std::string_view dots,
+                                                       const std::string& to) const {
+    const auto id_of = [&](const std::string& revision) {
+      return downloads::is_commit_id(revision) ? revision : git_.commit_of(revision);
+    };
+    const auto one = id_of(from);
+    const auto other = id_of(to);
+    std::optional<std::string> output;
+    if (one.empty() || other.empty()) return output;
+    try {
+      with_history(
+          repository_, "", one, other, dots == ".." ? Need::trees : Need::trees_since_fork,
+          [&](const WholeHistory& whole) {
+            output = whole.git.run({"diff", "--name-only", "-z", "--no-renames", "--no-relative",
+                                    "--ignore-submodules=none", cat(one, dots, other), "--"});
+          });
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    return output;
+  }
+
   [[nodiscard]] ChangedFiles between(const std::string& from, std::string_view dots,
                                      const std::string& to) const {
     const auto end = names_commit(to) ? to : "HEAD";
     const auto shown = printable(cat(from.substr(0, 12), dots, end.substr(0, 12)));
-    const auto output =
-        git_.ask({"diff", "--name-only", "-z", "--no-renames", "--no-relative",
-                  "--ignore-submodules=none", "--end-of-options", cat(from, dots, end), "--"});
+    const auto output = differences(from, dots, end);
     if (!output)
       return {std::nullopt, cat("git cannot compare ", shown, " here; fetch those commits")};
     auto paths = split_records(*output);
@@ -94,7 +132,7 @@ class Comparison {
     const auto& facts = repository_.facts;
     return facts.base == git_.commit_of(after)
                ? ChangedFiles{std::nullopt, "the push creates the branch"}
-               : since(facts.base, facts.default_branch, after);
+               : since(usual_base(facts.default_branch), facts.default_branch, after);
   }
 
   const Repository& repository_;
@@ -107,12 +145,14 @@ ChangedFiles find_changed_files(const Repository& repository, const plan::Event&
                                 const std::string& base) {
   if (repository.status.head.empty()) return {std::nullopt, "there is no commit to compare with"};
   const Comparison comparison(repository);
-  if (!base.empty() && repository.facts.base.empty()) {
-    throw InvalidInput(cat("--base ", quote(base),
-                           ": a path filter needs this branch, and the repository does not have "
-                           "it; fetch it, or name files with --changed"));
+  if (!base.empty()) {
+    const auto commit = comparison.usual_base(base);
+    if (commit.empty())
+      throw InvalidInput(cat("--base ", quote(base),
+                             ": a path filter needs this branch, and the repository does not have "
+                             "it; fetch it, or name files with --changed"));
+    return comparison.since(commit, base, "");
   }
-  if (!base.empty()) return comparison.since(repository.facts.base, base, "");
   return event.name == "push" ? comparison.for_push(event) : comparison.for_pull_request(event);
 }
 

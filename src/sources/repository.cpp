@@ -2,21 +2,24 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/git_variables.h"
 #include "sources/git.h"
+#include "sources/tree_reader.h"
+#include "sources/whole_history.h"
 
 namespace heddle::sources {
 namespace {
 
-StringMap read_config(std::string_view output) {
-  StringMap config;
-  for (const auto& record : split_records(output)) {
-    const auto key = first_line(record);
-    config.emplace(key, record.substr(std::min(key.size() + 1, record.size())));
-  }
-  return config;
-}
+/// Stands for the branch of a detached HEAD that is at no branch or tag.
+constexpr const char* kDetachedRef = "refs/heads/detached";
 
-std::string remote_url(const StringMap& config, std::string& remote) {
+std::string remote_url(std::string_view settings, std::string& remote) {
+  StringMap config;
+  for (const auto& record : split_records(settings)) {
+    const auto key = first_line(record);
+    if (key.ends_with(".url"))
+      config.emplace(key, record.substr(std::min(key.size() + 1, record.size())));
+  }
   if (auto url = lookup(config, cat("remote.", remote, ".url")); !url.empty()) return url;
   for (const auto& [key, url] : config) {
     if (!key.starts_with("remote.")) continue;
@@ -31,6 +34,7 @@ Strings log_of(const std::string& commit) {
           "-1",
           "--no-show-signature",
           "--decorate=short",
+          "--encoding=UTF-8",
           "--format=%P%x00%an%x00%ae%x00%cI%x00%D%x00%B",
           commit,
           "--"};
@@ -49,8 +53,8 @@ void read_head_commit(std::string_view output, plan::RepositoryFacts& facts) {
   facts.message = trim(fields[5]);
 }
 
-/// `output` has lines of "ref commit target".
-void read_default_branch(std::string_view output, Repository& repository) {
+/// `output` has lines of "ref commit target". Returns whether the remote has named the branch.
+bool read_default_branch(std::string_view output, Repository& repository) {
   const auto remote = cat("refs/remotes/", repository.remote, '/');
   std::map<std::string, Strings> refs;
   for (const auto& line : words(output, "\n")) refs[words(line)[0]] = words(line);
@@ -63,41 +67,76 @@ void read_default_branch(std::string_view output, Repository& repository) {
     facts.default_branch =
         plan::short_ref(without_prefix(fields.size() > 2 ? fields[2] : candidate, remote));
     facts.base = fields[1];
-    return;
+    return fields.size() > 2;
   }
   if (!repository.status.branch.empty()) facts.default_branch = repository.status.branch;
   facts.base = facts.head;
+  return false;
 }
 
-void ask_git(Repository& repository) {
-  const Git git(repository.root);
-  // Loading a locale is a good part of these short commands. `status` can start the user's filters.
-  const Git brief(repository.root, {{"LC_ALL", "C"}});
-  const auto answers = capture_all({
-      git.command(Status::arguments()),
-      brief.command({"config", "--null", "--get-regexp", R"(^(remote\..*\.url|github\.user)$)"}),
-      brief.command(log_of("HEAD")),
-      brief.command({"for-each-ref", "--format=%(refname) %(objectname) %(symref)",
-                     "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master",
-                     "refs/heads/main", "refs/heads/master"}),
+/// git's log hides the parents of a commit at which a shallow clone ends.
+std::string first_parent_of_head(const Git& git) {
+  for (const auto& line : split(git.run({"cat-file", "commit", "HEAD"}), '\n')) {
+    if (line.empty()) break;
+    if (line.starts_with("parent ")) return std::string(without_prefix(line, "parent "));
+  }
+  return {};
+}
+
+/// The default branch if HEAD is at its commit, here or on the remote; or else another branch that
+/// is at HEAD.
+std::string ref_of_detached_head(const Repository& repository) {
+  const auto remote = cat("refs/remotes/", repository.remote, '/');
+  Strings names;
+  for (const auto& ref : words(Git::read_only(repository.root)
+                                   .run({"for-each-ref", "--points-at=HEAD", "--format=%(refname)",
+                                         "refs/heads/", remote}),
+                               "\n"))
+    names.emplace_back(without_prefix(without_prefix(ref, remote), "refs/heads/"));
+  std::erase(names, "HEAD");
+  const auto& usual = repository.facts.default_branch;
+  if (has(names, usual)) return "refs/heads/" + usual;
+  return names.empty() ? kDetachedRef : "refs/heads/" + names[0];
+}
+
+/// Returns whether the remote has named the default branch.
+bool ask_git(Repository& repository) {
+  const auto& root = repository.root;
+  // Loading a locale is a good part of these short commands.
+  const auto git = Git::read_only(root, {{"LC_ALL", "C"}});
+  auto answers = capture_all({
+      git.command(Status::index_arguments()),
+      git.command(list_settings_arguments()),
+      git.command(log_of("HEAD")),
+      git.command({"for-each-ref", "--format=%(refname) %(objectname) %(symref)",
+                   "refs/remotes/*/HEAD", "refs/remotes/*/main", "refs/remotes/*/master",
+                   "refs/heads/main", "refs/heads/master"}),
   });
   if (answers[0].exit_code != 0)
-    throw InvalidInput(cat("git cannot read ", repository.root, ": ", trim(answers[0].err)));
-  const auto& status = repository.status =
-      Status::parse(answers[0].out, repository.root, repository.private_files);
+    throw InvalidInput(cat("git cannot read ", root, ": ", trim(answers[0].err)));
+  const Status::Listings listings{parse_git_settings(answers[1].out), std::move(answers[0].out)};
+  try {
+    repository.status = Status::read(root, *repository.reader, repository.private_files, listings);
+  } catch (const Error& error) {
+    throw InvalidInput(error.what());
+  }
+  const auto& status = repository.status;
   auto& facts = repository.facts;
   facts.head = status.head;
   facts.ref = status.branch.empty() ? "" : "refs/heads/" + status.branch;
-  const auto config = read_config(answers[1].out);
-  read_remote_url(remote_url(config, repository.remote), facts);
-  if (config.contains("github.user")) facts.actor = lookup(config, "github.user");
+  read_remote_url(remote_url(answers[1].out, repository.remote), facts);
+  repository.clone =
+      downloads::CloneFacts::read(run_plainly, root, repository.remote, answers[1].out);
+  if (const auto user = lookup(listings.settings, "github.user"); !user.empty()) facts.actor = user;
   read_head_commit(answers[2].out, facts);
-  read_default_branch(answers[3].out, repository);
+  if (facts.before.empty() && repository.clone.is_shallow && !status.head.empty())
+    facts.before = first_parent_of_head(git);
   if (!status.changes.empty()) facts.before = status.head;
   if (const auto pushed = status.upstream.empty() ? "" : git.commit_of("@{upstream}");
       !pushed.empty() && pushed != status.head) {
     facts.before = pushed;
   }
+  return read_default_branch(answers[3].out, repository);
 }
 
 }  // namespace
@@ -130,20 +169,28 @@ Repository Repository::inspect(const std::string& root, const InspectOptions& op
   auto& facts = repository.facts;
   facts.name = "local/" + file_name(root);
   facts.actor = get_variable("USER").empty() ? "heddle" : get_variable("USER");
-  if (repository.is_git) ask_git(repository);
+  repository.downloads = options.downloads;
+  repository.reader = std::make_shared<TreeReader>(options.untrusted);
+  const bool knows_default_branch = !repository.is_git || ask_git(repository);
   if (!options.actor.empty()) facts.actor = options.actor;
-  if (!options.default_branch.empty()) {
-    facts.default_branch = options.default_branch;
-    facts.base = repository.find_base(options.default_branch);
+  // A clone of one branch would otherwise take that branch for the default one.
+  if (const auto named = options.default_branch.empty() && !knows_default_branch
+                             ? ask_for_default_branch(repository)
+                             : options.default_branch;
+      !named.empty()) {
+    facts.default_branch = named;
+    facts.base = repository.find_base(named);
   }
   if (!options.base.empty()) facts.base = repository.find_base(options.base);
-  if (facts.ref.empty()) facts.ref = "refs/heads/" + facts.default_branch;
+  if (facts.ref.empty())
+    facts.ref = facts.head.empty() ? "refs/heads/" + facts.default_branch
+                                   : ref_of_detached_head(repository);
   return repository;
 }
 
 std::string Repository::find_base(const std::string& branch) const {
   if (!is_git) return {};
-  const Git git(root);
+  const auto git = Git::read_only(root);
   const auto on_remote =
       branch.starts_with("HEAD")
           ? ""

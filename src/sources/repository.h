@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "downloads/clone_facts.h"
 #include "plan/event.h"
+#include "protocol/places.h"
 #include "sources/status.h"
 
 namespace heddle::sources {
@@ -20,6 +23,9 @@ struct InspectOptions {
   /// Absolute paths of the files that hold secrets, variables, inputs and the payload. What they
   /// hold beyond HEAD's version never enters a snapshot.
   Strings private_files;
+  /// Where to keep what an incomplete clone lacks. Without `mirrors`, no remote is asked.
+  protocol::DownloadSpec downloads;
+  bool untrusted = false;
 };
 
 /// The user's project, as it was when it was inspected. Nothing here writes to it.
@@ -33,6 +39,10 @@ struct Repository {
   plan::RepositoryFacts facts;
   /// What `key()` has found out. The server sets it, since its checkouts come and go.
   mutable std::string known_key;
+  downloads::CloneFacts clone;
+  protocol::DownloadSpec downloads;
+  /// Its folder has the run's snapshot, which so lasts as long as any copy of this object.
+  std::shared_ptr<TreeReader> reader;
 
   /// Throws `InvalidInput`.
   [[nodiscard]] static Repository inspect(const std::string& root, const InspectOptions& options);

@@ -25,23 +25,29 @@ class FarSource : public downloads::Source {
       : line_(line), spec_(spec), origin_(std::move(origin)), patience_(std::move(patience)) {}
 
   void fetch(const std::string& into, const downloads::Wanted& wanted) const override {
-    const auto mirror = open_mirror();
-    mirror.update(wanted, [&](const std::string& folder, const downloads::Wanted& missing) {
-      const auto stream = line_.open(WantObjects{origin_, missing}, patience_.wait);
-      stream.await_answer();
-      ::fcntl(stream.fd(), F_SETFD, 0);  // for git to inherit
-      downloads::fetch_objects(patience_.run, folder, {"--", cat("fd::", stream.fd())}, missing);
-    });
-    downloads::FolderSource(mirror.folder(), "", patience_.run).fetch(into, wanted);
+    auto mirror = open_mirror();
+    const auto pass_through_mirror = [&] {
+      mirror.update(wanted, [&](const std::string& folder, const downloads::Wanted& missing) {
+        receive_objects(folder, missing);
+      });
+      downloads::FolderSource(mirror.folder(), "", patience_.run).fetch(into, wanted);
+    };
+    try {
+      pass_through_mirror();
+    } catch (const Error&) {
+      // The other machine may have found a mirror of its own damaged, so the retry is not only for
+      // this one's sake.
+      mirror.discard_if_damaged();
+      pass_through_mirror();
+    }
   }
 
   [[nodiscard]] downloads::Remote::Target resolve(const std::string& name) const override {
-    const auto found = line_.open(WantName{origin_, name}, patience_.wait).await_answer();
-    return {found["ref"].string(), found["object"].string()};
+    return ask_for_name(name, true);
   }
 
   [[nodiscard]] std::string find(const std::string& revision) const override {
-    return origin_.repository.empty() ? resolve(revision).object : "";
+    return origin_.repository.empty() ? ask_for_name(revision, false).object : "";
   }
 
   [[nodiscard]] std::unique_ptr<Source> submodule(const std::string& path) const override {
@@ -55,8 +61,12 @@ class FarSource : public downloads::Source {
     const auto mirror = open_mirror();
     const auto kept = mirror.folder() + "/lfs";
     auto missing = ids;
-    std::erase_if(missing,
-                  [&](const auto& id) { return exists(downloads::large_file_path(kept, id)); });
+    std::erase_if(missing, [&](const auto& id) {
+      const auto path = downloads::large_file_path(kept, id);
+      if (is_file(path) && to_hex(sha256_of_file(path)) == id) return true;
+      remove_tree(path);  // a damaged copy
+      return false;
+    });
     const auto stream = line_.open(WantLargeFiles{origin_, missing}, patience_.wait);
     for (const auto& id : missing) {
       const auto size = stream.await_answer();
@@ -72,6 +82,20 @@ class FarSource : public downloads::Source {
   }
 
  private:
+  void receive_objects(const std::string& folder, const downloads::Wanted& wanted) const {
+    const auto stream = line_.open(WantObjects{origin_, wanted}, patience_.wait);
+    stream.await_answer();
+    ::fcntl(stream.fd(), F_SETFD, 0);  // for git to inherit
+    downloads::fetch_objects(patience_.run, folder, {"--", cat("fd::", stream.fd())}, wanted);
+  }
+
+  [[nodiscard]] downloads::Remote::Target ask_for_name(const std::string& name,
+                                                       bool on_remote) const {
+    const auto found =
+        line_.open(WantName{origin_, name, on_remote}, patience_.wait).await_answer();
+    return {found["ref"].string(), found["object"].string()};
+  }
+
   [[nodiscard]] downloads::Mirror open_mirror() const {
     return {spec_.downloads.mirrors,
             origin_.repository.empty()

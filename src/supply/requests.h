@@ -45,10 +45,13 @@ struct WantName {
   static constexpr std::string_view kType = "name";
   Origin origin;
   std::string name;
+  /// Of the project: asks the remote of an incomplete clone, instead of the clone.
+  bool on_remote = false;
 
   static void fields(auto& self, auto&& field) {
     field("origin", self.origin);
     field("name", self.name);
+    field("on_remote", self.on_remote);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/files.h"
 #include "base/git_variables.h"
@@ -15,7 +16,9 @@
 #include "blobs/names.h"
 #include "downloads/action_cache.h"
 #include "downloads/anonymous_git.h"
+#include "downloads/git_commands.h"
 #include "downloads/mirror.h"
+#include "downloads/project_source.h"
 #include "protocol/codec.h"
 #include "supply/requests.h"
 #include "supply/stream.h"
@@ -28,6 +31,10 @@ constexpr std::size_t kLongestRequest = 8 * kMebibyte;
 constexpr int kMostArtifacts = 500;
 /// What an artifact must leave free, so that the run can still write its journal.
 constexpr std::size_t kDiskReserve = 256 * kMebibyte;
+
+void pause_briefly() {
+  ::poll(nullptr, 0, 20);
+}
 
 class Supplier {
  public:
@@ -54,25 +61,31 @@ class Supplier {
     if (!want.origin.repository.empty()) {
       target = on_server(want.origin).resolve(want.name);
     } else if (const auto folder = folder_of(want.origin); !folder.empty()) {
-      target.object = find_public(folder, want.name);
+      target = want.on_remote ? project_in(folder).resolve(want.name)
+                              : downloads::Remote::Target{"", find_public(folder, want.name)};
     }
     stream_.answer(expr::Object{{"ref", target.ref}, {"object", target.object}});
   }
 
   void operator()(const WantObjects& want) const {
     if (want.origin.repository.empty()) {
-      upload_pack(existing_folder_of(want.origin), grant_.sources.extra_objects);
+      // The stream serves one upload. After a failure the host asks again.
+      bool is_used = false;
+      project_in(existing_folder_of(want.origin))
+          .provide(want.wanted, [&](const std::string& folder, const std::string& extra_objects) {
+            if (std::exchange(is_used, true) || !upload_pack(folder, extra_objects))
+              throw Error("git cannot send the project's objects");
+          });
       return;
     }
     const auto server = on_server(want.origin);
-    const downloads::Mirror mirror(
-        grant_.downloads.mirrors,
-        cat("relay ", grant_.server, '/', ascii_lower(want.origin.repository)), run_plainly,
-        [] { ::poll(nullptr, 0, 20); });
+    downloads::Mirror mirror(grant_.downloads.mirrors,
+                             cat("relay ", grant_.server, '/', ascii_lower(want.origin.repository)),
+                             run_plainly, pause_briefly);
     mirror.update(want.wanted, [&](const std::string& into, const downloads::Wanted& missing) {
       server.fetch(into, missing);
     });
-    upload_pack(mirror.folder(), "");
+    if (!upload_pack(mirror.folder(), "")) mirror.discard_if_damaged();
   }
 
   void operator()(const WantLargeFiles& want) const {
@@ -152,6 +165,11 @@ class Supplier {
   [[nodiscard]] downloads::FolderSource in_folder(const std::string& folder) const {
     return {folder, grant_.sources.extra_objects, run_plainly};
   }
+  [[nodiscard]] downloads::ProjectSource project_in(const std::string& folder) const {
+    auto sources = grant_.sources;
+    sources.repository = folder;
+    return {std::move(sources), grant_.downloads, to_servers_, pause_briefly};
+  }
   [[nodiscard]] downloads::ServerSource on_server(const Origin& origin) const {
     return {{grant_.server, origin.repository, origin.token, to_servers_}, to_servers_};
   }
@@ -162,16 +180,19 @@ class Supplier {
     stream_.send_bytes(file.get(), size);
   }
 
-  void upload_pack(const std::string& folder, const std::string& extra_objects) const {
+  /// Returns whether git has succeeded.
+  [[nodiscard]] bool upload_pack(const std::string& folder,
+                                 const std::string& extra_objects) const {
     Command command{"",
-                    words("git -c uploadpack.hideRefs=refs -c uploadpack.hideRefs=!refs/heads "
-                          "-c uploadpack.hideRefs=!refs/tags "
-                          "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack ."),
-                    inherited_environment(), folder};
+                    words(cat("git ", downloads::upload_pack_options(),
+                              " -c uploadpack.hideRefs=refs -c uploadpack.hideRefs=!refs/heads "
+                              "-c uploadpack.hideRefs=!refs/tags "
+                              "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack .")),
+                    users_git_environment(), folder};
     overlay(command.environment, with_alternate_objects(extra_objects));
     command.environment["GIT_PROTOCOL"] = "version=2";
     stream_.answer({});
-    wait_for_exit(spawn(command, {stream_.fd(), stream_.fd()}, Grouping::inherit));
+    return wait_for_exit(spawn(command, {stream_.fd(), stream_.fd()}, Grouping::inherit)) == 0;
   }
 
   const Stream& stream_;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "builtins/inputs.h"
 #include "downloads/anonymous_git.h"
+#include "downloads/project_source.h"
 #include "downloads/remote.h"
 #include "warden/clone.h"
 #include "workflow/step.h"
@@ -113,9 +114,10 @@ class Checkout {
 
   [[nodiscard]] std::pair<Clone, Target> from_the_project() const {
     const auto& run = step_.patience.run;
-    auto source = step_.line != nullptr ? step_.line->source({}, step_.patience)
-                                        : std::make_unique<downloads::FolderSource>(
-                                              sources_.repository, sources_.extra_objects, run);
+    auto source = step_.line != nullptr
+                      ? step_.line->source({}, step_.patience)
+                      : std::make_unique<downloads::ProjectSource>(sources_, step_.spec.downloads,
+                                                                   run, step_.patience.pause);
     auto target = choose_target(*source);
     return {Clone(run, step_.folder, std::move(source), remote().variables()), std::move(target)};
   }
@@ -129,6 +131,11 @@ class Checkout {
                              : std::make_unique<downloads::ServerSource>(server, run);
     auto target = step_.request.in_place ? Target() : source->resolve(step_.input("ref"));
     return {Clone(run, step_.folder, std::move(source), server.variables()), std::move(target)};
+  }
+
+  /// The commit that has the user's files. For a pull request, the run's commit is its merge.
+  [[nodiscard]] const std::string& working_tree() const {
+    return sources_.head.empty() ? sources_.commit : sources_.head;
   }
 
   [[nodiscard]] bool recursive() const {
@@ -145,9 +152,14 @@ class Checkout {
     const auto as_branch = cat(kBranchPrefix, without_prefix(wanted, kBranchPrefix));
     if (wanted == run_ref || wanted == github_["ref_name"].string())
       return {run_ref, sources_.commit};
-    if (wanted == sources_.commit || has(sources_.aliases, wanted))
-      return {wanted.starts_with("refs/") ? wanted : "", sources_.commit};
-    if (has(sources_.aliases, as_branch)) return {as_branch, sources_.commit};
+    if (wanted == sources_.commit || wanted == "HEAD") return {"", sources_.commit};
+    if (wanted == working_tree() || has(sources_.aliases, wanted))
+      return {wanted.starts_with("refs/") ? wanted : "", working_tree()};
+    if (has(sources_.aliases, as_branch)) return {as_branch, working_tree()};
+    // A fetched ref of this name would be that of an earlier state, or of another pull request.
+    if (const auto number = github_["event"]["number"].to_string();
+        wanted == cat("refs/pull/", number, "/head") && !sources_.head.empty())
+      return {wanted, sources_.head};
 
     const auto as_tag = wanted.starts_with("refs/") ? wanted : "refs/tags/" + wanted;
     const auto as_remote = cat(kRemotePrefix, without_prefix(wanted, kBranchPrefix));
@@ -157,11 +169,12 @@ class Checkout {
     }
     // The working tree stands for the pull request, whatever its payload calls it.
     const auto& head = github_["event"]["pull_request"]["head"];
-    if (wanted == head["ref"].string()) return {as_branch, sources_.commit};
-    if (wanted == head["sha"].string() || wanted == github_["sha"].string())
-      return {"", sources_.commit};
+    if (wanted == head["ref"].string()) return {as_branch, working_tree()};
+    if (wanted == head["sha"].string()) return {"", working_tree()};
+    if (wanted == github_["sha"].string()) return {"", sources_.commit};
     if (wanted.starts_with(cat("refs/pull/", github_["event"]["number"].to_string(), '/')))
-      return {wanted, sources_.commit};
+      return {wanted, wanted.ends_with("/head") ? working_tree() : sources_.commit};
+    if (auto target = source.resolve(wanted); !target.object.empty()) return target;
     throw Error(cat("your repository has no branch, tag or commit ", quote(wanted),
                     "; fetch it with git first"));
   }
@@ -211,33 +224,22 @@ class Checkout {
       if (real_path(child.folder()) != resolve_path(real_path(parent.folder()), path))
         throw Error(cat("the submodule ", quote(path), " lies behind a link"));
       parent.git({"submodule", "--quiet", "init", "--", path});
+      const auto section = key.substr(0, key.rfind('.'));
+      if (trim(parent.ask_git({"config", cat(section, ".update")})) == "none") continue;
       const bool is_at_hand = child.source() != nullptr && !child.source()->find(staged[1]).empty();
       if (!is_at_hand) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
-      if (!is_at_hand && !is_untrusted()) {
-        download_submodule(parent, path);
-        continue;
-      }
-      const std::string url(
-          trim(parent.git({"config", cat(key.substr(0, key.rfind('.')), ".url")})));
-      child.initialize(is_at_hand ? url : public_url(url), staged[1]);
+      std::string url(trim(parent.git({"config", cat(section, ".url")})));
+      if (!is_at_hand && is_untrusted()) url = public_url(url);
+      child.initialize(url, staged[1]);
       if (is_at_hand) {
         child.fetch({staged[1]}, depth());
       } else {
-        downloads::fetch_objects(step_.patience.run, child.folder(), {"--", public_url(url)},
-                                 {{staged[1]}, depth()});
+        child.download(url, staged[1], depth());
       }
       child.git({"checkout", "--quiet", "--force", "--detach", staged[1]});
       if (step_.flag("lfs", false)) child.fill_in_large_files();
       if (recursive()) check_out_submodules(child);
     }
-  }
-
-  void download_submodule(const Clone& parent, const std::string& path) const {
-    Strings arguments = {"submodule", "update", "--init", "--force"};
-    if (depth() > 0) arguments.push_back(cat("--depth=", depth()));
-    if (recursive()) arguments.emplace_back("--recursive");
-    arguments.insert(arguments.end(), {"--", path});
-    parent.git(std::move(arguments));
   }
 
   const CheckoutOrder& step_;

@@ -11,7 +11,7 @@ namespace heddle::warden {
 /// A new repository, and what it is filled from. Methods throw git's message.
 class Clone {
  public:
-  /// `variables` are for every git command.
+  /// `variables` are for the git commands that talk to a server.
   Clone(Runner run, std::string folder, std::unique_ptr<downloads::Source> source,
         StringMap variables)
       : run_(std::move(run)),
@@ -34,9 +34,12 @@ class Clone {
   void fetch(const Strings& refspecs, int depth) const {
     source_->fetch(folder_, {refspecs, depth});
   }
+  /// Fetches a submodule's commit from the URL that its parent's tree names.
+  void download(const std::string& url, const std::string& commit, int depth) const;
   /// Replaces LFS pointers by their files, from the source if it has them, and else from `origin`.
   void fill_in_large_files() const;
 
+  /// Runs git without the user's settings.
   std::string git(
       Strings arguments) const;  // NOLINT(modernize-use-nodiscard): often run for effect
   /// Gives an empty string instead of failing.

@@ -134,7 +134,7 @@ TEST_F(Checkout, WorksFromAShallowCloneALinkedWorktreeAndAGitHook) {
   project.shell(
       "git clone -q --depth 1 \"file://$PWD\" ../shallow; git worktree add -q ../linked; touch "
       "../linked/new");
-  EXPECT_THAT(run("-C ../shallow"), ElementsAre("1"));
+  EXPECT_THAT(run("-C ../shallow"), ElementsAre("2"));
   EXPECT_THAT(run("-C ../linked"), ElementsAre("3"));
   const auto before = fingerprint();
   project.environment["GIT_DIR"] = project.path(".git");
