@@ -40,7 +40,7 @@ TEST(Placement, WhatThisMachineLacksHasNoHost) {
 }
 
 TEST(Placement, TheRemedyForAnotherModelIsTheGpuFlag) {
-  EXPECT_THAT(place({{"a", "nvidia", "L40S", "sm_89"}}, "h100").reason,
+  EXPECT_THAT(place(this_machine({}, {}, {{"a", "nvidia", "L40S", "sm_89"}}), "h100").reason,
               HasSubstr("to run it here anyway, pass --gpu 0 or list the label"));
   EXPECT_THAT(place({}, "h100").reason, testing::Not(HasSubstr("--gpu")));
 }
