@@ -52,7 +52,7 @@ const std::string& Definitions::of_written(const workflow::Workflow& workflow,
 
 /// Adds the digests of each action's description, and of the programs that this names.
 void Definitions::add_local_actions(const workflow::Node& steps, StringMap& files) const {
-  const auto& root = project_.repository.root;
+  const auto& root = project_.code.files_root();
   for (const auto& step : workflow::read_steps(steps)) {
     if (!step.uses || step.uses->kind != workflow::Reference::Kind::local) continue;
     const auto folder = resolve_path(root, step.uses->path);

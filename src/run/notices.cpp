@@ -67,6 +67,7 @@ Strings departures_from_the_event(const Project& project,
     if (each.trigger.unsure)
       notices.push_back(cat(printable(each.workflow->file()), ": ", each.trigger.reason));
   }
+  if (!project.code.notice().empty()) notices.push_back(project.code.notice());
   const auto& status = project.repository.status;
   const auto& payload = project.request.event.payload;
   const auto& head = payload["pull_request"]["head"];

@@ -21,11 +21,12 @@
 namespace heddle::run {
 namespace {
 
-Strings find_workflow_files(const Request& request, const std::string& root) {
+Strings find_workflow_files(const Request& request, const TestedCode& code) {
+  const auto& root = code.files_root();
   Strings files;
   for (const auto& given :
        request.workflows.empty() ? Strings{root + "/.github/workflows"} : request.workflows) {
-    const auto path = resolve_path(current_directory(), given);
+    const auto path = code.locate(resolve_path(current_directory(), given));
     if (!exists(path) && !request.workflows.empty()) {
       const auto hint = suggest(file_name(path), list_directory(root + "/.github/workflows"),
                                 ".github/workflows has");
@@ -102,30 +103,9 @@ Project Project::load(Request request) {
   Project project;
   project.local_repositories = parse_local_repositories(request.local_repositories);
   project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
-  if (request.untrusted) {
-    for (const auto& name : words("heddle.yml heddle.yaml workflows"))
-      workflow::refuse_links(root, cat(root, "/.github/", name));
-  }
-  project.settings = config::RepositorySettings::load(root, project.diagnostics);
-  workflow::Library library(root, root, project.local_repositories, project.diagnostics);
-  library.follows_links = !request.untrusted;
-  for (const auto& file : find_workflow_files(request, root))
-    project.workflows.push_back(library.load(file));
-  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
   project.variables = Variables::load(request, root);
   project.downloads = {"", request.offline, wall_time() - kClockTick};
   fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
-  complete_workflows(project, request, root);
-  lint::drop_silenced(project.diagnostics, project.settings);
-  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
-  keep_workflows_with_jobs(project.workflows, request.jobs);
-
-  project.site = fleet::Site::for_own_runs(project.machine.local.profile);
-  project.hosts = {project.machine, parse_platforms(request.platforms),
-                   local_gpus(project.machine, request.gpus),
-                   project.site.slot_rule(request.concurrent_jobs).machine_slots};
-  check_matrix_flags(request, project.workflows);
-
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};
   for (const auto& [name, source] : project.machine.secrets) {
@@ -140,7 +120,38 @@ Project Project::load(Request request) {
     request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
   }
+  options.downloads = project.downloads;
+  options.untrusted = request.untrusted;
+  project.site = fleet::Site::for_own_runs(project.machine.local.profile);
+  project.site.make_room_to_write(cache_directory());  // for the snapshot
   project.repository = sources::Repository::inspect(root, options);
+  project.code = TestedCode::prepare(project.repository, request);
+  const auto& files = project.code.files_root();
+  if (request.untrusted) {
+    for (const auto& name : words("heddle.yml heddle.yaml workflows"))
+      workflow::refuse_links(files, cat(files, "/.github/", name));
+  }
+  project.settings = config::RepositorySettings::load(files, project.diagnostics);
+  workflow::Library library(files, files, project.local_repositories, project.diagnostics);
+  library.follows_links = !request.untrusted;
+  for (const auto& file : find_workflow_files(request, project.code))
+    project.workflows.push_back(library.load(file));
+  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
+  complete_workflows(project, request, files);
+  lint::drop_silenced(project.diagnostics, project.settings);
+  if (has_errors(project.diagnostics)) throw InvalidFiles(render(project.diagnostics));
+  keep_workflows_with_jobs(project.workflows, request.jobs);
+  if (auto event = event_that_needs_merge(request, project.workflows); !event.empty()) {
+    request.event.name = std::move(event);
+    request.directory = current_directory();
+    return load(std::move(request));
+  }
+
+  project.hosts = {project.machine, parse_platforms(request.platforms),
+                   local_gpus(project.machine, request.gpus),
+                   project.site.slot_rule(request.concurrent_jobs).machine_slots};
+  check_matrix_flags(request, project.workflows);
+
   project.isolation = isolation_of(project.machine, request, root, options.private_files);
   project.request = std::move(request);
   return project;

@@ -11,6 +11,7 @@
 #include "plan/scheduler.h"
 #include "run/environments.h"
 #include "run/request.h"
+#include "run/tested_code.h"
 #include "run/variables.h"
 #include "sources/repository.h"
 #include "workflow/workflow.h"
@@ -29,6 +30,7 @@ struct Project {
   protocol::Isolation isolation;
   protocol::DownloadSpec downloads;
   sources::Repository repository;
+  TestedCode code;
   std::vector<workflow::WorkflowPtr> workflows;
   /// Warnings about those files.
   workflow::Diagnostics diagnostics;

@@ -23,7 +23,6 @@
 #include "run/stored_request.h"
 #include "run/suggestions.h"
 #include "sources/git.h"
-#include "sources/snapshot.h"
 
 namespace heddle::run {
 namespace {
@@ -61,13 +60,8 @@ bool needs_snapshot(const Decided& decided, bool bound) {
 }
 
 protocol::Sources fix_sources(const Project& project, const Decided& decided) {
-  project.site.make_room_to_write(cache_directory());
-  const auto& repository = project.repository;
   const bool all_bound = project.request.bind && project.hosts.size() == 1;
-  if (!repository.status.head.empty() && !needs_snapshot(decided, all_bound))
-    return sources::at_head(repository);
-  return sources::take_snapshot(repository,
-                                cat(cache_directory(), "/snapshots/", repository.key()));
+  return project.code.fix(project.repository, needs_snapshot(decided, all_bound));
 }
 
 /// Clones of one repository share their concurrency groups. A person's run cancels none of the
@@ -99,7 +93,7 @@ std::string base_of(const Project& project, const expr::Value& github) {
   return "refs/heads/" + facts.default_branch;
 }
 
-/// A detached HEAD and a schedule run as the default branch, whatever is checked out.
+/// A schedule runs as the default branch, whatever is checked out.
 bool is_off_branch(const Project& project, const std::string& ref) {
   const auto& repository = project.repository;
   const auto& event = project.request.event;
@@ -131,7 +125,9 @@ void describe_run(store::RunStarted& run, const Project& project,
   run.root = repository.root;
   run.event = github["event_name"].string();
   run.ref = github["ref"].string();
-  run.uncommitted = run.commit != repository.status.head || run.commit_lacks_changes;
+  const auto& merged_head = repository.facts.merged_head;
+  run.uncommitted = (merged_head.empty() ? run.commit : merged_head) != repository.status.head ||
+                    run.commit_lacks_changes;
   if (run.commit != repository.status.head) run.head = repository.status.head;
   run.off_branch = is_off_branch(project, run.ref);
   for (const auto& invocation : invocations) run.workflows.push_back(invocation.workflow->file());

@@ -133,7 +133,7 @@ Strings workflow_names(const std::vector<plan::Invocation>& invocations) {
 void forecast_jobs(const Project& project, const Occasion& occasion,
                    std::vector<plan::WorkflowForecast>& decided) {
   const auto& repository = project.repository;
-  const auto commit = repository.is_clean() ? Value(repository.facts.head) : Value::unknown();
+  const auto commit = project.code.planned_commit(repository);
   const auto invocations =
       invoke(project, decided, occasion, commit, Value::unknown(), Value::unknown());
   const auto options = project.scheduler_options();

@@ -20,6 +20,8 @@ int show_plan(Request request, PlanFormat format) {
                           decide_triggers(project, project.workflows, occasion),
                           {}};
   report::print_error(project.warnings(triggered(plan.workflows)));
+  if (!project.code.notice().empty())
+    report::print_error(cat("heddle: ", project.code.notice(), '\n'));
   forecast_jobs(project, occasion, plan.workflows);
   if (format == PlanFormat::mermaid) {
     report::print(plan.mermaid());

@@ -33,7 +33,7 @@ class SudoFinder {
 
  private:
   void search_action(const workflow::Reference& uses) {
-    const auto& root = project_.repository.root;
+    const auto& root = project_.code.files_root();
     const auto folder = uses.kind == workflow::Reference::Kind::local
                             ? root
                             : lookup(project_.local_repositories, uses.repository_key());

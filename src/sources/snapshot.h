@@ -13,11 +13,6 @@ namespace heddle::sources {
 /// folder of `repository.reader`, so it lasts as long as that, and no earlier damage can reach it.
 [[nodiscard]] protocol::Sources take_snapshot(const Repository& repository);
 
-[[nodiscard]] inline protocol::Sources take_snapshot(const Repository& repository,
-                                                     const std::string& /*store*/) {
-  return take_snapshot(repository);
-}
-
 /// HEAD, whatever the working tree holds.
 [[nodiscard]] protocol::Sources at_head(const Repository& repository);
 

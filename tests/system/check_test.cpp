@@ -335,7 +335,7 @@ TEST_F(Check, FilesAsPeopleSaveThemGiveTheSameResult) {
   for (const auto& save : editors) {
     for (const auto& [name, text] : files) project.write(name, save(text));
     EXPECT_EQ(problems(), "3:gpu-timeout");
-    EXPECT_EQ(project.heddle("run -e event.json").code, 0);
+    EXPECT_EQ(project.heddle("run -e event.json --env-file .env").code, 0);
   }
   EXPECT_EQ(project.trace(), Strings(editors.size(), "größe naïve π"));
 }
