@@ -40,7 +40,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, git")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, git, slirp4netns")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "nodejs, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "podman | docker.io, git-lfs, slurm-client")
 include(CPack)

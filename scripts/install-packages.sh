@@ -11,11 +11,11 @@ packages_of() {
       openssl ca-certificates zsh fish man-db python3-jsonschema python3-yaml ;;
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
     gpu) echo hipcc libamdhip64-dev rocm-device-libs valgrind ;;
-    run) echo bubblewrap ;;
+    run) echo bubblewrap slirp4netns ;;
     demo) echo jq ;;
     containers)
       echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \
-        slirp4netns git-lfs
+        git-lfs
       ;;
     fleet) echo openssh-server openssh-client slurm-wlm munge jq ;;
     fuzz) echo clang-19 libclang-rt-19-dev llvm-19 ;;

@@ -13,6 +13,7 @@
 #include "cli/options.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
+#include "isolation/network_namespace.h"
 #include "remote/courier.h"
 #include "remote/steward.h"
 #include "report/terminal.h"
@@ -55,6 +56,7 @@ int play_role(const std::string& command, const Strings& arguments) {
   if (command == "sweeper") return run::serve_as_sweeper(STDIN_FILENO);
   if (command == "runner") return serve::serve_as_runner();
   if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
+  if (command == "network") return isolation::serve_network_role(arguments);
   isolation::reclaim_files(arguments);
   return run::kExitSuccess;
 }
@@ -73,7 +75,8 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), false);
 
   arguments.erase(arguments.begin());
-  if (among(command, "worker steps reclaim courier supplier steward guest keeper sweeper runner"))
+  if (among(command,
+            "worker steps reclaim courier supplier steward guest keeper sweeper runner network"))
     return play_role(command, arguments);
   return find_subcommand(command).carry_out(std::move(arguments));
 }

@@ -5,6 +5,7 @@
 #include "isolation/devices.h"
 #include "isolation/no_place.h"
 #include "isolation/sandbox.h"
+#include "isolation/sandbox_network.h"
 
 namespace heddle::fleet {
 namespace {
@@ -66,6 +67,18 @@ Finding check_sandbox(const gpu::Gpus& gpus, bool is_in_use) {
   }
 }
 
+Finding check_network() {
+  try {
+    const isolation::SandboxNetwork network;
+    return {"network", "slirp4netns gives untrusted jobs a network of their own"};
+  } catch (const Error& error) {
+    const std::string text = error.what();
+    const auto remedy = text.rfind("; ");
+    return {"network", text.substr(0, remedy), Level::warning,
+            remedy == kNotFound ? "" : text.substr(remedy + 2)};
+  }
+}
+
 Finding check_containers(const gpu::Gpus& gpus, const protocol::Isolation& settings) {
   try {
     const auto engine = isolation::Engine::find(settings.engine, run_briefly);
@@ -97,8 +110,10 @@ Findings check_isolation(const gpu::Inventory& inventory, const protocol::Isolat
   // Opening the files starts no work, so this disturbs no job that holds the GPU.
   const bool has_files = !inventory.gpus.empty() && exists(inventory.gpus[0].node);
   const auto gpus = has_files ? gpu::Gpus{inventory.gpus[0]} : gpu::Gpus();
-  return {check_sandbox(gpus, settings.kind == protocol::kSandbox),
-          check_containers(gpus, settings)};
+  Findings findings = {check_sandbox(gpus, settings.kind == protocol::kSandbox)};
+  if (findings[0].level == Level::ok) findings.push_back(check_network());
+  findings.push_back(check_containers(gpus, settings));
+  return findings;
 }
 
 }  // namespace heddle::fleet

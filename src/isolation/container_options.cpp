@@ -36,17 +36,11 @@ class Narrower {
       : access_(access), engine_(engine), wants_nvidia_(access.asked_by_variable) {}
 
   NarrowedOptions narrow(const Strings& given) && {
-    shares_ipc_ = contains(replace_all(join(given, " "), "=", " "), "--ipc host");
-    for (std::size_t at = 0; at < given.size(); ++at) {
-      const auto equals = given[at].starts_with("--") ? given[at].find('=') : std::string::npos;
-      const auto flag = given[at].substr(0, equals);
-      const bool value_follows = equals == std::string::npos && at + 1 < given.size();
-      const auto value = value_follows ? given[at + 1] : given[at].substr(equals + 1);
-      if (keeps(flag, value)) {
-        result_.arguments.push_back(given[at]);
-      } else if (value_follows) {
-        ++at;
-      }
+    shares_ipc_ = has(given, "--ipc=host");
+    for (const auto& option : given) {
+      const auto equals = option.find('=');
+      if (keeps(option.substr(0, equals), equals == kNotFound ? "" : option.substr(equals + 1)))
+        result_.arguments.push_back(option);
     }
     add_gpus();
     add_groups();
@@ -56,29 +50,15 @@ class Narrower {
  private:
   /// Takes note of the option either way.
   bool keeps(const std::string& flag, const std::string& value) {
-    const bool is_volume = among(flag, "-v --volume");
+    const bool is_volume = flag == "--volume";
     result_.sees_all_devices |= flag == "--privileged" || (is_volume && value.starts_with("/dev:"));
-    result_.has_own_network |= among(flag, "--network --net");
+    result_.has_own_network |= flag == "--network";
     if (flag == "--group-add") groups_.push_back(value);
-    if (flag == "--env-file" && !is_file(value)) {
-      result_.notes.push_back(
-          cat("--env-file ", quote(value), " is left out: this machine has no such file"));
-      return false;
-    }
     // Docker passes over the size then, and podman refuses it.
     if (flag == "--shm-size" && shares_ipc_) return false;
-    if (const auto parts = split(value, ':'); is_volume && parts.size() > 1 &&
-                                              value.starts_with('/') && !exists(parts[0]) &&
-                                              !is_amd_device(value)) {
-      result_.notes.push_back(cat("this machine has no ", quote(parts[0]),
-                                  ", so the container gets an empty folder for it"));
-      add({"--volume", parts[1]});
-      return false;
-    }
-    const bool for_nvidia =
-        flag == "--gpus" || (flag == "--runtime" && value == "nvidia") ||
-        (flag == "--device" && is_nvidia_device(value)) ||
-        (among(flag, "-e --env") && value.starts_with("NVIDIA_VISIBLE_DEVICES"));
+    const bool for_nvidia = flag == "--gpus" || (flag == "--runtime" && value == "nvidia") ||
+                            (flag == "--device" && is_nvidia_device(value)) ||
+                            (flag == "--env" && value.starts_with("NVIDIA_VISIBLE_DEVICES"));
     const bool for_amd = (flag == "--device" || is_volume) && is_amd_device(value);
     wants_nvidia_ |= for_nvidia;
     wants_amd_ |= for_amd;

@@ -31,6 +31,7 @@ struct GpuAccess {
   bool narrow = true;
 };
 
+/// Each of `options` is one whole option, `--flag` or `--flag=value`, with its long name.
 [[nodiscard]] NarrowedOptions narrow_options(const Strings& options, const GpuAccess& access,
                                              const Engine& engine);
 

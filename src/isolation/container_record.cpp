@@ -52,6 +52,15 @@ void remove_containers(const Engine& engine, const Belongings& belongings) {
       cat(engine.name(), " cannot remove the containers with the label ", belongings.label()));
 }
 
+void remove_volumes(const Engine& engine, const Belongings& belongings) {
+  auto names = words(engine.must("list volumes", {"volume", "ls", "--quiet"}), "\n");
+  std::erase_if(names,
+                [&](const auto& name) { return !name.starts_with(belongings.volume_prefix()); });
+  if (names.empty()) return;
+  names.insert(names.begin(), {"volume", "rm"});
+  engine.must("remove the job's volumes", names);
+}
+
 void reclaim(const Engine& engine, const Belongings& belongings) {
   if (::geteuid() == 0 || belongings.image.empty()) return;
   const auto program = pack_own_program();
@@ -93,6 +102,7 @@ void clear_away(const Belongings& belongings) {
     return capture(command);
   });
   remove_containers(engine, belongings);
+  if (belongings.has_volumes) remove_volumes(engine, belongings);
   if (belongings.has_network && !engine
                                      .must("list networks", {"network", "ls", "--quiet", "--filter",
                                                              "label=" + belongings.label()})

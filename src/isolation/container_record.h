@@ -15,6 +15,7 @@ struct Belongings {
   std::string engine;
   std::string token;
   bool has_network = false;
+  bool has_volumes = false;
   /// In these, a container may have left files that are not the user's. Containers of other users
   /// use the `shared` ones again.
   Strings shared_folders;
@@ -26,12 +27,15 @@ struct Belongings {
 
   [[nodiscard]] std::string label() const { return "heddle.job=" + token; }
   [[nodiscard]] std::string network() const { return "heddle-" + token; }
+  /// Begins the names of the job's named volumes.
+  [[nodiscard]] std::string volume_prefix() const { return cat("heddle-", token, '-'); }
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
     field("engine", self.engine);
     field("token", self.token);
     field("has_network", self.has_network);
+    field("has_volumes", self.has_volumes);
     field("shared_folders", self.shared_folders);
     field("own_folder", self.own_folder);
     field("image", self.image);

@@ -84,14 +84,25 @@ std::string Engine::find_image(const std::string& image) const {
   return {};
 }
 
+StringMap Engine::without_logins(const std::string& private_folder) const {
+  make_directories(private_folder, kPrivateFolder);
+  // podman falls back on Docker's logins.
+  StringMap variables = {{"DOCKER_CONFIG", private_folder}};
+  if (is_podman()) {
+    write_file(variables["REGISTRY_AUTH_FILE"] = private_folder + "/auth.json", "{}");
+  } else if (get_variable("DOCKER_HOST").empty()) {
+    // The user's settings also say which engine is theirs.
+    const auto host = attempt({"context", "inspect", "--format", "{{.Endpoints.docker.Host}}"});
+    if (host.exit_code == 0) variables["DOCKER_HOST"] = trim(host.out);
+  }
+  return variables;
+}
+
 std::string Engine::pull(const std::string& image, const Login& login,
-                         const std::string& private_folder) const {
+                         const std::string& private_folder, StringMap variables) const {
   const auto registry = registry_of(image);
-  StringMap variables;
   if (!login.username.empty()) {
-    make_directories(private_folder, kPrivateFolder);
-    variables = {{is_podman() ? "REGISTRY_AUTH_FILE" : "DOCKER_CONFIG",
-                  is_podman() ? private_folder + "/auth.json" : private_folder}};
+    variables = without_logins(private_folder);
     const auto result = capture(command({"login", "--username", login.username, "--password-stdin",
                                          "--", registry.empty() ? "docker.io" : registry},
                                         variables),
@@ -117,6 +128,23 @@ std::string substitute_image(const std::string& image, const StringMap& images) 
       best = &entry;
   }
   return best == nullptr ? image : best->second;
+}
+
+Strings short_base_images(std::string_view dockerfile) {
+  Strings images;
+  Strings stages = {"scratch"};
+  for (const auto& line : words(dockerfile, "\r\n")) {
+    auto parts = words(line, " \t");
+    std::erase_if(parts, [](const std::string& part) { return part.starts_with("--"); });
+    const bool names_stage = parts.size() == 4 && equals_ignoring_case(parts[2], "as");
+    if ((parts.size() != 2 && !names_stage) || !equals_ignoring_case(parts[0], "from")) continue;
+    const auto& image = parts[1];
+    if (!has_ignoring_case(stages, image) && image.find_first_of("$\\") == kNotFound &&
+        registry_of(image).empty())
+      images.push_back(image);
+    if (names_stage) stages.push_back(parts[3]);
+  }
+  return images;
 }
 
 bool is_engine_daemon(pid_t pid) {

@@ -35,7 +35,10 @@ class Engine {
   [[nodiscard]] std::string find_image(const std::string& image) const;
   /// Returns the name to run it by. The login is kept in `private_folder`, not in the user's files.
   [[nodiscard]] std::string pull(const std::string& image, const Login& login,
-                                 const std::string& private_folder) const;
+                                 const std::string& private_folder, StringMap variables = {}) const;
+  /// The variables under which the client has none of the user's logins and proxies. They lead to
+  /// files in `private_folder`.
+  [[nodiscard]] StringMap without_logins(const std::string& private_folder) const;
 
  private:
   std::string name_;
@@ -44,6 +47,9 @@ class Engine {
 
 /// What the `images` setting puts in the place of `image`; the longest pattern that fits counts.
 [[nodiscard]] std::string substitute_image(const std::string& image, const StringMap& images);
+
+/// The images that a Dockerfile's `FROM` lines name without a registry and without variables.
+[[nodiscard]] Strings short_base_images(std::string_view dockerfile);
 
 /// Whether this is one of the processes that podman leaves running, and shares among containers.
 [[nodiscard]] bool is_engine_daemon(pid_t pid);

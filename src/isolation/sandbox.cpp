@@ -5,57 +5,40 @@
 
 #include <algorithm>
 
+#include "base/credentials.h"
 #include "base/files.h"
 #include "base/machine.h"
+#include "isolation/hidden_paths.h"
 #include "isolation/home_tools.h"
 #include "isolation/no_place.h"
 
 namespace heddle::isolation {
 namespace {
 
-bool lies_in(std::string_view path, const Strings& folders) {
-  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
-}
-
-bool is_socket(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode);
-}
-
-/// A read-only mount does not keep a process from connecting to a socket on it.
-Strings sockets() {
-  Strings paths;
-  const auto add = [&](const std::string& path) {
-    // Those of the name service stay, or users and groups would have no names.
-    if (path.starts_with('/') && !path.starts_with("/var/lib/sss/") && !has(paths, path))
-      paths.push_back(path);
-  };
-  for (const char* name : {"DOCKER_HOST", "CONTAINER_HOST", "SSH_AUTH_SOCK"})
-    add(std::string(without_prefix(get_variable(name), "unix://")));
-  const auto table = exists("/proc/net/unix") ? read_file("/proc/net/unix", 256 * kMebibyte) : "";
-  for (const auto& line : split(table, '\n')) {
-    if (const auto at = line.find(" /"); at != std::string::npos) add(line.substr(at + 1));
-  }
-  return paths;
-}
-
 /// bubblewrap's arguments, in the order in which it is to mount things.
 class Layout {
  public:
-  explicit Layout(const Sandbox& sandbox) {
-    auto paths = sandbox.hidden;
-    paths.insert(paths.end(), {"/tmp", "/var/tmp", "/run", "/home", "/root", get_variable("HOME"),
-                               user_home(), get_variable("XDG_RUNTIME_DIR")});
+  explicit Layout(const Sandbox& sandbox) : own_files_(sandbox.own_files) {
+    if (!own_files_.empty()) make_directories(own_files_, kPrivateFolder);
+    const auto temporary = words(kPrivateFolders);
+    auto paths = hidden_folders(sandbox.hidden);
+    std::ranges::copy_if(temporary, std::back_inserter(paths), exists);
     Strings real_ones;
     for (const auto& path : paths) {
-      if (!path.starts_with('/') || !exists(path)) continue;
-      const auto real = real_path(path);
-      if (real == "/") continue;
-      hidden_.insert(hidden_.end(), {real, resolve_path("/", path)});
-      real_ones.push_back(real);
+      real_ones.push_back(real_path(path));
+      hidden_.insert(hidden_.end(), {real_ones.back(), resolve_path("/", path)});
+    }
+    if (::geteuid() == 0) {
+      for (auto& path : private_system_files())
+        hidden_.push_back(real_ones.emplace_back(std::move(path)));
     }
     std::ranges::sort(real_ones);
-    for (const auto& path : real_ones) hide(path);
+    for (const auto& path : real_ones) {
+      if (has(covered_, path) || lies_in(path, sealed_) || is_within(path, "/dev")) continue;
+      const auto own = std::ranges::find(temporary, path, real_path);
+      own == temporary.end() ? hide(path) : replace_by_own(path, *own);
+      covered_.push_back(path);
+    }
     covered_.emplace_back("/dev");
   }
 
@@ -71,7 +54,21 @@ class Layout {
   void blank_out(const std::string& file) {
     const auto real = real_path(file);
     if (is_visible(real) && !has(blanked_, real))
-      add({"--dev-bind", "/dev/null", blanked_.emplace_back(real)});
+      cover_file(blanked_.emplace_back(real), "empty", 0444);
+  }
+
+  void replace_file(const std::string& file, std::string_view content) {
+    const auto copy = cat(own_files_, '/', file_name(file));
+    write_file(copy, content);
+    add({"--ro-bind", copy, real_path(file)});
+  }
+
+  /// Makes a write to a hidden folder fail, where it would otherwise vanish with the job. This
+  /// comes last, since bubblewrap makes the mount points in those folders.
+  void seal() {
+    for (const auto& folder : sealed_) {
+      if (!lies_in(folder, shown_)) add({"--remount-ro", folder});
+    }
   }
 
   void add(const Strings& more) { arguments.insert(arguments.end(), more.begin(), more.end()); }
@@ -88,11 +85,39 @@ class Layout {
 
  private:
   void hide(const std::string& path) {
-    if (lies_in(path, covered_) || is_within(path, "/dev")) return;
-    covered_.push_back(path);
-    add(is_directory(path) ? Strings{"--tmpfs", path} : Strings{"--dev-bind", "/dev/null", path});
+    if (is_directory(path)) {
+      add({"--tmpfs", sealed_.emplace_back(path)});
+    } else {
+      cover_file(path, "closed", 0);
+    }
   }
 
+  void cover_file(const std::string& path, const char* name, mode_t mode) {
+    if (own_files_.empty()) {
+      add({"--dev-bind", "/dev/null", path});
+      return;
+    }
+    const auto cover = cat(own_files_, '/', name);
+    if (!exists(cover)) write_file(cover, "");
+    ::chmod(cover.c_str(), mode);
+    add({"--ro-bind", cover, path});
+  }
+
+  /// pip and nvcc put gigabytes into temporary folders, so those are on the disk.
+  void replace_by_own(const std::string& path, const std::string& name) {
+    if (own_files_.empty() || name == "/run") {
+      add({"--tmpfs", path});
+      return;
+    }
+    const auto folder = own_files_ + name;
+    make_directories(folder);
+    ::chmod(folder.c_str(), 01777);
+    add({"--bind", folder, path});
+  }
+
+  std::string own_files_;
+  /// The hidden folders that have an empty file system laid over them.
+  Strings sealed_;
   Strings hidden_;
   Strings covered_;
   Strings shown_;
@@ -111,7 +136,7 @@ bool is_for_anyone(std::string_view variable) {
 
 StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
   const auto& home = sandbox.home;
-  auto environment = inherited_environment();
+  auto environment = environment_for_jobs();
   if (sandbox.untrusted)
     std::erase_if(environment, [](const auto& variable) { return !is_for_anyone(variable.first); });
   for (const auto& name :
@@ -151,13 +176,16 @@ Command Sandbox::command(const Strings& argv) const {
       layout.blank_out(hook);
   }
   // Before the mounts, so that a socket which the user mounts stays open.
-  for (const auto& path : sockets()) {
+  for (const auto& path : host_sockets()) {
     if (layout.is_visible(path) && is_socket(path)) layout.blank_out(path);
   }
   for (const auto& mount : mounts) layout.show(mount);
   for (const auto& file : secret_files) {
     if (is_file(file)) layout.blank_out(file);
   }
+  if (!resolv_conf.empty() && exists("/etc/resolv.conf"))
+    layout.replace_file("/etc/resolv.conf", resolv_conf);
+  layout.seal();
   for (const auto& device : devices) layout.add({"--dev-bind", device, device});
   layout.add({"--ro-bind", own_program(), kProgramInside, "--"});
   layout.add(argv);

@@ -21,6 +21,11 @@ struct Sandbox {
   std::string home;
   /// It inherits only the variables that find tools and choose the language.
   bool untrusted = false;
+  /// A folder of the host for its /tmp and /var/tmp, and for the files that cover hidden ones. The
+  /// caller removes it. Without one, those are in memory, which suits only a brief command.
+  std::string own_files;
+  /// If set, the content of its /etc/resolv.conf. This needs `own_files`.
+  std::string resolv_conf;
 
   /// The command that runs `argv` as process 1 of a new sandbox, with this process's variables less
   /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws `NoPlace`.

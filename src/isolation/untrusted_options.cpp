@@ -1,132 +1,28 @@
 #include "isolation/untrusted_options.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "expr/json.h"
+#include "isolation/option_reader.h"
 
 namespace heddle::isolation {
 namespace {
 
-constexpr std::string_view kHarmlessSwitches = "init interactive tty read-only no-healthcheck rm";
-constexpr std::string_view kOtherSwitches =
-    "privileged detach publish-all quiet env-host use-api-socket oom-kill-disable";
-/// Whatever their value. Not all of `health-*`: podman can write a health log to a path.
-constexpr std::string_view kHarmless =
-    "shm-size user workdir hostname cpus memory memory-swap memory-reservation pids-limit "
-    "health-cmd health-interval health-retries health-timeout health-start-period "
-    "health-start-interval entrypoint stop-signal cap-drop group-add add-host expose platform name";
 /// What podman reads from the host's files or from another engine, as in "oci-archive:/path".
 constexpr std::string_view kPathTransports =
     "dir oci oci-archive docker-archive docker-daemon sif tarball ostree";
 
-struct Option {
-  /// The long one, without its dashes; empty for a word that is no option.
-  std::string name;
-  std::optional<std::string> value;
-  std::string as_written;
-};
-
-std::string long_name(char letter) {
-  for (const auto& pair : words("a=attach c=cpu-shares d=detach e=env h=hostname i=interactive "
-                                "l=label m=memory p=publish P=publish-all q=quiet t=tty u=user "
-                                "v=volume w=workdir")) {
-    if (pair[0] == letter) return pair.substr(2);
-  }
-  return {letter};
-}
-
-bool is_switch(std::string_view name) {
-  return among(name, kHarmlessSwitches) || among(name, kOtherSwitches);
-}
-
-/// "-itv/a:/b" is three.
-void read_letters(const std::string& word, std::vector<Option>& options) {
-  for (std::size_t at = 1; at < word.size(); ++at) {
-    auto& option = options.emplace_back(Option{long_name(word[at]), {}, cat('-', word[at])});
-    const auto rest = word.substr(at + 1);
-    if (rest.empty() || (is_switch(option.name) && rest[0] != '=')) continue;
-    option.value = without_prefix(rest, "=");
-    option.as_written += rest;
-    return;
-  }
-}
-
-// The engine never sees these words, only what is made of them. So a wrong guess about an unknown
-// option can lose a harmless one, and no more.
-std::vector<Option> read_options(const Strings& given) {
-  std::vector<Option> options;
-  for (std::size_t at = 0; at < given.size(); ++at) {
-    const auto& word = given[at];
-    if (word.starts_with("--")) {
-      const auto equals = word.find('=');
-      options.push_back({word.substr(0, equals).substr(2), {}, word});
-      if (equals != std::string::npos) options.back().value = word.substr(equals + 1);
-    } else if (word.starts_with('-') && word.size() > 1) {
-      read_letters(word, options);
-    } else {
-      options.push_back({"", "", word});
-    }
-    auto& last = options.back();
-    if (last.value || is_switch(last.name) || at + 1 == given.size()) continue;
-    if (given[at + 1].starts_with('-') && !among(last.name, kHarmless)) continue;
-    last.value = given[++at];
-    last.as_written += ' ' + given[at];
-  }
-  return options;
-}
-
-bool consists_of(std::string_view text, std::string_view others) {
-  return std::ranges::all_of(
-      text, [&](char c) { return is_alphanumeric(c) || contains(others, {&c, 1}); });
-}
-
-bool is_plain_tmpfs(const std::string& value) {
-  const auto parts = split(value, ':');
-  return parts.size() <= 2 &&
-         std::ranges::all_of(words(parts.size() == 2 ? parts[1] : "", ","), [](const auto& option) {
-           return among(split(option, '=')[0], "rw ro exec noexec nosuid nodev size mode uid gid");
-         });
-}
-
-bool is_harmless(const std::string& name, const std::string& value) {
-  // Without a value the engine hands on its own variable.
-  if (name == "env") return contains(value, "=") && is_identifier(split(value, '=')[0]);
-  if (name == "volume") return value.starts_with('/') && !contains(value, ":");
-  if (name == "tmpfs") return is_plain_tmpfs(value);
-  if (name == "ulimit") return among(split(value, '=')[0], "core memlock nofile nproc stack");
-  return among(name, kHarmless);
-}
-
-/// Empty unless the option asks for a GPU.
-std::string gpu_request(const std::string& name, const std::string& value) {
-  const auto names_one_of = [&](std::string_view prefixes) {
-    return among(name, "device volume") &&
-           std::ranges::any_of(words(prefixes),
-                               [&](const auto& each) { return value.starts_with(each); });
-  };
-  if (names_one_of("/dev/kfd /dev/dri amd.com/gpu")) return "--device=/dev/kfd";
-  const bool is_nvidia = name == "gpus" || (name == "runtime" && value == "nvidia") ||
-                         (name == "env" && value == "NVIDIA_VISIBLE_DEVICES") ||
-                         names_one_of("/dev/nvidia nvidia.com/gpu");
-  return is_nvidia ? "--gpus=all" : "";
-}
-
 /// Empty if it is not to be had.
-std::string admitted_form(const Option& option) {
-  const auto& [name, value, as_written] = option;
-  if (name.empty()) return {};
-  if (among(name, kHarmlessSwitches)) return cat("--", name, value ? '=' + *value : "");
-  if (!value) return {};
-  if (name == "publish") {
-    const auto parts = split(':' + *value, ':');
+std::string admitted_form(const ContainerOption& option) {
+  if (option.name == "publish" && option.value) {
+    const auto parts = split(':' + *option.value, ':');
     const auto ports = cat(parts[parts.size() - 2], ':', parts.back());
     return consists_of(ports, ":/-") ? "--publish=127.0.0.1:" + ports : "";
   }
-  return is_harmless(name, *value) ? cat("--", name, '=', *value) : gpu_request(name, *value);
+  return option.is_harmless() ? option.as_one_word() : option.gpu_request();
 }
 
 }  // namespace
@@ -154,6 +50,22 @@ void check_image_name(const std::string& image) {
       contains(image, ":/") || has_transport)
     throw Error(
         cat(quote(image), " is no image of a registry, and an untrusted job gets no other"));
+}
+
+bool adds_from_network(std::string_view dockerfile) {
+  // An instruction goes on after a backslash, or after a backtick if the file says so.
+  std::string instruction;
+  for (const auto& line : words(without_prefix(dockerfile, "\xEF\xBB\xBF"), "\r\n")) {
+    if (line.starts_with('#')) continue;
+    for (const char c : line) {
+      if (!contains("\\`\"'", {&c, 1}) && !is_space(c)) instruction += c;
+    }
+    const auto text = ascii_lower(instruction);
+    if (without_prefix(text, "onbuild").starts_with("add") && text.find_first_of(":$") != kNotFound)
+      return true;
+    if (!line.ends_with('\\') && !line.ends_with('`')) instruction.clear();
+  }
+  return false;
 }
 
 std::string policy_without_paths() {

@@ -21,6 +21,10 @@ struct AdmittedOptions {
 /// Throws `Error` unless `image` can only mean one in a registry or in the engine's store.
 void check_image_name(const std::string& image);
 
+/// Whether a Dockerfile has an `ADD` that may name a URL, which Docker's engine would fetch from
+/// the host's network.
+[[nodiscard]] bool adds_from_network(std::string_view dockerfile);
+
 /// podman's policy for images on this machine, changed so that it reads none from a path. Throws
 /// `Error`.
 [[nodiscard]] std::string policy_without_paths();

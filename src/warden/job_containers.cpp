@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/credentials.h"
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -46,6 +47,17 @@ Strings with_workable_isolation(const isolation::Engine& engine, Strings argumen
   return arguments;
 }
 
+/// podman hands this machine's proxies to every container and build, unless it is told not to.
+Strings without_proxy_logins(const isolation::Engine& engine, Strings arguments) {
+  const auto has_login = [](const auto& variable) {
+    return ascii_lower(variable.first).ends_with("_proxy") &&
+           looks_like_credential(variable.first, variable.second);
+  };
+  if (engine.is_podman() && std::ranges::any_of(inherited_environment(), has_login))
+    arguments.insert(arguments.begin(), "--http-proxy=false");
+  return arguments;
+}
+
 bool has_actions(const workflow::Node& steps) {
   return std::ranges::any_of(
       steps.items, [](const workflow::Node& step) { return static_cast<bool>(step["uses"]); });
@@ -66,14 +78,22 @@ isolation::ContainerRecord& JobContainers::record() {
       isolation::Belongings{isolation::kContainerRecordFormat, engine().name(), spec_.token});
 }
 
+StringMap JobContainers::client_variables() {
+  return spec_.isolation.untrusted
+             ? engine().without_logins(workspace_.private_scratch() + "/no-login")
+             : StringMap();
+}
+
 std::string JobContainers::obtain(const std::string& image, const isolation::Engine::Login& login) {
   auto used = isolation::substitute_image(image, spec_.isolation.images);
   if (used != image) log_.line(cat("Using the image ", used, " for ", image));
   if (auto known = engine().find_image(used); !known.empty()) return known;
   log_.line("Pulling " + used);
   // A login is for the registry that the workflow names.
-  return engine().pull(used, used == image ? login : isolation::Engine::Login(),
-                       workspace_.private_scratch() + "/login");
+  return engine().pull(
+      used, used == image ? login : isolation::Engine::Login(),
+      workspace_.private_scratch() + "/login",
+      used == image && image != spec_.isolation.runner_base ? client_variables() : StringMap());
 }
 
 std::string JobContainers::build(const std::string& name, const std::string& identity,
@@ -83,7 +103,11 @@ std::string JobContainers::build(const std::string& name, const std::string& ide
   log_.line("Building " + image);
   Strings all = {"build", "--force-rm", "--tag", image};
   all.insert(all.end(), arguments.begin(), arguments.end());
-  const auto exit = relay_.run_aloud(engine().command(std::move(all), variables));
+  auto command = engine().command(std::move(all), variables);
+  // The runner image is built from heddle's own file.
+  if (spec_.isolation.untrusted && name != "runner")
+    command = build_in_own_network(std::move(command));
+  const auto exit = relay_.run_aloud(command);
   if (exit.stopped) throw worker::Stopped();
   if (exit.code != 0)
     throw Error(cat(engine().name(), " cannot build the ", name, " image; the log says why"));
@@ -107,9 +131,20 @@ std::string JobContainers::runner_image() {
 
 std::string JobContainers::build_action(const std::string& dockerfile) {
   if (spec_.isolation.untrusted) return build_untrusted(dockerfile);
+  // podman would otherwise take any image whose name ends so, which a fork may have pulled.
+  if (engine().is_podman()) {
+    for (const auto& base : isolation::short_base_images(read_file(dockerfile, kMebibyte))) {
+      if (engine().find_image(base).empty()) static_cast<void>(engine().pull(base, {}, ""));
+    }
+  }
   const auto context = parent_path(dockerfile);
   return build("action", cat(file_name(dockerfile), sha256_of_tree(context)),
-               with_workable_isolation(engine(), {"--file", dockerfile, context}));
+               with_workable_isolation(
+                   engine(), without_proxy_logins(engine(), {"--file", dockerfile, context})));
+}
+
+std::string JobContainers::next_name() {
+  return cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_);
 }
 
 JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, bool is_the_jobs) {
@@ -121,28 +156,36 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, boo
   for (const auto& port : container.ports) given.push_back("--publish=" + on_loopback(port));
   for (auto& word : isolation::split_options(container.options)) given.push_back(std::move(word));
   const bool untrusted = spec_.isolation.untrusted;
-  if (untrusted) {
-    auto admitted = isolation::admit_options(given);
-    for (auto& note : admitted.notes) log_.warn(std::move(note));
-    given = std::move(admitted.options);
-  }
   const bool narrow = untrusted || !spec_.gpus.vendors.empty() || spec_.gpus.allocated;
-  auto options =
-      isolation::narrow_options(given, {gpus_.reachable(), asks, is_the_jobs, narrow}, engine());
+  isolation::TrustedOptions admitted;
+  if (untrusted) {
+    auto harmless = isolation::admit_options(given);
+    admitted = {std::move(harmless.options), {}, {}, std::move(harmless.notes)};
+  } else {
+    admitted = isolation::admit_trusted_options(
+        given, {spec_.isolation.allowed_container_options, narrow, !gpus_.reachable().empty()});
+  }
+  for (auto& note : admitted.notes) log_.warn(std::move(note));
+  auto options = isolation::narrow_options(
+      admitted.options, {gpus_.reachable(), asks, is_the_jobs, narrow}, engine());
   for (auto& note : options.notes) log_.warn(std::move(note));
-  Launch launch{cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_),
-                {"run"},
-                {},
-                options.sees_all_devices,
-                options.has_own_network};
-  launch.add(options.arguments);
+  Launch launch{next_name(), {"run"}, {}, options.sees_all_devices, options.has_own_network};
+  add_requested_files(launch, admitted);
+  launch.add(without_proxy_logins(engine(), std::move(options.arguments)));
   // After the options, so that those cannot take them back.
   launch.add({"--name", launch.name, "--label", record().belongings.label(), "--security-opt",
               "label=disable"});
-  if (record().belongings.has_network && !launch.has_own_network)
-    launch.add({"--network", record().belongings.network()});
   if (untrusted) restrict(launch);
   return launch;
+}
+
+void JobContainers::join_job_network(Launch& launch, const std::string& alias) {
+  if (spec_.isolation.untrusted) {
+    isolate_network(launch, alias);
+  } else if (record().belongings.has_network && !launch.has_own_network) {
+    launch.add({"--network", record().belongings.network()});
+    if (!alias.empty()) launch.add({"--network-alias", alias});
+  }
 }
 
 // Values can be secrets, so none goes on the command line. An untrusted job has no secrets, and
@@ -172,20 +215,20 @@ void JobContainers::pass_environment(Launch& launch, const StringMap& environmen
 void JobContainers::share_folders(const std::string& image, const std::string& tool_cache) {
   workspace_.open_to_all();
   auto& belongings = record().belongings;
-  if (!belongings.image.empty()) return;
-  belongings.image = image;
-  belongings.own_folder = spec_.workspace.bound;
-  belongings.shared_folders = {workspace_.root(), workspace_.scratch()};
+  if (belongings.image.empty()) {
+    belongings.image = image;
+    belongings.own_folder = spec_.workspace.bound;
+    belongings.shared_folders = {workspace_.root(), workspace_.scratch()};
+  }
   if (!tool_cache.empty()) belongings.shared_folders.push_back(tool_cache);
   record().save();
 }
 
 void JobContainers::mount_folders(Launch& launch, const ContainerSpec& container,
                                   const std::string& tool_cache) const {
+  add_mounts(launch);
   for (const auto& [name, folder] : spec_.local_repositories)
-    launch.add(volume(folder, folder, true));
-  for (const auto& mount : spec_.isolation.mounts)
-    launch.add(volume(mount.path, mount.path, mount.read_only));
+    if (!folder.empty()) add_volume(launch, folder, folder, true);
   // setup-python gets other versions through these, which need no library.
   for (const auto& name : container.image.empty() ? words("uv micromamba") : Strings()) {
     if (const auto path = find_program(name, get_variable("PATH")); !path.empty())
@@ -193,9 +236,9 @@ void JobContainers::mount_folders(Launch& launch, const ContainerSpec& container
   }
   launch.add(volume(workspace_.root(), kRootInside));
   if (!spec_.workspace.bound.empty())
-    launch.add(volume(
-        workspace_.path(),
-        resolve_path(kRootInside, relative_path(workspace_.usual_path(), workspace_.root()))));
+    add_volume(
+        launch, workspace_.path(),
+        resolve_path(kRootInside, relative_path(workspace_.usual_path(), workspace_.root())));
   launch.add(volume(workspace_.home(), protocol::kContainerHome));
   launch.add(volume(workspace_.scratch(), kScratchInside));
   launch.add(volume(tool_cache, kToolsInside));
@@ -210,6 +253,7 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   write_file(workspace_.home() + "/.gitconfig", "[safe]\n\tdirectory = *\n");
   ::chmod((workspace_.home() + "/.gitconfig").c_str(), 0666);
   auto launch = prepare(container, true);
+  join_job_network(launch, "");
   if (container.image.empty() && engine().is_rootless_podman())
     launch.add({cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)});
   mount_folders(launch, container, tool_cache);
@@ -225,10 +269,12 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   const auto socket = workspace_.scratch() + "/socket";
   const Fd listener = listen_at(socket);
   ::chmod(socket.c_str(), 0666);
-  const auto id = words(engine().must("start the job's container", launch.arguments), "\n").back();
-  job_container_ = launch.name;
+  const auto id =
+      words(engine().must("start the job's container", launch.arguments, launch.variables), "\n")
+          .back();
+  job_network_owner_ = launch.network_owner;
   Started started{
-      accept_from(listener), accept_from(listener),
+      accept_from(listener, launch.name), accept_from(listener, launch.name),
       expr::Object{
           {"id", id},
           {"network", record().belongings.has_network ? record().belongings.network() : ""}},
@@ -237,12 +283,11 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   return started;
 }
 
-Fd JobContainers::accept_from(const Fd& listener) {
+Fd JobContainers::accept_from(const Fd& listener, const std::string& container) {
   constexpr double kLookSeconds = 2;
   for (Instant look_at = now() + kLookSeconds; !relay_.wait(listener.get(), look_at);) {
     if (now() < look_at) continue;
-    if (engine().attempt({"inspect", "--format", "{{.State.Running}}", job_container_}).out !=
-        "true\n")
+    if (engine().attempt({"inspect", "--format", "{{.State.Running}}", container}).out != "true\n")
       throw Error(
           "the job's container ended before its first step; is its image for this processor?");
     look_at = now() + kLookSeconds;
@@ -258,15 +303,12 @@ int JobContainers::run_action(const protocol::RunContainer& action) {
       action.dockerfile.empty() ? obtain(action.image, {}) : build_action(action.dockerfile);
   share_folders(image, "");
   auto launch = prepare({}, false);
-  // The cache and artifact service listens on the loopback of the job's steps.
-  if (!record().belongings.has_network)
-    launch.add({"--network", job_container_.empty() ? "host" : "container:" + job_container_});
-  for (const auto& mount : spec_.isolation.mounts)
-    launch.add(volume(mount.path, mount.path, mount.read_only));
+  join_steps_network(launch, action.environment);
+  add_mounts(launch);
   if (spec_.isolation.untrusted) {
     mount_through_links(launch);
   } else {
-    launch.add(volume(workspace_.path(), protocol::kActionWorkspace));
+    add_volume(launch, workspace_.path(), protocol::kActionWorkspace);
     launch.add(volume(workspace_.temp(), protocol::kActionTemp));
     launch.add(volume(workspace_.home(), protocol::kContainerHome));
   }
@@ -287,6 +329,7 @@ void JobContainers::remove(bool show_service_logs) {
   for (const auto& service : show_service_logs ? services_ : std::vector<Service>())
     show_log(service);
   log_.flush();
+  forwarders_.clear();
   record_->settle();
 }
 

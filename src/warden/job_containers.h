@@ -1,10 +1,14 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "isolation/container_record.h"
+#include "isolation/host_files.h"
+#include "isolation/port_forwarder.h"
+#include "isolation/trusted_options.h"
 #include "warden/container_specs.h"
 #include "warden/gpu_hold.h"
 #include "warden/relay.h"
@@ -29,6 +33,10 @@ class JobContainers {
   [[nodiscard]] expr::Object start_services(const std::vector<ContainerSpec>& services,
                                             bool job_is_in_container);
 
+  /// Lets a sandbox with a network of its own reach the services, and Docker actions reach its
+  /// cache and artifact service. `network` must outlive this.
+  void connect_sandbox(isolation::NetworkNamespace& network);
+
   struct Started {
     Fd channel;
     Fd store;
@@ -47,28 +55,75 @@ class JobContainers {
 
  private:
   struct Launch;
+  struct Port {
+    /// In the container, and on the host.
+    std::string inner;
+    std::string outer;
+    bool is_udp = false;
+  };
   struct Service {
     std::string name;
     std::string id;
+    std::string network_owner;
+    std::vector<Port> ports;
+  };
+  /// A container that holds a network namespace for those of an untrusted job.
+  struct Holder {
+    Holder(std::string name, Fd link) : name(std::move(name)), space(std::move(link)) {}
+
+    std::string name;
+    isolation::NetworkNamespace space;
   };
 
   // job_containers.cpp
   [[nodiscard]] const isolation::Engine& engine();
   [[nodiscard]] isolation::ContainerRecord& record();
+  /// For the engine's client, so that an untrusted job has no use of the user's logins.
+  [[nodiscard]] StringMap client_variables();
   [[nodiscard]] std::string obtain(const std::string& image, const isolation::Engine::Login& login);
   /// Unless it has been built before. `identity` stands for all that goes into it.
   [[nodiscard]] std::string build(const std::string& name, const std::string& identity,
                                   const Strings& arguments, const StringMap& variables = {});
   [[nodiscard]] std::string build_action(const std::string& dockerfile);
+  [[nodiscard]] std::string next_name();
   /// The start of a `run` command, with the container's options, ports and volumes.
   [[nodiscard]] Launch prepare(const ContainerSpec& container, bool is_the_jobs);
+  /// Puts the job's container or a service, which others know as `alias`, on the job's network.
+  void join_job_network(Launch& launch, const std::string& alias);
   void pass_environment(Launch& launch, const StringMap& environment);
   /// Before a container of `image` gets the job's folders.
   void share_folders(const std::string& image, const std::string& tool_cache);
   void mount_folders(Launch& launch, const ContainerSpec& container,
                      const std::string& tool_cache) const;
   [[nodiscard]] std::string runner_image();
-  [[nodiscard]] Fd accept_from(const Fd& listener);
+  [[nodiscard]] Fd accept_from(const Fd& listener, const std::string& container);
+
+  // container_volumes.cpp
+  /// Does nothing if the container has a volume at `target` already. Secret files stay hidden.
+  void add_volume(Launch& launch, const std::string& source, std::string_view target,
+                  bool read_only = false) const;
+  /// Lays an empty file or folder over `target`, where the container would have `hidden`.
+  void cover(Launch& launch, const std::string& hidden, const std::string& target) const;
+  /// Those of `--mount` and the settings.
+  void add_mounts(Launch& launch) const;
+  [[nodiscard]] isolation::HostFiles host_files() const;
+  /// The volumes and env files that the workflow names.
+  void add_requested_files(Launch& launch, const isolation::TrustedOptions& wanted);
+  void add_host_volume(Launch& launch, const isolation::HostFiles& files,
+                       const isolation::VolumeRequest& wanted);
+  /// The name counts only within the job, so that it cannot mean the volume of another program.
+  void add_named_volume(Launch& launch, const isolation::VolumeRequest& wanted);
+
+  // container_networks.cpp
+  void create_network();
+  [[nodiscard]] std::string empty_image();
+  Holder& start_holder(const Strings& options);
+  /// Starts a holder for the container, and moves the options that shape a network to it.
+  void isolate_network(Launch& launch, const std::string& alias);
+  /// For Docker actions and their builds.
+  Holder& actions_holder();
+  void join_steps_network(Launch& launch, const StringMap& environment);
+  [[nodiscard]] Command build_in_own_network(Command build);
 
   // untrusted_containers.cpp
   void restrict(Launch& launch);
@@ -80,7 +135,7 @@ class JobContainers {
 
   // services.cpp
   void await_health(const Service& service);
-  [[nodiscard]] expr::Object published_ports(const Service& service);
+  [[nodiscard]] std::vector<Port> published_ports(const Service& service);
   void show_log(const Service& service);
 
   const protocol::JobSpec& spec_;
@@ -91,7 +146,13 @@ class JobContainers {
   std::optional<isolation::Engine> engine_;
   std::optional<isolation::ContainerRecord> record_;
   std::vector<Service> services_;
-  std::string job_container_;
+  /// The container whose network the steps are in, if they run in one.
+  std::string job_network_owner_;
+  std::list<Holder> holders_;
+  Holder* actions_holder_ = nullptr;
+  isolation::NetworkNamespace* sandbox_network_ = nullptr;
+  std::list<isolation::PortForwarder> forwarders_;
+  bool forwards_toolkit_ = false;
   int launches_ = 0;
 };
 
@@ -102,7 +163,18 @@ struct JobContainers::Launch {
   StringMap variables;
   bool sees_all_devices = false;
   bool has_own_network = false;
+  /// The container that has its ports: itself, or its holder.
+  std::string network_owner = name;
+  /// A volume that the workflow names lets it write in the job's folders.
+  bool writes_job_folders = false;
+  Strings targets;
 
+  /// False if it has a volume there already.
+  bool take_target(std::string_view target) {
+    if (has(targets, target)) return false;
+    targets.emplace_back(target);
+    return true;
+  }
   void add(const Strings& more) { arguments.insert(arguments.end(), more.begin(), more.end()); }
 };
 

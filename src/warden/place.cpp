@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/credentials.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/sockets.h"
@@ -83,7 +84,8 @@ void Place::choose_tool_cache(const std::string& kind) {
 
 bool Place::can_warm_up(const protocol::JobSpec& spec) {
   return spec.isolation.kind == protocol::kSandbox && spec.isolation.image.empty() &&
-         !spec.program.container && spec.gpus.candidates.size() == spec.gpus.count;
+         !spec.isolation.untrusted && !spec.program.container &&
+         spec.gpus.candidates.size() == spec.gpus.count;
 }
 
 void Place::warm_up() {
@@ -99,11 +101,14 @@ void Place::enter() {
   if (spec_.isolation.untrusted) check_gpus_are_apart();
   choose_tool_cache(wanted.job ? wanted.job->image : spec_.isolation.kind);
 
+  if (spec_.isolation.untrusted && !in_container_) network_.emplace();
+
   auto surroundings = scene();
   surroundings.containers = containers_.start_services(wanted.services, in_container_);
   if (wanted.job) {
     start_container(*wanted.job, std::move(surroundings));
   } else {
+    if (network_) containers_.connect_sandbox(network_->space());
     if (!channel_) start_process(sandboxed);
     connect_process(surroundings, sandboxed);
   }
@@ -168,7 +173,9 @@ Command Place::sandboxed() const {
                              spec_.isolation.secret_files,
                              isolation::device_files(devices),
                              workspace_.home(),
-                             spec_.isolation.untrusted};
+                             spec_.isolation.untrusted,
+                             workspace_.sandbox_files(),
+                             network_ ? isolation::SandboxNetwork::resolv_conf() : ""};
   // NCCL and its like reach other machines through these.
   if (!sandbox.devices.empty() && !sandbox.untrusted && exists("/dev/infiniband"))
     sandbox.devices.emplace_back("/dev/infiniband");
@@ -185,7 +192,7 @@ Command Place::sandboxed() const {
   // With only its own devices there, Slurm's indices would be wrong.
   if (spec_.gpus.allocated && !devices.empty() && !keeps_slurms_devices())
     gpu::forget_visibility(command.environment);
-  return command;
+  return network_ ? network_->around(std::move(command)) : command;
 }
 
 void Place::start_process(bool confined) {
@@ -193,6 +200,10 @@ void Place::start_process(bool confined) {
   auto store = SocketPair::open();
   const Stdio stdio{channel.theirs.get(), store.theirs.get(), complaints_.fd()};
   const auto run_steps = [&] {
+    const auto for_jobs = environment_for_jobs();
+    for (const auto& [name, value] : inherited_environment()) {
+      if (!for_jobs.contains(name)) ::unsetenv(name.c_str());
+    }
     ::setenv("HEDDLE_JOB", spec_.token.c_str(), 1);
     return worker::run_steps("", &spec_);
   };
@@ -203,6 +214,7 @@ void Place::start_process(bool confined) {
     steps_know_job_ = true;
   } else {
     auto command = confined ? sandboxed() : own_command("steps");
+    if (!confined) command.environment = environment_for_jobs();
     command.directory = "/";
     command.environment["HEDDLE_JOB"] = spec_.token;
     steps_pid_ = spawn(command, stdio, Grouping::own_session);

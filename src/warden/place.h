@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "blobs/store.h"
+#include "isolation/sandbox_network.h"
 #include "supply/line.h"
 #include "warden/job_containers.h"
 
@@ -57,6 +58,8 @@ class Place {
   const supply::Line* line_;
   Relay& relay_;
   JobLog& log_;
+  /// Of an untrusted job's sandbox. `containers_` forward ports to it, so it must outlive them.
+  std::optional<isolation::SandboxNetwork> network_;
   JobContainers containers_;
   bool in_container_ = false;
   bool has_own_devices_ = false;

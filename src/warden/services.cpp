@@ -7,30 +7,31 @@ namespace heddle::warden {
 expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& services,
                                            bool job_is_in_container) {
   if (services.empty()) return {};
-  auto& belongings = record().belongings;
-  belongings.has_network = true;
-  record().save();
-  engine().must("make a network",
-                {"network", "create", "--label", belongings.label(), belongings.network()});
+  create_network();
+  const auto& belongings = record().belongings;
   for (const auto& service : services) {
     const auto image = obtain(service.image, service.login);
     log_.line(cat("Starting the service ", service.name));
     auto launch = prepare(service, false);
+    join_job_network(launch, service.name);
+    if (launch.writes_job_folders) share_folders(image, "");
     pass_environment(launch, service.environment);
-    if (!launch.has_own_network) launch.add({"--network-alias", service.name});
     if (!service.entrypoint.empty()) launch.add({"--entrypoint", service.entrypoint});
     launch.add({"--detach", image});
     launch.add(isolation::split_options(service.command));
     const auto id = engine().must("start the service " + quote(service.name), launch.arguments,
                                   launch.variables);
-    services_.push_back({service.name, words(id, "\n").back()});
+    services_.push_back({service.name, words(id, "\n").back(), launch.network_owner, {}});
   }
   expr::Object each;
-  for (const auto& service : services_) {
+  for (auto& service : services_) {
     await_health(service);
+    service.ports = published_ports(service);
+    expr::Object ports;
+    for (const auto& port : service.ports) ports.set(port.inner, port.outer);
     each.set(service.name, expr::Object{{"id", service.id},
                                         {"network", belongings.network()},
-                                        {"ports", published_ports(service)}});
+                                        {"ports", std::move(ports)}});
   }
   expr::Object context{{"services", std::move(each)}};
   if (!job_is_in_container)
@@ -66,18 +67,23 @@ void JobContainers::await_health(const Service& service) {
   }
 }
 
-expr::Object JobContainers::published_ports(const Service& service) {
-  expr::Object ports;
+std::vector<JobContainers::Port> JobContainers::published_ports(const Service& service) {
+  std::vector<Port> ports;
   // Each line reads "5432/tcp -> 127.0.0.1:49153".
-  for (const auto& line : words(engine().attempt({"port", service.id}).out, "\n"))
-    ports.set(line.substr(0, line.find('/')), line.substr(line.rfind(':') + 1));
+  for (const auto& line : words(engine().attempt({"port", service.network_owner}).out, "\n")) {
+    ports.push_back(
+        {line.substr(0, line.find('/')), line.substr(line.rfind(':') + 1), contains(line, "/udp")});
+  }
   return ports;
 }
 
 void JobContainers::show_log(const Service& service) {
   const auto said = capture(engine().command({"logs", "--tail", "100", service.id}));
   log_.marked_line("group", "The last output of the service " + service.name);
-  for (const auto& line : words(said.out + said.err, "\n")) log_.line(line);
+  // Each as a whole, so that a secret that is wrapped over lines is masked.
+  for (const auto* text : {&said.out, &said.err}) {
+    if (!trim(*text).empty()) log_.line(trim(*text));
+  }
   log_.marked_line("endgroup", "");
 }
 

@@ -15,6 +15,7 @@
 namespace heddle::warden {
 
 void JobContainers::restrict(Launch& launch) {
+  launch.variables = client_variables();
   launch.add({"--cap-drop=MKNOD", "--cap-drop=NET_RAW"});
   if (engine().is_podman()) {
     launch.add({"--http-proxy=false"});
@@ -73,6 +74,11 @@ std::string JobContainers::build_untrusted(const std::string& dockerfile) {
     throw Error(cat("an untrusted job cannot build ", quote(name),
                     ": a Dockerfile must be no link, and its name must not end with .in"));
   }
+  if (!engine().is_podman() && isolation::adds_from_network(read_file(file, kMebibyte))) {
+    throw Error(cat("an untrusted job cannot build ", quote(name),
+                    ": Docker would fetch what ADD names from the host's network; use COPY, or "
+                    "download the file in a RUN instruction"));
+  }
   Strings arguments = {"--file", file, context};
   // Either keeps `RUN --mount=type=cache` from what other builds share.
   StringMap variables = {{"DOCKER_BUILDKIT", "0"}};
@@ -83,6 +89,7 @@ std::string JobContainers::build_untrusted(const std::string& dockerfile) {
                                          "--signature-policy", policy});
     variables = {{"TMPDIR", workspace_.drafts()}};
   }
+  overlay(variables, client_variables());
   return build("untrusted-action",
                cat(join(spec_.store.scopes), '\n', name, sha256_of_tree(context)), arguments,
                variables);

@@ -42,9 +42,42 @@ if touch /etc/new || touch /usr/new || mount -o remount,rw /; then exit 1; fi
 grep -q 'CapEff:.0*$' /proc/self/status
 test "$(ls /proc | grep -c '^[0-9]')" -lt 8
 if grep -a walnut /proc/1/environ || head -c1 /proc/1/maps | grep . || ls /proc/1/fd/0; then exit 1; fi
-rm -rf "$REAL_HOME"/.ssh "$PROJECT"; kill -KILL -1 || true)sh");
+rm -rf "$REAL_HOME"/.ssh "$PROJECT" || true; kill -KILL -1 || true)sh");
   EXPECT_TRUE(exists(path("../home/.ssh/id_ed25519")) && exists(path("tracked")));
   EXPECT_FALSE(exists("/dev/shm/new") || exists(path("../home/new")));
+}
+
+TEST_P(Sandbox, AWriteToAHiddenFolderFails) {
+  environment["REAL_HOME"] = path("../home");
+  environment["PROJECT"] = path();
+  write(".secrets", "TOKEN=walnut");
+  expect_success(R"sh(
+for folder in "$REAL_HOME" "$REAL_HOME/.cache/heddle" "$PROJECT" /home /root; do
+  if mkdir -p "$folder/results"; then exit 1; fi
+done)sh");
+  expect_success("\ntouch made; if echo lost > .secrets; then exit 1; fi", "--bind");
+  expect_success("\ntouch \"$REAL_HOME/made\"", "--mount ~");
+  EXPECT_TRUE(exists(path("made")) && exists(path("../home/made")));
+}
+
+TEST_P(Sandbox, TemporaryFoldersAreOnTheWorkspacesDiskAndEndWithTheJob) {
+  for (int run = 0; run < 2; ++run) {
+    expect_success(R"sh(
+test "$(stat -c %d:%a /tmp /var/tmp | uniq)" = "$(stat -c %d .):1777"
+mkdir /tmp/left-over /var/tmp/left-over)sh",
+                   "--reuse");
+  }
+  EXPECT_EQ(shell("find ~ -name left-over"), "");
+}
+
+TEST_P(Sandbox, TheMachinesPasswordsAndKeysCannotBeRead) {
+  shell(R"sh(mount -t tmpfs -o mode=755 none /usr/local/etc; cd /usr/local/etc; echo open > open
+mkdir -m 700 keys; echo walnut | tee keys/key > token; chmod 600 token)sh");
+  expect_success(R"sh(
+grep open /usr/local/etc/open && grep root /etc/passwd
+for file in /etc/shadow /etc/gshadow /etc/ssh/*_key /usr/local/etc/token /usr/local/etc/keys/key; do
+  if cat $file > /dev/null; then exit 1; fi
+done)sh");
 }
 
 TEST_P(Sandbox, MountsOpenMoreButNoSecretFileOrSocket) {

@@ -1,6 +1,8 @@
 // What `heddle run --untrusted`, and so a fork's pull request, is denied. Such jobs cannot reach
 // the trace, so they report by lines that begin with "= ".
 
+#include <sys/syscall.h>
+
 #include "support/fleet_rig.h"
 
 namespace heddle::test {
@@ -60,6 +62,28 @@ TEST_F(Untrusted, WithoutASandboxAJobHasNoHost) {
   const auto outcome = expect_said({});
   EXPECT_EQ(outcome.code, 3);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("bwrap: broken"), Not(HasSubstr("--isolation none"))));
+}
+
+TEST_F(Untrusted, AJobCannotUseTheKernelsKeyrings) {
+  // This only asks for the number of the job's own thread's keyring.
+  write_steps(cat("\n- run: perl -e 'print \"= \", syscall(", SYS_keyctl,
+                  ", 0, -1, 1) < 0 ? \"denied\":\"open\"'"));
+  expect_said({"open"}, "run --isolation sandbox");
+  expect_said({"denied"});
+}
+
+TEST_F(Untrusted, AnImageIsPulledWithoutTheUsersLogins) {
+  write("../home/auth.json", "walnut");
+  environment["REGISTRY_AUTH_FILE"] = path("../home/auth.json");
+  write("../bin/podman", R"sh(#!/bin/sh
+[ $1 != pull ] || cat "$REGISTRY_AUTH_FILE" >> "$TRACE"
+[ $1 != pull ] || echo >> "$TRACE"
+[ $1 = ps ])sh");
+  write_workflow(
+      "on: push\njobs: {it: {runs-on: own, container: a.test/private, steps: [run: x]}}");
+  expect_said({}, "run");
+  expect_said({});
+  EXPECT_THAT(trace(), ElementsAre("walnut", "{}"));
 }
 
 TEST_F(Untrusted, NoMessageQuotesAFileThatALinkLeadsTo) {
@@ -334,6 +358,9 @@ TEST_F(Untrusted, PodmanTakesNoImageFromAPathNorAnotherRegistrysForAShortName) {
   write("../bin/podman", "#!/bin/sh\n[ \"$1\" != pull ] || exit 1\nexec /usr/bin/podman \"$@\"\n");
   write_workflow("on: push\njobs: {it: {runs-on: own, container: tool, steps: [run: echo = ran]}}");
   EXPECT_THAT(expect_said({}, "run").out, HasSubstr("Pulling tool"));
+  write("act/Dockerfile", "FROM tool\nCMD echo = ran\n");
+  write_steps("\n- uses: actions/checkout@v4\n- uses: ./act");
+  EXPECT_THAT(expect_said({}, "run").out, HasSubstr("cannot pull \"tool\""));
 }
 
 }  // namespace

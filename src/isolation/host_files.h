@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/places.h"
+
+namespace heddle::isolation {
+
+/// Holds the paths that a workflow names for its containers to what the sandbox would show.
+class HostFiles {
+ public:
+  /// `open` are the owner's mounts and the job's own folders; later ones lie over earlier ones.
+  HostFiles(const protocol::Isolation& isolation, std::vector<protocol::Mount> open);
+
+  struct Access {
+    /// With its links resolved.
+    std::string path;
+    bool read_only = true;
+    /// What lies below `path` and has to be made read-only by itself, or be covered.
+    Strings read_only_parts;
+    Strings hidden_parts;
+  };
+
+  /// Nothing if this machine has no such file. Throws `Error`, which begins with `subject`, for one
+  /// that the job must not have.
+  [[nodiscard]] std::optional<Access> check(const std::string& path,
+                                            std::string_view subject) const;
+  /// For a volume that this machine lacks, whose stand-in would swallow what the job writes there.
+  /// Makes the folder if a mount of the owner's opens it. Throws `Error` if it would be hidden.
+  void prepare_missing(const std::string& path, std::string_view subject) const;
+
+ private:
+  /// Empty if a job may read `path`, although no mount opens it.
+  [[nodiscard]] std::string objection_to(const std::string& path) const;
+
+  std::vector<protocol::Mount> open_;
+  std::vector<protocol::Mount> owners_;
+  Strings hidden_;
+  Strings secret_files_;
+  Strings system_files_;
+};
+
+}  // namespace heddle::isolation
