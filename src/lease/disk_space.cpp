@@ -3,9 +3,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/files.h"
 #include "base/machine.h"
+#include "downloads/git_stores.h"
 
 namespace heddle::lease {
 namespace {
@@ -24,6 +26,7 @@ std::size_t free_bytes(const std::string& folder) {
 
 std::vector<Removable> oldest_first(const RoomRequest& request) {
   auto found = removable_workspaces(request.work_dir);
+  std::ranges::move(downloads::removable_git_stores(request.cache), std::back_inserter(found));
   const auto disk = disk_of(request.folder);
   std::erase_if(found, [&](const Removable& each) {
     return disk_of(each.folder) != disk ||
