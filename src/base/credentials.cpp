@@ -8,21 +8,25 @@ namespace heddle {
 namespace {
 
 bool names_credential(std::string_view name) {
-  const auto parts = words(ascii_upper(name), "_-.");
+  // Numbers part words too, as in GH_TOKEN2.
+  const auto parts = words(ascii_upper(name), "_-.0123456789");
+  if (name.starts_with("GIT_CONFIG_KEY_")) return false;
   for (std::size_t at = 0; at < parts.size(); ++at) {
     const auto& part = parts[at];
     // These are often run together with another word, as in PGPASSWORD.
-    for (const char* ending :
-         {"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY",
-          "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS"}) {
+    for (const auto& ending :
+         words("TOKEN SECRET SECRETS PASSWORD PASSWORDS PASSWD PASSPHRASE APIKEY ACCESSKEY "
+               "SECRETKEY PRIVATEKEY CREDENTIAL CREDENTIALS")) {
       if (part.ends_with(ending)) return true;
     }
-    if (among(part, "AUTH AUTHORIZATION CREDS JWT COOKIE WEBHOOK BEARER")) return true;
-    // These have other meanings elsewhere in a name, as in GIT_CONFIG_KEY_0, or alone, as in PWD.
-    const bool is_last = at + 1 == parts.size() ||
-                         (at + 2 == parts.size() && among(parts.back(), "ID B64 BASE64 PEM JSON"));
-    if (is_last && (among(part, "KEY PASS PAT") || (at > 0 && among(part, "PWD PW DSN"))))
+    if (among(part, "KEY PAT AUTH AUTHORIZATION CREDS JWT COOKIE WEBHOOK BEARER SSHPASS DBPASS"))
       return true;
+    // These have other meanings too, as in PWD, MAX_TOKENS and LLVM_PASS_PLUGIN.
+    const auto before = at == 0 ? "" : parts[at - 1];
+    if (among(part, "KEYS TOKENS") && among(before, "API ACCESS PRIVATE SIGNING DEPLOY"))
+      return true;
+    if (part == "PASS" && !among(parts[0], "LLVM MLIR TRITON XLA TORCH")) return true;
+    if (at > 0 && among(part, "PWD PW DSN")) return true;
   }
   return false;
 }
@@ -50,6 +54,7 @@ bool holds_credential(std::string_view value) {
   }
   const auto lower = ascii_lower(value);
   return contains(value, "PRIVATE KEY-----") || holds_url_with_password(value) ||
+         contains(lower, "token=") || contains(lower, "&sig=") ||
          contains(lower, "authorization:") || contains(lower, "password=") ||
          contains(lower, "accountkey=") || contains(lower, "://hooks.slack.com/");
 }

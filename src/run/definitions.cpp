@@ -47,7 +47,10 @@ const std::string& Definitions::of_written(const workflow::Workflow& workflow,
   StringMap files;
   add_local_actions(job["steps"], files);
   for (const auto& [name, content] : files) parts.emplace_back(cat(name, ' ', content));
-  return digest = sha256(expr::to_json(std::move(parts)));
+  const auto text = expr::to_json(std::move(parts));
+  // A shard that reads `strategy.job-total` does other work once the matrix has another size.
+  const bool reads_strategy = contains(ascii_lower(text), "strategy");
+  return digest = sha256(text + (reads_strategy ? expr::to_json(content_of(job["strategy"])) : ""));
 }
 
 /// Adds the digests of each action's description, and of the programs that this names.

@@ -15,8 +15,8 @@ class Definitions {
   explicit Definitions(const Project& project) : project_(project) {}
 
   /// Covers the job, its workflow's `env`, `defaults` and inputs, its settings, the local actions
-  /// that it uses, and the same of the jobs that call it. Comments and layout do not count, and
-  /// neither does `strategy`: a leg is known by its values.
+  /// that it uses, and the same of the jobs that call it. Comments and layout do not count. A leg
+  /// is known by its values, so `strategy` counts only for a job that reads it.
   [[nodiscard]] std::string of(const plan::AddJob& job);
 
  private:

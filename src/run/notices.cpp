@@ -38,7 +38,9 @@ Strings withheld_variables(const Project& project,
                            const std::vector<const workflow::Workflow*>& workflows) {
   Strings notices;
   if (project.request.env.file.empty() && is_file(project.repository.root + "/.env"))
-    notices.emplace_back(".env is not read; to give jobs its variables, pass --env-file .env");
+    notices.emplace_back(
+        ".env is not read, and its uncommitted changes reach no checkout; to give jobs its "
+        "variables, pass --env-file .env");
   // Most shells have some credential, so only those that a job is likely to miss are named.
   const auto is_wanted = [&](const std::string& name) {
     return ascii_lower(name).ends_with("_proxy") ||

@@ -95,15 +95,13 @@ void complete_workflows(Project& project, const Request& request, const std::str
   check_gates(project.settings, root, project.workflows, others, project.diagnostics);
 }
 
-}  // namespace
-
-Project Project::load(Request request) {
-  enter_directory(request.directory);
-  const auto root = sources::find_project_root(current_directory());
+/// `variables` and the payload have been read. Their files may be pipes, which can be read only
+/// once.
+Project load_with(Request request, const std::string& root, const Variables& variables) {
   Project project;
   project.local_repositories = parse_local_repositories(request.local_repositories);
   project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
-  project.variables = Variables::load(request, root);
+  project.variables = variables;
   project.downloads = {"", request.offline, wall_time() - kClockTick};
   fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
@@ -116,10 +114,8 @@ Project Project::load(Request request) {
       if (source.kind == "file") options.private_files.push_back(source.argument);
     }
   }
-  if (!request.payload_file.empty()) {
-    request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
+  if (!request.payload_file.empty())
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
-  }
   options.downloads = project.downloads;
   options.untrusted = request.untrusted;
   project.site = fleet::Site::for_own_runs(project.machine.local.profile);
@@ -143,8 +139,7 @@ Project Project::load(Request request) {
   keep_workflows_with_jobs(project.workflows, request.jobs);
   if (auto event = event_that_needs_merge(request, project.workflows); !event.empty()) {
     request.event.name = std::move(event);
-    request.directory = current_directory();
-    return load(std::move(request));
+    return load_with(std::move(request), root, variables);
   }
 
   project.hosts = {project.machine, parse_platforms(request.platforms),
@@ -155,6 +150,17 @@ Project Project::load(Request request) {
   project.isolation = isolation_of(project.machine, request, root, options.private_files);
   project.request = std::move(request);
   return project;
+}
+
+}  // namespace
+
+Project Project::load(Request request) {
+  enter_directory(request.directory);
+  const auto root = sources::find_project_root(current_directory());
+  const auto variables = Variables::load(request, root);
+  if (!request.payload_file.empty())
+    request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
+  return load_with(std::move(request), root, variables);
 }
 
 std::string Project::warnings(const std::vector<workflow::WorkflowPtr>& relevant) const {

@@ -211,6 +211,14 @@ int coordinate(const Launch& order, const protocol::Sources& sources, Front fron
   return exit_code_for(recorder.view().conclusion());
 }
 
+/// Whether a job's definition can differ from what it was in that run.
+bool tree_has_changed(const store::RunStarted& earlier, const std::string& root) {
+  if (earlier.request.is_null()) return false;  // the server's runs have no working tree
+  const auto repository = sources::Repository::inspect(root, {});
+  return earlier.uncommitted || !repository.is_clean() ||
+         repository.status.head != earlier.base_commit();
+}
+
 }  // namespace
 
 int launch(const Launch& order, const protocol::Sources& sources) {
@@ -245,7 +253,7 @@ int resume(const RunChoice& which, const Request& renewed) {
   if (std::ranges::all_of(
           earlier.jobs,
           [](const auto& job) { return among(job.second.status(), "success skipped"); }) &&
-      earlier.conclusion() == "success") {
+      earlier.conclusion() == "success" && !tree_has_changed(earlier.started, past.root)) {
     report::print(cat("Run ", number, " has succeeded, so there is nothing to resume.\n"));
     return kExitSuccess;
   }

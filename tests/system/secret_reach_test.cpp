@@ -86,6 +86,15 @@ TEST_F(SecretReach, TheValuesOfAnEnvFileAreReadAgainAndNotStored) {
               HasSubstr("is walnut-second db://walnut-second/x"));
 }
 
+TEST_F(SecretReach, AFileThatIsAPipeIsReadOnce) {
+  write_workflow(R"yaml(on: pull_request
+jobs: {test: {runs-on: x, steps: [run: 'echo "is ${{ secrets.A }}" >> "$TRACE"']}}
+)yaml");
+  commit();
+  EXPECT_EQ(heddle("run -j test --secret-file <(echo A=walnut)").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("is walnut"));
+}
+
 TEST_F(SecretReach, ACredentialThatIsTypedAfterEnvIsAskedForAgain) {
   write_steps("\n- run: echo \"$HF_TOKEN\" >> \"$TRACE\"; false");
   EXPECT_EQ(heddle("run --env HF_TOKEN=walnut-first").code, 1);

@@ -135,6 +135,22 @@ jobs:
   EXPECT_THAT(trace(), IsEmpty());
 }
 
+TEST_F(TruePass, ResumeRerunsShardsWhoseNumberChangedAlsoAfterASuccess) {
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    strategy: {max-parallel: 1, matrix: {shard: [1, 2, 3]}}
+    runs-on: x
+    steps: [run: 'echo ${{ matrix.shard }}/${{ strategy.job-total }} >> "$TRACE"']
+)yaml");
+  commit();
+  expect_exit("run", 0);
+  EXPECT_THAT(expect_exit("resume", 0), HasSubstr("nothing to resume"));
+  shell("sed -i 's/, 3]/]/' .github/workflows/main.yml");
+  expect_exit("resume", 0);
+  EXPECT_THAT(trace(), ElementsAre("1/2", "2/2"));
+}
+
 class ResumeOfAnEdit : public TruePass {
  protected:
   ResumeOfAnEdit() {

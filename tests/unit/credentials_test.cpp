@@ -12,7 +12,8 @@ TEST(Credentials, AreKnownByTheirNames) {
            "AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_SESSION_TOKEN GH_TOKEN HF_TOKEN npm_token "
            "PGPASSWORD MYSQL_PWD DB_PASS WANDB_API_KEY OPENAI_APIKEY AZURE_CLIENT_SECRET "
            "GOOGLE_APPLICATION_CREDENTIALS DOCKER_AUTH_CONFIG SLACK_WEBHOOK_URL GITHUB_PAT "
-           "SENTRY_DSN GPG_PASSPHRASE SSH_PRIVATE_KEY SSH_AUTH_SOCK SLURM_JWT"))
+           "SENTRY_DSN GPG_PASSPHRASE SSH_PRIVATE_KEY SSH_AUTH_SOCK SLURM_JWT SSHPASS "
+           "API_KEY_PROD OPENAI_API_KEY_2 GH_TOKEN2 DB_PASS_PROD AZURE_PAT_CI API_KEYS"))
     EXPECT_TRUE(looks_like_credential(name, "value")) << name;
 }
 
@@ -21,7 +22,7 @@ TEST(Credentials, AreKnownByTheirValues) {
        {"postgres://app:walnut@db/production", "https://a.example https://me:walnut@b.example/x",
         "https://0123456789abcdef0123456789abcdef@git.example/a/b", "Server=db;Password=walnut",
         "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA", "ghp_0123456789abcdefghij",
-        "Authorization: Bearer walnut"})
+        "Authorization: Bearer walnut", "https://a.example/x?token=walnut"})
     EXPECT_TRUE(looks_like_credential("SETTING", value)) << value;
 }
 
