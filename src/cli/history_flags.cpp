@@ -170,8 +170,8 @@ int bench(Strings arguments) {
 
 int collect_garbage(Strings arguments) {
   Options options("gc",
-                  "Removes old runs with their logs and artifacts, and kept workspaces. The "
-                  "baselines of benchmarks stay.",
+                  "Removes old runs with their logs and artifacts, and kept workspaces, snapshots "
+                  "and mirrors. The baselines of benchmarks stay.",
                   {"--dry-run", "--all --older-than 7d --keep 5"});
   review::GarbageRequest request;
   std::string age = "90d";
@@ -182,7 +182,7 @@ int collect_garbage(Strings arguments) {
   group.value("--keep", "N", keep, "But never the latest N runs (20)");
   std::string size;
   group.value("--max-size", "SIZE", size, "Also the oldest runs, until the rest fit into this");
-  group.flag("--runs-only", request.runs_only, "Leave the workspaces");
+  group.flag("--runs-only", request.runs_only, "Leave the workspaces, snapshots and mirrors");
   group.flag("--all", request.all_repositories, "Of every repository");
   group.flag("-n,--dry-run", request.dry_run, "Only say how much that would be");
   group.value("--config", "FILE", request.config_file, kConfigHelp);
