@@ -157,7 +157,9 @@ void read_remote_url(std::string_view url, plan::RepositoryFacts& facts) {
   if (url.ends_with(".git")) url.remove_suffix(4);
   const auto parts = words(url, "/:");
   if (parts.size() < 3 || !contains(url, ":")) return;
-  facts.name = cat(parts[parts.size() - 2], '/', parts.back());
+  // If the path has one part, the owner is the host, and a password can stand before that.
+  const auto& owner = parts[parts.size() - 2];
+  facts.name = cat(owner.substr(owner.rfind('@') + 1), '/', parts.back());
   if (!url.starts_with("https://")) return;  // an SSH host is often an alias
   const auto authority = split(without_prefix(url, "https://"), '/')[0];
   facts.server_url = "https://" + authority.substr(authority.rfind('@') + 1);
