@@ -18,6 +18,8 @@ constexpr const char* kRemoteTags = "+refs/tags/*:refs/tags/*";
 constexpr std::size_t kIdsPerFetch = 10000;
 constexpr double kDefaultBranchSeconds = 24 * 3600;
 constexpr double kLongestQuestionSeconds = 15;
+/// A remote that has let a question time out is not asked again for this long.
+constexpr double kSilenceSeconds = 600;
 
 Strings list_refs_arguments() {
   return {"for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags",
@@ -148,11 +150,17 @@ std::string Completion::find_on_remote(const std::string& ref) {
 
 std::string Completion::default_branch() {
   const auto note = mirror_.folder() + "/heddle-default-branch";
+  const auto silence = mirror_.folder() + "/heddle-unanswered";
+  const auto known = read_attribute(note);
   if (order_.downloads.offline || order_.clone.url.empty() ||
-      (wall_time() - time_written(note) < kDefaultBranchSeconds && !read_attribute(note).empty()))
+      (!known.empty() && wall_time() - time_written(note) < kDefaultBranchSeconds) ||
+      wall_time() - time_written(silence) <
+          (known.empty() ? kSilenceSeconds : kDefaultBranchSeconds))
     return read_attribute(note);
-  const auto briefly = [](const Command& command) {
-    return capture_within(command, kLongestQuestionSeconds).value_or(Captured{1});
+  const auto briefly = [&](const Command& command) {
+    auto answer = capture_within(command, kLongestQuestionSeconds);
+    if (!answer) write_file(silence, "\n");
+    return std::move(answer).value_or(Captured{1});
   };
   const auto listing = try_git(briefly, {"ls-remote", "--symref", "--", order_.clone.url, "HEAD"},
                                "/", remote_variables());

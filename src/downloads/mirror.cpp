@@ -69,6 +69,8 @@ Mirror::Mirror(const std::string& mirrors, std::string_view identity, Runner run
   }
   // Each snapshot that passes leaves its files here, so a mirror in daily use would grow for ever.
   size_at_start_ = size_of_store(folder_);
+  if (size_at_start_ > 0 && largest_addition(folder_) == 0)
+    write_file(folder_ + kLargestAddition, cat(size_at_start_));  // all of it may be needed
   if (size_at_start_ > (2 * largest_addition(folder_)) + kSpareMirrorBytes &&
       remove_unless_held(folder_))
     size_at_start_ = 0;

@@ -182,6 +182,11 @@ Repository Repository::inspect(const std::string& root, const InspectOptions& op
       !named.empty()) {
     facts.default_branch = named;
     facts.base = repository.find_base(named);
+  } else if (!knows_default_branch && repository.clone.is_single_branch &&
+             !among(facts.default_branch, "main master")) {
+    // A pull request must not pass by being merged into its own branch.
+    facts.default_branch = "main";
+    facts.base.clear();
   }
   if (!options.base.empty()) facts.base = repository.find_base(options.base);
   if (facts.ref.empty())

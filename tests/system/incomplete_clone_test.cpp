@@ -90,6 +90,30 @@ TEST_F(IncompleteClone, EachKindMergesAPullRequest) {
   }
 }
 
+TEST_F(IncompleteClone, APullRequestWhoseBaseCannotBeHadRunsNothing) {
+  write_checkout("", "echo ran");
+  clone("--depth 1 -b topic");
+  shell("mv .git ../away");
+  const auto outcome = heddle("run pull_request -C ../clone");
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("--no-merge"));
+  EXPECT_THAT(run_in_clone("pull_request --no-merge"), ElementsAre("ran"));
+}
+
+TEST_F(IncompleteClone, AMirrorIsRenewedOnlyIfItIsKnownToHaveGrown) {
+  write_checkout("fetch-depth: 0", "git rev-list --count HEAD");
+  clone("--depth 1");
+  EXPECT_THAT(run_in_clone(), ElementsAre("5"));
+  const auto ballast = shell("echo ~/.cache/heddle/mirrors/*/") + "ballast";
+  shell(cat("truncate -s 300M ", shell_quote(ballast)));
+  EXPECT_THAT(run_in_clone(), ElementsAre("5"));
+  EXPECT_FALSE(exists(ballast));
+  shell(cat("truncate -s 300M ", shell_quote(ballast),
+            "; rm ~/.cache/heddle/mirrors/*/heddle-largest-addition"));
+  EXPECT_THAT(run_in_clone(), ElementsAre("5"));
+  EXPECT_TRUE(exists(ballast));
+}
+
 TEST_F(IncompleteClone, PathFiltersSeeTheWholeBranch) {
   write_workflow(R"yaml(
 on: {pull_request: {paths: [sub/version]}}
