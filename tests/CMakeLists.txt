@@ -52,6 +52,6 @@ endif()
 set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 
-heddle_tests(unit heddle_dashboard heddle_review heddle_worker fuzz_targets rapidcheck)
+heddle_tests(unit heddle_dashboard heddle_review heddle_warden fuzz_targets rapidcheck)
 heddle_tests(system heddle_store)
 add_dependencies(system_tests heddle journal_trap)

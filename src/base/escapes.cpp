@@ -84,6 +84,10 @@ bool has_controls(std::string_view text) {
   return false;
 }
 
+std::size_t hidden_length(std::string_view text) {
+  return text[0] == kEscape ? sequence_length(text) : control_length(text, 0);
+}
+
 std::string plain_text(std::string_view text) {
   return filtered(text, false);
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 namespace heddle::exec {
 namespace {
@@ -133,41 +134,83 @@ bool Host::pump(const std::vector<int>& others, Instant deadline) {
   std::vector<pollfd> entries;
   entries.reserve(others.size() + streams_.size() + 1);
   for (const int fd : others) entries.push_back({fd, POLLIN, 0});
-  for (const auto& stream : streams_) entries.push_back({stream.pipe.get(), POLLIN, 0});
-  entries.push_back({child_exits_.fd(), POLLIN, 0});
-  if (::poll(entries.data(), entries.size(), milliseconds_until(deadline)) <= 0) return false;
-
-  auto entry = entries.begin() + static_cast<std::ptrdiff_t>(others.size());
-  const bool woken =
-      std::any_of(entries.begin(), entry, [](const pollfd& each) { return each.revents != 0; });
-  for (auto& stream : streams_) {
-    if ((entry++)->revents != 0) read_from(stream);
+  for (const auto& stream : streams_) {
+    entries.push_back({stream.pipe.get(), POLLIN, 0});
+    deadline = std::min(deadline, stream.unwritten.empty() ? stream.pause_at : 0);
   }
-  streams_.remove_if([](const Stream& stream) { return !stream.pipe; });
-  return woken;
+  entries.push_back({child_exits_.fd(), POLLIN, 0});
+  if (::poll(entries.data(), entries.size(), milliseconds_until(deadline)) < 0) return false;
+
+  std::vector<bool> readable(streams_.size());
+  for (std::size_t at = 0; at < readable.size(); ++at)
+    readable[at] = entries[others.size() + at].revents != 0;
+  transfer(readable);
+  for (auto& stream : streams_) {
+    if (now() >= stream.pause_at)
+      stream.pause_at = stream.sink->pause() ? now() + kPauseSeconds : kNever;
+  }
+  entries.resize(others.size());
+  return std::ranges::any_of(entries, [](const pollfd& each) { return each.revents != 0; });
+}
+
+// Pipes do not tell in which order they were written. But what was written before some bytes is in
+// its pipe once those bytes have been read. So bytes are written only after every other pipe has
+// been read again, and its sink has looked at what came.
+void Host::transfer(const std::vector<bool>& readable) {
+  // Standard output is read after standard error and written before it, which keeps a message
+  // behind the output that led to it.
+  std::size_t with_bytes = 0;
+  auto is_known = readable.rbegin();
+  for (auto each = streams_.rbegin(); each != streams_.rend(); ++each) {
+    auto& stream = *each;
+    if (*is_known++ || (with_bytes > 0 && stream.pipe && is_readable(stream.pipe.get())))
+      read_from(stream);
+    stream.ready = stream.unwritten.size();
+    with_bytes += stream.ready > 0 ? 1 : 0;
+  }
+  for (auto& stream : streams_) {
+    const bool others_have_bytes = with_bytes > (stream.ready > 0 ? 1 : 0);
+    if (!others_have_bytes) continue;
+    if (stream.pipe && is_readable(stream.pipe.get())) read_from(stream);
+    if (!stream.unwritten.empty()) stream.sink->look_ahead(stream.unwritten);
+  }
+  write_ready();
+}
+
+void Host::flush() {
+  std::vector<bool> readable;
+  for (const auto& stream : streams_)
+    readable.push_back(stream.pipe && is_readable(stream.pipe.get()));
+  transfer(readable);
+  // Bytes that remain came during the last reads, and have been looked at.
+  for (auto& stream : streams_) stream.ready = stream.unwritten.size();
+  write_ready();
 }
 
 void Host::read_from(Stream& stream) {
-  if (!stream.pipe) return;
-  const auto count = ::read(stream.pipe.get(), buffer_->data(), buffer_->size());
-  if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
-  if (count <= 0) {
-    stream.sink->close();
-    stream.pipe.close();
-    return;
+  // A program can enlarge its pipe, by default to 1 MiB.
+  constexpr int kMostReads = 4;
+  for (int reads = 1; stream.pipe; ++reads) {
+    const auto count = ::read(stream.pipe.get(), buffer_->data(), buffer_->size());
+    if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
+    if (count <= 0) break;
+    const auto size = static_cast<std::size_t>(count);
+    stream.unwritten.append(buffer_->data(), size);
+    if (size < buffer_->size() || reads == kMostReads || !is_readable(stream.pipe.get())) return;
   }
-  std::string_view bytes(buffer_->data(), static_cast<std::size_t>(count));
-  // `::add-mask::` on standard output must take effect before what was then written to standard
-  // error, which comes last in the list.
-  std::string held;
-  if (stream.current && &stream == &streams_.back() && streams_.size() > 1) {
-    auto& out = *std::next(streams_.rbegin());
-    if (out.current && out.pipe && is_readable(out.pipe.get())) {
-      bytes = held = bytes;
-      read_from(out);
+  stream.pipe.close();
+}
+
+void Host::write_ready() {
+  for (auto& stream : streams_) {
+    if (stream.ready > 0) {
+      stream.sink->write(std::string_view(stream.unwritten).substr(0, stream.ready));
+      stream.unwritten.erase(0, std::exchange(stream.ready, 0));
+      stream.pause_at = std::min(stream.pause_at, now() + kPauseSeconds);
     }
+    if (stream.is_spent()) stream.sink->close();
   }
-  stream.sink->write(bytes);
+  streams_.remove_if([](const Stream& stream) { return stream.is_spent(); });
 }
 
 void Host::drain(Supervisor& supervisor) {
@@ -177,13 +220,10 @@ void Host::drain(Supervisor& supervisor) {
     static_cast<void>(reap(0, false));
     if (!streams_.empty()) static_cast<void>(supervisor.prepare_to_wait());
   }
+  flush();
   for (auto& stream : streams_) {
-    if (!stream.current) continue;
-    if (stream.pipe && is_readable(stream.pipe.get())) read_from(stream);
-    stream.sink->settle();
-    stream.current = false;
+    if (std::exchange(stream.current, false)) stream.sink->settle();
   }
-  streams_.remove_if([](const Stream& stream) { return !stream.pipe; });
 }
 
 std::vector<pid_t> Host::end_some(const ChildFilter& selects) {
@@ -193,7 +233,7 @@ std::vector<pid_t> Host::end_some(const ChildFilter& selects) {
 std::vector<pid_t> Host::end_all(bool hurry) {
   auto survivors = end_descendants(hurry ? kHurriedSeconds : kTerminateSeconds,
                                    [](const ProcessInfo&) { return true; });
-  if (!streams_.empty()) pump({}, now());
+  flush();
   for (auto& stream : streams_) stream.sink->close();
   streams_.clear();
   return survivors;

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,11 +15,19 @@
 
 namespace heddle::exec {
 
+constexpr double kPauseSeconds = 0.3;
+
 /// Takes one output stream of a process.
 class OutputSink {
  public:
   virtual ~OutputSink() = default;
   virtual void write(std::string_view bytes) = 0;
+  /// Shows bytes that later calls of `write` will bring, before another stream's are written. So
+  /// an `::add-mask::` on one stream covers what was printed after it on another.
+  virtual void look_ahead(std::string_view /*bytes*/) {}
+  /// Called `kPauseSeconds` after a `write`, so that a live log shows what is safe of an unfinished
+  /// line. True if it is to be called again after that time.
+  virtual bool pause() { return false; }
   /// Passes on whatever is held back. More may follow from background processes.
   virtual void settle() = 0;
   /// The same when no more will follow.
@@ -83,18 +92,32 @@ class Host {
     std::unique_ptr<OutputSink> sink;
     /// Belongs to the process that `run` is waiting for.
     bool current = true;
+    /// What has been read and not yet written. Its first `ready` bytes may be written.
+    std::string unwritten;
+    std::size_t ready = 0;
+    Instant pause_at = kNever;
+
+    /// Whether all that it will ever give has been written.
+    [[nodiscard]] bool is_spent() const { return !pipe && unwritten.empty(); }
   };
 
   Exit await(pid_t pid, Supervisor& supervisor);
   /// Waits for output, a child's exit, `others` or the deadline. True if one of `others` is ready.
   bool pump(const std::vector<int>& others, Instant deadline);
+  /// Reads what the streams have, and writes what is safe of it. `readable` says for each stream
+  /// whether it is known to have something.
+  void transfer(const std::vector<bool>& readable);
+  /// Writes all that has been read.
+  void flush();
   void read_from(Stream& stream);
+  /// Also closes the streams that are spent.
+  void write_ready();
   void drain(Supervisor& supervisor);
   [[nodiscard]] std::optional<int> reap(pid_t leader, bool end_its_group) const;
 
   SignalQueue child_exits_;
   std::list<Stream> streams_;
-  /// Not that of `read_some`, since a sink may read a file while it holds its bytes.
+  /// Larger than that of `read_some`, so that one read empties a pipe.
   using Buffer = std::array<char, std::size_t{256} * 1024>;
   std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
 };

@@ -39,6 +39,10 @@ void apply_gates(const JobResults& results, const Strings& fail_on, store::JobJu
   fail(has(fail_on, "missing") || missing < results.benchmarks.size() ? "missing" : "regression",
        missing, "missing benchmark");
   note_idle("regression", results.benchmarks.empty(), "no benchmark was read");
+  note_idle("regression",
+            !results.benchmarks.empty() &&
+                count_verdicts(results.benchmarks, "not-judged") == results.benchmarks.size(),
+            "no benchmark has a unit of which it is known whether higher is better");
 
   const auto empty_runs = count_family(results, protocol::kTestRun);
   fail("test", results.counts.failed, "failed test");
@@ -54,8 +58,18 @@ void apply_gates(const JobResults& results, const Strings& fail_on, store::JobJu
                       }),
        "new finding");
 
+  // What is past a job's limits could hold the very thing that a gate looks for.
+  for (const auto& [gate, list] : {std::pair("new", "findings"), {"regression", "benchmarks"}}) {
+    const auto is_cut = [list = list](const FindingRow& row) {
+      return row.finding.kind == "too-many" && row.finding.details == list;
+    };
+    if (has(fail_on, gate) && count_findings(results, is_cut) > 0)
+      judged.failures.push_back(cat("too many ", list, " to judge them all (fail-on: ", gate, ')'));
+  }
+
   const auto unread = count_findings(results, [](const FindingRow& row) {
-    return row.finding.family == protocol::kInput && row.finding.kind == "unreadable";
+    return row.finding.family == protocol::kInput &&
+           (row.finding.kind == "unreadable" || row.finding.level == "error");
   });
   if (unread > 0)
     judged.failures.push_back(

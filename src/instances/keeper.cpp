@@ -63,6 +63,7 @@ class Keeper {
         !fault.empty())
       throw Error(fault);
     ProviderCall call(provider, now() + provider.boot_timeout, interrupts());
+    for (const auto& secret : charge_.masks) call.hide(secret);
     const auto& entry = entry_.emplace(await_room());
     // The monotonic clock stands still while this machine sleeps.
     const double expires = wall_time() + provider.ttl;

@@ -19,6 +19,8 @@ struct Charge {
   protocol::Owner owner;
   /// Its first keeper has died, and all that is left to do is to stop it.
   bool orphaned = false;
+  /// As `StartInstance::masks`.
+  Strings masks;
 
   static void fields(auto& self, auto&& field) {
     field("instance", self.instance);
@@ -26,6 +28,7 @@ struct Charge {
     field("family", self.family);
     field("owner", self.owner);
     field("orphaned", self.orphaned);
+    field("masks", self.masks);
   }
 };
 

@@ -33,11 +33,12 @@ ProviderCall::ProviderCall(const config::Provider& provider, Instant deadline,
     : deadline(deadline), interrupts_(std::move(interrupts)) {
   overlay(environment_, provider.variables);
   for (const auto& [name, source] : provider.secrets) {
-    environment_[name] = secrets_.emplace_back(source.resolve([&](const Command& command) {
+    environment_[name] = source.resolve([&](const Command& command) {
       auto result = capture(command);
       if (result.exit_code < 0) throw Error("its command " + how_it_ended(result));
       return result;
-    }));
+    });
+    hide(environment_[name]);
   }
 }
 
@@ -88,13 +89,6 @@ std::string ProviderCall::run(const std::string& what, const std::string& comman
   for (const auto& line : lines) say(cat(what, ": ", line));
   if (result.exit_code == 0) return std::move(result.out);
   throw Error(cat("the provider's ", what, " command ", how_it_ended(result), last));
-}
-
-std::string ProviderCall::masked(std::string text) const {
-  for (const auto& secret : secrets_) {
-    for (const auto& part : words(secret, "\r\n")) text = replace_all(text, part, "***");
-  }
-  return text;
 }
 
 }  // namespace heddle::instances

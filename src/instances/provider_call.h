@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "config/provider_settings.h"
+#include "protocol/secrets.h"
 
 namespace heddle::instances {
 
@@ -25,7 +26,9 @@ class ProviderCall {
   std::string run(  // NOLINT(modernize-use-nodiscard): stop has no output
       const std::string& what, const std::string& command, const StringMap& variables,
       const Say& say) const;
-  [[nodiscard]] std::string masked(std::string text) const;
+  /// Adds to the secrets that are masked.
+  void hide(std::string_view secret) { secrets_.add(secret); }
+  [[nodiscard]] std::string masked(std::string_view text) const { return secrets_.mask(text); }
 
   Instant deadline;
 
@@ -36,7 +39,7 @@ class ProviderCall {
 
   std::vector<int> interrupts_;
   StringMap environment_ = inherited_environment();
-  Strings secrets_;
+  protocol::Secrets secrets_;
 };
 
 }  // namespace heddle::instances

@@ -76,7 +76,7 @@ std::optional<Frame> Channel::next() {
   std::size_t length = 0;
   for (const char byte : pending.substr(1, 4))
     length = (length << 8U) | static_cast<unsigned char>(byte);
-  if (!contains("HJCAELQRWNKPBTOXS", pending.substr(0, 1)) || length > most_) {
+  if (!contains("HJCAELQRWNKPBTOXSM", pending.substr(0, 1)) || length > most_) {
     throw Error("received bytes that are not heddle's protocol");
   }
   if (pending.size() < kHeaderSize + length) return std::nullopt;

@@ -50,6 +50,8 @@ enum class FrameType : std::uint8_t {
   errors = 'X',
   /// Empty. Some of the job's processes could not be ended.
   survivors = 'S',
+  /// A value that the sender hides from now on, and that the other half must hide too.
+  mask = 'M',
 };
 
 constexpr std::string_view kTimedOut = "timed out";

@@ -140,11 +140,14 @@ struct StartInstance {
   std::string profile;
   /// For the provider's commands, with keys like those of an action's inputs.
   StringMap inputs;
+  /// The job's secrets among the inputs, which the provider's commands may print.
+  Strings masks;
 
   static void fields(auto& self, auto&& field) {
     field("providers", self.providers);
     field("profile", self.profile);
     field("inputs", self.inputs);
+    field("masks", self.masks);
   }
 };
 

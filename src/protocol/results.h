@@ -31,7 +31,7 @@ struct StackFrame {
 
 /// The families of findings.
 constexpr std::string_view kSanitizer = "sanitizer";
-/// From a compiler, a linter or a problem matcher.
+/// From a compiler, a linker, a build tool, a linter or a problem matcher.
 constexpr std::string_view kDiagnostic = "diagnostic";
 /// About a test run as a whole: "no-tests" or "all-unsupported".
 constexpr std::string_view kTestRun = "test-run";

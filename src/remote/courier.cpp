@@ -8,12 +8,13 @@
 #include "ledger/ledger.h"
 #include "protocol/codec.h"
 #include "protocol/errands.h"
+#include "protocol/event_validator.h"
 #include "protocol/messages.h"
-#include "remote/screen.h"
 #include "remote/slurm_job.h"
 #include "remote/suppliers.h"
 #include "remote/tunnel.h"
 #include "remote/visit.h"
+#include "remote/withheld_secrets.h"
 
 namespace heddle::remote {
 namespace {
@@ -31,7 +32,8 @@ class Courier {
  public:
   Courier(protocol::Channel& coordinator, Assignment task)
       : near_(coordinator), task_(std::move(task)), suppliers_(task_.grant) {
-    if (task_.mission.purpose == kRunJob) spec_ = protocol::parse_job_spec(near_.await_job());
+    if (task_.mission.purpose == kRunJob)
+      withheld_.emplace(spec_.emplace(protocol::parse_job_spec(near_.await_job())));
   }
 
   void run() {
@@ -112,7 +114,7 @@ class Courier {
 
   void carry(Connection& connection) {
     auto& far = connection.channel();
-    far.accept_at_most(kLargestFrame);
+    far.accept_at_most(protocol::kLargestJobFrame);
     Tunnel tunnel(far, near_, task_.access.timeout,
                   {[&](const Frame& frame) { from_host(frame, far, tunnel); },
                    [&](const Frame& frame) { pass_on(frame.type, frame.payload, far); },
@@ -124,13 +126,13 @@ class Courier {
     while (!result_ && tunnel.far_is_open() && (spec_ || !cancelled_)) {
       const Instant before = now();
       const bool congested = tunnel.is_congested();
-      const auto deadline = std::min(give_up_at_, screen_ ? screen_->deadline() : kNever);
+      const auto deadline = std::min(give_up_at_, validator_ ? validator_->deadline() : kNever);
       tunnel.pump({signals_.fd(), connection.complaints_fd()}, congested ? kNever : deadline);
       connection.read_complaints();
       show_transfer(tunnel.bytes_streamed());
       if ((signals_.take() != 0 || !tunnel.near_is_open()) && !cancelled_)
         pass_on(FrameType::cancel, "", far);
-      if (congested && screen_) screen_->allow(now() - before);
+      if (congested && validator_) validator_->allow(now() - before);
       if (!congested && !result_ && now() >= deadline)
         throw Error(spec_ ? "the job did not end in time"
                           : "it does not get to tell its GPUs; see whether their driver hangs");
@@ -165,17 +167,17 @@ class Courier {
       return;
     }
     far.send(FrameType::job, protocol::serialize(*spec_));
-    screen_.emplace(spec_->program);
+    validator_.emplace(*spec_, protocol::EventValidator::Sender::host);
     tell(Connected());
   }
 
   void bear_silence(Tunnel& tunnel) {
-    if (!slurm_ || !screen_ || slurm_->allocation().status().state != "SUSPENDED") {
+    if (!slurm_ || !validator_ || slurm_->allocation().status().state != "SUSPENDED") {
       silent_ = true;
       throw Error(cat("the worker has been silent for ", format_duration(task_.access.timeout)));
     }
     tunnel.excuse_silence();
-    screen_->allow(task_.access.timeout);
+    validator_->allow(task_.access.timeout);
   }
 
   void pass_on(FrameType type, std::string_view payload, protocol::Channel& far) {
@@ -192,25 +194,37 @@ class Courier {
       take_note(protocol::unpack<Note>(frame.payload));
       return;
     }
-    if (!screen_ || result_) throw Error("it sent a message out of turn");
+    if (!validator_ || !withheld_ || result_) throw Error("it sent a message out of turn");
     if (frame.type == FrameType::log || frame.type == FrameType::terminal ||
         frame.type == FrameType::progress) {
-      screen_->count_log(frame.payload.size());
-      near_.send(frame.type, frame.payload);
-    } else if (frame.type == FrameType::event) {
-      const auto event = screen_->check(frame.payload);
-      if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
-        result_ = *result;
-      } else {
+      validator_->count_log(frame.payload.size());
+      if (frame.type != FrameType::log || withheld_->empty()) {
         near_.send(frame.type, frame.payload);
+      } else if (const auto masked = withheld_->mask_log(frame.payload); !masked.empty()) {
+        near_.send(frame.type, masked);
       }
+    } else if (frame.type == FrameType::event) {
+      take_event(validator_->check(frame.payload), *withheld_);
     } else if (frame.type == FrameType::errand && !tunnel.near_is_open()) {
       far.send(FrameType::reply, protocol::pack(protocol::Reply{{}, "the run has died"}));
-    } else if ((frame.type == FrameType::errand || frame.type == FrameType::recall) &&
-               ++errands_ < kMostErrands) {
+    } else if (frame.type == FrameType::errand || frame.type == FrameType::recall) {
+      validator_->count_coordinator_request();
       near_.send(frame.type, frame.payload);
     } else {
       throw Error("it sent a message out of turn");
+    }
+  }
+
+  void take_event(protocol::JobEvent event, WithheldSecrets& withheld) {
+    if (std::holds_alternative<protocol::StepFinished>(event) ||
+        std::holds_alternative<protocol::JobFinished>(event)) {
+      if (const auto rest = withheld.finish_log(); !rest.empty()) near_.send(FrameType::log, rest);
+    }
+    if (!withheld.empty()) withheld.mask(event);
+    if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
+      result_ = *result;
+    } else {
+      near_.send(FrameType::event, protocol::serialize(event));
     }
   }
 
@@ -243,12 +257,12 @@ class Courier {
     // Slurm takes minutes to notice that a node has died.
     const bool node_may_have_failed = slurm_ && silent_;
     return Lost{cat(host(), ": ", why, node_may_have_failed ? "; its node may have failed" : ""),
-                screen_.has_value(), node_may_have_failed};
+                validator_.has_value(), node_may_have_failed};
   }
 
   void wind_up(Connection& connection) {
     if (slurm_) slurm_->leave_queue();
-    const bool withdrawn = cancelled_ && !screen_;
+    const bool withdrawn = cancelled_ && !validator_;
     auto lost = withdrawn ? std::nullopt : loss(connection);
     if (spec_ && !lost)
       near_.send(FrameType::event, protocol::serialize(result_.value_or(
@@ -274,12 +288,12 @@ class Courier {
     }
   }
 
-  static constexpr int kMostErrands = 1000;
   static constexpr int kMostRemarks = 100;
 
   protocol::Channel& near_;
   Assignment task_;
   std::optional<protocol::JobSpec> spec_;
+  std::optional<WithheldSecrets> withheld_;
   std::string token_ = random_token();
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
   Suppliers suppliers_;
@@ -287,13 +301,12 @@ class Courier {
   std::optional<ledger::Entry> allocation_entry_;
   std::optional<ledger::Entry> visit_entry_;
   /// From when the job is handed over.
-  std::optional<Screen> screen_;
+  std::optional<protocol::EventValidator> validator_;
   std::optional<protocol::JobFinished> result_;
   std::string trouble_;
   Instant give_up_at_ = kNever;
   std::size_t transfer_shown_ = 0;
   Instant transfer_shown_at_ = 0;
-  int errands_ = 0;
   int remarks_ = 0;
   bool cancelled_ = false;
   bool silent_ = false;

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/sockets.h"
 #include "protocol/codec.h"
+#include "protocol/event_validator.h"
 #include "remote/allocation.h"
 #include "remote/connection.h"
 #include "remote/tunnel.h"
@@ -40,7 +41,7 @@ std::optional<Note> Visit::ask(std::string_view purpose, const std::vector<int>&
     if (is_interrupted()) return std::nullopt;
   }
   auto& far = connection.channel();
-  far.accept_at_most(kLargestFrame);
+  far.accept_at_most(protocol::kLargestJobFrame);
   const auto unused = SocketPair::open();
   protocol::Channel near(unused.ours.get(), unused.ours.get());
   std::optional<Note> note;

@@ -33,7 +33,4 @@ struct Visit {
   }
 };
 
-/// The most that one frame from another host may hold.
-constexpr std::size_t kLargestFrame = std::size_t{8} << 20U;
-
 }  // namespace heddle::remote

@@ -44,8 +44,8 @@ class BackendOpsReader final : public LineReader {
       open_ = BackendOps::case_of(backend_, found->op, found->parameters);
       take_verdict(found->note, found->verdict, into);
     } else if (const auto parts = words(text.substr(0, 256)); is_heading(parts)) {
-      end_backend(into);
       if (parts[1].starts_with("1/") && inside_) finish(into);
+      end_backend(into);
       inside_ = true;
       backend_ = parts[2];
       failed_before_ = ops_.failed();
@@ -67,6 +67,9 @@ class BackendOpsReader final : public LineReader {
   [[nodiscard]] bool is_inside() const override { return inside_; }
 
   void finish(protocol::Results& into) override {
+    // A case is printed when it has been computed, so one that crashes may leave no line.
+    if (inside_ && !open_)
+      ops_.add_test({backend_}, "failed", "the program ended before its totals", into);
     end_backend(into);
     if (inside_) {
       into.findings.push_back(input_finding(

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "results/finding_formats.h"
 #include "results/test_readers.h"
 
 namespace heddle::results {
@@ -23,17 +24,26 @@ class Catch2Reader final : public LineReader {
   void take(const Line& line, protocol::Results& into) override {
     const auto text = without_test_number(line.text);
     const auto previous = without_test_number(line.previous);
+    const auto number = leading_count(line.text.substr(0, line.text.size() - text.size()));
     if (text.ends_with(" host application.") && contains(text, " is a Catch")) {
       release(into);
+      begin_program(number, Stage::banner, into);
       inside_ = true;
+      in_heading_ = false;
+    } else if (contains(text, "Randomness seeded to: ")) {
+      begin_program(number, Stage::seed, into);
     } else if (text == "No tests ran" && (previous.empty() || is_rule(previous, '='))) {
+      programs_.erase(number);
       run_.add_no_tests(into);
     } else if (text.starts_with("All tests passed (") && contains(text, " test case")) {
+      programs_.erase(number);
       const auto parts = words(text);
       end_program({{"passed", parse_unsigned(parts[parts.size() - 3]).value_or(0)}}, into);
     } else if (text.starts_with("test cases: ")) {
+      programs_.erase(number);
       end_program(totals_in(text), into);
     } else if (inside_) {
+      if (is_rule(text, '-') && programs_.contains(number)) programs_[number] = Stage::reports;
       take_report(text, previous, into);
     }
   }
@@ -42,11 +52,30 @@ class Catch2Reader final : public LineReader {
 
   void finish(protocol::Results& into) override {
     release(into);
+    if (!programs_.empty()) add_early_end(into);
     if (run_.size() > 0) run_.finish(into);
   }
 
  private:
   using Totals = std::map<std::string, std::size_t>;
+  /// What a program has printed last. Its seed and its banner come in either order, or not at all.
+  enum class Stage : unsigned char { seed, banner, reports };
+
+  void begin_program(int number, Stage stage, protocol::Results& into) {
+    constexpr std::size_t kMostPrograms = 1024;
+    const auto known = programs_.find(number);
+    if (known != programs_.end() && (known->second == stage || known->second == Stage::reports))
+      add_early_end(into);
+    if (known != programs_.end() || programs_.size() < kMostPrograms) programs_[number] = stage;
+  }
+
+  /// Catch2 reports a test that a signal ends, unless that signal cannot be caught.
+  void add_early_end(protocol::Results& into) {
+    run_.add({.name = "(catch2 did not get to its end)",
+              .status = "failed",
+              .message = "the program ended before its totals"},
+             into);
+  }
 
   /// Of "test cases: 8 | 4 passed | 3 failed | 1 failed as expected".
   static Totals totals_in(std::string_view text) {
@@ -99,6 +128,8 @@ class Catch2Reader final : public LineReader {
     if (!inside_) {
       run_.add_unnamed("failed", totals["failed"], into);
       run_.add_unnamed("skipped", totals["skipped"], into);
+    } else if (held_.empty()) {
+      run_.add_unnamed("failed", totals["failed"], into);
     }
     release(into);
     run_.add_unnamed("passed", totals["passed"], into);
@@ -112,6 +143,8 @@ class Catch2Reader final : public LineReader {
 
   TestRun run_{"catch2"};
   std::vector<TestCase> held_;
+  /// Those without totals, by the number that CTest puts before their lines.
+  std::map<int, Stage> programs_;
   std::string name_;
   bool inside_ = false;
   bool in_heading_ = false;
@@ -121,7 +154,8 @@ class Catch2Reader final : public LineReader {
 }  // namespace
 
 TextFormat catch2_format() {
-  return {{" a Catch", "All tests passed", "cases: ", "No tests ran"}, make<Catch2Reader>};
+  return {{" a Catch", "All tests passed", "cases: ", "No tests ran", "ness seeded to"},
+          make<Catch2Reader>};
 }
 
 }  // namespace heddle::results

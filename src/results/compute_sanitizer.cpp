@@ -1,6 +1,7 @@
 // The text of NVIDIA's compute-sanitizer, and of cuda-memcheck before it.
 
 #include <array>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -16,6 +17,7 @@ using protocol::Results;
 
 constexpr std::string_view kComputeSanitizer = "compute-sanitizer";
 constexpr std::string_view kPrefix = "========= ";
+constexpr std::string_view kBanner = " COMPUTE-SANITIZER";
 
 /// No summary follows these.
 constexpr std::array kDeviceRefusals = {"terminated before first instrumented API call"sv,
@@ -212,22 +214,43 @@ class ComputeSanitizerReader : public LineReader {
  public:
   void take(const Line& line, Results& into) override {
     const auto [stream, text] = bare_line(line.text);
-    const auto at = text.find(kPrefix);
-    if (at == kNotFound || text.substr(0, at).ends_with('=')) return;
-    state_of(streams_, stream, [&](Runs& other) {
-      other.end(into);
-    }).take(text.substr(at + kPrefix.size()), into);
+    auto rest = after_prefix(text);
+    if (!rest) rest = after_own_prefix(text);
+    if (!rest) rest = after_own_prefix(line.text);  // a prefix can look like a label
+    if (!rest) return;
+    state_of(streams_, stream, [&](Runs& other) { other.end(into); }).take(*rest, into);
   }
 
-  /// Every line has the cue.
-  [[nodiscard]] bool is_inside() const override { return false; }
+  /// With the usual prefix, every line has the cue.
+  [[nodiscard]] bool is_inside() const override { return !own_prefixes_.empty(); }
 
   void finish(Results& into) override {
     for (auto& [stream, runs] : streams_) runs.end(into);
   }
 
  private:
+  static std::optional<std::string_view> after_prefix(std::string_view text) {
+    const auto at = text.find(kPrefix);
+    if (at == kNotFound || text.substr(0, at).ends_with('=')) return std::nullopt;
+    return text.substr(at + kPrefix.size());
+  }
+
+  /// `--prefix` replaces the equals signs, and the banner shows with what. That banner is not
+  /// passed on, since a script's heading can look the same and no summary would answer it.
+  std::optional<std::string_view> after_own_prefix(std::string_view text) {
+    constexpr std::size_t kMostPrefixes = 256;
+    const auto prefix = up_to(text, " ");
+    const auto rest = text.substr(prefix.size());
+    if (rest == kBanner) {
+      if (own_prefixes_.size() < kMostPrefixes) own_prefixes_.insert(clipped(prefix));
+      return std::nullopt;
+    }
+    if (!own_prefixes_.contains(prefix)) return std::nullopt;
+    return without_prefix(rest, " ");
+  }
+
   ByStream<Runs> streams_;
+  std::set<std::string, std::less<>> own_prefixes_;
 };
 
 }  // namespace
@@ -247,7 +270,7 @@ Finding compute_sanitizer_finding(std::string_view heading) {
 }
 
 TextFormat compute_sanitizer_format() {
-  return {{kPrefix},
+  return {{kPrefix, kBanner},
           [] { return std::unique_ptr<LineReader>(std::make_unique<ComputeSanitizerReader>()); }};
 }
 

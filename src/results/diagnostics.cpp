@@ -67,8 +67,10 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
     if (is_nvcc) place = {head.substr(0, open), leading_count(head.substr(open + 1))};
     if (place.line == 0 || !is_compiled(place.file)) continue;
     auto finding = diagnostic_in(text);
-    // The second is how Boost.Test tells of a failed check.
-    if (!finding || finding->message.starts_with("in \"")) break;
+    // Boost.Test tells of a failed check in this form, and gold of a missing symbol.
+    if (!finding || finding->message.starts_with("in \"") ||
+        finding->message.starts_with("undefined reference to "))
+      break;
     if (is_nvcc || place.file.ends_with(".rs")) {
       finding->tool = is_nvcc ? "nvcc" : "rustc";
     } else {

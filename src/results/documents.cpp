@@ -21,6 +21,8 @@ enum class Format : std::uint8_t {
   junit,
   json_lines,
   llama_bench,
+  /// The records of JSON Lines, as one array.
+  json_array,
   google_benchmark,
   nvbench,
   criterion,
@@ -52,7 +54,13 @@ Format array_format_of(std::string_view path, std::string_view head) {
   const bool is_llama_bench = trim(head.substr(1)).starts_with('{') &&
                               has_key(head, "build_commit") &&
                               (has_key(head, "cpu_info") || has_key(head, "avg_ts"));
-  return is_llama_bench ? Format::llama_bench : Format::unknown;
+  if (is_llama_bench) return Format::llama_bench;
+  const auto records = trim(head.substr(1));
+  const bool is_cut = !contains(records, "}");
+  const bool has_records =
+      records.starts_with('{') && has_key(head, "case") &&
+      (has_key(head, "time_us") || has_key(head, "passed") || (is_cut && has_key(head, "backend")));
+  return has_records ? Format::json_array : Format::unknown;
 }
 
 Format json_format_of(std::string_view path, std::string_view head) {
@@ -149,6 +157,9 @@ void read_document(const Document& document, protocol::Results& into) {
       return;
     case Format::json_lines:
       read_json_lines(content, into);
+      return;
+    case Format::json_array:
+      read_json_array(content, into);
       return;
     case Format::google_benchmark:
       read_google_benchmark(content, into);

@@ -51,7 +51,7 @@ bool take_label(BareLine& line) {
 
 std::vector<TextFormat> finding_formats() {
   return {valgrind_format(), compute_sanitizer_format(), compiled_sanitizers_format(),
-          diagnostics_format()};
+          diagnostics_format(), build_errors_format()};
 }
 
 std::string_view kind_by(std::span<const Wording> wordings, std::string_view heading) {

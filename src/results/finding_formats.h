@@ -16,6 +16,7 @@ namespace heddle::results {
 /// ASan, LeakSanitizer, UBSan, TSan and MSan, which gcc and clang compile into a program.
 [[nodiscard]] TextFormat compiled_sanitizers_format();
 [[nodiscard]] TextFormat diagnostics_format();
+[[nodiscard]] TextFormat build_errors_format();
 
 /// What a record's first line says, without a stack. Nothing if it reports no fault. Its kind is
 /// `kOtherKind` if the wording is not known. These also serve the tools' XML.
@@ -84,7 +85,7 @@ struct SourcePlace {
 [[nodiscard]] std::string_view past(std::string_view text, std::string_view mark);
 /// The number that `text` starts with, which may have commas; 0 if none, and at most a billion.
 [[nodiscard]] int leading_count(std::string_view text);
-/// The start of a text that may be as long as a line. Only for text in which secrets are masked.
+/// The start of a text that may be as long as a line.
 [[nodiscard]] std::string clipped(std::string_view text);
 
 }  // namespace heddle::results

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "base/units.h"
+#include "results/finding_formats.h"
 #include "results/test_readers.h"
 
 namespace heddle::results {
@@ -35,6 +36,15 @@ class GoogleTestReader final : public LineReader {
       end_unfinished(program, into);
       program.test = {.name = std::string(name->substr(0, 1024))};
       collecting_ = false;
+    } else if (const auto heading = after("[==========] ", text)) {
+      if (heading->starts_with("Running ")) end_early(program, into);
+      program.is_running = heading->starts_with("Running ");
+    } else if (const auto rule = after("[----------] ", text)) {
+      collecting_ = false;
+      const auto suite = up_to(past(*rule, " from "), ", where ");
+      program.suite = suite.ends_with(" total)") ? "" : clipped(suite);
+    } else if (contains(text, "[  FAILED  ] 0 tests")) {
+      program.has_failed_elsewhere = true;
     } else if (const auto disabled = after("[ DISABLED ] ", text)) {
       run_.add({.name = std::string(*disabled), .status = "skipped", .message = "disabled"}, into);
     } else if (const auto totals = after("[  PASSED  ] ", text)) {
@@ -58,6 +68,11 @@ class GoogleTestReader final : public LineReader {
     TestCase test;
     std::size_t passed = 0;
     std::size_t others = 0;
+    /// Between its first line and its totals, and the suite that it is in.
+    bool is_running = false;
+    std::string suite;
+    /// It has failed although none of its tests has, and has not named a suite either.
+    bool has_failed_elsewhere = false;
   };
 
   bool take_verdict(std::string_view text, Program& program, protocol::Results& into) {
@@ -75,7 +90,10 @@ class GoogleTestReader final : public LineReader {
       auto test = std::exchange(program.test, {});
       test.name = name_in(rest->substr(0, suite_end));
       test.status = status;
-      if (suite_end != std::string_view::npos) test.message = rest->substr(suite_end + 2);
+      if (suite_end != std::string_view::npos) {
+        test.message = rest->substr(suite_end + 2);
+        program.has_failed_elsewhere = false;
+      }
       if (is_timed) {
         const auto time = rest->substr(rest->rfind(" (") + 2);
         if (const auto count = duration_in(time.substr(0, time.find(' '))))
@@ -119,8 +137,22 @@ class GoogleTestReader final : public LineReader {
     run_.add(std::move(test), into);
   }
 
+  /// No more of this program's output will come.
+  void end_early(Program& program, protocol::Results& into) {
+    if (!program.test.name.empty()) {
+      end_unfinished(program, into);
+    } else if (program.is_running || program.has_failed_elsewhere) {
+      run_.add({.name = program.suite.empty() ? "(outside any test)" : program.suite,
+                .status = "failed",
+                .message = program.is_running ? "the program ended before its totals"
+                                              : "the program's set-up or tear-down failed"},
+               into);
+    }
+    program = {};
+  }
+
   void end_programs(protocol::Results& into) {
-    for (auto& [number, program] : std::exchange(programs_, {})) end_unfinished(program, into);
+    for (auto& [number, program] : std::exchange(programs_, {})) end_early(program, into);
   }
 
   TestRun run_{"googletest"};
@@ -134,7 +166,7 @@ class GoogleTestReader final : public LineReader {
 
 TextFormat googletest_format() {
   return {{"[ RUN      ] ", " OK ] ", "FAILED  ] ", "SKIPPED ] ", "DISABLED ] ", "PASSED  ] ",
-           ": Failure", ": Skipped"},
+           ": Failure", ": Skipped", "=====] ", "-----] "},
           make<GoogleTestReader>};
 }
 

@@ -82,7 +82,7 @@ class PrintedJsonReader final : public LineReader {
     const auto text = trim(without_test_number(line.text));
     if (!record_.empty()) {
       take_part(text, into);
-    } else if (text.starts_with('{') && text.size() > 1) {
+    } else if ((text.starts_with('{') && text.size() > 1) || text.starts_with("[{")) {
       if (is_wanted(text)) parse(text, into);
     } else if ((text.starts_with("\"run_name\"") && contains(line.previous, "instance_index\"")) ||
                (text.starts_with("\"build_number\"") &&
@@ -113,8 +113,10 @@ class PrintedJsonReader final : public LineReader {
   }
 
   void parse(std::string_view text, protocol::Results& into) {
-    const PartialJson json(text, 0);
+    // An array that has a line for each record puts commas between them.
+    const PartialJson json(text.ends_with("},") ? text.substr(0, text.size() - 1) : text, 0);
     if (json.is_whole()) {
+      for (const auto& record : json.value().array()) records_.add(record, into);
       records_.add(json.value(), into);
     } else if (contains(text, "\"run_type\"") || contains(text, "\"model_type\"") ||
                contains(text, "\"backend\"") || contains(text, "\"benchmark-complete\"")) {
@@ -172,6 +174,16 @@ void read_json_lines(std::string_view content, protocol::Results& into) {
     }
   }
   if (faults > 0) throw Error(first_fault);
+  records.finish(into);
+}
+
+void read_json_array(std::string_view content, protocol::Results& into) {
+  const PartialJson json(content, 1);
+  Records records;
+  std::size_t unknown = 0;
+  for (const auto& record : json.value().array()) unknown += records.add(record, into) ? 0U : 1U;
+  json.check();
+  if (unknown > 0) throw Error(cat("it has ", count_of(unknown, "record"), " of no known form"));
   records.finish(into);
 }
 

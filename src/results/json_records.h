@@ -29,5 +29,7 @@ class PartialJson {
 /// Of the HRX pipeline, llama-bench or cargo-criterion. Reads every good line, and then throws
 /// `Error` for the first bad one.
 void read_json_lines(std::string_view content, protocol::Results& into);
+/// The same for one array of such records.
+void read_json_array(std::string_view content, protocol::Results& into);
 
 }  // namespace heddle::results

@@ -44,8 +44,7 @@ std::string name_of(pugi::xml_node element, std::string_view tool) {
   return cat(group, '.', name);
 }
 
-/// Adds what a <failure>, <error> or <skipped> says. It is not shortened here, since a part of a
-/// secret could not be masked.
+/// Adds what a <failure>, <error> or <skipped> says.
 void add_remark(pugi::xml_node remark, std::string_view tool, TestCase& test) {
   const auto body = trim(remark.text().get());
   auto text = trim(attribute(remark, "message"));
@@ -91,6 +90,9 @@ TestCase case_of(pugi::xml_node element, std::string_view tool) {
                 .seconds = duration_in(attribute(element, "time")),
                 .file = std::string(attribute(element, "file")),
                 .line = std::max(0, element.attribute("line").as_int())};
+  // pytest writes an empty element for the test in which it was interrupted.
+  if (tool == "pytest" && element.attribute("name").empty() && element.first_child().empty())
+    return {.status = "failed", .message = "pytest was stopped during this test"};
   for (const auto child : element.children()) {
     if (among(child.name(), "failure error skipped")) add_remark(child, tool, test);
   }

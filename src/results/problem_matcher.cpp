@@ -90,32 +90,36 @@ bool ProblemMatcher::captures(std::string Problem::* member) const {
 }
 
 std::optional<Problem> ProblemMatcher::match(Stage& stage, std::string_view line,
-                                             const Problem& before) {
+                                             const Problem& before, const Excerpt& excerpt) {
   if (!stage.pattern.find_in(line)) return std::nullopt;
   auto problem = before;
   for (const auto& [member, group] : stage.captures) {
-    if (const auto text = stage.pattern.group(group, line); !text.empty()) problem.*member = text;
+    const auto text = stage.pattern.group(group, line);
+    const bool is_shown = member == &Problem::message || member == &Problem::code;
+    if (!text.empty()) problem.*member = is_shown ? excerpt(text) : std::string(text);
   }
   return problem;
 }
 
 // From the last pattern to the first, so that each sees what the line before has left. As on
 // GitHub, a pattern's progress stays while the pattern before it has none.
-std::optional<Problem> ProblemMatcher::take(std::string_view line, Progress& progress) {
+std::optional<Problem> ProblemMatcher::take(std::string_view line, Progress& progress,
+                                            const Excerpt& excerpt) {
   const auto last = stages_.size() - 1;
-  if (last == 0) return match(stages_[0], line, defaults_);
+  if (last == 0) return match(stages_[0], line, defaults_, excerpt);
   progress.resize(last);
   if (auto before = std::exchange(progress.back(), std::nullopt)) {
-    if (auto problem = match(stages_[last], line, *before)) {
+    if (auto problem = match(stages_[last], line, *before, excerpt)) {
       progress.assign(last, std::nullopt);
       if (loops_) progress.back() = std::move(before);
       return problem;
     }
   }
   for (auto at = last - 1; at > 0; --at) {
-    if (const auto& before = progress[at - 1]) progress[at] = match(stages_[at], line, *before);
+    if (const auto& before = progress[at - 1])
+      progress[at] = match(stages_[at], line, *before, excerpt);
   }
-  progress[0] = match(stages_[0], line, defaults_);
+  progress[0] = match(stages_[0], line, defaults_, excerpt);
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,8 +33,13 @@ class ProblemMatcher {
 
   [[nodiscard]] const std::string& owner() const { return owner_; }
 
-  /// The problem that `line` completes. Throws `Error` if a pattern runs away.
-  [[nodiscard]] std::optional<Problem> take(std::string_view line, Progress& progress);
+  /// Gives the text that may be shown of a part of the line.
+  using Excerpt = std::function<std::string(std::string_view part)>;
+
+  /// The problem that `line` completes, whose message and code have passed through `excerpt`.
+  /// Throws `Error` if a pattern runs away.
+  [[nodiscard]] std::optional<Problem> take(std::string_view line, Progress& progress,
+                                            const Excerpt& excerpt);
 
  private:
   struct Stage {
@@ -47,7 +53,7 @@ class ProblemMatcher {
   [[nodiscard]] bool captures(std::string Problem::* member) const;
   /// `before`, with what the stage finds in `line`.
   [[nodiscard]] static std::optional<Problem> match(Stage& stage, std::string_view line,
-                                                    const Problem& before);
+                                                    const Problem& before, const Excerpt& excerpt);
 
   std::string owner_;
   /// Only `severity` and `from_path` are set.

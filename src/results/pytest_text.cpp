@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <map>
+#include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "results/finding_formats.h"
+#include "results/pytest_crashes.h"
 #include "results/test_readers.h"
 
 namespace heddle::results {
@@ -11,6 +15,11 @@ namespace {
 using protocol::TestCase;
 /// By status.
 using Counts = std::map<std::string, std::size_t>;
+
+constexpr auto kInterruptions =
+    std::to_array<std::string_view>({"! KeyboardInterrupt", "outcomes.Exit"});
+constexpr auto kReportHeadings = std::to_array<std::string_view>(
+    {"= FAILURES =", "= ERRORS =", "= PASSES =", "= warnings summary", "= short test summary"});
 
 /// For a verdict or a word of the totals; empty for any other.
 std::string status_for(std::string_view word) {
@@ -69,8 +78,11 @@ std::optional<TestCase> verdict_then_id(std::string_view text) {
   return test_for(id, verdict, without_prefix(trim(rest.substr(id.size())), "- "));
 }
 
-/// Reads "=== 2 failed, 3 passed, 1 warning in 0.06s ===".
+/// Reads "=== 2 failed, 3 passed, 1 warning in 0.06s ===". A session that only lists its tests has
+/// the one count "collected".
 std::optional<Counts> totals_in(std::string_view text) {
+  // Plugins add words of their own. Only the frame, which -q leaves out, tells whose line it is.
+  const bool is_framed = text.starts_with('=') && text.ends_with('=');
   text.remove_prefix(std::min(text.find_first_not_of("= "), text.size()));
   const auto in = text.find(" in ");
   if (in == kNotFound) return std::nullopt;
@@ -80,12 +92,14 @@ std::optional<Counts> totals_in(std::string_view text) {
     return std::nullopt;
   Counts totals;
   if (text.substr(0, in) == "no tests ran") return totals;
+  if (is_framed && contains(text, " collected")) return Counts{{"collected", 0}};
   for (const auto& part : split(text.substr(0, in), ',')) {
     const auto pair = words(part);
     const auto count = pair.size() < 2 ? std::nullopt : parse_unsigned(pair[0]);
     if (!count) return std::nullopt;
     const auto status = status_for(pair[1]);
-    if (status.empty() && !among(pair[1], "deselected warning warnings rerun subtests"))
+    if (status.empty() && !is_framed &&
+        !among(pair[1], "deselected warning warnings rerun subtests"))
       return std::nullopt;
     if (!status.empty()) totals[status] += *count;
   }
@@ -97,6 +111,7 @@ class PytestReader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
     auto text = trim(without_test_number(line.text));
+    follow_session(text, into);
     if (contains(text, "= short test summary info =") || text.ends_with("collected 0 items")) {
       lines_left_ = kLongestSummary;
       return;
@@ -110,18 +125,78 @@ class PytestReader final : public LineReader {
     if (auto test = in_summary || is_distributed ? verdict_then_id(text) : id_then_verdict(text)) {
       ++(in_summary ? summarized_ : listed_)[test->status];
       run_.add(std::move(*test), into);
+      if (!in_summary) running_.clear();
     } else if (const auto totals = totals_in(text)) {
-      end_session(*totals, into);
+      end_session(*totals, text.starts_with('='), into);
     }
   }
 
-  [[nodiscard]] bool is_inside() const override { return lines_left_ > 0; }
-  void finish(protocol::Results& /*into*/) override {}
+  [[nodiscard]] bool is_inside() const override { return lines_left_ > 0 || is_open_; }
+
+  void finish(protocol::Results& into) override {
+    if (is_open_) set_aside();
+    for (const auto& id : unfinished_) add_failure(id, kPytestEnded, into);
+  }
 
  private:
   static constexpr std::size_t kLongestSummary = 200'000;
 
-  void end_session(const Counts& totals, protocol::Results& into) {
+  /// Notes which test runs, and the ways in which a session ends without a verdict for it.
+  void follow_session(std::string_view text, protocol::Results& into) {
+    if (const auto start = text.find("= test session starts ="); start != kNotFound) {
+      // A session that was killed has not ended its last line.
+      note_running(text.substr(0, text.find_last_not_of('=', start) + 1));
+      if (is_open_) set_aside();
+      running_.clear();
+      is_open_ = is_testing_ = true;
+      has_broken_ = false;
+    } else if (text.starts_with("!!") && holds_any(text, kInterruptions)) {
+      add_failure(running_, cat("pytest was stopped: ", trim(up_to(past(text, "! "), " !"))), into);
+    } else if (contains(text, "INTERNALERROR> ")) {
+      note_running(up_to(text, "INTERNALERROR> "));
+      if (!std::exchange(has_broken_, true))
+        add_failure(running_, "pytest had an internal error", into);
+    } else if (text.starts_with("ImportError while loading conftest ")) {
+      add_failure("", text, into);
+    } else if (text.starts_with('=') && holds_any(text, kReportHeadings)) {
+      is_testing_ = false;
+    } else {
+      note_running(text);
+    }
+  }
+
+  void note_running(std::string_view text) {
+    if (!is_testing_) return;
+    auto id = id_in(text);
+    if (contains(id, "[")) id = id.substr(0, id.rfind(']') + 1);
+    if (contains(id, ".py")) running_ = clipped(id);
+    if (is_verdict(up_to(text, " "))) running_.clear();  // with -s, the test's output came between
+  }
+
+  /// The open session has died, or one of its tests has run another.
+  void set_aside() {
+    constexpr std::size_t kMostUnfinished = 1000;
+    if (unfinished_.size() < kMostUnfinished) unfinished_.push_back(running_);
+  }
+
+  static void add_failure(std::string_view id, std::string_view message, protocol::Results& into) {
+    auto test = contains(id, ".py") ? test_for(id, "FAILED", message)
+                                    : TestCase{.name = std::string(kPytestUnnamed),
+                                               .status = "failed",
+                                               .message = std::string(message)};
+    TestRun("pytest").add(std::move(test), into);
+  }
+
+  void end_session(const Counts& totals, bool is_framed, protocol::Results& into) {
+    // With -q a session has neither a start nor a frame. Framed totals without a start of their own
+    // are those of the session that was set aside last.
+    if (is_framed && !std::exchange(is_open_, false) && !unfinished_.empty())
+      unfinished_.pop_back();
+    is_testing_ = false;
+    if (totals.contains("collected")) {
+      lines_left_ = 0;
+      return;
+    }
     for (const auto& [status, count] : totals) {
       const auto named = std::max(listed_[status], summarized_[status]);
       if (count > named) run_.add_unnamed(status, count - named, into);
@@ -138,14 +213,25 @@ class PytestReader final : public LineReader {
   Counts summarized_;
   /// Of the summary, which the totals end.
   std::size_t lines_left_ = 0;
+  /// A session has started and given no totals; and it has not begun its report either.
+  bool is_open_ = false;
+  bool is_testing_ = false;
+  bool has_broken_ = false;
+  /// The id of the test without a verdict, or without -v its file.
+  std::string running_;
+  /// The same for earlier sessions without totals.
+  Strings unfinished_;
 };
 
 }  // namespace
 
 TextFormat pytest_format() {
-  return {{".py::t", ".py::T", "summary info =", "d 0 items", "passed in ", "passed, ",
-           "passed\x1b", "failed in ", "skipped in ", "skipped, ", "skipped\x1b", "xfailed",
-           "deselected", "no tests ran"},
+  return {{".py::t",        ".py::T",          "summary info =",   "d 0 items",
+           "passed in ",    "passed, ",        "passed\x1b",       "failed in ",
+           "skipped in ",   "skipped, ",       "skipped\x1b",      "xfailed",
+           "deselected",    "no tests ran",    "session starts =", "KeyboardInterrupt !",
+           "outcomes.Exit", "INTERNALERROR> ", "loading conftest", "error in ",
+           "errors in "},
           make<PytestReader>};
 }
 

@@ -72,7 +72,8 @@ bool read_text(const ResultFile& file, bool needs_decoding, protocol::Results& i
     check_size(size += bytes.size(), kLargestText);
     std::string text(bytes);
     std::erase(text, '\r');
-    reader.feed(hooks.filter(text), into);
+    hooks.before(text);
+    reader.feed(text, into);
     found |= !into.empty();
     hooks.between();
   };
@@ -97,6 +98,10 @@ void read_or_throw(const ResultFile& file, protocol::Results& into, const TextHo
     return;
   }
   if (is_structured(file.path) && trim(head).empty()) throw Error("it is empty");
+  // Catch2 writes the declaration when it starts, and the rest when it ends.
+  if (raw.size() < kHeadSize && trim(head).starts_with("<?xml") &&
+      !contains(trim(head).substr(1), "<"))
+    throw Error("the XML is cut off; see whether the program that wrote it got to its end");
   if (is_structured(file.path) && !file.is_expected) return;
   const bool is_binary = head.find('\0') != std::string::npos;
   // Damaged JUnit must not pass for a log because of the output that it quotes.
@@ -124,6 +129,10 @@ ResultFile ResultFile::on_disk(const std::string& path, std::string shown_as) {
     return is_file(other) ? std::optional(read_text_file(other, kLargestDocument)) : std::nullopt;
   };
   return {std::move(shown_as), static_cast<std::size_t>(status.st_size), read, sibling};
+}
+
+bool ResultFile::is_document(std::string_view path) {
+  return is_structured(path);
 }
 
 bool ResultFile::is_promising(std::string_view path) {

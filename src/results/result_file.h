@@ -25,15 +25,15 @@ struct ResultFile {
 
   /// `shown_as` becomes its `path`.
   [[nodiscard]] static ResultFile on_disk(const std::string& path, std::string shown_as);
+  /// Whether its name says that it is XML or JSON.
+  [[nodiscard]] static bool is_document(std::string_view path);
   /// Whether a file that nobody has named is worth a look.
   [[nodiscard]] static bool is_promising(std::string_view path);
 };
 
 struct TextHooks {
-  /// Gets plain text in pieces, and returns what is to be read of it.
-  std::function<std::string_view(std::string_view)> filter = [](std::string_view text) {
-    return text;
-  };
+  /// Gets plain text in pieces, before they are read.
+  std::function<void(std::string_view)> before = [](std::string_view /*text*/) {};
   /// Called after each piece, and may take things out of the results.
   std::function<void()> between = [] {};
 };

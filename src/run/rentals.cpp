@@ -70,7 +70,9 @@ void Rentals::start(const protocol::StartInstance& request, const Renter& renter
                                      renter.holder, renter.exclusive ? "" : family, random_token()},
                                     request.inputs,
                                     family,
-                                    run_.owner},
+                                    run_.owner,
+                                    false,
+                                    request.masks},
                                    renter};
   try {
     hire_keeper(rental);

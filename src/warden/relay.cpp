@@ -44,7 +44,7 @@ Runner Relay::runner() {
 exec::Exit Relay::run_aloud(const Command& command) {
   const auto sink = [&](FrameType type) -> std::unique_ptr<exec::OutputSink> {
     if (started_) return std::make_unique<FrameSink>(steps_, type);
-    return std::make_unique<worker::OutputScanner>(log_, [](std::string_view) { return false; });
+    return std::make_unique<worker::OutputScanner>(log_);
   };
   return host_.run(command, sink(FrameType::output), sink(FrameType::errors), *this);
 }
@@ -67,7 +67,9 @@ bool Relay::connect(Fd socket, const protocol::JobSpec& spec, const protocol::Sc
   steps_.send(FrameType::job, protocol::pack(scene));
   started_ = true;
   may_rest_ = spec.gpus.count == 0;
-  may_pause_ = spec.shell.idle_seconds > 0;
+  steps_.accept_at_most(protocol::kLargestJobFrame);
+  validator_.emplace(spec, protocol::EventValidator::Sender::steps);
+  shared_masks_ = log_.secrets().values().size();
   while (socket_ && !greeted_) {
     host_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
@@ -86,6 +88,7 @@ std::optional<protocol::Errand> Relay::next_errand() {
 void Relay::reply(const protocol::Reply& reply) {
   pass_on_interrupts();
   stop_ = exec::Stop::no;
+  share_masks();
   steps_.send(FrameType::reply, protocol::pack(reply));
 }
 
@@ -136,11 +139,16 @@ void Relay::pass_on_interrupts() {
   if (level == Level::abort) give_up_at_ = now() + kAbortSeconds;
 }
 
+void Relay::share_masks() {
+  for (const auto& values = log_.secrets().values(); shared_masks_ < values.size(); ++shared_masks_)
+    steps_.send(FrameType::mask, values[shared_masks_]);
+}
+
 void Relay::read_from_steps() {
   try {
-    if (steps_.receive()) {
+    if (validator_ && steps_.receive()) {
       const auto before = relayed_;
-      while (const auto frame = steps_.next()) take(*frame);
+      while (const auto frame = steps_.next()) take(*frame, *validator_);
       if (may_rest_ && !pause_ && !errand_ && relayed_ > before &&
           relayed_ - before < kTrickleBytes)
         rest_until_ = now() + kRestSeconds;
@@ -148,11 +156,12 @@ void Relay::read_from_steps() {
     }
   } catch (const Error& error) {
     fault_ = error.what();
+    result_.reset();
   }
   disconnect();
 }
 
-void Relay::take(const protocol::Frame& frame) {
+void Relay::take(const protocol::Frame& frame, protocol::EventValidator& validator) {
   switch (frame.type) {
     case FrameType::hello:
       if (frame.payload != protocol::build_id())
@@ -160,24 +169,31 @@ void Relay::take(const protocol::Frame& frame) {
       greeted_ = true;
       return;
     case FrameType::log:
+      validator.count_log(frame.payload.size());
       relayed_ += frame.payload.size();
       log_.forward(frame.payload);
       return;
     case FrameType::event:
-      take_event(protocol::parse_job_event(frame.payload));
+      take_event(validator.check(frame.payload));
       return;
     case FrameType::errand:
-      errand_ = protocol::unpack<protocol::Errand>(frame.payload);
-      stop_ = exec::Stop::no;
+      take_errand(protocol::unpack<protocol::Errand>(frame.payload), validator);
+      return;
+    case FrameType::mask:
+      validator.count_mask(frame.payload.size());
+      share_masks();
+      if (log_.secrets().add(frame.payload)) ++shared_masks_;
       return;
     case FrameType::cancel:
     case FrameType::abort:
       stop_ = frame.type == FrameType::abort ? exec::Stop::now : exec::Stop::gently;
       return;
     case FrameType::terminal:
+      validator.count_log(frame.payload.size());
       if (pause_) log_.echo(frame.payload);
       return;
     case FrameType::progress:
+      validator.count_log(frame.payload.size());
       log_.show_progress(protocol::unpack<protocol::Progress>(frame.payload));
       return;
     case FrameType::survivors:
@@ -188,6 +204,17 @@ void Relay::take(const protocol::Frame& frame) {
   }
 }
 
+void Relay::take_errand(protocol::Errand errand, protocol::EventValidator& validator) {
+  if (std::holds_alternative<protocol::StartInstance>(errand) ||
+      std::holds_alternative<protocol::StopInstance>(errand)) {
+    validator.count_coordinator_request();
+  } else {
+    validator.count_local_request();
+  }
+  errand_ = std::move(errand);
+  stop_ = exec::Stop::no;
+}
+
 void Relay::take_event(protocol::JobEvent event) {
   if (const auto* finished = std::get_if<protocol::JobFinished>(&event)) {
     result_ = {finished->result, false, finished->outputs, finished->message, "", false};
@@ -196,10 +223,7 @@ void Relay::take_event(protocol::JobEvent event) {
   if (auto* step = std::get_if<protocol::StepFinished>(&event);
       step != nullptr && step->failed_at != 0)
     step->failed_at += log_.size() - relayed_;
-  if (std::holds_alternative<protocol::JobPaused>(event)) {
-    if (!may_pause_) throw Error("it sent a message out of turn");
-    pause_.emplace(interrupts_);
-  }
+  if (std::holds_alternative<protocol::JobPaused>(event)) pause_.emplace(interrupts_);
   if (std::holds_alternative<protocol::JobUnpaused>(event)) pause_.reset();
   log_.report(std::move(event));
 }

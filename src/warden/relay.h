@@ -5,6 +5,7 @@
 
 #include "exec/host.h"
 #include "protocol/errands.h"
+#include "protocol/event_validator.h"
 #include "protocol/job_spec.h"
 #include "worker/interrupts.h"
 #include "worker/job_log.h"
@@ -48,7 +49,9 @@ class Relay : private exec::Supervisor {
 
   void pass_on_interrupts();
   void read_from_steps();
-  void take(const protocol::Frame& frame);
+  void share_masks();
+  void take(const protocol::Frame& frame, protocol::EventValidator& validator);
+  void take_errand(protocol::Errand errand, protocol::EventValidator& validator);
   void take_event(protocol::JobEvent event);
 
   Interrupts& interrupts_;
@@ -56,6 +59,10 @@ class Relay : private exec::Supervisor {
   exec::Host host_;
   Fd socket_;
   protocol::Channel steps_{-1, -1};
+  /// From when the steps are connected.
+  std::optional<protocol::EventValidator> validator_;
+  /// How many of the log's secrets the steps know too.
+  std::size_t shared_masks_ = 0;
   bool started_ = false;
   bool greeted_ = false;
   Interrupts::Level told_ = Interrupts::Level::none;
@@ -68,7 +75,6 @@ class Relay : private exec::Supervisor {
   std::optional<protocol::Errand> errand_;
   exec::Stop stop_ = exec::Stop::no;
   std::optional<protocol::JobFinished> result_;
-  bool may_pause_ = false;
   std::optional<Interrupts::Pause> pause_;
   bool survivors_ = false;
   std::string fault_;

@@ -19,6 +19,16 @@ StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
   return outputs;
 }
 
+expr::Value BuiltinJob::start_instance(const protocol::StartInstance& request) {
+  auto with_masks = request;
+  const auto& secrets = parts_.log.secrets();
+  for (const auto& [name, value] : request.inputs) {
+    for (const auto& [begin, end] : secrets.find(value))
+      with_masks.masks.push_back(value.substr(begin, end - begin));
+  }
+  return parts_.errands.ask(with_masks);
+}
+
 void BuiltinJob::check_for_stop() {
   constexpr double kInterval = 0.05;
   if (now() < next_check_) return;

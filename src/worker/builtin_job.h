@@ -38,9 +38,7 @@ class BuiltinJob : public builtins::Job {
   }
   blobs::Store& store() override { return parts_.store; }
   StringMap check_out(const StringMap& inputs, bool in_place) override;
-  expr::Value start_instance(const protocol::StartInstance& request) override {
-    return parts_.errands.ask(request);
-  }
+  expr::Value start_instance(const protocol::StartInstance& request) override;
   void stop_instance(const std::string& label) override {
     parts_.errands.ask(protocol::StopInstance{label});
   }

@@ -25,16 +25,21 @@ void require_unsecure_commands(const StepEffects& step, std::string_view instead
                   ", or set ACTIONS_ALLOW_UNSECURE_COMMANDS to true"));
 }
 
+/// While there is a `stop_token`, that is the only command.
+std::optional<WorkflowCommand> command_in(std::string_view line, const std::string& stop_token) {
+  for (const auto parse : {WorkflowCommand::parse, WorkflowCommand::parse_older_form}) {
+    auto command = parse(line);
+    if (command && (stop_token.empty() ? is_known(command->name) : command->name == stop_token))
+      return command;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool CommandHandler::take(std::string_view line, StepEffects& step) {
-  const auto wanted = [&](const std::optional<WorkflowCommand>& command) {
-    return command &&
-           (step.stop_token.empty() ? is_known(command->name) : command->name == step.stop_token);
-  };
-  auto command = WorkflowCommand::parse(line);
-  if (!wanted(command)) command = WorkflowCommand::parse_older_form(line);
-  if (!command || !wanted(command)) return false;
+  const auto command = command_in(line, step.stop_token);
+  if (!command) return false;
   if (!step.stop_token.empty()) {
     step.stop_token.clear();
     return false;
@@ -47,13 +52,29 @@ bool CommandHandler::take(std::string_view line, StepEffects& step) {
   return true;
 }
 
+void CommandHandler::look_ahead(std::string_view lines, const StepEffects& step) {
+  if (!contains(ascii_lower(lines), "add-mask")) return;
+  auto stop_token = step.stop_token;
+  for (const auto& line : split(replace_all(lines, "\r", "\n"), '\n')) {
+    const auto command = command_in(line, stop_token);
+    if (!command) continue;
+    if (!stop_token.empty()) {
+      stop_token.clear();
+    } else if (command->name == "stop-commands") {
+      stop_token = ascii_lower(command->data);
+    } else if (command->name == "add-mask") {
+      log_.add_mask(command->data);
+    }
+  }
+}
+
 void CommandHandler::run(const WorkflowCommand& command, std::string_view line, StepEffects& step) {
   const auto& [name, properties, data] = command;
   const bool echo = step.echo.value_or(debug_);
   if (name == "add-mask") {
     if (trim(data).empty()) log_.warn("::add-mask was given an empty value");
     if (echo) log_.line("::add-mask::***");
-    log_.secrets().add(data);
+    log_.add_mask(data);
   } else if (name == "stop-commands") {
     stop_commands(data, line, step);
   } else if (name == "error" || name == "warning" || name == "notice") {
@@ -117,7 +138,7 @@ void CommandHandler::stop_commands(const std::string& token, std::string_view li
     throw Error("its token must not be empty, \"pause-logging\" or the name of a command");
   }
   constexpr std::size_t kLongestShownToken = 6;
-  if (token.size() > kLongestShownToken) log_.secrets().add(token);
+  if (token.size() > kLongestShownToken) log_.add_mask(token);
   step.stop_token = name;
   log_.line(line);
 }

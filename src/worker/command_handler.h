@@ -19,6 +19,8 @@ class CommandHandler {
 
   /// Returns false if `line` is ordinary output.
   bool take(std::string_view line, StepEffects& step);
+  /// Adds the masks that `lines` will add once they are taken.
+  void look_ahead(std::string_view lines, const StepEffects& step);
 
   /// Sets a variable for later steps, unless it is one that GitHub refuses.
   void export_variable(const std::string& name, const std::string& value);

@@ -1,5 +1,6 @@
 #include "worker/contexts.h"
 
+#include "base/credentials.h"
 #include "base/files.h"
 #include "expr/json.h"
 #include "gpu/visibility.h"
@@ -33,7 +34,8 @@ Contexts::Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene,
       gpus_(gpus),
       debug_(asks_for_debug(spec.program.contexts)),
       github_(spec.program.contexts["github"].object()),
-      inherited_(inherited_environment()) {
+      // The sandbox has filtered the variables already, and an image's own must stay.
+      inherited_(scene.confined ? inherited_environment() : environment_for_jobs()) {
   job_scope_->file = spec.program.file;
   job_scope_->inputs = spec.program.contexts["inputs"];
 

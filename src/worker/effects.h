@@ -28,6 +28,8 @@ struct StepEffects {
   StringMap state;
   /// Where its process was started; empty if it has none.
   std::string directory;
+  /// Its script names pytest, whose output with `-q` has no heading to be known by.
+  bool runs_pytest = false;
   /// Set by a malformed or forbidden command, which fails the step whatever its exit code.
   std::string error;
   /// `ACTIONS_ALLOW_UNSECURE_COMMANDS` and `ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS`.

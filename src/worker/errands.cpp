@@ -1,6 +1,9 @@
 #include "worker/errands.h"
 
+#include <algorithm>
+
 #include "protocol/codec.h"
+#include "worker/delayed_output.h"
 #include "worker/stopped.h"
 
 namespace heddle::worker {
@@ -11,23 +14,26 @@ expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
                          exec::OutputSink* err) {
   warden_.send(FrameType::errand, protocol::pack(errand));
   auto told = exec::Stop::no;
+  DelayedOutput output;
   while (interrupts_.is_connected()) {
-    host_.wait(supervisor_.prepare_to_wait(), supervisor_.deadline());
+    host_.wait(supervisor_.prepare_to_wait(), std::min(supervisor_.deadline(), output.due()));
     if (const auto stop = supervisor_.review(); stop > told) {
       told = stop;
       warden_.send(stop == exec::Stop::now ? FrameType::abort : FrameType::cancel);
     }
     for (const auto& [type, payload] : interrupts_.take_other_frames()) {
       auto* sink = type == FrameType::output ? out : err;
-      if (type != FrameType::reply) {
-        if (sink != nullptr && type != FrameType::terminal) sink->write(payload);
-        continue;
-      }
+      if (type == FrameType::mask) secrets_.add(payload);
+      if (sink != nullptr && (type == FrameType::output || type == FrameType::errors))
+        output.add(*sink, payload);
+      if (type != FrameType::reply) continue;
+      output.finish();
       const auto reply = protocol::unpack<protocol::Reply>(payload);
       if (reply.error.empty()) return reply.result;
       if (told != exec::Stop::no) throw Stopped();
       throw Error(reply.error);
     }
+    output.advance();
   }
   throw Stopped();
 }

@@ -4,6 +4,7 @@
 
 #include "exec/host.h"
 #include "protocol/errands.h"
+#include "protocol/secrets.h"
 #include "worker/interrupts.h"
 
 namespace heddle::worker {
@@ -12,8 +13,12 @@ namespace heddle::worker {
 class Errands {
  public:
   Errands(protocol::Channel& warden, Interrupts& interrupts, exec::Host& host,
-          exec::Supervisor& supervisor)
-      : warden_(warden), interrupts_(interrupts), host_(host), supervisor_(supervisor) {}
+          exec::Supervisor& supervisor, protocol::Secrets& secrets)
+      : warden_(warden),
+        interrupts_(interrupts),
+        host_(host),
+        supervisor_(supervisor),
+        secrets_(secrets) {}
 
   /// Waits for the result. Throws `Error`, or `Stopped` if the running step or the job is.
   expr::Value ask(const protocol::Errand& errand, exec::OutputSink* out = nullptr,
@@ -24,6 +29,8 @@ class Errands {
   Interrupts& interrupts_;
   exec::Host& host_;
   exec::Supervisor& supervisor_;
+  /// The warden adds to them what it comes to hide during an errand.
+  protocol::Secrets& secrets_;
 };
 
 }  // namespace heddle::worker

@@ -1,6 +1,7 @@
 #include "worker/job_log.h"
 
 #include <type_traits>
+#include <utility>
 
 #include "protocol/codec.h"
 #include "protocol/messages.h"
@@ -12,10 +13,25 @@ namespace {
 constexpr int kMaxAnnotations = 1000;
 constexpr std::size_t kMaxAnnotationSize = std::size_t{64} * 1024;
 
+/// Members of events that hold only heddle's words, a driver's, or a step's id from the workflow.
+/// Gates, baselines and `heddle shell` depend on them, so a secret such as "1" must not change
+/// them.
+constexpr std::string_view kOwnMembers = "level choice id workspace gpu model arch";
+
 }  // namespace
 
-void JobLog::forward(std::string_view masked) {
+void JobLog::add_mask(std::string_view secret) {
+  if (secrets_.add(secret)) channel_.send(protocol::FrameType::mask, secret);
+}
+
+protocol::Masker JobLog::new_masker() {
+  return protocol::Masker(secrets_, [this](std::string_view found) { fragments_.note(found); });
+}
+
+void JobLog::forward(std::string_view masked, const void* writer) {
   if (masked.empty()) return;
+  const bool is_other = std::exchange(last_writer_, writer) != writer;
+  if (is_other && mid_line_ && !masked.starts_with('\n')) forward("\n", writer);
   channel_.send(protocol::FrameType::log, masked);
   size_ += masked.size();
   mid_line_ = masked.back() != '\n';
@@ -26,8 +42,11 @@ void JobLog::line(std::string_view text) {
 }
 
 void JobLog::marked_line(std::string_view mark, std::string_view text) {
-  forward(cat(mid_line_ ? "\n" : "", mark.empty() ? "" : cat("##[", mark, ']'), secrets_.mask(text),
-              '\n'));
+  write_line(mark, secrets_.mask(text));
+}
+
+void JobLog::write_line(std::string_view mark, std::string_view masked) {
+  forward(cat(mid_line_ ? "\n" : "", mark.empty() ? "" : cat("##[", mark, ']'), masked, '\n'));
 }
 
 void JobLog::annotate(protocol::Annotation annotation) {
@@ -37,19 +56,22 @@ void JobLog::annotate(protocol::Annotation annotation) {
   const auto line =
       cat(annotation.file.empty() ? "" : place + ": ",
           annotation.title.empty() ? "" : annotation.title + ": ", annotation.message);
-  annotate(std::move(annotation), line);
+  annotate(std::move(annotation), secrets_.mask(line));
 }
 
-void JobLog::annotate(protocol::Annotation annotation, std::string_view line) {
-  marked_line(annotation.level, line);
+void JobLog::annotate(protocol::Annotation annotation, std::string_view masked_line) {
+  write_line(annotation.level, masked_line);
   if (++annotations_ > kMaxAnnotations) return;
-  annotation.message = secrets_.mask(annotation.message).substr(0, kMaxAnnotationSize);
+  for (auto* text : {&annotation.message, &annotation.title, &annotation.file})
+    *text = secrets_.mask(*text).substr(0, kMaxAnnotationSize);
   report(std::move(annotation));
 }
 
 void JobLog::report(protocol::JobEvent event) {
-  const auto mask_text = [&]<typename Member>(std::string_view /*name*/, Member& member) {
-    if constexpr (std::is_same_v<Member, std::string>) member = secrets_.mask(member);
+  const auto mask_text = [&]<typename Member>(std::string_view name, Member& member) {
+    if constexpr (std::is_same_v<Member, std::string>) {
+      if (!among(name, kOwnMembers)) member = secrets_.mask(member);
+    }
   };
   std::visit([&]<typename Event>(Event& each) { Event::fields(each, mask_text); }, event);
   channel_.send(protocol::FrameType::event, protocol::serialize(event));

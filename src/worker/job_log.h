@@ -5,7 +5,8 @@
 
 #include "protocol/channel.h"
 #include "protocol/events.h"
-#include "worker/masker.h"
+#include "protocol/masker.h"
+#include "worker/secret_fragments.h"
 
 namespace heddle::worker {
 
@@ -17,17 +18,26 @@ class JobLog {
  public:
   explicit JobLog(protocol::Channel& channel) : channel_(channel) {}
 
-  [[nodiscard]] Secrets& secrets() { return secrets_; }
+  [[nodiscard]] protocol::Secrets& secrets() { return secrets_; }
+  /// For the steps' process: hides `secret` from now on, and has the warden do the same.
+  void add_mask(std::string_view secret);
+  /// For a stream that readers or matchers see unmasked. It notes secrets for `mask_excerpt`.
+  [[nodiscard]] protocol::Masker new_masker();
+  /// For text that was cut out of such a stream, perhaps in the middle of a secret.
+  [[nodiscard]] std::string mask_excerpt(std::string_view text) const {
+    return fragments_.mask(secrets_.mask(text));
+  }
+  [[nodiscard]] const SecretFragments& fragments() const { return fragments_; }
 
-  /// Bytes that have been masked already.
-  void forward(std::string_view masked);
+  /// Bytes that have been masked already. An unfinished line of another `writer` is ended first.
+  void forward(std::string_view masked, const void* writer = nullptr);
   void line(std::string_view text);
   void marked_line(std::string_view mark, std::string_view text);
 
   /// These go to the log and are reported as annotations.
   void annotate(protocol::Annotation annotation);
-  /// The log gets `line`, from which the annotation was read, in its place.
-  void annotate(protocol::Annotation annotation, std::string_view line);
+  /// The log gets `masked_line`, from which the annotation was read, in its place.
+  void annotate(protocol::Annotation annotation, std::string_view masked_line);
   void warn(std::string message) { annotate({"warning", std::move(message), "", ""}); }
 
   void report(protocol::JobEvent event);
@@ -39,10 +49,14 @@ class JobLog {
   void flush() { channel_.flush(); }
 
  private:
+  void write_line(std::string_view mark, std::string_view masked);
+
   protocol::Channel& channel_;
-  Secrets secrets_;
+  protocol::Secrets secrets_;
+  SecretFragments fragments_;
   std::size_t size_ = 0;
   bool mid_line_ = false;
+  const void* last_writer_ = nullptr;
   int annotations_ = 0;
 };
 

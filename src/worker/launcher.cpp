@@ -57,11 +57,8 @@ Launcher::Sink Launcher::output_sink(const Step& step, const StringMap& environm
   step.effects->may_use_any_stop_token =
       is_true(environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
   return std::make_unique<OutputScanner>(
-      log_,
-      [this, effects = step.effects](std::string_view line) {
-        return commands_.take(line, *effects);
-      },
-      means_.results.is_on() ? &means_.results : nullptr, &matchers_);
+      log_, OutputScanner::Step{&commands_, step.effects,
+                                means_.results.is_on() ? &means_.results : nullptr, &matchers_});
 }
 
 exec::Exit Launcher::run_command(const Step& step, const Command& command) {
@@ -92,7 +89,9 @@ void Launcher::run_script(const Step& step, const workflow::Step& written,
     const auto named_shell = setting("shell");
     const Shell shell(named_shell.empty() ? scene_.shell : named_shell, search_path);
     const auto path = cat(script_path, shell.extension());
-    write_file(path, shell.wrap(workflow::expand_string(written["run"], bindings)));
+    const auto script = workflow::expand_string(written["run"], bindings);
+    step.effects->runs_pytest = contains(script, "pytest");
+    write_file(path, shell.wrap(script));
     command.argv = shell.command_line(path);
     command.program = shell.program();
     return run_command(step, command);
@@ -179,7 +178,7 @@ void Launcher::add_action_variables(StringMap& environment, const StringMap& inp
                                     const StringMap& state) {
   if (!service_) {
     service_.emplace(means_.store, spec_.program.contexts["github"]["run_id"].to_string());
-    log_.secrets().add(service_->token());
+    log_.add_mask(service_->token());
   }
   overlay(environment, service_->variables());
   for (const auto& [name, value] : inputs)

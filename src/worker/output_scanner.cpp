@@ -5,6 +5,7 @@
 #include "base/escapes.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "results/pytest_crashes.h"
 
 namespace heddle::worker {
 namespace {
@@ -17,6 +18,13 @@ bool starts_like_command(std::string_view line) {
   const auto name_end = text.find_first_of(": ", 2);
   return text.starts_with("::") && name_end != kNotFound &&
          is_identifier(text.substr(2, name_end - 2));
+}
+
+/// The older form of a command can stand anywhere in a line.
+bool may_become_command(std::string_view unfinished) {
+  const auto text = trim(unfinished);
+  return text.empty() || text == ":" || text.starts_with("::") || contains(text, "##[") ||
+         text.ends_with('#');
 }
 
 }  // namespace
@@ -41,6 +49,8 @@ void OutputScanner::write(std::string_view bytes) {
     if (long_line_ == LongLine::no) scan(unfinished_ += '\n');
     unfinished_.clear();
     long_line_ = LongLine::no;
+    is_lingering_ = false;
+    if (std::exchange(shown_, 0) > 0) forward(masker_.feed("\n"));  // it was a command after all
     bytes.remove_prefix(end + 1);
   }
   const auto whole = bytes.rfind('\n') + 1;
@@ -74,7 +84,10 @@ void OutputScanner::scan(std::string_view lines) {
     const auto end = lines.find('\n', hit);
     if (hashes < end || trim(lines.substr(begin, hit - begin)).empty()) {
       publish(lines.substr(written, begin - written));
-      written = take_command_(lines.substr(begin, end - begin)) ? end + 1 : begin;
+      forward(masker_.pause());
+      const bool is_taken = step_.commands != nullptr &&
+                            step_.commands->take(lines.substr(begin, end - begin), *step_.effects);
+      written = is_taken ? end + 1 : begin;
     }
     if (colons < end) colons = lines.find("::", end);
     if (hashes < end) hashes = lines.find("##[", end);
@@ -82,45 +95,77 @@ void OutputScanner::scan(std::string_view lines) {
   publish(lines.substr(written));
 }
 
+void OutputScanner::look_ahead(std::string_view bytes) {
+  if (step_.commands == nullptr) return;
+  if (const auto end = bytes.find_last_of("\r\n"); end != kNotFound)
+    step_.commands->look_ahead(cat(unfinished_, bytes.substr(0, end)), *step_.effects);
+}
+
+bool OutputScanner::pause() {
+  forward(masker_.pause());
+  if (shown_ == unfinished_.size() || may_become_command(unfinished_)) return false;
+  // A line that is only cut by the end of a read stays whole in the log.
+  if (!std::exchange(is_lingering_, true)) return true;
+  forward(masker_.feed(std::string_view(unfinished_).substr(shown_)));
+  shown_ = unfinished_.size();
+  return false;
+}
+
 void OutputScanner::settle() {
-  if (unfinished_.empty() && long_line_ == LongLine::no) return;
-  after_carriage_return_ = false;
-  write("\n");
+  if (step_.results != nullptr && step_.effects->runs_pytest)
+    results::read_last_line_of_pytest(unfinished_, step_.results->output());
+  if (!unfinished_.empty() || long_line_ != LongLine::no) {
+    after_carriage_return_ = false;
+    write("\n");
+  }
+  forward(masker_.finish());
 }
 
 void OutputScanner::close() {
   settle();
-  if (results_ != nullptr) reader_.finish(results_->output());
+  if (step_.results != nullptr) reader_.finish(step_.results->output());
 }
 
 void OutputScanner::publish(std::string_view bytes) {
-  const auto masked = masker_.feed(bytes);
-  if (matchers_ == nullptr || matchers_->empty() || long_line_ == LongLine::passing) {
-    log_.forward(masked);
-  } else {
-    forward_matching(masked);
-  }
-  if (results_ == nullptr) return;
-  reader_.feed(masked, results_->output());
-  results_->gather();
+  if (bytes.empty()) return;
+  if (step_.matchers != nullptr && !step_.matchers->empty() && long_line_ != LongLine::passing)
+    match_lines(bytes);
+  forward(masker_.feed(bytes.substr(std::exchange(shown_, 0))));
+  if (step_.matchers != nullptr) step_.matchers->log_warnings();
+  if (step_.results == nullptr) return;
+  reader_.feed(bytes, step_.results->output());
+  step_.results->gather();
 }
 
-// Matchers see masked text, since a group could capture a part of a secret.
-void OutputScanner::forward_matching(std::string_view lines) {
-  std::size_t written = 0;
+void OutputScanner::match_lines(std::string_view lines) {
+  auto number = static_cast<std::size_t>(std::ranges::count(masker_.held(), '\n'));
   std::string plain;
   for (std::size_t begin = 0, end = 0; (end = lines.find('\n', begin)) != kNotFound;
-       begin = end + 1) {
+       begin = end + 1, ++number) {
     auto line = lines.substr(begin, end - begin);
     if (line.size() > kLongestHeldText) continue;
-    if (has_controls(line)) line = plain = log_.secrets().mask(plain_text(line));
-    auto annotation = matchers_->match(line, progress_);
-    if (!annotation) continue;
-    log_.forward(lines.substr(written, begin - written));
-    log_.annotate(std::move(*annotation), line);
+    if (has_controls(line)) line = plain = plain_text(line);
+    if (auto annotation = step_.matchers->match(line, progress_))
+      matches_.push_back({number, std::move(*annotation)});
+  }
+}
+
+void OutputScanner::forward(std::string_view masked) {
+  std::size_t written = 0;
+  std::size_t number = 0;
+  for (std::size_t begin = 0, end = 0;
+       !matches_.empty() && (end = masked.find('\n', begin)) != kNotFound;
+       begin = end + 1, ++number) {
+    if (matches_.front().line != number) continue;
+    log_.forward(masked.substr(written, begin - written), this);
+    auto annotation = std::move(matches_.front().annotation);
+    matches_.pop_front();
+    annotation.message = log_.mask_excerpt(annotation.message);
+    log_.annotate(std::move(annotation), plain_text(masked.substr(begin, end - begin)));
     written = end + 1;
   }
-  log_.forward(lines.substr(written));
+  for (auto& match : matches_) match.line -= number;
+  log_.forward(masked.substr(written), this);
 }
 
 }  // namespace heddle::worker

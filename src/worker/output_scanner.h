@@ -1,11 +1,13 @@
 #pragma once
 
-#include <functional>
+#include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "exec/host.h"
 #include "results/text_reader.h"
+#include "worker/command_handler.h"
 #include "worker/job_log.h"
 #include "worker/problem_matchers.h"
 #include "worker/result_collector.h"
@@ -16,38 +18,51 @@ namespace heddle::worker {
 /// lines, and holds only a bounded part of a line however long that is.
 class OutputScanner : public exec::OutputSink {
  public:
-  /// Gets each line that may be a command, and says whether it was one.
-  using CommandTaker = std::function<bool(std::string_view line)>;
+  /// What a step's stream has beside the log. Either all are null, or at most `results`.
+  struct Step {
+    CommandHandler* commands;
+    std::shared_ptr<StepEffects> effects;
+    /// These two see the text before it is masked, since a secret can be any word of a tool's.
+    ResultCollector* results;
+    ProblemMatchers* matchers;
+  };
 
-  /// With `results` and `matchers`, what goes to the log is read for those too.
-  OutputScanner(JobLog& log, CommandTaker take_command, ResultCollector* results = nullptr,
-                ProblemMatchers* matchers = nullptr)
-      : log_(log),
-        masker_(log.secrets()),
-        take_command_(std::move(take_command)),
-        results_(results),
-        matchers_(matchers) {}
+  explicit OutputScanner(JobLog& log, Step step = {})
+      : log_(log), masker_(log.new_masker()), step_(std::move(step)) {}
 
   void write(std::string_view bytes) override;
+  void look_ahead(std::string_view bytes) override;
+  bool pause() override;
   void settle() override;
   void close() override;
 
  private:
+  /// What a matcher has found in a line that the masker has yet to return.
+  struct Match {
+    /// How many lines the masker returns before that one.
+    std::size_t line;
+    protocol::Annotation annotation;
+  };
+
   [[nodiscard]] std::string_view with_plain_line_ends(std::string_view bytes);
   void hold(std::string_view unfinished);
   void scan(std::string_view lines);
   /// Whole lines; or, while `long_line_` is `passing`, a part of one.
   void publish(std::string_view bytes);
-  void forward_matching(std::string_view lines);
+  void match_lines(std::string_view lines);
+  void forward(std::string_view masked);
 
   JobLog& log_;
-  Masker masker_;
-  CommandTaker take_command_;
-  ResultCollector* results_;
-  ProblemMatchers* matchers_;
+  protocol::Masker masker_;
+  Step step_;
+  std::deque<Match> matches_;
   ProblemMatchers::Progress progress_;
   results::TextReader reader_;
   std::string unfinished_;
+  /// How much of `unfinished_` the masker has had already.
+  std::size_t shown_ = 0;
+  /// `unfinished_` has lasted through a call of `pause`.
+  bool is_lingering_ = false;
   std::string translated_;
   bool after_carriage_return_ = false;
   enum class LongLine : unsigned char { no, passing, dropping } long_line_ = LongLine::no;

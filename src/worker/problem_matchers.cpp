@@ -1,11 +1,28 @@
 #include "worker/problem_matchers.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "worker/docker_action.h"
 #include "worker/workflow_command.h"
 
 namespace heddle::worker {
+namespace {
+
+/// A group can capture just a piece of a secret, which only the whole `line` reveals.
+std::string masked_part(std::string_view line, std::string_view part,
+                        const protocol::Secrets& secrets) {
+  const auto from = static_cast<std::size_t>(part.data() - line.data());
+  std::vector<protocol::TextRange> inside;
+  for (const auto& [begin, end] : secrets.find(line)) {
+    if (end > from && begin < from + part.size())
+      inside.push_back({std::max(begin, from) - from, std::min(end - from, part.size())});
+  }
+  return protocol::hide_ranges(part, inside);
+}
+
+}  // namespace
 
 using results::ProblemMatcher;
 
@@ -29,12 +46,15 @@ void ProblemMatchers::remove(std::string_view owner) {
 
 std::optional<protocol::Annotation> ProblemMatchers::match(std::string_view line,
                                                            Progress& progress) {
+  const ProblemMatcher::Excerpt excerpt = [&](std::string_view part) {
+    return masked_part(line, part, log_.secrets());
+  };
   for (auto each = active_.begin(); each != active_.end();) {
     std::optional<results::Problem> problem;
     try {
-      problem = each->matcher.take(line, progress[each->id]);
+      problem = each->matcher.take(line, progress[each->id], excerpt);
     } catch (const Error& error) {
-      log_.warn(
+      warnings_.push_back(
           cat("removed the problem matcher ", quote(each->matcher.owner()), ": ", error.what()));
       each = active_.erase(each);
       continue;
@@ -46,6 +66,10 @@ std::optional<protocol::Annotation> ProblemMatchers::match(std::string_view line
     ++each;
   }
   return std::nullopt;
+}
+
+void ProblemMatchers::log_warnings() {
+  for (auto& warning : std::exchange(warnings_, {})) log_.warn(std::move(warning));
 }
 
 std::optional<protocol::Annotation> ProblemMatchers::report(const std::string& owner,

@@ -28,10 +28,12 @@ class ProblemMatchers {
   void remove(std::string_view owner);
   [[nodiscard]] bool empty() const { return active_.empty(); }
 
-  /// The annotation for a masked line without colours, if it completes a problem. That is also
+  /// The annotation for an unmasked line without colours, if it completes a problem. That is also
   /// collected as a finding.
   [[nodiscard]] std::optional<protocol::Annotation> match(std::string_view line,
                                                           Progress& progress);
+  /// Tells of the matchers that `match` has had to remove. Call it once their lines are in the log.
+  void log_warnings();
 
  private:
   struct Active {
@@ -49,6 +51,7 @@ class ProblemMatchers {
   JobLog& log_;
   ResultCollector& results_;
   std::vector<Active> active_;
+  Strings warnings_;
   int added_ = 0;
 };
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/escapes.h"
 #include "base/files.h"
 #include "base/glob.h"
 #include "results/identity.h"
+#include "results/pytest_crashes.h"
 
 namespace heddle::worker {
 namespace {
@@ -19,31 +19,8 @@ constexpr std::size_t kMostTests = 100'000;
 constexpr std::size_t kMostFailedTests = 10'000;
 constexpr std::size_t kMostBenchmarks = 20'000;
 
-constexpr std::size_t kLongestText = 4096;
-/// A frame from another host may have 8 MiB, and JSON can take six bytes for one.
+/// A frame from a job may have 8 MiB, and JSON can take six bytes for one.
 constexpr std::size_t kEventBytes = std::size_t{512} * 1024;
-
-/// Masks and then shortens every text in a record, and adds up their sizes.
-struct Scrubber {
-  const Secrets& secrets;
-  std::size_t bytes = 0;
-
-  template <typename Member>
-  void operator()(std::string_view name, Member& member) {
-    bytes += name.size();
-    if constexpr (std::is_same_v<Member, std::string>) {
-      // These are heddle's own words, on which gates depend.
-      if (member.empty() || among(name, "family level status") || (name == "unit" && member == "s"))
-        return;
-      member = secrets.mask(member);
-      if (has_controls(member)) member = secrets.mask(plain_text(member));
-      if (member.size() > kLongestText) member = member.substr(0, kLongestText) + "...";
-      bytes += member.size();
-    } else if constexpr (std::is_same_v<Member, std::vector<protocol::StackFrame>>) {
-      for (auto& frame : member) protocol::StackFrame::fields(frame, *this);
-    }
-  }
-};
 
 bool share_a_place(const protocol::Finding& a, const protocol::Finding& b) {
   return a.line > 0 && a.line == b.line && a.file == b.file &&
@@ -59,11 +36,13 @@ std::string version_of(const std::string& path) {
 
 }  // namespace
 
-bool ResultCollector::admit(std::string_view what, std::size_t most, Batch& batch) {
+bool ResultCollector::admit(std::string_view list, std::string_view what, std::size_t most,
+                            Batch& batch) {
   const auto total = ++totals_[std::string(what)];
   if (total == most + 1) {
-    batch.gathered.findings.push_back(results::input_finding(
+    auto& finding = batch.gathered.findings.emplace_back(results::input_finding(
         "too-many", cat("this job has more than ", most, ' ', what, "; the rest are left out")));
+    finding.details = list;
   }
   return total <= most;
 }
@@ -82,21 +61,23 @@ void ResultCollector::gather(Batch& batch) {
     if (const auto twin = batch.positions.find(key); twin != batch.positions.end()) {
       auto& count = all.findings[twin->second].count;
       count = static_cast<int>(std::min(1e9, static_cast<double>(count) + finding.count));
-    } else if (admit(cat(batch.prefix, finding.family, ' ', finding.level, 's'), kMostFindings,
-                     batch)) {
+    } else if (admit("findings", cat(batch.prefix, finding.family, ' ', finding.level, 's'),
+                     kMostFindings, batch)) {
       batch.positions[std::move(key)] = all.findings.size();
       all.findings.push_back(std::move(finding));
     }
   }
   for (auto& test : fresh.tests) {
     const bool failed = test.status == "failed";
-    if (!admit(failed ? "failed tests" : "tests", failed ? kMostFailedTests : kMostTests, batch))
+    if (!admit("tests", failed ? "failed tests" : "tests", failed ? kMostFailedTests : kMostTests,
+               batch))
       continue;
     if (!test.file.empty()) tree_.place(test, directory_);
     all.tests.push_back(std::move(test));
   }
   for (auto& figure : fresh.benchmarks) {
-    if (admit("benchmarks", kMostBenchmarks, batch)) all.benchmarks.push_back(std::move(figure));
+    if (admit("benchmarks", "benchmarks", kMostBenchmarks, batch))
+      all.benchmarks.push_back(std::move(figure));
   }
   for (auto& tool : fresh.checked) {
     if (!has(all.checked, tool)) all.checked.push_back(std::move(tool));
@@ -106,17 +87,18 @@ void ResultCollector::gather(Batch& batch) {
 void ResultCollector::send(Batch batch) {
   gather(batch);
   auto& all = batch.gathered;
+  results::merge_pytest_crashes(all.tests);
   protocol::Results event{.source = all.source, .checked = std::move(all.checked)};
-  Scrubber scrub{log_.secrets()};
+  std::size_t bytes = 0;
   const auto flush = [&] {
     if (!event.empty()) log_.report(std::exchange(event, {all.source}));
-    scrub.bytes = 0;
+    bytes = 0;
   };
   const auto pass = [&]<typename Item>(std::vector<Item> protocol::Results::* list) {
     for (auto& item : all.*list) {
-      Item::fields(item, scrub);
+      bytes += masker_.mask(item);
       (event.*list).push_back(std::move(item));
-      if (scrub.bytes > kEventBytes) flush();
+      if (bytes > kEventBytes) flush();
     }
   };
   pass(&protocol::Results::findings);
@@ -126,6 +108,7 @@ void ResultCollector::send(Batch batch) {
 }
 
 void ResultCollector::add_match(protocol::Finding finding) {
+  finding.tool = log_.secrets().mask(finding.tool);
   matches_.fresh.findings.push_back(std::move(finding));
   gather(matches_);
 }
@@ -149,10 +132,10 @@ void ResultCollector::report(protocol::Finding finding) {
 
 void ResultCollector::read(const results::ResultFile& file) {
   Batch batch{.gathered = {file.path}};
-  Masker masker(log_.secrets());
-  results::read_result_file(
-      file, batch.fresh,
-      {[&](std::string_view text) { return masker.feed(text); }, [&] { gather(batch); }});
+  auto masker = log_.new_masker();
+  results::read_result_file(file, batch.fresh,
+                            {[&](std::string_view text) { static_cast<void>(masker.feed(text)); },
+                             [&] { gather(batch); }});
   send(std::move(batch));
 }
 
@@ -166,6 +149,26 @@ void ResultCollector::note_leftovers() {
   }
 }
 
+bool ResultCollector::is_leftover(const std::string& path) const {
+  const auto noted = leftovers_.find(path);
+  return noted != leftovers_.end() && noted->second == version_of(path);
+}
+
+void ResultCollector::report_if_unwritten(const std::string& pattern) {
+  const auto paths = glob_files({pattern}, workspace_, false);
+  if (!std::ranges::all_of(paths, [&](const auto& path) { return is_leftover(path); })) return;
+  // A runner that dies writes no report. But a pattern such as "asan.*" is for logs that exist only
+  // after a fault.
+  const bool is_due =
+      results::ResultFile::is_document(pattern) || pattern.find_first_of("*?[") == kNotFound;
+  if (!is_due && !paths.empty()) return;
+  auto finding = results::input_finding(
+      "no-files", cat(paths.empty() ? "no file matches " : "this job wrote no file that matches ",
+                      quote(pattern), ", which \"results\" in heddle.yml names"));
+  if (is_due) finding.level = "error";
+  report(std::move(finding));
+}
+
 void ResultCollector::read_named_files(bool job_succeeded) {
   const auto& patterns = spec_.result_globs;
   if (!is_on() || patterns.empty()) return;
@@ -173,8 +176,7 @@ void ResultCollector::read_named_files(bool job_succeeded) {
     Strings stale;
     for (const auto& path : glob_files(patterns, workspace_, false)) {
       const auto shown = relative_path(path, workspace_);
-      if (const auto noted = leftovers_.find(path);
-          noted != leftovers_.end() && noted->second == version_of(path)) {
+      if (is_leftover(path)) {
         stale.push_back(shown);
       } else {
         read(results::ResultFile::on_disk(path, shown));
@@ -186,9 +188,7 @@ void ResultCollector::read_named_files(bool job_succeeded) {
                        stale.size() > 1 ? cat(" and ", stale.size() - 1, " more") : "",
                        ", which this job did not write")));
     for (const auto& pattern : job_succeeded ? patterns : Strings()) {
-      if (!pattern.starts_with('!') && glob_files({pattern}, workspace_, false).empty())
-        report(results::input_finding("no-files", cat("no file matches ", quote(pattern),
-                                                      ", which \"results\" in heddle.yml names")));
+      if (!pattern.starts_with('!')) report_if_unwritten(pattern);
     }
   } catch (const Error& error) {
     report(

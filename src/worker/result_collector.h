@@ -7,6 +7,7 @@
 #include "results/result_file.h"
 #include "results/source_tree.h"
 #include "worker/job_log.h"
+#include "worker/result_masker.h"
 
 namespace heddle::worker {
 
@@ -14,7 +15,12 @@ namespace heddle::worker {
 class ResultCollector {
  public:
   ResultCollector(const protocol::JobSpec& spec, const std::string& workspace, JobLog& log)
-      : spec_(spec), workspace_(workspace), log_(log), tree_(workspace), directory_(workspace) {}
+      : spec_(spec),
+        workspace_(workspace),
+        log_(log),
+        masker_(log),
+        tree_(workspace),
+        directory_(workspace) {}
 
   [[nodiscard]] bool is_on() const { return spec_.reads_results; }
 
@@ -47,13 +53,17 @@ class ResultCollector {
   };
 
   void gather(Batch& batch);
-  /// Counts one more of `what`. False past the job's limit, which is reported once.
-  bool admit(std::string_view what, std::size_t most, Batch& batch);
+  /// Counts one more of `what`. False past the job's limit, which is reported once, with `list` as
+  /// its details: "findings", "tests" or "benchmarks".
+  bool admit(std::string_view list, std::string_view what, std::size_t most, Batch& batch);
   void send(Batch batch);
+  [[nodiscard]] bool is_leftover(const std::string& path) const;
+  void report_if_unwritten(const std::string& pattern);
 
   const protocol::JobSpec& spec_;
   const std::string& workspace_;
   JobLog& log_;
+  ResultMasker masker_;
   results::SourceTree tree_;
   std::string directory_;
   Batch output_;

@@ -31,7 +31,7 @@ class Job {
         gpu_variables_(spec.gpus, scene.gpus),
         contexts_(spec, scene, effects_, gpu_variables_),
         supervisor_(interrupts_, *contexts_.job_scope(), log),
-        errands_(warden, interrupts_, host_, supervisor_),
+        errands_(warden, interrupts_, host_, supervisor_, log.secrets()),
         gpus_(scene, gpu_variables_, errands_),
         actions_(spec, scene.workspace, errands_),
         store_(store),

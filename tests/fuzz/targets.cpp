@@ -11,10 +11,10 @@
 #include "protocol/channel.h"
 #include "protocol/codec.h"
 #include "protocol/errands.h"
+#include "protocol/event_validator.h"
 #include "protocol/messages.h"
 #include "publish/publish.h"
 #include "remote/messages.h"
-#include "remote/screen.h"
 #include "report/history_report.h"
 #include "report/summary.h"
 #include "results/result_file.h"
@@ -79,7 +79,10 @@ void take_commands(std::string_view bytes) {
 
 void take_payload(std::string_view payload) {
   accepts([&] { static_cast<void>(protocol::serialize(protocol::parse_job_spec(payload))); });
-  accepts([&] { static_cast<void>(protocol::serialize(remote::Screen({}).check(payload))); });
+  accepts([&] {
+    protocol::EventValidator validator({}, protocol::EventValidator::Sender::host);
+    static_cast<void>(protocol::serialize(validator.check(payload)));
+  });
   accepts([&] { static_cast<void>(protocol::unpack<protocol::Errand>(payload)); });
   accepts([&] { static_cast<void>(protocol::unpack<protocol::Reply>(payload)); });
   accepts([&] { static_cast<void>(protocol::unpack<remote::Note>(payload)); });

@@ -1,0 +1,107 @@
+#include "protocol/masker.h"
+
+#include <algorithm>
+
+namespace heddle::protocol {
+namespace {
+
+constexpr std::size_t kLeastHeld = 4;
+constexpr std::size_t kLeastHeldWhenQuiet = 10;
+/// How far back the start of a line is sought.
+constexpr std::size_t kLongestWrappedLine = 1024;
+/// A secret's start may be followed by any number of spaces and escapes.
+constexpr std::size_t kMostFilling = std::size_t{64} * 1024;
+
+void append_visible(std::string_view text, std::string& out, bool& after_stars) {
+  out += text;
+  after_stars = after_stars && text.empty();
+}
+
+void append_hidden(std::string_view text, std::string& out, bool& after_stars) {
+  while (!text.empty()) {
+    const auto part = text.substr(0, text.find('\n'));
+    if (!part.empty() && !std::exchange(after_stars, true)) out += "***";
+    // The code that ends a colour may be among those that are dropped with the secret.
+    if (contains(part, "\x1b[")) out += "\x1b[0m";
+    append_visible(text.substr(part.size(), 1), out, after_stars);
+    text.remove_prefix(std::min(part.size() + 1, text.size()));
+  }
+}
+
+/// Appends `span` of `text`, and returns where it stopped: a range that begins in it is finished.
+std::size_t append_masked(std::string_view text, TextRange span,
+                          const std::vector<TextRange>& ranges, std::string& out,
+                          bool& after_stars) {
+  auto done = span.begin;
+  for (const auto& range : ranges) {
+    if (range.begin >= span.end) break;
+    if (range.end <= done) continue;
+    const auto begin = std::max(range.begin, done);
+    append_visible(text.substr(done, begin - done), out, after_stars);
+    append_hidden(text.substr(begin, range.end - begin), out, after_stars);
+    done = range.end;
+  }
+  if (done < span.end) append_visible(text.substr(done, span.end - done), out, after_stars);
+  return std::max(done, span.end);
+}
+
+/// `at` itself if its line starts long before it.
+std::size_t line_start_near(std::string_view text, std::size_t at) {
+  const auto from = at - std::min(at, kLongestWrappedLine);
+  const auto found = text.substr(from, at - from).rfind('\n');
+  if (found != kNotFound) return from + found + 1;
+  return from == 0 ? 0 : at;
+}
+
+}  // namespace
+
+std::string hide_ranges(std::string_view text, const std::vector<TextRange>& ranges) {
+  std::string out;
+  bool after_stars = false;
+  append_masked(text, {0, text.size()}, ranges, out, after_stars);
+  return out;
+}
+
+std::string_view Masker::feed(std::string_view chunk) {
+  if (chunk.empty() || secrets_->values().empty()) return chunk;
+  text_ += chunk;
+  return publish(kLeastHeld);
+}
+
+std::string_view Masker::pause() {
+  return held().empty() ? std::string_view() : publish(kLeastHeldWhenQuiet);
+}
+
+std::string_view Masker::finish() {
+  const auto rest = publish(0);
+  after_stars_ = false;
+  return rest;
+}
+
+std::string_view Masker::publish(std::size_t least) {
+  // Only the next byte tells whether this one begins a control character of UTF-8.
+  const bool is_torn = least > 0 && text_.ends_with('\xC2');
+  const auto text = std::string_view(text_).substr(0, text_.size() - (is_torn ? 1 : 0));
+  const auto ranges = secrets_->find(text);
+  auto cut = text.size();
+  auto kept_from = text.size();
+  const auto prefix = least == 0 ? Secrets::Prefix() : secrets_->prefix_at_end(text);
+  const auto [begin, end] = prefix.range;
+  if (prefix.length > 0 && text.size() - begin < kMostFilling + (32 * secrets_->longest())) {
+    kept_from = line_start_near(text, begin);
+    const bool is_hidden_anyway =
+        !ranges.empty() && ranges.back().begin <= begin && ranges.back().end >= end;
+    if (!is_hidden_anyway && (prefix.length >= least || !text.ends_with('\n')))
+      cut = text.find('\n', begin) == kNotFound ? begin : kept_from;
+  }
+  for (const auto& range : ranges) {
+    if (listener_) listener_(text.substr(range.begin, range.end - range.begin));
+  }
+  published_.clear();
+  done_ = append_masked(text, {done_, std::max(cut, done_)}, ranges, published_, after_stars_);
+  text_.erase(0, kept_from);
+  done_ -= kept_from;
+  return published_;
+}
+
+}  // namespace heddle::protocol

@@ -1,0 +1,152 @@
+#include "protocol/reduced_text.h"
+
+#include <algorithm>
+
+#include "base/escapes.h"
+#include "base/text.h"
+
+namespace heddle::protocol {
+namespace {
+
+bool is_hex_digit(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+}
+
+bool is_above_space(char c) {
+  return static_cast<unsigned char>(c) > ' ';
+}
+
+std::size_t count_leading(std::string_view text, bool (*counts)(char)) {
+  constexpr std::size_t kMost = 17;
+  std::size_t count = 0;
+  while (count < std::min(text.size(), kMost) && counts(text[count])) ++count;
+  return count;
+}
+
+/// `line` without CTest's "12: " or BuildKit's "#5 0.123 ".
+std::string_view without_label(std::string_view line) {
+  constexpr std::size_t kMostTestDigits = 5;
+  if (line.starts_with('#')) {
+    const auto step = 1 + count_leading(line.substr(1), is_digit);
+    if (step == 1 || !line.substr(step).starts_with(' ')) return line;
+    const auto rest = line.substr(step + 1);
+    return rest.substr(count_leading(rest, [](char c) { return is_digit(c) || c == '.'; }));
+  }
+  const auto digits = count_leading(line, is_digit);
+  const bool is_label =
+      digits > 0 && digits <= kMostTestDigits && line.substr(digits).starts_with(": ");
+  return is_label ? line.substr(digits + 2) : line;
+}
+
+/// The part of `line` between its margins. xxd, hexdump and od start a line with an offset.
+std::string_view between_margins(std::string_view line) {
+  constexpr std::size_t kLeastOffsetDigits = 6;
+  line = without_label(line);
+  const auto digits = count_leading(line, is_hex_digit);
+  if (digits < kLeastOffsetDigits) return line;
+  const auto rest = line.substr(digits);
+  if (rest.starts_with(": ")) return rest.substr(1, rest.find("  ") - 1);
+  if (!rest.starts_with(' ')) return line;
+  if (rest.ends_with('|')) return rest.substr(0, rest.find("  |"));
+  return rest.ends_with('<') ? rest.substr(0, rest.find("  >")) : rest;
+}
+
+void for_each_piece_between_escapes(std::string_view text, const auto& take) {
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    const auto length = byte >= ' ' && byte < 0x7F ? 0 : hidden_length(text.substr(at));
+    if (length == 0) {
+      ++at;
+      continue;
+    }
+    take(text.substr(begin, at - begin));
+    begin = at += length;
+  }
+  take(text.substr(begin));
+}
+
+/// Gives `take` the pieces of `text` that remain, in order, and still with their spaces.
+void for_each_piece(std::string_view text, Reduction reduction, const auto& take) {
+  const auto take_part = [&](std::string_view part) {
+    if (reduction.escapes) {
+      for_each_piece_between_escapes(part, take);
+    } else {
+      take(part);
+    }
+  };
+  while (reduction.margins && !text.empty()) {
+    const auto line = text.substr(0, text.find('\n'));
+    take_part(between_margins(line));
+    take(text.substr(line.size(), 1));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  take_part(text);
+}
+
+}  // namespace
+
+std::string reduce(std::string_view text, Reduction reduction) {
+  std::string reduced(text.size(), '\0');
+  char* end = reduced.data();
+  for_each_piece(text, reduction, [&](std::string_view piece) {
+    if (!reduction.spaces) {
+      end = std::ranges::copy(piece, end).out;
+      return;
+    }
+    // Every byte of a log passes here, so the loop has no branch and its pointer is a local.
+    char* out = end;
+#pragma GCC unroll 8
+    for (const char c : piece) {
+      *out = c;
+      out += is_above_space(c) ? 1 : 0;
+    }
+    end = out;
+  });
+  reduced.resize(static_cast<std::size_t>(end - reduced.data()));
+  return reduced;
+}
+
+void restore_ranges(std::string_view text, Reduction reduction, std::vector<TextRange>& ranges) {
+  if (ranges.empty()) return;
+  std::vector<std::size_t*> offsets;
+  for (auto& range : ranges) {
+    --range.end;  // its last byte has a place in `text`, while the byte after it may have none
+    offsets.insert(offsets.end(), {&range.begin, &range.end});
+  }
+  std::ranges::sort(offsets, {}, [](const std::size_t* offset) { return *offset; });
+  auto next = offsets.begin();
+  std::size_t kept = 0;
+  for_each_piece(text, reduction, [&](std::string_view piece) {
+    for (const char& c : piece) {
+      if (reduction.spaces && !is_above_space(c)) continue;
+      for (; next != offsets.end() && **next == kept; ++next)
+        **next = static_cast<std::size_t>(&c - text.data());
+      ++kept;
+    }
+  });
+  constexpr std::size_t kLongestDumpLine = 2048;
+  for (auto& range : ranges) {
+    ++range.end;
+    if (!reduction.margins) continue;
+    const auto from = range.end - std::min(range.end, kLongestDumpLine);
+    const auto near = text.substr(from, 2 * kLongestDumpLine);
+    const auto begin = near.rfind('\n', range.end - from - 1) + 1;
+    const auto line = near.substr(begin, near.find('\n', begin) - begin);
+    if (between_margins(line).end() != line.end())
+      range.end = std::max(range.end, from + begin + line.size());
+  }
+}
+
+bool has_margins(std::string_view text) {
+  // Every margin ends with a space, so the search can pass over all lines without one.
+  for (auto space = text.find(' '); space != kNotFound; space = text.find(' ')) {
+    const auto begin = text.rfind('\n', space) + 1;
+    const auto end = std::min(text.find('\n', space), text.size());
+    if (between_margins(text.substr(begin, end - begin)).size() != end - begin) return true;
+    text.remove_prefix(end);
+  }
+  return false;
+}
+
+}  // namespace heddle::protocol

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/text.h"
+
+namespace heddle::protocol {
+
+/// The texts by which a secret can show in a log: each of its lines, and its base64, base32, hex,
+/// JSON, URL, XML and quoted forms. None is blank or holds a line break.
+[[nodiscard]] Strings secret_forms(std::string_view secret);
+
+}  // namespace heddle::protocol

@@ -1,0 +1,125 @@
+#include "protocol/secrets.h"
+
+#include <algorithm>
+
+#include "base/escapes.h"
+#include "protocol/masker.h"
+#include "protocol/secret_forms.h"
+
+namespace heddle::protocol {
+namespace {
+
+constexpr std::size_t kStartSize = 4;
+
+/// A secret can also stand inside what a reduction leaves out, as in the address of a terminal's
+/// link. So `text` is searched with each reduction that changes it.
+std::vector<Reduction> reductions_for(std::string_view text) {
+  std::vector<Reduction> reductions = {{.spaces = true}};
+  const bool escapes = has_controls(text);
+  if (escapes) reductions.push_back({.escapes = true, .spaces = true});
+  if (has_margins(text)) reductions.push_back({escapes, true, true});
+  return reductions;
+}
+
+void find_all(const Needles<5>& needles, std::string_view text, std::vector<TextRange>& found) {
+  needles.find(text, [&](std::size_t begin, std::size_t end, std::size_t /*tag*/) {
+    found.push_back({begin, end});
+  });
+}
+
+std::vector<TextRange> joined(std::vector<TextRange> ranges) {
+  std::ranges::sort(ranges, {}, &TextRange::begin);
+  std::vector<TextRange> apart;
+  for (const auto& range : ranges) {
+    if (apart.empty() || range.begin > apart.back().end) apart.push_back(range);
+    apart.back().end = std::max(apart.back().end, range.end);
+  }
+  return apart;
+}
+
+}  // namespace
+
+bool Secrets::add(std::string_view secret) {
+  if (trim(secret).empty()) return false;
+  const auto [stored, is_new] = known_.emplace(secret);
+  if (!is_new) return false;
+  values_.emplace_back(*stored);
+  for (auto& form : secret_forms(secret)) add_form(std::move(form));
+  return true;
+}
+
+void Secrets::add_form(std::string form) {
+  const auto [reduced, is_new] = reduced_forms_.insert(reduce(form, {.spaces = true}));
+  longest_ = std::max(longest_, reduced->size());
+  starts_.insert(std::string_view(*reduced).substr(0, kStartSize));
+  if (reduced->size() >= kShortestWrapped) {
+    if (is_new) long_needles_.add(*reduced);
+  } else if (const auto [stored, is_first] = short_forms_.insert(std::move(form)); is_first) {
+    short_needles_.add(*stored);
+  }
+}
+
+std::vector<TextRange> Secrets::find(std::string_view text) const {
+  std::vector<TextRange> found;
+  if (values_.empty()) return found;
+  const auto search = [&](const Needles<5>& needles, Reduction reduction) {
+    std::vector<TextRange> ranges;
+    find_all(needles, reduce(text, reduction), ranges);
+    restore_ranges(text, reduction, ranges);
+    found.insert(found.end(), ranges.begin(), ranges.end());
+  };
+  find_all(short_needles_, text, found);
+  if (!short_forms_.empty() && has_controls(text)) search(short_needles_, {.escapes = true});
+  if (longest_ >= kShortestWrapped) {
+    for (const auto reduction : reductions_for(text)) search(long_needles_, reduction);
+  }
+  return joined(std::move(found));
+}
+
+std::size_t Secrets::prefix_length(std::string_view reduced) const {
+  for (auto length = std::min(reduced.size(), longest_); length > 0; --length) {
+    const auto end = reduced.substr(reduced.size() - length);
+    if (length >= kStartSize && !starts_.contains(end.substr(0, kStartSize))) continue;
+    const auto longer = reduced_forms_.upper_bound(end);
+    if (longer != reduced_forms_.end() && longer->starts_with(end)) return length;
+  }
+  return 0;
+}
+
+Secrets::Prefix Secrets::prefix_at_end(std::string_view text) const {
+  constexpr std::size_t kLine = 256;
+  std::size_t from = 0;
+  for (auto size = (2 * longest_) + kLine; size < text.size() && from == 0; size *= 4) {
+    // A margin is only recognized at the start of its line.
+    const auto start = text.size() - size;
+    const auto line = start + (text.substr(start, kLine).find('\n') + 1);
+    if (reduce(text.substr(line), {true, true, true}).size() >= longest_) from = line;
+  }
+  const auto tail = text.substr(from);
+  Prefix earliest;
+  for (const auto reduction : reductions_for(tail)) {
+    const auto reduced = reduce(tail, reduction);
+    const auto length = prefix_length(reduced);
+    if (length == 0) continue;
+    std::vector<TextRange> ranges = {{reduced.size() - length, reduced.size()}};
+    restore_ranges(tail, reduction, ranges);
+    if (earliest.length == 0 || from + ranges[0].begin < earliest.range.begin)
+      earliest = {{from + ranges[0].begin, from + ranges[0].end}, length};
+  }
+  return earliest;
+}
+
+std::string Secrets::mask(std::string_view text) const {
+  if (values_.empty()) return std::string(text);
+  auto ranges = find(text);
+  constexpr std::string_view kCut = "...\"";
+  std::size_t begin = 0;
+  for (auto cut = text.find(kCut); cut != kNotFound; cut = text.find(kCut, begin)) {
+    const auto prefix = prefix_at_end(text.substr(begin, cut - begin));
+    if (prefix.length >= kShortestWrapped) ranges.push_back({begin + prefix.range.begin, cut});
+    begin = cut + kCut.size();
+  }
+  return hide_ranges(text, joined(std::move(ranges)));
+}
+
+}  // namespace heddle::protocol

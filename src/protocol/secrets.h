@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "base/needles.h"
+#include "base/text.h"
+#include "protocol/reduced_text.h"
+
+namespace heddle::protocol {
+
+/// The texts to hide.
+///
+/// Each form of a secret is found also with colour codes or control characters inside it. A form of
+/// `kShortestWrapped` bytes or more is also found across spaces, line breaks and the margins of a
+/// hex dump; a shorter one would match innocent text that way.
+class Secrets {
+ public:
+  static constexpr std::size_t kShortestWrapped = 8;
+
+  /// The end of a text, where it is the start of a form.
+  struct Prefix {
+    TextRange range{0, 0};
+    /// Without what stands between its bytes. 0 if there is no such start.
+    std::size_t length = 0;
+  };
+
+  /// Hides `secret` in all its `secret_forms` from now on. False if it is blank or known.
+  bool add(std::string_view secret);
+  /// Those that were added, in order.
+  [[nodiscard]] const std::vector<std::string_view>& values() const { return values_; }
+
+  /// The occurrences, in order. Those that overlap or touch are joined.
+  [[nodiscard]] std::vector<TextRange> find(std::string_view text) const;
+  [[nodiscard]] bool occur_in(std::string_view text) const { return !find(text).empty(); }
+  /// The longest start of a form that more text could complete.
+  [[nodiscard]] Prefix prefix_at_end(std::string_view text) const;
+  /// For a whole text. It also hides the start of a secret that `quote` has cut off with "...".
+  [[nodiscard]] std::string mask(std::string_view text) const;
+
+  [[nodiscard]] std::size_t longest() const { return longest_; }
+
+ private:
+  using TextSet = std::set<std::string, std::less<>>;
+
+  void add_form(std::string form);
+  [[nodiscard]] std::size_t prefix_length(std::string_view reduced) const;
+
+  TextSet known_;
+  std::vector<std::string_view> values_;
+  TextSet short_forms_;
+  /// Every form, without its spaces.
+  TextSet reduced_forms_;
+  /// The first bytes of each of those.
+  std::unordered_set<std::string_view> starts_;
+  Needles<5> short_needles_;
+  Needles<5> long_needles_;
+  std::size_t longest_ = 0;
+};
+
+}  // namespace heddle::protocol
