@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "blobs/caches.h"
 #include "expr/json.h"
-#include "protocol/messages.h"
 #include "run/named_secrets.h"
 #include "run/sudo_notice.h"
 #include "sources/repository_key.h"
@@ -23,21 +22,16 @@ Strings cache_scopes(const expr::Value& github, bool untrusted) {
   return scopes;
 }
 
-/// A job on this machine could come across any secret of the run, as in a file of the working tree.
-/// Another host learns of none that the job does not bring there anyway.
-Strings masks_for(const Project& project, const protocol::JobSpec& spec, bool is_local) {
+/// A job could come across any secret of the run, as in a file or an artifact. The courier keeps
+/// from another host those that the job does not bring there anyway (remote/withheld_secrets.h).
+Strings masks_for(const Project& project, const protocol::JobSpec& spec) {
   Strings masks;
   const auto add = [&](std::string_view name, const std::string& value) {
     if (!is_debug_switch(name) && !has(masks, value)) masks.push_back(value);
   };
   for (const auto& [name, value] : spec.program.contexts["secrets"].object())
     add(name, value.string());
-  const auto& secrets = project.variables.secrets;
-  const auto sent = is_local || secrets.empty() ? "" : protocol::serialize(spec);
-  for (const auto& [name, value] : secrets) {
-    const auto quoted = expr::to_json(value);
-    if (is_local || contains(sent, quoted.substr(1, quoted.size() - 2))) add(name, value);
-  }
+  for (const auto& [name, value] : project.variables.secrets) add(name, value);
   return masks;
 }
 
@@ -126,7 +120,7 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   }
   spec.program = std::move(program);
   keep_named_secrets(spec.program);
-  spec.masks = masks_for(project, spec, is_local);
+  spec.masks = masks_for(project, spec);
 
   auto notices = is_local ? project.site.settle(spec) : Strings();
   notices.push_back(placement.note);
