@@ -22,8 +22,7 @@ int serve_repositories(Strings arguments) {
     request.config_file = resolve_typed_path(current_directory(), request.config_file);
   return serve::serve(
       request, [&](const net::Call& call, serve::Desk& desk, const serve::Access& access) {
-        return dashboard::answer(
-            call, desk, {access.token, access.requires_token, request.config_file, HEDDLE_VERSION});
+        return dashboard::answer(call, desk, {access.token, request.config_file, HEDDLE_VERSION});
       });
 }
 

@@ -1,9 +1,5 @@
 #include "dashboard/access.h"
 
-#include <arpa/inet.h>
-
-#include <algorithm>
-
 #include "base/digest.h"
 #include "base/units.h"
 #include "net/url.h"
@@ -44,36 +40,22 @@ bool has_bearer(const net::Call& call, const Setting& setting) {
          is_the_token(std::string_view(header).substr(kScheme.size()), setting);
 }
 
-/// Any other name may be one that a web site has pointed at this machine.
-bool names_loopback(const std::string& host_header) {
-  const auto url = net::Url::parse("http://" + host_header);
-  if (!url || host_header.find_first_of("@/?#") != std::string::npos) return false;
-  in_addr address{};
-  return url->host == "localhost" || url->host == "::1" ||
-         (::inet_pton(AF_INET, url->host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET);
-}
-
-bool came_through_proxy(const net::Call& call) {
-  return std::ranges::any_of(call.headers, [](const auto& header) {
-    return header.first.starts_with("x-forwarded-") ||
-           among(header.first, "forwarded via x-real-ip");
-  });
-}
-
 }  // namespace
 
 bool is_the_token(std::string_view given, const Setting& setting) {
   return !trim(given).empty() && is_same_secret(trim(given), trim(setting.token));
 }
 
+bool is_sign_in_code(std::string_view given, const Setting& setting, double now) {
+  const auto expiry = parse_unsigned(given.substr(0, given.find('.'))).value_or(0);
+  return !setting.token.empty() && static_cast<double>(expiry) > now &&
+         is_same_secret(given, serve::sign_in_code(setting.token, expiry));
+}
+
 Access access_of(const net::Call& call, const Setting& setting, double now) {
   if (has_bearer(call, setting)) return {true, true};
   const auto session = setting.token.empty() ? "" : session_of(call, setting, now);
-  if (session.empty()) {
-    return {!setting.requires_token && names_loopback(lookup(call.headers, "host")) &&
-            !came_through_proxy(call)};
-  }
+  if (session.empty()) return {};
   auto key = signature(setting, "form", session);
   const bool is_own_form = is_same_secret(lookup(net::parse_form(call.body), kFormKey), key);
   return {true, is_own_form, std::move(key)};

@@ -5,7 +5,8 @@
 
 #include "dashboard/dashboard.h"
 
-// Who may look, and who may act.
+// Who may look, and who may act. Both need the token, wherever a request comes from: jobs and other
+// users reach loopback too.
 //
 // A browser's cookie is a signed date of expiry, so the server keeps no sessions, and a new token
 // ends them all. A browser sends it along with forms from other ports of the same host too, so an
@@ -26,6 +27,9 @@ constexpr std::string_view kFormKey = "form-key";
 
 /// In constant time.
 [[nodiscard]] bool is_the_token(std::string_view given, const Setting& setting);
+
+/// Whether it is the code of a link that the server has printed, and has not expired.
+[[nodiscard]] bool is_sign_in_code(std::string_view given, const Setting& setting, double now);
 
 /// Values for `Set-Cookie`.
 [[nodiscard]] std::string signing_in_cookie(const net::Call& call, const Setting& setting,

@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "dashboard/dispatch_form.h"
 #include "dashboard/routes.h"
 #include "expr/json.h"
 
@@ -47,16 +46,10 @@ net::Answer accepted(const Request& request, const std::string& task) {
   return answer;
 }
 
-struct Order {
-  std::string workflow;
-  std::string ref;
-  StringMap inputs;
-};
-
-Order order_in_json(const Request& request) {
+DispatchOrder order_in_json(const Request& request) {
   const auto body = json_body(request, "workflow ref inputs");
-  Order order{member_of_kind(body, "workflow", "").string(),
-              member_of_kind(body, "ref", "").string()};
+  DispatchOrder order{member_of_kind(body, "workflow", "").string(),
+                      member_of_kind(body, "ref", "").string()};
   for (const auto& [name, value] : member_of_kind(body, "inputs", Object()).object()) {
     if (!value.is_primitive()) {
       throw Malformed(cat("the input ", quote(name), " must be a string, number or boolean, not ",
@@ -67,33 +60,40 @@ Order order_in_json(const Request& request) {
   return order;
 }
 
-Order order_in_form(const Request& request) {
-  const auto form = net::parse_form(request.call.body);
-  Order order{lookup(form, "workflow"), std::string(trim(lookup(form, "ref")))};
-  const auto& workflows = request.repository().workflows;
-  const auto workflow = std::ranges::find(workflows, order.workflow, &serve::WorkflowRow::file);
-  if (workflow == workflows.end()) return order;
-  for (const auto& input : workflow->inputs) {
-    auto value = lookup(form, cat(kInputPrefix, input.name));
-    // A browser sends nothing for a box that is not ticked.
-    if (input.type == "boolean" && value.empty()) value = "false";
-    const bool is_cleared = input.type == "string" && !input.default_value.empty();
-    if (!value.empty() || is_cleared) order.inputs[input.name] = std::move(value);
-  }
-  return order;
+/// The id of the task of the run that the path names, which must not have ended.
+const std::string& open_task_of_run(const Request& request) {
+  if (const auto* row = request.task_in_queue()) return row->task.id;
+  static_cast<void>(request.run_folder());
+  throw InvalidInput(
+      cat("run ", request.number("run"), " has ended, or this server did not start it"));
+}
+
+net::Answer review_job(const Request& request, serve::Desk& desk, bool approved) {
+  const auto& task = open_task_of_run(request);
+  desk.review_job(task, request.number("job"), approved);
+  return accepted(request, task);
 }
 
 }  // namespace
 
 net::Answer cancel_run(const Request& request, serve::Desk& desk) {
-  const auto* row = request.task_in_queue();
-  if (row == nullptr) {
-    static_cast<void>(request.run_folder());
-    throw InvalidInput(
-        cat("run ", request.number("run"), " has ended, or this server did not start it"));
-  }
-  desk.cancel(row->task.id);
-  return accepted(request, row->task.id);
+  const auto& task = open_task_of_run(request);
+  desk.cancel(task);
+  return accepted(request, task);
+}
+
+net::Answer force_stop_run(const Request& request, serve::Desk& desk) {
+  const auto& task = open_task_of_run(request);
+  desk.force_stop(task);
+  return accepted(request, task);
+}
+
+net::Answer approve_job(const Request& request, serve::Desk& desk) {
+  return review_job(request, desk, true);
+}
+
+net::Answer reject_job(const Request& request, serve::Desk& desk) {
+  return review_job(request, desk, false);
 }
 
 net::Answer rerun(const Request& request, serve::Desk& desk) {
@@ -110,9 +110,18 @@ net::Answer cancel_event(const Request& request, serve::Desk& desk) {
   return accepted(request, request.task().task.id);
 }
 
-net::Answer approve_event(const Request& request, serve::Desk& desk) {
-  desk.approve(request.task().task.id);
+net::Answer force_stop_event(const Request& request, serve::Desk& desk) {
+  desk.force_stop(request.task().task.id);
   return accepted(request, request.task().task.id);
+}
+
+net::Answer approve_event(const Request& request, serve::Desk& desk) {
+  // Approving a commit a second time, as from a stale page, must not approve its environments.
+  const auto& row = request.task();
+  if (row.outcome.has_begun && (row.task.from_fork || !request.is_for_api()))
+    throw InvalidInput("that commit has been approved already, and has its run");
+  desk.approve(row.task.id);
+  return accepted(request, row.task.id);
 }
 
 net::Answer retry_event(const Request& request, serve::Desk& desk) {
@@ -121,13 +130,16 @@ net::Answer retry_event(const Request& request, serve::Desk& desk) {
 
 net::Answer dispatch(const Request& request, serve::Desk& desk) {
   const auto& repository = request.repository();
-  const auto order = request.is_for_api() ? order_in_json(request) : order_in_form(request);
-  if (order.workflow.empty()) throw Malformed("\"workflow\" must name the workflow's file");
   try {
+    const auto order = request.is_for_api() ? order_in_json(request) : order_in_form(request);
+    if (order.workflow.empty()) throw Malformed("\"workflow\" must name the workflow's file");
     return accepted(request,
                     desk.dispatch(repository.name, order.workflow, order.ref, order.inputs));
-  } catch (const serve::NotFound&) {
+  } catch (const Malformed&) {
     throw;
+  } catch (const serve::NotFound& error) {
+    if (request.is_for_api()) throw;
+    return refused_dispatch_page(request, error.what());
   } catch (const InvalidInput& error) {
     return request.is_for_api() ? failure(request, 422, error.what())
                                 : refused_dispatch_page(request, error.what());

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "dashboard/page.h"
+#include "dashboard/public_access.h"
 #include "dashboard/routes.h"
 #include "history/index.h"
+#include "history/judge.h"
 #include "plan/event.h"
 #include "publish/html_sections.h"
 
@@ -13,8 +15,16 @@ constexpr std::size_t kMostJobs = 60;
 constexpr std::size_t kMostCharts = 400;
 constexpr std::size_t kMostRows = 2000;
 
-/// A job's verdicts carry the history that they were judged by, so its latest run has the trends.
-Markup trends_of(const serve::RepositoryRow& repository, std::string_view branch) {
+/// The stored verdicts know only the commits that had run by then, in the order of their runs.
+void judge_again(history::RunView& view, int number, history::Index& index) {
+  const auto job = view.jobs.find(number);
+  if (job != view.jobs.end() && job->second.judged)
+    job->second.judged->benchmarks = history::trends_of(index, view, job->second);
+}
+
+/// Each job and hardware is shown at the newest commit that it has run on.
+Markup trend_cards(const Request& request, const serve::RepositoryRow& repository,
+                   std::string_view branch) {
   if (history::list_runs(repository.runs_folder).empty()) return {};
   history::Index index(repository.runs_folder);
   index.refresh();
@@ -32,8 +42,10 @@ Markup trends_of(const serve::RepositoryRow& repository, std::string_view branch
     const int number = next->run;
     const auto first = std::exchange(
         next, std::find_if(next, latest.end(), [&](const auto& job) { return job.run != number; }));
-    const auto view = try_to_load_run(index.folder_of(number));
+    auto view = try_to_load_run(index.folder_of(number));
     if (!view) continue;
+    for (const auto& job : std::ranges::subrange(first, next)) judge_again(*view, job.job, index);
+    view = visible_part(request, std::move(*view));
     const publish::Contents run({*view, index.folder_of(number)});
     for (const auto& job : run.jobs) {
       if (std::ranges::find(first, next, job.number, &history::JobDigest::job) == next) continue;
@@ -48,7 +60,8 @@ Markup trends_of(const serve::RepositoryRow& repository, std::string_view branch
                 publish::job_benchmarks_html(run, job, charts.grant(wish), rows.grant(wish)));
     }
   }
-  if (has_more) cards.add(R"(<p class="note">These are the {} jobs that ran last.</p>)", kMostJobs);
+  if (has_more)
+    cards.add(R"(<p class="note">These are the {} jobs with the newest commits.</p>)", kMostJobs);
   return cards;
 }
 
@@ -64,7 +77,7 @@ net::Answer benchmarks_page(const Request& request) {
                 &each == &repository ? "page" : "false", each.name);
   }
   const auto branch = plan::short_ref(repository.default_branch);
-  auto cards = trends_of(repository, branch);
+  auto cards = trend_cards(request, repository, branch);
   if (cards.empty()) {
     cards = vacancy_html(
         "No run of the default branch has had benchmarks. They are read from the steps' output, "

@@ -9,8 +9,6 @@ namespace heddle::dashboard {
 
 struct Setting {
   std::string token;
-  /// Looking needs the token too, as it does whenever the server listens beyond loopback.
-  bool requires_token = false;
   /// From `--config`; may be empty.
   std::string config_file;
   /// heddle's.

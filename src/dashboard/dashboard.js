@@ -7,12 +7,32 @@ const MOST_OF_LOG = 400_000;
 /** The folds that the reader has opened or closed, which then stay so. */
 const chosen = new WeakSet();
 
+/** The logs that were followed to their step's end. They have more than the server's excerpt. */
+const completed = new WeakSet();
+
 /** @param {Node} node */
 function keyOf(node) {
   if (!(node instanceof Element)) return node.nodeName;
   // A fold's id is inside it, so that a link opens it.
   const id = node.id || (node.matches('details') && node.querySelector(':scope > [id]')?.id);
-  return [node.nodeName, id, node.getAttribute('action'), node.hasAttribute('data-follow')].join();
+  const marks = ['action', 'data-begin', 'data-key'].map((name) => node.getAttribute(name));
+  return [node.nodeName, id, ...marks].join();
+}
+
+/**
+ * Whether a log stays as the reader has it. One whose step has ended is told where it ends, unless
+ * it has run on into the next step's output, or nobody is looking at it.
+ * @param {Element} old
+ * @param {Element} fresh
+ */
+function keepsLog(old, fresh) {
+  if (!old.hasAttribute('data-follow')) return completed.has(old);
+  const end = fresh.getAttribute('data-end');
+  if (end === null) return true;
+  if (Number(old.getAttribute('data-offset')) > Number(end)) return false;
+  if (old.closest('details:not([open])')) return false;
+  old.setAttribute('data-end', end);
+  return true;
 }
 
 /**
@@ -25,10 +45,12 @@ function patch(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.hasAttribute('data-follow') || old.isEqualNode(fresh)) return;
+  if (keepsLog(old, fresh) || old.isEqualNode(fresh)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (value === old.getAttribute(name) || (name === 'open' && chosen.has(old))) continue;
+    if (value === old.getAttribute(name)) continue;
+    // Only the reader closes a fold, who may be in the middle of it.
+    if (name === 'open' && (value === null || chosen.has(old))) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -78,15 +100,22 @@ async function refresh(stamp) {
 async function follow(log) {
   const lines = log.firstElementChild;
   if (!lines || log.closest('details:not([open])')) return;
-  const response = await fetch(`${log.dataset.follow}?offset=${log.dataset.offset}`);
+  const {follow: address, offset, end} = log.dataset;
+  const response = await fetch(`${address}?offset=${offset}${end ? `&end=${end}` : ''}`);
   if (!response.ok) return;
   /** @type {{offset: number, html: string}} */
   const more = await response.json();
   log.dataset.offset = String(more.offset);
-  if (!more.html) return;
+  if (end) {
+    delete log.dataset.follow;
+    completed.add(log);
+  }
+  const unfinished = lines.querySelector(':scope > .unfinished');
+  if (!more.html || more.html === unfinished?.outerHTML) return;
   // The log is laid out from its end, where scrollTop is 0. A reader further up stays there.
   const height = log.scrollHeight;
   const top = log.scrollTop;
+  unfinished?.remove();
   lines.insertAdjacentHTML('beforeend', more.html);
   if (top < -2) log.scrollTop = top - (log.scrollHeight - height);
   let size = lines.textContent?.length ?? 0;
@@ -126,7 +155,27 @@ addEventListener('click', ({target}) => {
   if (fold) chosen.add(fold);
 });
 
-// A second click would start a second run, or turn a cancel into a forced one.
+/**
+ * Gives a dispatch form the inputs of the branch or tag in its field. What was typed stays.
+ * @param {HTMLFormElement} form
+ * @param {HTMLInputElement} field
+ */
+async function loadInputs(form, field) {
+  const ref = field.value;
+  const query = new URLSearchParams({repository: form.dataset.repository ?? '', ref});
+  const response = await fetch(`/dispatch?${query}`, {headers: {'Accept': 'text/html'}});
+  const page = new DOMParser().parseFromString(await response.text(), 'text/html');
+  const fresh = page.getElementById(form.id);
+  if (fresh && field.value === ref) patch(form, fresh);
+}
+
+addEventListener('change', ({target}) => {
+  // If this fails, the server shows the right inputs when the form is sent.
+  if (target instanceof HTMLInputElement && target.name === 'ref' && target.form)
+    loadInputs(target.form, target).catch(() => {});
+});
+
+// A second click would start a second run.
 let isSending = false;
 addEventListener('pageshow', () => (isSending = false));
 addEventListener('submit', (event) => {

@@ -1,91 +1,79 @@
-#include "dashboard/page.h"
+#include <algorithm>
+
+#include "dashboard/dispatch_form.h"
 #include "dashboard/routes.h"
-#include "plan/event.h"
 
 namespace heddle::dashboard {
 namespace {
 
-Markup control(const serve::DispatchInput& input, const std::string& value) {
-  const auto name = cat(kInputPrefix, input.name);
-  const auto* required = input.required ? " required" : "";
-  if (input.type == "boolean") {
-    return fill(R"(<input type="checkbox" name="{}" value="true"{}>)", name,
-                value == "true" ? " checked" : "");
-  }
-  if (input.type == "choice") {
-    Markup options;
-    for (const auto& option : input.options) {
-      options.add(R"(<option value="{}"{}>{}</option>)", option, option == value ? " selected" : "",
-                  brief(option));
-    }
-    return fill(R"(<select name="{}">{}</select>)", name, options);
-  }
-  if (input.type == "number")
-    return fill(R"(<input type="number" step="any" name="{}" value="{}"{}>)", name, value,
-                required);
-  // A one-line field would drop the line ends.
-  if (contains(value, "\n"))
-    return fill("<textarea name=\"{}\" rows=\"4\"{}>\n{}</textarea>", name, required, value);
-  return fill(R"(<input name="{}" value="{}"{}>)", name, value, required);
+using Workflows = std::vector<serve::WorkflowRow>;
+
+bool can_be_dispatched(const serve::WorkflowRow& workflow) {
+  return has(workflow.events, "workflow_dispatch") && workflow.fault.empty();
 }
 
-/// `typed` is null unless this form was sent and refused.
-Markup dispatch_form(const Request& request, const serve::RepositoryRow& repository,
-                     const serve::WorkflowRow& workflow, const StringMap* typed) {
-  auto fields = fill(R"(<label><span>Branch or tag</span><input name="ref" value="{}" )"
-                     R"(placeholder="{}"></label>)",
-                     typed == nullptr ? "" : lookup(*typed, "ref"),
-                     plan::short_ref(repository.default_branch));
-  for (const auto& input : workflow.inputs) {
-    const auto value =
-        typed == nullptr ? input.default_value : lookup(*typed, cat(kInputPrefix, input.name));
-    fields.add("<label><span>{}{}</span>{}<small>{}</small></label>", brief(input.name),
-               fill(input.required && input.type != "boolean" ? " <small>required</small>" : ""),
-               control(input, value), brief(input.description, 1000));
+/// One for each workflow that `at_ref` can dispatch. Another that the default branch can dispatch
+/// keeps its form, so that a mistyped ref can be corrected there.
+std::vector<DispatchForm> forms_of(const serve::RepositoryRow& repository, const std::string& ref,
+                                   const Workflows& at_ref, const std::string& fault_of_ref) {
+  std::vector<DispatchForm> forms;
+  for (const auto& workflow : at_ref) {
+    if (can_be_dispatched(workflow)) forms.push_back({repository, workflow, ref});
   }
-  if (request.access.form_key.empty()) {
-    return fill(R"(<div class="fields"><fieldset disabled>{}</fieldset>{}</div>)", fields,
-                button_html(request, {"Sign in to run it", "", "primary"}));
-  }
-  return fill(R"(<form class="fields" method="post" action="/repositories/{}/dispatch">{})"
-              R"(<input type="hidden" name="workflow" value="{}"><fieldset>{}</fieldset>)"
-              R"(<button class="button primary">Run workflow</button></form>)",
-              repository.name, form_key_html(request), workflow.file, fields);
-}
-
-Markup dispatch_cards(const Request& request, const serve::RepositoryRow& repository,
-                      const StringMap& sent) {
-  std::vector<const serve::WorkflowRow*> workflows;
   for (const auto& workflow : repository.workflows) {
-    if (has(workflow.events, "workflow_dispatch") && workflow.fault.empty())
-      workflows.push_back(&workflow);
+    const auto there = std::ranges::find(at_ref, workflow.file, &serve::WorkflowRow::file);
+    if (!can_be_dispatched(workflow) || (there != at_ref.end() && can_be_dispatched(*there)))
+      continue;
+    auto caution = there == at_ref.end() ? fault_of_ref : there->fault;
+    if (caution.empty()) caution = cat("at ", quote(ref), " this workflow cannot be dispatched");
+    forms.push_back({repository, workflow, ref, std::move(caution)});
   }
-  if (workflows.empty()) {
+  return forms;
+}
+
+/// `sent` has the fields of the form that was refused, if that was one of this repository.
+Markup dispatch_cards(const Request& request, const serve::RepositoryRow& repository,
+                      const std::string& ref, const StringMap& sent) {
+  Workflows at_ref;
+  std::string fault_of_ref;
+  try {
+    // The form that was sent has just been compared with the default branch's newest commit.
+    at_ref = ref.empty() && sent.empty() ? repository.workflows
+                                         : request.workflows_at(repository.name, ref);
+  } catch (const Error& error) {
+    fault_of_ref = error.what();
+  }
+  auto forms = forms_of(repository, ref, at_ref, fault_of_ref);
+  if (forms.empty()) {
+    if (!fault_of_ref.empty()) return faults_html("error", {fault_of_ref});
     return vacancy_html(repository.default_branch.empty()
                             ? fill("The repository has not been fetched yet.")
                             : fill("No served workflow has <code>on: workflow_dispatch</code>."));
   }
   Markup cards;
-  for (const auto* workflow : workflows) {
-    const bool was_sent = lookup(sent, "workflow") == workflow->file;
+  for (auto& form : forms) {
+    if (lookup(sent, "workflow") == form.workflow.file) form.sent = sent;
     cards.add(R"(<details class="card job"{}><summary><span class="what"><b>{}</b> )"
               "<small>{}</small></span></summary><div>{}</div></details>",
-              was_sent || workflows.size() == 1 ? " open" : "", brief(workflow->name),
-              brief(workflow->file),
-              dispatch_form(request, repository, *workflow, was_sent ? &sent : nullptr));
+              !form.sent.empty() || forms.size() == 1 ? " open" : "", brief(form.workflow.name),
+              brief(form.workflow.file), dispatch_form_html(request, form));
   }
   return cards;
 }
 
-net::Answer forms_page(const Request& request, const Strings& refusals) {
+/// Only the forms of the repository `chosen` are for `ref`. The only repository needs no choosing.
+net::Answer forms_page(const Request& request, const std::string& chosen, const std::string& ref,
+                       const Strings& refusals) {
   auto body = fill("{}{}", heading_html("Dispatch", "Start a workflow by hand"),
                    faults_html("refused", refusals));
+  const auto sent = refusals.empty() ? StringMap() : net::parse_form(request.call.body);
   for (const auto& repository : request.overview.repositories) {
-    const bool was_sent = !refusals.empty() && &repository == &request.repository();
+    const bool is_chosen =
+        request.overview.repositories.size() == 1 || equals_ignoring_case(chosen, repository.name);
     body +=
         section_html(repository.name, repository.name,
-                     dispatch_cards(request, repository,
-                                    was_sent ? net::parse_form(request.call.body) : StringMap()));
+                     is_chosen ? dispatch_cards(request, repository, std::string(trim(ref)), sent)
+                               : dispatch_cards(request, repository, "", {}));
   }
   return page_answer(request, {.title = "Dispatch",
                                .tab = "/dispatch",
@@ -96,11 +84,13 @@ net::Answer forms_page(const Request& request, const Strings& refusals) {
 }  // namespace
 
 net::Answer dispatch_page(const Request& request) {
-  return forms_page(request, {});
+  const auto& query = request.call.query;
+  return forms_page(request, lookup(query, "repository"), lookup(query, "ref"), {});
 }
 
 net::Answer refused_dispatch_page(const Request& request, std::string_view cause) {
-  return forms_page(request, {std::string(cause)});
+  return forms_page(request, request.repository().name,
+                    lookup(net::parse_form(request.call.body), "ref"), {std::string(cause)});
 }
 
 }  // namespace heddle::dashboard

@@ -37,6 +37,13 @@ struct Log {
       --end;
     return bytes.substr(0, end);
   }
+
+  /// What follows `offset`, if that is the start of a last line which has no end yet.
+  [[nodiscard]] std::string unfinished_line(std::size_t offset) const {
+    if (offset >= size) return {};
+    auto bytes = blobs::read_at(file.get(), offset, std::min(kMebibyte, size - offset));
+    return offset + bytes.size() == size && !contains(bytes, "\n") ? bytes : "";
+  }
 };
 
 /// That of a job which a rerun has kept is in the run where it ran.
@@ -72,14 +79,17 @@ net::Answer log_json(const Request& request) {
                                   {"next_offset", next},
                                   {"size", log.size},
                                   {"complete", log.is_complete && next == log.size},
-                                  {"text", text}});
+                                  {"text", text},
+                                  {"unfinished_line", log.unfinished_line(next)}});
 }
 
 // Asked every second for each open log, so it reads no journal. A reader who has fallen behind
-// gets the latest lines.
+// gets the latest lines. Once the step is over, the page asks for the rest up to its `end`.
 net::Answer log_tail(const Request& request) {
   constexpr std::size_t kMost = kMebibyte / 8;
-  const Log log(store::log_path(request.run_folder(), request.number("job")), false);
+  Log log(store::log_path(request.run_folder(), request.number("job")),
+          request.call.query.contains("end"));
+  log.size = std::min(log.size, request.count_in_query("end", log.size));
   const auto asked = request.count_in_query("offset", 0);
   auto offset = std::max(asked, log.size - std::min(log.size, kMost));
   auto text = log.read(offset, kMost);
@@ -92,7 +102,9 @@ net::Answer log_tail(const Request& request) {
              publish::format_size(offset - asked));
   }
   html += publish::log_html(text, true);
-  return json_answer(expr::Object{{"offset", offset + text.size()}, {"html", html.source()}});
+  offset += text.size();
+  html += publish::unfinished_line_html(log.unfinished_line(offset));
+  return json_answer(expr::Object{{"offset", offset}, {"html", html.source()}});
 }
 
 }  // namespace heddle::dashboard

@@ -24,7 +24,7 @@ constexpr const char* kFrame = R"(<!doctype html>
 <script type="module" src="/dashboard.js?{}"></script>
 </head>
 <body{}>
-<nav><div><a class="brand" href="/">{}</a>{}</div></nav>
+<nav><div><a class="brand" href="{}">{}</a>{}</div></nav>
 <p class="offline" role="status">The server does not answer, so this may be out of date.</p>
 <main>
 {}</main>
@@ -39,7 +39,24 @@ std::string digest_of_assets() {
   return digest;
 }
 
+/// The page of all the runs that the request may see.
+std::string home_path(const Request& request) {
+  return request.is_anonymous ? "/runs/" + request.overview.repositories[0].name : "/";
+}
+
+Markup sign_in_link(const Request& request, std::string_view label, std::string_view style = "") {
+  return fill(R"(<a class="button {}" href="{}" title="Sign in with the token">{}</a>)", style,
+              sign_in_path(request), label);
+}
+
 Markup navigation(const Request& request, std::string_view tab) {
+  if (request.is_anonymous) {
+    return fill(R"(<a href="{}" aria-current="{}">Runs</a>)"
+                R"(<a href="/benchmarks/{}" aria-current="{}">Benchmarks</a>{})",
+                home_path(request), tab == "/" ? "page" : "false",
+                request.overview.repositories[0].name, tab == "/benchmarks" ? "page" : "false",
+                sign_in_link(request, "Sign in"));
+  }
   if (!request.access.may_look) return {};
   constexpr std::array<std::array<std::string_view, 2>, 5> kTabs = {{{"/", "Runs"},
                                                                      {"/gpus", "GPUs"},
@@ -51,7 +68,7 @@ Markup navigation(const Request& request, std::string_view tab) {
     links.add(R"(<a href="{}" aria-current="{}">{}</a>)", path, path == tab ? "page" : "false",
               title);
   return fill("{}{}", links,
-              request.access.form_key.empty() ? button_html(request, {"Sign in"})
+              request.access.form_key.empty() ? sign_in_link(request, "Sign in")
                                               : button_html(request, {"Sign out", "/sign-out"}));
 }
 
@@ -62,7 +79,7 @@ Markup script_attributes(const Request& request, const Page& page) {
   // sends it when the page asks for itself.
   const auto site = lookup(request.call.headers, "sec-fetch-site");
   if (request.access.form_key.empty() && request.call.method == "GET" &&
-      (site == "cross-site" || (site.empty() && page.status == 401)))
+      (site == "cross-site" || (site.empty() && !request.access.may_look)))
     out += fill(" data-recheck");
   return out;
 }
@@ -76,13 +93,13 @@ std::string_view status_title(int status) {
 
 net::Answer page_answer(const Request& request, const Page& page) {
   const auto digest = digest_of_assets();
-  return {
-      page.status,
-      {{"Content-Type", "text/html; charset=utf-8"}},
-      fill(kFrame, brief(page.title), publish::tab_icon_html(page.conclusion), digest, digest,
-           script_attributes(request, page), publish::brand_html(), navigation(request, page.tab),
-           page.body, request.access.may_look ? request.setting.version : "")
-          .source()};
+  return {page.status,
+          {{"Content-Type", "text/html; charset=utf-8"}},
+          fill(kFrame, brief(page.title), publish::tab_icon_html(page.conclusion), digest, digest,
+               script_attributes(request, page), home_path(request), publish::brand_html(),
+               navigation(request, page.tab), page.body,
+               request.access.may_look ? request.setting.version : "")
+              .source()};
 }
 
 bool is_unchanged(const Request& request, std::string_view stamp) {
@@ -93,9 +110,9 @@ net::Answer failure(const Request& request, int status, std::string_view cause) 
   if (request.is_for_api()) return json_answer(expr::Object{{"error", cause}}, status);
   if (!contains(lookup(request.call.headers, "accept"), "text/html"))
     return net::Answer::text(status, brief(cause, 2000));
-  const auto body =
-      fill(R"({}{}<p><a class="button" href="/">All runs</a></p>)",
-           heading_html(status_title(status), ""), faults_html(cat(status), {std::string(cause)}));
+  const auto body = fill(R"({}{}<p><a class="button" href="{}">All runs</a></p>)",
+                         heading_html(status_title(status), ""),
+                         faults_html(cat(status), {std::string(cause)}), home_path(request));
   return page_answer(request, {.title = std::string(status_title(status)),
                                .body = body,
                                .conclusion = "failure",
@@ -112,10 +129,8 @@ Markup form_key_html(const Request& request) {
 }
 
 Markup button_html(const Request& request, const Button& button) {
-  if (request.access.form_key.empty()) {
-    return fill(R"(<a class="button {}" href="{}" title="Sign in with the token">{}</a>)",
-                button.style, sign_in_path(request), button.label);
-  }
+  if (request.is_anonymous) return {};
+  if (request.access.form_key.empty()) return sign_in_link(request, button.label, button.style);
   return fill(
       R"(<form method="post" action="{}"{}>{}{}<button class="button {}">{}</button></form>)",
       button.path, fill_if(R"( data-question="{}")", button.question), form_key_html(request),
@@ -123,10 +138,11 @@ Markup button_html(const Request& request, const Button& button) {
       button.label);
 }
 
-Markup cancel_html(const Request& request, const std::string& path, bool is_second) {
-  if (!is_second) return button_html(request, {"Cancel", path + "/cancel"});
-  return button_html(request, {"Force stop", path + "/cancel", "danger",
-                               "The run is cleaning up. Stop its clean-up steps too?"});
+Markup cancel_html(const Request& request, const std::string& path, bool is_cancelling) {
+  if (!is_cancelling) return button_html(request, {"Cancel", path + "/cancel"});
+  return button_html(request, {"Force stop", path + "/force-stop", "danger",
+                               "The run is cleaning up. Stop its clean-up steps too? What they "
+                               "would have removed or released then stays."});
 }
 
 Markup heading_html(std::string_view title, const Markup& subject) {

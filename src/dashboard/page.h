@@ -44,10 +44,11 @@ struct Button {
   std::string_view flag;
 };
 
-/// Until the browser has signed in, it leads there.
+/// Until the browser has signed in, it leads there. A page that anyone may read has none.
 [[nodiscard]] Markup button_html(const Request& request, const Button& button);
-/// For a task's or run's page at `path`. A second one does more harm than the first.
-[[nodiscard]] Markup cancel_html(const Request& request, const std::string& path, bool is_second);
+/// For a task's or run's page at `path`. Once that `is_cancelling`, it offers a forced stop.
+[[nodiscard]] Markup cancel_html(const Request& request, const std::string& path,
+                                 bool is_cancelling);
 [[nodiscard]] Markup form_key_html(const Request& request);
 [[nodiscard]] std::string sign_in_path(const Request& request);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,13 @@ struct Request {
   serve::Overview overview;
   /// The one that the path names.
   std::optional<serve::TaskRow> found_task;
+  /// It has no token, and reads a public repository. `overview` then has only that repository.
+  bool is_anonymous = false;
+  /// As `serve::Desk` gives these two. An anonymous request has neither.
+  std::string storage_fault;
+  std::function<std::vector<serve::WorkflowRow>(const std::string& repository,
+                                                const std::string& ref)>
+      workflows_at;
 
   [[nodiscard]] bool is_for_api() const { return call.path.starts_with("/api/"); }
 

@@ -21,6 +21,7 @@ namespace heddle::dashboard {
 [[nodiscard]] net::Answer download_artifact(const Request& request);
 
 [[nodiscard]] net::Answer repositories_json(const Request& request);
+[[nodiscard]] net::Answer workflows_json(const Request& request);
 [[nodiscard]] net::Answer runs_json(const Request& request);
 [[nodiscard]] net::Answer run_json(const Request& request);
 [[nodiscard]] net::Answer log_json(const Request& request);
@@ -34,10 +35,15 @@ namespace heddle::dashboard {
 
 // These return at once. Each action serves both a form and the API.
 [[nodiscard]] net::Answer cancel_run(const Request& request, serve::Desk& desk);
+[[nodiscard]] net::Answer force_stop_run(const Request& request, serve::Desk& desk);
+[[nodiscard]] net::Answer approve_job(const Request& request, serve::Desk& desk);
+[[nodiscard]] net::Answer reject_job(const Request& request, serve::Desk& desk);
 [[nodiscard]] net::Answer rerun(const Request& request, serve::Desk& desk);
 [[nodiscard]] net::Answer cancel_event(const Request& request, serve::Desk& desk);
+[[nodiscard]] net::Answer force_stop_event(const Request& request, serve::Desk& desk);
 [[nodiscard]] net::Answer approve_event(const Request& request, serve::Desk& desk);
 [[nodiscard]] net::Answer retry_event(const Request& request, serve::Desk& desk);
+/// This one can wait for a fetch, and so is not called on the loop.
 [[nodiscard]] net::Answer dispatch(const Request& request, serve::Desk& desk);
 
 [[nodiscard]] net::Answer sign_in_page(const Request& request);
@@ -46,12 +52,7 @@ namespace heddle::dashboard {
 /// For a request that may not do what it asks: 401, or 403 for a form that is not ours.
 [[nodiscard]] net::Answer turn_away(const Request& request);
 
-/// The page of forms again, with what was typed into the one that was sent.
-[[nodiscard]] net::Answer refused_dispatch_page(const Request& request, std::string_view cause);
 /// As JSON, a page or a line of text, by who has asked.
 [[nodiscard]] net::Answer failure(const Request& request, int status, std::string_view cause);
-
-/// Of the fields of a dispatch form that are inputs.
-constexpr std::string_view kInputPrefix = "input.";
 
 }  // namespace heddle::dashboard

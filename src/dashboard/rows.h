@@ -21,7 +21,6 @@ namespace heddle::dashboard {
 [[nodiscard]] inline bool has_run(const serve::TaskRow& row) {
   return row.outcome.has_begun && row.outcome.run != 0;
 }
-[[nodiscard]] std::string commit_of(const serve::TaskRow& row);
 [[nodiscard]] std::string title_of(const serve::Task& task);
 
 struct Standing {
@@ -32,10 +31,12 @@ struct Standing {
 };
 [[nodiscard]] Standing standing_of(const serve::TaskRow& row);
 
-/// Items for a list of the class "facts": the event, the ref or pull request, the commit, who.
-[[nodiscard]] Markup event_facts(const Request& request, const serve::Task& task,
-                                 const std::string& commit);
-[[nodiscard]] Markup pull_request_html(const Request& request, const serve::Task& task);
+/// "run 13", or "a run that is queued".
+[[nodiscard]] Markup successor_link(const std::string& repository,
+                                    const serve::Successor& successor);
+/// Approve and Reject, for one of the row's `waiting_jobs`.
+[[nodiscard]] Markup review_buttons(const Request& request, const serve::TaskRow& row,
+                                    const serve::WaitingJob& job);
 /// Approve, Cancel or Retry, as far as they apply.
 [[nodiscard]] Markup event_buttons(const Request& request, const serve::TaskRow& row);
 

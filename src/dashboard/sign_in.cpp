@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* kForm = R"(<form class="card sign-in" method="post" action="/sign-in">
 <h1>Sign in</h1>
-<p>The token is <code>serve.token</code> in <code>config.yml</code>, or else the file <code>serve/token</code> in heddle's state folder on the server.</p>
+<p>The token is <code>serve.token</code> in <code>config.yml</code>, or else the file <code>serve/token</code> in heddle's state folder on the server. That folder is usually <code>~/.local/state/heddle</code>, and the server names the file when it starts.</p>
 {}<input type="hidden" name="next" value="{}">
 <label><span>Token</span><input type="password" name="token" autocomplete="current-password" required autofocus></label>
 <button class="button primary">Sign in</button>
@@ -39,22 +39,28 @@ net::Answer form_page(const Request& request, int status, const std::string& nex
   return page_answer(request, {.title = "Sign in", .body = body, .status = status});
 }
 
+net::Answer signed_in(const Request& request, const std::string& next) {
+  auto answer = redirect_to(path_of_ours(next));
+  answer.headers["Set-Cookie"] = signing_in_cookie(request.call, request.setting, wall_time());
+  return answer;
+}
+
 }  // namespace
 
 net::Answer sign_in_page(const Request& request) {
   const auto next = lookup(request.call.query, "next");
-  return request.access.form_key.empty() ? form_page(request, 200, next, "")
-                                         : redirect_to(path_of_ours(next));
+  if (!request.access.form_key.empty()) return redirect_to(path_of_ours(next));
+  const auto code = lookup(request.call.query, "code");
+  if (code.empty()) return form_page(request, 200, next, "");
+  if (is_sign_in_code(code, request.setting, wall_time())) return signed_in(request, next);
+  return challenged(form_page(request, 401, next, "That link has expired. Use the token."));
 }
 
 net::Answer sign_in(const Request& request) {
   const auto form = net::parse_form(request.call.body);
   const auto next = lookup(form, "next");
-  if (!is_the_token(lookup(form, "token"), request.setting))
-    return challenged(form_page(request, 401, next, "That is not the token."));
-  auto answer = redirect_to(path_of_ours(next));
-  answer.headers["Set-Cookie"] = signing_in_cookie(request.call, request.setting, wall_time());
-  return answer;
+  if (is_the_token(lookup(form, "token"), request.setting)) return signed_in(request, next);
+  return challenged(form_page(request, 401, next, "That is not the token."));
 }
 
 net::Answer sign_out(const Request& request) {

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "publish/markup.h"
 #include "report/console.h"
 #include "report/summary.h"
 #include "store/journal.h"
@@ -17,7 +18,7 @@ namespace heddle::publish {
 namespace {
 
 void count(const Job& job, Totals& totals) {
-  ++totals.jobs[job.row.status()];
+  ++totals.jobs[job.row.shown_status()];
   const auto& tests = job.results.counts;
   totals.tests.passed += tests.passed;
   totals.tests.failed += tests.failed;
@@ -86,7 +87,11 @@ std::string GpuTime::share() const {
   return cat(std::lround(std::clamp(*used / held, 0.0, 1.0) * 100), "% used");
 }
 
-Contents::Contents(const Run& run) : view(run.view), version(run.version), address(run.address) {
+Contents::Contents(const Run& run)
+    : view(run.view),
+      version(run.version),
+      address(run.address),
+      invalid_workflows(run.invalid_workflows) {
   // The totals refer to the jobs' strings.
   jobs.reserve(view.jobs.size());
   for (const auto& [number, row] : view.jobs) {
@@ -102,6 +107,8 @@ Contents::Contents(const Run& run) : view(run.view), version(run.version), addre
     if (!instance.is_stopped() && (instance.ended || view.unfinished != "running"))
       problems.push_back({true, "instance", report::describe_leak(instance), "", "instances"});
   }
+  for (const auto& request : view.unmet)
+    problems.push_back({request.fails, "asked for", brief(request.text, 400)});
   if (view.unfinished == "lost")
     problems.push_back({true, "lost", "The run died before it ended, so this is not all of it."});
 }
@@ -117,11 +124,28 @@ const history::JobRow* Contents::find_kept(const std::string& folder, int job) {
   return found == entry->second.jobs.end() ? nullptr : &found->second;
 }
 
-std::string Contents::headline() const {
+std::string_view status_of(const history::RunView& view) {
+  const auto any_job = [&](std::string_view status) {
+    return std::ranges::any_of(
+        view.jobs, [&](const auto& entry) { return entry.second.shown_status() == status; });
+  };
   const auto conclusion = view.conclusion();
+  return conclusion == "running" && any_job("waiting") && !any_job("running") ? "waiting"
+                                                                              : conclusion;
+}
+
+std::string_view Contents::status() const {
+  const auto status = status_of(view);
+  return status == "success" && invalid_workflows > 0 ? "failure" : status;
+}
+
+std::string Contents::headline() const {
+  const auto conclusion = status_of(view);
   auto state = cat(among(conclusion, "cancelled lost") ? "was " : "is ", conclusion);
   if (conclusion == "success") state = "passed";
   if (conclusion == "failure") state = "failed";
+  if (conclusion == "success" && invalid_workflows > 0)
+    state = cat("has ", count_of(invalid_workflows, "invalid workflow"));
   return cat("Run ", view.started.run, ' ', state);
 }
 
@@ -136,13 +160,14 @@ std::vector<const Job*> Contents::troubled() const {
 
 std::string describe_counts(const std::map<std::string_view, std::size_t>& counts) {
   // The second is how it reads after a number, where that differs.
-  constexpr std::array<std::array<std::string_view, 2>, 18> kWords = {
+  constexpr std::array<std::array<std::string_view, 2>, 19> kWords = {
       {{"failure", "failed"},
        {"timed out"},
        {"lost"},
        {"no host", "without a host"},
        {"cancelled"},
        {"running"},
+       {"waiting"},
        {"success", "passed"},
        {"skipped"},
        {"regression", "regressed"},

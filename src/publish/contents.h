@@ -45,6 +45,10 @@ struct Job {
   [[nodiscard]] bool passed_with_problems() const {
     return row.status() == "success" && !problems.empty();
   }
+  /// The status, or "passed with problems", for an icon.
+  [[nodiscard]] std::string_view icon_status() const {
+    return passed_with_problems() ? "passed with problems" : row.shown_status();
+  }
   /// Empty if it has not run to an end.
   [[nodiscard]] std::string duration() const;
   /// Where it ran, what it held and waited for, and why it did not run.
@@ -87,6 +91,8 @@ class Contents {
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
 
+  /// As `status_of`, but a run whose event had invalid workflows is no "success".
+  [[nodiscard]] std::string_view status() const;
   /// "Run 14 failed".
   [[nodiscard]] std::string headline() const;
   /// The jobs that have problems: those that failed first, in the order in which they did.
@@ -95,6 +101,7 @@ class Contents {
   const history::RunView& view;
   std::string_view version;
   std::string address;
+  std::size_t invalid_workflows = 0;
   std::vector<Job> jobs;
   /// Those of no job.
   std::vector<Problem> problems;
@@ -106,6 +113,9 @@ class Contents {
 
   std::map<std::string, history::RunView> earlier_runs_;
 };
+
+/// The run's conclusion, or "waiting" if all the jobs that it has left are waiting.
+[[nodiscard]] std::string_view status_of(const history::RunView& view);
 
 [[nodiscard]] std::vector<Problem> problems_of(const Job& job);
 

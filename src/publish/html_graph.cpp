@@ -1,21 +1,41 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
 #include "publish/html_pieces.h"
 #include "publish/html_sections.h"
+#include "publish/svg_text.h"
 
 namespace heddle::publish {
 namespace {
 
-constexpr double kWidth = 224;
+constexpr double kLeastWidth = 224;
+constexpr double kMostWidth = 500;
+/// Boxes grow for long names only as far as the graph then fits a page.
+constexpr double kPageWidth = 1060;
 constexpr double kColumnGap = 56;
 constexpr double kRowGap = 14;
 constexpr double kLine = 30;
+constexpr double kFurtherLine = 16;
 constexpr double kPadding = 4;
+/// Of a box's width, what the icon and the time take beside a name.
+constexpr double kBesideName = 92;
 constexpr std::size_t kMostLegs = 8;
 constexpr std::size_t kMostBoxes = 300;
-constexpr std::size_t kLeastColumns = 4;
+constexpr std::size_t kLongestName = 600;
+
+/// A name is never cut short, since legs often differ only at the end. It wraps instead.
+struct Label {
+  /// Null for the title of a matrix.
+  const Job* job = nullptr;
+  std::string text;
+  Strings lines;
+
+  [[nodiscard]] double height() const {
+    return kLine + (static_cast<double>(lines.size() - 1) * kFurtherLine);
+  }
+};
 
 /// A job with its matrix legs. One without legs is a lane, which takes an edge past a column.
 struct Box {
@@ -24,12 +44,18 @@ struct Box {
   std::size_t column = 0;
   bool is_connected = false;
   double y = 0;
+  double width = kLeastWidth;
+  std::vector<Label> labels;
 
-  [[nodiscard]] double x() const { return static_cast<double>(column) * (kWidth + kColumnGap); }
+  [[nodiscard]] std::size_t hidden_legs() const {
+    return legs.size() > kMostLegs ? legs.size() - (kMostLegs - 1) : 0;
+  }
+  [[nodiscard]] double x() const { return static_cast<double>(column) * (width + kColumnGap); }
   [[nodiscard]] double height() const {
     if (legs.empty()) return 0;
-    const auto lines = legs.size() == 1 ? 1 : 1 + std::min(legs.size(), kMostLegs);
-    return (static_cast<double>(lines) * kLine) + (2 * kPadding);
+    double sum = (2 * kPadding) + (hidden_legs() > 0 ? kLine : 0);
+    for (const auto& label : labels) sum += label.height();
+    return sum;
   }
   [[nodiscard]] double middle() const { return y + (height() / 2); }
 };
@@ -88,6 +114,47 @@ void add_lanes(Boxes& boxes) {
   }
 }
 
+std::vector<Label> labels_of(const Box& box) {
+  auto legs = box.legs;
+  if (legs.empty()) return {};
+  const auto& first = legs[0]->row.added.name;
+  if (legs.size() == 1) return {{legs[0], brief(first, kLongestName)}};
+  const auto stem = first.substr(0, first.find(" (")) + " (";
+  const bool has_stem = std::ranges::all_of(legs, [&](const Job* leg) {
+    return leg->row.added.name.starts_with(stem) && leg->row.added.name.ends_with(')');
+  });
+  if (box.hidden_legs() > 0) {
+    std::ranges::stable_partition(legs, [](const Job* leg) { return !leg->problems.empty(); });
+    legs.resize(legs.size() - box.hidden_legs());
+  }
+  std::vector<Label> labels = {
+      {nullptr, brief(has_stem ? stem.substr(0, stem.size() - 2) : legs[0]->row.added.id)}};
+  for (const auto* leg : legs) {
+    const auto& name = leg->row.added.name;
+    labels.push_back(
+        {leg, brief(has_stem ? name.substr(stem.size(), name.size() - stem.size() - 1) : name,
+                    kLongestName)});
+  }
+  return labels;
+}
+
+/// Gives each box its labels, and all boxes the same width.
+void add_labels(Boxes& boxes) {
+  double wanted = 0;
+  for (auto& box : boxes) {
+    box.labels = labels_of(box);
+    for (const auto& label : box.labels)
+      wanted = std::max(wanted, std::ceil(text_width(label.text)) + kBesideName + 1);
+  }
+  const auto columns = static_cast<double>(std::ranges::max(boxes, {}, &Box::column).column + 1);
+  const double room = std::floor((kPageWidth + kColumnGap) / columns) - kColumnGap;
+  const double width = std::clamp(std::min(wanted, room), kLeastWidth, kMostWidth);
+  for (auto& box : boxes) {
+    box.width = width;
+    for (auto& label : box.labels) label.lines = wrap_text(label.text, width - kBesideName);
+  }
+}
+
 double midway(const std::vector<double>& levels) {
   const auto [highest, lowest] = std::ranges::minmax(levels);
   return (highest + lowest) / 2;
@@ -133,7 +200,8 @@ void place(Boxes& boxes) {
   for (std::size_t column = 0; column < columns; ++column)
     bottom = std::max(bottom, place_column(boxes, column));
   bottom = std::max(bottom, centre_roots(boxes));
-  std::vector<double> bottoms(kLeastColumns, bottom);
+  const auto fitting = (kPageWidth + (2 * kColumnGap)) / (boxes[0].width + kColumnGap);
+  std::vector<double> bottoms(static_cast<std::size_t>(fitting), bottom);
   for (auto& box : boxes) {
     if (box.is_connected) continue;
     const auto shortest = std::ranges::min_element(bottoms);
@@ -143,57 +211,52 @@ void place(Boxes& boxes) {
   }
 }
 
-Markup draw_leg(const Job& job, std::string_view label, double x, double y) {
-  const auto aside = job.row.kept ? "kept" : job.duration();
-  const auto status = job.row.status();
-  return fill(R"(<a href="#{}"><title>{}: {}</title><rect class="leg" x="{}" y="{}" width="{}" )"
-              R"(height="{}" rx="5"/>{}<svg x="{}" y="{}" width="{}" height="{}"><text y="19.5">{})"
-              R"(</text></svg><text class="aside" x="{}" y="{}">{}</text></a>)",
-              job.anchor(), brief(job.row.title), status, x + kPadding, y, kWidth - (2 * kPadding),
-              kLine, status_icon(status, x + 12, y + 7), x + 36, y, kWidth - 92, kLine,
-              brief(label, 20), x + kWidth - 12, y + 19.5, aside.empty() ? status : aside);
+Markup draw_lines(const Label& label, double x) {
+  Markup out = label.lines[0];
+  for (std::size_t at = 1; at < label.lines.size(); ++at)
+    out.add(R"(<tspan x="{}" dy="{}">{}</tspan>)", x, kFurtherLine, label.lines[at]);
+  return out;
 }
 
-Markup draw_matrix(const Box& box) {
-  auto legs = box.legs;
-  const auto& first = legs[0]->row.added.name;
-  const auto stem = first.substr(0, first.find(" (")) + " (";
-  const bool has_stem = std::ranges::all_of(legs, [&](const Job* leg) {
-    return leg->row.added.name.starts_with(stem) && leg->row.added.name.ends_with(')');
-  });
-  const auto all = legs.size();
-  if (all > kMostLegs) {
-    std::ranges::stable_partition(legs, [](const Job* leg) { return !leg->problems.empty(); });
-    legs.resize(kMostLegs - 1);
-  }
-  double y = box.y + kPadding;
-  const auto title = has_stem ? stem.substr(0, stem.size() - 2) : legs[0]->row.added.id;
-  auto out = fill(R"(<text class="matrix" x="{}" y="{}">{}</text>)"
-                  R"(<text class="aside" x="{}" y="{}">{} legs</text>)",
-                  box.x() + 12, y + 19.5, brief(title, 21), box.x() + kWidth - 12, y + 19.5, all);
-  for (const auto* leg : legs) {
-    const auto& name = leg->row.added.name;
-    y += kLine;
-    out += draw_leg(*leg, has_stem ? name.substr(stem.size(), name.size() - stem.size() - 1) : name,
-                    box.x(), y);
-  }
-  if (all > legs.size()) {
-    out.add(R"(<a href="#logs"><text class="more" x="{}" y="{}">and {} more</text></a>)",
-            box.x() + 36, y + kLine + 19.5, all - legs.size());
-  }
-  return out;
+Markup draw_leg(const Box& box, const Label& label, double y) {
+  const auto& job = *label.job;
+  const auto aside = job.row.kept ? "kept" : job.duration();
+  const auto status = job.row.shown_status();
+  const double x = box.x();
+  return fill(R"(<a href="#{}"><title>{}: {}</title><rect class="leg" x="{}" y="{}" width="{}" )"
+              R"(height="{}" rx="5"/>{}<text x="{}" y="{}">{}</text>)"
+              R"(<text class="aside" x="{}" y="{}">{}</text></a>)",
+              job.anchor(), brief(job.row.title), job.icon_status(), x + kPadding, y,
+              box.width - (2 * kPadding), label.height(),
+              status_icon(job.icon_status(), x + 12, y + 7), x + 36, y + 19.5,
+              draw_lines(label, x + 36), x + box.width - 12, y + 19.5,
+              aside.empty() ? status : aside);
+}
+
+Markup draw_matrix_title(const Box& box, const Label& label, double y) {
+  return fill(R"(<text class="matrix" x="{}" y="{}">{}</text>)"
+              R"(<text class="aside" x="{}" y="{}">{} legs</text>)",
+              box.x() + 12, y + 19.5, draw_lines(label, box.x() + 12), box.x() + box.width - 12,
+              y + 19.5, box.legs.size());
 }
 
 Markup draw_box(const Box& box) {
   if (box.legs.empty())
-    return fill(R"(<path class="edge" d="M{} {}h{}"/>)", box.x(), box.y, kWidth);
+    return fill(R"(<path class="edge" d="M{} {}h{}"/>)", box.x(), box.y, box.width);
   const bool failed = std::ranges::any_of(
       box.legs, [](const Job* leg) { return tone_class(leg->row.status()) == "bad"; });
-  const auto& job = *box.legs[0];
-  return fill(R"(<rect class="box{}" x="{}" y="{}" width="{}" height="{}" rx="8"/>{})",
-              failed ? " bad" : "", box.x(), box.y, kWidth, box.height(),
-              box.legs.size() == 1 ? draw_leg(job, job.row.added.name, box.x(), box.y + kPadding)
-                                   : draw_matrix(box));
+  auto out = fill(R"(<rect class="box{}" x="{}" y="{}" width="{}" height="{}" rx="8"/>)",
+                  failed ? " bad" : "", box.x(), box.y, box.width, box.height());
+  double y = box.y + kPadding;
+  for (const auto& label : box.labels) {
+    out += label.job == nullptr ? draw_matrix_title(box, label, y) : draw_leg(box, label, y);
+    y += label.height();
+  }
+  if (box.hidden_legs() > 0) {
+    out.add(R"(<a href="#logs"><text class="more" x="{}" y="{}">and {} more</text></a>)",
+            box.x() + 36, y + 19.5, box.hidden_legs());
+  }
+  return out;
 }
 
 }  // namespace
@@ -205,6 +268,7 @@ Markup graph_html(const Contents& run) {
   boxes.resize(std::min(all, kMostBoxes));
   connect(boxes);
   add_lanes(boxes);
+  add_labels(boxes);
   place(boxes);
 
   Markup edges;
@@ -215,11 +279,11 @@ Markup graph_html(const Contents& run) {
     for (const auto need : box.needs) {
       const auto& from = boxes[need];
       const double bend = box.x() - (kColumnGap / 2);
-      edges.add(R"(<path class="edge" d="M{} {}C{} {} {} {} {} {}"/>)", from.x() + kWidth,
+      edges.add(R"(<path class="edge" d="M{} {}C{} {} {} {} {} {}"/>)", from.x() + from.width,
                 from.middle(), bend, from.middle(), bend, box.middle(), box.x(), box.middle());
     }
     shapes += draw_box(box);
-    width = std::max(width, box.x() + kWidth + 2);
+    width = std::max(width, box.x() + box.width + 2);
     height = std::max(height, box.y + box.height() + 2);
   }
   return fill(R"(<article class="card graph scrolls"><svg width="{}" height="{}" )"

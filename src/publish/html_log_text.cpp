@@ -167,4 +167,8 @@ Markup log_html(std::string_view lines, bool unfolds) {
   return text.finish();
 }
 
+Markup unfinished_line_html(std::string_view line) {
+  return fill_if(R"(<pre class="unfinished">{}</pre>)", line_html(line));
+}
+
 }  // namespace heddle::publish

@@ -28,6 +28,7 @@ struct Stretch {
   std::string aside;
   bool is_open = false;
 
+  [[nodiscard]] bool is_growing() const { return among(status, "running waiting"); }
   [[nodiscard]] std::size_t wish() const {
     return std::min(end - begin, is_open ? kMostOfFailed : kMostOfOther);
   }
@@ -36,7 +37,8 @@ struct Stretch {
 Stretch stretch_of(const Job& job, std::size_t at, std::size_t log_size) {
   const auto& step = job.ran.steps[at];
   Stretch stretch{step.started.name, std::min(step.log_begin, log_size), log_size,
-                  job.row.status() == "running" ? "running" : "lost", job.step_anchor(at)};
+                  job.row.status() == "running" ? job.row.shown_status() : "lost",
+                  job.step_anchor(at)};
   stretch.is_open = !step.finished;
   if (!step.finished) return stretch;
   const auto& end = *step.finished;
@@ -77,6 +79,14 @@ std::string read_part(const Fd& log, std::size_t begin, std::size_t size) {
   return bytes;
 }
 
+/// The last line of the stretch if it has no end yet, unless it is too long to be shown anyway.
+std::string unfinished_line(const Fd& log, const Stretch& stretch) {
+  const auto size = std::min(stretch.end - stretch.begin, kMostOfOther);
+  const auto last = read_part(log, stretch.end - size, size);
+  const auto line_end = last.rfind('\n');
+  return line_end == std::string::npos && size == kMostOfOther ? "" : last.substr(line_end + 1);
+}
+
 /// What does not fit in `most` bytes keeps a quarter for its head and the rest for its tail.
 Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Markup& whole) {
   const auto size = stretch.end - stretch.begin;
@@ -100,23 +110,26 @@ Markup whole_log(const Contents& run, const Job& job) {
 
 /// The attributes by which a page's script can go on with a log that grows.
 Markup continuation(const Contents& run, const Job& job, const Stretch& stretch) {
-  if (run.address.empty() || stretch.status != "running") return {};
-  return fill(R"( data-follow="{}/jobs/{}/tail" data-offset="{}")", run.address, job.number,
-              stretch.end);
+  if (run.address.empty() || stretch.status.empty()) return {};
+  if (!stretch.is_growing())
+    return fill(R"( data-begin="{}" data-end="{}")", stretch.begin, stretch.end);
+  return fill(R"( data-begin="{}" data-follow="{}/jobs/{}/tail" data-offset="{}")", stretch.begin,
+              run.address, job.number, stretch.end);
 }
 
-Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& follow) {
+Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& attributes,
+                    bool is_followed) {
   const auto title = fill(
       R"({}<span class="what">{}</span><span class="aside">{}</span>)",
       stretch.status.empty() ? fill(R"(<span class="icon"></span>)") : status_icon(stretch.status),
       brief(stretch.name), stretch.aside);
   const auto id = fill_if(R"( id="{}")", stretch.anchor);
-  if (text.empty() && follow.empty()) return fill(R"(<p class="step"{}>{}</p>)", id, title);
+  if (text.empty() && !is_followed) return fill(R"(<p class="step"{}>{}</p>)", id, title);
   // A link unfolds only what its target lies in, so the id is inside.
   return fill(
       R"(<details class="step"{}><summary>{}</summary><div class="log"{}{}><div>{}</div></div>)"
       "</details>\n",
-      stretch.is_open ? " open" : "", title, id, follow, text);
+      stretch.is_open ? " open" : "", title, id, attributes, text);
 }
 
 Markup job_notes(const Contents& run, const Job& job) {
@@ -125,6 +138,10 @@ Markup job_notes(const Contents& run, const Job& job) {
   if (row.kept && &job.ran == &row)
     notes.push_back(cat("Run ", row.kept->run, ", which had its steps and log, is gone."));
   if (!row.added.labels.empty()) notes.push_back("runs-on: " + join(row.added.labels));
+  if (!row.added.environment.empty()) {
+    const auto* answer = row.approval && row.approval->approved ? " (approved)" : " (rejected)";
+    notes.push_back(cat("environment: ", row.added.environment, row.approval ? answer : ""));
+  }
   if (row.lease) notes.push_back(cat(join(row.lease->gpus), ' ', row.lease->model));
   for (const auto& step : job.ran.left_out) notes.push_back("skipped on request: " + step.name);
   if (row.judged && job.results.benchmarks.empty())
@@ -156,10 +173,15 @@ Markup logs_html(const Contents& run) {
     const Fd log(::open(job.log.c_str(), O_RDONLY | O_CLOEXEC));
     const auto whole = whole_log(run, job);
     Markup steps;
-    for (const auto& stretch : stretches[at]) {
+    for (auto& stretch : stretches[at]) {
       const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.wish());
-      steps += stretch_html(stretch, excerpt(log, stretch, most, whole),
-                            continuation(run, job, stretch));
+      const bool is_followed = !run.address.empty() && stretch.is_growing();
+      const auto unfinished = is_followed ? unfinished_line(log, stretch) : "";
+      stretch.end -= unfinished.size();
+      steps += stretch_html(
+          stretch,
+          fill("{}{}", excerpt(log, stretch, most, whole), unfinished_line_html(unfinished)),
+          continuation(run, job, stretch), is_followed);
     }
     const auto time = job.duration();
     const bool is_open =
@@ -168,9 +190,9 @@ Markup logs_html(const Contents& run) {
         R"(<details class="card job"{}><summary>{}<span class="what"><b>{}</b> <small>{}</small>)"
         R"(</span><span class="aside">{}</span></summary><div id="{}">{}{}</div></details>)"
         "\n",
-        is_open ? " open" : "", status_icon(job.row.status()), brief(job.row.title),
-        brief(job.remarks(), 500), time.empty() ? job.row.status() : time, job.anchor(), steps,
-        job_notes(run, job));
+        is_open ? " open" : "", status_icon(job.icon_status()), brief(job.row.title),
+        brief(job.remarks(), 500), time.empty() ? job.row.shown_status() : time, job.anchor(),
+        steps, job_notes(run, job));
   }
   return out;
 }

@@ -77,7 +77,8 @@ Markup facts(const history::RunView& view) {
   out += fill_if("<li>{}</li>", brief(join(run.workflows)));
   if (run.resumes != 0) out.add("<li>resumes run {}</li>", run.resumes);
   const auto time = iso_timestamp(view.start_time);
-  const auto* unfinished = view.unfinished == "running" ? "running for" : "seen for";
+  const auto* going = status_of(view) == "waiting" ? "in progress for" : "running for";
+  const auto* unfinished = view.unfinished == "running" ? going : "seen for";
   out.add(R"(<li><time datetime="{}">{} UTC</time></li><li>{} {}</li>)", time,
           replace_all(time.substr(0, 16), "T", " "), view.unfinished.empty() ? "took" : unfinished,
           format_duration(view.seconds));
@@ -102,7 +103,7 @@ std::string outcome_of(const Job& job) {
   if (job.passed_with_problems()) return "passed all the same";
   const auto time = job.duration();
   const bool tolerated = job.row.concluded && job.row.concluded->tolerated;
-  return cat(job.row.status(), time.empty() ? "" : " after ", time,
+  return cat(job.row.shown_status(), time.empty() ? "" : " after ", time,
              tolerated ? ", with continue-on-error" : "");
 }
 
@@ -147,12 +148,17 @@ Markup annotation_list(const std::vector<protocol::Annotation>& all, std::size_t
 
 Markup header_html(const Contents& run) {
   const auto& started = run.view.started;
-  const auto conclusion = run.view.conclusion();
-  return fill(R"(<header class="run {}" id="top"><p class="repository">{}</p><h1>{}{}</h1>{})"
+  const auto conclusion = run.status();
+  const auto regressed = run.totals.benchmarks.find("regression");
+  const auto regressions = regressed == run.totals.benchmarks.end()
+                               ? Markup()
+                               : badge("bad", count_of(regressed->second, "regression"));
+  return fill(R"(<header class="run {}" id="top"><p class="repository">{}</p><h1>{}{}{}</h1>{})"
               R"(<ul class="facts">{}</ul><div class="tiles">{}</div></header>)",
               tone_class(conclusion), brief(started.repository), status_icon(conclusion),
-              run.headline(), fill_if(R"(<p class="subject">{}</p>)", brief(started.subject)),
-              facts(run.view), tiles(run));
+              run.headline(), fill_if(" {}", regressions),
+              fill_if(R"(<p class="subject">{}</p>)", brief(started.subject)), facts(run.view),
+              tiles(run));
 }
 
 Markup problems_html(const Contents& run) {
@@ -166,6 +172,19 @@ Markup problems_html(const Contents& run) {
   }
   out += left_out(run, troubled.size() - shown, "job");
   return out;
+}
+
+Markup inputs_html(const Contents& run) {
+  // A job can make a secret of an input with `add-mask`, and a file gets passed around.
+  if (run.address.empty()) return {};
+  Markup rows;
+  for (const auto& [name, value] : run.view.started.inputs) {
+    rows.add(R"(<tr><td>{}</td><td class="lines">{}</td></tr>)", brief(name),
+             value.empty() ? fill("<small>empty</small>") : Markup(brief(value, 4000)));
+  }
+  return fill_if(R"(<article class="card scrolls"><table class="inputs"><tr><th>Input</th>)"
+                 "<th>Value</th></tr>{}</table></article>",
+                 rows);
 }
 
 Markup annotations_html(const Contents& run) {

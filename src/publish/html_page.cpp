@@ -59,9 +59,10 @@ Markup tab_icon_html(std::string_view conclusion) {
 
 Sections sections_html(const Contents& run) {
   const auto conclusion = run.view.conclusion();
-  const std::array<Section, 10> sections = {{
+  const std::array<Section, 11> sections = {{
       {"problems", tone_class(conclusion) == "bad" ? "What broke" : "Needs attention",
        problems_html},
+      {"inputs", "Inputs", inputs_html},
       {"jobs", "Jobs", graph_html},
       {"timeline", "Timeline", timeline_html},
       {"findings", "Findings", findings_html},

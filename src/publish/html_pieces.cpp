@@ -13,6 +13,7 @@ std::string_view glyph_of(std::string_view status) {
   if (status == "failure") return "m5.5 5.5 5 5m0-5-5 5";
   if (status == "timed out") return "M8 4.5V8l2.4 1.6";
   if (status == "running") return "M4.6 8h.1M8 8h.1m3.2 0h.1";
+  if (status == "waiting") return "M6.3 5.3v5.4m3.4-5.4v5.4";
   if (status == "cancelled") return "m5.5 10.5 5-5";
   return status == "skipped" ? "M5 8h6" : "M8 4.5v4m0 2.9v.1";
 }
@@ -43,12 +44,11 @@ Markup badge(std::string_view tone, std::string_view text) {
 }
 
 Markup job_card(const Job& job, std::string_view id, const Markup& aside, const Markup& body) {
-  const auto status = job.passed_with_problems() ? "passed with problems" : job.row.status();
   return fill(R"(<article class="card" id="{}-{}"><header>{}<h3><a href="#{}">{}</a></h3>)"
               R"(<span class="aside">{}</span></header>{}</article>)"
               "\n",
-              job.anchor(), id, status_icon(status), job.anchor(), brief(job.row.title), aside,
-              body);
+              job.anchor(), id, status_icon(job.icon_status()), job.anchor(), brief(job.row.title),
+              aside, body);
 }
 
 Markup left_out(const Contents& run, std::size_t count, std::string_view noun) {

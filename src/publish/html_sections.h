@@ -26,6 +26,8 @@ struct Sections {
 /// The conclusion, the commit and the totals.
 [[nodiscard]] Markup header_html(const Contents& run);
 [[nodiscard]] Markup problems_html(const Contents& run);
+/// Only for a run with an `address`.
+[[nodiscard]] Markup inputs_html(const Contents& run);
 [[nodiscard]] Markup graph_html(const Contents& run);
 [[nodiscard]] Markup timeline_html(const Contents& run);
 [[nodiscard]] Markup findings_html(const Contents& run);
@@ -34,7 +36,8 @@ struct Sections {
 [[nodiscard]] Markup summaries_html(const Contents& run);
 [[nodiscard]] Markup annotations_html(const Contents& run);
 [[nodiscard]] Markup instances_html(const Contents& run);
-/// With an `address`, the log of a step that is running has `data-follow` and `data-offset`.
+/// With an `address`, a step's log has `data-begin`, and also `data-follow` and `data-offset` while
+/// the step runs, or else `data-end`. The numbers are places in the job's log.
 [[nodiscard]] Markup logs_html(const Contents& run);
 
 /// Those that have a history are charts, as far as `most_charts` goes, and the rest a table.
@@ -46,6 +49,8 @@ struct Sections {
 /// Lines of a log, with their groups, marks and colours. With `unfolds`, groups that have an error
 /// or no end are open.
 [[nodiscard]] Markup log_html(std::string_view lines, bool unfolds);
+/// A last line without an end, which a page's script replaces as it grows; nothing if it is empty.
+[[nodiscard]] Markup unfinished_line_html(std::string_view line);
 /// GitHub's Markdown. Only harmless tags and links to the web are left, and no image is loaded.
 /// What would take too long to render is shown as it is written.
 [[nodiscard]] Markup markdown_html(std::string_view markdown);

@@ -93,7 +93,7 @@ class Timeline {
       aside = fill("{}<small>{} held, {}</small>", aside, format_duration(time.held), time.share());
     }
     return track(fill(R"(<a href="#{}">{}<span>{}</span></a>)", job.anchor(),
-                      status_icon(row.status()), brief(row.title)),
+                      status_icon(job.icon_status()), brief(row.title)),
                  row.held ? 49 : 32, bars, aside);
   }
 

@@ -55,7 +55,7 @@ std::string literal(std::string_view text) {
 std::string_view emoji_of(std::string_view status) {
   if (status == "success") return "✅";
   if (among(status, "failure lost") || status == "timed out") return "❌";
-  if (status == "running") return "⏳";
+  if (among(status, "running waiting")) return "⏳";
   return status == "skipped" ? "➖" : "⚠️";
 }
 
@@ -116,7 +116,7 @@ std::string job_table(const Contents& run) {
   Strings rows;
   for (const bool is_fine : {false, true}) {
     for (const auto& job : run.jobs) {
-      const auto status = job.row.status();
+      const auto status = job.row.shown_status();
       if (among(status, "success skipped") != is_fine) continue;
       rows.push_back(row({literal(job.row.title), cat(emoji_of(status), ' ', status),
                           job.duration(), job.results.counts.describe(), literal(job.remarks())}));

@@ -57,6 +57,8 @@ Problems mishaps(const Job& job, bool is_explained) {
   if (!failures.empty() && contains(why, failures.front())) why.clear();
   if (why.empty() && (has_failed || status == "no host") && !is_explained && found.empty())
     why = row.lost ? "its run died before it had a result" : "it gave no reason";
+  if (row.concluded && row.concluded->not_approved)
+    found.push_back({false, "not approved", row.concluded->reason, "", job.anchor()});
   if (!why.empty()) {
     found.push_back({has_failed, status == "no host" ? "no host" : "job", why,
                      place_of(row.added.file, row.added.line), job.anchor()});

@@ -17,6 +17,8 @@ struct Run {
   std::string_view version;
   /// The path of its page on a server, under which its logs are; empty for a file.
   std::string address;
+  /// How many workflows its event could not run, so that they are not part of it.
+  std::size_t invalid_workflows = 0;
 };
 
 [[nodiscard]] std::string to_html(const Run& run);

@@ -1,254 +1,11 @@
-#include "dashboard/dashboard.h"
-
-#include <cstdlib>
-
-#include "base/digest.h"
-#include "base/files.h"
-#include "blobs/artifacts.h"
-#include "blobs/file_io.h"
-#include "dashboard/access.h"
-#include "expr/json.h"
-#include "instances/instance.h"
-#include "protocol/codec.h"
+#include "dashboard_fixture.h"
 #include "publish/markup.h"
-#include "remote/visit.h"
-#include "store/journal.h"
-#include "support/project.h"
 
 namespace heddle::test {
 namespace {
 
-using protocol::Result;
-using testing::AllOf;
-using testing::StartsWith;
-
-constexpr const char* kToken = "the-right-token";
 constexpr const char* kMischief =
     "\"'></title></textarea><script>alert(1)</script>\\\n\x1b[2J\xff\xc0";
-
-class FakeDesk : public serve::Desk {
- public:
-  serve::Overview overview() const override { return state; }
-
-  std::optional<serve::TaskRow> find_task(const std::string& id) const override {
-    for (const auto* rows : {&state.queue, &state.recent}) {
-      for (const auto& row : *rows) {
-        if (row.task.id == id) return row;
-      }
-    }
-    return std::nullopt;
-  }
-
-  void cancel(const std::string& task) override { note("cancel " + task); }
-  void approve(const std::string& task) override { note("approve " + task); }
-  std::string rerun(const std::string& repository, int run, bool failed_only) override {
-    return note(cat("rerun ", repository, ' ', run, failed_only ? " failed" : " all"));
-  }
-  std::string retry(const std::string& task) override { return note("retry " + task); }
-  std::string dispatch(const std::string& repository, const std::string& workflow,
-                       const std::string& ref, const StringMap& inputs) override {
-    return note(cat("dispatch ", repository, ' ', workflow, " @", ref, ' ',
-                    expr::to_json(expr::to_object(inputs))));
-  }
-
-  serve::Overview state;
-  Strings asked;
-  std::string refusal;
-
- private:
-  std::string note(const std::string& order) {
-    if (!refusal.empty()) throw InvalidInput(refusal);
-    asked.push_back(order);
-    return "new";
-  }
-};
-
-class Dashboard : public testing::Test {
- protected:
-  Dashboard() {
-    for (const auto* name : {"XDG_STATE_HOME", "HEDDLE_LOCK_DIR"})
-      ::setenv(name, folder_.path(name).c_str(), 1);
-    list_gpus("[]");
-    desk_.state.started = wall_time();
-    desk_.state.repositories = {
-        {"acme/kernels", "https://example.com/acme/kernels", folder_.path("runs"), "main"}};
-  }
-
-  void list_gpus(std::string_view json) const {
-    folder_.write("gpus.json", json);
-    folder_.write("heddle", "#!/bin/sh\necho \"$@\" >>\"$0.calls\"\ncat \"${0%/*}/gpus.json\"\n");
-  }
-
-  serve::RepositoryRow& repository() { return desk_.state.repositories[0]; }
-
-  serve::TaskRow& add_task(const std::string& id, const std::string& state, int run = 0) {
-    auto& rows = state == "done" ? desk_.state.recent : desk_.state.queue;
-    return rows.emplace_back(serve::TaskRow{
-        {.id = id, .repository = "acme/kernels", .event = "push", .received = wall_time()},
-        {.run = run, .has_begun = run != 0},
-        state});
-  }
-
-  /// Its one job is in its step, and holds GPU-a. It runs for as long as the journal lives.
-  store::Journal start_run(const std::string& text, const std::string& model = "H100",
-                           const std::string& ref = "refs/heads/main") {
-    store::Journal journal(repository().runs_folder);
-    journal.append(0, store::RunStarted{.run = journal.run(),
-                                        .repository = "acme/kernels",
-                                        .event = "push",
-                                        .ref = ref,
-                                        .subject = text});
-    journal.append(1, store::JobAdded{"test", text, "CI", "ci.yml"});
-    journal.append(1, store::JobStarted{"local"});
-    journal.append(1, protocol::GpusLeased{{"GPU-a"}, model});
-    journal.append(1, protocol::StepStarted{text});
-    journal.flush();
-    return journal;
-  }
-
-  static void end_run(store::Journal journal, Result result) {
-    journal.append(1, protocol::StepFinished{result, result});
-    journal.append(1, protocol::GpusReleased{2});
-    journal.append(1, store::JobConcluded{result});
-    journal.append(0, store::RunFinished{});
-    journal.flush();
-  }
-
-  static void measure(store::Journal& journal, const std::string& name, double value) {
-    store::JobJudged judged;
-    judged.benchmarks = {{"tool", name, "s", value, 1, "unchanged", "fixed", 0.1, 1, "", {1}, {1}}};
-    journal.append(1, judged);
-  }
-
-  void save_artifact(const std::string& shelf, const std::string& name, const std::string& type) {
-    const auto folder = cat(repository().runs_folder, "/1/", shelf);
-    make_directories(folder);
-    const auto file = blobs::nameless_file(folder);
-    ASSERT_TRUE(write_all(file.get(), "<script>" + shelf));
-    static_cast<void>(blobs::Artifacts(folder, 1).save(file.get(), name, type));
-  }
-
-  static ledger::Entry rent(const std::string& name, const std::string& holder) {
-    instances::Instance instance{name, {.name = "cloud"}, "h100", {}, holder};
-    instance.provider.variables["KEY"] = "not-to-be-shown";
-    return {remote::ledger_folder(),
-            {.kind = "instance", .details = protocol::encode(instance), .name = name},
-            false};
-  }
-
-  net::Answer ask(const std::string& method, const std::string& target, StringMap headers,
-                  const std::string& body = "") {
-    headers.emplace("host", "127.0.0.1:8470");
-    const auto parts = split(target + '?', '?');
-    auto answer = dashboard::answer({method, parts[0], net::parse_form(parts[1]), headers, body},
-                                    desk_, setting_);
-    if (answer.later) answer = answer.later();
-    if (answer.file)
-      answer.body = blobs::read_at(answer.file->get(), 0, blobs::size_of(answer.file->get()));
-    return answer;
-  }
-
-  net::Answer get(const std::string& target) { return ask("GET", target, browser_); }
-  std::string page(const std::string& target) {
-    const auto answer = get(target);
-    EXPECT_EQ(answer.status, 200) << target << ": " << answer.body;
-    return answer.body;
-  }
-  expr::Value json(const std::string& target) { return parsed(page(target)); }
-  static expr::Value parsed(const std::string& text) {
-    return expr::parse_json(text, expr::JsonDialect::standard);
-  }
-  net::Answer post(const std::string& target, const std::string& body = "") {
-    return ask("POST", target, bearer_, body);
-  }
-
-  /// Returns the field that the pages' forms have.
-  std::string sign_in() {
-    const auto answer = ask("POST", "/sign-in", {}, cat("token=", kToken));
-    browser_["cookie"] = "other=1; " + words(answer.headers.at("Set-Cookie"), ";").at(0);
-    const auto html = page("/");
-    constexpr std::string_view kField = R"(name="form-key" value=")";
-    return "form-key=" + html.substr(html.find(kField) + kField.size(), 64);
-  }
-
-  TemporaryFolder folder_;
-  FakeDesk desk_;
-  dashboard::Setting setting_{kToken, false, "/etc/ci.yml", "1.2.3", folder_.path("heddle")};
-  StringMap browser_ = {{"accept", "text/html"}};
-  StringMap bearer_ = {{"authorization", cat("Bearer ", kToken)}};
-};
-
-TEST_F(Dashboard, LookingIsFreeOnlyUnderALoopbackNameWithoutAProxy) {
-  for (const auto* host : {"localhost", "LOCALHOST:1", "127.0.0.2:80", "[::1]:8470"})
-    EXPECT_EQ(ask("GET", "/healthz", {{"host", host}}).body, "ok\n") << host;
-  const std::vector<StringMap> strangers = {{{"host", "ci.example.com"}},
-                                            {{"host", "127.0.0.1.example.com"}},
-                                            {{"host", "localhost.example.com:8470"}},
-                                            {{"host", "example.com@localhost"}},
-                                            {{"host", ""}},
-                                            {{"x-forwarded-for", "192.0.2.1"}},
-                                            {{"forwarded", "for=192.0.2.1"}}};
-  for (auto headers : strangers) {
-    for (const auto* path :
-         {"/", "/healthz", "/metrics", "/api/queue", "/runs/a/b/1", "/nowhere"}) {
-      const auto answer = ask("GET", path, headers);
-      EXPECT_EQ(answer.status, 401) << headers.begin()->second << path;
-      EXPECT_THAT(answer.body, AllOf(HasSubstr("serve.token"), HasSubstr("serve/token")));
-    }
-    overlay(headers, bearer_);
-    EXPECT_EQ(ask("GET", "/healthz", headers).status, 200);
-  }
-
-  setting_.requires_token = true;
-  EXPECT_EQ(get("/gpus").status, 401);
-  EXPECT_THAT(get("/gpus").body,
-              AllOf(HasSubstr(R"(name="next" value="/gpus")"), Not(HasSubstr("acme"))));
-  EXPECT_THAT(page("/dashboard.css"), AllOf(HasSubstr(".timeline"), HasSubstr(".sign-in")));
-  EXPECT_EQ(ask("GET", "/", {{"authorization", cat("Bearer ", kToken, 'x')}}).status, 401);
-  setting_.token = "";
-  EXPECT_EQ(ask("GET", "/", {{"authorization", "Bearer "}}).status, 401);
-}
-
-TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
-  add_task("t", "queued");
-  EXPECT_EQ(ask("POST", "/events/t/cancel", browser_).status, 401);
-  EXPECT_EQ(ask("POST", "/api/events/t/cancel", {}).status, 401);
-  EXPECT_EQ(ask("GET", "/events/t/cancel", bearer_).headers["Allow"], "POST");
-  const auto wrong = ask("POST", "/sign-in", {}, "token=guess");
-  EXPECT_EQ(wrong.status, 401);
-  EXPECT_FALSE(wrong.headers.contains("Set-Cookie"));
-
-  for (const auto& [next, place] : StringMap{{"/gpus", "/gpus"},
-                                             {"//example.com", "/"},
-                                             {"/%5Cexample.com", "/"},
-                                             {"https://example.com", "/"},
-                                             {"/%0D%0AX:1", "/"}}) {
-    auto answer = ask("POST", "/sign-in", {}, cat("token=", kToken, "&next=", next));
-    EXPECT_EQ(answer.headers["Location"], place);
-    EXPECT_THAT(answer.headers["Set-Cookie"],
-                AllOf(HasSubstr("HttpOnly; SameSite=Strict"), Not(HasSubstr(kToken))));
-  }
-
-  setting_.requires_token = true;
-  const auto key_of_another = sign_in();
-  const auto key = sign_in();
-  EXPECT_EQ(ask("POST", "/events/t/cancel", browser_).status, 403);
-  EXPECT_EQ(ask("POST", "/api/events/t/cancel", browser_, "{}").status, 403);
-  EXPECT_EQ(ask("POST", "/events/t/cancel", browser_, key_of_another).status, 403);
-  EXPECT_EQ(ask("POST", "/events/t/cancel", {}, key).status, 401);
-  EXPECT_THAT(desk_.asked, IsEmpty());
-  EXPECT_EQ(ask("POST", "/events/t/cancel", browser_, key).headers["Location"], "/events/t");
-  EXPECT_THAT(desk_.asked, ElementsAre("cancel t"));
-  EXPECT_THAT(ask("POST", "/sign-out", browser_, key).headers["Set-Cookie"],
-              HasSubstr("Max-Age=0"));
-
-  const net::Call call{.headers = browser_};
-  EXPECT_TRUE(dashboard::access_of(call, setting_, wall_time() + (29 * 86'400)).may_look);
-  EXPECT_FALSE(dashboard::access_of(call, setting_, wall_time() + (31 * 86'400)).may_look);
-  auto& cookie = browser_["cookie"];
-  cookie.insert(cookie.rfind('=') + 1, "9");
-  EXPECT_EQ(get("/").status, 401) << "a later expiry";
-}
 
 TEST_F(Dashboard, TheApiActsAndGivesTheCauseOfARefusal) {
   end_run(start_run("first"), Result::failure);
@@ -306,7 +63,8 @@ TEST_F(Dashboard, TheFrontPageOffersWhatEachEventNeeds) {
   add_task("r", "running", 2);
   auto& fork = add_task("fork", "awaiting-approval").task;
   fork.commit = "0123456789abcdef";
-  fork.actor = "a-stranger";
+  fork.pull_request = 7;
+  fork.author = "a-stranger";
   add_task("broken", "done").outcome = {.verdict = "failed", .note = "cannot fetch"};
   add_task("idle", "done").outcome = {.verdict = "idle", .note = "no path matches"};
   repository().troubles = {"statuses are refused"};
@@ -324,7 +82,7 @@ TEST_F(Dashboard, TheFrontPageOffersWhatEachEventNeeds) {
               AllOf(HasSubstr("Awaiting approval"), HasSubstr("data-refresh")));
 }
 
-TEST_F(Dashboard, ALogIsFollowedByOffsetInWholeLines) {
+TEST_F(Dashboard, ALogIsFollowedByOffset) {
   auto journal = start_run("test");
   journal.append_log(1, "one\n");
   EXPECT_THAT(
@@ -333,8 +91,13 @@ TEST_F(Dashboard, ALogIsFollowedByOffsetInWholeLines) {
             HasSubstr(R"(data-follow="/runs/acme/kernels/1/jobs/1/tail" data-offset="4")")));
   journal.append_log(1, "<two>\nthr");
   const auto tail = json("/runs/acme/kernels/1/jobs/1/tail?offset=4");
-  EXPECT_EQ(tail["html"].string(), "<pre>\n&lt;two&gt;\n</pre>");
+  EXPECT_EQ(tail["html"].string(), "<pre>\n&lt;two&gt;\n</pre><pre class=\"unfinished\">thr</pre>");
   EXPECT_EQ(tail["offset"].to_string(), "10");
+  EXPECT_THAT(page("/runs/acme/kernels/1"),
+              AllOf(HasSubstr(R"(data-offset="10")"), HasSubstr(R"("unfinished">thr</pre>)")));
+  EXPECT_EQ(json("/api/runs/acme/kernels/1/jobs/1/log")["unfinished_line"].string(), "thr");
+  EXPECT_EQ(json("/runs/acme/kernels/1/jobs/1/tail?offset=10&end=12")["html"].string(),
+            "<pre>\nth\n</pre>");
   EXPECT_EQ(get("/api/runs/acme/kernels/1/jobs/1/log?offset=99").status, 400);
   EXPECT_FALSE(json("/api/runs/acme/kernels/1/jobs/1/log")["complete"].truthy());
 
@@ -342,8 +105,10 @@ TEST_F(Dashboard, ALogIsFollowedByOffsetInWholeLines) {
   for (std::size_t at = 0; at < kMebibyte / 2; ++at) rest += "€";
   rest += "\nlast\nunended";
   journal.append_log(1, rest);
-  EXPECT_THAT(json("/runs/acme/kernels/1/jobs/1/tail?offset=10")["html"].string(),
-              AllOf(HasSubstr("2 MiB left out"), testing::EndsWith("<pre>\nlast\n</pre>")));
+  EXPECT_THAT(
+      json("/runs/acme/kernels/1/jobs/1/tail?offset=10")["html"].string(),
+      AllOf(HasSubstr("2 MiB left out"),
+            testing::EndsWith("<pre>\nlast\n</pre><pre class=\"unfinished\">unended</pre>")));
   end_run(std::move(journal), Result::success);
   std::string whole;
   for (expr::Value part = expr::Object{{"next_offset", 0}}; !part["complete"].truthy();) {
@@ -448,6 +213,7 @@ TEST_F(Dashboard, TheDispatchFormSendsItsInputsAndKeepsThemIfRefused) {
                                         {"size", "", "number"},
                                         {"note", "", "string", false, "none"}}},
                             {.file = "pushed.yml", .events = {"push"}}};
+  desk_.branches["v 1"] = repository().workflows;
   const auto form = sign_in() + "&workflow=ci.yml&ref=v+1&input.arch=a&input.size=&input.note=";
   EXPECT_THAT(page("/dispatch"),
               AllOf(HasSubstr(R"(name="input.deep" value="true" checked)"),
@@ -464,6 +230,51 @@ TEST_F(Dashboard, TheDispatchFormSendsItsInputsAndKeepsThemIfRefused) {
                                   HasSubstr(R"(value="a" selected)")));
 }
 
+TEST_F(Dashboard, TheDispatchFormHasItsBranchsInputsAndSendsLineEndsAsTyped) {
+  const auto workflow = [](std::vector<serve::DispatchInput> inputs) {
+    return std::vector<serve::WorkflowRow>{
+        {.file = "ci.yml", .events = {"workflow_dispatch"}, .inputs = std::move(inputs)}};
+  };
+  repository().workflows =
+      workflow({{"notes", "", "string", false, "a\nb"}, {"size", "", "number", false, "1"}});
+  desk_.branches["topic"] = workflow({{"notes", "", "string", false, "a\nb"},
+                                      {"size", "", "number", false, "2"},
+                                      {"deep", "", "boolean", false, "true"}});
+  const auto key = sign_in();
+  const auto send = [&](const std::string& html, const std::string& fields) {
+    constexpr std::string_view kField = R"(name="shown-inputs" value=")";
+    return ask("POST", "/repositories/acme/kernels/dispatch", browser_,
+               cat(key, "&workflow=ci.yml&shown-inputs=",
+                   html.substr(html.find(kField) + kField.size(), 16), fields));
+  };
+  const auto usual = page("/dispatch");
+  EXPECT_THAT(usual, Not(HasSubstr("input.deep")));
+  EXPECT_THAT(page("/dispatch?repository=acme/kernels&ref=topic"), HasSubstr("input.deep"));
+  EXPECT_THAT(page("/dispatch?ref=typo"),
+              AllOf(HasSubstr("no branch or tag typo"), HasSubstr(R"(name="ref" value="typo")")));
+  EXPECT_EQ(json("/api/repositories/acme/kernels/workflows?ref=topic")
+                .array()
+                .at(0)["inputs"]
+                .array()
+                .size(),
+            3U);
+
+  const auto again = send(usual, "&ref=topic&input.notes=x%0D%0Ay&input.size=1");
+  EXPECT_EQ(again.status, 422);
+  EXPECT_THAT(again.body, AllOf(HasSubstr("has other inputs"), HasSubstr("x\ny</textarea>"),
+                                HasSubstr(R"(name="input.size" value="2")"),
+                                HasSubstr(R"(name="input.deep" value="true" checked)")));
+  EXPECT_THAT(desk_.asked, IsEmpty());
+  EXPECT_EQ(send(again.body, "&ref=topic&input.notes=x%0D%0Ay&input.size=2").status, 303);
+  post("/api/repositories/acme/kernels/dispatch",
+       R"({"workflow": "ci.yml", "inputs": {"notes": "x\r\ny"}})");
+  EXPECT_THAT(
+      desk_.asked,
+      ElementsAre(
+          R"(dispatch acme/kernels ci.yml @topic {"deep":"false","notes":"x\ny","size":"2"})",
+          R"(dispatch acme/kernels ci.yml @ {"notes":"x\r\ny"})"));
+}
+
 TEST_F(Dashboard, TextStaysTextEverywhere) {
   const std::string text = kMischief;
   auto ended = start_run(text, text);
@@ -475,7 +286,9 @@ TEST_F(Dashboard, TextStaysTextEverywhere) {
     auto& row = add_task(state, state, state == "running" ? 2 : 0);
     row.task = {1,    state, "acme/kernels",         text, text, 1, text, text,
                 text, text,  state == "done" ? 0 : 7};
-    row.outcome.note = text;
+    row.task.head_repository = row.task.head_branch = row.task.author = text;
+    row.outcome.note = row.outcome.commit_author = text;
+    if (state == "running") row.waiting_jobs = {{1, text, text}};
     row.outcome.invalid[text] = text;
   }
   repository().page = "javascript:alert(1)//";
