@@ -63,6 +63,10 @@ Strings private_system_files() {
   for (const auto& [folder, depth] : {std::pair("/etc", 6),
                                       {"/usr/local/etc", 6},
                                       {"/var/lib", 2},
+                                      {"/var/lib/cloud", 3},
+                                      {"/var/lib/kubelet", 2},
+                                      {"/var/lib/rancher", 3},
+                                      {"/var/log", 1},
                                       {"/var/spool", 2},
                                       {"/var/backups", 1},
                                       {"/boot", 1}})

@@ -52,7 +52,6 @@ bool is_open_to_all(const std::string& path) {
 
 HostFiles::HostFiles(const protocol::Isolation& isolation, std::vector<protocol::Mount> open)
     : open_(std::move(open)),
-      owners_(isolation.mounts),
       hidden_(real_paths(hidden_folders(isolation.hidden))),
       secret_files_(real_paths(isolation.secret_files)),
       system_files_(private_system_files()) {
@@ -77,13 +76,11 @@ std::string HostFiles::objection_to(const std::string& path) const {
 
 void HostFiles::prepare_missing(const std::string& path, std::string_view subject) const {
   const auto real = real_path(path);
-  for (const auto& mount : owners_ | std::views::reverse) {
-    if (!is_within(real, real_path(mount.path))) continue;
+  for (const auto& mount : open_ | std::views::reverse) {
+    if (!is_within(real, mount.path)) continue;
     if (!mount.read_only) make_directories(real);
     return;
   }
-  if (std::ranges::any_of(open_, [&](const auto& mount) { return is_within(real, mount.path); }))
-    return;
   for (const auto& folder : hidden_) {
     // Workflows name the homes and devices of other machines, which mean nothing here.
     if (is_within(real, folder) && !among(folder, "/home /run /dev"))
@@ -110,10 +107,11 @@ std::optional<HostFiles::Access> HostFiles::check(const std::string& path,
   if (!is_opened) {
     if (const auto objection = objection_to(access.path); !objection.empty())
       refuse(subject, objection);
-    auto parts = system_files_;
+    auto parts = real_paths(words(kPrivateFolders));
+    parts.insert(parts.end(), system_files_.begin(), system_files_.end());
     std::ranges::copy_if(real_paths(host_sockets()), std::back_inserter(parts), is_socket);
     for (const auto& part : parts) {
-      if (lies_below(part, access.path) && !lies_in(part, access.hidden_parts))
+      if (lies_below(part, access.path) && exists(part) && !lies_in(part, access.hidden_parts))
         access.hidden_parts.push_back(part);
     }
   }

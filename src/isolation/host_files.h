@@ -27,8 +27,8 @@ class HostFiles {
   /// that the job must not have.
   [[nodiscard]] std::optional<Access> check(const std::string& path,
                                             std::string_view subject) const;
-  /// For a volume that this machine lacks, whose stand-in would swallow what the job writes there.
-  /// Makes the folder if a mount of the owner's opens it. Throws `Error` if it would be hidden.
+  /// For a volume that this machine lacks: makes the folder, as an engine would, if the job may
+  /// write there. Throws `Error` if it would be hidden.
   void prepare_missing(const std::string& path, std::string_view subject) const;
 
  private:
@@ -36,7 +36,6 @@ class HostFiles {
   [[nodiscard]] std::string objection_to(const std::string& path) const;
 
   std::vector<protocol::Mount> open_;
-  std::vector<protocol::Mount> owners_;
   Strings hidden_;
   Strings secret_files_;
   Strings system_files_;

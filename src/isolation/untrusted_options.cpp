@@ -1,6 +1,11 @@
 #include "isolation/untrusted_options.h"
 
+#include <netdb.h>
+
 #include <algorithm>
+#include <array>
+#include <iterator>
+#include <memory>
 
 #include "base/environment.h"
 #include "base/error.h"
@@ -23,6 +28,21 @@ std::string admitted_form(const ContainerOption& option) {
     return consists_of(ports, ":/-") ? "--publish=127.0.0.1:" + ports : "";
   }
   return option.is_harmless() ? option.as_one_word() : option.gpu_request();
+}
+
+bool has_add_with_url(std::string_view dockerfile, char continuation) {
+  std::string instruction;
+  for (const auto& line : words(without_prefix(dockerfile, "\xEF\xBB\xBF"), "\n")) {
+    if (line.starts_with('#')) continue;
+    // Docker passes over spaces beyond ASCII, too.
+    std::ranges::copy_if(ascii_lower(line), std::back_inserter(instruction),
+                         [](char c) { return is_alphanumeric(c) || c == ':' || c == '$'; });
+    if (without_prefix(instruction, "onbuild").starts_with("add") &&
+        instruction.find_first_of(":$") != kNotFound)
+      return true;
+    if (!line.ends_with(continuation)) instruction.clear();
+  }
+  return false;
 }
 
 }  // namespace
@@ -52,20 +72,31 @@ void check_image_name(const std::string& image) {
         cat(quote(image), " is no image of a registry, and an untrusted job gets no other"));
 }
 
-bool adds_from_network(std::string_view dockerfile) {
-  // An instruction goes on after a backslash, or after a backtick if the file says so.
-  std::string instruction;
-  for (const auto& line : words(without_prefix(dockerfile, "\xEF\xBB\xBF"), "\r\n")) {
-    if (line.starts_with('#')) continue;
-    for (const char c : line) {
-      if (!contains("\\`\"'", {&c, 1}) && !is_space(c)) instruction += c;
+void check_registry(const std::string& image) {
+  const auto host = image.substr(0, image.find_first_of(":/"));
+  const auto first = image.substr(0, image.find('/'));
+  if (first == image || (first.find_first_of(".:") == kNotFound && first != "localhost")) return;
+  addrinfo* found = nullptr;
+  if (::getaddrinfo(host.c_str(), nullptr, nullptr, &found) != 0) return;  // the pull says why
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, ::freeaddrinfo);
+  for (const auto* each = found; each != nullptr; each = each->ai_next) {
+    std::array<char, NI_MAXHOST> number{};
+    ::getnameinfo(each->ai_addr, each->ai_addrlen, number.data(), number.size(), nullptr, 0,
+                  NI_NUMERICHOST);
+    const auto address = without_prefix(number.data(), "::ffff:");
+    if (among(address, ":: ::1") || address.starts_with("0.") || address.starts_with("127.") ||
+        address.starts_with("169.254.") || address.starts_with("fe80:")) {
+      throw Error(cat("an untrusted job cannot pull ", quote(image),
+                      " from its host's loopback or a link-local address; the \"images\" setting "
+                      "can put such an image in the place of another"));
     }
-    const auto text = ascii_lower(instruction);
-    if (without_prefix(text, "onbuild").starts_with("add") && text.find_first_of(":$") != kNotFound)
-      return true;
-    if (!line.ends_with('\\') && !line.ends_with('`')) instruction.clear();
   }
-  return false;
+}
+
+bool adds_from_network(std::string_view dockerfile) {
+  // The directive "escape" can make the backtick continue a line.
+  return has_add_with_url(dockerfile, '\\') ||
+         (contains(ascii_lower(dockerfile), "escape") && has_add_with_url(dockerfile, '`'));
 }
 
 std::string policy_without_paths() {

@@ -21,6 +21,10 @@ struct AdmittedOptions {
 /// Throws `Error` unless `image` can only mean one in a registry or in the engine's store.
 void check_image_name(const std::string& image);
 
+/// Throws `Error` if the registry of `image` is at an address that an untrusted job must not reach.
+/// The engine pulls from the host's network.
+void check_registry(const std::string& image);
+
 /// Whether a Dockerfile has an `ADD` that may name a URL, which Docker's engine would fetch from
 /// the host's network.
 [[nodiscard]] bool adds_from_network(std::string_view dockerfile);

@@ -10,9 +10,9 @@ namespace heddle::warden {
 void JobContainers::cover(Launch& launch, const std::string& hidden,
                           const std::string& target) const {
   if (!launch.take_target(target)) return;
-  const auto blank =
-      workspace_.private_scratch() + (is_directory(hidden) ? "/empty-folder" : "/empty-file");
-  if (is_directory(hidden)) {
+  const bool is_folder = is_directory(hidden) || !exists(hidden);
+  const auto blank = workspace_.private_scratch() + (is_folder ? "/empty-folder" : "/empty-file");
+  if (is_folder) {
     make_directories(blank);
   } else {
     write_file(blank, "");
@@ -52,6 +52,8 @@ isolation::HostFiles JobContainers::host_files() const {
 void JobContainers::add_named_volume(Launch& launch, const isolation::VolumeRequest& wanted) {
   auto& belongings = record().belongings;
   if (!std::exchange(belongings.has_volumes, true)) record().save();
+  log_.line(cat("The volume ", quote(wanted.source),
+                " ends with this job; to keep files, use actions/cache or a mount"));
   add_volume(launch, belongings.volume_prefix() + wanted.source, wanted.target, wanted.read_only);
 }
 
@@ -59,14 +61,19 @@ void JobContainers::add_host_volume(Launch& launch, const isolation::HostFiles& 
                                     const isolation::VolumeRequest& wanted) {
   const auto& [source, target, read_only] = wanted;
   // The sandbox has these to itself, too.
-  const bool is_temporary = among(source, "/tmp /var/tmp");
+  if (among(source, "/tmp /var/tmp")) {
+    log_.warn(cat("a job does not see this machine's ", quote(source),
+                  ", so the container gets an empty folder for it"));
+    if (launch.take_target(target)) launch.add({"--volume", target});
+    return;
+  }
   const auto subject = "the volume " + quote(source);
   if (!exists(source)) files.prepare_missing(source, subject);
-  const auto access = is_temporary ? std::nullopt : files.check(source, subject);
+  const auto access = files.check(source, subject);
   if (!access) {
-    log_.warn(cat(is_temporary ? "a job does not see this machine's " : "this machine has no ",
-                  quote(source), ", so the container gets an empty folder for it"));
-    if (launch.take_target(target)) launch.add({"--volume", target});
+    log_.warn(cat("this machine has no ", quote(source),
+                  ", so the container gets an empty folder for it, which is read-only"));
+    cover(launch, source, target);
     return;
   }
   if (access->read_only && !read_only) {

@@ -88,12 +88,14 @@ std::string JobContainers::obtain(const std::string& image, const isolation::Eng
   auto used = isolation::substitute_image(image, spec_.isolation.images);
   if (used != image) log_.line(cat("Using the image ", used, " for ", image));
   if (auto known = engine().find_image(used); !known.empty()) return known;
+  // The owner's settings chose any other.
+  const bool is_the_workflows = used == image && image != spec_.isolation.runner_base;
+  if (is_the_workflows && spec_.isolation.untrusted) isolation::check_registry(image);
   log_.line("Pulling " + used);
   // A login is for the registry that the workflow names.
-  return engine().pull(
-      used, used == image ? login : isolation::Engine::Login(),
-      workspace_.private_scratch() + "/login",
-      used == image && image != spec_.isolation.runner_base ? client_variables() : StringMap());
+  return engine().pull(used, used == image ? login : isolation::Engine::Login(),
+                       workspace_.private_scratch() + "/login",
+                       is_the_workflows ? client_variables() : StringMap());
 }
 
 std::string JobContainers::build(const std::string& name, const std::string& identity,

@@ -38,11 +38,12 @@ TEST_P(ContainerLimits, AVolumeIsReadOnlyUnlessAMountOpensIt) {
   write(".secrets", "TOKEN=walnut");
   write_container_job(
       "-v /mnt/data:/a:rw --mount type=bind,src=/mnt/data,dst=/b --volume=/mnt/out:/mnt/out "
-      "-v/mnt/out/made:/c -v /mnt/out:/d:ro -v shared:/e --env-file /mnt/data/env -e A_TOKEN -e "
+      "-v/mnt/out/made:/c -v /mnt/out:/d:ro -v shared:/e -v /mnt/missing:/f --env-file "
+      "/mnt/data/env -e A_TOKEN -e "
       "A_*",
       R"sh(
 echo $(cat /a/set /b/set /e/made) $OF_FILE $A_NAME $A_TOKEN $ftp_proxy $(cat /__w/project/project/.secrets) $(find /a -type s -exec test -S {} \; -print)
-echo $(for at in /a /a/disk /b /mnt/out /c /d /e; do touch $at/new 2>&- && echo $at; done))sh",
+echo $(for at in /a /a/disk /b /mnt/out /c /d /e /f; do touch $at/new 2>&- && echo $at; done))sh",
       R"(services: {maker: {image: localhost/busybox, volumes: ["shared:/v", "/mnt/data:/data"], )"
       R"(command: "sh -c 'touch /data/new; echo made > /v/made; sleep 99'", )"
       R"(options: --health-cmd 'test -s /v/made' --health-interval 1s --health-retries 60}})");

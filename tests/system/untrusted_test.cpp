@@ -79,8 +79,7 @@ TEST_F(Untrusted, AnImageIsPulledWithoutTheUsersLogins) {
 [ $1 != pull ] || cat "$REGISTRY_AUTH_FILE" >> "$TRACE"
 [ $1 != pull ] || echo >> "$TRACE"
 [ $1 = ps ])sh");
-  write_workflow(
-      "on: push\njobs: {it: {runs-on: own, container: a.test/private, steps: [run: x]}}");
+  write_workflow("on: push\njobs: {it: {runs-on: own, container: acme/private, steps: [run: x]}}");
   expect_said({}, "run");
   expect_said({});
   EXPECT_THAT(trace(), ElementsAre("walnut", "{}"));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "isolation/container_options.h"
 #include "isolation/engine.h"
 #include "isolation/untrusted_options.h"
@@ -68,6 +69,14 @@ TEST(TrustedOptions, VolumesAreReadInEverySpelling) {
   }
 }
 
+TEST(UntrustedImages, NoneIsPulledFromTheHostsOwnAddresses) {
+  for (const auto& image :
+       words("localhost/a localhost:5000/a 127.1.2.3/a 0.0.0.0:80/a 169.254.7.7/a"))
+    EXPECT_THROW(check_registry(image), Error) << image;
+  for (const auto& image : words("ubuntu:24.04 localhost acme/tool 10.97.0.9:5000/a"))
+    EXPECT_NO_THROW(check_registry(image)) << image;
+}
+
 TEST(Dockerfile, ShortNamesOfBaseImagesAreFound) {
   EXPECT_THAT(short_base_images("FROM --platform=x a:1 AS one\nfrom One\nFROM scratch\nFROM $B\n"
                                 "FROM a.test/b\nRUN <<END\nfrom os import path\nEND\nFROM c/d"),
@@ -75,8 +84,9 @@ TEST(Dockerfile, ShortNamesOfBaseImagesAreFound) {
 }
 
 TEST(UntrustedDockerfile, AnAddThatMayNameAUrlIsFound) {
-  for (const char* text : {"FROM a\n  add https://a.test/b /", "ADD $URL /", "ONBUILD ADD a:b /",
-                           "A\\\n# between\nDD [\"http://a.test\", \"/\"]"})
+  for (const char* text :
+       {"FROM a\n  add https://a.test/b /", "ADD $URL /", "RUN make -j`nproc`\nADD http://a.test /",
+        "ONBUILD ADD a:b /", "A\\\n# between\nDD [\"http://a.test\", \"/\"]"})
     EXPECT_TRUE(adds_from_network(text)) << text;
   EXPECT_FALSE(
       adds_from_network("FROM a:1\n# ADD http://a.test /\nADD entry.sh /\nRUN apk \\\nadd $A"));
