@@ -35,9 +35,11 @@ bool note_turn_and_check_if_outdated(const Task& task, const Mirror& mirror,
   const auto newest = newest_push(task.repository, task.ref);
   if (newest == commit) return false;
   if (task.reruns != 0) return !newest.empty();
-  if (!follows(newest, commit, before, mirror.commit_of(task.ref), mirror)) return true;
+  const auto tip = mirror.commit_of(task.ref);
+  if (!follows(newest, commit, before, tip, mirror)) return true;
   write_mark(head_path(task.repository, "push " + task.ref), commit);
-  return false;
+  // The ref's latest commit may be running without having been noted.
+  return newest.empty() && !tip.empty() && commit != tip;
 }
 
 std::string newest_push(const std::string& repository, const std::string& ref) {

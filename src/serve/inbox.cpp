@@ -65,10 +65,10 @@ std::string approval_path(const Task& task) {
 
 // A run clears only the errors of events that would have run the same workflows.
 std::string errors_of_commit_path(const Task& task, const std::string& commit) {
-  const bool is_usual = among(task.action, "opened synchronize reopened");
-  return cat(serve_folder(), "/errors/",
-             task_id(task.repository, cat(commit, ' ', task.event, ' ', task.ref, ' ',
-                                          task.workflow, ' ', is_usual ? "" : task.action)));
+  return cat(
+      serve_folder(), "/errors/",
+      task_id(task.repository, cat(commit, ' ', task.event, ' ', task.ref, ' ', task.workflow, ' ',
+                                   task.has_default_action() ? "" : task.action)));
 }
 
 }  // namespace

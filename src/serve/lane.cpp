@@ -28,6 +28,14 @@ Lane::Lane(Setting setting, Token& token, RateLimit& limit)
     poster_.emplace(
         StatusPoster::Setting{repository().name, setting_.settings.github_api, setting_.public_url},
         token, limit);
+  try {
+    const auto mark = Mirror(setting_.settings, repository()).root() + "/has-successors";
+    if (exists(mark)) return;
+    add_missing_successors(runs_folder_);
+    write_file(mark, "");
+  } catch (const Error& error) {
+    say(cat(repository().name, ": ", error.what()));  // the next server tries again
+  }
 }
 
 void Lane::take(Task task, bool is_new) {

@@ -71,6 +71,9 @@ void Lane::take_over_waiting(Entry& entry) {
     for (const auto& file : older.outcome.workflows) {
       if (!has(workflows, file)) workflows.push_back(file);
     }
+    if (!entry.task.has_default_action() && entry.outcome.action.empty())
+      entry.outcome.action =
+          older.task.has_default_action() ? older.task.action : older.outcome.action;
     write_outcome(entry.task.id, entry.outcome);
     entry.was_held |= std::exchange(older.was_held, false);
     conclude(older, verdict::kIdle, "a later event of this commit has taken its place");

@@ -64,7 +64,8 @@ void Lane::step(Entry& entry) {
 void Lane::start(Entry& entry) {
   const Fd lock = lock_task(entry.task.id);
   if (lock) {
-    write_outcome(entry.task.id, entry.outcome = {.workflows = entry.outcome.workflows});
+    write_outcome(entry.task.id, entry.outcome = {.workflows = entry.outcome.workflows,
+                                                  .action = entry.outcome.action});
     auto [ours, theirs] = SocketPair::open();
     protocol::Channel channel(ours.get(), ours.get());
     channel.send(protocol::FrameType::job,

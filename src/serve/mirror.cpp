@@ -99,11 +99,13 @@ std::string Mirror::ask_remote(const std::string& token, Strings arguments) cons
   const auto progress = cat(root_, "/.git/objects/pack/tmp_progress_", ::gettid());
   command.argv.insert(command.argv.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", progress});
   struct stat seen{};
-  Instant stalled_at = now() + stall_seconds;
+  const Instant start = now();
+  Instant stalled_at = start + stall_seconds;
   const auto result = capture_within(command, kLongestFetch, [&] {
     const auto size = seen.st_size;
+    // git then checks in silence what it has received, which takes longer the more that is.
     if (::stat(progress.c_str(), &seen) == 0 && seen.st_size != size)
-      stalled_at = now() + stall_seconds;
+      stalled_at = now() + stall_seconds + (2 * (now() - start));
     return now() > stalled_at || (give_up && give_up());
   });
   auto complaint = exists(progress) ? read_file(progress, 256 * kMebibyte) : "";

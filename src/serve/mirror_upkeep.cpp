@@ -22,7 +22,10 @@ bool Mirror::is_damaged(const Strings& revisions, double seconds) const {
   auto arguments = words("rev-list --quiet --objects --verify-objects");
   arguments.insert(arguments.end(), revisions.begin(), revisions.end());
   const auto result = capture_within(git_.command(std::move(arguments)), seconds, give_up);
-  return result && result->exit_code != 0;
+  // A git that was killed, or that lacked memory or descriptors, tells nothing about the mirror.
+  return result && (result->exit_code == 1 || result->exit_code == 128) &&
+         !contains(ascii_lower(result->err), "memory") &&
+         !contains(result->err, "Too many open files");
 }
 
 void Mirror::discard() const {

@@ -11,7 +11,8 @@ using expr::Value;
 std::string obtain(const Revision::Origin& from, const std::string& object) {
   if (auto commit = from.mirror.commit_of(object); !commit.empty()) return commit;
   if (!downloads::is_commit_id(object) || !from.mirror.fetch_commit(from.token, object))
-    throw Error(cat("the remote does not have the commit ", printable(object.substr(0, 12))));
+    throw InvalidInput(
+        cat("the remote does not have the commit ", printable(object.substr(0, 12))));
   return from.mirror.commit_of(object);
 }
 
@@ -38,7 +39,7 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
   // Or else a dispatch could run a fork's pull request as the repository's own code.
   if (task.event == "workflow_dispatch" && !facts.ref.starts_with("refs/heads/") &&
       !facts.ref.starts_with("refs/tags/"))
-    throw Error(cat(quote(facts.ref), " is no branch or tag"));
+    throw InvalidInput(cat(quote(facts.ref), " is no branch or tag"));
   if (!from.pinned.empty()) {
     facts.head = obtain(from, from.pinned);
   } else if (task.pull_request != 0) {
@@ -47,7 +48,7 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
     facts.head = task.commit.empty() ? from.mirror.commit_of(facts.ref) : obtain(from, task.commit);
   }
   if (facts.head.empty())
-    throw Error(cat("the remote has no branch or tag ", quote(plan::short_ref(facts.ref))));
+    throw InvalidInput(cat("the remote has no branch or tag ", quote(plan::short_ref(facts.ref))));
 }
 
 /// The payloads of the server's own events hold only what the commit does not tell, and those of

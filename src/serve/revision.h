@@ -27,7 +27,8 @@ struct Revision {
     std::string pinned;
   };
 
-  /// Fetches what it needs. Throws `Unreachable`, or `Error` for what will never be there.
+  /// Fetches what it needs. Throws `Unreachable`, `InvalidInput` for what will never be there, or
+  /// `Error` if git fails.
   [[nodiscard]] static Revision of(const Task& task, const expr::Value& payload,
                                    const Origin& from);
 };

@@ -1,6 +1,7 @@
 #include "serve/run_notes.h"
 
 #include "base/files.h"
+#include "history/index.h"
 #include "protocol/codec.h"
 #include "serve/inbox.h"
 
@@ -33,12 +34,26 @@ std::optional<TaskRow> stored_task(const std::string& id) {
 }  // namespace
 
 void write_run_notes(const std::string& run_folder, const RunNotes& notes) {
-  if (!notes.invalid.empty() || !notes.inputs.empty())
+  if (!notes.invalid.empty() || !notes.inputs.empty() || !notes.action.empty())
     write_durably(run_folder + kNotesFile, protocol::pack(notes));
 }
 
 void write_successor(const std::string& run_folder, const Successor& successor) {
   if (exists(run_folder)) write_durably(run_folder + kSuccessorFile, protocol::pack(successor));
+}
+
+RunNotes read_run_notes(const std::string& run_folder) {
+  return read_if_there<RunNotes>(run_folder + kNotesFile).value_or(RunNotes());
+}
+
+// The runs come newest first, so of several reruns of one run the latest is its successor.
+void add_missing_successors(const std::string& runs_folder) {
+  for (const int run : history::list_runs(runs_folder)) {
+    const auto task = task_of_run(cat(runs_folder, '/', run));
+    if (!task || task->reruns == 0) continue;
+    const auto earlier = cat(runs_folder, '/', task->reruns);
+    if (!exists(earlier + kSuccessorFile)) write_successor(earlier, {task->id, run});
+  }
 }
 
 std::optional<Successor> successor_of_run(const std::string& run_folder) {
@@ -60,9 +75,9 @@ StringMap inputs_of_run(const std::string& run_folder) {
   if (auto notes = read_if_there<RunNotes>(run_folder + kNotesFile)) return notes->inputs;
   StringMap inputs;
   if (task_of_run(run_folder).value_or(Task()).event != "workflow_dispatch") return inputs;
-  const auto payload = read_if_there<expr::Value>(run_folder + "/payload.json").value_or(expr::Value());
-  for (const auto& [name, value] : payload["inputs"].object())
-    inputs[name] = value.to_string();
+  const auto payload =
+      read_if_there<expr::Value>(run_folder + "/payload.json").value_or(expr::Value());
+  for (const auto& [name, value] : payload["inputs"].object()) inputs[name] = value.to_string();
   return inputs;
 }
 

@@ -14,15 +14,21 @@ struct RunNotes {
   StringMap invalid;
   /// Those of a dispatch.
   StringMap inputs;
+  /// As `Outcome::action`, for a rerun.
+  std::string action;
 
   static void fields(auto& self, auto&& field) {
     field("invalid", self.invalid);
     field("inputs", self.inputs);
+    field("action", self.action);
   }
 };
 
 void write_run_notes(const std::string& run_folder, const RunNotes& notes);
+[[nodiscard]] RunNotes read_run_notes(const std::string& run_folder);
 /// Does nothing if the run's folder has been removed.
 void write_successor(const std::string& run_folder, const Successor& successor);
+/// Gives a successor to each run that was rerun or resumed before successors were stored.
+void add_missing_successors(const std::string& runs_folder);
 
 }  // namespace heddle::serve

@@ -61,7 +61,7 @@ class TaskRunner {
   TaskRunner(RunnerOrder order, Fd line) : order_(std::move(order)), line_(std::move(line)) {}
 
   int run() {
-    outcome_.workflows = read_outcome(order_.task).workflows;
+    outcome_ = read_outcome(order_.task);
     outcome_.runner = ledger::this_process();
     write_outcome(order_.task, outcome_);
     try {
@@ -126,13 +126,16 @@ class TaskRunner {
     auto project = load_project(files, revision, *served);
     note_expanding_jobs(project);
     note_mended_errors(catalog);
-    const run::Occasion occasion{revision.event};
+    run::Occasion occasion{revision.event};
+    const auto action = task_.reruns == 0 ? outcome_.action : read_run_notes(earlier_folder).action;
+    if (!action.empty())
+      occasion.event.payload = plan::with_property(occasion.event.payload, "action", action);
     std::vector<plan::WorkflowForecast> decided;
     decided.reserve(project.workflows.size());
     for (const auto& workflow : project.workflows) decided.push_back({workflow, {true, ""}, {}});
     // Faulty inputs show here, before the run has a number.
     const auto invocations = run::invoke(project, decided, occasion, "", "", "");
-    RunNotes notes{outcome_.invalid};
+    RunNotes notes{.invalid = outcome_.invalid, .action = action};
     for (const auto& [name, value] : invocations.at(0).inputs.object())
       notes.inputs[name] = value.to_string();
     if (!task_.failed_only) earlier.jobs.clear();
@@ -177,6 +180,8 @@ class TaskRunner {
       return read();
     } catch (const Unreachable&) {
       throw;
+    } catch (const InvalidInput&) {
+      throw;  // the fault is the event's or the commit's, and reading all objects takes long
     } catch (const Error&) {
       if (!mirror.discard_if_damaged()) throw;
     }

@@ -51,6 +51,10 @@ struct Task {
   /// It repeats a task that has left an error in the status that is about no job.
   bool clears_error = false;
 
+  /// It is one of the events of a pull request that workflows run on by default.
+  [[nodiscard]] bool has_default_action() const {
+    return among(action, "opened synchronize reopened");
+  }
   /// Its jobs are confined, and get no secrets.
   [[nodiscard]] bool is_untrusted() const { return from_fork || from_dependabot; }
 
@@ -115,6 +119,9 @@ struct Outcome {
   /// While a fork's commit waits: the workflows that this event and the earlier ones of that commit
   /// have triggered. They all make one run.
   Strings workflows;
+  /// "opened", "synchronize" or "reopened", if such an event is among those earlier ones. The run
+  /// has that action, since jobs are often told to skip an event that only adds a label.
+  std::string action;
   /// What earlier events have left as errors on the commit, and this run has put right: files of
   /// workflows, and an empty string for the status that is about the event itself.
   Strings mended;
@@ -136,6 +143,7 @@ struct Outcome {
     field("expanding", self.expanding);
     field("was_held", self.was_held);
     field("workflows", self.workflows);
+    field("action", self.action);
     field("mended", self.mended);
   }
 };

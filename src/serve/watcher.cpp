@@ -258,6 +258,8 @@ void Watcher::look_at_default_branch() {
   try {
     catalog =
         Catalog::read(mirror_, commit, mirror_.root() + "/.git/heddle-workflows", repository_);
+  } catch (const InvalidInput&) {
+    throw;  // the fault is the commit's
   } catch (const Error&) {
     if (mirror_.discard_if_damaged()) fetch_at_ = now();
     throw;

@@ -70,13 +70,14 @@ Strings paths_to_export(const sources::Git& git, const std::string& commit) {
   const auto trees = follow_paths(git, commit, folders, true);
   Strings paths;
   for (std::size_t at = 0; at < folders.size(); ++at) {
-    if (trees[at].kind == "symlink") throw Error(why_unreadable(folders[at], trees[at]));
+    if (trees[at].kind == "symlink") throw InvalidInput(why_unreadable(folders[at], trees[at]));
     for (const auto& name : names_in_tree(trees[at], commit.size() / 2)) {
       auto path = cat(folders[at], '/', name);
       if (at == 0 ? !is_settings_file(path) : !name.ends_with(".yml") && !name.ends_with(".yaml"))
         continue;
       if (name.find_first_of("/\n") != kNotFound)
-        throw Error(cat("the name of the workflow ", quote(name), " has a line end or a slash"));
+        throw InvalidInput(
+            cat("the name of the workflow ", quote(name), " has a line end or a slash"));
       paths.push_back(std::move(path));
     }
   }
@@ -103,7 +104,7 @@ StringMap export_workflows(const sources::Git& git, const std::string& commit,
     }
   }
   if (total > kMostExported)
-    throw Error(cat("the workflows have more than ", format_bytes(kMostExported)));
+    throw InvalidInput(cat("the workflows have more than ", format_bytes(kMostExported)));
   const auto blobs = follow_paths(git, commit, files, true);
   for (std::size_t at = 0; at < files.size(); ++at) {
     if (blobs[at].kind != "blob") throw Error("git cannot read " + quote(files[at]));

@@ -10,7 +10,8 @@ namespace heddle::serve {
 /// read as they would in a checkout. A link becomes a copy of the file of the commit that it leads
 /// to, and so never leads to this machine's files.
 ///
-/// Returns, by path, why a workflow or settings file could not be written. Throws `Error`.
+/// Returns, by path, why a workflow or settings file could not be written. Throws `InvalidInput`
+/// for a fault of the commit, and `Error` for one of the repository.
 [[nodiscard]] StringMap export_workflows(const sources::Git& git, const std::string& commit,
                                          const std::string& folder);
 

@@ -92,6 +92,21 @@ TEST_F(ServeRecovery, ARunIsResumedOnceAfterASecondSignalAndCannotBeRerunBesideT
   await_queue();
 }
 
+TEST_F(ServeRecovery, ARerunThatWasStoredWithoutALinkGetsOne) {
+  write_on("push", "false");
+  commit();
+  serve();
+  push();
+  await_queue();
+  const std::string failed_only = R"({"failed_only": true})";
+  EXPECT_EQ(post(1, "rerun", failed_only), 202);
+  await_queue();
+  stop_server(SIGTERM);
+  shell(cat("rm ~/.local/state/heddle/runs/*/1/successor.json ", kMirror, "/has-successors"));
+  start_server();
+  EXPECT_EQ(post(1, "rerun", failed_only), 409);
+}
+
 TEST_F(ServeRecovery, ADamagedMirrorIsFetchedAnew) {
   write_on("push", "cat file >> \"$TRACE\"");
   commit();

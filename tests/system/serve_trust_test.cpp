@@ -64,7 +64,7 @@ jobs:
 };
 
 TEST_F(ServeTrust, ACommitWaitsOnceAndItsApprovalStartsOneRunOfAllItsWorkflows) {
-  write_on("pull_request", "echo tells'' ci");
+  write_on("pull_request", "echo tells'' ${{ github.event.action }}");
   write(".github/workflows/gpu.yml", R"yaml(on: {pull_request: {types: [labeled]}}
 jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo tells'' gpu]}}
 )yaml");
@@ -88,7 +88,7 @@ jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo tells'' gpu]}}
   EXPECT_EQ(approve(first), 202);
   await_queue();
   EXPECT_EQ(approve(last), 409);
-  EXPECT_THAT(told(), UnorderedElementsAre("ci", "gpu"));
+  EXPECT_THAT(told(), UnorderedElementsAre("reopened", "gpu"));
   EXPECT_THAT(statuses(head()), Not(Contains("error approval")));
   EXPECT_EQ(runs().size(), 1U);
 
@@ -96,9 +96,12 @@ jobs: {gpu: {runs-on: ubuntu-latest, steps: [run: echo tells'' gpu]}}
   from_fork("synchronize");
   from_fork("labeled", "gpu");
   await_queue();
-  EXPECT_THAT(told(), UnorderedElementsAre("ci", "gpu", "ci", "gpu"));
+  EXPECT_THAT(told(), UnorderedElementsAre("reopened", "gpu", "synchronize", "gpu"));
   EXPECT_THAT(verdicts(head()), Contains("success approval"));
   EXPECT_EQ(runs().size(), 2U);
+  EXPECT_EQ(call("/api/runs/example/project/2/rerun", "{}").status, 202);
+  await_queue();
+  EXPECT_EQ(std::ranges::count(told(), "synchronize"), 2);
 }
 
 TEST_F(ServeTrust, DependabotsBranchesGetNoSecretsWhoeverStartsThem) {
