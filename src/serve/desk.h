@@ -117,25 +117,21 @@ class Desk {
   [[nodiscard]] virtual std::optional<TaskRow> find_task(const std::string& id) const = 0;
 
   /// Tries to store something where events go. Returns why that fails, or an empty string.
-  [[nodiscard]] virtual std::string storage_fault() const { return {}; }
+  [[nodiscard]] virtual std::string storage_fault() const = 0;
 
   /// Lets the run's clean-up steps finish. A second call changes nothing.
   virtual void cancel(const std::string& task) = 0;
   /// Ends the clean-up steps of a task that `is_cancelling`, and refuses for any other.
-  virtual void force_stop(const std::string& task) { cancel(task); }
+  virtual void force_stop(const std::string& task) = 0;
   /// Approves the fork's commit that the task waits for, or else all its `waiting_jobs`.
   virtual void approve(const std::string& task) = 0;
   /// Approves or rejects one of the task's `waiting_jobs`. A rejected job fails.
-  virtual void review_job(const std::string& task, int /*job*/, bool /*approved*/) {
-    approve(task);
-  }
+  virtual void review_job(const std::string& task, int job, bool approved) = 0;
 
   /// The served workflows of a branch or tag, or of the default branch if `ref` is empty. It waits
   /// some seconds for a fetch, so call it in `net::Answer::later`. Any thread may.
-  [[nodiscard]] virtual std::vector<WorkflowRow> workflows_at(const std::string& /*repository*/,
-                                                              const std::string& /*ref*/) {
-    return {};
-  }
+  [[nodiscard]] virtual std::vector<WorkflowRow> workflows_at(const std::string& repository,
+                                                              const std::string& ref) = 0;
 
   // These return the new task's id.
   /// Refuses while a later attempt of the run is queued or running, and refuses `failed_only` for

@@ -19,8 +19,6 @@ struct ServeRequest {
 /// Who may use the dashboard.
 struct Access {
   std::string token;
-  /// Looking needs the token too.
-  bool requires_token = true;
 };
 
 /// Answers every request but the webhook's.
