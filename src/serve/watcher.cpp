@@ -167,8 +167,11 @@ Watcher::RefWorkflows Watcher::read_ref(const std::string& ref) {
   ask_to_fetch();
   {
     std::unique_lock lock(mutex_);
-    fetched_.wait_for(lock, std::chrono::duration<double>(kFetchWaitSeconds),
-                      [&] { return fetched_as_of_ >= asked; });
+    // While a fetch that one caller has given up on is still to come, no other waits for it.
+    if (fetched_as_of_ >= given_up_on_ &&
+        !fetched_.wait_for(lock, std::chrono::duration<double>(kFetchWaitSeconds),
+                           [&] { return fetched_as_of_ >= asked; }))
+      given_up_on_ = asked;
   }
   const auto full = mirror_.find_ref(ref.empty() ? "refs/heads/" + mirror_.default_branch() : ref);
   if (full.empty() && ref.empty()) return {};

@@ -113,6 +113,8 @@ class Watcher {
   std::vector<Task> tasks_;
   /// When the latest fetch that is over began.
   Instant fetched_as_of_ = -kNever;
+  /// When the latest fetch was asked for that `read_ref` has waited for in vain.
+  Instant given_up_on_ = -kNever;
   std::condition_variable fetched_;
   std::atomic<bool> must_fetch_ = false;
   std::atomic<bool> must_look_ = false;
