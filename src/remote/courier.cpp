@@ -220,7 +220,12 @@ class Courier {
         std::holds_alternative<protocol::JobFinished>(event)) {
       if (const auto rest = withheld.finish_log(); !rest.empty()) near_.send(FrameType::log, rest);
     }
-    if (!withheld.empty()) withheld.mask(event);
+    for (const auto& name : withheld.empty() ? Strings() : withheld.mask(event)) {
+      const auto warning =
+          cat("the output ", quote(name), " is dropped because it contains a secret");
+      near_.send(FrameType::log, cat("##[warning]", warning, '\n'));
+      near_.send(FrameType::event, protocol::serialize(protocol::Annotation{"warning", warning}));
+    }
     if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
       result_ = *result;
     } else {

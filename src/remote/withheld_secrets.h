@@ -7,6 +7,7 @@
 #include "protocol/events.h"
 #include "protocol/job_spec.h"
 #include "protocol/masker.h"
+#include "protocol/name_numbers.h"
 
 namespace heddle::remote {
 
@@ -25,12 +26,13 @@ class WithheldSecrets {
   [[nodiscard]] std::string mask_log(std::string_view bytes);
   /// Returns the rest, when a step or the job ends.
   [[nodiscard]] std::string finish_log();
-  /// An output or a variable that holds a secret is dropped.
-  void mask(protocol::JobEvent& event) const;
+  /// An output or a variable that holds a secret is dropped. Returns the names of those outputs.
+  [[nodiscard]] Strings mask(protocol::JobEvent& event);
 
  private:
   protocol::Secrets secrets_;
   protocol::Masker masker_{secrets_};
+  protocol::NameNumbers names_;
   std::size_t bytes_received_ = 0;
   std::size_t bytes_passed_on_ = 0;
 };

@@ -117,6 +117,17 @@ std::optional<Finding> program_error_in(std::string_view text) {
     return build_error("compiler", message.empty() ? rest : message);
   if (among(program, "ninja") && !message.empty()) return build_error("ninja", message);
   if (text.starts_with("fatal error: error in backend: ")) return build_error("compiler", rest);
+  if (program == "LLVM ERROR") return build_error("compiler", rest);
+  // nvcc's back end writes "FILE(LINE): Error: ", unlike its front end with a capital.
+  if (const auto open = program.rfind('(');
+      open != kNotFound && program.ends_with(')') &&
+      all_digits(up_to(program.substr(open + 1), ")")) && rest.starts_with("Error: ") &&
+      among(program.substr(0, open).substr(program.rfind('.', open) + 1), "cu cuh h hpp cpp")) {
+    auto finding = build_error("nvcc", message);
+    finding.file = clipped(program.substr(0, open));
+    finding.line = leading_count(program.substr(open + 1));
+    return finding;
+  }
   const bool is_assembler =
       rest.starts_with("Error: ") && (program.starts_with("{standard input}:") ||
                                       ascii_lower(source_place(program).file).ends_with(".s"));
@@ -231,7 +242,8 @@ class BuildErrorsReader final : public LineReader {
 TextFormat build_errors_format() {
   TextFormat format{
       {"error: ", "error:\x1b", "fatal: ", ": Error: ", "fatal   : ", "error   : ", "CMake Error",
-       ": cannot find ", ": cannot open ", ": unrecognized ", ": out of memory", ".  Stop."},
+       ": cannot find ", ": cannot open ", ": unrecognized ", ": out of memory", ".  Stop.",
+       "LLVM ERROR: "},
       [] { return std::unique_ptr<LineReader>(std::make_unique<BuildErrorsReader>()); }};
   format.cues.insert(format.cues.end(), kLinkFaults.begin(), kLinkFaults.end());
   return format;

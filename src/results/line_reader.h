@@ -29,8 +29,8 @@ class LineReader {
 };
 
 struct TextFormat {
-  /// Each has at least 6 bytes, and is sought in the text as it is printed: with its colours, and
-  /// with "\n" at the end of a line. One that is common in other output costs time.
+  /// Each is sought in the text as it is printed: with its colours, and with "\n" at the end of a
+  /// line. One that has fewer than 6 bytes, or is common in other output, costs time.
   std::vector<std::string_view> cues;
   std::unique_ptr<LineReader> (*make_reader)();
 };

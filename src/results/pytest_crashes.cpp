@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/escapes.h"
 #include "base/files.h"
@@ -69,6 +70,12 @@ void merge_pytest_crashes(std::vector<protocol::TestCase>& tests) {
     return test.tool == "pytest" && test.message.starts_with(kFatalError);
   };
   std::vector<bool> is_merged(tests.size());
+  // Both the last full line of `pytest -q` and the unfinished one after it tell that it has ended.
+  bool has_unnamed = false;
+  std::erase_if(tests, [&](const protocol::TestCase& test) {
+    return test.name == kPytestUnnamed && test.message == kPytestEnded &&
+           std::exchange(has_unnamed, true);
+  });
   for (std::size_t at = 0, seen = 0; at < tests.size() && seen < kMostMerged; ++at) {
     const auto& crash = tests[at];
     if (!is_crash(crash)) continue;

@@ -106,6 +106,12 @@ std::optional<Counts> totals_in(std::string_view text) {
   return totals;
 }
 
+/// "..F.s     [ 50%]".
+bool is_progress_line(std::string_view text) {
+  const auto marks = up_to(text, " ");
+  return text.ends_with("%]") && !marks.empty() && marks.find_first_not_of(".FEsxX") == kNotFound;
+}
+
 /// Without -v or -rA, pytest names only the tests that failed.
 class PytestReader final : public LineReader {
  public:
@@ -135,6 +141,7 @@ class PytestReader final : public LineReader {
 
   void finish(protocol::Results& into) override {
     if (is_open_) set_aside();
+    if (is_quietly_open_) unfinished_.emplace_back();
     for (const auto& id : unfinished_) add_failure(id, kPytestEnded, into);
   }
 
@@ -160,6 +167,8 @@ class PytestReader final : public LineReader {
       add_failure("", text, into);
     } else if (text.starts_with('=') && holds_any(text, kReportHeadings)) {
       is_testing_ = false;
+    } else if (!is_open_ && is_progress_line(text)) {
+      is_quietly_open_ = !text.ends_with("[100%]");
     } else {
       note_running(text);
     }
@@ -192,7 +201,7 @@ class PytestReader final : public LineReader {
     // are those of the session that was set aside last.
     if (is_framed && !std::exchange(is_open_, false) && !unfinished_.empty())
       unfinished_.pop_back();
-    is_testing_ = false;
+    is_testing_ = is_quietly_open_ = false;
     if (totals.contains("collected")) {
       lines_left_ = 0;
       return;
@@ -217,6 +226,8 @@ class PytestReader final : public LineReader {
   bool is_open_ = false;
   bool is_testing_ = false;
   bool has_broken_ = false;
+  /// A session with -q, which has no start, is known only by its lines of progress.
+  bool is_quietly_open_ = false;
   /// The id of the test without a verdict, or without -v its file.
   std::string running_;
   /// The same for earlier sessions without totals.
@@ -226,12 +237,29 @@ class PytestReader final : public LineReader {
 }  // namespace
 
 TextFormat pytest_format() {
-  return {{".py::t",        ".py::T",          "summary info =",   "d 0 items",
-           "passed in ",    "passed, ",        "passed\x1b",       "failed in ",
-           "skipped in ",   "skipped, ",       "skipped\x1b",      "xfailed",
-           "deselected",    "no tests ran",    "session starts =", "KeyboardInterrupt !",
-           "outcomes.Exit", "INTERNALERROR> ", "loading conftest", "error in ",
-           "errors in "},
+  return {{".py::t",
+           ".py::T",
+           "summary info =",
+           "d 0 items",
+           "passed in ",
+           "passed, ",
+           "passed\x1b",
+           "failed in ",
+           "skipped in ",
+           "skipped, ",
+           "skipped\x1b",
+           "xfailed",
+           "deselected",
+           "no tests ran",
+           "session starts =",
+           "KeyboardInterrupt !",
+           "outcomes.Exit",
+           "INTERNALERROR> ",
+           "loading conftest",
+           "error in ",
+           "errors in ",
+           "%]\n",
+           "%]\x1b"},
           make<PytestReader>};
 }
 

@@ -22,12 +22,9 @@ void ResultMasker::mask_text(std::string& text) const {
 }
 
 void ResultMasker::mask_name(std::string& name) {
-  const auto hash = std::hash<std::string>()(name);
+  const auto original = name;
   mask_text(name);
-  if (!contains(name, "***")) return;
-  auto& numbers = numbers_[name];
-  const auto number = numbers.try_emplace(hash, numbers.size() + 1).first->second;
-  if (number > 1) name += cat(" #", number);
+  if (contains(name, "***")) name = names_.numbered(name, original);
 }
 
 std::size_t ResultMasker::mask(protocol::Finding& finding) const {

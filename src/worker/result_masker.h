@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <string>
 
+#include "protocol/name_numbers.h"
 #include "protocol/results.h"
 #include "worker/job_log.h"
 
@@ -24,13 +24,10 @@ class ResultMasker {
 
  private:
   void mask_text(std::string& text) const;
-  /// Names that differ stay different: with the secret "1", "copy/1" becomes "copy/***", and then
-  /// "copy/11" becomes "copy/*** #2".
   void mask_name(std::string& name);
 
   const JobLog& log_;
-  /// By masked name, and then by the hash of the name as it was read: its number, from 1.
-  std::map<std::string, std::map<std::size_t, std::size_t>> numbers_;
+  protocol::NameNumbers names_;
 };
 
 }  // namespace heddle::worker

@@ -203,10 +203,13 @@ TEST_F(FailedRuns, CudaTools) {
   write("k.cu", "__global__ void k() { asm(\"nope;\"); }\n");
   write("big.cu",
         "__global__ void k(char* o) { __shared__ char s[99999]; s[*o] = 1; *o = s[o[1]]; }\n");
+  write(
+      "wide.cu",
+      "struct S { char bytes[99999]; };\n__global__ void k(S s, char* o) { *o = s.bytes[*o]; }\n");
   const auto command = shell_quote(nvcc);
   EXPECT_THAT(findings({command + " -arch=compute_10 -c k.cu", command + " -cubin k.cu",
-                        command + " -cubin big.cu"}),
-              ElementsAre("nvcc error", "ptxas error", "ptxas error"))
+                        command + " -cubin big.cu", command + " -cubin wide.cu"}),
+              ElementsAre("nvcc error", "ptxas error", "ptxas error", "nvcc error wide.cu:2"))
       << outcome.log();
   EXPECT_THAT(outcome.out, HasSubstr("error: Unsupported gpu architecture"));
 }

@@ -101,14 +101,18 @@ TEST_F(Masking, ASecretThatAHostIsNotGivenIsMaskedInWhatComesBack) {
 jobs:
   test:
     runs-on: lab
+    outputs: {found: '${{ steps.a.outputs.found }}'}
     steps:
-      - run: |
+      - id: a
+        run: |
           v=$(cat ~/found); echo "found $v"; echo "::warning::$v"; echo "a.c:1:1: error: $v"
+          echo "found=$v" >> $GITHUB_OUTPUT; printf '[       OK ] A.%s (1 ms)\n' $v $v$v
 )");
   commit();
   const auto outcome = heddle(cat("run -s S=", kWalnut));
   EXPECT_EQ(outcome.code, 0) << outcome.log();
-  EXPECT_THAT(outcome.out, HasSubstr("found ***"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("found ***"), HasSubstr("2 passed"),
+                                 HasSubstr("the output \"found\" is dropped")));
   EXPECT_THAT(outcome.log() + everything(), Not(HasSubstr(kWalnut)));
   EXPECT_EQ(shell(cat("grep -ac ", kWalnut, " ../far/sent || true")).substr(0, 1), "0");
 }
