@@ -15,8 +15,8 @@ namespace heddle {
 ///
 /// It looks at four bytes in every `Stride`. Each needle is indexed at that many offsets, so one of
 /// them lines up wherever the needle starts. Needles shorter than `kShortest` are sought one by
-/// one.
-template <std::size_t Stride>
+/// one. Thousands of needles need more `FilterBits`.
+template <std::size_t Stride, unsigned FilterBits = 16>
 class Needles {
  public:
   static constexpr std::size_t kShortest = Stride + 3;
@@ -62,8 +62,7 @@ class Needles {
   static constexpr std::size_t kSampleSize = sizeof(std::uint32_t);
   /// So many are looked up with one branch for all.
   static constexpr std::size_t kSamplesPerBlock = 8;
-  static constexpr unsigned kFilterBits = 16;
-  using Filter = std::array<std::uint8_t, std::size_t{1} << kFilterBits>;
+  using Filter = std::array<std::uint8_t, std::size_t{1} << FilterBits>;
 
   struct Needle {
     std::string_view text;
@@ -85,7 +84,7 @@ class Needles {
     return sample;
   }
   static std::size_t slot_of(std::uint32_t sample) {
-    return (sample * 0x9E3779B1U) >> (32 - kFilterBits);
+    return (sample * 0x9E3779B1U) >> (32 - FilterBits);
   }
 
   std::vector<Needle> short_;

@@ -1,6 +1,13 @@
 #include "protocol/reduced_text.h"
 
+#ifdef __x86_64__
+#include <tmmintrin.h>
+#endif
+
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
 
 #include "base/escapes.h"
 #include "base/text.h"
@@ -51,11 +58,65 @@ std::string_view between_margins(std::string_view line) {
   return rest.ends_with('<') ? rest.substr(0, rest.find("  >")) : rest;
 }
 
+/// Where the first byte from `at` on stands that is not printable ASCII.
+std::size_t skip_printable(std::string_view text, std::size_t at) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, &text[at], sizeof word);
+    // One of these sets the high bit of a byte that is below the space, or is DEL or above.
+    if (((word | (word - (kOnes * ' ')) | (word + kOnes)) & (kOnes << 7U)) != 0) break;
+  }
+  while (at < text.size() && text[at] >= ' ' && text[at] <= '~') ++at;
+  return at;
+}
+
+#ifdef __x86_64__
+/// Does the work of `copy_without_spaces` eight bytes at a time, and leaves the rest in `text`.
+[[gnu::target("ssse3")]] char* copy_words_without_spaces(std::string_view& text, char* out) {
+  struct Shuffle {
+    std::array<char, 8> sources;
+    std::size_t count;
+  };
+  // By the bits that say which of the eight bytes are dropped.
+  static constexpr auto kShuffles = [] {
+    std::array<Shuffle, 256> shuffles{};
+    for (unsigned dropped = 0; dropped < shuffles.size(); ++dropped) {
+      auto& [sources, count] = shuffles[dropped];
+      for (unsigned at = 0; at < sources.size(); ++at) {
+        if (((dropped >> at) & 1U) == 0) sources[count++] = static_cast<char>(at);
+      }
+    }
+    return shuffles;
+  }();
+  auto rest = text;
+  for (; rest.size() >= 8; rest.remove_prefix(8)) {
+    const auto word = _mm_loadu_si64(rest.data());
+    const auto is_dropped = _mm_cmpeq_epi8(_mm_min_epu8(word, _mm_set1_epi8(' ')), word);
+    const auto& shuffle = kShuffles[static_cast<unsigned>(_mm_movemask_epi8(is_dropped)) & 0xFFU];
+    _mm_storeu_si64(out, _mm_shuffle_epi8(word, _mm_loadu_si64(shuffle.sources.data())));
+    out += shuffle.count;
+  }
+  text = rest;
+  return out;
+}
+#endif
+
+/// Every byte of a log passes here. `out` has room for all of `text`. Returns the copy's end.
+char* copy_without_spaces(std::string_view text, char* out) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("ssse3")) out = copy_words_without_spaces(text, out);
+#endif
+  for (const char c : text) {
+    *out = c;
+    out += is_above_space(c) ? 1 : 0;
+  }
+  return out;
+}
+
 void for_each_piece_between_escapes(std::string_view text, const auto& take) {
   std::size_t begin = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const auto length = byte >= ' ' && byte < 0x7F ? 0 : hidden_length(text.substr(at));
+  for (auto at = skip_printable(text, 0); at < text.size(); at = skip_printable(text, at)) {
+    const auto length = text[at] == '\n' ? 0 : hidden_length(text.substr(at));
     if (length == 0) {
       ++at;
       continue;
@@ -90,18 +151,7 @@ std::string reduce(std::string_view text, Reduction reduction) {
   std::string reduced(text.size(), '\0');
   char* end = reduced.data();
   for_each_piece(text, reduction, [&](std::string_view piece) {
-    if (!reduction.spaces) {
-      end = std::ranges::copy(piece, end).out;
-      return;
-    }
-    // Every byte of a log passes here, so the loop has no branch and its pointer is a local.
-    char* out = end;
-#pragma GCC unroll 8
-    for (const char c : piece) {
-      *out = c;
-      out += is_above_space(c) ? 1 : 0;
-    }
-    end = out;
+    end = reduction.spaces ? copy_without_spaces(piece, end) : std::ranges::copy(piece, end).out;
   });
   reduced.resize(static_cast<std::size_t>(end - reduced.data()));
   return reduced;
@@ -139,12 +189,12 @@ void restore_ranges(std::string_view text, Reduction reduction, std::vector<Text
 }
 
 bool has_margins(std::string_view text) {
-  // Every margin ends with a space, so the search can pass over all lines without one.
-  for (auto space = text.find(' '); space != kNotFound; space = text.find(' ')) {
-    const auto begin = text.rfind('\n', space) + 1;
-    const auto end = std::min(text.find('\n', space), text.size());
-    if (between_margins(text.substr(begin, end - begin)).size() != end - begin) return true;
-    text.remove_prefix(end);
+  if (!contains(text, " ")) return false;  // every margin ends with a space
+  while (!text.empty()) {
+    const auto line = text.substr(0, text.find('\n'));
+    const bool may_have = is_hex_digit(text[0]) || text[0] == '#';
+    if (may_have && between_margins(line).size() != line.size()) return true;
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return false;
 }

@@ -21,7 +21,7 @@ std::vector<Reduction> reductions_for(std::string_view text) {
   return reductions;
 }
 
-void find_all(const Needles<5>& needles, std::string_view text, std::vector<TextRange>& found) {
+void find_all(const auto& needles, std::string_view text, std::vector<TextRange>& found) {
   needles.find(text, [&](std::size_t begin, std::size_t end, std::size_t /*tag*/) {
     found.push_back({begin, end});
   });
@@ -62,7 +62,7 @@ void Secrets::add_form(std::string form) {
 std::vector<TextRange> Secrets::find(std::string_view text) const {
   std::vector<TextRange> found;
   if (values_.empty()) return found;
-  const auto search = [&](const Needles<5>& needles, Reduction reduction) {
+  const auto search = [&](const FormNeedles& needles, Reduction reduction) {
     std::vector<TextRange> ranges;
     find_all(needles, reduce(text, reduction), ranges);
     restore_ranges(text, reduction, ranges);

@@ -45,6 +45,7 @@ class Secrets {
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:
+  using FormNeedles = Needles<5, 19>;
   using TextSet = std::set<std::string, std::less<>>;
 
   void add_form(std::string form);
@@ -57,8 +58,8 @@ class Secrets {
   TextSet reduced_forms_;
   /// The first bytes of each of those.
   std::unordered_set<std::string_view> starts_;
-  Needles<5> short_needles_;
-  Needles<5> long_needles_;
+  FormNeedles short_needles_;
+  FormNeedles long_needles_;
   std::size_t longest_ = 0;
 };
 
