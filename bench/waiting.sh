@@ -31,11 +31,11 @@ measure() {
   rm -f ../waiting-*.log
   "$heddle" run --config config.yml >../waiting-0.log &
   holder=$!
-  until grep -q '] holding' ../waiting-0.log; do sleep 0.1; done
+  until grep -qs '] holding' ../waiting-0.log; do sleep 0.1; done
   for ((run = 1; run <= waiters; run++)); do
     "$heddle" run --config config.yml >"../waiting-$run.log" &
     pids+=($!)
-    until grep -qE 'waiting for|pending in' "../waiting-$run.log"; do sleep 0.01; done
+    until grep -qsE 'waiting for|pending in' "../waiting-$run.log"; do sleep 0.01; done
   done
   sleep 2
   mapfile -t processes < <(family_of "${pids[@]}")

@@ -65,7 +65,7 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
     // A user has few inotify instances, so only those who follow nobody take one.
     if (leader_) {
       folder_.close_bell();
-    } else if (folder_.listen()) {
+    } else if (refusals_of_guard_ == 0 && folder_.listen()) {
       continue;  // a ring before that was missed
     }
     // In a long queue the reason changes with every hand-over.
@@ -93,7 +93,6 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     folder_.reopen();
   }
   leader_.reset();
-  is_settled_ = false;
   circumstances_ = circumstances();
   if (request_.count > 0) {
     sweeper_.sweep(folder_, [&](const Ticket& dead, bool last_chance) {
@@ -112,6 +111,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     outcome.refusal = quarantine_refusal(request_.candidates, request_.count, quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
     const LockFolder::Guard guard(folder_);
+    refusals_of_guard_ = guard ? 0 : refusals_of_guard_ + 1;
     if (!guard) {
       return JobWaiting{cat("waiting for a stopped process to let go of ",
                             printable(folder_.files().path()), "; lslocks shows which")};

@@ -68,6 +68,8 @@ class Claim {
   [[nodiscard]] bool rest(Waiter& waiter);
   [[nodiscard]] bool follow(const Leader& leader, Waiter& waiter);
   [[nodiscard]] bool watch_folder(Waiter& waiter);
+  /// Whether so many are ahead that no hand-over can be this claim's turn.
+  [[nodiscard]] bool is_far_back() const;
   /// Text that is cheap to make, and changes when a holder of what it needs lets go.
   [[nodiscard]] std::string circumstances() const;
   /// Whether something else may have ended that the last look found in the way.
@@ -98,8 +100,10 @@ class Claim {
   std::optional<Leader> leader_;
   std::string circumstances_;
   std::string shortage_;
-  /// It got the guard, and found nothing left of a dead holder.
+  /// It found nothing left of a dead holder.
   bool is_settled_ = false;
+  /// How many attempts in a row have not got the guard.
+  int refusals_of_guard_ = 0;
 };
 
 /// Why `count` of these GPUs can never be had, with the remedy; empty if they can.

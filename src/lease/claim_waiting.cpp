@@ -17,6 +17,7 @@ constexpr double kCheckSecondsBehindOthers = 1;
 constexpr double kCheckSecondsWithoutBell = 0.02;
 /// While it cleans up after a dead holder.
 constexpr double kSweepSeconds = 0.02;
+constexpr double kLongestBackOff = 1;
 /// Of those ahead, the nearest are the last to be in the way.
 constexpr std::size_t kNearestAhead = 8;
 
@@ -41,6 +42,9 @@ void Claim::choose_leader(const std::vector<Ticket>& tickets) {
 }
 
 bool Claim::rest(Waiter& waiter) {
+  // If the guard is only much in demand, every further try makes that worse.
+  if (refusals_of_guard_ > 0)
+    return waiter.sleep(-1, now() + std::min(kCheckSeconds * refusals_of_guard_, kLongestBackOff));
   if (leader_) return follow(*leader_, waiter);
   if (sweeper_.is_busy()) return waiter.sleep(-1, now() + kSweepSeconds);
   return watch_folder(waiter);
@@ -59,17 +63,27 @@ bool Claim::follow(const Leader& leader, Waiter& waiter) {
 }
 
 bool Claim::watch_folder(Waiter& waiter) {
-  const Instant look_at = now() + std::max(kLeastSecondsBetweenLooks,
-                                           kSecondsPerTicket * static_cast<double>(queue_size_));
+  const Instant start = now();
+  Instant look_at = start + std::max(kLeastSecondsBetweenLooks,
+                                     kSecondsPerTicket * static_cast<double>(queue_size_));
   const int bell = folder_.bell();
   double pause = bell < 0 ? kCheckSecondsWithoutBell : kCheckSeconds;
   if (ahead_.size() > kNearestAhead) pause = kCheckSecondsBehindOthers;
-  do {
-    if (!waiter.sleep(bell, now() + pause)) return false;
-    if (folder_.hush()) break;
-  } while (now() < look_at && ticket_->show_life() && circumstances() == circumstances_ &&
-           !has_obstacle_gone());
+  while (now() < look_at && ticket_->show_life()) {
+    if (!waiter.sleep(bell, std::min(look_at, now() + pause))) return false;
+    if (!folder_.hush() && circumstances() == circumstances_ && !has_obstacle_gone()) continue;
+    if (!is_far_back()) break;
+    look_at = std::min(look_at, start + kLeastSecondsBetweenLooks);
+  }
   return true;
+}
+
+// Of twice as many as there are GPUs, half at most can have got theirs since the last look.
+bool Claim::is_far_back() const {
+  const auto enough = 2 * candidates_.size();
+  return enough > 0 && ahead_.size() >= enough &&
+         std::ranges::all_of(std::span(ahead_).last(enough),
+                             [&](const std::string& name) { return is_alive(folder_, name); });
 }
 
 std::string Claim::circumstances() const {

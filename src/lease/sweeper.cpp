@@ -20,8 +20,8 @@ constexpr double kGiveUpAfterSeconds = 10;
 
 void Sweeper::sweep(const LockFolder& folder, const Inspector& inspect) {
   busy_ = false;
-  for (const auto& ticket : read_tickets(folder, own_)) {
-    if (ticket.alive || has_cleared(ticket)) continue;
+  for (const auto& ticket : read_dead_tickets(folder, own_)) {
+    if (has_cleared(ticket)) continue;
     if (has(enclosing_leases(), ticket.token()))
       throw Error("this process runs under a lease whose holder has died; start it afresh");
     advance(folder, ticket, inspect);

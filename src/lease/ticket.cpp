@@ -33,6 +33,34 @@ std::string fifo_of(const std::string& ticket) {
   return "fifo-" + ticket.substr(ticket.size() - kTokenSize);
 }
 
+std::vector<Ticket> read_some_tickets(const LockFolder& folder, std::string_view own,
+                                      bool only_dead) {
+  std::vector<Ticket> tickets;
+  for (const auto& name : folder.files().names(kTicketPrefix)) {
+    if (name == own || name.size() != kTicketPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
+    // An owner removes its file first, so one that is there after this has said no is left over.
+    const bool alive = is_alive(folder, name);
+    if (alive && only_dead) continue;
+    const auto entry = folder.files().read(name);
+    if (!entry) continue;
+    Ticket ticket;
+    try {
+      const auto json = expr::parse_json(entry->content, expr::JsonDialect::standard);
+      protocol::decode(json, ticket);
+      ticket.readable = json["format"].to_number() == kTicketFormat && json["held"].is_array();
+    } catch (const Error&) {
+      ticket = {};
+      ticket.readable = false;
+    }
+    ticket.name = name;
+    ticket.user = entry->owner;
+    ticket.alive = alive;
+    ticket.awake = entry->age < kAsleepAfterSeconds;
+    tickets.push_back(std::move(ticket));
+  }
+  return tickets;
+}
+
 }  // namespace
 
 bool Ticket::waits_like(const Ticket& other) const {
@@ -54,29 +82,11 @@ std::string Ticket::describe() const {
 }
 
 std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own) {
-  std::vector<Ticket> tickets;
-  for (const auto& name : folder.files().names(kTicketPrefix)) {
-    if (name == own || name.size() != kTicketPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
-    // An owner removes its file first, so one that is there after this has said no is left over.
-    const bool alive = is_alive(folder, name);
-    const auto entry = folder.files().read(name);
-    if (!entry) continue;
-    Ticket ticket;
-    try {
-      const auto json = expr::parse_json(entry->content, expr::JsonDialect::standard);
-      protocol::decode(json, ticket);
-      ticket.readable = json["format"].to_number() == kTicketFormat && json["held"].is_array();
-    } catch (const Error&) {
-      ticket = {};
-      ticket.readable = false;
-    }
-    ticket.name = name;
-    ticket.user = entry->owner;
-    ticket.alive = alive;
-    ticket.awake = entry->age < kAsleepAfterSeconds;
-    tickets.push_back(std::move(ticket));
-  }
-  return tickets;
+  return read_some_tickets(folder, own, false);
+}
+
+std::vector<Ticket> read_dead_tickets(const LockFolder& folder, std::string_view own) {
+  return read_some_tickets(folder, own, true);
 }
 
 bool is_alive(const LockFolder& folder, const std::string& name) {

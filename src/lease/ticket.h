@@ -83,6 +83,9 @@ struct Ticket {
 /// All but the one called `own`, in the order of arrival.
 [[nodiscard]] std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own = "");
 
+/// Only those whose owners have died, which spares reading the rest.
+[[nodiscard]] std::vector<Ticket> read_dead_tickets(const LockFolder& folder, std::string_view own);
+
 /// Whether the owner of the ticket with this name lives. It costs one system call.
 [[nodiscard]] bool is_alive(const LockFolder& folder, const std::string& name);
 
