@@ -1,6 +1,7 @@
 #include "history/comparisons.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <tuple>
@@ -30,7 +31,15 @@ Point representative(std::span<Point> runs) {
     return std::tuple(doubt(point), point.figure->measured.value, point.job->run);
   });
   const auto best = std::ranges::count(runs, doubt(runs[0]), doubt);
-  return runs[static_cast<std::size_t>(best - 1) / 2];
+  const auto middle = runs[static_cast<std::size_t>(best - 1) / 2];
+  // A rerun that has passed with much the same figure does not clear a regression.
+  constexpr double kMuchTheSame = 0.02;
+  const auto regression = std::ranges::find_if(runs, [&](const Point& point) {
+    return point.figure->change == "regression" &&
+           std::abs((point.figure->measured.value / middle.figure->measured.value) - 1) <
+               kMuchTheSame;
+  });
+  return middle.figure->change == "regression" || regression == runs.end() ? middle : *regression;
 }
 
 std::vector<Point> one_per_commit(std::vector<Point> points) {

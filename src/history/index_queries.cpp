@@ -108,8 +108,10 @@ std::vector<IndexedJob> runs_that_count(std::vector<IndexedJob> rows, std::size_
                                   [&](const auto& row) { return row.commit != first->commit; });
     chosen.push_back(*first);
     std::span<IndexedJob> earlier(std::exchange(first, end) + 1, end);
-    std::ranges::sort(earlier, {},
-                      [](const auto& row) { return std::pair(row.regressed, row.run); });
+    const int first_run = std::prev(end)->run;
+    std::ranges::sort(earlier, {}, [&](const auto& row) {
+      return std::pair(row.regressed && row.run != first_run, row.run);
+    });
     earlier = earlier.first(std::min(earlier.size(), kFirstRunsOfCommit));
     std::ranges::sort(earlier, std::greater(), &IndexedJob::run);
     chosen.insert(chosen.end(), earlier.begin(), earlier.end());

@@ -117,12 +117,55 @@ Level level_of_figures(Sample figures) {
   return level_of(logs);
 }
 
-void scale_to(double level, std::span<double> figures) {
-  if (figures.empty()) return;
-  const double baseline =
-      figures.size() < kLeastHistory ? median(figures) : std::exp(level_of_figures(figures).centre);
-  for (double& each : figures) each *= level / baseline;
+double baseline_of(Sample figures) {
+  return figures.size() < kLeastHistory ? median(figures)
+                                        : std::exp(level_of_figures(figures).centre);
 }
+
+/// The figures that are noise, on both sides of the latest change that was accepted.
+class SteadyFigures {
+ public:
+  void add(double value) { since_.push_back(value); }
+
+  void accept(std::vector<double> change, bool is_regression) {
+    before_ = at_present_level();
+    if (before_.empty()) before_ = {median(change)};
+    change_ = std::move(change);
+    since_.clear();
+    is_regression_ = is_regression;
+  }
+
+  /// A figure that is back at the level before an accepted regression has mended that regression,
+  /// which a later commit must not bring back unnoticed. Returns whether `value` is such a figure.
+  bool undo_regression_for(double value) {
+    if (!is_regression_) return false;
+    const auto distance = [&](double level) { return std::abs(std::log(value / level)); };
+    if (distance(baseline_of(before_)) >= distance(present_level())) return false;
+    since_ = std::exchange(before_, {});
+    is_regression_ = false;
+    return true;
+  }
+
+  [[nodiscard]] std::vector<double> at_present_level() const {
+    auto figures = before_;
+    const double factor = figures.empty() ? 1 : present_level() / baseline_of(figures);
+    for (double& each : figures) each *= factor;
+    figures.insert(figures.end(), since_.begin(), since_.end());
+    return figures;
+  }
+
+ private:
+  [[nodiscard]] double present_level() const {
+    auto figures = change_;
+    figures.insert(figures.end(), since_.begin(), since_.end());
+    return median(figures);
+  }
+
+  std::vector<double> before_;
+  std::vector<double> change_;
+  std::vector<double> since_;
+  bool is_regression_ = false;
+};
 
 }  // namespace
 
@@ -134,31 +177,22 @@ std::string_view change_of(std::string_view verdict, std::string_view rule) {
 }
 
 std::vector<double> without_changes(std::span<const PastFigure> past) {
-  std::vector<double> kept;
+  SteadyFigures steady;
   std::vector<double> streak;
-  // How many of `kept` precede the latest accepted change, and the figures from that change on.
-  std::size_t older = 0;
-  std::vector<double> since;
-  const auto scale_older = [&] {
-    if (older > 0) scale_to(median(since), std::span(kept).first(older));
-  };
   std::string_view direction;
   for (const auto& [value, change] : past) {
     if (std::exchange(direction, change) != change) streak.clear();
-    if (change.empty()) {
-      kept.push_back(value);
-      since.push_back(value);
+    if (change.empty() || (change == "improvement" && steady.undo_regression_for(value))) {
+      steady.add(value);
+      streak.clear();
       continue;
     }
     streak.push_back(value);
-    if (streak.size() < kShortestLevel) continue;
-    scale_older();
-    if (kept.empty()) kept.push_back(median(streak));
-    older = kept.size();
-    since = std::exchange(streak, {});
+    if (streak.size() == kShortestLevel)
+      steady.accept(std::exchange(streak, {}), change == "regression");
   }
-  scale_older();
-  return kept.empty() ? streak : kept;
+  const auto figures = steady.at_present_level();
+  return figures.empty() ? streak : figures;
 }
 
 Verdict judge_figure(double value, std::string_view unit, std::span<const double> history,

@@ -188,7 +188,7 @@ TEST_F(History, OnlyWhatTheBaseBranchHasCommittedIsItsBaseline) {
   EXPECT_THAT(heddle("run --bind").out, HasSubstr("with uncommitted changes"));
   shell("rm copy.jsonl; git checkout -q --detach");
   EXPECT_EQ(run_committed(timings({{"ADD", 900}})).code, 0);
-  shell("git checkout -q --detach main");
+  shell("git checkout -q main; git commit -q --allow-empty -m later; git checkout -q --detach");
   EXPECT_EQ(heddle("run").code, 0);
   EXPECT_EQ(heddle("run").code, 0);
   EXPECT_EQ(expr::to_json(job()["benchmarks"].array().at(0)["runs"]), "[1,4]");
@@ -204,7 +204,8 @@ TEST_F(History, AGateThatFailedOnTheBaseBranchFailsAgainOnThatCommit) {
     EXPECT_THAT(heddle(again).out, AllOf(HasSubstr("1 benchmark regression (fail-on"),
                                          HasSubstr("1 new finding (fail-on")));
   commit();
-  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(heddle("run").out,
+              AllOf(HasSubstr("1 benchmark regression (fail-on"), Not(HasSubstr("new finding"))));
 }
 
 TEST_F(History, AResultFileThatAnEarlierRunLeftIsNoResult) {

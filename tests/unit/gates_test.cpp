@@ -73,6 +73,77 @@ TEST(Gates, NeitherAStepNorOneBadRunInTheHistoryBluntsTheGate) {
   EXPECT_EQ(verdict_on(1.02, "s", std::vector(20, 1.0)), "unchanged spread");
 }
 
+/// A steady history around 1, followed by `more`.
+std::vector<double> steady_and(const std::vector<results::PastFigure>& more) {
+  std::vector<results::PastFigure> past = {{1.0}, {1.01}, {0.99}, {1.005}, {0.995}, {1.0}};
+  past.insert(past.end(), more.begin(), more.end());
+  return results::without_changes(past);
+}
+
+TEST(Gates, AFigureThatWasJudgedAChangeLeavesTheBaselineAndTheLimitAlone) {
+  EXPECT_EQ(steady_and({{1.3, "regression"}, {1.3, "regression"}}), steady_and({}));
+  EXPECT_EQ(steady_and({{1.3, "regression"}, {1.3, "regression"}, {1.0}, {1.3, "regression"}}),
+            steady_and({{1.0}}));
+  EXPECT_EQ(steady_and({{0.5, "improvement"}}), steady_and({}));
+}
+
+TEST(Gates, AChangeThatLastsMovesTheBaselineAndNotTheLimit) {
+  const auto usual = results::judge_figure(1, "s", steady_and({}), 200);
+  const auto moved = results::judge_figure(
+      1.3, "s", steady_and({{1.3, "regression"}, {2.0, "regression"}, {1.2, "regression"}}), 200);
+  EXPECT_EQ(moved.verdict, "unchanged");
+  EXPECT_NEAR(moved.baseline, 1.3, 1e-9);
+  EXPECT_NEAR(moved.tolerance, usual.tolerance, 1e-9);
+  EXPECT_EQ(verdict_on(1, "s", steady_and(std::vector(3, results::PastFigure{0.5, "improvement"}))),
+            "regression spread");
+}
+
+TEST(Gates, AMendUndoesTheAcceptanceOfASlowdown) {
+  std::vector more(3, results::PastFigure{1.3, "regression"});
+  more.push_back({1.0, "improvement"});
+  EXPECT_EQ(steady_and(more), steady_and({{1.0}}));
+}
+
+/// The share of commits that fail, on a branch that never changes and whose verdicts feed back into
+/// its history. The first commits, which have too little history, do not count.
+double false_alarms_along_a_branch() {
+  std::mt19937_64 random(20'260'101);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it has to repeat
+  std::normal_distribution<double> noise(1, 0.03);
+  std::vector<std::vector<results::PastFigure>> histories(kBenchmarks, {{1.0}});
+  std::size_t failures = 0;
+  for (std::size_t commit = 0; commit < results::kMostHistory + kTrials; ++commit) {
+    bool fails = false;
+    for (auto& past : histories) {
+      const double value = noise(random);
+      const auto judged =
+          results::judge_figure(value, "s", results::without_changes(past), kBenchmarks);
+      fails |= judged.verdict == "regression";
+      past.push_back({value, results::change_of(judged.verdict, judged.rule)});
+      if (past.size() > results::kMostHistory) past.erase(past.begin());
+    }
+    failures += fails && commit >= results::kMostHistory ? 1 : 0;
+  }
+  return static_cast<double>(failures) / kTrials;
+}
+
+TEST(Gates, LeavingChangesOutDoesNotBreedFalseAlarms) {
+  const double false_alarms = false_alarms_along_a_branch();
+  std::cout << false_alarms << " false\n";
+  EXPECT_LE(false_alarms, 0.02);
+}
+
+TEST(Gates, ARerunThatPassedWithTheSameSlowFigureDoesNotEnterTheBaseline) {
+  const auto run = [](int number, double value, const char* change, const char* commit) {
+    return history::JobDigest{
+        .run = number, .figures = {{{"t", "gemm", "s", value}, true, change}}, .commit = commit};
+  };
+  std::vector<store::Comparison> benchmarks = {{"t", "gemm", "s", 1.2}};
+  history::compare(benchmarks, {run(3, 1.31, "", "slow"), run(2, 1.3, "regression", "slow"),
+                                run(1, 1.0, "", "first")});
+  EXPECT_THAT(benchmarks[0].runs, testing::ElementsAre(1, 2));
+  EXPECT_EQ(benchmarks[0].baseline, 1.0);
+}
+
 TEST(Gates, FiguresWithACaveatStayOutOfTheBaseline) {
   std::vector<history::JobDigest> past;
   for (int run = 8; run > 0; --run)
