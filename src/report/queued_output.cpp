@@ -1,5 +1,6 @@
 #include "report/queued_output.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,6 +48,10 @@ QueuedOutput::QueuedOutput(std::vector<int> interruptions)
 QueuedOutput::~QueuedOutput() {
   if (!was_cut_off_) catch_up();
   current_output() = nullptr;
+  // The signals stay blocked, so a last error message must not wait for a reader that has paused.
+  if (!was_cut_off_ || !is_behind(STDERR_FILENO)) return;
+  if (const Fd nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC)); nowhere)
+    ::dup2(nowhere.get(), STDERR_FILENO);
 }
 
 QueuedOutput* QueuedOutput::current() {

@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t kMostInMemory = kMebibyte;
 /// Jobs and journals need the rest of the disk.
 constexpr std::size_t kLeastFreeDisk = 256 * kMebibyte;
+constexpr std::size_t kMostOnDisk = 8192 * kMebibyte;
 
 }  // namespace
 
@@ -27,6 +28,7 @@ bool Spool::push(std::string_view bytes) {
 }
 
 bool Spool::append_to_file(std::string_view bytes) {
+  if (end_ - begin_ > kMostOnDisk) return false;
   try {
     if (!file_) file_ = blobs::nameless_file(folder_);
   } catch (const Error&) {

@@ -59,14 +59,19 @@ void suspend() {
 int coordinate_with_queued_output(const std::function<int()>& coordinate, const Fd& from_front) {
   const SignalQueue signals(cancelling_signals());
   report::QueuedOutput output({signals.fd(), from_front.get()});
-  const int code = coordinate();
-  bool was_signalled = false;
-  while (signals.take() != 0) was_signalled = true;
-  if (is_readable(from_front.get())) {
-    static_cast<void>(read_some(from_front.get()));
-    was_signalled = true;
+  const auto finish_output = [&] {
+    bool was_signalled = is_readable(from_front.get());
+    if (was_signalled) static_cast<void>(read_some(from_front.get()));
+    while (signals.take() != 0) was_signalled = true;
+    return output.finish(was_signalled);
+  };
+  try {
+    const int code = coordinate();
+    return finish_output() || code != kExitSuccess ? code : kExitCancelled;
+  } catch (const std::exception&) {
+    finish_output();
+    throw;
   }
-  return output.finish(was_signalled) || code != kExitSuccess ? code : kExitCancelled;
 }
 
 }  // namespace
