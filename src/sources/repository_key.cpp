@@ -77,7 +77,10 @@ class Recognizer {
   /// The same folder of objects, wherever it is now; or the plain folder that has become this.
   [[nodiscard]] bool is_same_clone(const RepositoryRecord& record) const {
     const bool is_in_place = record.git_folder == location_.git_folder;
-    if (location_.stamp.empty()) return is_in_place && record.first_commit.empty();
+    // Without a stamp a fork cannot be told from a changed remote, which must not lose its history.
+    if (location_.stamp.empty())
+      return is_in_place &&
+             (record.first_commit.empty() || is_on_a_branch(location_, record.first_commit));
     if (is_in_place && record.stamp == stamp_of(location_.root)) return true;
     if (record.stamp != location_.stamp) return false;
     // A clone can be pointed at an unrelated repository, and be filled with that.
