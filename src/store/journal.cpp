@@ -19,6 +19,23 @@ std::string journal_path(const std::string& run_folder) {
   return run_folder + "/journal.jsonl";
 }
 
+constexpr std::size_t kLargestBacklog = 16 * kMebibyte;
+
+Fd open_for_appending(const std::string& path) {
+  return Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+}
+
+/// Returns how many bytes were written. If that is not all, `errno` says why.
+std::size_t write_what_fits(const Fd& file, std::string_view bytes) {
+  std::size_t written = 0;
+  while (written < bytes.size()) {
+    const auto count = ::write(file.get(), bytes.data() + written, bytes.size() - written);
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) written += static_cast<std::size_t>(count);
+  }
+  return written;
+}
+
 Fd open_counter(const std::string& runs_folder) {
   try {
     make_directories(runs_folder, kPrivateFolder);
@@ -56,7 +73,7 @@ Journal::Journal(const std::string& runs_folder) {
     if (const int code = errno; code != EEXIST) throw_errno(cat("cannot create ", folder_), code);
   }
   ::lseek(counter.get(), 0, SEEK_SET);
-  write(counter, cat(run_, '\n'));
+  static_cast<void>(write_all(counter.get(), cat(run_, '\n')));
   file_ = open_file(journal_path(folder_), O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   ::flock(file_.get(), LOCK_EX);
 }
@@ -73,23 +90,43 @@ Record Journal::append(int job, Fact fact) {
 
 void Journal::append_log(int job, std::string_view bytes) {
   auto& log = logs_[job];
-  if (!log.file)
-    log.file =
-        Fd(::open(log_path(folder_, job).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  write(log.file, bytes);
+  if (!log.file) log.file = open_for_appending(log_path(folder_, job));
+  write(log.file, job, bytes);
   log.size += bytes.size();
 }
 
 void Journal::flush() {
-  write(file_, pending_);
+  catch_up();
+  write(file_, 0, pending_);
   pending_.clear();
 }
 
-// Nothing is written after a failure, so only the last record can be torn.
-void Journal::write(const Fd& file, std::string_view bytes) {
-  if (!failure_.empty() || (file && write_all(file.get(), bytes))) return;
-  const auto reason = std::generic_category().message(errno);
-  failure_ = cat("cannot write to ", folder_, ": ", reason);
+// Nothing overtakes what could not be written, so only the last record can be torn.
+void Journal::write(const Fd& file, int job, std::string_view bytes) {
+  if (bytes.empty() || (!failure_.empty() && backlog_.empty())) return;
+  if (backlog_.empty()) {
+    if (file) bytes.remove_prefix(write_what_fits(file, bytes));
+    if (bytes.empty()) return;
+    const int code = errno;
+    failure_ = cat("cannot write to ", folder_, ": ", std::generic_category().message(code));
+    if (code != ENOSPC && code != EDQUOT) return;
+  }
+  backlog_.push_back(
+      {job == 0 ? journal_path(folder_) : log_path(folder_, job), std::string(bytes)});
+  backlog_size_ += bytes.size();
+  if (backlog_size_ > kLargestBacklog) backlog_.clear();
+}
+
+void Journal::catch_up() {
+  if (backlog_.empty()) return;
+  for (; !backlog_.empty(); backlog_.pop_front()) {
+    auto& [path, bytes] = backlog_.front();
+    const auto written = write_what_fits(open_for_appending(path), bytes);
+    bytes.erase(0, written);
+    backlog_size_ -= written;
+    if (!bytes.empty()) return;
+  }
+  failure_.clear();
 }
 
 std::string log_path(const std::string& run_folder, int job) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,7 +14,8 @@
 namespace heddle::store {
 
 /// Appends to the journal and the logs of one run. A write that fails does not throw, because
-/// the run's clean-up must go on: see `failure`.
+/// the run's clean-up must go on: see `failure`. What finds the disk full is kept, up to a limit,
+/// and written by a later `flush`.
 class Journal {
  public:
   /// Makes the folder of the repository's next run under `runs_folder`. Throws `Error`.
@@ -36,7 +38,14 @@ class Journal {
     std::size_t size = 0;
   };
 
-  void write(const Fd& file, std::string_view bytes);
+  struct Unwritten {
+    std::string path;
+    std::string bytes;
+  };
+
+  /// `job` is whose log `file` is, or 0 for the journal.
+  void write(const Fd& file, int job, std::string_view bytes);
+  void catch_up();
 
   int run_ = 0;
   std::string folder_;
@@ -44,6 +53,9 @@ class Journal {
   std::string pending_;
   std::map<int, Log> logs_;
   std::string failure_;
+  /// In the order of writing. If it is empty after a failure, nothing more is written.
+  std::deque<Unwritten> backlog_;
+  std::size_t backlog_size_ = 0;
 };
 
 [[nodiscard]] std::string log_path(const std::string& run_folder, int job);

@@ -64,6 +64,24 @@ TEST_F(Mishaps, ADiskThatFillsUpLosesOnlyHistory) {
   EXPECT_EQ(heddle("show").code, 0);
 }
 
+TEST_F(Mishaps, ADiskThatIsFullForAWhileLosesNothing) {
+  write_steps(R"yaml(
+- run: echo begun >> "$TRACE"; gate go; seq 50000; gate freed)yaml");
+  const auto pid = start("run");
+  await("begun");
+  fill_disk();
+  open_gate("go");
+  EXPECT_TRUE(
+      eventually([&] { return contains(read_file(path("../out"), kMebibyte), "] 50000\n"); }));
+  shell("rm ~/.local/state/filler");
+  open_gate("freed");
+  const auto outcome = finish(pid);
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_THAT(outcome.err, IsEmpty());
+  EXPECT_THAT(heddle("show").out, HasSubstr("Run 1: success"));
+  EXPECT_EQ(shell("\"$HEDDLE\" logs | grep -c '] [0-9]*$'"), "50000");
+}
+
 TEST_F(Mishaps, AReadOnlyStateFolderRentsNothingAndItsHistoryStillReads) {
   ASSERT_EQ(run_through([] {}).code, 0);
   shell("mount -o remount,ro ~/.local/state; : > \"$TRACE\"");
