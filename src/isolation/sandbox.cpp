@@ -1,5 +1,6 @@
 #include "isolation/sandbox.h"
 
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -156,6 +157,16 @@ StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
   return environment;
 }
 
+/// Java and ssh take the home folder from this file and not from `HOME`, and would try to write to
+/// the hidden one. The first entry for a user counts.
+std::string password_file_with(const std::string& home) {
+  const passwd* user = ::getpwuid(::geteuid());
+  const auto entries = read_file("/etc/passwd", 64 * kMebibyte);
+  if (user == nullptr || home.find_first_of(":\n") != kNotFound) return entries;
+  return cat(user->pw_name, ":x:", user->pw_uid, ':', user->pw_gid, "::", home, ':', user->pw_shell,
+             '\n', entries);
+}
+
 }  // namespace
 
 Command Sandbox::command(const Strings& argv) const {
@@ -185,6 +196,8 @@ Command Sandbox::command(const Strings& argv) const {
   }
   if (!resolv_conf.empty() && exists("/etc/resolv.conf"))
     layout.replace_file("/etc/resolv.conf", resolv_conf);
+  if (!own_files.empty() && exists("/etc/passwd"))
+    layout.replace_file("/etc/passwd", password_file_with(home));
   layout.seal();
   for (const auto& device : devices) layout.add({"--dev-bind", device, device});
   layout.add({"--ro-bind", own_program(), kProgramInside, "--"});

@@ -39,6 +39,7 @@ touch new "$HOME/new" /tmp/new /dev/shm/new "$RUNNER_TEMP/new" "$RUNNER_TOOL_CAC
 test -e tracked -a ! -e .secrets -a "$HOME" != "$REAL_HOME"
 test ! -e "$REAL_HOME/.ssh" -a ! -e "$REAL_HOME/.local/state" -a ! -e "$PROJECT/.secrets" -a ! -e /run/of-the-machine
 if touch /etc/new || touch /usr/new || mount -o remount,rw /; then exit 1; fi
+test "$(getent passwd "$(id -u)" | cut -d : -f 6)" = "$HOME"
 grep -q 'CapEff:.0*$' /proc/self/status
 test "$(ls /proc | grep -c '^[0-9]')" -lt 8
 if grep -a walnut /proc/1/environ || head -c1 /proc/1/maps | grep . || ls /proc/1/fd/0; then exit 1; fi
