@@ -18,8 +18,11 @@ Browser::Browser() {
           "--disable-background-networking --disable-component-update --disable-sync "
           "--remote-debugging-pipe --user-data-dir=\"$HOME\" ",
           ::geteuid() == 0 ? "--no-sandbox " : "", "about:blank 3<&0 4>&1 </dev/null >/dev/null");
-  pid_ = spawn(shell_command(script, {{"PATH", get_variable("PATH")}, {"HOME", profile_.path()}}),
-               {requests.reader.get(), answers.writer.get()}, Grouping::own_group);
+  // The profile's path has an accent, on which its storage service keeps crashing in the C locale.
+  pid_ = spawn(
+      shell_command(
+          script, {{"PATH", get_variable("PATH")}, {"HOME", profile_.path()}, {"LANG", "C.UTF-8"}}),
+      {requests.reader.get(), answers.writer.get()}, Grouping::own_group);
   to_browser_ = std::move(requests.writer);
   from_browser_ = std::move(answers.reader);
   answers.writer.close();
