@@ -95,6 +95,16 @@ void complete_workflows(Project& project, const Request& request, const std::str
   check_gates(project.settings, root, project.workflows, others, project.diagnostics);
 }
 
+/// Where every secret of the settings comes from: those for jobs, the providers' and the server's.
+std::vector<config::SecretSource> secret_sources(const config::MachineSettings& machine) {
+  auto sources = machine.serve.all_secrets();
+  for (const auto& [name, source] : machine.secrets) sources.push_back(source);
+  for (const auto& provider : machine.providers) {
+    for (const auto& [name, source] : provider.secrets) sources.push_back(source);
+  }
+  return sources;
+}
+
 /// `variables` and the payload have been read. Their files may be pipes, which can be read only
 /// once.
 Project load_with(Request request, const std::string& root, const Variables& variables) {
@@ -106,13 +116,8 @@ Project load_with(Request request, const std::string& root, const Variables& var
   fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};
-  for (const auto& [name, source] : project.machine.secrets) {
+  for (const auto& source : secret_sources(project.machine)) {
     if (source.kind == "file") options.private_files.push_back(source.argument);
-  }
-  for (const auto& provider : project.machine.providers) {
-    for (const auto& [name, source] : provider.secrets) {
-      if (source.kind == "file") options.private_files.push_back(source.argument);
-    }
   }
   if (!request.payload_file.empty())
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
@@ -183,10 +188,8 @@ StringMap Project::worker_environment() const {
     environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
   if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
   for (const auto& name : variables.secret_sources) environment.erase(name);
-  for (const auto& provider : machine.providers) {
-    for (const auto& [name, source] : provider.secrets) {
-      if (source.kind == "env") environment.erase(source.argument);
-    }
+  for (const auto& source : secret_sources(machine)) {
+    if (source.kind == "env") environment.erase(source.argument);
   }
   return environment;
 }

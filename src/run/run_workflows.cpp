@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/credentials.h"
 #include "base/files.h"
 #include "base/timestamp.h"
 #include "lease/lock_folder.h"
@@ -137,8 +138,10 @@ void describe_run(store::RunStarted& run, const Project& project,
       protocol::refer_to_secrets(first_line(repository.facts.message), project.variables.secrets);
   run.commit_time = parse_timestamp(repository.facts.timestamp);
   for (const auto& invocation : invocations) {
-    for (const auto& [name, value] : invocation.inputs.object())
-      run.inputs[name] = protocol::refer_to_secrets(value.to_string(), project.variables.secrets);
+    for (const auto& [name, value] : invocation.inputs.object()) {
+      const auto text = protocol::refer_to_secrets(value.to_string(), project.variables.secrets);
+      run.inputs[name] = looks_like_credential(name, text) ? "***" : text;
+    }
   }
 }
 

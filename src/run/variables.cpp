@@ -82,7 +82,6 @@ void Variables::add_configured_secrets(const config::MachineSettings& settings) 
   Strings given;
   for (const auto& entry : secrets) given.push_back(entry.first);
   for (const auto& [name, source] : settings.secrets) {
-    if (source.kind == "env") secret_sources.push_back(source.argument);
     if (!withholds_secrets && !has_ignoring_case(given, name)) secrets[name] = source.resolve();
   }
 }

@@ -239,14 +239,7 @@ class TaskRunner {
     project.repository = revision.repository;
     project.request.jobs = served.jobs;
     project.variables.vars = served.vars;
-    auto& hidden = project.isolation.secret_files;
-    if (!order_.config_file.empty()) hidden.push_back(order_.config_file);
-    auto sources = machine_.serve.all_secrets();
-    for (const auto& [name, source] : machine_.secrets) sources.push_back(source);
-    for (const auto& source : sources) {
-      if (source.kind == "file") hidden.push_back(source.argument);
-      if (source.kind == "env") project.variables.secret_sources.push_back(source.argument);
-    }
+    if (!order_.config_file.empty()) project.isolation.secret_files.push_back(order_.config_file);
     project.environments = decide_environments(served, revision.repository.facts.ref,
                                                task_.is_untrusted(), project.workflows);
     if (task_.is_untrusted()) return project;

@@ -86,6 +86,25 @@ TEST_F(SecretReach, TheValuesOfAnEnvFileAreReadAgainAndNotStored) {
               HasSubstr("is walnut-second db://walnut-second/x"));
 }
 
+TEST_F(SecretReach, TheServersSecretsReachNoJobOfAPersonsRun) {
+  configure(
+      "serve: {repositories: {a/b: {environments: {pypi: {secrets: {A: {env: UPLOAD}}}}}}}\n");
+  environment["UPLOAD"] = "walnut";
+  write_steps("\n- run: echo \"${UPLOAD-unset}\" >> \"$TRACE\"");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("unset"));
+}
+
+TEST_F(SecretReach, AnInputThatLooksLikeACredentialIsNotShown) {
+  write_workflow(R"yaml(on: {workflow_dispatch: {inputs: {password: {}, suite: {default: full}}}}
+jobs: {test: {runs-on: x, steps: [run: 'true']}}
+)yaml");
+  EXPECT_EQ(heddle("run workflow_dispatch --input password=walnut").code, 0);
+  const auto inputs = heddle("show --json").json()["inputs"];
+  EXPECT_EQ(inputs["password"].string(), "***");
+  EXPECT_EQ(inputs["suite"].string(), "full");
+}
+
 TEST_F(SecretReach, AFileThatIsAPipeIsReadOnce) {
   write_workflow(R"yaml(on: pull_request
 jobs: {test: {runs-on: x, steps: [run: 'echo "is ${{ secrets.A }}" >> "$TRACE"']}}
