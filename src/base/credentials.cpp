@@ -11,6 +11,7 @@ bool names_credential(std::string_view name) {
   // Numbers part words too, as in GH_TOKEN2.
   const auto parts = words(ascii_upper(name), "_-.0123456789");
   if (name.starts_with("GIT_CONFIG_KEY_")) return false;
+  if (name == "BW_SESSION" || name.starts_with("OP_SESSION_")) return true;  // password managers
   for (std::size_t at = 0; at < parts.size(); ++at) {
     const auto& part = parts[at];
     // These are often run together with another word, as in PGPASSWORD.
@@ -37,9 +38,11 @@ bool holds_url_with_password(std::string_view value) {
     const auto authority = rest.substr(0, rest.find_first_of("/ \t\n"));
     const auto user_end = authority.rfind('@');
     if (user_end == kNotFound) continue;
-    // A token can take the place of the user's name.
-    constexpr std::size_t kLongestUserName = 24;
-    if (contains(authority.substr(0, user_end), ":") || user_end > kLongestUserName) return true;
+    // On the web, a token can take the place of the user's name.
+    const auto scheme = value.substr(0, at);
+    if (contains(authority.substr(0, user_end), ":") || scheme.ends_with("http") ||
+        scheme.ends_with("https"))
+      return true;
   }
   return false;
 }
@@ -47,16 +50,18 @@ bool holds_url_with_password(std::string_view value) {
 bool holds_credential(std::string_view value) {
   constexpr std::size_t kShortestToken = 20;
   if (value.size() >= kShortestToken && value.find_first_of(" /") == kNotFound) {
-    for (const char* prefix : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_",
-                               "xoxb-", "xoxp-", "sk-", "pypi-", "nvapi-", "AKIA", "ASIA"}) {
+    for (const char* prefix :
+         {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "hf_", "xoxb-", "xoxp-", "sk-",
+          "sk_live_", "pypi-", "nvapi-", "AKIA", "ASIA"}) {
       if (value.starts_with(prefix)) return true;
     }
   }
   const auto lower = ascii_lower(value);
   return contains(value, "PRIVATE KEY-----") || holds_url_with_password(value) ||
          contains(lower, "token=") || contains(lower, "&sig=") ||
-         contains(lower, "authorization:") || contains(lower, "password=") ||
-         contains(lower, "accountkey=") || contains(lower, "://hooks.slack.com/");
+         contains(lower, "authorization:") || contains(lower, "authorization=") ||
+         contains(lower, "password=") || contains(lower, "accountkey=") ||
+         contains(lower, "://hooks.slack.com/");
 }
 
 }  // namespace
@@ -67,11 +72,27 @@ bool looks_like_credential(std::string_view name, std::string_view value) {
   return names_credential(name) || holds_credential(value);
 }
 
+bool is_proxy_variable(std::string_view name) {
+  return among(ascii_lower(name), "http_proxy https_proxy all_proxy ftp_proxy");
+}
+
+Strings proxy_passwords() {
+  Strings passwords;
+  for (const auto& [name, url] : inherited_environment()) {
+    const auto end = url.rfind('@');
+    if (!is_proxy_variable(name) || end == kNotFound) continue;
+    const auto scheme = url.find("://");
+    const auto colon = url.find(':', scheme < end ? scheme + 3 : 0);
+    if (colon < end) passwords.push_back(url.substr(colon + 1, end - colon - 1));
+  }
+  return passwords;
+}
+
 StringMap environment_for_jobs() {
   StringMap kept;
   bool lacks_git_setting = false;
   for (auto& [name, value] : inherited_environment()) {
-    if (!looks_like_credential(name, value)) {
+    if (is_proxy_variable(name) || !looks_like_credential(name, value)) {
       kept.emplace(name, std::move(value));
     } else if (name.starts_with("GIT_CONFIG_")) {
       lacks_git_setting = true;

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "base/environment.h"
+#include "base/text.h"
 
 namespace heddle {
 
@@ -10,7 +11,13 @@ namespace heddle {
 /// `PGPASSWORD`) or its value (a URL with a password, a private key, a well-known kind of token).
 [[nodiscard]] bool looks_like_credential(std::string_view name, std::string_view value);
 
-/// What a job inherits: `inherited_environment` less whatever looks like a credential.
+/// `https_proxy` and its like. Behind a proxy a job has no network without these.
+[[nodiscard]] bool is_proxy_variable(std::string_view name);
+/// The passwords in this process's proxy variables, for masking.
+[[nodiscard]] Strings proxy_passwords();
+
+/// What a job inherits: `inherited_environment` less whatever looks like a credential, except for
+/// the proxies.
 [[nodiscard]] StringMap environment_for_jobs();
 
 }  // namespace heddle

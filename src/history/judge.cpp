@@ -5,6 +5,7 @@
 
 #include "history/comparisons.h"
 #include "history/gates.h"
+#include "history/rewritten_commits.h"
 #include "results/regression.h"
 
 namespace heddle::history {
@@ -44,7 +45,17 @@ class Judge {
     query.branch = run_.base;
     if (branch_of(run_) == run_.base) query.judged_commit = sources_of(run_);
     query.committed_only = true;
-    if (auto found = index_.jobs_by_commit(query); !found.empty()) return found;
+    if (auto found = index_.jobs_by_commit(query); !found.empty()) {
+      drop_rewritten_failures(found, run_);
+      // Enough rewritten commits can fill the query's limit, and hide the baseline behind them.
+      constexpr std::size_t kDeeperSearch = 20;
+      const bool has_success = std::ranges::any_of(found, &JobDigest::succeeded);
+      if (has_success || !query.with_figures) return found;
+      query.limit *= kDeeperSearch;
+      found = index_.jobs_by_commit(query);
+      drop_rewritten_failures(found, run_);
+      return found;
+    }
     query.committed_only = false;
     auto found = index_.jobs_by_commit(query);
     if (!found.empty())

@@ -1,5 +1,6 @@
 #include "run/job_spec.h"
 
+#include "base/credentials.h"
 #include "base/files.h"
 #include "blobs/caches.h"
 #include "expr/json.h"
@@ -32,6 +33,7 @@ Strings masks_for(const Project& project, const protocol::JobSpec& spec) {
   for (const auto& [name, value] : spec.program.contexts["secrets"].object())
     add(name, value.string());
   for (const auto& [name, value] : project.variables.secrets) add(name, value);
+  for (const auto& password : proxy_passwords()) add("", password);
   return masks;
 }
 

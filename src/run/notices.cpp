@@ -38,21 +38,18 @@ Strings withheld_variables(const Project& project,
                            const std::vector<const workflow::Workflow*>& workflows) {
   Strings notices;
   if (project.request.env.file.empty() && is_file(project.repository.root + "/.env"))
-    notices.emplace_back(
-        ".env is not read, and its uncommitted changes reach no checkout; to give jobs its "
-        "variables, pass --env-file .env");
+    notices.emplace_back(".env is not read; to give jobs its variables, pass --env-file .env");
   // Most shells have some credential, so only those that a job is likely to miss are named.
   const auto is_wanted = [&](const std::string& name) {
-    return ascii_lower(name).ends_with("_proxy") ||
-           std::ranges::any_of(workflows, [&](const workflow::Workflow* workflow) {
-             const auto& text = workflow->source->text;
-             return (contains(text, '$' + name) || contains(text, "${" + name)) &&
-                    !contains(text, name + ": ");
-           });
+    return std::ranges::any_of(workflows, [&](const workflow::Workflow* workflow) {
+      const auto& text = workflow->source->text;
+      return (contains(text, '$' + name) || contains(text, "${" + name)) &&
+             !contains(text, name + ": ");
+    });
   };
   for (const auto& [name, value] : project.worker_environment()) {
-    if (looks_like_credential(name, value) && !project.variables.env.contains(name) &&
-        is_wanted(name))
+    if (looks_like_credential(name, value) && !is_proxy_variable(name) &&
+        !project.variables.env.contains(name) && is_wanted(name))
       notices.push_back(printable(cat(
           name,
           " looks like a credential, so jobs do not inherit it; to give it to them, pass --env ",

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "config/env_file.h"
+#include "sources/git.h"
 
 namespace heddle::run {
 namespace {
@@ -22,11 +23,20 @@ void set(StringMap& map, const std::string& name, const std::string& value, bool
   map[name] = value;
 }
 
+/// A file that heddle does not read may still hold the user's own credentials. One that is
+/// committed is part of the code under test, and so are its edits.
+bool holds_own_values(const std::string& root, std::string_view name) {
+  return is_file(resolve_path(root, name)) &&
+         sources::Git(root).ask({"ls-tree", "HEAD", "--", std::string(name)}).value_or("").empty();
+}
+
 StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::string& root,
                     bool has_default, Strings& files, Strings& from_environment) {
   const auto fallback = resolve_path(root, kind.default_file);
   const auto path = flags.file.empty() ? fallback : resolve_path(current_directory(), flags.file);
-  files.insert(files.end(), {fallback, path, real_path(path)});
+  if (kind.reads_default || holds_own_values(root, kind.default_file))
+    files.insert(files.end(), {fallback, real_path(fallback)});
+  if (!flags.file.empty()) files.insert(files.end(), {path, real_path(path)});
   StringMap values;
   try {
     if (!flags.file.empty() || (has_default && kind.reads_default && is_file(path)))

@@ -76,8 +76,8 @@ Merged merge_commits(const MergeInput& input) {
   const ScratchFolder scratch(parent_path(input.objects) + "/merge-");
   const auto& folder = scratch.path();
   Git::neutral(folder).run(
-      {"init", "--quiet", "--template=",
-       input.head.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"});
+      {"init", "--quiet",
+       "--template=", input.head.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"});
   if (exists(input.shallow_file)) copy_tree(input.shallow_file, folder + "/.git/shallow");
 
   auto variables = with_alternate_objects(input.more_objects);

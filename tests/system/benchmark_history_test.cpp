@@ -46,6 +46,23 @@ TEST_F(BenchmarkHistory, ASlowdownThatStaysIsAcceptedAfterThreeCommits) {
   EXPECT_EQ(commit_each({1300, 1450}), "01");
 }
 
+TEST_F(BenchmarkHistory, AmendingASlowCommitDoesNotAcceptIt) {
+  EXPECT_EQ(commit_each({1000, 1300}), "01");
+  for (int again = 0; again < 4; ++again) {
+    shell(cat("git commit -q --allow-empty --amend -m 'try ", again, '\''));
+    EXPECT_EQ(run_with(1300), 1) << again;
+  }
+  EXPECT_EQ(baseline_runs(), "[1]");
+}
+
+TEST_F(BenchmarkHistory, AmendingACommitDoesNotMakeItsFindingsKnown) {
+  write(".github/heddle.yml", "jobs: {test: {fail-on: [new]}}\n");
+  write_steps("\n- run: 'test $TIME = 1 || echo \"a.c:1:2: warning: unused x [-Wunused]\"'");
+  EXPECT_EQ(commit_each({1, 2}), "01");
+  shell("git commit -q --allow-empty --amend -m typo");
+  EXPECT_EQ(run_with(2), 1);
+}
+
 TEST_F(BenchmarkHistory, ARerunOfAnOldCommitKeepsItsPlaceAndItsVerdict) {
   EXPECT_EQ(commit_each({1000, 500, 500, 500}), "0000");
   shell("git checkout -q --detach main~3");

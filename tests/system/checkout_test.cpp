@@ -41,8 +41,18 @@ TEST_F(Checkout, HasTheWorkingTreeAsItIsAndLeavesItAlone) {
   const auto before = fingerprint();
   EXPECT_THAT(run("--secret-file keys"),
               ElementsAre(".env", ".gitignore", "edited", "\"n\\303\\251 w\"", "staged", "new",
-                          "later", "old"));
+                          "later", "A=1"));
   EXPECT_EQ(fingerprint(), before);
+}
+
+TEST_F(Checkout, LacksAnEnvFileThatIsNotCommittedOrThatAFlagNames) {
+  write_job("", "cat .env || echo none");
+  project.commit();
+  project.shell("echo A=own > .env");
+  EXPECT_THAT(run(""), ElementsAre("none"));
+  project.commit();
+  project.shell("echo A=edited > .env; : > ../trace");
+  EXPECT_THAT(run("--env-file .env"), ElementsAre("A=own"));
 }
 
 TEST_F(Checkout, GivesEveryJobTheTreeAsItWasAtTheStart) {

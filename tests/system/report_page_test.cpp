@@ -26,7 +26,7 @@ onload = () => {
     intruders: all(unguarded, 'script, img, iframe, [onerror], [style], [href^=javascript]').length,
     sections: texts('main > section > h2'),
     problems: texts('#problems'),
-    legs: texts('.graph svg svg text'),
+    legs: texts('.graph a text:not(.aside)'),
     cells: texts('.prose td'),
     unfolded: texts('.step[open] > summary .what'),
     red: frames[0].getComputedStyle(page.querySelector('.ink1')).color,

@@ -62,12 +62,14 @@ TEST_F(SecretReach, AnExportedCredentialReachesAJobOnlyThroughAFlag) {
   environment.insert({{"GH_TOKEN", "walnut-gh"},
                       {"AWS_SECRET_ACCESS_KEY", "walnut-aws"},
                       {"DATABASE_URL", "postgres://app:walnut-db@db/production"},
+                      {"https_proxy", "http://me:walnut-proxy@127.0.0.1:9"},
                       {"CUDA_HOME", "/opt/cuda"}});
   write_steps(R"yaml(
 - run: env; echo "$CUDA_HOME ${GH_TOKEN-unset}" >> "$TRACE"
 )yaml");
   const auto outcome = heddle("run");
   EXPECT_THAT(outcome.log(), AllOf(Not(HasSubstr("walnut")), HasSubstr("pass --env GH_TOKEN")));
+  EXPECT_THAT(outcome.out, HasSubstr("https_proxy=http://me:***@"));
   EXPECT_EQ(stored_in("walnut"), "");
   EXPECT_THAT(heddle("run --env GH_TOKEN").log(), Not(HasSubstr("pass --env")));
   EXPECT_THAT(trace(), ElementsAre("/opt/cuda unset", "/opt/cuda walnut-gh"));

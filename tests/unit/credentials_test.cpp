@@ -22,7 +22,8 @@ TEST(Credentials, AreKnownByTheirValues) {
        {"postgres://app:walnut@db/production", "https://a.example https://me:walnut@b.example/x",
         "https://0123456789abcdef0123456789abcdef@git.example/a/b", "Server=db;Password=walnut",
         "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA", "ghp_0123456789abcdefghij",
-        "Authorization: Bearer walnut", "https://a.example/x?token=walnut"})
+        "Authorization: Bearer walnut", "https://a.example/x?token=walnut",
+        "https://walnut@a.example/simple", "Authorization=Bearer walnut"})
     EXPECT_TRUE(looks_like_credential("SETTING", value)) << value;
 }
 
