@@ -157,8 +157,11 @@ TEST_F(Checkout, ReuseKeepsTheWorkspaceAndPathsRepeat) {
   project.commit();
   const auto first = run("--reuse");
   EXPECT_THAT(run("--reuse"), ElementsAre("2", first.at(1)));
-  EXPECT_THAT(run(), ElementsAre("1", first.at(1)));
-  EXPECT_FALSE(exists(first.at(1)));
+  const auto fresh = run();
+  EXPECT_EQ(fresh.at(0), "1");
+  EXPECT_FALSE(exists(fresh.at(1)));
+  EXPECT_EQ(run(), fresh);
+  EXPECT_THAT(run("--reuse"), ElementsAre("3", first.at(1)));
 }
 
 TEST_F(Checkout, BindWorksInTheTreeAndNeverReplacesItsFiles) {
