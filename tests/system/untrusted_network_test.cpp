@@ -12,7 +12,7 @@ using testing::AllOf;
 
 /// Prints the names of the web servers that answer: the outside, the host's loopback by three ways,
 /// and a link-local address beyond the host and on it.
-constexpr std::string_view kProbe =
+constexpr std::string_view kNetworkProbe =
     "echo = $(for at in 10.97.0.9 127.0.0.1 10.0.2.2 10.0.2.3 169.254.7.7 169.254.8.8; do "
     "busybox timeout 5 busybox wget -qO- http://$at:8000/ 2>&-; done; true)";
 
@@ -88,7 +88,7 @@ way_out = socket.if_nameindex()[-1][1]
 if way_out != "eth0":
     print("=", *(reaches((at, 8000), interface=way_out) for at in ("10.97.0.9", "127.0.0.1", "169.254.7.7")))
 )py");
-  const auto steps = cat("\n- uses: actions/checkout@v4\n- run: '", kProbe, R"yaml('
+  const auto steps = cat("\n- uses: actions/checkout@v4\n- run: '", kNetworkProbe, R"yaml('
 - run: /usr/bin/python3 probe.py; ! ip route flush table 100
 - {uses: actions/upload-artifact@v4, with: {path: probe.py}})yaml");
   const Strings confined = {"outside", "10.97.0.9 False", "True False False"};
@@ -109,7 +109,7 @@ if way_out != "eth0":
 }
 
 TEST_F(UntrustedNetwork, ATrustedJobKeepsTheHosts) {
-  write_steps(cat("\n- run: '", replace_all(kProbe, " 10.0.2.2 10.0.2.3", ""), '\''));
+  write_steps(cat("\n- run: '", replace_all(kNetworkProbe, " 10.0.2.2 10.0.2.3", ""), '\''));
   expect_said({"outside loopback beyond link-local"}, "--isolation sandbox");
 }
 
@@ -139,8 +139,8 @@ class UntrustedContainerNetwork : public UntrustedNetwork,
 
   /// Nothing answers for slirp4netns's addresses on a bridge, and waiting for that takes long.
   static std::string probe() {
-    return GetParam() == "rootless" ? std::string(kProbe)
-                                    : replace_all(kProbe, " 10.0.2.2 10.0.2.3", "");
+    return GetParam() == "rootless" ? std::string(kNetworkProbe)
+                                    : replace_all(kNetworkProbe, " 10.0.2.2 10.0.2.3", "");
   }
 
   /// A service that publishes what it can reach, and an action that looks while it is built and
