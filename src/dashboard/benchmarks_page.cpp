@@ -18,8 +18,11 @@ constexpr std::size_t kMostRows = 2000;
 /// The stored verdicts know only the commits that had run by then, in the order of their runs.
 void judge_again(history::RunView& view, int number, history::Index& index) {
   const auto job = view.jobs.find(number);
-  if (job != view.jobs.end() && job->second.judged)
-    job->second.judged->benchmarks = history::trends_of(index, view, job->second);
+  if (job == view.jobs.end()) return;
+  auto& judged = job->second.judged;
+  if (!judged) return;
+  auto trends = history::trends_of(index, view, job->second);
+  judged->benchmarks = std::move(trends);
 }
 
 /// Each job and hardware is shown at the newest commit that it has run on.

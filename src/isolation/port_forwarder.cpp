@@ -84,7 +84,9 @@ Fd PortForwarder::connect_to_target() const {
   try {
     Fd socket = to_ != nullptr ? to_->open_socket(type_)
                                : Fd(::socket(AF_INET, type_ | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (::connect(socket.get(), generic(address_), sizeof address_) == 0 || errno == EINPROGRESS)
+    const int descriptor = socket.get();
+    if (descriptor < 0) return {};
+    if (::connect(descriptor, generic(address_), sizeof address_) == 0 || errno == EINPROGRESS)
       return socket;
     return {};
   } catch (const Error&) {

@@ -161,7 +161,7 @@ StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
 /// the hidden one. The first entry for a user counts.
 std::string password_file_with(const std::string& home) {
   const passwd* user = ::getpwuid(::geteuid());
-  const auto entries = read_file("/etc/passwd", 64 * kMebibyte);
+  auto entries = read_file("/etc/passwd", 64 * kMebibyte);
   if (user == nullptr || home.find_first_of(":\n") != kNotFound) return entries;
   return cat(user->pw_name, ":x:", user->pw_uid, ':', user->pw_gid, "::", home, ':', user->pw_shell,
              '\n', entries);

@@ -53,7 +53,8 @@ void SandboxNetwork::start_holder() {
                           {link.theirs.get(), -1, complaints.fd()}, Grouping::own_session);
   link.theirs.close();
   try {
-    holder_pid_ = namespace_.emplace(std::move(link.ours)).holder_pid();
+    namespace_ = std::make_unique<NetworkNamespace>(std::move(link.ours));
+    holder_pid_ = namespace_->holder_pid();
   } catch (const Error& error) {
     const auto said = complaints.content();
     throw NoPlace(diagnose_sandbox(said.empty() ? error.what() : said).message(true));

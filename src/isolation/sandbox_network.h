@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "base/process.h"
@@ -37,7 +37,7 @@ class SandboxNetwork {
   Child bubblewrap_;
   Child slirp_;
   Fd slirp_link_;
-  std::optional<NetworkNamespace> namespace_;
+  std::unique_ptr<NetworkNamespace> namespace_;
   pid_t holder_pid_ = 0;
 };
 

@@ -226,7 +226,8 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
 
 std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
   const auto own = slot_ == nullptr ? "" : slot_->own_obstacle(shortage_);
-  ticket_->record.held_back_by = own.empty() ? "" : slot_->name_of_own_obstacle(shortage_);
+  ticket_->record.held_back_by =
+      slot_ == nullptr || own.empty() ? "" : slot_->name_of_own_obstacle(shortage_);
   if (!own.empty()) {
     ticket_->record.wants.clear();
     ticket_->record.slots.clear();

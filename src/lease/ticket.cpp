@@ -173,8 +173,9 @@ bool OwnTicket::show_life() {
   if (written_.empty() || now() < next_heartbeat()) return true;
   struct stat status{};
   written_at_ = now();
-  return ::fstat(file_.get(), &status) == 0 && status.st_nlink > 0 &&
-         ::pwrite(file_.get(), written_.data(), 1, 0) == 1;
+  const int file = file_.get();
+  return file >= 0 && ::fstat(file, &status) == 0 && status.st_nlink > 0 &&
+         ::pwrite(file, written_.data(), 1, 0) == 1;
 }
 
 }  // namespace heddle::lease

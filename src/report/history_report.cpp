@@ -189,7 +189,7 @@ std::string run_as_json(const history::RunView& view, const std::string& run_fol
                          {"started", iso_timestamp(view.start_time)},
                          {"seconds", view.seconds},
                          {"workflows", encode(run.workflows)},
-                         {"inputs", encode(run.inputs)},
+                         {"inputs", expr::to_object(run.inputs)},
                          {"notices", encode(view.notices)},
                          {"unmet", encode(view.unmet)},
                          {"jobs", std::move(jobs)},

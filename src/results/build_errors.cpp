@@ -55,14 +55,13 @@ void set_source_place(Finding& finding, std::string_view text) {
   finding.line = place.line;
 }
 
-/// Whether `path` is one of `programs`, also as "/usr/bin/aarch64-linux-gnu-gcc-12".
-bool is_program(std::string_view path, std::string_view programs) {
-  if (path.empty() || contains(path, " ")) return false;
-  auto name = path.substr(path.rfind('/') + 1);
+/// Whether `program` is one of `known`, also as "/usr/bin/aarch64-linux-gnu-gcc-12".
+bool is_program(std::string_view program, std::string_view known) {
+  if (program.empty() || contains(program, " ")) return false;
+  auto name = program.substr(program.rfind('/') + 1);
   if (const auto dash = name.rfind('-'); dash != kNotFound && all_digits(name.substr(dash + 1)))
     name = name.substr(0, dash);
-  return !name.empty() &&
-         (among(name, programs) || among(name.substr(name.rfind('-') + 1), programs));
+  return !name.empty() && (among(name, known) || among(name.substr(name.rfind('-') + 1), known));
 }
 
 /// What follows "error: " or its like at the start of `text`; empty if it starts otherwise.

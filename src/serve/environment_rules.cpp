@@ -7,7 +7,7 @@
 namespace heddle::serve {
 namespace {
 
-using Access = run::Environment::Access;
+using EnvironmentAccess = run::Environment::Access;
 
 bool may_be_named(const std::string& name, const std::vector<workflow::WorkflowPtr>& workflows) {
   return std::ranges::any_of(workflow::with_called(workflows), [&](const auto* workflow) {
@@ -19,10 +19,12 @@ bool may_be_named(const std::string& name, const std::vector<workflow::WorkflowP
   });
 }
 
-Access access_for(const config::ServedEnvironment& rule, const std::string& ref,
-                  bool is_untrusted) {
-  if (rule.needs_approval) return rule.lists(ref) ? Access::needs_approval : Access::refused;
-  return rule.lists(ref) && !is_untrusted ? Access::open : Access::needs_approval;
+EnvironmentAccess access_for(const config::ServedEnvironment& rule, const std::string& ref,
+                             bool is_untrusted) {
+  if (rule.needs_approval)
+    return rule.lists(ref) ? EnvironmentAccess::needs_approval : EnvironmentAccess::refused;
+  return rule.lists(ref) && !is_untrusted ? EnvironmentAccess::open
+                                          : EnvironmentAccess::needs_approval;
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ run::Environments decide_environments(const config::ServedRepository& repository
   run::Environments environments;
   for (const auto& [name, rule] : repository.environments) {
     auto& environment = environments[name] = {access_for(rule, ref, is_untrusted)};
-    if (environment.access == Access::refused) {
+    if (environment.access == EnvironmentAccess::refused) {
       environment.refusal = cat("the environment ", quote(name), " is not for ", printable(ref),
                                 "; list that under its branches or tags in the server's settings");
       continue;
@@ -43,7 +45,7 @@ run::Environments decide_environments(const config::ServedRepository& repository
       for (const auto& [secret, source] : rule.secrets)
         environment.secrets[secret] = source.resolve();
     } catch (const Error& error) {
-      environment = {Access::refused,
+      environment = {EnvironmentAccess::refused,
                      cat("a secret of the environment ", quote(name),
                          " cannot be read: ", printable(first_line(error.what())))};
     }

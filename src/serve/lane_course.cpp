@@ -162,10 +162,10 @@ void Lane::end_without_run(Entry& entry) {
   if (verdict == verdict::kApproved || (verdict == verdict::kHeld && is_approved(entry.task))) {
     queue_again(0);
     release_approved();
-  } else if (verdict == verdict::kHeld && entry.outcome.workflows.empty()) {
-    queue_again(0);  // it was stored without them, and its runner finds them
   } else if (verdict == verdict::kHeld) {
+    const bool knows_workflows = !entry.outcome.workflows.empty();
     queue_again(0);
+    if (!knows_workflows) return;  // it was stored without them, and its runner finds them
     entry.state = State::held;
     entry.was_held = true;
     say(cat(name_of(entry.task), ": waits for approval", note.empty() ? "" : "; ", note));

@@ -58,10 +58,10 @@ Strings names_in_tree(const PathTarget& tree, std::size_t id_bytes) {
 }
 
 std::string why_unreadable(const std::string& path, const PathTarget& target) {
-  return cat(printable(path), ": error: ",
-             target.kind == "symlink" ? "this link leads out of the repository"
-             : target.kind == "tree"  ? "this is a folder"
-                                      : "this link leads to no file of the commit",
+  std::string_view cause = "this link leads to no file of the commit";
+  if (target.kind == "symlink") cause = "this link leads out of the repository";
+  if (target.kind == "tree") cause = "this is a folder";
+  return cat(printable(path), ": error: ", cause,
              "; commit the file itself, or a link to a file of the repository");
 }
 

@@ -59,12 +59,12 @@ class Comparison {
     return repository_.facts.base.empty() ? find_branch(name) : repository_.facts.base;
   }
 
-  /// From where `head` left `base`. An empty `head` is the working tree.
-  [[nodiscard]] ChangedFiles since(const std::string& base, const std::string& name,
+  /// From where `head` left `start`. An empty `head` is the working tree.
+  [[nodiscard]] ChangedFiles since(const std::string& start, const std::string& name,
                                    const std::string& head) const {
-    if (base.empty())
+    if (start.empty())
       return {std::nullopt, cat("this repository has no ", quote(name), " to compare with")};
-    auto changed = between(base, "...", head);
+    auto changed = between(start, "...", head);
     if (changed.paths) changed.basis = "since " + printable(name);
     return changed;
   }
@@ -146,12 +146,12 @@ ChangedFiles find_changed_files(const Repository& repository, const plan::Event&
   if (repository.status.head.empty()) return {std::nullopt, "there is no commit to compare with"};
   const Comparison comparison(repository);
   if (!base.empty()) {
-    const auto commit = comparison.usual_base(base);
-    if (commit.empty())
+    const auto start = comparison.usual_base(base);
+    if (start.empty())
       throw InvalidInput(cat("--base ", quote(base),
                              ": a path filter needs this branch, and the repository does not have "
                              "it; fetch it, or name files with --changed"));
-    return comparison.since(commit, base, "");
+    return comparison.since(start, base, "");
   }
   return event.name == "push" ? comparison.for_push(event) : comparison.for_pull_request(event);
 }

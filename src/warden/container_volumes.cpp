@@ -1,5 +1,7 @@
 // What the containers of a job get of the host's files.
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "isolation/host_files.h"
 #include "isolation/luggage.h"
@@ -34,9 +36,9 @@ void JobContainers::add_volume(Launch& launch, const std::string& source, std::s
 
 void JobContainers::add_mounts(Launch& launch) const {
   // Of two mounts of one path the later counts, and `add_volume` takes the first.
-  const auto& mounts = spec_.isolation.mounts;
-  for (auto mount = mounts.rbegin(); mount != mounts.rend(); ++mount)
-    add_volume(launch, mount->path, mount->path, mount->read_only);
+  auto mounts = spec_.isolation.mounts;
+  std::ranges::reverse(mounts);
+  for (const auto& mount : mounts) add_volume(launch, mount.path, mount.path, mount.read_only);
 }
 
 isolation::HostFiles JobContainers::host_files() const {

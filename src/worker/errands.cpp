@@ -10,6 +10,16 @@ namespace heddle::worker {
 
 using protocol::FrameType;
 
+namespace {
+
+expr::Value result_of(const protocol::Reply& reply, bool was_stopped) {
+  if (reply.error.empty()) return reply.result;
+  if (was_stopped) throw Stopped();
+  throw Error(reply.error);
+}
+
+}  // namespace
+
 expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
                          exec::OutputSink* err) {
   warden_.send(FrameType::errand, protocol::pack(errand));
@@ -28,10 +38,7 @@ expr::Value Errands::ask(const protocol::Errand& errand, exec::OutputSink* out,
         output.add(*sink, payload);
       if (type != FrameType::reply) continue;
       output.finish();
-      const auto reply = protocol::unpack<protocol::Reply>(payload);
-      if (reply.error.empty()) return reply.result;
-      if (told != exec::Stop::no) throw Stopped();
-      throw Error(reply.error);
+      return result_of(protocol::unpack<protocol::Reply>(payload), told != exec::Stop::no);
     }
     output.advance();
   }

@@ -5,12 +5,12 @@
 namespace heddle::test {
 namespace {
 
-const char* const kPathsOfRepository =
+constexpr const char* kPathsOfRepository =
     "/runs/acme/kernels /runs/acme/kernels/1 /runs/acme/kernels/1/jobs/1/log "
     "/runs/acme/kernels/1/jobs/1/tail /runs/acme/kernels/1/artifacts/1 /events/held "
     "/benchmarks/acme/kernels /api/runs/acme/kernels /api/runs/acme/kernels/1 "
     "/api/runs/acme/kernels/1/jobs/1/log /api/runs/acme/kernels/1/artifacts /api/events/held";
-const char* const kPathsOfServer =
+constexpr const char* kPathsOfServer =
     "/ /gpus /instances /benchmarks /dispatch /metrics /api/repositories /api/queue /api/events "
     "/api/gpus /api/instances /api/repositories/acme/kernels/workflows";
 

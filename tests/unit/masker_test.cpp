@@ -17,6 +17,21 @@ std::string masked(const Strings& secrets, std::string_view text) {
   return all.mask(text);
 }
 
+/// Where `form` ends in `text` if it stands at `begin`; otherwise `begin`.
+std::size_t end_of_match(const std::string& text, std::size_t begin, const std::string& form,
+                         bool skips_spaces) {
+  std::size_t end = begin;
+  std::size_t matched = 0;
+  for (; end < text.size() && matched < form.size(); ++end) {
+    if (text[end] == form[matched]) {
+      ++matched;
+    } else if (!skips_spaces || matched == 0 || text[end] != ' ') {
+      break;
+    }
+  }
+  return matched == form.size() ? end : begin;
+}
+
 /// The definition: each run of bytes that some form of a secret covers becomes "***". Spaces do not
 /// count in a long form, nor in the text that it covers.
 std::string masked_slowly(const Strings& secrets, const std::string& text) {
@@ -28,16 +43,8 @@ std::string masked_slowly(const Strings& secrets, const std::string& text) {
       if (is_long) std::erase(form, ' ');
       for (auto begin = text.find(form[0]); begin != kNotFound;
            begin = text.find(form[0], begin + 1)) {
-        std::size_t end = begin;
-        std::size_t matched = 0;
-        for (; end < text.size() && matched < form.size(); ++end) {
-          if (text[end] == form[matched]) {
-            ++matched;
-          } else if (!is_long || matched == 0 || text[end] != ' ') {
-            break;
-          }
-        }
-        for (auto at = begin; at < end && matched == form.size(); ++at) covered[at] = true;
+        const auto end = end_of_match(text, begin, form, is_long);
+        for (auto at = begin; at < end; ++at) covered[at] = true;
       }
     }
   }
