@@ -102,7 +102,7 @@ void Lane::follow(Entry& entry) {
     end_without_run(entry);
   }
   if (lock) return;
-  if (entry.only_waits() && now() > entry.tail->news_at() + kLongestApprovalWait)
+  if (entry.tail && entry.only_waits() && now() > entry.tail->news_at() + kLongestApprovalWait)
     ask_to_stop(entry, 1, false);
   send_stop(entry);
 }

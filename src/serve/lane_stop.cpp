@@ -15,7 +15,8 @@ bool Lane::Entry::is_cancelling() const {
 
 // A run that only waited for approval has had nothing cut off, so it can go on after a power cut.
 bool Lane::Entry::is_to_resume() const {
-  const auto conclusion = tail ? tail->view().conclusion() : "";
+  if (!tail) return false;
+  const auto conclusion = tail->view().conclusion();
   if (conclusion == "lost") return tail->only_waits() && (stop.resumes_later || !is_cancelling());
   return stop.resumes_later && among(conclusion, "running cancelled");
 }
