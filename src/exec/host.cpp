@@ -161,9 +161,9 @@ void Host::transfer(const std::vector<bool>& readable) {
   // behind the output that led to it.
   std::size_t with_bytes = 0;
   auto is_known = readable.rbegin();
-  for (auto each = streams_.rbegin(); each != streams_.rend(); ++each) {
+  for (auto each = streams_.rbegin(); each != streams_.rend(); ++each, ++is_known) {
     auto& stream = *each;
-    if (*is_known++ || (with_bytes > 0 && stream.pipe && is_readable(stream.pipe.get())))
+    if (*is_known || (with_bytes > 0 && stream.pipe && is_readable(stream.pipe.get())))
       read_from(stream);
     stream.ready = stream.unwritten.size();
     with_bytes += stream.ready > 0 ? 1 : 0;

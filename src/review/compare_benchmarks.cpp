@@ -89,10 +89,11 @@ void pair_files_with_job(Side& files, const Side& jobs, const std::string& run) 
 /// A leg whose name is its own stays the same leg when a matrix value that the name lacks changes.
 void pair_changed_legs(Side& before, const Side& after) {
   for (const auto& [key, later] : after) {
+    const auto& own = later.key;
     const auto earlier = std::ranges::find_if(before, [&](const auto& entry) {
       const auto& other = entry.second.key;
-      return other.name == later.key.name && !other.has_namesake && !later.key.has_namesake &&
-             !(other.may_have_namesake && later.key.may_have_namesake);
+      return other.name == own.name && !other.has_namesake && !own.has_namesake &&
+             !(other.may_have_namesake && own.may_have_namesake);
     });
     if (earlier == before.end()) continue;
     auto node = before.extract(earlier);
