@@ -71,11 +71,11 @@ TEST_F(Running, AHugeLinePassesInLittleMemoryWithItsSecretsMasked) {
       project.shell(
           R"("$HEDDLE" run -s KEY=walnut-7731 | tail -n +3 | tr -d x | head -n 1 | tr -d '*\n'; echo)"),
       "[test]");
+  // The sanitized program keeps freed memory in quarantine, so its size says nothing.
+  if (!get_variable("HEDDLE_TEST_PROGRAM").empty()) return;
   rusage usage{};
   ::getrusage(RUSAGE_CHILDREN, &usage);
-#ifndef __SANITIZE_ADDRESS__
   EXPECT_LT(usage.ru_maxrss, 64 * 1024);
-#endif
 }
 
 TEST_F(Running, RunsAtTheSameTimeShareNoNumberOrWorkspace) {
