@@ -28,6 +28,18 @@ class ServeEvents : public ServeRig {
     set_clock(date);
     server->await(cat("schedule: run ", run, ": success"));
   }
+
+  /// Delivers the push `late` while the head's run is going, and lets both runs end.
+  void run_head_and_then(const auto& late) {
+    serve();
+    deliver("push", push_fields());
+    await("new");
+    deliver("push", late);
+    server->await("run 2 has begun");
+    go("new");
+    go("old");
+    await_queue();
+  }
 };
 
 TEST_F(ServeEvents, ALatePushAndARerunOfItWaitForTheNewerOneWhichStillCancelsThem) {
@@ -35,14 +47,7 @@ TEST_F(ServeEvents, ALatePushAndARerunOfItWaitForTheNewerOneWhichStillCancelsThe
   const auto old = commit_named("old");
   const auto late = push_fields();
   const auto newer = commit_named("new");
-  serve();
-  deliver("push", push_fields());
-  await("new");
-  deliver("push", late);
-  server->await("run 2 has begun");
-  go("new");
-  go("old");
-  await_queue();
+  run_head_and_then(late);
   EXPECT_THAT(verdicts(newer), ElementsAre("success ci / test (push)"));
   EXPECT_THAT(verdicts(old), ElementsAre("success ci / test (push)"));
 
@@ -67,14 +72,7 @@ TEST_F(ServeEvents, ALatePushThatAForcedOneHasReplacedCancelsNothing) {
   const auto late = push_fields();
   shell("git branch kept; git reset -q --hard HEAD~");
   const auto newer = commit_named("new");
-  serve();
-  deliver("push", push_fields());
-  await("new");
-  deliver("push", late);
-  server->await("run 2 has begun");
-  go("new");
-  go("old");
-  await_queue();
+  run_head_and_then(late);
   EXPECT_THAT(verdicts(newer), ElementsAre("success ci / test (push)"));
 }
 
