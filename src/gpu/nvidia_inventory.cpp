@@ -86,6 +86,8 @@ void add_mig_devices(const Library& nvml, Device device, const Gpu& card, Detect
     gpu.card = card.id;
     gpu.memory = total_memory(nvml, part);
     if (const auto name = text_of(nvml.name, part); !name.empty()) gpu.model = name;
+    if (unsigned id = 0; nvml.gpu_instance(part, &id) == kSuccess) gpu.gpu_instance = id;
+    if (unsigned id = 0; nvml.compute_instance(part, &id) == kSuccess) gpu.compute_instance = id;
     if (!gpu.id.empty()) found.gpus.push_back(std::move(gpu));
   }
   if (found.gpus.size() > before) return;

@@ -80,6 +80,13 @@ class NvidiaProbe : public Probe {
     return found;
   }
 
+  ComputeMode compute_mode() override {
+    int mode = kComputeShared;
+    if (card_ == nullptr || nvml_.compute_mode(card_, &mode) != kSuccess || mode == kComputeShared)
+      return ComputeMode::shared;
+    return mode == kComputeProhibited ? ComputeMode::prohibited : ComputeMode::exclusive;
+  }
+
   void watch_for_errors() override {
     stop_watching();
     if (device_ == nullptr) return;
@@ -157,6 +164,7 @@ class NvidiaProbe : public Probe {
         continue;
       }
       const bool serves = read_attribute(cat("/proc/", pid, "/comm")) == "nvidia-cuda-mps";
+      if (serves) into.mps_server = pid;
       into.clients.push_back(
           {pid, measured ? std::optional(process.memory) : std::nullopt, computes && !serves});
     }

@@ -68,6 +68,9 @@ struct Event {
 constexpr std::uint64_t kDoubleBitEccEvent = 0x2;
 constexpr std::uint64_t kXidEvent = 0x8;
 
+constexpr int kComputeShared = 0;
+constexpr int kComputeProhibited = 2;
+
 /// The address of `name`, or else of `older_name`; null if the library has neither.
 [[nodiscard]] void* find_symbol(void* library, const char* name, const char* older_name);
 
@@ -134,6 +137,8 @@ struct Library {
   Function<Device, unsigned*> mig_slots{handle, "nvmlDeviceGetMaxMigDeviceCount"};
   Function<Device, unsigned, Device*> mig_device_at{handle, "nvmlDeviceGetMigDeviceHandleByIndex"};
   Function<Device, unsigned*> gpu_instance{handle, "nvmlDeviceGetGpuInstanceId"};
+  Function<Device, unsigned*> compute_instance{handle, "nvmlDeviceGetComputeInstanceId"};
+  Function<Device, int*> compute_mode{handle, "nvmlDeviceGetComputeMode"};
 };
 
 /// Loads `libnvidia-ml.so.1`, or `$HEDDLE_NVML_LIBRARY`, on first use, and keeps it.

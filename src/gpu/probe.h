@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct Occupancy {
   std::vector<Client> clients;
   /// False where memory can stay in use, or be used unseen, with nothing wrong.
   bool accounts_for_memory = true;
+  /// The pid of NVIDIA's MPS server, if one is among the clients.
+  std::optional<pid_t> mps_server;
 
   /// The pids of the clients that compute.
   [[nodiscard]] std::vector<pid_t> workers() const;
@@ -41,6 +44,9 @@ struct Sensors {
   std::optional<Strings> throttling;
 };
 
+/// How many processes may compute on a GPU at once: any number, one, or none.
+enum class ComputeMode : std::uint8_t { shared, exclusive, prohibited };
+
 /// Asks a driver about one GPU. This base class stands for a GPU that no driver knows.
 class Probe {
  public:
@@ -48,6 +54,7 @@ class Probe {
 
   [[nodiscard]] virtual Occupancy occupancy() { return {}; }
   [[nodiscard]] virtual Sensors sensors() { return {}; }
+  [[nodiscard]] virtual ComputeMode compute_mode() { return ComputeMode::shared; }
   /// From now on, errors count as faults. Those of the past were someone else's to judge.
   virtual void watch_for_errors() {}
   /// Why the GPU is not fit for work; empty if nothing is known against it.

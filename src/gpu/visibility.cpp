@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/units.h"
 #include "expr/json.h"
 
@@ -68,6 +69,17 @@ Gpus select(const Gpus& gpus, std::string_view value) {
     picked.push_back(*gpu);
   }
   return picked;
+}
+
+bool files_confine_to(const Gpus& leased, const Gpus& attached, bool by_engine) {
+  if (leased.size() != attached.size()) return false;
+  return std::ranges::all_of(leased, [&](const Gpu& gpu) {
+    if (gpu.machine_count == leased.size()) return true;
+    if (exists("/dev/dxg")) return false;  // WSL2 has this one file for all GPUs
+    if (gpu.vendor == kNvidia && by_engine) return true;
+    const bool is_mig = gpu.vendor == kNvidia && !gpu.card.empty();
+    return !gpu.node.empty() && (!is_mig || (gpu.gpu_instance && gpu.compute_instance));
+  });
 }
 
 void forget_visibility(StringMap& environment) {

@@ -13,6 +13,10 @@ namespace heddle::gpu {
 /// first entry that is unknown, ambiguous or repeated ends the list.
 [[nodiscard]] Gpus select(const Gpus& gpus, std::string_view value);
 
+/// Whether a sandbox or container that has the device files of `attached`, and of no other GPU, can
+/// open only `leased`. With `by_engine`, a container engine has picked NVIDIA's files by name.
+[[nodiscard]] bool files_confine_to(const Gpus& leased, const Gpus& attached, bool by_engine);
+
 /// Takes out the variables with which heddle itself was started, whose indices mean other GPUs.
 void forget_visibility(StringMap& environment);
 

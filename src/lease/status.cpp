@@ -41,6 +41,8 @@ std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
     status.fault = probe->fault();
     status.uncorrected_errors = probe->uncorrected_errors();
     status.sensors = probe->sensors();
+    status.compute_mode = probe->compute_mode();
+    status.mps_server = occupancy.mps_server;
     status.memory_used = occupancy.memory_used;
     if (!occupancy.workers().empty())
       status.busy_with = gpu::describe_processes(occupancy.workers());

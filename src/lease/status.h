@@ -23,6 +23,10 @@ struct GpuStatus {
   std::optional<std::size_t> memory_used;
   std::optional<std::size_t> uncorrected_errors;
   gpu::Sensors sensors;
+  gpu::ComputeMode compute_mode = gpu::ComputeMode::shared;
+  std::optional<pid_t> mps_server;
+  /// Why heddle cannot see other people's work on it; empty if it can.
+  std::string why_unseen;
 };
 
 /// Only looks: it ends no process and quarantines nothing.

@@ -18,11 +18,14 @@ struct GpuGrant {
   /// The value of `HEDDLE_LEASE`.
   std::string tokens;
   std::string archs;
+  /// The job's device files let it open `gpus` and no other GPU, so that numbers count just those.
+  bool confined = false;
 
   static void fields(auto& self, auto&& field) {
     field("gpus", self.gpus);
     field("tokens", self.tokens);
     field("archs", self.archs);
+    field("confined", self.confined);
   }
 };
 

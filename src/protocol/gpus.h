@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,7 @@ struct Gpu {
   /// In bytes; 0 if unknown.
   std::size_t memory = 0;
   bool integrated = false;
-  /// Names it in `CUDA_VISIBLE_DEVICES` or `ROCR_VISIBLE_DEVICES`.
+  /// Names it in `CUDA_VISIBLE_DEVICES` or `HIP_VISIBLE_DEVICES`: NVIDIA's UUID, or else an index.
   std::string selector;
   /// What its lock is called. The same for every user, whatever their settings and cgroups show.
   std::string key;
@@ -35,6 +36,11 @@ struct Gpu {
   std::string pci;
   /// Where its driver answers for it: a UUID for NVML, a folder of KFD. Empty if none does.
   std::string source;
+  /// For a MIG device: the numbers that lead to its capability files.
+  std::optional<std::size_t> gpu_instance;
+  std::optional<std::size_t> compute_instance;
+  /// How many GPUs its driver lists, itself included; 0 if unknown.
+  std::size_t machine_count = 0;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -49,6 +55,9 @@ struct Gpu {
     field("card", self.card);
     field("pci", self.pci);
     field("source", self.source);
+    field("gpu_instance", self.gpu_instance);
+    field("compute_instance", self.compute_instance);
+    field("machine_count", self.machine_count);
   }
 };
 using Gpus = std::vector<Gpu>;
@@ -58,6 +67,17 @@ using Gpus = std::vector<Gpu>;
   for (const auto& gpu : gpus) ids.push_back(gpu.id);
   return ids;
 }
+
+/// Where a machine's settings depart from NVIDIA's catalogue of Xids.
+struct XidSettings {
+  std::vector<std::size_t> ignored;
+  std::vector<std::size_t> quarantining;
+
+  static void fields(auto& self, auto&& field) {
+    field("ignored", self.ignored);
+    field("quarantining", self.quarantining);
+  }
+};
 
 struct GpuRequest {
   /// 0 for no lease.
@@ -73,6 +93,7 @@ struct GpuRequest {
   std::string health_check;
   /// Slurm has granted `candidates`, so no lease is taken.
   bool allocated = false;
+  XidSettings xids;
 
   static void fields(auto& self, auto&& field) {
     field("count", self.count);
@@ -82,6 +103,7 @@ struct GpuRequest {
     field("steps", self.steps);
     field("health_check", self.health_check);
     field("allocated", self.allocated);
+    field("xids", self.xids);
   }
 };
 

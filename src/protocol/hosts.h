@@ -27,6 +27,7 @@ struct HostProfile {
   std::string engine;
   std::string runner_base;
   Strings allowed_container_options;
+  XidSettings xids;
 
   static void fields(auto& self, auto&& field) {
     field("slots", self.slots);
@@ -42,6 +43,7 @@ struct HostProfile {
     field("engine", self.engine);
     field("runner_base", self.runner_base);
     field("allowed_container_options", self.allowed_container_options);
+    field("xids", self.xids);
   }
 };
 

@@ -8,7 +8,7 @@
 //   gpuN/, gpuN/migM/   a card, a MIG device
 //     status            the return code of every call about it
 //     uuid name capability minor pci memory used numa utilization milliwatts celsius reasons ecc
-//     remap-failed instance
+//     remap-failed compute-mode instance compute-instance
 //     compute graphics  "PID BYTES" on each line; a process that has ended is not listed
 //     events            "TYPE DATA INSTANCE" on each line
 
@@ -47,6 +47,8 @@ static_assert(ours::Temperature().version == nvmlTemperature_v1);
 static_assert(ours::kXidEvent == nvmlEventTypeXidCriticalError);
 static_assert(ours::kDoubleBitEccEvent == nvmlEventTypeDoubleBitEccError);
 static_assert(sizeof(ours::Text) >= NVML_DEVICE_UUID_V2_BUFFER_SIZE);
+static_assert(ours::kComputeShared == NVML_COMPUTEMODE_DEFAULT);
+static_assert(ours::kComputeProhibited == NVML_COMPUTEMODE_PROHIBITED);
 static_assert(ours::kNoPermission == NVML_ERROR_NO_PERMISSION);
 static_assert(ours::kInsufficientSize == NVML_ERROR_INSUFFICIENT_SIZE);
 static_assert(ours::kDriverNotLoaded == NVML_ERROR_DRIVER_NOT_LOADED);
@@ -228,6 +230,13 @@ nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
   return read(device, "remap-failed", failed);
 }
 
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
+  int number = 0;
+  const auto status = read(device, "compute-mode", &number);
+  *mode = static_cast<nvmlComputeMode_t>(number);
+  return status;
+}
+
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
   *set = new nvmlEventSet_st;
   return NVML_SUCCESS;
@@ -331,6 +340,10 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned i
 
 nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned* id) {
   return read(device, "instance", id);
+}
+
+nvmlReturn_t nvmlDeviceGetComputeInstanceId(nvmlDevice_t device, unsigned* id) {
+  return read(device, "compute-instance", id);
 }
 
 #endif
