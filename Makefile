@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it lacks, and says so.
-.PHONY: build install package demo test quick sanitize fuzz lint format bench clean test-build test-tools
+.PHONY: build install package demo test test-pytorch quick sanitize fuzz lint format bench clean test-build test-tools
 .NOTPARALLEL:
 
 build:
@@ -32,6 +32,10 @@ test-tools:
 
 test: test-build test-tools
 	@scripts/test.sh
+
+# The suites named CudaTorch..., which need a CUDA build of PyTorch: 3 GB from conda-forge, but no GPU.
+test-pytorch: test-build test-tools
+	@scripts/test.sh --cuda-torch
 
 # The unit tests alone; or any tests by name, as in `make quick ONLY=Checkout`.
 quick: test-build $(if $(ONLY),test-tools)

@@ -18,8 +18,7 @@ mkdir -m 1777 $reports
 
 status=0
 ASAN_OPTIONS=handle_sigill=1 BUILD=build-sanitize scripts/test.sh --label-regex unit || status=1
-HEDDLE_TEST_PROGRAM=$PWD/build-sanitize/heddle scripts/test.sh --label-regex system --exclude-regex "$left_out" ||
-  status=1
+HEDDLE_TEST_PROGRAM=$PWD/build-sanitize/heddle LEFT_OUT=$left_out scripts/test.sh --label-regex system || status=1
 if compgen -G "$reports/*" >/dev/null; then
   head -v -n 40 $reports/*
   status=1

@@ -1,11 +1,24 @@
 #!/usr/bin/env bash
 # Runs the tests in $BUILD (build/) and ends with "N passed, N failed". Arguments go to ctest.
 # With NO_SKIPS set, a test that is skipped counts as failed, unless it lacks a GPU.
+# LEFT_OUT is a pattern for the names of tests not to run.
+# The suites named CudaTorch... are left out, unless the first argument is --cuda-torch: that installs
+# the CUDA build of PyTorch that they need, and runs them alone.
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 build=${BUILD:-build}
 
-if [[ $* != "--label-regex unit" ]]; then
+cuda_torch='^([^.]*/)?CudaTorch'
+selection=(--exclude-regex "$cuda_torch${LEFT_OUT:+|$LEFT_OUT}")
+if [[ ${1-} == --cuda-torch ]]; then
+  shift
+  selection=(--tests-regex "$cuda_torch")
+  # Without the override, conda offers a CUDA build only on a machine that has the driver.
+  prefix=$(CONDA_OVERRIDE_CUDA=13.0 scripts/conda-package.sh pytorch 'pytorch=*=cuda*' python=3.11 \
+    pybind11 numpy setuptools) || exit
+  export HEDDLE_TEST_CUDA_TORCH_PYTHON=$prefix/bin/python
+  eval "$(scripts/gpu-toolchains.sh)"
+elif [[ $* != "--label-regex unit" ]]; then
   HEDDLE_TEST_PWSH=$(scripts/conda-tool.sh pwsh powershell)
   HEDDLE_TEST_SCCACHE=$(scripts/conda-tool.sh sccache sccache)
   HEDDLE_TEST_MOTO=$(scripts/conda-tool.sh moto_server moto)
@@ -23,7 +36,8 @@ fi
 
 log=$build/ctest.log
 "${wrapper[@]}" ctest --test-dir "$build" --parallel "$(($(nproc) * 2))" --timeout 240 --no-tests=error \
-  --output-on-failure "$@" | tee "$log" | grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
+  --output-on-failure "${selection[@]}" "$@" | tee "$log" |
+  grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
 status=${PIPESTATUS[0]}
 
 total=$(grep -Ec 'Test +#[0-9]+: ' "$log")
