@@ -47,18 +47,29 @@ std::vector<Artifact> Artifacts::list() const {
   return artifacts;
 }
 
+std::vector<Artifact> Artifacts::list_masked() const {
+  auto artifacts = list();
+  for (auto& artifact : artifacts) {
+    if (!artifact.masked_name.empty()) artifact.name = artifact.masked_name;
+  }
+  return artifacts;
+}
+
 Fd Artifacts::open(int id) const {
   Fd file = shelf_.open(cat(id));
   if (!file) throw Error(cat("this run has no artifact with the id ", id));
   return file;
 }
 
-Artifact Artifacts::save(int file, const std::string& name, const std::string& mime_type) const {
+Artifact Artifacts::save(int file, const NewArtifact& described) const {
   constexpr std::size_t kLongestType = 255;
+  constexpr std::size_t kLongestMaskedName = 1024;
+  const auto& [name, mime_type, masked_name] = described;
   check_artifact_name(name);
   if (mime_type.size() > kLongestType) throw Error(cat(quote(mime_type), " is no media type"));
   const auto size = size_of(file);
-  Artifact artifact{0, name, size, digest_of(file, size), mime_type, 0, job_};
+  Artifact artifact{0,         name, size, digest_of(file, size),
+                    mime_type, 0,    job_, masked_name.substr(0, kLongestMaskedName)};
 
   const Fd lock = lock_folder(folder_);
   shelf_.sweep();

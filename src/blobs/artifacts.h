@@ -16,9 +16,10 @@ class Artifacts : public ArtifactKeeper {
       : folder_(folder), shelf_(folder), job_(job) {}
 
   [[nodiscard]] std::vector<Artifact> list() const override;
+  /// For people to see: no `name` holds a secret.
+  [[nodiscard]] std::vector<Artifact> list_masked() const;
   [[nodiscard]] Fd open(int id) const override;
-  [[nodiscard]] Artifact save(int file, const std::string& name,
-                              const std::string& mime_type) const override;
+  [[nodiscard]] Artifact save(int file, const NewArtifact& described) const override;
   void remove(int id) const override;
 
   /// No artifact that is saved gets one of the ids up to this one.

@@ -45,9 +45,8 @@ class LocalStore : public Store {
     return caches_.find(keys, version);
   }
 
-  Artifact save_artifact(int upload, const std::string& name,
-                         const std::string& mime_type) override {
-    return artifacts_->save(take(upload).get(), name, mime_type);
+  Artifact save_artifact(int upload, const NewArtifact& described) override {
+    return artifacts_->save(take(upload).get(), described);
   }
   std::vector<Artifact> artifacts() override { return artifacts_->list(); }
   Fd open_artifact(int id) override { return artifacts_->open(id); }

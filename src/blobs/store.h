@@ -37,6 +37,8 @@ struct Artifact {
   double created = 0;
   /// The number of the job that made it.
   int job = 0;
+  /// The name with "***" for the secrets in it; empty if it has none.
+  std::string masked_name;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -46,6 +48,20 @@ struct Artifact {
     field("mime_type", self.mime_type);
     field("created", self.created);
     field("job", self.job);
+    field("masked_name", self.masked_name);
+  }
+};
+
+/// What a job says about an artifact that it saves. The members are those of `Artifact`.
+struct NewArtifact {
+  std::string name;
+  std::string mime_type;
+  std::string masked_name;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("mime_type", self.mime_type);
+    field("masked_name", self.masked_name);
   }
 };
 
@@ -58,8 +74,7 @@ class ArtifactKeeper {
   [[nodiscard]] virtual std::vector<Artifact> list() const = 0;
   [[nodiscard]] virtual Fd open(int id) const = 0;
   /// `file` is a `nameless_file`.
-  [[nodiscard]] virtual Artifact save(int file, const std::string& name,
-                                      const std::string& mime_type) const = 0;
+  [[nodiscard]] virtual Artifact save(int file, const NewArtifact& described) const = 0;
   /// Does nothing if another job was first.
   virtual void remove(int id) const = 0;
 };
@@ -82,8 +97,7 @@ class Store {
                                                              const std::string& version) = 0;
 
   /// Throws if the name is taken or is not valid. Either way the upload is used up.
-  virtual Artifact save_artifact(int upload, const std::string& name,
-                                 const std::string& mime_type) = 0;
+  virtual Artifact save_artifact(int upload, const NewArtifact& described) = 0;
   /// Those of the whole run, the oldest first.
   [[nodiscard]] virtual std::vector<Artifact> artifacts() = 0;
   [[nodiscard]] virtual Fd open_artifact(int id) = 0;

@@ -55,9 +55,8 @@ class Server {
       return {store_.save_cache(take(id), key, version)};
     }
     if (method == "save_artifact") {
-      const auto name = text("name");
-      const auto mime_type = text("mime_type");
-      return {protocol::encode(store_.save_artifact(take(id), name, mime_type))};
+      const auto described = decoded<NewArtifact>(request);
+      return {protocol::encode(store_.save_artifact(take(id), described))};
     }
     if (method == "open_artifact") return {{}, store_.open_artifact(id)};
     if (method == "delete_artifact") {
@@ -104,10 +103,9 @@ class Client : public Store {
                       file_of(reply)};
   }
 
-  Artifact save_artifact(int upload, const std::string& name,
-                         const std::string& mime_type) override {
+  Artifact save_artifact(int upload, const NewArtifact& described) override {
     return decoded<Artifact>(
-        call("save_artifact", {{"id", upload}, {"name", name}, {"mime_type", mime_type}}).body);
+        call("save_artifact", protocol::encode(described, {{"id", upload}}).object()).body);
   }
   std::vector<Artifact> artifacts() override {
     return decoded<std::vector<Artifact>>(call("artifacts").body);

@@ -43,7 +43,7 @@ Artifact save(const Invocation& step, const PendingUpload& upload, const std::st
   auto& store = step.job.store();
   if (const auto old = step.flag("overwrite") ? find_named(store, name) : std::nullopt)
     store.delete_artifact(old->id);
-  return store.save_artifact(upload.id(), name, mime_type);
+  return store.save_artifact(upload.id(), {name, mime_type});
 }
 
 /// The folder that paths in the artifact start at: the deepest that holds every search path.
@@ -97,7 +97,7 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
     zip.write(upload.file(), shown(name));
     if (old) store.delete_artifact(old->id);
     try {
-      return store.save_artifact(upload.id(), name, blobs::kZipType);
+      return store.save_artifact(upload.id(), {name, blobs::kZipType});
     } catch (const blobs::NameTaken&) {
       step.job.check_for_stop();
     }
@@ -147,7 +147,7 @@ StringMap merge_artifacts(const Invocation& step) {
     step.job.log(cat("Left out ", count_of(hidden, "hidden file"), "; see include-hidden-files."));
   const PendingUpload upload(store);
   zip.write(upload.file(), shown(name));
-  const auto merged = store.save_artifact(upload.id(), name, blobs::kZipType);
+  const auto merged = store.save_artifact(upload.id(), {name, blobs::kZipType});
   if (step.flag("delete-merged")) {
     for (const auto& part : parts) store.delete_artifact(part.id);
   }

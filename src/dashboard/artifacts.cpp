@@ -23,7 +23,7 @@ std::vector<Download> downloads_of(const std::string& run_folder) {
   std::vector<Download> all;
   for (const auto& name : list_directory(run_folder)) {
     if (!name.starts_with(kShelfPrefix)) continue;
-    for (auto& artifact : blobs::Artifacts(cat(run_folder, '/', name)).list())
+    for (auto& artifact : blobs::Artifacts(cat(run_folder, '/', name)).list_masked())
       all.push_back({std::move(artifact), name});
   }
   return all;

@@ -138,6 +138,8 @@ struct JobSpec {
   /// Whether output, artifacts and the files of `result_globs` are read for results.
   bool reads_results = true;
   Strings result_globs;
+  /// The job has `fail-on: test`, so a program that dies in a step counts as a failed test.
+  bool gates_tests = false;
   ShellSpec shell;
 
   static void fields(auto& self, auto&& field) {
@@ -160,6 +162,7 @@ struct JobSpec {
     field("owner", self.owner);
     field("reads_results", self.reads_results);
     field("result_globs", self.result_globs);
+    field("gates_tests", self.gates_tests);
     field("shell", self.shell);
   }
 };

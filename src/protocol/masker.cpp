@@ -53,6 +53,20 @@ std::size_t line_start_near(std::string_view text, std::size_t at) {
   return from == 0 ? 0 : at;
 }
 
+/// Where the text starts that more input could make a piece of a shortened secret: a secret's start
+/// before too few dots, or the word after them. At the end if only the dots must be remembered.
+std::size_t unsettled_piece(std::string_view text, const Secrets& secrets) {
+  if (text.ends_with('.')) {
+    const auto head = secrets.prefix_at_end(text.substr(0, text.find_last_not_of('.') + 1));
+    const bool is_open = head.length >= Secrets::kShortestPiece && !text.ends_with("...");
+    return is_open ? head.range.begin : text.size();
+  }
+  const auto end = text.substr(text.size() - std::min(text.size(), secrets.longest() + 3));
+  const auto word = end.substr(end.find_last_of(" \t\n") + 1);
+  const auto dots = word.rfind("...");
+  return dots == kNotFound ? kNotFound : text.size() - word.size() + dots + 3;
+}
+
 }  // namespace
 
 std::string hide_ranges(std::string_view text, const std::vector<TextRange>& ranges) {
@@ -82,7 +96,7 @@ std::string_view Masker::publish(std::size_t least) {
   // Only the next byte tells whether this one begins a control character of UTF-8.
   const bool is_torn = least > 0 && text_.ends_with('\xC2');
   const auto text = std::string_view(text_).substr(0, text_.size() - (is_torn ? 1 : 0));
-  const auto ranges = secrets_->find(text);
+  const auto ranges = secrets_->find_with_pieces(text);
   auto cut = text.size();
   auto kept_from = text.size();
   const auto prefix = least == 0 ? Secrets::Prefix() : secrets_->prefix_at_end(text);
@@ -93,6 +107,11 @@ std::string_view Masker::publish(std::size_t least) {
         !ranges.empty() && ranges.back().begin <= begin && ranges.back().end >= end;
     if (!is_hidden_anyway && (prefix.length >= least || !text.ends_with('\n')))
       cut = text.find('\n', begin) == kNotFound ? begin : kept_from;
+  }
+  if (const auto piece = least == 0 ? kNotFound : unsettled_piece(text, *secrets_);
+      piece != kNotFound) {
+    cut = std::min(cut, piece);
+    kept_from = std::min(kept_from, line_start_near(text, piece - std::min<std::size_t>(piece, 3)));
   }
   for (const auto& range : ranges) {
     if (listener_) listener_(text.substr(range.begin, range.end - range.begin));

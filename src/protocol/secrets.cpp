@@ -1,6 +1,7 @@
 #include "protocol/secrets.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/escapes.h"
 #include "protocol/masker.h"
@@ -37,9 +38,29 @@ std::vector<TextRange> joined(std::vector<TextRange> ranges) {
   return apart;
 }
 
+/// Every byte of a log passes here, and single dots are too common for `find` to be fast.
+std::size_t find_ellipsis(std::string_view text, std::size_t from) {
+  constexpr std::size_t kBlock = 64;
+  for (; from + kBlock + 2 <= text.size(); from += kBlock) {
+    const auto block = text.substr(from, kBlock + 2);
+    unsigned char pairs = 0;
+    for (std::size_t at = 0; at < kBlock; ++at)  // without branches, so that it is vectorized
+      pairs |= static_cast<unsigned char>(((block[at] ^ '.') | (block[at + 1] ^ '.')) == 0);
+    if (const auto at = pairs == 0 ? kNotFound : block.find("..."); at != kNotFound)
+      return from + at;
+  }
+  return text.find("...", from);
+}
+
+std::mutex& mutex_of_additions() {
+  static std::mutex mutex;
+  return mutex;
+}
+
 }  // namespace
 
 bool Secrets::add(std::string_view secret) {
+  const std::scoped_lock lock(mutex_of_additions());
   if (trim(secret).empty()) return false;
   const auto [stored, is_new] = known_.emplace(secret);
   if (!is_new) return false;
@@ -53,7 +74,9 @@ void Secrets::add_form(std::string form) {
   longest_ = std::max(longest_, reduced->size());
   starts_.insert(std::string_view(*reduced).substr(0, kStartSize));
   if (reduced->size() >= kShortestWrapped) {
-    if (is_new) long_needles_.add(*reduced);
+    if (!is_new) return;
+    long_needles_.add(*reduced);
+    ends_.emplace(std::string_view(*reduced).substr(reduced->size() - kShortestPiece), *reduced);
   } else if (const auto [stored, is_first] = short_forms_.insert(std::move(form)); is_first) {
     short_needles_.add(*stored);
   }
@@ -109,17 +132,52 @@ Secrets::Prefix Secrets::prefix_at_end(std::string_view text) const {
   return earliest;
 }
 
-std::string Secrets::mask(std::string_view text) const {
-  if (values_.empty()) return std::string(text);
-  auto ranges = find(text);
-  constexpr std::string_view kCut = "...\"";
-  std::size_t begin = 0;
-  for (auto cut = text.find(kCut); cut != kNotFound; cut = text.find(kCut, begin)) {
-    const auto prefix = prefix_at_end(text.substr(begin, cut - begin));
-    if (prefix.length >= kShortestWrapped) ranges.push_back({begin + prefix.range.begin, cut});
-    begin = cut + kCut.size();
+std::size_t Secrets::suffix_length(std::string_view reduced) const {
+  for (auto length = std::min(reduced.size(), longest_); length >= kShortestPiece; --length) {
+    const auto piece = reduced.substr(0, length);
+    const auto [first, last] = ends_.equal_range(piece.substr(length - kShortestPiece));
+    if (std::any_of(first, last, [&](const auto& end) { return end.second.ends_with(piece); }))
+      return length;
   }
-  return hide_ranges(text, joined(std::move(ranges)));
+  return 0;
+}
+
+void Secrets::find_piece(std::string_view text, TextRange part, bool is_before_ellipsis,
+                         std::vector<TextRange>& found) const {
+  if (part.end - part.begin < kShortestPiece) return;
+  constexpr Reduction kReduction{.escapes = true, .spaces = true};
+  const auto written = text.substr(part.begin, part.end - part.begin);
+  const auto reduced = reduce(written, kReduction);
+  const auto length = is_before_ellipsis ? prefix_length(reduced) : suffix_length(reduced);
+  if (length < kShortestPiece) return;
+  const auto begin = is_before_ellipsis ? reduced.size() - length : 0;
+  std::vector<TextRange> ranges = {{begin, begin + length}};
+  restore_ranges(written, kReduction, ranges);
+  found.push_back({part.begin + ranges[0].begin, part.begin + ranges[0].end});
+}
+
+std::vector<TextRange> Secrets::find_with_pieces(std::string_view text) const {
+  auto found = find(text);
+  if (ends_.empty()) return found;
+  std::size_t after = 0;
+  for (auto dots = find_ellipsis(text, 0); dots != kNotFound;) {
+    const auto line = after + (text.substr(after, dots - after).rfind('\n') + 1);
+    find_piece(text, {line, dots}, true, found);
+    after = std::min(text.find_first_not_of('.', dots), text.size());
+    dots = find_ellipsis(text, after);
+    const auto rest = text.substr(after, dots - after);
+    find_piece(text, {after, after + std::min(rest.find('\n'), rest.size())}, false, found);
+  }
+  return joined(std::move(found));
+}
+
+std::string Secrets::mask(std::string_view text) const {
+  return values_.empty() ? std::string(text) : hide_ranges(text, find_with_pieces(text));
+}
+
+std::string Secrets::mask_from_any_thread(std::string_view text) const {
+  const std::scoped_lock lock(mutex_of_additions());
+  return mask(text);
 }
 
 }  // namespace heddle::protocol

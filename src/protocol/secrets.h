@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -21,6 +22,7 @@ namespace heddle::protocol {
 class Secrets {
  public:
   static constexpr std::size_t kShortestWrapped = 8;
+  static constexpr std::size_t kShortestPiece = 6;
 
   /// The end of a text, where it is the start of a form.
   struct Prefix {
@@ -39,8 +41,13 @@ class Secrets {
   [[nodiscard]] bool occur_in(std::string_view text) const { return !find(text).empty(); }
   /// The longest start of a form that more text could complete.
   [[nodiscard]] Prefix prefix_at_end(std::string_view text) const;
-  /// For a whole text. It also hides the start of a secret that `quote` has cut off with "...".
+  /// Those of `find`, and what a tool leaves of a form that it shortens: its start before "..." and
+  /// its end after it, from `kShortestPiece` bytes on.
+  [[nodiscard]] std::vector<TextRange> find_with_pieces(std::string_view text) const;
+  /// Hides those in a whole text.
   [[nodiscard]] std::string mask(std::string_view text) const;
+  /// The only call that is safe while another thread may call `add`.
+  [[nodiscard]] std::string mask_from_any_thread(std::string_view text) const;
 
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
@@ -50,6 +57,10 @@ class Secrets {
 
   void add_form(std::string form);
   [[nodiscard]] std::size_t prefix_length(std::string_view reduced) const;
+  [[nodiscard]] std::size_t suffix_length(std::string_view reduced) const;
+  /// `part` of `text` has no line break and no ellipsis.
+  void find_piece(std::string_view text, TextRange part, bool is_before_ellipsis,
+                  std::vector<TextRange>& found) const;
 
   TextSet known_;
   std::vector<std::string_view> values_;
@@ -58,6 +69,8 @@ class Secrets {
   TextSet reduced_forms_;
   /// The first bytes of each of those.
   std::unordered_set<std::string_view> starts_;
+  /// The long ones by their last `kShortestPiece` bytes.
+  std::unordered_multimap<std::string_view, std::string_view> ends_;
   FormNeedles short_needles_;
   FormNeedles long_needles_;
   std::size_t longest_ = 0;

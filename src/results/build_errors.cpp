@@ -37,6 +37,8 @@ constexpr auto kLinkWordings = std::to_array<Wording>({
     {"unable to find library", "missing-library"},
     {"library not found", "missing-library"},
 });
+constexpr std::array kNotFoundWordings = {"not found"sv, "command not found"sv,
+                                          "Command not found"sv, "No such file or directory"sv};
 /// What tools say after the error itself.
 constexpr std::array kConsequences = {
     "ld returned "sv,      "linker command failed"sv, "assembly aborted due to errors"sv,
@@ -115,6 +117,8 @@ std::optional<Finding> program_error_in(std::string_view text) {
   if (is_program(program, kDrivers) && (!message.empty() || rest.starts_with("out of memory")))
     return build_error("compiler", message.empty() ? rest : message);
   if (among(program, "ninja") && !message.empty()) return build_error("ninja", message);
+  if (program == "ccache" && message.starts_with("Could not find compiler"))
+    return build_error("compiler", message);
   if (text.starts_with("fatal error: error in backend: ")) return build_error("compiler", rest);
   if (program == "LLVM ERROR") return build_error("compiler", rest);
   // nvcc's back end writes "FILE(LINE): Error: ", unlike its front end with a capital.
@@ -139,8 +143,37 @@ std::optional<Finding> program_error_in(std::string_view text) {
   return finding;
 }
 
+/// "make: nvcc: No such file or directory", "a.sh: line 3: nvcc: command not found" or
+/// "/bin/sh: 1: nvcc: not found".
+std::optional<Finding> missing_tool_in(std::string_view text) {
+  const auto parts = words(text, ":");
+  if (parts.size() < 3 || std::ranges::count(kNotFoundWordings, parts.back()) == 0)
+    return std::nullopt;
+  const auto& program = parts[parts.size() - 2];
+  const auto& teller = parts[parts.size() - 3];
+  const bool is_started = all_digits(without_prefix(teller, "line ")) ||
+                          among(file_name(up_to(teller, "[")), "make gmake sh bash");
+  if (!is_started) return std::nullopt;
+  for (const auto& [tool, programs] : {std::pair("nvcc"sv, kCudaTools),
+                                       {"compiler", kDrivers},
+                                       {"linker", kLinkers},
+                                       {"cmake", "cmake"},
+                                       {"make", "make gmake"},
+                                       {"ninja", "ninja"}}) {
+    if (!is_program(program, programs)) continue;
+    auto finding = build_error(tool, cat(program, " was not found; install it, or correct PATH"));
+    finding.kind = "missing-program";
+    return finding;
+  }
+  return std::nullopt;
+}
+
 /// "CMake Error at FILE:LINE (COMMAND):", "CMake Error in FILE:" or "CMake Error: MESSAGE".
 std::optional<Finding> cmake_error_in(std::string_view text) {
+  // `cmake --build` does not give its name.
+  if ((text.starts_with("Error: /") && text.ends_with(" is not a directory")) ||
+      text == "Error: could not load cache" || text.starts_with("Error: not a CMake build dir"))
+    return build_error("cmake", past(text, ": "));
   if (!text.starts_with("CMake Error")) return std::nullopt;
   const auto rest = without_prefix(without_prefix(text, "CMake Error"), " (dev)");
   if (rest.starts_with(':')) return build_error("cmake", rest.substr(1));
@@ -162,7 +195,8 @@ class BuildErrorsReader final : public LineReader {
     close(into);
     // rustc quotes its linker's output.
     const auto own = without_prefix(trim(text), "= note: ");
-    for (const auto read : {cmake_error_in, cuda_error_in, link_fault_in, program_error_in}) {
+    for (const auto read :
+         {cmake_error_in, cuda_error_in, link_fault_in, program_error_in, missing_tool_in}) {
       if (auto finding = read(own)) {
         open(std::move(*finding), trim(bare_line(line.previous).text));
         return;
@@ -242,7 +276,8 @@ TextFormat build_errors_format() {
   TextFormat format{
       {"error: ", "error:\x1b", "fatal: ", ": Error: ", "fatal   : ", "error   : ", "CMake Error",
        ": cannot find ", ": cannot open ", ": unrecognized ", ": out of memory", ".  Stop.",
-       "LLVM ERROR: "},
+       "LLVM ERROR: ", " not found\n", ": No such file or directory\n", " is not a directory\n",
+       "not load cache", "not a CMake build"},
       [] { return std::unique_ptr<LineReader>(std::make_unique<BuildErrorsReader>()); }};
   format.cues.insert(format.cues.end(), kLinkFaults.begin(), kLinkFaults.end());
   return format;

@@ -15,19 +15,25 @@ namespace {
 
 using blobs::Artifact;
 
+/// `text` as people may see it.
+std::string with_name_masked(std::string_view text, const Artifact& artifact) {
+  return artifact.masked_name.empty() ? std::string(text)
+                                      : replace_all(text, artifact.name, artifact.masked_name);
+}
+
 /// Returns whether the artifact came out whole.
 bool write_out(const blobs::Artifacts& stored, const Artifact& artifact,
                const std::string& folder) {
   try {
     const blobs::ArtifactContent content(artifact, stored.open(artifact.id), [] {});
     if (!content.matches_digest()) {
-      throw Error(
-          cat("the artifact ", quote(artifact.name), " is damaged: it does not match its digest"));
+      throw Error(cat("the artifact ", quote(with_name_masked(artifact.name, artifact)),
+                      " is damaged: it does not match its digest"));
     }
     content.unpack(folder, {.own_folder = true, .keep_executable = true});
     return true;
   } catch (const Error& error) {
-    report::print_error(cat("heddle: ", error.what(), '\n'));
+    report::print_error(cat("heddle: ", with_name_masked(error.what(), artifact), '\n'));
     return false;
   }
 }
@@ -55,18 +61,18 @@ int list_artifacts(const ArtifactRequest& request) {
   const auto run_folder = past.folder_of(run) + '/';
   const auto output = resolve_typed_path(current_directory(), request.output);
   std::vector<Artifact> artifacts;
+  Strings names;
   std::size_t failures = 0;
   // As on GitHub, each workflow of the run has artifacts of its own, so names can repeat.
   for (const auto& name : list_directory(run_folder)) {
     if (!name.starts_with("artifacts")) continue;
     const blobs::Artifacts stored(run_folder + name);
     for (auto artifact : stored.list()) {
-      const auto shown =
-          std::ranges::find(artifacts, artifact.name, &Artifact::name) == artifacts.end()
-              ? artifact.name
-              : cat(artifact.name, without_prefix(name, "artifacts"));
-      artifact.name = shown;
+      const auto suffix = has(names, artifact.name) ? without_prefix(name, "artifacts") : "";
+      if (!artifact.masked_name.empty()) artifact.masked_name += suffix;
+      names.push_back(artifact.name += suffix);
       if (request.output.empty() || write_out(stored, artifact, output)) {
+        artifact.name = with_name_masked(artifact.name, artifact);
         artifacts.push_back(std::move(artifact));
       } else {
         ++failures;

@@ -115,6 +115,7 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   spec.disabled_builtins = project.machine.disabled_builtins;
   spec.reads_results = !request.no_results && !revisit;
   spec.result_globs = setting("results", job);
+  spec.gates_tests = spec.reads_results && has(setting("fail-on", job), "test");
   spec.shell.idle_seconds = request.pause_seconds;
   if (revisit) {
     spec.shell.revisit = revisit->surroundings;

@@ -127,10 +127,9 @@ class FarArtifacts : public blobs::ArtifactKeeper {
     return file;
   }
 
-  [[nodiscard]] blobs::Artifact save(int file, const std::string& name,
-                                     const std::string& mime_type) const override {
+  [[nodiscard]] blobs::Artifact save(int file, const blobs::NewArtifact& described) const override {
     const auto size = blobs::size_of(file);
-    const auto stream = line_.open(SaveArtifact{name, mime_type, size});
+    const auto stream = line_.open(SaveArtifact{described, size});
     stream.await_answer();
     try {
       stream.send_bytes(file, size);

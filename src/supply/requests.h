@@ -4,6 +4,7 @@
 #include <string_view>
 #include <variant>
 
+#include "blobs/store.h"
 #include "downloads/source.h"
 
 // What a worker on another host asks of the coordinator's machine. Each request has a stream of its
@@ -95,13 +96,11 @@ struct OpenArtifact {
 /// The bytes are sent after a first answer, and a second gives the artifact.
 struct SaveArtifact {
   static constexpr std::string_view kType = "save-artifact";
-  std::string name;
-  std::string mime_type;
+  blobs::NewArtifact described;
   std::size_t size = 0;
 
   static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("mime_type", self.mime_type);
+    blobs::NewArtifact::fields(self.described, field);
     field("size", self.size);
   }
 };

@@ -108,7 +108,7 @@ class Supplier {
   void operator()(const OpenArtifact& want) const { send_file(artifacts_.open(want.id)); }
 
   void operator()(const SaveArtifact& want) const {
-    blobs::check_artifact_name(want.name);
+    blobs::check_artifact_name(want.described.name);
     if (std::ranges::count(artifacts_.list(), grant_.job, &blobs::Artifact::job) >= kMostArtifacts)
       throw Error(cat("a job can have at most ", kMostArtifacts, " artifacts"));
     if (const auto disk = disk_capacity(grant_.artifacts);
@@ -118,7 +118,7 @@ class Supplier {
     const Fd file = blobs::nameless_file(grant_.artifacts);
     stream_.answer({});
     stream_.receive_bytes(file.get(), want.size);
-    stream_.answer(protocol::encode(artifacts_.save(file.get(), want.name, want.mime_type)));
+    stream_.answer(protocol::encode(artifacts_.save(file.get(), want.described)));
   }
 
   void operator()(const DeleteArtifact& want) const {

@@ -104,7 +104,7 @@ ArtifactApi::Pending ArtifactApi::take_pending(const std::string& name) {
 blobs::Artifact ArtifactApi::save(int upload, const std::string& name,
                                   const std::string& mime_type) {
   try {
-    return store_.save_artifact(upload, name, mime_type);
+    return store_.save_artifact(upload, {name, mime_type});
   } catch (const blobs::NameTaken& error) {
     throw Refusal(Status::conflict, error.what());  // by another job, during the upload
   }

@@ -43,10 +43,12 @@ bool ArtifactWatch::save_cache(int upload, const std::string& key, const std::st
   return store_.save_cache(upload, key, version);
 }
 
-blobs::Artifact ArtifactWatch::save_artifact(int upload, const std::string& name,
-                                             const std::string& mime_type) {
+blobs::Artifact ArtifactWatch::save_artifact(int upload, const blobs::NewArtifact& described) {
   Fd file = take(upload);
-  auto artifact = store_.save_artifact(upload, name, mime_type);
+  auto masked = described;
+  masked.masked_name = secrets_.mask_from_any_thread(described.name);
+  if (masked.masked_name == described.name) masked.masked_name.clear();
+  auto artifact = store_.save_artifact(upload, masked);
   const std::scoped_lock lock(mutex_);
   saved_.emplace_back(artifact, std::move(file));
   return artifact;

@@ -11,10 +11,11 @@
 namespace heddle::worker {
 
 /// The job's store, with an eye on the artifacts that pass, whichever action uploads them. They are
-/// read here because only the job knows its secrets and its sources.
+/// read, and their names masked, here because only the job knows its secrets and its sources.
 class ArtifactWatch : public blobs::Store {
  public:
-  explicit ArtifactWatch(blobs::Store& store) : store_(store) {}
+  ArtifactWatch(blobs::Store& store, const protocol::Secrets& secrets)
+      : store_(store), secrets_(secrets) {}
 
   /// Reads those that have been uploaded since the last call, but for files that the job has itself
   /// downloaded: those are another job's results.
@@ -23,8 +24,7 @@ class ArtifactWatch : public blobs::Store {
   blobs::Upload begin_upload() override;
   void discard(int upload) override;
   bool save_cache(int upload, const std::string& key, const std::string& version) override;
-  blobs::Artifact save_artifact(int upload, const std::string& name,
-                                const std::string& mime_type) override;
+  blobs::Artifact save_artifact(int upload, const blobs::NewArtifact& described) override;
   Fd open_artifact(int id) override;
 
   bool has_cache(const std::string& key, const std::string& version) override {
@@ -47,6 +47,7 @@ class ArtifactWatch : public blobs::Store {
             ResultCollector& results);
 
   blobs::Store& store_;
+  const protocol::Secrets& secrets_;
   std::mutex mutex_;
   std::map<int, Fd> uploads_;
   std::vector<std::pair<blobs::Artifact, Fd>> saved_;

@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "expr/value.h"
+#include "results/lost_deaths.h"
 
 namespace heddle::worker {
 
@@ -30,6 +31,8 @@ struct StepEffects {
   std::string directory;
   /// Its script names pytest, whose output with `-q` has no heading to be known by.
   bool runs_pytest = false;
+  /// For a script in a job with `fail-on: test`.
+  std::optional<results::LostDeaths> deaths;
   /// Set by a malformed or forbidden command, which fails the step whatever its exit code.
   std::string error;
   /// `ACTIONS_ALLOW_UNSECURE_COMMANDS` and `ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS`.

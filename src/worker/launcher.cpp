@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/files.h"
+#include "worker/bash_statuses.h"
 #include "worker/docker_action.h"
 #include "worker/output_scanner.h"
 #include "worker/shell.h"
@@ -94,7 +95,14 @@ void Launcher::run_script(const Step& step, const workflow::Step& written,
     write_file(path, shell.wrap(script));
     command.argv = shell.command_line(path);
     command.program = shell.program();
-    return run_command(step, command);
+    if (!spec_.gates_tests) return run_command(step, command);
+    auto& deaths = step.effects->deaths.emplace(script);
+    const BashStatuses statuses(script_path, command.environment);
+    const auto exit = run_command(step, command);
+    if (exit.stopped) return exit;
+    statuses.read_into(deaths);
+    if (auto failure = deaths.failure()) means_.results.add_if_none_failed(std::move(*failure));
+    return exit;
   });
 }
 

@@ -27,6 +27,10 @@ bool share_a_place(const protocol::Finding& a, const protocol::Finding& b) {
          (a.column == b.column || a.column == 0 || b.column == 0);
 }
 
+bool has_failed_test(const protocol::Results& results) {
+  return std::ranges::count(results.tests, "failed", &protocol::TestCase::status) > 0;
+}
+
 std::string version_of(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return {};
@@ -113,6 +117,13 @@ void ResultCollector::add_match(protocol::Finding finding) {
   gather(matches_);
 }
 
+void ResultCollector::add_if_none_failed(protocol::TestCase failure) {
+  gather(output_);
+  if (has_failed_test(output_.gathered)) return;
+  (spec_.result_globs.empty() ? output_.fresh.tests : unconfirmed_failures_)
+      .push_back(std::move(failure));
+}
+
 void ResultCollector::report_output() {
   gather(output_);
   std::erase_if(matches_.gathered.findings, [&](const protocol::Finding& match) {
@@ -136,6 +147,8 @@ void ResultCollector::read(const results::ResultFile& file) {
   results::read_result_file(file, batch.fresh,
                             {[&](std::string_view text) { static_cast<void>(masker.feed(text)); },
                              [&] { gather(batch); }});
+  gather(batch);
+  if (has_failed_test(batch.gathered)) unconfirmed_failures_.clear();
   send(std::move(batch));
 }
 
@@ -194,6 +207,7 @@ void ResultCollector::read_named_files(bool job_succeeded) {
     report(
         results::input_finding("unreadable", cat("cannot look for result files: ", error.what())));
   }
+  send({.fresh = {.tests = std::exchange(unconfirmed_failures_, {})}, .gathered = {"exit codes"}});
 }
 
 }  // namespace heddle::worker

@@ -31,6 +31,9 @@ class ResultCollector {
   void work_in(const std::string& directory) { directory_ = directory; }
   /// What a problem matcher has found there. It is left out if a reader reports the same place.
   void add_match(protocol::Finding finding);
+  /// A failure that no reader has found. It is left out if the step's output or a result file has a
+  /// failed test, which is probably the same one under its real name.
+  void add_if_none_failed(protocol::TestCase failure);
   /// When a step's process has ended.
   void report_output();
 
@@ -68,6 +71,8 @@ class ResultCollector {
   std::string directory_;
   Batch output_;
   Batch matches_{.prefix = "matched "};
+  /// Those of `add_if_none_failed` that wait for the result files.
+  std::vector<protocol::TestCase> unconfirmed_failures_;
   std::map<std::string, std::size_t> totals_;
   /// By path: what changes whenever the file is written.
   StringMap leftovers_;

@@ -34,7 +34,7 @@ class Job {
         errands_(warden, interrupts_, host_, supervisor_, log.secrets()),
         gpus_(scene, gpu_variables_, errands_),
         actions_(spec, scene.workspace, errands_),
-        store_(store),
+        store_(store, log.secrets()),
         results_(spec, scene.workspace, log),
         launcher_(spec, scene, contexts_, effects_,
                   {host_, supervisor_, errands_, store_, results_}, log),

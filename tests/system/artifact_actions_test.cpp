@@ -74,6 +74,33 @@ TEST_F(ArtifactActions, FollowsLinksDropsModesAndGivesItsOutputs) {
   EXPECT_THAT(trace, ElementsAre("artifact.zip: OK", "né", "text"));
 }
 
+TEST_F(ArtifactActions, ASecretInANameIsMaskedButTheNameStillFindsTheArtifact) {
+  project.write_workflow(R"yaml(on: push
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      - run: echo ::add-mask::birch-42; echo text > a
+      - {uses: actions/upload-artifact@v4, with: {name: 'wheel-${{ secrets.S }}', path: a}}
+      - {uses: actions/upload-artifact@v4, with: {name: wheel-birch-42, path: a}}
+  test:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - {uses: actions/download-artifact@v4, with: {name: 'wheel-${{ secrets.S }}'}}
+      - run: test -e a
+)yaml");
+  project.commit();
+  ASSERT_EQ(project.heddle("run -s S=walnut-17").code, 0);
+  for (const auto* command : {"artifacts", "artifacts --json", "artifacts -o ../got"}) {
+    EXPECT_THAT(
+        project.heddle(command).log(),
+        testing::AllOf(HasSubstr("wheel-***"), Not(HasSubstr("walnut")), Not(HasSubstr("birch"))));
+  }
+  EXPECT_THAT(project.heddle("report --format html").log(), Not(HasSubstr("walnut-17")));
+  EXPECT_EQ(project.shell("ls ../got"), "wheel-birch-42\nwheel-walnut-17");
+}
+
 TEST_F(ArtifactActions, OneFileCanGoAsItIs) {
   EXPECT_THAT(project.run(cat(kFiles, upload("path: a/d, archive: false"), download("name: 4.x"))),
               ElementsAre("4.x"));

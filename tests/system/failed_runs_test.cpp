@@ -7,6 +7,8 @@
 namespace heddle::test {
 namespace {
 
+constexpr std::string_view kProgramDied = "(a program did not get to its end)";
+
 class FailedRuns : public testing::Test, public Project {
  protected:
   /// Runs each script in a job of its own, which succeeds unless its `fail-on: test` objects. A
@@ -99,7 +101,8 @@ struct Machine : testing::Environment {
   void TearDown() override { if (is("end")) _exit(0); EXPECT_FALSE(is("check")); }
 };
 auto* machine = testing::AddGlobalTestEnvironment(new Machine);
-TEST(Sum, Adds) {}
+TEST(Sum, Adds) { if (is("atexit")) atexit(abort); }
+TEST(Sum, ChecksItsInput) { EXPECT_DEATH(abort(), ""); }
 TEST_F(Gpu, Dies) { if (is("abort")) abort(); if (is("kill")) raise(SIGKILL); if (is("exit")) exit(0); }
 )",
           "-lgtest_main -lgtest");
@@ -110,6 +113,14 @@ TEST_F(Gpu, Dies) { if (is("abort")) abort(); if (is("kill")) raise(SIGKILL); if
                 "HOW=no planted --gtest_repeat=2; planted --gtest_list_tests"}),
       ElementsAre("Gpu.Dies", "Gpu.Dies", "Gpu.Dies", "Gpu", "(outside any test)",
                   "(outside any test)", ""));
+
+  const std::string brief = "unit_tests --gtest_brief=1";
+  shell("ln -s planted ../bin/unit_tests");
+  EXPECT_THAT(failures({cat("HOW=abort ", brief, " | tee log"), cat("HOW=exit ", brief),
+                        "HOW=kill planted --gtest_brief=1 2>&1 | tee log",
+                        "HOW=atexit planted | tee log", cat("HOW=no ", brief, " | tee log")}),
+              ElementsAre("(unit_tests did not get to its end)",
+                          "(googletest did not get to its end)", kProgramDied, kProgramDied, ""));
 }
 
 TEST_F(FailedRuns, Catch2) {
@@ -126,9 +137,11 @@ TEST_CASE("dies") { std::raise(std::atoi(std::getenv("SIGNAL"))); }
           "$([ -e /usr/lib/libCatch2WithMain.a ] && echo -lCatch2WithMain || echo -lCatch2Main "
           "-lCatch2)");
   EXPECT_THAT(failures({"SIGNAL=6 planted", "SIGNAL=11 planted -r junit -o r.xml",
-                        "SIGNAL=9 planted; SIGNAL=0 planted", "SIGNAL=0 planted --rng-seed 1"},
+                        "SIGNAL=9 planted; SIGNAL=0 planted", "SIGNAL=0 planted --rng-seed 1",
+                        "SIGNAL=9 planted dies | tee log"},
                        ", results: 'r.x*'"),
-              ElementsAre("dies", "dies", "(catch2 did not get to its end)", ""));
+              ElementsAre("dies", "dies", "(catch2 did not get to its end)", "",
+                          testing::EndsWith("did not get to its end)")));
 }
 
 TEST_F(FailedRuns, Pytest) {
@@ -156,6 +169,87 @@ def test_dies():
                        ", results: 'r.x*'"),
               ElementsAre(dies, "test_a", dies, dies, dies, "(pytest did not get to its end)", dies,
                           dies, "test_a", ""));
+}
+
+TEST_F(FailedRuns, QuietPytestWhoseExitCodeIsLost) {
+  write("conftest.py", R"(import atexit, os
+if os.environ["HOW"] == "early": os.kill(os.getpid(), 9)
+if os.environ["HOW"] == "atexit": atexit.register(os.abort)
+)");
+  write("test_a.py", R"(import os
+def test_first():
+    if os.environ["HOW"] == "first": os._exit(0)
+def test_second():
+    if os.environ["HOW"] == "kill": os.kill(os.getpid(), 9)
+)");
+  const std::string start = "export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1\n";
+  const std::string died = "(pytest did not get to its end)";
+  EXPECT_THAT(failures({start + "HOW=kill pytest -q | tee log; echo done",
+                        start + "HOW=no pytest -q; HOW=first pytest -q",
+                        start + "HOW=early timeout 60 pytest -q > log || true",
+                        start + "HOW=atexit pytest -q 2>&1 | tee log",
+                        start + "HOW=no pytest -q > log\nif false; then pytest; fi",
+                        start + "pytest --version; HOW=no pytest -qq; echo pip install pytest"}),
+              ElementsAre(died, died, died, died, "", ""));
+}
+
+/// Programs that print nothing, as Catch2 2 and test-backend-ops with CSV may not have.
+class SilentDeaths : public FailedRuns {
+ protected:
+  SilentDeaths() {
+    write("../bin/die", "#!/bin/sh\nkill -$1 $$\n");
+    write("../bin/test-backend-ops", "#!/bin/sh\n\"$@\"\n");
+    write("../bin/inner.sh", "#!/bin/bash\ndie KILL | tee log\n");
+    shell("chmod +x ../bin/die ../bin/test-backend-ops ../bin/inner.sh");
+  }
+};
+
+TEST_F(SilentDeaths, FailTheGateWhereverTheScriptDropsTheStatus) {
+  EXPECT_THAT(failures({"die KILL | tee log", "die TERM || true", "f() { die SEGV | tail -1; }; f",
+                        "(cd . && die KILL | tee log)", "inner.sh", "x=$(die ABRT)",
+                        "trap 'echo bye' EXIT; die KILL | tee log; exit 0", "die BUS & wait $!",
+                        "sh -c 'die KILL | tee log'", "make -f - <<< 'a: ; -die SEGV'"}),
+              testing::Each(kProgramDied));
+  EXPECT_THAT(failures({"test-backend-ops false | tee log",
+                        "timeout 0.1 test-backend-ops sleep 60 || true"}),
+              testing::Each("(test-backend-ops did not get to its end)"));
+}
+
+TEST_F(SilentDeaths, AreNotSeenInOrdinaryIdioms) {
+  EXPECT_THAT(
+      failures({"yes | head -1; timeout 0.05 sleep 60; timeout -s KILL 0.05 sleep 60",
+                "sleep 60 & kill -9 $!; wait $!; sh -c 'sleep 60 & kill -9 $!; wait $!'",
+                "sleep 60 & trap \"kill -9 $!; wait $!; true\" EXIT; test-backend-ops true",
+                "false; test-backend-ops true | cat; test -e nothing; git nothing; (exit 3)",
+                "command -v pytest; test-backend-ops false --list-ops",
+                "(exec python3 -c 'import subprocess; subprocess.run([\"inner.sh\"])')"}),
+      testing::Each(""));
+}
+
+TEST_F(SilentDeaths, AreLookedForOnlyUnderTheGateAndWithoutChangingTheScript) {
+  write("own.sh", "own=kept\n");
+  write_workflow(R"yaml(on: push
+env: {BASH_ENV: $GITHUB_WORKSPACE/own.sh}
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          exec >> "$TRACE" 2>&1; set -ux
+          false | true; echo "${PIPESTATUS[@]}" $own; echo $_
+          g() { :; }; f() { trap 'echo returned' RETURN; g; }; f
+      - run: die KILL | tee log
+)yaml");
+  commit();
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(heddle("show").out, Not(HasSubstr("did not get")));
+  const auto plain = trace();
+  EXPECT_THAT(plain, testing::Contains("1 0 kept"));
+  write("../trace", "");
+  write(".github/heddle.yml", "jobs: {test: {fail-on: test}}");
+  EXPECT_THAT(heddle("run").out, HasSubstr("SIGKILL, at or just after the command die"));
+  EXPECT_THAT(trace(), testing::UnorderedElementsAreArray(plain));
 }
 
 TEST_F(FailedRuns, AReportThatWasNeverWrittenFailsTheGate) {
@@ -191,10 +285,20 @@ TEST_F(FailedRuns, CMake) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nmessage(WARNING slow)\n"
         "find_package(Nope REQUIRED)\n");
-  EXPECT_THAT(findings({"cmake -B build", "cmake -S nowhere"}),
-              ElementsAre("cmake error CMakeLists.txt:4", "cmake error"));
+  EXPECT_THAT(
+      findings({"cmake -B build", "cmake -S nowhere", "cmake --build nowhere", "cmake --build ."}),
+      ElementsAre("cmake error CMakeLists.txt:4", "cmake error", "cmake error", "cmake error"));
   EXPECT_THAT(outcome.out,
               HasSubstr("CMakeLists.txt:4: error: By not providing \"FindNope.cmake\""));
+}
+
+TEST_F(FailedRuns, ACompilerThatIsMissing) {
+  write("Makefile", "a: ; nvcc-99 -c a.cu\nb: ; cd . && /nowhere/hipcc a.cu\n");
+  write("build.ninja", "rule cuda\n  command = nvcc-99 -c a.cu\nbuild a.o: cuda\n");
+  const std::string nvcc = "nvcc missing-program";
+  EXPECT_THAT(findings({"nvcc-99 -c a.cu", "/nowhere/bin/nvcc", "make a", "ninja", "make b",
+                        "cat gcc; cd nvcc; no-such-program"}),
+              ElementsAre(nvcc, nvcc, nvcc, nvcc, "compiler missing-program", ""));
 }
 
 TEST_F(FailedRuns, CudaTools) {

@@ -177,5 +177,13 @@ TEST_F(Masking, AnUnfinishedLineIsShownButNotTheStartOfASecretOrACommand) {
   EXPECT_THAT(stored_log(), HasSubstr("Compiling... *** *** done"));
 }
 
+TEST_F(Masking, HoldsForWhatPytestLeavesOfALongValue) {
+  write("test_a.py", "import os\ndef test_key(): key = os.environ['S']; assert not (key == key)\n");
+  const auto outcome =
+      run("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest", cat(kWalnut, "-", "Yc4Nd6Pe0Hs3Ju7Gw"));
+  EXPECT_THAT(outcome.log() + everything(),
+              AllOf(HasSubstr("'***...***'"), Not(HasSubstr("9fA3kQ")), Not(HasSubstr("s3Ju7Gw"))));
+}
+
 }  // namespace
 }  // namespace heddle::test

@@ -129,12 +129,13 @@ class Dashboard : public testing::Test {
     journal.append(1, judged);
   }
 
-  void save_artifact(const std::string& shelf, const std::string& name, const std::string& type) {
+  void save_artifact(const std::string& shelf, const std::string& name, const std::string& type,
+                     const std::string& masked_name = "") {
     const auto folder = cat(repository().runs_folder, "/1/", shelf);
     make_directories(folder);
     const auto file = blobs::nameless_file(folder);
     ASSERT_TRUE(write_all(file.get(), "<script>" + shelf));
-    static_cast<void>(blobs::Artifacts(folder, 1).save(file.get(), name, type));
+    static_cast<void>(blobs::Artifacts(folder, 1).save(file.get(), {name, type, masked_name}));
   }
 
   static ledger::Entry rent(const std::string& name, const std::string& holder) {

@@ -141,6 +141,17 @@ TEST_F(Dashboard, ArtifactsAreOnlyDownloaded) {
   EXPECT_EQ(get("/runs/acme/kernels/1/artifacts/7").status, 404);
 }
 
+TEST_F(Dashboard, ASecretInAnArtifactsNameIsMasked) {
+  end_run(start_run("test"), Result::success);
+  save_artifact("artifacts", "wheel-walnut", "application/zip", "wheel-***");
+  const auto list = get("/api/runs/acme/kernels/1/artifacts").body;
+  auto download = get("/runs/acme/kernels/1/artifacts/1");
+  EXPECT_EQ(download.body, "<script>artifacts");
+  for (const auto& text :
+       {list, page("/runs/acme/kernels/1"), download.headers["Content-Disposition"]})
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("wheel-"), Not(HasSubstr("walnut"))));
+}
+
 TEST_F(Dashboard, EachGpuHasItsHolderQueueAndHistory) {
   end_run(start_run("earlier job"), Result::success);
   list_gpus(R"([{"id": "GPU-a", "model": "H100", "state": "leased", "celsius": 61,

@@ -189,6 +189,26 @@ TEST(Masker, HidesTheStartOfASecretThatAMessageCutsOff) {
             cat('"', std::string(170, '-'), "***...\""));
 }
 
+TEST(Masker, HidesWhatAToolLeavesOfASecretAroundAnEllipsis) {
+  const std::string secret = "hf_Kq12345mNpRsTuVwXzabcdy0";
+  const std::string filling(100, '.');
+  const Strings texts = {"assert 'hf_Kq12345...abcdy0' == 'x'\n", "key=hf_Kq1... ...Xzabcdy0, ok\n",
+                         cat(filling, "\nhf_Kq12\x1b[0m", filling, "zabcdy0\n")};
+  const Strings expected = {"assert '***...***' == 'x'\n", "key=***... ...***, ok\n",
+                            cat(filling, "\n***", filling, "***\n")};
+  protocol::Secrets all;
+  all.add(secret);
+  for (std::size_t at = 0; at < texts.size(); ++at) {
+    EXPECT_EQ(plain_text(all.mask(texts[at])), expected[at]);
+    protocol::Masker masker(all);
+    std::string streamed;
+    for (const char c : texts[at]) streamed += masker.feed({&c, 1});
+    EXPECT_EQ(plain_text(streamed), expected[at]);
+  }
+  for (const auto* innocent : {"hf_Kq...bcdy0", "hf_Kq12345.. abcdy0", "hf_Kq12345\n...\nabcdy0"})
+    EXPECT_EQ(all.mask(innocent), innocent);
+}
+
 TEST(Masker, HidesBothColumnsOfAHexDump) {
   EXPECT_EQ(
       masked({"walnut-42"}, "00000000: 6120 7761 6c6e  a waln\n00000006: 7574 2d34 320a  ut-42.\n"),

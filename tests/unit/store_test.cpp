@@ -198,15 +198,15 @@ TEST_P(Store, UsesAnUploadOnce) {
 
 TEST_P(Store, KeepsArtifactsUnderIdsThatAreNeverReused) {
   auto& store = open();
-  const auto first = store.save_artifact(upload(store, "one"), "né w", "text/plain");
+  const auto first = store.save_artifact(upload(store, "one"), {"né w", "text/plain"});
   EXPECT_EQ(first.digest, "sha256:" + to_hex(sha256("one")));
   EXPECT_EQ(first.size, 3U);
-  EXPECT_THAT([&] { store.save_artifact(upload(store, ""), "né w", "text/plain"); },
+  EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {"né w", "text/plain"}); },
               ThrowsMessage<blobs::NameTaken>(HasSubstr("already has")));
   EXPECT_EQ(read_some(open().open_artifact(first.id).get()), "one");
   store.delete_artifact(first.id);
   EXPECT_THROW(static_cast<void>(store.open_artifact(first.id)), Error);
-  EXPECT_GT(store.save_artifact(upload(store, "two"), "né w", "text/plain").id, first.id);
+  EXPECT_GT(store.save_artifact(upload(store, "two"), {"né w", "text/plain"}).id, first.id);
   EXPECT_THAT(store.artifacts(), SizeIs(1));
 }
 
@@ -214,7 +214,7 @@ TEST_P(Store, RefusesArtifactNamesThatAreNoFolderNames) {
   auto& store = open();
   for (const auto& name : Strings{"", ".", "..", "../a", "/a", "a\\b", "a:b", "a*", "a\n",
                                   std::string("a\0b", 3), std::string(256, 'a')}) {
-    EXPECT_THAT([&] { store.save_artifact(upload(store, ""), name, "text/plain"); },
+    EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {name, "text/plain"}); },
                 ThrowsMessage<Error>(HasSubstr("artifact name")));
   }
   EXPECT_THAT(store.artifacts(), IsEmpty());
@@ -236,7 +236,7 @@ TEST_P(Store, ServesManyJobsAndThreadsAtOnce) {
         auto& store = *stores.at(i % 2);
         for (int round = 0; round < 10; ++round) {
           winners += save(store, cat("key", round), "x") ? 1 : 0;
-          store.save_artifact(upload(store, "x"), cat(i, '-', round), "text/plain");
+          store.save_artifact(upload(store, "x"), {cat(i, '-', round), "text/plain"});
         }
       });
     }

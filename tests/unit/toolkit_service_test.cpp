@@ -42,9 +42,8 @@ class FillableStore : public blobs::Store {
                                               const std::string& version) override {
     return real_->find_cache(keys, version);
   }
-  blobs::Artifact save_artifact(int upload, const std::string& name,
-                                const std::string& mime_type) override {
-    return real_->save_artifact(upload, name, mime_type);
+  blobs::Artifact save_artifact(int upload, const blobs::NewArtifact& described) override {
+    return real_->save_artifact(upload, described);
   }
   std::vector<blobs::Artifact> artifacts() override { return real_->artifacts(); }
   Fd open_artifact(int id) override { return real_->open_artifact(id); }
@@ -246,7 +245,7 @@ TEST_F(ToolkitService, AnswersMalformedRequestsWithTheClientsFault) {
 
 TEST_F(ToolkitService, DoesNotCountANameThatIsTakenAsItsOwnFailure) {
   put(begin_artifact(), "mine");
-  store.save_artifact(store.begin_upload().id, "a", "text/plain");
+  store.save_artifact(store.begin_upload().id, {"a", "text/plain"});
   EXPECT_EQ(finish_artifact(4).status, 409);
   EXPECT_EQ(artifact("CreateArtifact", R"({"name": "a"})").status, 409);
 }
