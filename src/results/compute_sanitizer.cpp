@@ -27,11 +27,20 @@ constexpr std::array kDeviceRefusals = {"terminated before first instrumented AP
                                         "No CUDA-MEMCHECK results found"sv,
                                         "Unable to find injection library"sv};
 constexpr auto kDeviceWordings = std::to_array<Wording>({
-    {"Internal Sanitizer Error", kNotChecked},
+    {"Internal Sanitizer ", kNotChecked},
     {"Internal Memcheck Error", kNotChecked},
     {"Errors might go undetected", kNotChecked},
     {"Results might be incorrect", kNotChecked},
     {"Sanitizer will be disabled", kNotChecked},
+    {"compute-sanitizer will be disabled", kNotChecked},
+    {"Leakcheck will be disabled", kNotChecked},
+    {"is not supported by the selected tool", kNotChecked},
+    {"Future records might be incomplete", kNotChecked},
+    {"Some records have been dropped", kNotChecked},
+    {"Maximum number of hazards reached", kNotChecked},
+    {"Detected an unsupported driver version", kNotChecked},
+    {"injection library failed to initialize", kNotChecked},
+    {" debugger interface. Please ", kNotChecked},
     {"Device not supported", kNotChecked},
     {"GPU debugging features are disabled", kNotChecked},
     {"Race reported between", "data-race"},
@@ -55,6 +64,7 @@ constexpr auto kDeviceWordings = std::to_array<Wording>({
     {"Leaked ", "leak"},
     {"Fatal UVM ", "unified-memory-fault"},
     {"Stack overflow", "stack-overflow"},
+    {"tcgen05.", "tensor-memory-error"},
 });
 
 /// Takes off the "(SYMBOL + 0x1)" or "(KERNEL : 0x1)" of cuda-memcheck, and returns what it holds.
@@ -126,8 +136,8 @@ class Runs {
       report(compute_sanitizer_finding(clipped(text)), into);
       has_crashed_ = false;
       if (running_ > 0) --running_;
-    } else if (!text.empty() && !text.ends_with('=')) {
-      open(text);
+    } else if (!text.empty() && !text.ends_with('=') && !ascii_lower(text).starts_with("info:")) {
+      open(text);  // what `--print-level info` adds does not affect the program
     }
   }
 
@@ -183,7 +193,7 @@ class Runs {
 
   void summarize(std::string_view text, Results& into) {
     if (!has_fault_ && !is_incomplete_) {
-      if (leading_count(past(text, ": ")) > 0) {
+      if (leading_count(past(text, ": ")) > 0 && !text.ends_with("(0 errors, 0 warnings)")) {
         report(unlisted_finding(kComputeSanitizer, text), into);
       } else if (has_crashed_) {
         report(sanitizer_finding(
@@ -264,7 +274,8 @@ Finding compute_sanitizer_finding(std::string_view heading) {
       holds_any(heading, kDeviceRefusals) ? kNotChecked : kind_by(kDeviceWordings, heading),
       heading);
   if (finding.kind != kNotChecked &&
-      (is_warning || finding.kind == "unused-memory" || contains(heading, "CUDA API Warning")))
+      (is_warning || finding.kind == "unused-memory" || contains(heading, "CUDA API Warning") ||
+       heading.starts_with("Malloc/Free Warning")))
     finding.level = "warning";
   return finding;
 }

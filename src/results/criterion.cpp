@@ -21,10 +21,25 @@ void add_estimate(std::string_view name, double estimate, std::string_view unit,
   add_figure(std::move(figure), into);
 }
 
+/// "test NAME ... bench:   26,251 ns/iter (+/- 310)", of `--output-format bencher` and of Rust's
+/// own harness. It gives the median, which is not Criterion's usual figure, and so has another
+/// tool.
+void take_bencher_line(std::string_view text, protocol::Results& into) {
+  constexpr std::string_view kMarker = " ... bench: ";
+  const auto at = text.rfind(kMarker);
+  if (!text.starts_with("test ") || at == std::string_view::npos) return;
+  const auto parts = words(text.substr(at + kMarker.size()));
+  if (parts.size() < 2 || parts[1] != "ns/iter") return;
+  const auto name = trim(without_prefix(text.substr(0, at), "test"));
+  add_figure({"bencher", std::string(name), "s", number_in(replace_all(parts[0], ",", "")) / 1e9},
+             into);
+}
+
 /// "NAME   time:   [26.029 µs 26.251 µs 26.505 µs]". A long name has the line before to itself.
 class CriterionReader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
+    take_bencher_line(line.text, into);
     constexpr std::string_view kMarker = " time:   [";
     const auto at = line.text.rfind(kMarker);
     if (at == std::string_view::npos) return;
@@ -53,7 +68,7 @@ std::string_view name_by_folder(std::string_view path) {
 }  // namespace
 
 TextFormat criterion_format() {
-  return {{"me:   ["}, make<CriterionReader>};
+  return {{"me:   [", " bench: "}, make<CriterionReader>};
 }
 
 void read_criterion_message(const expr::Value& message, protocol::Results& into) {

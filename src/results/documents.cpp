@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "results/google_benchmark.h"
 #include "results/json_records.h"
+#include "results/llama_bench.h"
 #include "results/test_readers.h"
 #include "results/xml.h"
 
@@ -169,7 +170,9 @@ void read_document(const Document& document, protocol::Results& into) {
       return;
     case Format::llama_bench: {
       const PartialJson json(content, 1);
-      for (const auto& record : json.value().array()) read_llama_bench_record(record, into);
+      LlamaBenchRows rows;
+      for (const auto& record : json.value().array()) rows.add_record(record, into);
+      rows.finish(into);
       json.check();
       return;
     }

@@ -6,6 +6,7 @@
 #include "expr/json.h"
 #include "results/backend_ops.h"
 #include "results/google_benchmark.h"
+#include "results/llama_bench.h"
 #include "results/result_file.h"
 #include "results/test_readers.h"
 
@@ -51,7 +52,7 @@ class Records {
     if (BackendOps::is_record(record)) {
       ops_.add_record(record, into);
     } else if (record.object().find("avg_ts") != nullptr) {
-      read_llama_bench_record(record, into);
+      llama_bench_.add_record(record, into);
     } else if (record["reason"].string() == "benchmark-complete") {
       read_criterion_message(record, into);
     } else if (record["run_name"].is_string() && record["run_type"].is_string()) {
@@ -64,14 +65,19 @@ class Records {
 
   void end_list(protocol::Results& into) { rows_.finish(into); }
 
+  /// For a text that is cut off or malformed, whose whole records still count.
+  void release(protocol::Results& into) { llama_bench_.finish(into); }
+
   void finish(protocol::Results& into) {
     end_list(into);
+    release(into);
     if (!ops_.empty()) ops_.finish(into);
   }
 
  private:
   BackendOps ops_;
   GoogleBenchmarkRows rows_;
+  LlamaBenchRows llama_bench_;
 };
 
 /// Reads records that have a line each, and those of Google Benchmark and llama-bench, which have
@@ -173,6 +179,7 @@ void read_json_lines(std::string_view content, protocol::Results& into) {
       if (faults++ == 0) first_fault = error.what();
     }
   }
+  records.release(into);
   if (faults > 0) throw Error(first_fault);
   records.finish(into);
 }
@@ -182,6 +189,7 @@ void read_json_array(std::string_view content, protocol::Results& into) {
   Records records;
   std::size_t unknown = 0;
   for (const auto& record : json.value().array()) unknown += records.add(record, into) ? 0U : 1U;
+  records.release(into);
   json.check();
   if (unknown > 0) throw Error(cat("it has ", count_of(unknown, "record"), " of no known form"));
   records.finish(into);

@@ -99,6 +99,7 @@ void read_compute_sanitizer(const Xml& xml, Results& into) {
     if (level == "Info" || (finding.kind == kOtherKind && !xml.is_whole(record))) continue;
     if (level == "Warning" && finding.kind != protocol::kNotChecked) finding.level = "warning";
     const auto kind = text_of(record, "kind");
+    if (kind == "SyncLog") continue;  // `--racecheck-trace-sync` lists barriers that are in order
     if (finding.kind == kOtherKind && contains(ascii_lower(kind), "hazard"))
       finding.kind = "data-race";
     // A race has the place of each access further down.

@@ -30,7 +30,6 @@ template <typename Reader>
 void read_junit(std::string_view content, protocol::Results& into);
 
 // Each of these takes one JSON record.
-void read_llama_bench_record(const expr::Value& record, protocol::Results& into);
 void read_criterion_message(const expr::Value& message, protocol::Results& into);
 void read_criterion_estimates(const Document& document, const expr::Value& estimates,
                               protocol::Results& into);

@@ -260,6 +260,37 @@ compute-sanitizer error other: Something that a later release finds
 ========= ERROR SUMMARY: 1 error
 )",
      "compute-sanitizer error not-checked: Internal Sanitizer Error: out of memory\n"},
+    {"a check that was given up", R"(========= COMPUTE-SANITIZER
+========= Warning: CUDA Dynamic Parallelism is not supported by the selected tool
+========= Warning: Confidential compute mode detected. compute-sanitizer will be disabled.
+========= Warning: Detected a failure to track a kernel launch. Future records might be incomplete
+========= ERROR SUMMARY: 0 errors
+)",
+     R"(compute-sanitizer error not-checked: CUDA Dynamic Parallelism is not supported by the selected tool
+compute-sanitizer error not-checked: Confidential compute mode detected. compute-sanitizer will be disabled.
+compute-sanitizer error not-checked: Detected a failure to track a kernel launch. Future records might be incomplete
+)"},
+    {"notes that are no faults", R"(========= COMPUTE-SANITIZER
+========= Barrier called by threads starting at (0,0,0) in block (2,0,0), (active mask: 0xff) at sum()+0x10 in sum.cu:3
+========= Info: (Identical data being written) Potential WAW hazard detected at __shared__ 0x4 in block (0,0,0) :
+=========     Write Thread (1,0,0) at sum(int *)+0x90 in sum.cu:44
+========= RACECHECK SUMMARY: 1 hazard displayed (0 errors, 0 warnings)
+)",
+     "checked compute-sanitizer\n"},
+    {"the device's heap and tensor memory", R"(========= COMPUTE-SANITIZER
+========= Malloc/Free Warning encountered : Empty malloc
+=========     at grow(int)+0x90 in heap.cu:4
+========= Tensor Memory column 64 being accessed by instruction tcgen05.st is not allocated.
+=========     at store()+0x10 in mma.cu:9
+========= ERROR SUMMARY: 300 errors
+========= 40 errors were skipped (error buffer overflow).
+)",
+     R"(compute-sanitizer warning invalid-free: Malloc/Free Warning encountered : Empty malloc
+  grow(int)|heap.cu:4|
+compute-sanitizer error tensor-memory-error: Tensor Memory column 64 being accessed by instruction tcgen05.st is not allocated.
+  store()|mma.cu:9|
+checked compute-sanitizer
+)"},
     {"crash on the host", R"(========= COMPUTE-SANITIZER
 ========= Error: process didn't terminate successfully
 ========= ERROR SUMMARY: 0 errors
@@ -485,6 +516,7 @@ checked valgrind
 <hostStack><frame><func>main</func><module>/b/app</module></frame></hostStack></record>
 <record><kind>Analysis</kind><level>Warning</level><what><text>Race condition</text>
 <source><where><func>sum</func><path>sum.cu</path><line>26</line></where></source></what></record>
+<record><kind>SyncLog</kind><what><text>Barrier called</text></what></record>
 <record><kind>Novel</kind></record>
 </ComputeSanitizerOutput>)",
      R"(compute-sanitizer error invalid-read: Invalid __global__ read of size 4 bytes
