@@ -76,6 +76,19 @@ gpu::Gpus read_declared_gpus(const Node& list, const Reporter& file) {
   return gpus;
 }
 
+std::vector<std::size_t> read_xids(const Node& list, const Reporter& file) {
+  std::vector<std::size_t> xids;
+  for (const auto& entry : list.items) {
+    if (const auto xid = parse_unsigned(entry.text()); xid && *xid <= 1'000'000) {
+      xids.push_back(*xid);
+    } else if (entry.scalar.is_number()) {
+      file.error(entry.position, "schema", cat(quote(entry.text()), " is no Xid"),
+                 "write the whole number that \"sudo dmesg\" shows, such as 109");
+    }
+  }
+  return xids;
+}
+
 gpu::Wish read_label_meaning(const Node& meaning, const Reporter& file) {
   gpu::Wish wish;
   wish.count = read_count(meaning, "gpus", 0, file).value_or(1);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include "gpu/labels.h"
 #include "workflow/node.h"
@@ -12,6 +13,9 @@ namespace heddle::config {
 /// `hosts.NAME.gpus`.
 [[nodiscard]] gpu::Gpus read_declared_gpus(const workflow::Node& list,
                                            const workflow::Reporter& file);
+/// `hosts.NAME.ignore-xids` or `quarantine-xids`.
+[[nodiscard]] std::vector<std::size_t> read_xids(const workflow::Node& list,
+                                                 const workflow::Reporter& file);
 /// One entry of `labels`.
 [[nodiscard]] gpu::Wish read_label_meaning(const workflow::Node& meaning,
                                            const workflow::Reporter& file);

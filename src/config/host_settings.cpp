@@ -18,6 +18,8 @@ void overlay(protocol::HostProfile& into, const protocol::HostProfile& from) {
   using Profile = protocol::HostProfile;
   if (from.slots != 0) into.slots = from.slots;
   if (from.gpus) into.gpus = from.gpus;
+  if (!from.xids.ignored.empty()) into.xids.ignored = from.xids.ignored;
+  if (!from.xids.quarantining.empty()) into.xids.quarantining = from.xids.quarantining;
   if (!from.mounts.empty()) into.mounts = from.mounts;
   if (!from.allowed_container_options.empty())
     into.allowed_container_options = from.allowed_container_options;
@@ -42,6 +44,7 @@ protocol::HostProfile read_profile(const Node& host, const Reporter& file) {
   for (const auto& mount : host["mounts"].texts()) profile.mounts.push_back(parse_mount(mount, ""));
   profile.health_check = host["health-check"].text();
   if (host["gpus"]) profile.gpus = read_declared_gpus(host["gpus"], file);
+  profile.xids = {read_xids(host["ignore-xids"], file), read_xids(host["quarantine-xids"], file)};
   profile.min_free_memory = read_size(host, "min-free-memory", file);
   profile.min_free_disk = read_size(host, "min-free-disk", file);
   profile.work_limit = read_size(host, "max-work-size", file);
@@ -124,7 +127,8 @@ void HostSettings::read(const workflow::Entry& entry, const Reporter& file) {
     file.error(entry.position, "schema", cat("nothing says how to reach ", quote(entry.key)),
                "add \"ssh\" or \"slurm\"; this machine is called \"local\"");
   } else if (access.slurm) {
-    warn_of_idle_keys(host, "gpus health-check min-free-memory min-free-disk",
+    warn_of_idle_keys(host,
+                      "gpus health-check ignore-xids quarantine-xids min-free-memory min-free-disk",
                       "under Slurm, which sees to that itself", file);
   }
 }

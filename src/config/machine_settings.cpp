@@ -35,6 +35,8 @@ workflow::Schema machine_schema() {
        {"allowed-container-options", names},
        {"gpus", list_of(gpu)},
        {"health-check", word()},
+       {"ignore-xids", list_of(number())},
+       {"quarantine-xids", list_of(number())},
        {"min-free-memory", word()},
        {"min-free-disk", word()},
        {"max-cache-size", word()},

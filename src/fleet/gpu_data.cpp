@@ -44,7 +44,8 @@ Value gpu_data(const std::vector<lease::GpuStatus>& gpus) {
                              {"holder", status.holder ? ticket_data(*status.holder) : Value()},
                              {"queue", std::move(queue)},
                              {"busy_with", or_null(status.busy_with)},
-                             {"fault", or_null(status.fault)}});
+                             {"fault", or_null(status.fault)},
+                             {"why_unseen", or_null(status.why_unseen)}});
   }
   return list;
 }

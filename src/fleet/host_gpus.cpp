@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lease/claim.h"
+#include "lease/missing_memory.h"
 
 namespace heddle::fleet {
 namespace {
@@ -26,7 +27,8 @@ const gpu::Inventory& HostGpus::inventory() const {
 }
 
 const lease::Quarantine& HostGpus::quarantined() const {
-  return quarantined_ ? *quarantined_ : quarantined_.emplace(lease::read_quarantine());
+  return quarantined_ ? *quarantined_
+                      : quarantined_.emplace(lease::quarantine_in_force(inventory().gpus));
 }
 
 const Strings& HostGpus::vendors() const {

@@ -1,13 +1,15 @@
 #include "fleet/host_report.h"
 
 #include "base/error.h"
+#include "lease/missing_memory.h"
 #include "lease/slot.h"
 
 namespace heddle::fleet {
 
 void HostReport::refresh() {
   quarantined.clear();
-  for (auto& [id, verdict] : lease::read_quarantine()) quarantined.push_back(std::move(verdict));
+  for (auto& [id, verdict] : lease::quarantine_in_force(inventory.gpus))
+    quarantined.push_back(std::move(verdict));
   leased.clear();
   try {
     const lease::LockFolder folder;

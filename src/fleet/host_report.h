@@ -19,7 +19,7 @@ struct HostReport {
   Strings leased;
   std::size_t jobs = 0;
 
-  /// Looks again at all but the first two. It asks no driver, and so disturbs no job.
+  /// Looks again at all but the first two. It asks no driver about a GPU that a job has.
   void refresh();
 
   static void fields(auto& self, auto&& field) {

@@ -97,6 +97,7 @@ Strings Site::settle(protocol::JobSpec& spec) const {
   spec.slots = slot_rule(spec.slots.run_slots);
   spec.slots.run = std::move(run);
   if (spec.gpus.count > 0) spec.gpus.health_check = config::usable_health_check(profile);
+  spec.gpus.xids = profile.xids;
   const auto wanted = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
   spec.isolation = isolation(std::move(spec.isolation));
   Strings notices;

@@ -103,14 +103,15 @@ bool is_usable(const std::string& node, Detection& found) {
   return false;
 }
 
-/// A UUID that several partitions share selects none of them, so those go by their index.
+/// Partitions that share their card's UUID go by their render node. HIP gets an index for every
+/// GPU, since frameworks read its variable as numbers.
 void name_all(Gpus& gpus) {
   const auto all = gpus;
   for (std::size_t index = 0; index < gpus.size(); ++index) {
     auto& gpu = gpus[index];
     const bool own_uuid = !gpu.card.empty() && std::ranges::count(all, gpu.card, &Gpu::card) == 1;
     gpu.id = own_uuid ? gpu.card : gpu.key;
-    gpu.selector = own_uuid ? gpu.card : cat(index);
+    gpu.selector = cat(index);
     if (own_uuid) gpu.card.clear();
   }
 }
@@ -144,6 +145,7 @@ Detection detect_amd() {
       found.problems.push_back({"there is no /dev/kfd", "in a container, pass --device /dev/kfd"});
   }
   name_all(found.gpus);
+  count_on_machine(found);
   found.numbered = found.gpus;
   return found;
 }

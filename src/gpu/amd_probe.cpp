@@ -17,12 +17,15 @@ class AmdProbe : public Probe {
       : gpu_(gpu), drm_(drm_folder(gpu)), kfd_id_(read_attribute(gpu.source + "/gpu_id")) {
     const auto monitors = list_directory(drm_ + "/hwmon");
     if (!monitors.empty()) hwmon_ = cat(drm_, "/hwmon/", monitors[0]);
+    // A partition may be the only one of its card that a cgroup shows.
+    const auto mode = read_attribute(drm_ + "/current_compute_partition");
+    is_partition_ = !gpu.card.empty() || among(mode, "DPX TPX QPX CPX");
   }
 
   Occupancy occupancy() override {
     Occupancy found;
     // The DRM driver's figures are those of the whole card.
-    if (gpu_.card.empty()) found.memory_used = number_in(drm_ + "/mem_info_vram_used");
+    if (!is_partition_) found.memory_used = number_in(drm_ + "/mem_info_vram_used");
     if (found.memory_used && gpu_.integrated)
       *found.memory_used += number_in(drm_ + "/mem_info_gtt_used").value_or(0);
     // KFD does not list graphics programs, so a graphics card has unseen users of memory.
@@ -41,7 +44,7 @@ class AmdProbe : public Probe {
 
   Sensors sensors() override {
     Sensors found;
-    if (const auto busy = number_in(drm_ + "/gpu_busy_percent"); busy && gpu_.card.empty())
+    if (const auto busy = number_in(drm_ + "/gpu_busy_percent"); busy && !is_partition_)
       found.utilization = static_cast<double>(*busy);
     found.watts = monitored("/power1_average", "/power1_input", 1e6);
     found.celsius = monitored("/temp1_input", "/temp2_input", 1e3);
@@ -53,9 +56,11 @@ class AmdProbe : public Probe {
                                                                : "";
   }
 
-  // The file reads "ue: 0", then "ce: 0".
+  // The file reads "ue: 0", then "ce: 0". An MI300 can have it under the second name.
   std::optional<std::size_t> uncorrected_errors() override {
-    const auto parts = words(read_attribute(drm_ + "/ras/umc_err_count"), " \n");
+    auto text = read_attribute(drm_ + "/ras/umc_err_count");
+    if (text.empty()) text = read_attribute(drm_ + "/ras/aca_umc");
+    const auto parts = words(text, " \n");
     return parts.size() > 1 && parts[0] == "ue:" ? parse_unsigned(parts[1]) : std::nullopt;
   }
 
@@ -89,6 +94,7 @@ class AmdProbe : public Probe {
   std::string hwmon_;
   /// What KFD's files about processes call this GPU.
   std::string kfd_id_;
+  bool is_partition_ = false;
 };
 
 }  // namespace

@@ -33,4 +33,9 @@ struct Detection {
   static void fields(auto& self, auto&& field) { field("problems", self.problems); }
 };
 
+/// Sets `Gpu::machine_count`, unless a problem may hide some of the machine's GPUs.
+inline void count_on_machine(Detection& found) {
+  for (auto& gpu : found.gpus) gpu.machine_count = found.problems.empty() ? found.gpus.size() : 0;
+}
+
 }  // namespace heddle::gpu

@@ -99,7 +99,9 @@ void add_card(const Library& nvml, unsigned index, Detection& found) {
   Device device = nullptr;
   const auto status = nvml.device_at(index, &device);
   if (status == kNoPermission || status == kBlockedBySystem) return;  // a cgroup hides it
-  const auto card = status == kSuccess ? describe_card(nvml, device) : Gpu();
+  auto card = status == kSuccess ? describe_card(nvml, device) : Gpu();
+  // A Jetson's UUID has no prefix, without which programs read it as a number.
+  if (!card.id.starts_with("GPU-")) card.selector = cat(found.numbered.size());
   found.numbered.push_back(card);
   if (card.id.empty()) {
     found.problems.push_back(
@@ -147,6 +149,7 @@ Detection detect_nvidia() {
     return found;
   }
   for (unsigned index = 0; index < count; ++index) add_card(nvml, index, found);
+  count_on_machine(found);
   return found;
 }
 

@@ -1,20 +1,20 @@
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <limits>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "gpu/nvidia.h"
 #include "gpu/nvml.h"
+#include "gpu/xids.h"
 
 namespace heddle::gpu {
 namespace {
 
 using namespace nvml;
-
-/// Xids that a program's own mistake causes, such as an illegal address. NVIDIA's Kubernetes
-/// plugin passes over the same ones; 63 says that a row was remapped as it should be.
-constexpr std::array<std::uint64_t, 7> kHarmlessXids = {13, 31, 43, 45, 63, 68, 109};
 
 constexpr auto kThrottleCauses = std::to_array<std::pair<std::uint64_t, std::string_view>>({
     {0x4, "power cap"},
@@ -22,6 +22,16 @@ constexpr auto kThrottleCauses = std::to_array<std::pair<std::uint64_t, std::str
     {0x20 | 0x40, "temperature"},
     {0x80, "power brake"},
 });
+
+/// The driver leaves a process out of its lists if it has no pid in the caller's namespace.
+std::string why_processes_are_unseen() {
+  constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;  // the same in every kernel
+  if (get_variable("HEDDLE_DEDICATED_GPUS") == "1") return {};
+  if (exists("/dev/dxg")) return "under WSL2, heddle cannot see the programs of Windows";
+  struct stat own{};
+  if (::stat("/proc/self/ns/pid", &own) != 0 || own.st_ino == kFirstPidNamespace) return {};
+  return "heddle runs in a container, and cannot see the processes outside it";
+}
 
 class NvidiaProbe : public Probe {
  public:
@@ -49,6 +59,7 @@ class NvidiaProbe : public Probe {
     } else if (Memory old{}; nvml_.memory(device_, &old) == kSuccess) {
       found.memory_used = old.used;
     }
+    found.why_unseen = why_unseen_;
     add_clients(nvml_.graphics_processes, false, found);
     const bool listed = add_clients(nvml_.compute_processes, true, found);
     add_clients(nvml_.mps_processes, true, found);
@@ -87,7 +98,8 @@ class NvidiaProbe : public Probe {
     return mode == kComputeProhibited ? ComputeMode::prohibited : ComputeMode::exclusive;
   }
 
-  void watch_for_errors() override {
+  void watch_for_errors(const protocol::XidSettings& xids) override {
+    xids_ = xids;
     stop_watching();
     if (device_ == nullptr) return;
     // One bit that the GPU does not support would register none.
@@ -102,6 +114,7 @@ class NvidiaProbe : public Probe {
   std::string fault() override {
     if (device_ == nullptr) return "the driver no longer lists it";
     if (auto event = next_harmful_event(); !event.empty()) return event;
+    card_is_faulty_ = true;
     MemoryV2 memory;
     Utilization rates{};
     for (const auto status :
@@ -113,7 +126,13 @@ class NvidiaProbe : public Probe {
         nvml_.remapped_rows(card_, &corrected, &uncorrected, &pending, &failed) == kSuccess &&
         failed != 0)
       return "it could not remap a faulty row of its memory";
-    return {};
+    return recovery_action();
+  }
+
+  [[nodiscard]] Strings warnings() const override {
+    if (other_xids_.empty()) return {};
+    return {cat("the driver reported Xid ", join(other_xids_),
+                ", which by itself needs no repair; \"sudo dmesg\" tells more")};
   }
 
   [[nodiscard]] bool fault_is_the_cards() const override { return card_is_faulty_; }
@@ -183,12 +202,23 @@ class NvidiaProbe : public Probe {
         continue;
       card_is_faulty_ = event.gpu_instance == ~0U;
       if (event.type == kDoubleBitEccEvent) return "it had an uncorrected ECC error";
-      if (event.type == kXidEvent &&
-          std::ranges::find(kHarmlessXids, event.data) == kHarmlessXids.end())
-        return cat("the driver reported Xid ", event.data);
+      if (event.type != kXidEvent) continue;
+      const auto action = action_for_xid(event.data, xids_);
+      if (action == XidAction::quarantine) return cat("the driver reported Xid ", event.data);
+      if (action == XidAction::warn && !has(other_xids_, cat(event.data)))
+        other_xids_.push_back(cat(event.data));
     }
-    card_is_faulty_ = false;
     return {};
+  }
+
+  /// The driver's own verdict, which older ones lack.
+  [[nodiscard]] std::string recovery_action() const {
+    FieldValue field{kRecoveryActionField};
+    if (nvml_.field_values(card_, 1, &field) != kSuccess || field.status != kSuccess) return {};
+    const auto action = static_cast<unsigned>(field.value);
+    if (action == kRecoverByReboot) return "the driver says that the machine needs a reboot";
+    const bool needs_reset = action == kRecoverByReset || action == kRecoverByDrainAndReset;
+    return needs_reset ? "the driver says that it needs a reset" : "";
   }
 
   void stop_watching() {
@@ -203,6 +233,9 @@ class NvidiaProbe : public Probe {
   Device device_ = nullptr;
   EventSet events_ = nullptr;
   bool card_is_faulty_ = false;
+  std::string why_unseen_ = why_processes_are_unseen();
+  protocol::XidSettings xids_;
+  Strings other_xids_;
 };
 
 }  // namespace

@@ -68,6 +68,19 @@ struct Event {
 constexpr std::uint64_t kDoubleBitEccEvent = 0x2;
 constexpr std::uint64_t kXidEvent = 0x8;
 
+struct FieldValue {
+  unsigned id = 0, scope = 0;
+  std::int64_t timestamp = 0, latency = 0;
+  int type = 0;
+  Status status = kNotFound;
+  /// A union, whose narrower members are its low bytes.
+  std::uint64_t value = 0;
+};
+constexpr unsigned kRecoveryActionField = 230;
+constexpr unsigned kRecoverByReset = 1;
+constexpr unsigned kRecoverByReboot = 2;
+constexpr unsigned kRecoverByDrainAndReset = 4;
+
 constexpr int kComputeShared = 0;
 constexpr int kComputeProhibited = 2;
 
@@ -139,6 +152,7 @@ struct Library {
   Function<Device, unsigned*> gpu_instance{handle, "nvmlDeviceGetGpuInstanceId"};
   Function<Device, unsigned*> compute_instance{handle, "nvmlDeviceGetComputeInstanceId"};
   Function<Device, int*> compute_mode{handle, "nvmlDeviceGetComputeMode"};
+  Function<Device, int, FieldValue*> field_values{handle, "nvmlDeviceGetFieldValues"};
 };
 
 /// Loads `libnvidia-ml.so.1`, or `$HEDDLE_NVML_LIBRARY`, on first use, and keeps it.

@@ -1,5 +1,7 @@
 #include "gpu/probe.h"
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "gpu/amd.h"
 #include "gpu/nvidia.h"
@@ -14,14 +16,18 @@ std::vector<pid_t> Occupancy::workers() const {
   return pids;
 }
 
-std::optional<std::size_t> Occupancy::unowned_memory() const {
-  if (!memory_used || !accounts_for_memory) return std::nullopt;
+std::optional<std::size_t> Occupancy::unlisted_memory() const {
+  if (!memory_used) return std::nullopt;
   std::size_t rest = *memory_used;
-  for (const auto& client : clients) {
-    if (!client.memory) return std::nullopt;
-    rest -= std::min(rest, *client.memory);
-  }
+  for (const auto& client : clients) rest -= std::min(rest, client.memory.value_or(0));
   return rest;
+}
+
+std::optional<std::size_t> Occupancy::unowned_memory() const {
+  const bool is_measured =
+      std::ranges::all_of(clients, [](const Client& client) { return client.memory.has_value(); });
+  return accounts_for_memory && why_unseen.empty() && is_measured ? unlisted_memory()
+                                                                  : std::nullopt;
 }
 
 std::string Probe::errors_since(std::optional<std::size_t> before) {
@@ -33,6 +39,11 @@ std::string Probe::errors_since(std::optional<std::size_t> before) {
 std::unique_ptr<Probe> open_probe(const Gpu& gpu) {
   if (gpu.source.empty()) return std::make_unique<Probe>();
   return gpu.vendor == kAmd ? open_amd_probe(gpu) : open_nvidia_probe(gpu);
+}
+
+std::string describe_prohibition(const Gpu& gpu) {
+  return cat("in the compute mode Prohibited, so no program can use it; run \"sudo nvidia-smi -i ",
+             shell_quote(printable(gpu.card.empty() ? gpu.id : gpu.card)), " -c DEFAULT\"");
 }
 
 std::string describe_processes(const std::vector<pid_t>& pids) {

@@ -28,9 +28,13 @@ struct Occupancy {
   bool accounts_for_memory = true;
   /// The pid of NVIDIA's MPS server, if one is among the clients.
   std::optional<pid_t> mps_server;
+  /// Why `clients` may lack other people's processes; empty if it has them all.
+  std::string why_unseen;
 
   /// The pids of the clients that compute.
   [[nodiscard]] std::vector<pid_t> workers() const;
+  /// The memory in use, less what `clients` are known to have.
+  [[nodiscard]] std::optional<std::size_t> unlisted_memory() const;
   /// The memory in use that no process answers for; nothing if that cannot be told.
   [[nodiscard]] std::optional<std::size_t> unowned_memory() const;
 };
@@ -56,9 +60,11 @@ class Probe {
   [[nodiscard]] virtual Sensors sensors() { return {}; }
   [[nodiscard]] virtual ComputeMode compute_mode() { return ComputeMode::shared; }
   /// From now on, errors count as faults. Those of the past were someone else's to judge.
-  virtual void watch_for_errors() {}
+  virtual void watch_for_errors(const protocol::XidSettings& /*xids*/) {}
   /// Why the GPU is not fit for work; empty if nothing is known against it.
   [[nodiscard]] virtual std::string fault() { return {}; }
+  /// What `fault` has come across that is no evidence against the hardware.
+  [[nodiscard]] virtual Strings warnings() const { return {}; }
   /// Whether that fault also concerns the other MIG devices or partitions of its card.
   [[nodiscard]] virtual bool fault_is_the_cards() const { return true; }
   /// Since the driver was loaded.
@@ -70,6 +76,9 @@ class Probe {
 
 /// Throws `Error` if the driver that found the GPU no longer answers at all.
 [[nodiscard]] std::unique_ptr<Probe> open_probe(const Gpu& gpu);
+
+/// "in the compute mode Prohibited, ...", with the remedy.
+[[nodiscard]] std::string describe_prohibition(const Gpu& gpu);
 
 /// "process 12 (python)", "processes 12 (python), 14".
 [[nodiscard]] std::string describe_processes(const std::vector<pid_t>& pids);

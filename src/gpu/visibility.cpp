@@ -30,20 +30,62 @@ std::string selectors(const Gpus& gpus) {
   return join(list, ",");
 }
 
-void confine_to_nvidia(StringMap& environment, const Gpus& leased) {
-  const auto for_containers = selectors(chosen(environment, kContainers, leased));
-  environment[kCuda] = selectors(chosen(environment, kCuda, leased));
-  environment[kContainers] = for_containers.empty() ? "void" : for_containers;
+/// Where each of `gpus` stands in `all`, from 0.
+std::string positions(const Gpus& gpus, const Gpus& all) {
+  Strings list;
+  for (const auto& gpu : gpus)
+    list.push_back(cat(std::ranges::find(all, gpu.key, &Gpu::key) - all.begin()));
+  return join(list, ",");
 }
 
-// HIP's filter counts what ROCr's has left, from 0.
-void confine_to_amd(StringMap& environment, const Gpus& leased) {
+/// Whether AMD's programs need no variable to see `leased` alone.
+bool is_every_gpu(const Gpus& leased) {
+  return !leased.empty() && leased[0].machine_count == leased.size();
+}
+
+/// A container engine reads this one, and counts the machine's GPUs wherever the job runs.
+void set_for_engines(StringMap& environment, const Gpus& leased) {
+  auto gpus = chosen(environment, kContainers, leased);
+  for (auto& gpu : gpus) {
+    if (gpu.id.starts_with("GPU-") || gpu.id.starts_with("MIG-")) gpu.selector = gpu.id;
+  }
+  environment[kContainers] = gpus.empty() ? "void" : selectors(gpus);
+}
+
+// HIP's variable counts what ROCr's has left, and if it is set, CUDA's has no effect. So CUDA's is
+// the one that a script can override with any of the three. One is needed, since PyTorch counts
+// GPUs in sysfs, where the others stay listed although their device files are gone.
+void number_amd(StringMap& environment, const Gpus& leased) {
   const auto first = chosen(environment, kRocr, leased);
-  Strings indices;
-  for (const auto& gpu : chosen(environment, environment.contains(kHip) ? kHip : kCuda, first))
-    indices.push_back(cat(std::ranges::find(first, gpu.key, &Gpu::key) - first.begin()));
-  environment[kRocr] = selectors(first);
-  environment[kHip] = environment[kCuda] = join(indices, ",");
+  bool has_own = environment.contains(kRocr);
+  if (has_own) environment[kRocr] = positions(first, leased);
+  for (const char* name : {kHip, kCuda}) {
+    if (!environment.contains(name)) continue;
+    environment[name] = positions(chosen(environment, name, first), first);
+    has_own = true;
+  }
+  if (!has_own && !is_every_gpu(leased)) environment[kCuda] = positions(leased, leased);
+}
+
+// Ray refuses ROCr's variable, verl refuses it beside another, and vLLM takes only numbers.
+void select_amd(StringMap& environment, const Gpus& leased) {
+  const auto gpus = chosen(environment, environment.contains(kHip) ? kHip : kCuda,
+                           chosen(environment, kRocr, leased));
+  environment.erase(kRocr);
+  environment.erase(kCuda);
+  environment[kHip] = selectors(gpus);
+}
+
+/// HIP also reads CUDA's variable, and finds none of its GPUs in an empty one or in NVIDIA's UUIDs.
+void hide_amd(StringMap& environment) {
+  const auto cuda = lookup(environment, kCuda);
+  if (environment.contains(kHip) || all_digits(cuda.substr(0, cuda.find(','))))
+    environment[kHip] = "";
+}
+
+/// Whether the variables of AMD's programs can count the leased GPUs from 0.
+bool counts_from_zero(const Gpus& leased, const Strings& vendors, bool confined) {
+  return confined || (is_every_gpu(leased) && !has(vendors, kNvidia));
 }
 
 }  // namespace
@@ -53,8 +95,8 @@ Gpus select(const Gpus& gpus, std::string_view value) {
   for (const auto& written : split(value, ',')) {
     const auto entry = ascii_lower(trim(written));
     const auto is_named = [&](const Gpu& gpu) {
-      const auto selector = ascii_lower(gpu.selector);
-      return selector == entry || (entry.size() > 4 && selector.starts_with(entry));
+      const auto name = ascii_lower(all_digits(gpu.selector) ? gpu.id : gpu.selector);
+      return name == entry || (entry.size() > 4 && name.starts_with(entry));
     };
     const Gpu* gpu = nullptr;
     if (const auto index = parse_unsigned(entry)) {
@@ -88,19 +130,30 @@ void forget_visibility(StringMap& environment) {
     environment.erase(name);
 }
 
-void confine(StringMap& environment, const Gpus& leased, const Strings& vendors) {
+void confine(StringMap& environment, const Gpus& leased, const Strings& vendors, bool confined) {
   if (vendors.empty()) return;
   const std::string_view vendor = leased.empty() ? "" : std::string_view(leased[0].vendor);
-  if (vendor == kNvidia) confine_to_nvidia(environment, leased);
-  if (vendor == kAmd) confine_to_amd(environment, leased);
-  if (leased.empty()) environment[kCuda] = "";
-  environment.erase("HEDDLE_GPUS");
-  if (vendor != kNvidia && has(vendors, kNvidia)) {
-    environment[kCuda] = "";
-    environment[kContainers] = "void";
+  const bool has_nvidia = vendor == kNvidia || has(vendors, kNvidia);
+  if (vendor == kNvidia) {
+    const auto gpus = chosen(environment, kCuda, leased);
+    environment[kCuda] = confined ? positions(gpus, leased) : selectors(gpus);
+  } else if (vendor == kAmd && counts_from_zero(leased, vendors, confined)) {
+    number_amd(environment, leased);
+  } else if (!confined) {
+    if (vendor == kAmd) select_amd(environment, leased);
+    if (vendor != kAmd || has_nvidia) environment[kCuda] = "";
   }
-  if (vendor != kAmd && has(vendors, kAmd)) environment[kRocr] = environment[kHip] = "";
+  if (!confined && vendor != kAmd && has(vendors, kAmd)) hide_amd(environment);
+  if (has_nvidia) set_for_engines(environment, vendor == kNvidia ? leased : Gpus());
+  environment.erase("HEDDLE_GPUS");
   if (!leased.empty()) environment["HEDDLE_GPUS"] = join(protocol::ids_of(leased), ",");
+}
+
+std::string visibility_warning(const Gpus& leased, const Strings& vendors, bool confined) {
+  if (leased.size() < 2 || leased[0].vendor != kAmd || counts_from_zero(leased, vendors, confined))
+    return {};
+  return cat("only ", kHip, " keeps programs to these GPUs, so a script's own ", kCuda,
+             " has no effect; to give a worker one GPU, set ", kHip, " to one of its entries");
 }
 
 std::string ctest_resources(std::size_t count) {

@@ -21,8 +21,15 @@ namespace heddle::gpu {
 void forget_visibility(StringMap& environment);
 
 /// Sets the variables so that, of the GPUs of `vendors`, programs see `leased` and no other. A
-/// value that is there already is taken to choose among the leased GPUs.
-void confine(StringMap& environment, const Gpus& leased, const Strings& vendors);
+/// value that is there already is taken to choose among the leased GPUs. If device files have
+/// `confined` the programs to the lease, the values are numbers from 0.
+void confine(StringMap& environment, const Gpus& leased, const Strings& vendors,
+             bool confined = false);
+
+/// A warning if, after `confine`, a script's `CUDA_VISIBLE_DEVICES=$i` would silently put all its
+/// workers on one GPU; else empty.
+[[nodiscard]] std::string visibility_warning(const Gpus& leased, const Strings& vendors,
+                                             bool confined);
 
 /// A resource specification for `ctest --resource-spec-file`, with the ids that programs see: 0 up.
 [[nodiscard]] std::string ctest_resources(std::size_t count);

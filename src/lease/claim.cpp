@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "lease/health.h"
 
 namespace heddle::lease {
 namespace {
@@ -24,12 +23,6 @@ std::string group_by_state(const std::vector<std::pair<std::string, std::string>
     parts.push_back(cat(join(ids), ids.size() == 1 ? " is " : " are ", entry.second));
   }
   return join(parts, "; ");
-}
-
-void set_aside(const gpu::Gpu& gpu, const std::string& fault, Claim::Waiter& waiter) {
-  if (fault.empty() || read_quarantine().contains(gpu.id)) return;
-  waiter.found_faulty({gpu.id, fault, false});
-  quarantine(gpu.id, fault);
 }
 
 }  // namespace
@@ -80,7 +73,7 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
   leader_.reset();
   ticket_.reset();
   if (outcome.lease) {
-    for (const auto& item : outcome.lease->items()) item.probe->watch_for_errors();
+    for (const auto& item : outcome.lease->items()) item.probe->watch_for_errors(request_.xids);
   }
   return outcome;
 }
@@ -94,21 +87,18 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   }
   leader_.reset();
   circumstances_ = circumstances();
-  if (request_.count > 0) {
-    sweeper_.sweep(folder_, [&](const Ticket& dead, bool last_chance) {
-      return inspect_after(dead, last_chance, waiter);
-    });
-  }
+  if (request_.count > 0)
+    sweeper_.sweep(folder_, [&](const Ticket& dead) { inspect_after(dead, waiter); });
   Strings to_examine;
   for (auto& each : candidates_) {
     each.examined = false;
-    if (each.busy) to_examine.push_back(each.name);
+    if (each.busy || each.prohibited) to_examine.push_back(each.name);
   }
   while (true) {
     for (const auto& name : to_examine) examine(candidate(name), waiter);
     shortage_ = slot_ == nullptr ? "" : slot_->shortage();
-    const auto quarantined = request_.count > 0 ? read_quarantine() : Quarantine();
-    outcome.refusal = quarantine_refusal(request_.candidates, request_.count, quarantined);
+    const auto quarantined = request_.count > 0 ? review_quarantine(waiter) : Quarantine();
+    outcome.refusal = refusal(quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
     const LockFolder::Guard guard(folder_);
     refusals_of_guard_ = guard ? 0 : refusals_of_guard_ + 1;
@@ -137,37 +127,6 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     }
     publish();
   }
-}
-
-void Claim::examine(Candidate& candidate, Waiter& waiter) {
-  auto& item = candidate.item;
-  candidate.examined = true;
-  set_aside(item.gpu, item.probe->fault(), waiter);
-  item.before = item.probe->occupancy();
-  item.errors_before = item.probe->uncorrected_errors();
-  candidate.busy = !item.shared && !item.before.workers().empty();
-}
-
-bool Claim::inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter) {
-  const auto count =
-      std::min({dead.held.size(), dead.memory_before.size(), dead.errors_before.size()});
-  std::vector<std::pair<const gpu::Gpu*, std::string>> faults;
-  for (std::size_t at = 0; at < count; ++at) {
-    const auto own = std::ranges::find(candidates_, dead.held[at], &Candidate::name);
-    if (own == candidates_.end() || folder_.holders(own->name) > 0) continue;
-    auto& probe = *own->item.probe;
-    auto kept = memory_kept(dead.memory_before[at], probe.occupancy());
-    if (!kept.empty() && !last_chance) return false;
-    faults.emplace_back(&own->item.gpu,
-                        kept.empty() ? probe.errors_since(dead.errors_before[at]) : kept);
-  }
-  for (auto& [gpu, fault] : faults) {
-    if (fault.empty())
-      fault = run_health_check(request_, *gpu, inherited_environment(),
-                               [&] { return !waiter.sleep(-1, 0); });
-    if (!fault.empty()) set_aside(*gpu, fault + " (found after a job that died)", waiter);
-  }
-  return true;
 }
 
 Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
@@ -218,6 +177,11 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
                                 " of a job that died, which belonged to ", ticket.describe());
     if (!immovable.empty()) return false;
   }
+  if (candidate.prohibited) {
+    candidate.state = gpu::describe_prohibition(candidate.item.gpu);
+    return false;
+  }
+  if (candidate.awaits_memory) candidate.state = "getting back the memory of a job that has ended";
   if (!candidate.state.empty() || !candidate.busy) return true;
   candidate.state = cat("busy with ", gpu::describe_processes(candidate.item.before.workers()),
                         ", outside heddle (--share-gpu goes ahead anyway)");
@@ -295,8 +259,7 @@ std::string quarantine_refusal(const gpu::Gpus& candidates, std::size_t count,
   }
   if (count == 0 || !gpu::groups_for(healthy, count).empty()) return {};
   if (states.empty()) return cat("there are not ", count_of(count, "GPU"), " of one kind");
-  return cat(group_by_state(states), "; when it is repaired, run \"heddle gpus clear ",
-             shell_quote(printable(states[0].first)), '"');
+  return cat(group_by_state(states), "; ", quarantine_remedy(quarantined.at(states[0].first)));
 }
 
 }  // namespace heddle::lease

@@ -34,7 +34,7 @@ class Claim {
     bool granted = false;
     /// If GPUs were granted.
     std::unique_ptr<Lease> lease;
-    /// Why no wait can help: too many of the GPUs are quarantined.
+    /// Why no wait can help: too many of the GPUs are quarantined or admit no program.
     std::string refusal;
   };
 
@@ -54,6 +54,10 @@ class Claim {
     bool busy = false;
     /// The driver has been asked since this attempt began.
     bool examined = false;
+    /// Its compute mode admits no program.
+    bool prohibited = false;
+    /// It has a quarantine for memory, which may yet come back.
+    bool awaits_memory = false;
   };
 
   /// An earlier claim that is sure to go first, so that this one need watch nothing else.
@@ -75,7 +79,14 @@ class Claim {
   /// Whether something else may have ended that the last look found in the way.
   [[nodiscard]] bool has_obstacle_gone() const;
   static void examine(Candidate& candidate, Waiter& waiter);
-  [[nodiscard]] bool inspect_after(const Ticket& dead, bool last_chance, Waiter& waiter);
+  void inspect_after(const Ticket& dead, Waiter& waiter);
+  [[nodiscard]] std::string check_health(const gpu::Gpu& gpu, Waiter& waiter) const;
+  /// Lifts the quarantines of GPUs whose memory is back, and returns those that no wait will end.
+  [[nodiscard]] Quarantine review_quarantine(Waiter& waiter);
+  /// Returns whether the memory is lost.
+  [[nodiscard]] bool review_memory(Candidate& candidate, const Verdict& verdict, Waiter& waiter);
+  /// As `Outcome::refusal`; empty if a wait can help.
+  [[nodiscard]] std::string refusal(const Quarantine& quarantined) const;
   /// Under a guard, as are those below. Sets `tickets` to those of all others.
   [[nodiscard]] Turn look(const Quarantine& quarantined, std::vector<Ticket>& tickets);
   void choose_leader(const std::vector<Ticket>& tickets);

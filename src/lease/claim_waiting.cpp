@@ -99,7 +99,8 @@ bool Claim::has_obstacle_gone() const {
   return !is_settled_ || (slot_ != nullptr && slot_->shortage() != shortage_) ||
          std::ranges::any_of(nearest, [&](const auto& name) { return !is_alive(folder_, name); }) ||
          std::ranges::any_of(candidates_, [](const Candidate& each) {
-           return each.busy && each.item.probe->occupancy().workers().empty();
+           return each.awaits_memory ||
+                  (each.busy && each.item.probe->occupancy().workers().empty());
          });
 }
 

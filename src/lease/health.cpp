@@ -1,7 +1,5 @@
 #include "lease/health.h"
 
-#include <algorithm>
-
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -10,15 +8,6 @@
 #include "gpu/visibility.h"
 
 namespace heddle::lease {
-
-std::string memory_kept(std::optional<std::size_t> before, const gpu::Occupancy& now) {
-  // Drivers keep a little after the first use, and a desktop's share comes and goes.
-  const bool has_desktop = !std::ranges::all_of(now.clients, &gpu::Client::computes);
-  const std::size_t tolerance = (has_desktop ? 512 : 256) * kMebibyte;
-  const auto after = now.unowned_memory();
-  if (!before || !after || *after <= *before + tolerance) return {};
-  return cat(format_bytes(*after - *before), " of its memory did not come back");
-}
 
 std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
                              StringMap environment, const std::function<bool()>& give_up) {

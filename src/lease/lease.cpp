@@ -9,13 +9,29 @@
 #include "gpu/amd.h"
 #include "gpu/nvidia.h"
 #include "lease/health.h"
-#include "lease/quarantine.h"
+#include "lease/missing_memory.h"
 
 namespace heddle::lease {
 namespace {
 
 /// How long a driver may go on listing a process that has ended.
 constexpr double kProcessSeconds = 2;
+
+/// Waits until the driver lists no work on a GPU. Returns a warning if it still does.
+std::string await_processes(const Lease::Item& item, Instant since) {
+  auto workers = item.probe->occupancy().workers();
+  while (!workers.empty() && now() < since + kProcessSeconds) {
+    ::poll(nullptr, 0, 10);
+    workers = item.probe->occupancy().workers();
+  }
+  if (workers.empty()) return {};
+  return cat(printable(item.gpu.id), " is still used by ", gpu::describe_processes(workers),
+             ", which heddle did not start or cannot end; it counts as busy");
+}
+
+void add_warning(Lease::Report& report, std::string warning) {
+  if (!warning.empty()) report.warnings.push_back(std::move(warning));
+}
 
 }  // namespace
 
@@ -39,29 +55,26 @@ std::string Lease::tokens() const {
   return join(all, ",");
 }
 
-std::string Lease::await_clearing(const Item& item, Instant since, Strings& warnings) {
-  // Other people's work makes it impossible to tell whose processes and memory are left.
-  for (; !item.shared; ::poll(nullptr, 0, 10)) {
-    const auto after = item.probe->occupancy();
-    auto kept = memory_kept(item.before.unowned_memory(), after);
-    if (!kept.empty() && now() >= since + kMemorySeconds) return kept;
-    if (!kept.empty() || (!after.workers().empty() && now() < since + kProcessSeconds)) continue;
-    if (!after.workers().empty()) {
-      warnings.push_back(cat(printable(item.gpu.id), " is still used by ",
-                             gpu::describe_processes(after.workers()),
-                             ", which heddle did not start or cannot end; it counts as busy"));
-    }
-    break;
-  }
-  return {};
-}
-
 void Lease::examine(const Item& item, Instant since, const std::function<bool()>& give_up,
-                    Report& report) const {
+                    const std::function<void(std::string)>& explain, Report& report) const {
   auto fault = item.probe->fault();
   const bool spreads = !fault.empty() && !item.gpu.card.empty() && item.probe->fault_is_the_cards();
   if (fault.empty()) fault = item.probe->errors_since(item.errors_before);
-  if (fault.empty()) fault = await_clearing(item, since, report.warnings);
+  for (const auto& warning : fault.empty() ? item.probe->warnings() : Strings())
+    add_warning(report, cat(printable(item.gpu.id), ": ", warning));
+  // Other people's work makes it impossible to tell whose processes and memory are left.
+  if (fault.empty() && !item.shared) {
+    add_warning(report, await_processes(item, since));
+    const auto unseen = unseen_work_warning(item.gpu, item.before);
+    add_warning(report,
+                unseen.empty() ? unseen_work_warning(item.gpu, item.probe->occupancy()) : unseen);
+    if (const auto missing =
+            await_memory(item.gpu, *item.probe, item.before.unowned_memory(), give_up, explain)) {
+      report.quarantined.push_back({item.gpu.id, missing->reason, true});
+      quarantine_for_memory(*missing);
+      return;
+    }
+  }
   if (fault.empty() && !request_.health_check.empty()) {
     auto environment = inherited_environment();
     environment["HEDDLE_LEASE"] = tokens();
@@ -79,12 +92,13 @@ void Lease::examine(const Item& item, Instant since, const std::function<bool()>
   }
 }
 
-Lease::Report Lease::release(bool survivors, const std::function<bool()>& give_up) {
+Lease::Report Lease::release(bool survivors, const std::function<bool()>& give_up,
+                             const std::function<void(std::string)>& explain) {
   Report report;
   const Instant since = now();
   for (const auto& item : items_) {
     try {
-      examine(item, since, give_up, report);
+      examine(item, since, give_up, explain, report);
     } catch (const Error& error) {
       report.warnings.push_back(cat(printable(item.gpu.id), ": ", error.what()));
     }

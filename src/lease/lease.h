@@ -46,14 +46,13 @@ class Lease {
 
   /// Checks the GPUs, quarantines those that are unfit, and lets go. The caller has ended the
   /// lease's processes, unless there are `survivors`, for which the next taker then waits.
-  /// `give_up` can end a health check.
-  [[nodiscard]] Report release(bool survivors, const std::function<bool()>& give_up);
+  /// `give_up` can end a health check or the wait for memory, and `explain` is told of that wait.
+  [[nodiscard]] Report release(bool survivors, const std::function<bool()>& give_up,
+                               const std::function<void(std::string)>& explain = {});
 
  private:
   void examine(const Item& item, Instant since, const std::function<bool()>& give_up,
-               Report& report) const;
-  [[nodiscard]] static std::string await_clearing(const Item& item, Instant since,
-                                                  Strings& warnings);
+               const std::function<void(std::string)>& explain, Report& report) const;
 
   std::unique_ptr<OwnTicket> ticket_;
   std::vector<Item> items_;

@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/machine.h"
+#include "base/units.h"
 #include "lease/lock_folder.h"
 #include "protocol/codec.h"
 
@@ -97,15 +98,23 @@ void spread(std::vector<Place>& places, const Quarantine& last) {
   }
 }
 
-void pronounce(Verdict verdict) {
+/// Writes `verdict` if `may_replace` the last one on its GPU. Returns the places as they then are.
+std::vector<Place> pronounce_if(Verdict verdict, const auto& may_replace) {
   auto places = read_places();
   auto last = last_verdicts(places);
+  if (const auto found = last.find(verdict.gpu); found != last.end() && !may_replace(found->second))
+    return places;
   // The clock may have been set back.
   verdict.time = std::max(wall_time(), last[verdict.gpu].time + 0.001);
   last[verdict.gpu] = verdict;
   spread(places, last);
   if (!places[0].failure.empty()) throw Error(cat(places[0].failure, "; ", lock_folder_remedy()));
   LockFolder().ring();
+  return places;
+}
+
+void pronounce(Verdict verdict) {
+  const auto places = pronounce_if(std::move(verdict), [](const Verdict&) { return true; });
   if (std::none_of(places.begin() + 1, places.end(),
                    [](const Place& place) { return place.failure.empty(); })) {
     throw Error(cat("this will not outlast a reboot: ",
@@ -114,6 +123,11 @@ void pronounce(Verdict verdict) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> Verdict::bytes_in_reason() const {
+  const auto at = reason.find(kMemoryIsMissing);
+  return at == std::string::npos ? std::nullopt : parse_bytes(reason.substr(0, at));
+}
 
 Quarantine read_quarantine() {
   auto last = last_verdicts(read_places());
@@ -133,6 +147,22 @@ void quarantine(const std::string& gpu, const std::string& reason) {
 
 void clear_quarantine(const std::string& gpu) {
   pronounce({kVerdictFormat, gpu, false, ""});
+}
+
+void quarantine_for_memory(const Verdict& verdict) {
+  pronounce_if(verdict,
+               [](const Verdict& last) { return !last.quarantined || last.is_for_memory(); });
+}
+
+void revise_quarantine(const Verdict& known, const Verdict& revised) {
+  pronounce_if(revised, [&](const Verdict& last) { return last.time == known.time; });
+}
+
+std::string quarantine_remedy(const Verdict& verdict) {
+  return cat(verdict.is_for_memory()
+                 ? "it returns by itself with its memory, as after a reset; to use it anyway"
+                 : "when it is repaired",
+             ", run \"heddle gpus clear ", shell_quote(printable(verdict.gpu)), '"');
 }
 
 }  // namespace heddle::lease

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "lease/bearers.h"
-#include "lease/quarantine.h"
+#include "lease/missing_memory.h"
 
 namespace heddle::lease {
 namespace {
@@ -34,6 +34,9 @@ void add_leases(const LockFolder& folder, std::vector<GpuStatus>& statuses) {
 
 std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
   std::vector<GpuStatus> statuses;
+  if (gpus.empty()) return statuses;
+  spread_verdicts();
+  auto quarantined = read_quarantine();
   for (const auto& gpu : gpus) {
     auto& status = statuses.emplace_back(GpuStatus{gpu});
     const auto probe = gpu::open_probe(gpu);
@@ -46,17 +49,23 @@ std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
     status.memory_used = occupancy.memory_used;
     if (!occupancy.workers().empty())
       status.busy_with = gpu::describe_processes(occupancy.workers());
+    status.why_unseen = occupancy.why_unseen;
+    const auto verdict = quarantined.find(gpu.id);
+    if (verdict == quarantined.end() || !verdict->second.is_for_memory()) continue;
+    const auto memory = memory_state(verdict->second, gpu, occupancy);
+    if (memory == MemoryState::returning)
+      status.busy_with = "a job that has ended, whose memory is coming back";
+    if (memory != MemoryState::lost) quarantined.erase(verdict);
   }
-  if (gpus.empty()) return statuses;
-  spread_verdicts();
   if (SharedFolder::find(lock_folder_path())) add_leases(LockFolder(), statuses);
-  const auto quarantined = read_quarantine();
   for (auto& status : statuses) {
     if (status.state == "leased") status.busy_with.clear();
-    if (!status.busy_with.empty()) status.state = "busy";
+    const bool prohibited = status.compute_mode == gpu::ComputeMode::prohibited;
+    if (!status.busy_with.empty() || (prohibited && status.state == "free")) status.state = "busy";
     if (const auto verdict = quarantined.find(status.gpu.id); verdict != quarantined.end()) {
       status.state = "quarantined";
       status.fault = verdict->second.reason;
+      status.remedy = quarantine_remedy(verdict->second);
     }
   }
   return statuses;

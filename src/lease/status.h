@@ -17,6 +17,8 @@ struct GpuStatus {
   std::string busy_with;
   /// Why it is quarantined, or would be at its next use; empty if it is healthy.
   std::string fault;
+  /// What ends its quarantine.
+  std::string remedy;
   std::optional<Ticket> holder;
   /// Those who wait for it, the first first.
   std::vector<Ticket> queue;

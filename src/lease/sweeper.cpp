@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "lease/bearers.h"
-#include "lease/health.h"
 
 namespace heddle::lease {
 namespace {
@@ -48,12 +47,10 @@ void Sweeper::advance(const LockFolder& folder, const Ticket& dead, const Inspec
     busy_ |= progress.immovable.size() < bearers.size();
     return;
   }
-  progress.inspect_until = std::min(progress.inspect_until, now() + kMemorySeconds);
   // Another user's record stays for good, and so cannot be what a quarantine rests on.
-  progress.cleared =
-      !own || dead.boot != boot_id() || inspect(dead, now() >= progress.inspect_until);
-  busy_ |= !progress.cleared;
-  if (progress.cleared && remove_ticket(folder, dead.name)) folder.ring();
+  if (own && dead.boot == boot_id()) inspect(dead);
+  progress.cleared = true;
+  if (remove_ticket(folder, dead.name)) folder.ring();
 }
 
 bool Sweeper::has_cleared(const Ticket& dead) const {

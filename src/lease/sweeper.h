@@ -14,9 +14,8 @@ namespace heddle::lease {
 /// make a GPU free: the dead holder's processes can still be on it.
 class Sweeper {
  public:
-  /// Looks at the GPUs of a dead holder whose processes are gone. Returns whether they are as they
-  /// were; with `last_chance`, it must deal with those that are not.
-  using Inspector = std::function<bool(const Ticket& dead, bool last_chance)>;
+  /// Checks the GPUs of a dead holder whose processes are gone.
+  using Inspector = std::function<void(const Ticket& dead)>;
 
   /// `own` names this process's ticket.
   explicit Sweeper(std::string own) : own_(std::move(own)) {}
@@ -35,7 +34,6 @@ class Sweeper {
  private:
   struct Progress {
     Instant began = now();
-    Instant inspect_until = kNever;
     std::set<std::pair<pid_t, std::uint64_t>> asked;
     std::vector<pid_t> immovable;
     bool cleared = false;

@@ -32,11 +32,14 @@ std::string since(const lease::Ticket& ticket) {
 Strings remarks_on(const lease::GpuStatus& status) {
   Strings remarks;
   if (status.state == "quarantined") {
-    remarks.push_back(cat(status.fault, "; when it is repaired, run \"heddle gpus clear ",
-                          shell_quote(printable(status.gpu.id)), '"'));
+    remarks.push_back(cat(status.fault, "; ", status.remedy));
   } else if (!status.fault.empty()) {
     remarks.push_back(cat("faulty: ", status.fault));
   }
+  if (status.compute_mode == gpu::ComputeMode::prohibited)
+    remarks.push_back(gpu::describe_prohibition(status.gpu));
+  if (status.mps_server)
+    remarks.push_back(cat("an MPS server runs on it: process ", *status.mps_server));
   if (status.holder) remarks.push_back("held by " + since(*status.holder));
   if (!status.busy_with.empty()) remarks.push_back("in use by " + status.busy_with);
   for (const auto& ticket : status.queue) remarks.push_back("waiting: " + since(ticket));

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/machine.h"
 #include "expr/json.h"
@@ -44,6 +46,12 @@ int list_gpus(const std::string& config_file, bool json) {
   if (!inventory.hidden.empty()) {
     report::print_error(cat("heddle: ", join(inventory.filters, " and "), " hides ",
                             count_of(inventory.hidden.size(), "GPU"), '\n'));
+  }
+  const auto unseen =
+      std::ranges::find_if_not(gpus, &std::string::empty, &lease::GpuStatus::why_unseen);
+  if (unseen != gpus.end()) {
+    report::print_error(cat("heddle: ", unseen->why_unseen,
+                            ", so a GPU that they use shows as free, and memory is not judged\n"));
   }
   for (const auto& problem : inventory.problems())
     report::print_error(cat("heddle: ", printable(problem.what), ": ", problem.remedy, '\n'));

@@ -72,6 +72,7 @@ fleet::HostGpus::Offer find_gpus(const LeaseRequest& request,
   auto offer = gpus.offer(required, wanted);
   offer.request.share = request.share;
   offer.request.health_check = config::usable_health_check(settings.local.profile);
+  offer.request.xids = settings.local.profile.xids;
   return offer;
 }
 
@@ -118,6 +119,9 @@ Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
     write_file(scratch + "/ctest-resources.json", gpu::ctest_resources(lease.items().size()));
     gpu::forget_visibility(command.environment);
     gpu::confine(command.environment, lease.gpus(), vendors);
+    if (const auto warning = gpu::visibility_warning(lease.gpus(), vendors, false);
+        !warning.empty())
+      say(warning);
     command.environment["HEDDLE_LEASE"] = lease.tokens();
     const lease::Mark mark(lease.token());
     command.environment["HEDDLE_GPU_ARCHS"] = lease::archs_of(lease.gpus());
@@ -132,11 +136,10 @@ Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
            inherited_children.end();
   });
   relay.pass_on();
-  const auto report = lease.release(!survivors.empty(), [&] {
-    const bool gives_up = signals.take() != 0;
-    ending.was_signalled |= gives_up;
-    return gives_up;
-  });
+  bool gives_up = false;
+  const auto report = lease.release(
+      !survivors.empty(), [&] { return gives_up = gives_up || signals.take() != 0; }, say);
+  ending.was_signalled |= gives_up;
   remove_tree(scratch);
   for (const auto& warning : report.warnings) say(warning);
   for (const auto& gpu : report.quarantined) say(report::describe(gpu));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "lease/missing_memory.h"
 #include "workflow/step.h"
 
 namespace heddle::warden {
@@ -41,7 +42,7 @@ void GpuHold::find_span() {
 
 // What the steps before the span build must fit the GPUs that the job gets later.
 void GpuHold::settle_on_one_kind() {
-  const auto quarantined = lease::read_quarantine();
+  const auto quarantined = lease::quarantine_in_force(request_.candidates);
   refusal_ = lease::quarantine_refusal(request_.candidates, request_.count, quarantined);
   if (!refusal_.empty()) return;
   const auto healthy = [&](const gpu::Gpus& group) {
@@ -102,7 +103,12 @@ void GpuHold::release(bool survivors) {
   }
   if (!lease_) return;
   log_.flush();
-  auto report = lease_->release(survivors, [&] { return admission_.is_aborted(); });
+  auto report = lease_->release(
+      survivors, [&] { return admission_.is_aborted(); },
+      [&](const std::string& wait) {
+        log_.line(wait);
+        log_.flush();
+      });
   lease_.reset();
   for (auto& warning : report.warnings) log_.warn(std::move(warning));
   for (auto& gpu : report.quarantined) log_.report(std::move(gpu));

@@ -112,6 +112,13 @@ void Place::enter() {
     if (!channel_) start_process(sandboxed);
     connect_process(surroundings, sandboxed);
   }
+  warn_of_gpu_variables();
+}
+
+void Place::warn_of_gpu_variables() {
+  const auto given = grant();
+  auto warning = gpu::visibility_warning(given.gpus, spec_.gpus.vendors, given.confined);
+  if (!warning.empty()) log_.warn(std::move(warning));
 }
 
 void Place::check_gpus_are_apart() const {
@@ -154,8 +161,10 @@ std::string Place::inside(const std::string& path) const {
 
 protocol::GpuGrant Place::grant() const {
   auto grant = gpus_.grant();
-  if (has_own_devices_ && (in_container_ || !keeps_slurms_devices()))
+  if (has_own_devices_ && (in_container_ || !keeps_slurms_devices())) {
+    grant.confined = gpu::files_confine_to(grant.gpus, gpus_.reachable(), in_container_);
     grant.gpus = isolation::renumbered(std::move(grant.gpus), gpus_.reachable());
+  }
   return grant;
 }
 

@@ -36,6 +36,8 @@ class Place {
   /// A path of the host, and the job's GPUs, as the steps see them.
   [[nodiscard]] std::string inside(const std::string& path) const;
   [[nodiscard]] protocol::GpuGrant grant() const;
+  /// Once the job has its GPUs.
+  void warn_of_gpu_variables();
   /// Returns its exit code.
   int run_action(protocol::RunContainer action);
 

@@ -87,6 +87,7 @@ class Job {
     try {
       return {std::visit(Overloaded{[&](const protocol::TakeGpus& take) {
                                       gpus_.take(take.job_is_sound);
+                                      place_.warn_of_gpu_variables();
                                       return encode(place_.grant());
                                     },
                                     [&](const protocol::ReleaseGpus& release) {

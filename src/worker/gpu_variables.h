@@ -7,11 +7,10 @@ namespace heddle::worker {
 /// Which GPUs a process of the job sees if it starts now.
 class GpuVariables {
  public:
-  GpuVariables(const protocol::GpuRequest& request, protocol::GpuGrant first)
-      : grant(std::move(first)), request_(request) {}
+  GpuVariables(const protocol::GpuRequest& request, protocol::GpuGrant first);
 
   /// Whether heddle decides that at all.
-  [[nodiscard]] bool is_in_charge() const { return !request_.vendors.empty(); }
+  [[nodiscard]] bool is_in_charge() const { return !vendors_.empty(); }
   /// How many the job has while it has any.
   [[nodiscard]] std::size_t count() const { return request_.count; }
   void equip(StringMap& environment) const;
@@ -20,6 +19,7 @@ class GpuVariables {
 
  private:
   const protocol::GpuRequest& request_;
+  Strings vendors_;
 };
 
 }  // namespace heddle::worker

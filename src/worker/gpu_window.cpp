@@ -38,6 +38,7 @@ void GpuWindow::leave(std::size_t step) {
   });
   mark_.reset();
   variables_.grant.gpus.clear();
+  variables_.grant.confined = false;  // it still has their device files
   tell(protocol::ReleaseGpus{!survivors.empty()});
 }
 

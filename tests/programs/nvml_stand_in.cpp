@@ -8,8 +8,9 @@
 //   gpuN/, gpuN/migM/   a card, a MIG device
 //     status            the return code of every call about it
 //     uuid name capability minor pci memory used numa utilization milliwatts celsius reasons ecc
-//     remap-failed compute-mode instance compute-instance
-//     compute graphics  "PID BYTES" on each line; a process that has ended is not listed
+//     remap-failed recovery-action compute-mode instance compute-instance
+//     compute graphics  "PID BYTES" on each line; a process that has ended is not listed, nor is
+//                       one outside the caller's pid namespace, whose memory is part of `used`
 //     events            "TYPE DATA INSTANCE" on each line
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
@@ -22,6 +23,7 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +44,13 @@ SAME_PLACE(ours::Process, memory, nvmlProcessInfo_t, usedGpuMemory);
 SAME_PLACE(ours::Temperature, celsius, nvmlTemperature_t, temperature);
 SAME_PLACE(ours::Event, data, nvmlEventData_t, eventData);
 SAME_PLACE(ours::Event, gpu_instance, nvmlEventData_t, gpuInstanceId);
+SAME_PLACE(ours::FieldValue, id, nvmlFieldValue_t, fieldId);
+SAME_PLACE(ours::FieldValue, status, nvmlFieldValue_t, nvmlReturn);
+SAME_PLACE(ours::FieldValue, value, nvmlFieldValue_t, value);
+static_assert(ours::kRecoveryActionField == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+static_assert(ours::kRecoverByReset == NVML_GPU_RECOVERY_ACTION_GPU_RESET);
+static_assert(ours::kRecoverByReboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+static_assert(ours::kRecoverByDrainAndReset == NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
 static_assert(ours::MemoryV2().version == nvmlMemory_v2);
 static_assert(ours::Temperature().version == nvmlTemperature_v1);
 static_assert(ours::kXidEvent == nvmlEventTypeXidCriticalError);
@@ -163,6 +172,11 @@ nvmlReturn_t nvmlInit_v2() {
   return code_in(root() + "/init");
 }
 
+// PyTorch calls this one.
+nvmlReturn_t nvmlInit() {
+  return nvmlInit_v2();
+}
+
 nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned size) {
   return copy("580.65.06", version, size);
 }
@@ -235,6 +249,18 @@ nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mo
   const auto status = read(device, "compute-mode", &number);
   *mode = static_cast<nvmlComputeMode_t>(number);
   return status;
+}
+
+// The call succeeds, and each field has a return code of its own.
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
+  for (auto& field : std::span(values, static_cast<std::size_t>(count))) {
+    field.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+    field.value.ullVal = ~0ULL;
+    field.nvmlReturn = field.fieldId == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION
+                           ? read(device, "recovery-action", &field.value.uiVal)
+                           : NVML_ERROR_NOT_SUPPORTED;
+  }
+  return status_of(device);
 }
 
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {

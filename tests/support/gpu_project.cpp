@@ -58,6 +58,8 @@ void GpuProject::declare(int count, std::string_view more) const {
 void GpuProject::install_nvidia(int count, std::string_view driver) {
   environment.erase("HEDDLE_NVML_LIBRARY");
   environment["LD_LIBRARY_PATH"] = built_path(cat("tests/nvml-", driver));
+  // The tests have process ids of their own, as in a container.
+  environment["HEDDLE_DEDICATED_GPUS"] = "1";
   environment["NVML_STAND_IN"] = path("../nvml");
   for (int index = 0; index < count; ++index) {
     for (const auto& [file, content] :

@@ -127,9 +127,9 @@ TEST_P(Containers, OnlyTheLeasedRenderNodeIsThereAndItsGroupOpensIt) {
 runs-on: gfx1201
 container: {image: localhost/busybox, options: --user 1234 --device=/dev/kfd --device /dev/dri --group-add render -e HIP_VISIBLE_DEVICES=3})yaml",
                       R"yaml(
-- run: head -c1 /dev/kfd /dev/dri/* > /dev/null && echo $(ls /dev/dri) $ROCR_VISIBLE_DEVICES $HIP_VISIBLE_DEVICES >> "$TRACE")yaml");
+- run: head -c1 /dev/kfd /dev/dri/* > /dev/null && echo $(ls /dev/dri) $CUDA_VISIBLE_DEVICES ${HIP_VISIBLE_DEVICES-unset} >> "$TRACE")yaml");
   expect_success();
-  EXPECT_THAT(trace(), ElementsAre("renderD129 0 0"));
+  EXPECT_THAT(trace(), ElementsAre("renderD129 0 unset"));
 }
 
 TEST_P(Containers, ACancelAndATimeoutReachTheProcessInside) {
@@ -220,7 +220,7 @@ TEST_F(Podman, AllOfNvidiasGpusMeansTheLeasedOnesThroughCdi) {
         "\"$TRACE\"']\n"));
     EXPECT_EQ(run().code, 0);
   }
-  EXPECT_THAT(trace(), ElementsAre("/dev/nvidia1 GPU-b GPU-b", "/dev/nvidia1 GPU-b GPU-b"));
+  EXPECT_THAT(trace(), ElementsAre("/dev/nvidia1 0 GPU-b", "/dev/nvidia1 0 GPU-b"));
   shell("rm /run/cdi/*");
   EXPECT_THAT(run().out, HasSubstr("nvidia-ctk cdi generate"));
 }
@@ -286,7 +286,7 @@ TEST_F(Podman, TheHrxPipelineRunsUnchanged) {
   const std::string tools = "../remotes/AaronStGeorge/llamacpp-devws/";
   const std::string measure = R"sh(#!/bin/sh
 while [ $1 != --output ]; do shift; done
-echo $(ls /dev/kfd /dev/dri/*) $ROCR_VISIBLE_DEVICES $HEDDLE_GPU_ARCHS > "$2"
+echo $(ls /dev/kfd /dev/dri/*) $CUDA_VISIBLE_DEVICES $HEDDLE_GPU_ARCHS > "$2"
 )sh";
   write(tools + ".envrc", "");
   write(tools + "ci/runner-info.sh", "#!/bin/sh\ntest $MATRIX_GPU_TARGET = $HEDDLE_GPU_ARCHS\n");

@@ -27,13 +27,17 @@ TEST_F(GpuHealth, AHardwareFaultQuarantinesTheGpuAndTheReportSaysSo) {
            {R"(echo 16 > "$GPU/status")", "the driver says that it needs a reset"},
            {R"(echo 1 > "$GPU/ecc")", "it had 1 uncorrected ECC error"},
            {R"(echo 1 > "$GPU/remap-failed")", "it could not remap a faulty row of its memory"},
+           {R"(echo 2 > "$GPU/recovery-action")",
+            "the driver says that the machine needs a reboot"},
+           {R"(echo 4 > "$GPU/recovery-action")", "the driver says that it needs a reset"},
+           {R"(echo 8 109 0 >> "$GPU/events")", "the driver reported Xid 109"},
            {R"(echo 8 31 0 8 79 0 >> "$GPU/events")", "the driver reported Xid 79"},
            {R"(echo 1073741824 > "$GPU/used")", "1 GiB of its memory did not come back"}}) {
     const auto outcome = run_script(script + "; exit 1");
     EXPECT_THAT(outcome.out.substr(outcome.out.find("\nRun ")),
                 HasSubstr(cat("GPU-a is now quarantined: ", reason,
                               "; the hardware, and not the code, may be at fault")));
-    shell(R"(rm -f "$GPU/status" "$GPU/remap-failed")");
+    shell(R"(rm -f "$GPU/status" "$GPU/remap-failed" "$GPU/recovery-action")");
     EXPECT_THAT(gpus("fault"), ElementsAre(reason));
     const auto refused = run_script("exit 1");
     EXPECT_EQ(refused.code, 3);
@@ -55,6 +59,41 @@ TEST_F(GpuHealth, AProgramsOwnMistakeAndADesktopAreNoFault) {
   EXPECT_EQ(outcome.code, 0);
   EXPECT_THAT(outcome.out, AllOf(Not(HasSubstr("waiting")), Not(HasSubstr("warning"))));
   EXPECT_THAT(gpus("state"), ElementsAre("free"));
+}
+
+TEST_F(GpuHealth, AnXidThatNeedsNoRepairIsAWarningUnlessASettingNamesIt) {
+  set_nvml("gpu0/recovery-action", "0");
+  EXPECT_THAT(run_script(R"(echo 8 8 0 8 69 0 8 8 0 >> "$GPU/events")").out,
+              AllOf(HasSubstr("GPU-a: the driver reported Xid 8, 69, which"),
+                    Not(HasSubstr("quarantined"))));
+  configure("hosts: {local: {ignore-xids: [109], quarantine-xids: [94]}}");
+  EXPECT_EQ(heddle(R"(lease -- sh -c 'echo 8 109 0 >> "$GPU/events"')").log(), "");
+  EXPECT_THAT(run_script(R"(echo 8 94 0 >> "$GPU/events")").out,
+              HasSubstr("quarantined: the driver reported Xid 94"));
+  configure("hosts: {local: {ignore-xids: [-1]}}");
+  EXPECT_THAT(heddle("gpus").err, HasSubstr("\"-1\" is no Xid"));
+}
+
+TEST_F(GpuHealth, AGpuThatAdmitsNoProgramIsPassedOverOrRefused) {
+  install_nvidia(2);
+  set_nvml("gpu0/compute-mode", "2");
+  set_nvml("gpu1/compute-mode", "3");
+  EXPECT_EQ(heddle("lease -- printenv HEDDLE_GPUS").log(), "GPU-b\n");
+  const auto refused = heddle("lease --gpus 2 -- true");
+  EXPECT_EQ(refused.code, 3);
+  for (const auto& said : {refused.err, heddle("gpus").out})
+    EXPECT_THAT(said, HasSubstr("run \"sudo nvidia-smi -i GPU-a -c DEFAULT\""));
+  EXPECT_THAT(gpus("state"), ElementsAre("busy", "free"));
+}
+
+TEST_F(GpuHealth, AnMpsServerIsShownAndIsNoWork) {
+  write("../bin/nvidia-cuda-mps-server", "#!/bin/sh\necho serving; await never; :\n");
+  const Background server(*this, "nvidia-cuda-mps-server");
+  server.await("serving");
+  set_nvml("gpu0/compute", cat(server.pid(), " 30000000"));
+  EXPECT_THAT(
+      heddle("gpus").out,
+      AllOf(HasSubstr("free\n"), HasSubstr(cat("MPS server runs on it: process ", server.pid()))));
 }
 
 TEST_F(GpuHealth, MemoryThatIsANumaNodeNeedNotComeBack) {

@@ -57,10 +57,18 @@ TEST_F(Nvidia, ACardInMigModeIsItsMigDevices) {
   EXPECT_THAT(heddle("lease --gpus 2 -- true").err, HasSubstr("cannot be several MIG devices"));
 
   const std::string xid_on_instance_3 =
-      R"( -- sh -c 'echo 8 94 3 >> "$NVML_STAND_IN/gpu0/events"')";
+      R"( -- sh -c 'echo 8 95 3 >> "$NVML_STAND_IN/gpu0/events"')";
   EXPECT_EQ(heddle(cat("lease --gpu 0", xid_on_instance_3)).err, "");
-  EXPECT_THAT(heddle(cat("lease --gpu 1", xid_on_instance_3)).err, HasSubstr("Xid 94"));
+  EXPECT_THAT(heddle(cat("lease --gpu 1", xid_on_instance_3)).err, HasSubstr("Xid 95"));
   EXPECT_THAT(gpus("state"), ElementsAre("free", "quarantined"));
+}
+
+TEST_F(Nvidia, AJetsonsUuidHasNoPrefixSoItGoesByItsIndex) {
+  install_nvidia(1);
+  set_nvml("gpu0/uuid", "1833c8b5-9aa0-5382-b784-68b7e77eb185");
+  set_nvml("gpu0/name", "Orin (nvgpu)");
+  EXPECT_EQ(heddle(cat("lease -- heddle lease", kShowVariables)).out,
+            "1833c8b5-9aa0-5382-b784-68b7e77eb185|||0\n");
 }
 
 TEST_F(Nvidia, ABrokenDriverIsADiagnosis) {
@@ -171,9 +179,20 @@ TEST_F(Amd, CardsGoByTheirUuid) {
   const auto ids = gpus("id");
   EXPECT_THAT(ids, testing::Contains("GPU-f83f06efb714e6cf"));
   const auto two = cat(ids[0], ',', ids[1]);
-  EXPECT_EQ(heddle(cat("lease --label linux-mi210-2", kShowVariables)).out,
-            cat(two, '|', two, "|0,1|0,1\n"));
+  EXPECT_EQ(heddle(cat("lease --label linux-mi210-2", kShowVariables)).out, two + "||0,1|\n");
+  EXPECT_EQ(heddle(cat("lease --gpus 8", kShowVariables)).out, join(ids, ",") + "|||\n");
+  // A lease inside a lease finds the same card by the number that it inherits.
+  EXPECT_EQ(heddle(cat("lease --gpu 5 -- heddle lease", kShowVariables)).out, ids[5] + "||5|\n");
+  environment["ROCR_VISIBLE_DEVICES"] = ids[3];
+  EXPECT_EQ(heddle(cat("lease", kShowVariables)).out, ids[3] + "||3|\n");
   EXPECT_EQ(heddle("lease --label gfx942 -- true").code, 3);
+}
+
+TEST_F(Amd, AJobWithSeveralGpusThatNoDeviceFilesConfineIsWarned) {
+  install_amd("mi210-8gpu");
+  write_job("mi210-2gpu", "\n- run: 'true'");
+  for (const char* command : {"run", "lease --gpus 2 -- true"})
+    EXPECT_THAT(heddle(command).log(), HasSubstr("own CUDA_VISIBLE_DEVICES has no effect"));
 }
 
 TEST_F(Amd, PartitionsGoByTheirRenderNodeAndIndex) {
@@ -182,12 +201,12 @@ TEST_F(Amd, PartitionsGoByTheirRenderNodeAndIndex) {
       join(gpus("id"), " "),
       "renderD128 renderD129 renderD130 renderD131 renderD136 renderD137 renderD138 renderD139");
   EXPECT_THAT(heddle("gpus").out, HasSubstr("AMD Instinct MI308X  gfx942  48 GiB"));
-  EXPECT_EQ(heddle(cat("lease --gpu renderD136", kShowVariables)).out, "renderD136|4|0|0\n");
+  EXPECT_EQ(heddle(cat("lease --gpu renderD136", kShowVariables)).out, "renderD136||4|\n");
 
   environment["ROCR_VISIBLE_DEVICES"] = "6,3,1";
   environment["HIP_VISIBLE_DEVICES"] = "0,2";
   EXPECT_EQ(heddle(cat("lease --gpus 2 --label mi300", kShowVariables)).out,
-            "renderD129,renderD138|1,6|0,1|0,1\n");
+            "renderD129,renderD138||1,6|\n");
 }
 
 TEST_F(Amd, SysfsGivesProcessesReadingsAndErrors) {
@@ -212,6 +231,20 @@ TEST_F(Amd, SysfsGivesProcessesReadingsAndErrors) {
               HasSubstr("quarantined: it had 2 uncorrected ECC errors"));
 }
 
+TEST_F(Amd, ALonePartitionIsNotJudgedByItsCardsMemoryAndAnMi300CountsErrorsElsewhere) {
+  install_amd("mi210-8gpu");
+  write("../sys/class/kfd/kfd/topology/nodes/2/gpu_id", "101\n");
+  const std::string device = "../sys/class/drm/renderD128/device/";
+  write(device + "current_compute_partition", "SPX\n");
+  write(device + "mem_info_vram_used", "4096\n");
+  write(device + "ras/aca_umc", "ue: 0\nce: 0\nde: 0\n");
+  EXPECT_EQ(gpus("memory_used").at(0), "4096");
+  write(device + "current_compute_partition", "CPX\n");
+  EXPECT_EQ(gpus("memory_used").at(0), "");
+  EXPECT_THAT(heddle(cat("lease -- sh -c 'echo ue: 1 > ", device, "ras/aca_umc'")).err,
+              HasSubstr("quarantined: it had 1 uncorrected ECC error"));
+}
+
 TEST(Gpus, ALabelWithoutAModelPrefersADiscreteCard) {
   const GpuProject project;
   project.write("../kfd/topology/nodes/2/properties",
@@ -221,11 +254,11 @@ TEST(Gpus, ALabelWithoutAModelPrefersADiscreteCard) {
   const auto lease = [&](const char* flags) {
     return project.heddle(cat("lease ", flags, kShowVariables)).out;
   };
-  EXPECT_EQ(lease("--label gpu"), "renderD129|1|0|0\n");
-  EXPECT_EQ(lease("--label gfx1151"), "renderD128|0|0|0\n");
+  EXPECT_EQ(lease("--label gpu"), "renderD129||1|\n");
+  EXPECT_EQ(lease("--label gfx1151"), "renderD128||0|\n");
   EXPECT_EQ(project.heddle("lease --gpus 2 -- true").code, 3);
   project.shell("heddle gpus quarantine 1");
-  EXPECT_EQ(lease("--label gpu"), "renderD128|0|0|0\n");
+  EXPECT_EQ(lease("--label gpu"), "renderD128||0|\n");
 }
 
 TEST(Gpus, AMachineWithoutAnyIsNoFault) {

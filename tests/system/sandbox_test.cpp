@@ -148,14 +148,14 @@ TEST_P(Sandbox, GitWorksInALinkedWorktreeUnderBind) {
 
 TEST_P(Sandbox, OnlyTheLeasedGpusDevicesAreThere) {
   const std::string show = R"sh(
-echo $(ls /dev/dri/* /dev/kfd /dev/nvidia* 2>&-) "[$ROCR_VISIBLE_DEVICES]" >> "$TRACE")sh";
+echo $(ls /dev/dri/* /dev/kfd /dev/nvidia* 2>&-) "[$CUDA_VISIBLE_DEVICES]" >> "$TRACE")sh";
   configure(
       "hosts: {local: {gpus: [{id: renderD128, arch: gfx1151}, {id: renderD129, arch: gfx1201}, "
       "{id: GPU-a, model: T4, device: /dev/nvidia0}, {id: GPU-b, model: L4, device: "
       "/dev/nvidia1}]}}");
   for (const char* label : {"ubuntu-latest", "l4"}) expect_success(show, "", label);
   expect_success(show + "\nhead -c1 /dev/dri/renderD129", "", "gfx1201");
-  EXPECT_THAT(trace(), ElementsAre("[]", "/dev/nvidia-uvm /dev/nvidia1 /dev/nvidiactl []",
+  EXPECT_THAT(trace(), ElementsAre("[]", "/dev/nvidia-uvm /dev/nvidia1 /dev/nvidiactl [0]",
                                    "/dev/dri/renderD129 /dev/kfd [0]"));
 }
 

@@ -168,7 +168,7 @@ TEST_F(Untrusted, ItHasOnlyItsAllocationsGpuThoughSlurmLeavesAllOpen) {
   expect_refusal("set ConstrainDevices=yes", 3);
   install_nvidia(2);
   set_nvml("gpu0/minor", "0");
-  expect_said({"/dev/nvidia0 [all]"});
+  expect_said({"/dev/nvidia0 [0]"});
 }
 
 /// github.com is a server on loopback, for which the user has credentials of every kind.
