@@ -14,8 +14,8 @@ if [[ ${1-} == --cuda-torch ]]; then
   shift
   selection=(--tests-regex "$cuda_torch")
   # Without the override, conda offers a CUDA build only on a machine that has the driver.
-  prefix=$(CONDA_OVERRIDE_CUDA=13.0 scripts/conda-package.sh pytorch 'pytorch=*=cuda*' python=3.11 \
-    pybind11 numpy setuptools) || exit
+  prefix=$(CONDA_OVERRIDE_CUDA=13.0 scripts/conda-package.sh pytorch 'pytorch=*=cuda*' pybind11 numpy setuptools) ||
+    exit
   export HEDDLE_TEST_CUDA_TORCH_PYTHON=$prefix/bin/python
   eval "$(scripts/gpu-toolchains.sh)"
 elif [[ $* != "--label-regex unit" ]]; then

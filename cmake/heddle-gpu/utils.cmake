@@ -34,6 +34,20 @@ function(_heddle_gpu_words out)
   set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
+# Readies a target's arguments for being passed on as lists. `\;` becomes what stays a semicolon however
+# often that happens. A lone bracket would join all that follows it into one argument.
+function(_heddle_gpu_target_arguments out caller arguments)
+  string(REPLACE "\\;" "\\$<SEMICOLON>" arguments "${arguments}")
+  foreach(word IN LISTS arguments)
+    if(word MATCHES ";" AND NOT word MATCHES "^[^][]*(\\[[^][]*\\][^][]*)*$")
+      string(REGEX MATCH "^[^;]*" word "${word}")
+      _heddle_gpu_fail("${caller} cannot take \"${word}\", as a list in CMake cannot hold a lone bracket."
+        "Give it to the target afterwards, as with target_compile_definitions.")
+    endif()
+  endforeach()
+  set(${out} "${arguments}" PARENT_SCOPE)
+endfunction()
+
 # Fails if cmake_parse_arguments, with the prefix `arg`, left something over or found none of the
 # keywords in the remaining arguments.
 function(_heddle_gpu_check_arguments caller usage)
@@ -74,6 +88,45 @@ function(_heddle_gpu_remember name value)
   endif()
 endfunction()
 
+# ---- parts/scope.cmake
+
+# enable_language and find_package set variables that a function's caller needs. A macro would leave
+# them there, but it evaluates the backslashes in its arguments again. So the public commands are
+# functions, which pass up whatever changes between these two calls.
+
+macro(_heddle_gpu_note_variables)
+  get_cmake_property(_heddle_gpu_noted VARIABLES)
+  foreach(_heddle_gpu_noted_name IN LISTS _heddle_gpu_noted)
+    set("_heddle_gpu_noted:${_heddle_gpu_noted_name}" "=${${_heddle_gpu_noted_name}}")
+  endforeach()
+endmacro()
+
+macro(_heddle_gpu_pass_up_variables)
+  _heddle_gpu_changed_variables(_heddle_gpu_noted)
+  foreach(_heddle_gpu_noted_name IN LISTS _heddle_gpu_noted)
+    set("${_heddle_gpu_noted_name}" "${${_heddle_gpu_noted_name}}" PARENT_SCOPE)
+  endforeach()
+endmacro()
+
+# This function has no variable with a plain name, since that would count as a change.
+function(_heddle_gpu_changed_variables _heddle_gpu_noted_out)
+  get_cmake_property(_heddle_gpu_noted_all VARIABLES)
+  list(FILTER _heddle_gpu_noted_all EXCLUDE REGEX "^(_heddle_gpu_noted|ARG[CNV]|CMAKE_CURRENT_)")
+  set(_heddle_gpu_noted_changed "")
+  foreach(_heddle_gpu_noted_name IN LISTS _heddle_gpu_noted_all)
+    set(_heddle_gpu_noted_key "_heddle_gpu_noted:${_heddle_gpu_noted_name}")
+    set(_heddle_gpu_noted_before "${${_heddle_gpu_noted_key}}")
+    # The caller sees a new entry of the cache anyway, and a copy would hide later changes to it.
+    if(_heddle_gpu_noted_before STREQUAL "" AND DEFINED CACHE{${_heddle_gpu_noted_name}})
+      set(_heddle_gpu_noted_before "=$CACHE{${_heddle_gpu_noted_name}}")
+    endif()
+    if(NOT _heddle_gpu_noted_before STREQUAL "=${${_heddle_gpu_noted_name}}")
+      list(APPEND _heddle_gpu_noted_changed "${_heddle_gpu_noted_name}")
+    endif()
+  endforeach()
+  set(${_heddle_gpu_noted_out} "${_heddle_gpu_noted_changed}" PARENT_SCOPE)
+endfunction()
+
 # ---- parts/arches.cmake
 
 # From architectures as people write them to the values of CUDA_ARCHITECTURES and HIP_ARCHITECTURES.
@@ -97,6 +150,9 @@ function(_heddle_gpu_read_cuda_arch out word)
   set(family_blackwell+tegra 11.0)
 
   string(TOLOWER "${word}" word)
+  # YAML and Python turn 12.0 into 12. No compiler has had an sm_12 since CUDA 7.
+  string(REGEX REPLACE "^([3-9]|1[0-9])([af]?(\\+ptx)?)$" "\\1.0\\2" word "${word}")
+  set(number "[2-9][0-9]|[1-9][0-9][0-9]")
   set(entries "")
   string(REGEX REPLACE "\\+ptx$" "" family "${word}")
   if(DEFINED family_${family})
@@ -107,18 +163,18 @@ function(_heddle_gpu_read_cuda_arch out word)
       _heddle_gpu_read_cuda_arch(of_member ${member})
       list(APPEND entries ${of_member})
     endforeach()
-  elseif(word MATCHES "^([1-9][0-9]?\\.[0-9]|sm_?[1-9][0-9][0-9]?)([af]?)(\\+ptx)?$")
-    set(ptx "${CMAKE_MATCH_3}")
-    string(REGEX REPLACE "sm_?|\\." "" name "${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
+  elseif(word MATCHES "^(([2-9]|[1-9][0-9])\\.[0-9]|sm_?(${number}))([af]?)(\\+ptx)?$")
+    set(ptx "${CMAKE_MATCH_5}")
+    string(REGEX REPLACE "sm_?|\\." "" name "${CMAKE_MATCH_1}${CMAKE_MATCH_4}")
     set(entries ${name}-real)
     if(ptx)
       list(APPEND entries ${name}-virtual)
     endif()
-  elseif(word MATCHES "^compute_([1-9][0-9][0-9]?[af]?)$")
+  elseif(word MATCHES "^compute_((${number})[af]?)$")
     set(entries ${CMAKE_MATCH_1}-virtual)
-  elseif(word MATCHES "^[1-9][0-9][0-9]?[af]?-(real|virtual)$")
+  elseif(word MATCHES "^(${number})[af]?-(real|virtual)$")
     set(entries ${word})
-  elseif(word MATCHES "^([1-9][0-9][0-9]?[af]?)(\\+ptx)?$")
+  elseif(word MATCHES "^((${number})[af]?)(\\+ptx)?$")
     set(entries ${CMAKE_MATCH_1}-real ${CMAKE_MATCH_1}-virtual)
   endif()
   set(${out} "${entries}" PARENT_SCOPE)
@@ -215,7 +271,7 @@ function(_heddle_gpu_resolve_arches out language requested supported)
       list(APPEND dropped "${word} (not for ${language})")
     elseif(NOT entries)
       _heddle_gpu_fail("\"${word}\", from ${asked_origin}, is not a GPU architecture."
-        "Write it like 8.0, 9.0a, 8.6+PTX, sm_90 or 90-real, or like gfx942, gfx90a:xnack- or gfx120X-all.")
+        "Write it like 8.0, 9.0a, 8.6+PTX, sm_120 or 120-real, or like gfx942, gfx90a:xnack- or gfx120X-all.")
     endif()
     _heddle_gpu_as_listed(entries "${entries}" "${listed}")
     foreach(entry IN LISTS entries)
@@ -822,9 +878,8 @@ macro(_heddle_gpu_prepare_language)
   endif()
 endmacro()
 
-# Sets HEDDLE_GPU_ARCHITECTURES from the ARCHITECTURES and SUPPORTED among a caller's arguments.
+# Sets HEDDLE_GPU_ARCHITECTURES from the ARCHITECTURES and SUPPORTED among the parsed arguments.
 function(_heddle_gpu_choose_arches)
-  _heddle_gpu_parse_target_arguments(${ARGN})
   # A project's own list has both vendors' names, and the other's are not worth a warning.
   _heddle_gpu_words(words ${arg_ARCHITECTURES})
   if(HEDDLE_GPU_BACKEND STREQUAL "CUDA")
@@ -856,9 +911,7 @@ macro(_heddle_gpu_enable_language language)
     set(_heddle_gpu_assigned_CMAKE_${language}_ARCHITECTURES "${HEDDLE_GPU_ARCHITECTURES}")
     set(CMAKE_${language}_ARCHITECTURES "${HEDDLE_GPU_ARCHITECTURES}")
     enable_language(${language})
-    if(CMAKE_CURRENT_FUNCTION)
-      _heddle_gpu_keep_language_for_folder(${language})
-    endif()
+    _heddle_gpu_keep_language_for_folder(${language})
     cmake_language(EVAL CODE "cmake_language(DEFER CALL _heddle_gpu_fill_in_arches ${language})")
   endif()
 endmacro()
@@ -868,9 +921,14 @@ endmacro()
 function(_heddle_gpu_keep_language_for_folder language)
   get_cmake_property(names VARIABLES)
   list(FILTER names INCLUDE REGEX "^_?CMAKE_(.*_)?${language}")
+  set(code "")
   foreach(name IN LISTS names)
-    cmake_language(EVAL CODE "cmake_language(DEFER CALL set ${name} [=[${${name}}]=])")
+    string(APPEND code "set(${name} [=[${${name}}]=])\n")
   endforeach()
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL cmake_language EVAL CODE [==[
+    if(NOT CMAKE_${language}_COMPILER_LOADED)
+      ${code}
+    endif()]==])")
 endfunction()
 
 # A program that was defined before the language was enabled needs architectures to link GPU code.
@@ -893,7 +951,7 @@ macro(_heddle_gpu_enable_backend)
   set(HEDDLE_GPU_ARCHITECTURES "")
   if(NOT HEDDLE_GPU_BACKEND STREQUAL "CPU")
     _heddle_gpu_prepare_language()
-    _heddle_gpu_choose_arches(${ARGN})
+    _heddle_gpu_choose_arches()
     _heddle_gpu_enable_language(${HEDDLE_GPU_BACKEND})
   endif()
   get_property(_heddle_gpu_reason GLOBAL PROPERTY _heddle_gpu_backend_reason)
@@ -901,19 +959,20 @@ macro(_heddle_gpu_enable_backend)
                         "${_heddle_gpu_arches_origin}")
 endmacro()
 
-function(_heddle_gpu_check_enable_arguments)
+# Its arguments become the defaults of the targets in this folder and below.
+function(heddle_gpu_enable)
   cmake_parse_arguments(arg "" "" "ARCHITECTURES;SUPPORTED" ${ARGN})
   _heddle_gpu_check_arguments(heddle_gpu_enable "[ARCHITECTURES ...] [SUPPORTED ...]")
-endfunction()
-
-# Its arguments become the defaults of the targets in this folder and below.
-macro(heddle_gpu_enable)
-  _heddle_gpu_check_enable_arguments(${ARGN})
-  if(${ARGC} GREATER 0)
+  if(ARGC GREATER 0)
     set(_heddle_gpu_defaults ${ARGN})
+    set(_heddle_gpu_defaults ${ARGN} PARENT_SCOPE)
   endif()
+  set(_heddle_gpu_arguments "")
+  _heddle_gpu_parse_target_arguments()
+  _heddle_gpu_note_variables()
   _heddle_gpu_enable_backend()
-endmacro()
+  _heddle_gpu_pass_up_variables()
+endfunction()
 
 # As CMAKE_PROJECT_INCLUDE, this file readies HIP for a project that enables the language itself.
 if(CMAKE_PROJECT_INCLUDE AND HEDDLE_GPU_BACKEND STREQUAL "HIP" AND CMAKE_CXX_COMPILER_LOADED)
@@ -1030,20 +1089,29 @@ function(_heddle_gpu_torch_flags out language)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Finds the Python of a target's arguments, and lets its PyTorch have a say in the back end.
+# Finds the Python of a target's parsed arguments, and lets its PyTorch have a say in the back end.
 macro(_heddle_gpu_find_torch)
-  _heddle_gpu_wanted_python(_heddle_gpu_python ${ARGN})
-  _heddle_gpu_find_python("${_heddle_gpu_python}" "${_heddle_gpu_python_versions}")
+  set(_heddle_gpu_python ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
+  list(GET _heddle_gpu_python 0 _heddle_gpu_python)
+  _heddle_gpu_find_python("${_heddle_gpu_python}" "${arg_PYTHON_VERSIONS}")
   _heddle_gpu_torch_fact(_heddle_gpu_torch_backend backend)
   set_property(GLOBAL PROPERTY _heddle_gpu_torch_backend "${_heddle_gpu_torch_backend}")
 endmacro()
 
-function(_heddle_gpu_wanted_python out)
-  _heddle_gpu_parse_target_arguments(${ARGN})
-  set(candidates ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
-  list(GET candidates 0 python)
-  set(${out} "${python}" PARENT_SCOPE)
-  set(${out}_versions "${arg_PYTHON_VERSIONS}" PARENT_SCOPE)
+# Many extensions compile with any PyTorch, so one that was not built for the back end is no error yet.
+function(_heddle_gpu_explain_missing_headers target backend)
+  _heddle_gpu_torch_fact(torch_backend backend)
+  if(backend MATCHES "^(CPU|${torch_backend})$")
+    return()
+  endif()
+  _heddle_gpu_torch_fact(version version)
+  _heddle_gpu_script(script explain_torch_header.sh)
+  string(REPLACE HIP ROCm platform ${backend})
+  foreach(language CXX ${backend})
+    get_property(launcher TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
+                 sh "${script}" ${target} ${platform} "${version}" "${Python_EXECUTABLE}" ${launcher})
+  endforeach()
 endfunction()
 
 function(_heddle_gpu_link_torch target backend)
@@ -1139,11 +1207,12 @@ endfunction()
 
 # Libraries and PyTorch extensions.
 
+# Sets arg_<keyword> from _heddle_gpu_arguments, for the functions that its caller goes on to call.
 macro(_heddle_gpu_parse_target_arguments)
   set(_heddle_gpu_lists SOURCES CUDA_SOURCES HIP_SOURCES CPU_SOURCES ARCHITECTURES SUPPORTED
       INCLUDE_DIRECTORIES DEFINITIONS LIBRARIES CUDA_FLAGS HIP_FLAGS PYTHON_VERSIONS)
   cmake_parse_arguments(arg "STATIC;SHARED;OBJECT;HIPIFY" "PYTHON;DESTINATION" "${_heddle_gpu_lists}"
-                        ${ARGN})
+                        ${_heddle_gpu_arguments})
   cmake_parse_arguments(default "" "" "ARCHITECTURES;SUPPORTED" ${_heddle_gpu_defaults})
   foreach(keyword ARCHITECTURES SUPPORTED)
     if(NOT DEFINED arg_${keyword})
@@ -1203,17 +1272,29 @@ function(_heddle_gpu_link_runtime target scope backend cudart)
   endif()
 endfunction()
 
-# CMake removes repeated options, and so the second -Xcompiler of `-Xcompiler a -Xcompiler b`. This
-# makes one option of each such flag and its value.
-function(_heddle_gpu_pair_flags out)
+# Readies flags for a generator expression, which a flag's own `>` would end. CMake also removes repeated
+# options, and so the second -Xcompiler of `-Xcompiler a -Xcompiler b`. So such a flag and its value
+# become one option.
+function(_heddle_gpu_quote_flags out)
   string(CONCAT takes_value "^(-X[a-z0-9_]+|-[DUI]|-mllvm|-include|-isystem|-gencode|--generate-code|"
          "--?diag-[a-z]+|--[a-z]+-options)$")
   set(flags "")
   set(previous "")
+  set(open_expressions 0)
   foreach(flag IN LISTS ARGN)
-    if(previous MATCHES "${takes_value}" AND flag MATCHES "^[^ \t\"'\\<>]+$")
-      list(POP_BACK flags)
-      set(flag "SHELL:${previous} ${flag}")
+    if(open_expressions GREATER 0 OR flag MATCHES "\\$<")
+      string(REGEX MATCHALL "\\$<" opened "${flag}")
+      string(REGEX MATCHALL ">" closed "${flag}")
+      list(LENGTH opened opened)
+      list(LENGTH closed closed)
+      math(EXPR open_expressions "${open_expressions} + ${opened} - ${closed}")
+    else()
+      if(previous MATCHES "${takes_value}")
+        list(POP_BACK flags)
+        string(REGEX REPLACE "[ \t\"'\\]" "\\\\\\0" flag "${flag}")
+        set(flag "SHELL:${previous} ${flag}")
+      endif()
+      string(REPLACE ">" "$<ANGLE-R>" flag "${flag}")
     endif()
     list(APPEND flags "${flag}")
     set(previous "${flag}")
@@ -1232,7 +1313,7 @@ function(_heddle_gpu_set_up_compiler target backend arches)
   if(CMAKE_CXX_STANDARD AND NOT CMAKE_${backend}_STANDARD)
     set_property(TARGET ${target} PROPERTY ${backend}_STANDARD ${CMAKE_CXX_STANDARD})
   endif()
-  _heddle_gpu_pair_flags(flags ${ARGN})
+  _heddle_gpu_quote_flags(flags ${ARGN})
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${backend}>:${flags}>")
 endfunction()
 
@@ -1249,14 +1330,20 @@ endfunction()
 function(_heddle_gpu_add_module name backend destination)
   Python_add_library(${name} MODULE ${ARGN})
   target_compile_definitions(${name} PRIVATE TORCH_EXTENSION_NAME=${name})
-  target_compile_features(${name} PRIVATE cxx_std_17)
+  _heddle_gpu_torch_fact(standard standard)
+  target_compile_features(${name} PRIVATE cxx_std_${standard})
+  _heddle_gpu_explain_missing_headers(${name} ${backend})
   # PyTorch loads the shared runtime, and a process should have only one.
   _heddle_gpu_link_runtime(${name} PRIVATE ${backend} Shared)
   if(backend STREQUAL "HIP")
-    target_compile_features(${name} PRIVATE hip_std_17)
+    target_compile_features(${name} PRIVATE hip_std_${standard})
     target_compile_definitions(${name} PRIVATE USE_ROCM)
   elseif(backend STREQUAL "CUDA")
-    target_compile_features(${name} PRIVATE cuda_std_17)
+    if(CMAKE_CUDA_COMPILE_FEATURES AND NOT cuda_std_${standard} IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
+      _heddle_gpu_fail("this PyTorch needs C++${standard}, which CMake ${CMAKE_VERSION} cannot ask of this CUDA compiler."
+        "Use a newer CMake or toolkit: C++20 needs CMake 3.25.2 and CUDA 12.")
+    endif()
+    target_compile_features(${name} PRIVATE cuda_std_${standard})
     # Only a module that calls the driver comes to need one. As a flag, the stub stays off the RPATH.
     if(CUDA_cuda_driver_LIBRARY)
       target_link_libraries(${name} PRIVATE
@@ -1272,7 +1359,6 @@ function(_heddle_gpu_add_module name backend destination)
 endfunction()
 
 function(_heddle_gpu_define_library name)
-  _heddle_gpu_parse_target_arguments(${ARGN})
   _heddle_gpu_select_sources(sources heddle_add_gpu_library ${name})
   set(backend ${HEDDLE_GPU_BACKEND})
   set(kind "")
@@ -1286,7 +1372,7 @@ function(_heddle_gpu_define_library name)
     set(cudart Shared)
   endif()
   if(arg_HIPIFY AND backend STREQUAL "HIP")
-    _heddle_gpu_find_torch(${ARGN})
+    _heddle_gpu_find_torch()
   endif()
 
   add_library(${name} ${kind})
@@ -1304,7 +1390,6 @@ function(_heddle_gpu_define_library name)
 endfunction()
 
 function(_heddle_gpu_define_extension name)
-  _heddle_gpu_parse_target_arguments(${ARGN})
   _heddle_gpu_select_sources(sources heddle_add_torch_extension ${name})
   set(backend ${HEDDLE_GPU_BACKEND})
 
@@ -1322,17 +1407,25 @@ function(_heddle_gpu_define_extension name)
   _heddle_gpu_link_torch(${name} ${backend})
 endfunction()
 
-macro(heddle_add_gpu_library name)
-  _heddle_gpu_enable_backend(${ARGN})
-  _heddle_gpu_define_library(${name} ${ARGN})
-endmacro()
+function(heddle_add_gpu_library _heddle_gpu_name)
+  _heddle_gpu_target_arguments(_heddle_gpu_arguments heddle_add_gpu_library "${ARGN}")
+  _heddle_gpu_parse_target_arguments()
+  _heddle_gpu_note_variables()
+  _heddle_gpu_enable_backend()
+  _heddle_gpu_pass_up_variables()
+  _heddle_gpu_define_library(${_heddle_gpu_name})
+endfunction()
 
-macro(heddle_add_torch_extension name)
-  _heddle_gpu_find_torch(${ARGN})
+function(heddle_add_torch_extension _heddle_gpu_name)
+  _heddle_gpu_target_arguments(_heddle_gpu_arguments heddle_add_torch_extension "${ARGN}")
+  _heddle_gpu_parse_target_arguments()
+  _heddle_gpu_note_variables()
+  _heddle_gpu_find_torch()
   _heddle_gpu_take_gencode_flags()
-  _heddle_gpu_enable_backend(${ARGN})
-  _heddle_gpu_define_extension(${name} ${ARGN})
-endmacro()
+  _heddle_gpu_enable_backend()
+  _heddle_gpu_pass_up_variables()
+  _heddle_gpu_define_extension(${_heddle_gpu_name})
+endfunction()
 
 # ---- parts/tests.cmake
 
@@ -1352,10 +1445,12 @@ endif()
   endif()
 endfunction()
 
-# Adds one variant of the caller's test. The remaining arguments go in front of its command.
-function(_heddle_gpu_add_test_variant name checker)
+# Adds one variant of the caller's test. The remaining arguments go in front of its command, and after
+# them the caller's arguments of the keyword `options`.
+function(_heddle_gpu_add_test_variant name checker options)
   _heddle_gpu_script(launcher run_test.sh)
-  add_test(NAME "${name}" COMMAND sh "${launcher}" ${HEDDLE_GPU_BACKEND} ${checker} ${ARGN} ${arg_COMMAND})
+  cmake_language(EVAL CODE "add_test(NAME \"\${name}\" COMMAND ${code_env} sh \"\${launcher}\"
+    ${HEDDLE_GPU_BACKEND} ${checker} \${ARGN} ${code_${options}} ${code_COMMAND})")
   set(labels ${arg_LABELS})
   if(NOT checker STREQUAL "plain")
     list(APPEND labels ${checker})
@@ -1400,15 +1495,47 @@ function(_heddle_gpu_add_sanitizer_variants name)
     if(tool STREQUAL "memcheck")
       list(APPEND options --leak-check full)
     endif()
-    _heddle_gpu_add_test_variant("${name}.${tool}" compute-sanitizer "${sanitizer}" ${options}
-                                 ${arg_COMPUTE_SANITIZER_OPTIONS})
+    _heddle_gpu_add_test_variant("${name}.${tool}" compute-sanitizer COMPUTE_SANITIZER_OPTIONS
+                                 "${sanitizer}" ${options})
   endforeach()
 endfunction()
 
+# Takes the caller's variable `variable` as an argument after `keyword`. A list would lose or split one
+# that is empty or has a semicolon, a lone bracket or a last backslash. So code_<keyword> gathers
+# references to the variables, for add_test to be called with.
+function(_heddle_gpu_take_test_argument keyword variable)
+  set(word "${${variable}}")
+  set(code "${code_${keyword}}")
+  if(keyword STREQUAL "ENVIRONMENT" AND word MATCHES "[][]|\\\\$")
+    # CTest's property is a list too.
+    set(keyword env)
+    set(code "${code_env}")
+    if(code STREQUAL "")
+      set(code env)
+    endif()
+  elseif(keyword STREQUAL "ENVIRONMENT")
+    string(REPLACE ";" "\\;" word "${word}")
+    list(APPEND arg_ENVIRONMENT "${word}")
+    set(arg_ENVIRONMENT "${arg_ENVIRONMENT}" PARENT_SCOPE)
+    return()
+  elseif(word STREQUAL "" AND NOT keyword STREQUAL "COMMAND")
+    return()
+  elseif(keyword STREQUAL "COMMAND" AND code STREQUAL "" AND word MATCHES "^[A-Za-z0-9_.:+-]+$")
+    # As in add_test, the program can be a target, even one that is defined later.
+    set(is_target "$<TARGET_EXISTS:${word}>")
+    set(word "$<${is_target}:$<TARGET_FILE:${word}>>$<$<NOT:${is_target}>:${word}>")
+  elseif(word MATCHES "^(CONFIGURATIONS|COMMAND_EXPAND_LISTS)$")
+    set(word "$<1:${word}>")  # add_test would take it for a keyword of its own.
+  endif()
+  set(${variable} "${word}" PARENT_SCOPE)
+  set(code_${keyword} "${code} \"\${${variable}}\"" PARENT_SCOPE)
+endfunction()
+
 function(heddle_add_gpu_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "VALGRIND"
-    "NAME;GPUS;TIMEOUT;WORKING_DIRECTORY;SKIP_RETURN_CODE"
-    "COMMAND;LABELS;ENVIRONMENT;VALGRIND_OPTIONS;COMPUTE_SANITIZER;COMPUTE_SANITIZER_OPTIONS")
+  set(values NAME GPUS TIMEOUT WORKING_DIRECTORY SKIP_RETURN_CODE)
+  set(verbatim COMMAND ENVIRONMENT VALGRIND_OPTIONS COMPUTE_SANITIZER_OPTIONS)
+  set(lists ${verbatim} LABELS COMPUTE_SANITIZER)
+  cmake_parse_arguments(PARSE_ARGV 0 arg VALGRIND "${values}" "${lists}")
   if(NOT DEFINED arg_NAME)
     list(POP_FRONT arg_UNPARSED_ARGUMENTS arg_NAME)
     if("${arg_UNPARSED_ARGUMENTS}" STREQUAL "")
@@ -1421,23 +1548,32 @@ function(heddle_add_gpu_test)
   elseif(NOT arg_GPUS MATCHES "^[1-9][0-9]*$")
     _heddle_gpu_fail("the test ${arg_NAME} asks for \"${arg_GPUS}\" GPUs." "Give GPUS a number from 1 up.")
   endif()
-  # As in add_test, the program can be a target, even one that is defined later.
-  if(arg_COMMAND MATCHES "^([A-Za-z0-9_.:+-]+)(;.*)?$")
-    set(is_target "$<TARGET_EXISTS:${CMAKE_MATCH_1}>")
-    set(arg_COMMAND "$<${is_target}:$<TARGET_FILE:${CMAKE_MATCH_1}>>\
-$<$<NOT:${is_target}>:${CMAKE_MATCH_1}>${CMAKE_MATCH_2}")
-  endif()
+
+  unset(arg_ENVIRONMENT)
+  foreach(keyword IN LISTS verbatim ITEMS env NO_OPTIONS)
+    set(code_${keyword} "")
+  endforeach()
+  set(keyword NAME)
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE ${last})
+    set(word_${index} "${ARGV${index}}")
+    if(word_${index} IN_LIST values OR word_${index} IN_LIST lists OR word_${index} STREQUAL "VALGRIND")
+      set(keyword ${word_${index}})
+    elseif(keyword IN_LIST verbatim)
+      _heddle_gpu_take_test_argument(${keyword} word_${index})
+    endif()
+  endforeach()
 
   _heddle_gpu_choose_backend()
   if(NOT HEDDLE_GPU_BACKEND STREQUAL "CPU")
     _heddle_gpu_read_spec_from_environment()
   endif()
-  _heddle_gpu_add_test_variant("${arg_NAME}" plain)
+  _heddle_gpu_add_test_variant("${arg_NAME}" plain NO_OPTIONS)
   if(arg_VALGRIND)
     _heddle_gpu_find_checker(valgrind HEDDLE_GPU_VALGRIND valgrind)
-    _heddle_gpu_add_test_variant("${arg_NAME}.valgrind" valgrind "${valgrind}" --error-exitcode=1
-      --leak-check=full --errors-for-leak-kinds=definite,indirect --show-leak-kinds=definite,indirect
-      --trace-children=yes ${arg_VALGRIND_OPTIONS})
+    _heddle_gpu_add_test_variant("${arg_NAME}.valgrind" valgrind VALGRIND_OPTIONS "${valgrind}"
+      --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect
+      --show-leak-kinds=definite,indirect --trace-children=yes)
   endif()
   if(DEFINED arg_COMPUTE_SANITIZER OR "COMPUTE_SANITIZER" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     _heddle_gpu_add_sanitizer_variants("${arg_NAME}")
@@ -1492,8 +1628,9 @@ function(get_torch_gpu_compiler_flags out language)
 endfunction()
 
 function(define_gpu_extension_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "WITH_SOABI" "DESTINATION;LANGUAGE"
-    "SOURCES;CXX_SRCS;ARCHITECTURES;COMPILE_FLAGS;INCLUDE_DIRECTORIES;LIBRARIES")
+  _heddle_gpu_target_arguments(arguments define_gpu_extension_target "${ARGN}")
+  cmake_parse_arguments(arg "WITH_SOABI" "DESTINATION;LANGUAGE"
+    "SOURCES;CXX_SRCS;ARCHITECTURES;COMPILE_FLAGS;INCLUDE_DIRECTORIES;LIBRARIES" ${arguments})
   _heddle_gpu_check_arguments(define_gpu_extension_target
     "NAME DESTINATION folder LANGUAGE CUDA|HIP SOURCES ..." DESTINATION LANGUAGE SOURCES)
   _heddle_gpu_check_language(define_gpu_extension_target "${arg_LANGUAGE}")
@@ -1703,23 +1840,29 @@ set_property(GLOBAL PROPERTY _heddle_gpu_script_torch_facts.py [==[
 """Prints what a build needs to know of this Python's PyTorch, as JSON with CMake's lists."""
 
 import json
+import re
 from pathlib import Path
 
 import torch
 from torch.utils import cpp_extension
 
 root = Path(torch.__file__).parent
-include = root / "include"
-# conda's PyTorch links to its headers, and has pybind11 only beside the real ones.
-includes = [include, include / "torch/csrc/api/include", (include / "torch").resolve().parent]
+# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only beside
+# the real ones.
+includes = [*map(Path, cpp_extension.include_paths()), (root / "include/torch").resolve().parent]
 backend = "HIP" if torch.version.hip else "CUDA" if torch.version.cuda else ""
 names = ["c10", "torch", "torch_cpu", "torch_python"]
 if backend:
     names += [f"c10_{backend.lower()}", f"torch_{backend.lower()}"]
+# This header refuses a C++ that is too old, as in `#if __cplusplus < 202002L`.
+headers = [folder / "torch/all.h" for folder in includes]
+guards = "".join(header.read_text("utf-8") for header in headers if header.is_file())
+standards = re.findall(r"__cplusplus < 20(\d\d)", guards)
 
 facts = {
     "version": str(torch.__version__),
     "backend": backend,
+    "standard": max(["17", *standards]),
     "includes": ";".join(map(str, includes)),
     "libraries": ";".join(str(root / "lib" / f"lib{name}.so") for name in names),
     "abi": f"_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
@@ -1727,6 +1870,33 @@ facts = {
     "HIP_flags": ";".join(cpp_extension.COMMON_HIP_FLAGS + cpp_extension.COMMON_HIPCC_FLAGS),
 }
 print(json.dumps(facts))
+]==])
+
+# ---- parts/explain_torch_header.sh
+
+set_property(GLOBAL PROPERTY _heddle_gpu_script_explain_torch_header.sh [==[
+#!/bin/sh
+# Usage: explain_torch_header.sh TARGET CUDA|ROCm TORCH_VERSION PYTHON COMPILER...
+# Runs the compiler for an extension whose PyTorch was not built for its GPUs, and explains a failure
+# on a header that only such a build has. Nothing but the compiler knows which headers a source needs.
+set -u
+target=$1 platform=$2 version=$3 python=$4
+shift 4
+
+{ errors=$("$@" 2>&1 >&3 3>&-); } 3>&1
+status=$?
+[ -z "$errors" ] || printf '%s\n' "$errors" >&2
+[ "$status" -eq 0 ] && exit
+
+# GCC says `NAME: No such file`, in any language, and Clang `'NAME' file not found`. A header that
+# was found is named by its whole path.
+name='((c10|ATen|torch)/([a-z0-9_]+/)*(cuda|hip|cudnn|miopen)|THC|THH)/[A-Za-z0-9_/]+\.(h|hpp|cuh)'
+header=$(printf '%s\n' "$errors" | grep -aoE " $name ?:|'$name' file not found" | grep -oE "$name" | head -n 1)
+[ -z "$header" ] || cat >&2 <<END
+HeddleGpu: $target needs a $platform build of PyTorch. $python has PyTorch $version, which is not one, and so lacks $header.
+Install a $platform build there (https://pytorch.org/get-started/locally/) or choose a Python that has one, and configure in a new build folder. Building needs no GPU.
+END
+exit "$status"
 ]==])
 
 # ---- parts/run_test.sh
@@ -1746,9 +1916,14 @@ fail() {
 }
 
 # A resource's id counts the GPUs that are visible here, which under a lease are not the machine's.
-# HIP's variable counts those that ROCR_VISIBLE_DEVICES leaves, so that one stays as it is.
+# Only one variable is narrowed, as frameworks refuse several. For HIP that is the first of these
+# that is set, or else HIP's own. The first two count the GPUs that the third leaves.
 variable=CUDA_VISIBLE_DEVICES
-[ "$backend" = HIP ] && [ -n "${HIP_VISIBLE_DEVICES+set}" ] && variable=HIP_VISIBLE_DEVICES
+if [ "$backend" = HIP ]; then
+  for variable in HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES; do
+    printenv "$variable" >/dev/null && break
+  done
+fi
 devices='' group=0
 while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   id=$(printenv "CTEST_RESOURCE_GROUP_${group}_GPUS" | sed 's/^id:\([^,]*\),.*/\1/')
@@ -1769,8 +1944,9 @@ while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   esac
 done
 if [ -n "$devices" ]; then
-  export CUDA_VISIBLE_DEVICES="$devices"
-  [ "$backend" = HIP ] && export HIP_VISIBLE_DEVICES="$devices"
+  # HIP ignores this one beside its own, and vLLM refuses two that differ. Empty, it hides NVIDIA's GPUs.
+  [ "$variable" = HIP_VISIBLE_DEVICES ] && [ -n "${CUDA_VISIBLE_DEVICES-}" ] && unset CUDA_VISIBLE_DEVICES
+  export "$variable=$devices"
 fi
 
 [ "$checker" = plain ] && exec "$@"

@@ -39,6 +39,11 @@ void CMakeProject::use_new_cmake() {
   environment["PATH"].insert(0, parent_path(environment["HEDDLE_TEST_NEW_CMAKE"]) + ':');
 }
 
+bool CMakeProject::use_cuda_torch() {
+  environment["HEDDLE_TEST_TORCH_PYTHON"] = get_variable("HEDDLE_TEST_CUDA_TORCH_PYTHON");
+  return !environment["HEDDLE_TEST_TORCH_PYTHON"].empty();
+}
+
 Outcome CMakeProject::attempt(const std::string& script) const {
   const auto result = capture({"", {"bash", "-ec", "exec 2>&1\n" + script}, environment, path()});
   return {result.exit_code, result.out, result.err};

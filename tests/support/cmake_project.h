@@ -18,6 +18,8 @@ class CMakeProject : public Project {
   void write_lists(std::string_view body, std::string_view languages = "CXX") const;
   /// From now on, `cmake` and `ctest` are conda-forge's.
   void use_new_cmake();
+  /// From now on, HEDDLE_TEST_TORCH_PYTHON has a CUDA build of PyTorch. False if there is none.
+  [[nodiscard]] bool use_cuda_torch();
 
   /// Runs bash, with standard error joined to `out`.
   [[nodiscard]] Outcome attempt(const std::string& script) const;

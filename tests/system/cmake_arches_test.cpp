@@ -37,6 +37,9 @@ TEST_F(CMakeGpuArches, ReadsEachWayOfWritingThem) {
       {"CUDA REQUESTED 10.0f 12.0+ptx SUPPORTED 10.0 12.0", "100f-real;120-real;120-virtual"},
       {"CUDA REQUESTED sm_90 sm86 SUPPORTED 86 sm_90 gfx942", "90-real;86-real"},
       {"CUDA REQUESTED 80-real 90-virtual", "80-real;90-virtual"},
+      {"CUDA REQUESTED 8 9a 10f 11 12+PTX",
+       "80-real;90a-real;100f-real;110-real;120-real;120-virtual"},
+      {"CUDA REQUESTED 12 12.0 12a 120-real SUPPORTED 12", "120-real;120a-real"},
       {"CUDA REQUESTED Hopper", "90-real;90-virtual"},
       {"CUDA REQUESTED all SUPPORTED 8.0 8.6", "80-real;86-real;80-virtual"},
       {"CUDA REQUESTED all-major SUPPORTED 10.0 7.5 8.0 8.6",
@@ -117,7 +120,8 @@ TEST_F(CMakeGpuArches, FailsWithACauseAndARemedy) {
               AllOf(HasSubstr("gfx1201"), HasSubstr("HEDDLE_GPU_EXTRA_HIP_ARCHS")));
   EXPECT_THAT(refusal("HIP REQUESTED gfx942 SUPPORTED 9.0"),
               AllOf(HasSubstr("supports: nothing for HIP"), HasSubstr("in the project's call")));
-  for (const char* word : {"h100", "0", "8.", "9.0b", "gfx", "gfx77X-all"}) {
+  for (const char* word : {"h100", "0", "8.", "9.0b", "1.2", "sm_12", "compute_10", "12-real",
+                           "sm_9", "gfx", "gfx77X-all"}) {
     EXPECT_THAT(refusal(cat("CUDA REQUESTED 8.0 ", word)),
                 HasSubstr(cat('"', word, "\", from the call, is not a GPU architecture")));
   }

@@ -48,11 +48,40 @@ TEST_F(CMakeGpuTests, ShareOutTheNvidiaGpusOfALease) {
   EXPECT_THAT(trace(), UnorderedElementsAre("GPU-bbbb unset unset", "GPU-cccc unset unset"));
 }
 
-TEST_F(CMakeGpuTests, CountAmdGpusAmongThoseThatRocrShows) {
+TEST_F(CMakeGpuTests, NarrowOnlyTheVariableThatHipObeys) {
   configure_pair("HIP");
   write_spec("0", "1");
-  succeeds(cat("ROCR_VISIBLE_DEVICES=4,5,6 HIP_VISIBLE_DEVICES=2,0 ", kWithSpec));
-  EXPECT_THAT(trace(), UnorderedElementsAre("2 2 4,5,6", "0 0 4,5,6"));
+  const auto seen = [&](std::string_view variables) {
+    succeeds(cat(": > \"$TRACE\"; ", variables, ' ', kWithSpec));
+    return shell("sort \"$TRACE\" | sed 's/^ /empty /' | paste -sd/");
+  };
+  EXPECT_EQ(seen(""), "unset 0 unset/unset 1 unset");
+  EXPECT_EQ(seen("HIP_VISIBLE_DEVICES=3,5"), "unset 3 unset/unset 5 unset");
+  EXPECT_EQ(seen("HIP_VISIBLE_DEVICES=3,5 CUDA_VISIBLE_DEVICES="), "empty 3 unset/empty 5 unset");
+  EXPECT_EQ(seen("HIP_VISIBLE_DEVICES=3,5 CUDA_VISIBLE_DEVICES=3,5"),
+            "unset 3 unset/unset 5 unset");
+  EXPECT_EQ(seen("CUDA_VISIBLE_DEVICES=3,5"), "3 unset unset/5 unset unset");
+  EXPECT_EQ(seen("ROCR_VISIBLE_DEVICES=GPU-a,GPU-b"), "unset unset GPU-a/unset unset GPU-b");
+  EXPECT_EQ(seen("ROCR_VISIBLE_DEVICES=4,5,6 HIP_VISIBLE_DEVICES=2,0"),
+            "unset 0 4,5,6/unset 2 4,5,6");
+  EXPECT_THAT(fails(cat("HIP_VISIBLE_DEVICES= ", kWithSpec)), HasSubstr("List only visible GPUs"));
+}
+
+TEST_F(CMakeGpuTests, GetEachArgumentAsItWasWritten) {
+  write("../bin/show", R"sh(#!/bin/sh
+printf '<%s>' "$A" "$B" "$C" "$D" "$@" >> "$TRACE"; echo >> "$TRACE"; echo '== ERROR SUMMARY: 0')sh");
+  configure("CPU",
+            R"cmake(heddle_add_gpu_test(NAME "a test" VALGRIND VALGRIND_OPTIONS "" "--o=a;b" "["
+  COMMAND show "" "a;b" "[" "c\\" "]" [[\; ${x} "]] CONFIGURATIONS $<1:g> ""
+  ENVIRONMENT "A=[" "B=1;2" "C=\\" D=4))cmake",
+            "-DHEDDLE_GPU_VALGRIND=\"$PWD/../bin/show\"");
+  succeeds("ctest --test-dir build");
+  const std::string variables = R"(<[><1;2><\><4>)";
+  const std::string arguments = R"(<><a;b><[><c\><]><\; ${x} "><CONFIGURATIONS><g><>)";
+  EXPECT_THAT(trace(),
+              ElementsAre(variables + arguments,
+                          AllOf(testing::StartsWith(variables),
+                                testing::EndsWith("=yes><--o=a;b><[><show>" + arguments))));
 }
 
 TEST_F(CMakeGpuTests, LeaveTheEnvironmentAloneWithoutASpec) {

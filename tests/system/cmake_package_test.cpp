@@ -27,7 +27,8 @@ heddle_add_gpu_test(NAME ask COMMAND ask))"));
 
 TEST_F(CMakePackage, IsTheSumOfItsParts) {
   EXPECT_EQ(attempt("cmake -DOUTPUT=joined -P \"$REPOSITORY/cmake/heddle-gpu/bundle.cmake\"\n"
-                    "diff cmake/utils.cmake joined")
+                    "diff cmake/utils.cmake joined\n"
+                    "diff \"$REPOSITORY/examples/matmul/cmake/utils.cmake\" joined")
                 .out,
             "")
       << "run: cmake -P cmake/heddle-gpu/bundle.cmake";
@@ -140,6 +141,8 @@ TEST_F(CMakeBadInput, WrongArguments) {
   EXPECT_THAT(refusal("heddle_add_gpu_library(k k.cu)"), HasSubstr("does not take \"k.cu\""));
   EXPECT_THAT(refusal("heddle_add_gpu_library(k SOURCES k.cu)"),
               AllOf(HasSubstr("k has no sources for the CPU back end"), HasSubstr("CPU_SOURCES")));
+  EXPECT_THAT(refusal(R"(heddle_add_gpu_library(k DEFINITIONS "OPEN=[" SOURCES k.cpp))"),
+              AllOf(HasSubstr("cannot take \"OPEN=[\""), HasSubstr("target_compile_definitions")));
   EXPECT_THAT(refusal("heddle_add_gpu_test(NAME t)"), HasSubstr("needs COMMAND"));
   EXPECT_THAT(refusal("heddle_add_gpu_test(NAME t COMMAND true GPUS 0)"), HasSubstr("from 1 up"));
   EXPECT_THAT(refusal("heddle_add_gpu_test(NAME t COMMAND true COMPUTE_SANITIZER races)"),

@@ -108,6 +108,9 @@ TEST_F(CMakeReferenceProject, BuildsForCudaAndImports) {
   succeeds(configure("-DHEDDLE_GPU_EXTRA_CUDA_ARCHS=12.0 && cmake --build build"));
   EXPECT_EQ(answers(), "cudaSuccess True cudaSuccess");
   EXPECT_EQ(nvidia_code_in("build/tests/cpp/kernel.so"), "sm_120.cubin sm_120.ptx sm_90a.cubin");
+
+  write("csrc/checkpoint/tensor_writer.cpp", "#include <c10/cuda/CUDAStream.h>\n");
+  EXPECT_THAT(fails("cmake --build build"), HasSubstr("_C needs a CUDA build of PyTorch"));
 }
 
 TEST_F(CMakeReferenceProject, BuildsForHipAndFollowsAChangedHeader) {
@@ -128,6 +131,27 @@ TEST_F(CMakeReferenceProject, BuildsForHipAndFollowsAChangedHeader) {
               AllOf(HasSubstr("cuda_memory.cpp.o"), Not(HasSubstr("model.cpp.o"))));
   EXPECT_EQ(answers(), "hipErrorNotReady True hipErrorNotReady");
   EXPECT_THAT(succeeds("cmake --build build"), HasSubstr("no work to do"));
+}
+
+class CudaTorchReferenceProject : public CMakeReferenceProject {
+ protected:
+  void SetUp() override {
+    if (!use_cuda_torch()) GTEST_SKIP() << "skipped: `make test-pytorch` runs this";
+    CMakeReferenceProject::SetUp();
+  }
+};
+
+// This PyTorch's own CMake package looks for CUDA, and adds flags for architectures of its choice.
+TEST_F(CudaTorchReferenceProject, BuildsWithAtensCudaHeadersAndImports) {
+  write("csrc/checkpoint/tensor_writer.cpp", R"(#include <ATen/cuda/CUDABlas.h>
+#include <cublas_v2.h>
+cublasHandle_t handle() { return at::cuda::getCurrentCUDABlasHandle(); })");
+  environment["HEDDLE_GPU_ARCHS"] = "sm_90";
+  const auto version = python(".", "sys", "'%d.%d' % sys.version_info[:2]");
+  succeeds(
+      configure(cat("-DHEDDLE_GPU_EXTRA_PYTHON_VERSIONS=", version, " && cmake --build build")));
+  EXPECT_EQ(answers(), "cudaSuccess True cudaSuccess");
+  EXPECT_EQ(nvidia_code_in("build/tests/cpp/kernel.so"), "sm_90.cubin");
 }
 
 }  // namespace

@@ -15,11 +15,13 @@ add_subdirectory(kernels)
 add_executable(program main.cpp)
 target_link_libraries(program PRIVATE kernels))");
     write("kernels/CMakeLists.txt", R"(function(add_kernels name)
-  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2
-    CUDA_FLAGS -Xcompiler -fno-plt -Xcompiler -fwrapv HIP_FLAGS -D ONE -D TWO)
+  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2 [[TEXT="a\;b\\c"]]
+    CUDA_FLAGS -Xcompiler -fno-plt -Xcompiler -fwrapv -D "MORE=2 > 1" "$<$<BOOL:1>:-D;ONE=1>"
+    HIP_FLAGS -D "MORE=2 > 1" -D ONE=1)
 endfunction()
 add_kernels(kernels))");
     write("kernels/scale.cu", R"(__global__ void scale(float* x) { x[threadIdx.x] *= FACTOR; }
+static_assert(sizeof(TEXT) == 6 && TEXT[1] == ';' && TEXT[3] == '\\' && MORE && ONE);
 void launch(float* x) { scale<<<1, 32>>>(x); })");
     write("main.cpp", R"(#include <cstdio>
 #if HEDDLE_GPU_HIP
@@ -111,35 +113,6 @@ echo 'set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET "")' > lib/cmake/hip-lang/hip-lang-co
   EXPECT_THAT(shell("grep -E '^(CMAKE_HIP_FLAGS|HEDDLE_GPU_HIP_LIBRARY):' build/CMakeCache.txt"),
               AllOf(HasSubstr("CMAKE_HIP_FLAGS:STRING=\n"), HasSubstr(rocm + "/lib/libamdhip64")));
   EXPECT_EQ(amd_code_in("build/program"), "gfx908");
-}
-
-class CMakeTorchExtension : public CMakeGpuTargets {
- protected:
-  CMakeTorchExtension() { use_new_cmake(); }
-
-  void expect_importable(std::string_view arch, std::string_view answer) const {
-    write_lists(R"(heddle_add_torch_extension(ops SOURCES ops.cpp kernels/scale.cu
-  DEFINITIONS FACTOR=3 DESTINATION package PYTHON $ENV{HEDDLE_TEST_TORCH_PYTHON}))");
-    write("ops.cpp", R"(#include <c10/core/Device.h>
-#include <cuda_runtime_api.h>
-#include <pybind11/pybind11.h>
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
-  module.def("answer", [] { return c10::Device("cpu:0").str() + cudaGetErrorName(cudaSuccess); });
-})");
-    build(cat("HEDDLE_GPU_ARCHS=", arch, " cmake"));
-    shell("cmake --install build --prefix installed");
-    EXPECT_EQ(python("installed/package", "ops", "ops.answer()"), answer);
-  }
-};
-
-TEST_F(CMakeTorchExtension, ImportsWhenBuiltForCuda) {
-  expect_importable("sm_89", "cpu:0cudaSuccess");
-  EXPECT_EQ(nvidia_code_in("build/ops.*.so"), "sm_89.cubin");
-}
-
-TEST_F(CMakeTorchExtension, ImportsWhenTranslatedToHip) {
-  expect_importable("gfx90a", "cpu:0hipSuccess");
-  EXPECT_EQ(amd_code_in("build/ops.*.so"), "gfx90a");
 }
 
 TEST_F(CMakeGpuTargets, AreTranslatedAgainByMakeWhenAHeaderChanges) {

@@ -27,6 +27,20 @@ function(_heddle_gpu_words out)
   set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
+# Readies a target's arguments for being passed on as lists. `\;` becomes what stays a semicolon however
+# often that happens. A lone bracket would join all that follows it into one argument.
+function(_heddle_gpu_target_arguments out caller arguments)
+  string(REPLACE "\\;" "\\$<SEMICOLON>" arguments "${arguments}")
+  foreach(word IN LISTS arguments)
+    if(word MATCHES ";" AND NOT word MATCHES "^[^][]*(\\[[^][]*\\][^][]*)*$")
+      string(REGEX MATCH "^[^;]*" word "${word}")
+      _heddle_gpu_fail("${caller} cannot take \"${word}\", as a list in CMake cannot hold a lone bracket."
+        "Give it to the target afterwards, as with target_compile_definitions.")
+    endif()
+  endforeach()
+  set(${out} "${arguments}" PARENT_SCOPE)
+endfunction()
+
 # Fails if cmake_parse_arguments, with the prefix `arg`, left something over or found none of the
 # keywords in the remaining arguments.
 function(_heddle_gpu_check_arguments caller usage)

@@ -12,9 +12,14 @@ fail() {
 }
 
 # A resource's id counts the GPUs that are visible here, which under a lease are not the machine's.
-# HIP's variable counts those that ROCR_VISIBLE_DEVICES leaves, so that one stays as it is.
+# Only one variable is narrowed, as frameworks refuse several. For HIP that is the first of these
+# that is set, or else HIP's own. The first two count the GPUs that the third leaves.
 variable=CUDA_VISIBLE_DEVICES
-[ "$backend" = HIP ] && [ -n "${HIP_VISIBLE_DEVICES+set}" ] && variable=HIP_VISIBLE_DEVICES
+if [ "$backend" = HIP ]; then
+  for variable in HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES; do
+    printenv "$variable" >/dev/null && break
+  done
+fi
 devices='' group=0
 while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   id=$(printenv "CTEST_RESOURCE_GROUP_${group}_GPUS" | sed 's/^id:\([^,]*\),.*/\1/')
@@ -35,8 +40,9 @@ while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   esac
 done
 if [ -n "$devices" ]; then
-  export CUDA_VISIBLE_DEVICES="$devices"
-  [ "$backend" = HIP ] && export HIP_VISIBLE_DEVICES="$devices"
+  # HIP ignores this one beside its own, and vLLM refuses two that differ. Empty, it hides NVIDIA's GPUs.
+  [ "$variable" = HIP_VISIBLE_DEVICES ] && [ -n "${CUDA_VISIBLE_DEVICES-}" ] && unset CUDA_VISIBLE_DEVICES
+  export "$variable=$devices"
 fi
 
 [ "$checker" = plain ] && exec "$@"

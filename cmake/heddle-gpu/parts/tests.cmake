@@ -14,10 +14,12 @@ endif()
   endif()
 endfunction()
 
-# Adds one variant of the caller's test. The remaining arguments go in front of its command.
-function(_heddle_gpu_add_test_variant name checker)
+# Adds one variant of the caller's test. The remaining arguments go in front of its command, and after
+# them the caller's arguments of the keyword `options`.
+function(_heddle_gpu_add_test_variant name checker options)
   _heddle_gpu_script(launcher run_test.sh)
-  add_test(NAME "${name}" COMMAND sh "${launcher}" ${HEDDLE_GPU_BACKEND} ${checker} ${ARGN} ${arg_COMMAND})
+  cmake_language(EVAL CODE "add_test(NAME \"\${name}\" COMMAND ${code_env} sh \"\${launcher}\"
+    ${HEDDLE_GPU_BACKEND} ${checker} \${ARGN} ${code_${options}} ${code_COMMAND})")
   set(labels ${arg_LABELS})
   if(NOT checker STREQUAL "plain")
     list(APPEND labels ${checker})
@@ -62,15 +64,47 @@ function(_heddle_gpu_add_sanitizer_variants name)
     if(tool STREQUAL "memcheck")
       list(APPEND options --leak-check full)
     endif()
-    _heddle_gpu_add_test_variant("${name}.${tool}" compute-sanitizer "${sanitizer}" ${options}
-                                 ${arg_COMPUTE_SANITIZER_OPTIONS})
+    _heddle_gpu_add_test_variant("${name}.${tool}" compute-sanitizer COMPUTE_SANITIZER_OPTIONS
+                                 "${sanitizer}" ${options})
   endforeach()
 endfunction()
 
+# Takes the caller's variable `variable` as an argument after `keyword`. A list would lose or split one
+# that is empty or has a semicolon, a lone bracket or a last backslash. So code_<keyword> gathers
+# references to the variables, for add_test to be called with.
+function(_heddle_gpu_take_test_argument keyword variable)
+  set(word "${${variable}}")
+  set(code "${code_${keyword}}")
+  if(keyword STREQUAL "ENVIRONMENT" AND word MATCHES "[][]|\\\\$")
+    # CTest's property is a list too.
+    set(keyword env)
+    set(code "${code_env}")
+    if(code STREQUAL "")
+      set(code env)
+    endif()
+  elseif(keyword STREQUAL "ENVIRONMENT")
+    string(REPLACE ";" "\\;" word "${word}")
+    list(APPEND arg_ENVIRONMENT "${word}")
+    set(arg_ENVIRONMENT "${arg_ENVIRONMENT}" PARENT_SCOPE)
+    return()
+  elseif(word STREQUAL "" AND NOT keyword STREQUAL "COMMAND")
+    return()
+  elseif(keyword STREQUAL "COMMAND" AND code STREQUAL "" AND word MATCHES "^[A-Za-z0-9_.:+-]+$")
+    # As in add_test, the program can be a target, even one that is defined later.
+    set(is_target "$<TARGET_EXISTS:${word}>")
+    set(word "$<${is_target}:$<TARGET_FILE:${word}>>$<$<NOT:${is_target}>:${word}>")
+  elseif(word MATCHES "^(CONFIGURATIONS|COMMAND_EXPAND_LISTS)$")
+    set(word "$<1:${word}>")  # add_test would take it for a keyword of its own.
+  endif()
+  set(${variable} "${word}" PARENT_SCOPE)
+  set(code_${keyword} "${code} \"\${${variable}}\"" PARENT_SCOPE)
+endfunction()
+
 function(heddle_add_gpu_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "VALGRIND"
-    "NAME;GPUS;TIMEOUT;WORKING_DIRECTORY;SKIP_RETURN_CODE"
-    "COMMAND;LABELS;ENVIRONMENT;VALGRIND_OPTIONS;COMPUTE_SANITIZER;COMPUTE_SANITIZER_OPTIONS")
+  set(values NAME GPUS TIMEOUT WORKING_DIRECTORY SKIP_RETURN_CODE)
+  set(verbatim COMMAND ENVIRONMENT VALGRIND_OPTIONS COMPUTE_SANITIZER_OPTIONS)
+  set(lists ${verbatim} LABELS COMPUTE_SANITIZER)
+  cmake_parse_arguments(PARSE_ARGV 0 arg VALGRIND "${values}" "${lists}")
   if(NOT DEFINED arg_NAME)
     list(POP_FRONT arg_UNPARSED_ARGUMENTS arg_NAME)
     if("${arg_UNPARSED_ARGUMENTS}" STREQUAL "")
@@ -83,23 +117,32 @@ function(heddle_add_gpu_test)
   elseif(NOT arg_GPUS MATCHES "^[1-9][0-9]*$")
     _heddle_gpu_fail("the test ${arg_NAME} asks for \"${arg_GPUS}\" GPUs." "Give GPUS a number from 1 up.")
   endif()
-  # As in add_test, the program can be a target, even one that is defined later.
-  if(arg_COMMAND MATCHES "^([A-Za-z0-9_.:+-]+)(;.*)?$")
-    set(is_target "$<TARGET_EXISTS:${CMAKE_MATCH_1}>")
-    set(arg_COMMAND "$<${is_target}:$<TARGET_FILE:${CMAKE_MATCH_1}>>\
-$<$<NOT:${is_target}>:${CMAKE_MATCH_1}>${CMAKE_MATCH_2}")
-  endif()
+
+  unset(arg_ENVIRONMENT)
+  foreach(keyword IN LISTS verbatim ITEMS env NO_OPTIONS)
+    set(code_${keyword} "")
+  endforeach()
+  set(keyword NAME)
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE ${last})
+    set(word_${index} "${ARGV${index}}")
+    if(word_${index} IN_LIST values OR word_${index} IN_LIST lists OR word_${index} STREQUAL "VALGRIND")
+      set(keyword ${word_${index}})
+    elseif(keyword IN_LIST verbatim)
+      _heddle_gpu_take_test_argument(${keyword} word_${index})
+    endif()
+  endforeach()
 
   _heddle_gpu_choose_backend()
   if(NOT HEDDLE_GPU_BACKEND STREQUAL "CPU")
     _heddle_gpu_read_spec_from_environment()
   endif()
-  _heddle_gpu_add_test_variant("${arg_NAME}" plain)
+  _heddle_gpu_add_test_variant("${arg_NAME}" plain NO_OPTIONS)
   if(arg_VALGRIND)
     _heddle_gpu_find_checker(valgrind HEDDLE_GPU_VALGRIND valgrind)
-    _heddle_gpu_add_test_variant("${arg_NAME}.valgrind" valgrind "${valgrind}" --error-exitcode=1
-      --leak-check=full --errors-for-leak-kinds=definite,indirect --show-leak-kinds=definite,indirect
-      --trace-children=yes ${arg_VALGRIND_OPTIONS})
+    _heddle_gpu_add_test_variant("${arg_NAME}.valgrind" valgrind VALGRIND_OPTIONS "${valgrind}"
+      --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect
+      --show-leak-kinds=definite,indirect --trace-children=yes)
   endif()
   if(DEFINED arg_COMPUTE_SANITIZER OR "COMPUTE_SANITIZER" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     _heddle_gpu_add_sanitizer_variants("${arg_NAME}")

@@ -47,20 +47,29 @@ function(_heddle_gpu_torch_flags out language)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Finds the Python of a target's arguments, and lets its PyTorch have a say in the back end.
+# Finds the Python of a target's parsed arguments, and lets its PyTorch have a say in the back end.
 macro(_heddle_gpu_find_torch)
-  _heddle_gpu_wanted_python(_heddle_gpu_python ${ARGN})
-  _heddle_gpu_find_python("${_heddle_gpu_python}" "${_heddle_gpu_python_versions}")
+  set(_heddle_gpu_python ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
+  list(GET _heddle_gpu_python 0 _heddle_gpu_python)
+  _heddle_gpu_find_python("${_heddle_gpu_python}" "${arg_PYTHON_VERSIONS}")
   _heddle_gpu_torch_fact(_heddle_gpu_torch_backend backend)
   set_property(GLOBAL PROPERTY _heddle_gpu_torch_backend "${_heddle_gpu_torch_backend}")
 endmacro()
 
-function(_heddle_gpu_wanted_python out)
-  _heddle_gpu_parse_target_arguments(${ARGN})
-  set(candidates ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
-  list(GET candidates 0 python)
-  set(${out} "${python}" PARENT_SCOPE)
-  set(${out}_versions "${arg_PYTHON_VERSIONS}" PARENT_SCOPE)
+# Many extensions compile with any PyTorch, so one that was not built for the back end is no error yet.
+function(_heddle_gpu_explain_missing_headers target backend)
+  _heddle_gpu_torch_fact(torch_backend backend)
+  if(backend MATCHES "^(CPU|${torch_backend})$")
+    return()
+  endif()
+  _heddle_gpu_torch_fact(version version)
+  _heddle_gpu_script(script explain_torch_header.sh)
+  string(REPLACE HIP ROCm platform ${backend})
+  foreach(language CXX ${backend})
+    get_property(launcher TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER
+                 sh "${script}" ${target} ${platform} "${version}" "${Python_EXECUTABLE}" ${launcher})
+  endforeach()
 endfunction()
 
 function(_heddle_gpu_link_torch target backend)

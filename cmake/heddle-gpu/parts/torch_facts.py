@@ -1,23 +1,29 @@
 """Prints what a build needs to know of this Python's PyTorch, as JSON with CMake's lists."""
 
 import json
+import re
 from pathlib import Path
 
 import torch
 from torch.utils import cpp_extension
 
 root = Path(torch.__file__).parent
-include = root / "include"
-# conda's PyTorch links to its headers, and has pybind11 only beside the real ones.
-includes = [include, include / "torch/csrc/api/include", (include / "torch").resolve().parent]
+# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only beside
+# the real ones.
+includes = [*map(Path, cpp_extension.include_paths()), (root / "include/torch").resolve().parent]
 backend = "HIP" if torch.version.hip else "CUDA" if torch.version.cuda else ""
 names = ["c10", "torch", "torch_cpu", "torch_python"]
 if backend:
     names += [f"c10_{backend.lower()}", f"torch_{backend.lower()}"]
+# This header refuses a C++ that is too old, as in `#if __cplusplus < 202002L`.
+headers = [folder / "torch/all.h" for folder in includes]
+guards = "".join(header.read_text("utf-8") for header in headers if header.is_file())
+standards = re.findall(r"__cplusplus < 20(\d\d)", guards)
 
 facts = {
     "version": str(torch.__version__),
     "backend": backend,
+    "standard": max(["17", *standards]),
     "includes": ";".join(map(str, includes)),
     "libraries": ";".join(str(root / "lib" / f"lib{name}.so") for name in names),
     "abi": f"_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",

@@ -44,8 +44,9 @@ function(get_torch_gpu_compiler_flags out language)
 endfunction()
 
 function(define_gpu_extension_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "WITH_SOABI" "DESTINATION;LANGUAGE"
-    "SOURCES;CXX_SRCS;ARCHITECTURES;COMPILE_FLAGS;INCLUDE_DIRECTORIES;LIBRARIES")
+  _heddle_gpu_target_arguments(arguments define_gpu_extension_target "${ARGN}")
+  cmake_parse_arguments(arg "WITH_SOABI" "DESTINATION;LANGUAGE"
+    "SOURCES;CXX_SRCS;ARCHITECTURES;COMPILE_FLAGS;INCLUDE_DIRECTORIES;LIBRARIES" ${arguments})
   _heddle_gpu_check_arguments(define_gpu_extension_target
     "NAME DESTINATION folder LANGUAGE CUDA|HIP SOURCES ..." DESTINATION LANGUAGE SOURCES)
   _heddle_gpu_check_language(define_gpu_extension_target "${arg_LANGUAGE}")
