@@ -12,7 +12,8 @@ install(FILES ${root}/README.md ${root}/ARCHITECTURE.md ${root}/CHANGELOG.md ${r
 install(FILES ${root}/NOTICE DESTINATION ${doc} RENAME copyright)
 install(DIRECTORY ${root}/docs DESTINATION ${doc})
 install(FILES Containerfile DESTINATION ${doc}/packaging)
-install(DIRECTORY ${root}/examples DESTINATION ${doc} USE_SOURCE_PERMISSIONS REGEX "/(build[^/]*|__pycache__)$" EXCLUDE)
+install(DIRECTORY ${root}/examples DESTINATION ${doc} USE_SOURCE_PERMISSIONS
+        REGEX "/(examples/[^/]+/build[^/]*|__pycache__)$" EXCLUDE)
 foreach(package libarchive-dev libcli11-dev libcmark-gfm-dev libhttp-parser-dev libpcre2-dev libpugixml-dev
                 libsqlite3-dev libssl-dev libstdc++6 libyaml-dev libzstd-dev zlib1g-dev)
   string(REGEX REPLACE "-dev$" "" library ${package})

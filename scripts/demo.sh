@@ -5,10 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 heddle=$PWD/build/heddle project=examples/matmul output=$PWD/build/demo
 
-# A run checks out the example's folder alone, so the package must be in it. git ignores this copy.
-rm -rf "$output" "$project/cmake/heddle-gpu"
-mkdir -p "$output" "$project/cmake"
-cp -r cmake/heddle-gpu "$project/cmake"
+rm -rf "$output"
+mkdir -p "$output"
 
 arch=cpu backend="CPU, which emulates the kernel, because this machine has no free GPU"
 free_gpus=$("$heddle" gpus --json | jq -r 'map(select(.state == "free" and .arch > "")) | unique_by(.arch)[] | "\(.arch) \(.model)"')

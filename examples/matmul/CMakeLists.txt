@@ -1,16 +1,11 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.21)
 project(matmul LANGUAGES CXX)
 
 set(MATMUL_COMPONENTS "transport;mul_mat" CACHE STRING "Any of transport, mul_mat, and torch with mul_mat")
 option(MATMUL_PLANT_OVERRUN "Make the kernel write past the end of its output" OFF)
 
-# The package of heddle's own tree, or a copy in this project, or one that is installed.
-find_package(HeddleGpu QUIET
-             HINTS "${PROJECT_SOURCE_DIR}/../../cmake/heddle-gpu" "${PROJECT_SOURCE_DIR}/cmake/heddle-gpu")
-if(NOT HeddleGpu_FOUND)
-  message(FATAL_ERROR "The HeddleGpu package is missing. Copy heddle's folder cmake/heddle-gpu into "
-                      "this project, as `make demo` does, or set HeddleGpu_DIR.")
-endif()
+# The HeddleGpu package. A run checks out only this folder, so the folder has a copy of its own.
+include(cmake/utils.cmake)
 
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion>")

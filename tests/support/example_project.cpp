@@ -6,16 +6,10 @@ namespace heddle::test {
 
 void copy_example(Project& project, const std::string& folder, bool optimized) {
   project.shell(cat("mkdir -p ", folder, " && cd ", folder, " && tar -c -C ",
-                    shell_quote(source_path("examples/matmul")),
-                    " --exclude=./build --exclude=./cmake . | tar -x",
+                    shell_quote(source_path("examples/matmul")), " --exclude=./build . | tar -x",
                     optimized ? "" : " && sed -i s/RelWithDebInfo/Debug/ CMakePresets.json"));
   if (const auto nvcc = get_variable("HEDDLE_TEST_NVCC"); !nvcc.empty())
     project.environment["CUDACXX"] = nvcc;
-}
-
-void copy_package(const Project& project) {
-  project.shell(
-      cat("mkdir -p cmake && cp -r ", shell_quote(source_path("cmake/heddle-gpu")), " cmake"));
 }
 
 Strings shown(const Project& project, const std::string& filter, const std::string& folder) {

@@ -6,13 +6,9 @@
 
 namespace heddle::test {
 
-/// Puts examples/matmul into `folder` of a project, without any build or copy of the package, and
-/// gives the project the tests' nvcc. With `optimized` false, the example compiles in half the
-/// time.
+/// Puts examples/matmul into `folder` of a project, without any build, and gives the project the
+/// tests' nvcc. With `optimized` false, the example compiles in half the time.
 void copy_example(Project& project, const std::string& folder, bool optimized = false);
-
-/// Puts the CMake package into the project's cmake/heddle-gpu.
-void copy_package(const Project& project);
 
 /// What a jq filter makes of `heddle show --json`, a line for each value.
 [[nodiscard]] Strings shown(const Project& project, const std::string& filter,

@@ -14,7 +14,6 @@ class Demo : public testing::Test, public GpuProject {
  protected:
   Demo() {
     copy_example(*this, "examples/matmul");
-    copy_package(*this);
     shell(cat("mkdir build scripts && ln -s \"$HEDDLE\" build/heddle && cp ",
               shell_quote(source_path(".gitignore")), " . && cp ",
               shell_quote(source_path("scripts/demo.sh")), " scripts"));

@@ -21,7 +21,6 @@ class Examples : public testing::Test, public CMakeProject {
  protected:
   Examples() {
     copy_example(*this, ".");
-    copy_package(*this);
     commit();
   }
 
@@ -36,16 +35,13 @@ TEST_F(Examples, PassTheStrictCheck) {
   EXPECT_EQ(outcome.log(), "No problems in 7 files.\n");
 }
 
-TEST_F(Examples, WithoutThePackageOrAnArchitectureTheBuildSaysWhatToDo) {
+TEST_F(Examples, WithoutAnArchitectureTheBuildSaysWhatToDo) {
   EXPECT_THAT(run("transport", "workflow_dispatch -P gpu=-self-hosted").log(),
               HasSubstr("No architecture is known. Set the variable ARCH"));
-  shell("rm -r cmake");
-  const auto outcome = run("mul-mat", "--var ARCH=cpu");
-  EXPECT_EQ(outcome.code, 1);
-  EXPECT_THAT(outcome.log(), HasSubstr("The HeddleGpu package is missing."));
 }
 
 TEST_F(Examples, TransportRunsForALabelledPullRequest) {
+  environment["CMAKE_GENERATOR"] = "Unix Makefiles";  // as on a machine without Ninja
   ASSERT_EQ(run("transport", "pull_request --var ARCH=cpu").code, 0);
   EXPECT_THAT(shown(*this, kJobs), ElementsAre("transport skipped"));
 
@@ -146,6 +142,10 @@ TEST_F(Examples, TheExtensionBuildsAndImportsForBothVendors) {
   }
   EXPECT_EQ(nvidia_code_in("cuda/torch/*.so"), "sm_90.cubin");
   EXPECT_EQ(amd_code_in("hip/torch/*.so"), "gfx90a");
+  // An older PyTorch has the extension compiled with the older std::string, and the libraries not.
+  EXPECT_THAT(
+      shell("nm -Cu cuda/torch/CMakeFiles/*/extension.cpp.o | grep -E ' (device::|mul_mat)'"),
+      AllOf(HasSubstr("device::backend"), Not(HasSubstr("cxx11"))));
 }
 
 /// The provider's instance is a real sshd.
@@ -153,7 +153,6 @@ class RentedExample : public FleetRig {
  protected:
   Outcome sanitize(const SlackStandIn& slack, std::string_view flags) {
     copy_example(*this, ".");
-    copy_package(*this);
     configure(cat("providers: {cloud: {", install_provider(), "}}\n"));
     auto outcome = heddle(cat(
         "run -W .github/workflows/sanitize.yml --var ARCH=cpu -s SLACK_WEBHOOK=", slack.webhook(),

@@ -104,7 +104,6 @@ class ExamplesOnHardware : public Hardware {
     if (!exists("/dev/nvidiactl") && !exists("/dev/kfd")) GTEST_SKIP() << "skipped: no GPU is here";
     use_real_drivers();
     copy_example(*this, ".", true);
-    copy_package(*this);
   }
 
   Outcome run(std::string_view workflow) const {

@@ -19,7 +19,8 @@ class Packages : public testing::Test, public Project {
                "share/bash-completion/completions/heddle share/zsh/vendor-completions/_heddle "
                "share/fish/vendor_completions.d/heddle.fish share/heddle/config.schema.json "
                "share/heddle/heddle.schema.json share/heddle/providers/ec2.sh "
-               "share/doc/heddle/LICENSE "
+               "share/doc/heddle/LICENSE share/doc/heddle/examples/matmul/cmake/utils.cmake "
+               "share/doc/heddle/examples/matmul/.github/actions/build/action.yml "
                "share/doc/heddle/licences/libssl share/doc/heddle/docs/gpus.md"))
       EXPECT_THAT(read_file(resolve_path(prefix, file), kMebibyte), Not(IsEmpty())) << file;
     environment["HEDDLE"] = prefix + "/bin/heddle";

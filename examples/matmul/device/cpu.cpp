@@ -16,7 +16,7 @@ using Queue = std::deque<std::function<void()>>;
 
 }  // namespace
 
-std::string backend() {
+std::string_view backend() {
   return "CPU";
 }
 

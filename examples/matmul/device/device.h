@@ -4,13 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 /// What the project needs of a GPU's runtime. gpu.cu has it for CUDA and HIP, and cpu.cpp for a
 /// machine without a GPU. A call that fails throws `std::runtime_error`.
 namespace device {
 
-/// "CUDA", "HIP" or "CPU".
-std::string backend();
+/// "CUDA", "HIP" or "CPU". The extension calls this, and with PyTorch before 2.7 its `std::string`
+/// may be another type than this library's.
+std::string_view backend();
 /// The model of the device in use.
 std::string model();
 

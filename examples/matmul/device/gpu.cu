@@ -45,10 +45,11 @@ GPU(Stream_t) native(StreamHandle stream) {
 
 void check(GPU(Error_t) status, const char* action) {
   if (status == GPU(Success)) return;
-  throw std::runtime_error(backend() + " cannot " + action + ": " + GPU(GetErrorString)(status));
+  throw std::runtime_error(std::string(kBackend) + " cannot " + action + ": " +
+                           GPU(GetErrorString)(status));
 }
 
-std::string backend() {
+std::string_view backend() {
   return kBackend;
 }
 

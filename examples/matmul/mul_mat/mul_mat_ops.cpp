@@ -33,7 +33,7 @@ std::string dimensions(std::size_t columns, std::size_t rows, const std::string&
 /// The start of a record, with the keys that both kinds have.
 std::string record_of(Shape shape) {
   const auto [m, n, k] = shape;
-  return R"({"backend": ")" + device::backend() + R"(0", "case": "MUL_MAT_f32_)" +
+  return R"({"backend": ")" + std::string(device::backend()) + R"(0", "case": "MUL_MAT_f32_)" +
          dimensions(m, n, "x") + "_f16_" + dimensions(k, m, "x") + "_f16_" + dimensions(k, n, "x") +
          R"(", "op": "MUL_MAT", "type": "f32", "ne": [)" + dimensions(m, n, ", ") +
          R"(], "src0_type": "f16", "src0_ne": [)" + dimensions(k, m, ", ") +

@@ -38,7 +38,7 @@ jobs:
           arch: ${{ vars.ARCH }}
           options: -DMATMUL_PLANT_OVERRUN=${{ inputs.plant-overrun && 'ON' || 'OFF' }}
       - name: Run the sanitizers
-        run: ctest --preset sanitizers
+        run: ctest --preset sanitizers --output-junit junit.xml
 
   stop:
     needs: [start, sanitize]

@@ -20,7 +20,7 @@ jobs:
           arch: cpu
           options: -DCMAKE_CXX_CLANG_TIDY=${{ vars.CLANG_TIDY || 'clang-tidy' }};--quiet
       - name: Test
-        run: ctest --preset default
+        run: ctest --preset default --output-junit junit.xml
 
   compile:
     name: ${{ matrix.toolkit }}

@@ -28,4 +28,4 @@ jobs:
             ${{ vars.PYTHON && format('-DPython_EXECUTABLE={0}', vars.PYTHON) || '' }}
       - name: Compare with torch.matmul
         id: test
-        run: ctest --preset default --verbose --tests-regex torch
+        run: ctest --preset default --output-junit junit.xml --verbose --tests-regex torch

@@ -31,7 +31,7 @@ jobs:
           options: -DMATMUL_COMPONENTS=transport
       - name: Test
         id: test
-        run: ctest --preset default
+        run: ctest --preset default --output-junit junit.xml
       - name: Measure the bandwidth
         id: bandwidth
         run: build/transport/bandwidth

@@ -23,8 +23,9 @@ runs:
           *,gfx*) preset=hip ;;
           *) echo "::error::No architecture is known. Set the variable ARCH, as to sm_90, gfx942 or cpu." && exit 1 ;;
         esac
+        if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
         mapfile -t options < <(grep . <<<"$OPTIONS")
         cmake --preset "$preset" "${options[@]}"
     - name: Compile
       shell: bash
-      run: cmake --build build
+      run: cmake --build build --parallel "$(nproc)"
