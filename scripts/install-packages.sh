@@ -17,7 +17,10 @@ packages_of() {
       echo podman crun netavark aardvark-dns iptables catatonit busybox-static debootstrap uidmap \
         git-lfs
       ;;
-    fleet) echo openssh-server openssh-client slurm-wlm munge jq ;;
+    fleet)
+      echo openssh-server openssh-client slurm-wlm slurmdbd mariadb-server-core \
+        mariadb-client-core munge jq
+      ;;
     fuzz) echo clang-19 libclang-rt-19-dev llvm-19 ;;
     lint) echo clang-format-19 clang-tidy-19 shellcheck jq ;;
     bench) echo curl openssl hyperfine jq time iproute2 util-linux ;;

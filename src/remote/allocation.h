@@ -4,10 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "base/process.h"
-#include "fleet/checkup.h"
-#include "gpu/wish.h"
-#include "protocol/hosts.h"
+#include "remote/slurm_cluster.h"
 
 namespace heddle::remote {
 
@@ -19,15 +16,8 @@ struct Allocation {
   std::string name;
   /// Those that chose the cluster.
   StringMap variables;
-
-  struct Request {
-    /// `srun` and its options.
-    Strings launcher;
-    /// Empty for none.
-    std::string gres;
-    /// For the user.
-    Strings remarks;
-  };
+  /// The ids of earlier requests of this name, which no longer count. They are not stored.
+  Strings withdrawn;
 
   struct Status {
     /// Empty if Slurm does not know the job, or does not answer.
@@ -35,6 +25,9 @@ struct Allocation {
     /// Slurm's words: "PENDING", "Resources".
     std::string state;
     std::string reason;
+
+    /// It waits, runs or is winding up.
+    [[nodiscard]] bool is_in_queue() const;
   };
 
   enum class End : std::uint8_t {
@@ -49,9 +42,9 @@ struct Allocation {
   [[nodiscard]] static Allocation make(protocol::Access access, std::string_view job_id,
                                        std::string_view token);
 
-  /// For a job that may take `seconds`.
-  [[nodiscard]] Request request(const gpu::Wish& gpus, double seconds,
-                                const std::string& holder) const;
+  [[nodiscard]] Cluster cluster() const { return {access, variables}; }
+  /// Throws `Error` if Slurm does not answer, where `status` gives an empty one.
+  [[nodiscard]] Status query() const;
   [[nodiscard]] Status status() const;
   /// Whether Slurm has ended the job or is about to, and why. If it no longer runs, `hang_up` is
   /// called, which lets it end and gives what `srun` has complained of.
@@ -65,8 +58,5 @@ struct Allocation {
     field("variables", self.variables);
   }
 };
-
-/// What `heddle doctor` can tell of a cluster without asking it for a node.
-[[nodiscard]] fleet::Findings check_cluster(const protocol::Access& access);
 
 }  // namespace heddle::remote

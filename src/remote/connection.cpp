@@ -74,9 +74,6 @@ std::string greeting(std::string_view marker) {
 
 std::optional<double> pause_before_retry(std::string_view complaint, int tried) {
   constexpr int kMostTries = 8;
-  constexpr double kQueueIsFullSeconds = 10;
-  // The run's other jobs are what fills it.
-  if (contains(complaint, "MaxSubmit")) return kQueueIsFullSeconds;
   const auto passing = {"kex_exchange_identification", "Socket timed out",
                         "Zero Bytes were transmitted"};
   if (tried >= kMostTries ||

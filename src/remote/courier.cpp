@@ -38,8 +38,8 @@ class Courier {
 
   void run() {
     try {
-      const auto launcher = prepare();
-      for (int tried = 1; !attempt(launcher, tried);) ++tried;
+      if (spec_ && task_.access.slurm) prepare_allocation();
+      while (!attempt()) continue;
     } catch (const Error& error) {
       if (allocation_entry_) allocation_entry_->settle();
       tell(Lost{cat(host(), ": ", error.what())});
@@ -52,25 +52,27 @@ class Courier {
   [[nodiscard]] std::string host() const { return printable(task_.access.name); }
 
   /// False if the host was not reached, and is worth another try.
-  bool attempt(const Strings& launcher, int tried) {
-    Connection connection(task_.access, task_.mission.profile.work_dir, launcher, token_);
+  bool attempt() {
+    Connection connection(task_.access, task_.mission.profile.work_dir,
+                          slurm_ ? slurm_->launcher() : Strings(), token_);
     try {
       if (connect(connection)) carry(connection);
     } catch (const Error& error) {
-      const auto pause = connection.has_answered()
-                             ? std::nullopt
-                             : pause_before_retry(connection.all_complaints(), tried);
-      if (pause) {
-        if (tried == 1 && *pause > 1)
-          tell(Remark{cat(host(), ": waiting, since ", connection.complaint())});
+      if (const auto pause = retry_pause(connection)) {
         wait_for_input({near_.input(), signals_.fd()}, milliseconds_until(now() + *pause));
         return false;
       }
-      trouble_ = error.what();
+      trouble_ = slurm_ ? slurm_->explain_failure(connection, error.what()) : error.what();
     }
     suppliers_.end();
     wind_up(connection);
     return true;
+  }
+
+  std::optional<double> retry_pause(Connection& connection) {
+    if (connection.has_answered()) return std::nullopt;
+    if (slurm_) return slurm_->retry_pause(connection);
+    return pause_before_retry(connection.all_complaints(), ++tries_);
   }
 
   void tell(const Note& note) {
@@ -86,19 +88,21 @@ class Courier {
             true};
   }
 
-  /// Returns what starts the shell on the host.
-  Strings prepare() {
-    if (!spec_ || !task_.access.slurm) return {};
-    const auto& allocation =
-        slurm_.emplace(Allocation::make(task_.access, task_.job_id, token_), near_).allocation();
-    auto request = allocation.request(
-        task_.gpus,
-        spec_->program.timeout_seconds + spec_->program.cleanup_seconds + spec_->shell.idle_seconds,
-        spec_->holder);
-    for (auto& text : request.remarks) tell(Remark{std::move(text)});
-    task_.mission.gres = request.gres;
-    allocation_entry_ = enter_in_ledger(allocation, token_);
-    return std::move(request.launcher);
+  void prepare_allocation() {
+    const auto send = [this](const protocol::JobEvent& event) {
+      near_.send(FrameType::event, protocol::serialize(event));
+      near_.flush();
+    };
+    const auto& program = spec_->program;
+    const auto& job = slurm_.emplace(
+        Allocation::make(task_.access, task_.job_id, token_), task_.gpus,
+        program.timeout_seconds + program.cleanup_seconds + spec_->shell.idle_seconds,
+        spec_->holder,
+        SlurmJob::Listener{[this](const std::string& text) { tell(Remark{text}); },
+                           [send](const std::string& why) { send(protocol::JobWaiting{why}); },
+                           [send](double seconds) { send(protocol::JobWaited{seconds}); }});
+    task_.mission.gres = job.gres();
+    allocation_entry_ = enter_in_ledger(job.allocation(), token_);
   }
 
   /// False if the coordinator no longer wants it.
@@ -154,7 +158,7 @@ class Courier {
   void hand_over(Connection& connection) {
     auto& far = connection.channel();
     if (slurm_) {
-      slurm_->leave_queue();
+      slurm_->begin();
       visit_entry_ = enter_in_ledger(Visit{task_.access, task_.mission.profile, connection.node(),
                                            slurm_->allocation().variables},
                                      token_ + "-node");
@@ -176,6 +180,8 @@ class Courier {
       silent_ = true;
       throw Error(cat("the worker has been silent for ", format_duration(task_.access.timeout)));
     }
+    if (!std::exchange(suspended_, true))
+      tell(Remark{host() + ": Slurm has suspended the job, which goes on when Slurm resumes it"});
     tunnel.excuse_silence();
     validator_->allow(task_.access.timeout);
   }
@@ -190,6 +196,7 @@ class Courier {
   }
 
   void from_host(const Frame& frame, protocol::Channel& far, const Tunnel& tunnel) {
+    suspended_ = false;
     if (frame.type == FrameType::note) {
       take_note(protocol::unpack<Note>(frame.payload));
       return;
@@ -228,6 +235,7 @@ class Courier {
     }
     if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
       result_ = *result;
+      if (slurm_ && result->no_host) result_->message = slurm_->explain_unfit_node(result->message);
     } else {
       near_.send(FrameType::event, protocol::serialize(event));
     }
@@ -313,8 +321,10 @@ class Courier {
   std::size_t transfer_shown_ = 0;
   Instant transfer_shown_at_ = 0;
   int remarks_ = 0;
+  int tries_ = 0;
   bool cancelled_ = false;
   bool silent_ = false;
+  bool suspended_ = false;
 };
 
 }  // namespace

@@ -84,8 +84,10 @@ void look(protocol::Channel& steward, const Mission& mission) {
   } else if (mission.purpose == kCleanUp) {
     tell(steward, fleet::clear_dead_jobs(site.state, true));
   } else {
-    tell(steward, fleet::Checkup::of_this_machine(gpu::Inventory::take(site.profile.gpus),
-                                                  site.slot_rule(0), site.isolation({})));
+    auto inventory = gpu::Inventory::take(site.profile.gpus);
+    if (mission.gres) inventory.hidden.clear();  // Slurm keeps those for other jobs
+    tell(steward,
+         fleet::Checkup::of_this_machine(inventory, site.slot_rule(0), site.isolation({})));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "remote/connection.h"
 #include "remote/messages.h"
 
 namespace heddle::remote {
@@ -32,5 +33,12 @@ struct Visit {
     field("variables", self.variables);
   }
 };
+
+/// The answer to `kCheckUp`. Throws `Error` if it is anything else.
+[[nodiscard]] fleet::Checkup checkup_in(std::optional<Note> note);
+
+/// What `Visit::ask` does once the steward listens.
+[[nodiscard]] std::optional<Note> ask_guest(Connection& connection, const Mission& mission,
+                                            const std::vector<int>& interrupts = {});
 
 }  // namespace heddle::remote

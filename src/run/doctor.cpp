@@ -5,8 +5,9 @@
 
 #include "base/clock.h"
 #include "config/setting_values.h"
+#include "instances/provider_call.h"
 #include "ledger/ledger.h"
-#include "remote/allocation.h"
+#include "remote/slurm_checkup.h"
 #include "remote/visit.h"
 #include "report/folding.h"
 #include "report/health_report.h"
@@ -21,37 +22,45 @@ using Level = fleet::Finding::Level;
 
 fleet::Checkup check_host(const config::HostSettings& host, const std::string& isolation) {
   const auto& name = host.access.name;
-  if (host.access.slurm) return {name, remote::check_cluster(host.access)};
   remote::Visit visit{host.access, host.profile};
   if (!isolation.empty()) visit.profile.isolation = isolation;
+  fleet::Checkup checkup;
   try {
-    auto note = visit.ask(remote::kCheckUp);
-    auto* checkup = note ? std::get_if<fleet::Checkup>(&*note) : nullptr;
-    if (checkup == nullptr) throw Error("it sent a message out of turn");
-    checkup->host = name;
-    for (auto& finding : checkup->findings)
-      finding.remedy = replace_all(finding.remedy, "hosts.local.", cat("hosts.", name, '.'));
-    return std::move(*checkup);
+    checkup = host.access.slurm ? remote::check_cluster(visit.access, visit.profile)
+                                : remote::checkup_in(visit.ask(remote::kCheckUp));
   } catch (const Error& error) {
-    return {name,
-            {{"SSH", error.what(), Level::fault,
-              cat("see that \"ssh ", host.access.ssh, " true\" works without a question")}}};
+    checkup.findings = {
+        {"SSH", error.what(), Level::fault,
+         cat("see that \"ssh ", host.access.ssh, " true\" works without a question")}};
   }
+  checkup.host = name;
+  for (auto& finding : checkup.findings)
+    finding.remedy = replace_all(finding.remedy, "hosts.local.", cat("hosts.", name, '.'));
+  return checkup;
+}
+
+/// Never ok: only renting a machine would show that it works, and that costs money.
+fleet::Finding check_provider(const config::Provider& provider) {
+  constexpr double kSecretsSeconds = 30;
+  const auto topic = "provider " + provider.name;
+  auto fault = config::fault_of_command(provider.start, "the start command");
+  if (fault.empty()) fault = config::fault_of_command(provider.stop, "the stop command");
+  try {
+    if (fault.empty()) const instances::ProviderCall secrets(provider, now() + kSecretsSeconds, {});
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+  if (!fault.empty())
+    return {topic, fault, Level::fault, cat("correct providers.", provider.name, " in config.yml")};
+  return {topic,
+          cat("not tried, since that would rent a machine; up to ",
+              count_of(provider.max_instances, "instance"), ", each for up to ",
+              format_duration(provider.ttl)),
+          Level::warning, "run a short job there, and see that its instance is stopped"};
 }
 
 void check_providers(const config::MachineSettings& settings, fleet::Findings& findings) {
-  for (const auto& provider : settings.providers) {
-    auto fault = config::fault_of_command(provider.start, "the start command");
-    if (fault.empty()) fault = config::fault_of_command(provider.stop, "the stop command");
-    const auto topic = "provider " + provider.name;
-    if (fault.empty()) {
-      findings.push_back({topic, cat("up to ", count_of(provider.max_instances, "instance"),
-                                     ", each for up to ", format_duration(provider.ttl))});
-    } else {
-      findings.push_back(
-          {topic, fault, Level::fault, cat("correct providers.", provider.name, " in config.yml")});
-    }
-  }
+  for (const auto& provider : settings.providers) findings.push_back(check_provider(provider));
   for (const auto& record : ledger::list(remote::ledger_folder())) {
     if (!record.held)
       findings.push_back({"left over", cat(record.kind, ' ', record.name), Level::fault,

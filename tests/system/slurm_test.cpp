@@ -54,13 +54,15 @@ jobs:
       - run: |
           echo "$CUDA_VISIBLE_DEVICES $HEDDLE_GPUS $HEDDLE_GPU_ARCHS ${HEDDLE_LEASE-none} $(cat file)" >> "$TRACE"
           squeue --noheader --format='%b %l %k' >> "$TRACE"
+          scontrol show step | grep -o ' CPUs=[0-9]*' | xargs >> "$TRACE"
 )yaml");
   write("file", "sources");
   const auto outcome = heddle("run");
   ASSERT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(trace(),
               ElementsAre("0,1 0,1 sm_90 none sources",
-                          testing::EndsWith("gpu:h100:2 25:00 example/project, run 1, job test")));
+                          testing::EndsWith("gpu:h100:2 25:00 example/project, run 1, job test"),
+                          "CPUs=10"));
   EXPECT_THAT(outcome.out, HasSubstr("on cluster; held 2 GPUs"));
   EXPECT_EQ(remains(), "");
 }
@@ -191,10 +193,179 @@ TEST_F(Slurm, AClusterIsReachedThroughALoginNode) {
   const auto outcome = heddle("run");
   EXPECT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(trace(), ElementsAre("it's $(odd)"));
-  EXPECT_THAT(heddle("doctor").out, HasSubstr("partition gpu"));
+  EXPECT_THAT(heddle("doctor").out,
+              AllOf(HasSubstr("partition gpu"), HasSubstr("ran on node with gpu:1")));
+}
+
+TEST_F(Slurm, AHiddenPartitionsWholeCardsThatTakeJobsAreChosen) {
+  // Slurm hides nothing from root.
+  write(
+      "../bin/sinfo",
+      "#!/bin/sh\nexec setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/sinfo \"$@\"\n");
+  shell("chmod a+rx \"$RIG\" \"$RIG/slurm\"; ! sinfo --noheader | grep mixed && sinfo | grep gpu");
+  use("{partition: mixed}", "labels: [a100, batch], isolation: none");
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: ${{ matrix.label }}
+    strategy: {matrix: {label: [a100, batch]}, max-parallel: 1}
+    steps: [run: 'squeue --noheader --jobs=$SLURM_JOB_ID --format="%b %l %C" >> "$TRACE"']
+)yaml");
+  const auto outcome = heddle("run");
+  ASSERT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(trace(), ElementsAre(testing::EndsWith("gpu:a100:1 45:00 5"), "N/A 45:00 4"));
+}
+
+TEST_F(Slurm, TheSitesOwnNumberOfCpusIsKept) {
+  shell("scontrol update PartitionName=gpu JobDefaults=DefCpuPerGPU=2");
+  write_job("h100", "\n- run: echo $SLURM_CPUS_ON_NODE >> \"$TRACE\"");
+  EXPECT_EQ(heddle("run").code, 0);
+  shell("scontrol update PartitionName=short OverSubscribe=EXCLUSIVE");
+  use("{partition: short, gres: 'gpu:h100'}");
+  EXPECT_EQ(heddle("run").code, 0);
+  EXPECT_THAT(trace(), ElementsAre("2", "16"));
+}
+
+TEST_F(Slurm, AWaitForAnAdministratorIsExplainedWheneverItsReasonChanges) {
+  shell("scontrol update NodeName=node State=DRAIN Reason=repair");
+  write_job("batch", "\n- run: 'true'");
+  Background run(*this, "heddle run");
+  run.await("are down, drained or reserved; \"sinfo -R\" tells why");
+  use("{}", "timeout: 1s");
+  EXPECT_THAT(heddle("doctor").out, HasSubstr("no node was tried"));
+  shell("scontrol hold \"$(squeue --noheader --format=%i)\"");
+  run.await("JobHeldAdmin; only an administrator can release it");
+  shell(
+      "scontrol update NodeName=node State=RESUME; scontrol release \"$(squeue --noheader "
+      "--format=%i)\"");
+  EXPECT_EQ(run.finish(), 0) << run.log();
+  expect_no_remains();
+}
+
+TEST_F(Slurm, WhatWaitingCannotMendIsRefusedWithTheRemedy) {
+  write_job("batch", "\n- run: echo ran >> \"$TRACE\"");
+  const auto refusal = [&] {
+    const auto outcome = heddle("run");
+    EXPECT_EQ(outcome.code, 3) << outcome.log();
+    return outcome.out;
+  };
+  use("{partition: short, args: --time=90}");
+  EXPECT_THAT(refusal(), AllOf(HasSubstr("would wait for ever: Partition"),
+                               HasSubstr("lower its timeout-minutes")));
+  use("{partition: absent}");
+  EXPECT_THAT(refusal(), HasSubstr("correct hosts.cluster.slurm.partition"));
+
+  // A site may keep srun from its login nodes with a program in its place.
+  use("{}");
+  write("../bin/srun", "#!/bin/sh\necho 'Please use a batch script.' >&2; exit 1\n");
+  EXPECT_THAT(refusal(),
+              AllOf(HasSubstr("Please use a batch script."), HasSubstr("sbatch --gres")));
+  const auto doctor = heddle("doctor");
+  EXPECT_EQ(doctor.code, 1);
+  EXPECT_THAT(doctor.out, HasSubstr("Please"));
+  write("../bin/srun", "#!/bin/sh\nexec sleep 1000\n");
+  use("{}", "labels: batch, timeout: 1s");
+  EXPECT_THAT(refusal(), HasSubstr("srun has not got the job into the queue"));
+  EXPECT_THAT(trace(), IsEmpty());
+  expect_no_remains();
+}
+
+TEST_F(Slurm, ANodeWithoutUserNamespacesRunsNothingUnconfined) {
+  // The limit is that of a new namespace, in which bubblewrap has no other rights.
+  write("../bin/bwrap", R"sh(#!/bin/sh
+exec unshare --user --map-root-user sh -c 'echo 0 > /proc/sys/user/max_user_namespaces &&
+  exec /usr/bin/bwrap --unshare-user "$@"' sh "$@"
+)sh");
+  use("{}", cat("labels: batch, mounts: ['", path("../trace"), "']"));
+  write_job("batch", "\n- run: echo ran >> \"$TRACE\"");
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 3) << outcome.log();
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("on a node of cluster, the sandbox cannot start"),
+                                 HasSubstr("namespace"), HasSubstr("hosts.cluster.isolation")));
+  EXPECT_THAT(trace(), IsEmpty());
+  EXPECT_THAT(heddle("doctor --json").out, HasSubstr("hosts.cluster.isolation can be"));
+}
+
+// The rig confines no memory, so the line is that of task_cgroup_memory.c since Slurm 23.02.
+TEST_F(Slurm, RunningOutOfMemoryIsKnownByTheNewWordingToo) {
+  write("../bin/srun", R"sh(#!/bin/sh
+/usr/bin/srun "$@"
+echo 'slurmstepd: error: Detected 1 oom_kill event in StepId=1.0.' >&2
+)sh");
+  write_job("batch", "\n- run: echo running >> \"$TRACE\"; gate never");
+  Background run(*this, "heddle run");
+  await("running");
+  signal_all("steward", SIGKILL);
+  EXPECT_EQ(run.finish(), 1);
+  EXPECT_THAT(run.log(), HasSubstr("ran out of the memory that Slurm gave it"));
+}
+
+/// With a real slurmdbd. It takes a while to start, so there is one test.
+class SlurmAccounting : public Slurm {
+ protected:
+  SlurmAccounting() { environment["RIG_ACCOUNTING"] = "1"; }
+
+  Outcome run_with(std::string_view args, int code) const {
+    use(cat("{gres: 'gpu:h100', args: [", args, "]}"));
+    write("../trace", "");
+    auto outcome = heddle("run");
+    EXPECT_EQ(outcome.code, code) << outcome.log();
+    return outcome;
+  }
+};
+
+TEST_F(SlurmAccounting, AJobFitsItselfToTheLimitsOrIsRefusedAndWaitsOnlyForItsLike) {
+  shell(R"sh(sacctmgr --immediate <<END
+add qos brief MaxWall=120
+add qos strict MaxWall=60 MaxTRESPerJob=cpu=2 Flags=DenyOnLimit
+add qos plain MaxTRESPerUser=gres/gpu=0
+add qos single MaxJobsPerUser=1 MaxSubmitJobsPerUser=2
+modify account root set QOS=normal,brief,strict,plain,single
+add account ci MaxWall=100
+add account small GrpTRES=cpu=2
+add user root Account=ci,small
+modify user root where Account=root set MaxSubmitJobs=0
+exit
+END)sh");
+  write_job("h100",
+            "\n- run: squeue --noheader --jobs=$SLURM_JOB_ID --format='%l %C' >> \"$TRACE\"");
+  EXPECT_THAT(run_with("-Aci, --qos=plain, --time=5", 3).out,
+              AllOf(HasSubstr("QOSMaxGRESPerUser"), HasSubstr("the job alone is more")));
+  EXPECT_THAT(run_with("-Aci, --qos=brief", 0).out, HasSubstr("the most that its QOS allows"));
+  EXPECT_THAT(trace(), ElementsAre("2:00:00 5"));
+  EXPECT_THAT(run_with("-Asmall", 0).out, HasSubstr("it gets 2 CPUs"));
+  EXPECT_THAT(run_with("-Aci", 0).out, HasSubstr("the most that your Slurm account allows"));
+  EXPECT_THAT(trace(), ElementsAre("1:40:00 5"));
+  EXPECT_THAT(run_with("-Aci, --qos=strict", 0).out, HasSubstr("it gets 2 CPUs"));
+  EXPECT_THAT(trace(), ElementsAre("1:00:00 2"));
+  EXPECT_THAT(run_with("-Aci, --qos=brief, --time=200", 3).out,
+              AllOf(HasSubstr("QOSMaxWallDurationPerJobLimit"), HasSubstr("timeout-minutes")));
+
+  // A job of another account does not explain a limit of 0.
+  const auto other = shell("sbatch --parsable --hold --account=ci --chdir=/ --wrap true");
+  EXPECT_THAT(run_with("", 3).out,
+              AllOf(HasSubstr("AssocMaxSubmitJobLimit"), HasSubstr("add the right --account")));
+  shell("scancel " + other);
+
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: batch
+    timeout-minutes: 5
+    strategy: {matrix: {leg: [1, 2, 3]}}
+    steps: [run: gate open]
+)yaml");
+  use("{args: [-Aci, --qos=single]}");
+  Background run(*this, "heddle run");
+  run.await("you have as many jobs in its queue as you may");
+  run.await(": QOSMaxJobsPerUserLimit");
+  open_gate("open");
+  EXPECT_EQ(run.finish(), 0) << run.log();
+  expect_no_remains();
 }
 
 TEST_F(Slurm, AMatrixOf256LegsTakesLittleMemory) {
+  use("{args: --cpus-per-task=1}");
   Strings legs;
   for (int leg = 0; leg < 256; ++leg) legs.push_back(cat(leg));
   write_workflow(cat(
