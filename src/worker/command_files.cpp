@@ -67,8 +67,10 @@ void read_assignments(std::string_view text,
   }
 }
 
-CommandFiles::CommandFiles(const std::string& prefix) {
-  for (const char* name : {"env", "output", "path", "state", "step_summary"}) {
+CommandFiles::CommandFiles(const std::string& prefix, ArtifactSubjects& subjects)
+    : subjects_(subjects) {
+  write_file(paths_["artifacts_list"] = prefix + "_artifacts_list", subjects.list());
+  for (const char* name : {"artifacts", "env", "output", "path", "state", "step_summary"}) {
     write_file(paths_[name] = cat(prefix, '_', name), "");
   }
 }
@@ -80,7 +82,7 @@ CommandFiles::~CommandFiles() {
 void CommandFiles::apply(JobLog& log, CommandHandler& commands, JobEffects& job,
                          StepEffects& step) const {
   for (const auto& [name, path] : paths_) {
-    const auto size = size_of(path);
+    const auto size = name == "artifacts_list" ? 0 : size_of(path);
     if (size == 0) continue;
     if (name == "step_summary" && size > kMaxSummarySize) {
       log.annotate({"error",
@@ -100,6 +102,8 @@ void CommandFiles::apply(JobLog& log, CommandHandler& commands, JobEffects& job,
       } else if (name == "state") {
         read_assignments(text,
                          [&](const auto& key, const auto& value) { step.state[key] = value; });
+      } else if (name == "artifacts") {
+        subjects_.declare(text);
       } else if (name == "path") {
         for (const auto& folder : words(text, "\r\n")) job.prepend_path(folder);
       } else {

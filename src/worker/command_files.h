@@ -4,16 +4,18 @@
 #include <string>
 #include <string_view>
 
+#include "worker/artifact_subjects.h"
 #include "worker/command_handler.h"
 
 namespace heddle::worker {
 
-/// One step's `GITHUB_ENV`, `GITHUB_OUTPUT`, `GITHUB_PATH`, `GITHUB_STATE` and
-/// `GITHUB_STEP_SUMMARY`. They start empty and are removed with this object.
+/// One step's `GITHUB_ENV`, `GITHUB_OUTPUT`, `GITHUB_PATH`, `GITHUB_STATE`, `GITHUB_STEP_SUMMARY`
+/// and `GITHUB_ARTIFACTS`, which start empty, and its `GITHUB_ARTIFACTS_LIST`. They are removed
+/// with this object.
 class CommandFiles {
  public:
   /// Their paths start with `prefix`.
-  explicit CommandFiles(const std::string& prefix);
+  CommandFiles(const std::string& prefix, ArtifactSubjects& subjects);
   CommandFiles(const CommandFiles&) = delete;
   CommandFiles& operator=(const CommandFiles&) = delete;
   ~CommandFiles();
@@ -27,6 +29,7 @@ class CommandFiles {
 
  private:
   StringMap paths_;
+  ArtifactSubjects& subjects_;
 };
 
 /// Reads `NAME=VALUE` lines and `NAME<<DELIMITER` blocks. Throws `Error` at the first fault.

@@ -41,7 +41,7 @@ Launcher::Launcher(const protocol::JobSpec& spec, const protocol::Scene& scene,
 void Launcher::with_command_files(const Step& step,
                                   const std::function<exec::Exit(const std::string&)>& run) {
   const auto prefix = cat(scene_.scratch, "/step", ++launches_);
-  const CommandFiles files(prefix);
+  const CommandFiles files(prefix, subjects_);
   overlay(step.view.github, files.paths());
   const auto exit = run(prefix);
   files.apply(log_, commands_, job_, *step.effects);

@@ -70,6 +70,7 @@ class Launcher {
   JobLog& log_;
   ProblemMatchers matchers_;
   CommandHandler commands_;
+  ArtifactSubjects subjects_{scene_};
   std::optional<toolkit::Service> service_;
   /// The one of `Scene::nodes` that works in this image, once they have been tried.
   std::optional<Strings> brought_node_;
