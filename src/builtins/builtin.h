@@ -81,6 +81,8 @@ struct Builtin {
   StringMap (*run)(const Invocation&);
   /// Runs at the job's end, if it has succeeded so far; may be null.
   void (*post)(const Invocation&) = nullptr;
+  /// `post` also runs after a failure or a cancel.
+  bool post_runs_always = false;
 };
 
 /// For any ref of the action; null if it is not built in.

@@ -15,7 +15,8 @@ StringMap restore_cache(const Invocation& step) {
   StringMap outputs = {{"cache-primary-key", key}};
   if (matched) {
     outputs["cache-matched-key"] = *matched;
-    outputs["cache-hit"] = step.state["hit"] = *matched == key ? "true" : "false";
+    outputs["cache-hit"] = step.state["hit"] =
+        equals_ignoring_case(*matched, key) ? "true" : "false";
   } else if (step.flag("fail-on-cache-miss")) {
     throw Error(cat("no cache was restored for ", quote(key), ", and fail-on-cache-miss is set"));
   }

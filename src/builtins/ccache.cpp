@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "builtins/cached_paths.h"
 #include "builtins/compiler_cache.h"
+#include "builtins/storage_step.h"
 #include "builtins/tools.h"
 
 namespace heddle::builtins {
@@ -21,10 +22,10 @@ std::string variant_of(const Invocation& step) {
   return variant;
 }
 
-/// The start of the names of the entries that are saved under `key`.
+/// The start of the names of the entries that are saved under `key`. It ends in "-" with or without
+/// a timestamp, so that the key "cu" does not find the entries of "cuda".
 std::string entry_prefix(const Invocation& step, const std::string& key) {
-  return cat(variant_of(step), '-', key,
-             !key.empty() && step.flag("append-timestamp", true) ? "-" : "");
+  return cat(variant_of(step), '-', key, key.empty() ? "" : "-");
 }
 
 void check_age(const std::string& age) {
@@ -45,6 +46,9 @@ void link_compilers(const Invocation& step, const std::string& ccache) {
 StringMap restore(const Invocation& step) {
   const auto variant = variant_of(step);
   check_age(step.input("evict-old-files"));
+  static_cast<void>(chosen_input(step, "install", "yes binary detect no", "detect"));
+  for (const auto& name : words("restore save append-timestamp create-symlink"))
+    static_cast<void>(strict_flag(step, name));
   const auto program = find_tool(step, variant);
   if (program.empty()) {
     throw Error(cat(variant, " is not on PATH, and the built-in ccache-action installs nothing; ",
@@ -81,7 +85,9 @@ void evict(const Invocation& step, const CompilerCache& cache) {
 }
 
 void summarize(const Invocation& step, const CompilerCache& cache) {
-  const auto title = step.input("job-summary");
+  // An empty input turns it off. GitHub's action has no summary for sccache.
+  const bool is_default = !step.inputs.contains("job-summary") && variant_of(step) == "ccache";
+  const auto title = is_default ? "CCache Statistics" : step.input("job-summary");
   if (title.empty()) return;
   const auto [hits, misses] = cache.counts();
   const auto total = hits + misses;
@@ -89,13 +95,13 @@ void summarize(const Invocation& step, const CompilerCache& cache) {
                            total == 0 ? "" : cat(" (", hits * 100 / total, "%)"), '\n'));
 }
 
-void save(const Invocation& step) {
+void report_and_save(const Invocation& step) {
   const auto folder = lookup(step.state, "folder");
   if (folder.empty()) return;  // the main part failed, and the job went on
   const CompilerCache cache(step);
   cache.log_statistics(step.input("verbose", "0"));
   summarize(step, cache);
-  evict(step, cache);
+  if (step.flag("save", true)) evict(step, cache);
   const bool has_objects = cache.has_objects();
   cache.stop();
   if (!step.flag("save", true)) {
@@ -109,13 +115,24 @@ void save(const Invocation& step) {
   }
 }
 
+/// A cache that cannot be saved does not fail the job, unless the disk is full.
+void save_or_warn(const Invocation& step) {
+  try {
+    report_and_save(step);
+  } catch (const blobs::DiskFull&) {
+    throw;
+  } catch (const Error& error) {
+    step.job.warn(cat("the compiler's cache was not saved: ", error.what()));
+  }
+}
+
 }  // namespace
 
 const Builtin& ccache_action() {
   static constexpr Builtin kCcache = {
       "key restore-keys restore max-size verbose variant save append-timestamp create-symlink "
       "job-summary evict-old-files update-package-index install",
-      restore, save};
+      restore, save_or_warn, true};
   return kCcache;
 }
 

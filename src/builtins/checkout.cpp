@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "builtins/fork_checkout.h"
 
 namespace heddle::builtins {
 namespace {
@@ -150,6 +151,7 @@ class Installer {
 };
 
 StringMap check_out(const Invocation& step) {
+  refuse_fork_in_trusted_event(step);
   const auto folder = resolve_path(step.workspace(), step.input("path", "."));
   if (!is_within(real_path(folder), real_path(step.workspace())))
     throw Error(cat("\"path\" must lie inside the workspace, and ", quote(folder), " does not"));
@@ -170,7 +172,7 @@ const Builtin& checkout_action() {
   static constexpr Builtin kCheckout = {
       "repository ref path clean fetch-depth fetch-tags lfs submodules sparse-checkout "
       "sparse-checkout-cone-mode filter show-progress set-safe-directory github-server-url token "
-      "persist-credentials ssh-key ssh-known-hosts ssh-strict ssh-user",
+      "persist-credentials ssh-key ssh-known-hosts ssh-strict ssh-user allow-unsafe-pr-checkout",
       check_out};
   return kCheckout;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "blobs/artifact_content.h"
+#include "builtins/action_release.h"
 #include "builtins/name_pattern.h"
 #include "builtins/storage_actions.h"
 #include "builtins/storage_step.h"
@@ -12,12 +13,9 @@ namespace {
 using blobs::Artifact;
 using Artifacts = std::vector<Artifact>;
 
-/// v5 changed where a lone artifact lands, so the commits of v4 that workflows often pin are known:
-/// 4.1.7, 4.1.8, 4.1.9, 4.2.1 and 4.3.0.
-constexpr std::string_view kCommitsOfV4 =
-    "65a9edc5881444af0b9093a5e628f2fe47ea3b2e fa0a91b85d4f404e444e00e005971372dc801d16 "
-    "cc203385981b70ca67e1cc392babf9cc229d5806 95815c38cf2ff2164869cbab79da8d1f422bc89e "
-    "d3f86a106a0bac45b974a628896c90dbdf5c8093";
+bool is_before_version(const Invocation& step, unsigned major) {
+  return ActionRelease::of_download_artifact(step.version).major_version < major;
+}
 
 void require_this_run(const Invocation& step) {
   const auto this_run = step.github["run_id"].to_string();
@@ -79,7 +77,7 @@ Artifacts select(const Invocation& step) {
 }
 
 std::string target_folder(const Invocation& step) {
-  const auto path = step.input("path", is_older_than(step, 2) ? step.input("name") : "");
+  const auto path = step.input("path", is_before_version(step, 2) ? step.input("name") : "");
   return resolve_path(step.workspace(),
                       path.starts_with('~') ? glob_of(step, {}).home + path.substr(1) : path);
 }
@@ -91,9 +89,8 @@ StringMap download_artifact(const Invocation& step) {
   const auto on_mismatch = chosen_input(step, "digest-mismatch", "ignore info warn error", "error");
   const auto folder = target_folder(step);
   const auto artifacts = select(step);
-  const bool before_v5 = is_older_than(step, 5) || among(step.version, kCommitsOfV4);
   const bool flat = !step.input("name").empty() || step.flag("merge-multiple") ||
-                    (artifacts.size() == 1 && !before_v5);
+                    (artifacts.size() == 1 && !is_before_version(step, 5));
   for (const auto& artifact : artifacts) {
     const blobs::ArtifactContent content(artifact, step.job.store().open_artifact(artifact.id),
                                          pulse_of(step), !step.flag("skip-decompress"));

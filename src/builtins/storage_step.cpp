@@ -1,7 +1,6 @@
 #include "builtins/storage_step.h"
 
 #include "base/files.h"
-#include "base/units.h"
 
 namespace heddle::builtins {
 
@@ -19,9 +18,11 @@ std::string chosen_input(const Invocation& step, std::string_view name, std::str
   return value;
 }
 
-bool is_older_than(const Invocation& step, unsigned major) {
-  const auto version = without_prefix(step.version, "v");
-  return parse_unsigned(version.substr(0, version.find_first_of(".-"))).value_or(major) < major;
+bool strict_flag(const Invocation& step, std::string_view name, bool fallback) {
+  if (const auto value = step.input(name, "true");
+      !among(value, "true True TRUE false False FALSE"))
+    throw Error(cat(quote(name), " must be true or false, not ", quote(value)));
+  return step.flag(name, fallback);
 }
 
 Glob glob_of(const Invocation& step, Strings patterns) {

@@ -16,8 +16,9 @@ namespace heddle::builtins {
 [[nodiscard]] std::string chosen_input(const Invocation& step, std::string_view name,
                                        std::string_view choices, std::string_view fallback);
 
-/// Whether the step asks for a major version before `major`. A branch or commit is not.
-[[nodiscard]] bool is_older_than(const Invocation& step, unsigned major);
+/// As `getBooleanInput` of `@actions/core`, which throws for anything but true and false.
+[[nodiscard]] bool strict_flag(const Invocation& step, std::string_view name,
+                               bool fallback = false);
 
 /// With the step's workspace and home folder.
 [[nodiscard]] Glob glob_of(const Invocation& step, Strings patterns);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "blobs/names.h"
+#include "builtins/action_release.h"
 #include "builtins/artifact_zip.h"
 #include "builtins/name_pattern.h"
 #include "builtins/pending_upload.h"
@@ -104,13 +105,29 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
   }
 }
 
+/// As GitHub's actions do, also where there is nothing to upload.
+void check_upload_inputs(const Invocation& step, std::string_view flags) {
+  for (const auto& name : words(flags)) static_cast<void>(strict_flag(step, name));
+  const auto days = step.input("retention-days", "0");
+  if (!is_digit(days[0]))
+    throw Error(cat("\"retention-days\" must be a number of days, not ", quote(days)));
+}
+
+/// Until 3.2 and 4.4 there was no way to leave them out.
+bool includes_hidden_files(ActionRelease release) {
+  return release < ActionRelease{3, 2} ||
+         (release.major_version == 4 && release < ActionRelease{4, 4});
+}
+
 }  // namespace
 
 StringMap upload_artifact(const Invocation& step) {
+  check_upload_inputs(step, "overwrite include-hidden-files archive");
+  const auto release = ActionRelease::of_upload_artifact(step.version);
   const auto verdict = chosen_input(step, "if-no-files-found", "warn error ignore", "warn");
   const auto glob = glob_of(step, words(required_input(step, "path"), "\n"));
   const auto files =
-      glob.files(step.flag("include-hidden-files", is_older_than(step, 3)), pulse_of(step));
+      glob.files(step.flag("include-hidden-files", includes_hidden_files(release)), pulse_of(step));
   if (files.empty()) {
     report_no_files(step, glob, verdict);
     return {};
@@ -122,7 +139,7 @@ StringMap upload_artifact(const Invocation& step) {
   const auto add_files = [&, root = root_of(glob.search_paths())](ArtifactZip& zip) {
     for (const auto& file : files) zip.add_file(relative_path(file, root), file);
   };
-  if (is_older_than(step, 4))
+  if (release.major_version < 4)
     return announce(step, add_to_artifact(step, name, add_files), files.size());
   ArtifactZip zip(step);
   add_files(zip);
@@ -132,6 +149,10 @@ StringMap upload_artifact(const Invocation& step) {
 }
 
 StringMap merge_artifacts(const Invocation& step) {
+  check_upload_inputs(step, "separate-directories delete-merged include-hidden-files");
+  const bool with_hidden =
+      step.flag("include-hidden-files",
+                includes_hidden_files(ActionRelease::of_upload_artifact(step.version)));
   auto& store = step.job.store();
   const auto name = step.input("name", "merged-artifacts");
   blobs::check_artifact_name(name);
@@ -143,7 +164,7 @@ StringMap merge_artifacts(const Invocation& step) {
   ArtifactZip zip(step);
   for (const auto& part : parts)
     zip.add_artifact(part, step.flag("separate-directories") ? part.name + '/' : "");
-  if (const auto hidden = step.flag("include-hidden-files") ? 0 : zip.drop_hidden(); hidden > 0)
+  if (const auto hidden = with_hidden ? 0 : zip.drop_hidden(); hidden > 0)
     step.job.log(cat("Left out ", count_of(hidden, "hidden file"), "; see include-hidden-files."));
   const PendingUpload upload(store);
   zip.write(upload.file(), shown(name));

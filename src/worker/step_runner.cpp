@@ -145,7 +145,8 @@ bool StepRunner::condition_holds(const Attempt& attempt) const {
   const auto& task = attempt.task;
   const auto bindings = contexts_.bindings(attempt.view);
   if (task.stage == Stage::main) return workflow::condition_holds(task.step["if"], bindings);
-  if (task.resolved.builtin != nullptr) return contexts_.job_scope()->status == Result::success;
+  if (const auto* builtin = task.resolved.builtin)
+    return builtin->post_runs_always || contexts_.job_scope()->status == Result::success;
   const auto& condition =
       task.resolved.action->runs()[task.stage == Stage::pre ? "pre-if" : "post-if"];
   try {

@@ -55,9 +55,23 @@ TEST_F(CcacheAction, RestoresByKeyAndByRestoreKeys) {
 TEST_F(CcacheAction, WithoutATimestampKeepsTheFirstEntry) {
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
   EXPECT_TRUE(hits("key: k, append-timestamp: false"));
+  EXPECT_FALSE(hits("key: cuda, append-timestamp: false"));
+  EXPECT_FALSE(hits("key: cu, append-timestamp: false"));
   project.write("kernel.c", "int other;\n");
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
+}
+
+TEST_F(CcacheAction, AFailedJobSavesItsCacheAndHasASummaryByDefault) {
+  EXPECT_EQ(attempt("", "ccache gcc -c kernel.c; false").code, 1);
+  EXPECT_THAT(journal(), HasSubstr("### CCache Statistics"));
+  EXPECT_TRUE(hits(""));
+}
+
+TEST_F(CcacheAction, APostStepThatGoesWrongOnlyWarns) {
+  project.shell("mkdir -p ../bin; ln -s \"$(command -v ccache)\" ../bin/ccache");
+  EXPECT_THAT(log_of("job-summary: ''", "rm " + shell_quote(project.path("../bin/ccache"))),
+              HasSubstr("the compiler's cache was not saved"));
 }
 
 TEST_F(CcacheAction, StandsInFrontOfTheCompilersIfAsked) {
@@ -102,6 +116,7 @@ TEST_F(CcacheAction, SaysWhatIsWrong) {
   };
   EXPECT_THAT(failure("variant: distcc"), HasSubstr("allowed: ccache, sccache"));
   EXPECT_THAT(failure("evict-old-files: 1w"), HasSubstr("\"evict-old-files\" is \"1w\""));
+  EXPECT_THAT(failure("save: no"), HasSubstr("\"save\" must be true or false"));
   EXPECT_THAT(failure("max-size: huge"), HasSubstr("invalid size"));
   action += "\n  env: {PATH: /nowhere}";
   EXPECT_THAT(failure(""), AllOf(HasSubstr("ccache is not on PATH"), HasSubstr("install it")));

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string_view>
+
+namespace heddle::builtins {
+
+/// The release of an action that the ref in `uses` stands for. What a ref leaves open, such as the
+/// minor version of "v4" or all of a branch's, counts as the latest.
+struct ActionRelease {
+  std::uint64_t major_version = 0;
+  std::uint64_t minor_version = 0;
+
+  auto operator<=>(const ActionRelease&) const = default;
+
+  // These know the commits of the releases that behave otherwise than the latest.
+  [[nodiscard]] static ActionRelease of_upload_artifact(std::string_view ref);
+  [[nodiscard]] static ActionRelease of_download_artifact(std::string_view ref);
+};
+
+}  // namespace heddle::builtins
