@@ -143,7 +143,8 @@ requests() {
 warn_of_inputs() {
   local name known=" EC2_IMAGE_ID EC2_INSTANCE_TYPE SUBNET_ID SECURITY_GROUP_ID IAM_ROLE_NAME REGION \
     AVAILABILITY_ZONES_CONFIG AWS_RESOURCE_TAGS MARKET_TYPE BLOCK_DEVICE_MAPPINGS EC2_VOLUME_SIZE \
-    EC2_VOLUME_TYPE EC2_DEVICE_NAME METADATA_OPTIONS PACKAGES PRE_RUNNER_SCRIPT "
+    EC2_VOLUME_TYPE EC2_DEVICE_NAME METADATA_OPTIONS PACKAGES PRE_RUNNER_SCRIPT \
+    RUN_RUNNER_AS_USER "
   for name in "${!HEDDLE_INPUT_@}"; do
     [[ $known == *" ${name#HEDDLE_INPUT_} "* ]] || warn "$name has no effect"
   done
@@ -186,11 +187,13 @@ launch() {
 }
 
 start() {
-  local user=${EC2_USER:-root} kind=${EC2_ADDRESS:-public} tool found address
+  local user=${HEDDLE_INPUT_RUN_RUNNER_AS_USER:-${EC2_USER:-root}}
+  local kind=${EC2_ADDRESS:-public} tool found address
   mkdir -p "$folder"
   for tool in aws jq ssh-keygen; do command -v $tool >/dev/null || fail "$tool is not installed"; done
   [[ $kind =~ ^(public|private)$ ]] || fail "EC2_ADDRESS must be public or private"
-  [[ $user =~ ^[A-Za-z_][A-Za-z0-9_.-]*$ ]] || fail "EC2_USER must be the name of a user"
+  [[ $user =~ ^[A-Za-z_][A-Za-z0-9_.-]*$ ]] ||
+    fail "EC2_USER must be the name of a user, and so must the input run-runner-as-user"
   [[ ${HEDDLE_TTL_SECONDS-} =~ ^[1-9][0-9]*$ ]] || fail "HEDDLE_TTL_SECONDS must be a number"
   warn_of_inputs
   if [[ ! -s $folder/deadline ]]; then

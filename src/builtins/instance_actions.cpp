@@ -14,7 +14,11 @@ bool stop_if_asked(const Invocation& step) {
   const auto mode = required_input(step, "mode");
   if (mode == "start") return false;
   if (mode != "stop") throw Error(cat("\"mode\" must be start or stop, not ", quote(mode)));
-  step.job.stop_instance(required_input(step, "label"));
+  // The EC2 action goes by the id, and needs no label. One that heddle made also names an instance
+  // of an earlier attempt.
+  const auto id = step.input("ec2-instance-id");
+  const bool by_label = id.empty() || step.input("label").starts_with("heddle-");
+  step.job.stop_instance(by_label ? required_input(step, "label") : id);
   return true;
 }
 
@@ -32,7 +36,8 @@ StringMap ec2(const Invocation& step) {
   for (const auto& name :
        words("ec2-image-id ec2-instance-type subnet-id security-group-id availability-zones-config "
              "iam-role-name aws-resource-tags market-type block-device-mappings ec2-volume-size "
-             "ec2-volume-type ec2-device-name metadata-options packages pre-runner-script")) {
+             "ec2-volume-type ec2-device-name metadata-options packages pre-runner-script "
+             "run-runner-as-user label")) {
     if (auto value = step.input(name); !value.empty()) request.inputs[name] = std::move(value);
   }
   if (auto region = lookup(step.environment, "AWS_REGION"); !region.empty())

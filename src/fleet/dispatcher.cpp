@@ -81,6 +81,7 @@ void Dispatcher::put_back(int job) {
   auto& entry = jobs_.at(job);
   leave_host(job, entry);
   entry.pool->queue[entry.arrival] = job;
+  entry.pool->told_up_to = 0;
 }
 
 void Dispatcher::rule_out(int job, const std::string& reason) {
@@ -92,7 +93,7 @@ void Dispatcher::rule_out(int job, const std::string& reason) {
                   .try_emplace({shared.demand, shared.for_span, job},
                                Pool{shared.demand, shared.for_span, shared.candidates})
                   .first->second;
-  own.live = 0;
+  own.live = own.told_up_to = 0;
   for (auto& candidate : own.candidates) {
     candidate.parked = 0;
     candidate.ruled_out |= candidate.host == host;

@@ -68,6 +68,14 @@ class Dispatcher {
   /// Call it after any of the others, until it gives nothing.
   [[nodiscard]] std::vector<Order> decide();
 
+  struct Wait {
+    int job = 0;
+    std::string reason;
+  };
+  /// Once `decide` gives nothing: the queued jobs that are new, or wait for another reason than
+  /// when this was last called.
+  [[nodiscard]] std::vector<Wait> changed_waits();
+
  private:
   /// By position in the host's inventory.
   using GpuSet = std::bitset<kMostGpus>;
@@ -116,6 +124,9 @@ class Dispatcher {
     /// Those that wait at a host for GPUs, and have not begun.
     std::set<int> movable;
     bool recalling = false;
+    /// What `changed_waits` last gave as the reason, and to jobs up to which arrival.
+    std::string reason_told;
+    std::size_t told_up_to = 0;
   };
 
   struct Job {
@@ -143,6 +154,7 @@ class Dispatcher {
   [[nodiscard]] bool is_free(const Candidate& candidate) const;
   [[nodiscard]] Candidate* choose(Pool& pool) const;
   [[nodiscard]] Start start(Pool& pool, Candidate& candidate);
+  [[nodiscard]] std::string why_queued(const Pool& pool) const;
   void start_what_can(std::vector<Order>& orders);
   void refuse_all(Pool& pool, std::vector<Order>& orders);
   void survey_for(const Pool& pool, std::vector<Order>& orders);

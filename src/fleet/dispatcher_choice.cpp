@@ -134,4 +134,32 @@ std::vector<Dispatcher::Order> Dispatcher::decide() {
   return orders;
 }
 
+std::string Dispatcher::why_queued(const Pool& pool) const {
+  constexpr std::size_t kNamed = 3;
+  if (limit_ != 0 && running_ >= limit_)
+    return cat("the run may have ", count_of(limit_, "job"), " at once (--concurrent-jobs)");
+  Strings silent;
+  Strings full;
+  for (const auto& candidate : pool.candidates) {
+    auto& names = is_known(pool, candidate) ? full : silent;
+    if (candidate.refusal.empty() && names.size() < kNamed)
+      names.push_back(printable(hosts_[candidate.host].name()));
+  }
+  return silent.empty() ? "other jobs of this run come first on " + join(full)
+                        : "there is no answer yet from " + join(silent);
+}
+
+std::vector<Dispatcher::Wait> Dispatcher::changed_waits() {
+  std::vector<Wait> waits;
+  for (auto& [key, pool] : pools_) {
+    if (pool.queue.empty()) continue;
+    if (const auto reason = why_queued(pool); reason != std::exchange(pool.reason_told, reason))
+      pool.told_up_to = 0;
+    for (auto each = pool.queue.upper_bound(pool.told_up_to); each != pool.queue.end(); ++each)
+      waits.push_back({each->second, pool.reason_told});
+    pool.told_up_to = pool.queue.rbegin()->first;
+  }
+  return waits;
+}
+
 }  // namespace heddle::fleet

@@ -53,7 +53,10 @@ class Hosts {
 
   /// Returns its index.
   std::size_t add_rented(config::HostSettings settings);
-  void add_alias(const std::string& label, Alias alias) { aliases_[label] = std::move(alias); }
+  void add_alias(const std::string& label, Alias alias) {
+    aliases_[label] = std::move(alias);
+    placed_.clear();
+  }
   [[nodiscard]] const Alias* alias_among(const Strings& labels) const;
 
   /// From now on it is the only candidate for any job.

@@ -44,6 +44,11 @@ class Keeper {
     coordinator_.flush();
   }
 
+  /// A reason is given once, so that two which take turns do not fill the log.
+  void say_waiting(const std::string& reason) {
+    if (!has(reasons_given_, reason)) tell(Progress{reasons_given_.emplace_back(reason)});
+  }
+
   [[nodiscard]] std::vector<int> interrupts() const {
     return {coordinator_.input(), signals_.fd()};
   }
@@ -98,10 +103,12 @@ class Keeper {
                  charge_.owner, 0, instance_.name},
                 true};
       }
-      if (began == kNever) {
-        began = now();
-        tell(Progress{"waiting for an instance: " + cap});
-      }
+      began = std::min(began, now());
+      Strings holders;
+      for (const auto& record : others) holders.push_back(record.details["holder"].string());
+      std::ranges::sort(holders);
+      say_waiting(
+          cat("waiting for an instance: ", cap, " (for ", printable(join(holders, "; ")), ')'));
       // A workflow that holds some and waits for more may be waiting for itself.
       const bool holds_some = std::ranges::any_of(others, [&](const auto& record) {
         return record.details["run"].string() == charge_.family;
@@ -124,6 +131,7 @@ class Keeper {
       } catch (const Error& error) {
         if (now() >= deadline)
           throw Error(cat("it did not come up within its boot-timeout: ", error.what()));
+        say_waiting(cat(instance_.name, ": waiting for its first login: ", error.what()));
       }
       pause(std::min(tenths / 10.0, deadline - now()));
     }
@@ -136,6 +144,7 @@ class Keeper {
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
   Say say_ = [this](const std::string& text) { tell(Progress{cat(instance_.name, ": ", text)}); };
   std::optional<ledger::Entry> entry_;
+  Strings reasons_given_;
   bool dismissed_ = false;
 };
 

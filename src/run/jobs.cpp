@@ -38,7 +38,7 @@ Jobs::Jobs(Crew& crew, Recorder& recorder, fleet::Hosts& hosts, const SpecMaker&
 }
 
 void Jobs::add(plan::AddJob facts, protocol::JobProgram program) {
-  plan::Demand demand{facts.labels.value_or(Strings()), facts.container_options};
+  plan::Demand demand{rentals_.assign(facts.labels.value_or(Strings())), facts.container_options};
   const int number = facts.job;
   enqueue(jobs_[number] = {std::move(facts), std::move(program), std::move(demand)});
 }
@@ -47,8 +47,6 @@ void Jobs::enqueue(Job& job) {
   if (auto refusal = rentals_.refusal(job.demand.labels); !refusal.empty()) {
     fail(job, std::move(refusal));
   } else {
-    recorder_.note_activity(job.facts.job,
-                            {cat("waits for room on a host for ", join(job.demand.labels))});
     dispatcher_.add(job.facts.job, job.demand, !specs_.gpu_steps(job.facts).empty());
   }
 }
@@ -106,7 +104,10 @@ bool Jobs::advance() {
                           }},
                order);
   }
-  return !orders.empty();
+  if (!orders.empty()) return true;
+  for (const auto& [job, reason] : dispatcher_.changed_waits())
+    recorder_.note_activity(job, {"waits for a host: " + reason});
+  return false;
 }
 
 void Jobs::wait(std::vector<int> others, Instant deadline) {

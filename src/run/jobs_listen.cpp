@@ -211,12 +211,13 @@ void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
                      {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program)},
                      done);
     } else if (const auto* stop = std::get_if<protocol::StopInstance>(&errand)) {
+      const auto name = rentals_.name_for(stop->label);
       // The machine that the job is on has to last until the job's end.
-      if (has(job.demand.labels, stop->label) && hosts_.alias_among({stop->label}) != nullptr) {
-        rentals_.hand_to(stop->label, job.facts.job);
+      if (has(job.demand.labels, name) && hosts_.alias_among({name}) != nullptr) {
+        rentals_.hand_to(name, job.facts.job);
         done({});
       } else {
-        rentals_.stop(stop->label, job.facts.job, done);
+        rentals_.stop(name, job.facts.job, done);
       }
     } else {
       throw Error("that is no errand for the coordinator");

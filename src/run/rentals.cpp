@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "gpu/labels.h"
 #include "protocol/codec.h"
 
 namespace heddle::run {
@@ -66,14 +67,22 @@ void Rentals::start(const protocol::StartInstance& request, const Renter& renter
   std::erase_if(whereabouts, [](const auto& input) {
     return !among(input.first, "region availability-zones-config");
   });
+  auto inputs = request.inputs;
+  auto labels = words(lookup(inputs, "label"), ",");
+  inputs.erase("label");
+  // These would send every job to the instance, also the one that stops it.
+  std::erase_if(labels, [](const auto& label) {
+    return fleet::is_generic_label(label) || gpu::is_githubs_label(label);
+  });
   auto& rental = rentals_[name] = {{{name, provider, request.profile, std::move(whereabouts),
                                      renter.holder, renter.exclusive ? "" : family, random_token()},
-                                    request.inputs,
+                                    std::move(inputs),
                                     family,
                                     run_.owner,
                                     false,
                                     request.masks},
-                                   renter};
+                                   renter,
+                                   std::move(labels)};
   try {
     hire_keeper(rental);
   } catch (const Error&) {
@@ -81,6 +90,38 @@ void Rentals::start(const protocol::StartInstance& request, const Renter& renter
     throw;
   }
   rental.starter = std::move(done);
+}
+
+const Rentals::Rental* Rentals::find_labelled(const std::string& label) const {
+  const auto rank = [](const Rental& rental) {
+    return std::pair(!rental.why_gone.empty(), rental.jobs_assigned);
+  };
+  const Rental* best = nullptr;
+  for (const auto& [name, rental] : rentals_) {
+    if (!rental.id.empty() && has_ignoring_case(rental.labels, label) &&
+        (best == nullptr || rank(rental) < rank(*best)))
+      best = &rental;
+  }
+  return best;
+}
+
+std::string Rentals::name_for(const std::string& id_or_label) const {
+  const Rental* found = find_labelled(id_or_label);
+  for (const auto& [name, rental] : rentals_) {
+    if (rental.id == id_or_label && (found == nullptr || rental.why_gone.empty())) found = &rental;
+  }
+  return found == nullptr ? id_or_label : found->charge.instance.name;
+}
+
+Strings Rentals::assign(Strings labels) {
+  for (auto& label : labels) {
+    if (const auto* rental = find_labelled(label)) {
+      label = rental->charge.instance.name;
+      ++rentals_.at(label).jobs_assigned;
+      break;
+    }
+  }
+  return labels;
 }
 
 void Rentals::hire_keeper(Rental& rental) {
@@ -126,12 +167,12 @@ void Rentals::open(Rental& rental, const instances::Address& address) {
                       ", which config.yml does not have"));
     return;
   }
+  rental.id = address.id.empty() ? instance.name : address.id;
   hosts_.add_alias(instance.name, {*host, instance.profile});
+  for (const auto& label : rental.labels) hosts_.add_alias(label, {*host, instance.profile});
   recorder_.record(0, store::InstanceReady{instance.name, address.id});
-  std::exchange(rental.starter,
-                nullptr)({expr::Object{{"label", instance.name},
-                                       {"id", address.id.empty() ? instance.name : address.id},
-                                       {"region", address.region}}});
+  std::exchange(rental.starter, nullptr)(
+      {expr::Object{{"label", instance.name}, {"id", rental.id}, {"region", address.region}}});
 }
 
 void Rentals::close(Rental& rental, const std::string& why) {
@@ -174,13 +215,14 @@ void Rentals::keeper_ended(Rental& rental, const std::string& how) {
 }
 
 void Rentals::stop(const std::string& label, int job, Done done) {
-  if (is_of_earlier_attempt(label)) {
+  const auto found = rentals_.find(label);
+  // An earlier attempt has stopped its own, whose ids this one does not know.
+  if (found == rentals_.end() && recorder_.view().started.resumes != 0) {
     done({});
     return;
   }
-  const auto found = rentals_.find(label);
   if (found == rentals_.end())
-    throw Error(cat("this run has started no instance with the label ", quote(label)));
+    throw Error(cat("this run has started no instance with the label or id ", quote(label)));
   auto& rental = found->second;
   if (const auto& failure = rental.failure_to_stop) {
     done({{},

@@ -34,6 +34,12 @@ class Rentals {
 
   /// `done` gets `label`, `id` and `region`. Throws `Error`.
   void start(const protocol::StartInstance& request, const Renter& renter, Done done);
+  /// The name of the instance with that id, or with that label of the workflow's own. Any other
+  /// text comes back as it is.
+  [[nodiscard]] std::string name_for(const std::string& id_or_label) const;
+  /// A job's labels, with an instance's name in place of a label of the workflow's own. Instances
+  /// that share such a label take turns.
+  [[nodiscard]] Strings assign(Strings labels);
   /// Calls `done` at once if it has been stopped already. Throws `Error`.
   void stop(const std::string& label, int job, Done done);
   /// It is stopped when that job ends.
@@ -54,6 +60,10 @@ class Rentals {
   struct Rental {
     instances::Charge charge;
     Renter renter;
+    /// What the workflow has asked for it to be called, and the provider's id.
+    Strings labels;
+    std::string id;
+    std::size_t jobs_assigned = 0;
     Crew::Id keeper = 0;
     /// Who waits for it to be ready, and for it to be stopped.
     Done starter;
@@ -67,6 +77,8 @@ class Rentals {
 
   /// That attempt has stopped it, or has left that to `recover`.
   [[nodiscard]] bool is_of_earlier_attempt(const std::string& label) const;
+  /// Of those with a label of the workflow's own, the best for a job; null if there is none.
+  [[nodiscard]] const Rental* find_labelled(const std::string& label) const;
   void hire_keeper(Rental& rental);
   void hear(Rental& rental, const instances::News& news);
   void open(Rental& rental, const instances::Address& address);

@@ -38,8 +38,14 @@ Resumption::Resumption(history::RunView earlier, std::string folder)
 // that the run never came to, may want any of those that it can know of.
 void Resumption::find_set_up_jobs() {
   std::map<int, Strings> gives;
-  for (const auto& [number, job] : earlier_.jobs)
-    gives[number] = instance_names_in(expr::to_json(job.finished.outputs));
+  for (const auto& [number, job] : earlier_.jobs) {
+    const auto outputs = expr::to_json(job.finished.outputs);
+    auto& names = gives[number] = instance_names_in(outputs);
+    for (const auto& instance : earlier_.instances) {
+      if (!instance.id.empty() && contains(outputs, cat('"', instance.id, '"')))
+        names.push_back(instance.started.instance);
+    }
+  }
   history::Dependants stale;
   Strings wanted;
   for (const auto& [number, job] : earlier_.jobs) {
@@ -47,6 +53,7 @@ void Resumption::find_set_up_jobs() {
     if (!stale.spread_to(added) && among(job.status(), "success skipped")) continue;
     stale.add(added);
     wanted.insert(wanted.end(), added.labels.begin(), added.labels.end());
+    wanted.push_back(job.host);  // which a label of the workflow's own may have led to
     for (const auto& [other, names] : added.labels.empty() ? gives : std::map<int, Strings>()) {
       const auto& id = earlier_.jobs.at(other).added.id;
       if (std::ranges::any_of(added.needs, [&](const auto& need) { return is_within(id, need); }))

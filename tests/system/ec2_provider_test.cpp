@@ -265,6 +265,7 @@ TEST_F(Ec2Script, RefusesBadSettingsWithoutAskingEc2) {
            {"HEDDLE_INPUT_BLOCK_DEVICE_MAPPINGS", R"([{"Ebs": {"DeleteOnTermination": false}}])",
             "outlives the instance"},
            {"HEDDLE_INPUT_EC2_VOLUME_SIZE", "large", "numbers of GiB"},
+           {"HEDDLE_INPUT_RUN_RUNNER_AS_USER", "-oUser", "must be the name of a user"},
            {"HEDDLE_INPUT_MARKET_TYPE", "cheap", "market-type must be"},
            {"HEDDLE_INPUT_PACKAGES", R"(["-o"])", "packages must be"}}) {
     const auto outcome = call("start", {{name, value}});

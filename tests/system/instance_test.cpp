@@ -132,6 +132,8 @@ TEST_F(Instances, OneThatGivesNoUsableAddressIsStopped) {
     const auto outcome = heddle("run");
     EXPECT_EQ(outcome.code, 1);
     EXPECT_THAT(outcome.out, HasSubstr(message));
+    EXPECT_EQ(contains(outcome.out, "waiting for its first login: ssh: "),
+              contains(message, "boot"));
     EXPECT_THAT(trace(), ElementsAre("stop"));
   }
 }
@@ -237,6 +239,49 @@ TEST_F(Instances, TheEc2ActionPassesItsInputsAndWithoutAProviderSaysWhatToSet) {
                           "HEDDLE_INPUT_EC2_IMAGE_ID=ami-1 "
                           "HEDDLE_INPUT_EC2_INSTANCE_TYPE=g5.xlarge HEDDLE_INPUT_REGION=moon-1",
                           "i-123 moon-1", "HEDDLE_INPUT_REGION=moon-1", "stop"));
+}
+
+TEST_F(Instances, TheEc2ActionTakesTheWorkflowsOwnLabelAndStopsById) {
+  provide("", "ec2");
+  hook("on-start", "env | grep ^HEDDLE_INPUT_ >> \"$TRACE\"");
+  write_workflow(R"yaml(on: push
+jobs:
+  start:
+    runs-on: ubuntu-latest
+    outputs: {id: "${{ steps.it.outputs.ec2-instance-id }}"}
+    steps:
+      - {id: it, uses: machulav/ec2-github-runner@v2, with: {mode: start, label: mine, run-runner-as-user: ci}}
+  work:
+    needs: start
+    runs-on: [self-hosted, mine]
+    steps: [run: echo "work $HEDDLE_GPUS" >> "$TRACE"; test $GITHUB_RUN_ATTEMPT = 2]
+  stop:
+    needs: [start, work]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - {uses: machulav/ec2-github-runner@v2, with: {mode: stop, ec2-instance-id: "${{ needs.start.outputs.id }}"}}
+      - run: echo stopped >> "$TRACE"
+)yaml");
+  for (const auto& [command, code] : {std::pair{"run", 1}, {"resume", 0}}) {
+    write("../trace", "");
+    const auto outcome = heddle(command);
+    EXPECT_EQ(outcome.code, code) << outcome.log();
+    EXPECT_THAT(trace(),
+                ElementsAre(testing::StartsWith("start"), "HEDDLE_INPUT_RUN_RUNNER_AS_USER=ci",
+                            "work GPU-a,GPU-b", "stop", "stopped"));
+  }
+}
+
+TEST_F(Instances, DoctorCallsNoProviderOkAndReadsItsSecrets) {
+  const auto finding = [&] {
+    const auto out = heddle("doctor --json").out;
+    return join(words(out.substr(out.find("provider cloud"), 250), " \n"), " ");
+  };
+  EXPECT_THAT(finding(), ContainsRegex("\"warning\"[^}]*not tried"));
+  provide("env: {K: {env: UNSET}}");
+  EXPECT_THAT(finding(), ContainsRegex("\"fault\"[^}]*UNSET is not set"));
+  EXPECT_THAT(trace(), IsEmpty());
 }
 
 TEST_F(Instances, NothingIsRentedThatCouldNotBeStopped) {

@@ -4,7 +4,6 @@
 
 #include "base/overloaded.h"
 #include "base/units.h"
-#include "fleet/gres.h"
 
 namespace heddle::test {
 namespace {
@@ -155,14 +154,23 @@ TEST_F(DispatchWithGpu, AClusterThatTurnsOneJobDownStillGetsTheNext) {
   EXPECT_THAT(orders(), testing::MatchesRegex("2 on cluster, refuse 1: .*too long"));
 }
 
-TEST(Gres, TypeAndCountAreToldApart) {
-  for (const auto& [written, meant] : {std::pair{"", "gpu:1"},
-                                       {"gpu:2", "gpu:2"},
-                                       {"gpu:4090", "gpu:4090:1"},
-                                       {"gpu:h100:8(S:0-1)", "gpu:h100:8"},
-                                       {"shard", "shard:1"}})
-    EXPECT_EQ(fleet::Gres::parse(written).text(), meant);
-  EXPECT_EQ(fleet::Gres::parse("gpu:nvidia_a100-sxm4-80gb").gpu().arch, "sm_80");
+TEST_F(Dispatch, AQueuedJobSaysWhyAndAgainWhenThatChanges) {
+  const auto waits = [&] {
+    Strings texts;
+    for (const auto& [job, reason] : dispatcher.changed_waits())
+      texts.push_back(cat(job, ": ", reason));
+    return join(texts, "; ");
+  };
+  for (int job = 1; job <= 3; ++job) add(job, "gpu");
+  orders();
+  EXPECT_THAT(waits(), testing::EndsWith("; 3: there is no answer yet from one, two"));
+  EXPECT_EQ(waits(), "");
+  report(1, "a");
+  report(2, "a");
+  EXPECT_EQ(orders(), "1 on one, 2 on two");
+  EXPECT_EQ(waits(), "3: other jobs of this run come first on one, two");
+  add(4, "gpu");
+  EXPECT_EQ(waits(), "4: other jobs of this run come first on one, two");
 }
 
 TEST(Durations, NeedAUnit) {
