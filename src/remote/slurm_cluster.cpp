@@ -111,7 +111,7 @@ std::vector<Cluster::OwnJob> Cluster::own_jobs() const {
 
 bool Cluster::chooses_cpus(const std::string& partition, bool with_gpus) const {
   const auto chooses = [&](const std::string& word) {
-    return among(word, "OverSubscribe=EXCLUSIVE Exclusive=NODE select/linear") ||
+    return among(word, "OverSubscribe=EXCLUSIVE Exclusive=NODE Exclusive=TOPO select/linear") ||
            (with_gpus && contains(word, "DefCpuPerGPU="));
   };
   return std::ranges::any_of(shown_words(*this, {"partition", partition}), chooses) ||
