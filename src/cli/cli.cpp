@@ -13,6 +13,7 @@
 #include "cli/options.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
+#include "isolation/devices.h"
 #include "isolation/network_namespace.h"
 #include "remote/courier.h"
 #include "remote/steward.h"
@@ -57,7 +58,11 @@ int play_role(const std::string& command, const Strings& arguments) {
   if (command == "runner") return serve::serve_as_runner();
   if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
   if (command == "network") return isolation::serve_network_role(arguments);
-  isolation::reclaim_files(arguments);
+  if (command == "devices") {
+    isolation::check_devices(arguments);
+  } else {
+    isolation::reclaim_files(arguments);
+  }
   return run::kExitSuccess;
 }
 
@@ -76,7 +81,8 @@ int dispatch(Strings arguments) {
 
   arguments.erase(arguments.begin());
   if (among(command,
-            "worker steps reclaim courier supplier steward guest keeper sweeper runner network"))
+            "worker steps reclaim courier supplier steward guest keeper sweeper runner network "
+            "devices"))
     return play_role(command, arguments);
   return find_subcommand(command).carry_out(std::move(arguments));
 }

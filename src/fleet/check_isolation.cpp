@@ -1,10 +1,14 @@
+#include <algorithm>
+
 #include "base/error.h"
-#include "base/files.h"
+#include "base/scratch_folder.h"
 #include "fleet/checkup.h"
-#include "isolation/container_options.h"
+#include "isolation/container_trial.h"
 #include "isolation/devices.h"
+#include "isolation/driver_files.h"
+#include "isolation/minimal_image.h"
+#include "isolation/mps.h"
 #include "isolation/no_place.h"
-#include "isolation/sandbox.h"
 #include "isolation/sandbox_network.h"
 
 namespace heddle::fleet {
@@ -12,59 +16,78 @@ namespace {
 
 using Level = Finding::Level;
 
-constexpr const char* kRefused = "cannot open";
-
 Captured run_briefly(const Command& command) {
   constexpr double kPatienceSeconds = 60;
   return capture_within(command, kPatienceSeconds).value_or(Captured{1, "", "it does not answer"});
 }
 
-/// Opens the device files of `gpus`, as a runtime does first, and asks NVIDIA's driver if it can.
-Strings trial(const gpu::Gpus& gpus) {
-  Strings argv = {
-      "sh", "-c",
-      cat("for file; do test -d $file || true 3<>$file || { echo ", kRefused,
-          " $file; exit 1; }; done; ",
-          !gpus.empty() && gpus[0].vendor == gpu::kNvidia && !gpus[0].source.empty()
-              ? cat("! command -v nvidia-smi >/dev/null || nvidia-smi -L >/dev/null || { echo ",
-                    kRefused, " it with nvidia-smi; exit 1; }")
-              : "true"),
-      "sh"};
-  for (const auto& file : isolation::device_files(gpus)) {
-    if (file == gpus[0].node || among(file, "/dev/kfd /dev/nvidiactl /dev/nvidia-uvm"))
-      argv.push_back(file);
+/// The GPUs that have a driver, a list for each vendor. Opening their files starts no work, so that
+/// disturbs no job that holds one.
+std::vector<gpu::Gpus> gpus_to_open(const gpu::Inventory& inventory) {
+  std::vector<gpu::Gpus> lists;
+  for (const auto vendor : {gpu::kNvidia, gpu::kAmd}) {
+    auto gpus = inventory.gpus;
+    std::erase_if(gpus, [&](const gpu::Gpu& gpu) {
+      return gpu.vendor != vendor || isolation::required_files({gpu}).empty();
+    });
+    if (!gpus.empty()) lists.push_back(std::move(gpus));
   }
-  return argv;
+  return lists;
 }
 
-Finding verdict(std::string topic, const std::string& subject, const gpu::Gpus& gpus,
-                const Captured& result, std::string remedy) {
-  if (result.exit_code == 0)
-    return {std::move(topic),
-            cat(subject, " works", gpus.empty() ? "" : ", and opens " + gpus[0].id)};
-  const auto said = first_line(trim(contains(result.out, kRefused) ? result.out : result.err));
-  return {std::move(topic),
-          cat(subject, gpus.empty() ? " cannot run a container" : " cannot open " + gpus[0].id,
-              " (", said, ')'),
-          Level::fault, std::move(remedy)};
+std::string name_gpus(const gpu::Gpus& gpus) {
+  return gpus.size() == 1 ? gpus[0].id : gpu::describe(gpus);
 }
 
-Finding check_sandbox(const gpu::Gpus& gpus, bool is_in_use) {
-  const auto complain = [&](std::string_view complaint) {
-    auto fault = isolation::diagnose_sandbox(complaint);
-    return Finding{"sandbox", "it cannot start: " + fault.cause,
-                   is_in_use ? Level::fault : Level::warning, std::move(fault.remedy)};
-  };
+std::string and_opens(const std::vector<gpu::Gpus>& lists) {
+  Strings names;
+  for (const auto& gpus : lists) names.push_back(name_gpus(gpus));
+  return names.empty() ? "" : ", and opens " + join(names, " and ");
+}
+
+/// Throws `Error`.
+Captured run_in_sandbox(const gpu::Gpus& gpus) {
+  const ScratchFolder own_files(scratch_directory("doctor-"));
+  isolation::Sandbox sandbox{{}, {}, {}, {}, "/tmp", false, own_files.path()};
+  isolation::attach_gpus(sandbox, gpus);
+  auto argv = isolation::required_files(gpus);
+  argv.insert(argv.begin(), {isolation::kProgramInside, "devices", "--open"});
+  return run_briefly(sandbox.command(argv));
+}
+
+Finding check_sandbox(bool is_in_use) {
+  std::string complaint;
   try {
-    const auto result = run_briefly(
-        isolation::Sandbox{{}, {}, {}, isolation::device_files(gpus), "/tmp"}.command(trial(gpus)));
-    if (result.exit_code != 0 && !contains(result.out, kRefused))
-      return complain(result.err.empty() ? "it fails" : result.err);
-    return verdict("sandbox", "bubblewrap", gpus, result,
-                   "join the group that owns that file; in the sandbox, root is no exception");
+    const auto result = run_in_sandbox({});
+    if (result.exit_code == 0) return {"sandbox", "bubblewrap works"};
+    complaint = result.err.empty() ? "it fails" : result.err;
   } catch (const isolation::NoPlace&) {
-    return complain("");
+    complaint.clear();
+  } catch (const Error& error) {
+    complaint = error.what();
   }
+  auto fault = isolation::diagnose_sandbox(complaint);
+  return {"sandbox", "it cannot start: " + fault.cause, is_in_use ? Level::fault : Level::warning,
+          std::move(fault.remedy)};
+}
+
+Finding check_sandbox_gpus(const std::vector<gpu::Gpus>& lists) {
+  for (const auto& gpus : lists) {
+    std::string lack;
+    for (const auto& gpu : gpus) {
+      if (lack.empty()) lack = isolation::make_required_files(gpu);
+    }
+    const auto result = run_in_sandbox(gpus);
+    if (result.exit_code == 0) continue;
+    return {"sandbox",
+            cat("bubblewrap cannot open ", name_gpus(gpus), " (",
+                without_prefix(first_line(trim(result.err)), "heddle: "), ')'),
+            Level::fault,
+            lack.empty() ? "join the group that owns the GPU's files; in the sandbox, root is no "
+                           "exception"
+                         : lack};
+  }
+  return {"sandbox", "bubblewrap works" + and_opens(lists)};
 }
 
 Finding check_network() {
@@ -79,40 +102,87 @@ Finding check_network() {
   }
 }
 
-Finding check_containers(const gpu::Gpus& gpus, const protocol::Isolation& settings) {
+/// How far an engine has got.
+struct EngineCheck {
+  Finding finding;
+  bool starts = false;
+};
+
+EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu::Gpus>& lists) {
+  using Content = isolation::MinimalImage::Content;
+  const auto failure = [&](const std::string& what, const isolation::TrialResult& result) {
+    return Finding{"containers", cat(engine.name(), " cannot ", what, " (", result.complaint, ')'),
+                   Level::warning, result.remedy};
+  };
   try {
-    const auto engine = isolation::Engine::find(settings.engine, run_briefly);
-    const auto image = isolation::substitute_image(settings.runner_base, settings.images);
-    if (gpus.empty()) return {"containers", engine.name() + " answers"};
-    if (!engine.has_image(image)) {
-      return {"containers", engine.name() + " answers, but has no image to try a GPU in",
-              Level::warning, cat("run \"", engine.name(), " pull ", image, '"')};
+    // The nvidia-smi that the toolkit brings needs a C library.
+    const bool has_nvidia = !lists.empty() && lists[0][0].vendor == gpu::kNvidia;
+    const isolation::MinimalImage image(engine, "",
+                                        has_nvidia ? Content::programs : Content::nothing);
+    if (const auto result = isolation::try_container(engine, {image.name()});
+        !result.complaint.empty())
+      return {failure("start a container", result)};
+    for (const auto& gpus : lists) {
+      if (const auto result = isolation::try_container(engine, {image.name(), gpus, false, true});
+          !result.complaint.empty())
+        return {failure("open " + name_gpus(gpus), result), true};
     }
-    auto arguments = isolation::narrow_options({}, {gpus, true, true, true}, engine).arguments;
-    arguments.insert(arguments.begin(), {"run", "--rm", "--network", "none", "--security-opt",
-                                         "label=disable", "--entrypoint", ""});
-    arguments.push_back(image);
-    for (auto& word : trial(gpus)) arguments.push_back(std::move(word));
-    return verdict("containers", engine.name(), gpus, engine.attempt(std::move(arguments)),
-                   gpus[0].vendor == gpu::kAmd
-                       ? "join the group that owns that file; rootless podman also needs crun"
-                       : "install the NVIDIA Container Toolkit; for podman, run \"sudo nvidia-ctk "
-                         "cdi generate\"");
-  } catch (const isolation::NoPlace&) {
-    return {"containers", "neither podman nor Docker works, so jobs with containers have no host",
-            Level::warning, "install podman, or start Docker's engine and join the group docker"};
+    return {{"containers", cat(engine.name(), " works", and_opens(lists))}, true};
+  } catch (const Error& error) {
+    return {failure("start a container", {{}, error.what(), "remove that cause"})};
   }
+}
+
+/// Jobs use the first engine that answers, and those with GPUs the first that can give them.
+Findings check_containers(const std::vector<gpu::Gpus>& lists,
+                          const protocol::Isolation& settings) {
+  const bool is_in_use = settings.kind == protocol::kRunnerImage || !settings.engine.empty();
+  const auto level = is_in_use ? Level::fault : Level::warning;
+  const auto engines = isolation::Engine::find_all(settings.engine, run_briefly);
+  if (engines.empty()) {
+    return {{"containers",
+             cat(settings.engine.empty() ? "neither podman nor Docker works"
+                                         : settings.engine + " does not work",
+                 ", so jobs with containers have no host"),
+             level, "install podman, or start Docker's engine and join the group docker"}};
+  }
+  auto first = check_engine(engines[0], lists);
+  if (first.finding.level == Level::ok) return {first.finding};
+  first.finding.level = level;
+  if (engines.size() == 1) return {first.finding};
+  const auto second = check_engine(engines[1], lists).finding;
+  if (second.level != Level::ok) return {first.finding, second};
+  if (first.starts) {
+    return {
+        {"containers", cat(second.text, "; jobs with GPUs use it, since ", first.finding.text)}};
+  }
+  first.finding.remedy += cat(", or use the setting \"engine: ", engines[1].name(), '"');
+  return {first.finding, second};
+}
+
+Finding check_mps(const std::string& folder, const protocol::Isolation& settings) {
+  const auto text = cat("a daemon listens in ", folder, "; ");
+  if (!isolation::shared_mps_folder(settings).empty())
+    return {"MPS", text + "trusted jobs get it, through the mount of /dev/shm"};
+  return {"MPS", text + "jobs in the sandbox or a container use their GPUs without it",
+          Level::warning,
+          "if trusted jobs are to use it, add /dev/shm to hosts.local.mounts; they then see each "
+          "other's secrets"};
 }
 
 }  // namespace
 
 Findings check_isolation(const gpu::Inventory& inventory, const protocol::Isolation& settings) {
-  // Opening the files starts no work, so this disturbs no job that holds the GPU.
-  const bool has_files = !inventory.gpus.empty() && exists(inventory.gpus[0].node);
-  const auto gpus = has_files ? gpu::Gpus{inventory.gpus[0]} : gpu::Gpus();
-  Findings findings = {check_sandbox(gpus, settings.kind == protocol::kSandbox)};
-  if (findings[0].level == Level::ok) findings.push_back(check_network());
-  findings.push_back(check_containers(gpus, settings));
+  const auto lists = gpus_to_open(inventory);
+  Findings findings = {check_sandbox(settings.kind == protocol::kSandbox)};
+  if (findings[0].level == Level::ok) {
+    if (!lists.empty()) findings[0] = check_sandbox_gpus(lists);
+    findings.push_back(check_network());
+  }
+  std::ranges::move(check_containers(lists, settings), std::back_inserter(findings));
+  if (const auto folder = isolation::mps_folder();
+      !folder.empty() && has(inventory.vendors(), gpu::kNvidia))
+    findings.push_back(check_mps(folder, settings));
   return findings;
 }
 

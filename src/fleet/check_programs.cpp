@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/scratch_folder.h"
 #include "base/units.h"
 #include "fleet/checkup.h"
 
@@ -35,7 +36,7 @@ struct Answer {
 };
 
 Answer ask(Strings argv, const std::string& usual_folder = "") {
-  constexpr double kPatienceSeconds = 20;
+  constexpr double kPatienceSeconds = 60;
   Answer answer{find_program(argv[0], get_variable("PATH"))};
   if (answer.path.empty() && !usual_folder.empty())
     answer.path = find_program(argv[0], usual_folder);
@@ -77,6 +78,33 @@ Finding check(const Program& program) {
   return check(program, ask({program.name, "--version"}, program.usual_folder));
 }
 
+/// A compiler that tells its version may still reject the host's compiler or the GPU's
+/// architecture.
+Finding with_kernel_compiled(Finding finding, const Program& compiler, const gpu::Gpus& gpus) {
+  const bool is_nvcc = compiler.name == "nvcc";
+  if (gpus.empty() || finding.level != Level::ok) return finding;
+  const ScratchFolder folder(scratch_directory("doctor-"));
+  const auto source = folder.path() + (is_nvcc ? "/kernel.cu" : "/kernel.hip");
+  write_file(source, cat(is_nvcc ? "" : "#include <hip/hip_runtime.h>\n",
+                         "__global__ void fill(int* cell) { *cell = 1; }\n"));
+  const auto& arch = gpus[0].arch;
+  Strings argv = {compiler.name, "-c", source, "-o", source + ".o"};
+  if (!arch.empty()) argv.push_back((is_nvcc ? "-arch=" : "--offload-arch=") + arch);
+  const auto answer = ask(std::move(argv), compiler.usual_folder);
+  const auto kernel = cat(" a kernel", arch.empty() ? "" : " for ", arch);
+  if (answer.works) return {finding.topic, cat(finding.text, " compiles", kernel)};
+  auto lines = words(answer.text, "\n");
+  const auto cause = std::ranges::find_if(lines, [](const std::string& line) {
+    return contains(line, "error") || contains(line, "fatal");
+  });
+  return {finding.topic,
+          cat(finding.text, " cannot compile", kernel, ": ",
+              printable(cause == lines.end() ? first_line(trim(answer.text)) : *cause)),
+          Level::warning,
+          cat("install a version of ", compiler.package,
+              " that supports this GPU and this C++ compiler")};
+}
+
 /// Within one major version of CUDA, a newer toolkit's programs run on an older driver.
 Finding check_nvcc(const Program& nvcc, int driver_cuda) {
   const auto answer = ask({nvcc.name, "--version"}, nvcc.usual_folder);
@@ -95,12 +123,14 @@ Findings check_programs(const gpu::Inventory& inventory) {
     return has(inventory.vendors(), vendor) ? Level::warning : Level::ok;
   };
   const std::string cuda = "/usr/local/cuda/bin";
-  return {check_nvcc({"nvcc", need(gpu::kNvidia), "jobs must bring their own", "the CUDA toolkit",
-                      cuda, "release"},
-                     inventory.nvidia.cuda_version),
+  const Program nvcc{"nvcc", need(gpu::kNvidia), "jobs must bring their own", "the CUDA toolkit",
+                     cuda,   "release"};
+  const Program hipcc{"hipcc", need(gpu::kAmd), "jobs must bring their own",
+                      "ROCm",  "/opt/rocm/bin", "HIP version"};
+  return {with_kernel_compiled(check_nvcc(nvcc, inventory.nvidia.cuda_version), nvcc,
+                               inventory.nvidia.gpus),
           check({"compute-sanitizer", Level::ok, "", "the CUDA toolkit", cuda, "Version"}),
-          check({"hipcc", need(gpu::kAmd), "jobs must bring their own", "ROCm", "/opt/rocm/bin",
-                 "HIP version"}),
+          with_kernel_compiled(check(hipcc), hipcc, inventory.amd.gpus),
           check({"cmake", Level::ok, "", "CMake", "", ""}),
           check({"git", Level::fault, "no workflow can run", "git", "", ""}),
           check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""})};

@@ -1,5 +1,6 @@
 #include "fleet/checkup.h"
 
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -9,8 +10,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/machine.h"
+#include "base/scratch_folder.h"
 #include "base/units.h"
 #include "fleet/gpu_data.h"
+#include "isolation/mps.h"
 
 namespace heddle::fleet {
 namespace {
@@ -25,13 +28,6 @@ std::string value_in(const std::string& file, std::string_view key) {
   return {};
 }
 
-Finding check_system() {
-  utsname kernel{};
-  ::uname(&kernel);
-  const auto name = value_in("/etc/os-release", "PRETTY_NAME");
-  return {"OS", cat(name, name.empty() ? "" : ", ", "Linux ", kernel.release)};
-}
-
 Finding check_cpu(const protocol::SlotRule& slots) {
   const auto model = value_in("/proc/cpuinfo", "model name");
   return {"CPU", cat(model, model.empty() ? "" : ", ", cpu_architecture(), ", ",
@@ -41,12 +37,37 @@ Finding check_cpu(const protocol::SlotRule& slots) {
 
 Finding check_room(std::string topic, const std::optional<Capacity>& capacity, std::size_t needed,
                    const std::string& where, std::string remedy) {
-  if (!capacity) return {std::move(topic), "not reported" + where};
+  if (!capacity) {
+    return {std::move(topic), cat("not reported", where, ", so jobs can exhaust it"),
+            Level::warning, "lower hosts.local.slots if they do"};
+  }
   const auto text =
       cat(format_bytes(capacity->available), " free of ", format_bytes(capacity->total), where);
   if (capacity->available >= needed) return {std::move(topic), text};
   return {std::move(topic), cat(text, "; below ", format_bytes(needed), ", jobs run one at a time"),
           Level::warning, std::move(remedy)};
+}
+
+Finding check_disk(const protocol::SlotRule& slots) {
+  const auto& folder = slots.work_dir;
+  const std::string remedy = "move hosts.local.work-dir";
+  // It makes no folder that would stay.
+  auto nearest = folder;
+  while (!exists(nearest) && nearest != parent_path(nearest)) nearest = parent_path(nearest);
+  try {
+    const ScratchFolder trial(nearest + "/.heddle-doctor-");
+    write_file(trial.path() + "/file", "written");
+  } catch (const Error& error) {
+    return {"disk", cat("no job can work in ", folder, " (", error.what(), ')'), Level::fault,
+            "give yourself room and the right to write there, or " + remedy};
+  }
+  if (struct statvfs disk{};
+      ::statvfs(nearest.c_str(), &disk) == 0 && (disk.f_flag & ST_NOEXEC) != 0) {
+    return {"disk", folder + " is mounted noexec, so jobs cannot run what they build", Level::fault,
+            remedy};
+  }
+  return check_room("disk", disk_capacity(folder), slots.min_free_disk, " in " + folder,
+                    "make room there, or " + remedy);
 }
 
 Finding check_locks() {
@@ -81,14 +102,16 @@ std::string readings_of(const lease::GpuStatus& status) {
   return join(parts);
 }
 
-Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
-                  const gpu::Detection& driver) {
+Finding check_gpu(std::size_t number, const lease::GpuStatus& status, const gpu::Detection& driver,
+                  const protocol::Isolation& settings) {
   Finding finding{cat("GPU ", number), readings_of(status)};
   const auto complain = [&](Level level, std::string_view what, std::string remedy) {
     return Finding{finding.topic, cat(finding.text, ": ", what), level, std::move(remedy)};
   };
   auto throttling = status.sensors.throttling.value_or(Strings());
   std::erase(throttling, "power cap");  // which any heavy load reaches
+  if (!status.remedy.empty())
+    return complain(Level::fault, status.fault, "look at \"sudo dmesg\"; " + status.remedy);
   if (!status.fault.empty()) {
     return complain(
         Level::fault, status.fault,
@@ -100,6 +123,15 @@ Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
                     count_of(errors, "uncorrected ECC error") + " since the driver was loaded",
                     "reset the GPU or reboot, so that the faulty memory is retired");
   }
+  if (status.compute_mode == gpu::ComputeMode::prohibited) {
+    return complain(Level::warning, "its compute mode lets no program compute",
+                    cat("run \"sudo nvidia-smi -i ", shell_quote(status.gpu.id), " -c DEFAULT\""));
+  }
+  if (status.compute_mode == gpu::ComputeMode::exclusive && status.mps_server &&
+      isolation::shared_mps_folder(settings).empty()) {
+    return complain(settings.kind == protocol::kUnconfined ? Level::warning : Level::fault,
+                    isolation::kMpsHoldsCard, isolation::kMpsRemedy);
+  }
   if (!throttling.empty())
     return complain(Level::warning, "slowed by " + join(throttling), "check its cooling and power");
   if (!status.busy_with.empty()) {
@@ -110,10 +142,20 @@ Finding check_gpu(std::size_t number, const lease::GpuStatus& status,
     return complain(Level::warning, "the settings declare it, but the driver has no such GPU",
                     "use one of the driver's ids: " + join(protocol::ids_of(driver.gpus)));
   }
+  if (status.gpu.source.empty()) {
+    return complain(Level::warning, "the settings declare it, and no driver answers for it",
+                    "install its driver, so that heddle can check its health");
+  }
+  if (!status.why_unseen.empty()) {
+    return complain(Level::warning,
+                    "heddle cannot see other people's work on it: " + status.why_unseen,
+                    "keep other programs off this GPU while jobs run");
+  }
   return finding;
 }
 
-void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
+void check_gpus(const gpu::Inventory& inventory, const protocol::Isolation& settings,
+                Checkup& checkup) {
   auto& findings = checkup.findings;
   std::vector<lease::GpuStatus> statuses;
   try {
@@ -124,8 +166,8 @@ void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
   checkup.gpus = gpu_data(statuses);
   for (std::size_t at = 0; at < statuses.size(); ++at) {
     const auto& status = statuses[at];
-    findings.push_back(
-        check_gpu(at, status, status.gpu.vendor == gpu::kAmd ? inventory.amd : inventory.nvidia));
+    findings.push_back(check_gpu(
+        at, status, status.gpu.vendor == gpu::kAmd ? inventory.amd : inventory.nvidia, settings));
   }
   if (!inventory.hidden.empty()) {
     findings.push_back({"GPUs",
@@ -139,6 +181,13 @@ void check_gpus(const gpu::Inventory& inventory, Checkup& checkup) {
 }
 
 }  // namespace
+
+std::string describe_system() {
+  utsname kernel{};
+  ::uname(&kernel);
+  const auto name = value_in("/etc/os-release", "PRETTY_NAME");
+  return cat(name, name.empty() ? "" : ", ", "Linux ", kernel.release);
+}
 
 std::string_view name_of(Level level) {
   if (level == Level::ok) return "ok";
@@ -158,17 +207,16 @@ void decode(const expr::Value& from, Level& into) {
 
 Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots,
                                  const protocol::Isolation& isolation) {
-  Checkup checkup{
-      "local",
-      {check_system(), check_cpu(slots),
-       check_room("memory", memory_capacity(), slots.min_free_memory, "",
-                  "end other programs, or lower hosts.local.min-free-memory"),
-       check_room("disk", disk_capacity(slots.work_dir), slots.min_free_disk,
-                  " in " + slots.work_dir, "make room there, or move hosts.local.work-dir"),
-       check_locks()}};
+  Checkup checkup{"local",
+                  {{"OS", describe_system()},
+                   check_cpu(slots),
+                   check_room("memory", memory_capacity(), slots.min_free_memory, "",
+                              "end other programs, or lower hosts.local.min-free-memory"),
+                   check_disk(slots),
+                   check_locks()}};
   check_driver("NVIDIA driver", inventory.nvidia, checkup.findings);
   check_driver("AMD driver", inventory.amd, checkup.findings);
-  check_gpus(inventory, checkup);
+  check_gpus(inventory, isolation, checkup);
   std::ranges::move(check_programs(inventory), std::back_inserter(checkup.findings));
   std::ranges::move(check_isolation(inventory, isolation), std::back_inserter(checkup.findings));
   return checkup;

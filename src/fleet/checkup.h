@@ -52,7 +52,10 @@ struct Checkup {
   }
 };
 
-/// Tries the sandbox and a container, each with a GPU.
+/// "Debian 12, Linux 6.1".
+[[nodiscard]] std::string describe_system();
+
+/// Starts the sandbox and a container, and opens the GPUs in each.
 [[nodiscard]] Findings check_isolation(const gpu::Inventory& inventory,
                                        const protocol::Isolation& settings);
 /// Compilers, and the programs that jobs need.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "isolation/container_toolkit.h"
 #include "isolation/devices.h"
 
 namespace heddle::isolation {
@@ -21,13 +22,11 @@ bool is_nvidia_device(std::string_view value) {
   return value.starts_with("/dev/nvidia") || value.starts_with("nvidia.com/gpu");
 }
 
-bool has_cdi_specification() {
-  return std::ranges::any_of(
-      words("/etc/cdi /run/cdi /var/run/cdi"), [](const std::string& folder) {
-        return std::ranges::any_of(list_directory(folder), [&](const std::string& name) {
-          return contains(read_attribute(cat(folder, '/', name)), "nvidia.com/gpu");
-        });
-      });
+/// The toolkit names a Jetson's GPU by its index only, and has just "all" under WSL2.
+std::string cdi_name(const protocol::Gpu& gpu) {
+  const auto kind = driver_kind(gpu);
+  if (kind == DriverKind::wsl) return "all";
+  return kind == DriverKind::tegra ? "0" : gpu.selector;
 }
 
 class Narrower {
@@ -77,34 +76,51 @@ class Narrower {
       return;
     }
     const bool is_nvidia = !gpus.empty() && gpus[0].vendor == protocol::kNvidia;
-    const bool is_possible =
-        engine_.is_podman() ? has_cdi_specification() : exists("/dev/nvidiactl");
-    const bool gets_nvidia = is_nvidia && (wants_nvidia_ || (access_.by_default && is_possible));
-    if (gets_nvidia) add_nvidia();
-    // CUDA's images ask the NVIDIA runtime for every GPU.
-    if (!gets_nvidia || engine_.is_podman()) add({"--env", "NVIDIA_VISIBLE_DEVICES=void"});
-    if (is_nvidia && !gets_nvidia && access_.by_default) {
+    const bool asks = is_nvidia ? wants_nvidia_ : wants_amd_;
+    result_.has_gpus = !gpus.empty() && (asks || access_.by_default);
+    if (is_nvidia && !asks && result_.has_gpus && is_only_declared(gpus[0])) {
+      result_.has_gpus = false;
       result_.notes.emplace_back(
-          "the container gets no GPU: that needs the NVIDIA Container Toolkit, "
-          "and for podman \"nvidia-ctk cdi generate\"");
+          "the container gets no GPU: the settings declare one, but this machine has no NVIDIA "
+          "driver");
     }
-    if (is_nvidia || (!wants_amd_ && !access_.by_default)) return;
-    for (const auto& device : device_files(gpus)) {
-      add({"--device", device});
+    // CUDA's images ask the NVIDIA runtime for every GPU.
+    if (!is_nvidia || !result_.has_gpus || uses_cdi())
+      add({"--env", "NVIDIA_VISIBLE_DEVICES=void"});
+    if (!result_.has_gpus) return;
+    const auto files = is_nvidia ? required_files(gpus) : device_files(gpus, true);
+    if (is_nvidia) add_nvidia();
+    for (const auto& device : files) {
+      if (!is_nvidia) add({"--device", device});
       if (struct stat status{}; ::stat(device.c_str(), &status) == 0)
         groups_.push_back(cat(status.st_gid));
     }
   }
 
+  [[nodiscard]] bool uses_cdi() const {
+    return engine_.is_podman() || access_.nvidia_option == NvidiaOption::cdi;
+  }
+
+  [[nodiscard]] bool is_only_declared(const protocol::Gpu& gpu) const {
+    return driver_kind(gpu) == DriverKind::none && (!uses_cdi() || nvidia_cdi_files().empty());
+  }
+
   void add_nvidia() {
-    Strings selectors;
-    for (const auto& gpu : access_.gpus) selectors.push_back(gpu.selector);
-    if (!engine_.is_podman()) {
-      add({"--gpus", cat("\"device=", join(selectors, ","), '"'), "--env",
-           "NVIDIA_VISIBLE_DEVICES=" + join(selectors, ",")});
+    Strings names;
+    for (const auto& gpu : access_.gpus) {
+      if (auto name = uses_cdi() ? cdi_name(gpu) : gpu.selector; !has(names, name))
+        names.push_back(std::move(name));
+    }
+    if (uses_cdi()) {
+      for (const auto& name : names) add({"--device", "nvidia.com/gpu=" + name});
       return;
     }
-    for (const auto& selector : selectors) add({"--device", "nvidia.com/gpu=" + selector});
+    if (access_.nvidia_option == NvidiaOption::runtime) {
+      add({"--runtime=nvidia"});
+    } else {
+      add({"--gpus", cat("\"device=", join(names, ","), '"')});
+    }
+    add({"--env", "NVIDIA_VISIBLE_DEVICES=" + join(names, ",")});
   }
 
   // It is the host's groups that open a device, whatever the image calls them.
@@ -155,6 +171,10 @@ Strings split_options(std::string_view line) {
     }
   }
   return words;
+}
+
+bool wants_gpus(const Strings& options, const GpuAccess& access) {
+  return narrow_options(options, access, Engine("docker", run_plainly)).has_gpus;
 }
 
 NarrowedOptions narrow_options(const Strings& options, const GpuAccess& access,

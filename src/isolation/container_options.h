@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -19,17 +20,26 @@ struct NarrowedOptions {
   /// It gets all of the machine's devices, so indices stay the machine's.
   bool sees_all_devices = false;
   bool has_own_network = false;
+  bool has_gpus = false;
 };
+
+/// How an engine is asked for NVIDIA GPUs: `--device` with a CDI name, `--gpus` or `--runtime`.
+/// podman knows only the first.
+enum class NvidiaOption : std::uint8_t { cdi, gpus, runtime };
 
 struct GpuAccess {
   protocol::Gpus gpus;
   /// Its `env` has `NVIDIA_VISIBLE_DEVICES`.
   bool asked_by_variable = false;
-  /// It gets them although it does not ask, if the engine can give them. A service does not.
+  /// It gets them although it does not ask. A service does not.
   bool by_default = false;
   /// False if heddle knows none of the machine's GPUs, and so cannot choose among them.
   bool narrow = true;
+  NvidiaOption nvidia_option = NvidiaOption::gpus;
 };
+
+/// Whether `narrow_options` would give the container any of the GPUs of `access`, in any engine.
+[[nodiscard]] bool wants_gpus(const Strings& options, const GpuAccess& access);
 
 /// Each of `options` is one whole option, `--flag` or `--flag=value`, with its long name.
 [[nodiscard]] NarrowedOptions narrow_options(const Strings& options, const GpuAccess& access,

@@ -3,7 +3,12 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <optional>
+
+#include "base/credentials.h"
 #include "base/files.h"
+#include "isolation/container_toolkit.h"
 #include "isolation/no_place.h"
 
 namespace heddle::isolation {
@@ -16,16 +21,18 @@ std::string registry_of(const std::string& image) {
   return contains(image, "/") && is_host ? first : "";
 }
 
-std::string complaint_in(const Captured& result) {
+}  // namespace
+
+std::string Engine::complaint_in(const Captured& result) {
   auto lines = words(result.err.empty() ? result.out : result.err, "\n");
   std::erase_if(lines, [](const std::string& line) { return contains(line, " --help'"); });
   return lines.empty() ? cat("exit code ", result.exit_code) : printable(lines.back());
 }
 
-}  // namespace
-
-Engine Engine::find(const std::string& wanted, const Runner& run) {
+Engine Engine::choose(const std::string& wanted, const Runner& run,
+                      const std::function<bool(const Engine&)>& suits) {
   Strings faults;
+  std::optional<Engine> first;
   for (const auto& name : wanted.empty() ? words("podman docker") : Strings{wanted}) {
     if (find_program(name, get_variable("PATH")).empty()) {
       faults.push_back(name + " is not installed");
@@ -33,11 +40,34 @@ Engine Engine::find(const std::string& wanted, const Runner& run) {
     }
     Engine engine(name, run);
     const auto answer = engine.attempt({"ps", "--quiet", "--filter", "label=heddle.none"});
-    if (answer.exit_code == 0) return engine;
-    faults.push_back(cat(name, " does not work (", complaint_in(answer), ')'));
+    if (answer.exit_code != 0) {
+      faults.push_back(cat(name, " does not work (", complaint_in(answer), ')'));
+    } else if (suits(engine)) {
+      return engine;
+    } else if (!first) {
+      first = std::move(engine);
+    }
   }
+  if (first) return std::move(*first);
   throw NoPlace(cat("this needs a container engine, and ", join(faults, ", and "),
                     "; install podman, or start Docker's engine and join the group docker"));
+}
+
+Engine Engine::find(const std::string& wanted, const Runner& run) {
+  return choose(wanted, run, [](const Engine&) { return true; });
+}
+
+std::vector<Engine> Engine::find_all(const std::string& wanted, const Runner& run) {
+  std::vector<Engine> engines;
+  try {
+    static_cast<void>(choose(wanted, run, [&](const Engine& engine) {
+      engines.push_back(engine);
+      return false;
+    }));
+  } catch (const NoPlace&) {
+    return {};
+  }
+  return engines;
 }
 
 bool Engine::is_rootless_podman() const {
@@ -59,12 +89,9 @@ std::string Engine::must(std::string_view purpose, Strings arguments,
                          const StringMap& variables) const {
   const auto result = attempt(std::move(arguments), variables);
   if (result.exit_code == 0) return std::string(trim(result.out));
-  const bool lacks_cdi = contains(result.err, "unresolvable CDI");
-  const bool lacks_toolkit = contains(result.err, "could not select device driver");
-  throw Error(cat(
-      name_, " cannot ", purpose, ": ", complaint_in(result),
-      lacks_cdi || lacks_toolkit ? "; install the NVIDIA Container Toolkit" : "",
-      lacks_cdi ? ", and run \"sudo nvidia-ctk cdi generate --output /etc/cdi/nvidia.yaml\"" : ""));
+  throw Error(
+      cat(name_, " cannot ", purpose, ": ", complaint_in(result),
+          blames_toolkit(result.err) ? "; " + toolkit_remedy(is_podman(), result.err) : ""));
 }
 
 bool Engine::has_image(const std::string& image) const {
@@ -96,6 +123,16 @@ StringMap Engine::without_logins(const std::string& private_folder) const {
     if (host.exit_code == 0) variables["DOCKER_HOST"] = trim(host.out);
   }
   return variables;
+}
+
+Strings Engine::without_proxy_logins(Strings arguments) const {
+  const auto has_login = [](const auto& variable) {
+    return ascii_lower(variable.first).ends_with("_proxy") &&
+           looks_like_credential(variable.first, variable.second);
+  };
+  if (is_podman() && std::ranges::any_of(inherited_environment(), has_login))
+    arguments.insert(arguments.begin(), "--http-proxy=false");
+  return arguments;
 }
 
 std::string Engine::pull(const std::string& image, const Login& login,

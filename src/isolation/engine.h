@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "base/process.h"
 
@@ -19,6 +21,13 @@ class Engine {
   /// The first that works: a `docker` client often has no engine behind it. `wanted` is a name, or
   /// empty. Throws `NoPlace`.
   [[nodiscard]] static Engine find(const std::string& wanted, const Runner& run);
+  /// All that work, the preferred one first.
+  [[nodiscard]] static std::vector<Engine> find_all(const std::string& wanted, const Runner& run);
+  /// The first that works and `suits`, or else the first that works. Throws `NoPlace`.
+  [[nodiscard]] static Engine choose(const std::string& wanted, const Runner& run,
+                                     const std::function<bool(const Engine&)>& suits);
+  /// The line in which a command that has failed says why.
+  [[nodiscard]] static std::string complaint_in(const Captured& result);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_podman() const { return name_ == "podman"; }
@@ -39,6 +48,9 @@ class Engine {
   /// The variables under which the client has none of the user's logins and proxies. They lead to
   /// files in `private_folder`.
   [[nodiscard]] StringMap without_logins(const std::string& private_folder) const;
+  /// podman hands this machine's proxies to every container and build, unless it is told not to.
+  /// This adds that option to `arguments` if a proxy has a login.
+  [[nodiscard]] Strings without_proxy_logins(Strings arguments) const;
 
  private:
   std::string name_;

@@ -30,6 +30,13 @@ Luggage pack(const std::string& program, const std::string& name, const Strings&
   return luggage;
 }
 
+/// Empty if the program is missing or fails.
+std::string output_of(Strings argv, const Runner& run) {
+  if (find_program(argv[0], get_variable("PATH")).empty()) return {};
+  const auto result = run({"", std::move(argv), inherited_environment(), "/"});
+  return std::string(result.exit_code == 0 ? trim(result.out) : "");
+}
+
 }  // namespace
 
 // --volume cannot have a colon in a path; the fields of --mount are CSV.
@@ -45,7 +52,7 @@ Strings volume(const std::string& host, std::string_view inside, bool read_only)
                          read_only ? ",readonly" : "")};
 }
 
-Luggage pack_own_program() {
+Strings own_libraries() {
   Strings libraries;
   ::dl_iterate_phdr(
       [](dl_phdr_info* loaded, std::size_t, void* into) {
@@ -55,26 +62,30 @@ Luggage pack_own_program() {
         return 0;
       },
       &libraries);
-  auto luggage = pack(own_program(), "heddle", libraries);
+  return libraries;
+}
+
+Strings libraries_of(const std::string& program, const Runner& run) {
+  Strings libraries;
+  for (const auto& line : words(output_of({"ldd", program}, run), "\n")) {
+    if (const auto start = line.find('/'); start != std::string::npos)
+      libraries.push_back(line.substr(start, line.rfind(" (") - start));
+  }
+  return libraries;
+}
+
+Luggage pack_own_program() {
+  auto luggage = pack(own_program(), "heddle", own_libraries());
   if (const auto authorities = net::system_authorities(); !authorities.empty())
     add(luggage, authorities, std::string(net::kHostAuthorities));
   return luggage;
 }
 
 Luggage pack_node(const Runner& run) {
-  const auto ask = [&](Strings argv) {
-    if (find_program(argv[0], get_variable("PATH")).empty()) return std::string();
-    const auto result = run({"", std::move(argv), inherited_environment(), "/"});
-    return std::string(result.exit_code == 0 ? trim(result.out) : "");
-  };
-  const auto node = ask({"node", "--print", "process.execPath"});  // what is on PATH may be a shim
+  // What is on PATH may be a shim.
+  const auto node = output_of({"node", "--print", "process.execPath"}, run);
   if (!is_file(node)) return {};
-  Strings libraries;
-  for (const auto& line : words(ask({"ldd", node}), "\n")) {
-    if (const auto start = line.find('/'); start != std::string::npos)
-      libraries.push_back(line.substr(start, line.rfind(" (") - start));
-  }
-  auto luggage = pack(node, "node", libraries);
+  auto luggage = pack(node, "node", libraries_of(node, run));
   // Through the loader, `process.execPath` is wrong, so that is the second choice.
   luggage.commands.insert(luggage.commands.begin(), {luggage.commands[0].back()});
   // Debian's build reads parts of itself from here.

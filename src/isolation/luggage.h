@@ -16,6 +16,10 @@ struct Luggage {
   std::vector<Strings> commands;
 };
 
+/// The paths by which the loader finds a program's libraries, with its own among them.
+[[nodiscard]] Strings own_libraries();
+[[nodiscard]] Strings libraries_of(const std::string& program, const Runner& run);
+
 /// It has one command.
 [[nodiscard]] Luggage pack_own_program();
 /// Empty if the host has no Node.js.

@@ -200,6 +200,11 @@ Command Sandbox::command(const Strings& argv) const {
     layout.replace_file("/etc/passwd", password_file_with(home));
   layout.seal();
   for (const auto& device : devices) layout.add({"--dev-bind", device, device});
+  if (!driver_entries.empty()) {
+    layout.add({"--tmpfs", "/proc/driver"});
+    for (const auto& [inside, source] : driver_entries) layout.add({"--ro-bind", source, inside});
+    layout.add({"--remount-ro", "/proc/driver"});
+  }
   layout.add({"--ro-bind", own_program(), kProgramInside, "--"});
   layout.add(argv);
   return {bwrap, layout.arguments, environment_for(layout, *this), "/"};

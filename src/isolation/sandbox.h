@@ -26,6 +26,8 @@ struct Sandbox {
   std::string own_files;
   /// If set, the content of its /etc/resolv.conf. This needs `own_files`.
   std::string resolv_conf;
+  /// If there are any, all that its /proc/driver has: paths there, and what is shown at each.
+  StringMap driver_entries;
 
   /// The command that runs `argv` as process 1 of a new sandbox, with this process's variables less
   /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws `NoPlace`.

@@ -49,6 +49,8 @@ struct Scene {
   GpuGrant gpus;
   /// The steps of `gpu-steps` by their position, the first and the last; or nothing.
   std::vector<std::size_t> gpu_span;
+  /// The device files that the steps must be able to open, or the job does not run.
+  Strings gpu_files;
 
   static void fields(auto& self, auto&& field) {
     field("workspace", self.workspace);
@@ -62,6 +64,7 @@ struct Scene {
     field("confined", self.confined);
     field("gpus", self.gpus);
     field("gpu_span", self.gpu_span);
+    field("gpu_files", self.gpu_files);
   }
 };
 

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "isolation/host_routes.h"
 #include "isolation/luggage.h"
+#include "isolation/minimal_image.h"
 #include "warden/job_containers.h"
 
 namespace heddle::warden {
@@ -22,16 +23,6 @@ void JobContainers::create_network() {
   record().save();
   engine().must("make a network",
                 {"network", "create", "--label", belongings.label(), belongings.network()});
-}
-
-// The job's own image could load code into the holder, which may change routes.
-std::string JobContainers::empty_image() {
-  std::string image = "localhost/heddle-empty:1";
-  if (engine().has_image(image)) return image;
-  const auto archive = workspace_.private_scratch() + "/empty.tar";
-  write_file(archive, std::string(10240, '\0'));  // a tar archive without files
-  engine().must("make an empty image", {"import", archive, image});
-  return image;
 }
 
 JobContainers::Holder& JobContainers::start_holder(const Strings& options) {
@@ -51,7 +42,8 @@ JobContainers::Holder& JobContainers::start_holder(const Strings& options) {
   launch.add(options);
   launch.add(program.volumes);
   launch.add(isolation::volume(folder, kScratchInside));
-  launch.add({"--entrypoint", program.commands[0][0], empty_image()});
+  // The job's own image could load code into the holder, which may change routes.
+  launch.add({"--entrypoint", program.commands[0][0], isolation::empty_image(engine())});
   launch.add({program.commands[0].begin() + 1, program.commands[0].end()});
   launch.add({"network", "hold", cat(kScratchInside, "/socket")});
   launch.add(isolation::link_local_name_servers());

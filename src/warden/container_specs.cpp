@@ -57,6 +57,11 @@ WantedContainers evaluate(const protocol::JobSpec& spec, const protocol::Scene& 
 
 }  // namespace
 
+bool may_have_containers(const protocol::JobSpec& spec) {
+  return spec.program.container || spec.program.services || !spec.isolation.image.empty() ||
+         spec.isolation.kind == protocol::kRunnerImage;
+}
+
 WantedContainers read_containers(const protocol::JobSpec& spec,
                                  const protocol::Scene& on_the_host) {
   WantedContainers wanted;

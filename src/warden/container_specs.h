@@ -33,6 +33,9 @@ struct WantedContainers {
   std::vector<ContainerSpec> services;
 };
 
+/// Whether `read_containers` can find any.
+[[nodiscard]] bool may_have_containers(const protocol::JobSpec& spec);
+
 /// As on GitHub, one whose image comes to nothing is none. Throws `Error`.
 [[nodiscard]] WantedContainers read_containers(const protocol::JobSpec& spec,
                                                const protocol::Scene& on_the_host);

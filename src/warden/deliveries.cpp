@@ -22,6 +22,17 @@ Deliveries::Deliveries(const protocol::JobSpec& spec, const Workspace& workspace
                  : Fd()) {}
 
 std::string Deliveries::action(const protocol::FetchAction& wanted) {
+  auto& known = actions_[cat(ascii_lower(wanted.repository), '@', wanted.ref)];
+  try {
+    if (known.folder.empty() && known.failure.empty()) known.folder = fetch(wanted);
+  } catch (const Error& error) {
+    known.failure = error.what();
+  }
+  if (!known.failure.empty()) throw Error(known.failure);
+  return known.folder;
+}
+
+std::string Deliveries::fetch(const protocol::FetchAction& wanted) {
   // Actions write into their own folders.
   const auto draft = cat(new_draft(), '-', file_name(wanted.repository));
   if (line_ != nullptr) {

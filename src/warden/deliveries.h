@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "downloads/action_cache.h"
@@ -18,7 +19,8 @@ class Deliveries {
   Deliveries(const protocol::JobSpec& spec, const Workspace& workspace, const supply::Line* line,
              const supply::Line::Patience& patience, worker::JobLog& log);
 
-  /// The folder, on the host, of the job's own copy of that repository. Throws `Error`.
+  /// The folder, on the host, of the job's own copy of that repository. Throws `Error`. A
+  /// second call gives the same, without trying again.
   [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
 
   /// A path at which to put something together.
@@ -29,12 +31,20 @@ class Deliveries {
   [[nodiscard]] const std::string& private_folder() const { return workspace_.private_scratch(); }
 
  private:
+  struct Fetched {
+    std::string folder;
+    std::string failure;
+  };
+
+  [[nodiscard]] std::string fetch(const protocol::FetchAction& wanted);
+
   const Workspace& workspace_;
   const supply::Line* line_;
   supply::Stream::Wait wait_;
   downloads::ActionCache cache_;
   /// Opened before the job starts.
   Fd inbox_;
+  std::map<std::string, Fetched> actions_;
   int drafts_ = 0;
 };
 

@@ -11,6 +11,26 @@ namespace heddle::warden {
 GpuHold::GpuHold(const protocol::JobSpec& spec, Admission& admission, JobLog& log)
     : spec_(spec), admission_(admission), log_(log), request_(spec.gpus) {}
 
+bool GpuHold::rule_out(const std::function<std::string(const gpu::Gpu&)>& obstacle) {
+  Strings reasons;
+  gpu::Gpus usable;
+  for (const auto& gpu : request_.candidates) {
+    if (auto reason = obstacle(gpu); reason.empty()) {
+      usable.push_back(gpu);
+    } else {
+      reasons.push_back(std::move(reason));
+    }
+  }
+  if (reasons.empty()) return true;
+  if (request_.allocated || gpu::groups_for(usable, request_.count).empty()) {
+    refusal_ = reasons[0];
+    return false;
+  }
+  for (const auto& reason : reasons) log_.line("Passing over a GPU: " + reason);
+  request_.candidates = std::move(usable);
+  return true;
+}
+
 bool GpuHold::admit() {
   if (request_.allocated) {
     use_allocation();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ class GpuHold {
  public:
   GpuHold(const protocol::JobSpec& spec, Admission& admission, JobLog& log);
 
+  /// Passes over the GPUs for which `obstacle` gives a reason. False if too few are left, and that
+  /// reason is then the `refusal`.
+  [[nodiscard]] bool rule_out(const std::function<std::string(const gpu::Gpu&)>& obstacle);
   /// Waits until the job may start. False if it was cancelled, or has a `refusal`.
   [[nodiscard]] bool admit();
   /// For the span: waits for the GPUs, or for a cancel. Throws `Error` if they can never be had.

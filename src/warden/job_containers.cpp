@@ -1,20 +1,15 @@
 #include "warden/job_containers.h"
 
-#include <linux/capability.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "base/credentials.h"
-#include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/sockets.h"
 #include "isolation/container_options.h"
 #include "isolation/luggage.h"
-#include "isolation/shipped_files.h"
 #include "isolation/untrusted_options.h"
 #include "worker/stopped.h"
 
@@ -22,9 +17,6 @@ namespace heddle::warden {
 namespace {
 
 using isolation::volume;
-
-/// The runner image's user, where that is not the host's.
-constexpr uid_t kRunnerUser = 1001;
 
 /// A port is published to this machine alone, unless it names an address.
 std::string on_loopback(const std::string& port) {
@@ -40,24 +32,6 @@ bool steers_the_client(const std::string& name) {
                              [&](const std::string& prefix) { return name.starts_with(prefix); });
 }
 
-/// Inside another container, as on many rented machines, crun may not set up a build's cgroup.
-Strings with_workable_isolation(const isolation::Engine& engine, Strings arguments) {
-  if (engine.is_podman() && ::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 0)
-    arguments.insert(arguments.begin(), "--isolation=chroot");
-  return arguments;
-}
-
-/// podman hands this machine's proxies to every container and build, unless it is told not to.
-Strings without_proxy_logins(const isolation::Engine& engine, Strings arguments) {
-  const auto has_login = [](const auto& variable) {
-    return ascii_lower(variable.first).ends_with("_proxy") &&
-           looks_like_credential(variable.first, variable.second);
-  };
-  if (engine.is_podman() && std::ranges::any_of(inherited_environment(), has_login))
-    arguments.insert(arguments.begin(), "--http-proxy=false");
-  return arguments;
-}
-
 bool has_actions(const workflow::Node& steps) {
   return std::ranges::any_of(
       steps.items, [](const workflow::Node& step) { return static_cast<bool>(step["uses"]); });
@@ -66,9 +40,10 @@ bool has_actions(const workflow::Node& steps) {
 }  // namespace
 
 const isolation::Engine& JobContainers::engine() {
-  return engine_
-             ? *engine_
-             : engine_.emplace(isolation::Engine::find(spec_.isolation.engine, relay_.runner()));
+  if (engine_) return *engine_;
+  return engine_.emplace(isolation::Engine::choose(
+      spec_.isolation.engine, relay_.runner(),
+      [&](const isolation::Engine& each) { return !prefers_gpus_ || can_give_gpus(each); }));
 }
 
 isolation::ContainerRecord& JobContainers::record() {
@@ -84,100 +59,45 @@ StringMap JobContainers::client_variables() {
              : StringMap();
 }
 
-std::string JobContainers::obtain(const std::string& image, const isolation::Engine::Login& login) {
-  auto used = isolation::substitute_image(image, spec_.isolation.images);
-  if (used != image) log_.line(cat("Using the image ", used, " for ", image));
-  if (auto known = engine().find_image(used); !known.empty()) return known;
-  // The owner's settings chose any other.
-  const bool is_the_workflows = used == image && image != spec_.isolation.runner_base;
-  if (is_the_workflows && spec_.isolation.untrusted) isolation::check_registry(image);
-  log_.line("Pulling " + used);
-  // A login is for the registry that the workflow names.
-  return engine().pull(used, used == image ? login : isolation::Engine::Login(),
-                       workspace_.private_scratch() + "/login",
-                       is_the_workflows ? client_variables() : StringMap());
-}
-
-std::string JobContainers::build(const std::string& name, const std::string& identity,
-                                 const Strings& arguments, const StringMap& variables) {
-  auto image = cat("localhost/heddle-", name, ':', to_hex(sha256(identity)).substr(0, 16));
-  if (engine().has_image(image)) return image;
-  log_.line("Building " + image);
-  Strings all = {"build", "--force-rm", "--tag", image};
-  all.insert(all.end(), arguments.begin(), arguments.end());
-  auto command = engine().command(std::move(all), variables);
-  // The runner image is built from heddle's own file.
-  if (spec_.isolation.untrusted && name != "runner")
-    command = build_in_own_network(std::move(command));
-  const auto exit = relay_.run_aloud(command);
-  if (exit.stopped) throw worker::Stopped();
-  if (exit.code != 0)
-    throw Error(cat(engine().name(), " cannot build the ", name, " image; the log says why"));
-  return image;
-}
-
-std::string JobContainers::runner_image() {
-  const auto base = obtain(spec_.isolation.runner_base, {});
-  // Under Docker the user keeps their number, and so owns the files; podman maps it instead.
-  const auto user = engine().is_podman() || ::geteuid() == 0 ? kRunnerUser : ::geteuid();
-  const auto folder = workspace_.private_scratch() + "/runner";
-  make_directories(folder);
-  write_file(folder + "/Containerfile", isolation::runner_containerfile());
-  const auto base_id =
-      engine().must("inspect the base image", {"image", "inspect", "--format", "{{.Id}}", base});
-  return build("runner", cat(isolation::runner_containerfile(), base_id, user),
-               with_workable_isolation(engine(), {"--build-arg", "BASE=" + base, "--build-arg",
-                                                  cat("RUNNER_UID=", user), "--file",
-                                                  folder + "/Containerfile", folder}));
-}
-
-std::string JobContainers::build_action(const std::string& dockerfile) {
-  if (spec_.isolation.untrusted) return build_untrusted(dockerfile);
-  // podman would otherwise take any image whose name ends so, which a fork may have pulled.
-  if (engine().is_podman()) {
-    for (const auto& base : isolation::short_base_images(read_file(dockerfile, kMebibyte))) {
-      if (engine().find_image(base).empty()) static_cast<void>(engine().pull(base, {}, ""));
-    }
-  }
-  const auto context = parent_path(dockerfile);
-  return build("action", cat(file_name(dockerfile), sha256_of_tree(context)),
-               with_workable_isolation(
-                   engine(), without_proxy_logins(engine(), {"--file", dockerfile, context})));
-}
-
 std::string JobContainers::next_name() {
   return cat("heddle-", spec_.token.substr(0, 12), '-', ++launches_);
 }
 
-JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, bool is_the_jobs) {
-  const auto visible = lookup(container.environment, "NVIDIA_VISIBLE_DEVICES");
-  const bool asks = container.environment.contains("NVIDIA_VISIBLE_DEVICES") &&
-                    (is_the_jobs || !among(visible, "void none"));
+isolation::TrustedOptions JobContainers::admit_options(const ContainerSpec& container) const {
   Strings given;
   for (const auto& each : container.volumes) given.insert(given.end(), {"--volume", each});
   for (const auto& port : container.ports) given.push_back("--publish=" + on_loopback(port));
   for (auto& word : isolation::split_options(container.options)) given.push_back(std::move(word));
-  const bool untrusted = spec_.isolation.untrusted;
-  const bool narrow = untrusted || !spec_.gpus.vendors.empty() || spec_.gpus.allocated;
-  isolation::TrustedOptions admitted;
-  if (untrusted) {
-    auto harmless = isolation::admit_options(given);
-    admitted = {std::move(harmless.options), {}, {}, std::move(harmless.notes)};
-  } else {
-    admitted = isolation::admit_trusted_options(
-        given, {spec_.isolation.allowed_container_options, narrow, !gpus_.reachable().empty()});
+  if (!spec_.isolation.untrusted) {
+    return isolation::admit_trusted_options(given, {spec_.isolation.allowed_container_options,
+                                                    narrows_gpus(), !gpus_.reachable().empty()});
   }
+  auto harmless = isolation::admit_options(given);
+  return {std::move(harmless.options), {}, {}, std::move(harmless.notes)};
+}
+
+JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, Role role,
+                                             const std::string& image) {
+  auto admitted = admit_options(container);
   for (auto& note : admitted.notes) log_.warn(std::move(note));
-  auto options = isolation::narrow_options(
-      admitted.options, {gpus_.reachable(), asks, is_the_jobs, narrow}, engine());
+  // An action ends within the span of `gpu-steps`, so it needs only the GPUs that the job has got.
+  auto access =
+      gpu_access(container, role, role == Role::action ? gpus_.grant().gpus : gpus_.reachable());
+  if (isolation::wants_gpus(admitted.options, access))
+    access.nvidia_option = insist_on_gpus(access.gpus, role, image, admitted.options);
+  auto options = isolation::narrow_options(admitted.options, access, engine());
   for (auto& note : options.notes) log_.warn(std::move(note));
   Launch launch{next_name(), {"run"}, {}, options.sees_all_devices, options.has_own_network};
+  if (options.has_gpus) {
+    launch.gpus = access.gpus;
+    if (access.gpus[0].vendor == protocol::kNvidia) settle_mps(launch, role);
+  }
   add_requested_files(launch, admitted);
-  launch.add(without_proxy_logins(engine(), std::move(options.arguments)));
+  launch.add(engine().without_proxy_logins(std::move(options.arguments)));
   // After the options, so that those cannot take them back.
   launch.add({"--name", launch.name, "--label", record().belongings.label(), "--security-opt",
               "label=disable"});
-  if (untrusted) restrict(launch);
+  if (spec_.isolation.untrusted) restrict(launch);
   return launch;
 }
 
@@ -248,13 +168,12 @@ void JobContainers::mount_folders(Launch& launch, const ContainerSpec& container
 
 JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
                                                 const std::string& tool_cache) {
-  const auto image =
-      container.image.empty() ? runner_image() : obtain(container.image, container.login);
+  const auto image = image_of(container);
   share_folders(image, tool_cache);
   // The workspace is not the container's user's, which git would otherwise refuse.
   write_file(workspace_.home() + "/.gitconfig", "[safe]\n\tdirectory = *\n");
   ::chmod((workspace_.home() + "/.gitconfig").c_str(), 0666);
-  auto launch = prepare(container, true);
+  auto launch = prepare(container, Role::job, image);
   join_job_network(launch, "");
   if (container.image.empty() && engine().is_rootless_podman())
     launch.add({cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)});
@@ -298,13 +217,11 @@ Fd JobContainers::accept_from(const Fd& listener, const std::string& container) 
 }
 
 int JobContainers::run_action(const protocol::RunContainer& action) {
-  if (action.image.starts_with('-')) throw Error(cat(quote(action.image), " is no image"));
-  if (spec_.isolation.untrusted && action.dockerfile.empty())
-    isolation::check_image_name(action.image);
-  const auto image =
-      action.dockerfile.empty() ? obtain(action.image, {}) : build_action(action.dockerfile);
+  const auto image = action_image(action);
   share_folders(image, "");
-  auto launch = prepare({}, false);
+  ContainerSpec container;
+  if (action_wants_gpus(image, action.environment)) container.options = "--gpus=all";
+  auto launch = prepare(container, Role::action, image);
   join_steps_network(launch, action.environment);
   add_mounts(launch);
   if (spec_.isolation.untrusted) {
@@ -315,7 +232,7 @@ int JobContainers::run_action(const protocol::RunContainer& action) {
     launch.add(volume(workspace_.home(), protocol::kContainerHome));
   }
   launch.add(volume(workspace_.scratch(), protocol::kActionScratch));
-  pass_environment(launch, action.environment);
+  pass_environment(launch, with_gpu_variables(action.environment, launch, Role::action));
   if (!action.entrypoint.empty()) launch.add({"--entrypoint", action.entrypoint});
   launch.add({"--rm", "--workdir", std::string(protocol::kActionWorkspace), image});
   launch.add(action.arguments);

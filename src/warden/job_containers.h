@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "isolation/container_record.h"
+#include "isolation/container_trial.h"
 #include "isolation/host_files.h"
 #include "isolation/port_forwarder.h"
 #include "isolation/trusted_options.h"
@@ -20,6 +24,8 @@ namespace heddle::warden {
 constexpr const char* kRootInside = "/__w";
 constexpr const char* kToolsInside = "/__t";
 constexpr const char* kScratchInside = "/__heddle/scratch";
+/// The runner image's user, where that is not the host's.
+constexpr uid_t kRunnerUser = 1001;
 
 /// The containers of one job: its own, its services and those of its Docker actions. No engine is
 /// looked for until one is needed. Methods throw `NoPlace`, `Stopped` or `Error`.
@@ -28,6 +34,14 @@ class JobContainers {
   JobContainers(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
                 Relay& relay, JobLog& log)
       : spec_(spec), workspace_(workspace), gpus_(gpus), relay_(relay), log_(log) {}
+
+  /// Why those of `wanted` that are to have `gpu` could not compute on it; empty if they could. Ask
+  /// this first, so that the engine is chosen by whether it can give GPUs.
+  [[nodiscard]] std::string obstacle(const WantedContainers& wanted, const protocol::Gpu& gpu);
+  /// Pulls or builds them ahead of their use.
+  void obtain_images(const WantedContainers& wanted);
+  /// Returns its name, once it is pulled or built.
+  [[nodiscard]] std::string action_image(const protocol::RunContainer& action);
 
   /// Returns once they are healthy, with their part of the `job` context.
   [[nodiscard]] expr::Object start_services(const std::vector<ContainerSpec>& services,
@@ -54,6 +68,7 @@ class JobContainers {
   void remove(bool show_service_logs);
 
  private:
+  enum class Role : std::uint8_t { job, service, action };
   struct Launch;
   struct Port {
     /// In the container, and on the host.
@@ -80,14 +95,10 @@ class JobContainers {
   [[nodiscard]] isolation::ContainerRecord& record();
   /// For the engine's client, so that an untrusted job has no use of the user's logins.
   [[nodiscard]] StringMap client_variables();
-  [[nodiscard]] std::string obtain(const std::string& image, const isolation::Engine::Login& login);
-  /// Unless it has been built before. `identity` stands for all that goes into it.
-  [[nodiscard]] std::string build(const std::string& name, const std::string& identity,
-                                  const Strings& arguments, const StringMap& variables = {});
-  [[nodiscard]] std::string build_action(const std::string& dockerfile);
   [[nodiscard]] std::string next_name();
+  [[nodiscard]] isolation::TrustedOptions admit_options(const ContainerSpec& container) const;
   /// The start of a `run` command, with the container's options, ports and volumes.
-  [[nodiscard]] Launch prepare(const ContainerSpec& container, bool is_the_jobs);
+  [[nodiscard]] Launch prepare(const ContainerSpec& container, Role role, const std::string& image);
   /// Puts the job's container or a service, which others know as `alias`, on the job's network.
   void join_job_network(Launch& launch, const std::string& alias);
   void pass_environment(Launch& launch, const StringMap& environment);
@@ -95,8 +106,42 @@ class JobContainers {
   void share_folders(const std::string& image, const std::string& tool_cache);
   void mount_folders(Launch& launch, const ContainerSpec& container,
                      const std::string& tool_cache) const;
-  [[nodiscard]] std::string runner_image();
   [[nodiscard]] Fd accept_from(const Fd& listener, const std::string& container);
+
+  // container_images.cpp
+  [[nodiscard]] std::string obtain(const std::string& image, const isolation::Engine::Login& login);
+  /// Unless it has been built before. `identity` stands for all that goes into it.
+  [[nodiscard]] std::string build(const std::string& name, const std::string& identity,
+                                  const Strings& arguments, const StringMap& variables = {});
+  [[nodiscard]] std::string runner_image();
+  [[nodiscard]] std::string build_action(const std::string& dockerfile);
+  [[nodiscard]] std::string image_of(const ContainerSpec& container);
+  [[nodiscard]] std::string inspect_image(const std::string& image, const char* format);
+
+  // container_gpus.cpp
+  /// Each is made once for a vendor.
+  [[nodiscard]] const isolation::TrialResult& trial_of(const isolation::Engine& engine,
+                                                       const protocol::Gpu& gpu,
+                                                       bool as_ordinary_user);
+  [[nodiscard]] bool can_give_gpus(const isolation::Engine& engine);
+  [[nodiscard]] std::string engine_obstacle(const protocol::Gpu& gpu, bool as_ordinary_user);
+  [[nodiscard]] std::string obstacle(const protocol::Gpu& gpu, Role role);
+  /// Empty unless such a container can use the machine's MPS daemon.
+  [[nodiscard]] std::string mps_folder_for(Role role) const;
+  /// False if heddle knows none of the machine's GPUs, and so leaves requests for them as they are.
+  [[nodiscard]] bool narrows_gpus() const;
+  [[nodiscard]] isolation::GpuAccess gpu_access(const ContainerSpec& container, Role role,
+                                                protocol::Gpus gpus) const;
+  [[nodiscard]] bool action_wants_gpus(const std::string& image, const StringMap& environment);
+  /// Returns how to ask the engine for `gpus`. Throws `NoPlace` if the container could not use
+  /// them.
+  [[nodiscard]] isolation::NvidiaOption insist_on_gpus(const protocol::Gpus& gpus, Role role,
+                                                       const std::string& image,
+                                                       const Strings& options);
+  /// Connects the container to the machine's MPS daemon, or keeps CUDA from trying that.
+  void settle_mps(Launch& launch, Role role) const;
+  [[nodiscard]] StringMap with_gpu_variables(StringMap environment, const Launch& launch,
+                                             Role role) const;
 
   // container_volumes.cpp
   /// Does nothing if the container has a volume at `target` already. Secret files stay hidden.
@@ -116,7 +161,6 @@ class JobContainers {
 
   // container_networks.cpp
   void create_network();
-  [[nodiscard]] std::string empty_image();
   Holder& start_holder(const Strings& options);
   /// Starts a holder for the container, and moves the options that shape a network to it.
   void isolate_network(Launch& launch, const std::string& alias);
@@ -144,6 +188,12 @@ class JobContainers {
   Relay& relay_;
   JobLog& log_;
   std::optional<isolation::Engine> engine_;
+  /// An engine that can give GPUs is to be chosen over one that cannot.
+  bool prefers_gpus_ = false;
+  /// By the vendor, whether the user was an ordinary one, and the engine.
+  std::map<std::tuple<std::string, bool, std::string>, isolation::TrialResult> trials_;
+  /// The names by which to run the images of the job's container and services.
+  StringMap images_;
   std::optional<isolation::ContainerRecord> record_;
   std::vector<Service> services_;
   /// The container whose network the steps are in, if they run in one.
@@ -168,6 +218,8 @@ struct JobContainers::Launch {
   /// A volume that the workflow names lets it write in the job's folders.
   bool writes_job_folders = false;
   Strings targets;
+  /// Those whose device files it gets.
+  protocol::Gpus gpus;
 
   /// False if it has a volume there already.
   bool take_target(std::string_view target) {

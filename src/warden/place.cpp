@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 
 #include "base/credentials.h"
 #include "base/digest.h"
@@ -14,25 +15,16 @@
 #include "base/sockets.h"
 #include "gpu/visibility.h"
 #include "isolation/devices.h"
+#include "isolation/driver_files.h"
 #include "isolation/home_tools.h"
+#include "isolation/mps.h"
 #include "isolation/no_place.h"
 #include "isolation/sandbox.h"
+#include "warden/gpu_obstacles.h"
 #include "worker/worker.h"
 
 namespace heddle::warden {
 namespace {
-
-/// CUDA has these files made by a setuid program, which cannot work in the sandbox.
-void prepare_nvidia_devices(const gpu::Gpus& gpus, const Runner& run) {
-  if (gpus.empty() || gpus[0].vendor != gpu::kNvidia || !exists("/dev/nvidiactl") ||
-      exists("/dev/nvidia-uvm"))
-    return;
-  if (!find_program("nvidia-modprobe", get_variable("PATH")).empty())
-    run({"",
-         {"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"},
-         inherited_environment(),
-         "/"});
-}
 
 /// The repository of a linked worktree; empty for any other folder. The tree's own `.git` file is
 /// not believed, since an earlier job may have written it, unless the repository points back.
@@ -50,7 +42,7 @@ std::string repository_of_worktree(const std::string& tree) {
 
 }  // namespace
 
-Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
+Place::Place(const protocol::JobSpec& spec, const Workspace& workspace, GpuHold& gpus,
              const supply::Line* line, Relay& relay, JobLog& log)
     : spec_(spec),
       workspace_(workspace),
@@ -93,12 +85,34 @@ void Place::warm_up() {
   start_process(true);
 }
 
+std::string Place::obstacle(const WantedContainers& wanted, const gpu::Gpu& gpu) {
+  const bool sandboxed = !wanted.job && spec_.isolation.kind == protocol::kSandbox;
+  const auto reason = sandboxed ? sandbox_obstacle(spec_, gpu) : "";
+  return reason.empty() ? containers_.obstacle(wanted, gpu) : reason;
+}
+
+void Place::prepare() {
+  // An option may hand on the variables that name the job's GPUs.
+  auto foreseen = scene();
+  foreseen.gpus.gpus = gpus_.reachable();
+  foreseen.gpus.gpus.resize(std::min(foreseen.gpus.gpus.size(), spec_.gpus.count));
+  const auto wanted = read_containers(spec_, foreseen);
+  if (!gpus_.rule_out([&](const gpu::Gpu& gpu) { return obstacle(wanted, gpu); }))
+    throw isolation::NoPlace(gpus_.refusal());
+  containers_.obtain_images(wanted);
+}
+
 void Place::enter() {
   const auto wanted = read_containers(spec_, scene());
   in_container_ = wanted.job.has_value();
   const bool sandboxed = !in_container_ && spec_.isolation.kind == protocol::kSandbox;
   has_own_devices_ = sandboxed;
   if (spec_.isolation.untrusted) check_gpus_are_apart();
+  for (const auto& gpu : gpus_.reachable()) {
+    if (const auto reason = obstacle(wanted, gpu); !reason.empty())
+      throw isolation::NoPlace(reason);
+  }
+  mention_mps();
   choose_tool_cache(wanted.job ? wanted.job->image : spec_.isolation.kind);
 
   if (spec_.isolation.untrusted && !in_container_) network_.emplace();
@@ -123,16 +137,33 @@ void Place::warn_of_gpu_variables() {
 
 void Place::check_gpus_are_apart() const {
   const auto gpus = gpus_.reachable();
-  // An engine chooses NVIDIA's by their names.
-  if (gpus.empty() || (in_container_ && gpus[0].vendor == gpu::kNvidia)) return;
-  if (isolation::would_open_others(gpus)) {
+  if (!isolation::would_open_others(gpus, in_container_)) return;
+  if (isolation::driver_kind(gpus[0]) == isolation::DriverKind::wsl) {
     throw isolation::NoPlace(
-        cat("an untrusted job gets only the device files of its own GPUs, and no driver tells "
-            "which is that of ",
-            printable(gpus[0].id),
-            spec_.gpus.allocated ? "; set ConstrainDevices=yes in Slurm's cgroup.conf"
-                                 : "; declare GPUs by the ids that their driver gives them"));
+        "an untrusted job gets only its own GPUs, and under WSL2 one device file opens them all; "
+        "run it on another host");
   }
+  throw isolation::NoPlace(
+      cat("an untrusted job gets only the device files of its own GPUs, and no driver tells "
+          "which is that of ",
+          printable(gpus[0].id),
+          spec_.gpus.allocated ? "; set ConstrainDevices=yes in Slurm's cgroup.conf"
+                               : "; declare GPUs by the ids that their driver gives them"));
+}
+
+std::string Place::mps_folder() const {
+  const auto gpus = gpus_.reachable();
+  return !gpus.empty() && gpus[0].vendor == gpu::kNvidia
+             ? isolation::shared_mps_folder(spec_.isolation)
+             : "";
+}
+
+void Place::mention_mps() const {
+  const auto gpus = gpus_.reachable();
+  if (gpus.empty() || gpus[0].vendor != gpu::kNvidia || isolation::mps_folder().empty()) return;
+  const bool reaches = !(in_container_ || has_own_devices_) || !mps_folder().empty();
+  log_.line(cat("This machine runs MPS, and this job's CUDA programs ",
+                reaches ? "go through it" : "use their GPU without it"));
 }
 
 bool Place::keeps_slurms_devices() const {
@@ -149,6 +180,9 @@ protocol::Scene Place::scene() const {
   scene.tool_cache = in_container_ ? kToolsInside : tool_cache_;
   scene.confined = in_container_ || has_own_devices_;
   scene.gpus = grant();
+  // An unconfined CUDA program has missing files made.
+  scene.gpu_files = isolation::required_files(gpus_.reachable());
+  if (!scene.confined) std::erase_if(scene.gpu_files, std::not_fn(exists));
   scene.gpu_span = gpus_.span();
   return scene;
 }
@@ -162,14 +196,15 @@ std::string Place::inside(const std::string& path) const {
 protocol::GpuGrant Place::grant() const {
   auto grant = gpus_.grant();
   if (has_own_devices_ && (in_container_ || !keeps_slurms_devices())) {
-    grant.confined = gpu::files_confine_to(grant.gpus, gpus_.reachable(), in_container_);
+    // Under MPS, a number would count the server's GPUs.
+    grant.confined =
+        mps_folder().empty() && gpu::files_confine_to(grant.gpus, gpus_.reachable(), in_container_);
     grant.gpus = isolation::renumbered(std::move(grant.gpus), gpus_.reachable());
   }
   return grant;
 }
 
 Command Place::sandboxed() const {
-  prepare_nvidia_devices(gpus_.reachable(), relay_.runner());
   make_directories(workspace_.home());
   isolation::furnish_home(workspace_.home(), inherited_environment());
   auto devices = gpus_.reachable();
@@ -180,14 +215,14 @@ Command Place::sandboxed() const {
   isolation::Sandbox sandbox{spec_.isolation.hidden,
                              {},
                              spec_.isolation.secret_files,
-                             isolation::device_files(devices),
+                             {},
                              workspace_.home(),
                              spec_.isolation.untrusted,
                              workspace_.sandbox_files(),
                              network_ ? isolation::SandboxNetwork::resolv_conf() : ""};
-  // NCCL and its like reach other machines through these.
-  if (!sandbox.devices.empty() && !sandbox.untrusted && exists("/dev/infiniband"))
-    sandbox.devices.emplace_back("/dev/infiniband");
+  isolation::attach_gpus(sandbox, devices);
+  const auto mps = mps_folder();
+  if (!mps.empty()) sandbox.mounts.push_back({mps, false});
   for (const auto& [name, folder] : spec_.local_repositories) {
     if (!folder.empty()) sandbox.mounts.push_back({folder, true});
   }
@@ -198,6 +233,8 @@ Command Place::sandboxed() const {
     if (!folder.empty()) sandbox.mounts.push_back({folder, false});
   }
   auto command = sandbox.command({isolation::kProgramInside, "steps"});
+  // CUDA could find the daemon, and would then hang or fail for want of its shared memory.
+  if (mps.empty()) command.environment.erase(isolation::kMpsVariable);
   // With only its own devices there, Slurm's indices would be wrong.
   if (spec_.gpus.allocated && !devices.empty() && !keeps_slurms_devices())
     gpu::forget_visibility(command.environment);

@@ -16,7 +16,7 @@ namespace heddle::warden {
 class Place {
  public:
   /// `line` is null on the coordinator's machine.
-  Place(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
+  Place(const protocol::JobSpec& spec, const Workspace& workspace, GpuHold& gpus,
         const supply::Line* line, Relay& relay, JobLog& log);
   Place(const Place&) = delete;
   Place& operator=(const Place&) = delete;
@@ -28,6 +28,10 @@ class Place {
   /// Starts the sandbox while the job still waits, so that a freed GPU does not stand idle for
   /// that.
   void warm_up();
+  /// Before the lease: chooses an engine, passes over the GPUs that the job could not use here, and
+  /// gets the images of its container and services. Throws as `enter` does.
+  void prepare();
+  [[nodiscard]] JobContainers& containers() { return containers_; }
   /// Starts the services and the steps. Throws `NoPlace`, `Stopped` or `Error`.
   void enter();
   /// Ends whatever is left, and adds to `finished` if that fails. False if processes survive.
@@ -44,6 +48,11 @@ class Place {
  private:
   [[nodiscard]] protocol::Scene scene() const;
   [[nodiscard]] Command sandboxed() const;
+  /// Why the job could not compute on `gpu` here; empty if it could.
+  [[nodiscard]] std::string obstacle(const WantedContainers& wanted, const gpu::Gpu& gpu);
+  /// Empty unless the job has NVIDIA GPUs, and even if confined can use the machine's MPS daemon.
+  [[nodiscard]] std::string mps_folder() const;
+  void mention_mps() const;
   /// Throws `NoPlace` if the job would reach GPUs beyond its lease.
   void check_gpus_are_apart() const;
   /// Whether the sandbox leaves it to Slurm which GPUs the job can open.
@@ -56,7 +65,7 @@ class Place {
 
   const protocol::JobSpec& spec_;
   const Workspace& workspace_;
-  const GpuHold& gpus_;
+  GpuHold& gpus_;
   const supply::Line* line_;
   Relay& relay_;
   JobLog& log_;

@@ -10,12 +10,12 @@ expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& ser
   create_network();
   const auto& belongings = record().belongings;
   for (const auto& service : services) {
-    const auto image = obtain(service.image, service.login);
+    const auto image = image_of(service);
     log_.line(cat("Starting the service ", service.name));
-    auto launch = prepare(service, false);
+    auto launch = prepare(service, Role::service, image);
     join_job_network(launch, service.name);
     if (launch.writes_job_folders) share_folders(image, "");
-    pass_environment(launch, service.environment);
+    pass_environment(launch, with_gpu_variables(service.environment, launch, Role::service));
     if (!service.entrypoint.empty()) launch.add({"--entrypoint", service.entrypoint});
     launch.add({"--detach", image});
     launch.add(isolation::split_options(service.command));

@@ -1,5 +1,6 @@
 #include "warden/warden.h"
 
+#include <functional>
 #include <optional>
 
 #include "base/files.h"
@@ -12,8 +13,10 @@
 #include "protocol/messages.h"
 #include "warden/checkout.h"
 #include "warden/deliveries.h"
+#include "warden/gpu_obstacles.h"
 #include "warden/petitions.h"
 #include "warden/place.h"
+#include "warden/prefetch.h"
 #include "worker/stopped.h"
 
 namespace heddle::warden {
@@ -34,6 +37,7 @@ class Job {
   Job(const protocol::JobSpec& spec, const Workspace& workspace, Ties ties, GpuHold& gpus,
       JobLog& log)
       : spec_(spec),
+        workspace_(workspace),
         line_(ties.line),
         gpus_(gpus),
         log_(log),
@@ -52,10 +56,16 @@ class Job {
     }
   }
 
-  /// None of the job's processes and containers is left when this returns.
-  protocol::JobFinished run() {
+  /// None of the job's processes and containers is left when this returns. If the job has yet to
+  /// `admit` itself, it first gets its images and actions.
+  protocol::JobFinished run(const std::function<bool()>& admit = nullptr) {
     protocol::JobFinished finished;
     try {
+      if (admit) {
+        place_.prepare();
+        prefetch_actions(spec_, workspace_, deliveries_, place_.containers(), log_);
+        if (!admit()) throw worker::Stopped();
+      }
       place_.enter();
       while (const auto errand = relay_.next_errand()) relay_.reply(perform(*errand));
       finished = relay_.result();
@@ -128,6 +138,7 @@ class Job {
   }
 
   const protocol::JobSpec& spec_;
+  const Workspace& workspace_;
   const supply::Line* line_;
   GpuHold& gpus_;
   JobLog& log_;
@@ -136,6 +147,12 @@ class Job {
   Deliveries deliveries_;
   Place place_;
 };
+
+/// False if too few GPUs are left. For a job that may have containers, its `Place` sees to this.
+bool rule_out_for_sandbox(const protocol::JobSpec& spec, GpuHold& gpus) {
+  return spec.isolation.kind != protocol::kSandbox || may_have_containers(spec) ||
+         gpus.rule_out([&](const gpu::Gpu& gpu) { return sandbox_obstacle(spec, gpu); });
+}
 
 /// The job's result has yet to be recorded, so a full disk is relieved first: of what was kept
 /// before, and if that is not enough, of the job's own workspace.
@@ -176,13 +193,18 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supp
     return job ? *job : job.emplace(spec, workspace.emplace(spec), ties, gpus, log);
   };
   if (Place::can_warm_up(spec)) admission.on_first_wait = [&] { make_job().warm_up(); };
-  try {
+  const auto admit = [&] {
     const bool admitted = gpus.admit();
     admission.begin();
-    if (admitted) {
-      finished = make_job().run();
+    return admitted;
+  };
+  try {
+    const protocol::JobFinished cancelled{Result::cancelled};
+    if (has_downloads_before_lease(spec)) {
+      // Pulls and builds are work like any other, so they wait for a slot.
+      finished = admission.claim({}).granted ? make_job().run(admit) : cancelled;
     } else {
-      finished.result = Result::cancelled;
+      finished = rule_out_for_sandbox(spec, gpus) && admit() ? make_job().run() : cancelled;
     }
   } catch (const std::exception& error) {
     finished.message = error.what();

@@ -2,44 +2,47 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "worker/errands.h"
 
 namespace heddle::worker {
+namespace {
 
 using workflow::Reference;
 
-const builtins::Builtin* ActionStore::builtin_for(const Reference& uses) const {
+const builtins::Builtin* builtin_for(const protocol::JobSpec& spec, const Reference& uses) {
   const bool overridden =
-      spec_.local_repositories.contains(uses.repository_key()) ||
-      has_ignoring_case(spec_.disabled_builtins, uses.repository) ||
-      has_ignoring_case(spec_.disabled_builtins, cat(uses.repository, '/', uses.path));
+      spec.local_repositories.contains(uses.repository_key()) ||
+      has_ignoring_case(spec.disabled_builtins, uses.repository) ||
+      has_ignoring_case(spec.disabled_builtins, cat(uses.repository, '/', uses.path));
   return overridden ? nullptr : builtins::find_builtin(uses);
 }
 
-bool ActionStore::has_own_files(const Reference& uses) const {
-  return uses.kind == Reference::Kind::repository && builtin_for(uses) == nullptr;
+}  // namespace
+
+bool has_own_files(const protocol::JobSpec& spec, const Reference& uses) {
+  return uses.kind == Reference::Kind::repository && builtin_for(spec, uses) == nullptr;
 }
 
 ResolvedAction ActionStore::resolve(const Reference& uses) {
   if (uses.kind == Reference::Kind::docker)
     return {nullptr, "", nullptr, "docker://" + uses.repository};
-  if (const auto* builtin = builtin_for(uses)) return {nullptr, "", builtin, ""};
+  if (const auto* builtin = builtin_for(spec_, uses)) return {nullptr, "", builtin, ""};
   const auto given = uses.kind == Reference::Kind::local
                          ? workspace_
                          : lookup(spec_.local_repositories, uses.repository_key());
-  if (!given.empty()) {
-    const auto folder = resolve_path(given, uses.path);
-    return load(folder, relative_path(folder, workspace_));
-  }
-  return load(resolve_path(download(uses), uses.path),
-              resolve_path(cat(uses.repository, '@', uses.ref), uses.path));
+  const auto top = given.empty() ? download(uses) : given;
+  const auto folder = resolve_path(top, uses.path);
+  auto resolved =
+      load(folder, given.empty() ? resolve_path(cat(uses.repository, '@', uses.ref), uses.path)
+                                 : relative_path(folder, workspace_));
+  resolved.repository_folder = top;
+  return resolved;
 }
 
 std::string ActionStore::download(const Reference& uses) {
   auto& known = downloads_[uses.repository_key()];
   try {
     if (known.folder.empty() && known.failure.empty())
-      known.folder = errands_.ask(protocol::FetchAction{uses.repository, uses.ref}).string();
+      known.folder = fetch_({uses.repository, uses.ref});
   } catch (const Error& error) {
     known.failure = cat(error.what(), "; or give a copy with --local-repository ",
                         shell_quote(cat(uses.repository, '@', uses.ref, "=FOLDER")));

@@ -1,15 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
 #include "builtins/builtin.h"
+#include "protocol/errands.h"
 #include "protocol/job_spec.h"
 #include "workflow/action.h"
 
 namespace heddle::worker {
-
-class Errands;
 
 /// A parsed action and its folder, or a built-in one, or a Docker action that has no `action.yml`.
 struct ResolvedAction {
@@ -18,23 +18,29 @@ struct ResolvedAction {
   const builtins::Builtin* builtin = nullptr;
   /// "docker://NAME" or "Dockerfile".
   std::string image;
+  /// The top of the repository or workspace that `folder` lies in.
+  std::string repository_folder;
 
   [[nodiscard]] bool is_docker() const {
     return action ? action->kind == workflow::Action::Kind::docker : !image.empty();
   }
 };
 
+/// Whether the action has files that do not depend on the job's steps.
+[[nodiscard]] bool has_own_files(const protocol::JobSpec& spec, const workflow::Reference& uses);
+
 /// Finds the action that a step uses.
 class ActionStore {
  public:
-  ActionStore(const protocol::JobSpec& spec, std::string workspace, Errands& errands)
-      : spec_(spec), workspace_(std::move(workspace)), errands_(errands) {}
+  /// Returns the folder of the job's own copy. Throws `Error` or `Stopped`.
+  using Fetch = std::function<std::string(const protocol::FetchAction&)>;
+
+  ActionStore(const protocol::JobSpec& spec, std::string workspace, Fetch fetch)
+      : spec_(spec), workspace_(std::move(workspace)), fetch_(std::move(fetch)) {}
 
   /// A `./` action is read from the workspace as it is now. `--local-repository` outranks the
   /// built-in actions, and those outrank a download. Throws `Error` or `Stopped`.
   [[nodiscard]] ResolvedAction resolve(const workflow::Reference& uses);
-  /// Whether the action has files that do not depend on the job's steps.
-  [[nodiscard]] bool has_own_files(const workflow::Reference& uses) const;
 
  private:
   struct Download {
@@ -42,14 +48,13 @@ class ActionStore {
     std::string failure;
   };
 
-  [[nodiscard]] const builtins::Builtin* builtin_for(const workflow::Reference& uses) const;
   [[nodiscard]] std::string download(const workflow::Reference& uses);
   /// `shown_as` stands for the folder in messages.
   [[nodiscard]] ResolvedAction load(const std::string& folder, const std::string& shown_as) const;
 
   const protocol::JobSpec& spec_;
   std::string workspace_;
-  Errands& errands_;
+  Fetch fetch_;
   std::map<std::string, Download> downloads_;
 };
 

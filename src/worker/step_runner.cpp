@@ -55,7 +55,7 @@ void StepRunner::run_pre_scripts(const std::vector<workflow::Step>& steps,
                                  const std::shared_ptr<Scope>& scope,
                                  const workflow::ActionPtr& owner) {
   for (const auto& step : steps) {
-    if (!step.uses || !actions_.has_own_files(*step.uses) ||
+    if (!step.uses || !has_own_files(spec_, *step.uses) ||
         !skip_request(step, step.written_name()).empty())
       continue;
     Task task{step, scope, Stage::pre, {}, owner};

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/device_access.h"
 #include "base/files.h"
 #include "base/sockets.h"
 #include "protocol/codec.h"
@@ -33,7 +34,9 @@ class Job {
         supervisor_(interrupts_, *contexts_.job_scope(), log),
         errands_(warden, interrupts_, host_, supervisor_, log.secrets()),
         gpus_(scene, gpu_variables_, errands_),
-        actions_(spec, scene.workspace, errands_),
+        actions_(
+            spec, scene.workspace,
+            [this](const protocol::FetchAction& wanted) { return errands_.ask(wanted).string(); }),
         store_(store, log.secrets()),
         results_(spec, scene.workspace, log),
         launcher_(spec, scene, contexts_, effects_,
@@ -44,6 +47,7 @@ class Job {
     protocol::JobFinished finished;
     auto& status = contexts_.job_scope()->status;
     try {
+      check_gpu_files();
       contexts_.write_files();
       effects_.env = contexts_.job_env();
       if (spec_.shell.revisit) {
@@ -67,6 +71,15 @@ class Job {
   }
 
  private:
+  /// Without its GPU, a job whose tests skip for want of one would pass.
+  void check_gpu_files() const {
+    if (const auto fault = find_closed_device(scene_.gpu_files); !fault.empty()) {
+      throw Error(cat("this job cannot use its GPU: it ", fault,
+                      "; its user needs the group that owns that file, and \"heddle doctor\" "
+                      "tries the sandbox and a container"));
+    }
+  }
+
   /// Returns the job's outputs.
   expr::Object run_all_steps() {
     StringMap defaults;

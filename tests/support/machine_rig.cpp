@@ -1,5 +1,6 @@
 #include "support/machine_rig.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -7,8 +8,18 @@
 #include "base/error.h"
 
 namespace heddle::test {
+namespace {
+
+/// Where this process was before its first rig.
+const Fd& first_mount_namespace() {
+  static const Fd space = open_file("/proc/self/ns/mnt", O_RDONLY);
+  return space;
+}
+
+}  // namespace
 
 void MachineRig::SetUp() {
+  static_cast<void>(first_mount_namespace());
   if (read_attribute("/proc/self/uid_map").find("4294967295") == std::string::npos ||
       ::geteuid() != 0 || ::unshare(CLONE_NEWNS | CLONE_NEWNET) != 0)
     GTEST_SKIP() << "skipped: only root can make a machine of its own";
@@ -31,6 +42,10 @@ void MachineRig::TearDown() {
   if (rig.empty()) return;
   shell(R"sh(grep -o " $RIG/[^ ]*" /proc/self/mounts | sort -r | xargs -r umount -l || true)sh");
   remove_tree(rig);
+  // A later test of this process must not inherit this one's mounts.
+  const auto folder = current_directory();
+  EXPECT_EQ(::setns(first_mount_namespace().get(), CLONE_NEWNS), 0);
+  EXPECT_EQ(::chdir(folder.c_str()), 0);
 }
 
 void MachineRig::start_podman() {
@@ -43,7 +58,8 @@ void MachineRig::start_podman() {
   write_file("/run/cdi/nvidia.json",
              R"({"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [
   {"name": "GPU-a", "containerEdits": {"deviceNodes": [{"path": "/dev/nvidia0"}]}},
-  {"name": "GPU-b", "containerEdits": {"deviceNodes": [{"path": "/dev/nvidia1"}]}}]})");
+  {"name": "GPU-b", "containerEdits": {"deviceNodes": [{"path": "/dev/nvidia1"}]}}],
+  "containerEdits": {"deviceNodes": [{"path": "/dev/nvidiactl"}, {"path": "/dev/nvidia-uvm"}]}})");
 }
 
 void MachineRig::start_docker() {

@@ -216,7 +216,7 @@ TEST_F(Podman, AllOfNvidiasGpusMeansTheLeasedOnesThroughCdi) {
     write_workflow(cat(
         "on: push\njobs:\n  test:\n    runs-on: own\n    container: {image: localhost/busybox, ",
         how,
-        "}\n    steps: [run: 'echo /dev/nvidia* $CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES >> "
+        "}\n    steps: [run: 'echo /dev/nvidia? $CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES >> "
         "\"$TRACE\"']\n"));
     EXPECT_EQ(run().code, 0);
   }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/places.h"
+
+// NVIDIA's Multi-Process Service. Its clients need the daemon's folder and the machine's own
+// /dev/shm, where other jobs keep their secrets, so a confined job gets it only on its owner's
+// word.
+namespace heddle::isolation {
+
+/// Where clients look for the daemon unless `kMpsVariable` says otherwise. NVIDIA's Container
+/// Toolkit mounts it in every container that has a GPU.
+constexpr const char* kUsualMpsFolder = "/tmp/nvidia-mps";
+constexpr const char* kMpsVariable = "CUDA_MPS_PIPE_DIRECTORY";
+
+[[nodiscard]] bool has_mps_daemon(const std::string& folder);
+/// The folder of the daemon that this user's programs would use; empty if there is none.
+[[nodiscard]] std::string mps_folder();
+/// The same if a sandbox or container of these settings can use that daemon, or else empty.
+[[nodiscard]] std::string shared_mps_folder(const protocol::Isolation& settings);
+
+/// Why a sandbox or container cannot compute on a card that an MPS server has to itself.
+constexpr const char* kMpsHoldsCard =
+    "an MPS server has it in exclusive mode, and a sandbox or container cannot reach that server";
+constexpr const char* kMpsRemedy =
+    "run \"sudo nvidia-smi --compute-mode=DEFAULT\", or stop MPS, or let trusted jobs use MPS by "
+    "adding /dev/shm to the setting \"mounts\"";
+
+}  // namespace heddle::isolation
