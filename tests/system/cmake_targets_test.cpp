@@ -15,13 +15,13 @@ add_subdirectory(kernels)
 add_executable(program main.cpp)
 target_link_libraries(program PRIVATE kernels))");
     write("kernels/CMakeLists.txt", R"(function(add_kernels name)
-  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2 [[TEXT="a\;b\\c"]]
+  heddle_add_gpu_library(${name} SOURCES scale.cu DEFINITIONS FACTOR=2 [[TEXT="a\;\x41"]]
     CUDA_FLAGS -Xcompiler -fno-plt -Xcompiler -fwrapv -D "MORE=2 > 1" "$<$<BOOL:1>:-D;ONE=1>"
     HIP_FLAGS -D "MORE=2 > 1" -D ONE=1)
 endfunction()
 add_kernels(kernels))");
     write("kernels/scale.cu", R"(__global__ void scale(float* x) { x[threadIdx.x] *= FACTOR; }
-static_assert(sizeof(TEXT) == 6 && TEXT[1] == ';' && TEXT[3] == '\\' && MORE && ONE);
+static_assert(MORE && ONE);
 void launch(float* x) { scale<<<1, 32>>>(x); })");
     write("main.cpp", R"(#include <cstdio>
 #if HEDDLE_GPU_HIP
@@ -31,6 +31,7 @@ void launch(float* x) { scale<<<1, 32>>>(x); })");
 #include <cuda_runtime_api.h>
 #define NAME_OF_SUCCESS cudaGetErrorName(cudaSuccess)
 #endif
+static_assert(sizeof(TEXT) == 4 && TEXT[1] == ';' && TEXT[2] == 'A');
 void launch(float*);
 int main(int count, char**) { if (count > 1) launch(nullptr); std::puts(NAME_OF_SUCCESS); })");
   }
@@ -52,6 +53,7 @@ TEST_P(GpuLibrary, HasExactlyTheCudaCodeAskedFor) {
   EXPECT_THAT(log, AllOf(HasSubstr("3.0 (the compiler does not have it)"),
                          HasSubstr("back end CUDA (CMAKE_CUDA_ARCHITECTURES); toolkit NVIDIA "),
                          HasSubstr("80-real 80-virtual 90a-real (from CMAKE_CUDA_ARCHITECTURES)")));
+  EXPECT_THAT(log, Not(HasSubstr("Policy CMP")));
   EXPECT_EQ(log.find("back end"), log.rfind("back end"));
   EXPECT_EQ(nvidia_code_in("build/kernels/libkernels.a"), "sm_80.cubin sm_80.ptx sm_90a.cubin");
   EXPECT_EQ(shell("build/program"), "cudaSuccess");

@@ -94,8 +94,15 @@ endfunction()
 # them there, but it evaluates the backslashes in its arguments again. So the public commands are
 # functions, which pass up whatever changes between these two calls.
 
+# Not all variables, since reading one that CMake or the project has deprecated can be a warning.
+macro(_heddle_gpu_list_variables out)
+  get_cmake_property(${out} VARIABLES)
+  list(FILTER ${out} INCLUDE REGEX "^_*(CMAKE|Python|HEDDLE_GPU|heddle_gpu)_")
+  list(FILTER ${out} EXCLUDE REGEX "^(_heddle_gpu_noted|CMAKE_CURRENT_)|_DEPRECATED$")
+endmacro()
+
 macro(_heddle_gpu_note_variables)
-  get_cmake_property(_heddle_gpu_noted VARIABLES)
+  _heddle_gpu_list_variables(_heddle_gpu_noted)
   foreach(_heddle_gpu_noted_name IN LISTS _heddle_gpu_noted)
     set("_heddle_gpu_noted:${_heddle_gpu_noted_name}" "=${${_heddle_gpu_noted_name}}")
   endforeach()
@@ -108,23 +115,21 @@ macro(_heddle_gpu_pass_up_variables)
   endforeach()
 endmacro()
 
-# This function has no variable with a plain name, since that would count as a change.
-function(_heddle_gpu_changed_variables _heddle_gpu_noted_out)
-  get_cmake_property(_heddle_gpu_noted_all VARIABLES)
-  list(FILTER _heddle_gpu_noted_all EXCLUDE REGEX "^(_heddle_gpu_noted|ARG[CNV]|CMAKE_CURRENT_)")
-  set(_heddle_gpu_noted_changed "")
-  foreach(_heddle_gpu_noted_name IN LISTS _heddle_gpu_noted_all)
-    set(_heddle_gpu_noted_key "_heddle_gpu_noted:${_heddle_gpu_noted_name}")
-    set(_heddle_gpu_noted_before "${${_heddle_gpu_noted_key}}")
+function(_heddle_gpu_changed_variables out)
+  _heddle_gpu_list_variables(names)
+  set(changed "")
+  foreach(name IN LISTS names)
+    set(key "_heddle_gpu_noted:${name}")
+    set(before "${${key}}")
     # The caller sees a new entry of the cache anyway, and a copy would hide later changes to it.
-    if(_heddle_gpu_noted_before STREQUAL "" AND DEFINED CACHE{${_heddle_gpu_noted_name}})
-      set(_heddle_gpu_noted_before "=$CACHE{${_heddle_gpu_noted_name}}")
+    if(before STREQUAL "" AND DEFINED CACHE{${name}})
+      set(before "=$CACHE{${name}}")
     endif()
-    if(NOT _heddle_gpu_noted_before STREQUAL "=${${_heddle_gpu_noted_name}}")
-      list(APPEND _heddle_gpu_noted_changed "${_heddle_gpu_noted_name}")
+    if(NOT before STREQUAL "=${${name}}")
+      list(APPEND changed "${name}")
     endif()
   endforeach()
-  set(${_heddle_gpu_noted_out} "${_heddle_gpu_noted_changed}" PARENT_SCOPE)
+  set(${out} "${changed}" PARENT_SCOPE)
 endfunction()
 
 # ---- parts/arches.cmake
