@@ -1852,8 +1852,8 @@ import torch
 from torch.utils import cpp_extension
 
 root = Path(torch.__file__).parent
-# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only beside
-# the real ones.
+# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only
+# beside the real ones.
 includes = [*map(Path, cpp_extension.include_paths()), (root / "include/torch").resolve().parent]
 backend = "HIP" if torch.version.hip else "CUDA" if torch.version.cuda else ""
 names = ["c10", "torch", "torch_cpu", "torch_python"]
