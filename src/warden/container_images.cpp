@@ -4,6 +4,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -99,7 +101,10 @@ void JobContainers::obtain_images(const WantedContainers& wanted) {
 std::string JobContainers::action_image(const protocol::RunContainer& action) {
   // Only its image may tell that it wants GPUs. An untrusted one stays with podman, which can
   // build.
-  prefers_gpus_ |= !spec_.isolation.untrusted;
+  prefers_gpus_ |=
+      !spec_.isolation.untrusted && std::ranges::any_of(gpus_.reachable(), [](const auto& gpu) {
+        return gpu.vendor == protocol::kNvidia;
+      });
   if (!action.dockerfile.empty()) return build_action(action.dockerfile);
   if (action.image.empty() || action.image.starts_with('-'))
     throw Error(cat(quote(action.image), " is no image"));

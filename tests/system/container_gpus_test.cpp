@@ -161,12 +161,25 @@ TEST_F(ContainerGpus, ServicesAndDockerActionsThatAskGetTheLeaseOrDoNotRun) {
       "\"$IMAGES\"/busybox.tar localhost/cuda");
   const auto plain = replace_all(action, "IMAGE", "busybox");
   write("show", "echo /dev/nvidia? >> \"$TRACE\"");
-  write_gpu_job(
-      "", cat("\n- uses: actions/checkout@v4", plain, replace_all(action, "IMAGE", "cuda"), plain,
-              "\n  env: {NVIDIA_VISIBLE_DEVICES: all}"));
+  const auto actions =
+      cat("\n- uses: actions/checkout@v4", plain, replace_all(action, "IMAGE", "cuda"), plain,
+          "\n  env: {NVIDIA_VISIBLE_DEVICES: all}");
+  write_gpu_job("", actions);
   EXPECT_EQ(run().code, 0);
   EXPECT_THAT(trace(), ElementsAre("/dev/nvidia?", "/dev/nvidia0", "/dev/nvidia0"));
 
+  write_gpu_job(replace_all(R"yaml(
+services:
+  model:
+    image: localhost/busybox
+    options: --gpus all --health-cmd "test -s /trace" --health-interval 1s --health-retries 60
+    volumes: ["TRACE:/trace"]
+    command: sh -c 'echo /dev/nvidia? $CUDA_VISIBLE_DEVICES >> /trace; sleep 999')yaml",
+                            "TRACE", path("../trace")),
+                "\n- run: 'true'");
+  expect_trace("/dev/nvidia0 0");
+
+  write_gpu_job("", actions);
   shell("rm /run/cdi/*; : > \"$TRACE\"");
   const auto failed = run();
   EXPECT_EQ(failed.code, 1);

@@ -1,4 +1,4 @@
-#include "support/machine_rig.h"
+#include "support/fleet_rig.h"
 
 namespace heddle::test {
 namespace {
@@ -90,6 +90,26 @@ TEST_F(Prefetch, APullHoldsNoGpuAndEndsWithACancelATimeoutOrItsFailure) {
   EXPECT_THAT(failed.out, AllOf(HasSubstr("cannot pull"), HasSubstr("not found")));
   EXPECT_THAT(records("gpus-leased"), IsEmpty());
   EXPECT_EQ(leftovers(), "");
+}
+
+using PrefetchOverSsh = FleetRig;
+
+TEST_F(PrefetchOverSsh, AnActionTravelsBeforeTheLease) {
+  configure(cat("hosts: {", start_host("lab", "gpus: [{id: GPU-a, model: H100}]"), '}'));
+  write("../remotes/acme/say/action.yml",
+        "runs: {using: composite, steps: [{shell: bash, run: 'echo said >> \"$TRACE\"'}]}");
+  shell("cd ../remotes/acme/say && git init -q -b main && git add -A && git commit -qm first");
+  write_job("h100", "\n- run: echo holding >> \"$TRACE\"; gate end");
+  Background holder(*this, "heddle run");
+  await("holding");
+  write_job("h100", "\n- uses: acme/say@main");
+  Background patient(*this, "heddle run");
+  patient.await("waiting for 1 GPU");
+  shell("rm -r ../remotes/acme ~/.cache/heddle/actions");
+  open_gate("end");
+  EXPECT_EQ(patient.finish(), 0) << patient.log();
+  EXPECT_EQ(holder.finish(), 0);
+  EXPECT_THAT(trace(), ElementsAre("holding", "said"));
 }
 
 }  // namespace
