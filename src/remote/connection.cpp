@@ -25,6 +25,8 @@ constexpr std::size_t kComplaintsKept = 4096;
 
 // The shell reads this from its input, so the user's login shell sees nothing but "/bin/sh". It
 // is one compound command, which is read whole before anything runs; nothing more is sent unasked.
+// `head` ends with the shell where it can: a Slurm without cgroups would lose track of it, and the
+// job would never leave its node.
 constexpr std::string_view kBootstrap = R"sh(
 echo
 echo "$mark system ${SLURMD_NODENAME:--} $(uname -sm) $(getconf GNU_LIBC_VERSION 2>/dev/null)"
@@ -33,8 +35,10 @@ folder=$top/workers/$version
 if [ ! -x "$folder/heddle" ] || [ $(($(wc -c < "$folder/heddle"))) != "$size" ]; then
   mkdir -p "${top%/*}" && (umask 077 && mkdir -p "$folder") &&
     part=$(mktemp "$folder/part.XXXXXX") || exit
+  tied="setpriv --pdeathsig KILL"
+  $tied true 2>/dev/null || tied=
   echo "$mark send"
-  head -c "$size" > "$part" && [ $(($(wc -c < "$part"))) = "$size" ] &&
+  $tied head -c "$size" > "$part" && [ $(($(wc -c < "$part"))) = "$size" ] &&
     chmod 700 "$part" && mv -f "$part" "$folder/heddle" || { rm -f "$part"; exit 1; }
 fi
 touch "$folder"

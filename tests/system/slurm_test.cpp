@@ -286,6 +286,18 @@ exec unshare --user --map-root-user sh -c 'echo 0 > /proc/sys/user/max_user_name
   EXPECT_THAT(heddle("doctor --json").out, HasSubstr("hosts.cluster.isolation can be"));
 }
 
+TEST_F(Slurm, ACrashWhileHeddleIsCopiedLeavesNothingOnTheNode) {
+  write("../bin/head", "#!/bin/sh\necho copying >> \"$TRACE\"; exec sleep 1000\n");
+  write_job("batch", "\n- run: 'true'");
+  Background run(*this, "heddle run");
+  await("copying");
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const char* role : {"run", "courier"}) signal_all(role, signal);
+  }
+  EXPECT_EQ(heddle("recover").code, 0);
+  expect_no_remains();
+}
+
 // The rig confines no memory, so the line is that of task_cgroup_memory.c since Slurm 23.02.
 TEST_F(Slurm, RunningOutOfMemoryIsKnownByTheNewWordingToo) {
   write("../bin/srun", R"sh(#!/bin/sh
