@@ -2,9 +2,7 @@
 
 #include <netdb.h>
 
-#include <algorithm>
 #include <array>
-#include <iterator>
 #include <memory>
 
 #include "base/environment.h"
@@ -28,21 +26,6 @@ std::string admitted_form(const ContainerOption& option) {
     return consists_of(ports, ":/-") ? "--publish=127.0.0.1:" + ports : "";
   }
   return option.is_harmless() ? option.as_one_word() : option.gpu_request();
-}
-
-bool has_add_with_url(std::string_view dockerfile, char continuation) {
-  std::string instruction;
-  for (const auto& line : words(without_prefix(dockerfile, "\xEF\xBB\xBF"), "\n")) {
-    if (line.starts_with('#')) continue;
-    // Docker passes over spaces beyond ASCII, too.
-    std::ranges::copy_if(ascii_lower(line), std::back_inserter(instruction),
-                         [](char c) { return is_alphanumeric(c) || c == ':' || c == '$'; });
-    if (without_prefix(instruction, "onbuild").starts_with("add") &&
-        instruction.find_first_of(":$") != kNotFound)
-      return true;
-    if (!line.ends_with(continuation)) instruction.clear();
-  }
-  return false;
 }
 
 }  // namespace
@@ -91,12 +74,6 @@ void check_registry(const std::string& image) {
                       "can put such an image in the place of another"));
     }
   }
-}
-
-bool adds_from_network(std::string_view dockerfile) {
-  // The directive "escape" can make the backtick continue a line.
-  return has_add_with_url(dockerfile, '\\') ||
-         (contains(ascii_lower(dockerfile), "escape") && has_add_with_url(dockerfile, '`'));
 }
 
 std::string policy_without_paths() {

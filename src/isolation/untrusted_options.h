@@ -25,10 +25,6 @@ void check_image_name(const std::string& image);
 /// The engine pulls from the host's network.
 void check_registry(const std::string& image);
 
-/// Whether a Dockerfile has an `ADD` that may name a URL, which Docker's engine would fetch from
-/// the host's network.
-[[nodiscard]] bool adds_from_network(std::string_view dockerfile);
-
 /// podman's policy for images on this machine, changed so that it reads none from a path. Throws
 /// `Error`.
 [[nodiscard]] std::string policy_without_paths();

@@ -66,6 +66,14 @@ std::string JobContainers::copy_context(const std::string& context) {
 }
 
 std::string JobContainers::build_untrusted(const std::string& dockerfile) {
+  // Docker's engine fetches what FROM, COPY --from and ADD name, also in a base image's ONBUILD,
+  // and its builds cannot be denied the raw sockets that get round the job's closed routes.
+  if (!engine().is_podman()) {
+    throw Error(
+        "an untrusted job cannot build a Dockerfile with Docker, whose builds can reach the host's "
+        "network; install podman on this host, or give the action an image that is already built "
+        "(image: docker://...)");
+  }
   const auto name = file_name(dockerfile);
   const auto context = copy_context(parent_path(dockerfile));
   const auto file = cat(context, '/', name);
@@ -74,21 +82,18 @@ std::string JobContainers::build_untrusted(const std::string& dockerfile) {
     throw Error(cat("an untrusted job cannot build ", quote(name),
                     ": a Dockerfile must be no link, and its name must not end with .in"));
   }
-  if (!engine().is_podman() && isolation::adds_from_network(read_file(file, kMebibyte))) {
-    throw Error(cat("an untrusted job cannot build ", quote(name),
-                    ": Docker would fetch what ADD names from the host's network; use COPY, or "
-                    "download the file in a RUN instruction"));
-  }
-  Strings arguments = {"--file", file, context};
-  // Either keeps `RUN --mount=type=cache` from what other builds share.
-  StringMap variables = {{"DOCKER_BUILDKIT", "0"}};
-  if (engine().is_podman()) {
-    const auto policy = workspace_.private_scratch() + "/policy.json";
-    write_file(policy, isolation::policy_without_paths());
-    arguments.insert(arguments.begin(), {"--isolation=oci", "--layers=false", "--http-proxy=false",
-                                         "--signature-policy", policy});
-    variables = {{"TMPDIR", workspace_.drafts()}};
-  }
+  const auto policy = workspace_.private_scratch() + "/policy.json";
+  write_file(policy, isolation::policy_without_paths());
+  const Strings arguments = {"--isolation=oci",
+                             "--layers=false",
+                             "--http-proxy=false",
+                             "--signature-policy",
+                             policy,
+                             "--file",
+                             file,
+                             context};
+  // This keeps `RUN --mount=type=cache` from what other builds share.
+  StringMap variables = {{"TMPDIR", workspace_.drafts()}};
   overlay(variables, client_variables());
   return build("untrusted-action",
                cat(join(spec_.store.scopes), '\n', name, sha256_of_tree(context)), arguments,

@@ -157,6 +157,13 @@ class UntrustedContainerNetwork : public UntrustedNetwork,
   image: Dockerfile
   args: [sh, -c, 'sed "s/^o/= o/" /built; sh /probe; echo = $(wget -S ${ACTIONS_RESULTS_URL} 2>&1 | grep -om1 401)']
 )yaml");
+    // Docker builds nothing for an untrusted job.
+    if (GetParam() == "docker") {
+      shell(
+          "sed -i 's|Dockerfile|docker://localhost/busybox|; s|sed .*/built; sh /probe|sh "
+          "act/probe; sh act/probe|' "
+          "act/action.yml");
+    }
     shell("chmod -R a+rX act");
     write_workflow(cat("on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    ", keys, R"yaml(
     services:
@@ -191,8 +198,9 @@ TEST_P(UntrustedContainerNetwork, TheEngineFetchesNothingFromTheHostForADockerfi
   write_steps("\n- uses: actions/checkout@v4\n- uses: ./act");
   const auto outcome = heddle("run --untrusted");
   EXPECT_EQ(outcome.code, 1);
-  EXPECT_THAT(outcome.out, HasSubstr(GetParam() == "docker" ? "Docker would fetch what ADD names"
-                                                            : "connection refused"));
+  EXPECT_THAT(outcome.out,
+              HasSubstr(GetParam() == "docker" ? "cannot build a Dockerfile with Docker"
+                                               : "connection refused"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, UntrustedContainerNetwork,

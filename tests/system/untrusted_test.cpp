@@ -328,14 +328,38 @@ TEST_P(UntrustedContainers, ADockerActionIsBuiltFromACopyAndHasTheJobsFolders) {
 - run: mv act/Dockerfile act/real; ln -s real act/Dockerfile
 - {uses: ./act, continue-on-error: true}
 - {uses: "docker://oci-archive:image.tar"})yaml");
-  EXPECT_THAT(expect_said({"act made 1"}).out, AllOf(HasSubstr("a Dockerfile must be no link"),
-                                                     HasSubstr("is no image of a registry")));
+  if (GetParam() == "docker") {
+    expect_refusal("cannot build a Dockerfile with Docker");
+    write("act/action.yml",
+          "runs: {using: docker, image: 'docker://localhost/busybox', args: [sh, act/entry]}");
+  }
+  const auto said = expect_said({"act made 1"}).out;
+  EXPECT_THAT(said, HasSubstr("is no image of a registry"));
+  EXPECT_EQ(contains(said, "a Dockerfile must be no link"), GetParam() != "docker");
   EXPECT_EQ(leftovers(), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, UntrustedContainers,
                          testing::Values("podman", "rootless", "docker"),
                          [](const auto& each) { return each.param; });
+
+TEST_F(Untrusted, AContainerOnAnotherHostIsConfinedToo) {
+  start_podman();
+  if (IsSkipped()) return;
+  configure(cat("hosts: {", start_host("lab", "labels: lab, engine: podman"), "}\n"));
+  write_workflow(cat(R"yaml(on: push
+jobs:
+  test:
+    runs-on: lab
+    container: {image: localhost/busybox, options: --privileged --network host, volumes: [')yaml",
+                     rig, R"yaml(:/rig']}
+    steps:
+      - run: echo = $(ls -d /rig 2>&-) $(ip route get 169.254.7.7 2>&1 | grep -c dev) '${{ secrets.S }}'
+)yaml"));
+  EXPECT_THAT(expect_said({"0 "}, "run --untrusted -s S=walnut").out,
+              HasSubstr("\"--privileged\" is left out"));
+  EXPECT_EQ(leftovers(), "");
+}
 
 TEST_F(Untrusted, PodmanTakesNoImageFromAPathNorAnotherRegistrysForAShortName) {
   start_podman();

@@ -83,14 +83,5 @@ TEST(Dockerfile, ShortNamesOfBaseImagesAreFound) {
               ElementsAre("a:1", "c/d"));
 }
 
-TEST(UntrustedDockerfile, AnAddThatMayNameAUrlIsFound) {
-  for (const char* text :
-       {"FROM a\n  add https://a.test/b /", "ADD $URL /", "RUN make -j`nproc`\nADD http://a.test /",
-        "ONBUILD ADD a:b /", "A\\\n# between\nDD [\"http://a.test\", \"/\"]"})
-    EXPECT_TRUE(adds_from_network(text)) << text;
-  EXPECT_FALSE(
-      adds_from_network("FROM a:1\n# ADD http://a.test /\nADD entry.sh /\nRUN apk \\\nadd $A"));
-}
-
 }  // namespace
 }  // namespace heddle::isolation
