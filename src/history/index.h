@@ -48,6 +48,10 @@ class Index {
     bool committed_only = false;
     bool with_figures = false;
     std::size_t limit = 1;
+    /// Tells which of some commits have left `branch`. Their failures and regressions are left out,
+    /// since rewriting a bad commit would otherwise make its findings known, and count as the
+    /// branch accepting its slowdown. What passed stays a baseline.
+    std::function<Strings(const Strings&)> rewritten;
   };
   /// Among the runs that it has taken in, the newest first.
   [[nodiscard]] std::vector<JobDigest> jobs(const Query& query);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 #include <tuple>
 
@@ -13,6 +14,9 @@ namespace {
 
 /// Beside its latest run. Further reruns of a commit neither cost time nor move its figure much.
 constexpr std::size_t kFirstRunsOfCommit = 4;
+
+/// With the run's number, this stands for the commit of a run that had none.
+constexpr std::string_view kNoCommit = "run ";
 
 /// The condition for an `Index::Query`, whose parameters `bind_query` gives.
 constexpr std::string_view kMatchesQuery =
@@ -87,7 +91,7 @@ std::vector<IndexedJob> in_commit_order(const Database& database, Statement& sel
     double started = 0;
     selection.read(row.run, row.job, row.series, row.commit, row.succeeded, row.regressed, branch,
                    started);
-    if (row.commit.empty()) row.commit = cat("run ", row.run);
+    if (row.commit.empty()) row.commit = cat(kNoCommit, row.run);
     const auto [entry, is_new] = known.try_emplace(branch + row.commit);
     if (is_new)
       entry->second = positions.of(branch, row.commit).value_or(Position{started, started});
@@ -117,6 +121,23 @@ std::vector<IndexedJob> runs_that_count(std::vector<IndexedJob> rows, std::size_
     chosen.insert(chosen.end(), earlier.begin(), earlier.end());
   }
   return chosen;
+}
+
+/// Only the commits that could be among the first `query.limit` are asked about.
+void drop_rewritten_failures(std::vector<IndexedJob>& rows, const Index::Query& query) {
+  const auto went_wrong = [](const IndexedJob& row) { return !row.succeeded || row.regressed; };
+  std::set<std::string> sound;
+  std::set<std::string> doubtful;
+  for (const auto& row : rows) {
+    if (sound.size() == query.limit && !sound.contains(row.commit)) break;
+    if (!went_wrong(row)) {
+      sound.insert(row.commit);
+    } else if (!row.commit.starts_with(kNoCommit)) {
+      doubtful.insert(row.commit);
+    }
+  }
+  const auto gone = query.rewritten({doubtful.begin(), doubtful.end()});
+  std::erase_if(rows, [&](const auto& row) { return went_wrong(row) && has(gone, row.commit); });
 }
 
 std::vector<JobDigest> read_digests(const Database& database, const std::vector<IndexedJob>& rows) {
@@ -160,6 +181,7 @@ std::vector<JobDigest> Index::jobs_by_commit(const Query& query) {
       // Both must agree, so that a committer's wrong clock takes no baseline away.
       return own && row.position > *own && row.position.first_run > own->first_run;
     });
+    if (query.rewritten) drop_rewritten_failures(rows, query);
     found = read_digests(database, runs_that_count(std::move(rows), query.limit));
   });
   return found;

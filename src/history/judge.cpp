@@ -45,18 +45,15 @@ class Judge {
     query.branch = run_.base;
     if (branch_of(run_) == run_.base) query.judged_commit = sources_of(run_);
     query.committed_only = true;
-    if (auto found = index_.jobs_by_commit(query); !found.empty()) {
-      drop_rewritten_failures(found, run_);
-      // Enough rewritten commits can fill the query's limit, and hide the baseline behind them.
-      constexpr std::size_t kDeeperSearch = 20;
-      const bool has_success = std::ranges::any_of(found, &JobDigest::succeeded);
-      if (has_success || !query.with_figures) return found;
-      query.limit *= kDeeperSearch;
-      found = index_.jobs_by_commit(query);
-      drop_rewritten_failures(found, run_);
+    bool has_committed_runs = false;  // also if all of them turn out to be rewritten
+    query.rewritten = [&](const Strings& commits) {
+      has_committed_runs = !commits.empty();
+      return rewritten_commits(commits, run_);
+    };
+    if (auto found = index_.jobs_by_commit(query); !found.empty() || has_committed_runs)
       return found;
-    }
     query.committed_only = false;
+    query.rewritten = nullptr;
     auto found = index_.jobs_by_commit(query);
     if (!found.empty())
       judged_.notes.push_back(cat(what,
