@@ -18,10 +18,15 @@ class Snapshotter {
   [[nodiscard]] std::string of_repository(const std::string& root, const Status& status) const {
     if (status.changes.empty() && !status.head.empty()) return status.head;
     const auto git = reader_.git(root, settings_in(root));
-    auto variables = with_alternate_objects(
-        resolve_path(root, git.line({"rev-parse", "--git-path", "objects"})));
+    const auto paths =
+        words(git.run({"rev-parse", "--git-path", "objects", "--git-path", "MERGE_HEAD"}), "\n");
+    auto variables = with_alternate_objects(resolve_path(root, paths.at(0)));
     variables["GIT_OBJECT_DIRECTORY"] = run_objects(repository_);
-    return commit(git.with_variables(variables), root, status);
+    // A merge whose conflicts are resolved is tested as the commit that it is about to become.
+    const auto merge_heads = resolve_path(root, paths.at(1));
+    const bool is_merging = is_file(merge_heads) && git.run({"ls-files", "--unmerged"}).empty();
+    return commit(git.with_variables(variables), root, status,
+                  is_merging ? words(read_file(merge_heads, kMebibyte), "\n") : Strings());
   }
 
   /// The run's folder becomes the repository.
@@ -39,7 +44,7 @@ class Snapshotter {
 
  private:
   [[nodiscard]] std::string commit(const Git& in_tree, const std::string& root,
-                                   const Status& status) const {
+                                   const Status& status, const Strings& merged = {}) const {
     const auto& facts = repository_.facts;
     StringMap variables = {{"GIT_INDEX_FILE", cat(reader_.folder(), "/index-", random_token())}};
     for (const char* role : {"GIT_AUTHOR", "GIT_COMMITTER"}) {
@@ -81,8 +86,10 @@ class Snapshotter {
     Strings arguments = {"commit-tree", "--no-gpg-sign", "-m", "Uncommitted changes",
                          run({"write-tree", "--missing-ok"})};
     if (status.head.empty()) return run(arguments);
-    if (arguments.back() == run({"rev-parse", status.head + "^{tree}"})) return status.head;
+    if (merged.empty() && arguments.back() == run({"rev-parse", status.head + "^{tree}"}))
+      return status.head;
     arguments.insert(arguments.end(), {"-p", status.head});
+    for (const auto& parent : merged) arguments.insert(arguments.end(), {"-p", parent});
     return run(arguments);
   }
 

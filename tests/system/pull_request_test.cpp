@@ -83,6 +83,15 @@ TEST_F(PullRequest, AConflictRunsNothingWhateverTheUsersMergeSettingsSay) {
   EXPECT_THAT(trace_of("run pull_request --no-merge"), ElementsAre("mine"));
 }
 
+TEST_F(PullRequest, AConflictThatIsResolvedButNotYetCommittedIsNone) {
+  write_checkout("", "cat shared");
+  diverge("echo mine > shared", "echo theirs > shared");
+  shell("! git merge -q main; echo both > shared");
+  EXPECT_EQ(heddle("run pull_request").code, 2);
+  shell("git add shared");
+  EXPECT_THAT(trace_of("run pull_request"), ElementsAre("both"));
+}
+
 TEST_F(PullRequest, AnOldGitMakesTheSameMerge) {
   write_checkout("", "head -n 1 renamed; tail -n 1 renamed; echo $GITHUB_SHA");
   diverge("sed -i 1d shared", "git mv shared renamed; echo 21 >> renamed");
