@@ -53,7 +53,7 @@ bool Lane::review_job(const std::string& id, int job, bool approved) {
   auto* entry = find(id);
   if (entry == nullptr) return false;
   if (std::ranges::count(entry->waiting_jobs(), job, &WaitingJob::job) == 0 ||
-      !run::answer_approval(folder_of_run(*entry), job, {approved, "the dashboard"}))
+      !run::answer_approval(folder_of_run(*entry), job, {approved, "a user of the dashboard"}))
     throw InvalidInput(cat("job ", job, " does not wait for approval"));
   entry->reviewed.insert(job);
   return true;

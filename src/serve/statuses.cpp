@@ -47,20 +47,23 @@ Status status_of(std::string state, std::string_view description) {
           .description = report::shortened(acceptable(description), kLongestDescription)};
 }
 
-std::string results_in_brief(const history::JobRow& job) {
+/// It leaves out what `said` has already, as the failure of a gate does.
+std::string results_in_brief(const history::JobRow& job, std::string_view said) {
   const auto results = history::results_of(job);
   std::string text;
-  if (const auto count = history::count_verdicts(results.benchmarks, "regression"))
-    text += "; " + count_of(count, "regression");
-  if (const auto count = history::count_verdicts(results.benchmarks, "missing"))
-    text += "; " + count_of(count, "missing benchmark");
-  if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");
+  const auto add = [&](std::size_t count, std::string_view noun) {
+    const auto phrase = count_of(count, noun);
+    if (count > 0 && !contains(said, cat(' ', phrase, " (fail-on"))) text += "; " + phrase;
+  };
+  add(history::count_verdicts(results.benchmarks, "regression"), "regression");
+  add(history::count_verdicts(results.benchmarks, "missing"), "missing benchmark");
+  add(results.findings.size(), "finding");
   return results.tests.empty() ? text : cat(text, "; tests: ", results.counts.describe());
 }
 
 /// A long beginning is cut, so that it does not push the results out of the description.
 std::string with_results(std::string_view beginning, const history::JobRow& job) {
-  const auto results = results_in_brief(job);
+  const auto results = results_in_brief(job, beginning.substr(0, kLongestDescription / 2));
   const auto room = kLongestDescription - std::min(results.size(), kLongestDescription / 2);
   return report::shortened(acceptable(beginning), room) + results;
 }

@@ -122,6 +122,11 @@ TEST_F(ServeSettings, ARegressionWithoutAGateIsNamedInTheStatus) {
   }
   EXPECT_THAT(verdicts(head()), ElementsAre("success ci / test (push)"));
   EXPECT_THAT(description(head()), HasSubstr("1 regression"));
+
+  write(".github/heddle.yml", "jobs: {test: {fail-on: [regression]}}\n");
+  push();
+  await_queue();
+  EXPECT_THAT(description(head()), testing::EndsWith("regression (fail-on: regression)"));
 }
 
 }  // namespace
