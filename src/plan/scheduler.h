@@ -142,7 +142,9 @@ class Scheduler {
                const Decision& decision);
   [[nodiscard]] LegSetup setup_of(const Leg& leg) const;
   [[nodiscard]] std::optional<ConcludeJob> prepare(Leg& leg) const;
+  /// For a job whose matrix was never read, so that `--matrix` might have fitted it.
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
+  void conclude_without_legs(Node& node, protocol::Result result, std::string reason);
 
   // scheduler_groups.cpp: `concurrency`.
   void approach(Frame& frame);

@@ -126,8 +126,7 @@ void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const D
     add_leg(node, matrix, matrix.values.is_unknown() ? matrix.values : context, decision);
   }
   if (node.legs.empty()) {
-    conclude_unexpanded(node, Result::skipped, "--matrix leaves none of its legs");
-    if (!filtered_.unexpanded.empty()) filtered_.unexpanded.pop_back();  // its legs are known
+    conclude_without_legs(node, Result::skipped, "--matrix leaves none of its legs");
     return;
   }
   // Every leg is set up before one concludes, because fail-fast looks at them all.
@@ -232,6 +231,10 @@ std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
 
 void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
   if (!options_.matrix_filter.empty()) filtered_.unexpanded.push_back(node.job);
+  conclude_without_legs(node, result, std::move(reason));
+}
+
+void Scheduler::conclude_without_legs(Node& node, Result result, std::string reason) {
   Leg& leg = add_leg(node, {}, {}, {});
   if (options_.knowledge == Knowledge::before_the_run && !node.job->uses &&
       !(*node.job)["runs-on"].has_expressions()) {
