@@ -62,6 +62,16 @@ TEST_F(SmallDisk, GcMakesRoomHoweverYoungTheyAre) {
   EXPECT_EQ(kept(), "b.big");
 }
 
+TEST_F(SmallDisk, SnapshotsAndMirrorsGiveWayToo) {
+  shell(
+      "mkdir -p ~/.cache/heddle; cd ~/.cache/heddle; age=3; for store in snapshots/a mirrors/b "
+      "mirrors/c; do "
+      "mkdir -p $store; head -c 12M /dev/zero > $store/${store#*/}.big; "
+      "touch -d \"$((age--)) days ago\" $store; done");
+  EXPECT_EQ(leave("d", 0).code, 0);
+  EXPECT_EQ(kept(), "c.big d.big");
+}
+
 TEST_F(SmallDisk, AJobThatFillsItFailsAlone) {
   const auto outcome = leave("a", 100, "");
   EXPECT_EQ(outcome.code, 1);

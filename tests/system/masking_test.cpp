@@ -1,7 +1,7 @@
 // Secrets under real programs' colours, wrapping and dumps, and readers under short secrets.
 
 #include "base/files.h"
-#include "support/project.h"
+#include "support/machine_rig.h"
 
 namespace heddle::test {
 namespace {
@@ -89,6 +89,30 @@ TEST_F(Masking, AnAddedMaskCoversWhatTheWardenPrints) {
   EXPECT_EQ(outcome.code, 0) << outcome.log();
   EXPECT_THAT(outcome.log() + everything(),
               AllOf(HasSubstr("Checked out"), Not(HasSubstr("walnut-42-x"))));
+}
+
+class MaskingOfServices : public MachineRig {};
+
+TEST_F(MaskingOfServices, WhatAServicePrintsKnowsSecretsAndAddedMasks) {
+  start_podman();
+  if (IsSkipped()) return;
+  write_workflow(R"yaml(on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    services:
+      db:
+        image: localhost/busybox
+        env: {S: '${{ secrets.S }}'}
+        command: sh -c 'echo "login $S walnut-$((6*7))-x"; exec sleep 99'
+        options: --health-cmd true --health-interval 1s --stop-signal KILL
+    steps:
+      - run: echo "::add-mask::walnut-$((6*7))-x"; false
+)yaml");
+  const auto outcome = run(cat("-s S=", kWalnut));
+  EXPECT_THAT(outcome.log() + heddle("logs").out,
+              AllOf(HasSubstr("login *** ***"), Not(HasSubstr("walnut-42-x")),
+                    Not(HasSubstr(std::string(kWalnut)))));
 }
 
 TEST_F(Masking, ASecretThatAHostIsNotGivenIsMaskedInWhatComesBack) {

@@ -23,6 +23,13 @@ jobs:
 )yaml");
     commit();
   }
+  /// Starts the server through `script`, which gets the command as its arguments.
+  void start_under(std::string_view script) {
+    write("../bin/under", cat("#!/bin/bash\nset -- ", shell_quote(environment["HEDDLE"]),
+                              " \"$@\"\n", script, '\n'));
+    environment["HEDDLE"] = path("../bin/under");
+    serve();
+  }
   [[nodiscard]] int post(int run, std::string_view action, const std::string& body = "{}") const {
     return call(cat("/api/runs/example/project/", run, '/', action), body).status;
   }
@@ -152,6 +159,38 @@ TEST_F(ServeRecovery, HealthFailsWhileEventsCannotBeStored) {
   EXPECT_EQ(call("/healthz").status, 503);
   shell("rm ~/.local/state/heddle/serve/queue");
   EXPECT_EQ(call("/healthz").status, 200);
+}
+
+TEST_F(ServeRecovery, HealthFailsOnAFullDiskAndNoEventIsTakenThatCannotBeStored) {
+  if (!shell("unshare --mount true 2>&1 || true").empty())
+    GTEST_SKIP() << "skipped: this user cannot make a mount namespace";
+  write_on("push", "true");
+  commit();
+  start_under(
+      "mkdir -p ~/.local/state; exec unshare --mount bash -c "
+      R"sh('mount -t tmpfs -o size=8m none ~/.local/state; exec "$@"' - "$@")sh");
+  EXPECT_EQ(call("/healthz").status, 200);
+  const auto filler = cat("\"/proc/", server->pid(), "/root$HOME/.local/state/filler\"");
+  shell("! cat /dev/zero > " + filler);
+  EXPECT_EQ(call("/healthz").status, 503);
+  const auto event =
+      cat(R"({"repository": {"full_name": "example/project"}, )", push_fields(), '}');
+  EXPECT_GE(net::send(delivery("push", event), {}).status, 500);
+  shell("rm " + filler);
+  EXPECT_EQ(call("/healthz").status, 200);
+  EXPECT_THAT(await_statuses(push(), 2), testing::Contains("success ci / test (push)"));
+}
+
+TEST_F(ServeRecovery, AReaderOfItsOutputThatPausesStopsNothing) {
+  write_on("push", "true");
+  commit();
+  // The reader takes the line with the address, and then the pipe is filled and never read.
+  start_under(R"sh(mkfifo ~/pipe; exec 3<> ~/pipe
+(IFS= read -r line <&3; until [[ $line == *webhook* ]]; do IFS= read -r line <&3; done
+ ! dd if=/dev/zero of=~/pipe bs=1 oflag=nonblock 2> /dev/null; echo "$line") &
+exec "$@" > ~/pipe 2>&1)sh");
+  EXPECT_THAT(await_statuses(push(), 2), testing::Contains("success ci / test (push)"));
+  EXPECT_EQ(stop_server(SIGTERM), 0);
 }
 
 }  // namespace
