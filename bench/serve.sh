@@ -38,7 +38,7 @@ for ((round = 0; round < ${RUNS:-10}; round++)); do
     --data-binary "$body" "$url/webhook" >>served
   milliseconds_to_step "$heddle" run -C remote --config ../config.yml >>typed
 done
-curl -fsS --noproxy '*' "$url/" >/dev/null
+curl -fsS --noproxy '*' -H "Authorization: Bearer $(<state/heddle/serve/token)" "$url/" >/dev/null
 sleep 3
 
 echo '| To the first step | From heddle run | From the webhook | Webhook over run | The idle server |'
