@@ -51,13 +51,13 @@ Status status_of(std::string state, std::string_view description) {
 std::string results_in_brief(const history::JobRow& job, std::string_view said) {
   const auto results = history::results_of(job);
   std::string text;
-  const auto add = [&](std::size_t count, std::string_view noun) {
-    const auto phrase = count_of(count, noun);
-    if (count > 0 && !contains(said, cat(' ', phrase, " (fail-on"))) text += "; " + phrase;
-  };
-  add(history::count_verdicts(results.benchmarks, "regression"), "regression");
-  add(history::count_verdicts(results.benchmarks, "missing"), "missing benchmark");
-  add(results.findings.size(), "finding");
+  for (const auto& [verdict, noun] :
+       {std::pair("regression", "regression"), {"missing", "missing benchmark"}}) {
+    const auto count = history::count_verdicts(results.benchmarks, verdict);
+    if (count > 0 && !contains(said, cat("(fail-on: ", verdict, ')')))
+      text += "; " + count_of(count, noun);
+  }
+  if (!results.findings.empty()) text += "; " + count_of(results.findings.size(), "finding");
   return results.tests.empty() ? text : cat(text, "; tests: ", results.counts.describe());
 }
 
