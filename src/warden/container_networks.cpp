@@ -103,10 +103,6 @@ void JobContainers::connect_sandbox(isolation::NetworkNamespace& network) {
 Command JobContainers::build_in_own_network(Command build) {
   const auto& holder = actions_holder().name;
   auto& argv = build.argv;
-  if (!engine().is_podman()) {
-    argv.insert(argv.begin() + 2, "--network=container:" + holder);
-    return build;
-  }
   const auto inspect = [&](const char* format) {
     return engine().must("inspect the job's network", {"inspect", "--format", format, holder});
   };

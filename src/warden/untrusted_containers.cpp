@@ -24,6 +24,7 @@ void JobContainers::restrict(Launch& launch) {
   // With these, an image has NVIDIA's runtime add further devices.
   for (const auto& name : words("MOFED GDS NVSWITCH GDRCOPY"))
     launch.add({cat("--env=NVIDIA_", name, "=disabled")});
+  launch.add({"--env=NVIDIA_IMEX_CHANNELS="});
 }
 
 void JobContainers::mount_through_links(Launch& launch) const {

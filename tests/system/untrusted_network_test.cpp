@@ -203,6 +203,22 @@ TEST_P(UntrustedContainerNetwork, TheEngineFetchesNothingFromTheHostForADockerfi
                                                : "connection refused"));
 }
 
+class UntrustedContainerElsewhere : public UntrustedNetwork {
+ protected:
+  void before_network() override { start_podman(); }
+};
+
+TEST_F(UntrustedContainerElsewhere, ReachesOnlyTheOutsideWhateverItsOptions) {
+  shell(R"(mkdir -p "$RIG/lab/etc"; cp /etc/resolv.conf "$RIG/lab/etc")");
+  configure(cat("hosts: {", start_host("lab", "labels: lab, engine: podman"), "}\n"));
+  write_workflow(
+      cat("on: push\njobs:\n  test:\n    runs-on: lab\n    container: {image: localhost/busybox, "
+          "options: --privileged --network host}\n    steps:\n      - run: '",
+          replace_all(kNetworkProbe, " 10.0.2.2 10.0.2.3", ""), "'\n"));
+  expect_said({"outside"});
+  EXPECT_EQ(leftovers(), "");
+}
+
 INSTANTIATE_TEST_SUITE_P(Engines, UntrustedContainerNetwork,
                          testing::Values("podman", "rootless", "docker"),
                          [](const auto& each) { return each.param; });

@@ -343,24 +343,6 @@ INSTANTIATE_TEST_SUITE_P(Engines, UntrustedContainers,
                          testing::Values("podman", "rootless", "docker"),
                          [](const auto& each) { return each.param; });
 
-TEST_F(Untrusted, AContainerOnAnotherHostIsConfinedToo) {
-  start_podman();
-  if (IsSkipped()) return;
-  configure(cat("hosts: {", start_host("lab", "labels: lab, engine: podman"), "}\n"));
-  write_workflow(cat(R"yaml(on: push
-jobs:
-  test:
-    runs-on: lab
-    container: {image: localhost/busybox, options: --privileged --network host, volumes: [')yaml",
-                     rig, R"yaml(:/rig']}
-    steps:
-      - run: echo = $(ls -d /rig 2>&-) $(ip route get 169.254.7.7 2>&1 | grep -c dev) '${{ secrets.S }}'
-)yaml"));
-  EXPECT_THAT(expect_said({"0 "}, "run --untrusted -s S=walnut").out,
-              HasSubstr("\"--privileged\" is left out"));
-  EXPECT_EQ(leftovers(), "");
-}
-
 TEST_F(Untrusted, PodmanTakesNoImageFromAPathNorAnotherRegistrysForAShortName) {
   start_podman();
   if (IsSkipped()) return;
