@@ -1,5 +1,5 @@
 # Each target installs the Debian packages that it lacks, and says so.
-.PHONY: build install package demo test test-pytorch quick sanitize fuzz lint format bench clean test-build test-tools
+.PHONY: build install package hardware-kit demo test test-pytorch quick sanitize fuzz lint format bench clean test-build test-tools
 .NOTPARALLEL:
 
 build:
@@ -17,6 +17,11 @@ install:
 package: build
 	@cd build && cpack
 
+hardware-kit: build
+	@scripts/install-packages.sh kit
+	@cmake --build build --target record-nvml
+	@eval "$$(scripts/gpu-toolchains.sh nvcc)" && hardware-kit/pack.sh build build/heddle-hardware-kit.tar.gz
+
 demo: build
 	@scripts/install-packages.sh demo
 	@scripts/demo.sh
@@ -24,24 +29,25 @@ demo: build
 test-build:
 	@scripts/install-packages.sh build run test
 	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING \
-		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" >/dev/null
+		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" \
+		-DHEDDLE_CUDA_PREFIX="$$(scripts/conda-package.sh cuda-cudart-dev)" >/dev/null
 	@cmake --build build
 
 test-tools:
-	@scripts/install-packages.sh containers fleet results gpu
+	@scripts/install-packages.sh containers fleet results gpu kit
 
-test: test-build test-tools
+test: test-tools test-build
 	@scripts/test.sh
 
 # The suites named CudaTorch..., which need a CUDA build of PyTorch: 3 GB from conda-forge, but no GPU.
-test-pytorch: test-build test-tools
+test-pytorch: test-tools test-build
 	@scripts/test.sh --cuda-torch
 
 # The unit tests alone; or any tests by name, as in `make quick ONLY=Checkout`.
-quick: test-build $(if $(ONLY),test-tools)
+quick: $(if $(ONLY),test-tools) test-build
 	@scripts/test.sh $(if $(ONLY),--tests-regex '$(ONLY)',--label-regex unit)
 
-sanitize: test-build test-tools
+sanitize: test-tools test-build
 	@scripts/test-sanitized.sh
 
 # Each target for a minute; or as in `make fuzz ONLY=journal TIME=600`.
@@ -49,7 +55,8 @@ fuzz:
 	@scripts/install-packages.sh build fuzz
 	@scripts/fuzz.sh $(or $(TIME),60) $(ONLY)
 
-lint: test-build
+# clang-tidy needs the headers of HIP too.
+lint: test-tools test-build
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: eval "$(gpu-toolchains.sh)"
+# Usage: eval "$(gpu-toolchains.sh [nvcc])"
 # Prints the variables that tell tests where the GPU toolchains are, and installs from conda-forge
 # those that are missing. One that cannot be had is left unset. hipcc comes from install-packages.sh.
 set -uo pipefail
@@ -16,6 +16,7 @@ if [[ -x /usr/local/cuda/bin/nvcc ]]; then
 else
   offer HEDDLE_TEST_NVCC nvcc cuda-nvcc-impl 'cuda-version>=13'
 fi
+[[ ${1-} != nvcc ]] || exit 0
 offer HEDDLE_TEST_CUOBJDUMP cuobjdump cuda-cuobjdump
 offer HEDDLE_TEST_COMPUTE_SANITIZER compute-sanitizer cuda-sanitizer-api
 offer HEDDLE_TEST_TORCH_PYTHON python pytorch-cpu python=3.11 pybind11 numpy setuptools

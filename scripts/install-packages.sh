@@ -11,6 +11,7 @@ packages_of() {
       openssl ca-certificates zsh fish man-db python3-jsonschema python3-yaml ;;
     results) echo valgrind libbenchmark-dev python3-pytest catch2 clang-tidy-19 chromium curl libxml2-utils tmux ;;
     gpu) echo hipcc libamdhip64-dev rocm-device-libs valgrind ;;
+    kit) echo patchelf binutils ;;
     run) echo bubblewrap slirp4netns ;;
     demo) echo jq ;;
     containers)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests in $BUILD (build/) and ends with "N passed, N failed". Arguments go to ctest.
-# With NO_SKIPS set, a test that is skipped counts as failed, unless it lacks a GPU.
+# With NO_SKIPS set, a test that is skipped counts as failed.
 # LEFT_OUT is a pattern for the names of tests not to run.
 # The suites named CudaTorch... are left out, unless the first argument is --cuda-torch: that installs
 # the CUDA build of PyTorch that they need, and runs them alone.
@@ -46,7 +46,7 @@ skipped=$(grep -Ec 'Test +#[0-9]+: .*\*\*\*Skipped ' "$log")
 if ((skipped)); then
   echo "Why tests were skipped:"
   grep -ho 'skipped: .*' "$build"/Testing/Temporary/LastTest.log | sort | uniq -c
-  [[ -z ${NO_SKIPS-} ]] || skipped=$(grep -c 'skipped: no GPU' "$build"/Testing/Temporary/LastTest.log)
+  [[ -z ${NO_SKIPS-} ]] || skipped=0
 fi
 failed=$((total - passed - skipped))
 echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"

@@ -80,6 +80,8 @@ configure_file(publish/style_sheet.cpp.in style_sheet.cpp @ONLY)
 target_sources(heddle_publish PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/style_sheet.cpp)
 heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
 heddle_folder(review USES publish run)
+heddle_folder(gpu_test USES run PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(heddle_gpu_test PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 heddle_folder(serve USES net run PRIVATE OpenSSL::Crypto Threads::Threads)
 heddle_folder(dashboard USES publish serve)
 file(READ dashboard/dashboard.css DASHBOARD_STYLE_SHEET)
@@ -89,7 +91,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 configure_file(dashboard/assets.cpp.in dashboard_assets.cpp @ONLY)
 target_sources(heddle_dashboard PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dashboard_assets.cpp)
 
-heddle_folder(cli USES dashboard review warden PRIVATE CLI11::CLI11)
+heddle_folder(cli USES dashboard gpu_test review warden PRIVATE CLI11::CLI11)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 
 add_executable(fleet_simulation EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/fleet_simulation.cpp)

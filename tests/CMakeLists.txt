@@ -37,8 +37,22 @@ if(NVML_INCLUDE_DIR)
   target_compile_definitions(nvml_old PRIVATE OLD_DRIVER)
 endif()
 
-add_executable(cuda_user programs/cuda_user.cpp)
-target_link_libraries(cuda_user PRIVATE ${CMAKE_DL_LIBS})
+# The stand-ins for CUDA's driver and for HIP. Like the real ones, they need no C++ library.
+function(heddle_stand_in name library version include_folder)
+  if(include_folder)
+    add_library(${name}_stand_in SHARED programs/${name}_stand_in.cpp)
+    target_include_directories(${name}_stand_in SYSTEM PRIVATE ${include_folder})
+    target_compile_definitions(${name}_stand_in PRIVATE ${ARGN})
+    target_link_options(${name}_stand_in PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+    set_target_properties(${name}_stand_in PROPERTIES OUTPUT_NAME ${library} SOVERSION ${version}
+                          LIBRARY_OUTPUT_DIRECTORY ${name}-stand-in)
+  endif()
+endfunction()
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${HEDDLE_CUDA_PREFIX} PATHS /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
+heddle_stand_in(cuda cuda 1 ${CUDA_INCLUDE_DIR})
+find_path(HIP_INCLUDE_DIR hip/hiprtc.h PATHS /opt/rocm/include)
+heddle_stand_in(hip amdhip64 5 ${HIP_INCLUDE_DIR} __HIP_PLATFORM_AMD__)
 
 add_library(journal_trap SHARED programs/journal_trap.cpp)
 target_link_options(journal_trap PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
@@ -54,4 +68,4 @@ add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 
 heddle_tests(unit heddle_dashboard heddle_review heddle_warden fuzz_targets rapidcheck)
 heddle_tests(system heddle_store)
-add_dependencies(system_tests heddle journal_trap)
+add_dependencies(system_tests heddle record-nvml journal_trap)

@@ -11,6 +11,7 @@
 #include "cli/flags.h"
 #include "cli/manual.h"
 #include "cli/options.h"
+#include "gpu_test/kernel_command.h"
 #include "instances/keeper.h"
 #include "isolation/container_record.h"
 #include "isolation/devices.h"
@@ -80,6 +81,7 @@ int dispatch(Strings arguments) {
     return run_or_plan(std::move(arguments), false);
 
   arguments.erase(arguments.begin());
+  if (command == "gpu-kernel") return gpu_test::run_kernel_command(arguments);
   if (among(command,
             "worker steps reclaim courier supplier steward guest keeper sweeper runner network "
             "devices"))

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/options.h"
+#include "gpu_test/gpu_test.h"
 #include "isolation/shipped_files.h"
 #include "report/terminal.h"
 #include "run/exit_code.h"
@@ -78,16 +79,20 @@ int doctor(Strings arguments) {
   Options options("doctor",
                   "Reports on this machine and each host, with a remedy for each fault. Exits with "
                   "1 if there is a fault.",
-                  {"--json"});
+                  {"--json", "--gpu-test"});
   std::string config_file;
   bool json = false;
   const Options::Group group(options, "Flags");
   group.flag("--json", json, "The report as JSON");
   group.value("--config", "FILE", config_file, kConfigHelp);
+  bool computes = false;
+  group.flag("--gpu-test", computes,
+             "Instead, compute on each GPU here: on the host, in the sandbox and in a container");
   bool profile = false;
   group.flag("--apparmor-profile", profile,
              "Print the profile that lets the sandbox start on Ubuntu");
   options.parse(std::move(arguments));
+  if (computes) return gpu_test::test_gpus(config_file, json);
   if (!profile) return run::doctor(config_file, json);
   report::print(isolation::apparmor_profile());
   return run::kExitSuccess;
