@@ -41,11 +41,11 @@ protocol::TestCase death_of(std::string_view program, std::string message) {
 }
 
 /// Whether a line of a script does anything with its output but to copy it with `tee`.
-bool diverts_output(std::string_view line) {
+bool diverts_output(std::string_view line, bool script_waits) {
   auto rest = replace_all(replace_all(line, "2>&1", ""), "|&", "|");
   for (const auto* harmless : {"||", "&&", "| tee ", "|tee "})
     rest = replace_all(rest, harmless, "");
-  return rest.find_first_of("|>&") != kNotFound || contains(rest, "-qq") ||
+  return rest.find_first_of(script_waits ? "|>" : "|>&") != kNotFound || contains(rest, "-qq") ||
          contains(rest, "no:terminal");
 }
 
@@ -79,7 +79,8 @@ LostDeaths::LostDeaths(std::string_view script)
     : script_may_kill_(contains(script, "kill") || contains(script, "timeout ")) {
   for (const auto& line : words(replace_all(script, "\\\n", " "), "\n")) {
     const auto runner = std::min(line.find("pytest"), line.find("--gtest_brief"));
-    if (runner != kNotFound && diverts_output(line.substr(runner))) may_hide_totals_ = true;
+    if (runner != kNotFound && diverts_output(line.substr(runner), contains(script, "wait")))
+      may_hide_totals_ = true;
   }
 }
 
@@ -101,6 +102,11 @@ void LostDeaths::read_line(std::string_view line) {
   // A shell reports in the same words that a script has killed its own server. bash does so even
   // without `wait`, in scripts that heddle cannot read.
   const bool is_killed = description == "Killed" && !script_may_kill_ && !contains(line, ": line ");
+  if (description == "Killed" && !script_may_kill_ && !is_killed) {
+    const auto command = read_runner_command(trim(past(line, "Killed")));
+    if (command.runner != Runner::none)
+      killed_in_background_ = death_of(command.program, "a shell reported: Killed");
+  }
   if (is_killed || std::ranges::count(kCrashSignals, description, &FatalSignal::description) > 0)
     reported_by_shell_ = death_of("a program", cat("a shell reported: ", description));
 }
@@ -147,6 +153,7 @@ void LostDeaths::note_status(int status, const RunnerCommand& command) {
 std::optional<protocol::TestCase> LostDeaths::failure() const {
   if (killed_) return killed_;
   if (reported_by_shell_) return reported_by_shell_;
+  if (killed_in_background_ && !has_killed_) return killed_in_background_;
   auto seen = totals_seen_;
   if (seen[Runner::pytest] == 0) seen[Runner::pytest] = full_progress_lines_;
   std::size_t all_seen = 0;

@@ -50,6 +50,8 @@ class LostDeaths {
   std::size_t full_progress_lines_ = 0;
   std::optional<protocol::TestCase> killed_;
   std::optional<protocol::TestCase> reported_by_shell_;
+  /// A runner whose SIGKILL bash has reported. It has died unless a script has run `kill`.
+  std::optional<protocol::TestCase> killed_in_background_;
   /// A runner with an exit code that is not 0. It has died if it printed no totals.
   std::optional<protocol::TestCase> exited_;
 };

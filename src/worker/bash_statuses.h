@@ -11,7 +11,8 @@ namespace heddle::worker {
 /// that a script drops, as in `runner | tee log` and `runner || true`. bash itself says nothing
 /// about a pipeline's member that dies, unless that is the last one.
 ///
-/// It sets traps through `BASH_ENV`, which leave a script's statuses and output as they are.
+/// It sets traps through `BASH_ENV`, which leave a script's statuses and output as they are, but
+/// for the traces of `set -v` and `BASH_XTRACEFD`.
 class BashStatuses {
  public:
   /// The paths of its files start with `prefix`. `environment` is that of the step's process.
@@ -20,11 +21,16 @@ class BashStatuses {
   BashStatuses& operator=(const BashStatuses&) = delete;
   ~BashStatuses();
 
+  /// What to put in front of the script's first line. A login shell's profile can replace
+  /// `BASH_ENV`, as Lmod's does, so there the script itself has to set the traps.
+  [[nodiscard]] std::string prologue_for(const Strings& command_line) const;
+
   /// After the step's process has ended. Throws `Error` if there is too much to read.
   void read_into(results::LostDeaths& deaths) const;
 
  private:
   std::string records_;
+  std::string traps_;
 };
 
 }  // namespace heddle::worker

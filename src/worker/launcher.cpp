@@ -98,6 +98,8 @@ void Launcher::run_script(const Step& step, const workflow::Step& written,
     if (!spec_.gates_tests) return run_command(step, command);
     auto& deaths = step.effects->deaths.emplace(script);
     const BashStatuses statuses(script_path, command.environment);
+    if (const auto prologue = statuses.prologue_for(command.argv); !prologue.empty())
+      write_file(path, prologue + shell.wrap(script));
     const auto exit = run_command(step, command);
     if (exit.stopped) return exit;
     statuses.read_into(deaths);

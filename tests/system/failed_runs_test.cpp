@@ -215,6 +215,42 @@ TEST_F(SilentDeaths, FailTheGateWhereverTheScriptDropsTheStatus) {
               testing::Each("(test-backend-ops did not get to its end)"));
 }
 
+TEST_F(SilentDeaths, AreSeenBehindFiltersAndInTheBackground) {
+  write("../bin/unit_tests", "#!/bin/sh\nsleep 0.2; kill -KILL $$\n");
+  write("../bin/pytest", "#!/bin/sh\n[ -z \"$2\" ] || echo '1 passed in 0.01s'\n");
+  write("quiet.sh", "pytest -q . > log\n");
+  EXPECT_THAT(failures({"x=$(die ABRT | sed 1d)", "readonly IFS; die KILL | tee log",
+                        "unit_tests & wait", "pytest -q | tee log & wait",
+                        "pytest -q . | tee log & wait", "source quiet.sh", "exec bash quiet.sh"}),
+              ElementsAre(kProgramDied, kProgramDied, "(unit_tests did not get to its end)",
+                          "(pytest did not get to its end)", "", "", ""));
+}
+
+TEST_F(SilentDeaths, AreSeenInSubshellsAndBehindVariables) {
+  write("../bin/unit_tests", "#!/bin/sh\nexit 1\n");
+  EXPECT_THAT(failures({"(cd . && unit_tests) | tee log", "(cd . && unit_tests) || true",
+                        "f() { unit_tests; }; f 2>&1 | tee log",
+                        "for each in unit_tests; do \"$each\" | tee log; done",
+                        "each=unit_tests; timeout 60 ${each} || true"}),
+              testing::Each("(unit_tests did not get to its end)"));
+  // A subshell in the background still becomes its program.
+  write("../bin/test_server", "#!/bin/sh\necho $$ > pid\n");
+  EXPECT_THAT(failures({"(cd . && test_server) & wait; [ $! = $(cat pid) ] || die ABRT"}),
+              ElementsAre(""));
+}
+
+TEST_F(SilentDeaths, AreSeenThoughSomethingElseSetsBashEnv) {
+  write("../home/.bash_profile",
+        cat("export BASH_ENV=/dev/null PATH=", shell_quote(environment["PATH"]), '\n'));
+  write(".github/heddle.yml", "jobs: {test: {fail-on: test}}");
+  for (const char* steps :
+       {"\n- run: printenv BASH_ENV | sed s/^/BASH_ENV=/ >> $GITHUB_ENV\n- run: die ABRT | tee log",
+        "\n- {shell: 'bash -el {0}', run: die ABRT | tee log}"}) {
+    write_steps(steps);
+    EXPECT_THAT(heddle("run").out, HasSubstr("it was ended by SIGABRT")) << steps;
+  }
+}
+
 TEST_F(SilentDeaths, AreNotSeenInOrdinaryIdioms) {
   EXPECT_THAT(
       failures({"yes | head -1; timeout 0.05 sleep 60; timeout -s KILL 0.05 sleep 60",
