@@ -132,6 +132,8 @@ std::string Cluster::account() const {
 }
 
 bool Cluster::account_is_idle() const {
+  // With PrivateData=jobs, the jobs of the account's other users are not shown.
+  if (has(shown_words(*this, {"config"}), "jobs")) return false;
   const auto name = account();
   try {
     return !name.empty() &&

@@ -58,8 +58,9 @@ void SlurmJob::look_at_queue(Connection& connection) {
   try {
     status = allocation_.query();
   } catch (const Error& error) {
-    // A job stays in the queue while Slurm restarts. But an ssh that hangs would never tell.
-    if (!cluster_.access.ssh.empty()) return;
+    // A job stays in the queue while Slurm restarts. But an ssh that hangs before the job is
+    // there would never tell.
+    if (!cluster_.access.ssh.empty() && !was_in_queue_) return;
     connection.allow(pause());
     wait_in_doubt("waiting for " + name, {cat("Slurm does not answer (", error.what(), ')'), {}});
     return;
