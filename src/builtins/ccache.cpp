@@ -22,10 +22,11 @@ std::string variant_of(const Invocation& step) {
   return variant;
 }
 
-/// The start of the names of the entries that are saved under `key`. It ends in "-" with or without
-/// a timestamp, so that the key "cu" does not find the entries of "cuda".
+/// The start of the names of the entries that are saved under `key`. GitHub's action ends it with
+/// "-" also without a timestamp, but stored entries lack that.
 std::string entry_prefix(const Invocation& step, const std::string& key) {
-  return cat(variant_of(step), '-', key, key.empty() ? "" : "-");
+  return cat(variant_of(step), '-', key,
+             !key.empty() && step.flag("append-timestamp", true) ? "-" : "");
 }
 
 void check_age(const std::string& age) {

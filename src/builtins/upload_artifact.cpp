@@ -113,8 +113,11 @@ void check_upload_inputs(const Invocation& step, std::string_view flags) {
     throw Error(cat("\"retention-days\" must be a number of days, not ", quote(days)));
 }
 
-/// Until 3.2 and 4.4 there was no way to leave them out.
-bool includes_hidden_files(ActionRelease release) {
+/// Until 3.2 and 4.4 there was no way to leave them out. Under --bind they are the user's own
+/// files, such as `.env`, which no checkout on GitHub would have.
+bool includes_hidden_files(const Invocation& step) {
+  if (step.bound) return false;
+  const auto release = ActionRelease::of_upload_artifact(step.version);
   return release < ActionRelease{3, 2} ||
          (release.major_version == 4 && release < ActionRelease{4, 4});
 }
@@ -127,7 +130,7 @@ StringMap upload_artifact(const Invocation& step) {
   const auto verdict = chosen_input(step, "if-no-files-found", "warn error ignore", "warn");
   const auto glob = glob_of(step, words(required_input(step, "path"), "\n"));
   const auto files =
-      glob.files(step.flag("include-hidden-files", includes_hidden_files(release)), pulse_of(step));
+      glob.files(step.flag("include-hidden-files", includes_hidden_files(step)), pulse_of(step));
   if (files.empty()) {
     report_no_files(step, glob, verdict);
     return {};
@@ -150,9 +153,7 @@ StringMap upload_artifact(const Invocation& step) {
 
 StringMap merge_artifacts(const Invocation& step) {
   check_upload_inputs(step, "separate-directories delete-merged include-hidden-files");
-  const bool with_hidden =
-      step.flag("include-hidden-files",
-                includes_hidden_files(ActionRelease::of_upload_artifact(step.version)));
+  const bool with_hidden = step.flag("include-hidden-files", includes_hidden_files(step));
   auto& store = step.job.store();
   const auto name = step.input("name", "merged-artifacts");
   blobs::check_artifact_name(name);

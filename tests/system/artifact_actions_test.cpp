@@ -142,6 +142,15 @@ TEST_F(ArtifactActions, NoFilesIsAWarningThatPointsToHiddenOnes) {
   EXPECT_EQ(project.heddle("artifacts").out, "Run 1 has no artifacts.\n");
 }
 
+TEST_F(ArtifactActions, AnOldReleaseTakesNoHiddenFileOfTheUsersOwnFolder) {
+  project.write("a/.env", "KEY=walnut");
+  project.write("a/log", "");
+  project.write_steps(upload("path: a", "v4.3.1"));
+  EXPECT_EQ(project.heddle("run --bind").code, 0);
+  EXPECT_EQ(project.heddle("artifacts -o out").code, 0);
+  EXPECT_THAT(list_directory(project.path("out/artifact")), ElementsAre("log"));
+}
+
 TEST_F(ArtifactActions, SaysWhatIsWrong) {
   const auto one = upload("name: wheels, path: a");
   expect_failure(upload("path: absent, if-no-files-found: error"), "no files match absent");

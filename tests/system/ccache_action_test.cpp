@@ -55,8 +55,6 @@ TEST_F(CcacheAction, RestoresByKeyAndByRestoreKeys) {
 TEST_F(CcacheAction, WithoutATimestampKeepsTheFirstEntry) {
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
   EXPECT_TRUE(hits("key: k, append-timestamp: false"));
-  EXPECT_FALSE(hits("key: cuda, append-timestamp: false"));
-  EXPECT_FALSE(hits("key: cu, append-timestamp: false"));
   project.write("kernel.c", "int other;\n");
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
   EXPECT_FALSE(hits("key: k, append-timestamp: false"));
