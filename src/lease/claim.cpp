@@ -35,7 +35,7 @@ Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest reques
       sweeper_(ticket_->record.name) {
   auto& record = ticket_->record;
   record.count = request_.count;
-  record.resuming = slot != nullptr && slot->was_held();
+  record.resuming = slot != nullptr && slot->has_begun();
   record.slot_limit = slot == nullptr ? 0 : slot->limit();
   if (request_.count == 0) return;
   for (const auto& gpu : request_.candidates) {

@@ -28,7 +28,7 @@ Slot::Slot(const LockFolder& folder, protocol::SlotRule rule)
       run_name_("run " + rule_.run) {}
 
 std::string Slot::shortage() const {
-  if (was_held_) return {};
+  if (has_begun_) return {};
   auto memory = lack(memory_capacity(), rule_.min_free_memory, "memory", "min-free-memory");
   if (!memory.empty()) return memory;
   return lack(disk_capacity(rule_.work_dir), rule_.min_free_disk,
@@ -66,7 +66,7 @@ std::string Slot::obstacle(const Turn& turn) const {
 void Slot::take() {
   folder_.hold(name_);
   folder_.hold(run_name_);
-  held_ = was_held_ = true;
+  held_ = true;
 }
 
 void Slot::release() noexcept {

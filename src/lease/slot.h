@@ -31,7 +31,9 @@ class Slot {
   [[nodiscard]] std::string counts() const;
   /// Why the machine has no slot for it; empty if it has.
   [[nodiscard]] std::string obstacle(const Turn& turn) const;
-  [[nodiscard]] bool was_held() const { return was_held_; }
+  /// The job's steps are about to start. Downloads before a lease do not count as a beginning.
+  void begin() { has_begun_ = true; }
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
 
   /// Under a guard.
   void take();
@@ -45,7 +47,7 @@ class Slot {
   std::string name_;
   std::string run_name_;
   bool held_ = false;
-  bool was_held_ = false;
+  bool has_begun_ = false;
 };
 
 /// The default of `min-free-memory`, for a machine with this much in all.

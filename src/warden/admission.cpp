@@ -43,6 +43,7 @@ void Admission::explain(const protocol::JobWaiting& why) {
 
 void Admission::begin() {
   begun_ = true;
+  if (slot_) slot_->begin();
   on_first_wait = nullptr;
 }
 

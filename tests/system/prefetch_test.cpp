@@ -69,6 +69,25 @@ jobs:
   EXPECT_EQ(leftovers(), "");
 }
 
+TEST_F(Prefetch, AJobThatHasOnlyDownloadedStillWaitsForMemory) {
+  configure("hosts: {local: {min-free-memory: 100TiB, gpus: [{id: renderD129, arch: gfx1201}]}}");
+  write_workflow(R"yaml(on: push
+jobs:
+  gpu: {runs-on: gpu, container: localhost/busybox, steps: [run: "true"]}
+  other: {runs-on: ubuntu-latest, steps: [run: echo began$((1+1)); await other]}
+)yaml");
+  const Background holder(*this, "heddle lease -- sh -c 'echo holding; await end'");
+  holder.await("holding");
+  Background waiting(*this, run_command("-j gpu"));
+  waiting.await("waiting for 1 GPU");
+  const Background other(*this, run_command("-j other --isolation none"));
+  other.await("began2");
+  go("end");
+  waiting.await("waiting for memory");
+  go("other");
+  EXPECT_EQ(waiting.finish(), 0) << waiting.log();
+}
+
 TEST_F(Prefetch, APullHoldsNoGpuAndEndsWithACancelATimeoutOrItsFailure) {
   const auto write_job_in = [&](const char* image, const char* minutes) {
     write_workflow(cat("on: push\njobs:\n  test:\n    runs-on: gpu\n    timeout-minutes: ", minutes,
