@@ -51,7 +51,7 @@ std::string toolkit_remedy(bool for_podman, std::string_view complaint) {
     return cat(
         "run \"sudo nvidia-ctk cdi generate --feature-flag "
         "no-additional-gids-for-device-nodes --output ",
-        shell_quote(file), '"');
+        shell_quote(file), "\" (before toolkit 1.19, without the feature flag)");
   };
   const std::string lasting = "/etc/cdi/nvidia.yaml";
   const auto files = nvidia_cdi_files();

@@ -1,6 +1,7 @@
 #include "isolation/driver_files.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/files.h"
 #include "isolation/devices.h"
@@ -24,7 +25,12 @@ void show_driver_entries(Sandbox& sandbox, const std::string& folder, std::strin
 // Programs also count the cards that the folder lists.
 void describe_driver(Sandbox& sandbox, const protocol::Gpus& gpus) {
   const auto params = cat(kNvidiaFolder, "/params");
-  if (!is_file(params)) return;
+  // A process that has mounts over its /proc cannot mount another, as a sandbox of the job's own
+  // does. So a job that has every card keeps the folder as it is.
+  std::set<std::string> cards;
+  for (const auto& gpu : gpus) cards.insert(gpu.card.empty() ? gpu.id : gpu.card);
+  if (!is_file(params) || list_directory(cat(kNvidiaFolder, "/gpus")).size() <= cards.size())
+    return;
   const auto copy = sandbox.own_files + "/nvidia-params";
   make_directories(sandbox.own_files, kPrivateFolder);
   write_file(copy, replace_all(read_file(params, kMebibyte), "ModifyDeviceFiles: 1",

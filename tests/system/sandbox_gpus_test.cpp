@@ -52,6 +52,9 @@ TEST_F(SandboxGpus, AJobHasTheFilesThatTheToolkitGivesAContainer) {
   EXPECT_EQ(
       output_of("cd /proc/driver; ls . nvidia/gpus; cat nvidia/version; grep Modify nvidia/params"),
       ".: nvidia nvidia-caps nvidia/gpus: 0000:1a:00.0 580.65.06 ModifyDeviceFiles: 0");
+  shell("rmdir /proc/driver/nvidia/gpus/0000:2a:00.0");
+  EXPECT_EQ(output_of("grep -qs 'ModifyDeviceFiles: 0' /proc/driver/nvidia/params || echo kept"),
+            "kept");
 }
 
 TEST_F(SandboxGpus, AMigJobHasOnlyItsOwnInstancesCapabilities) {
