@@ -26,21 +26,21 @@ add_notice() {
   cp -L "/usr/share/doc/$package/copyright" "$kit/licences/$package"
 }
 
-# Usage: add_program FILE FOLDER; it finds its libraries in the kit, and takes only glibc from the machine.
+# Usage: add_program FILE; it finds its libraries in the kit, and takes only glibc from the machine.
 add_program() {
   local library
-  install -m 755 "$1" "$kit/$2"
+  install -m 755 "$1" "$kit/spare"
   add_notice "$1"
   # shellcheck disable=SC2016 # for the loader to fill in
-  patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$kit/$2/${1##*/}"
+  patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$kit/spare/${1##*/}"
   for library in $(ldd "$1" | awk '$2 == "=>" && $1 !~ /^libc\.so/ { print $3 }'); do
     cp -L "$library" "$kit/lib"
     add_notice "$library"
   done
 }
-add_program /usr/bin/bwrap bin
-# heddle runs no workflow without git. This one comes last on PATH.
-add_program /usr/bin/git spare
+# These come last on PATH: AppArmor may allow only the machine's own bubblewrap.
+add_program /usr/bin/bwrap
+add_program /usr/bin/git
 ln -s git "$kit/spare/git-upload-pack"
 
 # For a machine without a toolkit. The CUDA runtime is linked statically.

@@ -125,6 +125,14 @@ judge_place() {
 
 check_host() {
   needs_gpu
+  # Two GPUs show that they are kept apart, and eight would take all the time.
+  local ids
+  mapfile -t ids < <(field id <"$raw/gpus.json")
+  if ((${#ids[@]} > 2)) && [[ $(first_gpu vendor) == nvidia ]]; then
+    export CUDA_VISIBLE_DEVICES=${ids[0]},${ids[-1]}
+  elif ((${#ids[@]} > 2)); then
+    export HIP_VISIBLE_DEVICES=0,1
+  fi
   heddle doctor --gpu-test >"$raw/gpu-test.md"
   cat "$raw/gpu-test.md" "$XDG_STATE_HOME"/heddle/runs/*/*/job-*.log
   rm -rf "$XDG_STATE_HOME/heddle/runs"
@@ -198,7 +206,7 @@ check_readings() {
   run_steps 'sleep 1' "$kernel busy 3" || fail "$(cause_of_failure)"
   local idle busy
   { read -r idle && read -r busy; } < <(grep '"type":"gpu-usage"' "$here/journal.jsonl") || fail "the journal has no readings"
-  reading() { sed -n "s/.*\"$1\":\\([0-9a-z]*\\).*/\\1/p" <<<"$2"; }
+  reading() { sed -n "s/.*\"$1\":\\([0-9a-z.]*\\).*/\\1/p" <<<"$2"; }
   [[ $(reading opened "$idle") == false ]] || fail "a step that only sleeps counts as opening the GPU"
   [[ $(reading opened "$busy") == true ]] || fail "a step that computes does not count as opening the GPU"
   [[ $(reading utilization "$busy") != 0 ]] || fail "the utilization is 0 during work"
@@ -311,7 +319,7 @@ while read -r check limit title; do
   start=$SECONDS status=124
   ((limit <= total_seconds - SECONDS)) || limit=$((total_seconds - SECONDS))
   if ((limit > 0)); then
-    timeout --kill-after 10 "$limit" "$0" --check "$check" </dev/null >"$raw/$check.log" 2>&1 &
+    timeout --kill-after 10 "$limit" bash "$kit/run.sh" --check "$check" </dev/null >"$raw/$check.log" 2>&1 &
     trap 'kill $!; wait; exit 130' INT TERM
     wait $!
     status=$?

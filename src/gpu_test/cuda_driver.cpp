@@ -69,11 +69,13 @@ class CudaDriver : public Driver {
     cuda_.call("cuMemsetD32_v2", memory_, 0U, bytes / sizeof(std::uint32_t));
   }
 
-  void compute(std::span<std::uint32_t> values) override {
+  void compute(std::span<std::uint32_t> values, int rounds) override {
     std::array<void*, 1> parameters = {&memory_};
     cuda_.call("cuMemcpyHtoD_v2", memory_, values.data(), values.size_bytes());
-    cuda_.call("cuLaunchKernel", kernel_, static_cast<unsigned>(values.size() / kBlockSize), 1U, 1U,
-               kBlockSize, 1U, 1U, 0U, nullptr, parameters.data(), nullptr);
+    for (int round = 0; round < rounds; ++round) {
+      cuda_.call("cuLaunchKernel", kernel_, static_cast<unsigned>(values.size() / kBlockSize), 1U,
+                 1U, kBlockSize, 1U, 1U, 0U, nullptr, parameters.data(), nullptr);
+    }
     cuda_.call("cuCtxSynchronize");
     cuda_.call("cuMemcpyDtoH_v2", values.data(), memory_, values.size_bytes());
   }

@@ -28,8 +28,9 @@ class Driver {
   /// Loads the kernel onto a device, and takes and fills that much of its memory. Nothing frees
   /// that but the end of the process, as with a job that is killed.
   virtual void open(int device, std::size_t bytes) = 0;
-  /// Applies `squared_plus_index` on the open device. The size is a multiple of `kBlockSize`.
-  virtual void compute(std::span<std::uint32_t> values) = 0;
+  /// Applies `squared_plus_index` on the open device, `rounds` times. The size is a multiple of
+  /// `kBlockSize`.
+  virtual void compute(std::span<std::uint32_t> values, int rounds) = 0;
 };
 
 [[nodiscard]] std::unique_ptr<Driver> load_cuda();

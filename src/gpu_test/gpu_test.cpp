@@ -98,9 +98,10 @@ int test_gpus(const std::string& config_file, bool json) {
       for (const auto& gpu : table.inventory.gpus) try_each_place(gpu, jobs, image, table.trials);
     }
   } catch (const Interrupted&) {
-    return run::kExitCancelled;
+    table.was_interrupted = true;
   }
   report::print(json ? table.json() : table.text());
+  if (table.was_interrupted) return run::kExitCancelled;
   return table.has_passed() ? run::kExitSuccess : run::kExitFailure;
 }
 

@@ -63,11 +63,13 @@ class HipDriver : public Driver {
     hip_.call("hipMemsetD32", memory_, 0, bytes / sizeof(std::uint32_t));
   }
 
-  void compute(std::span<std::uint32_t> values) override {
+  void compute(std::span<std::uint32_t> values, int rounds) override {
     std::array<void*, 1> parameters = {static_cast<void*>(&memory_)};
     hip_.call("hipMemcpyHtoD", memory_, values.data(), values.size_bytes());
-    hip_.call("hipModuleLaunchKernel", kernel_, static_cast<unsigned>(values.size() / kBlockSize),
-              1U, 1U, kBlockSize, 1U, 1U, 0U, nullptr, parameters.data(), nullptr);
+    for (int round = 0; round < rounds; ++round) {
+      hip_.call("hipModuleLaunchKernel", kernel_, static_cast<unsigned>(values.size() / kBlockSize),
+                1U, 1U, kBlockSize, 1U, 1U, 0U, nullptr, parameters.data(), nullptr);
+    }
     hip_.call("hipDeviceSynchronize");
     hip_.call("hipMemcpyDtoH", values.data(), memory_, values.size_bytes());
   }

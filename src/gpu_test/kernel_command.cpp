@@ -30,7 +30,7 @@ std::string check_answer(Driver& driver) {
   const auto input = [](std::uint32_t index) { return (index + 1) * 2'654'435'761U; };
   std::vector<std::uint32_t> values(kValues);
   for (std::uint32_t index = 0; index < kValues; ++index) values[index] = input(index);
-  driver.compute(values);
+  driver.compute(values, 1);
   std::size_t wrong = 0;
   for (std::uint32_t index = 0; index < kValues; ++index)
     wrong += values[index] == squared_plus_index(input(index), index) ? 0U : 1U;
@@ -57,9 +57,11 @@ bool compute(std::string_view vendor, double seconds) {
   auto answer = check_answer(*driver);
   for (const auto& folder : folders_of_loaded_libraries()) say(kLoaded, folder);
   say(kAnswer, answer);
-  // Large enough to keep the GPU at work for much of the time.
-  std::vector<std::uint32_t> values(seconds > 0 ? 4 * kMebibyte : 0);
-  for (const auto end = now() + seconds; now() < end;) driver->compute(values);
+  // A driver counts only kernels as work, so they must take a good part of the time beside the
+  // copies.
+  constexpr int kRounds = 200;
+  std::vector<std::uint32_t> values(seconds > 0 ? 16 * kMebibyte : 0);
+  for (const auto end = now() + seconds; now() < end;) driver->compute(values, kRounds);
   return answer == kRight;
 }
 

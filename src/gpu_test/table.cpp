@@ -42,8 +42,10 @@ std::string describe_machine(const Table& table) {
   return printable(join(parts, "; "));
 }
 
-Strings problems_of_machine(const gpu::Inventory& inventory) {
+Strings problems_of_machine(const Table& table) {
+  const auto& inventory = table.inventory;
   Strings problems;
+  if (table.was_interrupted) problems.emplace_back("the test was interrupted");
   for (const auto& problem : inventory.problems())
     problems.push_back(printable(cat(problem.what, "; ", problem.remedy)));
   if (problems.empty() && inventory.gpus.empty())
@@ -58,13 +60,13 @@ expr::Value text_or_null(const std::string& text) {
 }  // namespace
 
 bool Table::has_passed() const {
-  return problems_of_machine(inventory).empty() &&
+  return problems_of_machine(*this).empty() &&
          std::ranges::all_of(trials, &std::string::empty, &Trial::problem);
 }
 
 std::string Table::text() const {
   std::vector<Strings> rows = {words("GPU Place Result Answer Visible Memory")};
-  auto problems = problems_of_machine(inventory);
+  auto problems = problems_of_machine(*this);
   for (const auto& trial : trials) {
     const auto& gpu = trial.gpu;
     const auto number =
@@ -74,6 +76,14 @@ std::string Table::text() const {
                     trial.answer, trial.visible, trial.memory});
     if (!trial.problem.empty())
       problems.push_back(cat("GPU ", number, ", ", name_of(trial.place), ": ", trial.problem));
+    for (const auto& warning : trial.warnings)
+      problems.push_back(
+          cat("warning for GPU ", number, ", ", name_of(trial.place), ": ", warning));
+  }
+  if (!inventory.hidden.empty()) {
+    problems.push_back(printable(
+        cat(join(inventory.filters, " and "), " hides ", count_of(inventory.hidden.size(), "GPU"),
+            ", so the numbers above count only ", join(protocol::ids_of(inventory.gpus)))));
   }
   auto out = describe_machine(*this) + "\n\n";
   if (!trials.empty()) out += markdown_table(rows) + '\n';
@@ -93,13 +103,14 @@ std::string Table::json() const {
                                    {"answer", trial.answer},
                                    {"visible", text_or_null(trial.visible)},
                                    {"memory", text_or_null(trial.memory)},
-                                   {"problem", text_or_null(trial.problem)}});
+                                   {"problem", text_or_null(trial.problem)},
+                                   {"warnings", protocol::encode(trial.warnings)}});
   }
   return expr::to_pretty_json(
              expr::Object{{"passed", has_passed()},
                           {"machine", describe_machine(*this)},
                           {"engines", protocol::encode(engines)},
-                          {"problems", protocol::encode(problems_of_machine(inventory))},
+                          {"problems", protocol::encode(problems_of_machine(*this))},
                           {"trials", std::move(rows)}}) +
          '\n';
 }

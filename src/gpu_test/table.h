@@ -14,6 +14,7 @@ struct Table {
   /// The container engines that work.
   Strings engines;
   std::vector<Trial> trials;
+  bool was_interrupted = false;
 
   /// False without a GPU, and if a driver has one that does not answer.
   [[nodiscard]] bool has_passed() const;

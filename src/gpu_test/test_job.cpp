@@ -50,6 +50,15 @@ std::string workflow_for(const gpu::Gpu& gpu, Place place, const TestJobs::Conta
       expr::Object{{"on", "push"}, {"jobs", expr::Object{{"gpu-test", std::move(job)}}}});
 }
 
+Strings warnings_in(std::string_view log) {
+  constexpr std::string_view kWarning = "##[warning]";
+  Strings warnings;
+  for (const auto& line : words(log, "\n")) {
+    if (line.starts_with(kWarning)) warnings.push_back(printable(line.substr(kWarning.size())));
+  }
+  return warnings;
+}
+
 std::string why_it_failed(const history::JobRow& job) {
   if (job.status() == "success") return {};
   for (const auto& step : job.steps) {
@@ -89,12 +98,19 @@ Observed TestJobs::run(const gpu::Gpu& gpu, Place place, const Container& contai
   const auto latest = [&] { return read_attribute(runs.folder + "/latest"); };
   const auto before = latest();
   const auto printed = follow(command);
-  Observed observed{Transcript::read(printed)};
+  Observed observed;
   if (latest() == before) {
     observed.job_failure = printable(trim(printed));
     return observed;
   }
-  for (const auto& [number, job] : runs.load(runs.find("")).jobs) {
+  const int run = runs.find("");
+  for (const auto& [number, job] : runs.load(run).jobs) {
+    // The console's summary repeats some of a failed step's lines, so it is not read.
+    if (const auto path = cat(runs.folder_of(run), "/job-", number, ".log"); is_file(path)) {
+      const auto log = read_file(path, 64 * kMebibyte);
+      observed.transcript = Transcript::read(log);
+      observed.warnings = warnings_in(log);
+    }
     observed.job_failure = printable(why_it_failed(job));
     for (const auto& each : job.quarantined) {
       if (each.used_by_job) observed.quarantine = printable(each.reason);
@@ -123,7 +139,8 @@ std::string TestJobs::follow(const Command& command) const {
       const auto line = printed.substr(shown, end - shown);
       shown = end + 1;
       if (const auto at = line.find("waiting for "); at != kNotFound)
-        report::print_error(cat("heddle: ", line.substr(at), '\n'));
+        report::print_error(
+            cat("heddle: ", line.substr(at, line.find(" (--share-gpu") - at), '\n'));
     }
   }
   if (wait_for_exit(child) == run::kExitCancelled || is_interrupted) throw Interrupted();

@@ -67,6 +67,7 @@ std::string_view name_of(Place place) {
 
 Trial Trial::judge(gpu::Gpu gpu, Place place, const Observed& observed) {
   Trial trial{std::move(gpu), place};
+  trial.warnings = observed.warnings;
   const auto& transcript = observed.transcript;
   if (!transcript.answer.empty()) {
     trial.answer = transcript.answer == kRight ? kRight : "wrong";

@@ -20,6 +20,8 @@ struct Observed {
   std::string job_failure;
   /// Why the job has left the GPU quarantined; empty if it has not.
   std::string quarantine;
+  /// Those in the job's log, such as of an Xid.
+  Strings warnings;
   enum class Memory : std::uint8_t { back, missing, unreported, unjudged };
   Memory memory = Memory::unreported;
 };
@@ -36,6 +38,7 @@ struct Trial {
   std::string memory;
   /// The first thing that went wrong; empty if the trial has passed.
   std::string problem;
+  Strings warnings;
 
   [[nodiscard]] static Trial judge(gpu::Gpu gpu, Place place, const Observed& observed);
 };

@@ -214,7 +214,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
   if (function != &kernel || blocks_y * blocks_z * threads_y * threads_z != 1 ||
       shared_bytes != 0 || stream != nullptr || extra != nullptr || threads > 1024)
     return CUDA_ERROR_INVALID_VALUE;
-  if (blocks > kMostBlocks) return ::usleep(50'000) == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+  if (blocks > kMostBlocks) return ::usleep(200) == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
   std::map<std::string, std::uint64_t> registers = {
       {"values", *static_cast<CUdeviceptr*>(parameters[0])}, {"%ntid.x", threads}};
   for (unsigned index = 0; index < blocks * threads; ++index) {

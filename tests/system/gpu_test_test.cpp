@@ -83,6 +83,9 @@ TEST_F(GpuTest, NamesTheFirstThingThatWentWrong) {
   EXPECT_THAT(problems_with("none"), in_both(""));
   EXPECT_THAT(problems_with("cuMemAlloc_v2 2"),
               in_both("cuMemAlloc_v2 failed with CUDA_ERROR_OUT_OF_MEMORY (2)"));
+  EXPECT_THAT(heddle("doctor --gpu-test").out,
+              AllOf(HasSubstr("| FAILED | none   | leased only |"), Not(HasSubstr("others too")),
+                    HasSubstr(cat("hides 1 GPU, so the numbers above count only ", kFirstUuid))));
   EXPECT_THAT(problems_with("cuCtxSynchronize crash"),
               in_both(testing::StartsWith("cuCtxSynchronize did not return")));
   EXPECT_THAT(problems_with("answer wrong"), in_both("1 of 16384 values are wrong"));
@@ -100,6 +103,13 @@ exec /usr/bin/bwrap "${all[@]}")sh");
   EXPECT_THAT(problems_with("memory leaks").at(0), HasSubstr("the GPU is quarantined: 640 MiB"));
 }
 
+TEST_F(GpuTest, ShowsAnXidThatOnlyWarns) {
+  write("../bin/bwrap", R"sh(#!/bin/sh
+echo 8 94 4294967295 >> /opt/nvml/gpu0/events; exec /usr/bin/bwrap "$@")sh");
+  EXPECT_THAT(heddle("doctor --gpu-test").out,
+              testing::ContainsRegex("- warning for GPU 0, sandbox: [^\n]*Xid 94"));
+}
+
 TEST_F(GpuTest, WaitsForALeaseSaysSoAndCanBeInterrupted) {
   Background holder(*this, "heddle lease --gpu 0 -- sh -c 'echo holding; await end'");
   holder.await("holding");
@@ -107,6 +117,7 @@ TEST_F(GpuTest, WaitsForALeaseSaysSoAndCanBeInterrupted) {
   test.await("waiting for 1 GPU");
   test.signal(SIGTERM);
   EXPECT_EQ(test.finish(), 130);
+  EXPECT_THAT(test.log(), HasSubstr("the test was interrupted"));
   EXPECT_FALSE(exists("/opt/nvml/cuda-module"));
   go("end");
 }

@@ -27,7 +27,7 @@ rm "$root"/usr/bin/{git,python3,python,jq,node}
 cp "$RIG/kit.tar.gz" "$root/root"
 bwrap --bind "$root" / --dev-bind /dev /dev --bind /proc /proc --bind /opt /opt --cap-add ALL --chdir /root \
   env -i PATH=/usr/bin HOME=/root LD_LIBRARY_PATH=/opt/lib NVML_STAND_IN=/opt/nvml HEDDLE_DEDICATED_GPUS=1 sh -c '
-    ! command -v bwrap && tar -xf kit.tar.gz && heddle-hardware-kit/run.sh; echo "exit code $?"
+    ! command -v bwrap && tar -xf kit.tar.gz && cd heddle-hardware-kit && bash run.sh; echo "exit code $?"
     tar -tf heddle-hardware-results.tar.gz; cat heddle-hardware-results/nvml-busy.txt')sh");
   for (const char* check :
        {"The inventory agrees with the driver", "A job computes on the host",
