@@ -101,7 +101,9 @@ void JobContainers::connect_sandbox(isolation::NetworkNamespace& network) {
 
 // podman itself fetches what ADD and FROM name, so the whole client moves, and not only RUN.
 Command JobContainers::build_in_own_network(Command build) {
-  const auto& holder = actions_holder().name;
+  // A further container can change the address of podman's bridge, and so cut the job's own off
+  // until its ARP entry expires.
+  const auto& holder = job_network_owner_.empty() ? actions_holder().name : job_network_owner_;
   auto& argv = build.argv;
   const auto inspect = [&](const char* format) {
     return engine().must("inspect the job's network", {"inspect", "--format", format, holder});

@@ -11,12 +11,10 @@ namespace {
 using testing::AllOf;
 
 /// Prints the names of the web servers that answer: the outside, the host's loopback by three ways,
-/// and a link-local address beyond the host and on it. The outside gets a second try, since a
-/// rootless engine's network can miss a first connection on a busy machine.
+/// and a link-local address beyond the host and on it.
 constexpr std::string_view kNetworkProbe =
-    "get() { busybox timeout 5 busybox wget -qO- http://$1:8000/ 2>&-; }; "
-    "echo = $(get 10.97.0.9 || get 10.97.0.9; for at in 127.0.0.1 10.0.2.2 10.0.2.3 169.254.7.7 "
-    "169.254.8.8; do get $at; done; true)";
+    "echo = $(for at in 10.97.0.9 127.0.0.1 10.0.2.2 10.0.2.3 169.254.7.7 169.254.8.8; do "
+    "busybox timeout 5 busybox wget -qO- http://$at:8000/ 2>&-; done; true)";
 
 class UntrustedNetwork : public FleetRig {
  protected:
