@@ -108,7 +108,8 @@ struct EngineCheck {
   bool starts = false;
 };
 
-EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu::Gpus>& lists) {
+EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu::Gpus>& lists,
+                         const std::string& records) {
   using Content = isolation::MinimalImage::Content;
   const auto failure = [&](const std::string& what, const isolation::TrialResult& result) {
     return Finding{"containers", cat(engine.name(), " cannot ", what, " (", result.complaint, ')'),
@@ -119,11 +120,12 @@ EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu:
     const bool has_nvidia = !lists.empty() && lists[0][0].vendor == gpu::kNvidia;
     const isolation::MinimalImage image(engine, "",
                                         has_nvidia ? Content::programs : Content::nothing);
-    if (const auto result = isolation::try_container(engine, {image.name()});
+    if (const auto result = isolation::try_container(engine, {records, image.name()});
         !result.complaint.empty())
       return {failure("start a container", result)};
     for (const auto& gpus : lists) {
-      if (const auto result = isolation::try_container(engine, {image.name(), gpus, false, true});
+      if (const auto result =
+              isolation::try_container(engine, {records, image.name(), gpus, false, true});
           !result.complaint.empty())
         return {failure("open " + name_gpus(gpus), result), true};
     }
@@ -146,11 +148,11 @@ Findings check_containers(const std::vector<gpu::Gpus>& lists,
                  ", so jobs with containers have no host"),
              level, "install podman, or start Docker's engine and join the group docker"}};
   }
-  auto first = check_engine(engines[0], lists);
+  auto first = check_engine(engines[0], lists, settings.records);
   if (first.finding.level == Level::ok) return {first.finding};
   first.finding.level = level;
   if (engines.size() == 1) return {first.finding};
-  const auto second = check_engine(engines[1], lists).finding;
+  const auto second = check_engine(engines[1], lists, settings.records).finding;
   if (second.level != Level::ok) return {first.finding, second};
   if (first.starts) {
     return {

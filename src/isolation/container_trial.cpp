@@ -1,6 +1,7 @@
 #include "isolation/container_trial.h"
 
 #include "base/digest.h"
+#include "isolation/container_record.h"
 #include "isolation/container_toolkit.h"
 #include "isolation/devices.h"
 #include "isolation/luggage.h"
@@ -21,9 +22,11 @@ std::vector<NvidiaOption> options_to_try(const Engine& engine, const protocol::G
 }
 
 Captured run_trial(const Engine& engine, const ContainerTrial& trial, NvidiaOption option) {
-  const auto name = "heddle-trial-" + random_token().substr(0, 12);
+  // A client that is stopped or killed can leave the container that it has made.
+  const ContainerRecord record(trial.records,
+                               {kContainerRecordFormat, engine.name(), random_token()});
   const auto program = pack_own_program();
-  Strings arguments = {"run", "--rm", "--name", name, "--network=none"};
+  Strings arguments = {"run", "--rm", "--label", record.belongings.label(), "--network=none"};
   const auto add = [&](const Strings& more) {
     arguments.insert(arguments.end(), more.begin(), more.end());
   };
@@ -35,13 +38,15 @@ Captured run_trial(const Engine& engine, const ContainerTrial& trial, NvidiaOpti
   add({"devices"});
   if (trial.opens_files) add({"--open"});
   add(required_files(trial.gpus));
+  Captured result;
   try {
-    return engine.attempt(std::move(arguments));
+    result = engine.attempt(std::move(arguments));
   } catch (...) {
-    // A client that is stopped can leave the container that it has made.
-    static_cast<void>(capture(engine.command({"rm", "--force", name})));
+    record.settle();
     throw;
   }
+  record.settle();
+  return result;
 }
 
 std::string remedy_for(const Engine& engine, const protocol::Gpus& gpus,

@@ -8,6 +8,8 @@
 namespace heddle::isolation {
 
 struct ContainerTrial {
+  /// The folder of the `ContainerRecord`s.
+  std::string records;
   /// It needs no files, since heddle is brought along.
   std::string image;
   /// Of one vendor, or none.

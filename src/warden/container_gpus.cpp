@@ -45,7 +45,8 @@ const isolation::TrialResult& JobContainers::trial_of(const isolation::Engine& e
   });
   isolation::TrialResult result;
   try {
-    result = isolation::try_container(engine, {isolation::empty_image(engine),
+    result = isolation::try_container(engine, {spec_.isolation.records,
+                                               isolation::empty_image(engine),
                                                {healthy == gpus.end() ? gpu : *healthy},
                                                as_ordinary_user});
   } catch (const Error& error) {

@@ -100,6 +100,18 @@ TEST_F(ContainerGpus, WithoutTheToolkitAJobDoesNotRunAndHearsOfBothEngines) {
   expect_trace("/dev/nvidia*");
 }
 
+TEST_F(ContainerGpus, AWorkerThatIsKilledDuringItsTrialLeavesNoContainer) {
+  start_podman();
+  if (IsSkipped()) return;
+  write("../bin/podman", R"sh(#!/bin/sh
+case " $* " in *" devices "*) shift 2; /usr/bin/podman create "$@" >> "$TRACE"; kill -KILL $PPID; exit ;; esac
+exec /usr/bin/podman "$@")sh");
+  write_gpu_job("\ncontainer: localhost/busybox");
+  EXPECT_EQ(run().code, 1);
+  EXPECT_EQ(trace().size(), 1U);
+  EXPECT_EQ(leftovers(), "");
+}
+
 TEST_F(ContainerGpus, TheRemedyForACdiFileThatPodmanRejectsWorks) {
   start_podman();
   if (IsSkipped()) return;
