@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 # These spend their time in other programs, or measure heddle's memory.
 left_out='^(CMake|Examples|Demo|Packages|OwnWorkflow|RentedExample|Ec2Script|SetupPython|CcacheAction|Toolkit/)'
-left_out+='|TakesLittleMemory'
+left_out+='|TakesLittleMemory|^(HardwareKit|SlurmAccounting)'
 # These repeat what others do, in further places or hundreds of times.
 left_out+='|^(Killing/Crash|Storm|Fleet/SharedCases|Shards/ConformanceInAContainer|FleetSimulation|Catalyst|Docs)'
 left_out+='|^Engines/.*/(docker|rootless)|AThousandDeliveries'
