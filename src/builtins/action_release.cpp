@@ -19,7 +19,7 @@ using KnownCommits = std::initializer_list<ReleaseCommits>;
 constexpr std::size_t kCommitDigits = 40;
 constexpr std::size_t kDigitsKept = 12;
 
-const KnownCommits kUploadCommits = {
+constexpr KnownCommits kUploadCommits = {
     {{1, 0}, "3446296876d1"},
     {{2, 0}, "97b7dace6c8d"},
     {{2, 1}, "ebad382c0953 5f948bc1f0a2 c8879bf5aef7 268d7547644a 58740802ef97"},
@@ -35,7 +35,7 @@ const KnownCommits kUploadCommits = {
      "26f96dfa697d 5d5d22a31266 1746f4ab65b1 65462800fd76 0b2256b8c012 89ef406dd8d7 834a144ee995"},
 };
 
-const KnownCommits kDownloadCommits = {
+constexpr KnownCommits kDownloadCommits = {
     {{1, 0}, "18f0f591fbc6"},
     {{2, 0},
      "1de1dea89c32 1ac47ba4b6af 3be87be14a05 381af06b4268 80d2d4023c18 b3cedea9bed3 c3f5d00c8784 "

@@ -23,7 +23,8 @@ constexpr std::size_t kBytesTaken = 640 * kMebibyte;
 constexpr std::uint32_t kValues = 64 * kBlockSize;
 
 std::unique_ptr<Driver> load_driver(std::string_view vendor) {
-  return vendor == gpu::kAmd ? load_hip() : load_cuda();
+  if (vendor == gpu::kAmd) return load_hip();
+  return load_cuda();
 }
 
 std::string check_answer(Driver& driver) {
@@ -71,7 +72,8 @@ void list_reachable(std::string_view vendor) {
   for (const auto& [name, value] : inherited_environment()) {
     if (!kept.contains(name)) ::unsetenv(name.c_str());
   }
-  for (const auto& device : load_driver(vendor)->devices()) say(kReachable, device);
+  const auto driver = load_driver(vendor);
+  for (const auto& device : driver->devices()) say(kReachable, device);
 }
 
 }  // namespace

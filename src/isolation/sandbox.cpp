@@ -167,12 +167,8 @@ std::string password_file_with(const std::string& home) {
              '\n', entries);
 }
 
-}  // namespace
-
-Command Sandbox::command(const Strings& argv) const {
-  const auto bwrap = find_program("bwrap", get_variable("PATH"));
-  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message(untrusted));
-  Layout layout(*this);
+/// Those on `PATH`, and the system's own files, that lie in what is hidden.
+void show_tools(Layout& layout) {
   auto tools = tool_paths(inherited_environment(), layout.hidden());
   for (const char* path :
        {"/etc/resolv.conf", "/run/opengl-driver", "/run/current-system", "/run/nvidia"}) {
@@ -186,6 +182,15 @@ Command Sandbox::command(const Strings& argv) const {
     if (const auto hook = path + "/pyenv.d/exec/pip-rehash.bash"; is_file(hook))
       layout.blank_out(hook);
   }
+}
+
+}  // namespace
+
+Command Sandbox::command(const Strings& argv) const {
+  const auto bwrap = find_program("bwrap", get_variable("PATH"));
+  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message(untrusted));
+  Layout layout(*this);
+  show_tools(layout);
   // Before the mounts, so that a socket which the user mounts stays open.
   for (const auto& path : host_sockets()) {
     if (layout.is_visible(path) && is_socket(path)) layout.blank_out(path);

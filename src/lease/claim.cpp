@@ -101,11 +101,12 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     outcome.refusal = refusal(quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
     const LockFolder::Guard guard(folder_);
-    refusals_of_guard_ = guard ? 0 : refusals_of_guard_ + 1;
     if (!guard) {
+      ++refusals_of_guard_;
       return JobWaiting{cat("waiting for a stopped process to let go of ",
                             printable(folder_.files().path()), "; lslocks shows which")};
     }
+    refusals_of_guard_ = 0;
     std::vector<Ticket> tickets;
     const auto turn = look(quarantined, tickets);
     ahead_ = turn.ahead_for_gpus;

@@ -38,7 +38,7 @@ class Courier {
 
   void run() {
     try {
-      if (spec_ && task_.access.slurm) prepare_allocation();
+      if (spec_ && task_.access.slurm) prepare_allocation(*spec_);
       while (!attempt()) continue;
     } catch (const Error& error) {
       if (allocation_entry_) allocation_entry_->settle();
@@ -88,16 +88,15 @@ class Courier {
             true};
   }
 
-  void prepare_allocation() {
+  void prepare_allocation(const protocol::JobSpec& spec) {
     const auto send = [this](const protocol::JobEvent& event) {
       near_.send(FrameType::event, protocol::serialize(event));
       near_.flush();
     };
-    const auto& program = spec_->program;
+    const auto& program = spec.program;
     const auto& job = slurm_.emplace(
         Allocation::make(task_.access, task_.job_id, token_), task_.gpus,
-        program.timeout_seconds + program.cleanup_seconds + spec_->shell.idle_seconds,
-        spec_->holder,
+        program.timeout_seconds + program.cleanup_seconds + spec.shell.idle_seconds, spec.holder,
         SlurmJob::Listener{[this](const std::string& text) { tell(Remark{text}); },
                            [send](const std::string& why) { send(protocol::JobWaiting{why}); },
                            [send](double seconds) { send(protocol::JobWaited{seconds}); }});

@@ -39,7 +39,7 @@ constexpr std::string_view kNoSuchNode =
     "\"sinfo -o '%P %G %c %m %f'\"";
 
 /// Those of accounting, which a pending job and a refused one name alike.
-const ReasonRules kLimitRules = {
+constexpr ReasonRules kLimitRules = {
     {"MaxWallDurationPerJob|AssociationTimeLimit|QOSTimeLimit", Ends::never, kShorterTime,
      Excess::time},
     {"MinutesPerJob", Ends::never, kShorterTime},
@@ -70,7 +70,7 @@ const ReasonRules kLimitRules = {
      "over it, so ask for less in its labels or @.args, or choose another --account there"},
 };
 
-const ReasonRules kPendingRules = {
+constexpr ReasonRules kPendingRules = {
     {"PartitionTimeLimit", Ends::never, kShorterTime},
     // Until its scheduler has looked at the job, Slurm calls any limit of the partition so.
     {"PartitionConfig", Ends::never,
@@ -102,7 +102,7 @@ const ReasonRules kPendingRules = {
      Ends::by_itself, ""},
 };
 
-const ReasonRules kSubmitRules = {
+constexpr ReasonRules kSubmitRules = {
     {"time limit is invalid|Invalid time-min", Ends::never, kShorterTime, Excess::time},
     {"Invalid account|Invalid wckey|group not permitted", Ends::never, kOtherAccount},
     {"Invalid qos|usage threshold", Ends::never, kOtherQos},

@@ -106,26 +106,33 @@ std::optional<Finding> link_fault_in(std::string_view text) {
   return std::nullopt;
 }
 
+/// "FILE(LINE)".
+bool is_place_in_cuda_source(std::string_view place) {
+  const auto open = place.rfind('(');
+  return open != kNotFound && place.ends_with(')') &&
+         all_digits(up_to(place.substr(open + 1), ")")) &&
+         among(place.substr(0, open).substr(place.rfind('.', open) + 1), "cu cuh h hpp cpp");
+}
+
 /// "PROGRAM: error: MESSAGE", and the other forms of one line.
 std::optional<Finding> program_error_in(std::string_view text) {
   const auto program = up_to(text, ": ");
   const auto rest = past(text, ": ");
   const auto message = after_error_label(rest);
+  const auto said = message.empty() ? rest : message;
   if (is_program(program, kLinkers) &&
       (!message.empty() || rest.starts_with("cannot ") || rest.starts_with("unrecognized ")))
-    return build_error("linker", message.empty() ? rest : message);
+    return build_error("linker", said);
   if (is_program(program, kDrivers) && (!message.empty() || rest.starts_with("out of memory")))
-    return build_error("compiler", message.empty() ? rest : message);
+    return build_error("compiler", said);
   if (among(program, "ninja") && !message.empty()) return build_error("ninja", message);
   if (program == "ccache" && message.starts_with("Could not find compiler"))
     return build_error("compiler", message);
   if (text.starts_with("fatal error: error in backend: ")) return build_error("compiler", rest);
   if (program == "LLVM ERROR") return build_error("compiler", rest);
   // nvcc's back end writes "FILE(LINE): Error: ", unlike its front end with a capital.
-  if (const auto open = program.rfind('(');
-      open != kNotFound && program.ends_with(')') &&
-      all_digits(up_to(program.substr(open + 1), ")")) && rest.starts_with("Error: ") &&
-      among(program.substr(0, open).substr(program.rfind('.', open) + 1), "cu cuh h hpp cpp")) {
+  if (rest.starts_with("Error: ") && is_place_in_cuda_source(program)) {
+    const auto open = program.rfind('(');
     auto finding = build_error("nvcc", message);
     finding.file = clipped(program.substr(0, open));
     finding.line = leading_count(program.substr(open + 1));

@@ -154,6 +154,13 @@ bool rule_out_for_sandbox(const protocol::JobSpec& spec, GpuHold& gpus) {
          gpus.rule_out([&](const gpu::Gpu& gpu) { return sandbox_obstacle(spec, gpu); });
 }
 
+void keep_after_failure(const protocol::JobSpec& spec, Workspace& workspace,
+                        protocol::JobFinished& finished) {
+  if (finished.result != Result::failure && !finished.timed_out) return;
+  workspace.keep();
+  if (spec.workspace.bound.empty()) finished.workspace = workspace.path();
+}
+
 /// The job's result has yet to be recorded, so a full disk is relieved first: of what was kept
 /// before, and if that is not enough, of the job's own workspace.
 void relieve_full_disk(const protocol::JobSpec& spec, Workspace& workspace,
@@ -212,12 +219,8 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int supp
   gpus.release(false);
   admission.leave();
   finished.timed_out = interrupts.timed_out() && finished.result == Result::cancelled;
-  if (!gpus.refusal().empty()) {
-    finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
-  } else if (workspace && (finished.result == Result::failure || finished.timed_out)) {
-    workspace->keep();
-    if (spec.workspace.bound.empty()) finished.workspace = workspace->path();
-  }
+  if (!gpus.refusal().empty()) finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
+  if (workspace) keep_after_failure(spec, *workspace, finished);
   if (workspace) relieve_full_disk(spec, *workspace, finished, log);
   channel.wait_only_until(nullptr);
   log.report(std::move(finished));

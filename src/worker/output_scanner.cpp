@@ -133,7 +133,7 @@ void OutputScanner::publish(std::string_view bytes) {
   forward(masker_.feed(bytes.substr(std::exchange(shown_, 0))));
   if (step_.matchers != nullptr) step_.matchers->log_warnings();
   if (step_.results == nullptr) return;
-  if (step_.effects->deaths) step_.effects->deaths->read_output(bytes);
+  if (auto& deaths = step_.effects->deaths) deaths->read_output(bytes);
   reader_.feed(bytes, step_.results->output());
   step_.results->gather();
 }
