@@ -1,7 +1,8 @@
 #include "builtins/action_release.h"
 
-#include <initializer_list>
+#include <array>
 #include <limits>
+#include <span>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -14,12 +15,12 @@ struct ReleaseCommits {
   /// The first digits of the commits that its tags name.
   std::string_view commits;
 };
-using KnownCommits = std::initializer_list<ReleaseCommits>;
+using KnownCommits = std::span<const ReleaseCommits>;
 
 constexpr std::size_t kCommitDigits = 40;
 constexpr std::size_t kDigitsKept = 12;
 
-constexpr KnownCommits kUploadCommits = {
+constexpr auto kUploadCommits = std::to_array<ReleaseCommits>({
     {{1, 0}, "3446296876d1"},
     {{2, 0}, "97b7dace6c8d"},
     {{2, 1}, "ebad382c0953 5f948bc1f0a2 c8879bf5aef7 268d7547644a 58740802ef97"},
@@ -33,9 +34,9 @@ constexpr KnownCommits kUploadCommits = {
     {{4, 2}, "694cdabd8bdb"},
     {{4, 3},
      "26f96dfa697d 5d5d22a31266 1746f4ab65b1 65462800fd76 0b2256b8c012 89ef406dd8d7 834a144ee995"},
-};
+});
 
-constexpr KnownCommits kDownloadCommits = {
+constexpr auto kDownloadCommits = std::to_array<ReleaseCommits>({
     {{1, 0}, "18f0f591fbc6"},
     {{2, 0},
      "1de1dea89c32 1ac47ba4b6af 3be87be14a05 381af06b4268 80d2d4023c18 b3cedea9bed3 c3f5d00c8784 "
@@ -49,9 +50,9 @@ constexpr KnownCommits kDownloadCommits = {
      "65a9edc58814 fa0a91b85d4f cc203385981b"},
     {{4, 2}, "b14cf4c92620 95815c38cf2f"},
     {{4, 3}, "d3f86a106a0b"},
-};
+});
 
-ActionRelease release_of(std::string_view ref, const KnownCommits& known) {
+ActionRelease release_of(std::string_view ref, KnownCommits known) {
   constexpr auto kLatest = std::numeric_limits<std::uint64_t>::max();
   for (const auto& [release, commits] : known) {
     if (ref.size() == kCommitDigits && among(ascii_lower(ref.substr(0, kDigitsKept)), commits))

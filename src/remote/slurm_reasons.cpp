@@ -4,7 +4,8 @@
 #include "remote/slurm_reasons.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <array>
+#include <span>
 
 #include "base/text.h"
 
@@ -23,7 +24,7 @@ struct ReasonRule {
   std::string_view advice;
   Excess excess = Excess::nothing;
 };
-using ReasonRules = std::initializer_list<ReasonRule>;
+using ReasonRules = std::span<const ReasonRule>;
 
 constexpr std::string_view kShorterTime =
     "the job asks for more time than is allowed; lower its timeout-minutes, or choose another "
@@ -39,7 +40,7 @@ constexpr std::string_view kNoSuchNode =
     "\"sinfo -o '%P %G %c %m %f'\"";
 
 /// Those of accounting, which a pending job and a refused one name alike.
-constexpr ReasonRules kLimitRules = {
+constexpr auto kLimitRules = std::to_array<ReasonRule>({
     {"MaxWallDurationPerJob|AssociationTimeLimit|QOSTimeLimit", Ends::never, kShorterTime,
      Excess::time},
     {"MinutesPerJob", Ends::never, kShorterTime},
@@ -68,9 +69,9 @@ constexpr ReasonRules kLimitRules = {
      Ends::maybe,
      "the jobs of your account or QOS have reached a limit; if none is running, this one alone is "
      "over it, so ask for less in its labels or @.args, or choose another --account there"},
-};
+});
 
-constexpr ReasonRules kPendingRules = {
+constexpr auto kPendingRules = std::to_array<ReasonRule>({
     {"PartitionTimeLimit", Ends::never, kShorterTime},
     // Until its scheduler has looked at the job, Slurm calls any limit of the partition so.
     {"PartitionConfig", Ends::never,
@@ -100,9 +101,9 @@ constexpr ReasonRules kPendingRules = {
     {"None|Priority|Resources|BeginTime|Dependency|Licenses|Reservation|Cleaning|SchedDefer|"
      "BurstBufferStageIn|FedJobLock|MaxPoweredUpNodes|MpiPortsBusy|NvidiaImexChannels",
      Ends::by_itself, ""},
-};
+});
 
-constexpr ReasonRules kSubmitRules = {
+constexpr auto kSubmitRules = std::to_array<ReasonRule>({
     {"time limit is invalid|Invalid time-min", Ends::never, kShorterTime, Excess::time},
     {"Invalid account|Invalid wckey|group not permitted", Ends::never, kOtherAccount},
     {"Invalid qos|usage threshold", Ends::never, kOtherQos},
@@ -126,17 +127,17 @@ constexpr ReasonRules kSubmitRules = {
      "or "
      "choose another --account or --qos in @.args",
      Excess::cpus},
-};
+});
 
 bool shows(std::string_view text, std::string_view signs) {
   return std::ranges::any_of(split(signs, '|'),
                              [&](const std::string& sign) { return contains(text, sign); });
 }
 
-const ReasonRule* find_rule(const ReasonRules& rules, std::string_view text) {
-  const auto* found =
+const ReasonRule* find_rule(ReasonRules rules, std::string_view text) {
+  const auto found =
       std::ranges::find_if(rules, [&](const ReasonRule& rule) { return shows(text, rule.signs); });
-  return found == rules.end() ? nullptr : found;
+  return found == rules.end() ? nullptr : &*found;
 }
 
 SlurmReason by_rule(const ReasonRule& rule, std::string_view settings) {
