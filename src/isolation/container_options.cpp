@@ -78,12 +78,6 @@ class Narrower {
     const bool is_nvidia = !gpus.empty() && gpus[0].vendor == protocol::kNvidia;
     const bool asks = is_nvidia ? wants_nvidia_ : wants_amd_;
     result_.has_gpus = !gpus.empty() && (asks || access_.by_default);
-    if (is_nvidia && !asks && result_.has_gpus && is_only_declared(gpus[0])) {
-      result_.has_gpus = false;
-      result_.notes.emplace_back(
-          "the container gets no GPU: the settings declare one, but this machine has no NVIDIA "
-          "driver");
-    }
     // CUDA's images ask the NVIDIA runtime for every GPU.
     if (!is_nvidia || !result_.has_gpus || uses_cdi())
       add({"--env", "NVIDIA_VISIBLE_DEVICES=void"});
@@ -99,10 +93,6 @@ class Narrower {
 
   [[nodiscard]] bool uses_cdi() const {
     return engine_.is_podman() || access_.nvidia_option == NvidiaOption::cdi;
-  }
-
-  [[nodiscard]] bool is_only_declared(const protocol::Gpu& gpu) const {
-    return driver_kind(gpu) == DriverKind::none && (!uses_cdi() || nvidia_cdi_files().empty());
   }
 
   void add_nvidia() {

@@ -15,8 +15,6 @@ namespace heddle::isolation {
 /// A container's `options`, with whatever asks for GPUs replaced by the GPUs that it may have.
 struct NarrowedOptions {
   Strings arguments;
-  /// For the user: what was left out, and why.
-  Strings notes;
   /// It gets all of the machine's devices, so indices stay the machine's.
   bool sees_all_devices = false;
   bool has_own_network = false;

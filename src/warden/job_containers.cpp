@@ -86,7 +86,6 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, Rol
   if (isolation::wants_gpus(admitted.options, access))
     access.nvidia_option = insist_on_gpus(access.gpus, role, image, admitted.options);
   auto options = isolation::narrow_options(admitted.options, access, engine());
-  for (auto& note : options.notes) log_.warn(std::move(note));
   Launch launch{next_name(), {"run"}, {}, options.sees_all_devices, options.has_own_network};
   if (options.has_gpus) {
     launch.gpus = access.gpus;

@@ -100,6 +100,19 @@ TEST_F(ContainerGpus, WithoutTheToolkitAJobDoesNotRunAndHearsOfBothEngines) {
   expect_trace("/dev/nvidia*");
 }
 
+TEST_F(ContainerGpus, AJobDoesNotRunWithoutADeclaredGpuWhoseDriverIsMissing) {
+  start_podman();
+  if (IsSkipped()) return;
+  environment.erase("LD_LIBRARY_PATH");
+  declare(1);
+  shell("rm /dev/nvidia* /run/cdi/nvidia.json");
+  write_gpu_job("\ncontainer: localhost/busybox", "\n- run: echo ran >> \"$TRACE\"");
+  const auto outcome = run();
+  EXPECT_NE(outcome.code, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("NVIDIA Container Toolkit"));
+  EXPECT_THAT(trace(), IsEmpty());
+}
+
 TEST_F(ContainerGpus, AWorkerThatIsKilledDuringItsTrialLeavesNoContainer) {
   start_podman();
   if (IsSkipped()) return;
