@@ -54,7 +54,15 @@ run_workflow() {
   rm -rf "$XDG_STATE_HOME/heddle/runs"
   return "$status"
 }
-cause_of_failure() { grep -m1 -iE 'gpu-kernel: failed|error|no host|^heddle:' "$here/run.log" || tail -n 1 "$here/run.log"; }
+
+# The most telling line of the last run.
+cause_of_failure() {
+  local pattern
+  for pattern in 'gpu-kernel: failed' '^ +failed ' 'CUDA cannot|HIP cannot|[Ee]rror' '^ +(no host|failure) '; do
+    grep -m1 -E "$pattern" "$here/run.log" | sed -E 's|/[^ ]*/||g; s/^ +//' && return
+  done
+  tail -n 1 "$here/run.log"
+}
 
 # Usage: run_steps COMMAND...; a job with a step for each, whose ids are step1, step2 and so on.
 run_steps() {
