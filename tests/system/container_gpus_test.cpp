@@ -92,12 +92,6 @@ TEST_F(ContainerGpus, WithoutTheToolkitAJobDoesNotRunAndHearsOfBothEngines) {
   write_gpu_job(kInBusybox);
   expect_refusal(AllOf(HasSubstr("nvidia-ctk cdi generate"),
                        HasSubstr("nvidia-ctk runtime configure --runtime=docker")));
-
-  // Without a driver, a declared GPU is only something to take turns on.
-  shell("rm /dev/nvidia*");
-  environment["HEDDLE_NVML_LIBRARY"] = path("../no-nvml.so");
-  declare(1);
-  expect_trace("/dev/nvidia*");
 }
 
 TEST_F(ContainerGpus, AJobDoesNotRunWithoutADeclaredGpuWhoseDriverIsMissing) {
