@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run.sh [PART...]
 # Times heddle beside its peers, in a private network and with a home folder of its own.
-# docs/benchmarks.md gives the method. RUNS sets the number of timed runs.
+# docs/reference/benchmarks.md gives the method. RUNS sets the number of timed runs.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 

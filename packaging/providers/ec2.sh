@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: ec2.sh start|stop
-# A heddle provider that rents one EC2 instance. See docs/ec2.md.
+# A heddle provider that rents one EC2 instance. See docs/guides/ec2.md.
 #
 # HEDDLE_PROFILE and HEDDLE_INPUT_* are a workflow's text. jq reads them from the environment, and
 # they reach aws inside a JSON file, where it expands nothing. Only a checked region is an argument.

@@ -8,7 +8,7 @@
 
 namespace heddle::blobs {
 
-/// The artifacts of one run, in a folder. docs/caches.md gives the format.
+/// The artifacts of one run, in a folder. docs/guides/caches.md gives the format.
 class Artifacts : public ArtifactKeeper {
  public:
   /// What it saves is marked as that `job`'s.

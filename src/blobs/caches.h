@@ -11,7 +11,7 @@ namespace heddle::blobs {
 /// Begins the scope that an untrusted job writes to. No ref has a colon.
 constexpr std::string_view kUntrustedScope = "untrusted:";
 
-/// The caches of a `Store`. docs/caches.md gives the format.
+/// The caches of a `Store`. docs/guides/caches.md gives the format.
 class Caches {
  public:
   explicit Caches(protocol::StoreSpec spec);

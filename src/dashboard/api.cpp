@@ -1,4 +1,4 @@
-// What the JSON API tells. docs/dashboard.md lists it.
+// What the JSON API tells. docs/guides/dashboard.md lists it.
 
 #include "base/timestamp.h"
 #include "dashboard/machine.h"

@@ -1,4 +1,4 @@
-// Prometheus' text format, version 0.0.4. docs/dashboard.md lists the metrics.
+// Prometheus' text format, version 0.0.4. docs/guides/dashboard.md lists the metrics.
 
 #include <algorithm>
 

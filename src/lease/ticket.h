@@ -13,7 +13,8 @@ namespace heddle::lease {
 
 constexpr int kTicketFormat = 1;
 
-/// A place in the queue, and then the record of a lease. docs/leases.md describes the format.
+/// A place in the queue, and then the record of a lease. docs/reference/leases.md describes the
+/// format.
 struct Ticket {
   int format = kTicketFormat;
   std::string boot;

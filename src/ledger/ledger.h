@@ -8,7 +8,8 @@
 #include "protocol/job_spec.h"
 
 // Things that someone must undo: a folder with a file for each. The process in charge of one locks
-// its file, so a file without a lock is a dead process's. docs/instances.md gives the format.
+// its file, so a file without a lock is a dead process's. docs/guides/instances.md gives the
+// format.
 namespace heddle::ledger {
 
 constexpr int kFormat = 1;

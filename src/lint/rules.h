@@ -10,7 +10,8 @@ struct Rule {
   std::string_view summary;
 };
 
-/// Every rule that a diagnostic can name. docs/check.md has an example and a fix for each warning.
+/// Every rule that a diagnostic can name. docs/guides/check.md has an example and a fix for each
+/// warning.
 [[nodiscard]] std::span<const Rule> all_rules();
 
 }  // namespace heddle::lint

@@ -48,7 +48,7 @@ struct Isolation {
   Strings allowed_container_options;
   /// Where a worker notes the containers that must be removed if it dies.
   std::string records;
-  /// The job runs a stranger's code, such as a fork's. docs/trust.md says what it is denied.
+  /// The job runs a stranger's code, such as a fork's. docs/guides/trust.md says what it is denied.
   bool untrusted = false;
 
   static void fields(auto& self, auto&& field) {

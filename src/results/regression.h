@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Whether a benchmark has got worse. docs/benchmark-gates.md gives the reasons.
+// Whether a benchmark has got worse. docs/guides/benchmark-gates.md gives the reasons.
 namespace heddle::results {
 
 /// With fewer earlier figures the fixed rule holds: worse by over 5%, and for a time by over 5 µs.

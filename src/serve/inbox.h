@@ -8,7 +8,7 @@
 #include "serve/desk.h"
 
 // The server's tasks and approvals on the disk. Any thread or process may use these. They throw
-// `Error`. docs/serving.md gives the format.
+// `Error`. docs/guides/serving.md gives the format.
 namespace heddle::serve {
 
 [[nodiscard]] std::string serve_folder();

@@ -6,7 +6,8 @@
 #include "base/environment.h"
 #include "protocol/job_spec.h"
 
-// An event that the server has accepted, and what has come of it. docs/serving.md gives the format.
+// An event that the server has accepted, and what has come of it. docs/guides/serving.md gives the
+// format.
 namespace heddle::serve {
 
 constexpr int kTaskFormat = 1;

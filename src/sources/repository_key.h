@@ -2,7 +2,7 @@
 
 #include <string>
 
-// Which of heddle's folders belong to a repository. docs/history.md gives the rules.
+// Which of heddle's folders belong to a repository. docs/learning/history.md gives the rules.
 namespace heddle::sources {
 
 /// What the worktrees of a repository do not share, because builds in it depend on their paths.

@@ -11,7 +11,7 @@
 #include "protocol/events.h"
 #include "store/judgement.h"
 
-// The facts of a run, as its journal holds them. docs/journal.md describes the format.
+// The facts of a run, as its journal holds them. docs/reference/journal.md describes the format.
 
 namespace heddle::store {
 

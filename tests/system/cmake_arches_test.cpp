@@ -88,7 +88,8 @@ message("=${out}="))",
 
 TEST_F(CMakeGpuArches, GivesWhatTheManualSays) {
   const auto rows =
-      split(shell("sed -n '/^| Requested /,/^$/p' \"$REPOSITORY/docs/cmake.md\" | grep '`'"), '\n');
+      split(shell("sed -n '/^| Requested /,/^$/p' \"$REPOSITORY/docs/guides/cmake.md\" | grep '`'"),
+            '\n');
   ASSERT_GT(rows.size(), 5U);
   for (const auto& row : rows) {
     const auto cells = split(row, '`');

@@ -39,7 +39,7 @@ std::string side_of(const std::string& diff, char sign) {
 
 TEST(Docs, EachGpuWarningHasAnExampleAndAFix) {
   const Project project;
-  const auto examples = blocks_in("check.md", "diff");
+  const auto examples = blocks_in("guides/check.md", "diff");
   EXPECT_EQ(examples.size(), 6U);
   for (const auto& [rule, diff] : examples) {
     project.write_workflow(side_of(diff, '-'));
@@ -52,6 +52,11 @@ TEST(Docs, EachGpuWarningHasAnExampleAndAFix) {
 
 Strings pages() {
   auto names = files_in(source_path("docs"), ".md");
+  for (const std::string group : {"learning/", "guides/", "reference/"}) {
+    for (const auto& name : files_in(source_path("docs/" + group), ".md")) {
+      names.push_back(group + name);
+    }
+  }
   names.insert(names.end(), {"../README.md", "../ARCHITECTURE.md"});
   return names;
 }
@@ -111,7 +116,7 @@ jobs:
 TEST(Docs, EveryCommandRuns) {
   int tried = 0;
   for (const auto& page : pages()) {
-    if (page == "examples.md") continue;  // those have tests of their own
+    if (page == "learning/examples.md") continue;  // those have tests of their own
     std::optional<ManualsReader> reader;
     for (const auto& [heading, text] : blocks_in(page, "sh")) {
       for (const auto& line : split(text, '\n')) {
@@ -171,7 +176,7 @@ jobs:
 )");
   project.commit();
   project.write("src/scan.cu", "");
-  const auto example = blocks_in("plan.md", "console").at(0).second;
+  const auto example = blocks_in("guides/plan.md", "console").at(0).second;
   const auto command = first_line(example);
   EXPECT_EQ(project.heddle(std::string(without_prefix(command, "$ heddle "))).out,
             example.substr(command.size() + 1));

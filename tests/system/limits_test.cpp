@@ -1,5 +1,5 @@
-// The limits of docs/limits.md. Each refusal must fit into 512 MB and little processor time, which
-// a busy machine does not stretch.
+// The limits of docs/reference/limits.md. Each refusal must fit into 512 MB and little processor
+// time, which a busy machine does not stretch.
 
 #include "support/paths.h"
 #include "support/project.h"

@@ -21,7 +21,7 @@ class Packages : public testing::Test, public Project {
                "share/heddle/heddle.schema.json share/heddle/providers/ec2.sh "
                "share/doc/heddle/LICENSE share/doc/heddle/examples/matmul/cmake/utils.cmake "
                "share/doc/heddle/examples/matmul/.github/actions/build/action.yml "
-               "share/doc/heddle/licences/libssl share/doc/heddle/docs/gpus.md"))
+               "share/doc/heddle/licences/libssl share/doc/heddle/docs/guides/gpus.md"))
       EXPECT_THAT(read_file(resolve_path(prefix, file), kMebibyte), Not(IsEmpty())) << file;
     environment["HEDDLE"] = prefix + "/bin/heddle";
     environment["PATH"] = cat(prefix, "/bin:", environment["PATH"]);

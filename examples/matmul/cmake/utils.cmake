@@ -1,4 +1,4 @@
-# HeddleGpu: one source tree for CUDA and HIP. The manual is docs/cmake.md in heddle's repository.
+# HeddleGpu: one source tree for CUDA and HIP. The manual is docs/guides/cmake.md in heddle's repository.
 #
 # This file needs no other. It is generated from parts/ by bundle.cmake, so make changes there.
 cmake_policy(VERSION 3.21...3.25)
