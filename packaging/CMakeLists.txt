@@ -8,7 +8,7 @@ install(FILES systemd/heddle-serve.service DESTINATION lib/systemd/system)
 install(FILES systemd/heddle-recover.service systemd/heddle-recover.timer DESTINATION lib/systemd/user)
 install(PROGRAMS providers/ec2.sh DESTINATION share/heddle/providers)
 install(FILES ${root}/README.md ${root}/ARCHITECTURE.md ${root}/CHANGELOG.md ${root}/LICENSE
-              ${root}/NOTICE DESTINATION ${doc})
+              ${root}/NOTICE ${root}/CONTRIBUTING.md ${root}/SECURITY.md DESTINATION ${doc})
 install(FILES ${root}/NOTICE DESTINATION ${doc} RENAME copyright)
 install(DIRECTORY ${root}/docs DESTINATION ${doc})
 install(FILES Containerfile DESTINATION ${doc}/packaging)
