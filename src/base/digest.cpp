@@ -2,16 +2,14 @@
 
 // The EVP interface would link in, and start up, all of OpenSSL's providers.
 #define OPENSSL_SUPPRESS_DEPRECATED
-#include <fcntl.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/text.h"
 
 namespace heddle {
 namespace {
@@ -38,34 +36,15 @@ std::string sha256(std::string_view bytes) {
   return hash.finish();
 }
 
-bool is_same_secret(std::string_view given, std::string_view expected) {
-  const auto digest = sha256(given);
-  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
-}
-
-std::string sha256_of_file(const std::string& path) {
-  const Fd file = open_file(path, O_RDONLY);
+std::string sha256_of_chunks(const std::function<std::string_view()>& next_chunk) {
   Sha256 hash;
-  for (auto chunk = read_some(file.get()); !chunk.empty(); chunk = read_some(file.get())) {
-    hash.add(chunk);
-  }
-  if (const int code = errno; code != 0) throw_errno(cat("cannot read ", path), code);
+  for (auto chunk = next_chunk(); !chunk.empty(); chunk = next_chunk()) hash.add(chunk);
   return hash.finish();
 }
 
-std::string sha256_of_tree(const std::string& folder) {
-  std::string listing;
-  for (const auto& name : list_directory(folder)) {
-    const auto path = cat(folder, '/', name);
-    if (name == ".git") continue;
-    listing += cat(name, '\0', ::access(path.c_str(), X_OK) == 0 ? 'x' : '-');
-    if (is_symlink(path)) {
-      listing += sha256(relative_path(real_path(path), folder));
-    } else if (is_directory(path) || is_file(path)) {
-      listing += is_file(path) ? sha256_of_file(path) : sha256_of_tree(path);
-    }
-  }
-  return sha256(listing);
+bool is_same_secret(std::string_view given, std::string_view expected) {
+  const auto digest = sha256(given);
+  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
 }
 
 std::string to_hex(std::string_view bytes) {

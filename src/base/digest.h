@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,13 +9,12 @@ namespace heddle {
 
 /// Digests are 32 raw bytes.
 [[nodiscard]] std::string sha256(std::string_view bytes);
-[[nodiscard]] std::string sha256_of_file(const std::string& path);
+/// Digests the chunks that `next_chunk` returns, up to the first empty one.
+[[nodiscard]] std::string sha256_of_chunks(const std::function<std::string_view()>& next_chunk);
 
 /// Takes the same time however much of the secret was guessed.
 [[nodiscard]] bool is_same_secret(std::string_view given, std::string_view expected);
 
-/// Of the names, modes and contents of all that is in a folder, but for `.git`.
-[[nodiscard]] std::string sha256_of_tree(const std::string& folder);
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 

@@ -85,13 +85,4 @@ struct Builtin {
   bool post_runs_always = false;
 };
 
-/// For any ref of the action; null if it is not built in.
-[[nodiscard]] const Builtin* find_builtin(const workflow::Reference& uses);
-
-/// The families that `find_builtin` asks. `name` is "owner/name" or "owner/name/path", in lower
-/// case.
-[[nodiscard]] const Builtin* find_storage_action(std::string_view name);
-[[nodiscard]] const Builtin* find_setup_action(std::string_view name);
-[[nodiscard]] const Builtin* find_instance_action(std::string_view name);
-
 }  // namespace heddle::builtins

@@ -1,9 +1,12 @@
+#include "builtins/cache_actions.h"
+
 #include "builtins/cached_paths.h"
-#include "builtins/storage_actions.h"
 #include "builtins/storage_step.h"
 
 namespace heddle::builtins {
+namespace {
 
+/// Leaves in the state what `save_cache_unless_hit` needs.
 StringMap restore_cache(const Invocation& step) {
   // The key is kept because one made with `hashFiles` may have another value at the job's end.
   const auto key = step.state["key"] = required_input(step, "key");
@@ -32,6 +35,36 @@ void save_cache_unless_hit(const Invocation& step) {
   } else {
     save_paths(step, paths, key);
   }
+}
+
+}  // namespace
+
+const Builtin& cache_action() {
+  static constexpr Builtin kAction = {
+      "path key restore-keys upload-chunk-size enableCrossOsArchive fail-on-cache-miss lookup-only "
+      "save-always",
+      [](const Invocation& step) {
+        auto outputs = restore_cache(step);
+        std::erase_if(outputs, [](const auto& output) { return output.first != "cache-hit"; });
+        return outputs;
+      },
+      save_cache_unless_hit};
+  return kAction;
+}
+
+const Builtin& restore_cache_action() {
+  static constexpr Builtin kAction = {
+      "path key restore-keys enableCrossOsArchive fail-on-cache-miss lookup-only", restore_cache};
+  return kAction;
+}
+
+const Builtin& save_cache_action() {
+  static constexpr Builtin kAction = {"path key upload-chunk-size enableCrossOsArchive",
+                                      [](const Invocation& step) {
+                                        save_cache_unless_hit(step);
+                                        return StringMap();
+                                      }};
+  return kAction;
 }
 
 }  // namespace heddle::builtins

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "blobs/artifact_content.h"
 #include "builtins/action_release.h"
+#include "builtins/artifact_actions.h"
 #include "builtins/name_pattern.h"
-#include "builtins/storage_actions.h"
 #include "builtins/storage_step.h"
 
 namespace heddle::builtins {
@@ -82,8 +82,6 @@ std::string target_folder(const Invocation& step) {
                       path.starts_with('~') ? glob_of(step, {}).home + path.substr(1) : path);
 }
 
-}  // namespace
-
 StringMap download_artifact(const Invocation& step) {
   require_this_run(step);
   const auto on_mismatch = chosen_input(step, "digest-mismatch", "ignore info warn error", "error");
@@ -113,6 +111,16 @@ StringMap download_artifact(const Invocation& step) {
                      '.'));
   }
   return {{"download-path", folder}};
+}
+
+}  // namespace
+
+const Builtin& download_artifact_action() {
+  static constexpr Builtin kAction = {
+      "name artifact-ids path pattern merge-multiple github-token repository run-id "
+      "skip-decompress digest-mismatch",
+      download_artifact};
+  return kAction;
 }
 
 }  // namespace heddle::builtins

@@ -1,8 +1,9 @@
 // The actions that rent a machine. Their services are replaced by the providers of the settings, so
 // the inputs that reach those services, or that register a runner with GitHub, are not used.
 
+#include "builtins/instance_actions.h"
+
 #include "base/error.h"
-#include "builtins/builtin.h"
 #include "builtins/storage_step.h"
 #include "protocol/errands.h"
 
@@ -50,10 +51,14 @@ StringMap ec2(const Invocation& step) {
 
 }  // namespace
 
-const Builtin* find_instance_action(std::string_view name) {
-  static constexpr Builtin kSlab = {"mode github-token slab-url job-secret backend profile label",
-                                    slab};
-  static constexpr Builtin kEc2 = {
+const Builtin& slab_runner_action() {
+  static constexpr Builtin kAction = {"mode github-token slab-url job-secret backend profile label",
+                                      slab};
+  return kAction;
+}
+
+const Builtin& ec2_runner_action() {
+  static constexpr Builtin kAction = {
       "mode github-token label ec2-instance-id ec2-image-id ec2-instance-type subnet-id "
       "security-group-id availability-zones-config iam-role-name aws-resource-tags market-type "
       "block-device-mappings ec2-volume-size ec2-volume-type ec2-device-name metadata-options "
@@ -61,8 +66,7 @@ const Builtin* find_instance_action(std::string_view name) {
       "runner-group-id runner-debug startup-quiet-period-seconds startup-retry-interval-seconds "
       "startup-timeout-minutes",
       ec2};
-  if (name == "zama-ai/slab-github-runner") return &kSlab;
-  return name == "machulav/ec2-github-runner" ? &kEc2 : nullptr;
+  return kAction;
 }
 
 }  // namespace heddle::builtins

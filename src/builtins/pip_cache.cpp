@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "base/glob.h"
 #include "builtins/cached_paths.h"

@@ -1,6 +1,7 @@
 #include "builtins/python_pip.h"
 
 #include "base/digest.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "builtins/tools.h"
 

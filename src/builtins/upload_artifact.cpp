@@ -4,11 +4,11 @@
 #include "base/units.h"
 #include "blobs/names.h"
 #include "builtins/action_release.h"
+#include "builtins/artifact_actions.h"
 #include "builtins/artifact_zip.h"
 #include "builtins/name_pattern.h"
 #include "builtins/pending_upload.h"
 #include "builtins/source_file.h"
-#include "builtins/storage_actions.h"
 #include "builtins/storage_step.h"
 
 namespace heddle::builtins {
@@ -122,8 +122,6 @@ bool includes_hidden_files(const Invocation& step) {
          (release.major_version == 4 && release < ActionRelease{4, 4});
 }
 
-}  // namespace
-
 StringMap upload_artifact(const Invocation& step) {
   check_upload_inputs(step, "overwrite include-hidden-files archive");
   const auto release = ActionRelease::of_upload_artifact(step.version);
@@ -174,6 +172,24 @@ StringMap merge_artifacts(const Invocation& step) {
     for (const auto& part : parts) store.delete_artifact(part.id);
   }
   return announce(step, merged, zip.size());
+}
+
+}  // namespace
+
+const Builtin& upload_artifact_action() {
+  static constexpr Builtin kAction = {
+      "name path if-no-files-found retention-days compression-level overwrite include-hidden-files "
+      "archive",
+      upload_artifact};
+  return kAction;
+}
+
+const Builtin& merge_artifacts_action() {
+  static constexpr Builtin kAction = {
+      "name pattern separate-directories delete-merged retention-days compression-level "
+      "include-hidden-files",
+      merge_artifacts};
+  return kAction;
 }
 
 }  // namespace heddle::builtins

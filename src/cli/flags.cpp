@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "builtins/builtin.h"
+#include "builtins/registry.h"
 #include "cli/act_flags.h"
 #include "cli/options.h"
 #include "report/terminal.h"

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "results/backend_ops.h"
-#include "results/result_file.h"
-#include "results/test_readers.h"
+#include "results/report_text.h"
+#include "results/test_formats.h"
 
 namespace heddle::results {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "results/finding_formats.h"
+#include "results/report_text.h"
 
 namespace heddle::results {
 namespace {

@@ -1,9 +1,10 @@
 #include <cmath>
 
 #include "base/files.h"
+#include "results/benchmark_formats.h"
+#include "results/document.h"
 #include "results/figures.h"
-#include "results/json_records.h"
-#include "results/test_readers.h"
+#include "results/partial_json.h"
 
 // The figure is what Criterion calls typical and prints: the slope if it has one, else the mean.
 namespace heddle::results {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "results/finding_formats.h"
-#include "results/test_readers.h"
+#include "results/report_text.h"
+#include "results/test_formats.h"
 
 namespace heddle::results {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "results/finding_formats.h"
+#include "results/report_text.h"
 
 namespace heddle::results {
 namespace {

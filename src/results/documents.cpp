@@ -4,10 +4,14 @@
 #include <cstdint>
 
 #include "base/error.h"
+#include "results/benchmark_formats.h"
+#include "results/document.h"
+#include "results/finding_formats.h"
 #include "results/google_benchmark.h"
 #include "results/json_records.h"
 #include "results/llama_bench.h"
-#include "results/test_readers.h"
+#include "results/partial_json.h"
+#include "results/test_formats.h"
 #include "results/xml.h"
 
 namespace heddle::results {

@@ -6,21 +6,13 @@
 #include <string_view>
 
 #include "protocol/results.h"
+#include "results/document.h"
 
 // Result files that are one XML or JSON document, or JSON Lines. Other files are for `TextReader`.
 namespace heddle::results {
 
 /// The most that is read of one.
 constexpr std::size_t kLargestDocument = std::size_t{64} << 20U;
-
-struct Document {
-  /// With slashes. Criterion names a benchmark by its folder.
-  std::string_view path;
-  /// UTF-8 with LF line ends.
-  std::string_view content;
-  /// The content of another file, by its path from the same folder, if there is one.
-  std::function<std::optional<std::string>(std::string_view name)> sibling;
-};
 
 /// Whether a file that starts with `head`, its first 64 KiB, is of a format that `read_document`
 /// knows. That holds also if it is cut off or damaged further on.
@@ -29,9 +21,5 @@ struct Document {
 /// Throws `Error`, with the line if it can tell, for one that is truncated or malformed. `into`
 /// then has what could be read.
 void read_document(const Document& document, protocol::Results& into);
-
-/// The part of those two for sanitizers' XML.
-[[nodiscard]] bool is_sanitizer_document(std::string_view head);
-void read_sanitizer_document(const Document& document, protocol::Results& into);
 
 }  // namespace heddle::results

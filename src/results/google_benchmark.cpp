@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "results/test_readers.h"
+#include "results/benchmark_formats.h"
 
 namespace heddle::results {
 namespace {

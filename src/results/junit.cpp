@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "results/test_readers.h"
+#include "results/test_formats.h"
 #include "results/xml.h"
 
 namespace heddle::results {

@@ -35,9 +35,9 @@ struct TextFormat {
   std::unique_ptr<LineReader> (*make_reader)();
 };
 
-/// Sanitizers and diagnostics.
-[[nodiscard]] std::vector<TextFormat> finding_formats();
-/// Tests and benchmarks.
-[[nodiscard]] std::vector<TextFormat> test_formats();
+template <typename Reader>
+[[nodiscard]] std::unique_ptr<LineReader> make() {
+  return std::make_unique<Reader>();
+}
 
 }  // namespace heddle::results

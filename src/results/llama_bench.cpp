@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/files.h"
-#include "results/result_file.h"
-#include "results/test_readers.h"
+#include "results/benchmark_formats.h"
+#include "results/report_text.h"
 
 namespace heddle::results {
 namespace {

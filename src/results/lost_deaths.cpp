@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "base/escapes.h"
-#include "results/finding_formats.h"
+#include "results/report_text.h"
 
 namespace heddle::results {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "results/result_file.h"
+#include "results/report_text.h"
 
 namespace heddle::results {
 namespace {

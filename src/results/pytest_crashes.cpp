@@ -6,8 +6,8 @@
 
 #include "base/escapes.h"
 #include "base/files.h"
-#include "results/finding_formats.h"
-#include "results/test_readers.h"
+#include "results/report_text.h"
+#include "results/test_formats.h"
 
 namespace heddle::results {
 namespace {

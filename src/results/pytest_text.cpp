@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "results/finding_formats.h"
 #include "results/pytest_crashes.h"
-#include "results/test_readers.h"
+#include "results/report_text.h"
+#include "results/test_formats.h"
 
 namespace heddle::results {
 namespace {

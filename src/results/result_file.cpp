@@ -11,6 +11,7 @@
 #include "base/unicode.h"
 #include "base/units.h"
 #include "results/documents.h"
+#include "results/report_text.h"
 #include "results/text_reader.h"
 
 namespace heddle::results {
@@ -148,15 +149,6 @@ bool ResultFile::is_promising(std::string_view path) {
       extension.size() > 1 && all_digits(extension) && !contains(parts.back(), ".so.");
   return is_structured(path) || among(extension, "txt log out err stdout stderr sql csv") ||
          ends_in_pid;
-}
-
-protocol::Finding input_finding(std::string_view kind, std::string message, std::string file) {
-  return {std::string(protocol::kInput),
-          "heddle",
-          std::string(kind),
-          "warning",
-          std::move(message),
-          std::move(file)};
 }
 
 void read_result_file(const ResultFile& file, protocol::Results& into, const TextHooks& hooks) {

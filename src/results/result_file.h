@@ -41,8 +41,4 @@ struct TextHooks {
 /// A file that is truncated, huge, malformed or unreadable gives a finding that names it.
 void read_result_file(const ResultFile& file, protocol::Results& into, const TextHooks& hooks = {});
 
-/// A warning of the family `kInput`.
-[[nodiscard]] protocol::Finding input_finding(std::string_view kind, std::string message,
-                                              std::string file = "");
-
 }  // namespace heddle::results

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
-#include "results/documents.h"
+#include "results/document.h"
 #include "results/finding_formats.h"
+#include "results/report_text.h"
 #include "results/xml.h"
 
 namespace heddle::results {

@@ -7,6 +7,7 @@
 #include "base/escapes.h"
 #include "base/needles.h"
 #include "base/text.h"
+#include "results/text_formats.h"
 
 namespace heddle::results {
 namespace {
@@ -14,11 +15,10 @@ namespace {
 constexpr std::size_t kLongestLine = std::size_t{256} * 1024;
 
 struct Formats {
-  std::vector<TextFormat> all = finding_formats();
+  std::vector<TextFormat> all = text_formats();
   Needles<3> cues;
 
   Formats() {
-    for (auto& format : test_formats()) all.push_back(std::move(format));
     for (std::size_t at = 0; at < all.size(); ++at) {
       for (const auto cue : all[at].cues) cues.add(cue, std::size_t{1} << at);
     }

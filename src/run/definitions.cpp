@@ -1,6 +1,7 @@
 #include "run/definitions.h"
 
 #include "base/digest.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "expr/json.h"
 #include "workflow/action.h"

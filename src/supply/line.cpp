@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "base/digest.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "base/sockets.h"
 #include "blobs/file_io.h"

@@ -8,6 +8,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "isolation/shipped_files.h"
 #include "isolation/untrusted_options.h"

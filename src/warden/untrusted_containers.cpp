@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "isolation/luggage.h"
 #include "isolation/sandbox.h"

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "builtins/registry.h"
 
 namespace heddle::worker {
 namespace {

@@ -2,8 +2,10 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/file_digest.h"
 #include "base/files.h"
 #include "expr/json.h"
+#include "worker/container_paths.h"
 
 namespace heddle::worker {
 namespace {

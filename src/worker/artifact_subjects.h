@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "worker/docker_action.h"
+#include "protocol/errands.h"
 
 namespace heddle::worker {
 

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "blobs/zip_reader.h"
+#include "results/report_text.h"
 
 namespace heddle::worker {
 namespace {

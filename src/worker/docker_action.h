@@ -15,12 +15,4 @@ namespace heddle::worker {
                                                             std::string_view entrypoint_key,
                                                             expr::Bindings bindings);
 
-/// Adds the step's variables, with the job's folders as the action's container has them.
-void add_environment(protocol::RunContainer& action, const StringMap& environment,
-                     const protocol::Scene& scene);
-
-/// Where the job has what an action's container calls `path`; any other path as it is.
-[[nodiscard]] std::string path_outside_action(const std::string& path,
-                                              const protocol::Scene& scene);
-
 }  // namespace heddle::worker

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "worker/bash_statuses.h"
-#include "worker/docker_action.h"
+#include "worker/container_paths.h"
 #include "worker/output_scanner.h"
 #include "worker/shell.h"
 #include "workflow/expand.h"

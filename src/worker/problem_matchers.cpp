@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "worker/docker_action.h"
+#include "worker/container_paths.h"
 #include "worker/workflow_command.h"
 
 namespace heddle::worker {

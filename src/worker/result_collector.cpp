@@ -9,6 +9,7 @@
 #include "base/glob.h"
 #include "results/identity.h"
 #include "results/pytest_crashes.h"
+#include "results/report_text.h"
 
 namespace heddle::worker {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "property.h"
-#include "results/documents.h"
+#include "results/finding_formats.h"
 #include "results/text_reader.h"
 #include "support/project.h"
 

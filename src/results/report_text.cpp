@@ -1,4 +1,4 @@
-#include "results/finding_formats.h"
+#include "results/report_text.h"
 
 #include <algorithm>
 
@@ -49,11 +49,6 @@ bool take_label(BareLine& line) {
 
 }  // namespace
 
-std::vector<TextFormat> finding_formats() {
-  return {valgrind_format(), compute_sanitizer_format(), compiled_sanitizers_format(),
-          diagnostics_format(), build_errors_format()};
-}
-
 std::string_view kind_by(std::span<const Wording> wordings, std::string_view heading) {
   const auto found = std::ranges::find_if(
       wordings, [&](const Wording& each) { return contains(heading, each.phrase); });
@@ -73,6 +68,15 @@ protocol::Finding sanitizer_finding(std::string_view tool, std::string_view kind
 protocol::Finding unlisted_finding(std::string_view tool, std::string_view summary) {
   return sanitizer_finding(
       tool, "unlisted", cat("it counts errors that this output does not show: ", clipped(summary)));
+}
+
+protocol::Finding input_finding(std::string_view kind, std::string message, std::string file) {
+  return {std::string(protocol::kInput),
+          "heddle",
+          std::string(kind),
+          "warning",
+          std::move(message),
+          std::move(file)};
 }
 
 void add_frame(protocol::Finding& finding, protocol::StackFrame frame) {
