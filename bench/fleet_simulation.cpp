@@ -5,11 +5,11 @@
 #include <iostream>
 #include <map>
 
-#include "base/clock.h"
-#include "base/error.h"
-#include "base/overloaded.h"
-#include "fleet/dispatcher.h"
-#include "plan/scheduler.h"
+#include "hosts/dispatch/dispatcher.h"
+#include "support/base/clock.h"
+#include "support/base/error.h"
+#include "support/base/overloaded.h"
+#include "workflow/plan/scheduler.h"
 
 namespace heddle {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <iostream>
 
-#include "base/files.h"
-#include "gpu/nvml.h"
+#include "gpu/devices/nvml.h"
+#include "support/os/files.h"
 
 namespace {
 

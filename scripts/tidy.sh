@@ -74,7 +74,7 @@ check_batch() {
 make_batches() {
   awk '{
     group = $0
-    if (group !~ /^(examples|tests\/(programs|fuzz)|bench|hardware-kit)\/|support\/paths/) sub("/[^/]*$", "", group)
+    if (group !~ /^(examples|tests\/(programs|fuzz)|bench|hardware-kit)\/|rigs\/paths/) sub("/[^/]*$", "", group)
     size[group]++; files[group] = files[group] " " $0
   } END { for (group in files) print size[group] files[group] }' | sort -rn | cut -d ' ' -f 2-
 }

@@ -14,88 +14,132 @@ find_library(HTTP_PARSER_LIBRARY libhttp_parser.a REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
-# Makes the folder NAME a library. Its headers are reachable only through a link of its own, so
-# including a folder that is not listed after USES, or used by one that is, fails the build.
-function(heddle_folder name)
+# Makes a library of the files in one folder: `gpu/lease` gives `heddle_gpu_lease`. The folder's
+# headers are reachable only through a link of its own, so including a folder that is not listed
+# after USES, or used by one that is, fails the build. PRIVATE lists other people's libraries.
+function(heddle_folder folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  string(REPLACE / _ name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
-  file(MAKE_DIRECTORY ${include_root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${include_root}/${name} SYMBOLIC)
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${include_root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${include_root}/${folder} SYMBOLIC)
+  list(TRANSFORM arg_USES REPLACE / _)
   list(TRANSFORM arg_USES PREPEND heddle_)
   add_library(heddle_${name} STATIC ${sources})
   target_include_directories(heddle_${name} PUBLIC ${include_root})
   target_link_libraries(heddle_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# Both sides.
-heddle_folder(base PRIVATE OpenSSL::Crypto)
-heddle_folder(expr USES base)
-heddle_folder(net USES base PRIVATE OpenSSL::SSL ${HTTP_PARSER_LIBRARY} Threads::Threads)
-heddle_folder(workflow USES expr PRIVATE ${YAML_LIBRARY})
-heddle_folder(protocol USES workflow)
-heddle_folder(blobs USES protocol PRIVATE OpenSSL::Crypto ${DEFLATE_LIBRARY})
-heddle_folder(gpu USES protocol PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-heddle_folder(lease USES downloads gpu)
-heddle_folder(downloads USES protocol)
-heddle_folder(isolation USES net protocol)
-heddle_folder(ledger USES protocol)
-heddle_folder(supply USES blobs downloads)
-heddle_folder(results USES protocol PRIVATE ${XML_LIBRARY} ${REGEX_LIBRARY})
+# Compiles TEMPLATE into TARGET. The other arguments are pairs of a variable and a file, and
+# @VARIABLE@ in the template stands for the content of that file.
+function(heddle_embed target template)
+  while(ARGN)
+    list(POP_FRONT ARGN variable file)
+    file(READ ${file} ${variable})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endwhile()
+  cmake_path(GET template STEM name)
+  configure_file(${template} ${name}.cpp @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()
+
+heddle_folder(support/base PRIVATE OpenSSL::Crypto)
+heddle_folder(support/os USES support/base)
+heddle_folder(support/http USES support/os
+              PRIVATE OpenSSL::SSL ${HTTP_PARSER_LIBRARY} Threads::Threads)
+heddle_folder(support/git USES protocol)
+heddle_folder(support/ledger USES protocol)
+
+heddle_folder(workflow/expr USES support/os)
+heddle_folder(workflow/model USES workflow/expr PRIVATE ${YAML_LIBRARY})
+heddle_folder(workflow/plan USES protocol)
+heddle_folder(workflow/lint USES config workflow/plan PRIVATE Threads::Threads)
+
+heddle_folder(protocol USES workflow/model)
+
+heddle_folder(config USES gpu/devices)
+
+heddle_folder(gpu/devices USES protocol PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+heddle_folder(gpu/lease USES gpu/devices)
+
+heddle_folder(storage USES protocol PRIVATE OpenSSL::Crypto ${DEFLATE_LIBRARY})
+
+heddle_folder(results/format USES protocol PRIVATE ${XML_LIBRARY})
+heddle_folder(results/findings USES results/format PRIVATE ${REGEX_LIBRARY})
+heddle_folder(results/tests USES results/format)
+heddle_folder(results/benchmarks USES results/tests)
+heddle_folder(results/read USES results/benchmarks results/findings)
+
+heddle_folder(job/actions/common USES storage)
+heddle_folder(job/disk USES support/git)
+heddle_folder(job/isolation USES protocol support/http)
+heddle_folder(job/actions/artifact USES job/actions/common)
+heddle_folder(job/actions/cache USES job/actions/common PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
+heddle_folder(job/actions/checkout USES job/actions/common)
+heddle_folder(job/actions/instance USES job/actions/common)
+heddle_folder(job/actions_api USES storage support/http
+              PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
+heddle_folder(job/actions/ccache USES job/actions/cache)
+heddle_folder(job/actions/python USES job/actions/cache)
+heddle_folder(job/actions/slack USES job/actions/common support/http
+              PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
+heddle_folder(job/log USES results/read storage)
+heddle_folder(job/debug USES job/log)
+heddle_folder(job/actions USES job/actions/artifact job/actions/ccache job/actions/checkout
+              job/actions/instance job/actions/python job/actions/slack)
+heddle_folder(job/steps USES gpu/lease job/actions job/actions_api job/debug)
+heddle_folder(job/supervisor USES hosts/file_transfer job/disk job/isolation job/steps
+              support/ledger)
+
+heddle_folder(hosts/file_transfer USES storage support/git)
+heddle_folder(hosts/doctor USES gpu/lease job/isolation)
+heddle_folder(hosts/dispatch USES config gpu/lease job/disk job/isolation support/ledger
+              workflow/plan)
+heddle_folder(hosts/remote USES hosts/dispatch hosts/doctor hosts/file_transfer)
+heddle_folder(hosts/rented USES hosts/remote)
+
+heddle_folder(history USES results/benchmarks results/findings
+              PRIVATE ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+heddle_folder(run/sources USES history storage support/git workflow/plan)
+heddle_folder(run/setup USES hosts/dispatch output/terminal run/sources)
+heddle_folder(run/advice USES run/setup)
+heddle_folder(run/recovery USES hosts/rented run/setup)
+heddle_folder(run/coordinator USES run/advice run/recovery PRIVATE Threads::Threads)
+
+heddle_folder(output/terminal USES history hosts/doctor storage workflow/lint)
+heddle_folder(output/export USES output/terminal)
+heddle_folder(output/html USES output/export
+              PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
+
+heddle_folder(server/state USES output/terminal run/sources)
+heddle_folder(server/github USES server/state PRIVATE OpenSSL::Crypto Threads::Threads)
+heddle_folder(server/dashboard USES hosts/rented output/html server/github)
+heddle_folder(server/queue USES run/coordinator server/github PRIVATE Threads::Threads)
+
+heddle_folder(cli/options USES support/base PRIVATE CLI11::CLI11)
+heddle_folder(cli/gpu_test USES run/coordinator PRIVATE ${CMAKE_DL_LIBS})
+heddle_folder(cli/commands USES cli/gpu_test cli/options job/steps server/dashboard server/queue)
+heddle_folder(cli USES cli/commands job/supervisor)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
-file(READ ${packaging}/Containerfile RUNNER_CONTAINERFILE)
-file(READ ${packaging}/apparmor-bwrap APPARMOR_PROFILE)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             ${packaging}/Containerfile ${packaging}/apparmor-bwrap)
-configure_file(isolation/shipped_files.cpp.in shipped_files.cpp @ONLY)
-target_sources(heddle_isolation PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp)
+heddle_embed(heddle_job_isolation job/isolation/shipped_files.cpp.in
+             RUNNER_CONTAINERFILE ${packaging}/Containerfile APPARMOR_PROFILE ${packaging}/apparmor-bwrap)
+heddle_embed(heddle_output_html output/html/style_sheet.cpp.in REPORT_STYLE_SHEET output/html/report.css)
+heddle_embed(heddle_server_dashboard server/dashboard/assets.cpp.in
+             DASHBOARD_STYLE_SHEET server/dashboard/dashboard.css
+             DASHBOARD_SCRIPT server/dashboard/dashboard.js)
 
-# The worker.
-heddle_folder(exec USES base)
-heddle_folder(toolkit USES blobs net PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
-
-heddle_folder(builtins USES blobs net PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY}
-              ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
-target_link_options(heddle_builtins INTERFACE LINKER:--gc-sections)
-heddle_folder(worker USES builtins exec lease results toolkit)
-heddle_folder(warden USES isolation ledger supply worker)
-
-# The coordinator.
-heddle_folder(config USES gpu)
-heddle_folder(plan USES protocol)
-heddle_folder(sources USES downloads plan store)
-heddle_folder(store USES blobs)
-heddle_folder(history USES results store PRIVATE ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-heddle_folder(fleet USES config isolation lease ledger plan)
-heddle_folder(remote USES fleet supply)
-heddle_folder(instances USES remote)
-heddle_folder(lint USES config gpu plan PRIVATE Threads::Threads)
-heddle_folder(report USES fleet history lint)
-heddle_folder(publish USES report PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
-file(READ publish/report.css REPORT_STYLE_SHEET)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS publish/report.css)
-configure_file(publish/style_sheet.cpp.in style_sheet.cpp @ONLY)
-target_sources(heddle_publish PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/style_sheet.cpp)
-heddle_folder(run USES instances report sources PRIVATE Threads::Threads)
-heddle_folder(review USES publish run)
-heddle_folder(gpu_test USES run PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(heddle_gpu_test PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
-heddle_folder(serve USES net run PRIVATE OpenSSL::Crypto Threads::Threads)
-heddle_folder(dashboard USES publish serve)
-file(READ dashboard/dashboard.css DASHBOARD_STYLE_SHEET)
-file(READ dashboard/dashboard.js DASHBOARD_SCRIPT)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             dashboard/dashboard.css dashboard/dashboard.js)
-configure_file(dashboard/assets.cpp.in dashboard_assets.cpp @ONLY)
-target_sources(heddle_dashboard PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dashboard_assets.cpp)
-
-heddle_folder(cli USES dashboard gpu_test review warden PRIVATE CLI11::CLI11)
-target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+target_link_options(heddle_job_actions_cache INTERFACE LINKER:--gc-sections)
+foreach(target heddle_cli heddle_cli_commands heddle_cli_gpu_test)
+  target_compile_definitions(${target} PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+endforeach()
 
 add_executable(fleet_simulation EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/fleet_simulation.cpp)
-target_link_libraries(fleet_simulation PRIVATE heddle_fleet)
+target_link_libraries(fleet_simulation PRIVATE heddle_hosts_dispatch)
 
 add_executable(heddle main.cpp)
 target_link_libraries(heddle PRIVATE heddle_cli)

@@ -9,17 +9,17 @@ set(HEDDLE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Conformance ca
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -O0)
 
 function(heddle_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
-  target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+  target_link_libraries(${folder}_tests PRIVATE test_rigs GTest::gtest_main ${ARGN})
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder})
 endfunction()
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC heddle_expr heddle_net GTest::gmock)
-set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
+file(GLOB rig_sources CONFIGURE_DEPENDS rigs/*.cpp)
+add_library(test_rigs STATIC ${rig_sources})
+target_include_directories(test_rigs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_rigs PUBLIC heddle_support_http heddle_workflow_expr GTest::gmock)
+set_property(SOURCE rigs/paths.cpp PROPERTY COMPILE_DEFINITIONS
              HEDDLE_PROGRAM="$<TARGET_FILE:heddle>" HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
              HEDDLE_SHARED_DIR="${HEDDLE_SHARED_DIR}")
 
@@ -30,7 +30,7 @@ if(NVML_INCLUDE_DIR)
   foreach(driver current old)
     add_library(nvml_${driver} SHARED programs/nvml_stand_in.cpp)
     target_include_directories(nvml_${driver} SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
-    target_include_directories(nvml_${driver} PRIVATE ${PROJECT_BINARY_DIR}/include/gpu)
+    target_include_directories(nvml_${driver} PRIVATE ${PROJECT_BINARY_DIR}/include/gpu_devices)
     set_target_properties(nvml_${driver} PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                           LIBRARY_OUTPUT_DIRECTORY nvml-${driver})
   endforeach()
@@ -66,6 +66,6 @@ endif()
 set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 
-heddle_tests(unit heddle_dashboard heddle_review heddle_warden fuzz_targets rapidcheck)
-heddle_tests(system heddle_store)
+heddle_tests(unit heddle_cli fuzz_targets rapidcheck)
+heddle_tests(system heddle_history heddle_storage)
 add_dependencies(system_tests heddle record-nvml journal_trap)

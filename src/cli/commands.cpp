@@ -2,15 +2,15 @@
 
 #include <array>
 
-#include "base/error.h"
-#include "cli/eval_command.h"
-#include "cli/flags.h"
-#include "cli/history_flags.h"
-#include "cli/machine_flags.h"
+#include "cli/commands/eval_command.h"
+#include "cli/commands/flags.h"
+#include "cli/commands/history_flags.h"
+#include "cli/commands/machine_flags.h"
+#include "cli/commands/serve_flags.h"
 #include "cli/manual_flags.h"
-#include "cli/options.h"
-#include "cli/serve_flags.h"
-#include "workflow/events.h"
+#include "cli/options/options.h"
+#include "support/base/error.h"
+#include "workflow/model/events.h"
 
 namespace heddle::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "cli/description.h"
+#include "cli/options/description.h"
 
 namespace heddle::cli {
 

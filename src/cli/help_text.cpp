@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/manual.h"
-#include "report/folding.h"
-#include "report/terminal.h"
+#include "output/terminal/folding.h"
+#include "output/terminal/terminal.h"
 
 namespace heddle::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/description.h"
+#include "cli/options/description.h"
 
 // The commands' descriptions, for each kind of reader.
 namespace heddle::cli {

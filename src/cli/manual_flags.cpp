@@ -1,16 +1,16 @@
 #include "cli/manual_flags.h"
 
-#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/manual.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "config/machine_settings.h"
 #include "config/repository_settings.h"
-#include "expr/json.h"
-#include "report/terminal.h"
-#include "run/exit_code.h"
-#include "workflow/events.h"
-#include "workflow/json_schema.h"
+#include "output/terminal/terminal.h"
+#include "run/setup/exit_code.h"
+#include "support/base/error.h"
+#include "workflow/expr/json.h"
+#include "workflow/model/events.h"
+#include "workflow/model/json_schema.h"
 
 namespace heddle::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 // The commands by which heddle describes itself.
 namespace heddle::cli {

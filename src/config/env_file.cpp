@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "workflow/yaml.h"
+#include "support/base/error.h"
+#include "support/base/text.h"
+#include "workflow/model/yaml.h"
 
 namespace heddle::config {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/environment.h"
+#include "support/os/environment.h"
 
 namespace heddle::config {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/files.h"
-#include "base/units.h"
-#include "gpu/models.h"
+#include "gpu/devices/models.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
 
 namespace heddle::config {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "gpu/labels.h"
-#include "workflow/node.h"
+#include "gpu/devices/labels.h"
+#include "workflow/model/node.h"
 
 // The values of the machine's settings that the schema alone cannot check. Each reports its faults.
 namespace heddle::config {

@@ -1,10 +1,10 @@
 #include "config/host_settings.h"
 
-#include "base/error.h"
-#include "base/files.h"
 #include "config/gpu_settings.h"
 #include "config/machine_settings.h"
 #include "config/setting_values.h"
+#include "support/base/error.h"
+#include "support/os/files.h"
 
 namespace heddle::config {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "protocol/hosts.h"
-#include "workflow/node.h"
+#include "workflow/model/node.h"
 
 namespace heddle::config {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "config/gpu_settings.h"
 #include "config/setting_values.h"
-#include "workflow/schema.h"
-#include "workflow/yaml.h"
+#include "support/os/files.h"
+#include "workflow/model/schema.h"
+#include "workflow/model/yaml.h"
 
 namespace heddle::config {
 

@@ -7,8 +7,8 @@
 #include "config/host_settings.h"
 #include "config/provider_settings.h"
 #include "config/serve_settings.h"
-#include "gpu/labels.h"
-#include "workflow/schema.h"
+#include "gpu/devices/labels.h"
+#include "workflow/model/schema.h"
 
 namespace heddle::config {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "config/secret_source.h"
-#include "workflow/node.h"
+#include "support/os/environment.h"
+#include "workflow/model/node.h"
 
 namespace heddle::config {
 

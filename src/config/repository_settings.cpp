@@ -1,9 +1,9 @@
 #include "config/repository_settings.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "workflow/schema.h"
-#include "workflow/yaml.h"
+#include "support/base/error.h"
+#include "support/os/files.h"
+#include "workflow/model/schema.h"
+#include "workflow/model/yaml.h"
 
 namespace heddle::config {
 

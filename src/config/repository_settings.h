@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "workflow/schema.h"
+#include "workflow/model/schema.h"
 
 namespace heddle::config {
 

@@ -1,7 +1,7 @@
 #include "config/secret_source.h"
 
-#include "base/error.h"
-#include "base/files.h"
+#include "support/base/error.h"
+#include "support/os/files.h"
 
 namespace heddle::config {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/process.h"
+#include "support/os/process.h"
 
 namespace heddle::config {
 

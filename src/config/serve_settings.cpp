@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/files.h"
-#include "base/units.h"
 #include "config/gpu_settings.h"
 #include "config/setting_values.h"
-#include "workflow/filter_pattern.h"
-#include "workflow/step.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
+#include "workflow/model/filter_pattern.h"
+#include "workflow/model/step.h"
 
 namespace heddle::config {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/process.h"
-#include "base/units.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
+#include "support/os/process.h"
 
 namespace heddle::config {
 

@@ -5,7 +5,7 @@
 
 #include "config/secret_source.h"
 #include "protocol/places.h"
-#include "workflow/node.h"
+#include "workflow/model/node.h"
 
 // Paths, commands, times and secrets, as the machine's settings write them.
 namespace heddle::config {

@@ -6,9 +6,9 @@
 #include <map>
 #include <tuple>
 
-#include "base/units.h"
-#include "results/figures.h"
-#include "results/regression.h"
+#include "results/benchmarks/figures.h"
+#include "results/benchmarks/regression.h"
+#include "support/base/units.h"
 
 namespace heddle::history {
 namespace {

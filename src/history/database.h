@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "support/base/error.h"
+#include "support/base/text.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "store/records.h"
+#include "history/records.h"
 
 namespace heddle::history {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "expr/json.h"
 #include "history/comparisons.h"
 #include "history/job_results.h"
-#include "results/regression.h"
+#include "results/benchmarks/regression.h"
+#include "workflow/expr/json.h"
 
 namespace heddle::history {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "protocol/codec.h"
+#include "support/os/files.h"
 
 namespace heddle::history {
 namespace {

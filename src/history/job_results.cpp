@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "results/identity.h"
+#include "results/findings/identity.h"
 
 namespace heddle::history {
 namespace {

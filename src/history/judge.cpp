@@ -6,7 +6,7 @@
 #include "history/comparisons.h"
 #include "history/gates.h"
 #include "history/rewritten_commits.h"
-#include "results/regression.h"
+#include "results/benchmarks/regression.h"
 
 namespace heddle::history {
 namespace {

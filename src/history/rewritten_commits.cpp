@@ -1,7 +1,7 @@
 #include "history/rewritten_commits.h"
 
-#include "base/error.h"
-#include "base/process.h"
+#include "support/base/error.h"
+#include "support/os/process.h"
 
 namespace heddle::history {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/text.h"
-#include "store/records.h"
+#include "history/records.h"
+#include "support/base/text.h"
 
 namespace heddle::history {
 

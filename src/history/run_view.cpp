@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/overloaded.h"
-#include "store/journal.h"
+#include "history/journal.h"
+#include "support/base/overloaded.h"
 
 namespace heddle::history {
 

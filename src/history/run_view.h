@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "store/records.h"
+#include "history/records.h"
 
 namespace heddle::history {
 

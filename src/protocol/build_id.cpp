@@ -3,8 +3,8 @@
 #include <cstring>
 #include <span>
 
-#include "base/digest.h"
 #include "protocol/channel.h"
+#include "support/base/digest.h"
 
 namespace heddle::protocol {
 namespace {

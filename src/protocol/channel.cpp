@@ -5,9 +5,9 @@
 
 #include <cerrno>
 
-#include "base/error.h"
-#include "base/fd.h"
-#include "base/files.h"
+#include "support/base/error.h"
+#include "support/os/fd.h"
+#include "support/os/files.h"
 
 namespace heddle::protocol {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/clock.h"
+#include "support/base/clock.h"
 
 namespace heddle::protocol {
 

@@ -6,11 +6,11 @@
 #include <variant>
 #include <vector>
 
-#include "base/environment.h"
-#include "base/error.h"
-#include "expr/json.h"
 #include "protocol/result.h"
-#include "workflow/node.h"
+#include "support/base/error.h"
+#include "support/os/environment.h"
+#include "workflow/expr/json.h"
+#include "workflow/model/node.h"
 
 // Converts messages and journal records to and from JSON. A struct takes part by listing its
 // members in `static void fields(auto& self, auto&& field)`; one in a variant also has a `kType`.

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <variant>
 
-#include "base/environment.h"
-#include "expr/value.h"
 #include "protocol/gpus.h"
+#include "support/os/environment.h"
+#include "workflow/expr/value.h"
 
 // What passes between the two halves of a worker: the warden, which stays outside the job's sandbox
 // or container, and the process inside it that runs the steps.

@@ -1,9 +1,9 @@
 #include "protocol/event_validator.h"
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/units.h"
 #include "protocol/messages.h"
+#include "support/base/error.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
 
 namespace heddle::protocol {
 namespace {

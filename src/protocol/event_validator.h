@@ -5,9 +5,9 @@
 #include <optional>
 #include <string_view>
 
-#include "base/clock.h"
 #include "protocol/events.h"
 #include "protocol/job_spec.h"
+#include "support/base/clock.h"
 
 namespace heddle::protocol {
 

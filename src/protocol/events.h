@@ -4,11 +4,11 @@
 #include <string_view>
 #include <variant>
 
-#include "expr/value.h"
 #include "protocol/lease_events.h"
 #include "protocol/result.h"
 #include "protocol/results.h"
 #include "protocol/shell.h"
+#include "workflow/expr/value.h"
 
 // What a worker reports about its job. All text is already masked. The journal stores these as
 // they are, so their members' names are part of its format.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 namespace heddle::protocol {
 

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
-#include "base/text.h"
-#include "expr/value.h"
 #include "protocol/gpus.h"
 #include "protocol/places.h"
 #include "protocol/shell.h"
-#include "workflow/node.h"
+#include "support/base/text.h"
+#include "support/os/environment.h"
+#include "workflow/expr/value.h"
+#include "workflow/model/node.h"
 
 namespace heddle::protocol {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 // What a worker reports about slots and GPUs. As with events.h, the names are the journal's.
 namespace heddle::protocol {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/environment.h"
-#include "base/text.h"
+#include "support/base/text.h"
+#include "support/os/environment.h"
 
 // The parts of a `JobSpec` that say what a job may see, and where it keeps things.
 namespace heddle::protocol {

@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "base/escapes.h"
-#include "base/text.h"
+#include "support/base/escapes.h"
+#include "support/base/text.h"
 
 namespace heddle::protocol {
 namespace {

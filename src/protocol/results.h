@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 // What has been read from a job's output and files. As with events.h, the names are the journal's.
 namespace heddle::protocol {

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "base/digest.h"
-#include "base/escapes.h"
-#include "base/unicode.h"
-#include "expr/json.h"
+#include "support/base/digest.h"
+#include "support/base/escapes.h"
+#include "support/base/unicode.h"
+#include "workflow/expr/json.h"
 
 namespace heddle::protocol {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 namespace heddle::protocol {
 

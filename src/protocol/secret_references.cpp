@@ -1,6 +1,6 @@
 #include "protocol/secret_references.h"
 
-#include "base/text.h"
+#include "support/base/text.h"
 
 namespace heddle::protocol {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/environment.h"
+#include "support/os/environment.h"
 
 // What is stored holds `${{ secrets.NAME }}` in the place of a secret. `secrets` is by name.
 namespace heddle::protocol {

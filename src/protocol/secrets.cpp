@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/escapes.h"
 #include "protocol/masker.h"
 #include "protocol/secret_forms.h"
+#include "support/base/escapes.h"
 
 namespace heddle::protocol {
 namespace {

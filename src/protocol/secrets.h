@@ -8,9 +8,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/needles.h"
-#include "base/text.h"
 #include "protocol/reduced_text.h"
+#include "support/base/needles.h"
+#include "support/base/text.h"
 
 namespace heddle::protocol {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/environment.h"
+#include "support/os/environment.h"
 
 // A person's shell inside a job: `run --pause-on-failure` and `heddle shell`.
 namespace heddle::protocol {

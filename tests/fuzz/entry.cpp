@@ -1,7 +1,7 @@
 #include <cstdint>
 
-#include "base/environment.h"
 #include "fuzz/targets.h"
+#include "support/os/environment.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -27,7 +27,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/nvml.h"
+#include "gpu/devices/nvml.h"
 
 namespace ours = heddle::gpu::nvml;
 

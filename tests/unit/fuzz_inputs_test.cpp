@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/targets.h"
-#include "support/paths.h"
+#include "rigs/paths.h"
 
 namespace heddle::test {
 namespace {

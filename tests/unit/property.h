@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "base/environment.h"
+#include "support/os/environment.h"
 
 namespace heddle::test {
 

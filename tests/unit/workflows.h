@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/error.h"
-#include "workflow/workflow.h"
+#include "support/base/error.h"
+#include "workflow/model/workflow.h"
 
 namespace heddle::test {
 

@@ -1,0 +1,159 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/commands/commands.h"
+#include "history/comparisons.h"
+#include "history/job_results.h"
+#include "output/terminal/history_report.h"
+#include "output/terminal/result_lines.h"
+#include "results/read/result_file.h"
+#include "run/setup/exit_code.h"
+#include "support/base/error.h"
+#include "support/os/files.h"
+
+namespace heddle::review {
+namespace {
+
+/// The benchmarks of one job, or of all files.
+struct Group {
+  std::string title;
+  /// Empty for files.
+  std::string hardware;
+  std::vector<store::Comparison> benchmarks;
+  history::JobKey key;
+};
+
+/// By the name and the leg of each `key`. Files have neither.
+using Side = std::map<std::string, Group>;
+
+void read_path(const std::string& path, const std::string& shown, bool is_named,
+               history::JobRow& into) {
+  if (is_directory(path)) {
+    for (const auto& name : list_directory(path)) {
+      if (!is_symlink(cat(path, '/', name)))
+        read_path(cat(path, '/', name), cat(shown, '/', name), false, into);
+    }
+    return;
+  }
+  if (!is_named && !results::ResultFile::is_promising(shown)) return;
+  auto file = results::ResultFile::on_disk(path, shown);
+  file.is_expected = is_named;
+  protocol::Results read{shown};
+  results::read_result_file(file, read);
+  for (const auto& finding : read.findings) {
+    if (finding.family == protocol::kInput && finding.kind == "unreadable")
+      throw InvalidInput(printable(finding.message));
+  }
+  into.results.push_back({std::move(read), std::nullopt});
+}
+
+Side read_side(const run::PastRuns& past, const std::string& typed) {
+  Side side;
+  const auto add = [&](const history::JobKey& key, Group group, history::JobRow job) {
+    group.key = key;
+    job.judged.reset();
+    group.benchmarks = history::results_of(job).benchmarks;
+    if (!group.benchmarks.empty()) side[key.name + key.leg] = std::move(group);
+  };
+  const auto path = resolve_typed_path(current_directory(), typed);
+  const bool is_run = all_digits(typed) && !is_file(path);
+  if (is_run) {
+    const auto view = past.load(past.find(typed));
+    for (const auto& [number, job] : view.jobs)
+      add(history::key_of(view, job),
+          {job.title, job.judged ? job.judged->hardware : history::hardware_of(view, job)}, job);
+  } else if (exists(path)) {
+    history::JobRow files;
+    read_path(path, typed, true, files);
+    add({}, {}, std::move(files));
+  } else {
+    throw InvalidInput(cat(quote(typed), " is no file, and not the number of a run"));
+  }
+  if (side.empty())
+    throw InvalidInput(cat(is_run ? "run " + typed : quote(typed),
+                           " has no benchmarks of a format that heddle knows"));
+  return side;
+}
+
+/// Files do not say which job they belong to.
+void pair_files_with_job(Side& files, const Side& jobs, const std::string& run) {
+  if (!files.contains("") || jobs.contains("")) return;
+  if (jobs.size() > 1)
+    throw InvalidInput(cat("run ", run, " has benchmarks in ", jobs.size(),
+                           " jobs; compare it with a run, or get its files with heddle artifacts"));
+  files = {{jobs.begin()->first, files.at("")}};
+}
+
+/// A leg whose name is its own stays the same leg when a matrix value that the name lacks changes.
+void pair_changed_legs(Side& before, const Side& after) {
+  for (const auto& [key, later] : after) {
+    const auto& own = later.key;
+    const auto earlier = std::ranges::find_if(before, [&](const auto& entry) {
+      const auto& other = entry.second.key;
+      return other.name == own.name && !other.has_namesake && !own.has_namesake &&
+             !(other.may_have_namesake && own.may_have_namesake);
+    });
+    if (earlier == before.end()) continue;
+    auto node = before.extract(earlier);
+    node.key() = key;
+    before.insert(std::move(node));
+  }
+}
+
+store::JobJudged judge(const Group& before, Group after) {
+  history::JobDigest past;
+  for (const auto& each : before.benchmarks)
+    past.figures.push_back({{each.tool, each.name, each.unit, each.value.value_or(0)}});
+  history::compare(after.benchmarks, {past});
+  for (auto& each : after.benchmarks) each.runs.clear();
+  return {.hardware = after.hardware.empty() ? before.hardware : after.hardware,
+          .benchmarks = std::move(after.benchmarks)};
+}
+
+}  // namespace
+
+int compare_benchmarks(const CompareRequest& request) {
+  const auto past = run::PastRuns::in(request.directory);
+  auto before = read_side(past, request.before);
+  auto after = read_side(past, request.after);
+  pair_changed_legs(before, after);
+  pair_files_with_job(before, after, request.after);
+  pair_files_with_job(after, before, request.before);
+  for (const auto& [key, group] : before) after.try_emplace(key, Group{group.title});
+
+  std::vector<std::pair<std::string, store::JobJudged>> judged;
+  std::size_t compared = 0;
+  bool fails = false;
+  for (const auto& [key, group] : after) {
+    const auto& earlier = before[key];
+    if (!earlier.hardware.empty() && !group.hardware.empty() && earlier.hardware != group.hardware)
+      throw InvalidInput(cat(group.title, " ran on ", printable(earlier.hardware), " and then on ",
+                             printable(group.hardware), "; such figures cannot be compared"));
+    const auto& benchmarks =
+        judged.emplace_back(group.title, judge(earlier, group)).second.benchmarks;
+    const auto missing = history::count_verdicts(benchmarks, "missing");
+    compared += benchmarks.size() - missing - history::count_verdicts(benchmarks, "new");
+    fails |= history::count_verdicts(benchmarks, "regression") > 0 ||
+             (request.fail_on_missing && missing > 0);
+  }
+  if (compared == 0)
+    throw InvalidInput(
+        cat(quote(request.before), " and ", quote(request.after), " have no benchmark in common"));
+
+  if (request.json) {
+    report::print(report::comparisons_as_json(judged));
+  } else {
+    const auto paint = report::Palette::for_descriptor(STDOUT_FILENO);
+    for (const auto& [title, each] : judged)
+      report::print(cat(title.empty() ? "" : paint(report::Tone::strong, title) + '\n',
+                        report::describe_benchmarks(each, report::kEverything, "", paint)));
+    report::print(
+        "With one figure on each side, a regression is worse by over 5%, and for a time by over "
+        "5 µs.\n");
+  }
+  return fails ? run::kExitFailure : run::kExitSuccess;
+}
+
+}  // namespace heddle::review

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "output/terminal/terminal.h"
+#include "protocol/codec.h"
+#include "run/setup/exit_code.h"
+#include "storage/artifact_content.h"
+#include "storage/artifacts.h"
+#include "support/base/unicode.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
+
+namespace heddle::review {
+namespace {
+
+using blobs::Artifact;
+
+/// `text` as people may see it.
+std::string with_name_masked(std::string_view text, const Artifact& artifact) {
+  return artifact.masked_name.empty() ? std::string(text)
+                                      : replace_all(text, artifact.name, artifact.masked_name);
+}
+
+/// Returns whether the artifact came out whole.
+bool write_out(const blobs::Artifacts& stored, const Artifact& artifact,
+               const std::string& folder) {
+  try {
+    const blobs::ArtifactContent content(artifact, stored.open(artifact.id), [] {});
+    if (!content.matches_digest()) {
+      throw Error(cat("the artifact ", quote(with_name_masked(artifact.name, artifact)),
+                      " is damaged: it does not match its digest"));
+    }
+    content.unpack(folder, {.own_folder = true, .keep_executable = true});
+    return true;
+  } catch (const Error& error) {
+    report::print_error(cat("heddle: ", with_name_masked(error.what(), artifact), '\n'));
+    return false;
+  }
+}
+
+std::string table_of(const std::vector<Artifact>& artifacts, const std::string& output) {
+  constexpr std::size_t kSizeWidth = 10;
+  std::size_t width = 0;
+  for (const auto& artifact : artifacts)
+    width = std::max(width, character_count(printable(artifact.name)));
+  std::string table;
+  for (const auto& artifact : artifacts) {
+    const auto size = format_bytes(artifact.size);
+    const auto place = printable(resolve_path(output, artifact.name));
+    table += cat("  ", report::padded(printable(artifact.name), width), "  ",
+                 output.empty() ? size : cat(report::padded(size, kSizeWidth), place, '/'), '\n');
+  }
+  return table;
+}
+
+}  // namespace
+
+int list_artifacts(const ArtifactRequest& request) {
+  const auto past = run::PastRuns::in(request.which.directory);
+  const auto run = past.find(request.which.run);
+  const auto run_folder = past.folder_of(run) + '/';
+  const auto output = resolve_typed_path(current_directory(), request.output);
+  std::vector<Artifact> artifacts;
+  Strings names;
+  std::size_t failures = 0;
+  // As on GitHub, each workflow of the run has artifacts of its own, so names can repeat.
+  for (const auto& name : list_directory(run_folder)) {
+    if (!name.starts_with("artifacts")) continue;
+    const blobs::Artifacts stored(run_folder + name);
+    for (auto artifact : stored.list()) {
+      const auto suffix = has(names, artifact.name) ? without_prefix(name, "artifacts") : "";
+      if (!artifact.masked_name.empty()) artifact.masked_name += suffix;
+      names.push_back(artifact.name += suffix);
+      if (request.output.empty() || write_out(stored, artifact, output)) {
+        artifact.name = with_name_masked(artifact.name, artifact);
+        artifacts.push_back(std::move(artifact));
+      } else {
+        ++failures;
+      }
+    }
+  }
+  if (request.json) {
+    report::print(expr::to_pretty_json(protocol::encode(artifacts)) + '\n');
+  } else if (!artifacts.empty()) {
+    report::print(cat(request.output.empty() ? "The" : "Wrote these", " artifacts of run ", run,
+                      ":\n", table_of(artifacts, request.output)));
+  } else if (failures == 0) {
+    report::print(cat("Run ", run, " has no artifacts.\n"));
+  }
+  return failures == 0 ? run::kExitSuccess : run::kExitFailure;
+}
+
+}  // namespace heddle::review

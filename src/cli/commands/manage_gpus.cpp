@@ -1,0 +1,85 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands/gpu_commands.h"
+#include "hosts/doctor/gpu_data.h"
+#include "output/terminal/gpu_list.h"
+#include "run/setup/exit_code.h"
+#include "run/setup/machine.h"
+#include "support/base/error.h"
+#include "support/os/machine.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::run {
+namespace {
+
+/// A GPU that is hidden can be named by its whole id, as can a quarantined one that is gone.
+Strings ids_named(const std::string& config_file, const Strings& names) {
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).local.profile.gpus);
+  const auto quarantined = lease::read_quarantine();
+  Strings ids;
+  for (const auto& name : names) {
+    const auto before = ids.size();
+    for (const auto& gpu : inventory.gpus) {
+      if (gpu.card == name && !name.empty()) ids.push_back(gpu.id);
+    }
+    if (ids.size() > before) continue;
+    const bool is_id = quarantined.contains(name) || has(protocol::ids_of(inventory.hidden), name);
+    ids.push_back(is_id ? name : inventory.find(name).id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+int list_gpus(const std::string& config_file, bool json) {
+  const auto inventory = gpu::Inventory::take(load_settings(config_file).local.profile.gpus);
+  const auto gpus = lease::survey(inventory.gpus);
+  if (json) {
+    report::print(expr::to_pretty_json(fleet::gpu_data(gpus)) + '\n');
+  } else if (gpus.empty()) {
+    report::print("No GPUs were found; heddle doctor tells more.\n");
+  } else {
+    report::print(report::gpu_table(gpus, report::Palette::for_descriptor(STDOUT_FILENO)));
+  }
+  if (!inventory.hidden.empty()) {
+    report::print_error(cat("heddle: ", join(inventory.filters, " and "), " hides ",
+                            count_of(inventory.hidden.size(), "GPU"), '\n'));
+  }
+  const auto unseen =
+      std::ranges::find_if_not(gpus, &std::string::empty, &lease::GpuStatus::why_unseen);
+  if (unseen != gpus.end()) {
+    report::print_error(cat("heddle: ", unseen->why_unseen,
+                            ", so a GPU that they use shows as free, and memory is not judged\n"));
+  }
+  for (const auto& problem : inventory.problems())
+    report::print_error(cat("heddle: ", printable(problem.what), ": ", problem.remedy, '\n'));
+  return kExitSuccess;
+}
+
+int quarantine_gpus(const std::string& config_file, const Strings& names,
+                    const std::string& reason) {
+  for (const auto& id : ids_named(config_file, names)) {
+    lease::quarantine(
+        id, cat("set aside by ", user_name(::geteuid()), reason.empty() ? "" : ": ", reason));
+    report::print(cat(printable(id), " is quarantined.\n"));
+  }
+  return kExitSuccess;
+}
+
+int clear_gpus(const std::string& config_file, const Strings& names) {
+  for (const auto& id : ids_named(config_file, names)) {
+    const auto verdicts = lease::read_quarantine();
+    const auto was = verdicts.find(id);
+    // Also if it was not: another user's state folder may still hold an older verdict.
+    lease::clear_quarantine(id);
+    report::print(cat(printable(id), was == verdicts.end()
+                                         ? " was not quarantined.\n"
+                                         : cat(" is back in use. It was quarantined: ",
+                                               printable(was->second.reason), '\n')));
+  }
+  return kExitSuccess;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,115 @@
+#include "cli/options/options.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "support/base/error.h"
+#include "support/base/units.h"
+
+namespace heddle::cli {
+
+void Options::Group::describe(const char* names, const char* shown, const char* help,
+                              std::string_view choices) const {
+  options_.description_.parameters.push_back(
+      {split(names, ','), shown, help, words(choices), heading_});
+}
+
+void Options::Group::value(const char* names, const char* shown, std::string& into,
+                           const char* help, std::string_view choices) const {
+  options_.app_->add_option(names, into)->type_name(shown)->take_last();
+  describe(names, shown, help, choices);
+}
+
+// Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
+void Options::Group::values(const char* names, const char* shown, Strings& into,
+                            const char* help) const {
+  const auto keep = [&into](const CLI::results_t& given) {
+    into = given;
+    return true;
+  };
+  options_.app_->add_option(names, CLI::callback_t(keep))->type_name(shown)->take_all();
+  describe(names, shown, help);
+}
+
+void Options::Group::flag(const char* names, bool& into, const char* help) const {
+  options_.app_->add_flag(names, into);
+  describe(names, "", help);
+}
+
+Options::Options(const std::string& name, const std::string& about, const Strings& examples)
+    : app_(std::make_unique<CLI::App>("", "heddle " + name)), description_{name, about} {
+  for (const auto& example : examples)
+    description_.examples.emplace_back(trim(cat("heddle ", name, ' ', example)));
+}
+
+Options::~Options() = default;
+
+void Options::mention(const char* shown, const char* help, Strings choices) {
+  description_.operands += cat(' ', shown);
+  description_.parameters.push_back(
+      {{}, words(shown, "[]-. ").at(0), help, std::move(choices), "Arguments"});
+}
+
+void Options::positional(const char* shown, std::string& into, const char* help, Strings choices) {
+  mention(shown, help, std::move(choices));
+  app_->add_option(description_.parameters.back().value, into);
+}
+
+void Options::positionals(const char* shown, Strings& into, const char* help) {
+  mention(shown, help);
+  app_->add_option(description_.parameters.back().value, into);
+}
+
+void Options::parse(Strings arguments) {
+  CLI::App& app = *app_;
+  app.allow_extras();
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(std::move(arguments));
+  } catch (const CLI::CallForHelp&) {
+    std::ranges::stable_partition(description_.parameters, std::not_fn(&Parameter::is_flag));
+    throw HelpWanted(description_);
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(cat(error.what(), "; see ", app.get_name(), " --help"));
+  }
+  const auto extras = app.remaining();
+  if (extras.empty()) return;
+  Strings known;
+  for (const auto* option : app.get_options()) {
+    for (const auto& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const auto name = extras[0].substr(0, extras[0].find('='));
+  const auto near = closest(name, known);
+  throw InvalidInput(cat(name.starts_with('-') ? "unknown flag " : "unexpected argument ",
+                         quote(name),
+                         near.empty() ? cat("; see ", app.get_name(), " --help")
+                                      : cat("; did you mean ", quote(near), '?')));
+}
+
+std::size_t parse_count(std::string_view flag, const std::string& text) {
+  if (text.empty()) return 0;
+  if (!all_digits(text) || text.size() > 6)
+    throw InvalidInput(cat(flag, ' ', quote(text), ": expected a whole number"));
+  return std::stoul(text);
+}
+
+double parse_time(std::string_view flag, const std::string& text) {
+  const double seconds = parse_duration(text).value_or(0);
+  if (seconds <= 0)
+    throw InvalidInput(cat(flag, ' ', quote(text), ": expected a time such as 30m, 12h or 7d"));
+  return seconds;
+}
+
+void PauseFlags::add_to(const Options::Group& group) {
+  group.flag("--pause-on-failure", pauses_,
+             "Open a shell when a step fails; then retry, skip or abort");
+  group.value("--idle-timeout", "TIME", idle_, kIdleHelp);
+}
+
+double PauseFlags::seconds() const {
+  if (!pauses_ && !idle_.empty()) throw InvalidInput("--idle-timeout needs --pause-on-failure");
+  return pauses_ ? parse_time("--idle-timeout", idle_.empty() ? kDefaultIdleTime : idle_) : 0;
+}
+
+}  // namespace heddle::cli

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include "cli/options/description.h"
+
+namespace CLI {
+class App;
+}
+
+namespace heddle::cli {
+
+/// Ends a command that was given `--help`, before it has done anything.
+struct HelpWanted : std::exception {
+  explicit HelpWanted(Description of) : description(std::make_shared<Description>(std::move(of))) {}
+
+  std::shared_ptr<const Description> description;
+};
+
+/// The flags of one command. It keeps CLI11, which is slow to compile, in one file.
+class Options {
+ public:
+  /// Adds options under one heading of the help.
+  class Group {
+   public:
+    Group(Options& options, std::string heading)
+        : options_(options), heading_(std::move(heading)) {}
+
+    /// `choices`, with spaces between, are for completion; the command checks the value.
+    void value(const char* names, const char* shown, std::string& into, const char* help,
+               std::string_view choices = "") const;
+    void values(const char* names, const char* shown, Strings& into, const char* help) const;
+    void flag(const char* names, bool& into, const char* help) const;
+
+   private:
+    void describe(const char* names, const char* shown, const char* help,
+                  std::string_view choices = "") const;
+
+    Options& options_;
+    std::string heading_;
+  };
+
+  /// Each of `examples` follows "heddle NAME".
+  Options(const std::string& name, const std::string& about, const Strings& examples);
+  Options(const Options&) = delete;
+  Options& operator=(const Options&) = delete;
+  ~Options();
+
+  /// `shown` is as the usage line has it: "OLD", "[RUN]", "[PATH...]".
+  void positional(const char* shown, std::string& into, const char* help, Strings choices = {});
+  void positionals(const char* shown, Strings& into, const char* help);
+  /// Describes one that the command takes out of its arguments itself.
+  void mention(const char* shown, const char* help, Strings choices = {});
+
+  /// Throws `InvalidInput` or `HelpWanted`.
+  void parse(Strings arguments);
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+  Description description_;
+};
+
+/// The value of `flag` as a whole number; 0 if it is empty. Throws `InvalidInput`.
+[[nodiscard]] std::size_t parse_count(std::string_view flag, const std::string& text);
+
+/// The same for a time such as "90d" or "1h30m", in seconds and above 0.
+[[nodiscard]] double parse_time(std::string_view flag, const std::string& text);
+
+constexpr const char* kDefaultIdleTime = "30m";
+constexpr const char* kIdleHelp = "Close the shell after this long without input (30m)";
+
+/// Those of `run` and `resume`.
+class PauseFlags {
+ public:
+  void add_to(const Options::Group& group);
+  /// As `Request::pause_seconds`. Throws `InvalidInput`.
+  [[nodiscard]] double seconds() const;
+
+ private:
+  bool pauses_ = false;
+  std::string idle_;
+};
+
+constexpr const char* kApproveHelp = "Let the jobs of this environment have their secrets";
+constexpr const char* kNoMergeHelp = "Test a pull request's head, and not its merge into the base";
+constexpr const char* kConfigHelp = "Settings (~/.config/heddle/config.yml)";
+
+}  // namespace heddle::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "gpu/devices/probe.h"
+#include "protocol/lease_events.h"
+#include "support/base/clock.h"
+#include "support/os/fd.h"
+
+namespace heddle::gpu {
+
+/// Samples GPUs from a thread of its own. Nothing else may use their probes meanwhile.
+class Telemetry {
+ public:
+  struct Subject {
+    Gpu gpu;
+    Probe* probe;
+  };
+
+  explicit Telemetry(const std::vector<Subject>& subjects);
+  Telemetry(const Telemetry&) = delete;
+  Telemetry& operator=(const Telemetry&) = delete;
+  ~Telemetry() { stop(); }
+
+  /// Lets go of the probes. Destruction can take some milliseconds more.
+  void stop();
+  /// What each GPU has done since the last call.
+  [[nodiscard]] std::vector<protocol::GpuUsage> take();
+
+ private:
+  class Mean {
+   public:
+    void add(std::optional<double> value);
+    [[nodiscard]] std::optional<double> value() const;
+
+   private:
+    double sum_ = 0;
+    int count_ = 0;
+  };
+
+  struct Track {
+    Subject subject;
+    /// Readable once a program has opened the device file, however briefly.
+    Fd opens;
+    std::vector<pid_t> workers_before;
+    protocol::GpuUsage usage;
+    Mean utilization;
+    Mean watts;
+  };
+
+  static void sample(Track& track);
+
+  std::vector<Track> tracks_;
+  Instant since_ = now();
+  std::mutex mutex_;
+  std::condition_variable stop_;
+  bool stopping_ = false;
+  std::thread sampler_;
+};
+
+}  // namespace heddle::gpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "gpu/devices/wish.h"
+#include "support/os/environment.h"
+
+namespace heddle::lease {
+
+/// Runs the `health-check` setting, a program or a line for the shell, with only `gpu` visible.
+/// Returns why the GPU is to be quarantined, or an empty string. Throws `Error` if `give_up` ends
+/// it, since that says nothing about the GPU.
+[[nodiscard]] std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
+                                           StringMap environment,
+                                           const std::function<bool()>& give_up);
+
+}  // namespace heddle::lease

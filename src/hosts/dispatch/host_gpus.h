@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpu/devices/inventory.h"
+#include "gpu/lease/quarantine.h"
+
+namespace heddle::fleet {
+
+/// A host's GPUs as a run finds them. This machine's drivers are asked once, and only when a job
+/// wants a GPU.
+class HostGpus {
+ public:
+  HostGpus() : HostGpus(gpu::Inventory(), {}) {}
+  explicit HostGpus(std::optional<gpu::Gpus> declared) : declared_(std::move(declared)) {}
+  HostGpus(gpu::Inventory inventory, lease::Quarantine quarantined)
+      : inventory_(std::move(inventory)), quarantined_(std::move(quarantined)) {}
+
+  [[nodiscard]] const gpu::Inventory& inventory() const;
+  [[nodiscard]] const Strings& vendors() const;
+
+  struct Offer {
+    protocol::GpuRequest request;
+    /// Why there is none.
+    std::string refusal;
+    /// Whether a setting that places the job here would get past the refusal.
+    bool may_be_overridden = false;
+  };
+
+  /// GPUs that meet `required`, and as much of `wanted` as they can. `--gpu` overrides both.
+  [[nodiscard]] Offer offer(const gpu::Wish& required, const gpu::Wish& wanted) const;
+
+  /// From `--gpu`.
+  gpu::Gpus chosen;
+  /// For messages.
+  std::string host = "this machine";
+
+ private:
+  [[nodiscard]] const lease::Quarantine& quarantined() const;
+  [[nodiscard]] std::string describe_lack(const gpu::Wish& wish) const;
+
+  std::optional<gpu::Gpus> declared_;
+  mutable std::optional<gpu::Inventory> inventory_;
+  mutable std::optional<lease::Quarantine> quarantined_;
+  mutable std::optional<Strings> vendors_;
+};
+
+}  // namespace heddle::fleet

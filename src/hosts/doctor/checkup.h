@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gpu/devices/inventory.h"
+#include "protocol/places.h"
+#include "workflow/expr/value.h"
+
+namespace heddle::fleet {
+
+struct Finding {
+  /// A warning limits some jobs; a fault is something broken.
+  enum class Level : std::uint8_t { ok, warning, fault };
+
+  std::string topic;
+  std::string text;
+  Level level = Level::ok;
+  std::string remedy;
+
+  static void fields(auto& self, auto&& field) {
+    field("topic", self.topic);
+    field("text", self.text);
+    field("level", self.level);
+    field("remedy", self.remedy);
+  }
+};
+using Findings = std::vector<Finding>;
+
+[[nodiscard]] std::string_view name_of(Finding::Level level);
+/// For protocol/codec.h.
+[[nodiscard]] expr::Value encode(Finding::Level level);
+void decode(const expr::Value& from, Finding::Level& into);
+
+/// The health of one host.
+struct Checkup {
+  static constexpr std::string_view kType = "checkup";
+  std::string host;
+  Findings findings;
+  /// As `gpu_data` gives them.
+  expr::Value gpus = expr::Array();
+
+  [[nodiscard]] static Checkup of_this_machine(const gpu::Inventory& inventory,
+                                               const protocol::SlotRule& slots,
+                                               const protocol::Isolation& isolation);
+  [[nodiscard]] std::size_t count(Finding::Level level) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("findings", self.findings);
+    field("gpus", self.gpus);
+  }
+};
+
+/// "Debian 12, Linux 6.1".
+[[nodiscard]] std::string describe_system();
+
+/// Starts the sandbox and a container, and opens the GPUs in each.
+[[nodiscard]] Findings check_isolation(const gpu::Inventory& inventory,
+                                       const protocol::Isolation& settings);
+/// Compilers, and the programs that jobs need.
+[[nodiscard]] Findings check_programs(const gpu::Inventory& inventory);
+
+}  // namespace heddle::fleet

@@ -1,0 +1,195 @@
+#include <algorithm>
+
+#include "job/actions/artifact/artifact_actions.h"
+#include "job/actions/artifact/artifact_zip.h"
+#include "job/actions/artifact/name_pattern.h"
+#include "job/actions/common/action_release.h"
+#include "job/actions/common/pending_upload.h"
+#include "job/actions/common/source_file.h"
+#include "job/actions/common/storage_step.h"
+#include "storage/names.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
+
+namespace heddle::builtins {
+namespace {
+
+using blobs::Artifact;
+
+std::optional<Artifact> find_named(blobs::Store& store, const std::string& name) {
+  const auto all = store.artifacts();
+  const auto found = std::ranges::find(all, name, &Artifact::name);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+std::string shown(const std::string& name) {
+  return "the artifact " + quote(name);
+}
+
+/// Logs the upload, and returns the step's outputs.
+StringMap announce(const Invocation& step, const Artifact& artifact, std::size_t files) {
+  step.job.log(cat("Uploaded the artifact ", printable(artifact.name), " (",
+                   count_of(files, "file"), ", ", format_bytes(artifact.size), ")."));
+  const auto& github = step.github;
+  return {{"artifact-id", cat(artifact.id)},
+          {"artifact-digest", std::string(without_prefix(artifact.digest, "sha256:"))},
+          {"artifact-url",
+           cat(github["server_url"].string(), '/', github["repository"].string(), "/actions/runs/",
+               github["run_id"].to_string(), "/artifacts/", artifact.id)}};
+}
+
+/// The one to overwrite goes only now, when its successor is whole.
+Artifact save(const Invocation& step, const PendingUpload& upload, const std::string& name,
+              const std::string& mime_type) {
+  auto& store = step.job.store();
+  if (const auto old = step.flag("overwrite") ? find_named(store, name) : std::nullopt)
+    store.delete_artifact(old->id);
+  return store.save_artifact(upload.id(), {name, mime_type});
+}
+
+/// The folder that paths in the artifact start at: the deepest that holds every search path.
+std::string root_of(const Strings& search_paths) {
+  auto root = search_paths.front();
+  const auto holds = [&](const std::string& path) { return is_within(path, root); };
+  while (!is_directory(root) || !std::ranges::all_of(search_paths, holds)) root = parent_path(root);
+  return root;
+}
+
+void report_no_files(const Invocation& step, const Glob& glob, const std::string& verdict) {
+  const bool are_hidden = !glob.files(true, pulse_of(step)).empty();
+  const auto message =
+      cat("no files match ", printable(join(glob.patterns)), ", so no artifact is uploaded",
+          are_hidden ? "; hidden ones do, which \"include-hidden-files: true\" lets in" : "");
+  if (verdict == "error") throw Error(message);
+  verdict == "warn" ? step.job.warn(message) : step.job.log(message);
+}
+
+StringMap upload_as_it_is(const Invocation& step, const Strings& files) {
+  if (files.size() > 1) {
+    throw Error(cat("\"archive: false\" takes one file, and ", files.size(),
+                    " match; leave it out, or upload each in a step of its own"));
+  }
+  const auto name = file_name(files[0]);
+  blobs::check_artifact_name(name);
+  const PendingUpload upload(step.job.store());
+  const SourceFile source(files[0]);
+  Meter meter(step, "copying", source.size());
+  source.read(meter.before(blobs::sink_into(upload.file(), shown(name))), pulse_of(step));
+  const auto* type = name.ends_with(".zip") ? blobs::kZipType : "application/octet-stream";
+  return announce(step, save(step, upload, name, type), 1);
+}
+
+/// Up to v3, uploads to one name add up. Jobs may do that at the same moment, so this starts over
+/// whenever another has been quicker, and holds on to the files of every artifact that it deletes.
+Artifact add_to_artifact(const Invocation& step, const std::string& name,
+                         const std::function<void(ArtifactZip&)>& add_own_files) {
+  auto& store = step.job.store();
+  ArtifactZip zip(step);
+  while (true) {
+    const auto old = find_named(store, name);
+    try {
+      if (old) zip.add_artifact(*old);
+    } catch (const Error&) {
+      if (find_named(store, name).value_or(Artifact()).id == old->id) throw;
+      continue;
+    }
+    add_own_files(zip);
+    const PendingUpload upload(store);
+    zip.write(upload.file(), shown(name));
+    if (old) store.delete_artifact(old->id);
+    try {
+      return store.save_artifact(upload.id(), {name, blobs::kZipType});
+    } catch (const blobs::NameTaken&) {
+      step.job.check_for_stop();
+    }
+  }
+}
+
+/// As GitHub's actions do, also where there is nothing to upload.
+void check_upload_inputs(const Invocation& step, std::string_view flags) {
+  for (const auto& name : words(flags)) static_cast<void>(strict_flag(step, name));
+  const auto days = step.input("retention-days", "0");
+  if (!is_digit(days[0]))
+    throw Error(cat("\"retention-days\" must be a number of days, not ", quote(days)));
+}
+
+/// Until 3.2 and 4.4 there was no way to leave them out. Under --bind they are the user's own
+/// files, such as `.env`, which no checkout on GitHub would have.
+bool includes_hidden_files(const Invocation& step) {
+  if (step.bound) return false;
+  const auto release = ActionRelease::of_upload_artifact(step.version);
+  return release < ActionRelease{3, 2} ||
+         (release.major_version == 4 && release < ActionRelease{4, 4});
+}
+
+StringMap upload_artifact(const Invocation& step) {
+  check_upload_inputs(step, "overwrite include-hidden-files archive");
+  const auto release = ActionRelease::of_upload_artifact(step.version);
+  const auto verdict = chosen_input(step, "if-no-files-found", "warn error ignore", "warn");
+  const auto glob = glob_of(step, words(required_input(step, "path"), "\n"));
+  const auto files =
+      glob.files(step.flag("include-hidden-files", includes_hidden_files(step)), pulse_of(step));
+  if (files.empty()) {
+    report_no_files(step, glob, verdict);
+    return {};
+  }
+  if (!step.flag("archive", true)) return upload_as_it_is(step, files);
+
+  const auto name = step.input("name", "artifact");
+  blobs::check_artifact_name(name);
+  const auto add_files = [&, root = root_of(glob.search_paths())](ArtifactZip& zip) {
+    for (const auto& file : files) zip.add_file(relative_path(file, root), file);
+  };
+  if (release.major_version < 4)
+    return announce(step, add_to_artifact(step, name, add_files), files.size());
+  ArtifactZip zip(step);
+  add_files(zip);
+  const PendingUpload upload(step.job.store());
+  zip.write(upload.file(), shown(name));
+  return announce(step, save(step, upload, name, blobs::kZipType), files.size());
+}
+
+StringMap merge_artifacts(const Invocation& step) {
+  check_upload_inputs(step, "separate-directories delete-merged include-hidden-files");
+  const bool with_hidden = step.flag("include-hidden-files", includes_hidden_files(step));
+  auto& store = step.job.store();
+  const auto name = step.input("name", "merged-artifacts");
+  blobs::check_artifact_name(name);
+  const auto pattern = step.input("pattern", "*");
+  auto parts = store.artifacts();
+  std::erase_if(parts, [&](const Artifact& each) { return !name_matches(each.name, pattern); });
+  if (parts.empty()) throw Error(cat("no artifact of this run matches ", quote(pattern)));
+
+  ArtifactZip zip(step);
+  for (const auto& part : parts)
+    zip.add_artifact(part, step.flag("separate-directories") ? part.name + '/' : "");
+  if (const auto hidden = with_hidden ? 0 : zip.drop_hidden(); hidden > 0)
+    step.job.log(cat("Left out ", count_of(hidden, "hidden file"), "; see include-hidden-files."));
+  const PendingUpload upload(store);
+  zip.write(upload.file(), shown(name));
+  const auto merged = store.save_artifact(upload.id(), {name, blobs::kZipType});
+  if (step.flag("delete-merged")) {
+    for (const auto& part : parts) store.delete_artifact(part.id);
+  }
+  return announce(step, merged, zip.size());
+}
+
+}  // namespace
+
+const Builtin& upload_artifact_action() {
+  static constexpr Builtin kAction = {
+      "name path if-no-files-found retention-days compression-level overwrite include-hidden-files "
+      "archive",
+      upload_artifact};
+  return kAction;
+}
+
+const Builtin& merge_artifacts_action() {
+  static constexpr Builtin kAction = {
+      "name pattern separate-directories delete-merged retention-days compression-level "
+      "include-hidden-files",
+      merge_artifacts};
+  return kAction;
+}
+
+}  // namespace heddle::builtins

@@ -1,0 +1,135 @@
+#include <archive.h>
+#include <archive_entry.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <exception>
+#include <map>
+#include <memory>
+
+#include "job/actions/cache/cache_archive.h"
+#include "job/actions/common/source_file.h"
+#include "support/os/files.h"
+
+namespace heddle::builtins {
+namespace {
+
+/// The deepest root that holds `path` names it.
+std::string name_in_archive(const std::string& path, const Strings& roots) {
+  std::size_t best = roots.size();
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    if (is_within(path, roots[i]) && (best == roots.size() || roots[i].size() > roots[best].size()))
+      best = i;
+  }
+  return path == roots.at(best) ? cat(best) : cat(best, '/', relative_path(path, roots[best]));
+}
+
+std::string target_of(const std::string& link) {
+  std::string target(PATH_MAX, '\0');
+  const auto size = ::readlink(link.c_str(), target.data(), target.size());
+  if (const int code = errno; size < 0) throw_errno(cat("cannot read ", printable(link)), code);
+  return target.substr(0, static_cast<std::size_t>(size));
+}
+
+/// Without this, freeing a writer would first pad the unfinished file to its full size.
+int abandon(archive* writer) {
+  ::archive_write_fail(writer);
+  return ::archive_write_free(writer);
+}
+
+class Packer {
+ public:
+  Packer(const blobs::Sink& sink, const blobs::Pulse& pulse) : sink_(sink), pulse_(pulse) {
+    // pax keeps nanoseconds, which build tools compare. BINARY keeps names away from iconv.
+    check(::archive_write_set_format_pax(writer_.get()));
+    check(::archive_write_set_format_option(writer_.get(), "pax", "hdrcharset", "BINARY"));
+    check(::archive_write_add_filter_zstd(writer_.get()));
+    check(::archive_write_set_bytes_per_block(writer_.get(), 0));
+    check(::archive_write_open(writer_.get(), this, nullptr, take_output, nullptr));
+  }
+
+  void add(const std::string& path, const std::string& name) {
+    pulse_();
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) != 0) {
+      const int code = errno;
+      throw_errno(cat("cannot read ", printable(path)), code);
+    }
+    ::archive_entry_clear(entry_.get());
+    ::archive_entry_copy_pathname(entry_.get(), name.c_str());
+    ::archive_entry_set_mode(entry_.get(), status.st_mode);
+    ::archive_entry_set_mtime(entry_.get(), status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    if (S_ISLNK(status.st_mode)) {
+      ::archive_entry_copy_symlink(entry_.get(), target_of(path).c_str());
+    } else if (const auto* original = earlier_name(status, name)) {
+      ::archive_entry_copy_hardlink(entry_.get(), original->c_str());
+    } else if (S_ISREG(status.st_mode)) {
+      add_content(SourceFile(path));
+      return;
+    }
+    check(::archive_write_header(writer_.get(), entry_.get()));
+  }
+
+  void finish() {
+    check(::archive_write_close(writer_.get()));
+    ::archive_write_free(writer_.release());
+  }
+
+ private:
+  const std::string* earlier_name(const struct stat& status, const std::string& name) {
+    if (!S_ISREG(status.st_mode) || status.st_nlink < 2) return nullptr;
+    const auto [found, is_new] = linked_.try_emplace({status.st_dev, status.st_ino}, name);
+    return is_new ? nullptr : &found->second;
+  }
+
+  void add_content(const SourceFile& source) {
+    ::archive_entry_set_size(entry_.get(), source.status().st_size);
+    check(::archive_write_header(writer_.get(), entry_.get()));
+    source.read(
+        [&](std::string_view bytes) {
+          check(::archive_write_data(writer_.get(), bytes.data(), bytes.size()));
+        },
+        pulse_);
+  }
+
+  /// An exception cannot pass through libarchive, so it waits for `check`.
+  static la_ssize_t take_output(archive* /*writer*/, void* self, const void* bytes,
+                                std::size_t size) {
+    auto& packer = *static_cast<Packer*>(self);
+    try {
+      packer.sink_({static_cast<const char*>(bytes), size});
+      return static_cast<la_ssize_t>(size);
+    } catch (...) {
+      packer.failure_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  void check(la_ssize_t status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status >= ARCHIVE_OK) return;
+    const char* reason = ::archive_error_string(writer_.get());
+    throw Error(cat("cannot make the archive: ", reason == nullptr ? "libarchive failed" : reason));
+  }
+
+  const blobs::Sink& sink_;
+  const blobs::Pulse& pulse_;
+  std::exception_ptr failure_;
+  std::map<std::pair<dev_t, ino_t>, std::string> linked_;
+  std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry_{::archive_entry_new(),
+                                                                  ::archive_entry_free};
+  std::unique_ptr<archive, int (*)(archive*)> writer_{::archive_write_new(), abandon};
+};
+
+}  // namespace
+
+void pack_cache(const Strings& paths, const Strings& roots, const blobs::Sink& sink,
+                const blobs::Pulse& pulse) {
+  Packer packer(sink, pulse);
+  for (const auto& path : paths) packer.add(path, name_in_archive(path, roots));
+  packer.finish();
+}
+
+}  // namespace heddle::builtins

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "job/actions/common/builtin.h"
+
+namespace heddle::builtins {
+
+/// `hendrikmuhs/ccache-action`, and its fork at ggml-org.
+[[nodiscard]] const Builtin& ccache_action();
+
+}  // namespace heddle::builtins

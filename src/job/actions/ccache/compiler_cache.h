@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "job/actions/common/builtin.h"
+
+namespace heddle::builtins {
+
+/// ccache or sccache, set up for one job. Variables point it at a folder, a configuration and a
+/// server of the job's own, so that the user's are not touched.
+class CompilerCache {
+ public:
+  struct Counts {
+    std::uint64_t hits = 0;
+    std::uint64_t misses = 0;
+  };
+
+  /// Sets it up for later steps, with its statistics at zero, and notes it in the step's state.
+  static void start(const Invocation& step, const std::string& program, const std::string& folder,
+                    const std::string& max_size);
+  /// The one that the step's main part has started.
+  explicit CompilerCache(const Invocation& step);
+
+  void log_statistics(const std::string& verbosity) const;
+  [[nodiscard]] Counts counts() const;
+  [[nodiscard]] bool has_objects() const;
+  /// `age` is as ccache takes it, such as "7d".
+  void evict_older_than(const std::string& age) const;
+  /// Afterwards nothing writes to the folder.
+  void stop() const;
+
+ private:
+  std::string run(Strings arguments) const;
+
+  const Invocation& step_;
+  std::string program_;
+  bool is_ccache_;
+  StringMap variables_;
+};
+
+}  // namespace heddle::builtins

@@ -1,0 +1,181 @@
+#include "job/actions/checkout/checkout.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "job/actions/checkout/fork_checkout.h"
+#include "support/base/digest.h"
+#include "support/base/error.h"
+#include "support/os/file_digest.h"
+#include "support/os/files.h"
+
+namespace heddle::builtins {
+namespace {
+
+/// Says which repository a checkout of heddle's is of.
+constexpr const char* kMarker = "/.git/heddle-checkout";
+constexpr const char* kCommitFile = "/.git/heddle-commit";
+
+struct stat status_of(const std::string& path) {
+  struct stat status{};
+  ::lstat(path.c_str(), &status);
+  return status;
+}
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  const auto first = status_of(one);
+  const auto second = status_of(other);
+  return S_ISREG(first.st_mode) && S_ISREG(second.st_mode) && first.st_size == second.st_size &&
+         (first.st_mode & S_IXUSR) == (second.st_mode & S_IXUSR) &&
+         sha256_of_file(one) == sha256_of_file(other);
+}
+
+class Installer {
+ public:
+  Installer(const Invocation& step, std::string folder) : step_(step), folder_(std::move(folder)) {}
+
+  /// Before the git work, which can take long.
+  void check_that_nothing_is_lost() const {
+    if (!step_.bound || list_directory(folder_).empty()) return;
+    const bool is_untouched =
+        exists(folder_ + kMarker) &&
+        git({"status", "--porcelain", "--untracked-files=no"}).empty() &&
+        trim(git({"rev-parse", "HEAD"})) == read_attribute(folder_ + kCommitFile);
+    if (!is_untouched) {
+      throw Error(cat("with --bind, this checkout would replace your files in ", quote(folder_),
+                      "; move them away, or run without --bind"));
+    }
+  }
+
+  void install(const std::string& made, const std::string& commit) {
+    const bool keeps_other_files = !step_.flag("clean", true) || step_.reused || step_.bound;
+    if (!exists(folder_ + kMarker) ||
+        read_attribute(folder_ + kMarker) != read_attribute(made + kMarker)) {
+      if (step_.bound && exists(folder_ + kMarker))
+        throw Error(cat("with --bind, ", quote(folder_), " has another repository; move it away"));
+      for (const auto& name : list_directory(folder_)) remove_tree(resolve_path(folder_, name));
+    } else {
+      clear_for(made, keeps_other_files);
+    }
+    make_directories(folder_);
+    merge(made, folder_);
+    remove_tree(made);
+    write_file(folder_ + kCommitFile, commit);
+    if (index_is_stale_) git({"update-index", "-q", "--refresh"});
+  }
+
+  /// For later steps' own git. The token itself stays in memory, and goes with the job.
+  void persist_credentials(const std::string& scratch) const {
+    const auto token = step_.input("token", step_.github["token"].string());
+    if (token.empty() || !step_.flag("persist-credentials", true)) return;
+    const auto in_quotes = [](const std::string& text) {
+      return cat('"', replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""), '"');
+    };
+    const auto server = step_.input("github-server-url", step_.github["server_url"].string());
+    const auto file = cat(scratch, "/credentials-", random_token());
+    write_file(file,
+               cat("[http ", in_quotes(server + '/'), "]\n\textraheader = AUTHORIZATION: basic ",
+                   to_base64("x-access-token:" + token), '\n'));
+    const auto settings = folder_ + "/.git/config";
+    write_file(settings,
+               cat(read_file(settings, kMebibyte), "[include]\n\tpath = ", in_quotes(file), '\n'));
+  }
+
+ private:
+  /// Readies an earlier checkout of the same repository. Its branches, tags and settings stay,
+  /// unless they are another run's.
+  void clear_for(const std::string& made, bool keeps_other_files) {
+    for (const auto& path : keeps_other_files
+                                ? words(git({"ls-files", "-z", "--recurse-submodules"}), {"\0", 1})
+                                : Strings()) {
+      if (status_of(cat(made, '/', path)).st_mode == 0) ::unlink(cat(folder_, '/', path).c_str());
+    }
+    for (const auto& name : keeps_other_files ? Strings() : list_directory(folder_)) {
+      if (name != ".git") remove_tree(resolve_path(folder_, name));
+    }
+    const auto old = folder_ + "/.git/";
+    if (step_.reused && !step_.bound) {
+      remove_tree(old);
+      return;
+    }
+    if (const auto ends = read_attribute(made + "/.git/shallow"); !ends.empty()) {
+      write_file(kept_.emplace_back(old + "shallow"),
+                 cat(trim(cat(read_attribute(old + "shallow"), '\n', ends)), '\n'));
+    } else {
+      remove_tree(old + "shallow");
+    }
+    const bool is_sparse =
+        exists(old + "info/sparse-checkout") || exists(made + "/.git/info/sparse-checkout");
+    if (!is_sparse) kept_.push_back(old + "config");
+    for (const char* file : {"info/sparse-checkout", "config.worktree"}) remove_tree(old + file);
+  }
+
+  /// A file that has not changed stays, with its time, so that a build need not make all again.
+  void merge(const std::string& from, const std::string& into) {
+    for (const auto& name : list_directory(from)) {
+      step_.job.check_for_stop();
+      const auto source = cat(from, '/', name);
+      const auto target = cat(into, '/', name);
+      if (has(kept_, target)) continue;
+      if (S_ISDIR(status_of(source).st_mode) && S_ISDIR(status_of(target).st_mode) &&
+          (name != ".git" || into == folder_)) {
+        merge(source, target);
+      } else if (is_same_file(source, target)) {
+        index_is_stale_ = true;
+      } else {
+        remove_tree(target);
+        // A container's user must own its files, and --bind can put them on another file system.
+        if (status_of(source).st_uid == ::geteuid() &&
+            std::rename(source.c_str(), target.c_str()) == 0)
+          continue;
+        copy_tree(source, target);
+        index_is_stale_ = true;
+      }
+    }
+  }
+
+  /// Gives nothing where there is no git.
+  std::string git(
+      Strings arguments) const {  // NOLINT(modernize-use-nodiscard): also run for effect
+    if (find_program("git", lookup(step_.environment, "PATH")).empty()) return {};
+    arguments.insert(arguments.begin(), "git");
+    return step_.job.run(arguments, folder_, {}).out;
+  }
+
+  const Invocation& step_;
+  std::string folder_;
+  /// Files of an earlier checkout that the new one does not replace.
+  Strings kept_;
+  bool index_is_stale_ = false;
+};
+
+StringMap check_out(const Invocation& step) {
+  refuse_fork_in_trusted_event(step);
+  const auto folder = resolve_path(step.workspace(), step.input("path", "."));
+  if (!is_within(real_path(folder), real_path(step.workspace())))
+    throw Error(cat("\"path\" must lie inside the workspace, and ", quote(folder), " does not"));
+  if (step.bound && real_path(folder) == real_path(step.workspace()))
+    return step.job.check_out(step.inputs, true);
+  Installer installer(step, folder);
+  installer.check_that_nothing_is_lost();
+  auto outputs = step.job.check_out(step.inputs, false);
+  installer.install(outputs["folder"], outputs["commit"]);
+  installer.persist_credentials(step.job.scratch());
+  outputs.erase("folder");
+  return outputs;
+}
+
+}  // namespace
+
+const Builtin& checkout_action() {
+  static constexpr Builtin kCheckout = {
+      "repository ref path clean fetch-depth fetch-tags lfs submodules sparse-checkout "
+      "sparse-checkout-cone-mode filter show-progress set-safe-directory github-server-url token "
+      "persist-credentials ssh-key ssh-known-hosts ssh-strict ssh-user allow-unsafe-pr-checkout",
+      check_out};
+  return kCheckout;
+}
+
+}  // namespace heddle::builtins

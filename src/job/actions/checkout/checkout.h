@@ -1,0 +1,11 @@
+#pragma once
+
+#include "job/actions/common/builtin.h"
+
+namespace heddle::builtins {
+
+/// `actions/checkout`. The warden does the git work, so the job needs neither git nor credentials;
+/// this puts the result in its place.
+[[nodiscard]] const Builtin& checkout_action();
+
+}  // namespace heddle::builtins

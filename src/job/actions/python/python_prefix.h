@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "job/actions/python/python_finder.h"
+
+namespace heddle::builtins {
+
+/// Gives the job an installation of its own, and returns its prefix: a copy of the interpreter's
+/// program, links to its standard library and headers, and no packages but pip. Python finds its
+/// prefix from its program's path, so what the job installs stays there.
+///
+/// A virtual environment would not do: `pip install --user` and `uv pip install --system` treat one
+/// differently, and CMake finds no headers under it.
+[[nodiscard]] std::string make_job_prefix(const Invocation& step, const Interpreter& interpreter);
+
+}  // namespace heddle::builtins

@@ -1,0 +1,180 @@
+#include "job/actions/python/python_version.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "support/base/error.h"
+#include "support/base/units.h"
+
+namespace heddle::builtins {
+namespace {
+
+using Number = PythonVersion::Number;
+
+constexpr unsigned kBeyondAll = 1000;
+constexpr Number kEnd = {kBeyondAll, 0, 0};
+constexpr std::string_view kComparisons = "<>=!~^";
+
+/// A version whose later parts may be left open.
+struct Partial {
+  Number number{};
+  std::size_t given = 0;
+  std::string prerelease;
+
+  /// The first version that differs in one of the first `parts`.
+  [[nodiscard]] Number after(std::size_t parts) const {
+    if (parts == 0) return kEnd;
+    Number next{};
+    std::copy_n(number.begin(), parts, next.begin());
+    ++next.at(parts - 1);
+    return next;
+  }
+};
+
+std::string dotted(const Number& number) {
+  return cat(number[0], '.', number[1], '.', number[2]);
+}
+
+/// "rc1" for "-rc.1" and "rc1"; nothing if `text` is no such thing.
+std::optional<std::string> parse_prerelease(std::string_view text) {
+  auto tag = replace_all(without_prefix(text, "-"), ".", "");
+  tag = replace_all(replace_all(tag, "alpha", "a"), "beta", "b");
+  const auto digits = tag.find_first_of("0123456789");
+  if (digits == std::string::npos || !among(tag.substr(0, digits), "a b rc") ||
+      !all_digits(tag.substr(digits))) {
+    return std::nullopt;
+  }
+  return tag;
+}
+
+std::optional<Partial> parse_partial(std::string_view text) {
+  text = without_prefix(text, "v");
+  Partial partial;
+  const auto end = text.find_first_not_of("0123456789.xX*");
+  if (end != std::string_view::npos) {
+    const auto tag = parse_prerelease(text.substr(end));
+    if (!tag) return std::nullopt;
+    partial.prerelease = *tag;
+  }
+  const auto parts = split(text.substr(0, end), '.');
+  if (parts.size() > partial.number.size()) return std::nullopt;
+  for (const auto& part : parts) {
+    if (among(part, "x X *")) break;
+    const auto value = parse_unsigned(part);
+    if (!value || *value >= kBeyondAll) return std::nullopt;
+    partial.number.at(partial.given++) = static_cast<unsigned>(*value);
+  }
+  return partial;
+}
+
+/// What a comparison allows, or for "!=" what it forbids.
+std::optional<std::pair<Number, Number>> bounds(std::string_view comparison, const Partial& with) {
+  const auto past = with.after(with.given);
+  if (comparison.empty() || among(comparison, "= == !=")) return {{with.number, past}};
+  if (comparison == ">=") return {{with.number, kEnd}};
+  if (comparison == ">") return {{past, kEnd}};
+  if (comparison == "<=") return {{{}, past}};
+  if (comparison == "<") return {{{}, with.number}};
+  if (with.given == 0) return std::nullopt;
+  if (comparison == "^") return {{with.number, with.after(1)}};
+  if (comparison == "~") return {{with.number, with.after(with.given == 1 ? 1 : 2)}};
+  if (comparison == "~=") return {{with.number, with.after(with.given - 1)}};
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse(std::string_view range) {
+  const bool other_kind = range.starts_with("pypy") || range.starts_with("graalpy");
+  throw Error(cat(quote(range), " is not a version of CPython; ",
+                  other_kind ? "to use the real action, list actions/setup-python under "
+                               "disabled-builtins in config.yml"
+                             : "write one such as \"3.12\", \"3.x\" or \">=3.10 <3.13\""));
+}
+
+}  // namespace
+
+std::string PythonVersion::text() const {
+  if (prerelease.empty()) return dotted(number);
+  if (prerelease.starts_with("rc")) return cat(dotted(number), "-rc.", prerelease.substr(2));
+  return cat(dotted(number), prerelease[0] == 'a' ? "-alpha." : "-beta.", prerelease.substr(1));
+}
+
+bool PythonVersion::is_older_than(const PythonVersion& other) const {
+  return std::tuple(number, prerelease.empty(), prerelease) <
+         std::tuple(other.number, other.prerelease.empty(), other.prerelease);
+}
+
+PythonRange::PythonRange(std::string_view text, Options options) : text_(text), options_(options) {
+  if (text.ends_with("-dev")) {
+    text.remove_suffix(4);
+    options_.prereleases = true;
+  }
+  if (text.ends_with('t')) {
+    text.remove_suffix(1);
+    options_.free_threaded = true;
+  }
+  const auto alternatives = words(text, "|");
+  if (alternatives.empty()) refuse(text_);
+  for (const auto& alternative : alternatives) add_alternative(alternative);
+  std::ranges::sort(spans_, std::greater(), &Span::high);
+}
+
+void PythonRange::add_alternative(const std::string& text) {
+  auto terms = words(text, " ,");
+  if (terms.size() == 3 && terms[1] == "-") terms = {">=" + terms[0], "<=" + terms[2]};
+  std::vector<Span> spans = {{{}, kEnd}};
+  std::string comparison;
+  for (const auto& term : terms) {
+    const auto start = term.find_first_not_of(kComparisons);
+    comparison += term.substr(0, start);
+    if (start != std::string::npos)
+      narrow(spans, std::exchange(comparison, ""), term.substr(start));
+  }
+  if (terms.empty() || !comparison.empty()) refuse(text_);
+  spans_.insert(spans_.end(), spans.begin(), spans.end());
+}
+
+void PythonRange::narrow(std::vector<Span>& spans, std::string_view comparison,
+                         std::string_view version) {
+  const auto partial = parse_partial(version);
+  if (!partial) refuse(text_);
+  const auto named = bounds(comparison, *partial);
+  if (!named) refuse(text_);
+  if (!partial->prerelease.empty()) {
+    options_.prereleases = true;
+    if (comparison.empty() || among(comparison, "= ==")) prerelease_ = partial->prerelease;
+  }
+  const auto& [low, high] = *named;
+  for (const auto& span : std::exchange(spans, {})) {
+    if (comparison == "!=") {
+      spans.push_back({span.low, std::min(span.high, low)});
+      spans.push_back({std::max(span.low, high), span.high});
+    } else {
+      spans.push_back({std::max(span.low, low), std::min(span.high, high)});
+    }
+  }
+  std::erase_if(spans, [](const Span& span) { return span.low >= span.high; });
+}
+
+bool PythonRange::allows(const PythonVersion& version) const {
+  if (version.free_threaded != options_.free_threaded) return false;
+  if (!version.prerelease.empty() && !options_.prereleases) return false;
+  if (!prerelease_.empty() && version.prerelease != prerelease_) return false;
+  return std::ranges::any_of(spans_, [&](const Span& span) {
+    return span.low <= version.number && version.number < span.high;
+  });
+}
+
+Strings PythonRange::constraints() const {
+  const std::string_view earliest = options_.prereleases ? "a0" : "";
+  Strings all;
+  for (const auto& span : spans_) {
+    all.push_back(prerelease_.empty()
+                      ? cat(">=", dotted(span.low), earliest, ",<", dotted(span.high), earliest)
+                      : cat("==", dotted(span.low), prerelease_));
+  }
+  return all;
+}
+
+}  // namespace heddle::builtins

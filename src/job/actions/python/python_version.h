@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/base/text.h"
+
+namespace heddle::builtins {
+
+struct PythonVersion {
+  using Number = std::array<unsigned, 3>;
+
+  Number number{};
+  /// As Python writes it: "a1", "b2", "rc1"; empty for a release.
+  std::string prerelease;
+  bool free_threaded = false;
+
+  /// "3.12.1", "3.14.0-rc.1": as the action's output has it.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool is_older_than(const PythonVersion& other) const;
+};
+
+/// The versions that one line of `python-version` allows: a range as npm writes it ("3.x", "~3.11",
+/// ">=3.9 <3.13", "3.9 - 3.11", "3.9 || 3.11") or as pip does (">=3.9,!=3.10.*", "~=3.10"); or
+/// "3.14-dev", "3.14.0-rc.1", "3.13t".
+class PythonRange {
+ public:
+  struct Options {
+    bool prereleases = false;
+    bool free_threaded = false;
+  };
+
+  /// Throws `Error`.
+  PythonRange(std::string_view text, Options options);
+
+  [[nodiscard]] bool allows(const PythonVersion& version) const;
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool free_threaded() const { return options_.free_threaded; }
+  /// The same as uv and conda take it, such as ">=3.9.0,<3.10.0": one for each alternative, the
+  /// newest first.
+  [[nodiscard]] Strings constraints() const;
+
+ private:
+  /// From `low` up to, but without, `high`.
+  struct Span {
+    PythonVersion::Number low{};
+    PythonVersion::Number high{};
+  };
+
+  void add_alternative(const std::string& text);
+  void narrow(std::vector<Span>& spans, std::string_view comparison, std::string_view version);
+
+  std::string text_;
+  Options options_;
+  /// The one prerelease that is asked for, if any.
+  std::string prerelease_;
+  std::vector<Span> spans_;
+};
+
+}  // namespace heddle::builtins

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "job/actions/common/builtin.h"
+
+namespace heddle::builtins {
+
+/// `actions/setup-python`, for CPython.
+[[nodiscard]] const Builtin& setup_python_action();
+
+}  // namespace heddle::builtins

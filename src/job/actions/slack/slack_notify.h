@@ -1,0 +1,10 @@
+#pragma once
+
+#include "job/actions/common/builtin.h"
+
+namespace heddle::builtins {
+
+/// `rtCamp/action-slack-notify`.
+[[nodiscard]] const Builtin& slack_notify_action();
+
+}  // namespace heddle::builtins

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "job/actions_api/blob_api.h"
+#include "job/actions_api/json_call.h"
+
+namespace heddle::toolkit {
+
+/// A run's artifacts as `@actions/artifact` calls them, from version 2 on.
+class ArtifactApi {
+ public:
+  static constexpr std::string_view kTwirpPath =
+      "/twirp/github.actions.results.api.v1.ArtifactService/";
+
+  ArtifactApi(blobs::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
+
+  [[nodiscard]] Response answer(std::string_view method, const Arguments& arguments);
+
+ private:
+  struct Pending {
+    std::shared_ptr<Draft> draft;
+    std::string mime_type;
+  };
+
+  Response create(const Arguments& arguments);
+  Response finalize(const Arguments& arguments);
+  Response list(const Arguments& arguments);
+  Response content(const std::string& name);
+
+  Pending take_pending(const std::string& name);
+  blobs::Artifact save(int upload, const std::string& name, const std::string& mime_type);
+  std::optional<blobs::Artifact> find(const std::string& name);
+  blobs::Artifact existing(const std::string& name);
+
+  blobs::Store& store_;
+  BlobApi& blobs_;
+  std::mutex mutex_;
+  std::map<std::string, Pending> pending_;
+};
+
+}  // namespace heddle::toolkit

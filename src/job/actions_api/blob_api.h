@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "job/actions_api/draft.h"
+
+namespace heddle::toolkit {
+
+/// The part of Azure's blob storage that moves the bytes. Its clients send no token, so each URL
+/// has a signature of its own, which allows one thing.
+class BlobApi {
+ public:
+  /// Opens a download: a response with the whole file as its body. May throw `Refusal`.
+  using Source = std::function<Response()>;
+
+  /// Azure's clients want an account and a container before the blob's name.
+  static constexpr std::string_view kPath = "/heddle/blobs/";
+
+  explicit BlobApi(std::string server_url) : server_url_(std::move(server_url)) {}
+
+  /// The URL works for as long as the draft lives.
+  [[nodiscard]] std::string upload_url(const std::shared_ptr<Draft>& draft);
+  [[nodiscard]] std::string download_url(Source source);
+
+  [[nodiscard]] Response answer(const Request& request);
+
+ private:
+  struct Grant {
+    std::weak_ptr<Draft> draft;
+    Source source;
+    std::string signature;
+  };
+
+  std::string url_for(Grant grant);
+  Grant grant_for(const Request& request);
+
+  std::string server_url_;
+  std::mutex mutex_;
+  std::vector<Grant> grants_;
+};
+
+}  // namespace heddle::toolkit

@@ -1,0 +1,160 @@
+#include "job/actions_api/cache_api.h"
+
+#include <fcntl.h>
+
+#include "storage/errors.h"
+#include "storage/names.h"
+#include "support/base/error.h"
+#include "support/base/units.h"
+
+namespace heddle::toolkit {
+namespace {
+
+constexpr std::size_t kMostKeys = 10;
+constexpr std::size_t kHitsKeptOpen = 16;
+constexpr std::string_view kExists = "a cache with this key and version already exists";
+
+void check_keys(const Strings& keys, const std::string& version) {
+  if (keys.empty() || keys.size() > kMostKeys)
+    throw Refusal(Status::bad_request, cat("give 1 to ", kMostKeys, " keys"));
+  if (version.empty()) throw Refusal(Status::bad_request, "give a version");
+  try {
+    for (const auto& key : keys) {
+      if (!key.empty()) blobs::check_cache_key(key);  // clients pass on an empty restore key
+    }
+  } catch (const Error& error) {
+    throw Refusal(Status::bad_request, error.what());
+  }
+}
+
+Response content_of(const blobs::CacheEntry& entry) {
+  Fd file(::fcntl(entry.file.get(), F_DUPFD_CLOEXEC, 0));
+  if (!file) throw_errno("cannot open a cache");
+  return {Status::ok, {{"Content-Type", "application/octet-stream"}}, "", std::move(file), 0,
+          entry.size};
+}
+
+Response add_range(Draft& draft, const Request& request) {
+  const auto parts = words(lookup(request.headers, "content-range"), " -/");
+  const auto first = parts.size() == 4 ? parse_unsigned(parts[1]) : std::nullopt;
+  const auto last = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt;
+  if (!first || !last || *last < *first)
+    throw Refusal(Status::bad_request, "Content-Range must be \"bytes FIRST-LAST/*\"");
+  draft.add_range(*first, *last - *first + 1, request);
+  return {Status::no_content};
+}
+
+}  // namespace
+
+std::optional<CacheApi::Hit> CacheApi::find(const Strings& keys, const std::string& version) {
+  check_keys(keys, version);
+  auto found = store_.find_cache(keys, version);
+  if (!found) return std::nullopt;
+  const auto entry = std::make_shared<blobs::CacheEntry>(std::move(*found));
+  const auto source = [this, keys, version, key = entry->key, kept = std::weak_ptr(entry)] {
+    if (const auto open = kept.lock()) return content_of(*open);
+    const auto again = store_.find_cache(keys, version);
+    if (!again || again->key != key) throw Refusal(Status::not_found, "this cache is gone");
+    return content_of(*again);
+  };
+  const std::scoped_lock lock(mutex_);
+  latest_hits_.push_back(entry);
+  if (latest_hits_.size() > kHitsKeptOpen) latest_hits_.pop_front();
+  return Hit{entry->key, blobs_.download_url(source)};
+}
+
+std::optional<CacheApi::Reservation> CacheApi::reserve(const Arguments& arguments) {
+  const auto key = arguments.required_text("key");
+  const auto version = arguments.required_text("version");
+  check_keys({key}, version);
+  if (store_.has_cache(key, version)) return std::nullopt;
+  auto draft = std::make_shared<Draft>(store_);
+  const std::scoped_lock lock(mutex_);
+  return reservations_[{key, version}] = {++last_id_, key, version, std::move(draft)};
+}
+
+CacheApi::Reservation CacheApi::reservation(std::string_view id) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, reserved] : reservations_) {
+    if (parse_unsigned(id) == reserved.id) return reserved;
+  }
+  throw Refusal(Status::not_found, cat("no cache is reserved as ", quote(id)));
+}
+
+CacheApi::Reservation CacheApi::reservation(const Arguments& arguments) {
+  const auto key = arguments.required_text("key");
+  const std::scoped_lock lock(mutex_);
+  const auto found = reservations_.find({key, arguments.required_text("version")});
+  if (found == reservations_.end())
+    throw Refusal(Status::not_found, cat("no cache is reserved for the key ", quote(key)));
+  return found->second;
+}
+
+bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
+  const int upload = reserved.draft->release(size);
+  {
+    const std::scoped_lock lock(mutex_);
+    reservations_.erase({reserved.key, reserved.version});
+  }
+  try {
+    return store_.save_cache(upload, reserved.key, reserved.version);
+  } catch (const blobs::DiskFull&) {
+    throw;
+  } catch (const Error& error) {
+    // As a cache that is over the size limit: the client warns, like the built-in action.
+    throw Refusal(Status::bad_request, error.what());
+  }
+}
+
+Response CacheApi::answer_twirp(std::string_view method, const Arguments& arguments) {
+  if (method == "GetCacheEntryDownloadURL") {
+    auto keys = arguments.texts("restore_keys");
+    keys.insert(keys.begin(), arguments.required_text("key"));
+    const auto hit = find(keys, arguments.required_text("version"));
+    if (!hit) return json_response({{"ok", false}});
+    return json_response(
+        {{"ok", true}, {"signed_download_url", hit->url}, {"matched_key", hit->key}});
+  }
+  if (method == "CreateCacheEntry") {
+    const auto reserved = reserve(arguments);
+    if (!reserved) throw Refusal(Status::conflict, std::string(kExists));
+    return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(reserved->draft)}});
+  }
+  if (method == "FinalizeCacheEntryUpload") {
+    const auto reserved = reservation(arguments);
+    if (!save(reserved, arguments.number("size_bytes").value_or(0)))
+      return json_response({{"ok", false}, {"message", kExists}});
+    return json_response({{"ok", true}, {"entry_id", cat(reserved.id)}});
+  }
+  throw Refusal(Status::not_found, cat("the cache service has no method ", quote(method)));
+}
+
+Response CacheApi::look_up(const Request& request) {
+  const auto keys = lookup(request.query, "keys");
+  const auto hit =
+      find(keys.empty() ? Strings() : split(keys, ','), lookup(request.query, "version"));
+  if (!hit) return {Status::no_content};
+  return json_response({{"cacheKey", hit->key}, {"archiveLocation", hit->url}});
+}
+
+Response CacheApi::answer_rest(const Request& request) {
+  const auto call = cat(request.method, ' ', without_prefix(request.path, kRestPath));
+  if (call == "GET cache") return look_up(request);
+  if (call == "POST caches") {
+    const auto reserved = reserve(Arguments(request));
+    if (!reserved) throw Refusal(Status::conflict, std::string(kExists));
+    return json_response({{"cacheId", reserved->id}}, Status::created);
+  }
+  if (call.starts_with("PATCH caches/"))
+    return add_range(*reservation(without_prefix(call, "PATCH caches/")).draft, request);
+  if (call.starts_with("POST caches/")) {
+    const auto reserved = reservation(without_prefix(call, "POST caches/"));
+    const auto size = Arguments(request).number("size").value_or(0);
+    reserved.draft->join_ranges();
+    if (!save(reserved, size)) throw Refusal(Status::conflict, std::string(kExists));
+    return {Status::no_content};
+  }
+  throw Refusal(Status::not_found, cat("the cache service has no call ", quote(call)));
+}
+
+}  // namespace heddle::toolkit

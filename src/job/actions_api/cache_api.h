@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "job/actions_api/blob_api.h"
+#include "job/actions_api/json_call.h"
+
+namespace heddle::toolkit {
+
+/// The cache as `@actions/cache` calls it: through Twirp from version 4 on, and through the older
+/// REST API before that, or if the repository is not on github.com.
+class CacheApi {
+ public:
+  static constexpr std::string_view kTwirpPath =
+      "/twirp/github.actions.results.api.v1.CacheService/";
+  static constexpr std::string_view kRestPath = "/_apis/artifactcache/";
+
+  CacheApi(blobs::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
+
+  [[nodiscard]] Response answer_twirp(std::string_view method, const Arguments& arguments);
+  [[nodiscard]] Response answer_rest(const Request& request);
+
+ private:
+  struct Hit {
+    std::string key;
+    std::string url;
+  };
+  struct Reservation {
+    std::uint64_t id = 0;
+    std::string key;
+    std::string version;
+    std::shared_ptr<Draft> draft;
+  };
+
+  std::optional<Hit> find(const Strings& keys, const std::string& version);
+  /// Nothing if the entry exists. An earlier reservation of it, which was given up, ends.
+  std::optional<Reservation> reserve(const Arguments& arguments);
+  Reservation reservation(std::string_view id);
+  Reservation reservation(const Arguments& arguments);
+  /// False if another job has saved the entry meanwhile.
+  bool save(const Reservation& reserved, std::uint64_t size);
+
+  Response look_up(const Request& request);
+
+  blobs::Store& store_;
+  BlobApi& blobs_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, Reservation> reservations_;
+  std::uint64_t last_id_ = 0;
+  /// Finding an entry reads all of it, so the latest hits stay open for their downloads.
+  std::deque<std::shared_ptr<blobs::CacheEntry>> latest_hits_;
+};
+
+}  // namespace heddle::toolkit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "job/actions_api/http.h"
+#include "support/base/text.h"
+#include "workflow/expr/value.h"
+
+namespace heddle::toolkit {
+
+/// The JSON object in a request's body. Fields are asked for in snake case, and are found in camel
+/// case too. One of the wrong type throws `Refusal`.
+class Arguments {
+ public:
+  explicit Arguments(const Request& request);
+
+  [[nodiscard]] std::string text(std::string_view name) const;
+  [[nodiscard]] std::string required_text(std::string_view name) const;
+  [[nodiscard]] Strings texts(std::string_view name) const;
+  /// Protobuf writes a 64-bit integer as a string, and leaves out a zero.
+  [[nodiscard]] std::optional<std::uint64_t> number(std::string_view name) const;
+
+ private:
+  [[nodiscard]] const expr::Value& field(std::string_view name) const;
+
+  expr::Value fields_;
+};
+
+[[nodiscard]] Response json_response(expr::Object fields, Status status = Status::ok);
+/// In a form that the clients of every API here can read.
+[[nodiscard]] Response error_response(Status status, std::string_view message);
+
+}  // namespace heddle::toolkit

@@ -1,0 +1,129 @@
+#include "job/actions_api/service.h"
+
+#include <algorithm>
+#include <array>
+
+#include "job/actions_api/artifact_api.h"
+#include "job/actions_api/cache_api.h"
+#include "job/actions_api/http_server.h"
+#include "support/base/clock.h"
+#include "support/base/digest.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::toolkit {
+namespace {
+
+std::string token_part(std::string_view bytes) {
+  return replace_all(replace_all(replace_all(to_base64(bytes), "=", ""), "+", "-"), "/", "_");
+}
+
+/// Clients read their ids and scopes from the token as from a JWT, but cannot verify it. The
+/// service only compares it, so its signature is simply random.
+std::string make_token(const std::string& run_id) {
+  constexpr long kDay = 24L * 60 * 60;
+  const auto issued = static_cast<long>(wall_time());
+  const expr::Object header{{"typ", "JWT"}, {"alg", "HS256"}};
+  const expr::Object claims{{"scp", cat("Actions.Results:", run_id, ':', random_token())},
+                            {"ac", R"([{"Scope":"","Permission":3}])"},
+                            {"nbf", issued - kDay},
+                            {"exp", issued + (30 * kDay)}};
+  return cat(token_part(expr::to_json(header)), '.', token_part(expr::to_json(claims)), '.',
+             token_part(random_token()));
+}
+
+/// Azure's client sends even requests for loopback to a proxy, unless it is told not to.
+StringMap proxy_exceptions() {
+  constexpr std::array kProxies = {"http_proxy", "https_proxy", "all_proxy",
+                                   "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"};
+  if (std::ranges::all_of(kProxies, [](const char* name) { return get_variable(name).empty(); }))
+    return {};
+  auto hosts = words(cat(get_variable("no_proxy"), ',', get_variable("NO_PROXY")), ",");
+  hosts.emplace_back("127.0.0.1");
+  return {{"no_proxy", join(hosts, ",")}, {"NO_PROXY", join(hosts, ",")}};
+}
+
+}  // namespace
+
+class Service::Server {
+ public:
+  Server(blobs::Store& store, const std::string& run_id)
+      : token_(make_token(run_id)),
+        blobs_(listener_.url),
+        caches_(store, blobs_),
+        artifacts_(store, blobs_),
+        http_(listener_, [this](const Request& request) { return answer(request); }) {}
+
+  [[nodiscard]] const std::string& url() const { return listener_.url; }
+  [[nodiscard]] const std::string& token() const { return token_; }
+
+  Strings take_failures() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(failures_, {});
+  }
+
+ private:
+  Response answer(const Request& request) {
+    try {
+      return route(request);
+    } catch (const Refusal&) {
+      throw;
+    } catch (const std::exception& failure) {
+      const auto message = cat("the cache and artifact service failed: ", failure.what());
+      const std::scoped_lock lock(mutex_);
+      if (!has(failures_, message)) failures_.push_back(message);
+      return error_response(Status::cannot_store, failure.what());
+    }
+  }
+
+  Response route(const Request& request) {
+    const auto& path = request.path;
+    if (path.starts_with(BlobApi::kPath)) return blobs_.answer(request);
+    if (!is_same_secret(lookup(request.headers, "authorization"), "Bearer " + token_))
+      throw Refusal(Status::unauthorized,
+                    "send this job's ACTIONS_RUNTIME_TOKEN as a bearer token");
+    if (path.starts_with(CacheApi::kRestPath)) return caches_.answer_rest(request);
+
+    const bool for_cache = path.starts_with(CacheApi::kTwirpPath);
+    if (!for_cache && !path.starts_with(ArtifactApi::kTwirpPath))
+      throw Refusal(Status::not_found, cat("there is no service at ", quote(path)));
+    if (request.method != "POST")
+      throw Refusal(Status::method_not_allowed, "Twirp takes only POST");
+    const Arguments arguments(request);
+    return for_cache ? caches_.answer_twirp(without_prefix(path, CacheApi::kTwirpPath), arguments)
+                     : artifacts_.answer(without_prefix(path, ArtifactApi::kTwirpPath), arguments);
+  }
+
+  Listener listener_ = Listener::open();
+  std::string token_;
+  BlobApi blobs_;
+  CacheApi caches_;
+  ArtifactApi artifacts_;
+  std::mutex mutex_;
+  Strings failures_;
+  /// Last, so that its threads end before what they use.
+  HttpServer http_;
+};
+
+Service::Service(blobs::Store& store, const std::string& run_id)
+    : server_(std::make_unique<Server>(store, run_id)) {}
+
+Service::~Service() = default;
+
+StringMap Service::variables() const {
+  StringMap variables = {{"ACTIONS_RUNTIME_TOKEN", server_->token()},
+                         {"ACTIONS_RESULTS_URL", server_->url() + '/'},
+                         {"ACTIONS_CACHE_URL", server_->url() + '/'},
+                         {"ACTIONS_CACHE_SERVICE_V2", "true"}};
+  overlay(variables, proxy_exceptions());
+  return variables;
+}
+
+std::string Service::token() const {
+  return server_->token();
+}
+
+Strings Service::take_failures() {
+  return server_->take_failures();
+}
+
+}  // namespace heddle::toolkit

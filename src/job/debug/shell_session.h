@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "job/log/interrupts.h"
+#include "job/log/job_log.h"
+#include "support/os/host.h"
+
+namespace heddle::worker {
+
+/// One shell for the person at the coordinator's terminal, on a terminal of its own or on pipes.
+class ShellSession : private exec::Supervisor {
+ public:
+  ShellSession(exec::Host& host, Interrupts& interrupts, JobLog& log, double idle_seconds)
+      : host_(host), interrupts_(interrupts), log_(log), idle_seconds_(idle_seconds) {}
+
+  /// Waits for that person. The shell gets the variables and folder of `place`, and first reads the
+  /// file `prelude`. Returns its exit code, or nothing if the job or the deadline has ended it.
+  [[nodiscard]] std::optional<int> run(Command place, const std::string& prelude);
+  [[nodiscard]] bool has_expired() const { return now() >= last_input_ + idle_seconds_; }
+
+ private:
+  std::vector<int> prepare_to_wait() override;
+  [[nodiscard]] Instant deadline() const override;
+  exec::Stop review() override;
+
+  void take_input();
+  void pass_on_keys();
+  /// False if there was none.
+  bool pass_on_output();
+  void resize() const;
+  /// These return the shell's ends.
+  [[nodiscard]] Pipe open_terminal();
+  [[nodiscard]] Pipe open_pipes();
+
+  exec::Host& host_;
+  Interrupts& interrupts_;
+  JobLog& log_;
+  double idle_seconds_;
+  Instant last_input_ = now();
+  bool has_warned_ = false;
+  bool is_over_ = false;
+  /// All input so far, less the keys that have been passed on.
+  protocol::Terminal user_;
+  Fd to_shell_;
+  Fd from_shell_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,182 @@
+#include "job/isolation/container_record.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "job/isolation/luggage.h"
+#include "protocol/codec.h"
+#include "support/os/files.h"
+
+namespace heddle::isolation {
+namespace {
+
+constexpr std::string_view kEngineVariables =
+    "DOCKER_HOST DOCKER_CONTEXT CONTAINER_HOST CONTAINERS_CONF CONTAINERS_STORAGE_CONF";
+constexpr std::string_view kSharedPrefix = "/__reclaim/shared-";
+
+/// Calls `visit` for everything below `folder` until it returns false. Follows no link.
+bool walk(const std::string& folder,
+          const std::function<bool(const char*, const struct stat&)>& visit) {
+  std::error_code failure;
+  for (std::filesystem::recursive_directory_iterator entry(folder, failure), end;
+       !failure && entry != end; entry.increment(failure)) {
+    struct stat status{};
+    if (::lstat(entry->path().c_str(), &status) == 0 && !visit(entry->path().c_str(), status))
+      return false;
+  }
+  return true;
+}
+
+bool has_foreign_files(const std::string& folder) {
+  return !walk(folder,
+               [](const char*, const struct stat& status) { return status.st_uid == ::geteuid(); });
+}
+
+void remove_containers(const Engine& engine, const Belongings& belongings) {
+  // If one removes itself meanwhile, podman can pass over the others and still report success.
+  for (int tries = 0; tries < 20; ++tries) {
+    auto ids = words(engine.must("list containers", {"ps", "--all", "--quiet", "--filter",
+                                                     "label=" + belongings.label()}),
+                     "\n");
+    if (ids.empty()) return;
+    if (engine.is_podman()) ids.insert(ids.begin(), "--time=0");
+    ids.insert(ids.begin(), {"rm", "--force", "--volumes"});
+    if (engine.attempt(ids).exit_code != 0) ::usleep(100'000);
+  }
+  throw Error(
+      cat(engine.name(), " cannot remove the containers with the label ", belongings.label()));
+}
+
+void remove_volumes(const Engine& engine, const Belongings& belongings) {
+  auto names = words(engine.must("list volumes", {"volume", "ls", "--quiet"}), "\n");
+  std::erase_if(names,
+                [&](const auto& name) { return !name.starts_with(belongings.volume_prefix()); });
+  if (names.empty()) return;
+  names.insert(names.begin(), {"volume", "rm"});
+  engine.must("remove the job's volumes", names);
+}
+
+void reclaim(const Engine& engine, const Belongings& belongings) {
+  if (::geteuid() == 0 || belongings.image.empty()) return;
+  const auto program = pack_own_program();
+  Strings arguments = {"run",
+                       "--rm",
+                       "--user",
+                       "0:0",
+                       "--network",
+                       "none",
+                       "--security-opt",
+                       "label=disable",
+                       "--label",
+                       belongings.label(),
+                       "--entrypoint",
+                       program.commands[0][0]};
+  Strings inside;
+  const auto add = [&](const Strings& more) {
+    arguments.insert(arguments.end(), more.begin(), more.end());
+  };
+  for (const auto& folder : belongings.shared_folders) {
+    if (has_foreign_files(folder))
+      add(volume(folder, inside.emplace_back(cat(kSharedPrefix, inside.size()))));
+  }
+  if (!belongings.own_folder.empty() && has_foreign_files(belongings.own_folder))
+    add(volume(belongings.own_folder, inside.emplace_back("/__reclaim/own")));
+  if (inside.empty()) return;
+  add(program.volumes);
+  add({belongings.image});
+  add({program.commands[0].begin() + 1, program.commands[0].end()});
+  add({"reclaim"});
+  add(inside);
+  engine.must("give the job's files back to you", arguments);
+}
+
+void clear_away(const Belongings& belongings) {
+  const Engine engine(belongings.engine, [&](Command command) {
+    for (const auto& name : words(kEngineVariables)) command.environment.erase(name);
+    overlay(command.environment, belongings.variables);
+    return capture(command);
+  });
+  remove_containers(engine, belongings);
+  if (belongings.has_volumes) remove_volumes(engine, belongings);
+  if (belongings.has_network && !engine
+                                     .must("list networks", {"network", "ls", "--quiet", "--filter",
+                                                             "label=" + belongings.label()})
+                                     .empty())
+    engine.must("remove the job's network", {"network", "rm", belongings.network()});
+  reclaim(engine, belongings);
+}
+
+}  // namespace
+
+ContainerRecord::ContainerRecord(const std::string& folder, Belongings belongings)
+    : belongings(std::move(belongings)), path_(cat(folder, '/', this->belongings.token)) {
+  for (const auto& name : words(kEngineVariables)) {
+    if (auto value = get_variable(name.c_str()); !value.empty())
+      this->belongings.variables[name] = std::move(value);
+  }
+  make_directories(folder, kPrivateFolder);
+  lock_ = lock_file(path_);
+  save();
+}
+
+// It only grows, so one write replaces it.
+void ContainerRecord::save() const {
+  const auto text = expr::to_json(protocol::encode(belongings)) + std::string(8, ' ');
+  if (::pwrite(lock_.get(), text.data(), text.size(), 0) != static_cast<ssize_t>(text.size()))
+    throw Error(cat("cannot write ", path_, "; is the disk full?"));
+}
+
+void ContainerRecord::settle() const {
+  clear_away(belongings);
+  remove_tree(path_);
+}
+
+Recovery recover_containers(const std::string& folder) {
+  Recovery recovery;
+  for (const auto& name : list_directory(folder)) {
+    const auto path = cat(folder, '/', name);
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    // An empty one has only just been made, and is about to be locked.
+    if (!file || read_attribute(path).empty() || ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 ||
+        !exists(path))
+      continue;
+    try {
+      Belongings belongings;
+      protocol::decode(expr::parse_json(read_attribute(path), expr::JsonDialect::standard),
+                       belongings);
+      if (belongings.format > kContainerRecordFormat) throw Error("a newer heddle wrote it");
+      if (!among(belongings.engine, "podman docker") || belongings.token != name)
+        throw Error("it is damaged");
+      clear_away(belongings);
+      remove_tree(scratch_directory(belongings.token));
+      remove_tree(path);
+      ++recovery.recovered;
+    } catch (const Error& error) {
+      recovery.failures.push_back(cat(path, ": ", error.what()));
+    }
+  }
+  return recovery;
+}
+
+void reclaim_files(const Strings& folders) {
+  for (const auto& folder : folders) {
+    struct stat owner{};
+    if (!folder.starts_with("/__reclaim/") || ::stat(folder.c_str(), &owner) != 0)
+      throw Error("\"heddle reclaim\" is started by \"heddle run\"");
+    walk(folder, [&](const char* path, const struct stat& status) {
+      if (status.st_uid == owner.st_uid) return true;
+      if (::lchown(path, owner.st_uid, owner.st_gid) != 0)
+        throw_errno("cannot change a file's owner");
+      if (folder.starts_with(kSharedPrefix) && !S_ISLNK(status.st_mode))
+        ::chmod(path, (status.st_mode & 0777U) | (S_ISDIR(status.st_mode) ? 0777U : 0666U));
+      return true;
+    });
+  }
+}
+
+}  // namespace heddle::isolation

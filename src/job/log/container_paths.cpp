@@ -1,0 +1,42 @@
+#include "job/log/container_paths.h"
+
+#include <array>
+
+#include "support/os/files.h"
+
+namespace heddle::worker {
+
+namespace {
+
+/// Each folder as the job and as an action's container have it.
+std::array<std::pair<std::string, std::string_view>, 3> shared_folders(
+    const protocol::Scene& scene) {
+  return {{{scene.workspace, protocol::kActionWorkspace},
+           {scene.temp, protocol::kActionTemp},
+           {scene.scratch, protocol::kActionScratch}}};
+}
+
+}  // namespace
+
+void add_environment(protocol::RunContainer& action, const StringMap& environment,
+                     const protocol::Scene& scene) {
+  const auto translate = [&](std::string& value) {
+    for (const auto& [outside, inside] : shared_folders(scene)) {
+      if (is_within(value, outside)) value.replace(0, outside.size(), inside);
+    }
+  };
+  overlay(action.environment, environment);
+  action.environment["HOME"] = protocol::kContainerHome;
+  for (auto& [name, value] : action.environment) translate(value);
+  for (auto& argument : action.arguments) translate(argument);
+}
+
+std::string path_outside_action(const std::string& path, const protocol::Scene& scene) {
+  for (const auto& [outside, inside] : shared_folders(scene)) {
+    if (is_within(path, inside)) return outside + path.substr(inside.size());
+  }
+  if (!is_within(path, protocol::kContainerHome)) return path;
+  return cat(parent_path(scene.temp), "/_home", without_prefix(path, protocol::kContainerHome));
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "support/os/host.h"
+
+namespace heddle::worker {
+
+/// Passes on a Docker action's output a moment late, after the sinks have looked at what followed.
+///
+/// A container engine copies the two streams apart, so a value can arrive before the `::add-mask::`
+/// that was printed ahead of it.
+class DelayedOutput {
+ public:
+  void add(exec::OutputSink& sink, std::string_view bytes);
+  /// When `advance` has something to do.
+  [[nodiscard]] Instant due() const;
+  void advance();
+  /// Writes all that is left.
+  void finish();
+
+ private:
+  using Chunks = std::vector<std::pair<exec::OutputSink*, std::string>>;
+
+  /// Writes `older_`, whose place `newer_` then takes.
+  void shift();
+
+  Chunks older_;
+  Chunks newer_;
+  std::size_t newer_bytes_ = 0;
+  Instant shift_at_ = kNever;
+  /// When each sink's `pause` is due.
+  std::map<exec::OutputSink*, Instant> pauses_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,69 @@
+#include "job/log/interrupts.h"
+
+#include <csignal>
+
+namespace heddle::worker {
+
+Interrupts::Pause::Pause(Interrupts& interrupts)
+    : interrupts_(interrupts), seconds_left_(interrupts.deadline_ - now()) {
+  if (interrupts.level_ == Level::none) interrupts.deadline_ = kNever;
+}
+
+Interrupts::Pause::~Pause() {
+  if (interrupts_.level_ == Level::none) interrupts_.deadline_ = now() + seconds_left_;
+}
+
+Interrupts::Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds)
+    : channel_(channel),
+      signals_({SIGINT, SIGTERM, SIGHUP}),
+      deadline_(now() + timeout_seconds),
+      cleanup_seconds_(cleanup_seconds) {}
+
+Interrupts::Interrupts(protocol::Channel& warden) : Interrupts(warden, kNever, kNever) {
+  when_alone_ = Level::abort;
+}
+
+std::vector<int> Interrupts::descriptors() const {
+  return {signals_.fd(), connected_ ? channel_.input() : -1};
+}
+
+Interrupts::Level Interrupts::check() {
+  while (signals_.take() != 0) raise_to(Level::cancel);
+  if (connected_ && is_readable(channel_.input()) && !channel_.receive()) {
+    connected_ = false;
+    raise_to(when_alone_);
+  }
+  while (const auto frame = channel_.next()) {
+    if (frame->type != protocol::FrameType::abort && frame->type != protocol::FrameType::cancel) {
+      other_frames_.emplace_back(frame->type, frame->payload);
+      continue;
+    }
+    timed_out_ |= frame->payload == protocol::kTimedOut;
+    raise_to(frame->type == protocol::FrameType::abort ? Level::abort : Level::cancel);
+  }
+  if (now() >= deadline_) {
+    timed_out_ |= level_ == Level::none;
+    raise_to(level_ == Level::none ? Level::cancel : Level::abort);
+  }
+  return level_;
+}
+
+Strings Interrupts::take_frames(protocol::FrameType type) {
+  Strings payloads;
+  for (auto& frame : take_other_frames()) {
+    if (frame.first == type) {
+      payloads.push_back(std::move(frame.second));
+    } else {
+      other_frames_.push_back(std::move(frame));
+    }
+  }
+  return payloads;
+}
+
+void Interrupts::raise_to(Level level) {
+  if (level <= level_) return;
+  level_ = level;
+  deadline_ = level == Level::cancel ? now() + cleanup_seconds_ : kNever;
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/log/job_log.h"
+#include "job/log/result_collector.h"
+#include "protocol/errands.h"
+#include "results/findings/problem_matcher.h"
+
+namespace heddle::worker {
+
+/// The problem matchers that a job's steps have added.
+class ProblemMatchers {
+ public:
+  /// How far one stream has come with each matcher.
+  using Progress = std::map<int, results::ProblemMatcher::Progress>;
+
+  ProblemMatchers(const protocol::Scene& scene, JobLog& log, ResultCollector& results)
+      : scene_(scene), log_(log), results_(results) {}
+
+  /// They come before all others, and replace those of the same owners. Throws `Error`.
+  void add_from(const std::string& file);
+  void remove_those_of(const std::string& file);
+  void remove(std::string_view owner);
+  [[nodiscard]] bool empty() const { return active_.empty(); }
+
+  /// The annotation for an unmasked line without colours, if it completes a problem. That is also
+  /// collected as a finding.
+  [[nodiscard]] std::optional<protocol::Annotation> match(std::string_view line,
+                                                          Progress& progress);
+  /// Tells of the matchers that `match` has had to remove. Call it once their lines are in the log.
+  void log_warnings();
+
+ private:
+  struct Active {
+    /// Never used again, so that no matcher goes on from another's progress.
+    int id;
+    results::ProblemMatcher matcher;
+  };
+
+  [[nodiscard]] std::optional<protocol::Annotation> report(const std::string& owner,
+                                                           const results::Problem& problem);
+  /// The absolute path here of one that a step has printed, perhaps inside a Docker action.
+  [[nodiscard]] std::string locate(std::string_view path) const;
+
+  const protocol::Scene& scene_;
+  JobLog& log_;
+  ResultCollector& results_;
+  std::vector<Active> active_;
+  Strings warnings_;
+  int added_ = 0;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "job/log/job_log.h"
+#include "job/log/result_masker.h"
+#include "protocol/job_spec.h"
+#include "results/findings/source_tree.h"
+#include "results/read/result_file.h"
+
+namespace heddle::worker {
+
+/// Reports what a job's output and files hold: placed, folded, bounded and masked.
+class ResultCollector {
+ public:
+  ResultCollector(const protocol::JobSpec& spec, const std::string& workspace, JobLog& log)
+      : spec_(spec),
+        workspace_(workspace),
+        log_(log),
+        masker_(log),
+        tree_(workspace),
+        directory_(workspace) {}
+
+  [[nodiscard]] bool is_on() const { return spec_.reads_results; }
+
+  /// Where readers put what they find in the current step's output. They call `gather` often.
+  [[nodiscard]] protocol::Results& output() { return output_.fresh; }
+  void gather() { gather(output_); }
+  /// Relative paths in the output start here from now on.
+  void work_in(const std::string& directory) { directory_ = directory; }
+  /// What a problem matcher has found there. It is left out if a reader reports the same place.
+  void add_match(protocol::Finding finding);
+  /// A failure that no reader has found. It is left out if the step's output or a result file has a
+  /// failed test, which is probably the same one under its real name.
+  void add_if_none_failed(protocol::TestCase failure);
+  /// When a step's process has ended.
+  void report_output();
+
+  void read(const results::ResultFile& file);
+  /// Before the first step. With `--bind` or `--reuse`, earlier runs have left their files.
+  void note_leftovers();
+  /// At the job's end: the files of the `results` setting, unless they are still as noted.
+  void read_named_files(bool job_succeeded);
+  void report(protocol::Finding finding);
+
+ private:
+  /// The results of one source.
+  struct Batch {
+    protocol::Results fresh;
+    protocol::Results gathered;
+    /// In `gathered.findings`, by `fold_key`.
+    std::map<std::string, std::size_t> positions;
+    /// Findings with another prefix count towards another limit.
+    std::string_view prefix;
+  };
+
+  void gather(Batch& batch);
+  /// Counts one more of `what`. False past the job's limit, which is reported once, with `list` as
+  /// its details: "findings", "tests" or "benchmarks".
+  bool admit(std::string_view list, std::string_view what, std::size_t most, Batch& batch);
+  void send(Batch batch);
+  [[nodiscard]] bool is_leftover(const std::string& path) const;
+  void report_if_unwritten(const std::string& pattern);
+
+  const protocol::JobSpec& spec_;
+  const std::string& workspace_;
+  JobLog& log_;
+  ResultMasker masker_;
+  results::SourceTree tree_;
+  std::string directory_;
+  Batch output_;
+  Batch matches_{.prefix = "matched "};
+  /// Those of `add_if_none_failed` that wait for the result files.
+  std::vector<protocol::TestCase> unconfirmed_failures_;
+  std::map<std::string, std::size_t> totals_;
+  /// By path: what changes whenever the file is written.
+  StringMap leftovers_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "job/log/job_log.h"
+#include "protocol/name_numbers.h"
+#include "protocol/results.h"
+
+namespace heddle::worker {
+
+/// Masks and shortens the records that readers have made of unmasked text.
+///
+/// Only text that was copied from a tool is masked. heddle's own words, such as a status or a
+/// tool's name, tell nothing about a secret, and gates depend on them.
+class ResultMasker {
+ public:
+  explicit ResultMasker(const JobLog& log) : log_(log) {}
+
+  /// Each returns about how many bytes the record then has.
+  std::size_t mask(protocol::Finding& finding) const;
+  std::size_t mask(protocol::TestCase& test);
+  std::size_t mask(protocol::Measurement& figure);
+
+ private:
+  void mask_text(std::string& text) const;
+  void mask_name(std::string& name);
+
+  const JobLog& log_;
+  protocol::NameNumbers names_;
+};
+
+}  // namespace heddle::worker

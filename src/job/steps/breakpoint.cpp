@@ -1,0 +1,111 @@
+#include "job/steps/breakpoint.h"
+
+#include "job/debug/shell_session.h"
+#include "protocol/secret_references.h"
+#include "support/os/files.h"
+
+namespace heddle::worker {
+namespace {
+
+/// Of all variables together. Linux allows one of them 128 KiB.
+constexpr std::size_t kMostEnvironment = kMebibyte;
+
+// What is typed may hold secrets, and the job's home folder is kept.
+std::string prelude_for(const std::string& choice_path) {
+  std::string prelude = "unset HISTFILE\nPS1='(heddle) ${PWD##*/} \\$ '\n";
+  for (const auto& choice : words(choice_path.empty() ? "" : "retry skip abort"))
+    prelude += cat(choice, "() { echo ", choice, " >", shell_quote(choice_path), "; exit 0; }\n");
+  return prelude;
+}
+
+}  // namespace
+
+void Breakpoint::note(const StepView& view, const std::string& directory) {
+  if (!place_) place_ = {view, directory};
+}
+
+std::string Breakpoint::pause(const std::string& step) {
+  const double idle_seconds = parts_.spec.shell.idle_seconds;
+  if (idle_seconds <= 0 || parts_.interrupts.check() != Interrupts::Level::none || !place_)
+    return {};
+  const auto place = *place_;
+  parts_.log.report(protocol::JobPaused{step, idle_seconds});
+  const auto end = open_shell(place, true);
+  parts_.log.report(end);
+  return end.choice;
+}
+
+protocol::JobUnpaused Breakpoint::open_shell(Place place, bool offers_choice) {
+  protocol::JobUnpaused end{"abort", 1};
+  try {
+    const auto run = [&](const std::string& prelude) {
+      const auto choice_path = prelude + ".choice";
+      write_file(prelude, prelude_for(offers_choice ? choice_path : ""));
+      ShellSession session(parts_.host, parts_.interrupts, parts_.log,
+                           parts_.spec.shell.idle_seconds);
+      const auto code =
+          session.run({"",
+                       {},
+                       parts_.contexts.environment(place.view),
+                       is_directory(place.directory) ? place.directory : parts_.scene.workspace},
+                      prelude);
+      const auto choice = read_attribute(choice_path);
+      if (code) end = {among(choice, "retry skip") ? choice : "abort", *code};
+      if (!code && session.has_expired()) end.choice = "deadline";
+      return exec::Exit();
+    };
+    parts_.launcher.with_command_files({place.view, std::make_shared<StepEffects>()}, run);
+  } catch (const Error& error) {
+    parts_.log.marked_line("error", error.what());
+  }
+  return end;
+}
+
+StringMap Breakpoint::secrets() const {
+  StringMap secrets;
+  for (const auto& [name, value] : parts_.spec.program.contexts["secrets"].object())
+    secrets[name] = value.to_string();
+  return secrets;
+}
+
+std::string Breakpoint::stamp() const {
+  const auto& github = parts_.spec.program.contexts["github"];
+  return cat(github["run_id"].to_string(), '-', github["run_attempt"].to_string());
+}
+
+void Breakpoint::report() {
+  if (!place_ || std::exchange(has_reported_, true)) return;
+  const auto& [view, directory] = *place_;
+  protocol::StepSurroundings surroundings{{}, join(parts_.effects.path, ":"), directory};
+  auto variables = parts_.effects.env;
+  overlay(variables, view.env);
+  std::size_t size = 0;
+  for (const auto known = secrets(); const auto& [name, value] : variables) {
+    size += name.size() + value.size();
+    if (size > kMostEnvironment) break;
+    // What is hidden and has no name, such as the value of an `add-mask`, cannot be had again.
+    auto text = protocol::refer_to_secrets(value, known);
+    if (!parts_.log.secrets().occur_in(cat(name, '\n', text)))
+      surroundings.env[name] = std::move(text);
+  }
+  parts_.log.report(std::move(surroundings));
+  try {
+    remove_tree(stamp_path());
+    write_file(stamp_path(), stamp());
+  } catch (const Error&) {
+    return;  // a workspace without a stamp is taken on trust
+  }
+}
+
+void Breakpoint::revisit(const protocol::StepSurroundings& surroundings) {
+  if (const auto found = read_attribute(stamp_path()); !found.empty() && found != stamp())
+    throw Error("a later run of this job has taken its workspace; open the shell for that run");
+  Place place{parts_.contexts.job_view(), surroundings.directory};
+  for (const auto known = secrets(); const auto& [name, value] : surroundings.env)
+    place.view.env[name] = protocol::resolve_secrets(value, known);
+  parts_.effects.path = words(surroundings.path, ":");
+  parts_.log.report(protocol::JobPaused{"", parts_.spec.shell.idle_seconds});
+  parts_.log.report(open_shell(std::move(place), false));
+}
+
+}  // namespace heddle::worker

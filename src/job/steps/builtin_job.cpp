@@ -1,0 +1,47 @@
+#include "job/steps/builtin_job.h"
+
+#include "protocol/codec.h"
+
+namespace heddle::worker {
+
+Captured BuiltinJob::run(const Strings& argv, const std::string& directory,
+                         const StringMap& extra) {
+  Command command{"", argv, environment_, directory};
+  overlay(command.environment, extra);
+  auto result = parts_.host.capture(command, parts_.supervisor);
+  if (!result) throw Stopped();
+  return std::move(*result);
+}
+
+StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
+  StringMap outputs;
+  protocol::decode(parts_.errands.ask(protocol::CheckOut{inputs, in_place}), outputs);
+  return outputs;
+}
+
+expr::Value BuiltinJob::start_instance(const protocol::StartInstance& request) {
+  auto with_masks = request;
+  const auto& secrets = parts_.log.secrets();
+  for (const auto& [name, value] : request.inputs) {
+    for (const auto& [begin, end] : secrets.find(value))
+      with_masks.masks.push_back(value.substr(begin, end - begin));
+  }
+  return parts_.errands.ask(with_masks);
+}
+
+void BuiltinJob::check_for_stop() {
+  constexpr double kInterval = 0.05;
+  if (now() < next_check_) return;
+  next_check_ = now() + kInterval;
+  parts_.log.flush();
+  if (parts_.supervisor.review() != exec::Stop::no) throw Stopped();
+}
+
+void BuiltinJob::show_progress(std::string_view what, std::size_t done, std::size_t total) {
+  if (now() < next_progress_) return;
+  next_progress_ = now() + kProgressSeconds;
+  parts_.log.show_progress({std::string(what), done, total});
+  parts_.log.flush();
+}
+
+}  // namespace heddle::worker

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "job/log/effects.h"
+#include "job/steps/gpu_variables.h"
+#include "job/steps/scope.h"
+#include "protocol/job_spec.h"
+#include "workflow/expr/evaluate.h"
+
+namespace heddle::worker {
+
+/// What a step sees: the contexts of its expressions and the variables of its process.
+class Contexts {
+ public:
+  Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene, const JobEffects& effects,
+           const GpuVariables& gpus);
+
+  /// Those at `GITHUB_EVENT_PATH` and `CTEST_RESOURCE_SPEC_FILE`.
+  void write_files() const;
+  /// The workflow's and the job's `env`, under that of `--env`. Throws `ExpansionError`.
+  [[nodiscard]] StringMap job_env() const;
+
+  /// Its status is the job's.
+  [[nodiscard]] const std::shared_ptr<Scope>& job_scope() const { return job_scope_; }
+  /// The view from outside any step.
+  [[nodiscard]] StepView job_view() const { return {job_scope_, {}, {}}; }
+  [[nodiscard]] bool debug() const { return debug_; }
+
+  /// The bindings refer to `view`, and follow its changes.
+  [[nodiscard]] expr::Bindings bindings(const StepView& view) const;
+  [[nodiscard]] expr::Value github(const StepView& view) const;
+
+  [[nodiscard]] StringMap environment(const StepView& view) const;
+  /// The same without what comes from the machine or the image, for another container.
+  [[nodiscard]] StringMap own_environment(const StepView& view) const;
+  /// The worker's own `PATH`, where the tools that stand for the runner's are found.
+  [[nodiscard]] std::string host_path() const { return lookup(inherited_, "PATH"); }
+  /// `base` with the folders of `GITHUB_PATH` in front.
+  [[nodiscard]] std::string extended_path(const std::string& base) const;
+
+ private:
+  [[nodiscard]] StringMap laid_over(StringMap variables, const StepView& view) const;
+  [[nodiscard]] expr::Value env_context(const StepView& view) const;
+  [[nodiscard]] expr::Value context(std::string_view name, const StepView& view) const;
+
+  const protocol::JobSpec& spec_;
+  const protocol::Scene& scene_;
+  const JobEffects& effects_;
+  const GpuVariables& gpus_;
+  std::shared_ptr<Scope> job_scope_ = std::make_shared<Scope>();
+  bool debug_;
+  expr::Object github_;
+  expr::Value runner_;
+  StringMap inherited_;
+  /// The `GITHUB_*` and `RUNNER_*` variables that no workflow can override.
+  StringMap fixed_;
+};
+
+}  // namespace heddle::worker

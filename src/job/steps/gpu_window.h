@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "gpu/lease/bearers.h"
+#include "job/steps/errands.h"
+#include "job/steps/gpu_variables.h"
+
+namespace heddle::worker {
+
+/// The steps' side of a lease: when to ask for it and give it back, and which processes bear it.
+class GpuWindow {
+ public:
+  GpuWindow(const protocol::Scene& scene, GpuVariables& variables, Errands& errands);
+
+  /// Before and after each of the job's own steps, whether it runs or not.
+  void approach(std::size_t step);
+  void leave(std::size_t step);
+  /// At the end of a step that ran and is reported by itself.
+  void report_usage();
+  /// Whether the current step is in the span of `gpu-steps`, and the GPUs have not been asked for.
+  [[nodiscard]] bool is_due() const { return due_; }
+  /// Waits for the GPUs, or for a cancel. Throws `Error` if they can never be had.
+  void open(bool job_is_sound);
+
+ private:
+  void bear_the_lease();
+  /// For an errand that nothing depends on once the job is aborted.
+  void tell(const protocol::Errand& errand);
+
+  std::vector<std::size_t> span_;
+  GpuVariables& variables_;
+  Errands& errands_;
+  bool due_ = false;
+  bool asked_ = false;
+  std::unique_ptr<lease::Mark> mark_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/base/text.h"
+
+namespace heddle::worker {
+
+/// As .NET splits a command line: only double quotes group, and a backslash is special only
+/// before one.
+[[nodiscard]] Strings split_arguments(std::string_view line);
+
+/// How a `run` step's script is started.
+class Shell {
+ public:
+  /// `setting` is the step's `shell`: a name that GitHub knows, or a command with `{0}` for the
+  /// script. Empty means bash, or sh if `search_path` has no bash. Throws `Error`.
+  Shell(std::string_view setting, std::string_view search_path);
+
+  /// The file to execute; empty if `search_path` has none.
+  [[nodiscard]] const std::string& program() const { return program_; }
+  /// With the dot, or empty.
+  [[nodiscard]] std::string_view extension() const;
+  /// The content of the script's file.
+  [[nodiscard]] std::string wrap(const std::string& script) const;
+  [[nodiscard]] Strings command_line(std::string_view script_path) const;
+
+ private:
+  [[nodiscard]] bool is_powershell() const;
+
+  Strings words_;
+  std::string program_;
+};
+
+}  // namespace heddle::worker

@@ -1,0 +1,366 @@
+#include "job/steps/step_runner.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "job/steps/action_inputs.h"
+#include "job/steps/docker_action.h"
+#include "support/os/files.h"
+#include "workflow/model/expand.h"
+
+namespace heddle::worker {
+namespace {
+
+using protocol::Result;
+using workflow::Action;
+using workflow::ExpansionError;
+
+/// GitHub's limit.
+constexpr int kMaxCompositeDepth = 10;
+
+/// A failure inside a composite action, which is in the log already.
+class InnerFailure : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The message of an error, with its place if it has one.
+std::string explain(const Error& error, std::string_view file) {
+  const auto* located = dynamic_cast<const ExpansionError*>(&error);
+  return located == nullptr ? error.what() : located->in(file);
+}
+
+}  // namespace
+
+void StepRunner::run_job(StringMap defaults) {
+  defaults_ = std::move(defaults);
+  const auto steps = workflow::read_steps(spec_.program.steps);
+  run_pre_scripts(steps, contexts_.job_scope(), nullptr);
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    gpus_.approach(at);
+    run({steps[at], contexts_.job_scope(), Stage::main, {}, nullptr});
+    gpus_.leave(at);
+  }
+  while (!posts_.empty()) {
+    const Task post = std::move(posts_.back());
+    posts_.pop_back();
+    run(post);
+  }
+}
+
+// GitHub runs these before the job's first step, so a `./` action, which is not there yet, has
+// none.
+void StepRunner::run_pre_scripts(const std::vector<workflow::Step>& steps,
+                                 const std::shared_ptr<Scope>& scope,
+                                 const workflow::ActionPtr& owner) {
+  for (const auto& step : steps) {
+    if (!step.uses || !has_own_files(spec_, *step.uses) ||
+        !skip_request(step, step.written_name()).empty())
+      continue;
+    Task task{step, scope, Stage::pre, {}, owner};
+    try {
+      task.resolved = actions_.resolve(*step.uses);
+      const auto& action = task.resolved.action;
+      if (!action) continue;
+      if (action->runs()["pre"] || action->runs()["pre-entrypoint"]) run(task);
+      if (action->steps.empty() || scope->depth >= kMaxCompositeDepth) continue;
+      Attempt attempt = begin(task);
+      add_step_env(attempt);
+      const auto inputs =
+          action_inputs(step, task.resolved, contexts_.bindings(attempt.view), nullptr);
+      run_pre_scripts(action->steps, inner_scope(attempt, task.resolved, inputs), action);
+    } catch (const Error&) {
+      continue;  // inputs may need earlier steps; any other fault is reported at the step's turn
+    } catch (const Stopped&) {
+      return;
+    }
+  }
+}
+
+std::string StepRunner::run(const Task& task) {
+  if (!supervisor_.may_continue()) return {};
+  Attempt attempt = begin(task);
+  Verdict verdict = decide(attempt);
+  attempt.name = display_name(attempt);
+  const auto request = task.stage == Stage::main ? skip_request(task.step, attempt.name) : "";
+  if (verdict.outcome != Result::skipped && !request.empty()) {
+    log_.report(protocol::StepLeftOut{attempt.name, task.scope->file, task.step.node->position.line,
+                                      request});
+    verdict = {Result::skipped, ""};
+  }
+  if (verdict.outcome == Result::success && gpus_.is_due()) verdict = await_gpus(attempt);
+  const Instant start = now();
+  announce(attempt, verdict.outcome != Result::skipped);
+  if (verdict.outcome == Result::failure) log_.marked_line("error", verdict.message);
+  if (verdict.outcome == Result::success) verdict = supervise(attempt);
+  const double seconds = now() - start;
+  const bool again = consult(attempt, verdict);
+  record(attempt, verdict, seconds);
+  if (again) return run(task);
+  if (verdict.outcome != Result::failure || verdict.tolerated) return {};
+  return cat(verdict.message, " (in \"", attempt.name, "\", ", task.scope->file, ':',
+             task.step.node->position.line, ')');
+}
+
+StepRunner::Verdict StepRunner::decide(Attempt& attempt) const {
+  try {
+    attempt.view.env = attempt.task.scope->env;
+    add_step_env(attempt);
+    return {condition_holds(attempt) ? Result::success : Result::skipped, ""};
+  } catch (const Error& error) {
+    attempt.task.scope->abandoned = true;
+    return {Result::failure, explain(error, attempt.task.scope->file)};
+  }
+}
+
+StepRunner::Verdict StepRunner::await_gpus(Attempt& attempt) {
+  try {
+    gpus_.open(contexts_.job_scope()->status == Result::success);
+  } catch (const Error& error) {
+    return {Result::failure, error.what()};
+  }
+  return supervisor_.may_continue() ? decide(attempt) : Verdict{Result::skipped, ""};
+}
+
+StepRunner::Attempt StepRunner::begin(const Task& task) const {
+  const auto& uses = task.step.uses;
+  StepView view{task.scope, task.scope->env, task.scope->github, task.stage != Stage::main};
+  // Inside a composite action, `github.action` stays that of the job's step.
+  view.github.try_emplace("action", task.step.id);
+  if (uses || task.scope == contexts_.job_scope()) {
+    const bool remote = uses && uses->kind == workflow::Reference::Kind::repository;
+    view.github["action_repository"] = remote ? uses->repository : "";
+    view.github["action_ref"] = remote ? uses->ref : "";
+  }
+  return {task, std::move(view), std::make_shared<StepEffects>(), ""};
+}
+
+void StepRunner::add_step_env(Attempt& attempt) const {
+  overlay(attempt.view.env,
+          workflow::expand_string_map(attempt.task.step["env"], contexts_.bindings(attempt.view)));
+}
+
+bool StepRunner::condition_holds(const Attempt& attempt) const {
+  const auto& task = attempt.task;
+  const auto bindings = contexts_.bindings(attempt.view);
+  if (task.stage == Stage::main) return workflow::condition_holds(task.step["if"], bindings);
+  if (const auto* builtin = task.resolved.builtin)
+    return builtin->post_runs_always || contexts_.job_scope()->status == Result::success;
+  const auto& condition =
+      task.resolved.action->runs()[task.stage == Stage::pre ? "pre-if" : "post-if"];
+  try {
+    return !condition || workflow::condition_holds(condition, bindings);
+  } catch (const ExpansionError& error) {
+    throw Error(error.in(task.resolved.action->source->name));
+  }
+}
+
+std::string StepRunner::display_name(const Attempt& attempt) const {
+  const auto& step = attempt.task.step;
+  std::string name;
+  try {
+    name = workflow::expand_string(step["name"], contexts_.bindings(attempt.view));
+  } catch (const Error&) {
+    name.clear();  // GitHub does not fail a step for its name
+  }
+  if (name.empty()) name = step.written_name();
+  if (attempt.task.stage == Stage::main) return name;
+  return (attempt.task.stage == Stage::pre ? "Pre " : "Post ") + name;
+}
+
+std::string StepRunner::skip_request(const workflow::Step& step, const std::string& name) const {
+  const auto found = std::ranges::find_if(spec_.skip_steps, [&](const std::string& wanted) {
+    return wanted == name || step.answers_to(wanted);
+  });
+  return found == spec_.skip_steps.end() ? "" : *found;
+}
+
+void StepRunner::announce(const Attempt& attempt, bool runs) {
+  const auto& task = attempt.task;
+  if (task.stands_alone()) {
+    log_.report(protocol::StepStarted{attempt.name, task.step.id, task.scope->file,
+                                      task.step.node->position.line, runs,
+                                      task.stage != Stage::main});
+  } else if (runs) {
+    log_.marked_line("group", first_line(attempt.name));
+  }
+}
+
+StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
+  const auto& task = attempt.task;
+  const auto bindings = contexts_.bindings(attempt.view);
+  // GitHub reports a fault in `timeout-minutes` or `continue-on-error`, and goes on without the
+  // key.
+  const auto leniently = [&](const auto& evaluate, auto fallback) {
+    try {
+      return evaluate();
+    } catch (const Error& error) {
+      log_.annotate({"error", explain(error, task.scope->file), "", ""});
+      return fallback;
+    }
+  };
+  const double timeout = leniently(
+      [&] {
+        return workflow::expand_minutes(task.step["timeout-minutes"], bindings).value_or(kNever);
+      },
+      kNever);
+  StepSupervisor::Running running(supervisor_, timeout, [&] {
+    return leniently([&] { return condition_holds(attempt); }, false);
+  });
+
+  Verdict verdict;
+  bool logged = false;
+  try {
+    perform(attempt, running);
+  } catch (const Stopped&) {
+    verdict = running.cancelled()
+                  ? Verdict{Result::cancelled, "cancelled"}
+                  : Verdict{Result::failure, "the step has run out of time (timeout-minutes)"};
+    logged = verdict.outcome == Result::cancelled || !task.stands_alone();
+  } catch (const Error& error) {
+    verdict = {Result::failure, explain(error, task.scope->file)};
+    logged = dynamic_cast<const InnerFailure*>(&error) != nullptr;
+  }
+  launcher_.report_results();
+  if (verdict.outcome != Result::failure) return verdict;
+  if (!logged) log_.marked_line("error", verdict.message);
+  verdict.tolerated = leniently(
+      [&] { return workflow::expand_boolean(task.step["continue-on-error"], bindings); }, false);
+  return verdict;
+}
+
+void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
+  const auto& task = attempt.task;
+  const Launcher::Step launch{attempt.view, attempt.effects};
+  if (!task.step.uses) {
+    launcher_.run_script(launch, task.step, task.scope->depth == 0 ? defaults_ : StringMap());
+    return;
+  }
+  const bool main = task.stage == Stage::main;
+  const auto resolved = main ? actions_.resolve(*task.step.uses) : task.resolved;
+  const auto inputs =
+      action_inputs(task.step, resolved, contexts_.bindings(attempt.view), main ? &log_ : nullptr);
+  if (resolved.builtin != nullptr) {
+    if (main && resolved.builtin->post != nullptr) register_post(task, resolved);
+    launcher_.run_builtin(launch, *resolved.builtin, task.step.uses->ref, inputs,
+                          saved_state_[task.key()], !main);
+  } else if (resolved.action && resolved.action->kind == Action::Kind::composite) {
+    run_composite(attempt, resolved, inputs, running);
+  } else {
+    run_entry_point(attempt, resolved, inputs);
+  }
+}
+
+void StepRunner::run_entry_point(Attempt& attempt, const ResolvedAction& resolved,
+                                 const StringMap& inputs) {
+  static const workflow::Node none;
+  const auto& task = attempt.task;
+  const auto& runs = resolved.action ? resolved.action->runs() : none;
+  using Keys = std::array<std::string_view, 3>;
+  const auto keys = resolved.is_docker() ? Keys{"pre-entrypoint", "entrypoint", "post-entrypoint"}
+                                         : Keys{"pre", "main", "post"};
+  if (runs[keys[0]] && task.step.uses && task.step.uses->kind == workflow::Reference::Kind::local &&
+      task.stage == Stage::main)
+    log_.warn("GitHub does not run the \"pre\" script of a ./ action");
+  if (runs[keys[2]] && task.stage != Stage::post) register_post(task, resolved);
+  const auto key = keys.at(static_cast<std::size_t>(task.stage));
+  const Launcher::Step launch{attempt.view, attempt.effects};
+  const auto& state = saved_state_[task.key()];
+  if (resolved.is_docker()) {
+    launcher_.run_container(
+        launch, describe_docker_action(resolved, inputs, key, contexts_.bindings(attempt.view)),
+        inputs, state);
+  } else {
+    launcher_.run_javascript(launch, resolve_path(resolved.folder, runs[key].text()),
+                             ascii_lower(runs["using"].text()), inputs, state);
+  }
+}
+
+std::shared_ptr<Scope> StepRunner::inner_scope(const Attempt& attempt,
+                                               const ResolvedAction& resolved,
+                                               const StringMap& inputs) {
+  auto scope = std::make_shared<Scope>();
+  scope->file = resolved.action->source->name;
+  scope->key = attempt.task.key();
+  scope->depth = attempt.task.scope->depth + 1;
+  scope->inputs = expr::to_object(inputs);
+  scope->env = attempt.view.env;
+  scope->github = attempt.view.github;
+  scope->github["action_path"] = resolved.folder;
+  return scope;
+}
+
+void StepRunner::run_composite(Attempt& attempt, const ResolvedAction& resolved,
+                               const StringMap& inputs, StepSupervisor::Running& running) {
+  if (attempt.task.scope->depth >= kMaxCompositeDepth) {
+    throw Error(cat("composite actions are nested more than ", kMaxCompositeDepth, " deep"));
+  }
+  const auto scope = inner_scope(attempt, resolved, inputs);
+  running.enter(scope);
+  std::string failure;
+  bool timed_out = false;
+  for (const auto& step : resolved.action->steps) {
+    auto problem = run({step, scope, Stage::main, {}, resolved.action});
+    if (failure.empty()) failure = std::move(problem);
+    timed_out = running.timed_out();
+    if (timed_out || scope->abandoned) break;
+  }
+  const StepView view{scope, scope->env, scope->github};
+  for (const auto& [name, position, output] : resolved.action->root["outputs"].entries) {
+    try {
+      if (output["value"])
+        attempt.effects->outputs.set(
+            name, workflow::expand_string(output["value"], contexts_.bindings(view)));
+    } catch (const ExpansionError& error) {
+      if (scope->status == Result::success) throw Error(error.in(scope->file));
+    }
+  }
+  if (running.cancelled() || timed_out) throw Stopped();
+  if (!failure.empty()) throw InnerFailure(failure);
+}
+
+// The pre script fixes its place among the post scripts; the main script has the fuller scope.
+void StepRunner::register_post(const Task& task, const ResolvedAction& resolved) {
+  Task post{task.step, task.scope, Stage::post, resolved, task.owner};
+  const auto earlier = std::ranges::find(posts_, post.key(), &Task::key);
+  (earlier == posts_.end() ? posts_.emplace_back() : *earlier) = std::move(post);
+}
+
+bool StepRunner::consult(const Attempt& attempt, Verdict& verdict) {
+  if (verdict.tolerated) breakpoint_.forget();
+  if (verdict.tolerated || verdict.outcome == Result::success || verdict.outcome == Result::skipped)
+    return false;
+  breakpoint_.note(attempt.view, attempt.effects->directory);
+  if (!attempt.task.stands_alone()) return false;
+  const auto choice = verdict.outcome == Result::failure ? breakpoint_.pause(attempt.name) : "";
+  verdict.tolerated = choice == "retry" || choice == "skip";
+  if (!verdict.tolerated) breakpoint_.report();
+  breakpoint_.forget();
+  return choice == "retry";
+}
+
+void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double seconds) {
+  const auto& task = attempt.task;
+  const auto conclusion = verdict.tolerated ? Result::success : verdict.outcome;
+  if (task.step.uses) overlay(saved_state_[task.key()], attempt.effects->state);
+  if (task.stage == Stage::main && task.step.has_own_id) {
+    task.scope->steps->set(task.step.id, expr::Object{{"outputs", attempt.effects->outputs},
+                                                      {"outcome", name_of(verdict.outcome)},
+                                                      {"conclusion", name_of(conclusion)}});
+  }
+  auto& status = (task.stands_alone() ? contexts_.job_scope() : task.scope)->status;
+  if (status == Result::success && conclusion != Result::skipped) status = conclusion;
+  if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
+  if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
+  if (task.stands_alone()) {
+    if (verdict.outcome != Result::skipped) gpus_.report_usage();
+    log_.report(protocol::StepFinished{verdict.outcome, conclusion,
+                                       std::round(seconds * 1000) / 1000, verdict.message,
+                                       std::exchange(failed_at_, 0)});
+  } else if (verdict.outcome != Result::skipped) {
+    log_.marked_line("endgroup", "");
+  }
+}
+
+}  // namespace heddle::worker

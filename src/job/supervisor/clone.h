@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "support/git/source.h"
+#include "support/os/files.h"
+
+namespace heddle::warden {
+
+/// A new repository, and what it is filled from. Methods throw git's message.
+class Clone {
+ public:
+  /// `variables` are for the git commands that talk to a server.
+  Clone(Runner run, std::string folder, std::unique_ptr<downloads::Source> source,
+        StringMap variables)
+      : run_(std::move(run)),
+        folder_(std::move(folder)),
+        source_(std::move(source)),
+        variables_(std::move(variables)) {}
+
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+  /// Null for a submodule of which the user has no copy.
+  [[nodiscard]] const downloads::Source* source() const { return source_.get(); }
+  /// Of the submodule at `path`.
+  [[nodiscard]] Clone child(const std::string& path) const {
+    return {run_, resolve_path(folder_, path), source_ ? source_->submodule(path) : nullptr,
+            variables_};
+  }
+
+  /// Makes the folder a repository whose `origin` is `url`, for objects named like `object`.
+  void initialize(const std::string& url, const std::string& object) const;
+  /// A `depth` of 0 is the whole history.
+  void fetch(const Strings& refspecs, int depth) const {
+    source_->fetch(folder_, {refspecs, depth});
+  }
+  /// Fetches a submodule's commit from the URL that its parent's tree names.
+  void download(const std::string& url, const std::string& commit, int depth) const;
+  /// Replaces LFS pointers by their files, from the source if it has them, and else from `origin`.
+  void fill_in_large_files() const;
+
+  /// Runs git without the user's settings.
+  std::string git(
+      Strings arguments) const;  // NOLINT(modernize-use-nodiscard): often run for effect
+  /// Gives an empty string instead of failing.
+  [[nodiscard]] std::string ask_git(Strings arguments) const;
+
+ private:
+  Runner run_;
+  std::string folder_;
+  std::unique_ptr<downloads::Source> source_;
+  StringMap variables_;
+};
+
+}  // namespace heddle::warden

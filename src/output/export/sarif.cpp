@@ -1,0 +1,118 @@
+#include "output/terminal/sarif.h"
+
+#include <map>
+
+#include "output/export/contents.h"
+#include "output/export/markup.h"
+#include "output/export/publish.h"
+#include "results/findings/identity.h"
+
+namespace heddle::publish {
+namespace {
+
+using expr::Array;
+using expr::Object;
+using expr::Value;
+
+/// A finding, once for all the jobs that have it.
+struct Shared {
+  const history::FindingRow* row;
+  const Job* first_job;
+  Array jobs;
+  std::string age;
+  double count = 0;
+};
+
+/// In a message of SARIF, braces are placeholders and "[text](target)" is a link.
+Value message_of(std::string_view text) {
+  auto escaped = replace_all(replace_all(valid_text(text), "{", "{{"), "}", "}}");
+  if (contains(escaped, "]("))
+    escaped = replace_all(replace_all(replace_all(escaped, "\\", "\\\\"), "[", "\\["), "]", "\\]");
+  return Object{{"text", escaped}};
+}
+
+Value stack_of(const std::vector<protocol::StackFrame>& stack) {
+  Array frames;
+  for (const auto& each : stack) {
+    auto location = each.file.empty() ? Object() : report::sarif_location(each.file, each.line, 0);
+    if (!each.function.empty()) {
+      location.set(
+          "logicalLocations",
+          Array{Object{{"fullyQualifiedName", valid_text(each.function)}, {"kind", "function"}}});
+    }
+    Object frame{{"location", std::move(location)}, {"properties", Object{{"own", each.own}}}};
+    if (!each.module.empty()) frame.set("module", valid_text(each.module));
+    frames.emplace_back(std::move(frame));
+  }
+  return Object{{"frames", std::move(frames)}};
+}
+
+std::string rule_of(const protocol::Finding& finding) {
+  return valid_text(cat(finding.tool, '/', finding.kind));
+}
+
+Value result_of(const Shared& shared) {
+  const auto& finding = shared.row->finding;
+  // Code scanning takes no result without a place, so one that has none gets its job's.
+  const auto& job = shared.first_job->row.added;
+  const auto location = finding.file.empty()
+                            ? report::sarif_location(job.file, job.line, 0)
+                            : report::sarif_location(finding.file, finding.line, finding.column);
+  Object result{
+      {"ruleId", rule_of(finding)},
+      {"level", finding.level == "error" ? "error" : "warning"},
+      {"message", message_of(trim(cat(finding.message.empty() ? finding.kind : finding.message,
+                                      '\n', finding.details)))},
+      {"locations", Array{location}},
+      {"partialFingerprints", Object{{"heddle/v1", shared.row->fingerprint}}},
+      {"occurrenceCount", shared.count},
+      {"properties", Object{{"family", valid_text(finding.family)}, {"jobs", shared.jobs}}}};
+  if (!finding.stack.empty()) result.set("stacks", Array{stack_of(finding.stack)});
+  if (!shared.age.empty()) result.set("baselineState", shared.age == "new" ? "new" : "unchanged");
+  return result;
+}
+
+std::vector<Shared> fold_across_jobs(const Contents& run) {
+  std::vector<Shared> all;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& job : run.jobs) {
+    for (const auto& row : job.results.findings) {
+      const auto [entry, is_new] =
+          positions.try_emplace(results::fold_key(row.finding), all.size());
+      if (is_new) all.push_back({&row, &job});
+      auto& shared = all[entry->second];
+      shared.jobs.emplace_back(valid_text(job.row.title));
+      shared.count += row.finding.count;
+      if (shared.age.empty() || row.age == "new") shared.age = row.age;
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string to_sarif(const Run& run) {
+  const Contents contents(run);
+  Array rules;
+  Array results;
+  Strings rule_ids;
+  for (const auto& shared : fold_across_jobs(contents)) {
+    const auto& finding = shared.row->finding;
+    results.push_back(result_of(shared));
+    if (has(rule_ids, rule_of(finding))) continue;
+    rule_ids.push_back(rule_of(finding));
+    rules.emplace_back(
+        Object{{"id", rule_ids.back()},
+               {"shortDescription", message_of(cat(finding.tool, ": ", finding.kind))}});
+  }
+  // A run that never got to its checks must not read as one that found nothing. Code scanning
+  // refuses the whole of an unsuccessful execution, so one that has results is never that.
+  const bool is_whole =
+      !results.empty() || !contents.totals.checked.empty() || run.view.conclusion() == "success";
+  const Value invocation = Object{{"executionSuccessful", is_whole},
+                                  {"properties", Object{{"conclusion", run.view.conclusion()}}}};
+  return report::sarif_log(run.version, std::move(rules), std::move(results),
+                           {{"invocations", Array{invocation}}});
+}
+
+}  // namespace heddle::publish

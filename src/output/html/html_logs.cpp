@@ -1,0 +1,200 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "output/html/html_pieces.h"
+#include "output/html/html_sections.h"
+#include "support/base/clock.h"
+#include "support/os/files.h"
+
+namespace heddle::publish {
+namespace {
+
+/// Of the logs' own bytes: for one step and for all, if they failed and if they did not.
+constexpr std::size_t kMostOfFailed = kMebibyte / 8;
+constexpr std::size_t kMostOfAllFailed = 2 * kMebibyte;
+constexpr std::size_t kMostOfOther = kMebibyte / 32;
+constexpr std::size_t kMostOfAllOthers = 2 * kMebibyte;
+
+/// A step's part of a log, or what lies outside the steps.
+struct Stretch {
+  std::string name;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  /// Empty outside the steps.
+  std::string_view status;
+  std::string anchor;
+  std::string aside;
+  bool is_open = false;
+
+  [[nodiscard]] bool is_growing() const { return among(status, "running waiting"); }
+  [[nodiscard]] std::size_t wish() const {
+    return std::min(end - begin, is_open ? kMostOfFailed : kMostOfOther);
+  }
+};
+
+Stretch stretch_of(const Job& job, std::size_t at, std::size_t log_size) {
+  const auto& step = job.ran.steps[at];
+  Stretch stretch{step.started.name, std::min(step.log_begin, log_size), log_size,
+                  job.row.status() == "running" ? job.row.shown_status() : "lost",
+                  job.step_anchor(at)};
+  stretch.is_open = !step.finished;
+  if (!step.finished) return stretch;
+  const auto& end = *step.finished;
+  stretch.end = std::clamp(step.log_end, stretch.begin, log_size);
+  stretch.status = name_of(end.outcome);
+  stretch.is_open = end.outcome == protocol::Result::failure ||
+                    (end.outcome == protocol::Result::cancelled && job.ran.finished.timed_out);
+  if (end.outcome != end.conclusion) stretch.aside = "continue-on-error · ";
+  if (!step.choice.empty()) stretch.aside = cat("paused, then ", step.choice, " · ");
+  stretch.aside += step.started.runs ? format_duration(end.seconds) : "skipped";
+  return stretch;
+}
+
+std::vector<Stretch> stretches_of(const Job& job) {
+  const auto size = size_of_log(job.log);
+  std::vector<Stretch> all;
+  std::size_t reached = 0;
+  for (std::size_t at = 0; at < job.ran.steps.size(); ++at) {
+    auto stretch = stretch_of(job, at, size);
+    if (stretch.begin > reached) {
+      const auto* first = job.ran.retried_after.empty() ? "Set-up" : "The first attempt";
+      all.push_back({at == 0 ? first : "Between steps", reached, stretch.begin});
+    }
+    reached = std::max(reached, stretch.end);
+    all.push_back(std::move(stretch));
+  }
+  if (size > reached) {
+    all.push_back({all.empty() ? "Output" : "Clean-up", reached, size});
+    all.back().is_open = all.size() == 1 && job.row.status() != "success";
+  }
+  return all;
+}
+
+std::string read_part(const Fd& log, std::size_t begin, std::size_t size) {
+  std::string bytes(size, '\0');
+  const auto got = ::pread(log.get(), bytes.data(), size, static_cast<off_t>(begin));
+  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  return bytes;
+}
+
+/// The last line of the stretch if it has no end yet, unless it is too long to be shown anyway.
+std::string unfinished_line(const Fd& log, const Stretch& stretch) {
+  const auto size = std::min(stretch.end - stretch.begin, kMostOfOther);
+  const auto last = read_part(log, stretch.end - size, size);
+  const auto line_end = last.rfind('\n');
+  return line_end == std::string::npos && size == kMostOfOther ? "" : last.substr(line_end + 1);
+}
+
+/// What does not fit in `most` bytes keeps a quarter for its head and the rest for its tail.
+Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Markup& whole) {
+  const auto size = stretch.end - stretch.begin;
+  if (size <= most) return log_html(read_part(log, stretch.begin, size), stretch.is_open);
+  auto head = read_part(log, stretch.begin, most / 4);
+  auto tail = read_part(log, stretch.end - (most - (most / 4)), most - (most / 4));
+  if (const auto last = head.rfind('\n'); last != std::string::npos) head.resize(last + 1);
+  if (const auto first = tail.find('\n'); first + 1 < tail.size()) tail.erase(0, first + 1);
+  return fill(R"({}<p class="cut">{} left out here. {}</p>{})", log_html(head, false),
+              format_size(size - head.size() - tail.size()), whole,
+              log_html(tail, stretch.is_open));
+}
+
+/// Where all of a job's log is to be had.
+Markup whole_log(const Contents& run, const Job& job) {
+  if (!run.address.empty())
+    return fill(R"(<a href="{}/jobs/{}/log">The raw log</a> has it all.)", run.address, job.number);
+  return fill("<code>heddle logs {} {}</code> prints it all.", run.view.started.run,
+              shell_quote(job.row.added.name));
+}
+
+/// The attributes by which a page's script can go on with a log that grows.
+Markup continuation(const Contents& run, const Job& job, const Stretch& stretch) {
+  if (run.address.empty() || stretch.status.empty()) return {};
+  if (!stretch.is_growing())
+    return fill(R"( data-begin="{}" data-end="{}")", stretch.begin, stretch.end);
+  return fill(R"( data-begin="{}" data-follow="{}/jobs/{}/tail" data-offset="{}")", stretch.begin,
+              run.address, job.number, stretch.end);
+}
+
+Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& attributes,
+                    bool is_followed) {
+  const auto title = fill(
+      R"({}<span class="what">{}</span><span class="aside">{}</span>)",
+      stretch.status.empty() ? fill(R"(<span class="icon"></span>)") : status_icon(stretch.status),
+      brief(stretch.name), stretch.aside);
+  const auto id = fill_if(R"( id="{}")", stretch.anchor);
+  if (text.empty() && !is_followed) return fill(R"(<p class="step"{}>{}</p>)", id, title);
+  // A link unfolds only what its target lies in, so the id is inside.
+  return fill(
+      R"(<details class="step"{}><summary>{}</summary><div class="log"{}{}><div>{}</div></div>)"
+      "</details>\n",
+      stretch.is_open ? " open" : "", title, id, attributes, text);
+}
+
+Markup job_notes(const Contents& run, const Job& job) {
+  const auto& row = job.row;
+  Strings notes;
+  if (row.kept && &job.ran == &row)
+    notes.push_back(cat("Run ", row.kept->run, ", which had its steps and log, is gone."));
+  if (!row.added.labels.empty()) notes.push_back("runs-on: " + join(row.added.labels));
+  if (!row.added.environment.empty()) {
+    const auto* answer = row.approval && row.approval->approved ? " (approved)" : " (rejected)";
+    notes.push_back(cat("environment: ", row.added.environment, row.approval ? answer : ""));
+  }
+  if (row.lease) notes.push_back(cat(join(row.lease->gpus), ' ', row.lease->model));
+  for (const auto& step : job.ran.left_out) notes.push_back("skipped on request: " + step.name);
+  if (row.judged && job.results.benchmarks.empty())
+    notes.insert(notes.end(), row.judged->notes.begin(), row.judged->notes.end());
+  notes.push_back(place_of(row.added.file, row.added.line));
+  const auto raw =
+      run.address.empty() || size_of_log(job.log) == 0
+          ? Markup()
+          : fill(R"( · <a href="{}/jobs/{}/log">Raw log</a>)", run.address, job.number);
+  return fill(R"(<p class="note">{}{}</p>)", brief(join(notes, " · "), 2000), raw);
+}
+
+}  // namespace
+
+Markup logs_html(const Contents& run) {
+  std::vector<std::vector<Stretch>> stretches;
+  std::vector<std::size_t> failed;
+  std::vector<std::size_t> others;
+  for (const auto& job : run.jobs) {
+    for (const auto& stretch : stretches.emplace_back(stretches_of(job)))
+      (stretch.is_open ? failed : others).push_back(stretch.wish());
+  }
+  const Allowance for_failed(kMostOfAllFailed, std::move(failed));
+  const Allowance for_others(kMostOfAllOthers, std::move(others));
+
+  Markup out;
+  for (std::size_t at = 0; at < run.jobs.size(); ++at) {
+    const auto& job = run.jobs[at];
+    const Fd log(::open(job.log.c_str(), O_RDONLY | O_CLOEXEC));
+    const auto whole = whole_log(run, job);
+    Markup steps;
+    for (auto& stretch : stretches[at]) {
+      const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.wish());
+      const bool is_followed = !run.address.empty() && stretch.is_growing();
+      const auto unfinished = is_followed ? unfinished_line(log, stretch) : "";
+      stretch.end -= unfinished.size();
+      steps += stretch_html(
+          stretch,
+          fill("{}{}", excerpt(log, stretch, most, whole), unfinished_line_html(unfinished)),
+          continuation(run, job, stretch), is_followed);
+    }
+    const auto time = job.duration();
+    const bool is_open =
+        run.jobs.size() == 1 || std::ranges::any_of(stretches[at], &Stretch::is_open);
+    out.add(
+        R"(<details class="card job"{}><summary>{}<span class="what"><b>{}</b> <small>{}</small>)"
+        R"(</span><span class="aside">{}</span></summary><div id="{}">{}{}</div></details>)"
+        "\n",
+        is_open ? " open" : "", status_icon(job.icon_status()), brief(job.row.title),
+        brief(job.remarks(), 500), time.empty() ? job.row.shown_status() : time, job.anchor(),
+        steps, job_notes(run, job));
+  }
+  return out;
+}
+
+}  // namespace heddle::publish

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "history/run_view.h"
+#include "output/terminal/footer.h"
+#include "output/terminal/terminal.h"
+
+namespace heddle::report {
+
+/// Shows a run as it happens, as lines with the job's name in front.
+class Console {
+ public:
+  /// With `quiet`, steps' output is left out.
+  Console(int fd, const history::RunView& view, bool quiet)
+      : fd_(fd), view_(view), paint_(Palette::for_descriptor(fd)), quiet_(quiet) {}
+
+  /// `view` must have applied the record already.
+  void show(const store::Record& record);
+  void show_log(int job, std::string_view bytes);
+  void write(std::string_view text);
+  void flush();
+
+  /// As `write`, for heddle's own words, which are folded to fit a terminal.
+  void say(std::string_view text);
+
+  /// From now on these are kept below the output, until `drop_footer`.
+  void keep_footer(Footer::Rows rows) { footer_.emplace(fd_, std::move(rows)); }
+  void drop_footer();
+  /// Leaves the screen to someone else, and gathers the output until it has the screen again.
+  void hold();
+  void release();
+
+  [[nodiscard]] const Palette& palette() const { return paint_; }
+  /// Whether the reader has gone, as when the output is piped into `head`.
+  [[nodiscard]] bool closed() const { return closed_; }
+
+ private:
+  [[nodiscard]] std::string prefix(int job) const;
+  void line(int job, Tone tone, std::string_view text);
+  void send(std::string_view bytes);
+  void show_conclusion(int job);
+  void show_instance(const std::string& name, std::string_view state);
+  /// False if the line has no mark that is known.
+  bool show_marked(int job, std::string_view text);
+
+  int fd_;
+  const history::RunView& view_;
+  Palette paint_;
+  bool quiet_;
+  std::string pending_;
+  /// The job whose line is unfinished on the screen, or 0.
+  int mid_line_of_ = 0;
+  bool closed_ = false;
+  std::optional<Footer> footer_;
+  bool held_ = false;
+  bool has_dropped_output_ = false;
+};
+
+[[nodiscard]] Tone tone_of(std::string_view status);
+[[nodiscard]] std::string describe(const store::RunStarted& run);
+[[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
+[[nodiscard]] std::string describe(const store::Superseded& end);
+[[nodiscard]] std::string describe_leak(const history::InstanceRow& instance);
+
+}  // namespace heddle::report

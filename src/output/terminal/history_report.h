@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "history/digest.h"
+#include "output/terminal/terminal.h"
+
+// What `runs`, `show --json` and `bench compare --json` print.
+namespace heddle::report {
+
+/// "just now", "5 minutes ago".
+[[nodiscard]] std::string age_of(double time);
+
+[[nodiscard]] std::string runs_as_table(const std::vector<history::RunDigest>& runs,
+                                        const Palette& paint);
+[[nodiscard]] std::string runs_as_json(const std::vector<history::RunDigest>& runs);
+
+[[nodiscard]] std::string run_as_json(const history::RunView& view, const std::string& run_folder);
+
+/// Each with the title of its job, or an empty one.
+[[nodiscard]] std::string comparisons_as_json(
+    const std::vector<std::pair<std::string, store::JobJudged>>& jobs);
+
+}  // namespace heddle::report

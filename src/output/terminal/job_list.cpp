@@ -1,0 +1,67 @@
+#include "output/terminal/job_list.h"
+
+#include <algorithm>
+
+#include "output/terminal/terminal.h"
+#include "support/base/unicode.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::report {
+namespace {
+
+/// For each job, the length of its longest chain of needs.
+std::vector<std::size_t> stages_of(const workflow::Workflow& workflow) {
+  std::vector<std::size_t> stages(workflow.jobs.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (std::size_t job = 0; job < stages.size(); ++job) {
+      for (const auto need : workflow.jobs[job].needs) {
+        if (stages[job] > stages[need]) continue;
+        stages[job] = stages[need] + 1;
+        changed = true;
+      }
+    }
+  }
+  return stages;
+}
+
+std::string table(const std::vector<Strings>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], character_count(row[column]));
+  }
+  std::string out;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column + 1 < row.size(); ++column)
+      out += padded(row[column], widths[column] + 2);
+    out += row.back() + '\n';
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string list_jobs(const std::vector<workflow::WorkflowPtr>& workflows, bool json) {
+  std::vector<Strings> rows = {
+      {"Stage", "Job ID", "Job name", "Workflow name", "Workflow file", "Events"}};
+  expr::Array objects;
+  for (const auto& workflow : workflows) {
+    const auto stages = stages_of(*workflow);
+    const auto events = workflow->events();
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+      const auto& job = workflow->jobs[index];
+      const auto name = job["name"] ? job["name"].text() : job.id;
+      rows.push_back({cat(stages[index]), job.id, printable(name), printable(workflow->name()),
+                      printable(workflow->file()), join(events, ",")});
+      objects.emplace_back(expr::Object{{"stage", stages[index]},
+                                        {"id", job.id},
+                                        {"name", name},
+                                        {"workflow", workflow->name()},
+                                        {"file", workflow->file()},
+                                        {"events", expr::Array(events.begin(), events.end())}});
+    }
+  }
+  return json ? expr::to_pretty_json(objects) + '\n' : table(rows);
+}
+
+}  // namespace heddle::report

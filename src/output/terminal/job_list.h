@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workflow/model/workflow.h"
+
+namespace heddle::report {
+
+/// The jobs of `workflows` as written, one row each: a table, or JSON.
+[[nodiscard]] std::string list_jobs(const std::vector<workflow::WorkflowPtr>& workflows, bool json);
+
+}  // namespace heddle::report

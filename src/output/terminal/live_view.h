@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "history/run_view.h"
+#include "output/terminal/footer.h"
+#include "output/terminal/terminal.h"
+
+namespace heddle::report {
+
+/// A row for each job that is not over. It adds to a run's records what no journal keeps.
+struct LiveView {
+  /// A job as it is written, before the run has come to it.
+  struct Upcoming {
+    std::string workflow;
+    std::string id;
+    Strings needs;
+  };
+
+  std::vector<Upcoming> upcoming;
+  /// By job: a transfer, or before it has started what it waits for.
+  std::map<int, protocol::Progress> activities;
+  /// By job: how long it usually takes.
+  std::map<int, double> estimates;
+
+  /// `time` is the present, in seconds since 1970.
+  [[nodiscard]] Strings rows(const history::RunView& view, double time, ScreenSize screen,
+                             const Palette& paint) const;
+};
+
+}  // namespace heddle::report

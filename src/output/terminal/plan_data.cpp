@@ -1,0 +1,114 @@
+#include <algorithm>
+
+#include "output/terminal/plan_report.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::report {
+namespace {
+
+using expr::Array;
+using expr::Object;
+using expr::Value;
+using plan::Truth;
+
+Value list_of(const Strings& items) {
+  return Array(items.begin(), items.end());
+}
+
+Value leg_data(const plan::JobForecast& job) {
+  const auto& facts = job.facts;
+  return Object{{"id", facts.id},
+                {"name", facts.name},
+                {"runs", job.runs == Truth::unknown ? Value() : Value(job.runs == Truth::yes)},
+                {"reason", job.reason},
+                {"labels", facts.labels ? list_of(*facts.labels) : Value()},
+                {"needs", list_of(facts.needs)},
+                {"gpus", facts.labels ? Value(facts.placement.gpus) : Value()},
+                {"host", facts.placement.host.empty() ? Value() : Value(facts.placement.host)},
+                {"matrix", facts.matrix.has_unknown() ? Value() : facts.matrix},
+                {"file", facts.workflow->file()},
+                {"line", facts.written->position.line}};
+}
+
+/// Mermaid reads `#NN;` as a character, and anything else in quotes as Markdown or HTML.
+std::string mermaid_text(std::string_view text) {
+  std::string out;
+  for (const char c : printable(text)) {
+    const bool special = contains("\"#&<>`*\\%$", {&c, 1});
+    out += special ? cat('#', static_cast<int>(c), ';') : std::string(1, c);
+  }
+  return cat('"', out, '"');
+}
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> find_edges(const std::vector<plan::JobForecast>& jobs) {
+  std::vector<std::vector<std::size_t>> edges(jobs.size());
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    for (const auto& need : jobs[job].facts.needs) {
+      std::vector<std::size_t> parts;
+      for (std::size_t other = 0; other < job; ++other) {
+        const auto& id = jobs[other].facts.id;
+        if (id != need && !id.starts_with(need + '/')) continue;
+        std::erase_if(parts, [&](std::size_t part) {
+          return std::ranges::find(edges[other], part) != edges[other].end();
+        });
+        parts.push_back(other);
+      }
+      edges[job].insert(edges[job].end(), parts.begin(), parts.end());
+    }
+  }
+  return edges;
+}
+
+std::string PlanReport::json() const {
+  Array described;
+  for (const auto& [workflow, trigger, jobs] : workflows) {
+    Array legs;
+    for (const auto& job : jobs) legs.push_back(leg_data(job));
+    described.emplace_back(Object{{"file", workflow->file()},
+                                  {"name", workflow->name()},
+                                  {"triggered", trigger.triggered},
+                                  {"reason", trigger.reason},
+                                  {"jobs", std::move(legs)}});
+  }
+  Array commands;
+  for (const auto& [file, jobs, command] : suggestions)
+    commands.emplace_back(Object{{"file", file}, {"jobs", list_of(jobs)}, {"command", command}});
+  return expr::to_pretty_json(Object{{"event", event},
+                                     {"ref", ref},
+                                     {"workflows", std::move(described)},
+                                     {"suggestions", std::move(commands)}}) +
+         '\n';
+}
+
+std::string PlanReport::mermaid() const {
+  std::string out = "flowchart LR\n";
+  int number = 0;
+  for (const auto& [workflow, trigger, jobs] : workflows) {
+    const auto id = cat('w', number++);
+    if (!trigger.triggered) {
+      out += cat("  ", id, '[', mermaid_text(workflow->name() + " (not triggered)"), "]:::skip\n");
+      continue;
+    }
+    out += cat("  subgraph ", id, '[', mermaid_text(workflow->name()), "]\n");
+    const auto edges = find_edges(jobs);
+    for (std::size_t index = 0; index < jobs.size(); ++index) {
+      const auto& job = jobs[index];
+      const auto gpus = static_cast<std::size_t>(job.facts.placement.gpus);
+      const auto* style = job.runs == Truth::yes ? "run" : "unknown";
+      out += cat("    ", id, 'j', index, '[',
+                 mermaid_text(cat(job.facts.name, gpus == 0 ? "" : " - " + count_of(gpus, "GPU"))),
+                 "]:::", job.runs == Truth::no ? "skip" : style, '\n');
+      for (const auto need : edges[index])
+        out += cat("    ", id, 'j', need, " --> ", id, 'j', index, '\n');
+    }
+    out += "  end\n";
+  }
+  return out +
+         "  classDef run stroke:#2da44e,stroke-width:2px\n"
+         "  classDef unknown stroke:#bf8700,stroke-width:2px,stroke-dasharray:6 3\n"
+         "  classDef skip stroke:#8c959f,color:#8c959f,stroke-dasharray:2 2\n";
+}
+
+}  // namespace heddle::report

@@ -1,0 +1,233 @@
+#include "output/terminal/summary.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "history/journal.h"
+#include "output/terminal/console.h"
+#include "output/terminal/result_lines.h"
+#include "support/base/clock.h"
+#include "support/base/escapes.h"
+#include "support/base/timestamp.h"
+#include "support/base/unicode.h"
+#include "support/base/units.h"
+#include "support/os/fd.h"
+
+namespace heddle::report {
+namespace {
+
+using protocol::Result;
+
+constexpr std::string_view kIndent = "      ";
+
+std::string explain_failure(const history::JobRow& job, const std::string& log,
+                            const Palette& paint) {
+  std::string out;
+  for (const auto& step : job.steps) {
+    if (!went_wrong(step, job)) continue;
+    const auto message = step.finished ? step.finished->message : "did not finish";
+    out +=
+        cat(kIndent, paint(Tone::strong, printable(cat(step.started.file, ':', step.started.line))),
+            ": step ", quote(step.started.name), ": ", plain_text(first_line(message)), '\n');
+    for (const auto& line : last_lines(log, step))
+      out += cat(kIndent, paint(Tone::faint, "| "), line, '\n');
+  }
+  for (const auto& gpu : job.quarantined)
+    out += cat(kIndent, paint(Tone::bad, describe(gpu)), '\n');
+  if (!job.finished.message.empty() && !job.finished.no_host)
+    out += cat(kIndent, printable(job.finished.message), '\n');
+  if (!job.finished.workspace.empty())
+    out +=
+        cat(kIndent, paint(Tone::faint, "workspace: " + printable(job.finished.workspace)), '\n');
+  return out;
+}
+
+std::string remark(const history::JobRow& job) {
+  if (!job.concluded) return {};
+  const auto tolerated = std::ranges::count_if(job.steps, [](const history::StepRow& step) {
+    return step.finished && step.finished->outcome != step.finished->conclusion &&
+           step.choice.empty();
+  });
+  if (job.concluded->tolerated) return "continue-on-error";
+  if (tolerated > 0 && job.concluded->reason.empty())
+    return count_of(static_cast<std::size_t>(tolerated), "step") + " failed with continue-on-error";
+  return printable(job.concluded->reason);
+}
+
+std::string describe_kept(const store::JobKept& kept) {
+  constexpr std::size_t kShortCommit = 7;
+  return cat("kept from run ", kept.run,
+             kept.commit.empty() ? "" : ", where it ran on " + kept.commit.substr(0, kShortCommit),
+             kept.uncommitted ? " with uncommitted changes" : "");
+}
+
+std::string list_unmet(const history::RunView& view, const Palette& paint) {
+  std::string out;
+  for (const auto& each : view.unmet)
+    out += paint(each.fails ? Tone::bad : Tone::caution, printable(each.text)) + '\n';
+  return out;
+}
+
+std::string list_instances(const history::RunView& view, const Palette& paint) {
+  if (view.instances.empty()) return {};
+  auto out = paint(Tone::strong, "Instances:") + '\n';
+  for (const auto& row : view.instances) {
+    const auto price = row.started.price;
+    out += cat("  ", row.title(), "  ", with_decimals(row.seconds / 60, 1), " minutes",
+               price ? ", cost " + with_decimals(*price * row.seconds / 3600, 2) : "", '\n');
+    if (!row.is_stopped()) out += cat(kIndent, paint(Tone::bad, describe_leak(row)), '\n');
+  }
+  return out;
+}
+
+std::string list_steps(const history::JobRow& job, const Palette& paint) {
+  std::string out;
+  for (const auto& step : job.steps) {
+    const auto status = step.finished ? name_of(step.finished->outcome) : job.status();
+    const bool has_time = step.finished && step.started.runs;
+    out += cat(kIndent, paint(tone_of(status), padded(status, 9)), "  ",
+               padded(has_time ? format_duration(step.finished->seconds) : "", 6), "  ",
+               printable(step.started.name), '\n');
+  }
+  return out;
+}
+
+std::string job_table(const history::RunView& view, const std::string& run_folder, Detail detail,
+                      const Palette& paint) {
+  constexpr std::size_t kWidestAlignedTitle = 56;
+  std::size_t width = 0;
+  for (const auto& [number, job] : view.jobs)
+    width = std::max(width, std::min(character_count(job.title), kWidestAlignedTitle));
+  std::string out;
+  std::string left_out;
+  for (const auto& [number, job] : view.jobs) {
+    const auto time = job.host.empty() || !job.concluded ? "" : format_duration(job.seconds);
+    const auto row =
+        cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
+    out += cat("  ", paint(tone_of(job.status()), padded(job.shown_status(), 9)), "  ", trim(row),
+               '\n', detail.in_depth ? list_steps(job, paint) : "",
+               explain_failure(job, store::log_path(run_folder, number), paint),
+               describe_results(job, detail, kIndent, paint));
+    for (const auto& step : job.left_out)
+      left_out += cat("  ", job.title, ": ",
+                      printable(cat(step.name, " (", step.file, ':', step.line, ')')), '\n');
+  }
+  if (left_out.empty()) return out;
+  return cat(out, paint(Tone::caution, "Steps skipped on request:"), '\n', left_out);
+}
+
+std::string suggest_next(const history::RunView& view, const Palette& paint) {
+  const auto any_job = [&](const auto& holds) {
+    return std::ranges::any_of(view.jobs, [&](const auto& entry) { return holds(entry.second); });
+  };
+  const int run = view.started.run;
+  Strings commands;
+  if (any_job([](const auto& job) { return !job.finished.workspace.empty(); }))
+    commands.push_back(cat("heddle shell ", run));
+  if (among(view.conclusion(), "failure lost cancelled"))
+    commands.push_back(cat("heddle resume ", run));
+  Strings approvals;
+  for (const auto& [number, job] : view.jobs) {
+    const auto flag = "--approve " + shell_quote(printable(job.added.environment));
+    if (job.concluded && job.concluded->not_approved && !has(approvals, flag))
+      approvals.push_back(flag);
+  }
+  if (!approvals.empty()) commands.push_back(cat("heddle resume ", run, ' ', join(approvals, " ")));
+  if (any_job([](const auto& job) { return !job.results.empty(); }))
+    commands.push_back(cat("heddle report ", run));
+  return commands.empty() ? "" : paint(Tone::faint, "Next: " + join(commands)) + '\n';
+}
+
+std::string describe_outcome(const history::RunView& view, const std::string& run_folder,
+                             Detail detail, const Palette& paint) {
+  const auto conclusion = view.conclusion();
+  return cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
+             paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n',
+             job_table(view, run_folder, detail, paint), list_unmet(view, paint),
+             list_instances(view, paint), suggest_next(view, paint),
+             paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
+}
+
+}  // namespace
+
+Strings last_lines(const std::string& log, const history::StepRow& step) {
+  constexpr std::size_t kLines = 10;
+  constexpr std::size_t kLongestLine = 300;
+  constexpr std::size_t kBytes = 16'384;
+  const auto failed_at = step.finished ? step.finished->failed_at : 0;
+  const auto until =
+      failed_at == 0 ? step.log_end : std::clamp(failed_at, step.log_begin, step.log_end);
+  const auto begin = std::max(step.log_begin, until - std::min(until, kBytes));
+  std::string bytes(until - begin, '\0');
+  const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
+  if (::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(begin)) !=
+      static_cast<ssize_t>(bytes.size()))
+    return {};
+
+  Strings lines;
+  const auto verdict = step.finished ? step.finished->message : "";
+  for (const auto& line : split(bytes, '\n')) {
+    auto text = plain_text(line);
+    if (text.starts_with("##[")) {
+      const auto end = text.find(']');
+      const auto mark = text.substr(3, end - 3);
+      const auto rest = text.substr(end + 1);
+      if (mark == "group" || mark == "endgroup" || (mark == "error" && verdict.starts_with(rest)))
+        continue;
+      text = cat(mark, ": ", rest);
+    }
+    if (!trim(text).empty()) lines.push_back(shortened(text, kLongestLine));
+  }
+  if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
+  return lines;
+}
+
+bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
+  if (!step.finished) return job.status() != "running";
+  return step.finished->conclusion == Result::failure ||
+         (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
+}
+
+std::string remarks(const history::JobRow& job) {
+  Strings parts;
+  if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
+  if (job.kept) parts.push_back(describe_kept(*job.kept));
+  if (job.shown_status() == "waiting" && !job.waits_for.empty())
+    parts.push_back(printable(job.waits_for));
+  if (job.approval && job.approval->approved && !job.approval->by.empty())
+    parts.push_back("approved by " + printable(job.approval->by));
+  for (const auto& step : job.steps) {
+    if (step.choice == "skip")
+      parts.push_back(quote(step.started.name) + " failed and was skipped");
+  }
+  if (!job.retried_after.empty())
+    parts.push_back(cat("second attempt (", printable(job.retried_after), ')'));
+  if (job.waited > 0) parts.push_back("waited " + format_duration(job.waited));
+  if (job.lease) {
+    const auto count = job.lease->gpus.size();
+    const auto held = job.gpu_seconds / static_cast<double>(std::max<std::size_t>(count, 1));
+    parts.push_back(
+        cat("held ", count_of(count, "GPU"), held > 0 ? " for " + format_duration(held) : ""));
+    if (job.lease->shared) parts.emplace_back("shared GPU, so timings are not comparable");
+  }
+  if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
+  return join(parts, "; ");
+}
+
+std::string summarize(const history::RunView& view, const std::string& run_folder,
+                      const Palette& paint) {
+  return describe_outcome(view, run_folder, kBrief, paint);
+}
+
+std::string describe_in_full(const history::RunView& view, const std::string& run_folder,
+                             const Palette& paint) {
+  const auto& subject = view.started.subject;
+  auto out = cat(describe(view.started), subject.empty() ? "" : ": ", printable(subject),
+                 "\nstarted ", iso_timestamp(view.start_time), '\n');
+  for (const auto& notice : view.notices) out += paint(Tone::caution, plain_text(notice)) + '\n';
+  return out + describe_outcome(view, run_folder, kEverything, paint);
+}
+
+}  // namespace heddle::report

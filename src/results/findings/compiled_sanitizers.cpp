@@ -1,0 +1,337 @@
+// The reports of ASan, LeakSanitizer, UBSan, TSan and MSan, as gcc's and clang's runtimes word
+// them.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "results/findings/finding_formats.h"
+#include "results/format/report_text.h"
+#include "support/base/text.h"
+
+namespace heddle::results {
+namespace {
+
+using namespace std::string_view_literals;
+using protocol::Finding;
+using protocol::kNotChecked;
+using protocol::Results;
+
+constexpr std::string_view kRuntimeError = " runtime error: ";
+
+constexpr auto kTools = std::to_array<Wording>({{"HWAddressSanitizer", "hwasan"},
+                                                {"AddressSanitizer", "asan"},
+                                                {"LeakSanitizer", "lsan"},
+                                                {"ThreadSanitizer", "tsan"},
+                                                {"MemorySanitizer", "msan"},
+                                                {"UndefinedBehaviorSanitizer", "ubsan"}});
+/// ASan says these without its name.
+constexpr std::array kRefusals = {"ASan runtime does not come first"sv,
+                                  "Shadow memory range interleaves"sv,
+                                  "linked against incompatible ASan runtimes"sv};
+constexpr std::array kBreakdowns = {"has encountered a fatal error"sv, "CHECK failed"sv,
+                                    "failed to allocate"sv, "failed to mmap"sv,
+                                    "failed to intercept"sv};
+/// Most reports name their own kind. These do not.
+constexpr auto kWordings = std::to_array<Wording>({
+    {"double-free", "double-free"},
+    {"attempting free", "invalid-free"},
+    {"bad-free", "invalid-free"},
+    {"detected memory leaks", "leak"},
+    {"byte(s) leaked", "leak"},
+    {"requested allocation size", "allocation-size-too-big"},
+    {"out of memory", "out-of-memory"},
+    {"data race", "data-race"},
+    {"SEGV", "crash"},
+    {"BUS ", "crash"},
+    {"FPE ", "crash"},
+    {"ILL ", "crash"},
+    {"ABRT ", "crash"},
+});
+/// Named as the checks of `-fsanitize=` are.
+constexpr auto kUndefined = std::to_array<Wording>({
+    {"unsigned integer overflow", "unsigned-integer-overflow"},
+    {"integer overflow", "signed-integer-overflow"},
+    {"negation of ", "signed-integer-overflow"},
+    {" by -1 cannot be represented", "signed-integer-overflow"},
+    {"division by zero", "divide-by-zero"},
+    {"shift exponent", "shift"},
+    {"left shift of", "shift"},
+    {"misaligned address", "alignment"},
+    {"offset to null pointer", "pointer-overflow"},
+    {"zero offset ", "pointer-overflow"},
+    {" overflowed to ", "pointer-overflow"},
+    {"null pointer passed as", "nonnull-attribute"},
+    {"null pointer returned", "returns-nonnull-attribute"},
+    {"null pointer of type", "null"},
+    {"out of bounds for type", "bounds"},
+    {"with insufficient space", "object-size"},
+    {"not a valid value for type", "invalid-value"},
+    {"outside the range of representable", "float-cast-overflow"},
+    {"does not point to an object of type", "vptr"},
+    {"without returning a value", "return"},
+    {"unreachable program point", "unreachable"},
+    {"variable length array bound", "vla-bound"},
+    {"implicit conversion from", "implicit-conversion"},
+    {"incorrect function type", "function"},
+});
+
+/// "[==PID==][SEVERITY: ]NameSanitizer[:] TEXT".
+struct Notice {
+  bool has_pid = false;
+  std::string_view severity;
+  /// Empty if the line is no such notice.
+  std::string_view tool;
+  std::string_view text;
+  /// All but the pid and the severity.
+  std::string_view whole;
+};
+
+Notice notice_of(std::string_view line) {
+  Notice notice;
+  for (auto at = line.find("=="); at != kNotFound && !notice.has_pid;
+       at = line.find("==", at + 1)) {
+    const auto pid = up_to(line.substr(at + 2, 12), "==");
+    notice.has_pid = all_digits(pid) && line.substr(at + 2 + pid.size()).starts_with("==");
+    if (notice.has_pid) line.remove_prefix(at + pid.size() + 4);
+  }
+  line = trim(line);
+  if (const auto word = up_to(line, ": "); among(word, "ERROR WARNING FATAL SUMMARY")) {
+    notice.severity = word;
+    line = past(line, ": ");
+  }
+  notice.whole = line;
+  for (const auto& [name, tool] : kTools) {
+    if (!line.starts_with(name)) continue;
+    notice.tool = tool;
+    notice.text = trim(without_prefix(line.substr(name.size()), ":"));
+  }
+  return notice;
+}
+
+/// Where the path starts in "FUNCTION PATH". Both may have spaces.
+std::size_t start_of_path(std::string_view text) {
+  auto start = std::min({text.find(" /"), text.find(" ./"), text.find(" ../")});
+  const auto last = text.substr(text.rfind(' ') + 1);
+  if (start == kNotFound && (source_place(last).line > 0 || last == "<null>"))
+    return text.size() - last.size();
+  return start == kNotFound ? text.size() : start + 1;
+}
+
+/// "[0x1 in ]FUNCTION [FILE:LINE[:COLUMN]] [(MODULE+0x1)] [(BuildId: 1)]".
+protocol::StackFrame frame_of(std::string_view text) {
+  protocol::StackFrame frame;
+  text = up_to(text, " (BuildId: ");
+  if (const auto open = text.rfind(" (");
+      open != kNotFound && (contains(text.substr(open), "+0x") || text.ends_with("module>)"))) {
+    if (!text.ends_with("module>)")) frame.module = clipped(up_to(text.substr(open + 2), "+0x"));
+    text = text.substr(0, open);
+  }
+  text = trim(text);
+  if (text.starts_with("0x")) text = without_prefix(past(text, " "), "in ");
+  const auto path = start_of_path(text);
+  if (const auto place = source_place(text.substr(path)); place.file != "<null>") {
+    frame.file = clipped(place.file);
+    frame.line = place.line;
+  }
+  if (const auto function = trim(text.substr(0, path)); function != "<null>")
+    frame.function = clipped(function);
+  return frame;
+}
+
+Finding finding_of(const Notice& notice) {
+  auto what = notice.text;
+  for (const auto* mark : {" on address 0x", " on unknown address", " on 0x", " (pid=", " (0x"})
+    what = up_to(what, mark);
+  std::string kind(kind_by(kWordings, notice.text));
+  if (kind == kOtherKind) {
+    const auto name = up_to(up_to(what, " "), ":");
+    if (contains(name, "-")) {
+      kind = ascii_lower(name);
+    } else if (notice.tool == "tsan" && notice.severity == "WARNING") {
+      kind = ascii_lower(replace_all(up_to(what, " ("), " ", "-"));
+    }
+  }
+  auto finding =
+      sanitizer_finding(kind == "leak" ? "lsan" : notice.tool, clipped(kind), clipped(what));
+  if (what != notice.text) add_detail(finding, clipped(notice.text));
+  return finding;
+}
+
+std::optional<Finding> undefined_behaviour_in(std::string_view text) {
+  const auto head = up_to(text, kRuntimeError);
+  if (head == text || !head.ends_with(':')) return std::nullopt;
+  const auto place = source_place(trim(head.substr(0, head.size() - 1)));
+  const auto message = past(text, kRuntimeError);
+  const auto kind = kind_by(kUndefined, message);
+  // Go and others word their own errors alike.
+  const bool is_unplaced = place.file == "<unknown>" || contains(place.file, "+0x");
+  if (!is_unplaced && (place.line == 0 || (place.column == 0 && kind == kOtherKind)))
+    return std::nullopt;
+  auto finding = sanitizer_finding("ubsan", kind, clipped(message));
+  if (!is_unplaced) {
+    finding.file = clipped(place.file);
+    finding.line = place.line;
+    finding.column = place.column;
+  }
+  return finding;
+}
+
+/// The reports on one stream.
+class Reports {
+ public:
+  [[nodiscard]] bool is_running() const { return report_.has_value(); }
+
+  void take(std::string_view line, Results& into) {
+    const auto text = trim(line);
+    if (report_ && text.starts_with('#') && all_digits(up_to(text.substr(1), " "))) {
+      take_frame(*report_, text);
+    } else if (const auto notice = notice_of(text); !notice.tool.empty()) {
+      take_notice(notice, into);
+    } else if (notice.has_pid && holds_any(text, kRefusals)) {
+      into.findings.push_back(sanitizer_finding("asan", kNotChecked, clipped(notice.whole)));
+    } else if (auto undefined = undefined_behaviour_in(text)) {
+      open(std::move(*undefined), kLinesBeforeStack, into);
+    } else if (text.starts_with("Direct leak of ") || text.starts_with("Indirect leak of ")) {
+      if (report_ && report_->message == "detected memory leaks") report_.reset();
+      open(sanitizer_finding("lsan", text[0] == 'D' ? "leak" : "indirect-leak",
+                             clipped(up_to(text, " allocated from"))),
+           kLinesOfReport, into);
+    } else if (report_) {
+      take_words(*report_, notice.has_pid ? notice.whole : text);
+      if (--patience_ <= 0) close(into);
+    }
+  }
+
+  void end(Results& into) {
+    close(into);
+    if (!signalled_.empty()) {
+      into.findings.push_back(
+          sanitizer_finding(signalled_, kNotChecked,
+                            "the sanitizer caught a deadly signal, and did not get to report it"));
+    }
+  }
+
+ private:
+  // The lines other than frames that a report may have, in case its summary is turned off.
+  static constexpr int kLinesOfReport = 60;
+  static constexpr int kLinesBeforeStack = 6;
+
+  void take_notice(const Notice& notice, Results& into) {
+    const auto& [has_pid, severity, tool, text, whole] = notice;
+    const bool is_error = severity == "ERROR" || severity == "FATAL";
+    if (severity == "SUMMARY") {
+      summarize(notice, into);
+    } else if (severity == "FATAL" ||
+               ((is_error || severity.empty()) && holds_any(text, kBreakdowns))) {
+      close(into);
+      into.findings.push_back(sanitizer_finding(tool, kNotChecked, clipped(whole)));
+    } else if (is_error || (severity == "WARNING" &&
+                            (contains(text, "(pid=") || text.starts_with("use-of-")))) {
+      signalled_.clear();
+      open(finding_of(notice), kLinesOfReport, into);
+    } else if (text == "DEADLYSIGNAL") {
+      signalled_ = tool;
+    } else if (text.starts_with("reported ")) {
+      close(into);
+      if (!std::exchange(has_fault_, false) && leading_count(past(text, " ")) > 0)
+        into.findings.push_back(unlisted_finding(tool, whole));
+      mark_checked(into, tool);
+    }
+  }
+
+  void summarize(const Notice& notice, Results& into) {
+    close(into);
+    // Leaks are sought at the very end.
+    const bool is_leak = contains(notice.text, "byte(s) leaked");
+    if (is_leak) mark_checked(into, notice.tool);
+    if (std::exchange(awaits_summary_, false)) return;
+    auto finding = finding_of(notice);
+    if (const auto place = up_to(notice.text, " in "); !is_leak) {
+      auto frame = frame_of(place);
+      if (frame.line > 0) finding.message = std::move(frame.function);
+      frame.function = clipped(past(notice.text, " in "));
+      add_frame(finding, std::move(frame));
+    }
+    has_fault_ = true;
+    into.findings.push_back(std::move(finding));
+  }
+
+  void take_frame(Finding& report, std::string_view text) {
+    is_in_details_ |= text.starts_with("#0 ") && !report.stack.empty();
+    auto frame = frame_of(text.substr(up_to(text, " ").size()));
+    if (!is_in_details_) {
+      add_frame(report, std::move(frame));
+    } else {
+      add_detail(report,
+                 cat("  ", frame.function, " (",
+                     frame.line > 0 ? cat(frame.file, ':', frame.line) : frame.module, ')'));
+    }
+  }
+
+  static void take_words(Finding& report, std::string_view text) {
+    // What follows a report of UBSan is the program's own.
+    if (report.tool == "ubsan" && report.kind != "crash" && !contains(text, ": note: ")) return;
+    if (report.stack.empty() && contains(text, " of size ") &&
+        !contains(report.message, " of size "))
+      report.message += cat(": ", clipped(up_to(text, " at 0x")));
+    add_detail(report, clipped(text));
+  }
+
+  void open(Finding finding, int patience, Results& into) {
+    close(into);
+    report_ = std::move(finding);
+    patience_ = patience;
+    has_fault_ = awaits_summary_ = true;
+  }
+
+  void close(Results& into) {
+    if (report_) into.findings.push_back(std::move(*report_));
+    report_.reset();
+    is_in_details_ = false;
+  }
+
+  std::optional<Finding> report_;
+  int patience_ = 0;
+  /// The first stack is over. Others tell of the memory, or of the other thread.
+  bool is_in_details_ = false;
+  bool awaits_summary_ = false;
+  bool has_fault_ = false;
+  /// The tool that has caught a signal, until its report comes.
+  std::string signalled_;
+};
+
+class CompiledSanitizersReader : public LineReader {
+ public:
+  void take(const Line& line, Results& into) override {
+    const auto [stream, text] = bare_line(line.text);
+    auto& reports = state_of(streams_, stream, [&](Reports& other) { other.end(into); });
+    reports.take(text, into);
+    patience_ = reports.is_running() ? kPatience : std::max(patience_ - 1, 0);
+  }
+
+  [[nodiscard]] bool is_inside() const override { return patience_ > 0; }
+
+  void finish(Results& into) override {
+    for (auto& [stream, reports] : streams_) reports.end(into);
+  }
+
+ private:
+  /// The lines of other streams that may stand within a report.
+  static constexpr int kPatience = 1000;
+
+  ByStream<Reports> streams_;
+  int patience_ = 0;
+};
+
+}  // namespace
+
+TextFormat compiled_sanitizers_format() {
+  TextFormat format{
+      {"Sanitizer:", "Sanitizer ", kRuntimeError, " leak of "},
+      [] { return std::unique_ptr<LineReader>(std::make_unique<CompiledSanitizersReader>()); }};
+  format.cues.insert(format.cues.end(), kRefusals.begin(), kRefusals.end());
+  return format;
+}
+
+}  // namespace heddle::results

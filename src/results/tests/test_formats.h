@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "results/format/line_reader.h"
+#include "results/tests/outcomes.h"
+#include "workflow/expr/value.h"
+
+// The readers of test frameworks' output.
+namespace heddle::results {
+
+[[nodiscard]] TextFormat ctest_format();
+[[nodiscard]] TextFormat googletest_format();
+[[nodiscard]] TextFormat catch2_format();
+[[nodiscard]] TextFormat pytest_format();
+[[nodiscard]] TextFormat backend_ops_format();
+[[nodiscard]] TextFormat backend_ops_table_format();
+void read_junit(std::string_view content, protocol::Results& into);
+
+}  // namespace heddle::results

@@ -1,0 +1,75 @@
+#include "run/advice/sudo_notice.h"
+
+#include <algorithm>
+
+#include "support/os/files.h"
+#include "workflow/lint/script.h"
+#include "workflow/model/action.h"
+
+namespace heddle::run {
+namespace {
+
+class SudoFinder {
+ public:
+  SudoFinder(const Project& project, const Strings& skipped)
+      : project_(project), skipped_(skipped) {}
+
+  void search(const std::vector<workflow::Step>& steps, const std::string& file) {
+    for (const auto& step : steps) {
+      if (std::ranges::any_of(skipped_, [&](const auto& name) { return step.answers_to(name); }))
+        continue;
+      if (step.uses) search_action(*step.uses);
+      const auto script = step["run"].text();
+      if (!contains(script, "sudo") ||
+          std::ranges::none_of(lint::read_commands(script), &lint::ShellCommand::uses_sudo))
+        continue;
+      if (names.empty()) first_place = cat(file, ':', step.node->position.line);
+      if (!has(names, step.written_name())) names.push_back(step.written_name());
+    }
+  }
+
+  Strings names;
+  std::string first_place;
+
+ private:
+  void search_action(const workflow::Reference& uses) {
+    const auto& root = project_.code.files_root();
+    const auto folder = uses.kind == workflow::Reference::Kind::local
+                            ? root
+                            : lookup(project_.local_repositories, uses.repository_key());
+    const auto path =
+        folder.empty() ? "" : workflow::find_action_file(resolve_path(folder, uses.path));
+    if (path.empty() || has(seen_, path)) return;
+    seen_.push_back(path);
+    try {
+      workflow::Diagnostics problems;
+      const auto action = workflow::parse_action(
+          {workflow::read_source(path, relative_path(path, root)), problems});
+      search(action->steps, action->source->name);
+    } catch (const Error&) {
+      return;  // the step that uses it will say so
+    }
+  }
+
+  const Project& project_;
+  const Strings& skipped_;
+  Strings seen_;
+};
+
+}  // namespace
+
+std::string sudo_notice(const Project& project, const plan::AddJob& job,
+                        const Strings& skipped_steps) {
+  SudoFinder finder(project, skipped_steps);
+  finder.search(workflow::read_steps((*job.written)["steps"]), job.workflow->file());
+  if (finder.names.empty()) return {};
+  std::string skips;
+  for (const auto& name : finder.names) skips += " --skip-step " + shell_quote(name);
+  return printable(cat("this job calls sudo (", finder.first_place,
+                       "), which cannot work in the sandbox. Give it a throwaway root with "
+                       "--isolation container; or leave "
+                       "out those steps with",
+                       skips, "; or, if you trust them with this machine, pass --isolation none"));
+}
+
+}  // namespace heddle::run

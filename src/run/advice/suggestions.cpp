@@ -1,0 +1,119 @@
+#include "run/advice/suggestions.h"
+
+#include <algorithm>
+
+#include "run/advice/alternatives.h"
+#include "support/os/files.h"
+#include "workflow/lint/gpu_jobs.h"
+
+namespace heddle::run {
+namespace {
+
+using plan::JobForecast;
+
+bool would_run(const JobForecast& job) {
+  return job.runs != plan::Truth::no || job.no_host;
+}
+
+/// The user's own command with another occasion. Secrets and `--env` are left for them to add.
+std::string command_for(const Project& project, const workflow::Workflow& workflow,
+                        const Occasion& occasion) {
+  const auto& request = project.request;
+  Strings parts = {"heddle", "run", occasion.event.name};
+  const auto add = [&](const char* flag, const Strings& values) {
+    for (const auto& value : values) {
+      if (!value.empty()) parts.insert(parts.end(), {flag, shell_quote(value)});
+    }
+  };
+  add("--action", {occasion.event.action});
+  add("--pr-label", occasion.event.labels);
+  add("--ref", {occasion.event.ref});
+  add("--base", {occasion.event.base});
+  add("--changed", occasion.changed);
+  for (const auto& [name, value] : occasion.inputs) add("--input", {cat(name, '=', value)});
+
+  if (occasion.event.name == "workflow_dispatch") add("--input", request.inputs.assignments);
+  add("--input-file", {request.inputs.file});
+  add("--var", request.vars.assignments);
+  add("--var-file", {request.vars.file});
+  add("--matrix", request.matrix);
+  add("-C", {request.directory});
+  const auto listens = [&](const workflow::WorkflowPtr& other) {
+    return has(other->events(), occasion.event.name);
+  };
+  if (!request.workflows.empty() || std::ranges::count_if(project.workflows, listens) > 1) {
+    add("-W", {relative_path(resolve_path(project.repository.root, workflow.file()),
+                             current_directory())});
+  }
+  add("-j", request.jobs);
+  add("-P", request.platforms);
+  add("--config", {request.config_file});
+  add("--local-repository", request.local_repositories);
+  add("--skip-step", request.skip_steps);
+  add("--gpu", request.gpus);
+  add("--mount", request.mounts);
+  return join(parts, " ");
+}
+
+/// The jobs of `workflow` on that occasion; none if it is not triggered.
+std::vector<JobForecast> try_occasion(const Project& project, const workflow::WorkflowPtr& workflow,
+                                      const Occasion& occasion) {
+  try {
+    auto decided = decide_triggers(project, {workflow}, occasion);
+    if (decided[0].trigger.triggered) forecast_jobs(project, occasion, decided);
+    return std::move(decided[0].jobs);
+  } catch (const InvalidInput&) {
+    return {};
+  }
+}
+
+bool runs(const std::vector<JobForecast>& jobs, const std::string& id) {
+  return std::ranges::any_of(
+      jobs, [&](const JobForecast& job) { return job.facts.id == id && would_run(job); });
+}
+
+Strings gpu_jobs_left_out(const Project& project, const plan::WorkflowForecast& forecast) {
+  Strings ids;
+  const auto& selected = project.request.jobs;
+  for (const auto& job :
+       plan::forecast_untriggered(*forecast.workflow, project.scheduler_options().place)) {
+    const auto& facts = job.facts;
+    if (has(ids, facts.id) || runs(forecast.jobs, facts.id) ||
+        (!selected.empty() && !has(selected, split(facts.id, '/')[0])))
+      continue;
+    if (facts.placement.gpus > 0 || lint::wants_gpu(*facts.workflow, *facts.written))
+      ids.push_back(facts.id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::vector<report::Suggestion> suggest_commands(
+    const Project& project, const std::vector<plan::WorkflowForecast>& forecast) {
+  const bool nothing_runs =
+      std::ranges::none_of(forecast, [](const auto& each) { return each.trigger.triggered; });
+  std::vector<report::Suggestion> suggestions;
+  for (const auto& each : forecast) {
+    auto missing = gpu_jobs_left_out(project, each);
+    const bool any_job_will_do = missing.empty();
+    if (any_job_will_do && !nothing_runs) continue;
+    for (auto& occasion : alternatives(*each.workflow)) {
+      std::erase_if(occasion.inputs, [&](const auto& input) {
+        return project.variables.inputs.contains(input.first);
+      });
+      const auto jobs = try_occasion(project, each.workflow, occasion);
+      Strings reached;
+      std::ranges::copy_if(missing, std::back_inserter(reached),
+                           [&](const auto& id) { return runs(jobs, id); });
+      if (any_job_will_do ? std::ranges::none_of(jobs, would_run) : reached.empty()) continue;
+      std::erase_if(missing, [&](const auto& id) { return has(reached, id); });
+      suggestions.push_back({each.workflow->file(), std::move(reached),
+                             command_for(project, *each.workflow, occasion)});
+      if (missing.empty()) break;
+    }
+  }
+  return suggestions;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "history/records.h"
+#include "support/base/clock.h"
+#include "workflow/plan/commands.h"
+
+namespace heddle::run {
+
+/// Answers for a job that waits in the run of that folder. Returns false if the job has its answer
+/// already. Throws `Error`.
+bool answer_approval(const std::string& run_folder, int job, const store::ApprovalAnswered& answer);
+
+/// The jobs of a run that wait until a person approves their environment. An answer is a file in
+/// the run's folder, so it can come from a server that has restarted meanwhile.
+class Approvals {
+ public:
+  struct Waiting {
+    plan::AddJob facts;
+    protocol::JobProgram program;
+  };
+  struct Answered {
+    Waiting job;
+    store::ApprovalAnswered answer;
+  };
+
+  explicit Approvals(std::string run_folder) : run_folder_(std::move(run_folder)) {}
+
+  void add(Waiting job);
+  /// Returns whether that job was waiting.
+  bool withdraw(int job) { return waiting_.erase(job) > 0; }
+  /// One of the jobs that wait, or 0.
+  [[nodiscard]] int any_job() const { return waiting_.empty() ? 0 : waiting_.begin()->first; }
+
+  /// A job that has its answer. It no longer waits.
+  [[nodiscard]] std::optional<Answered> next();
+  /// When to call that again.
+  [[nodiscard]] Instant deadline() const { return waiting_.empty() ? kNever : look_at_; }
+
+ private:
+  std::string run_folder_;
+  std::map<int, Waiting> waiting_;
+  Instant look_at_ = 0;
+};
+
+}  // namespace heddle::run

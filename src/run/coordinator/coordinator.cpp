@@ -1,0 +1,238 @@
+#include "run/coordinator/coordinator.h"
+
+#include <algorithm>
+
+#include "protocol/codec.h"
+#include "run/recovery/recover.h"
+#include "run/recovery/strays.h"
+#include "support/base/overloaded.h"
+
+namespace heddle::run {
+namespace {
+
+/// How long a run that has ended waits for the clean-up of others.
+constexpr double kSweeperSeconds = 20;
+
+Environment environment_of(const Project& project, const plan::AddJob& job) {
+  if (!project.environments) return {};
+  const auto found = project.environments->find(ascii_lower(job.environment));
+  return found == project.environments->end() ? Environment() : found->second;
+}
+
+}  // namespace
+
+Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
+                         const SpecMaker& specs, Setting setting)
+    : scheduler_(scheduler),
+      recorder_(recorder),
+      specs_(specs),
+      resumption_(setting.resumption),
+      cancels_no_other_(setting.cancels_no_other),
+      workflow_names_(std::move(setting.workflow_names)),
+      signals_(std::move(setting.signals_from_front)),
+      groups_(std::move(setting.groups_folder), specs.owner, recorder),
+      approvals_(specs.run_folder),
+      definitions_(specs.project),
+      jobs_(crew_, recorder, hosts, specs, std::move(setting.environment),
+            {[this](int job, const protocol::JobFinished& result) {
+               execute(result.no_host
+                           ? scheduler_.refuse(job, result.message)
+                           : scheduler_.finish(job, result.result, result.outputs.object()));
+             },
+             [this](int job) { recover(job); }}) {}
+
+void Coordinator::run(const std::function<void()>& on_begun) {
+  recover(0);
+  execute(scheduler_.start());
+  advance();
+  crew_.drop_spare();
+  recorder_.flush();
+  if (on_begun) on_begun();
+  for (; !scheduler_.finished() || !crew_.empty(); advance()) {
+    if (scheduler_.finished() && signals_.is_impatient()) {
+      jobs_.abandon_instances();
+      return;
+    }
+    recorder_.flush();
+    if (recorder_.console().closed() && !cancelled_ && !scheduler_.finished()) {
+      cancel({"the output was closed", false});
+      continue;
+    }
+    auto watched = signals_.descriptors();
+    watched.push_back(groups_.descriptor());
+    jobs_.wait(std::move(watched),
+               std::min({groups_.deadline(), approvals_.deadline(), leave_sweepers_at_}));
+    while (const auto request = signals_.take()) cancel(*request);
+  }
+}
+
+void Coordinator::advance() {
+  for (bool moved = true; moved;) {
+    while (const auto turn = groups_.next()) {
+      execute(turn->superseded.empty() ? scheduler_.admit(turn->gate)
+                                       : scheduler_.supersede(turn->gate, turn->superseded));
+    }
+    while (auto answered = approvals_.next()) take_answer(std::move(*answered));
+    // A cancelled run ends without anybody's help, also if such a job has `always()`.
+    while (cancelled_ && approvals_.any_job() != 0) cancel_job(approvals_.any_job());
+    moved = jobs_.advance();
+  }
+  jobs_.release_instances([&](std::size_t invocation) { return scheduler_.has_ended(invocation); });
+  if (!scheduler_.finished()) return;
+  jobs_.close();
+  leave_sweepers_at_ = std::min(leave_sweepers_at_, now() + kSweeperSeconds);
+  for (const auto sweeper : sweepers_) crew_.dismiss(sweeper);
+  if (now() < leave_sweepers_at_) return;
+  leave_sweepers_at_ = kNever;
+  for (const auto sweeper : std::exchange(sweepers_, {})) {
+    if (crew_.release(sweeper))
+      report(
+          0,
+          {{},
+           {"the clean-up of an earlier run goes on in the background; see \"heddle recover\""}});
+  }
+}
+
+// A job that ends at once brings more commands; the backlog keeps their order.
+void Coordinator::execute(plan::Commands commands) {
+  const bool already_executing = !backlog_.empty();
+  std::ranges::move(commands, std::back_inserter(backlog_));
+  if (already_executing) return;
+  for (; !backlog_.empty(); backlog_.pop_front()) {
+    std::visit(Overloaded{[&](plan::AddJob& job) { add(std::move(job)); },
+                          [&](plan::StartJob& order) { start(std::move(order)); },
+                          [&](const plan::CancelJob& command) { cancel_job(command.job); },
+                          [&](const plan::ConcludeJob& end) {
+                            recorder_.record(
+                                end.job, store::JobConcluded{end.result, end.reason, end.no_host,
+                                                             end.tolerated, end.not_approved});
+                            added_.erase(end.job);
+                          },
+                          [&](plan::JoinGroup& request) {
+                            if (cancels_no_other_)
+                              request.rule = {.group = request.rule.group, .keeps_pending = true};
+                            groups_.join(request);
+                          },
+                          [&](const plan::LeaveGroup& request) { groups_.leave(request.gate); }},
+               backlog_.front());
+  }
+}
+
+store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names) {
+  return {job.id,
+          job.name,
+          workflow_names.at(job.invocation),
+          job.workflow->file(),
+          job.written->position.line,
+          job.needs,
+          job.labels.value_or(Strings()),
+          job.matrix,
+          job.environment};
+}
+
+void Coordinator::add(plan::AddJob job) {
+  auto record = record_of(job, workflow_names_);
+  record.definition = definitions_.of(job);
+  if (resumption_ != nullptr) resumption_->note(record);
+  const int number = job.job;
+  recorder_.record(number, std::move(record));
+  added_.emplace(number, std::move(job));
+}
+
+void Coordinator::start(plan::StartJob order) {
+  auto job = std::move(added_.extract(order.job).mapped());
+  const auto kept =
+      resumption_ == nullptr ? std::nullopt : resumption_->keep(job, specs_, recorder_);
+  if (kept) {
+    execute(scheduler_.finish(order.job, protocol::Result::success, kept->object()));
+  } else if (!job.environment.empty() && specs_.project.environments) {
+    approach_environment({std::move(job), std::move(order.program)});
+  } else {
+    jobs_.add(std::move(job), std::move(order.program));
+  }
+}
+
+void Coordinator::approach_environment(Approvals::Waiting job) {
+  const int number = job.facts.job;
+  const auto environment = environment_of(specs_.project, job.facts);
+  switch (environment.access) {
+    case Environment::Access::open:
+      enter_environment(std::move(job));
+      return;
+    case Environment::Access::refused:
+      refuse(number, environment.refusal);
+      return;
+    case Environment::Access::needs_approval:
+      recorder_.record(number, store::ApprovalAsked());
+      recorder_.record(number, protocol::JobWaiting{cat("waiting for approval of the environment ",
+                                                        quote(job.facts.environment))});
+      approvals_.add(std::move(job));
+      return;
+  }
+}
+
+void Coordinator::take_answer(Approvals::Answered answered) {
+  auto& [job, answer] = answered;
+  recorder_.record(job.facts.job, answer);
+  if (answer.approved) {
+    enter_environment(std::move(job));
+  } else {
+    refuse(job.facts.job, cat("the environment ", quote(job.facts.environment), " was rejected",
+                              answer.by.empty() ? "" : " by ", answer.by));
+  }
+}
+
+void Coordinator::enter_environment(Approvals::Waiting job) {
+  auto& contexts = job.program.contexts;
+  const auto own = environment_of(specs_.project, job.facts).secrets;
+  contexts = plan::with_secrets(contexts, expr::to_object(own, contexts["secrets"].object()));
+  jobs_.add(std::move(job.facts), std::move(job.program));
+}
+
+void Coordinator::refuse(int job, std::string reason) {
+  recorder_.record(job, protocol::JobFinished{.result = protocol::Result::failure,
+                                              .message = std::move(reason)});
+  execute(scheduler_.finish(job, protocol::Result::failure, {}));
+}
+
+void Coordinator::cancel_job(int job) {
+  if (approvals_.withdraw(job)) {
+    execute(scheduler_.finish(job, protocol::Result::cancelled, {}));
+  } else {
+    jobs_.cancel(job);
+  }
+}
+
+void Coordinator::cancel(const store::RunCancelled& request) {
+  cancelled_ = true;
+  if (scheduler_.finished()) {
+    recorder_.record(
+        0, store::Notice{
+               "only the clean-up is left; a third Ctrl-C leaves it to go on in the background"});
+    return;
+  }
+  recorder_.record(0, request);
+  execute(request.forced ? scheduler_.abort() : scheduler_.cancel());
+  if (request.forced) jobs_.abort();
+}
+
+void Coordinator::recover(int job) {
+  report(job, recover_here(false));
+  if (!has_strays()) return;
+  try {
+    sweepers_.push_back(
+        crew_.hire("sweeper", inherited_environment(), {}, {[this](const protocol::Frame& frame) {
+                     report(0, protocol::unpack<fleet::Cleanup>(frame.payload));
+                   }}));
+  } catch (const Error& error) {
+    report(0, {{}, {cat(error.what(), "; run \"heddle recover\"")}});
+  }
+}
+
+void Coordinator::report(int job, const fleet::Cleanup& cleanup) {
+  for (const auto* sentences : {&cleanup.done, &cleanup.left}) {
+    for (const auto& text : *sentences) recorder_.record(job, store::Notice{text});
+  }
+}
+
+}  // namespace heddle::run

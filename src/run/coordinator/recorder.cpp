@@ -1,0 +1,103 @@
+#include "run/coordinator/recorder.h"
+
+#include <algorithm>
+
+#include "history/judge.h"
+#include "output/terminal/queued_output.h"
+#include "output/terminal/summary.h"
+#include "support/os/files.h"
+
+namespace heddle::run {
+namespace {
+
+constexpr std::size_t kRunsForEstimates = 10;
+constexpr double kQuietRedrawSeconds = 1;
+
+}  // namespace
+
+Recorder::Recorder(store::Journal& journal, int fd, bool quiet)
+    : journal_(journal),
+      fd_(fd),
+      index_(parent_path(journal.folder())),
+      console_(fd, view_, quiet) {}
+
+void Recorder::go_live(std::vector<report::LiveView::Upcoming> upcoming) {
+  if (report::ScreenSize::of(fd_).rows == 0 || !console_.palette().has_colour()) return;
+  static_cast<void>(index_.runs(kRunsForEstimates, [](const auto&) { return true; }));
+  console_.keep_footer([this, &live = live_.emplace(report::LiveView{std::move(upcoming)})](
+                           report::ScreenSize screen) {
+    return live.rows(view_, wall_time(), screen, console_.palette());
+  });
+}
+
+void Recorder::record(int job, store::Fact fact) {
+  const auto record = journal_.append(job, std::move(fact));
+  view_.apply(record);
+  last_news_at_ = now();
+  console_.show(record);
+  const bool starts = std::holds_alternative<store::JobStarted>(record.fact);
+  if (starts) estimate(job);
+  if (starts || std::holds_alternative<protocol::StepStarted>(record.fact)) note_activity(job, {});
+}
+
+void Recorder::estimate(int job) {
+  if (!live_) return;
+  std::vector<double> times;
+  for (const auto& past : index_.jobs(
+           {.key = history::key_of(view_, view_.jobs.at(job)), .limit = kRunsForEstimates})) {
+    if (past.succeeded) times.push_back(past.seconds);
+  }
+  std::ranges::sort(times);
+  if (!times.empty()) live_->estimates[job] = times[times.size() / 2];
+}
+
+void Recorder::log(int job, std::string_view bytes) {
+  journal_.append_log(job, bytes);
+  console_.show_log(job, bytes);
+}
+
+void Recorder::note_activity(int job, protocol::Progress activity) {
+  last_news_at_ = now();
+  if (live_) live_->activities[job] = std::move(activity);
+}
+
+Strings Recorder::judge(int job, bool succeeded, const Strings& fail_on) {
+  const auto judged = history::judge(view_, view_.jobs.at(job), succeeded, fail_on, index_);
+  if (!judged) return {};
+  record(job, *judged);
+  return judged->failures;
+}
+
+void Recorder::flush() {
+  journal_.flush();
+  console_.flush();
+}
+
+Instant Recorder::deadline() const {
+  // Only a `flush` finds out that the reader has gone.
+  if (const auto* output = report::QueuedOutput::current();
+      output != nullptr && output->is_behind(fd_) && !console_.closed())
+    return now() + report::Footer::kRedrawSeconds;
+  if (!live_) return kNever;
+  // While nothing happens, only the seconds that are shown change.
+  const bool is_quiet = now() > last_news_at_ + report::Footer::kRedrawSeconds;
+  return now() + (is_quiet ? kQuietRedrawSeconds : report::Footer::kRedrawSeconds);
+}
+
+void Recorder::finish() {
+  console_.drop_footer();
+  record(0, store::RunFinished{std::string(view_.conclusion())});
+  console_.say(report::summarize(view_, journal_.folder(), console_.palette()));
+  flush();
+  if (!journal_.failure().empty()) {
+    report::print_error(
+        cat("heddle: the history of this run is incomplete: ", journal_.failure(), '\n'));
+    return;
+  }
+  // A later job without results looks no further than the index for what it lacks.
+  if (std::ranges::any_of(view_.jobs,
+                          [](const auto& job) { return job.second.judged.has_value(); }))
+    index_.add(view_);
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string_view>
+
+#include "history/index.h"
+#include "history/journal.h"
+#include "output/terminal/console.h"
+#include "output/terminal/live_view.h"
+
+namespace heddle::run {
+
+/// Passes each fact of a run to its journal, and from there to what the user sees.
+class Recorder {
+ public:
+  /// `fd` is where the user looks.
+  Recorder(store::Journal& journal, int fd, bool quiet);
+
+  /// On a terminal, keeps the jobs that are not over in view.
+  void go_live(std::vector<report::LiveView::Upcoming> upcoming);
+
+  void record(int job, store::Fact fact);
+  void log(int job, std::string_view bytes);
+  /// For the live view only.
+  void note_activity(int job, protocol::Progress activity);
+  /// Records what earlier runs say about the job's results. Returns why `fail_on` fails it.
+  [[nodiscard]] Strings judge(int job, bool succeeded, const Strings& fail_on);
+
+  void flush();
+  /// When to `flush` again, even if nothing happens.
+  [[nodiscard]] Instant deadline() const;
+  /// Ends the journal and prints the summary.
+  void finish();
+
+  [[nodiscard]] const history::RunView& view() const { return view_; }
+  [[nodiscard]] report::Console& console() { return console_; }
+
+ private:
+  void estimate(int job);
+
+  store::Journal& journal_;
+  int fd_;
+  history::Index index_;
+  history::RunView view_;
+  report::Console console_;
+  std::optional<report::LiveView> live_;
+  /// When something last changed that the live view shows.
+  Instant last_news_at_ = 0;
+};
+
+}  // namespace heddle::run

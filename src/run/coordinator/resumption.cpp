@@ -1,0 +1,136 @@
+#include "run/coordinator/resumption.h"
+
+#include <algorithm>
+
+#include "run/coordinator/rentals.h"
+#include "run/sources/git.h"
+#include "storage/artifacts.h"
+#include "support/os/files.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::run {
+namespace {
+
+std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
+  std::vector<blobs::Artifacts> stores;
+  for (const auto& name : list_directory(run_folder)) {
+    if (name.starts_with("artifacts")) stores.emplace_back(cat(run_folder, '/', name));
+  }
+  return stores;
+}
+
+}  // namespace
+
+std::string identity_of(const store::JobAdded& job) {
+  return cat(job.workflow, '\n', job.file, '\n', job.id, '\n', job.name, '\n',
+             expr::to_json(job.matrix));
+}
+
+Resumption::Resumption(history::RunView earlier, std::string folder)
+    : earlier_(std::move(earlier)), folder_(std::move(folder)) {
+  for (const auto& [number, job] : earlier_.jobs) {
+    if (job.status() == "success") succeeded_.emplace(identity_of(job.added), number);
+  }
+  find_set_up_jobs();
+}
+
+// Later jobs learn of an instance only from outputs. A job that never came as far as its labels, or
+// that the run never came to, may want any of those that it can know of.
+void Resumption::find_set_up_jobs() {
+  std::map<int, Strings> gives;
+  for (const auto& [number, job] : earlier_.jobs) {
+    const auto outputs = expr::to_json(job.finished.outputs);
+    auto& names = gives[number] = instance_names_in(outputs);
+    for (const auto& instance : earlier_.instances) {
+      if (!instance.id.empty() && contains(outputs, cat('"', instance.id, '"')))
+        names.push_back(instance.started.instance);
+    }
+  }
+  history::Dependants stale;
+  Strings wanted;
+  for (const auto& [number, job] : earlier_.jobs) {
+    const auto& added = job.added;
+    if (!stale.spread_to(added) && among(job.status(), "success skipped")) continue;
+    stale.add(added);
+    wanted.insert(wanted.end(), added.labels.begin(), added.labels.end());
+    wanted.push_back(job.host);  // which a label of the workflow's own may have led to
+    for (const auto& [other, names] : added.labels.empty() ? gives : std::map<int, Strings>()) {
+      const auto& id = earlier_.jobs.at(other).added.id;
+      if (std::ranges::any_of(added.needs, [&](const auto& need) { return is_within(id, need); }))
+        wanted.insert(wanted.end(), names.begin(), names.end());
+    }
+  }
+  for (const auto& [number, names] : gives) {
+    if (std::ranges::any_of(names, [&](const std::string& name) {
+          return has(wanted, name) || !earlier_.unfinished.empty();
+        }))
+      set_up_.insert(number);
+  }
+}
+
+// A kept job's outputs may hold the id of its artifact.
+void Resumption::reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const {
+  int highest = 0;
+  for (const auto& store : artifact_stores(folder_)) {
+    for (const auto& artifact : store.list()) highest = std::max(highest, artifact.id);
+  }
+  for (std::size_t at = 0; at < invocations && highest > 0; ++at)
+    blobs::Artifacts(run.artifacts_folder(at)).reserve_ids(highest);
+}
+
+void Resumption::carry_over_artifacts(int from_job, const std::string& into, int job) const {
+  for (const auto& store : artifact_stores(folder_)) {
+    for (const auto& artifact : store.list()) {
+      if (artifact.job == from_job)
+        blobs::Artifacts(into, job).adopt(artifact, store.open(artifact.id).get());
+    }
+  }
+}
+
+// A journal need not have the digests of its jobs. Then only git can tell, and less exactly.
+bool Resumption::has_same_workflows(const SpecMaker& run, const store::RunStarted& current) const {
+  if (earlier().commit_lacks_changes || current.commit_lacks_changes) return false;
+  return earlier().commit == current.commit ||
+         sources::Git(run.sources.repository,
+                      {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", run.sources.extra_objects}})
+             .ask(
+                 {"diff-tree", "--quiet", "-r", earlier().commit, current.commit, "--", ".github"});
+}
+
+std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecMaker& run,
+                                            Recorder& recorder) {
+  const auto added = recorder.view().jobs.at(job.job).added;
+  const auto match = succeeded_.extract(identity_of(added));
+  if (match.empty() || stale_.spread_to(added)) {
+    stale_.add(added);
+    return std::nullopt;
+  }
+  const int number = match.mapped();
+  const auto& row = earlier_.jobs.at(number);
+  const auto run_again = [&](std::string_view why) {
+    recorder.record(job.job, store::Notice{cat("it runs again", why)});
+    return std::nullopt;
+  };
+  if (row.added.definition.empty() ? !has_same_workflows(run, recorder.view().started)
+                                   : row.added.definition != added.definition) {
+    stale_.add(added);
+    return run_again(row.added.definition.empty() ? ", since its definition may have changed"
+                                                  : ", since its definition has changed");
+  }
+  if (set_up_.contains(number)) return run_again(", since its instance is gone");
+  try {
+    carry_over_artifacts(number, run.artifacts_folder(job.invocation), job.job);
+  } catch (const Error& error) {
+    stale_.add(added);
+    return run_again(cat(": ", error.what()));
+  }
+  recorder.record(
+      job.job, row.kept.value_or(store::JobKept{earlier().run, number, row.host, row.seconds,
+                                                earlier().base_commit(), earlier().uncommitted}));
+  for (const auto& results : row.results) recorder.record(job.job, results.read);
+  if (row.judged) recorder.record(job.job, *row.judged);
+  recorder.record(job.job, row.finished);
+  return row.finished.outputs;
+}
+
+}  // namespace heddle::run

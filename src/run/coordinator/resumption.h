@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "history/dependants.h"
+#include "run/coordinator/job_spec.h"
+#include "run/coordinator/recorder.h"
+
+namespace heddle::run {
+
+/// Decides which jobs of an earlier run stand, and carries over what they left. A job stands if it
+/// succeeded, its definition is the same, and nothing that it needs runs again.
+class Resumption {
+ public:
+  Resumption(history::RunView earlier, std::string folder);
+
+  [[nodiscard]] const store::RunStarted& earlier() const { return earlier_.started; }
+
+  /// Before any job starts. Throws `Error`.
+  void reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const;
+  /// For each job, when it is added.
+  void note(const store::JobAdded& job) { stale_.spread_to(job); }
+  /// For a job that is about to start. If it stands, records it as kept and returns its outputs.
+  [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const SpecMaker& run,
+                                                Recorder& recorder);
+
+ private:
+  void find_set_up_jobs();
+  [[nodiscard]] bool has_same_workflows(const SpecMaker& run,
+                                        const store::RunStarted& current) const;
+  void carry_over_artifacts(int from_job, const std::string& into, int job) const;
+
+  history::RunView earlier_;
+  std::string folder_;
+  /// The numbers of those that succeeded, by `identity_of`.
+  std::multimap<std::string, int> succeeded_;
+  /// They run again only because their instance is gone, which makes no other job stale.
+  std::set<int> set_up_;
+  /// The jobs whose earlier results no longer count for those that need them.
+  history::Dependants stale_;
+};
+
+/// The same for a job in each attempt of a run.
+[[nodiscard]] std::string identity_of(const store::JobAdded& job);
+
+}  // namespace heddle::run

@@ -1,0 +1,60 @@
+#include "run/setup/machine.h"
+
+#include "config/setting_values.h"
+#include "output/terminal/terminal.h"
+#include "run/setup/invalid_files.h"
+#include "support/os/environment.h"
+#include "support/os/files.h"
+
+namespace heddle::run {
+
+config::MachineSettings load_settings(const std::string& config_file) {
+  workflow::Diagnostics diagnostics;
+  auto settings = config::load_machine_settings(config_file, diagnostics);
+  if (has_errors(diagnostics)) throw InvalidFiles(render(diagnostics));
+  report::print_error(render(diagnostics));
+  return settings;
+}
+
+fleet::HostGpus local_gpus(const config::MachineSettings& settings, const Strings& chosen) {
+  fleet::HostGpus gpus(settings.local.profile.gpus);
+  for (const auto& name : chosen.empty() ? Strings() : split(join(chosen, ","), ',')) {
+    try {
+      const auto& gpu = gpus.inventory().find(trim(name));
+      if (!has(protocol::ids_of(gpus.chosen), gpu.id)) gpus.chosen.push_back(gpu);
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(cat("--gpu: ", error.what()));
+    }
+  }
+  return gpus;
+}
+
+protocol::Isolation isolation_of(const config::MachineSettings& settings, const Request& request,
+                                 const std::string& root, const Strings& secret_files) {
+  protocol::Isolation isolation;
+  isolation.kind = request.isolation.empty() ? get_variable("HEDDLE_ISOLATION") : request.isolation;
+  if (const auto kinds = words("sandbox container none");
+      !isolation.kind.empty() && !has(kinds, isolation.kind)) {
+    throw InvalidInput(cat(request.isolation.empty() ? "HEDDLE_ISOLATION " : "--isolation ",
+                           quote(isolation.kind), ": ", suggest(isolation.kind, kinds)));
+  }
+  for (const auto& flag : request.mounts) {
+    const auto& mount =
+        isolation.mounts.emplace_back(config::parse_mount(flag, current_directory()));
+    if (!exists(mount.path))
+      throw InvalidInput(
+          cat("--mount ", quote(flag), ": no such file or folder; write PATH or PATH:ro"));
+  }
+  // The project is hidden too: what git ignores there is not meant for jobs.
+  isolation.hidden = {root};
+  isolation.secret_files = secret_files;
+  std::erase(isolation.secret_files, resolve_path(current_directory(), request.payload_file));
+  isolation.images = settings.images;
+  isolation.untrusted = request.untrusted;
+  if (request.untrusted && request.bind)
+    throw InvalidInput(
+        "--bind would give an untrusted job your working tree; leave one of the two out");
+  return isolation;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,92 @@
+#include "run/setup/named_work.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "run/setup/flag_values.h"
+#include "run/setup/selection.h"
+#include "workflow/plan/forecast.h"
+
+namespace heddle::run {
+namespace {
+
+struct WrittenLegs {
+  std::vector<expr::Value> legs;
+  std::set<const workflow::Workflow*> called;
+
+  /// `selected` is as an invocation has it.
+  void add(const workflow::Workflow& workflow, const std::vector<bool>& selected) {
+    for (std::size_t at = 0; at < workflow.jobs.size(); ++at) {
+      if (selected.empty() || selected[at]) add(workflow.jobs[at]);
+    }
+  }
+
+  void add(const workflow::Job& job) {
+    for (const auto& leg : plan::written_legs(job)) legs.push_back(leg.values);
+    if (job.called && called.insert(job.called.get()).second) add(*job.called, {});
+  }
+
+  /// As `plan::describe_misfits`, but any value may fit a matrix that is computed.
+  [[nodiscard]] Strings misfits(const plan::MatrixFilter& filter) const {
+    return std::ranges::any_of(legs, &expr::Value::is_unknown)
+               ? Strings()
+               : plan::describe_misfits(filter, legs);
+  }
+};
+
+void add_unmet_job(const std::string& id, const history::RunView& view,
+                   std::vector<store::RequestUnmet>& unmet) {
+  const auto names = cat("-j names the job ", quote(id), ", which ");
+  // A job that calls a workflow has only the rows of the jobs in that.
+  std::map<std::string, bool> has_run_in;
+  for (const auto& [number, job] : view.jobs) {
+    const auto path = split(job.added.id, '/');
+    if (!job.concluded || !equals_ignoring_case(path[0], id)) continue;
+    if (job.concluded->tolerated && path.size() == 1) {
+      unmet.push_back({names + "failed", true});
+      return;
+    }
+    has_run_in[job.added.workflow] |= job.concluded->result != protocol::Result::skipped;
+  }
+  if (has_run_in.empty()) unmet.push_back({names + "is in no workflow that the event triggers"});
+  for (const auto& [workflow, has_run] : has_run_in) {
+    if (!has_run)
+      unmet.push_back(
+          {cat(names, "was skipped", has_run_in.size() > 1 ? " in " + quote(workflow) : "")});
+  }
+}
+
+}  // namespace
+
+void check_matrix_flags(const Request& request,
+                        const std::vector<workflow::WorkflowPtr>& workflows) {
+  const auto filter = parse_matrix_filter(request.matrix);
+  if (filter.empty()) return;
+  WrittenLegs written;
+  for (const auto& workflow : workflows)
+    written.add(*workflow, plan::select_jobs(*workflow, jobs_named(*workflow, request.jobs)));
+  if (const auto misfits = written.misfits(filter); !misfits.empty())
+    throw InvalidInput(misfits[0]);
+}
+
+std::vector<store::RequestUnmet> unmet_requests(const Request& request,
+                                                const history::RunView& view,
+                                                const plan::Scheduler& scheduler) {
+  std::vector<store::RequestUnmet> unmet;
+  if (view.cancelled) return unmet;
+  for (const auto& id : request.jobs) add_unmet_job(id, view, unmet);
+
+  const auto filter = parse_matrix_filter(request.matrix);
+  WrittenLegs all{scheduler.filtered().legs};
+  if (plan::describe_misfits(filter, all.legs).empty()) return unmet;
+  for (const auto* job : scheduler.filtered().unexpanded) all.add(*job);
+  const auto misfits = all.misfits(filter);
+  for (const auto& text : misfits) unmet.push_back({text, true});
+  if (misfits.empty())
+    unmet.push_back(
+        {"--matrix names a value that no leg has run with: a job that may have it was skipped"});
+  return unmet;
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,147 @@
+#include "run/setup/selection.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "history/records.h"
+#include "run/setup/named_work.h"
+#include "run/sources/changed_files.h"
+#include "support/os/files.h"
+#include "workflow/plan/payload.h"
+
+namespace heddle::run {
+namespace {
+
+using expr::Value;
+
+void check_inputs_are_declared(const Project& project,
+                               const std::vector<plan::Invocation>& invocations,
+                               const std::string& event) {
+  Strings declared;
+  for (const auto& invocation : invocations) {
+    for (auto& name : invocation.inputs.object().keys()) declared.push_back(std::move(name));
+  }
+  for (const auto& flag : project.request.inputs.assignments) {
+    const auto name = flag.substr(0, flag.find('='));
+    if (invocations.empty() || has_ignoring_case(declared, name)) continue;
+    throw InvalidInput(
+        cat("--input: no workflow takes the input ", quote(name), " on ", event, "; ",
+            event == "workflow_dispatch" || !declared.empty() ? suggest(name, declared, "they take")
+                                                              : "name the event workflow_dispatch",
+            event == "workflow_dispatch" && declared.empty() ? "they declare none" : ""));
+  }
+}
+
+}  // namespace
+
+Occasion Occasion::requested(const Project& project) {
+  const auto& request = project.request;
+  Occasion occasion{request.event, {}, {}, !request.jobs.empty() && !request.event_named};
+  for (const auto& file : request.changed) {
+    // A name that exists from here is meant from here; any other is as the repository has it.
+    const auto& root = project.repository.root;
+    const auto here = resolve_path(current_directory(), file);
+    occasion.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
+  }
+  if (const auto events = project.workflows[0]->events();
+      occasion.unfiltered && !events.empty() && !has(events, "push")) {
+    occasion.event.name = events[0];
+  }
+  return occasion;
+}
+
+std::vector<plan::WorkflowForecast> decide_triggers(
+    const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
+    const Occasion& occasion) {
+  const auto& repository = project.repository;
+  const auto event = plan::make_event(occasion.event, repository.facts, repository.facts.head);
+  std::optional<plan::ChangedFiles> changed;
+  if (!occasion.changed.empty()) changed = {occasion.changed, "by --changed"};
+  const auto changed_files = [&]() -> const plan::ChangedFiles& {
+    if (!changed) changed = sources::find_changed_files(repository, event, occasion.event.base);
+    return *changed;
+  };
+  std::vector<plan::WorkflowForecast> decided;
+  decided.reserve(workflows.size());
+  for (const auto& workflow : workflows) {
+    decided.push_back({workflow,
+                       occasion.unfiltered ? plan::TriggerDecision{true, "-j names one of its jobs"}
+                                           : plan::decide_trigger(*workflow, event, changed_files),
+                       {}});
+  }
+  return decided;
+}
+
+std::vector<workflow::WorkflowPtr> triggered(const std::vector<plan::WorkflowForecast>& decided) {
+  std::vector<workflow::WorkflowPtr> workflows;
+  for (const auto& each : decided) {
+    if (each.trigger.triggered) workflows.push_back(each.workflow);
+  }
+  return workflows;
+}
+
+Strings jobs_named(const workflow::Workflow& workflow, const Strings& names) {
+  Strings ids;
+  for (const auto& job : workflow.jobs) {
+    if (std::ranges::any_of(names, [&](const auto& name) {
+          return config::names_job(name, workflow.file(), job.id);
+        }))
+      ids.push_back(job.id);
+  }
+  return ids;
+}
+
+std::vector<plan::Invocation> invoke(const Project& project,
+                                     const std::vector<plan::WorkflowForecast>& decided,
+                                     const Occasion& occasion, const Value& commit,
+                                     const Value& run_id, const Value& run_number) {
+  const auto& facts = project.repository.facts;
+  const auto event = plan::make_event(occasion.event, facts, commit);
+  plan::RunFacts run{run_id, run_number, expr::to_object(project.variables.vars),
+                     project.variables.inputs};
+  overlay(run.inputs, occasion.inputs);
+  std::vector<plan::Invocation> invocations;
+  for (const auto& workflow : triggered(decided)) {
+    auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
+    invocation.selected = plan::select_jobs(*workflow, jobs_named(*workflow, project.request.jobs));
+  }
+  if (!invocations.empty()) check_matrix_flags(project.request, triggered(decided));
+  if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
+      occasion.unfiltered)
+    check_inputs_are_declared(project, invocations, event.name);
+  return invocations;
+}
+
+std::vector<plan::Invocation> invoke_as(const store::RunStarted& run, const Project& project,
+                                        const std::vector<plan::WorkflowForecast>& decided,
+                                        const Occasion& occasion) {
+  auto invocations = invoke(project, decided, occasion, run.commit, run.id, cat(run.number));
+  for (auto& invocation : invocations)
+    invocation.github = plan::with_property(invocation.github, "run_attempt", cat(run.attempt));
+  return invocations;
+}
+
+Strings workflow_names(const std::vector<plan::Invocation>& invocations) {
+  Strings names;
+  for (const auto& invocation : invocations) {
+    const auto& workflow = *invocation.workflow;
+    names.push_back(workflow.root["name"] ? workflow.name() : file_name(workflow.file()));
+  }
+  return names;
+}
+
+void forecast_jobs(const Project& project, const Occasion& occasion,
+                   std::vector<plan::WorkflowForecast>& decided) {
+  const auto& repository = project.repository;
+  const auto commit = project.code.planned_commit(repository);
+  const auto invocations =
+      invoke(project, decided, occasion, commit, Value::unknown(), Value::unknown());
+  const auto options = project.scheduler_options();
+  auto invocation = invocations.begin();
+  for (auto& each : decided) {
+    each.jobs = each.trigger.triggered ? plan::forecast(*invocation++, options)
+                                       : plan::forecast_untriggered(*each.workflow, options.place);
+  }
+}
+
+}  // namespace heddle::run

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "history/records.h"
+#include "run/setup/selection.h"
+
+// The command line of a run, as its journal keeps it for `resume` and `shell`.
+namespace heddle::run {
+
+/// It holds no secret's value, and of an `--env` that looks like a credential only the name.
+[[nodiscard]] expr::Value store_request(const Project& project);
+
+/// A failed step's variables without the values of `--env` and `--env-file`, which `shell` reads
+/// again; and with those values put back where other variables were made of them.
+[[nodiscard]] protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
+                                                            const Project& project);
+[[nodiscard]] protocol::StepSurroundings restore_surroundings(
+    protocol::StepSurroundings surroundings, const Project& project);
+
+/// The project as it is now, for the request of an earlier run.
+struct Rerun {
+  Project project;
+  Occasion occasion;
+  /// Those are triggered that were then, whatever has changed since.
+  std::vector<plan::WorkflowForecast> decided;
+
+  /// `renewed` has the flags that are given now. Throws `InvalidInput`, also for a secret that the
+  /// run had and that cannot be had again.
+  [[nodiscard]] static Rerun of(const store::RunStarted& earlier, const Request& renewed);
+};
+
+}  // namespace heddle::run

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "config/machine_settings.h"
+#include "run/setup/request.h"
+#include "support/os/environment.h"
+
+namespace heddle::run {
+
+/// The secrets, variables and inputs of a run, from flags, files and settings.
+struct Variables {
+  StringMap secrets;
+  StringMap vars;
+  StringMap env;
+  StringMap inputs;
+  /// heddle's own variables that supplied secrets. Jobs do not inherit them.
+  Strings secret_sources;
+  /// The files that were or might have been read, as absolute paths.
+  Strings files;
+  /// `secrets` stays empty.
+  bool withholds_secrets = false;
+
+  /// The default files lie in `root`. Throws `InvalidInput`.
+  [[nodiscard]] static Variables load(const Request& request, const std::string& root);
+
+  /// Adds the settings' secrets that no flag or file gave. This can run commands.
+  void add_configured_secrets(const config::MachineSettings& settings);
+};
+
+}  // namespace heddle::run

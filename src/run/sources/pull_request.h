@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/job_spec.h"
+#include "run/sources/repository.h"
+
+namespace heddle::sources {
+
+/// The branch that a pull request goes into.
+struct Base {
+  std::string name;
+  std::string commit;
+};
+
+struct PullRequestMerge {
+  /// Its `head` is empty if the working tree is the base itself, so that there is nothing to merge.
+  protocol::Sources sources;
+  /// Where the merge differs from the working tree.
+  Strings changed_paths;
+  /// The commits of the head that the base lacks.
+  std::size_t commits = 0;
+};
+
+/// Whether HEAD has all commits of `base`. Throws `Error`.
+[[nodiscard]] bool head_contains(const Repository& repository, const Base& base);
+
+/// Takes a snapshot of the working tree and merges it into `base`. Throws `InvalidInput` if they
+/// conflict or cannot be merged.
+[[nodiscard]] PullRequestMerge merge_working_tree(const Repository& repository, const Base& base);
+
+}  // namespace heddle::sources

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "protocol/places.h"
+#include "run/sources/status.h"
+#include "support/git/clone_facts.h"
+#include "workflow/plan/event.h"
+
+namespace heddle::sources {
+
+/// The nearest folder, from `start` upwards, that has `.git` or `.github/workflows`; else `start`.
+[[nodiscard]] std::string find_project_root(const std::string& start);
+
+struct InspectOptions {
+  std::string remote = "origin";
+  /// These override what git says.
+  std::string default_branch;
+  std::string actor;
+  /// The branch that a pull request would go into; by default the default branch.
+  std::string base;
+  /// Absolute paths of the files that hold secrets, variables, inputs and the payload. What they
+  /// hold beyond HEAD's version never enters a snapshot.
+  Strings private_files;
+  /// Where to keep what an incomplete clone lacks. Without `mirrors`, no remote is asked.
+  protocol::DownloadSpec downloads;
+  bool untrusted = false;
+};
+
+/// The user's project, as it was when it was inspected. Nothing here writes to it.
+struct Repository {
+  std::string root;
+  /// False for a plain folder, which counts as a repository without commits.
+  bool is_git = false;
+  std::string remote;
+  Strings private_files;
+  Status status;
+  plan::RepositoryFacts facts;
+  /// What `key()` has found out. The server sets it, since its checkouts come and go.
+  mutable std::string known_key;
+  downloads::CloneFacts clone;
+  protocol::DownloadSpec downloads;
+  /// Its folder has the run's snapshot, which so lasts as long as any copy of this object.
+  std::shared_ptr<TreeReader> reader;
+
+  /// Throws `InvalidInput`.
+  [[nodiscard]] static Repository inspect(const std::string& root, const InspectOptions& options);
+
+  /// Names its folders in heddle's state and cache.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] bool is_clean() const { return !status.head.empty() && status.changes.empty(); }
+  /// The commit of a branch, where the remote has it if that is known; or of any revision. Empty
+  /// if there is none.
+  [[nodiscard]] std::string find_base(const std::string& branch) const;
+};
+
+/// Sets what a commit of the repository in `root` tells: its parent, author, time and message.
+void read_commit(const std::string& root, const std::string& commit, plan::RepositoryFacts& facts);
+
+/// Sets the name and the server from a remote's URL, and leaves them if it names no "owner/name".
+void read_remote_url(std::string_view url, plan::RepositoryFacts& facts);
+
+}  // namespace heddle::sources

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "run/sources/git.h"
+#include "support/git/git_stores.h"
+
+namespace heddle::sources {
+
+/// Reads working trees as `git add` would, but without the settings that make git overlook edits.
+/// The user's line ends and clean filters apply, since a commit would have their result. A filter
+/// runs in a sandbox with no network, where it can write only to `folder()`.
+class TreeReader {
+ public:
+  /// Where no sandbox can be made, the filters of an `untrusted` tree do not run at all.
+  explicit TreeReader(bool untrusted) : untrusted_(untrusted) {}
+
+  /// git for the working tree in `root`, where it has these `settings`.
+  [[nodiscard]] Git git(const std::string& root, const StringMap& settings);
+  /// A folder in heddle's cache that goes with this object. It is made at the first call.
+  [[nodiscard]] const std::string& folder();
+
+ private:
+  bool untrusted_;
+  std::unique_ptr<downloads::RunFolder> folder_;
+};
+
+/// git's arguments for listing its settings.
+[[nodiscard]] Strings list_settings_arguments();
+/// The settings that git has in `root`.
+[[nodiscard]] StringMap settings_in(const std::string& root);
+
+}  // namespace heddle::sources

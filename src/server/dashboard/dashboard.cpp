@@ -1,0 +1,230 @@
+#include "server/dashboard/dashboard.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "output/html/html_sections.h"
+#include "server/dashboard/assets.h"
+#include "server/dashboard/public_access.h"
+#include "server/dashboard/routes.h"
+
+namespace heddle::dashboard {
+namespace {
+
+using Reader = net::Answer (*)(const Request&);
+using Action = net::Answer (*)(const Request&, serve::Desk&);
+
+/// `looking_unless_public` is for a path that names a repository or an event.
+enum class Needs : std::uint8_t { nothing, looking_unless_public, looking, acting };
+
+struct Route {
+  std::string_view method;
+  /// A part that starts with a colon names whatever stands there.
+  std::string_view path;
+  Reader reader = nullptr;
+  Action action = nullptr;
+  Needs needs = Needs::looking;
+  bool is_quick = false;
+};
+
+constexpr Route get(std::string_view path, Reader reader) {
+  return {"GET", path, reader};
+}
+constexpr Route get_if_public(std::string_view path, Reader reader) {
+  return {"GET", path, reader, nullptr, Needs::looking_unless_public};
+}
+constexpr Route post(std::string_view path, Action action) {
+  return {"POST", path, nullptr, action, Needs::acting, true};
+}
+constexpr Route slow_post(std::string_view path, Action action) {
+  return {"POST", path, nullptr, action, Needs::acting};
+}
+constexpr Route quick(std::string_view method, std::string_view path, Reader reader, Needs needs) {
+  return {method, path, reader, nullptr, needs, true};
+}
+
+/// A page's link to one has a digest of its content.
+net::Answer asset(const char* type, std::string content) {
+  return {200, {{"Content-Type", type}, {"Cache-Control", "max-age=86400"}}, std::move(content)};
+}
+
+net::Answer style_sheet_file(const Request& /*request*/) {
+  return asset("text/css; charset=utf-8", cat(publish::style_sheet(), own_style_sheet()));
+}
+
+net::Answer script_file(const Request& /*request*/) {
+  return asset("text/javascript; charset=utf-8", std::string(own_script()));
+}
+
+net::Answer health(const Request& request, serve::Desk& desk) {
+  if (const auto fault = desk.storage_fault(); !fault.empty()) {
+    // The cause names paths.
+    return net::Answer::text(
+        503, cat("events cannot be stored", request.access.may_look ? ": " + fault : ""));
+  }
+  return desk.overview().is_stopping ? net::Answer::text(503, "stopping")
+                                     : net::Answer::text(200, "ok");
+}
+
+constexpr std::array kRoutes = {
+    get("/", overview_page),
+    get_if_public("/runs/:owner/:name", repository_page),
+    get_if_public("/runs/:owner/:name/:run", run_page),
+    get_if_public("/runs/:owner/:name/:run/jobs/:job/log", raw_log),
+    get_if_public("/runs/:owner/:name/:run/jobs/:job/tail", log_tail),
+    get_if_public("/runs/:owner/:name/:run/artifacts/:artifact", download_artifact),
+    get_if_public("/events/:event", event_page),
+    get("/gpus", gpus_page),
+    get("/instances", instances_page),
+    get("/benchmarks", benchmarks_page),
+    get_if_public("/benchmarks/:owner/:name", benchmarks_page),
+    get("/dispatch", dispatch_page),
+    get("/metrics", metrics),
+    Route{"GET", "/healthz", nullptr, health, Needs::nothing, true},
+
+    // The page for signing in needs these, and they are the same on every server.
+    quick("GET", "/dashboard.css", style_sheet_file, Needs::nothing),
+    quick("GET", "/dashboard.js", script_file, Needs::nothing),
+    quick("GET", "/sign-in", sign_in_page, Needs::nothing),
+    quick("POST", "/sign-in", sign_in, Needs::nothing),
+    quick("POST", "/sign-out", sign_out, Needs::acting),
+
+    get("/api/repositories", repositories_json),
+    get("/api/repositories/:owner/:name/workflows", workflows_json),
+    get_if_public("/api/runs/:owner/:name", runs_json),
+    get_if_public("/api/runs/:owner/:name/:run", run_json),
+    get_if_public("/api/runs/:owner/:name/:run/jobs/:job/log", log_json),
+    get_if_public("/api/runs/:owner/:name/:run/artifacts", artifacts_json),
+    get("/api/queue", queue_json),
+    get("/api/events", events_json),
+    get_if_public("/api/events/:event", event_json),
+    get("/api/gpus", gpus_json),
+    get("/api/instances", instances_json),
+
+    // Each of these is also under /api.
+    post("/runs/:owner/:name/:run/cancel", cancel_run),
+    post("/runs/:owner/:name/:run/force-stop", force_stop_run),
+    post("/runs/:owner/:name/:run/rerun", rerun),
+    post("/runs/:owner/:name/:run/jobs/:job/approve", approve_job),
+    post("/runs/:owner/:name/:run/jobs/:job/reject", reject_job),
+    post("/events/:event/cancel", cancel_event),
+    post("/events/:event/force-stop", force_stop_event),
+    post("/events/:event/approve", approve_event),
+    post("/events/:event/retry", retry_event),
+    slow_post("/repositories/:owner/:name/dispatch", dispatch),
+};
+
+std::optional<StringMap> match(const Route& route, const Request& request) {
+  const bool is_action_of_api =
+      route.action != nullptr && route.needs == Needs::acting && request.is_for_api();
+  const auto given = words(without_prefix(request.call.path, is_action_of_api ? "/api" : ""), "/");
+  const auto wanted = words(route.path, "/");
+  if (given.size() != wanted.size()) return std::nullopt;
+  StringMap named;
+  for (std::size_t at = 0; at < given.size(); ++at) {
+    if (wanted[at].starts_with(':')) {
+      named[wanted[at].substr(1)] = given[at];
+    } else if (wanted[at] != given[at]) {
+      return std::nullopt;
+    }
+  }
+  return named;
+}
+
+template <typename Work>
+net::Answer or_failure(const Request& request, const Work& work) {
+  // The errors of files name their paths.
+  const auto cause_of = [&](const std::exception& error) {
+    return request.is_anonymous ? "this cannot be shown; sign in to see why" : error.what();
+  };
+  try {
+    return work();
+  } catch (const serve::NotFound& error) {
+    return failure(request, 404, error.what());
+  } catch (const Malformed& error) {
+    return failure(request, 400, error.what());
+  } catch (const InvalidInput& error) {
+    return failure(request, 409, cause_of(error));
+  } catch (const std::exception& error) {
+    return failure(request, 500, cause_of(error));
+  }
+}
+
+net::Answer with_guards(net::Answer answer) {
+  // One that the answer has already stays.
+  answer.headers.insert({{"Content-Security-Policy",
+                          "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
+                          "connect-src 'self'; form-action 'self'; base-uri 'none'; "
+                          "frame-ancestors 'none'"},
+                         {"X-Content-Type-Options", "nosniff"},
+                         {"X-Frame-Options", "DENY"},
+                         {"Cross-Origin-Resource-Policy", "same-origin"},
+                         {"Referrer-Policy", "same-origin"},
+                         {"Cache-Control", "no-store"}});
+  return answer;
+}
+
+bool is_allowed(const Route& route, const Access& access) {
+  return route.needs == Needs::nothing ||
+         (route.needs == Needs::acting ? access.may_act : access.may_look);
+}
+
+void fill_from_server(Request& request, serve::Desk& desk) {
+  request.overview = desk.overview();
+  request.storage_fault = desk.storage_fault();
+  if (const auto id = lookup(request.named, "event"); !id.empty())
+    request.found_task = desk.find_task(id);
+  request.workflows_at = [&desk](const std::string& repository, const std::string& ref) {
+    return desk.workflows_at(repository, ref);
+  };
+}
+
+net::Answer follow(const Route& route, Request request, serve::Desk& desk) {
+  if (!is_allowed(route, request.access) &&
+      (route.needs != Needs::looking_unless_public || !admit_anonymously(request, desk)))
+    return turn_away(request);
+  const auto work = [route, &desk](const Request& filled) {
+    return route.action != nullptr ? route.action(filled, desk) : route.reader(filled);
+  };
+  return or_failure(request, [&]() -> net::Answer {
+    if (route.needs != Needs::nothing && !request.is_anonymous) fill_from_server(request, desk);
+    if (route.is_quick) return work(request);
+    return {.later = [work, request = std::move(request)] {
+      auto answer = with_guards(or_failure(request, [&] { return work(request); }));
+      // Otherwise an idle server would stay as large as its largest page has made it.
+      static_cast<void>(::malloc_trim(0));
+      return answer;
+    }};
+  });
+}
+
+net::Answer find_and_follow(Request request, serve::Desk& desk) {
+  const auto method = request.call.method == "HEAD" ? "GET" : request.call.method;
+  Strings allowed;
+  for (const auto& route : kRoutes) {
+    auto named = match(route, request);
+    if (!named) continue;
+    allowed.emplace_back(route.method);
+    if (route.method != method) continue;
+    request.named = std::move(*named);
+    return follow(route, std::move(request), desk);
+  }
+  if (!request.access.may_look) return turn_away(request);
+  const auto path = quote(request.call.path);
+  if (allowed.empty()) return failure(request, 404, "there is nothing at " + path);
+  auto answer = failure(request, 405, cat(path, " takes only ", join(allowed, " and ")));
+  answer.headers["Allow"] = join(allowed);
+  return answer;
+}
+
+}  // namespace
+
+net::Answer answer(const net::Call& call, serve::Desk& desk, const Setting& setting) {
+  return with_guards(
+      find_and_follow({call, {}, setting, access_of(call, setting, wall_time())}, desk));
+}
+
+}  // namespace heddle::dashboard

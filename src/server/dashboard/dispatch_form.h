@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "server/dashboard/page.h"
+
+// The form that starts one workflow: how it is written, and how it is read when it comes back.
+namespace heddle::dashboard {
+
+struct DispatchOrder {
+  std::string workflow;
+  /// Empty for the default branch.
+  std::string ref;
+  StringMap inputs;
+};
+
+struct DispatchForm {
+  const serve::RepositoryRow& repository;
+  /// As `ref` has it, unless there is a `caution`.
+  const serve::WorkflowRow& workflow;
+  std::string ref;
+  /// Why `ref` cannot run the workflow; may be empty.
+  std::string caution;
+  /// The fields as they came, if this form was sent and refused; otherwise empty.
+  StringMap sent;
+};
+
+[[nodiscard]] Markup dispatch_form_html(const Request& request, const DispatchForm& form);
+
+/// Throws `InvalidInput` if the form's branch or tag does not exist, or has other inputs than the
+/// form showed.
+[[nodiscard]] DispatchOrder order_in_form(const Request& request);
+
+/// The page of forms again, with what was typed into the one that was sent.
+[[nodiscard]] net::Answer refused_dispatch_page(const Request& request, std::string_view cause);
+
+}  // namespace heddle::dashboard

@@ -1,0 +1,110 @@
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "history/journal.h"
+#include "output/html/html_sections.h"
+#include "server/dashboard/page.h"
+#include "server/dashboard/routes.h"
+#include "storage/file_io.h"
+#include "support/os/files.h"
+
+namespace heddle::dashboard {
+namespace {
+
+struct Log {
+  /// Not open if the job has written nothing.
+  Fd file;
+  std::size_t size = 0;
+  bool is_complete = false;
+
+  explicit Log(const std::string& path, bool complete)
+      : file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+        size(file ? blobs::size_of(file.get()) : 0),
+        is_complete(complete) {}
+
+  /// It ends with a line if it has one, or else with a whole character.
+  [[nodiscard]] std::string read(std::size_t offset, std::size_t most) const {
+    if (offset > size)
+      throw Malformed(cat("offset ", offset, " is beyond the log, which has ", size, " bytes"));
+    if (offset == size) return {};
+    auto bytes = blobs::read_at(file.get(), offset, std::min(most, size - offset));
+    if (is_complete && offset + bytes.size() == size) return bytes;
+    if (const auto last = bytes.rfind('\n'); last != std::string::npos || bytes.size() < most)
+      return bytes.substr(0, last + 1);
+    auto end = bytes.size() - 1;
+    while (end + 4 > bytes.size() && (static_cast<unsigned char>(bytes[end]) & 0xC0U) == 0x80)
+      --end;
+    return bytes.substr(0, end);
+  }
+
+  /// What follows `offset`, if that is the start of a last line which has no end yet.
+  [[nodiscard]] std::string unfinished_line(std::size_t offset) const {
+    if (offset >= size) return {};
+    auto bytes = blobs::read_at(file.get(), offset, std::min(kMebibyte, size - offset));
+    return offset + bytes.size() == size && !contains(bytes, "\n") ? bytes : "";
+  }
+};
+
+/// That of a job which a rerun has kept is in the run where it ran.
+Log log_of_job(const Request& request) {
+  const auto folder = request.run_folder();
+  const int number = request.number("job");
+  const auto view = load_run(folder);
+  const auto found = view.jobs.find(number);
+  if (found == view.jobs.end())
+    throw serve::NotFound(cat("run ", view.started.run, " has no job ", number));
+  const auto& job = found->second;
+  if (!job.kept) return Log(store::log_path(folder, number), job.status() != "running");
+  const auto earlier = cat(parent_path(folder), '/', job.kept->run);
+  if (!exists(earlier))
+    throw serve::NotFound(cat("run ", job.kept->run, ", which had this job's log, is gone"));
+  return Log(store::log_path(earlier, job.kept->job), true);
+}
+
+}  // namespace
+
+net::Answer raw_log(const Request& request) {
+  auto log = log_of_job(request);
+  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}},
+          .file = log.file ? std::make_shared<Fd>(std::move(log.file)) : nullptr};
+}
+
+net::Answer log_json(const Request& request) {
+  const auto log = log_of_job(request);
+  const auto offset = request.count_in_query("offset", 0);
+  const auto text = log.read(offset, kMebibyte);
+  const auto next = offset + text.size();
+  return json_answer(expr::Object{{"offset", offset},
+                                  {"next_offset", next},
+                                  {"size", log.size},
+                                  {"complete", log.is_complete && next == log.size},
+                                  {"text", text},
+                                  {"unfinished_line", log.unfinished_line(next)}});
+}
+
+// Asked every second for each open log, so it reads no journal. A reader who has fallen behind
+// gets the latest lines. Once the step is over, the page asks for the rest up to its `end`.
+net::Answer log_tail(const Request& request) {
+  constexpr std::size_t kMost = kMebibyte / 8;
+  Log log(store::log_path(request.run_folder(), request.number("job")),
+          request.call.query.contains("end"));
+  log.size = std::min(log.size, request.count_in_query("end", log.size));
+  const auto asked = request.count_in_query("offset", 0);
+  auto offset = std::max(asked, log.size - std::min(log.size, kMost));
+  auto text = log.read(offset, kMost);
+  Markup html;
+  if (offset > asked) {
+    const auto torn = text.find('\n') + 1;
+    text.erase(0, torn);
+    offset += torn;
+    html.add(R"(<p class="cut">{} left out here. The raw log has it all.</p>)",
+             publish::format_size(offset - asked));
+  }
+  html += publish::log_html(text, true);
+  offset += text.size();
+  html += publish::unfinished_line_html(log.unfinished_line(offset));
+  return json_answer(expr::Object{{"offset", offset}, {"html", html.source()}});
+}
+
+}  // namespace heddle::dashboard

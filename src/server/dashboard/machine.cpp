@@ -1,0 +1,76 @@
+#include "server/dashboard/machine.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "hosts/remote/visit.h"
+#include "hosts/rented/instance.h"
+#include "support/os/process.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::dashboard {
+namespace {
+
+GpuSurvey ask_for_gpus(const Setting& setting) {
+  constexpr int kPatience = 10;
+  auto command = own_command("gpus");
+  if (!setting.program.empty()) command.program = setting.program;
+  command.argv.emplace_back("--json");
+  if (!setting.config_file.empty()) command.argv.push_back("--config=" + setting.config_file);
+  try {
+    const auto result = capture_within(command, kPatience);
+    if (!result) {
+      throw Error(cat("no answer within ", kPatience,
+                      " seconds; the driver may hang, and \"heddle doctor\" tells more"));
+    }
+    Strings said;
+    for (const auto& line : words(result->err, "\n"))
+      said.emplace_back(without_prefix(line, "heddle: "));
+    if (result->exit_code != 0)
+      throw Error(said.empty() ? cat("exit code ", result->exit_code) : join(said, "\n"));
+    return {expr::parse_json(result->out, expr::JsonDialect::standard), "", said};
+  } catch (const std::exception& error) {
+    return {{}, cat("cannot list the GPUs: ", error.what())};
+  }
+}
+
+}  // namespace
+
+GpuSurvey survey_gpus(const Setting& setting) {
+  constexpr double kFreshSeconds = 3;
+  // Each question to a driver that hangs leaves a process that cannot be ended.
+  constexpr double kFreshSecondsOfFailure = 30;
+  static std::mutex mutex;
+  static GpuSurvey latest;
+  static std::string asked;
+  static Instant stale = 0;
+
+  std::unique_lock lock(mutex);
+  auto question = cat(setting.program, '\n', setting.config_file);
+  if (now() < stale && question == asked) return latest;
+  // Others get the last list meanwhile, so a slow driver holds up one thread only.
+  stale = kNever;
+  lock.unlock();
+  auto survey = ask_for_gpus(setting);
+  lock.lock();
+  latest = std::move(survey);
+  asked = std::move(question);
+  stale = now() + (latest.failure.empty() ? kFreshSeconds : kFreshSecondsOfFailure);
+  return latest;
+}
+
+std::vector<LiveInstance> live_instances() {
+  std::vector<LiveInstance> all;
+  for (const auto& record : ledger::list(remote::ledger_folder())) {
+    if (record.kind != instances::Instance::kKind && record.damage.empty()) continue;
+    const auto& details = record.details;
+    const auto& provider = details["provider"];
+    all.push_back({record.name, provider["name"].string(), details["profile"].string(),
+                   details["holder"].string(), record.since, provider["ttl"].to_number(),
+                   record.held, record.damage});
+  }
+  std::ranges::sort(all, {}, &LiveInstance::since);
+  return all;
+}
+
+}  // namespace heddle::dashboard

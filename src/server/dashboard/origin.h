@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "server/dashboard/page.h"
+
+// Where an event's code comes from, and who wrote it. The person who caused a pull request's event
+// is never named, since a maintainer who labels or reopens one would seem to be its author.
+namespace heddle::dashboard {
+
+[[nodiscard]] std::string commit_of(const serve::TaskRow& row);
+
+/// "pull request #7 from the fork stranger/kernels", with links.
+[[nodiscard]] Markup pull_request_html(const Request& request, const serve::Task& task);
+/// "by alice", or "opened by alice" for a pull request; empty if that is not known.
+[[nodiscard]] std::string credit_of(const serve::Task& task);
+
+/// Items for a list of the class "facts": the event, the ref or pull request, the commit, who.
+[[nodiscard]] Markup event_facts(const Request& request, const serve::Task& task,
+                                 const std::string& commit);
+
+/// For a fork's commit that waits: a table of what is approved, and the question that names it.
+[[nodiscard]] Markup origin_table(const Request& request, const serve::TaskRow& row);
+[[nodiscard]] std::string approval_question(const serve::TaskRow& row);
+
+}  // namespace heddle::dashboard

@@ -1,0 +1,134 @@
+#include "server/dashboard/public_access.h"
+
+#include <algorithm>
+
+#include "support/base/units.h"
+#include "support/os/credentials.h"
+
+namespace heddle::dashboard {
+namespace {
+
+constexpr const char* kHiddenReason = "the reason is shown after signing in";
+constexpr const char* kHiddenHost = "a private host";
+
+void hide(std::string& text, std::string_view replacement = kHiddenReason) {
+  if (!text.empty()) text = replacement;
+}
+
+/// Other notes quote errors of git, the disk or the settings.
+void hide_note(serve::Outcome& outcome) {
+  if (outcome.verdict != serve::verdict::kIdle && outcome.verdict != serve::verdict::kCancelled)
+    hide(outcome.note);
+}
+
+/// "waiting for 1 GPU" is followed by who holds each GPU.
+std::string public_wait(const history::JobRow& job) {
+  if (job.awaits_approval) return "waiting for approval";
+  const auto start = job.waits_for.substr(0, job.waits_for.find(':'));
+  const auto parts = words(start);
+  const bool is_for_gpus = parts.size() == 4 && start.starts_with("waiting for ") &&
+                           parse_unsigned(parts[2]) && among(parts[3], "GPU GPUs");
+  return is_for_gpus ? start : "waiting for its turn";
+}
+
+void hide_host(std::string& host) {
+  if (host != "local") hide(host, kHiddenHost);
+}
+
+void hide_gpus(history::JobRow& job) {
+  if (job.lease) std::ranges::fill(job.lease->gpus, "GPU");
+  for (auto& step : job.steps) {
+    for (auto& usage : step.usage) usage.gpu = "GPU";
+  }
+  for (auto& gpu : job.quarantined) gpu = {"A GPU", kHiddenReason, gpu.used_by_job};
+}
+
+void hide_machine(history::JobRow& job) {
+  hide_gpus(job);
+  hide_host(job.host);
+  if (job.kept) hide_host(job.kept->host);
+  hide(job.waits_for, public_wait(job));
+  hide(job.retried_after);
+  job.notices.clear();
+  job.surroundings.reset();
+  job.finished.workspace.clear();
+  const bool has_failed_gate = job.judged && !job.judged->failures.empty();
+  if (job.finished.timed_out) {
+    hide(job.finished.message, "it ran out of time");
+  } else {
+    hide(job.finished.message);
+  }
+  // Why a job was skipped comes from the workflow alone.
+  if (job.concluded && job.status() != "skipped")
+    hide(job.concluded->reason, has_failed_gate ? job.judged->failures[0] : kHiddenReason);
+  if (!job.judged) return;
+  job.judged->hardware = history::hardware_of({}, job);
+  job.judged->notes.clear();
+}
+
+}  // namespace
+
+bool admit_anonymously(Request& request, const serve::Desk& desk) {
+  auto name = cat(lookup(request.named, "owner"), '/', lookup(request.named, "name"));
+  std::optional<serve::TaskRow> row;
+  if (const auto id = lookup(request.named, "event"); !id.empty()) {
+    try {
+      row = desk.find_task(id);
+    } catch (const Error&) {
+      return false;  // it cannot be told whose event it is
+    }
+    if (!row) return false;
+    name = row->task.repository;
+    hide_note(row->outcome);
+  }
+  auto all = desk.overview();
+  const auto found = std::ranges::find_if(all.repositories, [&](const serve::RepositoryRow& each) {
+    return each.is_public && equals_ignoring_case(each.name, name);
+  });
+  if (found == all.repositories.end()) return false;
+
+  serve::Overview visible;
+  visible.repositories.push_back({.name = found->name,
+                                  .page = found->page,
+                                  .runs_folder = found->runs_folder,
+                                  .default_branch = found->default_branch,
+                                  .workflows = found->workflows,
+                                  .is_public = true});
+  for (const auto list : {&serve::Overview::queue, &serve::Overview::recent}) {
+    for (auto& each : all.*list) {
+      if (each.task.repository != found->name) continue;
+      hide_note(each.outcome);
+      (visible.*list).push_back(std::move(each));
+    }
+  }
+  request.overview = std::move(visible);
+  request.found_task = std::move(row);
+  request.is_anonymous = true;
+  return true;
+}
+
+history::RunView visible_part(const Request& request, history::RunView view) {
+  if (!request.is_anonymous) return view;
+  view.notices.clear();
+  // A job can make a secret of an input with `add-mask`, after the input was recorded.
+  view.started.inputs = {};
+  for (auto& [number, job] : view.jobs) hide_machine(job);
+  for (auto& instance : view.instances) {
+    instance.started = {"a rented machine", "private"};
+    instance.id.clear();
+    if (instance.ended) hide(instance.ended->failure);
+  }
+  return view;
+}
+
+history::RunView load_visible_run(const Request& request, const std::string& folder) {
+  auto view = load_run(folder);
+  // The journals of earlier releases have no inputs.
+  if (view.started.inputs.empty()) view.started.inputs = serve::inputs_of_run(folder);
+  for (auto& [name, value] : view.started.inputs) {
+    if (looks_like_credential(name, value)) value = "***";
+  }
+  return visible_part(request, std::move(view));
+}
+
+}  // namespace heddle::dashboard

@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "server/dashboard/page.h"
+#include "server/dashboard/routes.h"
+
+namespace heddle::dashboard {
+namespace {
+
+constexpr const char* kForm = R"(<form class="card sign-in" method="post" action="/sign-in">
+<h1>Sign in</h1>
+<p>The token is <code>serve.token</code> in <code>config.yml</code>, or else the file <code>serve/token</code> in heddle's state folder on the server. That folder is usually <code>~/.local/state/heddle</code>, and the server names the file when it starts.</p>
+{}<input type="hidden" name="next" value="{}">
+<label><span>Token</span><input type="password" name="token" autocomplete="current-password" required autofocus></label>
+<button class="button primary">Sign in</button>
+</form>)";
+
+constexpr std::string_view kAdvice =
+    "this needs the token: send \"Authorization: Bearer TOKEN\", or sign in at /sign-in. The token "
+    "is serve.token in config.yml, or else the file serve/token in heddle's state folder";
+
+/// Never another site: browsers take "//host" and "/\host" for one.
+std::string path_of_ours(const std::string& given) {
+  const bool is_plain = std::ranges::all_of(given, [](char c) {
+    return is_alphanumeric(c) || std::string_view("/-._").find(c) != std::string_view::npos;
+  });
+  return is_plain && given.starts_with('/') && !contains(given, "//") && given != "/sign-in" ? given
+                                                                                             : "/";
+}
+
+net::Answer challenged(net::Answer answer) {
+  answer.headers["WWW-Authenticate"] = R"(Bearer realm="heddle")";
+  return answer;
+}
+
+net::Answer form_page(const Request& request, int status, const std::string& next,
+                      std::string_view caution) {
+  const auto body = fill(kForm, fill_if(R"(<p class="refusal" role="alert">{}</p>)", caution),
+                         path_of_ours(next));
+  return page_answer(request, {.title = "Sign in", .body = body, .status = status});
+}
+
+net::Answer signed_in(const Request& request, const std::string& next) {
+  auto answer = redirect_to(path_of_ours(next));
+  answer.headers["Set-Cookie"] = signing_in_cookie(request.call, request.setting, wall_time());
+  return answer;
+}
+
+}  // namespace
+
+net::Answer sign_in_page(const Request& request) {
+  const auto next = lookup(request.call.query, "next");
+  if (!request.access.form_key.empty()) return redirect_to(path_of_ours(next));
+  const auto code = lookup(request.call.query, "code");
+  if (code.empty()) return form_page(request, 200, next, "");
+  if (is_sign_in_code(code, request.setting, wall_time())) return signed_in(request, next);
+  return challenged(form_page(request, 401, next, "That link has expired. Use the token."));
+}
+
+net::Answer sign_in(const Request& request) {
+  const auto form = net::parse_form(request.call.body);
+  const auto next = lookup(form, "next");
+  if (is_the_token(lookup(form, "token"), request.setting)) return signed_in(request, next);
+  return challenged(form_page(request, 401, next, "That is not the token."));
+}
+
+net::Answer sign_out(const Request& request) {
+  auto answer = redirect_to("/");
+  answer.headers["Set-Cookie"] = signing_out_cookie(request.setting);
+  return answer;
+}
+
+net::Answer turn_away(const Request& request) {
+  const auto& call = request.call;
+  if (!request.access.form_key.empty()) {
+    return failure(request, 403,
+                   "this did not come from a current page of the dashboard, so nothing was done; "
+                   "reload the page, or from a script send \"Authorization: Bearer TOKEN\"");
+  }
+  if (request.is_for_api() || !contains(lookup(call.headers, "accept"), "text/html"))
+    return challenged(failure(request, 401, kAdvice));
+  return challenged(call.method == "GET"
+                        ? form_page(request, 401, call.path, "")
+                        : form_page(request, 401, "/", "Nothing was done. Sign in and try again."));
+}
+
+}  // namespace heddle::dashboard

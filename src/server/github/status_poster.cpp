@@ -1,0 +1,141 @@
+#include "server/github/status_poster.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "server/state/say.h"
+#include "support/base/clock.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::serve {
+namespace {
+
+constexpr double kFirstPostPause = 0.25;
+constexpr double kLongestPostPause = 30;
+/// Forgejo answers 500, for ever, about a commit that it does not have.
+constexpr int kTriesInOrder = 4;
+/// For a refusal that the owner can mend, as of a token that has expired.
+constexpr double kPostPatienceSeconds = 86'400;
+/// A job that ends sooner than this is pending first all the same, unless calls are short.
+constexpr double kFreshSeconds = 0.5;
+
+}  // namespace
+
+StatusPoster::StatusPoster(Setting setting, Token& token, RateLimit& limit)
+    : setting_(std::move(setting)), token_(token), limit_(limit) {
+  const SignalsBlocked blocked;
+  thread_ = std::thread([this] { work(); });
+}
+
+StatusPoster::~StatusPoster() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+StatusPoster::Ticket StatusPoster::post(Status status) {
+  const std::scoped_lock lock(mutex_);
+  items_.push_back({++issued_, std::move(status), now()});
+  changed_.notify_one();
+  return {issued_, items_.back().status.commit};
+}
+
+bool StatusPoster::has_settled(const Ticket& ticket) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::none_of(items_, [&](const Item& item) {
+    return item.number <= ticket.number && item.status.commit == ticket.commit;
+  });
+}
+
+std::size_t StatusPoster::unsent() const {
+  const std::scoped_lock lock(mutex_);
+  return items_.size();
+}
+
+std::string StatusPoster::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
+  const auto& status = item.status;
+  const double if_mendable = now() - item.since < kPostPatienceSeconds ? 0 : -1;
+  try {
+    const auto response =
+        call_api(cat(setting_.api, "/repos/", setting_.repository, "/statuses/", status.commit),
+                 token_.value(),
+                 expr::to_json(expr::Object{{"state", status.state},
+                                            {"context", status.context},
+                                            {"description", status.description},
+                                            {"target_url", setting_.public_url + status.page}}),
+                 [&] {
+                   if (is_stopping_) throw net::ConnectionError("the server stops");
+                 });
+    if (response.status / 100 == 2) return std::nullopt;
+    const auto why = "the API answers " + describe_answer(response);
+    if (const double pause = seconds_to_hold_off(response); pause >= 0) return Failure{why, pause};
+    if (response.status == 422 || response.status == 400) return Failure{why, -1};
+    if (response.status / 100 == 3) return Failure{why, if_mendable};
+    token_.refresh();
+    return Failure{why + "; see that the token may write this repository's statuses", if_mendable};
+  } catch (const net::ConnectionError& error) {
+    return Failure{error.what(), 0};
+  } catch (const Error& error) {
+    return Failure{error.what(), if_mendable};
+  }
+}
+
+void StatusPoster::choose_next(bool is_held_up) {
+  std::map<std::pair<std::string, std::string>, Item*> latest;
+  for (auto& item : items_) latest[{item.status.commit, item.status.context}] = &item;
+  for (auto& item : items_) {
+    auto& last = *latest.at({item.status.commit, item.status.context});
+    if (&last == &item || (!is_held_up && now() - item.since < kFreshSeconds)) continue;
+    last.number = std::min(last.number, std::exchange(item.number, 0));
+  }
+  std::erase_if(items_, [](const Item& item) { return item.number == 0; });
+  if (!is_held_up) return;
+  // Or else the commit would look green for as long as the rest of its statuses wait.
+  const auto urgent = std::ranges::find_if(items_, [&](const Item& item) {
+    return item.status.commit == items_.front().status.commit && item.status.state != "success";
+  });
+  if (urgent != items_.end()) std::rotate(items_.begin(), urgent, urgent + 1);
+}
+
+void StatusPoster::work() {
+  double backoff = kFirstPostPause;
+  for (std::unique_lock lock(mutex_); true;) {
+    changed_.wait(lock, [&] { return is_stopping_ || !items_.empty(); });
+    if (is_stopping_) return;
+    const Instant turn = limit_.take_turn(now());
+    if (changed_.wait_for(lock, std::chrono::duration<double>(turn - now()),
+                          [&] { return is_stopping_.load(); }))
+      return;
+    choose_next(!trouble_.empty() || !limit_.has_room_for(items_.size() - 1));
+    const auto item = items_.front();
+    lock.unlock();
+    const auto failure = send(item);
+    lock.lock();
+    if (is_stopping_) return;
+
+    const auto trouble = failure ? "cannot post a status: " + failure->why : "";
+    if (std::exchange(trouble_, trouble) != trouble)
+      say(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
+    if (!failure || failure->pause < 0) {
+      items_.pop_front();
+      backoff = kFirstPostPause;
+      continue;
+    }
+    changed_.wait_for(lock, std::chrono::duration<double>(std::max(failure->pause, backoff)),
+                      [&] { return is_stopping_.load(); });
+    backoff = std::min(backoff * 2, kLongestPostPause);
+    if (++items_.front().failures < kTriesInOrder) continue;
+    std::ranges::stable_partition(
+        items_, [&](const Item& other) { return other.status.commit != item.status.commit; });
+  }
+}
+
+}  // namespace heddle::serve

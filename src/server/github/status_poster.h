@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "server/github/github.h"
+#include "server/github/rate_limit.h"
+#include "server/github/statuses.h"
+#include "support/base/clock.h"
+
+namespace heddle::serve {
+
+/// Posts one repository's statuses in their order, from a thread of its own. It tries each until
+/// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing. A
+/// status that is still waiting when a later one of its context comes is dropped.
+class StatusPoster {
+ public:
+  struct Setting {
+    std::string repository;
+    std::string api;
+    /// The dashboard's address.
+    std::string public_url;
+  };
+  struct Ticket {
+    std::size_t number = 0;
+    std::string commit;
+  };
+
+  /// `limit` is shared by all repositories, as GitHub's is by all tokens of a user.
+  StatusPoster(Setting setting, Token& token, RateLimit& limit);
+  StatusPoster(const StatusPoster&) = delete;
+  StatusPoster& operator=(const StatusPoster&) = delete;
+  ~StatusPoster();
+
+  Ticket post(Status status);
+  /// Whether that one, and all before it of its commit, are settled.
+  [[nodiscard]] bool has_settled(const Ticket& ticket) const;
+  [[nodiscard]] std::size_t unsent() const;
+  /// Why the last try has failed; empty if it has not.
+  [[nodiscard]] std::string trouble() const;
+
+ private:
+  struct Item {
+    /// The lowest among its own and those of the statuses that it has replaced.
+    std::size_t number;
+    Status status;
+    Instant since;
+    int failures = 0;
+  };
+  struct Failure {
+    std::string why;
+    /// Negative to give up.
+    double pause;
+  };
+
+  void work();
+  /// Leaves the status that is to be posted next at the front.
+  void choose_next(bool is_held_up);
+  [[nodiscard]] std::optional<Failure> send(const Item& item);
+
+  Setting setting_;
+  Token& token_;
+  RateLimit& limit_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Item> items_;
+  std::size_t issued_ = 0;
+  std::string trouble_;
+  std::atomic<bool> is_stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace heddle::serve

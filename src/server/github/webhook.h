@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "config/serve_settings.h"
+#include "server/state/task.h"
+#include "support/http/http_server.h"
+
+namespace heddle::serve {
+
+/// GitHub sends no more than 25 MB.
+constexpr std::size_t kLargestDelivery = 25'000'000;
+
+/// The events that start runs.
+constexpr std::string_view kServedEvents =
+    "push pull_request merge_group workflow_dispatch repository_dispatch schedule";
+
+/// Checks deliveries, and makes tasks of them.
+class Webhook {
+ public:
+  struct Sender {
+    const config::ServedRepository* repository;
+    std::string secret;
+  };
+  /// Keeps the task, and says what has become of it. What it throws is the server's fault.
+  using Take = std::function<net::Answer(Task task, std::string_view payload)>;
+
+  Webhook(const config::ServeSettings& settings, std::vector<Sender> senders, Take take)
+      : settings_(settings), senders_(std::move(senders)), take_(std::move(take)) {}
+
+  [[nodiscard]] net::Answer answer(net::Call call) const;
+
+ private:
+  const config::ServeSettings& settings_;
+  std::vector<Sender> senders_;
+  Take take_;
+};
+
+}  // namespace heddle::serve

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/serve_settings.h"
+#include "server/state/desk.h"
+#include "server/state/mirror.h"
+#include "workflow/model/workflow.h"
+
+namespace heddle::serve {
+
+/// The workflows of one commit that the settings list.
+struct Catalog {
+  struct Entry {
+    workflow::WorkflowPtr workflow;
+    /// Its first error; empty if it can run.
+    std::string fault;
+  };
+  std::vector<Entry> entries;
+  /// Why the file with the repository's settings cannot be read; empty if it can, or is absent.
+  std::string settings_fault;
+
+  /// Exports the commit's workflows and settings into `folder`, and reads them. Throws `Error`.
+  [[nodiscard]] static Catalog read(const Mirror& mirror, const std::string& commit,
+                                    const std::string& folder,
+                                    const config::ServedRepository& repository);
+
+  /// Those that an event which is served can start.
+  [[nodiscard]] std::vector<WorkflowRow> rows(const config::ServedRepository& repository) const;
+  /// A sentence for each thing that will not work as the owner may expect.
+  [[nodiscard]] Strings warnings(const config::ServedRepository& repository) const;
+};
+
+}  // namespace heddle::serve

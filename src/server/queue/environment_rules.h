@@ -1,0 +1,16 @@
+#pragma once
+
+#include "config/serve_settings.h"
+#include "run/setup/environments.h"
+#include "workflow/model/workflow.h"
+
+namespace heddle::serve {
+
+/// What the settings mean for a run of `workflows` on `ref`, which is a full name. An untrusted run
+/// is never let through, and gets no secret. Only the secrets of environments that a job could name
+/// are read, and one that cannot be read refuses just its environment.
+[[nodiscard]] run::Environments decide_environments(
+    const config::ServedRepository& repository, const std::string& ref, bool is_untrusted,
+    const std::vector<workflow::WorkflowPtr>& workflows);
+
+}  // namespace heddle::serve

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "run/sources/repository.h"
+#include "server/state/mirror.h"
+#include "server/state/task.h"
+
+namespace heddle::serve {
+
+/// The commit that a task runs on, as a run sees it, and the event in full.
+struct Revision {
+  sources::Repository repository;
+  plan::EventRequest event;
+  /// The same, with what GitHub's filters know beyond the payload.
+  plan::EventRequest event_for_filters;
+  /// Why nothing can run, if a pull request cannot be merged. The commit is then its head.
+  std::string obstacle;
+  /// Of a pull request's head, which is not the author of its merge.
+  std::string commit_author;
+
+  struct Origin {
+    const Mirror& mirror;
+    std::string token;
+    std::string server_url;
+    /// For a rerun, the commit of the earlier run.
+    std::string pinned;
+  };
+
+  /// Fetches what it needs. Throws `Unreachable`, `InvalidInput` for what will never be there, or
+  /// `Error` if git fails.
+  [[nodiscard]] static Revision of(const Task& task, const expr::Value& payload,
+                                   const Origin& from);
+};
+
+}  // namespace heddle::serve

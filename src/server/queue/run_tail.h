@@ -1,0 +1,47 @@
+#pragma once
+
+#include "history/journal.h"
+#include "server/github/statuses.h"
+#include "server/state/desk.h"
+#include "support/base/clock.h"
+
+namespace heddle::serve {
+
+/// Follows the journal of a run that the server has started.
+class RunTail {
+ public:
+  /// Throws `Error`.
+  RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding);
+
+  /// Reads what is new, and returns the statuses of `commit` that follow from it. With `is_over`,
+  /// no more will come; without `is_live`, an earlier server may have read it. Throws `Error`.
+  [[nodiscard]] std::vector<Status> advance(const std::string& commit, bool is_over, bool is_live,
+                                            Totals& totals);
+
+  /// Without the results of the jobs that have ended.
+  [[nodiscard]] const history::RunView& view() const { return view_; }
+  /// A job waits for approval and none is running; or that was so when the run was cancelled or
+  /// died.
+  [[nodiscard]] bool only_waits() const { return only_waits_; }
+  /// When it last read a record.
+  [[nodiscard]] Instant news_at() const { return news_at_; }
+  /// How many signals to stop the run has taken.
+  [[nodiscard]] int cancels() const { return cancels_; }
+  /// It took the first long enough ago to tell a second from an echo of that.
+  [[nodiscard]] bool is_ready_for_forced_stop() const { return now() >= forceable_at_; }
+
+ private:
+  void count(const store::Record& record, Totals& totals);
+
+  store::JournalReader journal_;
+  history::RunView view_;
+  JobStatuses statuses_;
+  /// When each job was added.
+  std::map<int, double> added_;
+  bool only_waits_ = false;
+  Instant news_at_ = now();
+  int cancels_ = 0;
+  Instant forceable_at_ = kNever;
+};
+
+}  // namespace heddle::serve

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/state/desk.h"
+#include "support/http/http_server.h"
+
+namespace heddle::serve {
+
+struct ServeRequest {
+  /// Empty for that of the settings.
+  std::string listen;
+  std::string config_file;
+  /// The program's whole command line, with which it starts anew on SIGHUP.
+  Strings arguments;
+};
+
+/// Who may use the dashboard.
+struct Access {
+  std::string token;
+};
+
+/// Answers every request but the webhook's.
+using Frontend = std::function<net::Answer(const net::Call&, Desk&, const Access&)>;
+
+/// Returns the exit code once a signal has stopped it. Throws `InvalidInput`.
+int serve(const ServeRequest& request, const Frontend& frontend);
+
+}  // namespace heddle::serve

@@ -1,0 +1,243 @@
+#include "server/state/mirror.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "run/sources/merge.h"
+#include "server/state/inbox.h"
+#include "support/base/clock.h"
+#include "support/git/remote.h"
+#include "support/os/files.h"
+
+namespace heddle::serve {
+namespace {
+
+constexpr std::string_view kHeads = "refs/heads/";
+constexpr std::string_view kTracking = "refs/remotes/origin/";
+constexpr std::string_view kTags = "refs/tags/";
+/// A first fetch can be large. One that stalls ends much sooner.
+constexpr double kLongestFetch = 3600;
+constexpr double kStaleLockSeconds = 60;
+
+/// The remote has said nothing for too long.
+class Stalled : public Unreachable {
+ public:
+  using Unreachable::Unreachable;
+};
+
+// git shows its progress only if it keeps the pack that it gets. It also syncs a pack to the disk,
+// which it does not do with loose objects.
+Strings fetch_arguments(const std::string& url, const Strings& refspecs) {
+  auto arguments = words(
+      "-c maintenance.auto=false -c gc.auto=0 -c fetch.unpackLimit=1 "
+      "fetch --progress --prune --no-tags --no-recurse-submodules --");
+  arguments.push_back(url);
+  arguments.insert(arguments.end(), refspecs.begin(), refspecs.end());
+  return arguments;
+}
+
+/// git leaves its lock on a ref when it is killed, and then names that file.
+void remove_stale_lock(const std::string& complaint, const std::string& root) {
+  constexpr std::string_view kBefore = "Unable to create '";
+  const auto begin = complaint.find(kBefore);
+  const auto end = complaint.find(".lock': File exists", begin);
+  if (end == std::string::npos) return;
+  const auto path = resolve_path(
+      root, complaint.substr(begin + kBefore.size(), end - begin - kBefore.size()) + ".lock");
+  if (is_within(real_path(path), real_path(root)) &&
+      wall_time() - time_written(path) > kStaleLockSeconds)
+    remove_tree(path);
+}
+
+/// The first line of git's errors that is no report of progress.
+std::string first_complaint(std::string_view errors) {
+  for (const auto& line : split(replace_all(errors, "\r", "\n"), '\n')) {
+    const bool is_progress = trim(line).empty() || line.starts_with(' ') || contains(line, "% (") ||
+                             line.starts_with("From ") || line.starts_with("remote: Total ") ||
+                             contains(line, " objects: ") || contains(line, "connectivity: ");
+    if (!is_progress) return std::string(trim(line));
+  }
+  return "git has failed";
+}
+
+}  // namespace
+
+bool is_ref_name(std::string_view name) {
+  return !name.empty() && name.size() <= 1024 && name[0] != '-' && !contains(name, "..") &&
+         !contains(name, "@{") && std::ranges::none_of(name, [](char c) {
+           return static_cast<unsigned char>(c) <= ' ' || contains("~^:?*[\\\x7f", {&c, 1});
+         });
+}
+
+Mirror::Mirror(const config::ServeSettings& settings, const config::ServedRepository& repository)
+    : root_(cat(serve_folder(), "/repositories/", ascii_lower(repository.name))),
+      url_(settings.url_of(repository)),
+      server_(settings.server_url()),
+      git_(root_, {{"GIT_TERMINAL_PROMPT", "0"},
+                   {"LC_ALL", "C"},
+                   {"GIT_CEILING_DIRECTORIES", parent_path(root_)}}) {}
+
+Fd Mirror::lock() const {
+  make_directories(root_, kPrivateFolder);
+  Fd held = lock_file(root_ + "/lock");
+  if (!is_directory(root_ + "/.git/objects/pack")) initialize();
+  return held;
+}
+
+// What is left of an earlier repository could keep git from making this one.
+void Mirror::initialize() const {
+  for (const auto& name : list_directory(root_ + "/.git")) remove_tree(cat(root_, "/.git/", name));
+  git_.run({"-c", "init.defaultBranch=main", "init", "--quiet", "--template="});
+}
+
+std::string Mirror::ask_remote(const std::string& token, Strings arguments) const {
+  auto command = git_.command(std::move(arguments));
+  if (!token.empty()) downloads::present_token(command.environment, server_, token);
+  // git's errors go to a file of their own, which grows for as long as git makes progress.
+  const auto progress = cat(root_, "/.git/objects/pack/tmp_progress_", ::gettid());
+  command.argv.insert(command.argv.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", progress});
+  struct stat seen{};
+  const Instant start = now();
+  Instant stalled_at = start + stall_seconds;
+  const auto result = capture_within(command, kLongestFetch, [&] {
+    const auto size = seen.st_size;
+    // git then checks in silence what it has received, which takes longer the more that is.
+    if (::stat(progress.c_str(), &seen) == 0 && seen.st_size != size)
+      stalled_at = now() + stall_seconds + (2 * (now() - start));
+    return now() > stalled_at || (give_up && give_up());
+  });
+  auto complaint = exists(progress) ? read_file(progress, 256 * kMebibyte) : "";
+  remove_tree(progress);
+  if (!result) throw Stalled("cannot fetch: the remote has stalled, or takes too long");
+  if (result->exit_code == 0) return result->out;
+  complaint += result->err;
+  remove_stale_lock(complaint, root_);
+  // A URL can hold a password.
+  if (contains(url_, "@")) complaint = replace_all(complaint, url_, "the remote");
+  throw Unreachable("cannot fetch: " + printable(first_complaint(complaint)));
+}
+
+void Mirror::fetch_locked(const std::string& token, int pull_request) const {
+  // A fetch that was killed has left what it had received.
+  const auto packs = root_ + "/.git/objects/pack/";
+  for (const auto& name : list_directory(packs)) {
+    if (name.starts_with("tmp_") && wall_time() - time_written(packs + name) > kLongestFetch)
+      remove_tree(packs + name);
+  }
+  Strings refspecs = {cat('+', kHeads, "*:", kTracking, '*'), "+refs/tags/*:refs/tags/*"};
+  if (pull_request != 0)
+    refspecs.push_back(cat("+refs/pull/", pull_request, "/*:refs/pull/", pull_request, "/*"));
+  try {
+    static_cast<void>(ask_remote(token, fetch_arguments(url_, refspecs)));
+  } catch (const Stalled&) {
+    throw;
+  } catch (const Unreachable&) {
+    // Reading every object takes long, so an outage of the remote is ruled out first.
+    if (!is_damaged({"--all", "--max-count=0"}, kLongestFetch)) {
+      static_cast<void>(ask_remote(token, {"ls-remote", "--", url_, "HEAD"}));
+      if (!is_damaged({"--all"}, kLongestFetch)) throw;
+    }
+    discard();
+    static_cast<void>(ask_remote(token, fetch_arguments(url_, refspecs)));
+  }
+}
+
+void Mirror::fetch(const std::string& token, int pull_request) const {
+  const Fd held = lock();
+  fetch_locked(token, pull_request);
+}
+
+// Under one lock, or else a mirror that is emptied in between would say that all refs are deleted.
+StringMap Mirror::fetch_refs(const std::string& token) const {
+  const Fd held = lock();
+  fetch_locked(token, 0);
+  return refs();
+}
+
+bool Mirror::fetch_commit(const std::string& token, const std::string& commit) const {
+  try {
+    static_cast<void>(ask_remote(token, fetch_arguments(url_, {commit})));
+  } catch (const Unreachable&) {
+    return false;
+  }
+  return !commit_of(commit).empty();
+}
+
+void Mirror::learn_default_branch(const std::string& token) const {
+  for (const auto& line :
+       words(ask_remote(token, {"ls-remote", "--symref", "--", url_, "HEAD"}), "\n")) {
+    const auto parts = words(line, " \t");
+    if (parts.size() != 3 || !parts[1].starts_with(kHeads)) continue;
+    const auto name = without_prefix(parts[1], kHeads);
+    if (name != read_attribute(default_branch_path())) write_durably(default_branch_path(), name);
+  }
+}
+
+std::string Mirror::default_branch() const {
+  if (auto name = read_attribute(default_branch_path()); !name.empty()) return name;
+  for (const char* usual : {"main", "master"}) {
+    if (!commit_of(cat(kHeads, usual)).empty()) return usual;
+  }
+  if (!is_directory(root_ + "/.git/objects/pack")) return {};
+  auto branches = refs();
+  std::erase_if(branches, [](const auto& ref) { return !ref.first.starts_with(kHeads); });
+  return std::string(branches.size() == 1 ? without_prefix(branches.begin()->first, kHeads) : "");
+}
+
+StringMap Mirror::refs() const {
+  StringMap refs;
+  for (const auto& line : words(git_.run({"for-each-ref", "--format=%(refname) %(objectname)",
+                                          std::string(kTracking), "refs/tags/"}),
+                                "\n")) {
+    const auto parts = words(line);
+    refs[parts[0].starts_with(kTracking) ? cat(kHeads, without_prefix(parts[0], kTracking))
+                                         : parts[0]] = parts.at(1);
+  }
+  return refs;
+}
+
+std::string Mirror::commit_of(const std::string& name) const {
+  if (!is_ref_name(name) || !is_directory(root_ + "/.git/objects/pack")) return {};
+  return git_.commit_of(name.starts_with(kHeads) ? cat(kTracking, without_prefix(name, kHeads))
+                                                 : name);
+}
+
+std::string Mirror::find_ref(const std::string& name) const {
+  const bool is_full = name.starts_with(kHeads) || name.starts_with(kTags);
+  for (auto& ref : is_full ? Strings{name} : Strings{cat(kHeads, name), cat(kTags, name)}) {
+    if (!commit_of(ref).empty()) return std::move(ref);
+  }
+  return {};
+}
+
+bool Mirror::is_ancestor(const std::string& commit, const std::string& of) const {
+  return git_.ask({"merge-base", "--is-ancestor", "--end-of-options", commit, of}).has_value();
+}
+
+std::string Mirror::merge(int pull_request, const std::string& base,
+                          const std::string& head) const {
+  const auto tip = commit_of(cat(kHeads, base));
+  if (tip.empty()) throw Unmergeable(cat("the remote has no branch ", quote(base)));
+  // The remote makes its merge some time after a push, and can leave it hours behind the base.
+  if (auto theirs = commit_of(cat("refs/pull/", pull_request, "/merge"));
+      !theirs.empty() && git_.commit_of(theirs + "^2") == head &&
+      git_.commit_of(theirs + "^1") == tip)
+    return theirs;
+  sources::Merged merged;
+  try {
+    merged =
+        sources::merge_commits({.objects = root_ + "/.git/objects", .base = tip, .head = head});
+  } catch (const Error& error) {
+    if (is_damaged({tip, head}, kLongestFetch)) throw;
+    throw Unmergeable("cannot merge the pull request: " + printable(first_line(error.what())));
+  }
+  if (merged.commit.empty())
+    throw Unmergeable(
+        cat("the pull request conflicts with ", printable(base), ", so nothing can run"));
+  git_.run({"update-ref", cat("refs/heddle/merges/", pull_request), merged.commit});
+  return merged.commit;
+}
+
+}  // namespace heddle::serve

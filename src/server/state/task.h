@@ -1,0 +1,167 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/job_spec.h"
+#include "support/os/environment.h"
+
+// An event that the server has accepted, and what has come of it. docs/guides/serving.md gives the
+// format.
+namespace heddle::serve {
+
+constexpr int kTaskFormat = 1;
+
+/// Only the server writes it.
+struct Task {
+  int format = kTaskFormat;
+  /// Fit for a file's name and a URL. An event that comes again has the same.
+  std::string id;
+  /// As the settings spell it.
+  std::string repository;
+  std::string event;
+  std::string action;
+  /// In seconds since 1970. Tasks of a repository start in this order.
+  double received = 0;
+  /// The commit's subject, the pull request's title, or the cron expression.
+  std::string title;
+  /// Who caused the event. For a label or a reopening that is not who wrote the code.
+  std::string actor;
+  /// A full name; empty for the default branch.
+  std::string ref;
+  /// The commit that gets the statuses; empty if the event names none.
+  std::string commit;
+  int pull_request = 0;
+  /// When the pull request was last changed, in UTC as ISO 8601 has it; empty if that is not told.
+  std::string updated;
+  bool from_fork = false;
+  /// The pull request's head: "owner/name" (empty if the fork is deleted), and its branch.
+  std::string head_repository;
+  std::string head_branch;
+  /// The login of the person who opened the pull request.
+  std::string author;
+  /// Dependabot caused the event, or the commit is on one of Dependabot's branches.
+  bool from_dependabot = false;
+  /// It adds a label that approves, if `actor` is a maintainer.
+  bool may_approve = false;
+  /// If set, only this file runs.
+  std::string workflow;
+  /// The run that it repeats, or 0; and whether the jobs that succeeded there are kept.
+  int reruns = 0;
+  bool failed_only = false;
+  /// It repeats a task that has left an error in the status that is about no job.
+  bool clears_error = false;
+
+  /// It is one of the events of a pull request that workflows run on by default.
+  [[nodiscard]] bool has_default_action() const {
+    return among(action, "opened synchronize reopened");
+  }
+  /// Its jobs are confined, and get no secrets.
+  [[nodiscard]] bool is_untrusted() const { return from_fork || from_dependabot; }
+
+  static void fields(auto& self, auto&& field) {
+    field("format", self.format);
+    field("id", self.id);
+    field("repository", self.repository);
+    field("event", self.event);
+    field("action", self.action);
+    field("received", self.received);
+    field("title", self.title);
+    field("actor", self.actor);
+    field("ref", self.ref);
+    field("commit", self.commit);
+    field("pull_request", self.pull_request);
+    field("updated", self.updated);
+    field("from_fork", self.from_fork);
+    field("head_repository", self.head_repository);
+    field("head_branch", self.head_branch);
+    field("author", self.author);
+    field("from_dependabot", self.from_dependabot);
+    field("may_approve", self.may_approve);
+    field("workflow", self.workflow);
+    field("reruns", self.reruns);
+    field("failed_only", self.failed_only);
+    field("clears_error", self.clears_error);
+  }
+};
+
+/// Why a task has no run.
+namespace verdict {
+/// It triggers nothing that is served, or a newer commit has replaced it.
+constexpr std::string_view kIdle = "idle";
+constexpr std::string_view kFailed = "failed";
+constexpr std::string_view kCancelled = "cancelled";
+/// These three are not final.
+constexpr std::string_view kHeld = "held";
+constexpr std::string_view kApproved = "approved";
+constexpr std::string_view kUnreachable = "unreachable";
+}  // namespace verdict
+
+/// Written by whoever holds the task's lock: its runner, or else the server.
+struct Outcome {
+  protocol::Owner runner;
+  /// As `Task::commit`, once it is known.
+  std::string commit;
+  /// The name of that commit's author. It is what the commit claims, and nobody has checked it.
+  std::string commit_author;
+  /// The number that is taken for it. It is the task's run once its journal has a record.
+  int run = 0;
+  /// That journal has had one.
+  bool has_begun = false;
+  std::string verdict;
+  /// One sentence for people: why it has no run, or what went wrong with its run outside any job.
+  std::string note;
+  /// The first error in each workflow that is served and cannot be run.
+  StringMap invalid;
+  /// `FILE:ID` of each job that runs under other names than its own: a matrix, or a call.
+  Strings expanding;
+  /// It has waited for approval, and then ended without a run.
+  bool was_held = false;
+  /// While a fork's commit waits: the workflows that this event and the earlier ones of that commit
+  /// have triggered. They all make one run.
+  Strings workflows;
+  /// "opened", "synchronize" or "reopened", if such an event is among those earlier ones. The run
+  /// has that action, since jobs are often told to skip an event that only adds a label.
+  std::string action;
+  /// What earlier events have left as errors on the commit, and this run has put right: files of
+  /// workflows, and an empty string for the status that is about the event itself.
+  Strings mended;
+
+  /// The event could not run, or its run did not end well for a reason outside any job.
+  [[nodiscard]] bool has_error() const {
+    return verdict == verdict::kFailed || (has_begun && !note.empty());
+  }
+
+  static void fields(auto& self, auto&& field) {
+    field("runner", self.runner);
+    field("commit", self.commit);
+    field("commit_author", self.commit_author);
+    field("run", self.run);
+    field("has_begun", self.has_begun);
+    field("verdict", self.verdict);
+    field("note", self.note);
+    field("invalid", self.invalid);
+    field("expanding", self.expanding);
+    field("was_held", self.was_held);
+    field("workflows", self.workflows);
+    field("action", self.action);
+    field("mended", self.mended);
+  }
+};
+
+/// How far a task has been asked to stop. Only the server writes it, for the server after it.
+struct Stop {
+  /// Counts of TERM signals for its runner: one cancels the run, and the second forces it.
+  int wanted = 0;
+  int sent = 0;
+  /// It is the server that stops, and the next one resumes the run.
+  bool resumes_later = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("wanted", self.wanted);
+    field("sent", self.sent);
+    field("resumes_later", self.resumes_later);
+  }
+};
+
+}  // namespace heddle::serve

@@ -1,0 +1,108 @@
+#include "storage/artifacts.h"
+
+#include <algorithm>
+
+#include "protocol/codec.h"
+#include "storage/file_io.h"
+#include "storage/names.h"
+#include "support/base/clock.h"
+#include "support/base/units.h"
+
+namespace heddle::blobs {
+namespace {
+
+constexpr int kArtifactFormat = 1;
+
+Artifact parse_record(const expr::Value& record) {
+  if (record["format"].to_number() > kArtifactFormat)
+    throw Error("a newer heddle wrote it; upgrade to read it");
+  Artifact artifact;
+  protocol::decode(record, artifact);
+  check_artifact_name(artifact.name);
+  return artifact;
+}
+
+/// The lock file notes the last id, so that a deleted artifact's is not given out again.
+int take_id(const Fd& lock, const std::vector<Artifact>& present, const std::string& folder) {
+  constexpr std::size_t kLongest = 9;
+  const auto noted = read_at(lock.get(), 0, std::min(size_of(lock.get()), kLongest));
+  const int id = 1 + std::max(static_cast<int>(parse_unsigned(noted).value_or(0)),
+                              present.empty() ? 0 : present.back().id);
+  write_at(lock.get(), 0, cat(id), "to " + folder);
+  return id;
+}
+
+}  // namespace
+
+std::vector<Artifact> Artifacts::list() const {
+  std::vector<Artifact> artifacts;
+  for (const auto& name : shelf_.names()) {
+    try {
+      if (const auto record = shelf_.record(name)) artifacts.push_back(parse_record(*record));
+    } catch (const Error& error) {
+      throw Error(cat("cannot read ", shelf_.record_path(name), ": ", error.what()));
+    }
+  }
+  std::ranges::sort(artifacts, {}, &Artifact::id);
+  return artifacts;
+}
+
+std::vector<Artifact> Artifacts::list_masked() const {
+  auto artifacts = list();
+  for (auto& artifact : artifacts) {
+    if (!artifact.masked_name.empty()) artifact.name = artifact.masked_name;
+  }
+  return artifacts;
+}
+
+Fd Artifacts::open(int id) const {
+  Fd file = shelf_.open(cat(id));
+  if (!file) throw Error(cat("this run has no artifact with the id ", id));
+  return file;
+}
+
+Artifact Artifacts::save(int file, const NewArtifact& described) const {
+  constexpr std::size_t kLongestType = 255;
+  constexpr std::size_t kLongestMaskedName = 1024;
+  const auto& [name, mime_type, masked_name] = described;
+  check_artifact_name(name);
+  if (mime_type.size() > kLongestType) throw Error(cat(quote(mime_type), " is no media type"));
+  const auto size = size_of(file);
+  Artifact artifact{0,         name, size, digest_of(file, size),
+                    mime_type, 0,    job_, masked_name.substr(0, kLongestMaskedName)};
+
+  const Fd lock = lock_folder(folder_);
+  shelf_.sweep();
+  const auto present = list();
+  if (std::ranges::count(present, name, &Artifact::name) > 0) {
+    throw NameTaken(cat("this run already has an artifact named ", quote(name),
+                        "; choose another name, or set \"overwrite: true\""));
+  }
+  artifact.id = take_id(lock, present, folder_);
+  artifact.created = wall_time();
+  shelf_.put(cat(artifact.id), file, size,
+             protocol::encode(artifact, {{"format", kArtifactFormat}}));
+  return artifact;
+}
+
+void Artifacts::reserve_ids(int highest) const {
+  write_at(lock_folder(folder_).get(), 0, cat(highest), "to " + folder_);
+}
+
+void Artifacts::adopt(Artifact artifact, int file) const {
+  const Fd lock = lock_folder(folder_);
+  if (std::ranges::any_of(list(), [&](const Artifact& present) {
+        return present.name == artifact.name || present.id == artifact.id;
+      }))
+    return;
+  artifact.job = job_;
+  shelf_.put(cat(artifact.id), file, artifact.size,
+             protocol::encode(artifact, {{"format", kArtifactFormat}}));
+}
+
+void Artifacts::remove(int id) const {
+  const Fd lock = lock_folder(folder_);
+  shelf_.remove(cat(id));
+}
+
+}  // namespace heddle::blobs

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "storage/shelf.h"
+#include "storage/store.h"
+
+namespace heddle::blobs {
+
+/// The artifacts of one run, in a folder. docs/guides/caches.md gives the format.
+class Artifacts : public ArtifactKeeper {
+ public:
+  /// What it saves is marked as that `job`'s.
+  explicit Artifacts(const std::string& folder, int job = 0)
+      : folder_(folder), shelf_(folder), job_(job) {}
+
+  [[nodiscard]] std::vector<Artifact> list() const override;
+  /// For people to see: no `name` holds a secret.
+  [[nodiscard]] std::vector<Artifact> list_masked() const;
+  [[nodiscard]] Fd open(int id) const override;
+  [[nodiscard]] Artifact save(int file, const NewArtifact& described) const override;
+  void remove(int id) const override;
+
+  /// No artifact that is saved gets one of the ids up to this one.
+  void reserve_ids(int highest) const;
+  /// Takes in one of another run, with its id, unless its name or id is taken.
+  void adopt(Artifact artifact, int file) const;
+
+ private:
+  std::string folder_;
+  Shelf shelf_;
+  int job_;
+};
+
+}  // namespace heddle::blobs

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "storage/shelf.h"
+#include "storage/store.h"
+
+namespace heddle::blobs {
+
+/// Begins the scope that an untrusted job writes to. No ref has a colon.
+constexpr std::string_view kUntrustedScope = "untrusted:";
+
+/// The caches of a `Store`. docs/guides/caches.md gives the format.
+class Caches {
+ public:
+  explicit Caches(protocol::StoreSpec spec);
+
+  /// A file that `save` can take without copying it.
+  [[nodiscard]] Fd new_file() const { return nameless_file(root_); }
+
+  [[nodiscard]] bool has(const std::string& key, const std::string& version) const;
+  [[nodiscard]] bool save(int file, const std::string& key, const std::string& version) const;
+  [[nodiscard]] std::optional<CacheEntry> find(const Strings& keys,
+                                               const std::string& version) const;
+
+ private:
+  struct Record;
+
+  [[nodiscard]] std::string own_name(const std::string& key, const std::string& version) const;
+  [[nodiscard]] std::optional<Record> read(const std::string& name) const;
+  /// The newest first.
+  [[nodiscard]] std::vector<Record> read_all(const std::string& scope,
+                                             const std::string& version) const;
+  [[nodiscard]] std::optional<CacheEntry> open_if_intact(const Record& record) const;
+  /// Removes the entries that were used longest ago, until `size` more bytes fit.
+  void make_room(std::size_t size) const;
+
+  protocol::StoreSpec spec_;
+  /// Holds the lock, and a shelf for each repository.
+  std::string root_;
+  Shelf shelf_;
+};
+
+}  // namespace heddle::blobs

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/places.h"
+#include "support/os/fd.h"
+
+namespace heddle::blobs {
+
+/// A file that is being written. It becomes an entry only through `save_cache` or `save_artifact`.
+struct Upload {
+  int id = 0;
+  /// Empty at first, and open for reading and writing.
+  Fd file;
+};
+
+struct CacheEntry {
+  std::string key;
+  std::size_t size = 0;
+  /// Open for reading, at its start. Its content has been verified.
+  Fd file;
+};
+
+struct Artifact {
+  int id = 0;
+  std::string name;
+  std::size_t size = 0;
+  /// "sha256:" and 64 hexadecimal digits.
+  std::string digest;
+  /// "application/zip", unless one file was uploaded as it is.
+  std::string mime_type;
+  /// Seconds since 1970.
+  double created = 0;
+  /// The number of the job that made it.
+  int job = 0;
+  /// The name with "***" for the secrets in it; empty if it has none.
+  std::string masked_name;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("size", self.size);
+    field("digest", self.digest);
+    field("mime_type", self.mime_type);
+    field("created", self.created);
+    field("job", self.job);
+    field("masked_name", self.masked_name);
+  }
+};
+
+/// What a job says about an artifact that it saves. The members are those of `Artifact`.
+struct NewArtifact {
+  std::string name;
+  std::string mime_type;
+  std::string masked_name;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("mime_type", self.mime_type);
+    field("masked_name", self.masked_name);
+  }
+};
+
+/// Where a run's artifacts are: on this machine, or on the coordinator's.
+class ArtifactKeeper {
+ public:
+  virtual ~ArtifactKeeper() = default;
+
+  /// The oldest first.
+  [[nodiscard]] virtual std::vector<Artifact> list() const = 0;
+  [[nodiscard]] virtual Fd open(int id) const = 0;
+  /// `file` is a `nameless_file`.
+  [[nodiscard]] virtual Artifact save(int file, const NewArtifact& described) const = 0;
+  /// Does nothing if another job was first.
+  virtual void remove(int id) const = 0;
+};
+
+/// The caches and artifacts that one job may use. Any thread may call it. Methods throw `Error`.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  [[nodiscard]] virtual Upload begin_upload() = 0;
+  /// Uploads that are neither saved nor discarded go when the store does.
+  virtual void discard(int upload) = 0;
+
+  /// Whether the job's own scope has exactly this entry. `version` is opaque.
+  [[nodiscard]] virtual bool has_cache(const std::string& key, const std::string& version) = 0;
+  /// False if it has: entries never change. Either way the upload is used up.
+  virtual bool save_cache(int upload, const std::string& key, const std::string& version) = 0;
+  /// By GitHub's rules: `keys` are the key and then the restore keys. A damaged entry is a miss.
+  [[nodiscard]] virtual std::optional<CacheEntry> find_cache(const Strings& keys,
+                                                             const std::string& version) = 0;
+
+  /// Throws if the name is taken or is not valid. Either way the upload is used up.
+  virtual Artifact save_artifact(int upload, const NewArtifact& described) = 0;
+  /// Those of the whole run, the oldest first.
+  [[nodiscard]] virtual std::vector<Artifact> artifacts() = 0;
+  [[nodiscard]] virtual Fd open_artifact(int id) = 0;
+  virtual void delete_artifact(int id) = 0;
+};
+
+/// The store in this machine's folders, but for `artifacts` that are kept elsewhere. Opening it
+/// touches nothing.
+[[nodiscard]] std::unique_ptr<Store> open_store(
+    protocol::StoreSpec spec, std::unique_ptr<ArtifactKeeper> artifacts = nullptr);
+
+/// A job in a sandbox or container cannot see those folders. Its worker serves the store over a
+/// connected Unix stream socket, and files pass as descriptors. This returns when the other side
+/// closes, and trusts nothing that it sends.
+void serve_store(Store& store, int socket);
+[[nodiscard]] std::unique_ptr<Store> connect_to_store(Fd socket);
+
+}  // namespace heddle::blobs

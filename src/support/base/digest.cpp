@@ -1,0 +1,100 @@
+#include "support/base/digest.h"
+
+// The EVP interface would link in, and start up, all of OpenSSL's providers.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "support/base/error.h"
+#include "support/base/text.h"
+
+namespace heddle {
+namespace {
+
+class Sha256 {
+ public:
+  Sha256() { SHA256_Init(&state_); }
+  void add(std::string_view bytes) { SHA256_Update(&state_, bytes.data(), bytes.size()); }
+  std::string finish() {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    SHA256_Final(digest.data(), &state_);
+    return {digest.begin(), digest.end()};
+  }
+
+ private:
+  SHA256_CTX state_{};
+};
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return hash.finish();
+}
+
+std::string sha256_of_chunks(const std::function<std::string_view()>& next_chunk) {
+  Sha256 hash;
+  for (auto chunk = next_chunk(); !chunk.empty(); chunk = next_chunk()) hash.add(chunk);
+  return hash.finish();
+}
+
+bool is_same_secret(std::string_view given, std::string_view expected) {
+  const auto digest = sha256(given);
+  return ::CRYPTO_memcmp(digest.data(), sha256(expected).data(), digest.size()) == 0;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
+    out += kDigits[byte >> 4U];
+    out += kDigits[byte & 15U];
+  }
+  return out;
+}
+
+std::string to_base64(std::string_view bytes) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string out;
+  for (std::size_t at = 0; at < bytes.size(); at += 3) {
+    const auto group = bytes.substr(at, 3);
+    unsigned bits = 0;
+    for (std::size_t i = 0; i < 3; ++i) {
+      bits = (bits << 8U) | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
+    }
+    for (std::size_t i = 0; i < 4; ++i) {
+      out += i <= group.size() ? kDigits[(bits >> (18 - (6 * i))) & 63U] : '=';
+    }
+  }
+  return out;
+}
+
+std::string url_encoded(std::string_view text, std::string_view unescaped) {
+  std::string out;
+  for (const char c : text) {
+    const std::string_view byte(&c, 1);
+    out += is_alphanumeric(c) || contains(unescaped, byte) ? std::string(byte)
+                                                           : '%' + ascii_upper(to_hex(byte));
+  }
+  return out;
+}
+
+std::string random_token() {
+  std::string bytes(16, '\0');
+  if (::getentropy(bytes.data(), bytes.size()) != 0) throw_errno("cannot get random bytes");
+  return to_hex(bytes);
+}
+
+std::string folder_name_for(std::string_view label, std::string_view identity) {
+  std::string name;
+  for (const char c : label.substr(0, 32)) name += is_alphanumeric(c) || c == '-' ? c : '_';
+  return cat(name, '-', to_hex(sha256(identity)).substr(0, 10));
+}
+
+}  // namespace heddle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "protocol/places.h"
+#include "support/os/process.h"
+
+namespace heddle::downloads {
+
+/// The files of other repositories' actions and workflows, kept by commit.
+class ActionCache {
+ public:
+  using Warn = std::function<void(std::string)>;
+
+  /// `token` is tried if the user's own git cannot reach a repository; it may be empty.
+  ActionCache(protocol::DownloadSpec spec, std::string token, Runner run, Warn warn)
+      : spec_(std::move(spec)),
+        token_(std::move(token)),
+        run_(std::move(run)),
+        warn_(std::move(warn)) {}
+
+  /// The folder that has `repository` at `ref`. It never changes, and must not be changed. If the
+  /// server cannot be reached, a branch or tag stands for what it last did. Throws `Error`.
+  [[nodiscard]] std::string fetch(const std::string& repository, const std::string& ref) const;
+  /// The folder with all that is kept of `repository`, in which each commit has one. Throws
+  /// `Error`.
+  [[nodiscard]] static std::string folder_of(const protocol::DownloadSpec& spec,
+                                             const std::string& repository);
+
+ private:
+  [[nodiscard]] std::string update(const std::string& folder, const std::string& repository,
+                                   const std::string& ref, const std::string& token) const;
+
+  protocol::DownloadSpec spec_;
+  std::string token_;
+  Runner run_;
+  Warn warn_;
+};
+
+}  // namespace heddle::downloads

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "support/os/process.h"
+#include "support/os/scratch_folder.h"
+
+namespace heddle::downloads {
+
+/// A temporary bare repository with no objects of its own, which shows those of several others as
+/// one. Its history ends wherever none of them has a commit's parents. Methods throw `Error`.
+class CombinedRepository {
+ public:
+  struct History {
+    Strings commits;
+    /// The parents that belong to it and that are not at hand.
+    Strings missing;
+    /// How many generations are wanted from those on; 0 for all.
+    int missing_depth = 0;
+  };
+
+  /// It lies in `parent`. `shallow_files` list the commits whose parents may be missing.
+  CombinedRepository(const std::string& parent, const Strings& object_folders,
+                     Strings shallow_files, std::string_view sample_object);
+
+  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
+
+  /// `refs` maps full names to objects.
+  void set_refs(const StringMap& refs) const;
+  /// Those of `objects` that are not at hand.
+  [[nodiscard]] Strings absent(const Strings& objects) const;
+  /// `depth` generations from `tips`, which are at hand; 0 for all.
+  [[nodiscard]] History history(const Strings& tips, int depth);
+  /// The parents that are missing between the commits and where their histories join.
+  [[nodiscard]] Strings missing_between(const std::string& one, const std::string& other);
+  /// The trees of these commits that are not at hand, and `with_files` also the files.
+  [[nodiscard]] Strings missing_content(const Strings& commits, bool with_files) const;
+
+  /// Runs git there with a line of input for each of `lines`.
+  [[nodiscard]] std::string git(Strings arguments, const Strings& lines = {}) const;
+
+ private:
+  /// Finds where the history ends by now, and tells git. Returns the commits that `tips` stand for.
+  Strings mark_ends(const Strings& tips);
+  /// The parents of those of `revisions` that are commits, or tags of commits.
+  [[nodiscard]] std::map<std::string, Strings> read_parents(const Strings& revisions) const;
+
+  ScratchFolder folder_;
+  Strings shallow_files_;
+  /// All tips so far. One that heddle has made may lack a parent although no file lists it.
+  Strings tips_;
+  /// The commits at which the history ends, with their missing parents.
+  std::map<std::string, Strings> ends_;
+};
+
+}  // namespace heddle::downloads

@@ -1,0 +1,233 @@
+#include "support/git/completion.h"
+
+#include <algorithm>
+
+#include "support/base/clock.h"
+#include "support/base/digest.h"
+#include "support/base/error.h"
+#include "support/git/git_commands.h"
+#include "support/os/files.h"
+#include "support/os/git_variables.h"
+
+namespace heddle::downloads {
+namespace {
+
+constexpr const char* kRemoteBranches = "+refs/heads/*:refs/remotes/origin/*";
+constexpr const char* kRemoteTags = "+refs/tags/*:refs/tags/*";
+/// As many ids fit on a command line.
+constexpr std::size_t kIdsPerFetch = 10000;
+constexpr double kDefaultBranchSeconds = 24 * 3600;
+constexpr double kLongestQuestionSeconds = 15;
+/// A remote that has let a question time out is not asked again for this long.
+constexpr double kSilenceSeconds = 600;
+
+Strings list_refs_arguments() {
+  return {"for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags",
+          "refs/remotes/origin"};
+}
+
+void add_new_refs(StringMap& refs, std::string_view listing) {
+  for (const auto& line : words(listing, "\n")) {
+    if (const auto parts = words(line); parts.size() == 2) refs.emplace(parts[0], parts[1]);
+  }
+}
+
+std::vector<Strings> in_batches(const Strings& ids) {
+  std::vector<Strings> batches;
+  for (const auto& id : ids) {
+    if (batches.empty() || batches.back().size() == kIdsPerFetch) batches.emplace_back();
+    batches.back().push_back(id);
+  }
+  return batches;
+}
+
+std::string kind_of_clone(const CloneFacts& clone) {
+  if (clone.is_shallow) return "shallow";
+  return clone.is_partial ? "partial" : "single-branch";
+}
+
+/// Guards a loop that fetches until nothing is missing.
+void expect_progress(Strings& earlier, const Strings& missing) {
+  if (missing == earlier)
+    throw Error(cat("neither your clone nor its remote has the object ", missing[0].substr(0, 12)));
+  earlier = missing;
+}
+
+}  // namespace
+
+void Completion::use(const Order& order, const std::function<void(Completion&)>& work) {
+  const auto format = git(order.run, {"rev-parse", "--show-object-format"}, order.clone.folder);
+  const std::string sample_object(trim(format) == "sha256" ? 64 : 40, '0');
+  // A URL can end with a token, which must not show in a folder's name.
+  const auto identity = cat("remote ", order.clone.url, "/remote");
+  for (bool may_retry = true;; may_retry = false) {
+    Mirror mirror(order.downloads.mirrors, identity, order.run, order.pause);
+    try {
+      mirror.initialize(sample_object);
+      Completion completion(order, mirror, sample_object);
+      work(completion);
+      return;
+    } catch (const Error&) {
+      mirror.unlock();
+      Mirror locked(order.downloads.mirrors, identity, order.run, order.pause);
+      if (!locked.discard_if_damaged() || !may_retry) throw;
+    }
+  }
+}
+
+Completion::Completion(const Order& order, Mirror& mirror, const std::string& sample_object)
+    : order_(order),
+      mirror_(mirror),
+      combined_(mirror.folder(),
+                {order.clone.objects, mirror.folder() + "/objects", order.extra_objects},
+                {order.clone.shallow_file, mirror.folder() + "/shallow"}, sample_object) {}
+
+void Completion::prepare_for(const Wanted& wanted) {
+  Strings tips;
+  Strings patterns;
+  for (const auto& refspec : wanted.refspecs) {
+    const auto name = source_of_refspec(refspec);
+    if (is_commit_id(name)) tips.push_back(name);
+    if (name.ends_with("/*")) patterns.push_back(name.substr(0, name.size() - 1));
+  }
+  if (!patterns.empty()) {
+    auto refs = collect_refs(patterns, wanted.depth);
+    std::erase_if(refs, [&](const auto& ref) {
+      return std::ranges::none_of(patterns,
+                                  [&](const auto& start) { return ref.first.starts_with(start); });
+    });
+    combined_.set_refs(refs);
+    for (const auto& [name, object] : refs) tips.push_back(object);
+  }
+  fetch_commits(combined_.absent(tips), wanted.depth);
+  auto history = combined_.history(tips, wanted.depth);
+  for (Strings earlier; !history.missing.empty(); history = combined_.history(tips, wanted.depth)) {
+    expect_progress(earlier, history.missing);
+    fetch_commits(history.missing, history.missing_depth);
+  }
+  add_content(history.commits, true);
+  mirror_.unlock();
+}
+
+void Completion::add_commits(const Strings& ids) {
+  fetch_commits(combined_.absent(ids), 1);
+  static_cast<void>(combined_.history(ids, 1));  // for git to learn where they end
+}
+
+void Completion::add_history_between(const std::string& one, const std::string& other) {
+  add_commits({one, other});
+  Strings earlier;
+  // Most branches are short, so a little history is tried before all of it.
+  for (int depth = 32;; depth = depth == 32 ? 1024 : 0) {
+    const auto missing = combined_.missing_between(one, other);
+    if (missing.empty()) return;
+    expect_progress(earlier, missing);
+    fetch_commits(missing, depth);
+  }
+}
+
+void Completion::add_content(const Strings& commits, bool with_files) {
+  for (Strings earlier;;) {
+    const auto missing = combined_.missing_content(commits, with_files);
+    if (missing.empty()) return;
+    expect_progress(earlier, missing);
+    add_objects(missing);
+  }
+}
+
+void Completion::add_objects(const Strings& ids) {
+  for (const auto& batch : in_batches(combined_.absent(ids))) fetch({batch, Wanted::kKeepDepth});
+}
+
+std::string Completion::find_on_remote(const std::string& ref) {
+  if (!ref.starts_with("refs/") || ref.find_first_of(std::string_view("*:^\0", 4)) != kNotFound)
+    throw Error(cat(quote(ref), " is no name of a branch or tag"));
+  const auto own = "refs/heddle/names/" + to_hex(sha256(ref));
+  refresh({{cat('+', ref, ':', own)}, 1});
+  return std::string(
+      trim(neutral_git(order_.run, {"rev-parse", "--verify", own}, mirror_.folder())));
+}
+
+std::string Completion::default_branch() {
+  const auto note = mirror_.folder() + "/heddle-default-branch";
+  const auto silence = mirror_.folder() + "/heddle-unanswered";
+  const auto known = read_attribute(note);
+  if (order_.downloads.offline || order_.clone.url.empty() ||
+      (!known.empty() && wall_time() - time_written(note) < kDefaultBranchSeconds) ||
+      wall_time() - time_written(silence) <
+          (known.empty() ? kSilenceSeconds : kDefaultBranchSeconds))
+    return read_attribute(note);
+  const auto briefly = [&](const Command& command) {
+    auto answer = capture_within(command, kLongestQuestionSeconds);
+    if (!answer) write_file(silence, "\n");
+    return std::move(answer).value_or(Captured{1});
+  };
+  const auto listing = try_git(briefly, {"ls-remote", "--symref", "--", order_.clone.url, "HEAD"},
+                               "/", remote_variables());
+  if (const auto parts = words(first_line(listing.out), " \t");
+      parts.size() == 3 && parts[1].starts_with("refs/heads/"))
+    write_file(note, without_prefix(parts[1], "refs/heads/"));
+  return read_attribute(note);
+}
+
+StringMap Completion::collect_refs(const Strings& patterns, int depth) {
+  const auto& clone = order_.clone;
+  StringMap refs;
+  add_new_refs(refs, git(order_.run, list_refs_arguments(), clone.folder, without_lazy_fetch()));
+  try {
+    refresh({patterns == Strings{"refs/tags/"} ? Strings{kRemoteTags}
+                                               : Strings{kRemoteBranches, kRemoteTags},
+             depth});
+  } catch (const Error&) {
+    // Any other clone has the whole history of its own branches and tags.
+    if (clone.is_shallow) throw;
+  }
+  add_new_refs(refs, neutral_git(order_.run, list_refs_arguments(), mirror_.folder()));
+  return refs;
+}
+
+void Completion::refresh(const Wanted& wanted) {
+  const auto stamp = cat(mirror_.folder(), "/heddle-fetched-",
+                         to_hex(sha256(cat(wanted.depth, join(wanted.refspecs)))));
+  if (exists(stamp) && time_written(stamp) >= order_.downloads.fresh_after) return;
+  try {
+    fetch(wanted);
+  } catch (const Error&) {
+    if (!exists(stamp) || mirror_.is_damaged()) throw;
+  }
+  write_file(stamp, "\n");
+}
+
+void Completion::fetch_commits(const Strings& ids, int depth) {
+  for (auto batch : in_batches(ids)) {
+    // The refs tell the remote later what need not be sent again.
+    for (auto& id : batch) id = cat('+', id, ":refs/heddle/commits/", id);
+    fetch({batch, depth});
+  }
+}
+
+void Completion::fetch(const Wanted& wanted) {
+  const auto& clone = order_.clone;
+  const auto refuse = [&](std::string_view reason) {
+    return Error(cat("the ", kind_of_clone(clone), " clone in ", printable(clone.folder),
+                     " lacks a part of what is needed, and ", reason));
+  };
+  if (clone.url.empty()) throw refuse("it has no remote; add one with git remote add");
+  if (order_.downloads.offline) throw refuse("--action-offline-mode forbids asking its remote");
+  try {
+    fetch_objects(order_.run, mirror_.folder(), {"--", clone.url}, wanted, remote_variables());
+  } catch (const Error& error) {
+    // A URL can hold a password.
+    const auto said = contains(clone.url, "@") ? replace_all(error.what(), clone.url, "the remote")
+                                               : std::string(error.what());
+    throw refuse(cat("its remote does not give that (", printable(first_line(said)),
+                     "); see that git fetch works there"));
+  }
+}
+
+const StringMap& Completion::remote_variables() {
+  if (!remote_variables_) remote_variables_ = order_.clone.remote_variables(order_.run);
+  return *remote_variables_;
+}
+
+}  // namespace heddle::downloads

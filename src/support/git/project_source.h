@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "protocol/job_spec.h"
+#include "support/git/completion.h"
+#include "support/git/source.h"
+
+namespace heddle::downloads {
+
+/// The user's repository or one of its submodules, with the snapshot's objects. What a shallow or
+/// partial clone lacks comes from its remote.
+class ProjectSource : public FolderSource {
+ public:
+  using Send = std::function<void(const std::string& folder, const std::string& extra_objects)>;
+
+  /// `pause` is called while another process has the remote's mirror, and may throw.
+  ProjectSource(protocol::Sources sources, protocol::DownloadSpec downloads, Runner run,
+                std::function<void()> pause);
+
+  void fetch(const std::string& into, const Wanted& wanted) const override;
+  /// Only an incomplete clone asks its remote. The target is empty if there is none.
+  [[nodiscard]] Remote::Target resolve(const std::string& name) const override;
+  [[nodiscard]] std::unique_ptr<Source> submodule(const std::string& path) const override;
+
+  /// Calls `send` with a repository that has all of `wanted`; twice if a damaged mirror is at fault
+  /// when it throws.
+  void provide(const Wanted& wanted, const Send& send) const;
+
+ private:
+  [[nodiscard]] Completion::Order completion_order() const;
+
+  protocol::Sources sources_;
+  protocol::DownloadSpec downloads_;
+  Runner run_;
+  std::function<void()> pause_;
+  mutable std::optional<CloneFacts> clone_;
+};
+
+}  // namespace heddle::downloads

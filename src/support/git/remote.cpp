@@ -1,0 +1,83 @@
+#include "support/git/remote.h"
+
+#include <algorithm>
+
+#include "support/base/digest.h"
+#include "support/base/error.h"
+#include "support/git/git_commands.h"
+#include "workflow/model/step.h"
+
+namespace heddle::downloads {
+namespace {
+
+std::string host_of(std::string_view server) {
+  const auto scheme = server.find("://");
+  return std::string(scheme == std::string_view::npos ? server : server.substr(scheme + 3));
+}
+
+}  // namespace
+
+Remote::Remote(std::string server, std::string name, const std::string& token, Runner run)
+    : server_(std::move(server)), name_(std::move(name)), run_(std::move(run)) {
+  if (!workflow::is_repository_name(name_))
+    throw Error(cat(quote(name_), " is no repository; write it as owner/name"));
+  while (server_.ends_with('/')) server_.pop_back();
+  if (!server_.starts_with("https://") && !server_.starts_with("http://"))
+    throw Error(cat(quote(server_), " is no server; it must begin with https://"));
+  if (!token.empty()) present_token(variables_, server_, token);
+}
+
+std::string Remote::url() const {
+  if (ssh_user_.empty()) return cat(server_, '/', name_);
+  return cat(ssh_user_, '@', host_of(server_), ':', name_, ".git");
+}
+
+void Remote::use_ssh(const std::string& user, const std::string& command) {
+  ssh_user_ = user;
+  variables_["GIT_SSH_COMMAND"] = command;
+}
+
+Remote::Target Remote::resolve(const std::string& name, bool prefer_tag) const {
+  if (is_commit_id(name)) return {"", ascii_lower(name)};
+  Strings refs = {"refs/heads/" + name, "refs/tags/" + name};
+  if (prefer_tag) std::ranges::reverse(refs);
+  if (name.empty() || name.starts_with("refs/")) refs = {name.empty() ? "HEAD" : name};
+  Strings arguments = {"ls-remote", "--symref", "--", url()};
+  arguments.insert(arguments.end(), refs.begin(), refs.end());
+  const auto listing = try_git(run_, arguments, "/", variables_);
+  if (listing.exit_code != 0) {
+    throw Error(cat("cannot reach ", url(), ": ", printable(first_line(trim(listing.err))),
+                    "; if it is private, give git credentials for it, or pass -s GITHUB_TOKEN"));
+  }
+  StringMap objects;
+  std::string default_branch;
+  for (const auto& line : words(listing.out, "\n")) {
+    const auto parts = words(line, " \t");
+    if (parts.size() == 2) objects[parts[1]] = parts[0];
+    if (parts.size() == 3 && parts[2] == "HEAD") default_branch = parts[1];
+  }
+  for (const auto& ref : refs) {
+    if (objects.contains(ref)) return {ref == "HEAD" ? default_branch : ref, objects[ref]};
+  }
+  throw Error(
+      cat(url(), " has no ", name.empty() ? "default branch" : "branch or tag " + quote(name),
+          name.size() >= 7 &&
+                  is_commit_id(name + std::string(40 - std::min<std::size_t>(name.size(), 40), '0'))
+              ? "; a commit needs its full id"
+              : ""));
+}
+
+bool is_commit_id(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+std::string authorization_header(const std::string& token) {
+  return "AUTHORIZATION: basic " + to_base64("x-access-token:" + token);
+}
+
+void present_token(StringMap& variables, const std::string& server, const std::string& token) {
+  add_git_setting(variables, cat("http.", server, "/.extraheader"), authorization_header(token));
+}
+
+}  // namespace heddle::downloads

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "support/os/process.h"
+
+namespace heddle::downloads {
+
+/// A repository on a server. git reaches it, so the user's mirrors, `insteadOf` rules and
+/// credential helpers apply. Methods throw `Error` with git's message.
+class Remote {
+ public:
+  /// What a name stands for there. `ref` is a full name, or empty for a bare commit.
+  struct Target {
+    std::string ref;
+    std::string object;
+  };
+
+  /// `token` may be empty. It goes to git in its environment, and only for that server.
+  Remote(std::string server, std::string name, const std::string& token, Runner run);
+
+  [[nodiscard]] std::string url() const;
+  /// From now on connects as `user` over SSH, by that command.
+  void use_ssh(const std::string& user, const std::string& command);
+  /// For git commands that talk to the server.
+  [[nodiscard]] const StringMap& variables() const { return variables_; }
+
+  /// An empty `name` is the default branch. `prefer_tag` settles a name that is both.
+  [[nodiscard]] Target resolve(const std::string& name, bool prefer_tag) const;
+
+ private:
+  std::string server_;
+  std::string name_;
+  std::string ssh_user_;
+  StringMap variables_;
+  Runner run_;
+};
+
+[[nodiscard]] bool is_commit_id(std::string_view text);
+/// The header with which git presents a GitHub token.
+[[nodiscard]] std::string authorization_header(const std::string& token);
+
+/// Has git, with these variables, present the token to that server and no other.
+void present_token(StringMap& variables, const std::string& server, const std::string& token);
+
+}  // namespace heddle::downloads

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "support/git/remote.h"
+
+namespace heddle::downloads {
+
+/// What a fetch asks for. A `depth` of 0 is the whole history.
+struct Wanted {
+  /// The depth for files and trees, which leaves the history as it is.
+  static constexpr int kKeepDepth = -1;
+
+  Strings refspecs;
+  int depth = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("refspecs", self.refspecs);
+    field("depth", self.depth);
+  }
+};
+
+/// Where a checkout takes its objects from. Methods throw git's message.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// `into` is a repository, bare or not.
+  virtual void fetch(const std::string& into, const Wanted& wanted) const = 0;
+  /// What a server means by a name; see `Remote::resolve`.
+  [[nodiscard]] virtual Remote::Target resolve(const std::string& /*name*/) const { return {}; }
+
+  // Only the user's own repository and its submodules answer the rest.
+  /// The object for `revision`, or an empty string.
+  [[nodiscard]] virtual std::string find(const std::string& /*revision*/) const { return {}; }
+  /// Null if the user has no copy of that submodule.
+  [[nodiscard]] virtual std::unique_ptr<Source> submodule(const std::string& /*path*/) const {
+    return nullptr;
+  }
+  /// Those of these LFS objects that it has, copied into the LFS folder `store`.
+  virtual void copy_large_files(const Strings& /*ids*/, const std::string& /*store*/) const {}
+};
+
+/// A repository on this machine as it is, with the objects of a snapshot in a folder beside it.
+class FolderSource : public Source {
+ public:
+  FolderSource(std::string folder, std::string extra_objects, Runner run)
+      : folder_(std::move(folder)),
+        extra_objects_(std::move(extra_objects)),
+        run_(std::move(run)) {}
+
+  void fetch(const std::string& into, const Wanted& wanted) const override;
+  [[nodiscard]] std::string find(const std::string& revision) const override;
+  void copy_large_files(const Strings& ids, const std::string& store) const override;
+
+  /// The folders that may have its LFS objects.
+  [[nodiscard]] Strings large_file_stores() const;
+
+ private:
+  std::string folder_;
+  std::string extra_objects_;
+  Runner run_;
+};
+
+class ServerSource : public Source {
+ public:
+  ServerSource(Remote remote, Runner run) : remote_(std::move(remote)), run_(std::move(run)) {}
+
+  void fetch(const std::string& into, const Wanted& wanted) const override;
+  [[nodiscard]] Remote::Target resolve(const std::string& name) const override {
+    return remote_.resolve(name, false);
+  }
+
+ private:
+  Remote remote_;
+  Runner run_;
+};
+
+/// What a refspec asks the other side for: "main" of "+main:local".
+[[nodiscard]] std::string source_of_refspec(std::string_view refspec);
+/// git's options for `upload-pack`, which undo the user's settings for it.
+[[nodiscard]] std::string upload_pack_options();
+/// `git fetch`. `from` ends with the repository, and may have options before that.
+void fetch_objects(const Runner& run, const std::string& into, const Strings& from,
+                   const Wanted& wanted, const StringMap& variables = {});
+/// Makes `folder` a repository for objects that are named like `object`, from no template.
+void initialize_repository(const Runner& run, const std::string& folder, std::string_view object,
+                           const Strings& options);
+/// Where an LFS folder keeps the object with this id.
+[[nodiscard]] std::string large_file_path(const std::string& store, const std::string& id);
+
+}  // namespace heddle::downloads

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/os/files.h"
+
+// Where the certificates of trusted authorities are. OpenSSL's own idea of that holds only for the
+// distribution that heddle was built on.
+namespace heddle::net {
+
+/// In a container, the host's file. Many images have none of their own.
+constexpr std::string_view kHostAuthorities = "/__heddle/heddle/authorities.pem";
+
+/// This system's file, or an empty string.
+[[nodiscard]] inline std::string system_authorities() {
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (is_file(path)) return path;
+  }
+  return {};
+}
+
+}  // namespace heddle::net

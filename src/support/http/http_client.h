@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "support/base/error.h"
+#include "support/os/environment.h"
+
+// An HTTP/1.1 client. A URL can be a secret, so no error holds any part of one, or a header's
+// value.
+namespace heddle::net {
+
+struct Request {
+  std::string method = "GET";
+  /// http:// or https://. A name and password in it are sent as basic authentication.
+  std::string url;
+  /// But for `Host`, `Content-Length` and `Connection`.
+  StringMap headers;
+  std::string body;
+  /// For all of it, from looking up the name to the answer's last byte.
+  double timeout_seconds = 30;
+};
+
+struct Response {
+  int status = 0;
+  /// Names are in lower case. The values of a repeated header are joined with ", ".
+  StringMap headers;
+  /// At most 64 MiB.
+  std::string body;
+};
+
+/// No whole answer came, and another try might get one.
+class ConnectionError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Called many times a second during a wait, which it can end by throwing.
+using StopCheck = std::function<void()>;
+
+/// Returns an answer of any status, and follows no redirect. Throws `ConnectionError`, or a plain
+/// `Error` for what would happen again, such as a bad URL or certificate. SIGPIPE must be ignored.
+///
+/// From `environment` come `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`, in either
+/// case, and `SSL_CERT_FILE` and `SSL_CERT_DIR`, which replace the system's authorities.
+[[nodiscard]] Response send(const Request& request, const StringMap& environment,
+                            const StopCheck& check_for_stop = {});
+
+}  // namespace heddle::net

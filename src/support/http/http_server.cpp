@@ -1,0 +1,154 @@
+#include "support/http/http_server.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <list>
+
+#include "support/base/text.h"
+#include "support/http/caller.h"
+#include "support/http/listener.h"
+#include "support/os/files.h"
+
+namespace heddle::net {
+namespace {
+
+/// Those that are connected get their turns in between, so a flood cannot push one out unheard.
+constexpr std::size_t kAcceptsPerTurn = 8;
+constexpr double kSecondsWithoutDescriptors = 0.1;
+constexpr int kLargeBlock = 256 * 1024;
+
+/// Half of the descriptors are left for the rest of the process.
+std::size_t affordable_connections() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::max<std::size_t>(descriptors.rlim_cur / 2, 1);
+}
+
+}  // namespace
+
+class HttpServer::Loop {
+ public:
+  Loop(const std::string& address, Handlers handlers, const HttpLimits& limits)
+      : listener_(Listener::open(address)),
+        server_{std::move(handlers), limits},
+        most_callers_(std::min(limits.connections, affordable_connections())) {
+    // Left to itself glibc raises this after the first large body, and then keeps their memory.
+    ::mallopt(M_MMAP_THRESHOLD, kLargeBlock);
+  }
+
+  [[nodiscard]] const Listener& listener() const { return listener_; }
+
+  /// One poll and what follows from it. True if there is something for the caller of `wait`.
+  bool turn(const std::vector<int>& others, Instant deadline) {
+    const bool accepts = now() >= accepts_from_;
+    if (!accepts) deadline = std::min(deadline, accepts_from_);
+    std::vector<pollfd> watched;
+    for (const auto& caller : callers_) {
+      watched.push_back(caller.interest());
+      deadline = std::min(deadline, caller.deadline());
+    }
+    const auto own = watched.size();
+    watched.push_back({accepts ? listener_.socket.get() : -1, POLLIN, 0});
+    watched.push_back({server_.slow_answers.fd(), POLLIN, 0});
+    for (const int fd : others) watched.push_back({fd, POLLIN, 0});
+    if (::poll(watched.data(), watched.size(), milliseconds_until(deadline)) < 0) return true;
+
+    if (watched[own + 1].revents != 0) server_.slow_answers.clear_signal();
+    bool has_news = false;
+    for (auto at = own + 2; at < watched.size(); ++at) has_news |= watched[at].revents != 0;
+    std::size_t at = 0;
+    for (auto& caller : callers_) has_news |= caller.advance(watched[at++].revents);
+    callers_.remove_if([](const Caller& caller) { return caller.is_closed(); });
+    bound_memory();
+    if (watched[own].revents != 0) accept();
+    return has_news;
+  }
+
+ private:
+  void accept() {
+    const auto most = std::clamp<std::size_t>(most_callers_ / 8, 1, kAcceptsPerTurn);
+    for (std::size_t count = 0; count < most; ++count) {
+      Fd socket(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (!socket) {
+        // Lack of descriptors is reported also when nobody is waiting.
+        if (count == 0 &&
+            (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM))
+          free_descriptors();
+        return;
+      }
+      if (callers_.size() >= most_callers_) drop_stalest(0);
+      callers_.emplace_back(std::move(socket), server_);
+    }
+  }
+
+  /// More than one, since answering takes descriptors too.
+  void free_descriptors() {
+    if (callers_.empty()) accepts_from_ = now() + kSecondsWithoutDescriptors;
+    for (auto count = (callers_.size() + 1) / 2; count > 0; --count) drop_stalest(0);
+  }
+
+  /// Of those that hold at least `bytes`.
+  void drop_stalest(std::size_t bytes) {
+    callers_.erase(std::ranges::min_element(callers_, {}, [&](const Caller& caller) {
+      return caller.held_bytes() >= bytes ? caller.since() : kNever;
+    }));
+  }
+
+  void bound_memory() {
+    const auto limit = server_.limits.buffered_bytes;
+    const auto share = limit / most_callers_;
+    for (;;) {
+      std::size_t held = 0;
+      std::size_t large_holders = 0;
+      for (const auto& caller : callers_) {
+        held += caller.held_bytes();
+        if (caller.held_bytes() >= share) ++large_holders;
+      }
+      most_held_ = std::max(most_held_, held);
+      if (most_held_ > kMebibyte && held < most_held_ / 4) {
+        static_cast<void>(::malloc_trim(0));
+        most_held_ = held;
+      }
+      // One answer may be larger than the limit, or it could never be given.
+      if (held <= limit || large_holders <= 1) return;
+      drop_stalest(share);
+    }
+  }
+
+  Listener listener_;
+  Caller::Server server_;
+  std::size_t most_callers_;
+  std::list<Caller> callers_;
+  Instant accepts_from_ = 0;
+  /// Since memory was last given back.
+  std::size_t most_held_ = 0;
+};
+
+Answer Answer::text(int status, std::string_view line) {
+  return {status,
+          {{"Content-Type", "text/plain; charset=utf-8"}, {"X-Content-Type-Options", "nosniff"}},
+          cat(line, '\n')};
+}
+
+HttpServer::HttpServer(const std::string& address, Handlers handlers, const HttpLimits& limits)
+    : loop_(std::make_unique<Loop>(address, std::move(handlers), limits)) {}
+
+HttpServer::~HttpServer() = default;
+
+std::string HttpServer::address() const {
+  return loop_->listener().address;
+}
+
+bool HttpServer::is_loopback() const {
+  return loop_->listener().is_loopback;
+}
+
+void HttpServer::wait(const std::vector<int>& others, Instant deadline) {
+  while (!loop_->turn(others, deadline) && now() < deadline) continue;
+}
+
+}  // namespace heddle::net

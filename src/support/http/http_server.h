@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/base/clock.h"
+#include "support/http/http_fields.h"
+#include "support/os/environment.h"
+#include "support/os/fd.h"
+
+namespace heddle::net {
+
+/// A request that has come whole.
+struct Call {
+  std::string method;
+  /// As it was sent, without the query.
+  std::string path;
+  StringMap query;
+  /// Names are in lower case.
+  StringMap headers;
+  std::string body;
+};
+
+struct Answer {
+  int status = 200;
+  /// But for `Content-Length` and `Connection`.
+  StringMap headers;
+  std::string body;
+  /// If set, this gives the real answer, on another thread. It is for work that can take long.
+  std::function<Answer()> later;
+  /// If set, it follows `body`, from its start to the size that it has now, a piece at a time.
+  std::shared_ptr<Fd> file;
+
+  [[nodiscard]] static Answer text(int status, std::string_view line);
+};
+
+struct HttpLimits {
+  /// At either of these the stalest connection is closed.
+  std::size_t connections = 512;
+  std::size_t buffered_bytes = std::size_t{64} << 20U;
+  /// Of `Answer::later`. Beyond it the answer is 503.
+  std::size_t backlog = 64;
+  double idle_seconds = 60;
+  double head_seconds = 10;
+  /// For a body or an answer, beside what its size takes at `bytes_per_second`.
+  double transfer_seconds = 20;
+  double bytes_per_second = 128 * 1024;
+};
+
+/// An HTTP/1.1 server for a poll loop. No client can make it wait, or keep others out by being
+/// slow.
+class HttpServer {
+ public:
+  struct Handlers {
+    /// The most bytes that the body may have. It is asked when only the head has come.
+    std::function<std::size_t(const Call&)> body_limit;
+    /// Called within `wait`. What it throws is answered with 500.
+    std::function<Answer(Call)> answer;
+  };
+
+  /// `address` is "HOST:PORT", "[IPV6]:PORT" or ":PORT"; port 0 is any. Throws `InvalidInput`.
+  HttpServer(const std::string& address, Handlers handlers, const HttpLimits& limits = {});
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+  ~HttpServer();
+
+  /// With the port that it has got.
+  [[nodiscard]] std::string address() const;
+  [[nodiscard]] bool is_loopback() const;
+
+  /// Serves until one of `others` is readable, a request has been answered, or `deadline` comes.
+  void wait(const std::vector<int>& others, Instant deadline);
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace heddle::net

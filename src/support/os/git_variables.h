@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "support/os/environment.h"
+
+namespace heddle {
+
+/// The environment for git where it needs the user's settings: in the user's repository, and to
+/// reach a server. It lacks the variables that make git see other refs, commits or attributes than
+/// the repository has.
+[[nodiscard]] StringMap users_git_environment();
+
+/// The environment for git wherever it writes files for a job or merges them. No settings,
+/// attributes, templates or variables of the user's or the system's apply.
+[[nodiscard]] StringMap neutral_git_environment();
+
+/// The variables that keep git from fetching what a partial clone lacks into that clone.
+[[nodiscard]] StringMap without_lazy_fetch();
+
+/// The variable that lets git read objects from one more folder; none for an empty `folder`.
+[[nodiscard]] StringMap with_alternate_objects(const std::string& folder);
+
+/// A path as git reads it in a list of alternate object folders.
+[[nodiscard]] std::string quoted_for_git(const std::string& path);
+
+/// The output of `git config --null`, with the last value of each key.
+[[nodiscard]] StringMap parse_git_settings(std::string_view output);
+
+/// Whether git takes a setting's value for true.
+[[nodiscard]] bool is_true_for_git(std::string_view value);
+
+}  // namespace heddle

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "support/os/environment.h"
+#include "workflow/model/action.h"
+
+namespace heddle::lint {
+
+/// The inputs of a built-in action; nothing for any other.
+using BuiltinInputs = std::function<std::optional<Strings>(const workflow::Reference&)>;
+
+/// The actions that are on this machine, each parsed and checked once.
+class ActionIndex {
+ public:
+  /// Files are named relative to `shown_from`.
+  ActionIndex(std::string root, std::string shown_from, const StringMap& local_repositories,
+              const BuiltinInputs& builtin_inputs, workflow::Diagnostics& diagnostics)
+      : root_(std::move(root)),
+        shown_from_(std::move(shown_from)),
+        local_repositories_(local_repositories),
+        builtin_inputs_(builtin_inputs),
+        diagnostics_(diagnostics) {}
+
+  /// Null if it is not at hand.
+  [[nodiscard]] workflow::ActionPtr find(const workflow::Reference& uses);
+  workflow::ActionPtr load(const std::string& path);
+
+  [[nodiscard]] std::optional<Strings> builtin_inputs(const workflow::Reference& uses) const {
+    return builtin_inputs_(uses);
+  }
+  /// Whether a `./` action has no files in the repository. A step may still put them there.
+  [[nodiscard]] bool is_missing(const workflow::Reference& uses) const;
+
+ private:
+  std::string root_;
+  std::string shown_from_;
+  const StringMap& local_repositories_;
+  const BuiltinInputs& builtin_inputs_;
+  workflow::Diagnostics& diagnostics_;
+  std::map<std::string, workflow::ActionPtr> loaded_;
+};
+
+}  // namespace heddle::lint

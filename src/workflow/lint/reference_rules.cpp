@@ -1,0 +1,201 @@
+#include <algorithm>
+
+#include "workflow/lint/expressions.h"
+#include "workflow/lint/passes.h"
+
+namespace heddle::lint {
+namespace {
+
+using workflow::Job;
+using workflow::Node;
+using workflow::Workflow;
+/// Nothing if the names cannot be told without running.
+using Names = std::optional<Strings>;
+
+Names matrix_keys(const Node& strategy) {
+  const auto& matrix = strategy["matrix"];
+  if (strategy.is_scalar() || matrix.is_scalar() || matrix["include"].is_scalar())
+    return std::nullopt;
+  auto keys = matrix.keys();
+  std::erase_if(keys, [](const auto& key) { return key == "include" || key == "exclude"; });
+  for (const auto& entry : matrix["include"].items) {
+    if (entry.is_scalar()) return std::nullopt;
+    for (auto& key : entry.keys()) {
+      if (!has(keys, key)) keys.push_back(std::move(key));
+    }
+  }
+  return std::ranges::any_of(keys, [](const auto& key) { return contains(key, "${{"); }) ? Names()
+                                                                                         : keys;
+}
+
+Names outputs_of(const Job& job) {
+  if (job.called) return job.called->trigger("workflow_call")["outputs"].keys();
+  return job["uses"] ? Names() : job["outputs"].keys();
+}
+
+/// Known only if every line that writes to the file is a plain `echo name=...`, and no other script
+/// is called.
+Names outputs_of_script(const std::string& script) {
+  Strings names;
+  for (const auto& line : words(script, "\n;&")) {
+    if (line.starts_with("./") || contains(line, ".sh") || contains(line, ".py"))
+      return std::nullopt;
+    if (!contains(line, "GITHUB_OUTPUT")) continue;
+    const auto parts = words(line, " \"'=<");
+    if (parts.size() < 3 || parts[0] != "echo" || !is_identifier(parts[1]) || contains(line, "\\n"))
+      return std::nullopt;
+    names.push_back(parts[1]);
+  }
+  return names.empty() ? Names() : names;
+}
+
+Names outputs_of_step(const Node& step, ActionIndex& actions) {
+  const auto uses = workflow::Reference::parse(step["uses"].text());
+  if (!uses) return outputs_of_script(step["run"].text());
+  const auto action = actions.find(*uses);
+  // A script may set outputs that its action does not declare.
+  if (!action || !action->root.is_mapping() ||
+      (action->kind != workflow::Action::Kind::composite && !action->root["outputs"]))
+    return std::nullopt;
+  return action->root["outputs"].keys();
+}
+
+/// What the contexts hold at one place of a file.
+class Surroundings {
+ public:
+  Surroundings(ActionIndex& actions, const workflow::Reporter& reporter, Strings inputs)
+      : actions_(actions), reporter_(reporter), inputs_(std::move(inputs)) {}
+
+  void enter(const Workflow& workflow, const Job* job) {
+    workflow_ = &workflow;
+    job_ = job;
+    matrix_ = job == nullptr ? Names() : matrix_keys((*job)["strategy"]);
+  }
+
+  /// Each step sees those before it. What is checked afterwards sees them all.
+  void check_steps(const Node& steps) {
+    steps_ = &steps;
+    for (finished_steps_ = 0; finished_steps_ < steps.items.size(); ++finished_steps_)
+      check(steps.items[finished_steps_], "");
+  }
+
+  void check(const Node& node, std::string_view key) {
+    for_each_expression(node, key, [&](const Node& scalar, const expr::Expression& expression) {
+      for_each_access(expression, [&](const Strings& path, const expr::Expression& access) {
+        if (path.size() < 2 || path[1] == "*") return;
+        place_ = {&scalar, access.begin};
+        check_path(path);
+      });
+    });
+  }
+
+ private:
+  void warn(std::string rule, std::string message, std::string hint) const {
+    reporter_.warning(place_.first->position_of(place_.second, *reporter_.source()),
+                      std::move(rule), std::move(message), std::move(hint));
+  }
+
+  void require(const Names& names, const std::string& name, const char* rule,
+               const std::string& lack) const {
+    if (!names || name == "*" || has_ignoring_case(*names, name)) return;
+    warn(rule, cat(lack, ' ', quote(name), ", so this is empty"), suggest(name, *names, "it has"));
+  }
+
+  void check_path(const Strings& path) const {
+    const auto& context = path[0];
+    if (context == "matrix")
+      require(matrix_, path[1], "unknown-matrix-key", "the job's matrix has no key");
+    if (context == "inputs")
+      require(inputs_, path[1], "unknown-input", "this file declares no input");
+    if (context == "steps" && steps_ != nullptr) check_step(path);
+    if (workflow_ != nullptr && context == (job_ == nullptr ? "jobs" : "needs")) check_job(path);
+  }
+
+  void check_properties(const Strings& path, std::string_view properties,
+                        const auto& find_outputs) const {
+    if (path.size() == 3 && among(path[2], properties)) return;
+    const auto subject = cat(path[0] == "steps" ? "the step " : "the job ", quote(path[1]));
+    if (path.size() > 2)
+      require(words(properties), path[2], "unknown-output", subject + " has no property");
+    if (path.size() > 3 && equals_ignoring_case(path[2], "outputs"))
+      require(find_outputs(), path[3], "unknown-output", subject + " sets no output");
+  }
+
+  void check_step(const Strings& path) const {
+    Strings earlier;
+    for (std::size_t index = 0; index < steps_->items.size(); ++index) {
+      const auto& step = steps_->items[index];
+      const auto id = step["id"].text();
+      if (!equals_ignoring_case(id, path[1])) {
+        if (index < finished_steps_ && !id.empty()) earlier.push_back(id);
+        continue;
+      }
+      if (index < finished_steps_) {
+        check_properties(path, "outputs outcome conclusion",
+                         [&] { return outputs_of_step(step, actions_); });
+      } else {
+        warn("unknown-step", cat("the step ", quote(id), " has not run yet, so this is empty"),
+             "move it earlier");
+      }
+      return;
+    }
+    warn("unknown-step", cat("no step has the id ", quote(path[1]), ", so this is empty"),
+         suggest(path[1], earlier, "the earlier ids"));
+  }
+
+  void check_job(const Strings& path) const {
+    Strings visible = job_ == nullptr ? workflow_->root["jobs"].keys() : (*job_)["needs"].texts();
+    const auto* other = workflow_->find_job(path[1]);
+    if (has_ignoring_case(visible, path[1])) {
+      if (other != nullptr)
+        check_properties(path, "outputs result", [&] { return outputs_of(*other); });
+    } else if (other != nullptr) {
+      warn("unknown-job", cat("this job does not need ", quote(path[1]), ", so this is empty"),
+           "add it to \"needs\"");
+    } else {
+      warn("unknown-job", cat("there is no job ", quote(path[1]), ", so this is empty"),
+           suggest(path[1], visible, "available"));
+    }
+  }
+
+  ActionIndex& actions_;
+  const workflow::Reporter& reporter_;
+  Names inputs_;
+  const Workflow* workflow_ = nullptr;
+  const Job* job_ = nullptr;
+  Names matrix_;
+  const Node* steps_ = nullptr;
+  std::size_t finished_steps_ = 0;
+  /// The scalar and the offset of the access that is being checked.
+  std::pair<const Node*, std::size_t> place_;
+};
+
+}  // namespace
+
+void check_references(const Workflow& workflow, ActionIndex& actions,
+                      const workflow::Reporter& reporter) {
+  auto inputs = workflow.trigger("workflow_call")["inputs"].keys();
+  for (auto& name : workflow.trigger("workflow_dispatch")["inputs"].keys())
+    inputs.push_back(std::move(name));
+  Surroundings here(actions, reporter, std::move(inputs));
+  here.enter(workflow, nullptr);
+  for (const auto& entry : workflow.root.entries) {
+    if (entry.key != "jobs") here.check(entry.value, entry.key);
+  }
+  for (const auto& job : workflow.jobs) {
+    here.enter(workflow, &job);
+    here.check_steps(job["steps"]);
+    for (const auto& entry : job.node->entries) {
+      if (entry.key != "steps") here.check(entry.value, entry.key);
+    }
+  }
+}
+
+void check_references(const workflow::Action& action, ActionIndex& actions,
+                      const workflow::Reporter& reporter) {
+  Surroundings here(actions, reporter, action.root["inputs"].keys());
+  here.check_steps(action.runs()["steps"]);
+  for (const auto& output : action.root["outputs"].entries) here.check(output.value["value"], "");
+}
+
+}  // namespace heddle::lint

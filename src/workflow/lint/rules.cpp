@@ -1,0 +1,48 @@
+#include "workflow/lint/rules.h"
+
+#include <array>
+
+namespace heddle::lint {
+
+std::span<const Rule> all_rules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"file", "A file cannot be read"},
+      {"yaml", "A file is not YAML that GitHub reads"},
+      {"duplicate-key", "A key stands twice in one mapping"},
+      {"schema", "A key or value is not allowed where it stands"},
+      {"expression", "An expression is malformed, or uses what is not available there"},
+      {"id", "An id is malformed or taken"},
+      {"uses", "A reference to an action or workflow is malformed"},
+      {"needs", "A job needs an unknown job, or itself"},
+      {"matrix", "A matrix cannot be expanded"},
+      {"filter", "A branch, tag or path filter is malformed"},
+      {"cron", "A schedule is malformed"},
+      {"input", "An input's declaration contradicts itself"},
+      {"call", "A call does not fit the workflow that it calls"},
+      {"permissions", "A called workflow asks for more than its caller has"},
+      {"unsupported", "heddle does not support this yet"},
+      {"ineffective-key", "GitHub takes a key and does nothing with it"},
+      {"input-default", "A string input's default is not a string"},
+      {"no-steps", "A job has no steps"},
+      {"not-at-hand", "An action or workflow is not on this machine, so its use is not checked"},
+      {"unknown-step", "An expression or setting names a step that is not there"},
+      {"unknown-job", "An expression or setting names a job that is not there"},
+      {"unknown-output", "An expression reads an output that is never set"},
+      {"unknown-matrix-key", "An expression reads a key that the matrix lacks"},
+      {"unknown-input", "An input is read or given, but not declared"},
+      {"missing-input", "An action's required input is not given"},
+      {"unknown-rule", "A comment or setting silences a rule that does not exist"},
+      {"always-true", "A condition holds whatever happens"},
+      {"script-injection", "Text that a stranger controls is pasted into a script"},
+      {"instance-leak", "On some path through the jobs, a rented instance is not stopped"},
+      {"health-check", "The machine's health check cannot be started"},
+      {"gpu-timeout", "A GPU job has no timeout, or one of more than a day"},
+      {"gpu-gate", "Every push to any pull request starts a GPU job"},
+      {"gpu-superseded", "A pull request's GPU job goes on after a newer push"},
+      {"sanitizer-exit-code", "A sanitizer's findings do not fail its step"},
+      {"owns-machine", "A step assumes that nothing else runs on its machine"},
+  });
+  return kRules;
+}
+
+}  // namespace heddle::lint

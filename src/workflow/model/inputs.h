@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "workflow/expr/evaluate.h"
+#include "workflow/model/node.h"
+
+namespace heddle::workflow {
+
+// A `declaration` is what stands under an input's name in `workflow_dispatch` or `workflow_call`.
+
+[[nodiscard]] std::string input_type(const Node& declaration);
+/// What the input takes, for messages: "true or false", "one of a, b".
+[[nodiscard]] std::string describe_input(const Node& declaration);
+
+/// `value` as the declared type, or nothing if it is no such value. Text converts.
+[[nodiscard]] std::optional<expr::Value> convert_input(const Node& declaration,
+                                                       const expr::Value& value);
+/// Whether a calling job may pass `value`. There, text does not convert to a boolean or number.
+[[nodiscard]] bool fits_call_input(const Node& declaration, const expr::Value& value);
+/// Its `default`, or else false, 0 or the empty string. Throws `ExpansionError`.
+[[nodiscard]] expr::Value default_input(const Node& declaration, const expr::Bindings& bindings);
+
+}  // namespace heddle::workflow

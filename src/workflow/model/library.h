@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "support/os/environment.h"
+#include "workflow/model/workflow.h"
+
+namespace heddle::workflow {
+
+/// Loads workflows and those that they call, each file once, and checks every call.
+class Library {
+ public:
+  /// `local_repositories` maps a `Reference::repository_key` to the folder that stands for it.
+  /// Files are named relative to `shown_from`.
+  Library(std::string root, std::string shown_from, StringMap local_repositories,
+          Diagnostics& diagnostics)
+      : root_(std::move(root)),
+        shown_from_(std::move(shown_from)),
+        local_repositories_(std::move(local_repositories)),
+        diagnostics_(&diagnostics) {}
+
+  /// Gives the folder that has another repository's files, or throws `Error`. Without it, calls
+  /// to other repositories stay open.
+  std::function<std::string(const Reference&)> download;
+  /// If not, `load` calls `refuse_links` for each file.
+  bool follows_links = true;
+
+  /// Throws `InvalidInput` if the file cannot be read; reports all else.
+  [[nodiscard]] WorkflowPtr load(const std::string& path);
+
+ private:
+  WorkflowPtr load(const std::string& path, const std::string& repository_root);
+  WorkflowPtr resolve(const Job& caller, const Reference& uses, const std::string& repository_root,
+                      const Reporter& reporter);
+
+  std::string root_;
+  std::string shown_from_;
+  StringMap local_repositories_;
+  Diagnostics* diagnostics_;
+  /// Only called workflows are kept alive, so that checking many files needs little memory.
+  std::map<std::string, std::weak_ptr<const Workflow>> loaded_;
+  std::map<std::string, WorkflowPtr> called_;
+  /// The chain of files whose calls are being followed.
+  Strings open_;
+};
+
+/// Throws `InvalidInput` unless `path` lies in `repository`, and no link leads to it from there.
+/// Messages quote their files, so a stranger's link would show them any file of this machine.
+void refuse_links(const std::string& repository, const std::string& path);
+
+/// The workflow files that `path` names: itself, or those directly in that folder.
+[[nodiscard]] Strings workflow_files(const std::string& path);
+
+}  // namespace heddle::workflow

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workflow/model/node.h"
+#include "workflow/model/step.h"
+
+namespace heddle::workflow {
+
+struct Workflow;
+
+struct Job {
+  std::string id;
+  Position position;
+  const Node* node = nullptr;
+  /// Positions in the workflow's list of jobs.
+  std::vector<std::size_t> needs;
+  /// The reusable workflow that it calls, and that workflow if it is at hand.
+  std::optional<Reference> uses;
+  std::shared_ptr<const Workflow> called;
+
+  [[nodiscard]] const Node& operator[](std::string_view key) const { return (*node)[key]; }
+};
+
+/// A parsed workflow file. Its jobs point into `root`, so it is shared and never copied.
+struct Workflow {
+  SourcePtr source;
+  Node root;
+  std::vector<Job> jobs;
+
+  Workflow() = default;
+  Workflow(const Workflow&) = delete;
+  Workflow& operator=(const Workflow&) = delete;
+  ~Workflow() = default;
+
+  [[nodiscard]] const std::string& file() const { return source->name; }
+  /// Its `name`, or else its file.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] Strings events() const;
+  /// What stands under an event in `on`; absent if it is only listed.
+  [[nodiscard]] const Node& trigger(std::string_view event) const { return root["on"][event]; }
+  [[nodiscard]] const Job* find_job(std::string_view id) const;
+};
+using WorkflowPtr = std::shared_ptr<const Workflow>;
+
+/// `workflows` and all that they call, each once.
+[[nodiscard]] std::vector<const Workflow*> with_called(const std::vector<WorkflowPtr>& workflows);
+
+/// Parses and validates one file, and does not follow its calls. The result can be run only if
+/// no error was reported.
+[[nodiscard]] std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter);
+
+}  // namespace heddle::workflow

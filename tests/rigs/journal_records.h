@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "history/journal.h"
+
+namespace heddle::test {
+
+inline std::vector<store::Record> journal_records(const std::string& run_folder) {
+  std::vector<store::Record> records;
+  store::JournalReader journal(run_folder);
+  while (auto record = journal.next()) records.push_back(std::move(*record));
+  return records;
+}
+
+}  // namespace heddle::test

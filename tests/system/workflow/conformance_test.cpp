@@ -1,0 +1,76 @@
+// Runs the shared conformance data against the program.
+
+#include <unistd.h>
+
+#include "rigs/paths.h"
+#include "rigs/project.h"
+#include "workflow/expr/json.h"
+
+namespace heddle::test {
+namespace {
+
+class SharedCase : public testing::TestWithParam<std::string> {};
+
+void expect_to_pass(const std::string& name, const Strings& flags) {
+  SKIP_WITHOUT_SHARED_DATA();
+  if (name.starts_with("pipelines") && !only_loopback_exists()) {
+    GTEST_SKIP() << "skipped: a reference pipeline runs only in a private network";
+  }
+  Strings argv = {"python3", shared_path("conformance/run.py"), "-v", program_path(),
+                  shared_path("conformance/" + name)};
+  argv.insert(argv.end(), flags.begin(), flags.end());
+  const auto result = capture({"", argv, inherited_environment(), ""});
+  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+  EXPECT_THAT(result.out, testing::EndsWith("1 passed, 0 failed\n"));
+}
+
+TEST_P(SharedCase, Passes) {
+  expect_to_pass(GetParam(), {});
+}
+
+TEST_P(SharedCase, PassesInTheSandbox) {
+  if (::geteuid() != 0) GTEST_SKIP() << "skipped: the sandbox is tested as root";
+  expect_to_pass(GetParam(), {"--place=--mount {scratch}"});
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, SharedCase, testing::ValuesIn(shared_cases()),
+                         [](const auto& each) { return test_name_for(each.param); });
+
+class SharedExpressions : public testing::TestWithParam<std::string> {};
+
+void check_expression(const expr::Value& given, const TemporaryFolder& folder) {
+  SCOPED_TRACE(given["expr"].string());
+  folder.write("contexts.json", expr::to_json(given["contexts"].object()));
+  const auto result =
+      capture({program_path(),
+               {"heddle", "eval", given["expr"].string(), "--contexts", "contexts.json"},
+               {},
+               folder.path()});
+  if (given["err"].is_object()) {
+    EXPECT_EQ(result.exit_code, 2) << result.out;
+    // Only an error found before evaluating points at a place.
+    EXPECT_EQ(result.err.ends_with("^\n"), given["err"]["kind"].string() != "evaluation")
+        << result.err;
+    return;
+  }
+  EXPECT_EQ(result.out, expr::to_pretty_json(given["result"]["value"]) + '\n') << result.err;
+}
+
+TEST_P(SharedExpressions, Evaluate) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const TemporaryFolder folder;
+  const auto groups =
+      expr::read_json_object(shared_path("conformance/expressions/" + GetParam()), GetParam());
+  EXPECT_FALSE(groups.object().empty());
+  for (const auto& [name, cases] : groups.object()) {
+    for (const auto& given : cases.array()) check_expression(given, folder);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, SharedExpressions,
+                         testing::ValuesIn(files_in(shared_path("conformance/expressions"),
+                                                    ".json")),
+                         [](const auto& each) { return test_name_for(each.param); });
+
+}  // namespace
+}  // namespace heddle::test

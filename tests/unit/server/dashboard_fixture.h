@@ -1,0 +1,199 @@
+#pragma once
+
+#include <cstdlib>
+
+#include "history/journal.h"
+#include "hosts/remote/visit.h"
+#include "hosts/rented/instance.h"
+#include "protocol/codec.h"
+#include "rigs/project.h"
+#include "server/dashboard/dashboard.h"
+#include "storage/artifacts.h"
+#include "storage/file_io.h"
+#include "support/os/files.h"
+#include "workflow/expr/json.h"
+
+// The dashboard in front of a server that only notes what it is asked.
+namespace heddle::test {
+
+using protocol::Result;
+using testing::AllOf;
+using testing::StartsWith;
+
+constexpr const char* kToken = "the-right-token";
+
+class FakeDesk : public serve::Desk {
+ public:
+  serve::Overview overview() const override { return state; }
+
+  std::optional<serve::TaskRow> find_task(const std::string& id) const override {
+    for (const auto* rows : {&state.queue, &state.recent}) {
+      for (const auto& row : *rows) {
+        if (row.task.id == id) return row;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void cancel(const std::string& task) override { note("cancel " + task); }
+  void force_stop(const std::string& task) override { note("force-stop " + task); }
+  void review_job(const std::string& task, int job, bool approved) override {
+    note(cat(approved ? "approve " : "reject ", task, " job ", job));
+  }
+  std::string storage_fault() const override { return fault_of_storage; }
+  std::vector<serve::WorkflowRow> workflows_at(const std::string& /*repository*/,
+                                               const std::string& ref) override {
+    if (ref.empty()) return state.repositories[0].workflows;
+    if (!branches.contains(ref)) throw InvalidInput("there is no branch or tag " + ref);
+    return branches.at(ref);
+  }
+  void approve(const std::string& task) override { note("approve " + task); }
+  std::string rerun(const std::string& repository, int run, bool failed_only) override {
+    return note(cat("rerun ", repository, ' ', run, failed_only ? " failed" : " all"));
+  }
+  std::string retry(const std::string& task) override { return note("retry " + task); }
+  std::string dispatch(const std::string& repository, const std::string& workflow,
+                       const std::string& ref, const StringMap& inputs) override {
+    return note(cat("dispatch ", repository, ' ', workflow, " @", ref, ' ',
+                    expr::to_json(expr::to_object(inputs))));
+  }
+
+  serve::Overview state;
+  std::map<std::string, std::vector<serve::WorkflowRow>> branches;
+  std::string fault_of_storage;
+  Strings asked;
+  std::string refusal;
+
+ private:
+  std::string note(const std::string& order) {
+    if (!refusal.empty()) throw InvalidInput(refusal);
+    asked.push_back(order);
+    return "new";
+  }
+};
+
+class Dashboard : public testing::Test {
+ protected:
+  Dashboard() {
+    for (const auto* name : {"XDG_STATE_HOME", "HEDDLE_LOCK_DIR"})
+      ::setenv(name, folder_.path(name).c_str(), 1);
+    list_gpus("[]");
+    desk_.state.started = wall_time();
+    desk_.state.repositories = {
+        {"acme/kernels", "https://example.com/acme/kernels", folder_.path("runs"), "main"}};
+  }
+
+  void list_gpus(std::string_view json) const {
+    folder_.write("gpus.json", json);
+    folder_.write("heddle", "#!/bin/sh\necho \"$@\" >>\"$0.calls\"\ncat \"${0%/*}/gpus.json\"\n");
+  }
+
+  serve::RepositoryRow& repository() { return desk_.state.repositories[0]; }
+
+  serve::TaskRow& add_task(const std::string& id, const std::string& state, int run = 0) {
+    auto& rows = state == "done" ? desk_.state.recent : desk_.state.queue;
+    return rows.emplace_back(serve::TaskRow{
+        {.id = id, .repository = "acme/kernels", .event = "push", .received = wall_time()},
+        {.run = run, .has_begun = run != 0},
+        state});
+  }
+
+  /// Its one job is in its step, and holds GPU-a. It runs for as long as the journal lives.
+  store::Journal start_run(const std::string& text, const std::string& model = "H100",
+                           const std::string& ref = "refs/heads/main") {
+    store::Journal journal(repository().runs_folder);
+    journal.append(0, store::RunStarted{.run = journal.run(),
+                                        .repository = "acme/kernels",
+                                        .event = "push",
+                                        .ref = ref,
+                                        .subject = text});
+    journal.append(1, store::JobAdded{"test", text, "CI", "ci.yml"});
+    journal.append(1, store::JobStarted{"local"});
+    journal.append(1, protocol::GpusLeased{{"GPU-a"}, model});
+    journal.append(1, protocol::StepStarted{text});
+    journal.flush();
+    return journal;
+  }
+
+  static void end_run(store::Journal journal, Result result) {
+    journal.append(1, protocol::StepFinished{result, result});
+    journal.append(1, protocol::GpusReleased{2});
+    journal.append(1, store::JobConcluded{result});
+    journal.append(0, store::RunFinished{});
+    journal.flush();
+  }
+
+  static void measure(store::Journal& journal, const std::string& name, double value) {
+    store::JobJudged judged;
+    judged.benchmarks = {{"tool", name, "s", value, 1, "unchanged", "fixed", 0.1, 1, "", {1}, {1}}};
+    journal.append(1, judged);
+  }
+
+  void save_artifact(const std::string& shelf, const std::string& name, const std::string& type,
+                     const std::string& masked_name = "") {
+    const auto folder = cat(repository().runs_folder, "/1/", shelf);
+    make_directories(folder);
+    const auto file = blobs::nameless_file(folder);
+    ASSERT_TRUE(write_all(file.get(), "<script>" + shelf));
+    static_cast<void>(blobs::Artifacts(folder, 1).save(file.get(), {name, type, masked_name}));
+  }
+
+  static ledger::Entry rent(const std::string& name, const std::string& holder) {
+    instances::Instance instance{name, {.name = "cloud"}, "h100", {}, holder};
+    instance.provider.variables["KEY"] = "not-to-be-shown";
+    return {remote::ledger_folder(),
+            {.kind = "instance", .details = protocol::encode(instance), .name = name},
+            false};
+  }
+
+  net::Answer ask(const std::string& method, const std::string& target, StringMap headers,
+                  const std::string& body = "") {
+    headers.emplace("host", "127.0.0.1:8470");
+    const auto parts = split(target + '?', '?');
+    auto answer = dashboard::answer({method, parts[0], net::parse_form(parts[1]), headers, body},
+                                    desk_, setting_);
+    if (answer.later) answer = answer.later();
+    if (answer.file)
+      answer.body = blobs::read_at(answer.file->get(), 0, blobs::size_of(answer.file->get()));
+    return answer;
+  }
+
+  /// With the token, unless the browser has signed in.
+  net::Answer get(const std::string& target) {
+    auto headers = browser_;
+    if (!headers.contains("cookie")) overlay(headers, bearer_);
+    return ask("GET", target, headers);
+  }
+  net::Answer get_anonymously(const std::string& target) {
+    return ask("GET", target, {{"accept", "text/html"}});
+  }
+  std::string page(const std::string& target) {
+    const auto answer = get(target);
+    EXPECT_EQ(answer.status, 200) << target << ": " << answer.body;
+    return answer.body;
+  }
+  expr::Value json(const std::string& target) { return parsed(page(target)); }
+  static expr::Value parsed(const std::string& text) {
+    return expr::parse_json(text, expr::JsonDialect::standard);
+  }
+  net::Answer post(const std::string& target, const std::string& body = "") {
+    return ask("POST", target, bearer_, body);
+  }
+
+  /// Returns the field that the pages' forms have.
+  std::string sign_in() {
+    const auto answer = ask("POST", "/sign-in", {}, cat("token=", kToken));
+    browser_["cookie"] = "other=1; " + words(answer.headers.at("Set-Cookie"), ";").at(0);
+    const auto html = page("/");
+    constexpr std::string_view kField = R"(name="form-key" value=")";
+    return "form-key=" + html.substr(html.find(kField) + kField.size(), 64);
+  }
+
+  TemporaryFolder folder_;
+  FakeDesk desk_;
+  dashboard::Setting setting_{kToken, "/etc/ci.yml", "1.2.3", folder_.path("heddle")};
+  StringMap browser_ = {{"accept", "text/html"}};
+  StringMap bearer_ = {{"authorization", cat("Bearer ", kToken)}};
+};
+
+}  // namespace heddle::test

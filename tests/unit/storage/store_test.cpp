@@ -1,0 +1,270 @@
+#include "storage/store.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <set>
+#include <thread>
+
+#include "rigs/project.h"
+#include "storage/errors.h"
+#include "storage/message.h"
+#include "support/base/digest.h"
+#include "support/os/files.h"
+
+namespace heddle::test {
+namespace {
+
+using testing::SizeIs;
+using testing::ThrowsMessage;
+
+/// A store behind a socket, with the thread that serves it.
+class Served {
+ public:
+  explicit Served(blobs::Store& store) {
+    std::array<int, 2> ends{};
+    EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
+    socket = Fd(ends[0]);
+    server_ = std::jthread([&store, end = Fd(ends[1])] { blobs::serve_store(store, end.get()); });
+  }
+
+ private:
+  std::jthread server_;
+
+ public:
+  Fd socket;
+};
+
+int upload(blobs::Store& store, std::string_view content) {
+  const auto upload = store.begin_upload();
+  EXPECT_TRUE(write_all(upload.file.get(), content));
+  return upload.id;
+}
+
+bool save(blobs::Store& store, const std::string& key, std::string_view content = "content") {
+  return store.save_cache(upload(store, content), key, "v");
+}
+
+/// "KEY=CONTENT", or "miss".
+std::string find(blobs::Store& store, const Strings& keys, const std::string& version = "v") {
+  const auto entry = store.find_cache(keys, version);
+  return entry ? cat(entry->key, '=', read_some(entry->file.get())) : "miss";
+}
+
+/// The parameter says whether stores are used through a socket.
+class Store : public testing::TestWithParam<bool> {
+ protected:
+  [[nodiscard]] protocol::StoreSpec spec(Strings scopes = {"main"},
+                                         std::string repository = "project") const {
+    return {folder.path("caches"), 100, std::move(repository), std::move(scopes),
+            folder.path("artifacts")};
+  }
+
+  blobs::Store& open(Strings scopes = {"main"}, std::string repository = "project") {
+    auto& local =
+        *locals_.emplace_back(blobs::open_store(spec(std::move(scopes), std::move(repository))));
+    if (!GetParam()) return local;
+    return *clients_.emplace_back(
+        blobs::connect_to_store(std::move(servers_.emplace_back(local).socket)));
+  }
+
+  [[nodiscard]] Strings cache_files(std::string_view suffix = "") const {
+    Strings paths;
+    for (const auto& name : list_directory(folder.path("caches/v1/project"))) {
+      if (name.ends_with(suffix)) paths.push_back(folder.path("caches/v1/project/" + name));
+    }
+    return paths;
+  }
+
+  TemporaryFolder folder;
+
+ private:
+  std::vector<std::unique_ptr<blobs::Store>> locals_;
+  std::vector<Served> servers_;
+  std::vector<std::unique_ptr<blobs::Store>> clients_;
+};
+
+INSTANTIATE_TEST_SUITE_P(Blobs, Store, testing::Bool(),
+                         [](const auto& info) { return info.param ? "served" : "local"; });
+
+TEST_P(Store, TouchesNothingUntilSomethingIsSaved) {
+  auto& store = open();
+  EXPECT_EQ(find(store, {"a"}), "miss");
+  EXPECT_FALSE(store.has_cache("a", "v"));
+  EXPECT_THAT(store.artifacts(), IsEmpty());
+  EXPECT_THAT(list_directory(folder.path()), IsEmpty());
+}
+
+TEST_P(Store, NeverChangesACache) {
+  auto& store = open();
+  EXPECT_TRUE(save(store, "a", "first"));
+  EXPECT_TRUE(store.has_cache("a", "v"));
+  EXPECT_FALSE(save(store, "a", "second"));
+  EXPECT_EQ(find(store, {"a"}), "a=first");
+  EXPECT_EQ(find(store, {"a"}, "another version"), "miss");
+}
+
+TEST_P(Store, PrefersTheExactKeyThenTheNewestThatStartsWithIt) {
+  auto& store = open();
+  for (const auto* key : {"npm", "npm-b", "npm-a", "pip-a"}) save(store, key, "x");
+  EXPECT_EQ(find(store, {"npm"}), "npm=x");
+  EXPECT_EQ(find(store, {"npm-", "pip-a"}), "npm-a=x");
+  EXPECT_EQ(find(store, {"npm-c", "pip-", "npm-"}), "pip-a=x");
+  EXPECT_EQ(find(store, {"npm-c", ""}), "miss");
+}
+
+TEST_P(Store, TriesEveryKeyInOneScopeBeforeTheNext) {
+  auto& main = open();
+  auto& feature = open({"feature", "main"});
+  save(main, "npm-1", "main");
+  EXPECT_EQ(find(feature, {"npm-1", "npm-"}), "npm-1=main");
+  EXPECT_FALSE(feature.has_cache("npm-1", "v"));
+  save(feature, "npm-2", "feature");
+  EXPECT_EQ(find(feature, {"npm-1", "npm-"}), "npm-2=feature");
+  EXPECT_EQ(find(main, {"npm-2"}), "miss");
+  EXPECT_EQ(find(open({"sibling", "main"}), {"npm-2"}), "miss");
+  EXPECT_EQ(find(open({"main"}, "other"), {"npm-1"}), "miss");
+}
+
+TEST_P(Store, TakesAnyTextAsKeyOrScope) {
+  auto& store = open({"../../ref"});
+  const std::string key = "../../\xff \"\n" + std::string(400, 'k');
+  EXPECT_TRUE(save(store, key, "x"));
+  EXPECT_EQ(find(store, {"../"}), key + "=x");
+  EXPECT_THAT(cache_files(), SizeIs(2));
+  EXPECT_THAT([&] { save(store, "a,b"); }, ThrowsMessage<Error>(HasSubstr("does not allow \",\"")));
+  EXPECT_THAT([&] { save(store, std::string(513, 'k')); }, ThrowsMessage<Error>(HasSubstr("512")));
+}
+
+TEST_P(Store, EvictsWhatWasUsedLongestAgoInAnyRepository) {
+  auto& store = open();
+  auto& other = open({"main"}, "other");
+  const std::string content(40, 'x');
+  save(store, "a", content);
+  save(other, "b", content);
+  EXPECT_NE(find(store, {"a"}), "miss");
+  save(store, "c", content);
+  EXPECT_FALSE(other.has_cache("b", "v"));
+  EXPECT_THAT([&] { save(store, "d", std::string(101, 'x')); },
+              ThrowsMessage<Error>(HasSubstr("max-cache-size")));
+  EXPECT_TRUE(store.has_cache("a", "v"));
+  EXPECT_TRUE(store.has_cache("c", "v"));
+}
+
+TEST_P(Store, RemovesADamagedCacheAndTriesTheNext) {
+  auto& store = open();
+  save(store, "key-old", "old");
+  const auto intact = cache_files();
+  const std::vector<std::pair<std::string, std::string>> damages = {
+      {".data", "nEw"}, {".data", "ne"}, {".json", "{\"key\":"}, {".json", "{}"}};
+  for (const auto& [suffix, content] : damages) {
+    EXPECT_TRUE(save(store, "key-new", "new"));
+    for (const auto& path : cache_files(suffix)) {
+      if (!has(intact, path)) write_file(path, content);
+    }
+    EXPECT_EQ(find(store, {"key-new", "key-"}), "key-old=old");
+    EXPECT_EQ(cache_files(), intact);
+  }
+}
+
+TEST_P(Store, KeepsNothingOfAnUploadWhoseProcessIsKilled) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    const auto doomed = blobs::open_store(spec());
+    upload(*doomed, "half");
+    static_cast<void>(::raise(SIGKILL));
+  }
+  EXPECT_EQ(wait_for_exit(child), 128 + SIGKILL);
+  EXPECT_THAT(list_directory(folder.path("caches/v1")), IsEmpty());
+
+  // What is left if it dies in the middle of saving.
+  folder.write("caches/v1/other/name.data", "half");
+  folder.write("caches/v1/other/name.draft", "{");
+  save(open(), "a");
+  EXPECT_THAT(list_directory(folder.path("caches/v1/other")), IsEmpty());
+}
+
+TEST_P(Store, UsesAnUploadOnce) {
+  auto& store = open();
+  const int saved = upload(store, "x");
+  const int discarded = upload(store, "x");
+  store.save_cache(saved, "a", "v");
+  store.discard(discarded);
+  for (const int id : {saved, discarded, 99}) EXPECT_THROW(store.save_cache(id, "b", "v"), Error);
+}
+
+TEST_P(Store, KeepsArtifactsUnderIdsThatAreNeverReused) {
+  auto& store = open();
+  const auto first = store.save_artifact(upload(store, "one"), {"né w", "text/plain"});
+  EXPECT_EQ(first.digest, "sha256:" + to_hex(sha256("one")));
+  EXPECT_EQ(first.size, 3U);
+  EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {"né w", "text/plain"}); },
+              ThrowsMessage<blobs::NameTaken>(HasSubstr("already has")));
+  EXPECT_EQ(read_some(open().open_artifact(first.id).get()), "one");
+  store.delete_artifact(first.id);
+  EXPECT_THROW(static_cast<void>(store.open_artifact(first.id)), Error);
+  EXPECT_GT(store.save_artifact(upload(store, "two"), {"né w", "text/plain"}).id, first.id);
+  EXPECT_THAT(store.artifacts(), SizeIs(1));
+}
+
+TEST_P(Store, RefusesArtifactNamesThatAreNoFolderNames) {
+  auto& store = open();
+  for (const auto& name : Strings{"", ".", "..", "../a", "/a", "a\\b", "a:b", "a*", "a\n",
+                                  std::string("a\0b", 3), std::string(256, 'a')}) {
+    EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {name, "text/plain"}); },
+                ThrowsMessage<Error>(HasSubstr("artifact name")));
+  }
+  EXPECT_THAT(store.artifacts(), IsEmpty());
+}
+
+TEST_P(Store, DoesNotGuessAtANewerFormat) {
+  folder.write("artifacts/1.json", R"({"format": 2, "id": 1, "name": "a"})");
+  auto& store = open();
+  EXPECT_THAT([&] { return store.artifacts(); }, ThrowsMessage<Error>(HasSubstr("upgrade")));
+}
+
+TEST_P(Store, ServesManyJobsAndThreadsAtOnce) {
+  const std::array stores = {&open(), &open()};
+  std::atomic<int> winners = 0;
+  {
+    std::array<std::jthread, 6> threads;
+    for (std::size_t i = 0; i < threads.size(); ++i) {
+      threads.at(i) = std::jthread([&, i] {
+        auto& store = *stores.at(i % 2);
+        for (int round = 0; round < 10; ++round) {
+          winners += save(store, cat("key", round), "x") ? 1 : 0;
+          store.save_artifact(upload(store, "x"), {cat(i, '-', round), "text/plain"});
+        }
+      });
+    }
+  }
+  EXPECT_EQ(winners, 10);
+  std::set<int> ids;
+  for (const auto& artifact : stores[0]->artifacts()) ids.insert(artifact.id);
+  EXPECT_THAT(ids, SizeIs(60));
+}
+
+TEST(StoreServer, AnswersBadRequestsAndHangsUpOnGarbage) {
+  const TemporaryFolder folder;
+  const auto store = blobs::open_store({folder.path("caches"), 100, "project", {"main"}});
+  const int workers_own = upload(*store, "x");
+  const Served served(*store);
+  const int socket = served.socket.get();
+  const expr::Object of_another = {
+      {"method", "save_cache"}, {"id", workers_own}, {"key", "a"}, {"version", "v"}};
+  for (const auto& request :
+       expr::Array{7, expr::Object{{"method", "format"}, {"id", 1}}, of_another}) {
+    EXPECT_TRUE(blobs::send_message(socket, {request}));
+    const auto reply = blobs::receive_message(socket, kMebibyte).value_or(blobs::Message());
+    EXPECT_TRUE(reply.body["error"].is_string());
+  }
+  EXPECT_TRUE(write_all(socket, "\xff\xff\xff\xff"));
+  EXPECT_FALSE(blobs::receive_message(socket, kMebibyte));
+  EXPECT_TRUE(store->save_cache(workers_own, "a", "v"));
+}
+
+}  // namespace
+}  // namespace heddle::test

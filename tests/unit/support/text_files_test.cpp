@@ -1,0 +1,67 @@
+#include <gmock/gmock.h>
+
+#include "config/env_file.h"
+#include "rigs/paths.h"
+#include "rigs/project.h"
+#include "support/base/error.h"
+#include "support/base/unicode.h"
+#include "support/os/glob.h"
+
+namespace heddle::test {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(NormalizeText, ReadsFilesAsEditorsSaveThem) {
+  for (const auto& saved : {"é=1\nb\n"s, "\xEF\xBB\xBFé=1\r\nb\r\n"s, "é=1\rb\r"s,
+                            "\xFF\xFE\xE9\0=\0001\0\r\0\n\0b\0\n\0"s,
+                            "\xFE\xFF\0\xE9\0=\0001\0\n\0b\0\n"s, "\xE9\0=\0001\0\n\0b\0\n\0"s}) {
+    EXPECT_EQ(normalize_text(saved), "é=1\nb\n");
+  }
+}
+
+TEST(EnvFile, TakesExportQuotesAndComments) {
+  EXPECT_EQ(config::parse_env_file("# note\nexport A=1 # why\nB = 'a #b\\n'\nC=\"x\\ny\\\"\nz\" # "
+                                   "c\nD=a#b$HOME\nE=\nF: two words\nG= # none",
+                                   ".env"),
+            (StringMap{{"A", "1"},
+                       {"B", "a #b\\n"},
+                       {"C", "x\ny\"\nz"},
+                       {"D", "a#b$HOME"},
+                       {"E", ""},
+                       {"F", "two words"},
+                       {"G", ""}}));
+}
+
+TEST(EnvFile, SaysWhereItIsWrongWithoutShowingValues) {
+  for (const auto& [text, expected] :
+       {std::pair{"A=1\nhunter2\n", ".secrets:2:1: expected NAME=VALUE"},
+        {"A=\"hunter2\n", ".secrets:1:3: this quote is never closed"},
+        {"A=1\nA=hunter2\n", ".secrets:2:1: \"A\" is a duplicate"},
+        {"<<<<<<< HEAD\n", "merge conflict marker"},
+        {"A='a'hunter2\n", ".secrets:1:6: text follows the closing quote"}}) {
+    const auto parse = [&input = text] { return config::parse_env_file(input, ".secrets"); };
+    EXPECT_THAT(parse, testing::ThrowsMessage<InvalidInput>(
+                           AllOf(HasSubstr(expected), Not(HasSubstr("hunter2")))));
+  }
+}
+
+TEST(Glob, SelectsAndOrdersFilesAsTheActionsToolkitDoes) {
+  const TemporaryFolder folder;
+  for (const char* name : {"b.txt", "a/z.txt", "a/.hidden", "a/deep/y.md", "c/x.txt"})
+    folder.write(name, "");
+  const auto found = [&](const Strings& patterns) {
+    Strings names;
+    for (const auto& path : glob_files(patterns, folder.path(), false))
+      names.push_back(relative_path(path, folder.path()));
+    return join(names, " ");
+  };
+  EXPECT_EQ(found({"**/*.txt"}), "a/z.txt b.txt c/x.txt");
+  EXPECT_EQ(found({"c", "./b.txt"}), "c/x.txt b.txt");
+  EXPECT_EQ(found({"a", "!**/*.md"}), "a/.hidden a/z.txt");
+  EXPECT_EQ(found({"*/"}), "a/.hidden a/deep/y.md a/z.txt c/x.txt");
+  EXPECT_EQ(found({folder.path("?.txt") + "\nmissing"}), "b.txt");
+}
+
+}  // namespace
+}  // namespace heddle::test
