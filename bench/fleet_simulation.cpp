@@ -35,11 +35,11 @@ workflow::WorkflowPtr make_workflow() {
       {std::make_shared<workflow::SourceFile>("fleet.yml", text), diagnostics});
 }
 
-fleet::HostReport report_of(std::size_t host) {
+hosts::HostReport report_of(std::size_t host) {
   const std::vector<gpu::Gpu> kinds = {{"", "nvidia", "H100", "sm_90"},
                                        {"", "nvidia", "A100", "sm_80"},
                                        {"", "amd", "MI300X", "gfx942"}};
-  fleet::HostReport report{{}, kSlots};
+  hosts::HostReport report{{}, kSlots};
   for (int number = 0; number < 4; ++number)
     report.inventory.gpus.emplace_back(kinds[host % kinds.size()]).id = cat("GPU-", number);
   return report;
@@ -100,12 +100,12 @@ class Simulation {
   }
 
   void dispatch() {
-    using fleet::Dispatcher;
+    using hosts::Dispatcher;
     for (auto orders = dispatcher_.decide(); !orders.empty(); orders = dispatcher_.decide()) {
       for (const auto& order : orders) {
         std::visit(
             Overloaded{[&](const Dispatcher::Start& start) { arrive(start); },
-                       [&](const Dispatcher::Survey& look) {
+                       [&](const Dispatcher::HostWatch& look) {
                          dispatcher_.surveyed(look.host, report_of(look.host));
                        },
                        [&](const Dispatcher::Recall& back) {
@@ -118,7 +118,7 @@ class Simulation {
     }
   }
 
-  void arrive(const fleet::Dispatcher::Start& start) {
+  void arrive(const hosts::Dispatcher::Start& start) {
     auto& job = jobs_[start.job];
     job.host = start.host;
     job.wants = start.placement.lease;
@@ -155,8 +155,8 @@ class Simulation {
     take(scheduler_.finish(number, protocol::Result::success, {}));
   }
 
-  fleet::Hosts hosts_;
-  fleet::Dispatcher dispatcher_{hosts_, 0};
+  hosts::Hosts hosts_;
+  hosts::Dispatcher dispatcher_{hosts_, 0};
   plan::Scheduler scheduler_;
   std::map<int, Job> jobs_;
   std::map<std::size_t, Machine> machines_;

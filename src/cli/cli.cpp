@@ -11,20 +11,20 @@
 #include "cli/gpu_test/kernel_command.h"
 #include "cli/manual.h"
 #include "cli/options/options.h"
-#include "hosts/file_transfer/supplier.h"
-#include "hosts/remote/courier.h"
-#include "hosts/remote/steward.h"
-#include "hosts/rented/keeper.h"
+#include "hosts/file_transfer/file_server.h"
+#include "hosts/remote/remote_agent.h"
+#include "hosts/remote/remote_proxy.h"
+#include "hosts/rented/instance_supervisor.h"
 #include "job/isolation/container_record.h"
 #include "job/isolation/devices.h"
 #include "job/isolation/network_namespace.h"
-#include "job/steps/worker.h"
-#include "job/supervisor/warden.h"
+#include "job/steps/steps_process.h"
+#include "job/supervisor/job_supervisor.h"
 #include "output/terminal/terminal.h"
 #include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/invalid_files.h"
-#include "server/queue/runner.h"
+#include "server/queue/task_process.h"
 #include "support/os/fd.h"
 #include "workflow/model/events.h"
 
@@ -46,18 +46,19 @@ void erase_secrets(std::span<char*> argv) {
 }
 
 /// The commands by which heddle starts itself.
-int play_role(const std::string& command, const Strings& arguments) {
+int run_internal_command(const std::string& command, const Strings& arguments) {
   ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe, or through a loader
-  if (command == "worker") return warden::serve_one_job(STDIN_FILENO);
-  if (command == "courier") return remote::serve_as_courier(STDIN_FILENO);
-  if (command == "supplier") return supply::supply_once(STDIN_FILENO);
-  if (command == "steward") return remote::serve_as_steward(arguments.empty() ? "" : arguments[0]);
-  if (command == "guest")
-    return remote::serve_as_guest(STDIN_FILENO, STDOUT_FILENO, warden::run_job);
-  if (command == "keeper") return instances::serve_as_keeper(STDIN_FILENO);
-  if (command == "sweeper") return run::serve_as_sweeper(STDIN_FILENO);
-  if (command == "runner") return serve::serve_as_runner();
-  if (command == "steps") return worker::run_steps(arguments.empty() ? "" : arguments[0]);
+  if (command == "job-supervisor") return job::run_job_supervisor(STDIN_FILENO);
+  if (command == "remote-proxy") return hosts::run_remote_proxy(STDIN_FILENO);
+  if (command == "file-server") return file_transfer::serve_file_request(STDIN_FILENO);
+  if (command == "remote-agent")
+    return hosts::run_remote_agent(arguments.empty() ? "" : arguments[0]);
+  if (command == "remote-worker")
+    return hosts::run_remote_worker(STDIN_FILENO, STDOUT_FILENO, job::run_job);
+  if (command == "instance-supervisor") return hosts::run_instance_supervisor(STDIN_FILENO);
+  if (command == "recovery") return run::run_recovery_process(STDIN_FILENO);
+  if (command == "task-process") return server::run_task_process();
+  if (command == "steps") return job::run_steps(arguments.empty() ? "" : arguments[0]);
   if (command == "network") return isolation::serve_network_role(arguments);
   if (command == "devices") {
     isolation::check_devices(arguments);
@@ -70,11 +71,11 @@ int play_role(const std::string& command, const Strings& arguments) {
 int dispatch(Strings arguments) {
   const auto command = arguments.empty() ? "--help" : arguments[0];
   if (command == "--help" || command == "-h") {
-    report::print(overview());
+    output::print(overview());
     return run::kExitSuccess;
   }
   if (command == "--version") {
-    report::print("heddle " HEDDLE_VERSION "\n");
+    output::print("heddle " HEDDLE_VERSION "\n");
     return run::kExitSuccess;
   }
   if (command.starts_with('-') || workflow::find_event_kind(command) != nullptr)
@@ -83,9 +84,10 @@ int dispatch(Strings arguments) {
   arguments.erase(arguments.begin());
   if (command == "gpu-kernel") return gpu_test::run_kernel_command(arguments);
   if (among(command,
-            "worker steps reclaim courier supplier steward guest keeper sweeper runner network "
+            "job-supervisor steps reclaim remote-proxy file-server remote-agent remote-worker "
+            "instance-supervisor recovery task-process network "
             "devices"))
-    return play_role(command, arguments);
+    return run_internal_command(command, arguments);
   return find_subcommand(command).carry_out(std::move(arguments));
 }
 
@@ -100,18 +102,18 @@ int run_program(std::span<char*> argv) {
     Strings arguments(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
     erase_secrets(argv);
     const int code = dispatch(std::move(arguments));
-    const auto failure = report::output_failure();
+    const auto failure = output::output_failure();
     if (failure.empty()) return code;
-    report::print_error(cat("heddle: cannot write the output: ", failure, '\n'));
+    output::print_error(cat("heddle: cannot write the output: ", failure, '\n'));
     return code == run::kExitSuccess ? run::kExitFailure : code;
   } catch (const HelpWanted& wanted) {
-    report::print(help_text(*wanted.description));
+    output::print(help_text(*wanted.description));
     return run::kExitSuccess;
   } catch (const run::InvalidFiles& error) {
-    report::print_error(cat(error.what(), "heddle: nothing ran\n"));
+    output::print_error(cat(error.what(), "heddle: nothing ran\n"));
     return run::kExitInvalid;
   } catch (const std::exception& error) {
-    report::print_error(cat("heddle: ", error.what(), '\n'));
+    output::print_error(cat("heddle: ", error.what(), '\n'));
     return dynamic_cast<const InvalidInput*>(&error) == nullptr ? run::kExitFailure
                                                                 : run::kExitInvalid;
   }

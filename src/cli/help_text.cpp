@@ -9,13 +9,13 @@ namespace {
 /// `text` in lines of 80 columns, for a cursor that stands after `indent` of them.
 std::string wrapped(std::string_view text) {
   constexpr std::size_t kWidth = 80;
-  return report::folded(text, kWidth) + '\n';
+  return output::folded(text, kWidth) + '\n';
 }
 
 std::string help_row(std::string_view term, std::size_t indent, std::string_view text) {
   const auto start = cat("  ", term, "  ");
   return start.size() <= indent
-             ? wrapped(cat(report::padded(start, indent), text))
+             ? wrapped(cat(output::padded(start, indent), text))
              : cat("  ", term, '\n', wrapped(cat(std::string(indent, ' '), text)));
 }
 

@@ -42,9 +42,9 @@ int help(Strings arguments) {
   options.parse(std::move(arguments));
   if (workflow::find_event_kind(topic) != nullptr) topic = "run";
   if (man) {
-    report::print(man_page());
+    output::print(man_page());
   } else {
-    report::print(topic.empty() ? overview() : help_text(find_subcommand(topic).describe()));
+    output::print(topic.empty() ? overview() : help_text(find_subcommand(topic).describe()));
   }
   return run::kExitSuccess;
 }
@@ -55,9 +55,9 @@ int completion(Strings arguments) {
                   {"bash > ~/.local/share/bash-completion/completions/heddle", "fish | source"});
   const auto name = parse_choice(options, std::move(arguments), "SHELL", "bash, zsh or fish",
                                  words("bash zsh fish"));
-  if (name == "bash") report::print(bash_completions());
-  if (name == "zsh") report::print(zsh_completions());
-  if (name == "fish") report::print(fish_completions());
+  if (name == "bash") output::print(bash_completions());
+  if (name == "zsh") output::print(zsh_completions());
+  if (name == "fish") output::print(fish_completions());
   return run::kExitSuccess;
 }
 
@@ -68,7 +68,7 @@ int settings_schema(Strings arguments) {
                                  "machine for config.yml, or repository for .github/heddle.yml",
                                  words("machine repository"));
   const auto schema = kind == "machine" ? config::machine_schema() : config::repository_schema();
-  report::print(
+  output::print(
       expr::to_pretty_json(workflow::to_json_schema(schema, cat("heddle's ", kind, " settings"))) +
       '\n');
   return run::kExitSuccess;

@@ -89,14 +89,14 @@ std::vector<std::size_t> read_xids(const Node& list, const Reporter& file) {
   return xids;
 }
 
-gpu::Wish read_label_meaning(const Node& meaning, const Reporter& file) {
-  gpu::Wish wish;
-  wish.count = read_count(meaning, "gpus", 0, file).value_or(1);
-  if (wish.count == 0) return wish;
-  wish.add_vendor(read_vendor(meaning["vendor"], file));
-  if (meaning["model"]) wish.add_model(meaning["model"].text());
-  wish.add_arch(read_arch(meaning["arch"], file));
-  return wish;
+gpu::GpuRequirement read_label_meaning(const Node& meaning, const Reporter& file) {
+  gpu::GpuRequirement requirement;
+  requirement.count = read_count(meaning, "gpus", 0, file).value_or(1);
+  if (requirement.count == 0) return requirement;
+  requirement.add_vendor(read_vendor(meaning["vendor"], file));
+  if (meaning["model"]) requirement.add_model(meaning["model"].text());
+  requirement.add_arch(read_arch(meaning["arch"], file));
+  return requirement;
 }
 
 std::optional<std::size_t> read_size(const Node& parent, std::string_view key,

@@ -17,8 +17,8 @@ namespace heddle::config {
 [[nodiscard]] std::vector<std::size_t> read_xids(const workflow::Node& list,
                                                  const workflow::Reporter& file);
 /// One entry of `labels`.
-[[nodiscard]] gpu::Wish read_label_meaning(const workflow::Node& meaning,
-                                           const workflow::Reporter& file);
+[[nodiscard]] gpu::GpuRequirement read_label_meaning(const workflow::Node& meaning,
+                                                     const workflow::Reporter& file);
 
 /// These give nothing if `parent` lacks `key`.
 [[nodiscard]] std::optional<std::size_t> read_size(const workflow::Node& parent,

@@ -139,7 +139,7 @@ const std::string& usable_health_check(const protocol::HostProfile& profile) {
   return profile.health_check;
 }
 
-protocol::HostProfile profile_for_guest(const protocol::HostProfile& given) {
+protocol::HostProfile profile_for_remote_worker(const protocol::HostProfile& given) {
   MachineSettings owners;
   workflow::Diagnostics diagnostics;
   if (exists(kMachineSettingsFile))

@@ -22,6 +22,6 @@ struct HostSettings {
 
 /// The profile of this machine when it serves another: `given` from there, over its owner's
 /// /etc/heddle/config.yml. Throws `Error`.
-[[nodiscard]] protocol::HostProfile profile_for_guest(const protocol::HostProfile& given);
+[[nodiscard]] protocol::HostProfile profile_for_remote_worker(const protocol::HostProfile& given);
 
 }  // namespace heddle::config

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "config/secret_source.h"
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "workflow/model/node.h"
 
 // Paths, commands, times and secrets, as the machine's settings write them.

@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "results/benchmarks/figures.h"
+#include "results/benchmarks/benchmark_units.h"
 #include "results/benchmarks/regression.h"
 #include "support/base/units.h"
 
@@ -56,7 +56,7 @@ std::vector<Point> one_per_commit(std::vector<Point> points) {
 
 /// Sets the benchmark's `history` and `runs`, and returns the same figures for judging it. Figures
 /// with a caveat count only if there are too few others: some GPUs always throttle.
-std::vector<results::PastFigure> add_history(store::Comparison& benchmark,
+std::vector<results::PastFigure> add_history(Comparison& benchmark,
                                              std::vector<Point> of_all_runs) {
   auto points = one_per_commit(std::move(of_all_runs));
   const auto is_sound = [](const Point& point) { return point.figure->is_sound; };
@@ -76,7 +76,7 @@ std::vector<results::PastFigure> add_history(store::Comparison& benchmark,
 
 }  // namespace
 
-void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDigest>& past) {
+void compare(std::vector<Comparison>& benchmarks, const std::vector<JobDigest>& past) {
   std::map<std::string, std::vector<Point>> points;
   for (const auto& job : past) {
     for (const auto& figure : job.figures)
@@ -100,12 +100,12 @@ void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDi
     add_history(benchmarks.back(), std::move(earlier));
   }
   const auto order = words("regression missing improvement");
-  std::ranges::stable_sort(benchmarks, {}, [&](const store::Comparison& each) {
+  std::ranges::stable_sort(benchmarks, {}, [&](const Comparison& each) {
     return std::ranges::find(order, each.verdict) - order.begin();
   });
 }
 
-std::string describe(const store::Comparison& benchmark) {
+std::string describe(const Comparison& benchmark) {
   const auto figure = [&](double value) { return results::format_figure(value, benchmark.unit); };
   const double baseline = benchmark.baseline.value_or(0);
   if (!benchmark.value) return cat(benchmark.name, ": it was ", figure(baseline));
@@ -119,10 +119,8 @@ std::string describe(const store::Comparison& benchmark) {
   return benchmark.caveat.empty() ? text : cat(text, "; ", benchmark.caveat);
 }
 
-std::size_t count_verdicts(const std::vector<store::Comparison>& benchmarks,
-                           std::string_view verdict) {
-  return static_cast<std::size_t>(
-      std::ranges::count(benchmarks, verdict, &store::Comparison::verdict));
+std::size_t count_verdicts(const std::vector<Comparison>& benchmarks, std::string_view verdict) {
+  return static_cast<std::size_t>(std::ranges::count(benchmarks, verdict, &Comparison::verdict));
 }
 
 }  // namespace heddle::history

@@ -9,12 +9,12 @@ namespace heddle::history {
 /// Gives each of `benchmarks` its verdict, adds those that the newest of `past` has and it lacks,
 /// and sorts what needs attention to the front. `past` is the newest first, and has the runs of one
 /// commit next to each other.
-void compare(std::vector<store::Comparison>& benchmarks, const std::vector<JobDigest>& past);
+void compare(std::vector<Comparison>& benchmarks, const std::vector<JobDigest>& past);
 
 /// "gemm/1024: 1.25 ms, +25.0% from 1.00 ms (the limit is 8.1%)", with any caveats.
-[[nodiscard]] std::string describe(const store::Comparison& benchmark);
+[[nodiscard]] std::string describe(const Comparison& benchmark);
 
-[[nodiscard]] std::size_t count_verdicts(const std::vector<store::Comparison>& benchmarks,
+[[nodiscard]] std::size_t count_verdicts(const std::vector<Comparison>& benchmarks,
                                          std::string_view verdict);
 
 }  // namespace heddle::history

@@ -5,7 +5,7 @@
 namespace heddle::history {
 namespace {
 
-constexpr int kPatienceMilliseconds = 2000;
+constexpr int kTimeoutMilliseconds = 2000;
 constexpr std::string_view kListSeparator("\0", 1);
 
 int check(sqlite3* database, int code) {
@@ -74,7 +74,7 @@ Database::Database(const std::string& path) : handle_(nullptr, sqlite3_close_v2)
   const int code = sqlite3_open(path.c_str(), &opened);
   handle_.reset(opened);
   check(opened, code);
-  sqlite3_busy_timeout(opened, kPatienceMilliseconds);
+  sqlite3_busy_timeout(opened, kTimeoutMilliseconds);
 }
 
 void Database::execute(const std::string& sql) const {

@@ -7,7 +7,7 @@ namespace {
 
 /// `id` as `job` sees it. Each leg of a call has jobs with the same ids, whose names tell them
 /// apart.
-std::string scoped_key(const store::JobAdded& job, std::string_view id) {
+std::string scoped_key(const JobAdded& job, std::string_view id) {
   std::size_t end = 0;
   for (auto depth = std::ranges::count(id, '/'); depth > 0 && end != std::string::npos; --depth)
     end = job.name.find(" / ", end + 1);
@@ -16,13 +16,13 @@ std::string scoped_key(const store::JobAdded& job, std::string_view id) {
 
 }  // namespace
 
-void Dependants::add(const store::JobAdded& job, const std::string& root) {
+void Dependants::add(const JobAdded& job, const std::string& root) {
   for (auto end = job.id.size(); end != std::string::npos && end > 0;
        end = job.id.rfind('/', end - 1))
     roots_.try_emplace(scoped_key(job, job.id.substr(0, end)), root);
 }
 
-std::optional<std::string> Dependants::spread_to(const store::JobAdded& job) {
+std::optional<std::string> Dependants::spread_to(const JobAdded& job) {
   for (const auto& need : job.needs) {
     if (const auto found = roots_.find(scoped_key(job, need)); found != roots_.end()) {
       add(job, found->second);

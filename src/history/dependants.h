@@ -12,12 +12,12 @@ namespace heddle::history {
 /// workflows. Jobs come in the order in which they were added.
 class Dependants {
  public:
-  void add(const store::JobAdded& job) { add(job, job.name); }
+  void add(const JobAdded& job) { add(job, job.name); }
   /// If the job needs one of them it becomes one, and this gives the name of the job at the root.
-  std::optional<std::string> spread_to(const store::JobAdded& job);
+  std::optional<std::string> spread_to(const JobAdded& job);
 
  private:
-  void add(const store::JobAdded& job, const std::string& root);
+  void add(const JobAdded& job, const std::string& root);
 
   std::map<std::string, std::string> roots_;
 };

@@ -54,11 +54,11 @@ JobDigest digest_of(const RunView& view, int job) {
   return digest;
 }
 
-std::string branch_of(const store::RunStarted& run) {
+std::string branch_of(const RunStarted& run) {
   return run.event.starts_with("pull_request") || run.off_branch ? "" : run.ref;
 }
 
-std::string sources_of(const store::RunStarted& run) {
+std::string sources_of(const RunStarted& run) {
   return run.commit_lacks_changes ? "" : run.commit;
 }
 

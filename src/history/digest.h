@@ -94,9 +94,9 @@ struct JobDigest {
 [[nodiscard]] JobDigest digest_of(const RunView& view, int job);
 
 /// The ref whose history the run is part of. Empty if there is none, as for a pull request.
-[[nodiscard]] std::string branch_of(const store::RunStarted& run);
+[[nodiscard]] std::string branch_of(const RunStarted& run);
 /// The same in runs of the same sources. Empty if that cannot be told.
-[[nodiscard]] std::string sources_of(const store::RunStarted& run);
+[[nodiscard]] std::string sources_of(const RunStarted& run);
 
 /// What tells one job, or matrix leg, in every run.
 struct JobKey {

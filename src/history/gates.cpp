@@ -18,7 +18,7 @@ std::size_t count_family(const JobResults& results, std::string_view family) {
 
 }  // namespace
 
-void apply_gates(const JobResults& results, const Strings& fail_on, store::JobJudged& judged) {
+void apply_gates(const JobResults& results, const Strings& fail_on, JobJudged& judged) {
   if (fail_on.empty()) return;
   const auto fail = [&](std::string_view gate, std::size_t count, std::string_view noun) {
     if (count > 0 && has(fail_on, gate))

@@ -6,6 +6,6 @@ namespace heddle::history {
 
 /// Adds to `judged` why the values of `fail-on` fail a job with these results, and a note for each
 /// that had nothing to look at.
-void apply_gates(const JobResults& results, const Strings& fail_on, store::JobJudged& judged);
+void apply_gates(const JobResults& results, const Strings& fail_on, JobJudged& judged);
 
 }  // namespace heddle::history

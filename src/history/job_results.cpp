@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "results/findings/identity.h"
+#include "results/findings/finding_key.h"
 
 namespace heddle::history {
 namespace {
@@ -135,12 +135,12 @@ bool is_same_figure(std::string_view tool, double a, double b) {
   return tool == "google-benchmark" && (rounds_to(a, b) || rounds_to(b, a));
 }
 
-std::vector<store::Comparison> fold_benchmarks(const JobRow& job) {
+std::vector<Comparison> fold_benchmarks(const JobRow& job) {
   struct Figure {
     double value;
     const ResultsRow* row;
   };
-  std::vector<store::Comparison> rows;
+  std::vector<Comparison> rows;
   std::vector<std::vector<Figure>> figures;
   std::map<std::string, std::size_t> positions;
   for (const auto& row : job.results) {
@@ -177,7 +177,7 @@ std::vector<store::Comparison> fold_benchmarks(const JobRow& job) {
   return rows;
 }
 
-void apply_judgement(const store::JobJudged& judged, JobResults& results) {
+void apply_judgement(const JobJudged& judged, JobResults& results) {
   const std::set<std::string_view> known(judged.known.begin(), judged.known.end());
   const std::set<std::string_view> flaky(judged.flaky.begin(), judged.flaky.end());
   for (auto& row : results.findings) {

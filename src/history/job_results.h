@@ -41,7 +41,7 @@ struct JobResults {
   std::vector<FindingRow> findings;
   std::vector<TestRow> tests;
   TestCounts counts;
-  std::vector<store::Comparison> benchmarks;
+  std::vector<Comparison> benchmarks;
   /// The sanitizers that were seen to run to their end.
   Strings checked;
 };

@@ -12,7 +12,7 @@
 #include "support/base/clock.h"
 #include "support/os/files.h"
 
-namespace heddle::store {
+namespace heddle::history {
 namespace {
 
 std::string journal_path(const std::string& run_folder) {
@@ -159,4 +159,4 @@ std::optional<Record> JournalReader::next() {
   }
 }
 
-}  // namespace heddle::store
+}  // namespace heddle::history

@@ -11,7 +11,7 @@
 #include "history/records.h"
 #include "support/os/fd.h"
 
-namespace heddle::store {
+namespace heddle::history {
 
 /// Appends to the journal and the logs of one run. A write that fails does not throw, because
 /// the run's clean-up must go on: see `failure`. What finds the disk full is kept, up to a limit,
@@ -79,4 +79,4 @@ class JournalReader {
   std::size_t line_ = 0;
 };
 
-}  // namespace heddle::store
+}  // namespace heddle::history

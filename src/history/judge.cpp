@@ -28,7 +28,7 @@ class Judge {
     judged_.hardware = hardware_of(view, job);
   }
 
-  store::JobJudged run(bool succeeded) && {
+  JobJudged run(bool succeeded) && {
     if (!results_.findings.empty()) find_known();
     if (!results_.tests.empty()) find_flaky();
     if (succeeded || !results_.benchmarks.empty()) compare_benchmarks();
@@ -136,7 +136,7 @@ class Judge {
     if (benchmarks.empty()) return;
     const auto where = cat(branch(), " on ", judged_.hardware);
     const auto fixed =
-        static_cast<std::size_t>(std::ranges::count(benchmarks, "fixed", &store::Comparison::rule));
+        static_cast<std::size_t>(std::ranges::count(benchmarks, "fixed", &Comparison::rule));
     if (past.empty()) {
       judged_.notes.push_back(cat("no baseline: this job has no benchmarks from a run of ", where));
     } else if (fixed > 0) {
@@ -147,18 +147,18 @@ class Judge {
     }
   }
 
-  const store::RunStarted& run_;
+  const RunStarted& run_;
   const JobRow& job_;
   Index& index_;
   JobKey key_;
   JobResults results_;
-  store::JobJudged judged_;
+  JobJudged judged_;
 };
 
 }  // namespace
 
-std::optional<store::JobJudged> judge(const RunView& view, const JobRow& job, bool succeeded,
-                                      const Strings& fail_on, Index& index) {
+std::optional<JobJudged> judge(const RunView& view, const JobRow& job, bool succeeded,
+                               const Strings& fail_on, Index& index) {
   // Most jobs have no results, and must not pay for the history. Runs that have are in the index.
   const bool is_plain = job.results.empty() && fail_on.empty();
   if (is_plain && (!succeeded || !index.has_file())) return std::nullopt;
@@ -172,7 +172,7 @@ std::optional<store::JobJudged> judge(const RunView& view, const JobRow& job, bo
   return judged;
 }
 
-std::vector<store::Comparison> trends_of(Index& index, const RunView& view, const JobRow& job) {
+std::vector<Comparison> trends_of(Index& index, const RunView& view, const JobRow& job) {
   const auto commit = sources_of(view.started);
   auto past = index.jobs_by_commit({.key = key_of(view, job),
                                     .hardware = hardware_of(view, job),
@@ -184,7 +184,7 @@ std::vector<store::Comparison> trends_of(Index& index, const RunView& view, cons
   std::erase_if(past, [&](const JobDigest& each) { return each.commit == commit; });
   auto benchmarks = results_of(job).benchmarks;
   if (past.empty()) return benchmarks;
-  std::erase_if(benchmarks, [](const store::Comparison& each) { return !each.value; });
+  std::erase_if(benchmarks, [](const Comparison& each) { return !each.value; });
   for (auto& each : benchmarks) {
     each = {.tool = each.tool,
             .name = each.name,

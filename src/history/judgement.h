@@ -9,7 +9,7 @@
 
 // What earlier runs say about a job's results. It is in the journal, so that a report stays the
 // same when those runs are gone.
-namespace heddle::store {
+namespace heddle::history {
 
 /// One benchmark against its baseline.
 struct Comparison {
@@ -79,4 +79,4 @@ struct JobJudged {
   }
 };
 
-}  // namespace heddle::store
+}  // namespace heddle::history

@@ -13,7 +13,7 @@
 
 // The facts of a run, as its journal holds them. docs/reference/journal.md describes the format.
 
-namespace heddle::store {
+namespace heddle::history {
 
 constexpr int kJournalFormat = 1;
 
@@ -301,4 +301,4 @@ struct Record {
   Fact fact;
 };
 
-}  // namespace heddle::store
+}  // namespace heddle::history

@@ -5,7 +5,7 @@
 
 namespace heddle::history {
 
-Strings rewritten_commits(const Strings& commits, const store::RunStarted& run) {
+Strings rewritten_commits(const Strings& commits, const RunStarted& run) {
   if (commits.empty() || run.base_commit().empty()) return {};
   // The second option keeps a partial clone from fetching a commit that it lacks.
   Strings argv = {"git", "rev-list", "--ignore-missing", "--missing=allow-any"};

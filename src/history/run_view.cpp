@@ -11,16 +11,16 @@ using protocol::Result;
 
 namespace {
 
-void track_spans(JobRow& job, const store::Record& record) {
+void track_spans(JobRow& job, const Record& record) {
   const auto holds = [&]<typename Fact>(const Fact&) {
     return std::holds_alternative<Fact>(record.fact);
   };
   const auto extend = [&](Span& span, bool ends) {
-    if (!span.is_over) span = {span.begin, record.time, ends || holds(store::JobConcluded())};
+    if (!span.is_over) span = {span.begin, record.time, ends || holds(JobConcluded())};
   };
   if (!job.waits.empty())
-    extend(job.waits.back(), holds(protocol::JobWaited()) || holds(store::JobStarted()) ||
-                                 holds(store::ApprovalAnswered()));
+    extend(job.waits.back(),
+           holds(protocol::JobWaited()) || holds(JobStarted()) || holds(ApprovalAnswered()));
   if (job.held) extend(*job.held, holds(protocol::GpusReleased()));
   if (holds(protocol::GpusLeased())) job.held = {record.time, record.time};
   if (const auto* wait = std::get_if<protocol::JobWaiting>(&record.fact)) {
@@ -72,11 +72,11 @@ const InstanceRow* RunView::find_instance(std::string_view name) const {
   return found == instances.end() ? nullptr : &*found;
 }
 
-void RunView::apply_to_instances(const store::Record& record) {
-  if (const auto* start = std::get_if<store::InstanceStarted>(&record.fact))
+void RunView::apply_to_instances(const Record& record) {
+  if (const auto* start = std::get_if<InstanceStarted>(&record.fact))
     instances.push_back({*start, "", record.time});
-  const auto* ready = std::get_if<store::InstanceReady>(&record.fact);
-  const auto* ended = std::get_if<store::InstanceEnded>(&record.fact);
+  const auto* ready = std::get_if<InstanceReady>(&record.fact);
+  const auto* ended = std::get_if<InstanceEnded>(&record.fact);
   for (auto& row : instances) {
     if (!row.ended) row.seconds = record.time - row.start_time;
     if (ready != nullptr && ready->instance == row.started.instance) row.id = ready->id;
@@ -84,8 +84,8 @@ void RunView::apply_to_instances(const store::Record& record) {
   }
 }
 
-void RunView::keep_text(const store::Record& record) {
-  if (const auto* notice = std::get_if<store::Notice>(&record.fact))
+void RunView::keep_text(const Record& record) {
+  if (const auto* notice = std::get_if<Notice>(&record.fact))
     (record.job == 0 ? notices : jobs[record.job].notices).push_back(notice->text);
   if (record.job == 0) return;
   auto& job = jobs[record.job];
@@ -101,8 +101,8 @@ RunView RunView::load(const std::string& run_folder) {
   RunView view;
   view.keeps_text = true;
   // Asked first, so that a run that ends meanwhile does not count as lost.
-  view.unfinished = store::is_being_written(run_folder) ? "running" : "lost";
-  store::JournalReader journal(run_folder);
+  view.unfinished = is_being_written(run_folder) ? "running" : "lost";
+  JournalReader journal(run_folder);
   while (const auto record = journal.next()) view.apply(*record);
   for (auto& [number, job] : view.jobs) {
     job.lost = !job.concluded && view.unfinished == "lost";
@@ -111,20 +111,19 @@ RunView RunView::load(const std::string& run_folder) {
   return view;
 }
 
-void RunView::apply(const store::Record& record) {
+void RunView::apply(const Record& record) {
   if (keeps_text) keep_text(record);
-  if (std::holds_alternative<store::RunFinished>(record.fact)) unfinished = {};
-  if (const auto* start = std::get_if<store::RunStarted>(&record.fact)) {
+  if (std::holds_alternative<RunFinished>(record.fact)) unfinished = {};
+  if (const auto* start = std::get_if<RunStarted>(&record.fact)) {
     started = *start;
     start_time = record.time;
   }
   seconds = record.time - start_time;
-  const bool is_superseded = std::holds_alternative<store::Superseded>(record.fact);
-  cancelled |= std::holds_alternative<store::RunCancelled>(record.fact) ||
-               (is_superseded && record.job == 0);
+  const bool is_superseded = std::holds_alternative<Superseded>(record.fact);
+  cancelled |=
+      std::holds_alternative<RunCancelled>(record.fact) || (is_superseded && record.job == 0);
   lost_a_job |= is_superseded;
-  if (const auto* request = std::get_if<store::RequestUnmet>(&record.fact))
-    unmet.push_back(*request);
+  if (const auto* request = std::get_if<RequestUnmet>(&record.fact)) unmet.push_back(*request);
   if (record.job == 0) {
     apply_to_instances(record);
     return;
@@ -135,16 +134,16 @@ void RunView::apply(const store::Record& record) {
   track_spans(job, record);
   std::visit(
       Overloaded{
-          [&](const store::JobAdded& added) {
+          [&](const JobAdded& added) {
             job.added = added;
             job.title = printable(
                 started.workflows.size() > 1 ? cat(added.workflow, " / ", added.name) : added.name);
           },
-          [&](const store::JobStarted& start) {
+          [&](const JobStarted& start) {
             if (job.host.empty()) job.start_time = record.time;
             job.host = start.host;
           },
-          [&](const store::JobRetried& retry) {
+          [&](const JobRetried& retry) {
             job.steps.clear();
             job.left_out.clear();
             job.results.clear();
@@ -168,19 +167,19 @@ void RunView::apply(const store::Record& record) {
           [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
           [&](const protocol::JobFinished& finished) { job.finished = finished; },
           [&](const protocol::Results& read) { add_results(job, read); },
-          [&](const store::JobJudged& judged) { job.judged = judged; },
+          [&](const JobJudged& judged) { job.judged = judged; },
           [&](const protocol::StepSurroundings& around) {
             if (!job.surroundings) job.surroundings = around;
           },
           [&](const protocol::JobPaused&) { job.paused = true; },
           [&](const protocol::JobUnpaused& end) { unpause(job, end.choice); },
-          [&](const store::JobKept& kept) { job.kept = kept; },
-          [&](const store::ApprovalAsked&) { job.awaits_approval = true; },
-          [&](const store::ApprovalAnswered& answer) {
+          [&](const JobKept& kept) { job.kept = kept; },
+          [&](const ApprovalAsked&) { job.awaits_approval = true; },
+          [&](const ApprovalAnswered& answer) {
             job.awaits_approval = false;
             job.approval = answer;
           },
-          [&](const store::JobConcluded& concluded) {
+          [&](const JobConcluded& concluded) {
             job.awaits_approval = false;
             job.concluded = concluded;
             if (!job.host.empty()) job.seconds = record.time - job.start_time;
@@ -193,7 +192,7 @@ std::string_view RunView::conclusion() const {
   if (!unfinished.empty()) return unfinished;
   if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return "failure";
   if (cancelled) return "cancelled";
-  if (std::ranges::any_of(unmet, &store::RequestUnmet::fails)) return "failure";
+  if (std::ranges::any_of(unmet, &RequestUnmet::fails)) return "failure";
   bool incomplete = !unmet.empty();
   for (const auto& [number, job] : jobs) {
     if (!job.concluded) return "failure";

@@ -40,7 +40,7 @@ struct ResultsRow {
 };
 
 struct JobRow {
-  store::JobAdded added;
+  JobAdded added;
   /// Its name, after its workflow's if the run has several.
   std::string title;
   std::string host;
@@ -56,7 +56,7 @@ struct JobRow {
   /// Why its first attempt ended, whose steps are not among `steps`; empty if there was one only.
   std::string retried_after;
   protocol::JobFinished finished;
-  std::optional<store::JobConcluded> concluded;
+  std::optional<JobConcluded> concluded;
   /// When it waited for a slot or GPUs, and when it held the `lease`.
   std::vector<Span> waits;
   std::optional<Span> held;
@@ -64,15 +64,15 @@ struct JobRow {
   std::string waits_for;
   /// It waits for a person to approve `added.environment`; and what that person has said.
   bool awaits_approval = false;
-  std::optional<store::ApprovalAnswered> approval;
+  std::optional<ApprovalAnswered> approval;
   bool paused = false;
   /// As they were read. `results_of` takes them together.
   std::vector<ResultsRow> results;
-  std::optional<store::JobJudged> judged;
+  std::optional<JobJudged> judged;
   /// Of the first step that failed it.
   std::optional<protocol::StepSurroundings> surroundings;
   /// If set, it has results but no steps, no log and no `host`.
-  std::optional<store::JobKept> kept;
+  std::optional<JobKept> kept;
   /// Those outside any step. Only in a view that `keeps_text`.
   std::vector<protocol::Annotation> annotations;
   Strings notices;
@@ -86,12 +86,12 @@ struct JobRow {
 };
 
 struct InstanceRow {
-  store::InstanceStarted started;
+  InstanceStarted started;
   std::string id;
   double start_time = 0;
   /// From `start` until `stop` succeeded, or was given up.
   double seconds = 0;
-  std::optional<store::InstanceEnded> ended;
+  std::optional<InstanceEnded> ended;
 
   /// "heddle-3fa9c1d2e4b5 (hyperstack, single-h100)".
   [[nodiscard]] std::string title() const;
@@ -100,7 +100,7 @@ struct InstanceRow {
 
 /// The state of a run, built from its journal's records alone.
 struct RunView {
-  store::RunStarted started;
+  RunStarted started;
   double start_time = 0;
   double seconds = 0;
   std::map<int, JobRow> jobs;
@@ -108,7 +108,7 @@ struct RunView {
   bool cancelled = false;
   /// One was superseded. That cancels the run, unless another failed.
   bool lost_a_job = false;
-  std::vector<store::RequestUnmet> unmet;
+  std::vector<RequestUnmet> unmet;
   /// Annotations, step summaries and notices, which only reports need.
   bool keeps_text = false;
   Strings notices;
@@ -118,7 +118,7 @@ struct RunView {
   /// Reads the run in that folder, with its text. Throws `Error`.
   [[nodiscard]] static RunView load(const std::string& run_folder);
 
-  void apply(const store::Record& record);
+  void apply(const Record& record);
 
   [[nodiscard]] const InstanceRow* find_instance(std::string_view name) const;
   /// "cancelled", "failure", "incomplete" or "success": the first that applies. An instance that is
@@ -126,8 +126,8 @@ struct RunView {
   [[nodiscard]] std::string_view conclusion() const;
 
  private:
-  void apply_to_instances(const store::Record& record);
-  void keep_text(const store::Record& record);
+  void apply_to_instances(const Record& record);
+  void keep_text(const Record& record);
 };
 
 }  // namespace heddle::history

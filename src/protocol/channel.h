@@ -26,13 +26,14 @@ enum class FrameType : std::uint8_t {
   event = 'E',
   /// Masked bytes of the job's log.
   log = 'L',
-  /// An `Errand`, and its one `Reply`.
-  errand = 'Q',
+  /// An `SupervisorRequest`, and its one `Reply`.
+  request = 'Q',
   reply = 'R',
-  /// Empty. To a worker: give the job back, if it still waits to begin. From one: the errand is no
+  /// Empty. To a worker: give the job back, if it still waits to begin. From one: the request is no
   /// longer wanted.
   recall = 'W',
-  /// What a courier, keeper or guest has to tell that is not about a job's steps.
+  /// What a remote proxy, instance supervisor or remote worker has to tell that is not about a
+  /// job's steps.
   note = 'N',
   /// To a paused job: a `Terminal`. From one: what its shell has written.
   terminal = 'K',
@@ -43,8 +44,9 @@ enum class FrameType : std::uint8_t {
   beat = 'B',
   stream = 'T',
 
-  // Between a worker's two halves only. There `job` is followed by one with the `Scene`, and a
-  // `cancel` or `abort` from inside stops the errand.
+  // Between a worker's two halves only. There `job` is followed by one with the `StepEnvironment`,
+  // and a
+  // `cancel` or `abort` from inside stops the request.
   /// Of a Docker action.
   output = 'O',
   errors = 'X',

@@ -31,7 +31,7 @@ class EventValidator {
   /// For `log`, `terminal` and `progress` frames.
   void count_log(std::size_t bytes);
   void count_mask(std::size_t bytes);
-  /// For a request that the warden answers, and that can give rise to an event.
+  /// For a request that the job supervisor answers, and that can give rise to an event.
   void count_local_request();
   /// For a request that goes on to the coordinator, or its recall.
   void count_coordinator_request();

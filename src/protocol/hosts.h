@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "protocol/gpus.h"
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 
 // The settings of a host, as far as they travel.
 namespace heddle::protocol {

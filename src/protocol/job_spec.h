@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "protocol/gpus.h"
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "protocol/shell.h"
 #include "support/base/text.h"
 #include "support/os/environment.h"
@@ -127,7 +127,7 @@ struct JobSpec {
   std::string holder;
   SlotRule slots;
   GpuRequest gpus;
-  Isolation isolation;
+  IsolationSpec isolation;
   StoreSpec store;
   DownloadSpec downloads;
   /// Built-in actions that are to be downloaded like any other, as "owner/name" in lower case.

@@ -22,8 +22,8 @@ std::vector<Reduction> reductions_for(std::string_view text) {
   return reductions;
 }
 
-void find_all(const auto& needles, std::string_view text, std::vector<TextRange>& found) {
-  needles.find(text, [&](std::size_t begin, std::size_t end, std::size_t /*tag*/) {
+void find_all(const auto& search, std::string_view text, std::vector<TextRange>& found) {
+  search.find(text, [&](std::size_t begin, std::size_t end, std::size_t /*tag*/) {
     found.push_back({begin, end});
   });
 }
@@ -75,26 +75,26 @@ void Secrets::add_form(std::string form) {
   starts_.insert(std::string_view(*reduced).substr(0, kStartSize));
   if (reduced->size() >= kShortestWrapped) {
     if (!is_new) return;
-    long_needles_.add(*reduced);
+    long_texts_.add(*reduced);
     ends_.emplace(std::string_view(*reduced).substr(reduced->size() - kShortestPiece), *reduced);
   } else if (const auto [stored, is_first] = short_forms_.insert(std::move(form)); is_first) {
-    short_needles_.add(*stored);
+    short_texts_.add(*stored);
   }
 }
 
 std::vector<TextRange> Secrets::find(std::string_view text) const {
   std::vector<TextRange> found;
   if (values_.empty()) return found;
-  const auto search = [&](const FormNeedles& needles, Reduction reduction) {
+  const auto search = [&](const FormSearch& search, Reduction reduction) {
     std::vector<TextRange> ranges;
-    find_all(needles, reduce(text, reduction), ranges);
+    find_all(search, reduce(text, reduction), ranges);
     restore_ranges(text, reduction, ranges);
     found.insert(found.end(), ranges.begin(), ranges.end());
   };
-  find_all(short_needles_, text, found);
-  if (!short_forms_.empty() && has_controls(text)) search(short_needles_, {.escapes = true});
+  find_all(short_texts_, text, found);
+  if (!short_forms_.empty() && has_controls(text)) search(short_texts_, {.escapes = true});
   if (longest_ >= kShortestWrapped) {
-    for (const auto reduction : reductions_for(text)) search(long_needles_, reduction);
+    for (const auto reduction : reductions_for(text)) search(long_texts_, reduction);
   }
   return joined(std::move(found));
 }

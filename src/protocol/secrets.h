@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "protocol/reduced_text.h"
-#include "support/base/needles.h"
+#include "support/base/multi_search.h"
 #include "support/base/text.h"
 
 namespace heddle::protocol {
@@ -52,7 +52,7 @@ class Secrets {
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:
-  using FormNeedles = Needles<5, 19>;
+  using FormSearch = MultiSearch<5, 19>;
   using TextSet = std::set<std::string, std::less<>>;
 
   void add_form(std::string form);
@@ -71,8 +71,8 @@ class Secrets {
   std::unordered_set<std::string_view> starts_;
   /// The long ones by their last `kShortestPiece` bytes.
   std::unordered_multimap<std::string_view, std::string_view> ends_;
-  FormNeedles short_needles_;
-  FormNeedles long_needles_;
+  FormSearch short_texts_;
+  FormSearch long_texts_;
   std::size_t longest_ = 0;
 };
 

@@ -6,7 +6,7 @@
 #include "storage/zip_reader.h"
 #include "storage/zip_writer.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 bool is_zip(const Artifact& artifact) {
@@ -73,4 +73,4 @@ std::size_t ArtifactContent::unpack(const std::string& folder, const Layout& lay
   }
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

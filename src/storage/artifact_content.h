@@ -7,7 +7,7 @@
 #include "storage/store.h"
 #include "storage/zip_format.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 constexpr const char* kZipType = "application/zip";
 
@@ -41,4 +41,4 @@ class ArtifactContent {
   bool unzip_;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -8,7 +8,7 @@
 #include "support/base/clock.h"
 #include "support/base/units.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 constexpr int kArtifactFormat = 1;
@@ -36,11 +36,12 @@ int take_id(const Fd& lock, const std::vector<Artifact>& present, const std::str
 
 std::vector<Artifact> Artifacts::list() const {
   std::vector<Artifact> artifacts;
-  for (const auto& name : shelf_.names()) {
+  for (const auto& name : entry_directory_.names()) {
     try {
-      if (const auto record = shelf_.record(name)) artifacts.push_back(parse_record(*record));
+      if (const auto record = entry_directory_.record(name))
+        artifacts.push_back(parse_record(*record));
     } catch (const Error& error) {
-      throw Error(cat("cannot read ", shelf_.record_path(name), ": ", error.what()));
+      throw Error(cat("cannot read ", entry_directory_.record_path(name), ": ", error.what()));
     }
   }
   std::ranges::sort(artifacts, {}, &Artifact::id);
@@ -56,7 +57,7 @@ std::vector<Artifact> Artifacts::list_masked() const {
 }
 
 Fd Artifacts::open(int id) const {
-  Fd file = shelf_.open(cat(id));
+  Fd file = entry_directory_.open(cat(id));
   if (!file) throw Error(cat("this run has no artifact with the id ", id));
   return file;
 }
@@ -72,7 +73,7 @@ Artifact Artifacts::save(int file, const NewArtifact& described) const {
                     mime_type, 0,    job_, masked_name.substr(0, kLongestMaskedName)};
 
   const Fd lock = lock_folder(folder_);
-  shelf_.sweep();
+  entry_directory_.sweep();
   const auto present = list();
   if (std::ranges::count(present, name, &Artifact::name) > 0) {
     throw NameTaken(cat("this run already has an artifact named ", quote(name),
@@ -80,8 +81,8 @@ Artifact Artifacts::save(int file, const NewArtifact& described) const {
   }
   artifact.id = take_id(lock, present, folder_);
   artifact.created = wall_time();
-  shelf_.put(cat(artifact.id), file, size,
-             protocol::encode(artifact, {{"format", kArtifactFormat}}));
+  entry_directory_.put(cat(artifact.id), file, size,
+                       protocol::encode(artifact, {{"format", kArtifactFormat}}));
   return artifact;
 }
 
@@ -96,13 +97,13 @@ void Artifacts::adopt(Artifact artifact, int file) const {
       }))
     return;
   artifact.job = job_;
-  shelf_.put(cat(artifact.id), file, artifact.size,
-             protocol::encode(artifact, {{"format", kArtifactFormat}}));
+  entry_directory_.put(cat(artifact.id), file, artifact.size,
+                       protocol::encode(artifact, {{"format", kArtifactFormat}}));
 }
 
 void Artifacts::remove(int id) const {
   const Fd lock = lock_folder(folder_);
-  shelf_.remove(cat(id));
+  entry_directory_.remove(cat(id));
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -3,17 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "storage/shelf.h"
+#include "storage/entry_directory.h"
 #include "storage/store.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// The artifacts of one run, in a folder. docs/guides/caches.md gives the format.
-class Artifacts : public ArtifactKeeper {
+class Artifacts : public ArtifactStore {
  public:
   /// What it saves is marked as that `job`'s.
   explicit Artifacts(const std::string& folder, int job = 0)
-      : folder_(folder), shelf_(folder), job_(job) {}
+      : folder_(folder), entry_directory_(folder), job_(job) {}
 
   [[nodiscard]] std::vector<Artifact> list() const override;
   /// For people to see: no `name` holds a secret.
@@ -29,8 +29,8 @@ class Artifacts : public ArtifactKeeper {
 
  private:
   std::string folder_;
-  Shelf shelf_;
+  EntryDirectory entry_directory_;
   int job_;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

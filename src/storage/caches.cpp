@@ -15,7 +15,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 /// Each format has a folder of its own, so that different versions of heddle can share a machine.
@@ -73,11 +73,11 @@ struct Caches::Record {
 Caches::Caches(protocol::StoreSpec spec)
     : spec_(std::move(spec)),
       root_(cat(spec_.caches, "/v", kCacheFormat)),
-      shelf_(cat(root_, '/', spec_.repository)) {}
+      entry_directory_(cat(root_, '/', spec_.repository)) {}
 
 bool Caches::has(const std::string& key, const std::string& version) const {
   const auto name = own_name(key, version);
-  return read(name) && is_file(shelf_.data_path(name));
+  return read(name) && is_file(entry_directory_.data_path(name));
 }
 
 bool Caches::save(int file, const std::string& key, const std::string& version) const {
@@ -95,8 +95,8 @@ bool Caches::save(int file, const std::string& key, const std::string& version) 
   if (has(key, version)) return false;
   make_room(size);
   record.created = precise_time();
-  shelf_.put(record.name(), file, size, protocol::encode(record));
-  mark_as_used(shelf_.record_path(record.name()));
+  entry_directory_.put(record.name(), file, size, protocol::encode(record));
+  mark_as_used(entry_directory_.record_path(record.name()));
   return true;
 }
 
@@ -125,7 +125,7 @@ std::string Caches::own_name(const std::string& key, const std::string& version)
 std::optional<Caches::Record> Caches::read(const std::string& name) const {
   try {
     Record record;
-    protocol::decode(shelf_.record(name).value_or(expr::Value()), record);
+    protocol::decode(entry_directory_.record(name).value_or(expr::Value()), record);
     return record.name() == name ? std::optional(std::move(record)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
@@ -136,12 +136,12 @@ std::vector<Caches::Record> Caches::read_all(const std::string& scope,
                                              const std::string& version) const {
   const auto prefix = prefix_for(scope, version);
   std::vector<Record> records;
-  for (const auto& name : shelf_.names()) {
+  for (const auto& name : entry_directory_.names()) {
     if (!name.starts_with(prefix)) continue;
     if (auto record = read(name)) {
       records.push_back(std::move(*record));
     } else if (const Fd lock = lock_folder(root_); !read(name)) {
-      shelf_.remove(name);
+      entry_directory_.remove(name);
     }
   }
   std::ranges::sort(records, std::greater(), &Record::created);
@@ -150,7 +150,7 @@ std::vector<Caches::Record> Caches::read_all(const std::string& scope,
 
 std::optional<CacheEntry> Caches::open_if_intact(const Record& record) const {
   const auto name = record.name();
-  Fd file = shelf_.open(name);
+  Fd file = entry_directory_.open(name);
   const auto is_intact = [&] {
     try {
       return size_of(file.get()) == record.size &&
@@ -160,7 +160,7 @@ std::optional<CacheEntry> Caches::open_if_intact(const Record& record) const {
     }
   };
   if (file && is_intact()) {
-    mark_as_used(shelf_.record_path(name));
+    mark_as_used(entry_directory_.record_path(name));
     // Whoever can read a file by its descriptor can open it anew, for writing.
     if (spec_.scopes.front().starts_with(kUntrustedScope) && record.scope != spec_.scopes.front()) {
       Fd copy = new_file();
@@ -172,7 +172,7 @@ std::optional<CacheEntry> Caches::open_if_intact(const Record& record) const {
   // Another process may have replaced the entry since its record was read.
   const Fd lock = lock_folder(root_);
   if (const auto current = read(name); current && current->created == record.created)
-    shelf_.remove(name);
+    entry_directory_.remove(name);
   return std::nullopt;
 }
 
@@ -180,27 +180,28 @@ void Caches::make_room(std::size_t size) const {
   struct Use {
     std::pair<std::time_t, long> time;
     std::size_t size;
-    Shelf shelf;
+    EntryDirectory entry_directory;
     std::string name;
   };
   std::vector<Use> uses;
   std::size_t total = size;
   for (const auto& repository : list_directory(root_)) {
-    const Shelf shelf(cat(root_, '/', repository));
-    shelf.sweep();
-    for (const auto& name : shelf.names()) {
-      const auto time = status_of(shelf.record_path(name)).st_mtim;
-      const auto bytes = static_cast<std::size_t>(status_of(shelf.data_path(name)).st_size);
-      uses.push_back({{time.tv_sec, time.tv_nsec}, bytes, shelf, name});
+    const EntryDirectory entry_directory(cat(root_, '/', repository));
+    entry_directory.sweep();
+    for (const auto& name : entry_directory.names()) {
+      const auto time = status_of(entry_directory.record_path(name)).st_mtim;
+      const auto bytes =
+          static_cast<std::size_t>(status_of(entry_directory.data_path(name)).st_size);
+      uses.push_back({{time.tv_sec, time.tv_nsec}, bytes, entry_directory, name});
       total += bytes;
     }
   }
   std::ranges::sort(uses, {}, &Use::time);
   for (const auto& use : uses) {
     if (total <= spec_.cache_limit) break;
-    use.shelf.remove(use.name);
+    use.entry_directory.remove(use.name);
     total -= use.size;
   }
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

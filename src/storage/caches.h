@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "storage/shelf.h"
+#include "storage/entry_directory.h"
 #include "storage/store.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// Begins the scope that an untrusted job writes to. No ref has a colon.
 constexpr std::string_view kUntrustedScope = "untrusted:";
@@ -39,7 +39,7 @@ class Caches {
   protocol::StoreSpec spec_;
   /// Holds the lock, and a shelf for each repository.
   std::string root_;
-  Shelf shelf_;
+  EntryDirectory entry_directory_;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -13,7 +13,7 @@
 #include "storage/file_io.h"
 #include "support/os/files.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 /// `path` with links resolved, as far as it exists. Unlike `real_path`, this never passes off a
@@ -117,4 +117,4 @@ void Destination::require_inside(const std::string& resolved, const std::string&
       cat("a link leads from ", printable(path), " out of its folder, to ", printable(resolved)));
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

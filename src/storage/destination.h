@@ -6,7 +6,7 @@
 #include "support/base/text.h"
 #include "support/os/fd.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// Like `make_directories`, but tells a full disk by throwing `DiskFull`.
 void make_folders(const std::string& path, unsigned mode = 0777);
@@ -41,4 +41,4 @@ class Destination {
   std::string resolved_parent_;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -3,7 +3,7 @@
 #include "support/base/error.h"
 
 // The failures that a caller of a `Store` can tell from the rest, also across a socket.
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// There is no space, or no quota, left.
 class DiskFull : public Error {
@@ -17,4 +17,4 @@ class NameTaken : public Error {
   using Error::Error;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -14,7 +14,7 @@
 #include "support/base/digest.h"
 #include "support/base/text.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 void fill(int file, std::size_t offset, std::string& buffer) {
@@ -87,4 +87,4 @@ std::string digest_of(int file, std::size_t size, const Pulse& pulse) {
   return "sha256:" + to_hex(std::string(digest.begin(), digest.end()));
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

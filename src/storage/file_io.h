@@ -9,7 +9,7 @@
 
 // Reading and writing by position. The offset of a descriptor is left alone, because another
 // process may share it.
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// Throws "`what`: reason" for the error `code`, as `DiskFull` if that is the reason.
 [[noreturn]] void throw_write_error(std::string_view what, int code);
@@ -34,4 +34,4 @@ void write_at(int file, std::size_t offset, std::string_view bytes, std::string_
 /// "sha256:" and the digest of the first `size` bytes, in hexadecimal.
 [[nodiscard]] std::string digest_of(int file, std::size_t size, const Pulse& pulse = [] {});
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

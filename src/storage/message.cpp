@@ -10,7 +10,7 @@
 #include "storage/errors.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 using Length = std::uint32_t;
@@ -108,4 +108,4 @@ std::optional<Message> receive_message(int socket, std::size_t limit) {
   return message;
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

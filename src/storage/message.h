@@ -7,7 +7,7 @@
 #include "support/os/fd.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// What passes over a Unix stream socket: a length of four bytes in this machine's order, that much
 /// JSON, and at most one descriptor.
@@ -26,4 +26,4 @@ struct Message {
 /// Nothing if the other side is gone, or sends what is no message of at most `limit` bytes.
 [[nodiscard]] std::optional<Message> receive_message(int socket, std::size_t limit);
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

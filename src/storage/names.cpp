@@ -6,7 +6,7 @@
 #include "support/base/text.h"
 #include "support/base/unicode.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 /// GitHub refuses these so that an artifact can be unpacked on NTFS.
@@ -41,4 +41,4 @@ void check_artifact_path(std::string_view path) {
   refuse_characters("for a file in an artifact, the path", path, kNotInPaths);
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -9,12 +9,12 @@
 #include "storage/caches.h"
 #include "support/base/error.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 class LocalStore : public Store {
  public:
-  LocalStore(protocol::StoreSpec spec, std::unique_ptr<ArtifactKeeper> artifacts)
+  LocalStore(protocol::StoreSpec spec, std::unique_ptr<ArtifactStore> artifacts)
       : artifacts_(std::move(artifacts)), caches_(std::move(spec)) {}
 
   Upload begin_upload() override {
@@ -60,7 +60,7 @@ class LocalStore : public Store {
     return std::move(found.mapped());
   }
 
-  std::unique_ptr<ArtifactKeeper> artifacts_;
+  std::unique_ptr<ArtifactStore> artifacts_;
   Caches caches_;
   std::mutex mutex_;
   std::map<int, Fd> uploads_;
@@ -70,9 +70,9 @@ class LocalStore : public Store {
 }  // namespace
 
 std::unique_ptr<Store> open_store(protocol::StoreSpec spec,
-                                  std::unique_ptr<ArtifactKeeper> artifacts) {
+                                  std::unique_ptr<ArtifactStore> artifacts) {
   if (!artifacts) artifacts = std::make_unique<Artifacts>(spec.artifacts, spec.job);
   return std::make_unique<LocalStore>(std::move(spec), std::move(artifacts));
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

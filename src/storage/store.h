@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "support/os/fd.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// A file that is being written. It becomes an entry only through `save_cache` or `save_artifact`.
 struct Upload {
@@ -66,9 +66,9 @@ struct NewArtifact {
 };
 
 /// Where a run's artifacts are: on this machine, or on the coordinator's.
-class ArtifactKeeper {
+class ArtifactStore {
  public:
-  virtual ~ArtifactKeeper() = default;
+  virtual ~ArtifactStore() = default;
 
   /// The oldest first.
   [[nodiscard]] virtual std::vector<Artifact> list() const = 0;
@@ -106,8 +106,8 @@ class Store {
 
 /// The store in this machine's folders, but for `artifacts` that are kept elsewhere. Opening it
 /// touches nothing.
-[[nodiscard]] std::unique_ptr<Store> open_store(
-    protocol::StoreSpec spec, std::unique_ptr<ArtifactKeeper> artifacts = nullptr);
+[[nodiscard]] std::unique_ptr<Store> open_store(protocol::StoreSpec spec,
+                                                std::unique_ptr<ArtifactStore> artifacts = nullptr);
 
 /// A job in a sandbox or container cannot see those folders. Its worker serves the store over a
 /// connected Unix stream socket, and files pass as descriptors. This returns when the other side
@@ -115,4 +115,4 @@ class Store {
 void serve_store(Store& store, int socket);
 [[nodiscard]] std::unique_ptr<Store> connect_to_store(Fd socket);
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -9,7 +9,7 @@
 #include "storage/store.h"
 #include "support/os/files.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 using expr::Object;
@@ -154,4 +154,4 @@ std::unique_ptr<Store> connect_to_store(Fd socket) {
   return std::make_unique<Client>(std::move(socket));
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

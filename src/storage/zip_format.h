@@ -6,7 +6,7 @@
 
 // What the reader and the writer of zip files share. They are written by hand, over zlib, because
 // libarchive passes a zip's names through the locale and iconv, which a job's image may lack.
-namespace heddle::blobs {
+namespace heddle::storage {
 
 struct ZipEntry {
   /// With slashes between its parts, and one at the end for a folder.
@@ -41,4 +41,4 @@ constexpr std::size_t kElsewhere = 0xffffffff;
 constexpr std::size_t kZip64 = 1;
 
 }  // namespace zip
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

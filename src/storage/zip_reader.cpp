@@ -8,7 +8,7 @@
 
 #include "support/os/files.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 void require(bool holds, std::string_view fault) {
@@ -168,4 +168,4 @@ void read_zip_entry(int file, const ZipEntry& entry, const Sink& sink) {
   require(size == entry.size && checksum == entry.checksum, fault);
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -6,11 +6,11 @@
 #include "storage/zip_format.h"
 
 // These trust nothing in the file, and throw `Error` if it is damaged. Names come as they are.
-namespace heddle::blobs {
+namespace heddle::storage {
 
 [[nodiscard]] std::vector<ZipEntry> zip_entries(int file);
 
 /// Gives `sink` exactly `entry.size` bytes. The checksum is compared after the last.
 void read_zip_entry(int file, const ZipEntry& entry, const Sink& sink);
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -10,7 +10,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 namespace {
 
 constexpr std::size_t kPlainVersion = 20;
@@ -185,4 +185,4 @@ void ZipWriter::append(std::string_view bytes) {
   end_ += bytes.size();
 }
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -8,7 +8,7 @@
 #include "storage/file_io.h"
 #include "storage/zip_format.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 
 /// `time` as `ZipEntry::modified` has it, in UTC.
 [[nodiscard]] std::uint32_t zip_time(std::time_t time);
@@ -41,4 +41,4 @@ class ZipWriter {
   std::size_t count_ = 0;
 };
 
-}  // namespace heddle::blobs
+}  // namespace heddle::storage

@@ -6,14 +6,14 @@
 #include "hosts/remote/messages.h"
 #include "job/log/command_files.h"
 #include "job/log/workflow_command.h"
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 #include "output/terminal/history_report.h"
 #include "output/terminal/summary.h"
 #include "protocol/channel.h"
 #include "protocol/codec.h"
-#include "protocol/errands.h"
 #include "protocol/event_validator.h"
 #include "protocol/messages.h"
+#include "protocol/supervisor_requests.h"
 #include "results/read/result_file.h"
 #include "results/read/text_reader.h"
 #include "support/base/digest.h"
@@ -69,12 +69,12 @@ void take_filter(std::string_view bytes) {
 void take_commands(std::string_view bytes) {
   for (const auto& line : split(bytes, '\n')) {
     for (const auto& command :
-         {worker::WorkflowCommand::parse(line), worker::WorkflowCommand::parse_older_form(line)}) {
+         {job::WorkflowCommand::parse(line), job::WorkflowCommand::parse_older_form(line)}) {
       if (command)
-        require(worker::position_from(lookup(command->properties, "line")) >= 0, "a negative line");
+        require(job::position_from(lookup(command->properties, "line")) >= 0, "a negative line");
     }
   }
-  accepts([&] { worker::read_assignments(bytes, [](const auto&, const auto&) {}); });
+  accepts([&] { job::read_assignments(bytes, [](const auto&, const auto&) {}); });
 }
 
 void take_payload(std::string_view payload) {
@@ -83,9 +83,9 @@ void take_payload(std::string_view payload) {
     protocol::EventValidator validator({}, protocol::EventValidator::Sender::host);
     static_cast<void>(protocol::serialize(validator.check(payload)));
   });
-  accepts([&] { static_cast<void>(protocol::unpack<protocol::Errand>(payload)); });
+  accepts([&] { static_cast<void>(protocol::unpack<protocol::SupervisorRequest>(payload)); });
   accepts([&] { static_cast<void>(protocol::unpack<protocol::Reply>(payload)); });
-  accepts([&] { static_cast<void>(protocol::unpack<remote::Note>(payload)); });
+  accepts([&] { static_cast<void>(protocol::unpack<hosts::Note>(payload)); });
 }
 
 void take_frames(std::string_view bytes) {
@@ -114,10 +114,10 @@ void take_journal(std::string_view bytes) {
   write_file(folder.path + "/job-1.log", "one\n##[group]two\n\x1b[31mthree\n##[error]four");
   history::RunView view;
   if (!accepts([&] { view = history::RunView::load(folder.path); })) return;
-  static_cast<void>(report::describe_in_full(view, folder.path, report::Palette(true)));
-  static_cast<void>(report::run_as_json(view, folder.path));
+  static_cast<void>(output::describe_in_full(view, folder.path, output::Palette(true)));
+  static_cast<void>(output::run_as_json(view, folder.path));
   for (const auto render :
-       {publish::to_html, publish::to_markdown, publish::to_junit, publish::to_sarif})
+       {output::to_html, output::to_markdown, output::to_junit, output::to_sarif})
     static_cast<void>(render({view, folder.path, "0"}));
 }
 

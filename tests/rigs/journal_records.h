@@ -7,9 +7,9 @@
 
 namespace heddle::test {
 
-inline std::vector<store::Record> journal_records(const std::string& run_folder) {
-  std::vector<store::Record> records;
-  store::JournalReader journal(run_folder);
+inline std::vector<history::Record> journal_records(const std::string& run_folder) {
+  std::vector<history::Record> records;
+  history::JournalReader journal(run_folder);
   while (auto record = journal.next()) records.push_back(std::move(*record));
   return records;
 }

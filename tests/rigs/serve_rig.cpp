@@ -35,8 +35,8 @@ bool is_valid_status(const expr::Value& status) {
 }  // namespace
 
 GitHubStandIn::GitHubStandIn()
-    : server_("127.0.0.1:0", {[](const net::Call&) { return kMebibyte; },
-                              [this](const net::Call& call) { return answer(call); }}),
+    : server_("127.0.0.1:0", {[](const http::Request&) { return kMebibyte; },
+                              [this](const http::Request& call) { return answer(call); }}),
       thread_([this] {
         while (!is_readable(stop_.reader.get())) server_.wait({stop_.reader.get()}, kNever);
       }) {}
@@ -51,7 +51,7 @@ std::vector<expr::Value> GitHubStandIn::statuses(const std::string& commit) cons
   return statuses_.contains(commit) ? statuses_.at(commit) : std::vector<expr::Value>();
 }
 
-void GitHubStandIn::answer_next_with(std::deque<net::Answer> answers) {
+void GitHubStandIn::answer_next_with(std::deque<http::Response> answers) {
   const std::scoped_lock lock(mutex_);
   scripted_ = std::move(answers);
 }
@@ -61,10 +61,10 @@ void GitHubStandIn::fail_for(std::string commit) {
   failing_commit_ = std::move(commit);
 }
 
-net::Answer GitHubStandIn::answer(const net::Call& call) {
+http::Response GitHubStandIn::answer(const http::Request& call) {
   const std::scoped_lock lock(mutex_);
   ++calls;
-  if (is_down) return net::Answer::text(503, "<html>Unicorn!");
+  if (is_down) return http::Response::text(503, "<html>Unicorn!");
   if (!scripted_.empty()) {
     auto next = std::move(scripted_.front());
     scripted_.pop_front();
@@ -72,19 +72,19 @@ net::Answer GitHubStandIn::answer(const net::Call& call) {
   }
   if (lookup(call.headers, "authorization") != "Bearer api-almond" ||
       !call.headers.contains("user-agent"))
-    return net::Answer::text(401, R"({"message": "Bad credentials"})");
+    return http::Response::text(401, R"({"message": "Bad credentials"})");
   const auto parts = words(without_prefix(call.path, "/repos/example/project/"), "/");
   if (parts.size() == 3 && parts[0] == "collaborators")
-    return net::Answer::text(
+    return http::Response::text(
         200, cat(R"({"permission": ")", parts[1] == "maintainer" ? "write" : "read", "\"}"));
   if (parts.size() != 2 || parts[0] != "statuses" || call.method != "POST")
-    return net::Answer::text(404, R"({"message": "Not Found"})");
-  if (parts[1] == failing_commit_) return net::Answer::text(500, "{}");
+    return http::Response::text(404, R"({"message": "Not Found"})");
+  if (parts[1] == failing_commit_) return http::Response::text(500, "{}");
   auto status = expr::parse_json(call.body, expr::JsonDialect::standard);
   if (!is_valid_status(status))
-    return net::Answer::text(422, R"({"message": "Validation Failed"})");
+    return http::Response::text(422, R"({"message": "Validation Failed"})");
   statuses_[parts[1]].push_back(std::move(status));
-  return net::Answer::text(201, "{}");
+  return http::Response::text(201, "{}");
 }
 
 ServeRig::ServeRig() {
@@ -134,8 +134,8 @@ void ServeRig::cut_power() {
   server->finish();
 }
 
-net::Request ServeRig::delivery(const std::string& event, const std::string& body,
-                                const std::string& id) const {
+http::ClientRequest ServeRig::delivery(const std::string& event, const std::string& body,
+                                       const std::string& id) const {
   return {"POST",
           url + "/webhook",
           {{"Content-Type", "application/json"},
@@ -147,9 +147,9 @@ net::Request ServeRig::delivery(const std::string& event, const std::string& bod
 
 void ServeRig::deliver(const std::string& event, const std::string& fields) const {
   const auto response =
-      net::send(delivery(event, cat(R"({"repository": {"full_name": "example/project", )",
-                                    R"("default_branch": "main"}, )", fields, '}')),
-                {});
+      http::send(delivery(event, cat(R"({"repository": {"full_name": "example/project", )",
+                                     R"("default_branch": "main"}, )", fields, '}')),
+                 {});
   EXPECT_EQ(response.status, 202) << response.body;
 }
 
@@ -180,8 +180,8 @@ std::string ServeRig::pull_request_fields(const PullRequest& request) const {
              request.from_fork ? "author" : "example", R"(/project"}}})");
 }
 
-net::Response ServeRig::call(const std::string& path, const std::string& body) const {
-  return net::send(
+http::ClientResponse ServeRig::call(const std::string& path, const std::string& body) const {
+  return http::send(
       {body.empty() ? "GET" : "POST",
        url + path,
        {{"Authorization", cat("Bearer ", kDashboardToken)}, {"Content-Type", "application/json"}},

@@ -23,7 +23,7 @@ class GitHubStandIn {
   /// Those that it has taken for that commit, in their order.
   [[nodiscard]] std::vector<expr::Value> statuses(const std::string& commit) const;
   /// The next calls get these, whatever they ask.
-  void answer_next_with(std::deque<net::Answer> answers);
+  void answer_next_with(std::deque<http::Response> answers);
   /// That commit's statuses get 500, as from Forgejo if it does not have it.
   void fail_for(std::string commit);
 
@@ -32,13 +32,13 @@ class GitHubStandIn {
   std::atomic<int> calls = 0;
 
  private:
-  net::Answer answer(const net::Call& call);
+  http::Response answer(const http::Request& call);
 
   mutable std::mutex mutex_;
   std::map<std::string, std::vector<expr::Value>> statuses_;
-  std::deque<net::Answer> scripted_;
+  std::deque<http::Response> scripted_;
   std::string failing_commit_;
-  net::HttpServer server_;
+  http::HttpServer server_;
   Pipe stop_ = Pipe::open();
   std::thread thread_;
 };
@@ -65,8 +65,8 @@ class ServeRig : public testing::Test, public GpuProject {
   void cut_power();
 
   /// A body that is signed, and has an id that is new unless one is given.
-  [[nodiscard]] net::Request delivery(const std::string& event, const std::string& body,
-                                      const std::string& id = "") const;
+  [[nodiscard]] http::ClientRequest delivery(const std::string& event, const std::string& body,
+                                             const std::string& id = "") const;
   /// `fields` are the payload's, in JSON, but for the repository. Expects it to be accepted.
   void deliver(const std::string& event, const std::string& fields) const;
   /// Commits all, delivers a push of the current branch, and returns the commit.
@@ -84,7 +84,8 @@ class ServeRig : public testing::Test, public GpuProject {
   [[nodiscard]] std::string pull_request_fields(const PullRequest& request) const;
 
   /// With the dashboard's token. It is a POST if there is a body.
-  [[nodiscard]] net::Response call(const std::string& path, const std::string& body = "") const;
+  [[nodiscard]] http::ClientResponse call(const std::string& path,
+                                          const std::string& body = "") const;
 
   /// The events that are not done, as the API lists them.
   [[nodiscard]] expr::Array queue() const;

@@ -32,16 +32,16 @@ int check_files(const CheckRequest& request, lint::BuiltinInputs builtin_inputs,
       targets.push_back({lint::Target::Kind::machine_settings, resolve_path(here, file), root});
     }
   }
-  const report::CheckReport result{
+  const output::CheckReport result{
       lint::check(targets, {root, parse_local_repositories(request.local_repositories),
                             std::move(builtin_inputs)}),
       targets.size()};
 
   if (request.format == "text")
-    report::print_folded(result.text(report::Palette::for_descriptor(STDOUT_FILENO)));
-  if (request.format == "json") report::print(result.json());
-  if (request.format == "sarif") report::print(result.sarif(version));
-  if (request.format == "github") report::print(result.github());
+    output::print_folded(result.text(output::Palette::for_descriptor(STDOUT_FILENO)));
+  if (request.format == "json") output::print(result.json());
+  if (request.format == "sarif") output::print(result.sarif(version));
+  if (request.format == "github") output::print(result.github());
   if (has_errors(result.diagnostics)) return kExitInvalid;
   return request.strict && !result.diagnostics.empty() ? kExitFailure : kExitSuccess;
 }

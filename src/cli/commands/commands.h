@@ -7,7 +7,7 @@
 #include "run/setup/past_runs.h"
 
 // The commands that look at past runs. Each returns its exit code, or throws `InvalidInput`.
-namespace heddle::review {
+namespace heddle::cli {
 
 struct RunsRequest {
   std::string directory;
@@ -73,4 +73,4 @@ struct GarbageRequest {
 };
 int collect_garbage(const GarbageRequest& request);
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

@@ -13,20 +13,20 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::review {
+namespace heddle::cli {
 namespace {
 
 /// The benchmarks of one job, or of all files.
-struct Group {
+struct JobBenchmarks {
   std::string title;
   /// Empty for files.
   std::string hardware;
-  std::vector<store::Comparison> benchmarks;
+  std::vector<history::Comparison> benchmarks;
   history::JobKey key;
 };
 
 /// By the name and the leg of each `key`. Files have neither.
-using Side = std::map<std::string, Group>;
+using Side = std::map<std::string, JobBenchmarks>;
 
 void read_path(const std::string& path, const std::string& shown, bool is_named,
                history::JobRow& into) {
@@ -51,7 +51,7 @@ void read_path(const std::string& path, const std::string& shown, bool is_named,
 
 Side read_side(const run::PastRuns& past, const std::string& typed) {
   Side side;
-  const auto add = [&](const history::JobKey& key, Group group, history::JobRow job) {
+  const auto add = [&](const history::JobKey& key, JobBenchmarks group, history::JobRow job) {
     group.key = key;
     job.judged.reset();
     group.benchmarks = history::results_of(job).benchmarks;
@@ -102,7 +102,7 @@ void pair_changed_legs(Side& before, const Side& after) {
   }
 }
 
-store::JobJudged judge(const Group& before, Group after) {
+history::JobJudged judge(const JobBenchmarks& before, JobBenchmarks after) {
   history::JobDigest past;
   for (const auto& each : before.benchmarks)
     past.figures.push_back({{each.tool, each.name, each.unit, each.value.value_or(0)}});
@@ -121,9 +121,9 @@ int compare_benchmarks(const CompareRequest& request) {
   pair_changed_legs(before, after);
   pair_files_with_job(before, after, request.after);
   pair_files_with_job(after, before, request.before);
-  for (const auto& [key, group] : before) after.try_emplace(key, Group{group.title});
+  for (const auto& [key, group] : before) after.try_emplace(key, JobBenchmarks{group.title});
 
-  std::vector<std::pair<std::string, store::JobJudged>> judged;
+  std::vector<std::pair<std::string, history::JobJudged>> judged;
   std::size_t compared = 0;
   bool fails = false;
   for (const auto& [key, group] : after) {
@@ -143,17 +143,17 @@ int compare_benchmarks(const CompareRequest& request) {
         cat(quote(request.before), " and ", quote(request.after), " have no benchmark in common"));
 
   if (request.json) {
-    report::print(report::comparisons_as_json(judged));
+    output::print(output::comparisons_as_json(judged));
   } else {
-    const auto paint = report::Palette::for_descriptor(STDOUT_FILENO);
+    const auto paint = output::Palette::for_descriptor(STDOUT_FILENO);
     for (const auto& [title, each] : judged)
-      report::print(cat(title.empty() ? "" : paint(report::Tone::strong, title) + '\n',
-                        report::describe_benchmarks(each, report::kEverything, "", paint)));
-    report::print(
+      output::print(cat(title.empty() ? "" : paint(output::Tone::strong, title) + '\n',
+                        output::describe_benchmarks(each, output::kEverything, "", paint)));
+    output::print(
         "With one figure on each side, a regression is worse by over 5%, and for a time by over "
         "5 µs.\n");
   }
   return fails ? run::kExitFailure : run::kExitSuccess;
 }
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

@@ -36,7 +36,7 @@ Value value_of(const std::string& text, const std::string& contexts_file) {
   bindings.max_text = expr::kMaxTextAlone;
   bindings.call = [](std::string_view name, const expr::Array& arguments) -> Value {
     if (name == "hashfiles")
-      return worker::hash_files(arguments, sources::find_project_root(current_directory()));
+      return job::hash_files(arguments, sources::find_project_root(current_directory()));
     return name == "success" || name == "always";
   };
   if (trim(text).starts_with("${{")) {
@@ -88,7 +88,7 @@ int evaluate_expression(Strings arguments) {
     throw InvalidInput(
         "eval takes one expression, in quotes, and --contexts FILE; see heddle eval --help");
   try {
-    report::print(expr::to_pretty_json(value_of(expressions[0], contexts_file)) + '\n');
+    output::print(expr::to_pretty_json(value_of(expressions[0], contexts_file)) + '\n');
     return run::kExitSuccess;
   } catch (const expr::SyntaxError& error) {
     throw InvalidInput(point_at(expressions[0], error));

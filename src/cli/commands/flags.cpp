@@ -15,7 +15,7 @@ namespace {
 
 using Group = Options::Group;
 
-void add_event_flags(Options& app, run::Request& request) {
+void add_event_flags(Options& app, run::RunRequest& request) {
   const Group event(app, "The event");
   event.value("-e,--eventpath", "FILE", request.payload_file,
               "Its payload, as JSON; by default one is made up");
@@ -35,7 +35,7 @@ void add_event_flags(Options& app, run::Request& request) {
               "The git remote that names the repository (origin)");
 }
 
-void add_variable_flags(Options& app, run::Request& request) {
+void add_variable_flags(Options& app, run::RunRequest& request) {
   const Group values(app, "Values (without =VALUE, taken from the environment)");
   values.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
   values.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
@@ -52,7 +52,7 @@ void add_variable_flags(Options& app, run::Request& request) {
   values.value("--input-file", "FILE", request.inputs.file, "Inputs (.input)");
 }
 
-void add_job_flags(Options& app, run::Request& request) {
+void add_job_flags(Options& app, run::RunRequest& request) {
   const Group what(app, "What runs");
   what.value("-C,--directory", "DIR", request.directory, "Work as if started in this folder");
   what.values("-W,--workflows", "PATH", request.workflows,
@@ -103,7 +103,7 @@ int check(Strings arguments) {
   app.parse(std::move(arguments));
   if (json) request.format = "json";
   const auto builtin_inputs = [](const workflow::Reference& uses) {
-    const auto* builtin = builtins::find_builtin(uses);
+    const auto* builtin = actions::find_builtin(uses);
     return builtin == nullptr ? std::nullopt : std::optional(words(builtin->inputs));
   };
   return run::check_files(request, builtin_inputs, HEDDLE_VERSION);
@@ -111,12 +111,12 @@ int check(Strings arguments) {
 
 int run_or_plan(Strings arguments, bool plan) {
   for (const auto& note : drop_idle_flags(arguments))
-    report::print_error(cat("heddle: ", note, '\n'));
+    output::print_error(cat("heddle: ", note, '\n'));
   Options app(plan ? "plan" : "run",
               plan ? "Shows what heddle run would do, and why. Starts nothing."
                    : "Runs the workflows that an event triggers, on the working tree as it is.",
               {"pull_request --pr-label gpu", "-j test --matrix arch:sm_90 -s HF_TOKEN"});
-  run::Request request;
+  run::RunRequest request;
   std::string event;
   std::string job_count;
   std::string format = "text";
@@ -161,7 +161,7 @@ int run_or_plan(Strings arguments, bool plan) {
   if (plan)
     return run::show_plan(std::move(request), json ? run::PlanFormat::json : run::PlanFormat::text);
   if (json)
-    report::print_error(
+    output::print_error(
         "heddle: --json has no effect on a run: \"heddle show --json\" gives its results\n");
   return run::run_workflows(std::move(request));
 }

@@ -23,7 +23,7 @@ Group add_run(Options& options, run::RunChoice& which) {
 }
 
 /// What a run's journal cannot hold, or may no longer be where it was.
-void add_renewed_flags(const Group& group, run::Request& request) {
+void add_renewed_flags(const Group& group, run::RunRequest& request) {
   group.values("-s,--secret", "NAME[=VALUE]", request.secrets.assignments, "A secret");
   group.value("--secret-file", "FILE", request.secrets.file, "Secrets (as the run had)");
   group.flag("--gh-token", request.gh_token, "Take GITHUB_TOKEN from gh auth token");
@@ -43,7 +43,7 @@ void add_renewed_flags(const Group& group, run::Request& request) {
 int runs(Strings arguments) {
   Options options("runs", "Lists the repository's runs, the newest first.",
                   {"", "--branch main --status failure --limit 5"});
-  review::RunsRequest request;
+  RunsRequest request;
   std::string limit;
   const Group group(options, "Flags");
   add_directory(group, request.directory);
@@ -56,7 +56,7 @@ int runs(Strings arguments) {
   group.flag("--json", request.json, "The list as JSON");
   options.parse(std::move(arguments));
   if (!limit.empty()) request.limit = parse_count("--limit", limit);
-  return review::list_runs(request);
+  return list_runs(request);
 }
 
 int show(Strings arguments) {
@@ -66,43 +66,43 @@ int show(Strings arguments) {
   bool json = false;
   add_run(options, which).flag("--json", json, "All of it as JSON");
   options.parse(std::move(arguments));
-  return review::show_run(which, json);
+  return show_run(which, json);
 }
 
 int logs(Strings arguments) {
   Options options("logs", "Prints the output of a run's jobs.",
                   {"--failed", "12 'test (sm_90)'", "--follow"});
-  review::LogsRequest request;
+  LogsRequest request;
   const auto group = add_run(options, request.which);
   options.positional("[JOB]", request.job, "A job's name or id (all)");
   group.flag("-f,--follow", request.follow, "Go on until the run ends");
   group.flag("--failed", request.failed_only, "Only the jobs that failed");
   options.parse(std::move(arguments));
-  return review::show_logs(request);
+  return show_logs(request);
 }
 
 int write_report(Strings arguments) {
   Options options("report", "Writes a run's results as one document.",
                   {"-o report.html", "12 --format markdown"});
-  review::ReportRequest request{.version = HEDDLE_VERSION};
+  ReportRequest request{.version = HEDDLE_VERSION};
   const auto group = add_run(options, request.which);
   group.value("--format", "FORMAT", request.format,
               "html, markdown, junit or sarif (by the file's name, or html)",
               "html markdown junit sarif");
   group.value("-o,--output", "FILE", request.output, "Write it there (standard output)");
   options.parse(std::move(arguments));
-  return review::write_report(request);
+  return cli::write_report(request);
 }
 
 int artifacts(Strings arguments) {
   Options options("artifacts", "Lists the artifacts of a run, or gets their files out.",
                   {"-o out", "12 --json"});
-  review::ArtifactRequest request;
+  ArtifactRequest request;
   const auto group = add_run(options, request.which);
   group.value("-o,--output", "DIR", request.output, "Write each artifact to DIR/NAME/");
   group.flag("--json", request.json, "The list as JSON");
   options.parse(std::move(arguments));
-  return review::list_artifacts(request);
+  return list_artifacts(request);
 }
 
 int resume(Strings arguments) {
@@ -110,7 +110,7 @@ int resume(Strings arguments) {
                   "Runs again what did not succeed in a run, on the working tree as it is now.",
                   {"", "12 -s HF_TOKEN --pause-on-failure"});
   run::RunChoice which;
-  run::Request renewed;
+  run::RunRequest renewed;
   PauseFlags pause;
   const auto group = add_run(options, which);
   add_renewed_flags(group, renewed);
@@ -137,7 +137,7 @@ int shell(Strings arguments) {
                   {"", "12 'test (sm_90)'", "<<< 'ctest --rerun-failed'"});
   run::RunChoice which;
   std::string job;
-  run::Request renewed;
+  run::RunRequest renewed;
   std::string idle = kDefaultIdleTime;
   const auto group = add_run(options, which);
   options.positional("[JOB]", job, "A job's name or id (the first that failed)");
@@ -153,7 +153,7 @@ int bench(Strings arguments) {
                   "Compares the benchmarks of two result files, folders or runs. Exits with 1 on a "
                   "regression.",
                   {"compare before.json after.json", "compare 11 12"});
-  review::CompareRequest request;
+  CompareRequest request;
   std::string action;
   options.positional("ACTION", action, "compare", {"compare"});
   options.positional("OLD", request.before, "A file, a folder or a run's number");
@@ -165,7 +165,7 @@ int bench(Strings arguments) {
   options.parse(std::move(arguments));
   if (action != "compare" || request.after.empty())
     throw InvalidInput("expected: heddle bench compare OLD NEW");
-  return review::compare_benchmarks(request);
+  return compare_benchmarks(request);
 }
 
 int collect_garbage(Strings arguments) {
@@ -173,7 +173,7 @@ int collect_garbage(Strings arguments) {
                   "Removes old runs with their logs and artifacts, and kept workspaces, snapshots "
                   "and mirrors. The baselines of benchmarks stay.",
                   {"--dry-run", "--all --older-than 7d --keep 5"});
-  review::GarbageRequest request;
+  GarbageRequest request;
   std::string age = "90d";
   std::string keep = "20";
   const Group group(options, "Flags");
@@ -193,7 +193,7 @@ int collect_garbage(Strings arguments) {
     throw InvalidInput(
         cat("--max-size ", quote(size), ": expected a size such as 500MiB or 20GiB"));
   request.keep = parse_count("--keep", keep);
-  return review::collect_garbage(request);
+  return cli::collect_garbage(request);
 }
 
 }  // namespace heddle::cli

@@ -10,10 +10,10 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::review {
+namespace heddle::cli {
 namespace {
 
-using blobs::Artifact;
+using storage::Artifact;
 
 /// `text` as people may see it.
 std::string with_name_masked(std::string_view text, const Artifact& artifact) {
@@ -22,10 +22,10 @@ std::string with_name_masked(std::string_view text, const Artifact& artifact) {
 }
 
 /// Returns whether the artifact came out whole.
-bool write_out(const blobs::Artifacts& stored, const Artifact& artifact,
+bool write_out(const storage::Artifacts& stored, const Artifact& artifact,
                const std::string& folder) {
   try {
-    const blobs::ArtifactContent content(artifact, stored.open(artifact.id), [] {});
+    const storage::ArtifactContent content(artifact, stored.open(artifact.id), [] {});
     if (!content.matches_digest()) {
       throw Error(cat("the artifact ", quote(with_name_masked(artifact.name, artifact)),
                       " is damaged: it does not match its digest"));
@@ -33,7 +33,7 @@ bool write_out(const blobs::Artifacts& stored, const Artifact& artifact,
     content.unpack(folder, {.own_folder = true, .keep_executable = true});
     return true;
   } catch (const Error& error) {
-    report::print_error(cat("heddle: ", with_name_masked(error.what(), artifact), '\n'));
+    output::print_error(cat("heddle: ", with_name_masked(error.what(), artifact), '\n'));
     return false;
   }
 }
@@ -47,8 +47,8 @@ std::string table_of(const std::vector<Artifact>& artifacts, const std::string& 
   for (const auto& artifact : artifacts) {
     const auto size = format_bytes(artifact.size);
     const auto place = printable(resolve_path(output, artifact.name));
-    table += cat("  ", report::padded(printable(artifact.name), width), "  ",
-                 output.empty() ? size : cat(report::padded(size, kSizeWidth), place, '/'), '\n');
+    table += cat("  ", output::padded(printable(artifact.name), width), "  ",
+                 output.empty() ? size : cat(output::padded(size, kSizeWidth), place, '/'), '\n');
   }
   return table;
 }
@@ -66,7 +66,7 @@ int list_artifacts(const ArtifactRequest& request) {
   // As on GitHub, each workflow of the run has artifacts of its own, so names can repeat.
   for (const auto& name : list_directory(run_folder)) {
     if (!name.starts_with("artifacts")) continue;
-    const blobs::Artifacts stored(run_folder + name);
+    const storage::Artifacts stored(run_folder + name);
     for (auto artifact : stored.list()) {
       const auto suffix = has(names, artifact.name) ? without_prefix(name, "artifacts") : "";
       if (!artifact.masked_name.empty()) artifact.masked_name += suffix;
@@ -80,14 +80,14 @@ int list_artifacts(const ArtifactRequest& request) {
     }
   }
   if (request.json) {
-    report::print(expr::to_pretty_json(protocol::encode(artifacts)) + '\n');
+    output::print(expr::to_pretty_json(protocol::encode(artifacts)) + '\n');
   } else if (!artifacts.empty()) {
-    report::print(cat(request.output.empty() ? "The" : "Wrote these", " artifacts of run ", run,
+    output::print(cat(request.output.empty() ? "The" : "Wrote these", " artifacts of run ", run,
                       ":\n", table_of(artifacts, request.output)));
   } else if (failures == 0) {
-    report::print(cat("Run ", run, " has no artifacts.\n"));
+    output::print(cat("Run ", run, " has no artifacts.\n"));
   }
   return failures == 0 ? run::kExitSuccess : run::kExitFailure;
 }
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

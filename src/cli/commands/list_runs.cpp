@@ -9,7 +9,7 @@
 #include "support/base/error.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::review {
+namespace heddle::cli {
 
 int list_runs(const RunsRequest& request) {
   const auto conclusions = words("success failure cancelled incomplete running lost unreadable");
@@ -30,15 +30,15 @@ int list_runs(const RunsRequest& request) {
                           request.branch == plan::short_ref(run.ref));
                 });
   if (request.json) {
-    report::print(report::runs_as_json(runs));
+    output::print(output::runs_as_json(runs));
   } else if (!runs.empty()) {
-    report::print(report::runs_as_table(runs, report::Palette::for_descriptor(STDOUT_FILENO)));
+    output::print(output::runs_as_table(runs, output::Palette::for_descriptor(STDOUT_FILENO)));
   } else if (history::list_runs(past.folder).empty()) {
-    report::print(cat(printable(past.root), " has had no run; start one with heddle run.\n"));
+    output::print(cat(printable(past.root), " has had no run; start one with heddle run.\n"));
   } else {
-    report::print("No run matches.\n");
+    output::print("No run matches.\n");
   }
   return run::kExitSuccess;
 }
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

@@ -94,7 +94,7 @@ int doctor(Strings arguments) {
   options.parse(std::move(arguments));
   if (computes) return gpu_test::test_gpus(config_file, json);
   if (!profile) return run::doctor(config_file, json);
-  report::print(isolation::apparmor_profile());
+  output::print(isolation::apparmor_profile());
   return run::kExitSuccess;
 }
 

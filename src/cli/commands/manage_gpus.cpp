@@ -37,24 +37,24 @@ int list_gpus(const std::string& config_file, bool json) {
   const auto inventory = gpu::Inventory::take(load_settings(config_file).local.profile.gpus);
   const auto gpus = lease::survey(inventory.gpus);
   if (json) {
-    report::print(expr::to_pretty_json(fleet::gpu_data(gpus)) + '\n');
+    output::print(expr::to_pretty_json(hosts::gpu_data(gpus)) + '\n');
   } else if (gpus.empty()) {
-    report::print("No GPUs were found; heddle doctor tells more.\n");
+    output::print("No GPUs were found; heddle doctor tells more.\n");
   } else {
-    report::print(report::gpu_table(gpus, report::Palette::for_descriptor(STDOUT_FILENO)));
+    output::print(output::gpu_table(gpus, output::Palette::for_descriptor(STDOUT_FILENO)));
   }
   if (!inventory.hidden.empty()) {
-    report::print_error(cat("heddle: ", join(inventory.filters, " and "), " hides ",
+    output::print_error(cat("heddle: ", join(inventory.filters, " and "), " hides ",
                             count_of(inventory.hidden.size(), "GPU"), '\n'));
   }
   const auto unseen =
       std::ranges::find_if_not(gpus, &std::string::empty, &lease::GpuStatus::why_unseen);
   if (unseen != gpus.end()) {
-    report::print_error(cat("heddle: ", unseen->why_unseen,
+    output::print_error(cat("heddle: ", unseen->why_unseen,
                             ", so a GPU that they use shows as free, and memory is not judged\n"));
   }
   for (const auto& problem : inventory.problems())
-    report::print_error(cat("heddle: ", printable(problem.what), ": ", problem.remedy, '\n'));
+    output::print_error(cat("heddle: ", printable(problem.what), ": ", problem.remedy, '\n'));
   return kExitSuccess;
 }
 
@@ -63,7 +63,7 @@ int quarantine_gpus(const std::string& config_file, const Strings& names,
   for (const auto& id : ids_named(config_file, names)) {
     lease::quarantine(
         id, cat("set aside by ", user_name(::geteuid()), reason.empty() ? "" : ": ", reason));
-    report::print(cat(printable(id), " is quarantined.\n"));
+    output::print(cat(printable(id), " is quarantined.\n"));
   }
   return kExitSuccess;
 }
@@ -74,7 +74,7 @@ int clear_gpus(const std::string& config_file, const Strings& names) {
     const auto was = verdicts.find(id);
     // Also if it was not: another user's state folder may still hold an older verdict.
     lease::clear_quarantine(id);
-    report::print(cat(printable(id), was == verdicts.end()
+    output::print(cat(printable(id), was == verdicts.end()
                                          ? " was not quarantined.\n"
                                          : cat(" is back in use. It was quarantined: ",
                                                printable(was->second.reason), '\n')));

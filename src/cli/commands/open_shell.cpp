@@ -5,7 +5,7 @@
 
 #include "run/coordinator/commands.h"
 #include "run/coordinator/coordinator.h"
-#include "run/coordinator/front.h"
+#include "run/coordinator/launcher.h"
 #include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/past_runs.h"
@@ -88,7 +88,7 @@ std::string return_to_host(Project& project, const Failure& failure) {
   const auto instead = cat("; use heddle resume ", failure.run.started.run, " --pause-on-failure");
   if (!host)
     throw InvalidInput(cat(job.title, " ran on ", printable(job.host), ", which is gone", instead));
-  if (job.finished.workspace.empty() && (!project.request.bind || *host != fleet::kThisMachine))
+  if (job.finished.workspace.empty() && (!project.request.bind || *host != hosts::kThisMachine))
     throw InvalidInput(cat("the workspace of ", job.title, " was not kept, since no step failed"));
   project.hosts.pin(*host);
   for (const auto& row : failure.run.instances)
@@ -96,14 +96,14 @@ std::string return_to_host(Project& project, const Failure& failure) {
   return std::string(without_prefix(job.finished.workspace, job.host + ':'));
 }
 
-int attend(Jobs& jobs, Crew& crew, Recorder& recorder, CancelSignals& signals,
+int attend(Jobs& jobs, ChildProcesses& children, Recorder& recorder, CancelSignals& signals,
            const std::optional<protocol::JobFinished>& result, int job) {
   bool cancelled = false;
   while (true) {
     while (jobs.advance()) continue;
     if (result) jobs.close();
     recorder.flush();
-    if (result && crew.empty()) break;
+    if (result && children.empty()) break;
     jobs.wait(signals.descriptors(), kNever);
     while (const auto request = signals.take()) {
       cancelled = true;
@@ -118,37 +118,37 @@ int attend(Jobs& jobs, Crew& crew, Recorder& recorder, CancelSignals& signals,
       cat("cannot open the shell: ", printable(result.value_or(protocol::JobFinished()).message)));
 }
 
-int revisit(Rerun& rerun, const Failure& failure, SpecMaker::Revisit place, Front front) {
+int revisit(Rerun& rerun, const Failure& failure, SpecMaker::Revisit place, Launcher launcher) {
   auto& project = rerun.project;
   const auto& earlier = failure.run.started;
-  const auto invocations = invoke_as(earlier, project, rerun.decided, rerun.occasion);
+  const auto invocations = invoke_as(earlier, project, rerun.decided, rerun.trigger);
   plan::Scheduler scheduler(invocations, project.scheduler_options());
   auto [facts, program] = replay(scheduler, workflow_names(invocations), failure);
 
   // A shell is no run, and leaves no history.
-  store::Journal journal(failure.run_folder + "/shells");
-  const auto remove = [](const store::Journal* used) { remove_tree(used->folder()); };
-  const std::unique_ptr<const store::Journal, decltype(remove)> removal(&journal, remove);
+  history::Journal journal(failure.run_folder + "/shells");
+  const auto remove = [](const history::Journal* used) { remove_tree(used->folder()); };
+  const std::unique_ptr<const history::Journal, decltype(remove)> removal(&journal, remove);
   Recorder recorder(journal, STDERR_FILENO, false);
   SpecMaker specs{
-      project, {project.repository.root, "", earlier.commit}, journal.folder(), front.process};
+      project, {project.repository.root, "", earlier.commit}, journal.folder(), launcher.process};
   specs.revisit = std::move(place);
 
-  CancelSignals signals(std::move(front.signals));
-  Crew crew;
+  CancelSignals signals(std::move(launcher.signals));
+  ChildProcesses children;
   std::optional<protocol::JobFinished> result;
-  Jobs jobs(crew, recorder, project.hosts, specs, project.worker_environment(),
+  Jobs jobs(children, recorder, project.hosts, specs, project.worker_environment(),
             {[&](int /*job*/, const protocol::JobFinished& finished) { result = finished; },
              [](int /*job*/) { static_cast<void>(recover_here(false)); }});
   const int job = facts.job;
   recorder.record(job, failure.job.added);
   jobs.add(std::move(facts), std::move(program));
-  return attend(jobs, crew, recorder, signals, result, job);
+  return attend(jobs, children, recorder, signals, result, job);
 }
 
 }  // namespace
 
-int open_shell(RunChoice which, std::string job, const Request& renewed) {
+int open_shell(RunChoice which, std::string job, const RunRequest& renewed) {
   take_job_for_run(which, job);
   const auto past = PastRuns::in(which.directory);
   const int number = past.find(which.run);
@@ -159,8 +159,8 @@ int open_shell(RunChoice which, std::string job, const Request& renewed) {
       restore_surroundings(failure.job.surroundings.value_or(protocol::StepSurroundings()),
                            rerun.project),
       return_to_host(rerun.project, failure)};
-  return run_behind_front(
-      [&](Front front) { return revisit(rerun, failure, place, std::move(front)); });
+  return run_under_launcher(
+      [&](Launcher launcher) { return revisit(rerun, failure, place, std::move(launcher)); });
 }
 
 }  // namespace heddle::run

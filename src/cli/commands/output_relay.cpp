@@ -24,7 +24,7 @@ void copy_held_bytes(Fd& from, int to) {
   ::ioctl(from.get(), FIONREAD, &held);
   do {
     const auto bytes = read_some(from.get());
-    if (bytes.empty() || !report::write_output(to, bytes)) from.close();
+    if (bytes.empty() || !output::write_output(to, bytes)) from.close();
     held -= static_cast<int>(bytes.size());
   } while (from && held > 0);
 }
@@ -33,7 +33,7 @@ void copy_held_bytes(Fd& from, int to) {
 
 OutputRelay::OutputRelay()
     : pipes_{relay_pipe_for(STDOUT_FILENO)},
-      have_one_reader_(report::have_one_reader(STDOUT_FILENO, STDERR_FILENO)) {
+      have_one_reader_(output::have_one_reader(STDOUT_FILENO, STDERR_FILENO)) {
   if (!have_one_reader_) pipes_[1] = relay_pipe_for(STDERR_FILENO);
 }
 

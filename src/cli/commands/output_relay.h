@@ -8,7 +8,7 @@
 namespace heddle::run {
 
 /// Stands between a command and the pipes or sockets that this process has for its output, so that
-/// with a `report::QueuedOutput` the command never waits for their readers. Terminals and files are
+/// with a `output::QueuedOutput` the command never waits for their readers. Terminals and files are
 /// given to the command as they are.
 class OutputRelay {
  public:

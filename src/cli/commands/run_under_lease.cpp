@@ -8,8 +8,8 @@
 #include "cli/commands/gpu_commands.h"
 #include "cli/commands/output_relay.h"
 #include "gpu/devices/visibility.h"
-#include "gpu/lease/bearers.h"
 #include "gpu/lease/claim.h"
+#include "gpu/lease/lease_processes.h"
 #include "output/terminal/console.h"
 #include "output/terminal/queued_output.h"
 #include "run/coordinator/cancel_signals.h"
@@ -31,7 +31,7 @@ constexpr double kLeftoverGraceSeconds = 2.5;
 
 /// Standard output is the command's alone.
 void say(std::string_view text) {
-  report::print_error(cat("heddle: ", text, '\n'));
+  output::print_error(cat("heddle: ", text, '\n'));
 }
 
 class TerminalWaiter : public lease::Claim::Waiter {
@@ -39,7 +39,7 @@ class TerminalWaiter : public lease::Claim::Waiter {
   explicit TerminalWaiter(const SignalQueue& signals) : signals_(signals) {}
 
   void explain(const protocol::JobWaiting& why) override { say(why.reason); }
-  void found_faulty(const protocol::GpuQuarantined& gpu) override { say(report::describe(gpu)); }
+  void found_faulty(const protocol::GpuQuarantined& gpu) override { say(output::describe(gpu)); }
   bool sleep(int fd, Instant deadline) override {
     std::array<pollfd, 2> entries = {{{fd, POLLIN, 0}, {signals_.fd(), POLLIN, 0}}};
     ::poll(entries.data(), entries.size(), milliseconds_until(deadline));
@@ -50,7 +50,7 @@ class TerminalWaiter : public lease::Claim::Waiter {
   const SignalQueue& signals_;
 };
 
-fleet::HostGpus::Offer find_gpus(const LeaseRequest& request,
+hosts::HostGpus::Offer find_gpus(const LeaseRequest& request,
                                  const config::MachineSettings& settings) {
   auto wanted = gpu::read_labels(request.labels, settings.label_meanings).gpus;
   auto open = request.labels;
@@ -123,7 +123,7 @@ Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
         !warning.empty())
       say(warning);
     command.environment["HEDDLE_LEASE"] = lease.tokens();
-    const lease::Mark mark(lease.token());
+    const lease::LeaseTag mark(lease.token());
     command.environment["HEDDLE_GPU_ARCHS"] = lease::archs_of(lease.gpus());
     command.environment["CTEST_RESOURCE_SPEC_FILE"] = scratch + "/ctest-resources.json";
     become_subreaper();
@@ -142,7 +142,7 @@ Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
   ending.was_signalled |= gives_up;
   remove_tree(scratch);
   for (const auto& warning : report.warnings) say(warning);
-  for (const auto& gpu : report.quarantined) say(report::describe(gpu));
+  for (const auto& gpu : report.quarantined) say(output::describe(gpu));
   return ending;
 }
 
@@ -166,7 +166,7 @@ int run_under_lease(const LeaseRequest& request) {
   auto watched = cancelling_signals();
   watched.insert(watched.end(), {SIGQUIT, SIGUSR1, SIGUSR2});
   const SignalQueue signals(watched);
-  report::QueuedOutput output({signals.fd()});
+  output::QueuedOutput output({signals.fd()});
   TerminalWaiter waiter(signals);
   lease::LockFolder folder;
   // Only the program's name: its arguments can hold secrets, and every user reads the ticket.

@@ -12,7 +12,7 @@ int serve_repositories(Strings arguments) {
                   "Runs the workflows of the repositories under \"serve\" in the settings: on "
                   "webhooks, polls and schedules. Posts commit statuses, and has a dashboard.",
                   {"", "--listen 0.0.0.0:8470 --config /etc/heddle/ci.yml"});
-  serve::ServeRequest request{.arguments = {"heddle", "serve"}};
+  server::ServeRequest request{.arguments = {"heddle", "serve"}};
   request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
   const Options::Group group(options, "Flags");
   group.value("--listen", "HOST:PORT", request.listen, "Where to listen (127.0.0.1:8470)");
@@ -20,10 +20,10 @@ int serve_repositories(Strings arguments) {
   options.parse(std::move(arguments));
   if (!request.config_file.empty())
     request.config_file = resolve_typed_path(current_directory(), request.config_file);
-  return serve::serve(
-      request, [&](const net::Call& call, serve::Desk& desk, const serve::Access& access) {
-        return dashboard::answer(call, desk, {access.token, request.config_file, HEDDLE_VERSION});
-      });
+  return server::serve(request, [&](const http::Request& call, server::ServerApi& server_api,
+                                    const server::Access& access) {
+    return dashboard::answer(call, server_api, {access.token, request.config_file, HEDDLE_VERSION});
+  });
 }
 
 }  // namespace heddle::cli

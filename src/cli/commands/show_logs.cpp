@@ -12,7 +12,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::review {
+namespace heddle::cli {
 namespace {
 
 constexpr std::size_t kWhole = std::numeric_limits<std::size_t>::max();
@@ -24,24 +24,25 @@ class Replay {
   Replay(std::string folder, const history::RunView& view)
       : folder_(std::move(folder)), view_(view), console_(STDOUT_FILENO, view, false) {}
 
-  void show(const store::Record& record) {
+  void show(const history::Record& record) {
     if (record.job != 0) show_log(record.job, record.log_size);
-    if (std::holds_alternative<store::JobKept>(record.fact)) show_kept_log(record.job);
+    if (std::holds_alternative<history::JobKept>(record.fact)) show_kept_log(record.job);
     console_.show(record);
   }
 
   /// Up to that size, or to its end.
   void show_log(int job, std::size_t size) {
-    copy(store::log_path(folder_, job), job, shown_[job], size);
+    copy(history::log_path(folder_, job), job, shown_[job], size);
   }
 
-  [[nodiscard]] report::Console& console() { return console_; }
+  [[nodiscard]] output::Console& console() { return console_; }
 
  private:
   void show_kept_log(int job) {
-    const auto kept = view_.jobs.at(job).kept.value_or(store::JobKept());
+    const auto kept = view_.jobs.at(job).kept.value_or(history::JobKept());
     std::size_t offset = 0;
-    copy(store::log_path(cat(parent_path(folder_), '/', kept.run), kept.job), job, offset, kWhole);
+    copy(history::log_path(cat(parent_path(folder_), '/', kept.run), kept.job), job, offset,
+         kWhole);
   }
 
   void copy(const std::string& path, int job, std::size_t& offset, std::size_t end) {
@@ -62,7 +63,7 @@ class Replay {
 
   std::string folder_;
   const history::RunView& view_;
-  report::Console console_;
+  output::Console console_;
   std::map<int, std::size_t> shown_;
   std::string buffer_ = std::string(kMebibyte / 4, '\0');
 };
@@ -79,8 +80,8 @@ std::vector<int> wanted_jobs(const history::RunView& view, const LogsRequest& re
 void show_job_by_job(const std::string& folder, const history::RunView& view,
                      const LogsRequest& request) {
   const auto jobs = wanted_jobs(view, request);
-  std::map<int, std::vector<store::Record>> records;
-  store::JournalReader journal(folder);
+  std::map<int, std::vector<history::Record>> records;
+  history::JournalReader journal(folder);
   while (auto record = journal.next()) records[record->job].push_back(std::move(*record));
   Replay replay(folder, view);
   if (request.job.empty() && !request.failed_only) {
@@ -104,11 +105,11 @@ bool is_wanted(const history::RunView& view, int job, const std::string& typed) 
 void follow(const std::string& folder, const LogsRequest& request) {
   history::RunView view;
   Replay replay(folder, view);
-  store::JournalReader journal(folder);
+  history::JournalReader journal(folder);
   // Logs are written before the records that precede them, so they are shown one round late.
   std::map<int, std::size_t> sizes;
   for (bool is_alive = true; is_alive && !replay.console().closed();) {
-    is_alive = store::is_being_written(folder);
+    is_alive = history::is_being_written(folder);
     while (const auto record = journal.next()) {
       view.apply(*record);
       if (is_wanted(view, record->job, request.job)) replay.show(*record);
@@ -116,7 +117,7 @@ void follow(const std::string& folder, const LogsRequest& request) {
     for (const auto& [number, job] : view.jobs) {
       if (job.concluded || job.host.empty() || !is_wanted(view, number, request.job)) continue;
       replay.show_log(number, is_alive ? sizes[number] : kWhole);
-      const Fd log(::open(store::log_path(folder, number).c_str(), O_RDONLY | O_CLOEXEC));
+      const Fd log(::open(history::log_path(folder, number).c_str(), O_RDONLY | O_CLOEXEC));
       sizes[number] = static_cast<std::size_t>(std::max<off_t>(::lseek(log.get(), 0, SEEK_END), 0));
     }
     replay.console().flush();
@@ -143,4 +144,4 @@ int show_logs(LogsRequest request) {
   return run::kExitSuccess;
 }
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

@@ -10,40 +10,40 @@
 
 namespace heddle::run {
 
-int show_plan(Request request, PlanFormat format) {
+int show_plan(RunRequest request, PlanFormat format) {
   const auto project = Project::load(std::move(request));
 
-  const auto occasion = Occasion::requested(project);
+  const auto trigger = TriggerEvent::requested(project);
   const auto& facts = project.repository.facts;
-  report::PlanReport plan{occasion.event.name,
-                          plan::make_event(occasion.event, facts, facts.head).ref,
-                          decide_triggers(project, project.workflows, occasion),
+  output::PlanReport plan{trigger.event.name,
+                          plan::make_event(trigger.event, facts, facts.head).ref,
+                          decide_triggers(project, project.workflows, trigger),
                           {}};
-  report::print_error(project.warnings(triggered(plan.workflows)));
+  output::print_error(project.warnings(triggered(plan.workflows)));
   if (!project.code.notice().empty())
-    report::print_error(cat("heddle: ", project.code.notice(), '\n'));
-  forecast_jobs(project, occasion, plan.workflows);
+    output::print_error(cat("heddle: ", project.code.notice(), '\n'));
+  forecast_jobs(project, trigger, plan.workflows);
   if (format == PlanFormat::mermaid) {
-    report::print(plan.mermaid());
+    output::print(plan.mermaid());
     return kExitSuccess;
   }
   plan.suggestions = suggest_commands(project, plan.workflows);
   if (format == PlanFormat::json) {
-    report::print(plan.json());
+    output::print(plan.json());
   } else {
-    report::print_folded(plan.text(report::Palette::for_descriptor(STDOUT_FILENO)));
+    output::print_folded(plan.text(output::Palette::for_descriptor(STDOUT_FILENO)));
   }
   return kExitSuccess;
 }
 
-int list_jobs(Request request, bool json) {
+int list_jobs(RunRequest request, bool json) {
   auto project = Project::load(std::move(request));
   if (const auto& asked = project.request; asked.event_named) {
     const auto event = plan::make_event(asked.event, project.repository.facts, "");
     std::erase_if(project.workflows,
                   [&](const auto& workflow) { return !has(workflow->events(), event.name); });
   }
-  report::print(report::list_jobs(project.workflows, json));
+  output::print(output::list_jobs(project.workflows, json));
   return kExitSuccess;
 }
 

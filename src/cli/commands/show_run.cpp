@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 #include "output/terminal/folding.h"
 #include "output/terminal/history_report.h"
 #include "output/terminal/summary.h"
@@ -9,7 +9,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::review {
+namespace heddle::cli {
 namespace {
 
 std::string choose_format(const ReportRequest& request) {
@@ -24,10 +24,10 @@ std::string choose_format(const ReportRequest& request) {
   return name.ends_with(".sarif") || name.ends_with(".json") ? "sarif" : "html";
 }
 
-std::string render(const publish::Run& run, std::string_view format) {
-  if (format == "markdown") return publish::to_markdown(run);
-  if (format == "junit") return publish::to_junit(run);
-  return format == "sarif" ? publish::to_sarif(run) : publish::to_html(run);
+std::string render(const output::ReportedRun& run, std::string_view format) {
+  if (format == "markdown") return output::to_markdown(run);
+  if (format == "junit") return output::to_junit(run);
+  return format == "sarif" ? output::to_sarif(run) : output::to_html(run);
 }
 
 }  // namespace
@@ -37,10 +37,10 @@ int show_run(const run::RunChoice& which, bool json) {
   const int number = past.find(which.run);
   const auto view = past.load(number);
   if (json) {
-    report::print(report::run_as_json(view, past.folder_of(number)));
+    output::print(output::run_as_json(view, past.folder_of(number)));
   } else {
-    report::print_folded(report::describe_in_full(view, past.folder_of(number),
-                                                  report::Palette::for_descriptor(STDOUT_FILENO)));
+    output::print_folded(output::describe_in_full(view, past.folder_of(number),
+                                                  output::Palette::for_descriptor(STDOUT_FILENO)));
   }
   return run::kExitSuccess;
 }
@@ -57,14 +57,14 @@ int write_report(const ReportRequest& request) {
   if (output.empty() && format == "html" && ::isatty(STDOUT_FILENO) == 1)
     output = folder + "/report.html";
   if (output.empty() || output == "-") {
-    report::print(document);
+    output::print(document);
     return run::kExitSuccess;
   }
   const auto path = resolve_typed_path(current_directory(), output);
   make_directories(parent_path(path));
   write_file(path, document);
-  report::print(cat("The report of run ", number, ": ", printable(path), '\n'));
+  output::print(cat("The report of run ", number, ": ", printable(path), '\n'));
   return run::kExitSuccess;
 }
 
-}  // namespace heddle::review
+}  // namespace heddle::cli

@@ -54,8 +54,8 @@ class TestImage {
 /// a figure that returns is proof too, but one that does not may be another program's.
 Observed::Memory check_memory(gpu::Probe& probe, std::optional<std::size_t> before) {
   constexpr std::size_t kTolerance = 256 * kMebibyte;
-  constexpr double kPatienceSeconds = 3;
-  for (const auto deadline = now() + kPatienceSeconds;;) {
+  constexpr double kTimeoutSeconds = 3;
+  for (const auto deadline = now() + kTimeoutSeconds;;) {
     const auto occupancy = probe.occupancy();
     const auto after = occupancy.unlisted_memory();
     if (!before || !after) return Observed::Memory::unreported;
@@ -100,7 +100,7 @@ int test_gpus(const std::string& config_file, bool json) {
   } catch (const Interrupted&) {
     table.was_interrupted = true;
   }
-  report::print(json ? table.json() : table.text());
+  output::print(json ? table.json() : table.text());
   if (table.was_interrupted) return run::kExitCancelled;
   return table.has_passed() ? run::kExitSuccess : run::kExitFailure;
 }

@@ -22,7 +22,7 @@ std::string markdown_table(const std::vector<Strings>& rows) {
   std::string out;
   for (const auto& row : rows) {
     for (std::size_t at = 0; at < row.size(); ++at)
-      out += cat("| ", report::padded(row[at], widths[at] + 1));
+      out += cat("| ", output::padded(row[at], widths[at] + 1));
     out += "|\n";
     if (&row != rows.data()) continue;
     for (const auto width : widths) out += cat('|', std::string(width + 2, '-'));
@@ -33,7 +33,7 @@ std::string markdown_table(const std::vector<Strings>& rows) {
 
 std::string describe_machine(const Table& table) {
   Strings parts = {"heddle " HEDDLE_VERSION,
-                   cat(fleet::describe_system(), ", ", cpu_architecture())};
+                   cat(hosts::describe_system(), ", ", cpu_architecture())};
   for (const auto& [vendor, found] :
        {std::pair("NVIDIA", &table.inventory.nvidia), {"AMD", &table.inventory.amd}}) {
     if (!found->driver.empty()) parts.push_back(cat(vendor, " driver ", found->driver));

@@ -26,7 +26,7 @@ Fd lock_project(const std::string& folder) {
   make_directories(folder + kWorkflowFolder, kPrivateFolder);
   auto lock = open_file(folder, O_RDONLY | O_DIRECTORY);
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    report::print_error("heddle: waiting for your other \"heddle doctor --gpu-test\" to end\n");
+    output::print_error("heddle: waiting for your other \"heddle doctor --gpu-test\" to end\n");
     ::flock(lock.get(), LOCK_EX);
   }
   return lock;
@@ -139,7 +139,7 @@ std::string TestJobs::follow(const Command& command) const {
       const auto line = printed.substr(shown, end - shown);
       shown = end + 1;
       if (const auto at = line.find("waiting for "); at != kNotFound)
-        report::print_error(
+        output::print_error(
             cat("heddle: ", line.substr(at, line.find(" (--share-gpu") - at), '\n'));
     }
   }

@@ -10,7 +10,7 @@ constexpr std::string_view kMark = "gpu-kernel: ";
 }  // namespace
 
 void say(std::string_view key, std::string_view text) {
-  report::print(cat(kMark, key, ' ', text, '\n'));
+  output::print(cat(kMark, key, ' ', text, '\n'));
 }
 
 Transcript Transcript::read(std::string_view log) {

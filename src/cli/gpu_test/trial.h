@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/gpu_test/transcript.h"
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 
 namespace heddle::gpu_test {
 

@@ -24,8 +24,8 @@ std::size_t count_in_gpus_flag(std::string_view value) {
 
 }  // namespace
 
-Wish read_container_options(std::string_view options) {
-  Wish wish;
+GpuRequirement read_container_options(std::string_view options) {
+  GpuRequirement requirement;
   std::size_t cdi_devices = 0;
   const auto parts = words(replace_all(replace_all(options, "\"", ""), "'", ""), " \t\n");
   for (std::size_t at = 0; at < parts.size(); ++at) {
@@ -35,17 +35,18 @@ Wish read_container_options(std::string_view options) {
     if (equals != std::string::npos) value = parts[at].substr(equals + 1);
 
     if (flag == "--gpus" && count_in_gpus_flag(value) > 0) {
-      wish.add({count_in_gpus_flag(value), {std::string(kNvidia)}, {}, {}});
+      requirement.add({count_in_gpus_flag(value), {std::string(kNvidia)}, {}, {}});
     } else if (flag == "--runtime" && among(value, "nvidia habana")) {
-      wish.add_vendor(value == "nvidia" ? kNvidia : kOtherVendor);
+      requirement.add_vendor(value == "nvidia" ? kNvidia : kOtherVendor);
     } else if (flag == "--device" && value.starts_with("/dev/kfd")) {
-      wish.add_vendor(kAmd);
+      requirement.add_vendor(kAmd);
     } else if (flag == "--device" && contains(value, ".com/gpu=")) {
       const auto vendor = value.substr(0, value.find('.'));
-      wish.add({++cdi_devices, {among(vendor, "nvidia amd") ? vendor : cat(kOtherVendor)}, {}, {}});
+      requirement.add(
+          {++cdi_devices, {among(vendor, "nvidia amd") ? vendor : cat(kOtherVendor)}, {}, {}});
     }
   }
-  return wish;
+  return requirement;
 }
 
 }  // namespace heddle::gpu

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 
 namespace heddle::gpu {
 
-struct Problem {
+struct DriverProblem {
   std::string what;
   std::string remedy;
 
@@ -27,7 +27,7 @@ struct Detection {
   std::string driver;
   /// The newest CUDA that it runs, as major * 1000 + minor * 10; 0 if unknown.
   int cuda_version = 0;
-  std::vector<Problem> problems;
+  std::vector<DriverProblem> problems;
 
   /// What another machine needs to know.
   static void fields(auto& self, auto&& field) { field("problems", self.problems); }

@@ -105,7 +105,7 @@ Inventory Inventory::take(const std::optional<Gpus>& declared) {
   return inventory;
 }
 
-std::vector<Problem> Inventory::problems() const {
+std::vector<DriverProblem> Inventory::problems() const {
   auto all = nvidia.problems;
   all.insert(all.end(), amd.problems.begin(), amd.problems.end());
   return all;

@@ -22,7 +22,7 @@ struct Inventory {
   /// answer for those of its GPUs that they know.
   [[nodiscard]] static Inventory take(const std::optional<Gpus>& declared);
 
-  [[nodiscard]] std::vector<Problem> problems() const;
+  [[nodiscard]] std::vector<DriverProblem> problems() const;
   [[nodiscard]] Strings vendors() const;
   /// By its id, the start of that, or its number in the list. Throws `InvalidInput`.
   [[nodiscard]] const Gpu& find(std::string_view name) const;

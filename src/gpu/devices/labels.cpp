@@ -74,19 +74,20 @@ class Reader {
     }
   }
 
-  void take(const std::string& label, const Wish& meaning) {
+  void take(const std::string& label, const GpuRequirement& meaning) {
     for (const auto& word : words_of(label)) read_platform(word);
     reading_.gpus.add(meaning);
   }
 
   LabelReading finish() {
-    auto& wish = reading_.gpus;
-    if (wish.vendors.empty() && (wish.count > 0 || !cpu_only_)) wish.add(by_toolkit_);
-    if (wish.count == 0) return reading_;
-    if (wish.models.empty() && wish.archs.empty()) {
-      wish.add(possible_);
+    auto& requirement = reading_.gpus;
+    if (requirement.vendors.empty() && (requirement.count > 0 || !cpu_only_))
+      requirement.add(by_toolkit_);
+    if (requirement.count == 0) return reading_;
+    if (requirement.models.empty() && requirement.archs.empty()) {
+      requirement.add(possible_);
     }
-    if (wish.vendors.empty()) wish.add_vendor(possible_vendor_);
+    if (requirement.vendors.empty()) requirement.add_vendor(possible_vendor_);
     return reading_;
   }
 
@@ -149,24 +150,24 @@ class Reader {
 
   /// A model, an architecture or an instance type.
   bool read_device() {
-    auto& wish = reading_.gpus;
+    auto& requirement = reading_.gpus;
     if (const auto arch = arch_name(word()); !arch.empty()) {
-      wish.add_arch(arch);
+      requirement.add_arch(arch);
     } else if (const auto type = find_instance_type(word(), word(1))) {
-      wish.add_model(type->model);
+      requirement.add_model(type->model);
       want(type->gpus);
       return false;
-    } else if (among(word(), "xpu hpu") || (word() == "pvc" && wish.count > 0) ||
+    } else if (among(word(), "xpu hpu") || (word() == "pvc" && requirement.count > 0) ||
                word().starts_with("gaudi") || (word().ends_with("tpu") && is_digit(word()[0])) ||
                word().starts_with("tpu") || is_numbered(word(), "max", 4)) {
-      wish.add_vendor(kOtherVendor);
+      requirement.add_vendor(kOtherVendor);
     } else if (word(-1) == "standard" &&
                (is_numbered(word(), "nc", 1) || is_numbered(word(), "nd", 1))) {
-      wish.add_vendor(kNvidia);  // one of Azure's sizes
+      requirement.add_vendor(kNvidia);  // one of Azure's sizes
     } else if (word(-1) == "gpu" && is_driver(word(1)) && at_ >= 3) {
       // NVIDIA's own scheme, OS-ARCH-gpu-MODEL-DRIVER-COUNT.
-      wish.add_model(word());
-      wish.add_vendor(kNvidia);
+      requirement.add_model(word());
+      requirement.add_vendor(kNvidia);
     } else {
       return read_model();
     }
@@ -225,10 +226,10 @@ class Reader {
 
   LabelReading reading_;
   /// From words that can also name a toolkit or a processor, and yield to any plainer word.
-  Wish by_toolkit_;
+  GpuRequirement by_toolkit_;
   bool cpu_only_ = false;
   /// These count only if something else asks for a GPU.
-  Wish possible_;
+  GpuRequirement possible_;
   std::string_view possible_vendor_;
   Strings words_;
   std::size_t at_ = 0;

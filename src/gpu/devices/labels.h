@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 
 namespace heddle::gpu {
 
@@ -14,11 +14,11 @@ struct LabelReading {
   std::string system;
   /// As GitHub names it: "X64", "ARM64", ...; empty for any.
   std::string architecture;
-  Wish gpus;
+  GpuRequirement gpus;
 };
 
 /// The `labels` setting: by label in lower case, the GPUs that it stands for.
-using LabelMeanings = std::map<std::string, Wish>;
+using LabelMeanings = std::map<std::string, GpuRequirement>;
 
 /// Goes by whole words, so `amd64` is not AMD. In a job that wants a GPU, a word that looks like a
 /// model is taken for one even if it is unknown, so that the job gets no other GPU by mistake.

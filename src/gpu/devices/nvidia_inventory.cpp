@@ -23,7 +23,7 @@ bool has_card_on_the_bus() {
   });
 }
 
-Problem explain_failed_start(const Library& nvml) {
+DriverProblem explain_failed_start(const Library& nvml) {
   switch (nvml.status) {
     case kLibraryNotFound:
       return {cat("NVIDIA's management library cannot be loaded (", nvml.load_error, ')'),

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 
 namespace heddle::gpu {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 #include "support/os/environment.h"
 
 // The variables that decide which GPUs a program sees.

@@ -32,7 +32,7 @@ Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest reques
       request_(std::move(request)),
       slot_(slot),
       ticket_(std::make_unique<OwnTicket>(folder, std::move(holder))),
-      sweeper_(ticket_->record.name) {
+      cleaner_(ticket_->record.name) {
   auto& record = ticket_->record;
   record.count = request_.count;
   record.resuming = slot != nullptr && slot->has_begun();
@@ -88,7 +88,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   leader_.reset();
   circumstances_ = circumstances();
   if (request_.count > 0)
-    sweeper_.sweep(folder_, [&](const Ticket& dead) { inspect_after(dead, waiter); });
+    cleaner_.sweep(folder_, [&](const Ticket& dead) { inspect_after(dead, waiter); });
   Strings to_examine;
   for (auto& each : candidates_) {
     each.examined = false;
@@ -114,7 +114,7 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     if (auto why = obstacle(turn)) {
       publish();
       is_settled_ = std::ranges::all_of(
-          tickets, [&](const Ticket& each) { return each.alive || sweeper_.has_cleared(each); });
+          tickets, [&](const Ticket& each) { return each.alive || cleaner_.has_cleared(each); });
       choose_leader(tickets);
       return why;
     }
@@ -138,7 +138,7 @@ Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
   }
   tickets = read_tickets(folder_, ticket_->record.name);
   for (const auto& ticket : tickets) {
-    if (ticket.alive || !sweeper_.has_cleared(ticket)) {
+    if (ticket.alive || !cleaner_.has_cleared(ticket)) {
       taken.insert(ticket.held.begin(), ticket.held.end());
     } else {
       remove_ticket(folder_, ticket.name);
@@ -170,8 +170,8 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
   for (const auto& ticket : tickets) {
     const bool names_it = has(ticket.held, candidate.name);
     if (ticket.alive && names_it) candidate.state = "held by " + ticket.describe();
-    if (ticket.alive || sweeper_.has_cleared(ticket) || (!names_it && ticket.readable)) continue;
-    const auto immovable = sweeper_.immovable(ticket);
+    if (ticket.alive || cleaner_.has_cleared(ticket) || (!names_it && ticket.readable)) continue;
+    const auto immovable = cleaner_.immovable(ticket);
     candidate.state = immovable.empty()
                           ? "being cleaned up after a job that died"
                           : cat("still used by ", gpu::describe_processes(immovable),

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "gpu/lease/dead_lease_cleaner.h"
 #include "gpu/lease/lease.h"
 #include "gpu/lease/quarantine.h"
 #include "gpu/lease/queue.h"
 #include "gpu/lease/slot.h"
-#include "gpu/lease/sweeper.h"
 
 namespace heddle::lease {
 
@@ -101,7 +101,7 @@ class Claim {
   protocol::GpuRequest request_;
   Slot* slot_;
   std::unique_ptr<OwnTicket> ticket_;
-  Sweeper sweeper_;
+  DeadLeaseCleaner cleaner_;
   std::vector<Candidate> candidates_;
 
   // The rest is as of the last look.

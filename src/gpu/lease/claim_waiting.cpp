@@ -32,7 +32,7 @@ constexpr double kSecondsPerTicketOfFollower = 5;
 // Of two claims that ask for the same and are kept waiting by the same, the earlier goes first.
 void Claim::choose_leader(const std::vector<Ticket>& tickets) {
   leader_.reset();
-  if (sweeper_.is_busy()) return;
+  if (cleaner_.is_busy()) return;
   const auto& own = ticket_->record;
   for (auto other = tickets.rbegin(); other != tickets.rend() && !leader_; ++other) {
     if (other->name > own.name || !other->is_waiting() || !other->awake || !other->waits_like(own))
@@ -46,7 +46,7 @@ bool Claim::rest(Waiter& waiter) {
   if (refusals_of_guard_ > 0)
     return waiter.sleep(-1, now() + std::min(kCheckSeconds * refusals_of_guard_, kLongestBackOff));
   if (leader_) return follow(*leader_, waiter);
-  if (sweeper_.is_busy()) return waiter.sleep(-1, now() + kSweepSeconds);
+  if (cleaner_.is_busy()) return waiter.sleep(-1, now() + kSweepSeconds);
   return watch_folder(waiter);
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 #include "support/os/environment.h"
 
 namespace heddle::lease {

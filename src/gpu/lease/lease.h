@@ -39,7 +39,7 @@ class Lease {
 
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
   [[nodiscard]] gpu::Gpus gpus() const;
-  /// For a `Mark`.
+  /// For a `LeaseTag`.
   [[nodiscard]] std::string token() const { return ticket_->record.token(); }
   /// The value of `HEDDLE_LEASE`, which has the tokens of the leases around this one too.
   [[nodiscard]] std::string tokens() const;

@@ -23,7 +23,7 @@ constexpr int kMemoryPollMilliseconds = 20;
 
 /// How long the figure may stand still. NVIDIA's driver frees a process's memory as it exits, and
 /// AMD's in the background, where it is wiped first.
-double patience_with(const gpu::Gpu& gpu) {
+double wait_hooks_with(const gpu::Gpu& gpu) {
   return gpu.vendor == gpu::kAmd ? 60 : 5;
 }
 
@@ -92,7 +92,7 @@ MemoryState memory_state(const Verdict& verdict, const gpu::Gpu& gpu, const gpu:
   if (unlisted && *unlisted <= verdict.memory->before + memory_tolerance(now))
     return MemoryState::back;
   // The clock may have been set back.
-  const bool fell_lately = std::abs(wall_time() - verdict.memory->fell_at) < patience_with(gpu);
+  const bool fell_lately = std::abs(wall_time() - verdict.memory->fell_at) < wait_hooks_with(gpu);
   return fell_lately || with_progress(verdict, now) ? MemoryState::returning : MemoryState::lost;
 }
 

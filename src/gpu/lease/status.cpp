@@ -1,6 +1,6 @@
 #include "gpu/lease/status.h"
 
-#include "gpu/lease/bearers.h"
+#include "gpu/lease/lease_processes.h"
 #include "gpu/lease/missing_memory.h"
 #include "support/os/files.h"
 
@@ -15,7 +15,7 @@ void add_leases(const LockFolder& folder, std::vector<GpuStatus>& statuses) {
   for (const auto& ticket : tickets) {
     std::vector<pid_t> left;
     if (!ticket.alive) {
-      for (const auto& process : find_bearers(ticket.token())) left.push_back(process.pid);
+      for (const auto& process : find_lease_processes(ticket.token())) left.push_back(process.pid);
     }
     for (auto& status : statuses) {
       const auto name = lock_name(folder, status.gpu);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 void Dispatcher::learn_of_new_hosts() {
   while (uses_.size() < hosts_.size()) {
@@ -56,7 +56,7 @@ void Dispatcher::add(int job, const plan::Demand& demand, bool for_span) {
   pool.queue[arrivals_] = job;
 }
 
-void Dispatcher::leave_host(int number, Job& job) {
+void Dispatcher::leave_host(int number, QueuedJob& job) {
   if (job.place == nullptr) return;
   connected(number);
   set_aside(number, false);
@@ -195,4 +195,4 @@ void Dispatcher::forget(std::size_t host) {
   reassess(host);
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -11,7 +11,7 @@
 #include "hosts/dispatch/host_report.h"
 #include "hosts/dispatch/hosts.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 constexpr std::size_t kMostGpus = 128;
 
@@ -31,14 +31,14 @@ class Dispatcher {
     std::string reason;
   };
   /// Find out about the host, and go on telling: by `surveyed`, `lost` or `forget`.
-  struct Survey {
+  struct HostWatch {
     std::size_t host = 0;
   };
   /// The job waits for GPUs that another host has free. If it comes back, call `put_back`.
   struct Recall {
     int job = 0;
   };
-  using Order = std::variant<Start, Refuse, Survey, Recall>;
+  using Order = std::variant<Start, Refuse, HostWatch, Recall>;
 
   /// At most `limit` jobs run at once; 0 for any number.
   Dispatcher(Hosts& hosts, std::size_t limit) : hosts_(hosts), limit_(limit) {}
@@ -129,7 +129,7 @@ class Dispatcher {
     std::size_t told_up_to = 0;
   };
 
-  struct Job {
+  struct QueuedJob {
     Pool* pool = nullptr;
     std::size_t arrival = 0;
     /// Null while it is queued.
@@ -146,7 +146,7 @@ class Dispatcher {
   void assess(const Pool& pool, Candidate& candidate) const;
   void reassess(std::size_t host);
   [[nodiscard]] GpuSet set_of(std::size_t host, const Strings& ids) const;
-  void leave_host(int number, Job& job);
+  void leave_host(int number, QueuedJob& job);
   void set_state(std::size_t host, Use::State state);
 
   [[nodiscard]] bool is_known(const Pool& pool, const Candidate& candidate) const;
@@ -165,10 +165,10 @@ class Dispatcher {
   std::vector<Use> uses_;
   /// By demand, `for_span`, and 0 or the one job that a host has turned down.
   std::map<std::tuple<plan::Demand, bool, int>, Pool> pools_;
-  std::map<int, Job> jobs_;
+  std::map<int, QueuedJob> jobs_;
   std::size_t arrivals_ = 0;
   std::size_t running_ = 0;
   std::size_t surveying_ = 0;
 };
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -2,12 +2,12 @@
 
 #include "hosts/dispatch/dispatcher.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
 /// By default sshd drops connections when more than ten have yet to log in.
 constexpr std::size_t kMostConnecting = 4;
-constexpr std::size_t kMostSurveys = 32;
+constexpr std::size_t kMostWatches = 32;
 
 }  // namespace
 
@@ -103,9 +103,9 @@ void Dispatcher::survey_for(const Pool& pool, std::vector<Order>& orders) {
     if (uses_[candidate.host].state != Use::State::unknown || !candidate.refusal.empty() ||
         is_known(pool, candidate))
       continue;
-    if (surveying_ >= kMostSurveys) return;
+    if (surveying_ >= kMostWatches) return;
     set_state(candidate.host, Use::State::surveying);
-    orders.emplace_back(Survey{candidate.host});
+    orders.emplace_back(HostWatch{candidate.host});
     if (candidate.host == kThisMachine) return;
   }
 }
@@ -162,4 +162,4 @@ std::vector<Dispatcher::Wait> Dispatcher::changed_waits() {
   return waits;
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

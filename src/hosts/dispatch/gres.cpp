@@ -9,7 +9,7 @@
 #include "support/base/error.h"
 #include "support/base/units.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 Gres Gres::parse(std::string_view text) {
   constexpr std::size_t kLargestCount = 64;  // "gpu:4090" names a type
@@ -66,7 +66,8 @@ std::vector<Gres> NodeGroup::resources(std::string_view name) const {
   return found;
 }
 
-std::string choose_type(const Gres& wanted, const gpu::Wish& wish, const NodeGroups& nodes) {
+std::string choose_type(const Gres& wanted, const gpu::GpuRequirement& requirement,
+                        const NodeGroups& nodes) {
   std::optional<Gres> best;
   std::tuple<bool, bool, bool, std::size_t, bool> best_rank;
   std::set<std::string> types;
@@ -76,7 +77,7 @@ std::string choose_type(const Gres& wanted, const gpu::Wish& wish, const NodeGro
     // One job's GPUs are of one kind.
     any_will_do &= wanted.count == 1 || offers.size() < 2;
     for (const auto& offer : offers) {
-      const bool fits = wish.fits(offer.gpu());
+      const bool fits = requirement.fits(offer.gpu());
       any_will_do &= fits && !offer.is_mig();
       types.insert(offer.type);
       const std::tuple rank{!offer.is_mig(), offer.count >= wanted.count, group.takes_jobs(),
@@ -87,9 +88,9 @@ std::string choose_type(const Gres& wanted, const gpu::Wish& wish, const NodeGro
     }
   }
   // To name the only type rules out no node, and some sites insist on a type.
-  if (!best || (any_will_do && (types.size() > 1 || wish.fits({})))) return {};
+  if (!best || (any_will_do && (types.size() > 1 || requirement.fits({})))) return {};
   if (best->is_mig() && wanted.count > 1) {
-    throw Error(cat("the job asks for ", wish.describe(), ", and only MIG devices such as ",
+    throw Error(cat("the job asks for ", requirement.describe(), ", and only MIG devices such as ",
                     quote(best->type), " fit, of which a process can use just one; choose a ",
                     "partition with whole cards"));
   }
@@ -116,4 +117,4 @@ std::size_t default_cpus(const Gres& wanted, const NodeGroups& nodes) {
   return cpus;
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 /// One of Slurm's generic resources, such as "gpu", "gpu:h100" or "gpu:h100:2".
 struct Gres {
@@ -42,13 +42,14 @@ struct NodeGroup {
 };
 using NodeGroups = std::vector<NodeGroup>;
 
-/// The type to ask for with `wanted`, which has none, so as to get what `wish` means. Empty if any
-/// will do, or none fits. Throws `Error` if a job for several GPUs could only get MIG devices.
-[[nodiscard]] std::string choose_type(const Gres& wanted, const gpu::Wish& wish,
+/// The type to ask for with `wanted`, which has none, so as to get what `requirement` means. Empty
+/// if any will do, or none fits. Throws `Error` if a job for several GPUs could only get MIG
+/// devices.
+[[nodiscard]] std::string choose_type(const Gres& wanted, const gpu::GpuRequirement& requirement,
                                       const NodeGroups& nodes);
 
 /// How many CPUs to ask for with `wanted`, whose count is 0 for a job without GPUs. Every node that
 /// has those GPUs has that many, and a fair share is left for its other GPUs.
 [[nodiscard]] std::size_t default_cpus(const Gres& wanted, const NodeGroups& nodes);
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

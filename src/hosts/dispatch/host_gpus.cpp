@@ -5,11 +5,11 @@
 #include "gpu/lease/claim.h"
 #include "gpu/lease/missing_memory.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
-gpu::Gpus fitting(gpu::Gpus gpus, const gpu::Wish& wish) {
-  std::erase_if(gpus, [&](const gpu::Gpu& gpu) { return !wish.fits(gpu); });
+gpu::Gpus fitting(gpu::Gpus gpus, const gpu::GpuRequirement& requirement) {
+  std::erase_if(gpus, [&](const gpu::Gpu& gpu) { return !requirement.fits(gpu); });
   return gpus;
 }
 
@@ -36,10 +36,10 @@ const Strings& HostGpus::vendors() const {
   return vendors_.emplace(inventory_ ? inventory_->vendors() : gpu::present_vendors(declared_));
 }
 
-std::string HostGpus::describe_lack(const gpu::Wish& wish) const {
+std::string HostGpus::describe_lack(const gpu::GpuRequirement& requirement) const {
   const auto& found = inventory();
-  auto text = cat(wish.describe(), ", and ", host, " has ", gpu::describe(found.gpus));
-  if (fitting(found.gpus, wish).size() >= wish.count)
+  auto text = cat(requirement.describe(), ", and ", host, " has ", gpu::describe(found.gpus));
+  if (fitting(found.gpus, requirement).size() >= requirement.count)
     text += " (one job's GPUs must be of one architecture, and cannot be several MIG devices)";
   if (!found.hidden.empty())
     text += cat(" (", join(found.filters, " and "), " hides ", found.hidden.size(), ')');
@@ -48,14 +48,15 @@ std::string HostGpus::describe_lack(const gpu::Wish& wish) const {
   return text;
 }
 
-HostGpus::Offer HostGpus::offer(const gpu::Wish& required, const gpu::Wish& wanted) const {
+HostGpus::Offer HostGpus::offer(const gpu::GpuRequirement& required,
+                                const gpu::GpuRequirement& wanted) const {
   auto pool = chosen;
   if (pool.empty()) {
     pool = fitting(inventory().gpus, required);
     if (most_at_once(pool, required.count) < required.count)
       return {{}, describe_lack(required), true};
-    for (const auto& wish : {gpu::Wish{1, wanted.vendors, {}, {}}, wanted}) {
-      if (auto closer = fitting(pool, wish);
+    for (const auto& requirement : {gpu::GpuRequirement{1, wanted.vendors, {}, {}}, wanted}) {
+      if (auto closer = fitting(pool, requirement);
           !closer.empty() && most_at_once(closer, required.count) == required.count)
         pool = std::move(closer);
     }
@@ -78,4 +79,4 @@ HostGpus::Offer HostGpus::offer(const gpu::Wish& required, const gpu::Wish& want
   return offer;
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

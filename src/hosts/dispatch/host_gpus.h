@@ -6,7 +6,7 @@
 #include "gpu/devices/inventory.h"
 #include "gpu/lease/quarantine.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 /// A host's GPUs as a run finds them. This machine's drivers are asked once, and only when a job
 /// wants a GPU.
@@ -29,7 +29,8 @@ class HostGpus {
   };
 
   /// GPUs that meet `required`, and as much of `wanted` as they can. `--gpu` overrides both.
-  [[nodiscard]] Offer offer(const gpu::Wish& required, const gpu::Wish& wanted) const;
+  [[nodiscard]] Offer offer(const gpu::GpuRequirement& required,
+                            const gpu::GpuRequirement& wanted) const;
 
   /// From `--gpu`.
   gpu::Gpus chosen;
@@ -38,7 +39,7 @@ class HostGpus {
 
  private:
   [[nodiscard]] const lease::Quarantine& quarantined() const;
-  [[nodiscard]] std::string describe_lack(const gpu::Wish& wish) const;
+  [[nodiscard]] std::string describe_lack(const gpu::GpuRequirement& requirement) const;
 
   std::optional<gpu::Gpus> declared_;
   mutable std::optional<gpu::Inventory> inventory_;
@@ -46,4 +47,4 @@ class HostGpus {
   mutable std::optional<Strings> vendors_;
 };
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -4,7 +4,7 @@
 #include "gpu/lease/slot.h"
 #include "support/base/error.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 void HostReport::refresh() {
   quarantined.clear();
@@ -22,4 +22,4 @@ void HostReport::refresh() {
   }
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -7,7 +7,7 @@
 #include "gpu/devices/inventory.h"
 #include "gpu/lease/quarantine.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 /// What a host has, and how much of that is in use by any run.
 struct HostReport {
@@ -33,4 +33,4 @@ struct HostReport {
 
 constexpr double kReportInterval = 0.5;
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -4,7 +4,7 @@
 
 #include "gpu/devices/container_options.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
 /// Each is an `srun` on this machine, and a place in the cluster's queue.
@@ -55,7 +55,7 @@ const Hosts::Alias* Hosts::alias_among(const Strings& labels) const {
   return nullptr;
 }
 
-gpu::Wish Hosts::wanted_gpus(const plan::Demand& demand) const {
+gpu::GpuRequirement Hosts::wanted_gpus(const plan::Demand& demand) const {
   auto labels = demand.labels;
   const auto* alias = alias_among(labels);
   std::erase_if(labels, [&](const std::string& label) { return aliases_.contains(label); });
@@ -169,4 +169,4 @@ std::string join_refusals(const Strings& reasons) {
   return cat(join(shown, ". Also, "), ". Nor can ", count_of(more, "more host"), " take it");
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

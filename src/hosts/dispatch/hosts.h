@@ -10,7 +10,7 @@
 #include "hosts/dispatch/host_gpus.h"
 #include "workflow/plan/placement.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
 struct Host {
   /// In the order of preference. A provider stands for the instances that it would start.
@@ -71,7 +71,7 @@ class Hosts {
   [[nodiscard]] plan::Placement place_on(std::size_t host, const plan::Demand& demand) const;
   /// On the first candidate that fits or may fit.
   [[nodiscard]] plan::Placement place(const plan::Demand& demand) const;
-  [[nodiscard]] gpu::Wish wanted_gpus(const plan::Demand& demand) const;
+  [[nodiscard]] gpu::GpuRequirement wanted_gpus(const plan::Demand& demand) const;
 
   [[nodiscard]] const StringMap& platforms() const { return platforms_; }
   [[nodiscard]] const gpu::LabelMeanings& meanings() const { return meanings_; }
@@ -92,4 +92,4 @@ class Hosts {
 /// One sentence for why none of several hosts takes a job.
 [[nodiscard]] std::string join_refusals(const Strings& reasons);
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -4,21 +4,21 @@
 #include "job/isolation/container_trial.h"
 #include "job/isolation/devices.h"
 #include "job/isolation/driver_files.h"
+#include "job/isolation/isolation_unavailable.h"
 #include "job/isolation/minimal_image.h"
 #include "job/isolation/mps.h"
-#include "job/isolation/no_place.h"
 #include "job/isolation/sandbox_network.h"
 #include "support/base/error.h"
 #include "support/os/scratch_folder.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
-using Level = Finding::Level;
+using Level = CheckResult::Level;
 
 Captured run_briefly(const Command& command) {
-  constexpr double kPatienceSeconds = 60;
-  return capture_within(command, kPatienceSeconds).value_or(Captured{1, "", "it does not answer"});
+  constexpr double kTimeoutSeconds = 60;
+  return capture_within(command, kTimeoutSeconds).value_or(Captured{1, "", "it does not answer"});
 }
 
 /// The GPUs that have a driver, a list for each vendor. Opening their files starts no work, so that
@@ -55,13 +55,13 @@ Captured run_in_sandbox(const gpu::Gpus& gpus) {
   return run_briefly(sandbox.command(argv));
 }
 
-Finding check_sandbox(bool is_in_use) {
+CheckResult check_sandbox(bool is_in_use) {
   std::string complaint;
   try {
     const auto result = run_in_sandbox({});
     if (result.exit_code == 0) return {"sandbox", "bubblewrap works"};
     complaint = result.err.empty() ? "it fails" : result.err;
-  } catch (const isolation::NoPlace&) {
+  } catch (const isolation::IsolationUnavailable&) {
     complaint.clear();
   } catch (const Error& error) {
     complaint = error.what();
@@ -71,7 +71,7 @@ Finding check_sandbox(bool is_in_use) {
           std::move(fault.remedy)};
 }
 
-Finding check_sandbox_gpus(const std::vector<gpu::Gpus>& lists) {
+CheckResult check_sandbox_gpus(const std::vector<gpu::Gpus>& lists) {
   for (const auto& gpus : lists) {
     std::string lack;
     for (const auto& gpu : gpus) {
@@ -90,7 +90,7 @@ Finding check_sandbox_gpus(const std::vector<gpu::Gpus>& lists) {
   return {"sandbox", "bubblewrap works" + and_opens(lists)};
 }
 
-Finding check_network() {
+CheckResult check_network() {
   try {
     const isolation::SandboxNetwork network;
     return {"network", "slirp4netns gives untrusted jobs a network of their own"};
@@ -104,7 +104,7 @@ Finding check_network() {
 
 /// How far an engine has got.
 struct EngineCheck {
-  Finding finding;
+  CheckResult finding;
   bool starts = false;
 };
 
@@ -112,8 +112,9 @@ EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu:
                          const std::string& records) {
   using Content = isolation::MinimalImage::Content;
   const auto failure = [&](const std::string& what, const isolation::TrialResult& result) {
-    return Finding{"containers", cat(engine.name(), " cannot ", what, " (", result.complaint, ')'),
-                   Level::warning, result.remedy};
+    return CheckResult{"containers",
+                       cat(engine.name(), " cannot ", what, " (", result.complaint, ')'),
+                       Level::warning, result.remedy};
   };
   try {
     // The nvidia-smi that the toolkit brings needs a C library.
@@ -137,7 +138,7 @@ EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu:
 
 /// Jobs use the first engine that answers, and those with GPUs the first that can give them.
 Findings check_containers(const std::vector<gpu::Gpus>& lists,
-                          const protocol::Isolation& settings) {
+                          const protocol::IsolationSpec& settings) {
   const bool is_in_use = settings.kind == protocol::kRunnerImage || !settings.engine.empty();
   const auto level = is_in_use ? Level::fault : Level::warning;
   const auto engines = isolation::Engine::find_all(settings.engine, run_briefly);
@@ -162,7 +163,7 @@ Findings check_containers(const std::vector<gpu::Gpus>& lists,
   return {first.finding, second};
 }
 
-Finding check_mps(const std::string& folder, const protocol::Isolation& settings) {
+CheckResult check_mps(const std::string& folder, const protocol::IsolationSpec& settings) {
   const auto text = cat("a daemon listens in ", folder, "; ");
   if (!isolation::shared_mps_folder(settings).empty())
     return {"MPS", text + "trusted jobs get it, through the mount of /dev/shm"};
@@ -174,7 +175,7 @@ Finding check_mps(const std::string& folder, const protocol::Isolation& settings
 
 }  // namespace
 
-Findings check_isolation(const gpu::Inventory& inventory, const protocol::Isolation& settings) {
+Findings check_isolation(const gpu::Inventory& inventory, const protocol::IsolationSpec& settings) {
   const auto lists = gpus_to_open(inventory);
   Findings findings = {check_sandbox(settings.kind == protocol::kSandbox)};
   if (findings[0].level == Level::ok) {
@@ -188,4 +189,4 @@ Findings check_isolation(const gpu::Inventory& inventory, const protocol::Isolat
   return findings;
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

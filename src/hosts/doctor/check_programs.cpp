@@ -7,10 +7,10 @@
 #include "support/os/process.h"
 #include "support/os/scratch_folder.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
-using Level = Finding::Level;
+using Level = CheckResult::Level;
 
 /// What a program says when it is run.
 struct Answer {
@@ -36,14 +36,14 @@ struct Answer {
 };
 
 Answer ask(Strings argv, const std::string& usual_folder = "") {
-  constexpr double kPatienceSeconds = 60;
+  constexpr double kTimeoutSeconds = 60;
   Answer answer{find_program(argv[0], get_variable("PATH"))};
   if (answer.path.empty() && !usual_folder.empty())
     answer.path = find_program(argv[0], usual_folder);
   if (answer.path.empty()) return answer;
   try {
     const auto result = capture_within({answer.path, std::move(argv), inherited_environment(), "/"},
-                                       kPatienceSeconds);
+                                       kTimeoutSeconds);
     answer.works = result && result->exit_code == 0;
     answer.text = result ? result->out + result->err : "it does not answer";
   } catch (const Error& error) {
@@ -62,7 +62,7 @@ struct Program {
   std::string marker;
 };
 
-Finding check(const Program& program, const Answer& answer) {
+CheckResult check(const Program& program, const Answer& answer) {
   const auto install = "install " + program.package;
   if (answer.path.empty() && program.need == Level::ok) return {program.name, "not installed"};
   if (answer.path.empty())
@@ -74,13 +74,14 @@ Finding check(const Program& program, const Answer& answer) {
           cat("add ", program.usual_folder, " to PATH")};
 }
 
-Finding check(const Program& program) {
+CheckResult check(const Program& program) {
   return check(program, ask({program.name, "--version"}, program.usual_folder));
 }
 
 /// A compiler that tells its version may still reject the host's compiler or the GPU's
 /// architecture.
-Finding with_kernel_compiled(Finding finding, const Program& compiler, const gpu::Gpus& gpus) {
+CheckResult with_kernel_compiled(CheckResult finding, const Program& compiler,
+                                 const gpu::Gpus& gpus) {
   const bool is_nvcc = compiler.name == "nvcc";
   if (gpus.empty() || finding.level != Level::ok) return finding;
   const ScratchFolder folder(scratch_directory("doctor-"));
@@ -106,7 +107,7 @@ Finding with_kernel_compiled(Finding finding, const Program& compiler, const gpu
 }
 
 /// Within one major version of CUDA, a newer toolkit's programs run on an older driver.
-Finding check_nvcc(const Program& nvcc, int driver_cuda) {
+CheckResult check_nvcc(const Program& nvcc, int driver_cuda) {
   const auto answer = ask({nvcc.name, "--version"}, nvcc.usual_folder);
   auto finding = check(nvcc, answer);
   const auto major = parse_unsigned(split(answer.version(nvcc.marker), '.')[0]).value_or(0);
@@ -136,4 +137,4 @@ Findings check_programs(const gpu::Inventory& inventory) {
           check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""})};
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

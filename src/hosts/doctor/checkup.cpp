@@ -15,10 +15,10 @@
 #include "support/os/machine.h"
 #include "support/os/scratch_folder.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
-using Level = Finding::Level;
+using Level = CheckResult::Level;
 
 /// The rest of the first line of `file` that starts with `key`.
 std::string value_in(const std::string& file, std::string_view key) {
@@ -28,15 +28,15 @@ std::string value_in(const std::string& file, std::string_view key) {
   return {};
 }
 
-Finding check_cpu(const protocol::SlotRule& slots) {
+CheckResult check_cpu(const protocol::SlotRule& slots) {
   const auto model = value_in("/proc/cpuinfo", "model name");
   return {"CPU", cat(model, model.empty() ? "" : ", ", cpu_architecture(), ", ",
                      count_of(static_cast<std::size_t>(cpu_count()), "CPU"), ", ",
                      count_of(slots.machine_slots, "slot"))};
 }
 
-Finding check_room(std::string topic, const std::optional<Capacity>& capacity, std::size_t needed,
-                   const std::string& where, std::string remedy) {
+CheckResult check_room(std::string topic, const std::optional<Capacity>& capacity,
+                       std::size_t needed, const std::string& where, std::string remedy) {
   if (!capacity) {
     return {std::move(topic), cat("not reported", where, ", so jobs can exhaust it"),
             Level::warning, "lower hosts.local.slots if they do"};
@@ -48,7 +48,7 @@ Finding check_room(std::string topic, const std::optional<Capacity>& capacity, s
           Level::warning, std::move(remedy)};
 }
 
-Finding check_disk(const protocol::SlotRule& slots) {
+CheckResult check_disk(const protocol::SlotRule& slots) {
   const auto& folder = slots.work_dir;
   const std::string remedy = "move hosts.local.work-dir";
   // It makes no folder that would stay.
@@ -70,7 +70,7 @@ Finding check_disk(const protocol::SlotRule& slots) {
                     "make room there, or " + remedy);
 }
 
-Finding check_locks() {
+CheckResult check_locks() {
   const auto fault = lease::lock_folder_fault();
   if (fault.empty()) return {"lock folder", lease::lock_folder_path()};
   return {"lock folder", fault + ", so no GPU can be leased", Level::fault,
@@ -102,11 +102,11 @@ std::string readings_of(const lease::GpuStatus& status) {
   return join(parts);
 }
 
-Finding check_gpu(std::size_t number, const lease::GpuStatus& status, const gpu::Detection& driver,
-                  const protocol::Isolation& settings) {
-  Finding finding{cat("GPU ", number), readings_of(status)};
+CheckResult check_gpu(std::size_t number, const lease::GpuStatus& status,
+                      const gpu::Detection& driver, const protocol::IsolationSpec& settings) {
+  CheckResult finding{cat("GPU ", number), readings_of(status)};
   const auto complain = [&](Level level, std::string_view what, std::string remedy) {
-    return Finding{finding.topic, cat(finding.text, ": ", what), level, std::move(remedy)};
+    return CheckResult{finding.topic, cat(finding.text, ": ", what), level, std::move(remedy)};
   };
   auto throttling = status.sensors.throttling.value_or(Strings());
   std::erase(throttling, "power cap");  // which any heavy load reaches
@@ -154,7 +154,7 @@ Finding check_gpu(std::size_t number, const lease::GpuStatus& status, const gpu:
   return finding;
 }
 
-void check_gpus(const gpu::Inventory& inventory, const protocol::Isolation& settings,
+void check_gpus(const gpu::Inventory& inventory, const protocol::IsolationSpec& settings,
                 Checkup& checkup) {
   auto& findings = checkup.findings;
   std::vector<lease::GpuStatus> statuses;
@@ -206,7 +206,7 @@ void decode(const expr::Value& from, Level& into) {
 }
 
 Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol::SlotRule& slots,
-                                 const protocol::Isolation& isolation) {
+                                 const protocol::IsolationSpec& isolation) {
   Checkup checkup{"local",
                   {{"OS", describe_system()},
                    check_cpu(slots),
@@ -222,8 +222,8 @@ Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol
   return checkup;
 }
 
-std::size_t Checkup::count(Finding::Level level) const {
-  return static_cast<std::size_t>(std::ranges::count(findings, level, &Finding::level));
+std::size_t Checkup::count(CheckResult::Level level) const {
+  return static_cast<std::size_t>(std::ranges::count(findings, level, &CheckResult::level));
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "gpu/devices/inventory.h"
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 
-struct Finding {
+struct CheckResult {
   /// A warning limits some jobs; a fault is something broken.
   enum class Level : std::uint8_t { ok, warning, fault };
 
@@ -26,12 +26,12 @@ struct Finding {
     field("remedy", self.remedy);
   }
 };
-using Findings = std::vector<Finding>;
+using Findings = std::vector<CheckResult>;
 
-[[nodiscard]] std::string_view name_of(Finding::Level level);
+[[nodiscard]] std::string_view name_of(CheckResult::Level level);
 /// For protocol/codec.h.
-[[nodiscard]] expr::Value encode(Finding::Level level);
-void decode(const expr::Value& from, Finding::Level& into);
+[[nodiscard]] expr::Value encode(CheckResult::Level level);
+void decode(const expr::Value& from, CheckResult::Level& into);
 
 /// The health of one host.
 struct Checkup {
@@ -43,8 +43,8 @@ struct Checkup {
 
   [[nodiscard]] static Checkup of_this_machine(const gpu::Inventory& inventory,
                                                const protocol::SlotRule& slots,
-                                               const protocol::Isolation& isolation);
-  [[nodiscard]] std::size_t count(Finding::Level level) const;
+                                               const protocol::IsolationSpec& isolation);
+  [[nodiscard]] std::size_t count(CheckResult::Level level) const;
 
   static void fields(auto& self, auto&& field) {
     field("findings", self.findings);
@@ -57,8 +57,8 @@ struct Checkup {
 
 /// Starts the sandbox and a container, and opens the GPUs in each.
 [[nodiscard]] Findings check_isolation(const gpu::Inventory& inventory,
-                                       const protocol::Isolation& settings);
+                                       const protocol::IsolationSpec& settings);
 /// Compilers, and the programs that jobs need.
 [[nodiscard]] Findings check_programs(const gpu::Inventory& inventory);
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

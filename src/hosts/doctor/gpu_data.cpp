@@ -3,7 +3,7 @@
 #include "protocol/codec.h"
 #include "support/os/machine.h"
 
-namespace heddle::fleet {
+namespace heddle::hosts {
 namespace {
 
 using expr::Object;
@@ -50,4 +50,4 @@ Value gpu_data(const std::vector<lease::GpuStatus>& gpus) {
   return list;
 }
 
-}  // namespace heddle::fleet
+}  // namespace heddle::hosts

@@ -8,9 +8,9 @@
 #include "support/git/source.h"
 
 // What a worker on another host asks of the coordinator's machine. Each request has a stream of its
-// own, on which it is the first `blobs::Message`. Answers are messages too, and a file's bytes
+// own, on which it is the first `storage::Message`. Answers are messages too, and a file's bytes
 // follow the one that gives their number.
-namespace heddle::supply {
+namespace heddle::file_transfer {
 
 /// The user's project if `repository` is empty, or the submodule at that path in it.
 struct Origin {
@@ -60,7 +60,7 @@ struct WantName {
 struct WantObjects {
   static constexpr std::string_view kType = "objects";
   Origin origin;
-  downloads::Wanted wanted;
+  git::Wanted wanted;
 
   static void fields(auto& self, auto&& field) {
     field("origin", self.origin);
@@ -96,11 +96,11 @@ struct OpenArtifact {
 /// The bytes are sent after a first answer, and a second gives the artifact.
 struct SaveArtifact {
   static constexpr std::string_view kType = "save-artifact";
-  blobs::NewArtifact described;
+  storage::NewArtifact described;
   std::size_t size = 0;
 
   static void fields(auto& self, auto&& field) {
-    blobs::NewArtifact::fields(self.described, field);
+    storage::NewArtifact::fields(self.described, field);
     field("size", self.size);
   }
 };
@@ -115,4 +115,4 @@ struct DeleteArtifact {
 using Request = std::variant<WantAction, WantName, WantObjects, WantLargeFiles, ListArtifacts,
                              OpenArtifact, SaveArtifact, DeleteArtifact>;
 
-}  // namespace heddle::supply
+}  // namespace heddle::file_transfer

@@ -14,7 +14,7 @@
 #include "storage/message.h"
 #include "support/os/files.h"
 
-namespace heddle::supply {
+namespace heddle::file_transfer {
 namespace {
 
 [[noreturn]] void throw_lost() {
@@ -24,33 +24,33 @@ namespace {
 }  // namespace
 
 void Stream::send(const expr::Value& message) const {
-  if (!blobs::send_message(fd(), {message})) throw_lost();
+  if (!storage::send_message(fd(), {message})) throw_lost();
 }
 
 expr::Value Stream::receive(std::size_t limit) const {
   if (wait_) wait_(fd());
-  const auto message = blobs::receive_message(fd(), limit);
+  const auto message = storage::receive_message(fd(), limit);
   if (!message) throw_lost();
   return message->body;
 }
 
 void Stream::answer(const expr::Value& result) const {
-  send(blobs::answer_with([&] { return blobs::Message{result}; }).body);
+  send(storage::answer_with([&] { return storage::Message{result}; }).body);
 }
 
 expr::Value Stream::await_answer() const {
-  return blobs::result_of({receive(256 * kMebibyte)}).body;
+  return storage::result_of({receive(256 * kMebibyte)}).body;
 }
 
 void Stream::send_bytes(int file, std::size_t size) const {
-  blobs::read_range(file, 0, size, [&](std::string_view bytes) {
+  storage::read_range(file, 0, size, [&](std::string_view bytes) {
     if (!write_all(fd(), bytes)) throw_lost();
   });
 }
 
 void Stream::receive_bytes(int file, std::size_t size) const {
-  const auto sink = blobs::sink_into(file, "a file that passes between hosts");
-  std::string buffer(std::min(size, blobs::kChunkSize), '\0');
+  const auto sink = storage::sink_into(file, "a file that passes between hosts");
+  std::string buffer(std::min(size, storage::kChunkSize), '\0');
   while (size > 0) {
     if (wait_) wait_(fd());
     const auto count = ::read(fd(), buffer.data(), std::min(size, buffer.size()));
@@ -82,7 +82,7 @@ void Stream::send_entries(const std::string& root, const std::string& below,
       send_entries(root, relative + '/', left_out);
     } else if (S_ISREG(status.st_mode)) {
       const Fd file = open_file(path, O_RDONLY);
-      const auto size = blobs::size_of(file.get());
+      const auto size = storage::size_of(file.get());
       answer(expr::Object{{"path", relative}, {"mode", status.st_mode & 0777U}, {"size", size}});
       send_bytes(file.get(), size);
     }
@@ -91,9 +91,9 @@ void Stream::send_entries(const std::string& root, const std::string& below,
 
 void Stream::receive_tree(const std::string& folder) const {
   make_directories(folder);
-  blobs::Destination destination({folder});
+  storage::Destination destination({folder});
   for (auto entry = await_answer(); !entry.is_null(); entry = await_answer()) {
-    const auto path = blobs::path_of_entry(folder, entry["path"].string());
+    const auto path = storage::path_of_entry(folder, entry["path"].string());
     if (entry["link"].is_string()) {
       destination.create_symlink(path, entry["link"].string());
     } else if (entry["size"].is_null()) {
@@ -106,4 +106,4 @@ void Stream::receive_tree(const std::string& folder) const {
   }
 }
 
-}  // namespace heddle::supply
+}  // namespace heddle::file_transfer

@@ -7,7 +7,7 @@
 #include "support/os/fd.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::supply {
+namespace heddle::file_transfer {
 
 /// One end of a request's socket. Methods throw `Error` if the other end has gone.
 class Stream {
@@ -41,4 +41,4 @@ class Stream {
   Wait wait_;
 };
 
-}  // namespace heddle::supply
+}  // namespace heddle::file_transfer

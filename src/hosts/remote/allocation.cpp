@@ -8,7 +8,7 @@
 #include "support/base/error.h"
 #include "support/base/units.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 /// How long a job may take to leave the queue once it has been ended: twice Slurm's `KillWait`.
@@ -103,4 +103,4 @@ void Allocation::remove() const {
   }
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

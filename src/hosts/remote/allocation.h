@@ -6,7 +6,7 @@
 
 #include "hosts/remote/slurm_cluster.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// One job's place in a Slurm cluster. It goes by a name that is unique, and so can be found and
 /// removed whether or not its number was ever learnt.
@@ -59,4 +59,4 @@ struct Allocation {
   }
 };
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

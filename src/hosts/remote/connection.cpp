@@ -16,7 +16,7 @@
 #include "support/os/files.h"
 #include "support/os/process_tree.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 constexpr const char* kOwnProgram = "/proc/self/exe";
@@ -42,7 +42,7 @@ if [ ! -x "$folder/heddle" ] || [ $(($(wc -c < "$folder/heddle"))) != "$size" ];
     chmod 700 "$part" && mv -f "$part" "$folder/heddle" || { rm -f "$part"; exit 1; }
 fi
 touch "$folder"
-exec "$folder/heddle" steward "$mark"
+exec "$folder/heddle" remote-agent "$mark"
 )sh";
 
 /// For a login or a cluster that passes on no variables.
@@ -50,7 +50,8 @@ constexpr std::string_view kDefaults = R"sh(unset HEDDLE_LINK
 export PATH HOME="${HOME:-$(getent passwd "$(id -u)" | cut -d : -f 6)}"
 )sh";
 
-/// heddle's own folder there, as a word for the shell. `fleet::Site::for_guests` finds the same.
+/// heddle's own folder there, as a word for the shell. `LocalHost::for_remote_workers` finds the
+/// same.
 std::string top_folder(const std::string& work_dir) {
   if (work_dir.empty()) return R"sh("${XDG_CACHE_HOME:-$HOME/.cache}"/heddle)sh";
   return cat(work_dir.starts_with('/') ? "" : "\"$HOME\"/",
@@ -59,7 +60,7 @@ std::string top_folder(const std::string& work_dir) {
 
 std::string bootstrap(const std::string& marker, const std::string& work_dir) {
   // A stripped copy has the same build id.
-  const auto size = blobs::size_of(open_file(kOwnProgram, O_RDONLY).get());
+  const auto size = storage::size_of(open_file(kOwnProgram, O_RDONLY).get());
   return cat("{ ", kDefaults, "mark=", marker, " size=", size, " top=", top_folder(work_dir),
              " version=", protocol::build_id(), '-', size, kBootstrap, "}\n");
 }
@@ -108,8 +109,8 @@ Command command_on(const protocol::Access& access, const Strings& argv) {
   return {"", std::move(ssh), inherited_environment(), ""};
 }
 
-Connection::Connection(const protocol::Access& access, const std::string& work_dir,
-                       Strings launcher, const std::string& token)
+HostConnection::HostConnection(const protocol::Access& access, const std::string& work_dir,
+                               Strings launcher, const std::string& token)
     : access_(access), marker_("heddle-" + random_token()), unsent_(bootstrap(marker_, work_dir)) {
   launcher.emplace_back("/bin/sh");
   auto command = command_on(access, launcher);
@@ -133,7 +134,7 @@ Connection::Connection(const protocol::Access& access, const std::string& work_d
   allow(0);
 }
 
-bool Connection::send_more() {
+bool HostConnection::send_more() {
   if (unsent_.empty() && program_) unsent_ = read_some(program_.get());
   if (unsent_.empty()) {
     program_.close();
@@ -147,7 +148,7 @@ bool Connection::send_more() {
   return true;
 }
 
-bool Connection::advance(const std::vector<int>& others, Instant deadline) {
+bool HostConnection::advance(const std::vector<int>& others, Instant deadline) {
   while (send_more()) continue;
   std::vector<pollfd> entries = {{output_.get(), POLLIN, 0},
                                  {errors_.get(), POLLIN, 0},
@@ -177,7 +178,7 @@ bool Connection::advance(const std::vector<int>& others, Instant deadline) {
   return ready_;
 }
 
-void Connection::take_line(std::string_view line) {
+void HostConnection::take_line(std::string_view line) {
   const auto at = line.find(marker_ + ' ');
   if (at == std::string_view::npos) return;
   auto parts = words(line.substr(at), " \r");
@@ -208,7 +209,7 @@ void Connection::take_line(std::string_view line) {
   }
 }
 
-void Connection::throw_ended() {
+void HostConnection::throw_ended() {
   constexpr double kExitSeconds = 2;
   close(kExitSeconds);
   const auto said = complaint();
@@ -231,7 +232,7 @@ void Connection::throw_ended() {
                   "and a damaged copy in its folder \"workers\" must be removed"));
 }
 
-void Connection::read_complaints() {
+void HostConnection::read_complaints() {
   if (!errors_ || !is_readable(errors_.get())) return;
   const auto bytes = read_some(errors_.get());
   if (bytes.empty()) errors_.close();
@@ -240,14 +241,14 @@ void Connection::read_complaints() {
     complaints_.erase(0, complaints_.size() - kComplaintsKept);
 }
 
-std::string Connection::complaint() const {
+std::string HostConnection::complaint() const {
   constexpr std::size_t kLines = 2;
   auto lines = words(complaints_, "\r\n");
   if (lines.size() > kLines) lines.erase(lines.begin(), lines.end() - kLines);
   return printable(join(lines, " ").substr(0, 400));
 }
 
-bool Connection::await_exit(Instant deadline) {
+bool HostConnection::await_exit(Instant deadline) {
   for (int pause_ms = 1;; pause_ms = std::min(pause_ms + 1, 50)) {
     siginfo_t exited{};
     ::waitid(P_PID, static_cast<id_t>(pid_), &exited, WEXITED | WNOHANG | WNOWAIT);
@@ -259,11 +260,11 @@ bool Connection::await_exit(Instant deadline) {
 }
 
 // Until the process is reaped, its pid names its group alone.
-bool Connection::close(double patience) {
+bool HostConnection::close(double wait_hooks) {
   if (pid_ == 0) return exit_code_ == 0;
   input_.close();
   channel_ = protocol::Channel(-1, -1);
-  const bool by_itself = await_exit(now() + patience);
+  const bool by_itself = await_exit(now() + wait_hooks);
   if (!by_itself) {
     ::kill(-pid_, SIGTERM);
     await_exit(now() + kGraceSeconds);
@@ -274,4 +275,4 @@ bool Connection::close(double patience) {
   return exit_code_ == 0;
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

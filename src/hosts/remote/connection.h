@@ -11,7 +11,7 @@
 #include "support/base/error.h"
 #include "support/os/process.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// heddle cannot run on that host, however often it tries.
 class UnfitHost : public Error {
@@ -28,18 +28,19 @@ class UnfitHost : public Error {
 [[nodiscard]] std::optional<double> pause_before_retry(std::string_view complaint, int tried);
 
 /// The `ssh` or `srun` that leads to a host. It starts a shell there, which gets this program if
-/// the host lacks it and then becomes the steward. What the host prints before that is passed over.
-class Connection {
+/// the host lacks it and then becomes the remote agent. What the host prints before that is passed
+/// over.
+class HostConnection {
  public:
   /// `launcher` comes before the shell's name: empty, or `srun` and its options. The process gets
   /// `token` in `HEDDLE_LINK`. Throws `Error`.
-  Connection(const protocol::Access& access, const std::string& work_dir, Strings launcher,
-             const std::string& token);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() { close(0); }
+  HostConnection(const protocol::Access& access, const std::string& work_dir, Strings launcher,
+                 const std::string& token);
+  HostConnection(const HostConnection&) = delete;
+  HostConnection& operator=(const HostConnection&) = delete;
+  ~HostConnection() { close(0); }
 
-  /// Waits until the steward listens, which it says, or `others` or the deadline end the wait.
+  /// Waits until the remote agent listens, which it says, or `others` or the deadline end the wait.
   /// Throws `Error` if that will not happen.
   [[nodiscard]] bool advance(const std::vector<int>& others, Instant deadline);
   /// The host may take that much longer to say its next word.
@@ -56,9 +57,9 @@ class Connection {
   [[nodiscard]] std::string complaint() const;
   [[nodiscard]] const std::string& all_complaints() const { return complaints_; }
 
-  /// Ends its input, and ends the process unless it exits within `patience` seconds. Returns
+  /// Ends its input, and ends the process unless it exits within `wait_hooks` seconds. Returns
   /// whether it exited by itself, with 0.
-  bool close(double patience);
+  bool close(double wait_hooks);
 
  private:
   void take_line(std::string_view line);
@@ -88,7 +89,7 @@ class Connection {
   bool ready_ = false;
 };
 
-/// The steward's first words, after which it is silent until it has its mission.
+/// The remote agent's first words, after which it is silent until it has its mission.
 [[nodiscard]] std::string greeting(std::string_view marker);
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

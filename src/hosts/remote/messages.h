@@ -7,28 +7,30 @@
 #include <variant>
 
 #include "hosts/dispatch/host_report.h"
-#include "hosts/dispatch/site.h"
+#include "hosts/dispatch/local_host.h"
 #include "hosts/doctor/checkup.h"
-#include "hosts/file_transfer/supplier.h"
+#include "hosts/file_transfer/file_server.h"
 
-// Four processes carry work to another host. The *courier* runs here, starts `ssh` or `srun`, and
-// looks like a worker to the coordinator. The *steward* is the other end, and does nothing but keep
-// the connection. It starts a *guest*, which does the work: as a job's warden, or by looking at the
-// host. A *supplier* runs here for each thing that the job asks for.
-namespace heddle::remote {
+// Four processes carry work to another host. The *remote proxy* runs here, starts `ssh` or `srun`,
+// and looks like a worker to the coordinator. The *remote agent* is the other end, and does nothing
+// but keep the connection. It starts a *remote worker*, which does the work: as a job's job
+// supervisor, or by looking at the host. A *file server* runs here for each thing that the job asks
+// for.
+namespace heddle::hosts {
 
-/// What a guest is there for.
+/// What a remote worker is there for.
 constexpr std::string_view kRunJob = "job";
 /// A `HostReport`, and another whenever that changes.
 constexpr std::string_view kWatch = "watch";
 constexpr std::string_view kCheckUp = "checkup";
 constexpr std::string_view kCleanUp = "cleanup";
 
-/// The first `job` frame for a steward and its guest. For a job, the `JobSpec` follows.
-struct Mission {
+/// The first `job` frame for a remote agent and its remote worker. For a job, the `JobSpec`
+/// follows.
+struct AgentRequest {
   std::string purpose;
   protocol::HostProfile profile;
-  /// How many seconds the courier may stay silent.
+  /// How many seconds the remote proxy may stay silent.
   double timeout = 0;
   std::size_t concurrent_jobs = 0;
   /// Under Slurm: the GRES that the job has, or an empty string for none.
@@ -43,13 +45,13 @@ struct Mission {
   }
 };
 
-/// The first `job` frame for a courier. For a job, the `JobSpec` follows.
-struct Assignment {
+/// The first `job` frame for a remote proxy. For a job, the `JobSpec` follows.
+struct ProxyRequest {
   protocol::Access access;
-  Mission mission;
-  supply::Grant grant;
+  AgentRequest agent_request;
+  file_transfer::AllowedFiles grant;
   /// For Slurm.
-  gpu::Wish gpus;
+  gpu::GpuRequirement gpus;
   std::string job_id;
   /// If Slurm takes the job away, it will run again.
   bool may_retry = false;
@@ -59,7 +61,7 @@ struct Assignment {
 
   static void fields(auto& self, auto&& field) {
     field("access", self.access);
-    field("mission", self.mission);
+    field("mission", self.agent_request);
     field("grant", self.grant);
     field("gpus", self.gpus);
     field("job_id", self.job_id);
@@ -83,7 +85,7 @@ struct Remark {
   static void fields(auto& self, auto&& field) { field("text", self.text); }
 };
 
-/// A courier's last word, in place of the job's result. The reason names the host.
+/// A remote proxy's last word, in place of the job's result. The reason names the host.
 struct Lost {
   static constexpr std::string_view kType = "lost";
   std::string reason;
@@ -102,7 +104,6 @@ struct Lost {
 };
 
 /// What a `note` frame holds.
-using Note =
-    std::variant<Connected, Remark, Lost, fleet::HostReport, fleet::Checkup, fleet::Cleanup>;
+using Note = std::variant<Connected, Remark, Lost, HostReport, Checkup, Cleanup>;
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -4,24 +4,24 @@
 
 #include <algorithm>
 
+#include "hosts/remote/remote_job_record.h"
 #include "hosts/remote/slurm_job.h"
-#include "hosts/remote/visit.h"
 #include "support/base/digest.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
-using Level = fleet::Finding::Level;
+using Level = CheckResult::Level;
 
 constexpr const char* kTrialTopic = "trial job";
 
-fleet::Findings check_partitions(const Cluster& cluster, const fleet::NodeGroups& nodes) {
+Findings check_partitions(const Cluster& cluster, const NodeGroups& nodes) {
   if (nodes.empty()) {
     return {{"Slurm", "there is no such partition", Level::fault,
              cat("correct ", cluster.settings_path(), ".partition")}};
   }
-  fleet::Findings findings;
-  const auto wanted = fleet::Gres::parse(cluster.settings().gres);
+  Findings findings;
+  const auto wanted = Gres::parse(cluster.settings().gres);
   bool has_type = wanted.type.empty();
   for (const auto& each : nodes) {
     const bool takes_jobs = each.takes_jobs();
@@ -41,7 +41,8 @@ fleet::Findings check_partitions(const Cluster& cluster, const fleet::NodeGroups
 /// Goes the way that a workflow's job goes, but waits only for the host's `timeout`.
 class TrialJob {
  public:
-  TrialJob(const protocol::Access& access, protocol::HostProfile profile, const gpu::Wish& gpus)
+  TrialJob(const protocol::Access& access, protocol::HostProfile profile,
+           const gpu::GpuRequirement& gpus)
       : access_(access),
         profile_(std::move(profile)),
         job_(Allocation::make(access, "doctor", random_token()), gpus, kSeconds, "heddle doctor",
@@ -49,8 +50,8 @@ class TrialJob {
               [this](const std::string& why) { waits_for_ = why; }, [](double) {}}) {}
 
   /// Throws `Error`.
-  fleet::Checkup run() {
-    std::optional<fleet::Checkup> checkup;
+  Checkup run() {
+    std::optional<Checkup> checkup;
     while (!checkup) checkup = attempt();
     job_.allocation().remove();
     return std::move(*checkup);
@@ -58,11 +59,11 @@ class TrialJob {
 
  private:
   /// Nothing if it is worth another try.
-  std::optional<fleet::Checkup> attempt() {
+  std::optional<Checkup> attempt() {
     // If doctor is killed, srun gives up by itself.
     auto launcher = job_.launcher();
     launcher.push_back(cat("--immediate=", static_cast<std::size_t>(2 * access_.timeout) + 60));
-    Connection connection(access_, profile_.work_dir, std::move(launcher), random_token());
+    HostConnection connection(access_, profile_.work_dir, std::move(launcher), random_token());
     try {
       while (!connection.advance({}, std::min(job_.follow_queue(connection), now() + 0.25))) {
         if (!connection.has_answered() && has_waited_enough()) return untried();
@@ -71,9 +72,9 @@ class TrialJob {
     } catch (const Error& error) {
       const auto pause = connection.has_answered() ? std::nullopt : job_.retry_pause(connection);
       if (!pause) {
-        return fleet::Checkup{"",
-                              {{kTrialTopic, job_.explain_failure(connection, error.what()),
-                                Level::fault, "mend that, and run \"heddle doctor\" again"}}};
+        return Checkup{"",
+                       {{kTrialTopic, job_.explain_failure(connection, error.what()), Level::fault,
+                         "mend that, and run \"heddle doctor\" again"}}};
       }
       if (has_waited_enough()) return untried();
       ::poll(nullptr, 0, milliseconds_until(now() + *pause));
@@ -85,16 +86,16 @@ class TrialJob {
     return !waits_for_.empty() && now() >= began_ + access_.timeout;
   }
 
-  [[nodiscard]] fleet::Checkup untried() const {
+  [[nodiscard]] Checkup untried() const {
     return {"",
             {{kTrialTopic, "no node was tried, since the job was still " + waits_for_,
               Level::warning, "run \"heddle doctor\" again when a node is free"}}};
   }
 
-  fleet::Checkup look_at_node(Connection& connection) {
+  Checkup look_at_node(HostConnection& connection) {
     job_.begin();
     auto checkup = checkup_in(
-        ask_guest(connection, {std::string(kCheckUp), profile_, access_.timeout, 0, job_.gres()}));
+        query_host(connection, {std::string(kCheckUp), profile_, access_.timeout, 0, job_.gres()}));
     auto& findings = checkup.findings;
     if (job_.gres().empty())
       std::erase_if(findings, [](const auto& finding) { return finding.topic == "GPUs"; });
@@ -120,14 +121,14 @@ class TrialJob {
 
 }  // namespace
 
-fleet::Checkup check_cluster(const protocol::Access& access, const protocol::HostProfile& profile) {
+Checkup check_cluster(const protocol::Access& access, const protocol::HostProfile& profile) {
   const Cluster cluster{access};
-  fleet::Checkup checkup;
+  Checkup checkup;
   try {
     const auto nodes = cluster.nodes();
     checkup.findings = check_partitions(cluster, nodes);
     if (checkup.count(Level::fault) > 0) return checkup;
-    const auto name = fleet::Gres::parse(cluster.settings().gres).name;
+    const auto name = Gres::parse(cluster.settings().gres).name;
     const bool has_gpus =
         std::ranges::any_of(nodes, [&](const auto& each) { return !each.resources(name).empty(); });
     auto node = TrialJob(access, profile, {has_gpus ? 1U : 0U}).run();
@@ -140,4 +141,4 @@ fleet::Checkup check_cluster(const protocol::Access& access, const protocol::Hos
   return checkup;
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -3,11 +3,11 @@
 #include "hosts/doctor/checkup.h"
 #include "protocol/hosts.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// What `heddle doctor` says of a cluster. It submits a short job, with a GPU if the partition has
 /// any, and looks at the node from there.
-[[nodiscard]] fleet::Checkup check_cluster(const protocol::Access& access,
-                                           const protocol::HostProfile& profile);
+[[nodiscard]] Checkup check_cluster(const protocol::Access& access,
+                                    const protocol::HostProfile& profile);
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

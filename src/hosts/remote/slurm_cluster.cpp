@@ -7,7 +7,7 @@
 #include "hosts/remote/connection.h"
 #include "support/base/units.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 /// The words that `scontrol show` prints; none if it fails.
@@ -87,9 +87,9 @@ std::vector<Strings> Cluster::table(Strings argv, std::string_view format) const
 }
 
 // Without --all, hidden partitions are left out. Without --exact, unlike nodes share a line.
-fleet::NodeGroups Cluster::nodes() const {
+NodeGroups Cluster::nodes() const {
   const auto wanted = partitions();
-  fleet::NodeGroups found;
+  NodeGroups found;
   for (auto& row : table({"sinfo", "--all", "--exact"}, "|%P|%a|%l|%G|%T|%D|%c|%B")) {
     const bool is_default = row[0].ends_with('*');
     if (is_default) row[0].pop_back();
@@ -160,4 +160,4 @@ std::optional<std::size_t> Cluster::time_limit_under(std::size_t minutes) const 
   return longest == 0 ? std::nullopt : std::optional(longest);
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

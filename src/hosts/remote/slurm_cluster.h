@@ -8,7 +8,7 @@
 #include "protocol/hosts.h"
 #include "support/os/environment.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// A Slurm cluster, as its own commands tell of it.
 struct Cluster {
@@ -42,7 +42,7 @@ struct Cluster {
   /// `format` begins each column with "|", so that what a login has printed is told from the first.
   [[nodiscard]] std::vector<Strings> table(Strings argv, std::string_view format) const;
   /// Those of the partitions that jobs go to.
-  [[nodiscard]] fleet::NodeGroups nodes() const;
+  [[nodiscard]] NodeGroups nodes() const;
   [[nodiscard]] std::vector<OwnJob> own_jobs() const;
 
   // A site may keep these to itself, and then there is nothing.
@@ -56,4 +56,4 @@ struct Cluster {
   [[nodiscard]] std::optional<std::size_t> time_limit_under(std::size_t minutes) const;
 };
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -6,7 +6,7 @@
 #include "support/base/units.h"
 #include "support/os/process_tree.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 using Prospect = SlurmReason::Ends;
@@ -19,7 +19,7 @@ constexpr double kStaleReasonSeconds = 180;
 constexpr double kSubmitTimeouts = 4;
 
 /// All that `srun` has complained of, since a site's plugin may explain itself in several lines.
-std::string words_of_srun(const Connection& connection) {
+std::string words_of_srun(const HostConnection& connection) {
   Strings lines;
   for (const auto& line : words(connection.all_complaints(), "\r\n"))
     lines.emplace_back(without_prefix(without_prefix(line, "srun: "), "error: "));
@@ -29,8 +29,8 @@ std::string words_of_srun(const Connection& connection) {
 
 }  // namespace
 
-SlurmJob::SlurmJob(Allocation allocation, const gpu::Wish& gpus, double seconds, std::string holder,
-                   Listener listener)
+SlurmJob::SlurmJob(Allocation allocation, const gpu::GpuRequirement& gpus, double seconds,
+                   std::string holder, Listener listener)
     : allocation_(std::move(allocation)),
       request_(SlurmRequest::make(cluster_, gpus, seconds)),
       holder_(std::move(holder)),
@@ -45,14 +45,14 @@ double SlurmJob::pause() const {
   return std::clamp((now() - queued_at_) / 2, kFirstLook, kLongestPause);
 }
 
-Instant SlurmJob::follow_queue(Connection& connection) {
+Instant SlurmJob::follow_queue(HostConnection& connection) {
   if (connection.has_answered()) return kNever;
   if (now() < look_at_) return look_at_;
   look_at_queue(connection);
   return look_at_ = now() + pause();
 }
 
-void SlurmJob::look_at_queue(Connection& connection) {
+void SlurmJob::look_at_queue(HostConnection& connection) {
   const auto name = printable(cluster_.access.name);
   Allocation::Status status;
   try {
@@ -134,7 +134,7 @@ bool SlurmJob::own_jobs_fill_the_queue() const {
   });
 }
 
-std::optional<double> SlurmJob::pause_after_submit_error(const Connection& connection) {
+std::optional<double> SlurmJob::pause_after_submit_error(const HostConnection& connection) {
   // The jobs that filled the queue may have left it before they are looked for.
   constexpr int kMostUnexplained = 3;
   const auto said = words_of_srun(connection);
@@ -164,7 +164,7 @@ bool SlurmJob::ask_for_less(const Refusal& refusal) {
   return true;
 }
 
-std::optional<double> SlurmJob::retry_pause(Connection& connection) {
+std::optional<double> SlurmJob::retry_pause(HostConnection& connection) {
   const auto& complaints = connection.all_complaints();
   std::optional<double> seconds;
   try {
@@ -193,7 +193,7 @@ std::optional<double> SlurmJob::retry_pause(Connection& connection) {
   return seconds;
 }
 
-std::string SlurmJob::explain_failure(const Connection& connection,
+std::string SlurmJob::explain_failure(const HostConnection& connection,
                                       const std::string& error) const {
   if (refusal_) {
     const auto& advice = refusal_->reason.advice;
@@ -251,7 +251,7 @@ std::string ways_without_sandbox(const std::string& host) {
              "gives trusted jobs all your files and rights there");
 }
 
-std::optional<Lost> SlurmJob::explain_end(Connection& connection) const {
+std::optional<Lost> SlurmJob::explain_end(HostConnection& connection) const {
   using End = Allocation::End;
   if (refusal_) return std::nullopt;
   const auto on = printable(allocation_.access.name) + ": ";
@@ -276,4 +276,4 @@ std::optional<Lost> SlurmJob::explain_end(Connection& connection) const {
   }
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -8,7 +8,7 @@
 #include "hosts/remote/slurm_reasons.h"
 #include "hosts/remote/slurm_request.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// Takes an allocation through Slurm's queue: says why it waits, asks for less where that helps,
 /// gives up where waiting cannot, and puts its end into words.
@@ -22,8 +22,8 @@ class SlurmJob {
   };
 
   /// For a job that may take `seconds`. Throws `Error`.
-  SlurmJob(Allocation allocation, const gpu::Wish& gpus, double seconds, std::string holder,
-           Listener listener);
+  SlurmJob(Allocation allocation, const gpu::GpuRequirement& gpus, double seconds,
+           std::string holder, Listener listener);
 
   [[nodiscard]] const Allocation& allocation() const { return allocation_; }
   /// Empty for none.
@@ -33,12 +33,12 @@ class SlurmJob {
 
   /// Says why the job is pending, and keeps `connection` from giving up meanwhile. Returns when to
   /// call it again. Throws `Error` if this request is not worth waiting for.
-  Instant follow_queue(Connection& connection);
+  Instant follow_queue(HostConnection& connection);
   /// After an `Error` before the node has answered: how long to wait before another try, if there
   /// is to be one.
-  [[nodiscard]] std::optional<double> retry_pause(Connection& connection);
+  [[nodiscard]] std::optional<double> retry_pause(HostConnection& connection);
   /// If there is not: `error`, or what lies behind it, with the remedy.
-  [[nodiscard]] std::string explain_failure(const Connection& connection,
+  [[nodiscard]] std::string explain_failure(const HostConnection& connection,
                                             const std::string& error) const;
   /// The job has its node.
   void begin();
@@ -48,7 +48,7 @@ class SlurmJob {
   [[nodiscard]] std::string explain_unfit_node(const std::string& message) const;
   /// What has become of a job that has ended, fallen silent or lost its connection. Nothing if that
   /// was not Slurm's doing.
-  [[nodiscard]] std::optional<Lost> explain_end(Connection& connection) const;
+  [[nodiscard]] std::optional<Lost> explain_end(HostConnection& connection) const;
 
  private:
   /// Slurm's words for why it does not run the request, and what they mean.
@@ -58,11 +58,11 @@ class SlurmJob {
   };
 
   [[nodiscard]] double pause() const;
-  void look_at_queue(Connection& connection);
+  void look_at_queue(HostConnection& connection);
   void judge_pending(const Allocation::Status& status);
   [[nodiscard]] bool own_jobs_may_be_in_the_way();
   [[nodiscard]] bool own_jobs_fill_the_queue() const;
-  [[nodiscard]] std::optional<double> pause_after_submit_error(const Connection& connection);
+  [[nodiscard]] std::optional<double> pause_after_submit_error(const HostConnection& connection);
   [[nodiscard]] bool ask_for_less(const Refusal& refusal);
   /// Gives up after a day of waits that may have no end.
   void wait_in_doubt(const std::string& where, const Refusal& why);
@@ -95,4 +95,4 @@ class SlurmJob {
 /// What the user of a cluster can do if its nodes cannot start the sandbox.
 [[nodiscard]] std::string ways_without_sandbox(const std::string& host);
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

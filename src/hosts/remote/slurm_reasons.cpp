@@ -9,7 +9,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 using Ends = SlurmReason::Ends;
@@ -188,4 +188,4 @@ std::string ways_without_srun(std::string_view settings) {
              " and run heddle itself as a batch job: sbatch --gres=gpu:1 --wrap \"heddle run\"");
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

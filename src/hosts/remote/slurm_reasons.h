@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// What one of Slurm's reasons for not running a job means.
 struct SlurmReason {
@@ -36,4 +36,4 @@ struct SlurmReason {
 /// What a user can do where a site does not let `srun` work from this machine.
 [[nodiscard]] std::string ways_without_srun(std::string_view settings);
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

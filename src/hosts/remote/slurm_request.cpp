@@ -6,7 +6,7 @@
 #include "support/base/clock.h"
 #include "support/base/units.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 /// Of "MM:SS", "HH:MM:SS" or "D-HH:MM:SS"; infinite for anything else.
@@ -29,7 +29,8 @@ std::string time_limit_is(std::size_t minutes, std::string_view whose) {
 
 }  // namespace
 
-SlurmRequest SlurmRequest::make(const Cluster& cluster, const gpu::Wish& gpus, double seconds) {
+SlurmRequest SlurmRequest::make(const Cluster& cluster, const gpu::GpuRequirement& gpus,
+                                double seconds) {
   const auto nodes = cluster.nodes();
   SlurmRequest request;
 
@@ -40,13 +41,13 @@ SlurmRequest SlurmRequest::make(const Cluster& cluster, const gpu::Wish& gpus, d
   request.minutes = static_cast<std::size_t>(std::min(minutes, most));
   if (minutes > most) request.time_remark = time_limit_is(request.minutes, "the partition allows");
 
-  auto gres = fleet::Gres::parse(cluster.settings().gres);
+  auto gres = Gres::parse(cluster.settings().gres);
   gres.count = gpus.count == 0 ? 0 : std::max(gres.count, gpus.count);
   if (gres.count > 0) {
     const bool is_chosen_here = gres.type.empty();
-    if (is_chosen_here) gres.type = fleet::choose_type(gres, gpus, nodes);
+    if (is_chosen_here) gres.type = choose_type(gres, gpus, nodes);
     request.gres = gres.text();
-    const auto may_be_given = [&](const fleet::NodeGroup& group) {
+    const auto may_be_given = [&](const NodeGroup& group) {
       return std::ranges::any_of(group.resources(gres.name),
                                  [&](const auto& offer) { return gpus.fits(offer.gpu()); });
     };
@@ -60,7 +61,7 @@ SlurmRequest SlurmRequest::make(const Cluster& cluster, const gpu::Wish& gpus, d
 
   if (!nodes.empty() && !settings_choose_cpus(cluster) &&
       !cluster.chooses_cpus(nodes[0].partition, gres.count > 0))
-    request.cpus = fleet::default_cpus(gres, nodes);
+    request.cpus = default_cpus(gres, nodes);
   if (request.cpus == 1) request.cpus = 0;
   return request;
 }
@@ -103,4 +104,4 @@ Strings SlurmRequest::launcher(const Allocation& allocation, const std::string& 
   return argv;
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

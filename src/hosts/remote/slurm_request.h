@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <string>
 
-#include "gpu/devices/wish.h"
+#include "gpu/devices/gpu_requirement.h"
 #include "hosts/remote/allocation.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// What a job asks Slurm for.
 struct SlurmRequest {
@@ -21,7 +21,7 @@ struct SlurmRequest {
   std::string cpu_remark;
 
   /// For a job that may take `seconds`. Throws `Error`.
-  [[nodiscard]] static SlurmRequest make(const Cluster& cluster, const gpu::Wish& gpus,
+  [[nodiscard]] static SlurmRequest make(const Cluster& cluster, const gpu::GpuRequirement& gpus,
                                          double seconds);
 
   // After Slurm has refused the request for `reason`. False if nothing less can be asked for.
@@ -32,4 +32,4 @@ struct SlurmRequest {
   [[nodiscard]] Strings launcher(const Allocation& allocation, const std::string& holder) const;
 };
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

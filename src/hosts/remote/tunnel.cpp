@@ -10,7 +10,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 using protocol::FrameType;
@@ -150,4 +150,4 @@ bool Tunnel::move_bytes(std::uint64_t number, Stream& stream) {
   return false;
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -9,7 +9,7 @@
 #include "protocol/channel.h"
 #include "support/os/fd.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// One end of the connection between two machines. It never blocks and holds little: when one side
 /// takes no more, it stops reading from the other.
@@ -80,4 +80,4 @@ class Tunnel {
   bool near_open_ = true;
 };
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -7,7 +7,7 @@
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 namespace {
 
 /// Masks every text of a record, but for heddle's own words, on which gates depend.
@@ -93,4 +93,4 @@ Strings WithheldSecrets::mask(protocol::JobEvent& event) {
   return dropped;
 }
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

@@ -9,7 +9,7 @@
 #include "protocol/masker.h"
 #include "protocol/name_numbers.h"
 
-namespace heddle::remote {
+namespace heddle::hosts {
 
 /// The secrets of a run that a job on another host is not given, not even as masks. The job can
 /// still come upon one, as in an artifact, so they are masked here in what comes back.
@@ -37,4 +37,4 @@ class WithheldSecrets {
   std::size_t bytes_passed_on_ = 0;
 };
 
-}  // namespace heddle::remote
+}  // namespace heddle::hosts

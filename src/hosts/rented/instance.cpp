@@ -8,7 +8,7 @@
 #include "support/os/files.h"
 #include "support/os/process_tree.h"
 
-namespace heddle::instances {
+namespace heddle::hosts {
 namespace {
 
 constexpr const char* kStartMark = "HEDDLE_START";
@@ -73,7 +73,7 @@ Address Instance::start(const ledger::Entry& entry, const ProviderCall& call,
 std::string Instance::stop(ledger::Entry& entry, int tries, const Say& say) const {
   const bool started = has(entry.read().notes, kStarted);
   // A start that went on could make the instance after it has been stopped.
-  if (!started && !token.empty()) end_bearers(kStartMark, token);
+  if (!started && !token.empty()) end_lease_processes(kStartMark, token);
   for (int tried = 1, pause_ms = 500;; ++tried, pause_ms *= 2) {
     try {
       ProviderCall(provider, now() + kStopSeconds, {})
@@ -89,4 +89,4 @@ std::string Instance::stop(ledger::Entry& entry, int tries, const Say& say) cons
   }
 }
 
-}  // namespace heddle::instances
+}  // namespace heddle::hosts

@@ -7,7 +7,7 @@
 #include "protocol/hosts.h"
 #include "support/ledger/ledger.h"
 
-namespace heddle::instances {
+namespace heddle::hosts {
 
 /// What a provider's `start` has printed.
 struct Address {
@@ -65,4 +65,4 @@ struct Instance {
   }
 };
 
-}  // namespace heddle::instances
+}  // namespace heddle::hosts

@@ -7,7 +7,7 @@
 
 #include "support/base/error.h"
 
-namespace heddle::instances {
+namespace heddle::hosts {
 namespace {
 
 /// Between TERM and KILL, so that a request which is on its way gets its answer.
@@ -91,4 +91,4 @@ std::string ProviderCall::run(const std::string& what, const std::string& comman
   throw Error(cat("the provider's ", what, " command ", how_it_ended(result), last));
 }
 
-}  // namespace heddle::instances
+}  // namespace heddle::hosts

@@ -9,7 +9,7 @@
 #include "support/base/clock.h"
 #include "support/os/process.h"
 
-namespace heddle::instances {
+namespace heddle::hosts {
 
 /// Hears what the user should know.
 using Say = std::function<void(const std::string&)>;
@@ -42,4 +42,4 @@ class ProviderCall {
   protocol::Secrets secrets_;
 };
 
-}  // namespace heddle::instances
+}  // namespace heddle::hosts

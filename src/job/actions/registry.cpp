@@ -10,7 +10,7 @@
 #include "job/actions/python/setup_python.h"
 #include "job/actions/slack/slack_notify.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 namespace {
 
@@ -47,4 +47,4 @@ const Builtin* find_builtin(const workflow::Reference& uses) {
   return nullptr;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -6,14 +6,14 @@
 #include "support/base/error.h"
 #include "support/base/timestamp.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 constexpr std::string_view kZip = "application/zip";
 
 void check_name(const std::string& name) {
   try {
-    blobs::check_artifact_name(name);
+    storage::check_artifact_name(name);
   } catch (const Error& error) {
     throw Refusal(Status::bad_request, error.what());
   }
@@ -21,7 +21,7 @@ void check_name(const std::string& name) {
 
 }  // namespace
 
-Response ArtifactApi::answer(std::string_view method, const Arguments& arguments) {
+ApiResponse ArtifactApi::answer(std::string_view method, const Arguments& arguments) {
   if (method == "CreateArtifact") return create(arguments);
   if (method == "FinalizeArtifact") return finalize(arguments);
   if (method == "ListArtifacts") return list(arguments);
@@ -38,7 +38,7 @@ Response ArtifactApi::answer(std::string_view method, const Arguments& arguments
   throw Refusal(Status::not_found, cat("the artifact service has no method ", quote(method)));
 }
 
-Response ArtifactApi::create(const Arguments& arguments) {
+ApiResponse ArtifactApi::create(const Arguments& arguments) {
   const auto name = arguments.required_text("name");
   const auto mime_type = arguments.text("mime_type");
   check_name(name);
@@ -52,7 +52,7 @@ Response ArtifactApi::create(const Arguments& arguments) {
   return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(draft)}});
 }
 
-Response ArtifactApi::finalize(const Arguments& arguments) {
+ApiResponse ArtifactApi::finalize(const Arguments& arguments) {
   const auto name = arguments.required_text("name");
   const auto size = arguments.number("size").value_or(0);
   const auto digest = arguments.text("hash");
@@ -65,7 +65,7 @@ Response ArtifactApi::finalize(const Arguments& arguments) {
   return json_response({{"ok", true}, {"artifact_id", cat(artifact.id)}});
 }
 
-Response ArtifactApi::list(const Arguments& arguments) {
+ApiResponse ArtifactApi::list(const Arguments& arguments) {
   const auto name = arguments.text("name_filter");
   const auto id = arguments.number("id_filter");
   expr::Array listed;
@@ -84,7 +84,7 @@ Response ArtifactApi::list(const Arguments& arguments) {
   return json_response({{"artifacts", std::move(listed)}});
 }
 
-Response ArtifactApi::content(const std::string& name) {
+ApiResponse ArtifactApi::content(const std::string& name) {
   const auto artifact = existing(name);
   const bool lacks_suffix = artifact.mime_type == kZip && !name.ends_with(".zip");
   const auto file_name = url_encoded(cat(name, lacks_suffix ? ".zip" : ""), "-._");
@@ -101,26 +101,26 @@ ArtifactApi::Pending ArtifactApi::take_pending(const std::string& name) {
   return std::move(entry.mapped());
 }
 
-blobs::Artifact ArtifactApi::save(int upload, const std::string& name,
-                                  const std::string& mime_type) {
+storage::Artifact ArtifactApi::save(int upload, const std::string& name,
+                                    const std::string& mime_type) {
   try {
     return store_.save_artifact(upload, {name, mime_type});
-  } catch (const blobs::NameTaken& error) {
+  } catch (const storage::NameTaken& error) {
     throw Refusal(Status::conflict, error.what());  // by another job, during the upload
   }
 }
 
-std::optional<blobs::Artifact> ArtifactApi::find(const std::string& name) {
+std::optional<storage::Artifact> ArtifactApi::find(const std::string& name) {
   for (auto& artifact : store_.artifacts()) {
     if (artifact.name == name) return std::move(artifact);
   }
   return std::nullopt;
 }
 
-blobs::Artifact ArtifactApi::existing(const std::string& name) {
+storage::Artifact ArtifactApi::existing(const std::string& name) {
   auto artifact = find(name);
   if (!artifact) throw Refusal(Status::not_found, cat("this run has no artifact ", quote(name)));
   return std::move(*artifact);
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -9,7 +9,7 @@
 #include "job/actions_api/blob_api.h"
 #include "job/actions_api/json_call.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// A run's artifacts as `@actions/artifact` calls them, from version 2 on.
 class ArtifactApi {
@@ -17,9 +17,9 @@ class ArtifactApi {
   static constexpr std::string_view kTwirpPath =
       "/twirp/github.actions.results.api.v1.ArtifactService/";
 
-  ArtifactApi(blobs::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
+  ArtifactApi(storage::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
 
-  [[nodiscard]] Response answer(std::string_view method, const Arguments& arguments);
+  [[nodiscard]] ApiResponse answer(std::string_view method, const Arguments& arguments);
 
  private:
   struct Pending {
@@ -27,20 +27,20 @@ class ArtifactApi {
     std::string mime_type;
   };
 
-  Response create(const Arguments& arguments);
-  Response finalize(const Arguments& arguments);
-  Response list(const Arguments& arguments);
-  Response content(const std::string& name);
+  ApiResponse create(const Arguments& arguments);
+  ApiResponse finalize(const Arguments& arguments);
+  ApiResponse list(const Arguments& arguments);
+  ApiResponse content(const std::string& name);
 
   Pending take_pending(const std::string& name);
-  blobs::Artifact save(int upload, const std::string& name, const std::string& mime_type);
-  std::optional<blobs::Artifact> find(const std::string& name);
-  blobs::Artifact existing(const std::string& name);
+  storage::Artifact save(int upload, const std::string& name, const std::string& mime_type);
+  std::optional<storage::Artifact> find(const std::string& name);
+  storage::Artifact existing(const std::string& name);
 
-  blobs::Store& store_;
+  storage::Store& store_;
   BlobApi& blobs_;
   std::mutex mutex_;
   std::map<std::string, Pending> pending_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -6,7 +6,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 /// Azure takes 50,000 blocks, with names of up to 88 characters.
@@ -27,7 +27,7 @@ Strings block_names(std::string_view xml) {
   return names;
 }
 
-Response upload(Draft& draft, const Request& request) {
+ApiResponse upload(Draft& draft, const ApiRequest& request) {
   const auto operation = lookup(request.query, "comp");
   if (operation.empty()) {
     draft.add_block("", request);
@@ -45,7 +45,7 @@ Response upload(Draft& draft, const Request& request) {
 }
 
 /// `range` is "bytes=FIRST-LAST" or "bytes=FIRST-".
-void narrow(Response& whole, std::string_view range) {
+void narrow(ApiResponse& whole, std::string_view range) {
   const auto size = whole.length;
   const auto ends = split(without_prefix(range, "bytes="), '-');
   const auto first = parse_unsigned(ends.front());
@@ -59,7 +59,7 @@ void narrow(Response& whole, std::string_view range) {
   whole.headers["Content-Range"] = cat("bytes ", *first, '-', end, '/', size);
 }
 
-Response download(const BlobApi::Source& source, const Request& request) {
+ApiResponse download(const BlobApi::Source& source, const ApiRequest& request) {
   auto response = source();
   auto range = lookup(request.headers, "x-ms-range");
   if (range.empty()) range = lookup(request.headers, "range");
@@ -77,14 +77,14 @@ std::string BlobApi::download_url(Source source) {
   return url_for({{}, std::move(source), random_token()});
 }
 
-std::string BlobApi::url_for(Grant grant) {
+std::string BlobApi::url_for(BlobAccess grant) {
   const std::scoped_lock lock(mutex_);
   auto url = cat(server_url_, kPath, grants_.size(), "?sig=", grant.signature);
   grants_.push_back(std::move(grant));
   return url;
 }
 
-BlobApi::Grant BlobApi::grant_for(const Request& request) {
+BlobApi::BlobAccess BlobApi::grant_for(const ApiRequest& request) {
   const auto number = parse_unsigned(without_prefix(request.path, kPath));
   const std::scoped_lock lock(mutex_);
   if (!number || *number >= grants_.size() ||
@@ -94,7 +94,7 @@ BlobApi::Grant BlobApi::grant_for(const Request& request) {
   return grants_[*number];
 }
 
-Response BlobApi::answer(const Request& request) {
+ApiResponse BlobApi::answer(const ApiRequest& request) {
   const auto grant = grant_for(request);
   if (!among(request.method, grant.source ? "GET HEAD" : "PUT"))
     throw Refusal(Status::forbidden, cat("the URL's signature does not allow ", request.method));
@@ -104,4 +104,4 @@ Response BlobApi::answer(const Request& request) {
   return upload(*draft, request);
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -8,14 +8,14 @@
 
 #include "job/actions_api/draft.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// The part of Azure's blob storage that moves the bytes. Its clients send no token, so each URL
 /// has a signature of its own, which allows one thing.
 class BlobApi {
  public:
   /// Opens a download: a response with the whole file as its body. May throw `Refusal`.
-  using Source = std::function<Response()>;
+  using Source = std::function<ApiResponse()>;
 
   /// Azure's clients want an account and a container before the blob's name.
   static constexpr std::string_view kPath = "/heddle/blobs/";
@@ -26,21 +26,21 @@ class BlobApi {
   [[nodiscard]] std::string upload_url(const std::shared_ptr<Draft>& draft);
   [[nodiscard]] std::string download_url(Source source);
 
-  [[nodiscard]] Response answer(const Request& request);
+  [[nodiscard]] ApiResponse answer(const ApiRequest& request);
 
  private:
-  struct Grant {
+  struct BlobAccess {
     std::weak_ptr<Draft> draft;
     Source source;
     std::string signature;
   };
 
-  std::string url_for(Grant grant);
-  Grant grant_for(const Request& request);
+  std::string url_for(BlobAccess grant);
+  BlobAccess grant_for(const ApiRequest& request);
 
   std::string server_url_;
   std::mutex mutex_;
-  std::vector<Grant> grants_;
+  std::vector<BlobAccess> grants_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

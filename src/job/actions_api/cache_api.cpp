@@ -7,7 +7,7 @@
 #include "support/base/error.h"
 #include "support/base/units.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 constexpr std::size_t kMostKeys = 10;
@@ -20,21 +20,21 @@ void check_keys(const Strings& keys, const std::string& version) {
   if (version.empty()) throw Refusal(Status::bad_request, "give a version");
   try {
     for (const auto& key : keys) {
-      if (!key.empty()) blobs::check_cache_key(key);  // clients pass on an empty restore key
+      if (!key.empty()) storage::check_cache_key(key);  // clients pass on an empty restore key
     }
   } catch (const Error& error) {
     throw Refusal(Status::bad_request, error.what());
   }
 }
 
-Response content_of(const blobs::CacheEntry& entry) {
+ApiResponse content_of(const storage::CacheEntry& entry) {
   Fd file(::fcntl(entry.file.get(), F_DUPFD_CLOEXEC, 0));
   if (!file) throw_errno("cannot open a cache");
   return {Status::ok, {{"Content-Type", "application/octet-stream"}}, "", std::move(file), 0,
           entry.size};
 }
 
-Response add_range(Draft& draft, const Request& request) {
+ApiResponse add_range(Draft& draft, const ApiRequest& request) {
   const auto parts = words(lookup(request.headers, "content-range"), " -/");
   const auto first = parts.size() == 4 ? parse_unsigned(parts[1]) : std::nullopt;
   const auto last = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt;
@@ -50,7 +50,7 @@ std::optional<CacheApi::Hit> CacheApi::find(const Strings& keys, const std::stri
   check_keys(keys, version);
   auto found = store_.find_cache(keys, version);
   if (!found) return std::nullopt;
-  const auto entry = std::make_shared<blobs::CacheEntry>(std::move(*found));
+  const auto entry = std::make_shared<storage::CacheEntry>(std::move(*found));
   const auto source = [this, keys, version, key = entry->key, kept = std::weak_ptr(entry)] {
     if (const auto open = kept.lock()) return content_of(*open);
     const auto again = store_.find_cache(keys, version);
@@ -98,7 +98,7 @@ bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
   }
   try {
     return store_.save_cache(upload, reserved.key, reserved.version);
-  } catch (const blobs::DiskFull&) {
+  } catch (const storage::DiskFull&) {
     throw;
   } catch (const Error& error) {
     // As a cache that is over the size limit: the client warns, like the built-in action.
@@ -106,7 +106,7 @@ bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
   }
 }
 
-Response CacheApi::answer_twirp(std::string_view method, const Arguments& arguments) {
+ApiResponse CacheApi::answer_twirp(std::string_view method, const Arguments& arguments) {
   if (method == "GetCacheEntryDownloadURL") {
     auto keys = arguments.texts("restore_keys");
     keys.insert(keys.begin(), arguments.required_text("key"));
@@ -129,7 +129,7 @@ Response CacheApi::answer_twirp(std::string_view method, const Arguments& argume
   throw Refusal(Status::not_found, cat("the cache service has no method ", quote(method)));
 }
 
-Response CacheApi::look_up(const Request& request) {
+ApiResponse CacheApi::look_up(const ApiRequest& request) {
   const auto keys = lookup(request.query, "keys");
   const auto hit =
       find(keys.empty() ? Strings() : split(keys, ','), lookup(request.query, "version"));
@@ -137,7 +137,7 @@ Response CacheApi::look_up(const Request& request) {
   return json_response({{"cacheKey", hit->key}, {"archiveLocation", hit->url}});
 }
 
-Response CacheApi::answer_rest(const Request& request) {
+ApiResponse CacheApi::answer_rest(const ApiRequest& request) {
   const auto call = cat(request.method, ' ', without_prefix(request.path, kRestPath));
   if (call == "GET cache") return look_up(request);
   if (call == "POST caches") {
@@ -157,4 +157,4 @@ Response CacheApi::answer_rest(const Request& request) {
   throw Refusal(Status::not_found, cat("the cache service has no call ", quote(call)));
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

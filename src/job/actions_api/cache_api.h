@@ -10,7 +10,7 @@
 #include "job/actions_api/blob_api.h"
 #include "job/actions_api/json_call.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// The cache as `@actions/cache` calls it: through Twirp from version 4 on, and through the older
 /// REST API before that, or if the repository is not on github.com.
@@ -20,10 +20,10 @@ class CacheApi {
       "/twirp/github.actions.results.api.v1.CacheService/";
   static constexpr std::string_view kRestPath = "/_apis/artifactcache/";
 
-  CacheApi(blobs::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
+  CacheApi(storage::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
 
-  [[nodiscard]] Response answer_twirp(std::string_view method, const Arguments& arguments);
-  [[nodiscard]] Response answer_rest(const Request& request);
+  [[nodiscard]] ApiResponse answer_twirp(std::string_view method, const Arguments& arguments);
+  [[nodiscard]] ApiResponse answer_rest(const ApiRequest& request);
 
  private:
   struct Hit {
@@ -45,15 +45,15 @@ class CacheApi {
   /// False if another job has saved the entry meanwhile.
   bool save(const Reservation& reserved, std::uint64_t size);
 
-  Response look_up(const Request& request);
+  ApiResponse look_up(const ApiRequest& request);
 
-  blobs::Store& store_;
+  storage::Store& store_;
   BlobApi& blobs_;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, Reservation> reservations_;
   std::uint64_t last_id_ = 0;
   /// Finding an entry reads all of it, so the latest hits stay open for their downloads.
-  std::deque<std::shared_ptr<blobs::CacheEntry>> latest_hits_;
+  std::deque<std::shared_ptr<storage::CacheEntry>> latest_hits_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

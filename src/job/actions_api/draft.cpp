@@ -10,7 +10,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 /// Azure's limit.
@@ -24,8 +24,8 @@ void copy_range(const Fd& from, std::uint64_t offset, std::uint64_t length, cons
         ::pread(from.get(), buffer.data(), std::min<std::uint64_t>(buffer.size(), length - done),
                 static_cast<off_t>(offset + done));
     if (count <= 0) throw_errno("cannot read an upload", count == 0 ? EIO : errno);
-    blobs::write_at(to.get(), position + done, {buffer.data(), static_cast<std::size_t>(count)},
-                    "an upload");
+    storage::write_at(to.get(), position + done, {buffer.data(), static_cast<std::size_t>(count)},
+                      "an upload");
     done += static_cast<std::uint64_t>(count);
   }
 }
@@ -44,7 +44,7 @@ void Draft::refuse_if_joined() const {
   if (joined_size_) throw Refusal(Status::conflict, "this upload is complete, and cannot change");
 }
 
-Draft::Extent Draft::receive(std::uint64_t length, const Request& request) {
+Draft::Extent Draft::receive(std::uint64_t length, const ApiRequest& request) {
   refuse_if_joined();
   if (length > kLargestPiece)
     throw Refusal(Status::too_large, cat("send at most ", format_bytes(kLargestPiece), " at once"));
@@ -57,14 +57,14 @@ Draft::Extent Draft::receive(std::uint64_t length, const Request& request) {
   for (auto piece = request.read(); !piece.empty(); piece = request.read()) {
     const auto offset = extent.offset + std::exchange(received, received + piece.size());
     if (received > length) break;
-    blobs::write_at(upload_.file.get(), offset, piece, "an upload");
+    storage::write_at(upload_.file.get(), offset, piece, "an upload");
   }
   if (received != length)
     throw Refusal(Status::bad_request, cat("the body does not have the stated ", length, " bytes"));
   return extent;
 }
 
-void Draft::add_block(const std::string& name, const Request& request) {
+void Draft::add_block(const std::string& name, const ApiRequest& request) {
   const auto length = parse_unsigned(lookup(request.headers, "content-length"));
   if (!length) throw Refusal(Status::length_required, "an upload needs a Content-Length");
   const std::shared_lock writing(file_mutex_);
@@ -73,7 +73,7 @@ void Draft::add_block(const std::string& name, const Request& request) {
   blocks_[name] = extent;
 }
 
-void Draft::add_range(std::uint64_t position, std::uint64_t length, const Request& request) {
+void Draft::add_range(std::uint64_t position, std::uint64_t length, const ApiRequest& request) {
   const std::shared_lock writing(file_mutex_);
   const auto extent = receive(length, request);
   const std::scoped_lock lock(pieces_mutex_);
@@ -137,4 +137,4 @@ int Draft::release(std::uint64_t size) {
   return upload_.id;
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

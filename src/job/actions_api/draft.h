@@ -11,23 +11,23 @@
 #include "job/actions_api/http.h"
 #include "storage/store.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// A file that arrives in pieces, side by side and in any order. A piece counts once all of it has
 /// come. Methods throw `Refusal` for the client's faults and `Error` for the disk's.
 class Draft {
  public:
-  explicit Draft(blobs::Store& store) : store_(store), upload_(store.begin_upload()) {}
+  explicit Draft(storage::Store& store) : store_(store), upload_(store.begin_upload()) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft();
 
   /// The request's body as a piece with a name; then, the pieces that make up the file.
-  void add_block(const std::string& name, const Request& request);
+  void add_block(const std::string& name, const ApiRequest& request);
   void join_blocks(const Strings& names);
 
   /// The request's body as a piece that says where it belongs; then, all such pieces.
-  void add_range(std::uint64_t position, std::uint64_t length, const Request& request);
+  void add_range(std::uint64_t position, std::uint64_t length, const ApiRequest& request);
   void join_ranges();
 
   /// The id of the upload that holds the joined file, which must have `size` bytes. It is the
@@ -41,14 +41,14 @@ class Draft {
     std::uint64_t length = 0;
   };
 
-  Extent receive(std::uint64_t length, const Request& request);
+  Extent receive(std::uint64_t length, const ApiRequest& request);
   void join(const std::vector<Extent>& pieces);
   void refuse_if_joined() const;
 
-  blobs::Store& store_;
+  storage::Store& store_;
   /// Shared by those who write pieces, so that none can still be written once the file is joined.
   std::shared_mutex file_mutex_;
-  blobs::Upload upload_;
+  storage::Upload upload_;
   std::optional<std::uint64_t> joined_size_;
 
   std::mutex pieces_mutex_;
@@ -57,4 +57,4 @@ class Draft {
   std::map<std::uint64_t, Extent> ranges_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -2,9 +2,9 @@
 
 #include "support/base/text.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
-std::string Request::read_all(std::size_t limit) const {
+std::string ApiRequest::read_all(std::size_t limit) const {
   std::string body;
   for (auto piece = read(); !piece.empty(); piece = read()) {
     if (body.size() + piece.size() > limit)
@@ -14,4 +14,4 @@ std::string Request::read_all(std::size_t limit) const {
   return body;
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

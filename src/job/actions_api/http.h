@@ -9,7 +9,7 @@
 #include "support/os/environment.h"
 #include "support/os/fd.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 enum class Status : std::uint16_t {
   ok = 200,
@@ -38,7 +38,7 @@ class Refusal : public std::runtime_error {
   Status status;
 };
 
-struct Request {
+struct ApiRequest {
   std::string method;
   std::string path;
   StringMap query;
@@ -52,7 +52,7 @@ struct Request {
   [[nodiscard]] std::string read_all(std::size_t limit) const;
 };
 
-struct Response {
+struct ApiResponse {
   Status status = Status::ok;
   StringMap headers;
   std::string text;
@@ -62,4 +62,4 @@ struct Response {
   std::uint64_t length = 0;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -10,7 +10,7 @@
 #include "job/actions_api/json_call.h"
 #include "support/http/http_fields.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 /// Turns the parser's callbacks into a request whose body is read on demand.
@@ -24,10 +24,10 @@ class RequestReader {
   RequestReader(const RequestReader&) = delete;
   RequestReader& operator=(const RequestReader&) = delete;
 
-  const Request& read_head() {
+  const ApiRequest& read_head() {
     while (!has_head_) parse_more();
     request_.method = ::http_method_str(static_cast<http_method>(parser_.method));
-    auto target = net::Target::parse(target_);
+    auto target = http::Target::parse(target_);
     request_.path = std::move(target.path);
     request_.query = std::move(target.query);
     if (equals_ignoring_case(lookup(request_.headers, "expect"), "100-continue") &&
@@ -75,7 +75,7 @@ class RequestReader {
       of(parser).target_.append(bytes, count);
       return 0;
     };
-    net::collect_headers<RequestReader, &RequestReader::headers_>(settings);
+    http::collect_headers<RequestReader, &RequestReader::headers_>(settings);
     settings.on_headers_complete = [](http_parser* parser) {
       of(parser).request_.headers = of(parser).headers_.take();
       of(parser).has_head_ = true;
@@ -98,16 +98,16 @@ class RequestReader {
   int socket_;
   std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
   http_parser parser_{};
-  Request request_;
+  ApiRequest request_;
   std::string target_;
-  net::HeaderCollector headers_;
+  http::HeaderCollector headers_;
   std::string unread_;
   std::string handed_out_;
   bool has_head_ = false;
   bool has_ended_ = false;
 };
 
-void send_file(int socket, const Response& response) {
+void send_file(int socket, const ApiResponse& response) {
   auto offset = static_cast<off_t>(response.offset);
   for (auto left = response.length; left > 0;) {
     const auto sent = ::sendfile(socket, response.file.get(), &offset, left);
@@ -116,7 +116,7 @@ void send_file(int socket, const Response& response) {
   }
 }
 
-void send(int socket, const Response& response, bool with_body) {
+void send(int socket, const ApiResponse& response, bool with_body) {
   const auto code = static_cast<int>(response.status);
   auto head = cat("HTTP/1.1 ", code, ' ', ::http_status_str(static_cast<http_status>(code)),
                   "\r\nConnection: close\r\n");
@@ -143,4 +143,4 @@ void answer_one_request(int socket, const Handler& handler) {
   reader.skip_the_rest();
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -9,7 +9,7 @@
 #include "support/os/process.h"
 #include "support/os/sockets.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 /// Bounds the memory for buffers. Further clients wait in the listener's queue.
@@ -74,4 +74,4 @@ void HttpServer::serve() {
   }
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -8,7 +8,7 @@
 
 #include "job/actions_api/http_exchange.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// A socket that listens on a free port of 127.0.0.1.
 struct Listener {
@@ -43,4 +43,4 @@ class HttpServer {
   std::vector<std::thread> threads_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -6,7 +6,7 @@
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 [[noreturn]] void refuse_field(std::string_view name, std::string_view wanted) {
@@ -32,7 +32,7 @@ std::string_view twirp_code(Status status) {
 
 }  // namespace
 
-Arguments::Arguments(const Request& request) {
+Arguments::Arguments(const ApiRequest& request) {
   if (contains(lookup(request.headers, "content-type"), "protobuf"))
     throw Refusal(Status::unsupported_type, "this service takes JSON, not binary protobuf");
   try {
@@ -79,13 +79,13 @@ std::optional<std::uint64_t> Arguments::number(std::string_view name) const {
   return number;
 }
 
-Response json_response(expr::Object fields, Status status) {
+ApiResponse json_response(expr::Object fields, Status status) {
   return {status, {{"Content-Type", "application/json"}}, expr::to_json(std::move(fields))};
 }
 
-Response error_response(Status status, std::string_view message) {
+ApiResponse error_response(Status status, std::string_view message) {
   return json_response({{"code", twirp_code(status)}, {"msg", message}, {"message", message}},
                        status);
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

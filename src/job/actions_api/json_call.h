@@ -9,13 +9,13 @@
 #include "support/base/text.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// The JSON object in a request's body. Fields are asked for in snake case, and are found in camel
 /// case too. One of the wrong type throws `Refusal`.
 class Arguments {
  public:
-  explicit Arguments(const Request& request);
+  explicit Arguments(const ApiRequest& request);
 
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::string required_text(std::string_view name) const;
@@ -29,8 +29,8 @@ class Arguments {
   expr::Value fields_;
 };
 
-[[nodiscard]] Response json_response(expr::Object fields, Status status = Status::ok);
+[[nodiscard]] ApiResponse json_response(expr::Object fields, Status status = Status::ok);
 /// In a form that the clients of every API here can read.
-[[nodiscard]] Response error_response(Status status, std::string_view message);
+[[nodiscard]] ApiResponse error_response(Status status, std::string_view message);
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

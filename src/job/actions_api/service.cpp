@@ -10,7 +10,7 @@
 #include "support/base/digest.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 namespace {
 
 std::string token_part(std::string_view bytes) {
@@ -46,12 +46,12 @@ StringMap proxy_exceptions() {
 
 class Service::Server {
  public:
-  Server(blobs::Store& store, const std::string& run_id)
+  Server(storage::Store& store, const std::string& run_id)
       : token_(make_token(run_id)),
         blobs_(listener_.url),
         caches_(store, blobs_),
         artifacts_(store, blobs_),
-        http_(listener_, [this](const Request& request) { return answer(request); }) {}
+        http_(listener_, [this](const ApiRequest& request) { return answer(request); }) {}
 
   [[nodiscard]] const std::string& url() const { return listener_.url; }
   [[nodiscard]] const std::string& token() const { return token_; }
@@ -62,7 +62,7 @@ class Service::Server {
   }
 
  private:
-  Response answer(const Request& request) {
+  ApiResponse answer(const ApiRequest& request) {
     try {
       return route(request);
     } catch (const Refusal&) {
@@ -75,7 +75,7 @@ class Service::Server {
     }
   }
 
-  Response route(const Request& request) {
+  ApiResponse route(const ApiRequest& request) {
     const auto& path = request.path;
     if (path.starts_with(BlobApi::kPath)) return blobs_.answer(request);
     if (!is_same_secret(lookup(request.headers, "authorization"), "Bearer " + token_))
@@ -104,7 +104,7 @@ class Service::Server {
   HttpServer http_;
 };
 
-Service::Service(blobs::Store& store, const std::string& run_id)
+Service::Service(storage::Store& store, const std::string& run_id)
     : server_(std::make_unique<Server>(store, run_id)) {}
 
 Service::~Service() = default;
@@ -126,4 +126,4 @@ Strings Service::take_failures() {
   return server_->take_failures();
 }
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

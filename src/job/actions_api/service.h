@@ -6,14 +6,14 @@
 #include "storage/store.h"
 #include "support/os/environment.h"
 
-namespace heddle::toolkit {
+namespace heddle::actions_api {
 
 /// The cache and artifact service that actions call through `@actions/cache` and
 /// `@actions/artifact`. It listens on loopback, from threads of its own, for one job.
 class Service {
  public:
   /// Throws `Error`.
-  Service(blobs::Store& store, const std::string& run_id);
+  Service(storage::Store& store, const std::string& run_id);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
   /// Does not wait for clients.
@@ -31,4 +31,4 @@ class Service {
   std::unique_ptr<Server> server_;
 };
 
-}  // namespace heddle::toolkit
+}  // namespace heddle::actions_api

@@ -11,7 +11,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr double kWarningSeconds = 60;
@@ -28,7 +28,7 @@ std::string name_of_terminal(const Fd& master) {
 }  // namespace
 
 std::optional<int> ShellSession::run(Command place, const std::string& prelude) {
-  while (review() == exec::Stop::no && user_.kind.empty())
+  while (review() == StopRequest::no && user_.kind.empty())
     host_.wait(prepare_to_wait(), deadline());
   if (is_over_) return std::nullopt;
 
@@ -91,7 +91,7 @@ Instant ShellSession::deadline() const {
   return last_input_ + idle_seconds_ - (warns ? kWarningSeconds : 0);
 }
 
-exec::Stop ShellSession::review() {
+StopRequest ShellSession::review() {
   const auto level = interrupts_.check();
   take_input();
   pass_on_output();
@@ -101,11 +101,11 @@ exec::Stop ShellSession::review() {
     log_.echo("\r\nheddle: this shell closes in a minute, unless you press a key\r\n");
   }
   is_over_ |= level != Interrupts::Level::none || has_expired() || (user_.closed && user_.rows > 0);
-  if (!is_over_) return exec::Stop::no;
+  if (!is_over_) return StopRequest::no;
   // An interactive shell ignores TERM, but not the end of its terminal.
   to_shell_.close();
   from_shell_.close();
-  return exec::Stop::now;
+  return StopRequest::now;
 }
 
 void ShellSession::take_input() {
@@ -139,4 +139,4 @@ bool ShellSession::pass_on_output() {
   return !bytes.empty();
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -5,14 +5,14 @@
 
 #include "job/log/interrupts.h"
 #include "job/log/job_log.h"
-#include "support/os/host.h"
+#include "support/os/process_runner.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// One shell for the person at the coordinator's terminal, on a terminal of its own or on pipes.
-class ShellSession : private exec::Supervisor {
+class ShellSession : private ProcessSupervisor {
  public:
-  ShellSession(exec::Host& host, Interrupts& interrupts, JobLog& log, double idle_seconds)
+  ShellSession(ProcessRunner& host, Interrupts& interrupts, JobLog& log, double idle_seconds)
       : host_(host), interrupts_(interrupts), log_(log), idle_seconds_(idle_seconds) {}
 
   /// Waits for that person. The shell gets the variables and folder of `place`, and first reads the
@@ -23,7 +23,7 @@ class ShellSession : private exec::Supervisor {
  private:
   std::vector<int> prepare_to_wait() override;
   [[nodiscard]] Instant deadline() const override;
-  exec::Stop review() override;
+  StopRequest review() override;
 
   void take_input();
   void pass_on_keys();
@@ -34,7 +34,7 @@ class ShellSession : private exec::Supervisor {
   [[nodiscard]] Pipe open_terminal();
   [[nodiscard]] Pipe open_pipes();
 
-  exec::Host& host_;
+  ProcessRunner& host_;
   Interrupts& interrupts_;
   JobLog& log_;
   double idle_seconds_;
@@ -47,4 +47,4 @@ class ShellSession : private exec::Supervisor {
   Fd from_shell_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

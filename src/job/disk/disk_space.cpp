@@ -9,7 +9,7 @@
 #include "support/os/files.h"
 #include "support/os/machine.h"
 
-namespace heddle::lease {
+namespace heddle::job {
 namespace {
 
 /// The file system that holds `path`, or that would hold it.
@@ -26,7 +26,7 @@ std::size_t free_bytes(const std::string& folder) {
 
 std::vector<Removable> oldest_first(const RoomRequest& request) {
   auto found = removable_workspaces(request.work_dir);
-  std::ranges::move(downloads::removable_git_stores(request.cache), std::back_inserter(found));
+  std::ranges::move(git::removable_git_stores(request.cache), std::back_inserter(found));
   const auto disk = disk_of(request.folder);
   std::erase_if(found, [&](const Removable& each) {
     return disk_of(each.folder) != disk ||
@@ -67,4 +67,4 @@ bool is_disk_full(const std::string& folder) {
   return free_bytes(folder) < disk_reserve(folder);
 }
 
-}  // namespace heddle::lease
+}  // namespace heddle::job

@@ -6,7 +6,7 @@
 #include "job/disk/pruning.h"
 
 // Frees disk space by removing what heddle keeps only to save time.
-namespace heddle::lease {
+namespace heddle::job {
 
 struct RoomRequest {
   /// Where a host keeps workspaces, and where it keeps snapshots and mirrors.
@@ -28,4 +28,4 @@ Removed make_room(const RoomRequest& request) noexcept;
 [[nodiscard]] std::size_t disk_reserve(const std::string& folder);
 [[nodiscard]] bool is_disk_full(const std::string& folder);
 
-}  // namespace heddle::lease
+}  // namespace heddle::job

@@ -13,7 +13,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::lease {
+namespace heddle::job {
 namespace {
 
 constexpr double kHour = 3600;
@@ -137,4 +137,4 @@ Removed remove_workspaces(const std::string& work_dir, const std::string& reposi
   return removed;
 }
 
-}  // namespace heddle::lease
+}  // namespace heddle::job

@@ -7,7 +7,7 @@
 #include "support/os/fd.h"
 #include "support/os/removable.h"
 
-namespace heddle::lease {
+namespace heddle::job {
 
 /// The bytes that the files under `folder` take on their disk.
 [[nodiscard]] std::size_t disk_usage(const std::string& folder);
@@ -33,4 +33,4 @@ struct Removed {
 Removed remove_workspaces(const std::string& work_dir, const std::string& repository,
                           double older_than, bool only_count);
 
-}  // namespace heddle::lease
+}  // namespace heddle::job

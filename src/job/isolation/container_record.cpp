@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "protocol/codec.h"
 #include "support/os/files.h"
 
@@ -37,11 +37,11 @@ bool has_foreign_files(const std::string& folder) {
                [](const char*, const struct stat& status) { return status.st_uid == ::geteuid(); });
 }
 
-void remove_containers(const Engine& engine, const Belongings& belongings) {
+void remove_containers(const Engine& engine, const ContainerResources& resources) {
   // If one removes itself meanwhile, podman can pass over the others and still report success.
   for (int tries = 0; tries < 20; ++tries) {
     auto ids = words(engine.must("list containers", {"ps", "--all", "--quiet", "--filter",
-                                                     "label=" + belongings.label()}),
+                                                     "label=" + resources.label()}),
                      "\n");
     if (ids.empty()) return;
     if (engine.is_podman()) ids.insert(ids.begin(), "--time=0");
@@ -49,20 +49,20 @@ void remove_containers(const Engine& engine, const Belongings& belongings) {
     if (engine.attempt(ids).exit_code != 0) ::usleep(100'000);
   }
   throw Error(
-      cat(engine.name(), " cannot remove the containers with the label ", belongings.label()));
+      cat(engine.name(), " cannot remove the containers with the label ", resources.label()));
 }
 
-void remove_volumes(const Engine& engine, const Belongings& belongings) {
+void remove_volumes(const Engine& engine, const ContainerResources& resources) {
   auto names = words(engine.must("list volumes", {"volume", "ls", "--quiet"}), "\n");
   std::erase_if(names,
-                [&](const auto& name) { return !name.starts_with(belongings.volume_prefix()); });
+                [&](const auto& name) { return !name.starts_with(resources.volume_prefix()); });
   if (names.empty()) return;
   names.insert(names.begin(), {"volume", "rm"});
   engine.must("remove the job's volumes", names);
 }
 
-void reclaim(const Engine& engine, const Belongings& belongings) {
-  if (::geteuid() == 0 || belongings.image.empty()) return;
+void reclaim(const Engine& engine, const ContainerResources& resources) {
+  if (::geteuid() == 0 || resources.image.empty()) return;
   const auto program = pack_own_program();
   Strings arguments = {"run",
                        "--rm",
@@ -73,51 +73,51 @@ void reclaim(const Engine& engine, const Belongings& belongings) {
                        "--security-opt",
                        "label=disable",
                        "--label",
-                       belongings.label(),
+                       resources.label(),
                        "--entrypoint",
                        program.commands[0][0]};
   Strings inside;
   const auto add = [&](const Strings& more) {
     arguments.insert(arguments.end(), more.begin(), more.end());
   };
-  for (const auto& folder : belongings.shared_folders) {
+  for (const auto& folder : resources.shared_folders) {
     if (has_foreign_files(folder))
       add(volume(folder, inside.emplace_back(cat(kSharedPrefix, inside.size()))));
   }
-  if (!belongings.own_folder.empty() && has_foreign_files(belongings.own_folder))
-    add(volume(belongings.own_folder, inside.emplace_back("/__reclaim/own")));
+  if (!resources.own_folder.empty() && has_foreign_files(resources.own_folder))
+    add(volume(resources.own_folder, inside.emplace_back("/__reclaim/own")));
   if (inside.empty()) return;
   add(program.volumes);
-  add({belongings.image});
+  add({resources.image});
   add({program.commands[0].begin() + 1, program.commands[0].end()});
   add({"reclaim"});
   add(inside);
   engine.must("give the job's files back to you", arguments);
 }
 
-void clear_away(const Belongings& belongings) {
-  const Engine engine(belongings.engine, [&](Command command) {
+void clear_away(const ContainerResources& resources) {
+  const Engine engine(resources.engine, [&](Command command) {
     for (const auto& name : words(kEngineVariables)) command.environment.erase(name);
-    overlay(command.environment, belongings.variables);
+    overlay(command.environment, resources.variables);
     return capture(command);
   });
-  remove_containers(engine, belongings);
-  if (belongings.has_volumes) remove_volumes(engine, belongings);
-  if (belongings.has_network && !engine
-                                     .must("list networks", {"network", "ls", "--quiet", "--filter",
-                                                             "label=" + belongings.label()})
-                                     .empty())
-    engine.must("remove the job's network", {"network", "rm", belongings.network()});
-  reclaim(engine, belongings);
+  remove_containers(engine, resources);
+  if (resources.has_volumes) remove_volumes(engine, resources);
+  if (resources.has_network && !engine
+                                    .must("list networks", {"network", "ls", "--quiet", "--filter",
+                                                            "label=" + resources.label()})
+                                    .empty())
+    engine.must("remove the job's network", {"network", "rm", resources.network()});
+  reclaim(engine, resources);
 }
 
 }  // namespace
 
-ContainerRecord::ContainerRecord(const std::string& folder, Belongings belongings)
-    : belongings(std::move(belongings)), path_(cat(folder, '/', this->belongings.token)) {
+ContainerRecord::ContainerRecord(const std::string& folder, ContainerResources resources)
+    : resources(std::move(resources)), path_(cat(folder, '/', this->resources.token)) {
   for (const auto& name : words(kEngineVariables)) {
     if (auto value = get_variable(name.c_str()); !value.empty())
-      this->belongings.variables[name] = std::move(value);
+      this->resources.variables[name] = std::move(value);
   }
   make_directories(folder, kPrivateFolder);
   lock_ = lock_file(path_);
@@ -126,13 +126,13 @@ ContainerRecord::ContainerRecord(const std::string& folder, Belongings belonging
 
 // It only grows, so one write replaces it.
 void ContainerRecord::save() const {
-  const auto text = expr::to_json(protocol::encode(belongings)) + std::string(8, ' ');
+  const auto text = expr::to_json(protocol::encode(resources)) + std::string(8, ' ');
   if (::pwrite(lock_.get(), text.data(), text.size(), 0) != static_cast<ssize_t>(text.size()))
     throw Error(cat("cannot write ", path_, "; is the disk full?"));
 }
 
 void ContainerRecord::settle() const {
-  clear_away(belongings);
+  clear_away(resources);
   remove_tree(path_);
 }
 
@@ -146,14 +146,14 @@ Recovery recover_containers(const std::string& folder) {
         !exists(path))
       continue;
     try {
-      Belongings belongings;
+      ContainerResources resources;
       protocol::decode(expr::parse_json(read_attribute(path), expr::JsonDialect::standard),
-                       belongings);
-      if (belongings.format > kContainerRecordFormat) throw Error("a newer heddle wrote it");
-      if (!among(belongings.engine, "podman docker") || belongings.token != name)
+                       resources);
+      if (resources.format > kContainerRecordFormat) throw Error("a newer heddle wrote it");
+      if (!among(resources.engine, "podman docker") || resources.token != name)
         throw Error("it is damaged");
-      clear_away(belongings);
-      remove_tree(scratch_directory(belongings.token));
+      clear_away(resources);
+      remove_tree(scratch_directory(resources.token));
       remove_tree(path);
       ++recovery.recovered;
     } catch (const Error& error) {

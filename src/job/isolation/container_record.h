@@ -10,7 +10,7 @@ namespace heddle::isolation {
 
 constexpr int kContainerRecordFormat = 1;
 
-struct Belongings {
+struct ContainerResources {
   int format = kContainerRecordFormat;
   std::string engine;
   std::string token;
@@ -45,15 +45,15 @@ struct Belongings {
 
 class ContainerRecord {
  public:
-  ContainerRecord(const std::string& folder, Belongings belongings);
+  ContainerRecord(const std::string& folder, ContainerResources resources);
 
-  /// Call it before making what `belongings` newly tell of.
+  /// Call it before making what `resources` newly tell of.
   void save() const;
   /// Removes the job's containers, their volumes and its network, and makes its files the user's.
   /// Throws `Error` if anything is left; the record then stays for `recover_containers`.
   void settle() const;
 
-  Belongings belongings;
+  ContainerResources resources;
 
  private:
   std::string path_;

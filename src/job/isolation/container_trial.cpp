@@ -3,7 +3,7 @@
 #include "job/isolation/container_record.h"
 #include "job/isolation/container_toolkit.h"
 #include "job/isolation/devices.h"
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "support/base/digest.h"
 
 namespace heddle::isolation {
@@ -26,7 +26,7 @@ Captured run_trial(const Engine& engine, const ContainerTrial& trial, NvidiaOpti
   const ContainerRecord record(trial.records,
                                {kContainerRecordFormat, engine.name(), random_token()});
   const auto program = pack_own_program();
-  Strings arguments = {"run", "--rm", "--label", record.belongings.label(), "--network=none"};
+  Strings arguments = {"run", "--rm", "--label", record.resources.label(), "--network=none"};
   const auto add = [&](const Strings& more) {
     arguments.insert(arguments.end(), more.begin(), more.end());
   };

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "job/isolation/container_toolkit.h"
-#include "job/isolation/no_place.h"
+#include "job/isolation/isolation_unavailable.h"
 #include "support/os/credentials.h"
 #include "support/os/files.h"
 
@@ -49,8 +49,9 @@ Engine Engine::choose(const std::string& wanted, const Runner& run,
     }
   }
   if (first) return std::move(*first);
-  throw NoPlace(cat("this needs a container engine, and ", join(faults, ", and "),
-                    "; install podman, or start Docker's engine and join the group docker"));
+  throw IsolationUnavailable(
+      cat("this needs a container engine, and ", join(faults, ", and "),
+          "; install podman, or start Docker's engine and join the group docker"));
 }
 
 Engine Engine::find(const std::string& wanted, const Runner& run) {
@@ -64,7 +65,7 @@ std::vector<Engine> Engine::find_all(const std::string& wanted, const Runner& ru
       engines.push_back(engine);
       return false;
     }));
-  } catch (const NoPlace&) {
+  } catch (const IsolationUnavailable&) {
     return {};
   }
   return engines;

@@ -19,11 +19,11 @@ class Engine {
   /// `name` is "podman" or "docker".
   Engine(std::string name, Runner run) : name_(std::move(name)), run_(std::move(run)) {}
   /// The first that works: a `docker` client often has no engine behind it. `wanted` is a name, or
-  /// empty. Throws `NoPlace`.
+  /// empty. Throws `IsolationUnavailable`.
   [[nodiscard]] static Engine find(const std::string& wanted, const Runner& run);
   /// All that work, the preferred one first.
   [[nodiscard]] static std::vector<Engine> find_all(const std::string& wanted, const Runner& run);
-  /// The first that works and `suits`, or else the first that works. Throws `NoPlace`.
+  /// The first that works and `suits`, or else the first that works. Throws `IsolationUnavailable`.
   [[nodiscard]] static Engine choose(const std::string& wanted, const Runner& run,
                                      const std::function<bool(const Engine&)>& suits);
   /// The line in which a command that has failed says why.

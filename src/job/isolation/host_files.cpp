@@ -50,7 +50,7 @@ bool is_open_to_all(const std::string& path) {
 
 }  // namespace
 
-HostFiles::HostFiles(const protocol::Isolation& isolation, std::vector<protocol::Mount> open)
+HostFiles::HostFiles(const protocol::IsolationSpec& isolation, std::vector<protocol::Mount> open)
     : open_(std::move(open)),
       hidden_(real_paths(hidden_folders(isolation.hidden))),
       secret_files_(real_paths(isolation.secret_files)),

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 
 namespace heddle::isolation {
 
@@ -12,7 +12,7 @@ namespace heddle::isolation {
 class HostFiles {
  public:
   /// `open` are the owner's mounts and the job's own folders; later ones lie over earlier ones.
-  HostFiles(const protocol::Isolation& isolation, std::vector<protocol::Mount> open);
+  HostFiles(const protocol::IsolationSpec& isolation, std::vector<protocol::Mount> open);
 
   struct Access {
     /// With its links resolved.

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
 #include "support/os/machine.h"

@@ -16,7 +16,7 @@ std::string mps_folder() {
   return has_mps_daemon(folder) ? folder : "";
 }
 
-std::string shared_mps_folder(const protocol::Isolation& settings) {
+std::string shared_mps_folder(const protocol::IsolationSpec& settings) {
   const bool has_shared_memory = std::ranges::any_of(settings.mounts, [](const auto& mount) {
     return mount.path == "/dev/shm" && !mount.read_only;
   });

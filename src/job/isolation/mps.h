@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 
 // NVIDIA's Multi-Process Service. Its clients need the daemon's folder and the machine's own
 // /dev/shm, where other jobs keep their secrets, so a confined job gets it only on its owner's
@@ -18,7 +18,7 @@ constexpr const char* kMpsVariable = "CUDA_MPS_PIPE_DIRECTORY";
 /// The folder of the daemon that this user's programs would use; empty if there is none.
 [[nodiscard]] std::string mps_folder();
 /// The same if a sandbox or container of these settings can use that daemon, or else empty.
-[[nodiscard]] std::string shared_mps_folder(const protocol::Isolation& settings);
+[[nodiscard]] std::string shared_mps_folder(const protocol::IsolationSpec& settings);
 
 /// Why a sandbox or container cannot compute on a card that an MPS server has to itself.
 constexpr const char* kMpsHoldsCard =

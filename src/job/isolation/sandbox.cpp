@@ -8,7 +8,7 @@
 
 #include "job/isolation/hidden_paths.h"
 #include "job/isolation/home_tools.h"
-#include "job/isolation/no_place.h"
+#include "job/isolation/isolation_unavailable.h"
 #include "support/os/credentials.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
@@ -188,7 +188,7 @@ void show_tools(Layout& layout) {
 
 Command Sandbox::command(const Strings& argv) const {
   const auto bwrap = find_program("bwrap", get_variable("PATH"));
-  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message(untrusted));
+  if (bwrap.empty()) throw IsolationUnavailable(diagnose_sandbox("").message(untrusted));
   Layout layout(*this);
   show_tools(layout);
   // Before the mounts, so that a socket which the user mounts stays open.

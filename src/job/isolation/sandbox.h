@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "support/os/process.h"
 
 namespace heddle::isolation {
@@ -30,7 +30,8 @@ struct Sandbox {
   StringMap driver_entries;
 
   /// The command that runs `argv` as process 1 of a new sandbox, with this process's variables less
-  /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws `NoPlace`.
+  /// those that lead to what is hidden. It sees this program as `kProgramInside`. Throws
+  /// `IsolationUnavailable`.
   [[nodiscard]] Command command(const Strings& argv) const;
 };
 

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "job/isolation/no_place.h"
+#include "job/isolation/isolation_unavailable.h"
 #include "job/isolation/sandbox.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
@@ -13,7 +13,8 @@ namespace heddle::isolation {
 namespace {
 
 [[noreturn]] void throw_no_network(std::string_view cause, std::string_view remedy) {
-  throw NoPlace(cat("an untrusted job needs a network of its own, and ", cause, "; ", remedy));
+  throw IsolationUnavailable(
+      cat("an untrusted job needs a network of its own, and ", cause, "; ", remedy));
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ SandboxNetwork::SandboxNetwork() {
 // bubblewrap makes the namespace, since AppArmor may let no other program make one.
 void SandboxNetwork::start_holder() {
   const auto bwrap = find_program("bwrap", get_variable("PATH"));
-  if (bwrap.empty()) throw NoPlace(diagnose_sandbox("").message(true));
+  if (bwrap.empty()) throw IsolationUnavailable(diagnose_sandbox("").message(true));
   auto link = SocketPair::open();
   const MemoryFile complaints;
   bubblewrap_.pid = spawn({bwrap,
@@ -57,7 +58,7 @@ void SandboxNetwork::start_holder() {
     holder_pid_ = namespace_->holder_pid();
   } catch (const Error& error) {
     const auto said = complaints.content();
-    throw NoPlace(diagnose_sandbox(said.empty() ? error.what() : said).message(true));
+    throw IsolationUnavailable(diagnose_sandbox(said.empty() ? error.what() : said).message(true));
   }
 }
 

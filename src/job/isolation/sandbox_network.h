@@ -11,7 +11,7 @@ namespace heddle::isolation {
 /// The network of an untrusted job's sandbox. slirp4netns connects it to the outside.
 class SandboxNetwork {
  public:
-  /// Throws `NoPlace`.
+  /// Throws `IsolationUnavailable`.
   SandboxNetwork();
 
   [[nodiscard]] NetworkNamespace& space() { return *namespace_; }

@@ -7,7 +7,7 @@
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kMostSubjects = 500;
@@ -34,8 +34,8 @@ std::string scheme_of_line(std::string_view line) {
 }  // namespace
 
 ArtifactSubjects::Subject ArtifactSubjects::read_file_at(std::string_view path) const {
-  auto file = resolve_path(scene_.workspace, path);
-  if (!exists(file)) file = path_outside_action(file, scene_);
+  auto file = resolve_path(step_environment_.workspace, path);
+  if (!exists(file)) file = path_outside_action(file, step_environment_);
   if (!is_file(file))
     throw Error(cat(quote(path), " is no file; a relative path starts at the workspace"));
   return {file_name(file), "sha256:" + to_hex(sha256_of_file(file)), "file"};
@@ -85,4 +85,4 @@ std::string ArtifactSubjects::list() const {
   return expr::to_json(expr::Object{{"version", 1}, {"subjects", std::move(subjects)}});
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -4,15 +4,16 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/errands.h"
+#include "protocol/supervisor_requests.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The files and images that a job's steps have declared in `GITHUB_ARTIFACTS`, by name and digest,
 /// for a later step to attest. Nothing is uploaded.
 class ArtifactSubjects {
  public:
-  explicit ArtifactSubjects(const protocol::Scene& scene) : scene_(scene) {}
+  explicit ArtifactSubjects(const protocol::StepEnvironment& step_environment)
+      : step_environment_(step_environment) {}
 
   /// Takes one step's file: a path or `IMAGE@sha256:DIGEST` on each line. Throws `Error`, and then
   /// takes none of it.
@@ -30,8 +31,8 @@ class ArtifactSubjects {
   [[nodiscard]] Subject read_line(std::string_view line) const;
   [[nodiscard]] Subject read_file_at(std::string_view path) const;
 
-  const protocol::Scene& scene_;
+  const protocol::StepEnvironment& step_environment_;
   std::map<std::string, Subject> subjects_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

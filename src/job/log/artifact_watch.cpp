@@ -9,7 +9,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 /// Of each artifact, unpacked.
@@ -17,11 +17,11 @@ constexpr std::size_t kMostBytes = 1024 * kMebibyte;
 
 }  // namespace
 
-ArtifactWatch::Identity ArtifactWatch::identity_of(const blobs::ZipEntry& entry) {
+ArtifactWatch::Identity ArtifactWatch::identity_of(const storage::ZipEntry& entry) {
   return {file_name(entry.name), entry.size, entry.checksum};
 }
 
-blobs::Upload ArtifactWatch::begin_upload() {
+storage::Upload ArtifactWatch::begin_upload() {
   auto upload = store_.begin_upload();
   const std::scoped_lock lock(mutex_);
   uploads_[upload.id] = Fd(::fcntl(upload.file.get(), F_DUPFD_CLOEXEC, 0));
@@ -44,7 +44,7 @@ bool ArtifactWatch::save_cache(int upload, const std::string& key, const std::st
   return store_.save_cache(upload, key, version);
 }
 
-blobs::Artifact ArtifactWatch::save_artifact(int upload, const blobs::NewArtifact& described) {
+storage::Artifact ArtifactWatch::save_artifact(int upload, const storage::NewArtifact& described) {
   Fd file = take(upload);
   auto masked = described;
   masked.masked_name = secrets_.mask_from_any_thread(described.name);
@@ -58,7 +58,7 @@ blobs::Artifact ArtifactWatch::save_artifact(int upload, const blobs::NewArtifac
 Fd ArtifactWatch::open_artifact(int id) {
   Fd file = store_.open_artifact(id);
   try {
-    const auto entries = blobs::zip_entries(file.get());
+    const auto entries = storage::zip_entries(file.get());
     const std::scoped_lock lock(mutex_);
     for (const auto& entry : entries) {
       if (results::ResultFile::is_promising(entry.name)) downloaded_.insert(identity_of(entry));
@@ -84,10 +84,10 @@ void ArtifactWatch::read_into(ResultCollector& results) {
   }
 }
 
-void ArtifactWatch::read(const std::string& name, const blobs::ArtifactContent& content,
+void ArtifactWatch::read(const std::string& name, const storage::ArtifactContent& content,
                          ResultCollector& results) {
   auto entries = content.entries();
-  std::erase_if(entries, [&](const blobs::ZipEntry& entry) {
+  std::erase_if(entries, [&](const storage::ZipEntry& entry) {
     return !results::ResultFile::is_promising(entry.name) ||
            downloaded_.contains(identity_of(entry));
   });
@@ -102,15 +102,15 @@ void ArtifactWatch::read(const std::string& name, const blobs::ArtifactContent& 
           cat("with ", entry.name, " it has more than ", format_bytes(kMostBytes), " of text"));
     const auto sibling = [&](std::string_view other) -> std::optional<std::string> {
       const auto path = resolve_path(parent_path(cat('/', entry.name)), other).substr(1);
-      const auto found = std::ranges::find(entries, path, &blobs::ZipEntry::name);
+      const auto found = std::ranges::find(entries, path, &storage::ZipEntry::name);
       if (found == entries.end() || found->size > kMebibyte) return std::nullopt;
       std::string text;
       content.read(*found, [&](std::string_view piece) { text += piece; });
       return text;
     };
     results.read({cat(name, ": ", entry.name), entry.size,
-                  [&](const blobs::Sink& sink) { content.read(entry, sink); }, sibling, false});
+                  [&](const storage::Sink& sink) { content.read(entry, sink); }, sibling, false});
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -7,7 +7,7 @@
 #include "support/base/unicode.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kMaxFileSize = 16 * kMebibyte;
@@ -115,4 +115,4 @@ void CommandFiles::apply(JobLog& log, CommandHandler& commands, JobEffects& job,
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

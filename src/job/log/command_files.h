@@ -7,7 +7,7 @@
 #include "job/log/artifact_subjects.h"
 #include "job/log/command_handler.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// One step's `GITHUB_ENV`, `GITHUB_OUTPUT`, `GITHUB_PATH`, `GITHUB_STATE`, `GITHUB_STEP_SUMMARY`
 /// and `GITHUB_ARTIFACTS`, which start empty, and its `GITHUB_ARTIFACTS_LIST`. They are removed
@@ -37,4 +37,4 @@ void read_assignments(
     std::string_view text,
     const std::function<void(const std::string& name, const std::string& value)>& assign);
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

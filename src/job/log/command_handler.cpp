@@ -3,7 +3,7 @@
 #include "job/log/problem_matchers.h"
 #include "support/base/error.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 bool is_known(std::string_view name) {
@@ -158,4 +158,4 @@ void CommandHandler::export_variable(const std::string& name, const std::string&
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -7,7 +7,7 @@
 #include "job/log/job_log.h"
 #include "job/log/workflow_command.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 class ProblemMatchers;
 
@@ -40,4 +40,4 @@ class CommandHandler {
   bool debug_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

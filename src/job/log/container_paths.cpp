@@ -4,24 +4,24 @@
 
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 namespace {
 
 /// Each folder as the job and as an action's container have it.
 std::array<std::pair<std::string, std::string_view>, 3> shared_folders(
-    const protocol::Scene& scene) {
-  return {{{scene.workspace, protocol::kActionWorkspace},
-           {scene.temp, protocol::kActionTemp},
-           {scene.scratch, protocol::kActionScratch}}};
+    const protocol::StepEnvironment& step_environment) {
+  return {{{step_environment.workspace, protocol::kActionWorkspace},
+           {step_environment.temp, protocol::kActionTemp},
+           {step_environment.scratch, protocol::kActionScratch}}};
 }
 
 }  // namespace
 
 void add_environment(protocol::RunContainer& action, const StringMap& environment,
-                     const protocol::Scene& scene) {
+                     const protocol::StepEnvironment& step_environment) {
   const auto translate = [&](std::string& value) {
-    for (const auto& [outside, inside] : shared_folders(scene)) {
+    for (const auto& [outside, inside] : shared_folders(step_environment)) {
       if (is_within(value, outside)) value.replace(0, outside.size(), inside);
     }
   };
@@ -31,12 +31,14 @@ void add_environment(protocol::RunContainer& action, const StringMap& environmen
   for (auto& argument : action.arguments) translate(argument);
 }
 
-std::string path_outside_action(const std::string& path, const protocol::Scene& scene) {
-  for (const auto& [outside, inside] : shared_folders(scene)) {
+std::string path_outside_action(const std::string& path,
+                                const protocol::StepEnvironment& step_environment) {
+  for (const auto& [outside, inside] : shared_folders(step_environment)) {
     if (is_within(path, inside)) return outside + path.substr(inside.size());
   }
   if (!is_within(path, protocol::kContainerHome)) return path;
-  return cat(parent_path(scene.temp), "/_home", without_prefix(path, protocol::kContainerHome));
+  return cat(parent_path(step_environment.temp), "/_home",
+             without_prefix(path, protocol::kContainerHome));
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -4,7 +4,7 @@
 
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr double kDelaySeconds = 0.1;
@@ -12,7 +12,7 @@ constexpr std::size_t kMostDelayedBytes = kMebibyte;
 
 }  // namespace
 
-void DelayedOutput::add(exec::OutputSink& sink, std::string_view bytes) {
+void DelayedOutput::add(OutputSink& sink, std::string_view bytes) {
   newer_.emplace_back(&sink, bytes);
   newer_bytes_ += bytes.size();
   shift_at_ = std::min(shift_at_, now() + kDelaySeconds);
@@ -27,7 +27,7 @@ Instant DelayedOutput::due() const {
 void DelayedOutput::advance() {
   if (now() >= shift_at_ || newer_bytes_ > kMostDelayedBytes) shift();
   for (auto& [sink, at] : pauses_) {
-    if (now() >= at) at = sink->pause() ? now() + exec::kPauseSeconds : kNever;
+    if (now() >= at) at = sink->pause() ? now() + kPauseSeconds : kNever;
   }
 }
 
@@ -36,7 +36,7 @@ void DelayedOutput::finish() {
 }
 
 void DelayedOutput::shift() {
-  std::map<exec::OutputSink*, std::string> ahead;
+  std::map<OutputSink*, std::string> ahead;
   for (const auto* chunks : {&older_, &newer_}) {
     for (const auto& [sink, bytes] : *chunks) ahead[sink] += bytes;
   }
@@ -46,11 +46,11 @@ void DelayedOutput::shift() {
   for (const auto& [sink, bytes] : older_) {
     sink->write(bytes);
     auto& pause_at = pauses_.try_emplace(sink, kNever).first->second;
-    pause_at = std::min(pause_at, now() + exec::kPauseSeconds);
+    pause_at = std::min(pause_at, now() + kPauseSeconds);
   }
   older_ = std::exchange(newer_, {});
   newer_bytes_ = 0;
   shift_at_ = older_.empty() ? kNever : now() + kDelaySeconds;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

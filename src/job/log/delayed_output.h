@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "support/os/host.h"
+#include "support/os/process_runner.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Passes on a Docker action's output a moment late, after the sinks have looked at what followed.
 ///
@@ -17,7 +17,7 @@ namespace heddle::worker {
 /// that was printed ahead of it.
 class DelayedOutput {
  public:
-  void add(exec::OutputSink& sink, std::string_view bytes);
+  void add(OutputSink& sink, std::string_view bytes);
   /// When `advance` has something to do.
   [[nodiscard]] Instant due() const;
   void advance();
@@ -25,7 +25,7 @@ class DelayedOutput {
   void finish();
 
  private:
-  using Chunks = std::vector<std::pair<exec::OutputSink*, std::string>>;
+  using Chunks = std::vector<std::pair<OutputSink*, std::string>>;
 
   /// Writes `older_`, whose place `newer_` then takes.
   void shift();
@@ -35,7 +35,7 @@ class DelayedOutput {
   std::size_t newer_bytes_ = 0;
   Instant shift_at_ = kNever;
   /// When each sink's `pause` is due.
-  std::map<exec::OutputSink*, Instant> pauses_;
+  std::map<OutputSink*, Instant> pauses_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

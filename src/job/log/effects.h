@@ -8,7 +8,7 @@
 #include "support/os/environment.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// What steps leave behind for the later steps of their job.
 struct JobEffects {
@@ -44,4 +44,4 @@ struct StepEffects {
   std::string stop_token;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace heddle::worker {
+namespace heddle::job {
 
 Interrupts::Pause::Pause(Interrupts& interrupts)
     : interrupts_(interrupts), seconds_left_(interrupts.deadline_ - now()) {
@@ -19,7 +19,8 @@ Interrupts::Interrupts(protocol::Channel& channel, double timeout_seconds, doubl
       deadline_(now() + timeout_seconds),
       cleanup_seconds_(cleanup_seconds) {}
 
-Interrupts::Interrupts(protocol::Channel& warden) : Interrupts(warden, kNever, kNever) {
+Interrupts::Interrupts(protocol::Channel& job_supervisor)
+    : Interrupts(job_supervisor, kNever, kNever) {
   when_alone_ = Level::abort;
 }
 
@@ -66,4 +67,4 @@ void Interrupts::raise_to(Level level) {
   deadline_ = level == Level::cancel ? now() + cleanup_seconds_ : kNever;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -8,7 +8,7 @@
 #include "support/base/clock.h"
 #include "support/os/process.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Watches for everything that ends a job early: the coordinator's word or its death, a signal,
 /// the job's timeout, and the time allowed for cleaning up after any of those.
@@ -30,8 +30,9 @@ class Interrupts {
   };
 
   Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds);
-  /// For the steps, whose warden keeps the time. Without it they have no lease, and stop at once.
-  explicit Interrupts(protocol::Channel& warden);
+  /// For the steps, whose job supervisor keeps the time. Without it they have no lease, and stop at
+  /// once.
+  explicit Interrupts(protocol::Channel& job_supervisor);
 
   /// Looks without waiting. The level never falls.
   Level check();
@@ -64,4 +65,4 @@ class Interrupts {
   bool timed_out_ = false;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -6,7 +6,7 @@
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 /// GitHub keeps 50 for each job, and shortens their messages. The log has them all in full.
@@ -82,4 +82,4 @@ void JobLog::show_progress(protocol::Progress progress) {
   channel_.send(protocol::FrameType::progress, protocol::pack(progress));
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

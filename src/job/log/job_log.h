@@ -8,7 +8,7 @@
 #include "protocol/events.h"
 #include "protocol/masker.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The one way out of a worker. Everything that passes is masked first.
 ///
@@ -19,7 +19,7 @@ class JobLog {
   explicit JobLog(protocol::Channel& channel) : channel_(channel) {}
 
   [[nodiscard]] protocol::Secrets& secrets() { return secrets_; }
-  /// For the steps' process: hides `secret` from now on, and has the warden do the same.
+  /// For the steps' process: hides `secret` from now on, and has the job supervisor do the same.
   void add_mask(std::string_view secret);
   /// For a stream that readers or matchers see unmasked. It notes secrets for `mask_excerpt`.
   [[nodiscard]] protocol::Masker new_masker();
@@ -60,4 +60,4 @@ class JobLog {
   int annotations_ = 0;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

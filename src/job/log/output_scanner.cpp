@@ -7,7 +7,7 @@
 #include "support/base/text.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kLongestHeldText = std::size_t{64} * 1024;
@@ -169,4 +169,4 @@ void OutputScanner::forward(std::string_view masked) {
   log_.forward(masked.substr(written), this);
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

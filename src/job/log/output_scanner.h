@@ -10,13 +10,13 @@
 #include "job/log/problem_matchers.h"
 #include "job/log/result_collector.h"
 #include "results/read/text_reader.h"
-#include "support/os/host.h"
+#include "support/os/process_runner.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Sends one stream of a step to the log, less its workflow commands. It works on whole blocks of
 /// lines, and holds only a bounded part of a line however long that is.
-class OutputScanner : public exec::OutputSink {
+class OutputScanner : public OutputSink {
  public:
   /// What a step's stream has beside the log. Either all are null, or at most `results`.
   struct Step {
@@ -68,4 +68,4 @@ class OutputScanner : public exec::OutputSink {
   enum class LongLine : unsigned char { no, passing, dropping } long_line_ = LongLine::no;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -7,7 +7,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 /// A group can capture just a piece of a secret, which only the whole `line` reveals.
@@ -50,7 +50,7 @@ std::optional<protocol::Annotation> ProblemMatchers::match(std::string_view line
     return masked_part(line, part, log_.secrets());
   };
   for (auto each = active_.begin(); each != active_.end();) {
-    std::optional<results::Problem> problem;
+    std::optional<results::MatchedProblem> problem;
     try {
       problem = each->matcher.take(line, progress[each->id], excerpt);
     } catch (const Error& error) {
@@ -72,8 +72,8 @@ void ProblemMatchers::log_warnings() {
   for (auto& warning : std::exchange(warnings_, {})) log_.warn(std::move(warning));
 }
 
-std::optional<protocol::Annotation> ProblemMatchers::report(const std::string& owner,
-                                                            const results::Problem& problem) {
+std::optional<protocol::Annotation> ProblemMatchers::report(
+    const std::string& owner, const results::MatchedProblem& problem) {
   const auto level = problem.severity.empty() ? "error" : ascii_lower(problem.severity);
   if (trim(problem.message).empty() || !has({"error", "warning", "notice"}, level))
     return std::nullopt;
@@ -82,11 +82,11 @@ std::optional<protocol::Annotation> ProblemMatchers::report(const std::string& o
       folder_end != std::string::npos && !file.empty() && !file.starts_with('/'))
     file.insert(0, problem.from_path, 0, folder_end + 1);
   const auto path = locate(file);
-  const bool is_own = is_within(path, scene_.workspace) && is_file(path);
+  const bool is_own = is_within(path, step_environment_.workspace) && is_file(path);
   protocol::Annotation annotation{level,
                                   problem.message,
                                   "",
-                                  is_own ? relative_path(path, scene_.workspace) : "",
+                                  is_own ? relative_path(path, step_environment_.workspace) : "",
                                   position_from(problem.line),
                                   position_from(problem.column)};
   if (level != "notice" && results_.is_on()) {
@@ -104,8 +104,8 @@ std::optional<protocol::Annotation> ProblemMatchers::report(const std::string& o
 }
 
 std::string ProblemMatchers::locate(std::string_view path) const {
-  auto here = resolve_path(scene_.workspace, path);
-  return exists(here) ? here : path_outside_action(here, scene_);
+  auto here = resolve_path(step_environment_.workspace, path);
+  return exists(here) ? here : path_outside_action(here, step_environment_);
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -8,10 +8,10 @@
 
 #include "job/log/job_log.h"
 #include "job/log/result_collector.h"
-#include "protocol/errands.h"
+#include "protocol/supervisor_requests.h"
 #include "results/findings/problem_matcher.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The problem matchers that a job's steps have added.
 class ProblemMatchers {
@@ -19,8 +19,9 @@ class ProblemMatchers {
   /// How far one stream has come with each matcher.
   using Progress = std::map<int, results::ProblemMatcher::Progress>;
 
-  ProblemMatchers(const protocol::Scene& scene, JobLog& log, ResultCollector& results)
-      : scene_(scene), log_(log), results_(results) {}
+  ProblemMatchers(const protocol::StepEnvironment& step_environment, JobLog& log,
+                  ResultCollector& results)
+      : step_environment_(step_environment), log_(log), results_(results) {}
 
   /// They come before all others, and replace those of the same owners. Throws `Error`.
   void add_from(const std::string& file);
@@ -43,11 +44,11 @@ class ProblemMatchers {
   };
 
   [[nodiscard]] std::optional<protocol::Annotation> report(const std::string& owner,
-                                                           const results::Problem& problem);
+                                                           const results::MatchedProblem& problem);
   /// The absolute path here of one that a step has printed, perhaps inside a Docker action.
   [[nodiscard]] std::string locate(std::string_view path) const;
 
-  const protocol::Scene& scene_;
+  const protocol::StepEnvironment& step_environment_;
   JobLog& log_;
   ResultCollector& results_;
   std::vector<Active> active_;
@@ -55,4 +56,4 @@ class ProblemMatchers {
   int added_ = 0;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

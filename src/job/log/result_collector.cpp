@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "results/findings/identity.h"
+#include "results/findings/finding_key.h"
 #include "results/format/report_text.h"
 #include "results/tests/pytest_crashes.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/glob.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 // For each job. Findings count by family, so that a flood of warnings hides no sanitizer's.
@@ -211,4 +211,4 @@ void ResultCollector::read_named_files(bool job_succeeded) {
   send({.fresh = {.tests = std::exchange(unconfirmed_failures_, {})}, .gathered = {"exit codes"}});
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -9,7 +9,7 @@
 #include "results/findings/source_tree.h"
 #include "results/read/result_file.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Reports what a job's output and files hold: placed, folded, bounded and masked.
 class ResultCollector {
@@ -78,4 +78,4 @@ class ResultCollector {
   StringMap leftovers_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

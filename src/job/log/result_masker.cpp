@@ -2,7 +2,7 @@
 
 #include "support/base/escapes.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kLongestText = 4096;
@@ -69,4 +69,4 @@ std::size_t ResultMasker::mask(protocol::Measurement& figure) {
   return kRecordBytes + figure.name.size() + figure.unit.size();
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -7,7 +7,7 @@
 #include "protocol/name_numbers.h"
 #include "protocol/results.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Masks and shortens the records that readers have made of unmasked text.
 ///
@@ -30,4 +30,4 @@ class ResultMasker {
   protocol::NameNumbers names_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

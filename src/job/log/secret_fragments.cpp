@@ -5,7 +5,7 @@
 #include "protocol/masker.h"
 #include "support/base/escapes.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kWindowSize = sizeof(std::uint64_t);
@@ -44,4 +44,4 @@ std::string SecretFragments::mask(std::string text) const {
   return protocol::hide_ranges(text, ranges);
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

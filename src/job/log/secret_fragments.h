@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_set>
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Hides the pieces of secrets that a reader leaves when it splits or shortens a line.
 ///
@@ -22,4 +22,4 @@ class SecretFragments {
   std::unordered_set<std::uint64_t> windows_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -4,7 +4,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 /// Decodes the escapes of line breaks, of `%` and of the characters in `also`.
@@ -63,4 +63,4 @@ int position_from(const std::string& text) {
   return all_digits(text) && text.size() < 10 ? std::stoi(text) : 0;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -6,7 +6,7 @@
 
 #include "support/os/environment.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// A line such as `::error file=a.cu::message`, or its older form `##[error file=a.cu]message`.
 struct WorkflowCommand {
@@ -23,4 +23,4 @@ struct WorkflowCommand {
 /// The number of a line or column; 0 if `text` is none.
 [[nodiscard]] int position_from(const std::string& text);
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -2,7 +2,7 @@
 
 #include "workflow/model/expand.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 StringMap action_inputs(const workflow::Step& step, const ResolvedAction& resolved,
                         const expr::Bindings& bindings, JobLog* log) {
@@ -36,4 +36,4 @@ StringMap action_inputs(const workflow::Step& step, const ResolvedAction& resolv
   return inputs;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -4,17 +4,17 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 using workflow::Reference;
 
-const builtins::Builtin* builtin_for(const protocol::JobSpec& spec, const Reference& uses) {
+const actions::Builtin* builtin_for(const protocol::JobSpec& spec, const Reference& uses) {
   const bool overridden =
       spec.local_repositories.contains(uses.repository_key()) ||
       has_ignoring_case(spec.disabled_builtins, uses.repository) ||
       has_ignoring_case(spec.disabled_builtins, cat(uses.repository, '/', uses.path));
-  return overridden ? nullptr : builtins::find_builtin(uses);
+  return overridden ? nullptr : actions::find_builtin(uses);
 }
 
 }  // namespace
@@ -69,4 +69,4 @@ ResolvedAction ActionStore::load(const std::string& folder, const std::string& s
   return {std::move(action), folder, nullptr, ""};
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -5,17 +5,17 @@
 #include <string>
 
 #include "job/actions/common/builtin.h"
-#include "protocol/errands.h"
 #include "protocol/job_spec.h"
+#include "protocol/supervisor_requests.h"
 #include "workflow/model/action.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// A parsed action and its folder, or a built-in one, or a Docker action that has no `action.yml`.
 struct ResolvedAction {
   workflow::ActionPtr action;
   std::string folder;
-  const builtins::Builtin* builtin = nullptr;
+  const actions::Builtin* builtin = nullptr;
   /// "docker://NAME" or "Dockerfile".
   std::string image;
   /// The top of the repository or workspace that `folder` lies in.
@@ -58,4 +58,4 @@ class ActionStore {
   std::map<std::string, Download> downloads_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

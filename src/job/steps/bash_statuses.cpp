@@ -7,7 +7,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 constexpr std::size_t kMostRecordBytes = 256 * kMebibyte;
@@ -145,4 +145,4 @@ void BashStatuses::read_into(results::LostDeaths& deaths) const {
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -5,7 +5,7 @@
 #include "results/tests/lost_deaths.h"
 #include "support/os/environment.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Has a step's bash, and each bash script that it starts directly, write down the exit statuses
 /// that a script drops, as in `runner | tee log` and `runner || true`. bash itself says nothing
@@ -33,4 +33,4 @@ class BashStatuses {
   std::string traps_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

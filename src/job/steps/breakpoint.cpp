@@ -4,7 +4,7 @@
 #include "protocol/secret_references.h"
 #include "support/os/files.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 /// Of all variables together. Linux allows one of them 128 KiB.
@@ -43,16 +43,16 @@ protocol::JobUnpaused Breakpoint::open_shell(Place place, bool offers_choice) {
       write_file(prelude, prelude_for(offers_choice ? choice_path : ""));
       ShellSession session(parts_.host, parts_.interrupts, parts_.log,
                            parts_.spec.shell.idle_seconds);
-      const auto code =
-          session.run({"",
-                       {},
-                       parts_.contexts.environment(place.view),
-                       is_directory(place.directory) ? place.directory : parts_.scene.workspace},
-                      prelude);
+      const auto code = session.run(
+          {"",
+           {},
+           parts_.contexts.environment(place.view),
+           is_directory(place.directory) ? place.directory : parts_.step_environment.workspace},
+          prelude);
       const auto choice = read_attribute(choice_path);
       if (code) end = {among(choice, "retry skip") ? choice : "abort", *code};
       if (!code && session.has_expired()) end.choice = "deadline";
-      return exec::Exit();
+      return ProcessExit();
     };
     parts_.launcher.with_command_files({place.view, std::make_shared<StepEffects>()}, run);
   } catch (const Error& error) {
@@ -108,4 +108,4 @@ void Breakpoint::revisit(const protocol::StepSurroundings& surroundings) {
   parts_.log.report(open_shell(std::move(place), false));
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

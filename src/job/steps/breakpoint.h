@@ -3,20 +3,20 @@
 #include <optional>
 #include <string>
 
-#include "job/steps/launcher.h"
+#include "job/steps/step_launcher.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The place where a job has failed, and a person's shell there.
 class Breakpoint {
  public:
   struct Parts {
     const protocol::JobSpec& spec;
-    const protocol::Scene& scene;
+    const protocol::StepEnvironment& step_environment;
     const Contexts& contexts;
     JobEffects& effects;
-    Launcher& launcher;
-    exec::Host& host;
+    StepLauncher& launcher;
+    ProcessRunner& host;
     Interrupts& interrupts;
     JobLog& log;
   };
@@ -43,7 +43,9 @@ class Breakpoint {
   [[nodiscard]] protocol::JobUnpaused open_shell(Place place, bool offers_choice);
   [[nodiscard]] StringMap secrets() const;
   /// A file in the workspace that tells which attempt has left it, and what it then holds.
-  [[nodiscard]] std::string stamp_path() const { return parts_.scene.temp + "/_heddle_attempt"; }
+  [[nodiscard]] std::string stamp_path() const {
+    return parts_.step_environment.temp + "/_heddle_attempt";
+  }
   [[nodiscard]] std::string stamp() const;
 
   Parts parts_;
@@ -51,4 +53,4 @@ class Breakpoint {
   bool has_reported_ = false;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

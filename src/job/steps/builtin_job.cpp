@@ -2,7 +2,7 @@
 
 #include "protocol/codec.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 Captured BuiltinJob::run(const Strings& argv, const std::string& directory,
                          const StringMap& extra) {
@@ -15,7 +15,7 @@ Captured BuiltinJob::run(const Strings& argv, const std::string& directory,
 
 StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
   StringMap outputs;
-  protocol::decode(parts_.errands.ask(protocol::CheckOut{inputs, in_place}), outputs);
+  protocol::decode(parts_.supervisor_client.ask(protocol::CheckOut{inputs, in_place}), outputs);
   return outputs;
 }
 
@@ -26,7 +26,7 @@ expr::Value BuiltinJob::start_instance(const protocol::StartInstance& request) {
     for (const auto& [begin, end] : secrets.find(value))
       with_masks.masks.push_back(value.substr(begin, end - begin));
   }
-  return parts_.errands.ask(with_masks);
+  return parts_.supervisor_client.ask(with_masks);
 }
 
 void BuiltinJob::check_for_stop() {
@@ -34,7 +34,7 @@ void BuiltinJob::check_for_stop() {
   if (now() < next_check_) return;
   next_check_ = now() + kInterval;
   parts_.log.flush();
-  if (parts_.supervisor.review() != exec::Stop::no) throw Stopped();
+  if (parts_.supervisor.review() != StopRequest::no) throw Stopped();
 }
 
 void BuiltinJob::show_progress(std::string_view what, std::size_t done, std::size_t total) {
@@ -44,4 +44,4 @@ void BuiltinJob::show_progress(std::string_view what, std::size_t done, std::siz
   parts_.log.flush();
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

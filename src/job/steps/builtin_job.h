@@ -3,21 +3,21 @@
 #include "job/actions/common/builtin.h"
 #include "job/log/command_handler.h"
 #include "job/log/stopped.h"
-#include "job/steps/errands.h"
+#include "job/steps/supervisor_client.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The job, as one step's built-in action works on it.
-class BuiltinJob : public builtins::Job {
+class BuiltinJob : public actions::JobAccess {
  public:
   struct Parts {
-    exec::Host& host;
-    exec::Supervisor& supervisor;
+    ProcessRunner& host;
+    ProcessSupervisor& supervisor;
     JobLog& log;
     CommandHandler& commands;
     JobEffects& effects;
-    blobs::Store& store;
-    Errands& errands;
+    storage::Store& store;
+    SupervisorClient& supervisor_client;
     const std::string& scratch;
   };
 
@@ -36,11 +36,11 @@ class BuiltinJob : public builtins::Job {
   void add_summary(std::string markdown) override {
     parts_.log.report(protocol::StepSummary{std::move(markdown)});
   }
-  blobs::Store& store() override { return parts_.store; }
+  storage::Store& store() override { return parts_.store; }
   StringMap check_out(const StringMap& inputs, bool in_place) override;
   expr::Value start_instance(const protocol::StartInstance& request) override;
   void stop_instance(const std::string& label) override {
-    parts_.errands.ask(protocol::StopInstance{label});
+    parts_.supervisor_client.ask(protocol::StopInstance{label});
   }
   [[nodiscard]] const std::string& scratch() const override { return parts_.scratch; }
 
@@ -53,4 +53,4 @@ class BuiltinJob : public builtins::Job {
   Instant next_progress_ = now() + kProgressSeconds;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

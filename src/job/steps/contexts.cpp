@@ -7,7 +7,7 @@
 #include "workflow/expr/json.h"
 #include "workflow/model/expand.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 using expr::Object;
@@ -26,30 +26,30 @@ std::string variable_for(std::string_view prefix, std::string_view property) {
 
 }  // namespace
 
-Contexts::Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene,
+Contexts::Contexts(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
                    const JobEffects& effects, const GpuVariables& gpus)
     : spec_(spec),
-      scene_(scene),
+      step_environment_(step_environment),
       effects_(effects),
       gpus_(gpus),
       debug_(asks_for_debug(spec.program.contexts)),
       github_(spec.program.contexts["github"].object()),
       // The sandbox has filtered the variables already, and an image's own must stay.
-      inherited_(scene.confined ? inherited_environment() : environment_for_jobs()) {
+      inherited_(step_environment.confined ? inherited_environment() : environment_for_jobs()) {
   job_scope_->file = spec.program.file;
   job_scope_->inputs = spec.program.contexts["inputs"];
 
-  const auto event_path = scene.temp + "/_github_workflow/event.json";
-  github_.set("workspace", scene.workspace);
+  const auto event_path = step_environment.temp + "/_github_workflow/event.json";
+  github_.set("workspace", step_environment.workspace);
   github_.set("event_path", event_path);
 
   Object runner{{"name", "heddle"},
                 {"os", "Linux"},
                 {"arch", cpu_architecture()},
                 {"environment", "self-hosted"},
-                {"temp", scene.temp},
-                {"tool_cache", scene.tool_cache},
-                {"workspace", parent_path(scene.workspace)}};
+                {"temp", step_environment.temp},
+                {"tool_cache", step_environment.tool_cache},
+                {"workspace", parent_path(step_environment.workspace)}};
   if (debug_) runner.set("debug", "1");
   for (const auto& [key, value] : runner) fixed_[variable_for("RUNNER_", key)] = value.to_string();
   runner_ = std::move(runner);
@@ -62,11 +62,11 @@ Contexts::Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene,
   // heddle may itself be running in a step.
   for (const char* name : {"GITHUB_ACTION_PATH", "RUNNER_DEBUG"}) inherited_.erase(name);
   inherited_["CI"] = "true";
-  overlay(inherited_, scene.environment);
+  overlay(inherited_, step_environment.environment);
   fixed_["HEDDLE_JOB"] = spec.token;
   if (gpus.is_in_charge()) gpu::forget_visibility(inherited_);
   if (gpus.count() > 0)
-    inherited_["CTEST_RESOURCE_SPEC_FILE"] = scene.temp + "/ctest-resources.json";
+    inherited_["CTEST_RESOURCE_SPEC_FILE"] = step_environment.temp + "/ctest-resources.json";
 }
 
 void Contexts::write_files() const {
@@ -112,7 +112,7 @@ Value Contexts::context(std::string_view name, const StepView& view) const {
   if (name != "job") return spec_.program.contexts[name];
   Object job{{"status", name_of(job_scope_->status)}};
   job.set_all(spec_.program.contexts["job"].object());
-  job.set_all(scene_.containers.object());
+  job.set_all(step_environment_.containers.object());
   return job;
 }
 
@@ -154,4 +154,4 @@ StringMap Contexts::own_environment(const StepView& view) const {
   return variables;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -9,13 +9,13 @@
 #include "protocol/job_spec.h"
 #include "workflow/expr/evaluate.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// What a step sees: the contexts of its expressions and the variables of its process.
 class Contexts {
  public:
-  Contexts(const protocol::JobSpec& spec, const protocol::Scene& scene, const JobEffects& effects,
-           const GpuVariables& gpus);
+  Contexts(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
+           const JobEffects& effects, const GpuVariables& gpus);
 
   /// Those at `GITHUB_EVENT_PATH` and `CTEST_RESOURCE_SPEC_FILE`.
   void write_files() const;
@@ -46,7 +46,7 @@ class Contexts {
   [[nodiscard]] expr::Value context(std::string_view name, const StepView& view) const;
 
   const protocol::JobSpec& spec_;
-  const protocol::Scene& scene_;
+  const protocol::StepEnvironment& step_environment_;
   const JobEffects& effects_;
   const GpuVariables& gpus_;
   std::shared_ptr<Scope> job_scope_ = std::make_shared<Scope>();
@@ -58,4 +58,4 @@ class Contexts {
   StringMap fixed_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

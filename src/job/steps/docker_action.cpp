@@ -4,7 +4,7 @@
 #include "support/os/files.h"
 #include "workflow/model/expand.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 protocol::RunContainer describe_docker_action(const ResolvedAction& resolved,
                                               const StringMap& inputs,
                                               std::string_view entrypoint_key,
@@ -37,4 +37,4 @@ protocol::RunContainer describe_docker_action(const ResolvedAction& resolved,
   return action;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

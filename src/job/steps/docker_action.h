@@ -3,10 +3,10 @@
 #include <string_view>
 
 #include "job/steps/action_store.h"
-#include "protocol/errands.h"
+#include "protocol/supervisor_requests.h"
 #include "workflow/expr/evaluate.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The image, entry point and arguments of a step that uses a Docker action, with the action's own
 /// `env`. `entrypoint_key` is "entrypoint", or that of its pre or post stage.
@@ -15,4 +15,4 @@ namespace heddle::worker {
                                                             std::string_view entrypoint_key,
                                                             expr::Bindings bindings);
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

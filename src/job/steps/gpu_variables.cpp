@@ -2,7 +2,7 @@
 
 #include "gpu/devices/visibility.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 GpuVariables::GpuVariables(const protocol::GpuRequest& request, protocol::GpuGrant first)
     : grant(std::move(first)), request_(request), vendors_(request.vendors) {
@@ -22,4 +22,4 @@ void GpuVariables::equip(StringMap& environment) const {
   if (request_.count > 0) environment.try_emplace("HEDDLE_GPU_ARCHS", grant.archs);
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

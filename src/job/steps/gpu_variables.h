@@ -1,8 +1,8 @@
 #pragma once
 
-#include "protocol/errands.h"
+#include "protocol/supervisor_requests.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Which GPUs a process of the job sees if it starts now.
 class GpuVariables {
@@ -22,4 +22,4 @@ class GpuVariables {
   Strings vendors_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -3,16 +3,19 @@
 #include "job/log/stopped.h"
 #include "protocol/codec.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
-GpuWindow::GpuWindow(const protocol::Scene& scene, GpuVariables& variables, Errands& errands)
-    : span_(scene.gpu_span), variables_(variables), errands_(errands) {
+GpuWindow::GpuWindow(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
+                     SupervisorClient& supervisor_client)
+    : span_(step_environment.gpu_span),
+      variables_(variables),
+      supervisor_client_(supervisor_client) {
   bear_the_lease();
 }
 
 void GpuWindow::bear_the_lease() {
   if (!variables_.grant.tokens.empty())
-    mark_ = std::make_unique<lease::Mark>(split(variables_.grant.tokens, ',').back());
+    mark_ = std::make_unique<lease::LeaseTag>(split(variables_.grant.tokens, ',').back());
 }
 
 void GpuWindow::approach(std::size_t step) {
@@ -23,7 +26,7 @@ void GpuWindow::open(bool job_is_sound) {
   due_ = false;
   asked_ = true;
   try {
-    protocol::decode(errands_.ask(protocol::TakeGpus{job_is_sound}), variables_.grant);
+    protocol::decode(supervisor_client_.ask(protocol::TakeGpus{job_is_sound}), variables_.grant);
     bear_the_lease();
   } catch (const Stopped&) {
     return;  // the job has been aborted, which the caller then finds
@@ -33,7 +36,7 @@ void GpuWindow::open(bool job_is_sound) {
 void GpuWindow::leave(std::size_t step) {
   due_ = false;
   if (!mark_ || span_.empty() || step != span_.back()) return;
-  const auto survivors = exec::Host::end_some([&](const ProcessInfo& child) {
+  const auto survivors = ProcessRunner::end_some([&](const ProcessInfo& child) {
     return child.zombie || lease::bears(child, mark_->token());
   });
   mark_.reset();
@@ -46,12 +49,12 @@ void GpuWindow::report_usage() {
   if (!variables_.grant.gpus.empty()) tell(protocol::ReportUsage());
 }
 
-void GpuWindow::tell(const protocol::Errand& errand) {
+void GpuWindow::tell(const protocol::SupervisorRequest& request) {
   try {
-    errands_.ask(errand);
+    supervisor_client_.ask(request);
   } catch (const Stopped&) {
-    return;  // the warden lets go at the job's end
+    return;  // the job supervisor lets go at the job's end
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -4,16 +4,17 @@
 #include <memory>
 #include <vector>
 
-#include "gpu/lease/bearers.h"
-#include "job/steps/errands.h"
+#include "gpu/lease/lease_processes.h"
 #include "job/steps/gpu_variables.h"
+#include "job/steps/supervisor_client.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// The steps' side of a lease: when to ask for it and give it back, and which processes bear it.
 class GpuWindow {
  public:
-  GpuWindow(const protocol::Scene& scene, GpuVariables& variables, Errands& errands);
+  GpuWindow(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
+            SupervisorClient& supervisor_client);
 
   /// Before and after each of the job's own steps, whether it runs or not.
   void approach(std::size_t step);
@@ -27,15 +28,15 @@ class GpuWindow {
 
  private:
   void bear_the_lease();
-  /// For an errand that nothing depends on once the job is aborted.
-  void tell(const protocol::Errand& errand);
+  /// For a request that nothing depends on once the job is aborted.
+  void tell(const protocol::SupervisorRequest& request);
 
   std::vector<std::size_t> span_;
   GpuVariables& variables_;
-  Errands& errands_;
+  SupervisorClient& supervisor_client_;
   bool due_ = false;
   bool asked_ = false;
-  std::unique_ptr<lease::Mark> mark_;
+  std::unique_ptr<lease::LeaseTag> mark_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -6,7 +6,7 @@
 #include "support/os/files.h"
 #include "support/os/glob.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 std::string hash_files(const expr::Array& arguments, const std::string& workspace) {
   Strings patterns;
@@ -25,4 +25,4 @@ std::string hash_files(const expr::Array& arguments, const std::string& workspac
   return digests.empty() ? "" : to_hex(sha256(digests));
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

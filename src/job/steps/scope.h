@@ -7,7 +7,7 @@
 #include "support/os/environment.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// What the steps of a job, or of one use of a composite action, share. A post step keeps the
 /// scope that it was registered in.
@@ -39,4 +39,4 @@ struct StepView {
   bool follows_job_status = false;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

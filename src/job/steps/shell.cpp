@@ -3,7 +3,7 @@
 #include "support/base/error.h"
 #include "support/os/process.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 std::string_view standard_arguments(std::string_view name) {
@@ -77,4 +77,4 @@ Strings Shell::command_line(std::string_view script_path) const {
   return line;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

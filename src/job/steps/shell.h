@@ -5,7 +5,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// As .NET splits a command line: only double quotes group, and a backslash is special only
 /// before one.
@@ -33,4 +33,4 @@ class Shell {
   std::string program_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -9,7 +9,7 @@
 #include "support/os/files.h"
 #include "workflow/model/expand.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 namespace {
 
 using protocol::Result;
@@ -232,7 +232,7 @@ StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
 
 void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
   const auto& task = attempt.task;
-  const Launcher::Step launch{attempt.view, attempt.effects};
+  const StepLauncher::Step launch{attempt.view, attempt.effects};
   if (!task.step.uses) {
     launcher_.run_script(launch, task.step, task.scope->depth == 0 ? defaults_ : StringMap());
     return;
@@ -265,7 +265,7 @@ void StepRunner::run_entry_point(Attempt& attempt, const ResolvedAction& resolve
     log_.warn("GitHub does not run the \"pre\" script of a ./ action");
   if (runs[keys[2]] && task.stage != Stage::post) register_post(task, resolved);
   const auto key = keys.at(static_cast<std::size_t>(task.stage));
-  const Launcher::Step launch{attempt.view, attempt.effects};
+  const StepLauncher::Step launch{attempt.view, attempt.effects};
   const auto& state = saved_state_[task.key()];
   if (resolved.is_docker()) {
     launcher_.run_container(
@@ -363,4 +363,4 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   }
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

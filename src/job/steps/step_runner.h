@@ -10,17 +10,17 @@
 #include "job/steps/breakpoint.h"
 #include "job/steps/contexts.h"
 #include "job/steps/gpu_window.h"
-#include "job/steps/launcher.h"
+#include "job/steps/step_launcher.h"
 #include "job/steps/step_supervisor.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Runs the steps of a job in GitHub's order and by its rules: conditions, `continue-on-error`,
 /// composite actions, and the pre and post scripts of JavaScript actions.
 class StepRunner {
  public:
   StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, ActionStore& actions,
-             Launcher& launcher, StepSupervisor& supervisor, GpuWindow& gpus,
+             StepLauncher& launcher, StepSupervisor& supervisor, GpuWindow& gpus,
              Breakpoint& breakpoint, JobLog& log)
       : spec_(spec),
         contexts_(contexts),
@@ -96,7 +96,7 @@ class StepRunner {
   const protocol::JobSpec& spec_;
   const Contexts& contexts_;
   ActionStore& actions_;
-  Launcher& launcher_;
+  StepLauncher& launcher_;
   StepSupervisor& supervisor_;
   GpuWindow& gpus_;
   Breakpoint& breakpoint_;
@@ -109,4 +109,4 @@ class StepRunner {
   std::map<std::string, StringMap> saved_state_;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace heddle::worker {
+namespace heddle::job {
 
 using Level = Interrupts::Level;
 
@@ -46,12 +46,12 @@ Instant StepSupervisor::deadline() const {
   return stopping_for_timeout_ || running_.empty() ? kNever : running_.back()->deadline_;
 }
 
-exec::Stop StepSupervisor::review() {
+StopRequest StepSupervisor::review() {
   stopping_for_timeout_ = !running_.empty() && running_.back()->timed_out();
-  if (!may_continue()) return exec::Stop::now;
+  if (!may_continue()) return StopRequest::now;
   const bool cancelled =
       running_.empty() ? job_.status == protocol::Result::cancelled : running_.back()->cancelled_;
-  return cancelled || stopping_for_timeout_ ? exec::Stop::gently : exec::Stop::no;
+  return cancelled || stopping_for_timeout_ ? StopRequest::gently : StopRequest::no;
 }
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

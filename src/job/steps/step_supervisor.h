@@ -7,12 +7,12 @@
 #include "job/log/interrupts.h"
 #include "job/log/job_log.h"
 #include "job/steps/scope.h"
-#include "support/os/host.h"
+#include "support/os/process_runner.h"
 
-namespace heddle::worker {
+namespace heddle::job {
 
 /// Applies timeouts and cancellation to the running step and the composite steps around it.
-class StepSupervisor : public exec::Supervisor {
+class StepSupervisor : public ProcessSupervisor {
  public:
   /// Registers a step for as long as it runs.
   class Running {
@@ -48,7 +48,7 @@ class StepSupervisor : public exec::Supervisor {
 
   std::vector<int> prepare_to_wait() override;
   [[nodiscard]] Instant deadline() const override;
-  exec::Stop review() override;
+  StopRequest review() override;
 
  private:
   void cancel();
@@ -61,4 +61,4 @@ class StepSupervisor : public exec::Supervisor {
   bool stopping_for_timeout_ = false;
 };
 
-}  // namespace heddle::worker
+}  // namespace heddle::job

@@ -11,13 +11,13 @@
 #include "support/os/files.h"
 #include "workflow/model/step.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 constexpr std::string_view kBranchPrefix = "refs/heads/";
 constexpr std::string_view kRemotePrefix = "refs/remotes/origin/";
 
-using Target = downloads::Remote::Target;
+using Target = git::Remote::Target;
 
 /// Where anyone can fetch a submodule. As on GitHub, "git@HOST:PATH" is tried over HTTPS.
 std::string public_url(const std::string& url) {
@@ -25,7 +25,7 @@ std::string public_url(const std::string& url) {
   if (url.starts_with("ssh://git@")) web = cat("https://", without_prefix(url, "ssh://git@"));
   if (url.starts_with("git@"))
     web = "https://" + replace_all(without_prefix(url, "git@"), ":", "/");
-  if (!downloads::is_plain_web_url(web))
+  if (!git::is_plain_web_url(web))
     throw Error(
         cat("an untrusted job gets submodules only from web servers, not from ", quote(url)));
   return web;
@@ -79,7 +79,7 @@ class Checkout {
   void check_untrusted_inputs() const {
     if (!step_.input("ssh-key").empty())
       throw Error("an untrusted job cannot check out over SSH; leave out \"ssh-key\"");
-    if (!downloads::is_plain_web_url(server_))
+    if (!git::is_plain_web_url(server_))
       throw Error(cat("an untrusted job cannot check out from ", quote(server_)));
   }
 
@@ -88,15 +88,15 @@ class Checkout {
   }
 
   /// The name is checked only where it is used: a project without a remote has any name.
-  [[nodiscard]] downloads::Remote remote() const {
+  [[nodiscard]] git::Remote remote() const {
     const auto key = step_.input("ssh-key");
     const auto token = this->token();
     if (!token.empty())
-      step_.log.secrets().add(split(downloads::authorization_header(token), ' ').back());
-    downloads::Remote remote(
+      step_.log.secrets().add(split(git::authorization_header(token), ' ').back());
+    git::Remote remote(
         server_,
         is_own_ && !workflow::is_repository_name(repository_) ? "local/project" : repository_,
-        token, step_.patience.run);
+        token, step_.wait_hooks.run);
     if (key.empty()) return remote;
     const auto key_file = step_.private_folder + "/ssh-key";
     const auto hosts_file = step_.private_folder + "/known-hosts";
@@ -113,22 +113,22 @@ class Checkout {
   }
 
   [[nodiscard]] std::pair<Clone, Target> from_the_project() const {
-    const auto& run = step_.patience.run;
+    const auto& run = step_.wait_hooks.run;
     auto source = step_.line != nullptr
-                      ? step_.line->source({}, step_.patience)
-                      : std::make_unique<downloads::ProjectSource>(sources_, step_.spec.downloads,
-                                                                   run, step_.patience.pause);
+                      ? step_.line->source({}, step_.wait_hooks)
+                      : std::make_unique<git::ProjectSource>(sources_, step_.spec.downloads, run,
+                                                             step_.wait_hooks.pause);
     auto target = choose_target(*source);
     return {Clone(run, step_.folder, std::move(source), remote().variables()), std::move(target)};
   }
 
   [[nodiscard]] std::pair<Clone, Target> from_elsewhere() const {
-    const auto& run = step_.patience.run;
+    const auto& run = step_.wait_hooks.run;
     const auto server = remote();
     const bool is_relayed = step_.line != nullptr && server_ == github_["server_url"].string() &&
                             step_.input("ssh-key").empty();
-    auto source = is_relayed ? step_.line->source({"", repository_, token()}, step_.patience)
-                             : std::make_unique<downloads::ServerSource>(server, run);
+    auto source = is_relayed ? step_.line->source({"", repository_, token()}, step_.wait_hooks)
+                             : std::make_unique<git::ServerSource>(server, run);
     auto target = step_.request.in_place ? Target() : source->resolve(step_.input("ref"));
     return {Clone(run, step_.folder, std::move(source), server.variables()), std::move(target)};
   }
@@ -146,7 +146,7 @@ class Checkout {
     return given >= 1 && given < 1e9 ? static_cast<int>(given) : 0;
   }
 
-  [[nodiscard]] Target choose_target(const downloads::Source& source) const {
+  [[nodiscard]] Target choose_target(const git::Source& source) const {
     const auto& run_ref = github_["ref"].string();
     const auto wanted = step_.input("ref", run_ref);
     const auto as_branch = cat(kBranchPrefix, without_prefix(wanted, kBranchPrefix));
@@ -253,15 +253,15 @@ class Checkout {
 }  // namespace
 
 std::string CheckoutOrder::input(std::string_view name, std::string_view fallback) const {
-  return builtins::read_input(request.inputs, name, fallback);
+  return actions::read_input(request.inputs, name, fallback);
 }
 
 bool CheckoutOrder::flag(std::string_view name, bool fallback) const {
-  return builtins::read_flag(request.inputs, name, fallback);
+  return actions::read_flag(request.inputs, name, fallback);
 }
 
 StringMap check_out(const CheckoutOrder& order) {
   return Checkout(order).run();
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

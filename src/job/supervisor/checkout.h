@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "hosts/file_transfer/line.h"
+#include "hosts/file_transfer/file_client.h"
 #include "job/log/job_log.h"
-#include "protocol/errands.h"
 #include "protocol/job_spec.h"
+#include "protocol/supervisor_requests.h"
 #include "support/os/process.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 struct CheckoutOrder {
   const protocol::JobSpec& spec;
@@ -17,18 +17,18 @@ struct CheckoutOrder {
   std::string folder;
   /// For a key.
   std::string private_folder;
-  supply::Line::Patience patience;
+  file_transfer::FileClient::WaitHooks wait_hooks;
   /// Null on the coordinator's machine.
-  const supply::Line* line;
-  worker::JobLog& log;
+  const file_transfer::FileClient* line;
+  JobLog& log;
 
   [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const;
   [[nodiscard]] bool flag(std::string_view name, bool fallback) const;
 };
 
-/// The git work of `actions/checkout`, with the user's own git, run by `patience`. The repository
+/// The git work of `actions/checkout`, with the user's own git, run by `wait_hooks`. The repository
 /// under test comes from the user's own, so it needs no network. The result is an ordinary
 /// repository that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
 [[nodiscard]] StringMap check_out(const CheckoutOrder& order);
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -3,19 +3,19 @@
 #include "support/base/error.h"
 #include "support/git/git_commands.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 std::string Clone::git(Strings arguments) const {
-  return downloads::neutral_git(run_, std::move(arguments), folder_);
+  return git::neutral_git(run_, std::move(arguments), folder_);
 }
 
 std::string Clone::ask_git(Strings arguments) const {
-  auto result = run_(downloads::neutral_git_command(std::move(arguments), folder_));
+  auto result = run_(git::neutral_git_command(std::move(arguments), folder_));
   return result.exit_code == 0 ? std::move(result.out) : std::string();
 }
 
 void Clone::initialize(const std::string& url, const std::string& object) const {
-  downloads::initialize_repository(run_, folder_, object, {});
+  git::initialize_repository(run_, folder_, object, {});
   // Steps expect the folders that git's own template has.
   make_directories(folder_ + "/.git/hooks");
   make_directories(folder_ + "/.git/info");
@@ -29,11 +29,11 @@ void Clone::initialize(const std::string& url, const std::string& object) const 
 void Clone::download(const std::string& url, const std::string& commit, int depth) const {
   auto variables = variables_;
   variables["GIT_PROTOCOL_FROM_USER"] = "0";
-  const auto fetch = [&](const downloads::Wanted& wanted) {
-    downloads::fetch_objects(run_, folder_, {"--", url}, wanted, variables);
+  const auto fetch = [&](const git::Wanted& wanted) {
+    git::fetch_objects(run_, folder_, {"--", url}, wanted, variables);
   };
-  const downloads::Wanted everything{
-      {"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"}, 0};
+  const git::Wanted everything{{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"},
+                               0};
   if (depth == 0) fetch(everything);
   try {
     fetch({{commit}, depth});
@@ -49,7 +49,7 @@ void Clone::fill_in_large_files() const {
   git({"lfs", "install", "--local"});
   Strings ids;
   for (const auto& line : words(git({"lfs", "ls-files", "--long"}), "\n")) {
-    if (downloads::is_commit_id(line.substr(0, 64))) ids.push_back(line.substr(0, 64));
+    if (git::is_commit_id(line.substr(0, 64))) ids.push_back(line.substr(0, 64));
   }
   if (source_) source_->copy_large_files(ids, folder_ + "/.git/lfs");
   // The user's settings say how to reach the server, but only the tree says which files to get.
@@ -61,8 +61,8 @@ void Clone::fill_in_large_files() const {
     fetch.insert(fetch.end(), {"-c", cat(key, '=', trim(paths))});
   }
   fetch.insert(fetch.end(), {"lfs", "fetch", "origin", "HEAD"});
-  downloads::git(run_, std::move(fetch), folder_, variables_);
+  git::git(run_, std::move(fetch), folder_, variables_);
   git({"lfs", "checkout"});
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

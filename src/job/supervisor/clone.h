@@ -6,14 +6,13 @@
 #include "support/git/source.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 /// A new repository, and what it is filled from. Methods throw git's message.
 class Clone {
  public:
   /// `variables` are for the git commands that talk to a server.
-  Clone(Runner run, std::string folder, std::unique_ptr<downloads::Source> source,
-        StringMap variables)
+  Clone(Runner run, std::string folder, std::unique_ptr<git::Source> source, StringMap variables)
       : run_(std::move(run)),
         folder_(std::move(folder)),
         source_(std::move(source)),
@@ -21,7 +20,7 @@ class Clone {
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
   /// Null for a submodule of which the user has no copy.
-  [[nodiscard]] const downloads::Source* source() const { return source_.get(); }
+  [[nodiscard]] const git::Source* source() const { return source_.get(); }
   /// Of the submodule at `path`.
   [[nodiscard]] Clone child(const std::string& path) const {
     return {run_, resolve_path(folder_, path), source_ ? source_->submodule(path) : nullptr,
@@ -48,8 +47,8 @@ class Clone {
  private:
   Runner run_;
   std::string folder_;
-  std::unique_ptr<downloads::Source> source_;
+  std::unique_ptr<git::Source> source_;
   StringMap variables_;
 };
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -7,13 +7,13 @@
 #include "gpu/devices/visibility.h"
 #include "gpu/lease/quarantine.h"
 #include "job/isolation/devices.h"
+#include "job/isolation/isolation_unavailable.h"
 #include "job/isolation/minimal_image.h"
 #include "job/isolation/mps.h"
-#include "job/isolation/no_place.h"
 #include "job/supervisor/gpu_obstacles.h"
 #include "job/supervisor/job_containers.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 bool has_driver(const protocol::Gpu& gpu) {
@@ -144,7 +144,8 @@ isolation::NvidiaOption JobContainers::insist_on_gpus(const protocol::Gpus& gpus
                                                       const std::string& image,
                                                       const Strings& options) {
   for (const auto& gpu : gpus) {
-    if (auto reason = obstacle(gpu, role); !reason.empty()) throw isolation::NoPlace(reason);
+    if (auto reason = obstacle(gpu, role); !reason.empty())
+      throw isolation::IsolationUnavailable(reason);
   }
   if (!has_driver(gpus[0])) return isolation::NvidiaOption::gpus;
   // In the job's own container, the steps' process checks what its user may open.
@@ -155,7 +156,7 @@ isolation::NvidiaOption JobContainers::insist_on_gpus(const protocol::Gpus& gpus
       if (option.starts_with("--user=")) user = without_prefix(option, "--user=");
     }
     if (auto reason = is_root_user(user) ? "" : engine_obstacle(gpus[0], true); !reason.empty())
-      throw isolation::NoPlace(reason);
+      throw isolation::IsolationUnavailable(reason);
   }
   return trial_of(engine(), gpus[0], false).option;
 }
@@ -182,4 +183,4 @@ StringMap JobContainers::with_gpu_variables(StringMap environment, const Launch&
   return environment;
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

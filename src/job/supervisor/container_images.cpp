@@ -15,7 +15,7 @@
 #include "support/os/file_digest.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 /// Inside another container, as on many rented machines, crun may not set up a build's cgroup.
@@ -53,7 +53,7 @@ std::string JobContainers::build(const std::string& name, const std::string& ide
   if (spec_.isolation.untrusted && name != "runner")
     command = build_in_own_network(std::move(command));
   const auto exit = relay_.run_aloud(command);
-  if (exit.stopped) throw worker::Stopped();
+  if (exit.stopped) throw Stopped();
   if (exit.code != 0)
     throw Error(cat(engine().name(), " cannot build the ", name, " image; the log says why"));
   return image;
@@ -117,4 +117,4 @@ std::string JobContainers::inspect_image(const std::string& image, const char* f
   return engine().must("inspect " + quote(image), {"image", "inspect", "--format", format, image});
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "job/isolation/host_routes.h"
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "job/isolation/minimal_image.h"
 #include "job/supervisor/job_containers.h"
 #include "support/base/error.h"
@@ -14,15 +14,15 @@
 #include "support/os/machine.h"
 #include "support/os/sockets.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 void JobContainers::create_network() {
-  auto& belongings = record().belongings;
-  if (belongings.has_network) return;
-  belongings.has_network = true;
+  auto& resources = record().resources;
+  if (resources.has_network) return;
+  resources.has_network = true;
   record().save();
   engine().must("make a network",
-                {"network", "create", "--label", belongings.label(), belongings.network()});
+                {"network", "create", "--label", resources.label(), resources.network()});
 }
 
 JobContainers::Holder& JobContainers::start_holder(const Strings& options) {
@@ -34,9 +34,9 @@ JobContainers::Holder& JobContainers::start_holder(const Strings& options) {
   ::chmod(folder.c_str(), 0755);
   ::chmod((folder + "/socket").c_str(), 0666);
   const auto program = isolation::pack_own_program();
-  Launch launch{name, {"run", "--detach", "--name", name, "--label", record().belongings.label()}};
+  Launch launch{name, {"run", "--detach", "--name", name, "--label", record().resources.label()}};
   launch.add({"--security-opt=label=disable", "--cap-add=NET_ADMIN", "--network",
-              record().belongings.network()});
+              record().resources.network()});
   // The host's end of the bridge has a link-local IPv6 address.
   if (exists("/proc/sys/net/ipv6")) launch.add({"--sysctl=net.ipv6.conf.all.disable_ipv6=1"});
   launch.add(options);
@@ -77,7 +77,7 @@ void JobContainers::join_steps_network(Launch& launch, const StringMap& environm
   if (!job_network_owner_.empty()) {
     join("container:" + job_network_owner_);
   } else if (!spec_.isolation.untrusted) {
-    join(record().belongings.has_network ? record().belongings.network() : "host");
+    join(record().resources.has_network ? record().resources.network() : "host");
   } else {
     join("container:" + actions_holder().name);
     const auto url = words(lookup(environment, "ACTIONS_RESULTS_URL"), ":/");
@@ -115,4 +115,4 @@ Command JobContainers::build_in_own_network(Command build) {
   return build;
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

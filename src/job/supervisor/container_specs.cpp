@@ -4,7 +4,7 @@
 #include "job/steps/contexts.h"
 #include "workflow/model/expand.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 Strings texts_of(const expr::Value& list) {
@@ -34,10 +34,11 @@ std::optional<ContainerSpec> read_container(const std::string& name, const expr:
   return container.image.empty() ? std::nullopt : std::optional(std::move(container));
 }
 
-WantedContainers evaluate(const protocol::JobSpec& spec, const protocol::Scene& scene) {
-  worker::JobEffects effects;
-  const worker::GpuVariables gpus(spec.gpus, scene.gpus);
-  const worker::Contexts contexts(spec, scene, effects, gpus);
+WantedContainers evaluate(const protocol::JobSpec& spec,
+                          const protocol::StepEnvironment& step_environment) {
+  JobEffects effects;
+  const GpuVariables gpus(spec.gpus, step_environment.gpus);
+  const Contexts contexts(spec, step_environment, effects, gpus);
   effects.env = contexts.job_env();
   const auto view = contexts.job_view();
   const auto expand = [&](const workflow::Node& node) {
@@ -63,7 +64,7 @@ bool may_have_containers(const protocol::JobSpec& spec) {
 }
 
 WantedContainers read_containers(const protocol::JobSpec& spec,
-                                 const protocol::Scene& on_the_host) {
+                                 const protocol::StepEnvironment& on_the_host) {
   WantedContainers wanted;
   try {
     if (spec.program.container || spec.program.services) wanted = evaluate(spec, on_the_host);
@@ -76,4 +77,4 @@ WantedContainers read_containers(const protocol::JobSpec& spec,
   return wanted;
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

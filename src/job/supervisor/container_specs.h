@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "job/isolation/engine.h"
-#include "protocol/errands.h"
 #include "protocol/job_spec.h"
+#include "protocol/supervisor_requests.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 /// A job's `container` or one of its `services`, with its expressions evaluated.
 struct ContainerSpec {
@@ -38,6 +38,6 @@ struct WantedContainers {
 
 /// As on GitHub, one whose image comes to nothing is none. Throws `Error`.
 [[nodiscard]] WantedContainers read_containers(const protocol::JobSpec& spec,
-                                               const protocol::Scene& on_the_host);
+                                               const protocol::StepEnvironment& on_the_host);
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "job/isolation/host_files.h"
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "job/supervisor/job_containers.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 void JobContainers::cover(Launch& launch, const std::string& hidden,
                           const std::string& target) const {
@@ -52,11 +52,11 @@ isolation::HostFiles JobContainers::host_files() const {
 }
 
 void JobContainers::add_named_volume(Launch& launch, const isolation::VolumeRequest& wanted) {
-  auto& belongings = record().belongings;
-  if (!std::exchange(belongings.has_volumes, true)) record().save();
+  auto& resources = record().resources;
+  if (!std::exchange(resources.has_volumes, true)) record().save();
   log_.line(cat("The volume ", quote(wanted.source),
                 " ends with this job; to keep files, use actions/cache or a mount"));
-  add_volume(launch, belongings.volume_prefix() + wanted.source, wanted.target, wanted.read_only);
+  add_volume(launch, resources.volume_prefix() + wanted.source, wanted.target, wanted.read_only);
 }
 
 void JobContainers::add_host_volume(Launch& launch, const isolation::HostFiles& files,
@@ -118,4 +118,4 @@ void JobContainers::add_requested_files(Launch& launch, const isolation::Trusted
   }
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

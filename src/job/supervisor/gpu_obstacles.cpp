@@ -5,7 +5,7 @@
 #include "job/isolation/mps.h"
 #include "support/base/error.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 std::string sandbox_obstacle(const protocol::JobSpec& spec, const protocol::Gpu& gpu) {
   if (const auto lack = isolation::make_required_files(gpu); !lack.empty())
@@ -26,4 +26,4 @@ std::string mps_obstacle(const protocol::Gpu& gpu) {
              isolation::kMpsHoldsCard, "; ", isolation::kMpsRemedy);
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

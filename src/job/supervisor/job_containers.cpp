@@ -6,14 +6,14 @@
 #include <algorithm>
 
 #include "job/isolation/container_options.h"
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "job/isolation/untrusted_options.h"
 #include "job/log/stopped.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/sockets.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 using isolation::volume;
@@ -48,9 +48,9 @@ const isolation::Engine& JobContainers::engine() {
 
 isolation::ContainerRecord& JobContainers::record() {
   if (record_) return *record_;
-  return record_.emplace(
-      spec_.isolation.records,
-      isolation::Belongings{isolation::kContainerRecordFormat, engine().name(), spec_.token});
+  return record_.emplace(spec_.isolation.records,
+                         isolation::ContainerResources{isolation::kContainerRecordFormat,
+                                                       engine().name(), spec_.token});
 }
 
 StringMap JobContainers::client_variables() {
@@ -94,7 +94,7 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, Rol
   add_requested_files(launch, admitted);
   launch.add(engine().without_proxy_logins(std::move(options.arguments)));
   // After the options, so that those cannot take them back.
-  launch.add({"--name", launch.name, "--label", record().belongings.label(), "--security-opt",
+  launch.add({"--name", launch.name, "--label", record().resources.label(), "--security-opt",
               "label=disable"});
   if (spec_.isolation.untrusted) restrict(launch);
   return launch;
@@ -103,8 +103,8 @@ JobContainers::Launch JobContainers::prepare(const ContainerSpec& container, Rol
 void JobContainers::join_job_network(Launch& launch, const std::string& alias) {
   if (spec_.isolation.untrusted) {
     isolate_network(launch, alias);
-  } else if (record().belongings.has_network && !launch.has_own_network) {
-    launch.add({"--network", record().belongings.network()});
+  } else if (record().resources.has_network && !launch.has_own_network) {
+    launch.add({"--network", record().resources.network()});
     if (!alias.empty()) launch.add({"--network-alias", alias});
   }
 }
@@ -135,13 +135,13 @@ void JobContainers::pass_environment(Launch& launch, const StringMap& environmen
 
 void JobContainers::share_folders(const std::string& image, const std::string& tool_cache) {
   workspace_.open_to_all();
-  auto& belongings = record().belongings;
-  if (belongings.image.empty()) {
-    belongings.image = image;
-    belongings.own_folder = spec_.workspace.bound;
-    belongings.shared_folders = {workspace_.root(), workspace_.scratch()};
+  auto& resources = record().resources;
+  if (resources.image.empty()) {
+    resources.image = image;
+    resources.own_folder = spec_.workspace.bound;
+    resources.shared_folders = {workspace_.root(), workspace_.scratch()};
   }
-  if (!tool_cache.empty()) belongings.shared_folders.push_back(tool_cache);
+  if (!tool_cache.empty()) resources.shared_folders.push_back(tool_cache);
   record().save();
 }
 
@@ -178,7 +178,7 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
     launch.add({cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)});
   mount_folders(launch, container, tool_cache);
   const auto node = has_actions(spec_.program.steps) ? isolation::pack_node(relay_.runner())
-                                                     : isolation::Luggage();
+                                                     : isolation::InjectedPrograms();
   const auto program = isolation::pack_own_program();
   launch.add(node.volumes);
   launch.add(program.volumes);
@@ -195,9 +195,8 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   job_network_owner_ = launch.network_owner;
   Started started{
       accept_from(listener, launch.name), accept_from(listener, launch.name),
-      expr::Object{
-          {"id", id},
-          {"network", record().belongings.has_network ? record().belongings.network() : ""}},
+      expr::Object{{"id", id},
+                   {"network", record().resources.has_network ? record().resources.network() : ""}},
       node.commands, launch.sees_all_devices};
   ::unlink(socket.c_str());
   return started;
@@ -239,7 +238,7 @@ int JobContainers::run_action(const protocol::RunContainer& action) {
   if (!exit.stopped) return exit.code;
   // Ending the client does not end the container.
   static_cast<void>(capture(engine().command({"kill", launch.name})));
-  throw worker::Stopped();
+  throw Stopped();
 }
 
 void JobContainers::remove(bool show_service_logs) {
@@ -251,4 +250,4 @@ void JobContainers::remove(bool show_service_logs) {
   record_->settle();
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -14,11 +14,11 @@
 #include "job/isolation/port_forwarder.h"
 #include "job/isolation/trusted_options.h"
 #include "job/supervisor/container_specs.h"
-#include "job/supervisor/gpu_hold.h"
-#include "job/supervisor/relay.h"
+#include "job/supervisor/job_lease.h"
+#include "job/supervisor/steps_relay.h"
 #include "job/supervisor/workspace.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 /// Where a job's container has the job's folders; the first two are GitHub's.
 constexpr const char* kRootInside = "/__w";
@@ -28,11 +28,11 @@ constexpr const char* kScratchInside = "/__heddle/scratch";
 constexpr uid_t kRunnerUser = 1001;
 
 /// The containers of one job: its own, its services and those of its Docker actions. No engine is
-/// looked for until one is needed. Methods throw `NoPlace`, `Stopped` or `Error`.
+/// looked for until one is needed. Methods throw `IsolationUnavailable`, `Stopped` or `Error`.
 class JobContainers {
  public:
-  JobContainers(const protocol::JobSpec& spec, const Workspace& workspace, const GpuHold& gpus,
-                Relay& relay, JobLog& log)
+  JobContainers(const protocol::JobSpec& spec, const Workspace& workspace, const JobLease& gpus,
+                StepsRelay& relay, JobLog& log)
       : spec_(spec), workspace_(workspace), gpus_(gpus), relay_(relay), log_(log) {}
 
   /// Why those of `wanted` that are to have `gpu` could not compute on it; empty if they could. Ask
@@ -133,8 +133,8 @@ class JobContainers {
   [[nodiscard]] isolation::GpuAccess gpu_access(const ContainerSpec& container, Role role,
                                                 protocol::Gpus gpus) const;
   [[nodiscard]] bool action_wants_gpus(const std::string& image, const StringMap& environment);
-  /// Returns how to ask the engine for `gpus`. Throws `NoPlace` if the container could not use
-  /// them.
+  /// Returns how to ask the engine for `gpus`. Throws `IsolationUnavailable` if the container could
+  /// not use them.
   [[nodiscard]] isolation::NvidiaOption insist_on_gpus(const protocol::Gpus& gpus, Role role,
                                                        const std::string& image,
                                                        const Strings& options);
@@ -184,8 +184,8 @@ class JobContainers {
 
   const protocol::JobSpec& spec_;
   const Workspace& workspace_;
-  const GpuHold& gpus_;
-  Relay& relay_;
+  const JobLease& gpus_;
+  StepsRelay& relay_;
   JobLog& log_;
   std::optional<isolation::Engine> engine_;
   /// An engine that can give GPUs is to be chosen over one that cannot.
@@ -230,4 +230,4 @@ struct JobContainers::Launch {
   void add(const Strings& more) { arguments.insert(arguments.end(), more.begin(), more.end()); }
 };
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -8,7 +8,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 /// Against an action that nests without end. Any more are fetched when they run.
@@ -22,15 +22,13 @@ std::vector<workflow::Reference> actions_ahead(const protocol::JobSpec& spec,
     const bool is_left_out = std::ranges::any_of(
         spec.skip_steps, [&](const std::string& name) { return step.answers_to(name); });
     if (step.uses && !is_left_out &&
-        (step.uses->kind == workflow::Reference::Kind::docker ||
-         worker::has_own_files(spec, *step.uses)))
+        (step.uses->kind == workflow::Reference::Kind::docker || has_own_files(spec, *step.uses)))
       actions.push_back(*step.uses);
   }
   return actions;
 }
 
-void prefetch_image(const worker::ResolvedAction& resolved, JobContainers& containers,
-                    JobLog& log) {
+void prefetch_image(const ResolvedAction& resolved, JobContainers& containers, JobLog& log) {
   const auto image = resolved.action ? resolved.action->runs()["image"].text() : resolved.image;
   protocol::RunContainer action;
   if (image.starts_with("docker://")) {
@@ -59,10 +57,10 @@ bool has_downloads_before_lease(const protocol::JobSpec& spec) {
 }
 
 void prefetch_actions(const protocol::JobSpec& spec, const Workspace& workspace,
-                      Deliveries& deliveries, JobContainers& containers, JobLog& log) {
+                      FileStaging& file_staging, JobContainers& containers, JobLog& log) {
   if (spec.shell.revisit) return;
-  worker::ActionStore store(spec, workspace.path(), [&](const protocol::FetchAction& wanted) {
-    return deliveries.action(wanted);
+  ActionStore store(spec, workspace.path(), [&](const protocol::FetchAction& wanted) {
+    return file_staging.action(wanted);
   });
   const auto first = actions_ahead(spec, workflow::read_steps(spec.program.steps));
   std::deque<workflow::Reference> queue(first.begin(), first.end());
@@ -81,4 +79,4 @@ void prefetch_actions(const protocol::JobSpec& spec, const Workspace& workspace,
   }
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

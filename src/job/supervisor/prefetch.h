@@ -1,10 +1,10 @@
 #pragma once
 
-#include "job/supervisor/deliveries.h"
+#include "job/supervisor/file_staging.h"
 #include "job/supervisor/job_containers.h"
 
 // A GPU should not stand idle while a job waits for a network.
-namespace heddle::warden {
+namespace heddle::job {
 
 /// Whether the job will lease GPUs, and has images or actions to get first.
 [[nodiscard]] bool has_downloads_before_lease(const protocol::JobSpec& spec);
@@ -12,6 +12,6 @@ namespace heddle::warden {
 /// Fetches the actions that GitHub fetches at a job's start, nested ones too, and pulls or builds
 /// their images. What fails is left for the step, which may never run. Throws only `Stopped`.
 void prefetch_actions(const protocol::JobSpec& spec, const Workspace& workspace,
-                      Deliveries& deliveries, JobContainers& containers, JobLog& log);
+                      FileStaging& file_staging, JobContainers& containers, JobLog& log);
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

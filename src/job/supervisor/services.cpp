@@ -2,13 +2,13 @@
 #include "job/supervisor/job_containers.h"
 #include "support/base/error.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& services,
                                            bool job_is_in_container) {
   if (services.empty()) return {};
   create_network();
-  const auto& belongings = record().belongings;
+  const auto& resources = record().resources;
   for (const auto& service : services) {
     const auto image = image_of(service);
     log_.line(cat("Starting the service ", service.name));
@@ -30,12 +30,12 @@ expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& ser
     expr::Object ports;
     for (const auto& port : service.ports) ports.set(port.inner, port.outer);
     each.set(service.name, expr::Object{{"id", service.id},
-                                        {"network", belongings.network()},
+                                        {"network", resources.network()},
                                         {"ports", std::move(ports)}});
   }
   expr::Object context{{"services", std::move(each)}};
   if (!job_is_in_container)
-    context.set("container", expr::Object{{"network", belongings.network()}});
+    context.set("container", expr::Object{{"network", resources.network()}});
   return context;
 }
 
@@ -87,4 +87,4 @@ void JobContainers::show_log(const Service& service) {
   log_.marked_line("endgroup", "");
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "job/isolation/luggage.h"
+#include "job/isolation/injected_programs.h"
 #include "job/isolation/sandbox.h"
 #include "job/isolation/untrusted_options.h"
 #include "job/supervisor/job_containers.h"
@@ -13,7 +13,7 @@
 #include "support/os/file_digest.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 void JobContainers::restrict(Launch& launch) {
   launch.variables = client_variables();
@@ -102,4 +102,4 @@ std::string JobContainers::build_untrusted(const std::string& dockerfile) {
                variables);
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -11,7 +11,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 namespace {
 
 /// A file with this suffix beside a workspace says that its last job did not ask to keep the build.
@@ -89,8 +89,8 @@ void Workspace::reclaim(const protocol::WorkspaceSpec& spec) {
     throw Error(gone);
   lock_ = open_file(root_ + ".lock", O_RDWR);
   // The job that failed may still be taking its measure.
-  constexpr double kPatienceSeconds = 2;
-  for (const Instant limit = now() + kPatienceSeconds; ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0;
+  constexpr double kTimeoutSeconds = 2;
+  for (const Instant limit = now() + kTimeoutSeconds; ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0;
        wait_for_input({}, 10)) {
     if (now() > limit)
       throw Error(cat("a job or another shell is using the workspace ", printable(spec.kept)));
@@ -128,10 +128,10 @@ Workspace::~Workspace() {
   if (kept_) {
     // Pruning knows a workspace by this folder, which the job may have removed.
     if (!is_directory(temp()) && remove_tree(temp())) ::mkdir(temp().c_str(), S_IRWXU);
-    lease::note_size(root_, lock_);
+    note_size(root_, lock_);
   } else {
     remove_tree(root_);
   }
 }
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

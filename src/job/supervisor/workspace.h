@@ -5,7 +5,7 @@
 #include "protocol/job_spec.h"
 #include "support/os/fd.h"
 
-namespace heddle::warden {
+namespace heddle::job {
 
 /// The folders of one job, on the host. It takes the lowest numbered workspace that no other job
 /// holds, so that paths repeat from run to run and compiler caches hit. A build that `--reuse` has
@@ -33,7 +33,7 @@ class Workspace {
   [[nodiscard]] std::string drafts() const { return root_ + ".drafts"; }
   /// Holds the sandbox's /tmp and /var/tmp, which end with the job.
   [[nodiscard]] std::string sandbox_files() const { return drafts() + "/sandbox"; }
-  /// For files that can hold secrets, and never kept: the warden's, and in it the job's.
+  /// For files that can hold secrets, and never kept: the job supervisor's, and in it the job's.
   [[nodiscard]] const std::string& private_scratch() const { return scratch_; }
   [[nodiscard]] std::string scratch() const { return scratch_ + "/steps"; }
 
@@ -62,4 +62,4 @@ class Workspace {
   bool kept_;
 };
 
-}  // namespace heddle::warden
+}  // namespace heddle::job

@@ -14,10 +14,10 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
-void count(const Job& job, Totals& totals) {
+void count(const ReportedJob& job, Totals& totals) {
   ++totals.jobs[job.row.shown_status()];
   const auto& tests = job.results.counts;
   totals.tests.passed += tests.passed;
@@ -41,13 +41,13 @@ void count(const Job& job, Totals& totals) {
 }
 
 /// What failed the run, other faults, then cautions; each by when a step failed or the job ended.
-std::pair<int, double> urgency_of(const Job* job) {
+std::pair<int, double> urgency_of(const ReportedJob* job) {
   const auto& row = job->row;
-  int rank = std::ranges::any_of(job->problems, &Problem::is_fault) ? 1 : 2;
+  int rank = std::ranges::any_of(job->problems, &ReportedProblem::is_fault) ? 1 : 2;
   const bool tolerated = row.concluded && row.concluded->tolerated;
   if (!tolerated && (among(row.status(), "failure lost") || row.finished.timed_out)) rank = 0;
   for (const auto& step : row.steps) {
-    if (step.finished && report::went_wrong(step, row))
+    if (step.finished && went_wrong(step, row))
       return {rank, step.start_time + step.finished->seconds};
   }
   return {rank, row.start_time + row.seconds};
@@ -55,13 +55,13 @@ std::pair<int, double> urgency_of(const Job* job) {
 
 }  // namespace
 
-std::string Job::duration() const {
+std::string ReportedJob::duration() const {
   if (row.kept) return format_duration(row.kept->seconds);
   return row.host.empty() || !row.concluded ? "" : format_duration(row.seconds);
 }
 
-std::string Job::remarks() const {
-  Strings parts = {report::remarks(row), row.concluded ? "" : row.waits_for,
+std::string ReportedJob::remarks() const {
+  Strings parts = {output::remarks(row), row.concluded ? "" : row.waits_for,
                    row.paused ? "paused" : ""};
   std::erase(parts, "");
   return join(parts, "; ");
@@ -87,7 +87,7 @@ std::string GpuTime::share() const {
   return cat(std::lround(std::clamp(*used / held, 0.0, 1.0) * 100), "% used");
 }
 
-Contents::Contents(const Run& run)
+Contents::Contents(const ReportedRun& run)
     : view(run.view),
       version(run.version),
       address(run.address),
@@ -98,14 +98,14 @@ Contents::Contents(const Run& run)
     const auto folder = row.kept ? cat(parent_path(run.folder), '/', row.kept->run) : run.folder;
     const int number_there = row.kept ? row.kept->job : number;
     const auto* ran = row.kept ? find_kept(folder, number_there) : nullptr;
-    jobs.push_back({number, row, ran == nullptr ? row : *ran, store::log_path(folder, number_there),
-                    history::results_of(row)});
+    jobs.push_back({number, row, ran == nullptr ? row : *ran,
+                    history::log_path(folder, number_there), history::results_of(row)});
     jobs.back().problems = problems_of(jobs.back());
     count(jobs.back(), totals);
   }
   for (const auto& instance : view.instances) {
     if (!instance.is_stopped() && (instance.ended || view.unfinished != "running"))
-      problems.push_back({true, "instance", report::describe_leak(instance), "", "instances"});
+      problems.push_back({true, "instance", describe_leak(instance), "", "instances"});
   }
   for (const auto& request : view.unmet)
     problems.push_back({request.fails, "asked for", brief(request.text, 400)});
@@ -149,8 +149,8 @@ std::string Contents::headline() const {
   return cat("Run ", view.started.run, ' ', state);
 }
 
-std::vector<const Job*> Contents::troubled() const {
-  std::vector<const Job*> found;
+std::vector<const ReportedJob*> Contents::troubled() const {
+  std::vector<const ReportedJob*> found;
   for (const auto& job : jobs) {
     if (!job.problems.empty()) found.push_back(&job);
   }
@@ -200,4 +200,4 @@ std::size_t size_of_log(const std::string& path) {
   return ::stat(path.c_str(), &facts) == 0 ? static_cast<std::size_t>(facts.st_size) : 0;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

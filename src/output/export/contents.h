@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "history/job_results.h"
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 
 // What every format tells of a run.
-namespace heddle::publish {
+namespace heddle::output {
 
 /// One thing that a reader should see first.
-struct Problem {
+struct ReportedProblem {
   /// Otherwise it only asks for care, as a known finding does.
   bool is_fault = true;
   /// A word or two of our own: "step", "not checked", "regression".
@@ -27,7 +27,7 @@ struct Problem {
   Strings output;
 };
 
-struct Job {
+struct ReportedJob {
   int number = 0;
   const history::JobRow& row;
   /// Has the steps: `row`, or for a job that was kept its row in that run, if that is still there.
@@ -35,7 +35,7 @@ struct Job {
   std::string log;
   history::JobResults results;
   /// A few of each kind at most.
-  std::vector<Problem> problems;
+  std::vector<ReportedProblem> problems;
 
   [[nodiscard]] std::string anchor() const { return cat("job-", number); }
   [[nodiscard]] std::string step_anchor(std::size_t step) const {
@@ -87,7 +87,7 @@ struct Totals {
 /// Refers to the run's view, which must outlive it.
 class Contents {
  public:
-  explicit Contents(const Run& run);
+  explicit Contents(const ReportedRun& run);
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
 
@@ -96,15 +96,15 @@ class Contents {
   /// "Run 14 failed".
   [[nodiscard]] std::string headline() const;
   /// The jobs that have problems: those that failed first, in the order in which they did.
-  [[nodiscard]] std::vector<const Job*> troubled() const;
+  [[nodiscard]] std::vector<const ReportedJob*> troubled() const;
 
   const history::RunView& view;
   std::string_view version;
   std::string address;
   std::size_t invalid_workflows = 0;
-  std::vector<Job> jobs;
+  std::vector<ReportedJob> jobs;
   /// Those of no job.
-  std::vector<Problem> problems;
+  std::vector<ReportedProblem> problems;
   Totals totals;
 
  private:
@@ -117,7 +117,7 @@ class Contents {
 /// The run's conclusion, or "waiting" if all the jobs that it has left are waiting.
 [[nodiscard]] std::string_view status_of(const history::RunView& view);
 
-[[nodiscard]] std::vector<Problem> problems_of(const Job& job);
+[[nodiscard]] std::vector<ReportedProblem> problems_of(const ReportedJob& job);
 
 /// "2 failed, 1 passed" for one of the maps of `Totals`, the worst first.
 [[nodiscard]] std::string describe_counts(const std::map<std::string_view, std::size_t>& counts);
@@ -126,4 +126,4 @@ class Contents {
 /// 0 for a file that is not there.
 [[nodiscard]] std::size_t size_of_log(const std::string& path);
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

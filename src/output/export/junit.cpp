@@ -1,9 +1,9 @@
 #include "output/export/contents.h"
 #include "output/export/markup.h"
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 #include "support/base/timestamp.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kLongestText = 16'384;
@@ -43,7 +43,7 @@ Case case_of(const history::TestRow& row) {
           row.flaky ? "flaky: it has both passed and failed on this commit" : ""};
 }
 
-std::string describe(const std::vector<Problem>& problems) {
+std::string describe_problems(const std::vector<ReportedProblem>& problems) {
   std::string text;
   for (const auto& problem : problems) {
     text += cat(problem.label, problem.label.empty() ? "" : ": ", problem.text,
@@ -54,12 +54,12 @@ std::string describe(const std::vector<Problem>& problems) {
 }
 
 /// A job is a case too, or one that fails outside its tests would look green.
-Case case_of(const Job& job) {
+Case case_of(const ReportedJob& job) {
   const auto& row = job.row;
   const auto status = row.status();
   Case own{{"heddle", "job " + row.title, std::string(status),
-            row.kept ? row.kept->seconds : row.seconds, describe(job.problems), row.added.file,
-            row.added.line},
+            row.kept ? row.kept->seconds : row.seconds, describe_problems(job.problems),
+            row.added.file, row.added.line},
            "error"};
   if (status == "failure" || status == "timed out") own.verdict = "failure";
   if (status == "skipped") own.verdict = "skipped";
@@ -68,7 +68,7 @@ Case case_of(const Job& job) {
   return own;
 }
 
-class Document {
+class JunitDocument {
  public:
   void add_case(std::string_view suite, const Case& each) {
     const auto& test = each.test;
@@ -114,10 +114,10 @@ class Document {
 
 }  // namespace
 
-std::string to_junit(const Run& run) {
+std::string to_junit(const ReportedRun& run) {
   const Contents contents(run);
   const auto& view = run.view;
-  Document document;
+  JunitDocument document;
   for (const auto& job : contents.jobs) {
     const auto& row = job.row;
     const auto own = case_of(job);
@@ -128,11 +128,11 @@ std::string to_junit(const Run& run) {
   }
   if (!contents.problems.empty() || (document.is_green() && view.conclusion() != "success")) {
     const protocol::TestCase own{"heddle", "run", std::string(view.conclusion()), 0,
-                                 describe(contents.problems)};
+                                 describe_problems(contents.problems)};
     document.add_case("heddle", {own, "error"});
     document.end_suite("heddle", view.start_time, 0);
   }
   return document.finish(view);
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -3,11 +3,11 @@
 #include "history/comparisons.h"
 #include "output/export/contents.h"
 #include "output/export/markup.h"
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 #include "support/base/clock.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 /// A comment on GitHub holds 65,536 characters.
@@ -98,7 +98,7 @@ std::string heading(const Contents& run) {
              format_duration(run.view.seconds), ".\n\n", join(facts, " · "), '\n');
 }
 
-std::string problem_bullets(const std::vector<Problem>& problems) {
+std::string problem_bullets(const std::vector<ReportedProblem>& problems) {
   std::string out;
   for (const auto& problem : problems) {
     out +=
@@ -169,7 +169,7 @@ std::string benchmark_table(const Contents& run) {
 
 }  // namespace
 
-std::string to_markdown(const Run& run) {
+std::string to_markdown(const ReportedRun& run) {
   const Contents contents(run);
   auto out = heading(contents);
   bool is_cut = false;
@@ -194,4 +194,4 @@ std::string to_markdown(const Run& run) {
   return out;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

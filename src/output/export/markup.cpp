@@ -8,7 +8,7 @@
 #include "support/base/unicode.h"
 #include "support/base/units.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 /// Of the character that `text` starts with; 0 if XML has no such character.
@@ -81,4 +81,4 @@ Markup fill_if(const char* pattern, const Markup& part) {
   return part.empty() ? Markup() : fill(pattern, part);
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace heddle::publish {
+namespace heddle::output {
 
 /// `text` as UTF-8 that XML and JSON can hold: without escape sequences and control characters
 /// other than tabs and line feeds, and with U+FFFD for each byte that is no character.
@@ -55,4 +55,4 @@ template <typename... Parts>
 /// Nothing if `part` is empty.
 [[nodiscard]] Markup fill_if(const char* pattern, const Markup& part);
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -6,10 +6,10 @@
 #include "output/terminal/console.h"
 #include "output/terminal/summary.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
-using Problems = std::vector<Problem>;
+using Problems = std::vector<ReportedProblem>;
 
 /// Adds the first few of `found`, and says how many more there are.
 void add_some(Problems found, std::string_view noun, Problems& problems) {
@@ -27,29 +27,29 @@ void add_some(Problems found, std::string_view noun, Problems& problems) {
   }
 }
 
-Problems failed_steps(const Job& job) {
+Problems failed_steps(const ReportedJob& job) {
   Problems found;
   for (std::size_t at = 0; at < job.row.steps.size(); ++at) {
     auto step = job.row.steps[at];
-    if (!report::went_wrong(step, job.row)) continue;
+    if (!went_wrong(step, job.row)) continue;
     if (!step.finished) step.log_end = std::max(step.log_begin, size_of_log(job.log));
     const auto message = step.finished ? first_line(step.finished->message) : "did not finish";
     found.push_back({true, "step", cat(step.started.name, message.empty() ? "" : ": ", message),
                      place_of(step.started.file, step.started.line), job.step_anchor(at),
-                     report::last_lines(job.log, step)});
+                     last_lines(job.log, step)});
   }
   return found;
 }
 
 /// What befell the job outside its steps. It has a reason at least, unless `is_explained`.
-Problems mishaps(const Job& job, bool is_explained) {
+Problems mishaps(const ReportedJob& job, bool is_explained) {
   const auto& row = job.row;
   const auto status = row.status();
   const auto failures = row.judged ? row.judged->failures : Strings();
   Problems found;
   for (const auto& failure : failures) found.push_back({true, "gate", failure, "", job.anchor()});
   for (const auto& gpu : row.quarantined)
-    found.push_back({true, "GPU", report::describe(gpu), "", job.anchor()});
+    found.push_back({true, "GPU", describe(gpu), "", job.anchor()});
   const bool has_failed = among(status, "failure lost") || row.finished.timed_out;
   auto why = row.finished.message;
   if (why.empty() && row.concluded && (has_failed || status == "no host"))
@@ -66,13 +66,13 @@ Problems mishaps(const Job& job, bool is_explained) {
   return found;
 }
 
-void add_findings(const Job& job, Problems& problems) {
+void add_findings(const ReportedJob& job, Problems& problems) {
   Problems blind_spots;
   Problems errors;
   for (const auto& row : job.results.findings) {
     const auto& finding = row.finding;
-    Problem problem{false, "not checked", cat(finding.tool, ": ", finding.message),
-                    history::place_of(finding), job.anchor() + "-findings"};
+    ReportedProblem problem{false, "not checked", cat(finding.tool, ": ", finding.message),
+                            history::place_of(finding), job.anchor() + "-findings"};
     if (finding.kind == protocol::kNotChecked) {
       blind_spots.push_back(std::move(problem));
     } else if (finding.family == protocol::kTestRun || finding.family == protocol::kInput) {
@@ -88,7 +88,7 @@ void add_findings(const Job& job, Problems& problems) {
   add_some(std::move(errors), "finding", problems);
 }
 
-Problems failed_tests(const Job& job) {
+Problems failed_tests(const ReportedJob& job) {
   Problems found;
   for (const auto& [test, flaky, source] : job.results.tests) {
     if (test.status != "failed") continue;
@@ -98,7 +98,7 @@ Problems failed_tests(const Job& job) {
   return found;
 }
 
-Problems with_verdict(const Job& job, const std::string& verdict) {
+Problems with_verdict(const ReportedJob& job, const std::string& verdict) {
   Problems found;
   for (const auto& benchmark : job.results.benchmarks) {
     if (benchmark.verdict != verdict) continue;
@@ -110,7 +110,7 @@ Problems with_verdict(const Job& job, const std::string& verdict) {
 
 }  // namespace
 
-Problems problems_of(const Job& job) {
+Problems problems_of(const ReportedJob& job) {
   Problems problems;
   add_findings(job, problems);
   add_some(failed_tests(job), "failed test", problems);
@@ -121,7 +121,7 @@ Problems problems_of(const Job& job) {
   // What was read from the output says more than its last lines.
   constexpr std::size_t kFewLines = 4;
   for (auto& step : steps) {
-    if (step.output.size() > kFewLines && std::ranges::any_of(problems, &Problem::is_fault))
+    if (step.output.size() > kFewLines && std::ranges::any_of(problems, &ReportedProblem::is_fault))
       step.output.erase(step.output.begin(), step.output.end() - kFewLines);
   }
   add_some(std::move(steps), "failed step", problems);
@@ -129,4 +129,4 @@ Problems problems_of(const Job& job) {
   return problems;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -4,10 +4,10 @@
 
 #include "output/export/contents.h"
 #include "output/export/markup.h"
-#include "output/export/publish.h"
-#include "results/findings/identity.h"
+#include "output/export/report_formats.h"
+#include "results/findings/finding_key.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 using expr::Array;
@@ -17,7 +17,7 @@ using expr::Value;
 /// A finding, once for all the jobs that have it.
 struct Shared {
   const history::FindingRow* row;
-  const Job* first_job;
+  const ReportedJob* first_job;
   Array jobs;
   std::string age;
   double count = 0;
@@ -34,7 +34,7 @@ Value message_of(std::string_view text) {
 Value stack_of(const std::vector<protocol::StackFrame>& stack) {
   Array frames;
   for (const auto& each : stack) {
-    auto location = each.file.empty() ? Object() : report::sarif_location(each.file, each.line, 0);
+    auto location = each.file.empty() ? Object() : sarif_location(each.file, each.line, 0);
     if (!each.function.empty()) {
       location.set(
           "logicalLocations",
@@ -56,8 +56,8 @@ Value result_of(const Shared& shared) {
   // Code scanning takes no result without a place, so one that has none gets its job's.
   const auto& job = shared.first_job->row.added;
   const auto location = finding.file.empty()
-                            ? report::sarif_location(job.file, job.line, 0)
-                            : report::sarif_location(finding.file, finding.line, finding.column);
+                            ? sarif_location(job.file, job.line, 0)
+                            : sarif_location(finding.file, finding.line, finding.column);
   Object result{
       {"ruleId", rule_of(finding)},
       {"level", finding.level == "error" ? "error" : "warning"},
@@ -91,7 +91,7 @@ std::vector<Shared> fold_across_jobs(const Contents& run) {
 
 }  // namespace
 
-std::string to_sarif(const Run& run) {
+std::string to_sarif(const ReportedRun& run) {
   const Contents contents(run);
   Array rules;
   Array results;
@@ -111,8 +111,8 @@ std::string to_sarif(const Run& run) {
       !results.empty() || !contents.totals.checked.empty() || run.view.conclusion() == "success";
   const Value invocation = Object{{"executionSuccessful", is_whole},
                                   {"properties", Object{{"conclusion", run.view.conclusion()}}}};
-  return report::sarif_log(run.version, std::move(rules), std::move(results),
-                           {{"invocations", Array{invocation}}});
+  return sarif_log(run.version, std::move(rules), std::move(results),
+                   {{"invocations", Array{invocation}}});
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

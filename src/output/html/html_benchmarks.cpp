@@ -2,13 +2,13 @@
 
 #include "output/html/html_pieces.h"
 #include "output/html/html_sections.h"
-#include "results/benchmarks/figures.h"
+#include "results/benchmarks/benchmark_units.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
-using store::Comparison;
+using history::Comparison;
 
 constexpr std::size_t kMostCharts = 240;
 constexpr std::size_t kMostBenchmarkRows = 2000;
@@ -153,7 +153,7 @@ Markup table_row(const Comparison& benchmark) {
 
 }  // namespace
 
-Markup job_benchmarks_html(const Contents& run, const Job& job, std::size_t most_charts,
+Markup job_benchmarks_html(const Contents& run, const ReportedJob& job, std::size_t most_charts,
                            std::size_t most_rows) {
   Markup in_sight;
   Markup folded;
@@ -197,13 +197,14 @@ Markup trend_html(const Comparison& benchmark) {
 }
 
 Markup benchmarks_html(const Contents& run) {
-  const auto wish = [](const Job& job) { return job.results.benchmarks.size(); };
-  const Allowance charts(kMostCharts, run, wish);
-  const Allowance rows(kMostBenchmarkRows, run, wish);
+  const auto requirement = [](const ReportedJob& job) { return job.results.benchmarks.size(); };
+  const Allowance charts(kMostCharts, run, requirement);
+  const Allowance rows(kMostBenchmarkRows, run, requirement);
   Markup out;
   for (const auto& job : run.jobs) {
-    if (wish(job) == 0) continue;
-    auto body = job_benchmarks_html(run, job, charts.grant(wish(job)), rows.grant(wish(job)));
+    if (requirement(job) == 0) continue;
+    auto body =
+        job_benchmarks_html(run, job, charts.grant(requirement(job)), rows.grant(requirement(job)));
     std::string aside;
     if (const auto& judged = job.row.judged) {
       aside = cat("against ", plan::short_ref(run.view.started.base), " on ", judged->hardware);
@@ -219,4 +220,4 @@ Markup benchmarks_html(const Contents& run) {
   return out;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -7,7 +7,7 @@
 #include "output/html/html_sections.h"
 #include "output/html/svg_text.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr double kLeastWidth = 224;
@@ -28,7 +28,7 @@ constexpr std::size_t kLongestName = 600;
 /// A name is never cut short, since legs often differ only at the end. It wraps instead.
 struct Label {
   /// Null for the title of a matrix.
-  const Job* job = nullptr;
+  const ReportedJob* job = nullptr;
   std::string text;
   Strings lines;
 
@@ -37,9 +37,10 @@ struct Label {
   }
 };
 
-/// A job with its matrix legs. One without legs is a lane, which takes an edge past a column.
+/// A job with its matrix legs. One without legs is a repository queue, which takes an edge past a
+/// column.
 struct Box {
-  std::vector<const Job*> legs;
+  std::vector<const ReportedJob*> legs;
   std::vector<std::size_t> needs;
   std::size_t column = 0;
   bool is_connected = false;
@@ -99,13 +100,13 @@ void connect(Boxes& boxes) {
 }
 
 /// An edge that ran behind a box would seem to be that box's.
-void add_lanes(Boxes& boxes) {
-  std::map<std::size_t, std::size_t> lane_after;
+void add_queues(Boxes& boxes) {
+  std::map<std::size_t, std::size_t> queue_after;
   for (std::size_t at = 0, jobs = boxes.size(); at < jobs; ++at) {
     auto sources = boxes[at].needs;
     for (auto& from : sources) {
       while (boxes[from].column + 1 < boxes[at].column) {
-        const auto [lane, is_new] = lane_after.try_emplace(from, boxes.size());
+        const auto [lane, is_new] = queue_after.try_emplace(from, boxes.size());
         if (is_new) boxes.push_back({{}, {from}, boxes[from].column + 1, true});
         from = lane->second;
       }
@@ -120,11 +121,12 @@ std::vector<Label> labels_of(const Box& box) {
   const auto& first = legs[0]->row.added.name;
   if (legs.size() == 1) return {{legs[0], brief(first, kLongestName)}};
   const auto stem = first.substr(0, first.find(" (")) + " (";
-  const bool has_stem = std::ranges::all_of(legs, [&](const Job* leg) {
+  const bool has_stem = std::ranges::all_of(legs, [&](const ReportedJob* leg) {
     return leg->row.added.name.starts_with(stem) && leg->row.added.name.ends_with(')');
   });
   if (box.hidden_legs() > 0) {
-    std::ranges::stable_partition(legs, [](const Job* leg) { return !leg->problems.empty(); });
+    std::ranges::stable_partition(legs,
+                                  [](const ReportedJob* leg) { return !leg->problems.empty(); });
     legs.resize(legs.size() - box.hidden_legs());
   }
   std::vector<Label> labels = {
@@ -162,17 +164,17 @@ double midway(const std::vector<double>& levels) {
 
 /// Each box goes level with those that it needs, as far as there is room. Returns the bottom.
 double place_column(Boxes& boxes, std::size_t column) {
-  std::multimap<double, Box*> by_wish;
+  std::multimap<double, Box*> by_requirement;
   for (auto& box : boxes) {
     if (!box.is_connected || box.column != column) continue;
     std::vector<double> levels;
     levels.reserve(box.needs.size());
     for (const auto need : box.needs) levels.push_back(boxes[need].middle());
-    by_wish.emplace(levels.empty() ? 0 : midway(levels), &box);
+    by_requirement.emplace(levels.empty() ? 0 : midway(levels), &box);
   }
   double bottom = 0;
-  for (const auto& [wish, box] : by_wish) {
-    box->y = std::max(bottom, wish - (box->height() / 2));
+  for (const auto& [requirement, box] : by_requirement) {
+    box->y = std::max(bottom, requirement - (box->height() / 2));
     bottom = box->y + box->height() + kRowGap;
   }
   return bottom;
@@ -244,7 +246,7 @@ Markup draw_box(const Box& box) {
   if (box.legs.empty())
     return fill(R"(<path class="edge" d="M{} {}h{}"/>)", box.x(), box.y, box.width);
   const bool failed = std::ranges::any_of(
-      box.legs, [](const Job* leg) { return tone_class(leg->row.status()) == "bad"; });
+      box.legs, [](const ReportedJob* leg) { return tone_class(leg->row.status()) == "bad"; });
   auto out = fill(R"(<rect class="box{}" x="{}" y="{}" width="{}" height="{}" rx="8"/>)",
                   failed ? " bad" : "", box.x(), box.y, box.width, box.height());
   double y = box.y + kPadding;
@@ -267,7 +269,7 @@ Markup graph_html(const Contents& run) {
   const auto all = boxes.size();
   boxes.resize(std::min(all, kMostBoxes));
   connect(boxes);
-  add_lanes(boxes);
+  add_queues(boxes);
   add_labels(boxes);
   place(boxes);
 
@@ -292,4 +294,4 @@ Markup graph_html(const Contents& run) {
               left_out(run, all - std::min(all, kMostBoxes), "job"));
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 #include "support/base/escapes.h"
 #include "support/base/units.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kLongestLine = 4000;
@@ -171,4 +171,4 @@ Markup unfinished_line_html(std::string_view line) {
   return fill_if(R"(<pre class="unfinished">{}</pre>)", line_html(line));
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

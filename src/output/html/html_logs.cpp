@@ -8,7 +8,7 @@
 #include "support/base/clock.h"
 #include "support/os/files.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 /// Of the logs' own bytes: for one step and for all, if they failed and if they did not.
@@ -29,12 +29,12 @@ struct Stretch {
   bool is_open = false;
 
   [[nodiscard]] bool is_growing() const { return among(status, "running waiting"); }
-  [[nodiscard]] std::size_t wish() const {
+  [[nodiscard]] std::size_t requirement() const {
     return std::min(end - begin, is_open ? kMostOfFailed : kMostOfOther);
   }
 };
 
-Stretch stretch_of(const Job& job, std::size_t at, std::size_t log_size) {
+Stretch stretch_of(const ReportedJob& job, std::size_t at, std::size_t log_size) {
   const auto& step = job.ran.steps[at];
   Stretch stretch{step.started.name, std::min(step.log_begin, log_size), log_size,
                   job.row.status() == "running" ? job.row.shown_status() : "lost",
@@ -52,7 +52,7 @@ Stretch stretch_of(const Job& job, std::size_t at, std::size_t log_size) {
   return stretch;
 }
 
-std::vector<Stretch> stretches_of(const Job& job) {
+std::vector<Stretch> stretches_of(const ReportedJob& job) {
   const auto size = size_of_log(job.log);
   std::vector<Stretch> all;
   std::size_t reached = 0;
@@ -101,7 +101,7 @@ Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Ma
 }
 
 /// Where all of a job's log is to be had.
-Markup whole_log(const Contents& run, const Job& job) {
+Markup whole_log(const Contents& run, const ReportedJob& job) {
   if (!run.address.empty())
     return fill(R"(<a href="{}/jobs/{}/log">The raw log</a> has it all.)", run.address, job.number);
   return fill("<code>heddle logs {} {}</code> prints it all.", run.view.started.run,
@@ -109,7 +109,7 @@ Markup whole_log(const Contents& run, const Job& job) {
 }
 
 /// The attributes by which a page's script can go on with a log that grows.
-Markup continuation(const Contents& run, const Job& job, const Stretch& stretch) {
+Markup continuation(const Contents& run, const ReportedJob& job, const Stretch& stretch) {
   if (run.address.empty() || stretch.status.empty()) return {};
   if (!stretch.is_growing())
     return fill(R"( data-begin="{}" data-end="{}")", stretch.begin, stretch.end);
@@ -132,7 +132,7 @@ Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& at
       stretch.is_open ? " open" : "", title, id, attributes, text);
 }
 
-Markup job_notes(const Contents& run, const Job& job) {
+Markup job_notes(const Contents& run, const ReportedJob& job) {
   const auto& row = job.row;
   Strings notes;
   if (row.kept && &job.ran == &row)
@@ -162,7 +162,7 @@ Markup logs_html(const Contents& run) {
   std::vector<std::size_t> others;
   for (const auto& job : run.jobs) {
     for (const auto& stretch : stretches.emplace_back(stretches_of(job)))
-      (stretch.is_open ? failed : others).push_back(stretch.wish());
+      (stretch.is_open ? failed : others).push_back(stretch.requirement());
   }
   const Allowance for_failed(kMostOfAllFailed, std::move(failed));
   const Allowance for_others(kMostOfAllOthers, std::move(others));
@@ -174,7 +174,7 @@ Markup logs_html(const Contents& run) {
     const auto whole = whole_log(run, job);
     Markup steps;
     for (auto& stretch : stretches[at]) {
-      const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.wish());
+      const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.requirement());
       const bool is_followed = !run.address.empty() && stretch.is_growing();
       const auto unfinished = is_followed ? unfinished_line(log, stretch) : "";
       stretch.end -= unfinished.size();
@@ -197,4 +197,4 @@ Markup logs_html(const Contents& run) {
   return out;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -7,7 +7,7 @@
 #include "support/base/units.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 Markup tile(std::string_view id, std::string_view title, std::string_view tone,
@@ -85,7 +85,7 @@ Markup facts(const history::RunView& view) {
   return out;
 }
 
-Markup problem_list(const std::vector<Problem>& problems) {
+Markup problem_list(const std::vector<ReportedProblem>& problems) {
   Markup items;
   for (const auto& problem : problems) {
     const auto text = problem.anchor.empty()
@@ -99,7 +99,7 @@ Markup problem_list(const std::vector<Problem>& problems) {
   return fill_if(R"(<ul class="problems">{}</ul>)", items);
 }
 
-std::string outcome_of(const Job& job) {
+std::string outcome_of(const ReportedJob& job) {
   if (job.passed_with_problems()) return "passed all the same";
   const auto time = job.duration();
   const bool tolerated = job.row.concluded && job.row.concluded->tolerated;
@@ -108,7 +108,7 @@ std::string outcome_of(const Job& job) {
 }
 
 /// A problem matcher's match is both, and the finding says more.
-bool is_also_finding(const protocol::Annotation& annotation, const Job& job) {
+bool is_also_finding(const protocol::Annotation& annotation, const ReportedJob& job) {
   return std::ranges::any_of(job.results.findings, [&](const history::FindingRow& row) {
     const auto& finding = row.finding;
     return finding.family == protocol::kDiagnostic && finding.line == annotation.line &&
@@ -119,7 +119,7 @@ bool is_also_finding(const protocol::Annotation& annotation, const Job& job) {
   });
 }
 
-std::vector<protocol::Annotation> annotations_of(const Job& job) {
+std::vector<protocol::Annotation> annotations_of(const ReportedJob& job) {
   auto all = job.ran.annotations;
   for (const auto& step : job.ran.steps)
     all.insert(all.end(), step.annotations.begin(), step.annotations.end());
@@ -189,7 +189,8 @@ Markup inputs_html(const Contents& run) {
 
 Markup annotations_html(const Contents& run) {
   constexpr std::size_t kMost = 300;
-  const Allowance allowance(kMost, run, [](const Job& job) { return annotations_of(job).size(); });
+  const Allowance allowance(kMost, run,
+                            [](const ReportedJob& job) { return annotations_of(job).size(); });
   std::vector<protocol::Annotation> notices;
   notices.reserve(run.view.notices.size());
   for (const auto& notice : run.view.notices) notices.push_back({"notice", notice});
@@ -222,4 +223,4 @@ Markup instances_html(const Contents& run) {
       rows);
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -1,11 +1,11 @@
 #include <array>
 
-#include "output/export/publish.h"
+#include "output/export/report_formats.h"
 #include "output/html/html_pieces.h"
 #include "output/html/html_sections.h"
 #include "support/base/digest.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 struct Section {
@@ -83,7 +83,7 @@ Sections sections_html(const Contents& run) {
   return out;
 }
 
-std::string to_html(const Run& run) {
+std::string to_html(const ReportedRun& run) {
   const Contents contents(run);
   const auto sections = sections_html(contents);
   return fill(kPage, to_base64(sha256(style_sheet())), contents.headline(),
@@ -93,4 +93,4 @@ std::string to_html(const Run& run) {
       .source();
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

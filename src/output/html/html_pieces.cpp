@@ -5,7 +5,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 std::string_view glyph_of(std::string_view status) {
@@ -18,10 +18,11 @@ std::string_view glyph_of(std::string_view status) {
   return status == "skipped" ? "M5 8h6" : "M8 4.5v4m0 2.9v.1";
 }
 
-std::vector<std::size_t> wishes_of(const Contents& run, std::size_t (*wish)(const Job&)) {
-  std::vector<std::size_t> wishes(run.jobs.size());
-  std::ranges::transform(run.jobs, wishes.begin(), wish);
-  return wishes;
+std::vector<std::size_t> requirements_of(const Contents& run,
+                                         std::size_t (*requirement)(const ReportedJob&)) {
+  std::vector<std::size_t> requirements(run.jobs.size());
+  std::ranges::transform(run.jobs, requirements.begin(), requirement);
+  return requirements;
 }
 
 }  // namespace
@@ -43,7 +44,8 @@ Markup badge(std::string_view tone, std::string_view text) {
   return text.empty() ? Markup() : fill(R"(<span class="badge {}">{}</span>)", tone, brief(text));
 }
 
-Markup job_card(const Job& job, std::string_view id, const Markup& aside, const Markup& body) {
+Markup job_card(const ReportedJob& job, std::string_view id, const Markup& aside,
+                const Markup& body) {
   return fill(R"(<article class="card" id="{}-{}"><header>{}<h3><a href="#{}">{}</a></h3>)"
               R"(<span class="aside">{}</span></header>{}</article>)"
               "\n",
@@ -61,19 +63,20 @@ std::string format_size(std::size_t bytes) {
   return bytes < kMebibyte ? cat((bytes + 1023) / 1024, " KiB") : format_bytes(bytes);
 }
 
-Allowance::Allowance(std::size_t total, std::vector<std::size_t> wishes) : each_(total) {
-  std::ranges::sort(wishes);
-  for (std::size_t at = 0; at < wishes.size(); ++at) {
-    const auto share = total / (wishes.size() - at);
-    if (wishes[at] > share) {
+Allowance::Allowance(std::size_t total, std::vector<std::size_t> requirements) : each_(total) {
+  std::ranges::sort(requirements);
+  for (std::size_t at = 0; at < requirements.size(); ++at) {
+    const auto share = total / (requirements.size() - at);
+    if (requirements[at] > share) {
       each_ = std::max<std::size_t>(share, 1);
       return;
     }
-    total -= wishes[at];
+    total -= requirements[at];
   }
 }
 
-Allowance::Allowance(std::size_t total, const Contents& run, std::size_t (*wish)(const Job&))
-    : Allowance(total, wishes_of(run, wish)) {}
+Allowance::Allowance(std::size_t total, const Contents& run,
+                     std::size_t (*requirement)(const ReportedJob&))
+    : Allowance(total, requirements_of(run, requirement)) {}
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

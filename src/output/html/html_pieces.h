@@ -9,7 +9,7 @@
 #include "output/export/markup.h"
 
 // What several sections of the HTML report use.
-namespace heddle::publish {
+namespace heddle::output {
 
 /// The class that colours a status, verdict or level: "good", "bad", "warn", "info" or "calm".
 [[nodiscard]] std::string_view tone_class(std::string_view state);
@@ -20,7 +20,7 @@ namespace heddle::publish {
 [[nodiscard]] Markup badge(std::string_view tone, std::string_view text);
 
 /// A box with the job's name and `aside` above `body`.
-[[nodiscard]] Markup job_card(const Job& job, std::string_view id, const Markup& aside,
+[[nodiscard]] Markup job_card(const ReportedJob& job, std::string_view id, const Markup& aside,
                               const Markup& body);
 
 /// Says that `count` are not shown and what has them all; nothing for 0.
@@ -32,14 +32,16 @@ namespace heddle::publish {
 /// Shares a limit for the whole page among those that ask. What the modest leave goes to the rest.
 class Allowance {
  public:
-  Allowance(std::size_t total, std::vector<std::size_t> wishes);
+  Allowance(std::size_t total, std::vector<std::size_t> requirements);
   /// Among the jobs, each of which wishes for `wish(job)`.
-  Allowance(std::size_t total, const Contents& run, std::size_t (*wish)(const Job&));
+  Allowance(std::size_t total, const Contents& run, std::size_t (*requirement)(const ReportedJob&));
 
-  [[nodiscard]] std::size_t grant(std::size_t wish) const { return wish < each_ ? wish : each_; }
+  [[nodiscard]] std::size_t grant(std::size_t requirement) const {
+    return requirement < each_ ? requirement : each_;
+  }
 
  private:
   std::size_t each_;
 };
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

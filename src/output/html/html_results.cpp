@@ -6,7 +6,7 @@
 #include "support/os/files.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kMostFindings = 300;
@@ -56,7 +56,7 @@ bool is_notable(const history::TestRow& row) {
   return row.flaky || row.test.status == "failed";
 }
 
-std::size_t count_notable(const Job& job) {
+std::size_t count_notable(const ReportedJob& job) {
   return static_cast<std::size_t>(std::ranges::count_if(job.results.tests, is_notable));
 }
 
@@ -108,7 +108,7 @@ Markup share_bar(const history::TestCounts& counts) {
 
 Markup findings_html(const Contents& run) {
   const Allowance allowance(kMostFindings, run,
-                            [](const Job& job) { return job.results.findings.size(); });
+                            [](const ReportedJob& job) { return job.results.findings.size(); });
   Markup out;
   for (const auto& job : run.jobs) {
     const auto& results = job.results;
@@ -135,14 +135,14 @@ Markup findings_html(const Contents& run) {
 
 Markup tests_html(const Contents& run) {
   const Allowance for_notable(kMostFailedTests, run, count_notable);
-  const Allowance for_others(kMostOtherTests, run, [](const Job& job) {
+  const Allowance for_others(kMostOtherTests, run, [](const ReportedJob& job) {
     return job.results.tests.size() - count_notable(job);
   });
-  std::vector<const Job*> jobs;
+  std::vector<const ReportedJob*> jobs;
   for (const auto& job : run.jobs) {
     if (!job.results.tests.empty()) jobs.push_back(&job);
   }
-  std::ranges::stable_sort(jobs, {}, [](const Job* job) {
+  std::ranges::stable_sort(jobs, {}, [](const ReportedJob* job) {
     return std::pair(job->results.counts.failed == 0, job->results.counts.flaky == 0);
   });
   Markup out;
@@ -167,4 +167,4 @@ Markup tests_html(const Contents& run) {
   return out;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

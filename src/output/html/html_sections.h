@@ -8,7 +8,7 @@
 // The parts of the HTML report, for any page that has `style_sheet`. None needs a script or a
 // `style` attribute, and each is empty if the run has nothing for it. The size of each is bounded,
 // but for a line per job and per step.
-namespace heddle::publish {
+namespace heddle::output {
 
 [[nodiscard]] std::string_view style_sheet();
 /// The sign and the name, for a link of the class "brand".
@@ -41,11 +41,11 @@ struct Sections {
 [[nodiscard]] Markup logs_html(const Contents& run);
 
 /// Those that have a history are charts, as far as `most_charts` goes, and the rest a table.
-[[nodiscard]] Markup job_benchmarks_html(const Contents& run, const Job& job,
+[[nodiscard]] Markup job_benchmarks_html(const Contents& run, const ReportedJob& job,
                                          std::size_t most_charts, std::size_t most_rows);
 
 /// One benchmark's history, baseline, tolerance and figure, as SVG.
-[[nodiscard]] Markup trend_html(const store::Comparison& benchmark);
+[[nodiscard]] Markup trend_html(const history::Comparison& benchmark);
 /// Lines of a log, with their groups, marks and colours. With `unfolds`, groups that have an error
 /// or no end are open.
 [[nodiscard]] Markup log_html(std::string_view lines, bool unfolds);
@@ -55,4 +55,4 @@ struct Sections {
 /// What would take too long to render is shown as it is written.
 [[nodiscard]] Markup markdown_html(std::string_view markdown);
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -5,13 +5,13 @@
 #include <cstdlib>
 #include <memory>
 
-#include "output/html/harmless_html.h"
 #include "output/html/html_pieces.h"
+#include "output/html/html_sanitizer.h"
 #include "output/html/html_sections.h"
 #include "support/base/unicode.h"
 #include "support/os/files.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kMostOfOne = kMebibyte / 8;
@@ -42,7 +42,7 @@ bool is_affordable(std::string_view markdown) {
   return cells <= markdown.size() && longest_definition * count(markdown, '[') <= 32 * kMebibyte;
 }
 
-std::size_t size_of_summaries(const Job& job) {
+std::size_t size_of_summaries(const ReportedJob& job) {
   std::size_t size = 0;
   for (const auto& step : job.ran.steps) {
     for (const auto& summary : step.summaries) size += std::min(summary.size(), kMostOfOne);
@@ -55,7 +55,7 @@ std::size_t size_of_summaries(const Job& job) {
 Markup markdown_html(std::string_view markdown) {
   const auto text = valid_text(normalize_text(markdown));
   if (!is_affordable(text)) return fill("<pre>{}</pre>", text);
-  // Raw HTML passes here, since all that comes out goes through `harmless_html`.
+  // Raw HTML passes here, since all that comes out goes through `sanitized_html`.
   constexpr int kOptions = CMARK_OPT_UNSAFE;
   cmark_gfm_core_extensions_ensure_registered();
   const std::unique_ptr<cmark_parser, decltype(&cmark_parser_free)> parser(
@@ -70,7 +70,7 @@ Markup markdown_html(std::string_view markdown) {
       std::free);
   const std::string_view rendered = html.get();
   if (rendered.size() > (16 * text.size()) + 4096) return fill("<pre>{}</pre>", text);
-  return harmless_html(rendered);
+  return sanitized_html(rendered);
 }
 
 Markup summaries_html(const Contents& run) {
@@ -97,4 +97,4 @@ Markup summaries_html(const Contents& run) {
   return out;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 #include "support/base/clock.h"
 #include "support/base/units.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kMostTimelineRows = 64;
@@ -73,7 +73,7 @@ class Timeline {
                 labels_);
   }
 
-  [[nodiscard]] Markup job(const Job& job) const {
+  [[nodiscard]] Markup job(const ReportedJob& job) const {
     const auto& row = job.row;
     const double top = row.held ? 6 : 11;
     Markup bars;
@@ -157,17 +157,18 @@ class Timeline {
 }  // namespace
 
 Markup timeline_html(const Contents& run) {
-  std::vector<const Job*> started;
+  std::vector<const ReportedJob*> started;
   for (const auto& job : run.jobs) {
     if (!job.row.host.empty()) started.push_back(&job);
   }
   if (started.empty()) return {};
   const auto all = started.size();
   if (all > kMostTimelineRows) {
-    std::ranges::stable_sort(started, {}, [](const Job* job) { return -job->row.gpu_seconds; });
+    std::ranges::stable_sort(started, {},
+                             [](const ReportedJob* job) { return -job->row.gpu_seconds; });
     started.resize(kMostTimelineRows);
   }
-  std::ranges::stable_sort(started, {}, [](const Job* job) { return job->row.start_time; });
+  std::ranges::stable_sort(started, {}, [](const ReportedJob* job) { return job->row.start_time; });
 
   const Timeline timeline(run.view);
   auto rows = timeline.axis();
@@ -182,4 +183,4 @@ Markup timeline_html(const Contents& run) {
               rows, legend, left_out(run, all - started.size(), "job"));
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -2,7 +2,7 @@
 
 #include "support/base/unicode.h"
 
-namespace heddle::publish {
+namespace heddle::output {
 namespace {
 
 /// A character of several bytes counts with its first.
@@ -49,4 +49,4 @@ Strings wrap_text(std::string_view text, double width) {
   return lines;
 }
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

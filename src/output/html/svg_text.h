@@ -6,7 +6,7 @@
 
 // SVG does not wrap text, and the server knows no font, so widths are estimates. They are in pixels
 // for a font of 13, and suit a wide one.
-namespace heddle::publish {
+namespace heddle::output {
 
 [[nodiscard]] double text_width(std::string_view text);
 
@@ -14,4 +14,4 @@ namespace heddle::publish {
 /// or else after other punctuation, if it has any. There is always at least one.
 [[nodiscard]] Strings wrap_text(std::string_view text, double width);
 
-}  // namespace heddle::publish
+}  // namespace heddle::output

@@ -7,7 +7,7 @@
 #include "workflow/expr/json.h"
 #include "workflow/lint/rules.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 using expr::Array;
@@ -96,4 +96,4 @@ std::string CheckReport::github() const {
   return out;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 #include "output/terminal/terminal.h"
 #include "workflow/model/diagnostics.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// The result of `heddle check`, in each of its formats.
 struct CheckReport {
@@ -23,4 +23,4 @@ struct CheckReport {
   [[nodiscard]] std::string github() const;
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -7,7 +7,7 @@
 #include "support/base/overloaded.h"
 #include "support/os/fd.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kFlushAbove = std::size_t{256} * 1024;
@@ -27,7 +27,7 @@ Tone tone_of(std::string_view status) {
   return status == "skipped" ? Tone::faint : Tone::caution;
 }
 
-std::string describe(const store::RunStarted& run) {
+std::string describe(const history::RunStarted& run) {
   return cat("run ", run.run, run.resumes == 0 ? "" : cat(", resuming run ", run.resumes), ": ",
              run.event, " on ", printable(run.ref), run.commit.empty() ? "" : " at ",
              run.base_commit().substr(0, 7), run.uncommitted ? ", with uncommitted changes" : "");
@@ -38,7 +38,7 @@ std::string describe(const protocol::GpuQuarantined& gpu) {
                        gpu.used_by_job ? "; the hardware, and not the code, may be at fault" : ""));
 }
 
-std::string describe(const store::Superseded& end) {
+std::string describe(const history::Superseded& end) {
   return cat("superseded in the concurrency group ", quote(end.group), " by ", end.by);
 }
 
@@ -95,13 +95,13 @@ void Console::release() {
     line(0, Tone::caution, "some output of other jobs is left out here; heddle logs has it");
 }
 
-void Console::show(const store::Record& record) {
+void Console::show(const history::Record& record) {
   const int job = record.job;
   std::visit(
       Overloaded{
-          [&](const store::RunStarted& run) { line(0, Tone::plain, describe(run)); },
-          [&](const store::Notice& notice) { line(job, Tone::caution, plain_text(notice.text)); },
-          [&](const store::RunCancelled& cancel) {
+          [&](const history::RunStarted& run) { line(0, Tone::plain, describe(run)); },
+          [&](const history::Notice& notice) { line(job, Tone::caution, plain_text(notice.text)); },
+          [&](const history::RunCancelled& cancel) {
             line(0, Tone::caution,
                  cat(cancel.cause, cancel.forced ? ": stopping everything now"
                                                  : ": cancelling; clean-up steps and jobs "
@@ -116,28 +116,28 @@ void Console::show(const store::Record& record) {
           [&](const protocol::JobWaiting& wait) {
             line(job, Tone::caution, printable(wait.reason));
           },
-          [&](const store::JobStarted& start) {
+          [&](const history::JobStarted& start) {
             if (start.host != "local") line(job, Tone::plain, "goes to " + printable(start.host));
           },
-          [&](const store::JobRetried& retry) {
+          [&](const history::JobRetried& retry) {
             line(job, Tone::caution, printable(retry.reason) + "; it runs once more");
           },
-          [&](const store::Superseded& end) {
+          [&](const history::Superseded& end) {
             if (job == 0)
               line(0, Tone::caution, printable(cat("cancelling ", end.what, ": ", describe(end))));
           },
-          [&](const store::InstanceStarted& start) {
+          [&](const history::InstanceStarted& start) {
             show_instance(start.instance, "is starting");
           },
-          [&](const store::InstanceReady& ready) { show_instance(ready.instance, "is ready"); },
-          [&](const store::InstanceEnded& end) { show_instance(end.instance, "is stopped"); },
+          [&](const history::InstanceReady& ready) { show_instance(ready.instance, "is ready"); },
+          [&](const history::InstanceEnded& end) { show_instance(end.instance, "is stopped"); },
           [&](const protocol::GpusLeased& lease) { line(job, Tone::plain, describe_lease(lease)); },
           [&](const protocol::GpuQuarantined& gpu) { line(job, Tone::bad, describe(gpu)); },
           [&](const protocol::JobUnpaused& end) {
             if (end.choice == "deadline")
               line(job, Tone::caution, "the shell had no input for too long, and is closed");
           },
-          [&](const store::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
+          [&](const history::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
       record.fact);
 }
 
@@ -202,4 +202,4 @@ void Console::show_log(int job, std::string_view bytes) {
   }
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -8,7 +8,7 @@
 #include "output/terminal/footer.h"
 #include "output/terminal/terminal.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// Shows a run as it happens, as lines with the job's name in front.
 class Console {
@@ -18,7 +18,7 @@ class Console {
       : fd_(fd), view_(view), paint_(Palette::for_descriptor(fd)), quiet_(quiet) {}
 
   /// `view` must have applied the record already.
-  void show(const store::Record& record);
+  void show(const history::Record& record);
   void show_log(int job, std::string_view bytes);
   void write(std::string_view text);
   void flush();
@@ -60,9 +60,9 @@ class Console {
 };
 
 [[nodiscard]] Tone tone_of(std::string_view status);
-[[nodiscard]] std::string describe(const store::RunStarted& run);
+[[nodiscard]] std::string describe(const history::RunStarted& run);
 [[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
-[[nodiscard]] std::string describe(const store::Superseded& end);
+[[nodiscard]] std::string describe(const history::Superseded& end);
 [[nodiscard]] std::string describe_leak(const history::InstanceRow& instance);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -8,7 +8,7 @@
 #include "support/base/text.h"
 #include "support/base/unicode.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 /// What further lines start with: spaces, and the upright strokes of a graph.
@@ -68,4 +68,4 @@ void print_folded(std::string_view text) {
   print(folded_for(STDOUT_FILENO, text));
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

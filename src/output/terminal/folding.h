@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// Breaks lines of more than `width` columns between words. The rest of a line goes on under its
 /// last column that starts in the left half. Colours take no room. An indented heddle command
@@ -17,4 +17,4 @@ namespace heddle::report {
 /// As `print`, for text that people read.
 void print_folded(std::string_view text);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

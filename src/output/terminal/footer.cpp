@@ -5,7 +5,7 @@
 
 #include <utility>
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 constexpr std::string_view kErase = "\r\x1b[J";
@@ -56,4 +56,4 @@ std::string Footer::removal() {
   return cat(std::exchange(drawn_, {}).empty() ? "" : kErase, std::exchange(unfinished_, {}));
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

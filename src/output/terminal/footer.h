@@ -7,7 +7,7 @@
 #include "support/base/clock.h"
 #include "support/base/text.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 struct ScreenSize {
   int rows = 0;
@@ -43,4 +43,4 @@ class Footer {
   bool mid_line_ = false;
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::output

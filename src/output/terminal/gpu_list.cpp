@@ -5,7 +5,7 @@
 #include "support/base/unicode.h"
 #include "support/base/units.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 Tone tone_of_state(std::string_view state) {
@@ -70,4 +70,4 @@ std::string gpu_table(const std::vector<lease::GpuStatus>& gpus, const Palette& 
   return out;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

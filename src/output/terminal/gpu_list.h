@@ -6,10 +6,10 @@
 #include "gpu/lease/status.h"
 #include "output/terminal/terminal.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// A table, with each GPU's holder, queue and fault under its row.
 [[nodiscard]] std::string gpu_table(const std::vector<lease::GpuStatus>& gpus,
                                     const Palette& paint);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

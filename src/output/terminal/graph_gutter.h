@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// One job's share of a graph that is drawn down the left margin, as `git log --graph` does.
 struct GutterRow {
@@ -18,4 +18,4 @@ struct GutterRow {
 [[nodiscard]] std::vector<GutterRow> draw_gutter(const std::vector<std::vector<std::size_t>>& needs,
                                                  const std::vector<std::string>& group);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -4,10 +4,10 @@
 
 #include "workflow/expr/json.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
-using Level = fleet::Finding::Level;
+using Level = hosts::CheckResult::Level;
 
 Tone tone_of_level(Level level) {
   if (level == Level::ok) return Tone::good;
@@ -20,7 +20,7 @@ std::size_t count(const Checkups& checkups, Level level) {
   return total;
 }
 
-std::string host_text(const fleet::Checkup& checkup, const Palette& paint) {
+std::string host_text(const hosts::Checkup& checkup, const Palette& paint) {
   constexpr std::size_t kLevelWidth = 9;
   constexpr std::size_t kWidestTopic = 40;
   std::size_t width = 0;
@@ -37,7 +37,7 @@ std::string host_text(const fleet::Checkup& checkup, const Palette& paint) {
   return out;
 }
 
-expr::Value host_data(const fleet::Checkup& checkup) {
+expr::Value host_data(const hosts::Checkup& checkup) {
   expr::Array checks;
   for (const auto& finding : checkup.findings) {
     checks.emplace_back(
@@ -71,4 +71,4 @@ std::string checkup_json(const Checkups& checkups) {
          '\n';
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -6,12 +6,12 @@
 #include "hosts/doctor/checkup.h"
 #include "output/terminal/terminal.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
-using Checkups = std::vector<fleet::Checkup>;
+using Checkups = std::vector<hosts::Checkup>;
 
 [[nodiscard]] bool is_healthy(const Checkups& checkups);
 [[nodiscard]] std::string checkup_text(const Checkups& checkups, const Palette& paint);
 [[nodiscard]] std::string checkup_json(const Checkups& checkups);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -12,7 +12,7 @@
 #include "support/base/unicode.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 using expr::Array;
@@ -74,7 +74,7 @@ void add_results(const history::JobRow& job, Object& into) {
     cases.emplace_back(std::move(test));
   }
   const auto& counts = results.counts;
-  const auto judged = job.judged.value_or(store::JobJudged());
+  const auto judged = job.judged.value_or(history::JobJudged());
   into.set_all({{"findings", std::move(findings)},
                 {"checked", encode(results.checked)},
                 {"tests", Object{{"passed", counts.passed},
@@ -110,7 +110,7 @@ Value job_data(int number, const history::JobRow& job, const std::string& run_fo
               {"gpus", encode(job.lease ? job.lease->gpus : Strings())},
               {"gpu_seconds", job.gpu_seconds},
               {"outputs", job.finished.outputs.object()},
-              {"log", job.host.empty() ? Value() : Value(store::log_path(run_folder, number))},
+              {"log", job.host.empty() ? Value() : Value(history::log_path(run_folder, number))},
               {"steps", steps_of(job)}};
   add_results(job, data);
   return data;
@@ -196,7 +196,8 @@ std::string run_as_json(const history::RunView& view, const std::string& run_fol
                          {"instances", std::move(instances)}});
 }
 
-std::string comparisons_as_json(const std::vector<std::pair<std::string, store::JobJudged>>& jobs) {
+std::string comparisons_as_json(
+    const std::vector<std::pair<std::string, history::JobJudged>>& jobs) {
   Array list;
   for (const auto& [title, judged] : jobs) {
     for (const auto& each : judged.benchmarks)
@@ -205,4 +206,4 @@ std::string comparisons_as_json(const std::vector<std::pair<std::string, store::
   return document(list);
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -8,7 +8,7 @@
 #include "output/terminal/terminal.h"
 
 // What `runs`, `show --json` and `bench compare --json` print.
-namespace heddle::report {
+namespace heddle::output {
 
 /// "just now", "5 minutes ago".
 [[nodiscard]] std::string age_of(double time);
@@ -21,6 +21,6 @@ namespace heddle::report {
 
 /// Each with the title of its job, or an empty one.
 [[nodiscard]] std::string comparisons_as_json(
-    const std::vector<std::pair<std::string, store::JobJudged>>& jobs);
+    const std::vector<std::pair<std::string, history::JobJudged>>& jobs);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 #include "support/base/unicode.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 /// For each job, the length of its longest chain of needs.
@@ -64,4 +64,4 @@ std::string list_jobs(const std::vector<workflow::WorkflowPtr>& workflows, bool 
   return json ? expr::to_pretty_json(objects) + '\n' : table(rows);
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

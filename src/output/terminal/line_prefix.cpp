@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-namespace heddle::report {
+namespace heddle::output {
 
 // Most lines are short, so that calls to memcpy would cost more than the bytes. Copies of a fixed
 // size need none, and what they write too much is written over.
@@ -39,4 +39,4 @@ std::string_view append_prefixed(std::string& out, std::string_view prefix, std:
   return text;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

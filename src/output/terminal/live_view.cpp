@@ -6,7 +6,7 @@
 #include "support/base/unicode.h"
 #include "support/base/units.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 struct Row {
@@ -134,4 +134,4 @@ Strings LiveView::rows(const history::RunView& view, double time, ScreenSize scr
   return lines;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

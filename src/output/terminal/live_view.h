@@ -8,7 +8,7 @@
 #include "output/terminal/footer.h"
 #include "output/terminal/terminal.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// A row for each job that is not over. It adds to a run's records what no journal keeps.
 struct LiveView {
@@ -30,4 +30,4 @@ struct LiveView {
                              const Palette& paint) const;
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -13,7 +13,7 @@
 #include "support/base/error.h"
 #include "support/os/process.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kLargestWrite = std::size_t{64} * 1024;
@@ -112,4 +112,4 @@ bool OutputQueue::drain(const std::function<bool(Instant)>& give_up) {
   return true;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -6,7 +6,7 @@
 
 #include "support/base/clock.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// Writes to one descriptor from a thread of its own, so that nobody else waits for its reader.
 /// Any thread may call these methods.
@@ -34,4 +34,4 @@ class OutputQueue {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::output

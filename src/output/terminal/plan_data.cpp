@@ -3,7 +3,7 @@
 #include "output/terminal/plan_report.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 using expr::Array;
@@ -111,4 +111,4 @@ std::string PlanReport::mermaid() const {
          "  classDef skip stroke:#8c959f,color:#8c959f,stroke-dasharray:2 2\n";
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

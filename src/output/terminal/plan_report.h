@@ -6,7 +6,7 @@
 #include "output/terminal/terminal.h"
 #include "workflow/plan/forecast.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// A command that would run jobs which the user's own does not.
 struct Suggestion {
@@ -36,4 +36,4 @@ struct PlanReport {
 [[nodiscard]] std::vector<std::vector<std::size_t>> find_edges(
     const std::vector<plan::JobForecast>& jobs);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -1,7 +1,7 @@
 #include "output/terminal/graph_gutter.h"
 #include "output/terminal/plan_report.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 using plan::Truth;
@@ -66,4 +66,4 @@ std::string PlanReport::text(const Palette& paint) const {
   return out + show_suggestions(suggestions, paint);
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -10,7 +10,7 @@
 
 #include "support/os/fd.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 /// A reader that has taken nothing for this long has paused.
@@ -94,4 +94,4 @@ bool QueuedOutput::drain(bool ends_at_a_pause) {
   return has_output && has_errors;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

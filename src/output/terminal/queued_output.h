@@ -7,7 +7,7 @@
 
 #include "output/terminal/output_queue.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// While this lives, `print` and its relatives never wait for a reader, such as `less` or a
 /// terminal after Ctrl-S. A process has one at most, and makes it after any `fork`.
@@ -50,4 +50,4 @@ class QueuedOutput {
 /// Whether both descriptors lead to the same file, pipe or terminal.
 [[nodiscard]] bool have_one_reader(int first, int second);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

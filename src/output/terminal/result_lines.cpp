@@ -6,7 +6,7 @@
 #include "history/job_results.h"
 #include "support/base/escapes.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kLongestMessage = 200;
@@ -101,7 +101,7 @@ Tone tone_of_verdict(std::string_view verdict) {
 
 }  // namespace
 
-std::string describe_benchmarks(const store::JobJudged& judged, Detail detail,
+std::string describe_benchmarks(const history::JobJudged& judged, Detail detail,
                                 std::string_view indent, const Palette& paint) {
   const auto& benchmarks = judged.benchmarks;
   if (benchmarks.empty()) return {};
@@ -130,7 +130,7 @@ std::string describe_results(const history::JobRow& job, Detail detail, std::str
                              const Palette& paint) {
   if (job.results.empty() && !job.judged) return {};
   auto results = history::results_of(job);
-  auto judged = job.judged.value_or(store::JobJudged());
+  auto judged = job.judged.value_or(history::JobJudged());
   judged.benchmarks = std::move(results.benchmarks);
   const List list(detail, indent, paint);
   auto out = cat(describe_findings(results, list, detail.in_depth), describe_tests(results, list),
@@ -140,4 +140,4 @@ std::string describe_results(const history::JobRow& job, Detail detail, std::str
   return out;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -9,7 +9,7 @@
 #include "output/terminal/terminal.h"
 
 // A job's findings, tests and benchmarks, for a terminal.
-namespace heddle::report {
+namespace heddle::output {
 
 struct Detail {
   /// Of each list.
@@ -24,7 +24,7 @@ constexpr Detail kEverything{std::numeric_limits<std::size_t>::max(), true};
 /// Each line starts with `indent`.
 [[nodiscard]] std::string describe_results(const history::JobRow& job, Detail detail,
                                            std::string_view indent, const Palette& paint);
-[[nodiscard]] std::string describe_benchmarks(const store::JobJudged& judged, Detail detail,
+[[nodiscard]] std::string describe_benchmarks(const history::JobJudged& judged, Detail detail,
                                               std::string_view indent, const Palette& paint);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -4,7 +4,7 @@
 #include "support/base/text.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 using expr::Array;
 using expr::Object;
@@ -30,4 +30,4 @@ std::string sarif_log(std::string_view version, Array rules, Array results, cons
          '\n';
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

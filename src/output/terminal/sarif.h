@@ -6,7 +6,7 @@
 #include "workflow/expr/value.h"
 
 // SARIF 2.1.0, as `check` and `report` write it.
-namespace heddle::report {
+namespace heddle::output {
 
 /// A `line` or `column` of 0 is not known.
 [[nodiscard]] expr::Object sarif_location(std::string_view file, int line, int column);
@@ -15,4 +15,4 @@ namespace heddle::report {
 [[nodiscard]] std::string sarif_log(std::string_view version, expr::Array rules,
                                     expr::Array results, const expr::Object& more = {});
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "storage/shelf.h"
+#include "storage/entry_directory.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 constexpr std::size_t kMostInMemory = kMebibyte;
@@ -30,7 +30,7 @@ bool Spool::push(std::string_view bytes) {
 bool Spool::append_to_file(std::string_view bytes) {
   if (end_ - begin_ > kMostOnDisk) return false;
   try {
-    if (!file_) file_ = blobs::nameless_file(folder_);
+    if (!file_) file_ = storage::nameless_file(folder_);
   } catch (const Error&) {
     return false;
   }
@@ -56,4 +56,4 @@ std::string Spool::pop() {
   return bytes;
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

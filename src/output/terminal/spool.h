@@ -6,7 +6,7 @@
 
 #include "support/os/fd.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// Bytes that wait for a reader, first in and first out. What exceeds a mebibyte waits in a file
 /// that has no name.
@@ -32,4 +32,4 @@ class Spool {
   std::size_t end_ = 0;
 };
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -15,7 +15,7 @@
 #include "support/base/units.h"
 #include "support/os/fd.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 using protocol::Result;
@@ -56,7 +56,7 @@ std::string remark(const history::JobRow& job) {
   return printable(job.concluded->reason);
 }
 
-std::string describe_kept(const store::JobKept& kept) {
+std::string describe_kept(const history::JobKept& kept) {
   constexpr std::size_t kShortCommit = 7;
   return cat("kept from run ", kept.run,
              kept.commit.empty() ? "" : ", where it ran on " + kept.commit.substr(0, kShortCommit),
@@ -108,7 +108,7 @@ std::string job_table(const history::RunView& view, const std::string& run_folde
         cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
     out += cat("  ", paint(tone_of(job.status()), padded(job.shown_status(), 9)), "  ", trim(row),
                '\n', detail.in_depth ? list_steps(job, paint) : "",
-               explain_failure(job, store::log_path(run_folder, number), paint),
+               explain_failure(job, history::log_path(run_folder, number), paint),
                describe_results(job, detail, kIndent, paint));
     for (const auto& step : job.left_out)
       left_out += cat("  ", job.title, ": ",
@@ -230,4 +230,4 @@ std::string describe_in_full(const history::RunView& view, const std::string& ru
   return out + describe_outcome(view, run_folder, kEverything, paint);
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

@@ -5,7 +5,7 @@
 #include "history/run_view.h"
 #include "output/terminal/terminal.h"
 
-namespace heddle::report {
+namespace heddle::output {
 
 /// Each job's result and time, and for a failure its step, place and last lines of output, which
 /// are read from the logs in `run_folder`.
@@ -23,4 +23,4 @@ namespace heddle::report {
 /// Where the job ran, what it held and waited for, and why it did not run.
 [[nodiscard]] std::string remarks(const history::JobRow& job);
 
-}  // namespace heddle::report
+}  // namespace heddle::output

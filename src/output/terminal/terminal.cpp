@@ -13,7 +13,7 @@
 #include "support/os/environment.h"
 #include "support/os/fd.h"
 
-namespace heddle::report {
+namespace heddle::output {
 namespace {
 
 std::atomic<int>& output_errno() {
@@ -83,4 +83,4 @@ void print_error(std::string_view text) {
   static_cast<void>(write_or_queue(STDERR_FILENO, text));
 }
 
-}  // namespace heddle::report
+}  // namespace heddle::output

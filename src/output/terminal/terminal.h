@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace heddle::report {
+namespace heddle::output {
 
 enum class Tone : std::uint8_t { plain, strong, faint, good, bad, caution, accent };
 
@@ -37,4 +37,4 @@ bool write_output(int fd, std::string_view text);
 /// Why some output was lost, such as a full disk; empty if none was.
 [[nodiscard]] std::string output_failure();
 
-}  // namespace heddle::report
+}  // namespace heddle::output

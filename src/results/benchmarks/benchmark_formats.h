@@ -2,7 +2,7 @@
 
 #include "results/format/document.h"
 #include "results/format/line_reader.h"
-#include "results/tests/outcomes.h"
+#include "results/tests/test_collector.h"
 #include "workflow/expr/value.h"
 
 // The readers of benchmarks' output.

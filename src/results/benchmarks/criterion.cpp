@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "results/benchmarks/benchmark_formats.h"
-#include "results/benchmarks/figures.h"
+#include "results/benchmarks/benchmark_units.h"
 #include "results/format/document.h"
 #include "results/format/partial_json.h"
 #include "support/os/files.h"

@@ -13,7 +13,7 @@ constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
 /// The program exits with 0 even if a benchmark has failed, so this is told as a test.
 void add_unmeasured(std::string_view name, std::string status, std::string_view message,
                     protocol::Results& into) {
-  TestRun(kGoogleBenchmark)
+  TestCollector(kGoogleBenchmark)
       .add(
           {.name = std::string(name), .status = std::move(status), .message = std::string(message)},
           into);
@@ -27,7 +27,7 @@ class GoogleBenchmarkReader final : public LineReader {
       finish(into);
       inside_ = true;
     } else if (text.starts_with("Failed to match any benchmarks against regex")) {
-      TestRun(kGoogleBenchmark).add_no_tests(into);
+      TestCollector(kGoogleBenchmark).add_no_tests(into);
     } else if (inside_ && !take_unmeasured(text, into)) {
       take_row(text, into);
     }

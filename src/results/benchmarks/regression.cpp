@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "results/benchmarks/figures.h"
+#include "results/benchmarks/benchmark_units.h"
 
 namespace heddle::results {
 namespace {

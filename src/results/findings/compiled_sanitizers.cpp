@@ -199,7 +199,7 @@ class Reports {
            kLinesOfReport, into);
     } else if (report_) {
       take_words(*report_, notice.has_pid ? notice.whole : text);
-      if (--patience_ <= 0) close(into);
+      if (--wait_hooks_ <= 0) close(into);
     }
   }
 
@@ -278,10 +278,10 @@ class Reports {
     add_detail(report, clipped(text));
   }
 
-  void open(Finding finding, int patience, Results& into) {
+  void open(Finding finding, int wait_hooks, Results& into) {
     close(into);
     report_ = std::move(finding);
-    patience_ = patience;
+    wait_hooks_ = wait_hooks;
     has_fault_ = awaits_summary_ = true;
   }
 
@@ -292,7 +292,7 @@ class Reports {
   }
 
   std::optional<Finding> report_;
-  int patience_ = 0;
+  int wait_hooks_ = 0;
   /// The first stack is over. Others tell of the memory, or of the other thread.
   bool is_in_details_ = false;
   bool awaits_summary_ = false;
@@ -307,10 +307,10 @@ class CompiledSanitizersReader : public LineReader {
     const auto [stream, text] = bare_line(line.text);
     auto& reports = state_of(streams_, stream, [&](Reports& other) { other.end(into); });
     reports.take(text, into);
-    patience_ = reports.is_running() ? kPatience : std::max(patience_ - 1, 0);
+    wait_hooks_ = reports.is_running() ? kTimeout : std::max(wait_hooks_ - 1, 0);
   }
 
-  [[nodiscard]] bool is_inside() const override { return patience_ > 0; }
+  [[nodiscard]] bool is_inside() const override { return wait_hooks_ > 0; }
 
   void finish(Results& into) override {
     for (auto& [stream, reports] : streams_) reports.end(into);
@@ -318,10 +318,10 @@ class CompiledSanitizersReader : public LineReader {
 
  private:
   /// The lines of other streams that may stand within a report.
-  static constexpr int kPatience = 1000;
+  static constexpr int kTimeout = 1000;
 
   ByStream<Reports> streams_;
-  int patience_ = 0;
+  int wait_hooks_ = 0;
 };
 
 }  // namespace

@@ -10,12 +10,14 @@
 namespace heddle::results {
 namespace {
 
-using Property = std::pair<std::string_view, std::string Problem::*>;
-constexpr std::array kProperties = {
-    Property{"file", &Problem::file},         Property{"line", &Problem::line},
-    Property{"column", &Problem::column},     Property{"severity", &Problem::severity},
-    Property{"code", &Problem::code},         Property{"message", &Problem::message},
-    Property{"fromPath", &Problem::from_path}};
+using Property = std::pair<std::string_view, std::string MatchedProblem::*>;
+constexpr std::array kProperties = {Property{"file", &MatchedProblem::file},
+                                    Property{"line", &MatchedProblem::line},
+                                    Property{"column", &MatchedProblem::column},
+                                    Property{"severity", &MatchedProblem::severity},
+                                    Property{"code", &MatchedProblem::code},
+                                    Property{"message", &MatchedProblem::message},
+                                    Property{"fromPath", &MatchedProblem::from_path}};
 
 expr::Value read_json(const std::string& path) {
   try {
@@ -60,7 +62,7 @@ ProblemMatcher::ProblemMatcher(const expr::Value& written)
   const auto& patterns = written["pattern"].array();
   if (patterns.empty()) throw Error("\"pattern\" must be a list of at least one pattern");
   for (const auto& pattern : patterns) add_stage(pattern, &pattern == &patterns.back());
-  if (!captures(&Problem::message)) throw Error("no pattern sets \"message\"");
+  if (!captures(&MatchedProblem::message)) throw Error("no pattern sets \"message\"");
 }
 
 void ProblemMatcher::add_stage(const expr::Value& written, bool is_last) {
@@ -69,7 +71,7 @@ void ProblemMatcher::add_stage(const expr::Value& written, bool is_last) {
     throw Error("only the last of several patterns may set \"loop\"");
   if (loops_ && written["message"].is_null())
     throw Error("the pattern with \"loop\" must set \"message\"");
-  auto& stage = stages_.emplace_back(Stage{Pattern(written["regexp"].to_string()), {}});
+  auto& stage = stages_.emplace_back(Stage{Regex(written["regexp"].to_string()), {}});
   for (const auto& [name, member] : kProperties) {
     if (written[name].is_null()) continue;
     if (captures(member)) throw Error(cat(quote(name), " is set twice"));
@@ -82,20 +84,21 @@ void ProblemMatcher::add_stage(const expr::Value& written, bool is_last) {
   }
 }
 
-bool ProblemMatcher::captures(std::string Problem::* member) const {
+bool ProblemMatcher::captures(std::string MatchedProblem::* member) const {
   return std::ranges::any_of(stages_, [&](const Stage& stage) {
     return std::ranges::any_of(stage.captures,
                                [&](const auto& each) { return each.first == member; });
   });
 }
 
-std::optional<Problem> ProblemMatcher::match(Stage& stage, std::string_view line,
-                                             const Problem& before, const Excerpt& excerpt) {
+std::optional<MatchedProblem> ProblemMatcher::match(Stage& stage, std::string_view line,
+                                                    const MatchedProblem& before,
+                                                    const Excerpt& excerpt) {
   if (!stage.pattern.find_in(line)) return std::nullopt;
   auto problem = before;
   for (const auto& [member, group] : stage.captures) {
     const auto text = stage.pattern.group(group, line);
-    const bool is_shown = member == &Problem::message || member == &Problem::code;
+    const bool is_shown = member == &MatchedProblem::message || member == &MatchedProblem::code;
     if (!text.empty()) problem.*member = is_shown ? excerpt(text) : std::string(text);
   }
   return problem;
@@ -103,8 +106,8 @@ std::optional<Problem> ProblemMatcher::match(Stage& stage, std::string_view line
 
 // From the last pattern to the first, so that each sees what the line before has left. As on
 // GitHub, a pattern's progress stays while the pattern before it has none.
-std::optional<Problem> ProblemMatcher::take(std::string_view line, Progress& progress,
-                                            const Excerpt& excerpt) {
+std::optional<MatchedProblem> ProblemMatcher::take(std::string_view line, Progress& progress,
+                                                   const Excerpt& excerpt) {
   const auto last = stages_.size() - 1;
   if (last == 0) return match(stages_[0], line, defaults_, excerpt);
   progress.resize(last);

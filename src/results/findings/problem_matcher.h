@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-#include "results/findings/pattern.h"
+#include "results/findings/regex.h"
 #include "workflow/expr/value.h"
 
 namespace heddle::results {
 
 /// What a matcher's groups have captured.
-struct Problem {
+struct MatchedProblem {
   std::string file;
   std::string line;
   std::string column;
@@ -26,7 +26,7 @@ struct Problem {
 class ProblemMatcher {
  public:
   /// How far one stream has come: what each pattern but the last has just matched. Empty at first.
-  using Progress = std::vector<std::optional<Problem>>;
+  using Progress = std::vector<std::optional<MatchedProblem>>;
 
   /// Throws `Error` for what GitHub's runner refuses.
   [[nodiscard]] static std::vector<ProblemMatcher> read_all(const std::string& path);
@@ -38,26 +38,27 @@ class ProblemMatcher {
 
   /// The problem that `line` completes, whose message and code have passed through `excerpt`.
   /// Throws `Error` if a pattern runs away.
-  [[nodiscard]] std::optional<Problem> take(std::string_view line, Progress& progress,
-                                            const Excerpt& excerpt);
+  [[nodiscard]] std::optional<MatchedProblem> take(std::string_view line, Progress& progress,
+                                                   const Excerpt& excerpt);
 
  private:
   struct Stage {
-    Pattern pattern;
+    Regex pattern;
     /// The group that fills each member.
-    std::vector<std::pair<std::string Problem::*, std::size_t>> captures;
+    std::vector<std::pair<std::string MatchedProblem::*, std::size_t>> captures;
   };
 
   explicit ProblemMatcher(const expr::Value& written);
   void add_stage(const expr::Value& written, bool is_last);
-  [[nodiscard]] bool captures(std::string Problem::* member) const;
+  [[nodiscard]] bool captures(std::string MatchedProblem::* member) const;
   /// `before`, with what the stage finds in `line`.
-  [[nodiscard]] static std::optional<Problem> match(Stage& stage, std::string_view line,
-                                                    const Problem& before, const Excerpt& excerpt);
+  [[nodiscard]] static std::optional<MatchedProblem> match(Stage& stage, std::string_view line,
+                                                           const MatchedProblem& before,
+                                                           const Excerpt& excerpt);
 
   std::string owner_;
   /// Only `severity` and `from_path` are set.
-  Problem defaults_;
+  MatchedProblem defaults_;
   std::vector<Stage> stages_;
   bool loops_ = false;
 };

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "results/format/report_text.h"
-#include "results/read/documents.h"
+#include "results/read/file_formats.h"
 #include "results/read/text_reader.h"
 #include "support/base/error.h"
 #include "support/base/unicode.h"

@@ -6,7 +6,7 @@
 
 #include "results/read/text_formats.h"
 #include "support/base/escapes.h"
-#include "support/base/needles.h"
+#include "support/base/multi_search.h"
 #include "support/base/text.h"
 
 namespace heddle::results {
@@ -16,7 +16,7 @@ constexpr std::size_t kLongestLine = std::size_t{256} * 1024;
 
 struct Formats {
   std::vector<TextFormat> all = text_formats();
-  Needles<3> cues;
+  MultiSearch<3> cues;
 
   Formats() {
     for (std::size_t at = 0; at < all.size(); ++at) {

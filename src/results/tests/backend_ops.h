@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "results/tests/outcomes.h"
+#include "results/tests/test_collector.h"
 #include "workflow/expr/value.h"
 
 namespace heddle::results {
@@ -33,12 +33,12 @@ class BackendOps {
 
   [[nodiscard]] bool empty() const { return built_in_.size() + from_file_.size() == 0; }
   [[nodiscard]] std::size_t failed() const { return built_in_.failed() + from_file_.failed(); }
-  /// As `TestRun::finish`.
+  /// As `TestCollector::finish`.
   void finish(protocol::Results& into);
 
  private:
-  TestRun built_in_{"test-backend-ops"};
-  TestRun from_file_{"hrx"};
+  TestCollector built_in_{"test-backend-ops"};
+  TestCollector from_file_{"hrx"};
   /// How many tests had a name, by its hash. Different cases can have the same `case`.
   std::map<std::size_t, int> uses_;
 };

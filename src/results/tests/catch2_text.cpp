@@ -141,7 +141,7 @@ class Catch2Reader final : public LineReader {
     in_message_ = false;
   }
 
-  TestRun run_{"catch2"};
+  TestCollector run_{"catch2"};
   std::vector<TestCase> held_;
   /// Those without totals, by the number that CTest puts before their lines.
   std::map<int, Stage> programs_;

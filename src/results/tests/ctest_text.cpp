@@ -157,7 +157,7 @@ class CTestReader final : public LineReader {
     held_.reset();
   }
 
-  TestRun run_{"ctest"};
+  TestCollector run_{"ctest"};
   double announced_ = 0;
   /// A test that failed, whose output may follow.
   std::optional<protocol::TestCase> held_;

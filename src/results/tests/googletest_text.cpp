@@ -155,7 +155,7 @@ class GoogleTestReader final : public LineReader {
     for (auto& [number, program] : std::exchange(programs_, {})) end_early(program, into);
   }
 
-  TestRun run_{"googletest"};
+  TestCollector run_{"googletest"};
   /// By the number that CTest puts before their lines, since it runs several at once.
   std::map<std::string, Program> programs_;
   /// The lines are those of a failure's message.

@@ -118,7 +118,7 @@ pugi::xml_node after(pugi::xml_node node) {
 void read_junit(std::string_view content, protocol::Results& into) {
   const Xml xml(content);
   const auto tool = tool_of(xml.root());
-  TestRun run(tool);
+  TestCollector run(tool);
   pugi::xml_node failed_suite;
   for (auto node = xml.root(); !node.empty(); node = after(node)) {
     if (is_named(node, "testcase") && xml.is_whole(node)) run.add(case_of(node, tool), into);

@@ -29,7 +29,7 @@ class PytestCrashReader final : public LineReader {
     const auto file = up_to(past(text, "\""), "\"");
     if (contains(file, "/_pytest/")) {
       if (test_.name.empty()) test_.name = kPytestUnnamed;
-      TestRun("pytest").add(test_, into);
+      TestCollector("pytest").add(test_, into);
       lines_left_ = 0;
     } else if (!contains(file, "/unittest/")) {
       test_.name = clipped(cat(up_to(file_name(file), ".py"), '.', past(text, " in ")));
@@ -58,10 +58,10 @@ TextFormat pytest_crash_format() {
 void read_last_line_of_pytest(std::string_view unfinished, protocol::Results& into) {
   const auto marks = plain_text(unfinished);
   if (marks.empty() || marks.find_first_not_of(".FEsxX") != kNotFound) return;
-  TestRun("pytest").add({.name = std::string(kPytestUnnamed),
-                         .status = "failed",
-                         .message = std::string(kPytestEnded)},
-                        into);
+  TestCollector("pytest").add({.name = std::string(kPytestUnnamed),
+                               .status = "failed",
+                               .message = std::string(kPytestEnded)},
+                              into);
 }
 
 void merge_pytest_crashes(std::vector<protocol::TestCase>& tests) {

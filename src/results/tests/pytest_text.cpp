@@ -193,7 +193,7 @@ class PytestReader final : public LineReader {
                                     : TestCase{.name = std::string(kPytestUnnamed),
                                                .status = "failed",
                                                .message = std::string(message)};
-    TestRun("pytest").add(std::move(test), into);
+    TestCollector("pytest").add(std::move(test), into);
   }
 
   void end_session(const Counts& totals, bool is_framed, protocol::Results& into) {
@@ -216,7 +216,7 @@ class PytestReader final : public LineReader {
     lines_left_ = 0;
   }
 
-  TestRun run_{"pytest"};
+  TestCollector run_{"pytest"};
   /// Those named while they ran, and those named in the summary, who may be the same.
   Counts listed_;
   Counts summarized_;

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "results/format/line_reader.h"
-#include "results/tests/outcomes.h"
+#include "results/tests/test_collector.h"
 #include "workflow/expr/value.h"
 
 // The readers of test frameworks' output.

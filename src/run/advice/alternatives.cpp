@@ -11,7 +11,7 @@ namespace {
 
 using workflow::Node;
 using workflow::Workflow;
-using Occasions = std::vector<Occasion>;
+using TriggerEvents = std::vector<TriggerEvent>;
 
 /// Bounds the search in a workflow with many labels, types and inputs.
 constexpr std::size_t kMostForOneEvent = 200;
@@ -49,77 +49,77 @@ std::string example_for(const Node& patterns, std::string_view filler) {
   return {};
 }
 
-/// Adds, for each occasion so far, one variant for each of `values`.
-void vary(Occasions& occasions, const Strings& values, const auto& apply) {
-  for (std::size_t index = 0, count = occasions.size(); index < count; ++index) {
+/// Adds, for each event so far, one variant for each of `values`.
+void vary(TriggerEvents& triggers, const Strings& values, const auto& apply) {
+  for (std::size_t index = 0, count = triggers.size(); index < count; ++index) {
     for (const auto& value : values) {
-      if (value.empty() || occasions.size() >= kMostForOneEvent) continue;
-      Occasion variant = occasions[index];
+      if (value.empty() || triggers.size() >= kMostForOneEvent) continue;
+      TriggerEvent variant = triggers[index];
       apply(variant, value);
-      occasions.push_back(std::move(variant));
+      triggers.push_back(std::move(variant));
     }
   }
 }
 
-void vary_inputs(Occasions& occasions, const Node& declared) {
+void vary_inputs(TriggerEvents& triggers, const Node& declared) {
   for (const auto& input : declared.entries) {
     const auto type = workflow::input_type(input.value);
     const auto values =
         type == "boolean" ? Strings{"true", "false"} : input.value["options"].texts();
     if (input.value["required"].scalar.truthy() && !input.value["default"]) {
       const auto* placeholder = type == "number" ? "1" : "VALUE";
-      for (auto& occasion : occasions)
-        occasion.inputs[input.key] = values.empty() ? placeholder : values[0];
+      for (auto& trigger : triggers)
+        trigger.inputs[input.key] = values.empty() ? placeholder : values[0];
     }
-    vary(occasions, values,
-         [&](Occasion& occasion, const std::string& value) { occasion.inputs[input.key] = value; });
+    vary(triggers, values, [&](TriggerEvent& trigger, const std::string& value) {
+      trigger.inputs[input.key] = value;
+    });
   }
 }
 
-Occasions for_event(const Workflow& workflow, const std::string& event) {
+TriggerEvents for_event(const Workflow& workflow, const std::string& event) {
   const auto& trigger = workflow.trigger(event);
-  Occasions occasions(1);
-  occasions[0].event.name = event;
+  TriggerEvents triggers(1);
+  triggers[0].event.name = event;
   if (event.starts_with("pull_request")) {
     Strings labels;
     collect_labels(workflow, labels);
-    vary(occasions, labels,
-         [](Occasion& occasion, const std::string& label) { occasion.event.labels = {label}; });
-    if (labels.size() > 1) occasions.emplace_back(occasions[0]).event.labels = labels;
+    vary(triggers, labels,
+         [](TriggerEvent& trigger, const std::string& label) { trigger.event.labels = {label}; });
+    if (labels.size() > 1) triggers.emplace_back(triggers[0]).event.labels = labels;
   }
-  vary(occasions, trigger["types"].texts(),
-       [](Occasion& occasion, const std::string& type) { occasion.event.action = type; });
+  vary(triggers, trigger["types"].texts(),
+       [](TriggerEvent& trigger, const std::string& type) { trigger.event.action = type; });
   const auto branch = example_for(trigger["branches"], "1");
   if (event == "push") {
     const auto tag = example_for(trigger["tags"], "1");
-    vary(occasions, {branch, tag.empty() ? tag : "refs/tags/" + tag},
-         [](Occasion& occasion, const std::string& ref) { occasion.event.ref = ref; });
+    vary(triggers, {branch, tag.empty() ? tag : "refs/tags/" + tag},
+         [](TriggerEvent& trigger, const std::string& ref) { trigger.event.ref = ref; });
   } else {
-    vary(occasions, {branch},
-         [](Occasion& occasion, const std::string& base) { occasion.event.base = base; });
+    vary(triggers, {branch},
+         [](TriggerEvent& trigger, const std::string& base) { trigger.event.base = base; });
   }
   const auto file = trigger["paths-ignore"] ? "file" : example_for(trigger["paths"], "file");
-  vary(occasions, {file},
-       [](Occasion& occasion, const std::string& path) { occasion.changed = {path}; });
-  vary_inputs(occasions, trigger["inputs"]);
-  return occasions;
+  vary(triggers, {file},
+       [](TriggerEvent& trigger, const std::string& path) { trigger.changed = {path}; });
+  vary_inputs(triggers, trigger["inputs"]);
+  return triggers;
 }
 
 /// Lower is better. Making up a changed file is the last resort.
-auto rank(const Occasion& occasion) {
+auto rank(const TriggerEvent& trigger) {
   static const Strings preferred = {"pull_request", "push", "workflow_dispatch", "merge_group",
                                     "schedule"};
-  const auto& event = occasion.event;
-  const auto flags =
-      event.labels.size() + occasion.inputs.size() + (event.action.empty() ? 0U : 1U);
-  return std::tuple(!occasion.changed.empty(), !event.base.empty() || !event.ref.empty(),
+  const auto& event = trigger.event;
+  const auto flags = event.labels.size() + trigger.inputs.size() + (event.action.empty() ? 0U : 1U);
+  return std::tuple(!trigger.changed.empty(), !event.base.empty() || !event.ref.empty(),
                     std::ranges::find(preferred, event.name) - preferred.begin(), flags);
 }
 
 }  // namespace
 
-std::vector<Occasion> alternatives(const Workflow& workflow) {
-  Occasions all;
+std::vector<TriggerEvent> alternatives(const Workflow& workflow) {
+  TriggerEvents all;
   for (const auto& event : workflow.events()) {
     if (event != "workflow_call")
       std::ranges::move(for_event(workflow, event), std::back_inserter(all));

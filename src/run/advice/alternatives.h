@@ -8,6 +8,6 @@ namespace heddle::run {
 
 /// Occasions that might trigger `workflow` and let its jobs run, built from the values in its
 /// filters and conditions. The most natural come first.
-[[nodiscard]] std::vector<Occasion> alternatives(const workflow::Workflow& workflow);
+[[nodiscard]] std::vector<TriggerEvent> alternatives(const workflow::Workflow& workflow);
 
 }  // namespace heddle::run

@@ -15,31 +15,31 @@ bool would_run(const JobForecast& job) {
   return job.runs != plan::Truth::no || job.no_host;
 }
 
-/// The user's own command with another occasion. Secrets and `--env` are left for them to add.
+/// The user's own command with another event. Secrets and `--env` are left for them to add.
 std::string command_for(const Project& project, const workflow::Workflow& workflow,
-                        const Occasion& occasion) {
+                        const TriggerEvent& trigger) {
   const auto& request = project.request;
-  Strings parts = {"heddle", "run", occasion.event.name};
+  Strings parts = {"heddle", "run", trigger.event.name};
   const auto add = [&](const char* flag, const Strings& values) {
     for (const auto& value : values) {
       if (!value.empty()) parts.insert(parts.end(), {flag, shell_quote(value)});
     }
   };
-  add("--action", {occasion.event.action});
-  add("--pr-label", occasion.event.labels);
-  add("--ref", {occasion.event.ref});
-  add("--base", {occasion.event.base});
-  add("--changed", occasion.changed);
-  for (const auto& [name, value] : occasion.inputs) add("--input", {cat(name, '=', value)});
+  add("--action", {trigger.event.action});
+  add("--pr-label", trigger.event.labels);
+  add("--ref", {trigger.event.ref});
+  add("--base", {trigger.event.base});
+  add("--changed", trigger.changed);
+  for (const auto& [name, value] : trigger.inputs) add("--input", {cat(name, '=', value)});
 
-  if (occasion.event.name == "workflow_dispatch") add("--input", request.inputs.assignments);
+  if (trigger.event.name == "workflow_dispatch") add("--input", request.inputs.assignments);
   add("--input-file", {request.inputs.file});
   add("--var", request.vars.assignments);
   add("--var-file", {request.vars.file});
   add("--matrix", request.matrix);
   add("-C", {request.directory});
   const auto listens = [&](const workflow::WorkflowPtr& other) {
-    return has(other->events(), occasion.event.name);
+    return has(other->events(), trigger.event.name);
   };
   if (!request.workflows.empty() || std::ranges::count_if(project.workflows, listens) > 1) {
     add("-W", {relative_path(resolve_path(project.repository.root, workflow.file()),
@@ -55,12 +55,12 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   return join(parts, " ");
 }
 
-/// The jobs of `workflow` on that occasion; none if it is not triggered.
-std::vector<JobForecast> try_occasion(const Project& project, const workflow::WorkflowPtr& workflow,
-                                      const Occasion& occasion) {
+/// The jobs of `workflow` on that event; none if it is not triggered.
+std::vector<JobForecast> try_trigger(const Project& project, const workflow::WorkflowPtr& workflow,
+                                     const TriggerEvent& trigger) {
   try {
-    auto decided = decide_triggers(project, {workflow}, occasion);
-    if (decided[0].trigger.triggered) forecast_jobs(project, occasion, decided);
+    auto decided = decide_triggers(project, {workflow}, trigger);
+    if (decided[0].trigger.triggered) forecast_jobs(project, trigger, decided);
     return std::move(decided[0].jobs);
   } catch (const InvalidInput&) {
     return {};
@@ -89,27 +89,27 @@ Strings gpu_jobs_left_out(const Project& project, const plan::WorkflowForecast& 
 
 }  // namespace
 
-std::vector<report::Suggestion> suggest_commands(
+std::vector<output::Suggestion> suggest_commands(
     const Project& project, const std::vector<plan::WorkflowForecast>& forecast) {
   const bool nothing_runs =
       std::ranges::none_of(forecast, [](const auto& each) { return each.trigger.triggered; });
-  std::vector<report::Suggestion> suggestions;
+  std::vector<output::Suggestion> suggestions;
   for (const auto& each : forecast) {
     auto missing = gpu_jobs_left_out(project, each);
     const bool any_job_will_do = missing.empty();
     if (any_job_will_do && !nothing_runs) continue;
-    for (auto& occasion : alternatives(*each.workflow)) {
-      std::erase_if(occasion.inputs, [&](const auto& input) {
+    for (auto& trigger : alternatives(*each.workflow)) {
+      std::erase_if(trigger.inputs, [&](const auto& input) {
         return project.variables.inputs.contains(input.first);
       });
-      const auto jobs = try_occasion(project, each.workflow, occasion);
+      const auto jobs = try_trigger(project, each.workflow, trigger);
       Strings reached;
       std::ranges::copy_if(missing, std::back_inserter(reached),
                            [&](const auto& id) { return runs(jobs, id); });
       if (any_job_will_do ? std::ranges::none_of(jobs, would_run) : reached.empty()) continue;
       std::erase_if(missing, [&](const auto& id) { return has(reached, id); });
       suggestions.push_back({each.workflow->file(), std::move(reached),
-                             command_for(project, *each.workflow, occasion)});
+                             command_for(project, *each.workflow, trigger)});
       if (missing.empty()) break;
     }
   }

@@ -9,7 +9,7 @@ namespace heddle::run {
 
 /// Commands that would run the GPU jobs which `forecast` leaves out; if it triggers nothing, also
 /// the other workflows. Each is found by planning it, so it does what it says.
-[[nodiscard]] std::vector<report::Suggestion> suggest_commands(
+[[nodiscard]] std::vector<output::Suggestion> suggest_commands(
     const Project& project, const std::vector<plan::WorkflowForecast>& forecast);
 
 }  // namespace heddle::run

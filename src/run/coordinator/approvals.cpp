@@ -17,9 +17,9 @@ std::string answer_path(const std::string& run_folder, int job) {
   return cat(run_folder, "/approval-", job, ".json");
 }
 
-store::ApprovalAnswered read_answer(const std::string& path) {
+history::ApprovalAnswered read_answer(const std::string& path) {
   try {
-    return protocol::unpack<store::ApprovalAnswered>(read_file(path, kMebibyte));
+    return protocol::unpack<history::ApprovalAnswered>(read_file(path, kMebibyte));
   } catch (const Error&) {
     return {false, "an answer that cannot be read"};
   }
@@ -29,7 +29,7 @@ store::ApprovalAnswered read_answer(const std::string& path) {
 
 // The link makes the file appear whole, and lets only the first answer count.
 bool answer_approval(const std::string& run_folder, int job,
-                     const store::ApprovalAnswered& answer) {
+                     const history::ApprovalAnswered& answer) {
   const auto path = answer_path(run_folder, job);
   const auto draft = cat(path, '.', random_token());
   write_file(draft, protocol::pack(answer));

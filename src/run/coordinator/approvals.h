@@ -12,7 +12,8 @@ namespace heddle::run {
 
 /// Answers for a job that waits in the run of that folder. Returns false if the job has its answer
 /// already. Throws `Error`.
-bool answer_approval(const std::string& run_folder, int job, const store::ApprovalAnswered& answer);
+bool answer_approval(const std::string& run_folder, int job,
+                     const history::ApprovalAnswered& answer);
 
 /// The jobs of a run that wait until a person approves their environment. An answer is a file in
 /// the run's folder, so it can come from a server that has restarted meanwhile.
@@ -24,7 +25,7 @@ class Approvals {
   };
   struct Answered {
     Waiting job;
-    store::ApprovalAnswered answer;
+    history::ApprovalAnswered answer;
   };
 
   explicit Approvals(std::string run_folder) : run_folder_(std::move(run_folder)) {}

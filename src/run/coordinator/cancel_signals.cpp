@@ -20,10 +20,10 @@ std::vector<int> cancelling_signals() {
   return {SIGINT, SIGTERM, SIGHUP};
 }
 
-CancelSignals::CancelSignals(Fd from_front)
-    : queue_(cancelling_signals()), from_front_(std::move(from_front)) {}
+CancelSignals::CancelSignals(Fd from_launcher)
+    : queue_(cancelling_signals()), from_launcher_(std::move(from_launcher)) {}
 
-std::optional<store::RunCancelled> CancelSignals::count(int signal, Count& source) {
+std::optional<history::RunCancelled> CancelSignals::count(int signal, Count& source) {
   if (now() < source.last_at + kEchoSeconds || (signal == SIGHUP && source.signals > 0))
     return std::nullopt;
   source = {source.signals + 1, now()};
@@ -31,22 +31,22 @@ std::optional<store::RunCancelled> CancelSignals::count(int signal, Count& sourc
   level_ = source.signals;
   if (is_impatient()) return std::nullopt;
   const auto cause = signal == SIGINT ? "interrupted" : cat("received SIG", ::sigabbrev_np(signal));
-  return store::RunCancelled{level_ == 1 ? cause : cause + " again", level_ > 1};
+  return history::RunCancelled{level_ == 1 ? cause : cause + " again", level_ > 1};
 }
 
-std::optional<store::RunCancelled> CancelSignals::take() {
+std::optional<history::RunCancelled> CancelSignals::take() {
   while (const int signal = queue_.take()) {
     if (auto request = count(signal, own_)) return request;
   }
-  while (from_front_ && is_readable(from_front_.get())) {
-    if (unsigned char signal = 0; ::read(from_front_.get(), &signal, 1) == 1) {
-      if (auto request = count(signal, fronts_)) return request;
+  while (from_launcher_ && is_readable(from_launcher_.get())) {
+    if (unsigned char signal = 0; ::read(from_launcher_.get(), &signal, 1) == 1) {
+      if (auto request = count(signal, launchers_)) return request;
       continue;
     }
-    from_front_.close();
+    from_launcher_.close();
     if (level_ == 0) {
       level_ = 1;
-      return store::RunCancelled{"heddle was killed", false};
+      return history::RunCancelled{"heddle was killed", false};
     }
   }
   return std::nullopt;

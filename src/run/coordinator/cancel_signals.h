@@ -11,15 +11,15 @@ namespace heddle::run {
 /// INT, TERM and, unless under nohup, HUP.
 [[nodiscard]] std::vector<int> cancelling_signals();
 
-/// Turns Ctrl-C, TERM, HUP and the front's death into a cancel, and a second Ctrl-C or TERM into a
-/// forced one. A signal may reach the front, this process or both, so each counts its own.
+/// Turns Ctrl-C, TERM, HUP and the launcher's death into a cancel, and a second Ctrl-C or TERM into
+/// a forced one. A signal may reach the front, this process or both, so each counts its own.
 class CancelSignals {
  public:
-  explicit CancelSignals(Fd from_front);
+  explicit CancelSignals(Fd from_launcher);
 
-  [[nodiscard]] std::vector<int> descriptors() const { return {queue_.fd(), from_front_.get()}; }
+  [[nodiscard]] std::vector<int> descriptors() const { return {queue_.fd(), from_launcher_.get()}; }
   /// The next signal that changes anything.
-  [[nodiscard]] std::optional<store::RunCancelled> take();
+  [[nodiscard]] std::optional<history::RunCancelled> take();
   /// A third has come.
   [[nodiscard]] bool is_impatient() const { return level_ > 2; }
 
@@ -29,12 +29,12 @@ class CancelSignals {
     Instant last_at = -kNever;
   };
 
-  [[nodiscard]] std::optional<store::RunCancelled> count(int signal, Count& source);
+  [[nodiscard]] std::optional<history::RunCancelled> count(int signal, Count& source);
 
   SignalQueue queue_;
-  Fd from_front_;
+  Fd from_launcher_;
   Count own_;
-  Count fronts_;
+  Count launchers_;
   int level_ = 0;
 };
 

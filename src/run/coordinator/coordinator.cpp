@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "protocol/codec.h"
+#include "run/recovery/orphaned_resources.h"
 #include "run/recovery/recover.h"
-#include "run/recovery/strays.h"
 #include "support/base/overloaded.h"
 
 namespace heddle::run {
 namespace {
 
 /// How long a run that has ended waits for the clean-up of others.
-constexpr double kSweeperSeconds = 20;
+constexpr double kRecoverySeconds = 20;
 
 Environment environment_of(const Project& project, const plan::AddJob& job) {
   if (!project.environments) return {};
@@ -21,7 +21,7 @@ Environment environment_of(const Project& project, const plan::AddJob& job) {
 
 }  // namespace
 
-Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
+Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, hosts::Hosts& hosts,
                          const SpecMaker& specs, Setting setting)
     : scheduler_(scheduler),
       recorder_(recorder),
@@ -29,11 +29,11 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::
       resumption_(setting.resumption),
       cancels_no_other_(setting.cancels_no_other),
       workflow_names_(std::move(setting.workflow_names)),
-      signals_(std::move(setting.signals_from_front)),
+      signals_(std::move(setting.signals_from_launcher)),
       groups_(std::move(setting.groups_folder), specs.owner, recorder),
       approvals_(specs.run_folder),
       definitions_(specs.project),
-      jobs_(crew_, recorder, hosts, specs, std::move(setting.environment),
+      jobs_(children_, recorder, hosts, specs, std::move(setting.environment),
             {[this](int job, const protocol::JobFinished& result) {
                execute(result.no_host
                            ? scheduler_.refuse(job, result.message)
@@ -45,10 +45,10 @@ void Coordinator::run(const std::function<void()>& on_begun) {
   recover(0);
   execute(scheduler_.start());
   advance();
-  crew_.drop_spare();
+  children_.drop_spare();
   recorder_.flush();
   if (on_begun) on_begun();
-  for (; !scheduler_.finished() || !crew_.empty(); advance()) {
+  for (; !scheduler_.finished() || !children_.empty(); advance()) {
     if (scheduler_.finished() && signals_.is_impatient()) {
       jobs_.abandon_instances();
       return;
@@ -61,7 +61,7 @@ void Coordinator::run(const std::function<void()>& on_begun) {
     auto watched = signals_.descriptors();
     watched.push_back(groups_.descriptor());
     jobs_.wait(std::move(watched),
-               std::min({groups_.deadline(), approvals_.deadline(), leave_sweepers_at_}));
+               std::min({groups_.deadline(), approvals_.deadline(), leave_recovery_at_}));
     while (const auto request = signals_.take()) cancel(*request);
   }
 }
@@ -80,12 +80,12 @@ void Coordinator::advance() {
   jobs_.release_instances([&](std::size_t invocation) { return scheduler_.has_ended(invocation); });
   if (!scheduler_.finished()) return;
   jobs_.close();
-  leave_sweepers_at_ = std::min(leave_sweepers_at_, now() + kSweeperSeconds);
-  for (const auto sweeper : sweepers_) crew_.dismiss(sweeper);
-  if (now() < leave_sweepers_at_) return;
-  leave_sweepers_at_ = kNever;
-  for (const auto sweeper : std::exchange(sweepers_, {})) {
-    if (crew_.release(sweeper))
+  leave_recovery_at_ = std::min(leave_recovery_at_, now() + kRecoverySeconds);
+  for (const auto recovery : recovery_processes_) children_.close_input(recovery);
+  if (now() < leave_recovery_at_) return;
+  leave_recovery_at_ = kNever;
+  for (const auto recovery : std::exchange(recovery_processes_, {})) {
+    if (children_.release(recovery))
       report(
           0,
           {{},
@@ -104,8 +104,8 @@ void Coordinator::execute(plan::Commands commands) {
                           [&](const plan::CancelJob& command) { cancel_job(command.job); },
                           [&](const plan::ConcludeJob& end) {
                             recorder_.record(
-                                end.job, store::JobConcluded{end.result, end.reason, end.no_host,
-                                                             end.tolerated, end.not_approved});
+                                end.job, history::JobConcluded{end.result, end.reason, end.no_host,
+                                                               end.tolerated, end.not_approved});
                             added_.erase(end.job);
                           },
                           [&](plan::JoinGroup& request) {
@@ -118,7 +118,7 @@ void Coordinator::execute(plan::Commands commands) {
   }
 }
 
-store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names) {
+history::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names) {
   return {job.id,
           job.name,
           workflow_names.at(job.invocation),
@@ -163,7 +163,7 @@ void Coordinator::approach_environment(Approvals::Waiting job) {
       refuse(number, environment.refusal);
       return;
     case Environment::Access::needs_approval:
-      recorder_.record(number, store::ApprovalAsked());
+      recorder_.record(number, history::ApprovalAsked());
       recorder_.record(number, protocol::JobWaiting{cat("waiting for approval of the environment ",
                                                         quote(job.facts.environment))});
       approvals_.add(std::move(job));
@@ -203,11 +203,11 @@ void Coordinator::cancel_job(int job) {
   }
 }
 
-void Coordinator::cancel(const store::RunCancelled& request) {
+void Coordinator::cancel(const history::RunCancelled& request) {
   cancelled_ = true;
   if (scheduler_.finished()) {
     recorder_.record(
-        0, store::Notice{
+        0, history::Notice{
                "only the clean-up is left; a third Ctrl-C leaves it to go on in the background"});
     return;
   }
@@ -218,20 +218,20 @@ void Coordinator::cancel(const store::RunCancelled& request) {
 
 void Coordinator::recover(int job) {
   report(job, recover_here(false));
-  if (!has_strays()) return;
+  if (!has_orphans()) return;
   try {
-    sweepers_.push_back(
-        crew_.hire("sweeper", inherited_environment(), {}, {[this](const protocol::Frame& frame) {
-                     report(0, protocol::unpack<fleet::Cleanup>(frame.payload));
-                   }}));
+    recovery_processes_.push_back(children_.spawn_child(
+        "recovery", inherited_environment(), {}, {[this](const protocol::Frame& frame) {
+          report(0, protocol::unpack<hosts::Cleanup>(frame.payload));
+        }}));
   } catch (const Error& error) {
     report(0, {{}, {cat(error.what(), "; run \"heddle recover\"")}});
   }
 }
 
-void Coordinator::report(int job, const fleet::Cleanup& cleanup) {
+void Coordinator::report(int job, const hosts::Cleanup& cleanup) {
   for (const auto* sentences : {&cleanup.done, &cleanup.left}) {
-    for (const auto& text : *sentences) recorder_.record(job, store::Notice{text});
+    for (const auto& text : *sentences) recorder_.record(job, history::Notice{text});
   }
 }
 

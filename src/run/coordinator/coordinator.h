@@ -6,7 +6,7 @@
 
 #include "run/coordinator/approvals.h"
 #include "run/coordinator/cancel_signals.h"
-#include "run/coordinator/groups.h"
+#include "run/coordinator/concurrency_groups.h"
 #include "run/coordinator/jobs.h"
 #include "run/coordinator/resumption.h"
 #include "run/setup/definitions.h"
@@ -24,14 +24,14 @@ class Coordinator {
     StringMap environment;
     /// Where the repository's concurrency groups are.
     std::string groups_folder;
-    Fd signals_from_front;
+    Fd signals_from_launcher;
     /// Null unless the run resumes another.
     Resumption* resumption = nullptr;
     /// It queues in concurrency groups, whatever their rules say.
     bool cancels_no_other = false;
   };
 
-  Coordinator(plan::Scheduler& scheduler, Recorder& recorder, fleet::Hosts& hosts,
+  Coordinator(plan::Scheduler& scheduler, Recorder& recorder, hosts::Hosts& hosts,
               const SpecMaker& specs, Setting setting);
 
   /// Returns when every job has concluded, and none of their processes and instances is left.
@@ -49,10 +49,10 @@ class Coordinator {
   void refuse(int job, std::string reason);
   void cancel_job(int job);
   void advance();
-  void cancel(const store::RunCancelled& request);
+  void cancel(const history::RunCancelled& request);
   /// Cleans up after whatever has died, in this run or another. `job` is who is told.
   void recover(int job);
-  void report(int job, const fleet::Cleanup& cleanup);
+  void report(int job, const hosts::Cleanup& cleanup);
 
   plan::Scheduler& scheduler_;
   Recorder& recorder_;
@@ -61,20 +61,20 @@ class Coordinator {
   bool cancels_no_other_;
   Strings workflow_names_;
   CancelSignals signals_;
-  Crew crew_;
-  Groups groups_;
+  ChildProcesses children_;
+  ConcurrencyGroups groups_;
   Approvals approvals_;
   Definitions definitions_;
   Jobs jobs_;
   /// Those that have been added, until they are let go or conclude.
   std::map<int, plan::AddJob> added_;
   std::deque<plan::Command> backlog_;
-  std::vector<Crew::Id> sweepers_;
-  Instant leave_sweepers_at_ = kNever;
+  std::vector<ChildProcesses::Id> recovery_processes_;
+  Instant leave_recovery_at_ = kNever;
   bool cancelled_ = false;
 };
 
 /// The job as a journal has it.
-[[nodiscard]] store::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names);
+[[nodiscard]] history::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names);
 
 }  // namespace heddle::run

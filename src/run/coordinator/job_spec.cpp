@@ -15,7 +15,7 @@ namespace {
 /// only reads those, whatever its ref: a pull request that has been merged has its base's.
 Strings cache_scopes(const expr::Value& github, bool untrusted) {
   Strings scopes = {github["ref"].string()};
-  if (untrusted) scopes.insert(scopes.begin(), cat(blobs::kUntrustedScope, scopes[0]));
+  if (untrusted) scopes.insert(scopes.begin(), cat(storage::kUntrustedScope, scopes[0]));
   for (const auto& branch : {github["base_ref"], github["event"]["repository"]["default_branch"]}) {
     if (auto ref = "refs/heads/" + branch.string(); !branch.string().empty() && !has(scopes, ref))
       scopes.push_back(std::move(ref));
@@ -23,8 +23,9 @@ Strings cache_scopes(const expr::Value& github, bool untrusted) {
   return scopes;
 }
 
-/// A job could come across any secret of the run, as in a file or an artifact. The courier keeps
-/// from another host those that the job does not bring there anyway (remote/withheld_secrets.h).
+/// A job could come across any secret of the run, as in a file or an artifact. The remote proxy
+/// keeps from another host those that the job does not bring there anyway
+/// (remote/withheld_secrets.h).
 Strings masks_for(const Project& project, const protocol::JobSpec& spec) {
   Strings masks;
   const auto add = [&](std::string_view name, const std::string& value) {
@@ -37,7 +38,7 @@ Strings masks_for(const Project& project, const protocol::JobSpec& spec) {
   return masks;
 }
 
-protocol::Isolation isolation_for(const Project& project, const plan::Placement& placement) {
+protocol::IsolationSpec isolation_for(const Project& project, const plan::Placement& placement) {
   auto isolation = project.isolation;
   isolation.image = placement.image;
   if (placement.unconfined) isolation.kind = protocol::kUnconfined;
@@ -77,9 +78,9 @@ std::string SpecMaker::holder(const plan::AddJob& job, const protocol::JobProgra
 }
 
 SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram program,
-                                const fleet::Host& host, const plan::Placement& placement) const {
+                                const hosts::Host& host, const plan::Placement& placement) const {
   const auto& request = project.request;
-  const bool is_local = host.kind == fleet::Host::Kind::local;
+  const bool is_local = host.kind == hosts::Host::Kind::local;
   const auto key = project.repository.key();
   const bool untrusted = project.isolation.untrusted;
   const auto& github = program.contexts["github"];
@@ -125,13 +126,13 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   keep_named_secrets(spec.program);
   spec.masks = masks_for(project, spec);
 
-  auto notices = is_local ? project.site.settle(spec) : Strings();
+  auto notices = is_local ? project.local_host.settle(spec) : Strings();
   notices.push_back(placement.note);
   if (is_sandboxed(spec, host.settings.profile) && !revisit && !untrusted)
     notices.push_back(sudo_notice(project, job, spec.skip_steps));
   if (request.bind && !is_local)
     notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");
-  if (host.kind == fleet::Host::Kind::slurm && placement.gpus > 0 && !spec.gpus.steps.empty())
+  if (host.kind == hosts::Host::Kind::slurm && placement.gpus > 0 && !spec.gpus.steps.empty())
     notices.emplace_back(
         "gpu-steps has no effect under Slurm: the allocation has its GPUs throughout");
   if (untrusted && placement.gpus > 0 && !setting("gpu-steps", job).empty())
@@ -140,19 +141,19 @@ SpecMaker::Made SpecMaker::make(const plan::AddJob& job, protocol::JobProgram pr
   return {std::move(spec), std::move(notices)};
 }
 
-remote::Assignment SpecMaker::assign(const plan::AddJob& job, const protocol::JobSpec& spec,
-                                     const fleet::Host& host) const {
+hosts::ProxyRequest SpecMaker::assign(const plan::AddJob& job, const protocol::JobSpec& spec,
+                                      const hosts::Host& host) const {
   const auto& github = spec.program.contexts["github"];
-  remote::Assignment assignment{
+  hosts::ProxyRequest proxy_request{
       host.settings.access,
-      {std::string(remote::kRunJob), host.settings.profile, host.settings.access.timeout},
+      {std::string(hosts::kRunJob), host.settings.profile, host.settings.access.timeout},
       {sources, project.downloads, project.local_repositories, project.isolation.secret_files,
        github["server_url"].string(), github["token"].string(), spec.store.artifacts, job.job,
        project.isolation.untrusted}};
-  assignment.job_id = job.id;
-  assignment.is_rented = host.is_rented;
-  assignment.owner = owner;
-  return assignment;
+  proxy_request.job_id = job.id;
+  proxy_request.is_rented = host.is_rented;
+  proxy_request.owner = owner;
+  return proxy_request;
 }
 
 }  // namespace heddle::run

@@ -34,10 +34,10 @@ struct SpecMaker {
 
   /// For another host, what depends on that host is left to it. Throws `Error`.
   [[nodiscard]] Made make(const plan::AddJob& job, protocol::JobProgram program,
-                          const fleet::Host& host, const plan::Placement& placement) const;
-  /// What a courier needs for that job.
-  [[nodiscard]] remote::Assignment assign(const plan::AddJob& job, const protocol::JobSpec& spec,
-                                          const fleet::Host& host) const;
+                          const hosts::Host& host, const plan::Placement& placement) const;
+  /// What a remote proxy needs for that job.
+  [[nodiscard]] hosts::ProxyRequest assign(const plan::AddJob& job, const protocol::JobSpec& spec,
+                                           const hosts::Host& host) const;
 
   /// One of the job's settings in .github/heddle.yml, with those of the jobs that call it.
   [[nodiscard]] Strings setting(std::string_view name, const plan::AddJob& job) const;

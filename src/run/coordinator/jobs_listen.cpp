@@ -11,9 +11,9 @@ using protocol::FrameType;
 using protocol::Result;
 
 // A worker outlives its part in the job, which by then may have another.
-Crew::Listener Jobs::listener_for(int number) {
-  const auto id = crew_.next_id();
-  const auto current = [this, number, id]() -> Job* {
+ChildProcesses::Listener Jobs::listener_for(int number) {
+  const auto id = children_.next_id();
+  const auto current = [this, number, id]() -> ActiveJob* {
     const auto found = jobs_.find(number);
     return found != jobs_.end() && found->second.worker == id ? &found->second : nullptr;
   };
@@ -21,26 +21,26 @@ Crew::Listener Jobs::listener_for(int number) {
             if (auto* job = current()) {
               hear(*job, frame);
             } else if (frame.type == FrameType::note) {
-              const auto note = protocol::unpack<remote::Note>(frame.payload);
-              if (const auto* remark = std::get_if<remote::Remark>(&note))
-                recorder_.record(0, store::Notice{remark->text});
+              const auto note = protocol::unpack<hosts::Note>(frame.payload);
+              if (const auto* remark = std::get_if<hosts::Remark>(&note))
+                recorder_.record(0, history::Notice{remark->text});
             }
           },
           [this, current, id](const std::string& how) {
             workers_.erase(id);
             auto* job = current();
-            if (job == nullptr && how == Crew::kEndedWell) return;
-            crew_.end_orphans();
+            if (job == nullptr && how == ChildProcesses::kEndedWell) return;
+            children_.end_orphans();
             hooks_.crashed(job == nullptr ? 0 : job->facts.job);
             if (job == nullptr) return;
-            const auto on = job->host == fleet::kThisMachine
+            const auto on = job->host == hosts::kThisMachine
                                 ? ""
                                 : " on " + printable(hosts_[job->host].name());
             fail(*job, cat("the job's worker", on, " ended without a result: ", how));
           }};
 }
 
-void Jobs::hear(Job& job, const protocol::Frame& frame) {
+void Jobs::hear(ActiveJob& job, const protocol::Frame& frame) {
   const int number = job.facts.job;
   switch (frame.type) {
     case FrameType::log:
@@ -49,34 +49,34 @@ void Jobs::hear(Job& job, const protocol::Frame& frame) {
     case FrameType::event:
       take_event(job, protocol::parse_job_event(frame.payload));
       return;
-    case FrameType::errand:
-      take_errand(job, protocol::unpack<protocol::Errand>(frame.payload));
+    case FrameType::request:
+      take_request(job, protocol::unpack<protocol::SupervisorRequest>(frame.payload));
       return;
     case FrameType::terminal:
-      keyboard_.show(number, frame.payload);
+      debug_terminal_.show(number, frame.payload);
       return;
     case FrameType::progress:
       recorder_.note_activity(number, protocol::unpack<protocol::Progress>(frame.payload));
       return;
     case FrameType::recall:
-      rentals_.withdraw(number);
+      instances_.withdraw(number);
       reply(job, {{}, "recalled"});
       return;
     case FrameType::note:
       std::visit(
-          Overloaded{[&](const remote::Connected&) { dispatcher_.connected(number); },
-                     [&](const remote::Remark& remark) {
-                       recorder_.record(number, store::Notice{remark.text});
+          Overloaded{[&](const hosts::Connected&) { dispatcher_.connected(number); },
+                     [&](const hosts::Remark& remark) {
+                       recorder_.record(number, history::Notice{remark.text});
                      },
-                     [&](const remote::Lost& lost) { take_loss(job, lost); }, [](const auto&) {}},
-          protocol::unpack<remote::Note>(frame.payload));
+                     [&](const hosts::Lost& lost) { take_loss(job, lost); }, [](const auto&) {}},
+          protocol::unpack<hosts::Note>(frame.payload));
       return;
     default:
       throw Error("it sent a message out of turn");
   }
 }
 
-std::string Jobs::log_excess(const Job& job) const {
+std::string Jobs::log_excess(const ActiveJob& job) const {
   const auto limit = specs_.project.machine.max_log_size;
   if (limit == 0 || job.log_size <= limit) return {};
   return cat(locate(job.facts.workflow->file(), job.facts.written->position),
@@ -85,14 +85,14 @@ std::string Jobs::log_excess(const Job& job) const {
 }
 
 // A job that prints without end would fill the disk. Its clean-up steps still run, unlogged.
-void Jobs::take_log(Job& job, std::string_view bytes) {
+void Jobs::take_log(ActiveJob& job, std::string_view bytes) {
   if (!log_excess(job).empty()) return;
   recorder_.log(job.facts.job, bytes);
   job.log_size += bytes.size();
-  if (!log_excess(job).empty()) crew_.tell(job.worker, FrameType::cancel);
+  if (!log_excess(job).empty()) children_.tell(job.worker, FrameType::cancel);
 }
 
-void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
+void Jobs::take_event(ActiveJob& job, const protocol::JobEvent& event) {
   const int number = job.facts.job;
   if (const auto* result = std::get_if<protocol::JobFinished>(&event)) {
     take_result(job, *result);
@@ -112,28 +112,29 @@ void Jobs::take_event(Job& job, const protocol::JobEvent& event) {
                  [&](const protocol::JobPaused& pause) { take_pause(job, pause); },
                  [&](const protocol::JobUnpaused& end) {
                    last_shell_ = end;
-                   keyboard_.leave(number);
+                   debug_terminal_.leave(number);
                  },
                  [](const auto&) {}},
       event);
 }
 
-void Jobs::take_pause(const Job& job, const protocol::JobPaused& pause) {
+void Jobs::take_pause(const ActiveJob& job, const protocol::JobPaused& pause) {
   const double idle_seconds = specs_.project.request.pause_seconds;
   if (idle_seconds <= 0) throw Error("it sent a message out of turn");
-  keyboard_.leave(job.facts.job);
-  keyboard_.queue(job.facts.job,
-                  cat(specs_.revisit ? "this shell is where the job failed; exit leaves it"
-                                     : cat("paused where ", quote(pause.step),
-                                           " failed; leave this shell with retry, skip or abort"),
-                      ". It closes after ", format_duration(idle_seconds), " without input"));
+  debug_terminal_.leave(job.facts.job);
+  debug_terminal_.queue(
+      job.facts.job,
+      cat(specs_.revisit ? "this shell is where the job failed; exit leaves it"
+                         : cat("paused where ", quote(pause.step),
+                               " failed; leave this shell with retry, skip or abort"),
+          ". It closes after ", format_duration(idle_seconds), " without input"));
 }
 
-void Jobs::judge(const Job& job, protocol::JobFinished& result) {
+void Jobs::judge(const ActiveJob& job, protocol::JobFinished& result) {
   const auto fail_on = specs_.setting("fail-on", job.facts);
   if (specs_.project.request.no_results) {
     if (!fail_on.empty())
-      recorder_.record(job.facts.job, store::Notice{"fail-on has no effect with --no-results"});
+      recorder_.record(job.facts.job, history::Notice{"fail-on has no effect with --no-results"});
     return;
   }
   const auto failures = recorder_.judge(job.facts.job, result.result == Result::success, fail_on);
@@ -142,13 +143,13 @@ void Jobs::judge(const Job& job, protocol::JobFinished& result) {
   result.message = join(failures, "; ");
 }
 
-void Jobs::take_result(Job& job, protocol::JobFinished result) {
+void Jobs::take_result(ActiveJob& job, protocol::JobFinished result) {
   if (auto excess = log_excess(job); !excess.empty()) {
     result.result = Result::failure;
     result.timed_out = false;
     result.message = std::move(excess);
   }
-  const auto gone = rentals_.refusal(job.demand.labels);
+  const auto gone = instances_.refusal(job.demand.labels);
   if (!gone.empty() && result.result != Result::success && !job.cancelled) {
     fail(job, gone);
   } else if (job.recalled && !job.has_begun && !job.cancelled &&
@@ -156,7 +157,7 @@ void Jobs::take_result(Job& job, protocol::JobFinished result) {
     queue_again(job);
     dispatcher_.put_back(job.facts.job);
   } else {
-    if (job.host != fleet::kThisMachine && !result.workspace.empty())
+    if (job.host != hosts::kThisMachine && !result.workspace.empty())
       result.workspace =
           hosts_[job.host].is_rented ? "" : cat(hosts_[job.host].name(), ':', result.workspace);
     if (job.has_begun && (result.result != Result::cancelled || result.timed_out))
@@ -165,72 +166,72 @@ void Jobs::take_result(Job& job, protocol::JobFinished result) {
   }
 }
 
-void Jobs::take_loss(Job& job, const remote::Lost& lost) {
+void Jobs::take_loss(ActiveJob& job, const hosts::Lost& lost) {
   const int number = job.facts.job;
-  if (job.cancelled || !rentals_.refusal(job.demand.labels).empty()) {
+  if (job.cancelled || !instances_.refusal(job.demand.labels).empty()) {
     take_result(job, {Result::cancelled, false, {}, lost.reason});
   } else if (lost.retry) {
     job.retried = true;
-    recorder_.record(number, store::JobRetried{lost.reason});
+    recorder_.record(number, history::JobRetried{lost.reason});
     queue_again(job);
     dispatcher_.put_back(number);
   } else if (lost.was_connected) {
     finish(job,
            {lost.timed_out ? Result::cancelled : Result::failure, lost.timed_out, {}, lost.reason});
-  } else if (hosts_[job.host].kind == fleet::Host::Kind::slurm) {
+  } else if (hosts_[job.host].kind == hosts::Host::Kind::slurm) {
     // What a cluster refuses one job, it may grant another.
     queue_again(job);
-    recorder_.record(number, store::Notice{"passing over " + lost.reason});
+    recorder_.record(number, history::Notice{"passing over " + lost.reason});
     dispatcher_.rule_out(number, "cannot use " + lost.reason);
   } else {
     queue_again(job);
     dispatcher_.put_back(number);
-    surveys_.give_up_on(job.host, lost.reason);
+    host_monitor_.give_up_on(job.host, lost.reason);
   }
 }
 
-void Jobs::queue_again(Job& job) {
-  rentals_.withdraw(job.facts.job);
-  keyboard_.leave(job.facts.job);
+void Jobs::queue_again(ActiveJob& job) {
+  instances_.withdraw(job.facts.job);
+  debug_terminal_.leave(job.facts.job);
   job.worker = 0;
-  job.has_begun = job.recalled = job.petitioning = false;
+  job.has_begun = job.recalled = job.asking_job = false;
 }
 
-void Jobs::take_errand(Job& job, const protocol::Errand& errand) {
-  if (std::exchange(job.petitioning, true)) throw Error("it sent a message out of turn");
+void Jobs::take_request(ActiveJob& job, const protocol::SupervisorRequest& request) {
+  if (std::exchange(job.asking_job, true)) throw Error("it sent a message out of turn");
   dispatcher_.set_aside(job.facts.job, true);
   const auto done = [this, &job](const protocol::Reply& answer) { reply(job, answer); };
   try {
-    if (const auto* start = std::get_if<protocol::StartInstance>(&errand)) {
+    if (const auto* start = std::get_if<protocol::StartInstance>(&request)) {
       if (specs_.project.isolation.untrusted) {
         throw Error(
             "an untrusted job cannot start an instance; to give it one, list its runs-on label "
             "under the provider's \"labels\" in config.yml");
       }
-      rentals_.start(*start,
-                     {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program)},
-                     done);
-    } else if (const auto* stop = std::get_if<protocol::StopInstance>(&errand)) {
-      const auto name = rentals_.name_for(stop->label);
+      instances_.start(*start,
+                       {job.facts.job, job.facts.invocation, specs_.holder(job.facts, job.program)},
+                       done);
+    } else if (const auto* stop = std::get_if<protocol::StopInstance>(&request)) {
+      const auto name = instances_.name_for(stop->label);
       // The machine that the job is on has to last until the job's end.
       if (has(job.demand.labels, name) && hosts_.alias_among({name}) != nullptr) {
-        rentals_.hand_to(name, job.facts.job);
+        instances_.hand_to(name, job.facts.job);
         done({});
       } else {
-        rentals_.stop(name, job.facts.job, done);
+        instances_.stop(name, job.facts.job, done);
       }
     } else {
-      throw Error("that is no errand for the coordinator");
+      throw Error("the coordinator does not take this request");
     }
   } catch (const Error& error) {
     reply(job, {{}, error.what()});
   }
 }
 
-void Jobs::reply(Job& job, const protocol::Reply& reply) {
-  if (!std::exchange(job.petitioning, false)) return;
+void Jobs::reply(ActiveJob& job, const protocol::Reply& reply) {
+  if (!std::exchange(job.asking_job, false)) return;
   dispatcher_.set_aside(job.facts.job, false);
-  crew_.tell(job.worker, FrameType::reply, protocol::pack(reply));
+  children_.tell(job.worker, FrameType::reply, protocol::pack(reply));
 }
 
 }  // namespace heddle::run

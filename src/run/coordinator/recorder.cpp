@@ -15,27 +15,27 @@ constexpr double kQuietRedrawSeconds = 1;
 
 }  // namespace
 
-Recorder::Recorder(store::Journal& journal, int fd, bool quiet)
+Recorder::Recorder(history::Journal& journal, int fd, bool quiet)
     : journal_(journal),
       fd_(fd),
       index_(parent_path(journal.folder())),
       console_(fd, view_, quiet) {}
 
-void Recorder::go_live(std::vector<report::LiveView::Upcoming> upcoming) {
-  if (report::ScreenSize::of(fd_).rows == 0 || !console_.palette().has_colour()) return;
+void Recorder::go_live(std::vector<output::LiveView::Upcoming> upcoming) {
+  if (output::ScreenSize::of(fd_).rows == 0 || !console_.palette().has_colour()) return;
   static_cast<void>(index_.runs(kRunsForEstimates, [](const auto&) { return true; }));
-  console_.keep_footer([this, &live = live_.emplace(report::LiveView{std::move(upcoming)})](
-                           report::ScreenSize screen) {
+  console_.keep_footer([this, &live = live_.emplace(output::LiveView{std::move(upcoming)})](
+                           output::ScreenSize screen) {
     return live.rows(view_, wall_time(), screen, console_.palette());
   });
 }
 
-void Recorder::record(int job, store::Fact fact) {
+void Recorder::record(int job, history::Fact fact) {
   const auto record = journal_.append(job, std::move(fact));
   view_.apply(record);
   last_news_at_ = now();
   console_.show(record);
-  const bool starts = std::holds_alternative<store::JobStarted>(record.fact);
+  const bool starts = std::holds_alternative<history::JobStarted>(record.fact);
   if (starts) estimate(job);
   if (starts || std::holds_alternative<protocol::StepStarted>(record.fact)) note_activity(job, {});
 }
@@ -75,22 +75,22 @@ void Recorder::flush() {
 
 Instant Recorder::deadline() const {
   // Only a `flush` finds out that the reader has gone.
-  if (const auto* output = report::QueuedOutput::current();
+  if (const auto* output = output::QueuedOutput::current();
       output != nullptr && output->is_behind(fd_) && !console_.closed())
-    return now() + report::Footer::kRedrawSeconds;
+    return now() + output::Footer::kRedrawSeconds;
   if (!live_) return kNever;
   // While nothing happens, only the seconds that are shown change.
-  const bool is_quiet = now() > last_news_at_ + report::Footer::kRedrawSeconds;
-  return now() + (is_quiet ? kQuietRedrawSeconds : report::Footer::kRedrawSeconds);
+  const bool is_quiet = now() > last_news_at_ + output::Footer::kRedrawSeconds;
+  return now() + (is_quiet ? kQuietRedrawSeconds : output::Footer::kRedrawSeconds);
 }
 
 void Recorder::finish() {
   console_.drop_footer();
-  record(0, store::RunFinished{std::string(view_.conclusion())});
-  console_.say(report::summarize(view_, journal_.folder(), console_.palette()));
+  record(0, history::RunFinished{std::string(view_.conclusion())});
+  console_.say(output::summarize(view_, journal_.folder(), console_.palette()));
   flush();
   if (!journal_.failure().empty()) {
-    report::print_error(
+    output::print_error(
         cat("heddle: the history of this run is incomplete: ", journal_.failure(), '\n'));
     return;
   }

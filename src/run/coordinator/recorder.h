@@ -13,12 +13,12 @@ namespace heddle::run {
 class Recorder {
  public:
   /// `fd` is where the user looks.
-  Recorder(store::Journal& journal, int fd, bool quiet);
+  Recorder(history::Journal& journal, int fd, bool quiet);
 
   /// On a terminal, keeps the jobs that are not over in view.
-  void go_live(std::vector<report::LiveView::Upcoming> upcoming);
+  void go_live(std::vector<output::LiveView::Upcoming> upcoming);
 
-  void record(int job, store::Fact fact);
+  void record(int job, history::Fact fact);
   void log(int job, std::string_view bytes);
   /// For the live view only.
   void note_activity(int job, protocol::Progress activity);
@@ -32,17 +32,17 @@ class Recorder {
   void finish();
 
   [[nodiscard]] const history::RunView& view() const { return view_; }
-  [[nodiscard]] report::Console& console() { return console_; }
+  [[nodiscard]] output::Console& console() { return console_; }
 
  private:
   void estimate(int job);
 
-  store::Journal& journal_;
+  history::Journal& journal_;
   int fd_;
   history::Index index_;
   history::RunView view_;
-  report::Console console_;
-  std::optional<report::LiveView> live_;
+  output::Console console_;
+  std::optional<output::LiveView> live_;
   /// When something last changed that the live view shows.
   Instant last_news_at_ = 0;
 };

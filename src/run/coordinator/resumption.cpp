@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/coordinator/rentals.h"
+#include "run/coordinator/run_instances.h"
 #include "run/sources/git.h"
 #include "storage/artifacts.h"
 #include "support/os/files.h"
@@ -11,8 +11,8 @@
 namespace heddle::run {
 namespace {
 
-std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
-  std::vector<blobs::Artifacts> stores;
+std::vector<storage::Artifacts> artifact_stores(const std::string& run_folder) {
+  std::vector<storage::Artifacts> stores;
   for (const auto& name : list_directory(run_folder)) {
     if (name.starts_with("artifacts")) stores.emplace_back(cat(run_folder, '/', name));
   }
@@ -21,7 +21,7 @@ std::vector<blobs::Artifacts> artifact_stores(const std::string& run_folder) {
 
 }  // namespace
 
-std::string identity_of(const store::JobAdded& job) {
+std::string identity_of(const history::JobAdded& job) {
   return cat(job.workflow, '\n', job.file, '\n', job.id, '\n', job.name, '\n',
              expr::to_json(job.matrix));
 }
@@ -75,20 +75,21 @@ void Resumption::reserve_artifact_ids(const SpecMaker& run, std::size_t invocati
     for (const auto& artifact : store.list()) highest = std::max(highest, artifact.id);
   }
   for (std::size_t at = 0; at < invocations && highest > 0; ++at)
-    blobs::Artifacts(run.artifacts_folder(at)).reserve_ids(highest);
+    storage::Artifacts(run.artifacts_folder(at)).reserve_ids(highest);
 }
 
 void Resumption::carry_over_artifacts(int from_job, const std::string& into, int job) const {
   for (const auto& store : artifact_stores(folder_)) {
     for (const auto& artifact : store.list()) {
       if (artifact.job == from_job)
-        blobs::Artifacts(into, job).adopt(artifact, store.open(artifact.id).get());
+        storage::Artifacts(into, job).adopt(artifact, store.open(artifact.id).get());
     }
   }
 }
 
 // A journal need not have the digests of its jobs. Then only git can tell, and less exactly.
-bool Resumption::has_same_workflows(const SpecMaker& run, const store::RunStarted& current) const {
+bool Resumption::has_same_workflows(const SpecMaker& run,
+                                    const history::RunStarted& current) const {
   if (earlier().commit_lacks_changes || current.commit_lacks_changes) return false;
   return earlier().commit == current.commit ||
          sources::Git(run.sources.repository,
@@ -108,7 +109,7 @@ std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecM
   const int number = match.mapped();
   const auto& row = earlier_.jobs.at(number);
   const auto run_again = [&](std::string_view why) {
-    recorder.record(job.job, store::Notice{cat("it runs again", why)});
+    recorder.record(job.job, history::Notice{cat("it runs again", why)});
     return std::nullopt;
   };
   if (row.added.definition.empty() ? !has_same_workflows(run, recorder.view().started)
@@ -125,8 +126,8 @@ std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecM
     return run_again(cat(": ", error.what()));
   }
   recorder.record(
-      job.job, row.kept.value_or(store::JobKept{earlier().run, number, row.host, row.seconds,
-                                                earlier().base_commit(), earlier().uncommitted}));
+      job.job, row.kept.value_or(history::JobKept{earlier().run, number, row.host, row.seconds,
+                                                  earlier().base_commit(), earlier().uncommitted}));
   for (const auto& results : row.results) recorder.record(job.job, results.read);
   if (row.judged) recorder.record(job.job, *row.judged);
   recorder.record(job.job, row.finished);

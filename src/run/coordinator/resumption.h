@@ -17,12 +17,12 @@ class Resumption {
  public:
   Resumption(history::RunView earlier, std::string folder);
 
-  [[nodiscard]] const store::RunStarted& earlier() const { return earlier_.started; }
+  [[nodiscard]] const history::RunStarted& earlier() const { return earlier_.started; }
 
   /// Before any job starts. Throws `Error`.
   void reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const;
   /// For each job, when it is added.
-  void note(const store::JobAdded& job) { stale_.spread_to(job); }
+  void note(const history::JobAdded& job) { stale_.spread_to(job); }
   /// For a job that is about to start. If it stands, records it as kept and returns its outputs.
   [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const SpecMaker& run,
                                                 Recorder& recorder);
@@ -30,7 +30,7 @@ class Resumption {
  private:
   void find_set_up_jobs();
   [[nodiscard]] bool has_same_workflows(const SpecMaker& run,
-                                        const store::RunStarted& current) const;
+                                        const history::RunStarted& current) const;
   void carry_over_artifacts(int from_job, const std::string& into, int job) const;
 
   history::RunView earlier_;
@@ -44,6 +44,6 @@ class Resumption {
 };
 
 /// The same for a job in each attempt of a run.
-[[nodiscard]] std::string identity_of(const store::JobAdded& job);
+[[nodiscard]] std::string identity_of(const history::JobAdded& job);
 
 }  // namespace heddle::run

@@ -12,8 +12,8 @@
 #include "run/advice/suggestions.h"
 #include "run/coordinator/commands.h"
 #include "run/coordinator/coordinator.h"
-#include "run/coordinator/front.h"
 #include "run/coordinator/launch.h"
+#include "run/coordinator/launcher.h"
 #include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/named_work.h"
@@ -36,14 +36,15 @@ int exit_code_for(std::string_view conclusion) {
   return conclusion == "cancelled" ? kExitCancelled : kExitFailure;
 }
 
-void explain_nothing_triggered(const Project& project, const Occasion& occasion, Decided& decided) {
-  const auto paint = report::Palette::for_descriptor(STDOUT_FILENO);
-  auto out = cat(paint(report::Tone::strong, "heddle:"), " this ", occasion.event.name,
+void explain_nothing_triggered(const Project& project, const TriggerEvent& trigger,
+                               Decided& decided) {
+  const auto paint = output::Palette::for_descriptor(STDOUT_FILENO);
+  auto out = cat(paint(output::Tone::strong, "heddle:"), " this ", trigger.event.name,
                  " triggers no workflow\n");
   for (const auto& each : decided)
     out += cat("  ", printable(each.workflow->file()), ": ", each.trigger.reason, '\n');
-  forecast_jobs(project, occasion, decided);
-  report::print_folded(out + report::show_suggestions(suggest_commands(project, decided), paint));
+  forecast_jobs(project, trigger, decided);
+  output::print_folded(out + output::show_suggestions(suggest_commands(project, decided), paint));
 }
 
 /// A snapshot of a large tree takes time. Only an action can check one out, and with `--bind` only
@@ -70,7 +71,7 @@ protocol::Sources fix_sources(const Project& project, const Decided& decided) {
 std::string groups_folder(const Launch& order, const std::string& ref) {
   const auto& repository = order.project.repository;
   const auto& facts = repository.facts;
-  if (order.patron != nullptr)
+  if (order.server_hooks != nullptr)
     return cat(state_directory(), "/groups/",
                folder_name_for(
                    "served", cat(repository.key(), order.project.isolation.untrusted ? ref : "")));
@@ -107,7 +108,7 @@ bool is_off_branch(const Project& project, const std::string& ref) {
 }
 
 /// A resumed run keeps the numbers that its jobs may have put into names and keys.
-store::RunStarted identify(int run, const Resumption* resumption) {
+history::RunStarted identify(int run, const Resumption* resumption) {
   if (resumption == nullptr)
     return {.run = run, .id = cat(std::llround(wall_time() * 1000)), .number = run};
   const auto& earlier = resumption->earlier();
@@ -118,7 +119,7 @@ store::RunStarted identify(int run, const Resumption* resumption) {
           .resumes = earlier.run};
 }
 
-void describe_run(store::RunStarted& run, const Project& project,
+void describe_run(history::RunStarted& run, const Project& project,
                   const std::vector<plan::Invocation>& invocations) {
   const auto& repository = project.repository;
   const auto& github = invocations[0].github;
@@ -145,10 +146,10 @@ void describe_run(store::RunStarted& run, const Project& project,
   }
 }
 
-std::vector<report::LiveView::Upcoming> upcoming_jobs(
+std::vector<output::LiveView::Upcoming> upcoming_jobs(
     const std::vector<plan::Invocation>& invocations) {
   const auto names = workflow_names(invocations);
-  std::vector<report::LiveView::Upcoming> upcoming;
+  std::vector<output::LiveView::Upcoming> upcoming;
   for (std::size_t at = 0; at < invocations.size(); ++at) {
     const auto& jobs = invocations[at].workflow->jobs;
     const auto& selected = invocations[at].selected;
@@ -161,61 +162,63 @@ std::vector<report::LiveView::Upcoming> upcoming_jobs(
   return upcoming;
 }
 
-int coordinate(const Launch& order, const protocol::Sources& sources, Front front) {
-  const auto& [project, occasion, decided, resumption, patron] = order;
-  store::Journal journal(runs_folder(project.repository));
-  if (patron != nullptr) patron->on_numbered(journal.run(), journal.folder());
+int coordinate(const Launch& order, const protocol::Sources& sources, Launcher launcher) {
+  const auto& [project, trigger, decided, resumption, server_hooks] = order;
+  history::Journal journal(runs_folder(project.repository));
+  if (server_hooks != nullptr) server_hooks->on_numbered(journal.run(), journal.folder());
   auto started = identify(journal.run(), resumption);
   started.commit = sources.commit;
   const auto& repository = project.repository;
   started.commit_lacks_changes =
       repository.is_git && !repository.is_clean() && sources.extra_objects.empty();
-  const auto invocations = invoke_as(started, project, decided, occasion);
+  const auto invocations = invoke_as(started, project, decided, trigger);
   describe_run(started, project, invocations);
-  if (patron == nullptr) started.request = store_request(project);
+  if (server_hooks == nullptr) started.request = store_request(project);
 
   Recorder recorder(journal, STDOUT_FILENO, project.request.quiet);
   recorder.go_live(upcoming_jobs(invocations));
   plan::Scheduler scheduler(invocations, project.scheduler_options());
-  const SpecMaker specs{project, sources, journal.folder(), front.process};
+  const SpecMaker specs{project, sources, journal.folder(), launcher.process};
   if (resumption != nullptr) resumption->reserve_artifact_ids(specs, invocations.size());
-  Coordinator coordinator(
-      scheduler, recorder, project.hosts, specs,
-      {workflow_names(invocations), project.worker_environment(), groups_folder(order, started.ref),
-       std::move(front.signals), resumption, patron != nullptr && patron->is_outdated});
+  Coordinator coordinator(scheduler, recorder, project.hosts, specs,
+                          {workflow_names(invocations), project.worker_environment(),
+                           groups_folder(order, started.ref), std::move(launcher.signals),
+                           resumption, server_hooks != nullptr && server_hooks->is_outdated});
 
   recorder.record(0, std::move(started));
   recorder.flush();
-  for (auto& text : patron == nullptr
+  for (auto& text : server_hooks == nullptr
                         ? departures_from_the_event(project, decided, invocations[0].github)
                         : Strings())
-    recorder.record(0, store::Notice{std::move(text)});
+    recorder.record(0, history::Notice{std::move(text)});
   if (project.isolation.untrusted)
     recorder.record(
-        0, store::Notice{"this run is untrusted: its jobs are confined, and get no secrets"});
+        0, history::Notice{"this run is untrusted: its jobs are confined, and get no secrets"});
   const auto workflows = with_called(triggered(decided));
-  for (auto& text : patron == nullptr ? withheld_variables(project, workflows) : Strings())
-    recorder.record(0, store::Notice{std::move(text)});
-  for (auto& text : unenforced_keys(workflows)) recorder.record(0, store::Notice{std::move(text)});
+  for (auto& text : server_hooks == nullptr ? withheld_variables(project, workflows) : Strings())
+    recorder.record(0, history::Notice{std::move(text)});
+  for (auto& text : unenforced_keys(workflows))
+    recorder.record(0, history::Notice{std::move(text)});
   if (const auto fault = lease::lock_folder_fault(); !fault.empty())
-    recorder.record(0,
-                    store::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
-                                      lease::lock_folder_remedy())});
-  coordinator.run(patron == nullptr ? nullptr : patron->on_begun);
+    recorder.record(
+        0, history::Notice{cat(printable(fault), ", so this run cannot queue with others; ",
+                               lease::lock_folder_remedy())});
+  coordinator.run(server_hooks == nullptr ? nullptr : server_hooks->on_begun);
   for (auto& text : advise_gpu_steps(workflows, recorder.view()))
-    recorder.record(0, store::Notice{std::move(text)});
+    recorder.record(0, history::Notice{std::move(text)});
   for (auto& text : unused_skip_flags(project, workflows, recorder.view()))
-    recorder.record(0, store::Notice{std::move(text)});
+    recorder.record(0, history::Notice{std::move(text)});
   // The server's `jobs` setting narrows its runs, and asks for nothing.
-  for (auto& unmet : patron == nullptr ? unmet_requests(project.request, recorder.view(), scheduler)
-                                       : std::vector<store::RequestUnmet>())
+  for (auto& unmet : server_hooks == nullptr
+                         ? unmet_requests(project.request, recorder.view(), scheduler)
+                         : std::vector<history::RequestUnmet>())
     recorder.record(0, std::move(unmet));
   recorder.finish();
   return exit_code_for(recorder.view().conclusion());
 }
 
 /// Whether a job's definition can differ from what it was in that run.
-bool tree_has_changed(const store::RunStarted& earlier, const std::string& root) {
+bool tree_has_changed(const history::RunStarted& earlier, const std::string& root) {
   if (earlier.request.is_null()) return false;  // the server's runs have no working tree
   const auto repository = sources::Repository::inspect(root, {});
   return earlier.uncommitted || !repository.is_clean() ||
@@ -225,29 +228,29 @@ bool tree_has_changed(const store::RunStarted& earlier, const std::string& root)
 }  // namespace
 
 int launch(const Launch& order, const protocol::Sources& sources) {
-  order.project.site.make_room_to_write(state_directory());
-  return run_behind_front(
-      [&](Front front) { return coordinate(order, sources, std::move(front)); });
+  order.project.local_host.make_room_to_write(state_directory());
+  return run_under_launcher(
+      [&](Launcher launcher) { return coordinate(order, sources, std::move(launcher)); });
 }
 
-int run_workflows(Request request) {
+int run_workflows(RunRequest request) {
   auto project = Project::load(std::move(request));
 
-  const auto occasion = Occasion::requested(project);
-  auto decided = decide_triggers(project, project.workflows, occasion);
-  report::print_error(project.warnings(triggered(decided)));
+  const auto trigger = TriggerEvent::requested(project);
+  auto decided = decide_triggers(project, project.workflows, trigger);
+  output::print_error(project.warnings(triggered(decided)));
   // Faulty inputs show here, before anything is written.
-  if (invoke(project, decided, occasion, "", "", "").empty()) {
-    explain_nothing_triggered(project, occasion, decided);
-    report::print(describe(recover_everything(false)));
+  if (invoke(project, decided, trigger, "", "", "").empty()) {
+    explain_nothing_triggered(project, trigger, decided);
+    output::print(describe(recover_everything(false)));
     const bool names_work = !project.request.jobs.empty() || !project.request.matrix.empty();
     return names_work ? kExitIncomplete : kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);
-  return launch({project, occasion, decided}, fix_sources(project, decided));
+  return launch({project, trigger, decided}, fix_sources(project, decided));
 }
 
-int resume(const RunChoice& which, const Request& renewed) {
+int resume(const RunChoice& which, const RunRequest& renewed) {
   const auto past = PastRuns::in(which.directory);
   const int number = past.find(which.run);
   auto earlier = past.load(number);
@@ -257,14 +260,14 @@ int resume(const RunChoice& which, const Request& renewed) {
           earlier.jobs,
           [](const auto& job) { return among(job.second.status(), "success skipped"); }) &&
       earlier.conclusion() == "success" && !tree_has_changed(earlier.started, past.root)) {
-    report::print(cat("Run ", number, " has succeeded, so there is nothing to resume.\n"));
+    output::print(cat("Run ", number, " has succeeded, so there is nothing to resume.\n"));
     return kExitSuccess;
   }
-  auto [project, occasion, decided] = Rerun::of(earlier.started, renewed);
-  report::print_error(project.warnings(triggered(decided)));
-  static_cast<void>(invoke_as(earlier.started, project, decided, occasion));
+  auto [project, trigger, decided] = Rerun::of(earlier.started, renewed);
+  output::print_error(project.warnings(triggered(decided)));
+  static_cast<void>(invoke_as(earlier.started, project, decided, trigger));
   Resumption resumption(std::move(earlier), past.folder_of(number));
-  return launch({project, occasion, decided, &resumption}, fix_sources(project, decided));
+  return launch({project, trigger, decided, &resumption}, fix_sources(project, decided));
 }
 
 }  // namespace heddle::run

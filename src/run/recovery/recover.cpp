@@ -1,10 +1,10 @@
 #include "run/recovery/recover.h"
 
-#include "hosts/remote/visit.h"
+#include "hosts/remote/remote_job_record.h"
 #include "output/terminal/terminal.h"
 #include "protocol/channel.h"
 #include "protocol/codec.h"
-#include "run/recovery/strays.h"
+#include "run/recovery/orphaned_resources.h"
 #include "run/setup/exit_code.h"
 #include "support/ledger/ledger.h"
 
@@ -12,7 +12,7 @@ namespace heddle::run {
 namespace {
 
 void forget_record(const std::string& name) {
-  const auto folder = remote::ledger_folder();
+  const auto folder = hosts::ledger_folder();
   Strings names;
   for (const auto& record : ledger::list(folder)) names.push_back(record.name);
   if (!has(names, name))
@@ -22,25 +22,25 @@ void forget_record(const std::string& name) {
   if (!entry)
     throw InvalidInput(cat("--forget: ", quote(name), " belongs to a run that is still going"));
   entry->settle();
-  report::print(cat("heddle: forgot ", printable(name), '\n'));
+  output::print(cat("heddle: forgot ", printable(name), '\n'));
 }
 
 }  // namespace
 
-fleet::Cleanup recover_here(bool wait) {
-  auto cleanup = fleet::clear_dead_jobs(state_directory(), wait);
-  cleanup.add(fleet::clear_dead_jobs(fleet::guest_state(state_directory()), wait));
+hosts::Cleanup recover_here(bool wait) {
+  auto cleanup = hosts::clear_dead_jobs(state_directory(), wait);
+  cleanup.add(hosts::clear_dead_jobs(hosts::worker_state(state_directory()), wait));
   return cleanup;
 }
 
-fleet::Cleanup recover_everything(bool wait, const std::vector<config::Provider>& providers) {
+hosts::Cleanup recover_everything(bool wait, const std::vector<config::Provider>& providers) {
   constexpr int kStopTries = 3;
-  auto cleanup = clear_strays({kStopTries, wait, {}, providers});
+  auto cleanup = clear_orphans({kStopTries, wait, {}, providers});
   cleanup.add(recover_here(wait));
   return cleanup;
 }
 
-std::string describe(const fleet::Cleanup& cleanup) {
+std::string describe(const hosts::Cleanup& cleanup) {
   std::string text;
   for (const auto* sentences : {&cleanup.done, &cleanup.left}) {
     for (const auto& sentence : *sentences) text += cat("heddle: ", sentence, '\n');
@@ -48,10 +48,10 @@ std::string describe(const fleet::Cleanup& cleanup) {
   return text;
 }
 
-int serve_as_sweeper(int socket) {
+int run_recovery_process(int socket) {
   protocol::Channel coordinator(socket, socket);
   coordinator.send(protocol::FrameType::hello, protocol::build_id());
-  coordinator.send(protocol::FrameType::note, protocol::pack(clear_strays({1, false, {socket}})));
+  coordinator.send(protocol::FrameType::note, protocol::pack(clear_orphans({1, false, {socket}})));
   coordinator.flush();
   return kExitSuccess;
 }
@@ -64,11 +64,11 @@ int recover(const std::string& config_file, const Strings& forget, bool quiet) {
   try {
     providers = config::load_machine_settings(config_file, diagnostics).providers;
   } catch (const Error& error) {
-    report::print_error(cat("heddle: ", error.what(), '\n'));
+    output::print_error(cat("heddle: ", error.what(), '\n'));
   }
   const auto cleanup = recover_everything(true, providers);
   const auto text = describe(cleanup);
-  report::print(text.empty() && !quiet ? "Nothing is left to clean up.\n" : text);
+  output::print(text.empty() && !quiet ? "Nothing is left to clean up.\n" : text);
   return cleanup.left.empty() ? kExitSuccess : kExitFailure;
 }
 

@@ -12,12 +12,12 @@ config::MachineSettings load_settings(const std::string& config_file) {
   workflow::Diagnostics diagnostics;
   auto settings = config::load_machine_settings(config_file, diagnostics);
   if (has_errors(diagnostics)) throw InvalidFiles(render(diagnostics));
-  report::print_error(render(diagnostics));
+  output::print_error(render(diagnostics));
   return settings;
 }
 
-fleet::HostGpus local_gpus(const config::MachineSettings& settings, const Strings& chosen) {
-  fleet::HostGpus gpus(settings.local.profile.gpus);
+hosts::HostGpus local_gpus(const config::MachineSettings& settings, const Strings& chosen) {
+  hosts::HostGpus gpus(settings.local.profile.gpus);
   for (const auto& name : chosen.empty() ? Strings() : split(join(chosen, ","), ',')) {
     try {
       const auto& gpu = gpus.inventory().find(trim(name));
@@ -29,9 +29,10 @@ fleet::HostGpus local_gpus(const config::MachineSettings& settings, const String
   return gpus;
 }
 
-protocol::Isolation isolation_of(const config::MachineSettings& settings, const Request& request,
-                                 const std::string& root, const Strings& secret_files) {
-  protocol::Isolation isolation;
+protocol::IsolationSpec isolation_of(const config::MachineSettings& settings,
+                                     const RunRequest& request, const std::string& root,
+                                     const Strings& secret_files) {
+  protocol::IsolationSpec isolation;
   isolation.kind = request.isolation.empty() ? get_variable("HEDDLE_ISOLATION") : request.isolation;
   if (const auto kinds = words("sandbox container none");
       !isolation.kind.empty() && !has(kinds, isolation.kind)) {

@@ -4,7 +4,7 @@
 
 #include "config/machine_settings.h"
 #include "hosts/dispatch/host_gpus.h"
-#include "run/setup/request.h"
+#include "run/setup/run_request.h"
 
 // This machine as its settings and the flags describe it.
 namespace heddle::run {
@@ -13,13 +13,14 @@ namespace heddle::run {
 [[nodiscard]] config::MachineSettings load_settings(const std::string& config_file);
 
 /// `chosen` holds the values of `--gpu`. Throws `InvalidInput`.
-[[nodiscard]] fleet::HostGpus local_gpus(const config::MachineSettings& settings,
+[[nodiscard]] hosts::HostGpus local_gpus(const config::MachineSettings& settings,
                                          const Strings& chosen);
 
 /// What the flags and `$HEDDLE_ISOLATION` ask for, on every host. `root` is the project. Throws
 /// `InvalidInput`.
-[[nodiscard]] protocol::Isolation isolation_of(const config::MachineSettings& settings,
-                                               const Request& request, const std::string& root,
-                                               const Strings& secret_files);
+[[nodiscard]] protocol::IsolationSpec isolation_of(const config::MachineSettings& settings,
+                                                   const RunRequest& request,
+                                                   const std::string& root,
+                                                   const Strings& secret_files);
 
 }  // namespace heddle::run

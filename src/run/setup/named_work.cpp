@@ -36,7 +36,7 @@ struct WrittenLegs {
 };
 
 void add_unmet_job(const std::string& id, const history::RunView& view,
-                   std::vector<store::RequestUnmet>& unmet) {
+                   std::vector<history::RequestUnmet>& unmet) {
   const auto names = cat("-j names the job ", quote(id), ", which ");
   // A job that calls a workflow has only the rows of the jobs in that.
   std::map<std::string, bool> has_run_in;
@@ -59,7 +59,7 @@ void add_unmet_job(const std::string& id, const history::RunView& view,
 
 }  // namespace
 
-void check_matrix_flags(const Request& request,
+void check_matrix_flags(const RunRequest& request,
                         const std::vector<workflow::WorkflowPtr>& workflows) {
   const auto filter = parse_matrix_filter(request.matrix);
   if (filter.empty()) return;
@@ -70,10 +70,10 @@ void check_matrix_flags(const Request& request,
     throw InvalidInput(misfits[0]);
 }
 
-std::vector<store::RequestUnmet> unmet_requests(const Request& request,
-                                                const history::RunView& view,
-                                                const plan::Scheduler& scheduler) {
-  std::vector<store::RequestUnmet> unmet;
+std::vector<history::RequestUnmet> unmet_requests(const RunRequest& request,
+                                                  const history::RunView& view,
+                                                  const plan::Scheduler& scheduler) {
+  std::vector<history::RequestUnmet> unmet;
   if (view.cancelled) return unmet;
   for (const auto& id : request.jobs) add_unmet_job(id, view, unmet);
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "history/run_view.h"
-#include "run/setup/request.h"
+#include "run/setup/run_request.h"
 #include "workflow/plan/scheduler.h"
 
 // Whether what `-j` and `--matrix` name exists, and whether it has run.
@@ -11,12 +11,12 @@ namespace heddle::run {
 
 /// Throws `InvalidInput` for a `--matrix` value that fits no leg of the jobs that `request` selects
 /// in those workflows. What a computed matrix holds cannot be told yet.
-void check_matrix_flags(const Request& request,
+void check_matrix_flags(const RunRequest& request,
                         const std::vector<workflow::WorkflowPtr>& workflows);
 
 /// For a run whose jobs have all ended.
-[[nodiscard]] std::vector<store::RequestUnmet> unmet_requests(const Request& request,
-                                                              const history::RunView& view,
-                                                              const plan::Scheduler& scheduler);
+[[nodiscard]] std::vector<history::RequestUnmet> unmet_requests(const RunRequest& request,
+                                                                const history::RunView& view,
+                                                                const plan::Scheduler& scheduler);
 
 }  // namespace heddle::run

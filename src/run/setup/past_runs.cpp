@@ -19,8 +19,8 @@ namespace {
 /// Whether the run was started in another worktree than `root`, as far as its journal tells.
 bool is_of_other_worktree(const std::string& run_folder, const std::string& root) {
   try {
-    const auto record = store::JournalReader(run_folder).next();
-    const auto* started = record ? std::get_if<store::RunStarted>(&record->fact) : nullptr;
+    const auto record = history::JournalReader(run_folder).next();
+    const auto* started = record ? std::get_if<history::RunStarted>(&record->fact) : nullptr;
     return started != nullptr && started->root != root;
   } catch (const Error&) {
     return false;
@@ -53,12 +53,12 @@ int PastRuns::find(const std::string& typed) const {
   return own == runs.end() ? runs[0] : *own;
 }
 
-std::string directory_for_rerun(const store::RunStarted& earlier, const std::string& directory) {
+std::string directory_for_rerun(const history::RunStarted& earlier, const std::string& directory) {
   auto root = sources::find_project_root(current_directory());
   if (root != earlier.root && is_directory(earlier.root) &&
       sources::Location::of(earlier.root).git_folder == sources::Location::of(root).git_folder) {
     root = earlier.root;
-    report::print_error(cat("heddle: run ", earlier.run, " belongs to the worktree ",
+    output::print_error(cat("heddle: run ", earlier.run, " belongs to the worktree ",
                             printable(root), ", whose files are used\n"));
   }
   const auto counterpart = directory == earlier.root || !is_within(directory, earlier.root)

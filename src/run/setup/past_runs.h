@@ -37,7 +37,7 @@ struct PastRuns {
 /// The folder in which to repeat a run of the current repository. That is `directory`, where the
 /// run was started, if its worktree still belongs to the repository; otherwise its counterpart
 /// here.
-[[nodiscard]] std::string directory_for_rerun(const store::RunStarted& earlier,
+[[nodiscard]] std::string directory_for_rerun(const history::RunStarted& earlier,
                                               const std::string& directory);
 
 /// The jobs with that name, or else that id or number; all if it is empty. Throws `InvalidInput` if

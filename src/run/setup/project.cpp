@@ -21,7 +21,7 @@
 namespace heddle::run {
 namespace {
 
-Strings find_workflow_files(const Request& request, const TestedCode& code) {
+Strings find_workflow_files(const RunRequest& request, const TestedCode& code) {
   const auto& root = code.files_root();
   Strings files;
   for (const auto& given :
@@ -65,11 +65,11 @@ constexpr double kClockTick = 0.02;
 
 /// Downloads the workflows that are called, and then checks the gates. Those that the event cannot
 /// trigger need no network, unless a gate fits none of the others.
-void complete_workflows(Project& project, const Request& request, const std::string& root) {
-  const downloads::ActionCache cache(
+void complete_workflows(Project& project, const RunRequest& request, const std::string& root) {
+  const git::ActionCache cache(
       project.downloads, lookup(project.variables.secrets, "GITHUB_TOKEN"),
-      request.untrusted ? downloads::without_credentials(run_plainly) : run_plainly,
-      [](const std::string& warning) { report::print_error(cat("heddle: ", warning, '\n')); });
+      request.untrusted ? git::without_credentials(run_plainly) : run_plainly,
+      [](const std::string& warning) { output::print_error(cat("heddle: ", warning, '\n')); });
   workflow::Library library(root, root, project.local_repositories, project.diagnostics);
   library.follows_links = !request.untrusted;
   library.download = [&](const workflow::Reference& uses) {
@@ -107,13 +107,13 @@ std::vector<config::SecretSource> secret_sources(const config::MachineSettings& 
 
 /// `variables` and the payload have been read. Their files may be pipes, which can be read only
 /// once.
-Project load_with(Request request, const std::string& root, const Variables& variables) {
+Project load_with(RunRequest request, const std::string& root, const Variables& variables) {
   Project project;
   project.local_repositories = parse_local_repositories(request.local_repositories);
   project.machine = config::load_machine_settings(request.config_file, project.diagnostics);
   project.variables = variables;
   project.downloads = {"", request.offline, wall_time() - kClockTick};
-  fleet::place_downloads(project.downloads, cache_directory(), request.untrusted);
+  hosts::place_downloads(project.downloads, cache_directory(), request.untrusted);
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};
   for (const auto& source : secret_sources(project.machine)) {
@@ -123,8 +123,8 @@ Project load_with(Request request, const std::string& root, const Variables& var
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
   options.downloads = project.downloads;
   options.untrusted = request.untrusted;
-  project.site = fleet::Site::for_own_runs(project.machine.local.profile);
-  project.site.make_room_to_write(cache_directory());  // for the snapshot
+  project.local_host = hosts::LocalHost::for_own_runs(project.machine.local.profile);
+  project.local_host.make_room_to_write(cache_directory());  // for the snapshot
   project.repository = sources::Repository::inspect(root, options);
   project.code = TestedCode::prepare(project.repository, request);
   const auto& files = project.code.files_root();
@@ -149,7 +149,7 @@ Project load_with(Request request, const std::string& root, const Variables& var
 
   project.hosts = {project.machine, parse_platforms(request.platforms),
                    local_gpus(project.machine, request.gpus),
-                   project.site.slot_rule(request.concurrent_jobs).machine_slots};
+                   project.local_host.slot_rule(request.concurrent_jobs).machine_slots};
   check_matrix_flags(request, project.workflows);
 
   project.isolation = isolation_of(project.machine, request, root, options.private_files);
@@ -159,7 +159,7 @@ Project load_with(Request request, const std::string& root, const Variables& var
 
 }  // namespace
 
-Project Project::load(Request request) {
+Project Project::load(RunRequest request) {
   enter_directory(request.directory);
   const auto root = sources::find_project_root(current_directory());
   const auto variables = Variables::load(request, root);

@@ -7,9 +7,9 @@
 #include "config/machine_settings.h"
 #include "config/repository_settings.h"
 #include "hosts/dispatch/hosts.h"
-#include "hosts/dispatch/site.h"
+#include "hosts/dispatch/local_host.h"
 #include "run/setup/environments.h"
-#include "run/setup/request.h"
+#include "run/setup/run_request.h"
 #include "run/setup/tested_code.h"
 #include "run/setup/variables.h"
 #include "run/sources/repository.h"
@@ -20,14 +20,14 @@ namespace heddle::run {
 
 /// Everything that `run` and `plan` read before they decide anything.
 struct Project {
-  Request request;
+  RunRequest request;
   config::MachineSettings machine;
   config::RepositorySettings settings;
   Variables variables;
   StringMap local_repositories;
-  fleet::Hosts hosts;
-  fleet::Site site;
-  protocol::Isolation isolation;
+  hosts::Hosts hosts;
+  hosts::LocalHost local_host;
+  protocol::IsolationSpec isolation;
   protocol::DownloadSpec downloads;
   sources::Repository repository;
   TestedCode code;
@@ -38,7 +38,7 @@ struct Project {
   std::optional<Environments> environments;
 
   /// Changes to the request's directory. Throws `InvalidInput`, and starts nothing but git.
-  [[nodiscard]] static Project load(Request request);
+  [[nodiscard]] static Project load(RunRequest request);
 
   /// The warnings about the settings and about `relevant` workflows, ready to print.
   [[nodiscard]] std::string warnings(const std::vector<workflow::WorkflowPtr>& relevant) const;

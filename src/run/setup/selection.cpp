@@ -34,39 +34,39 @@ void check_inputs_are_declared(const Project& project,
 
 }  // namespace
 
-Occasion Occasion::requested(const Project& project) {
+TriggerEvent TriggerEvent::requested(const Project& project) {
   const auto& request = project.request;
-  Occasion occasion{request.event, {}, {}, !request.jobs.empty() && !request.event_named};
+  TriggerEvent trigger{request.event, {}, {}, !request.jobs.empty() && !request.event_named};
   for (const auto& file : request.changed) {
     // A name that exists from here is meant from here; any other is as the repository has it.
     const auto& root = project.repository.root;
     const auto here = resolve_path(current_directory(), file);
-    occasion.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
+    trigger.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
   }
   if (const auto events = project.workflows[0]->events();
-      occasion.unfiltered && !events.empty() && !has(events, "push")) {
-    occasion.event.name = events[0];
+      trigger.unfiltered && !events.empty() && !has(events, "push")) {
+    trigger.event.name = events[0];
   }
-  return occasion;
+  return trigger;
 }
 
 std::vector<plan::WorkflowForecast> decide_triggers(
     const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
-    const Occasion& occasion) {
+    const TriggerEvent& trigger) {
   const auto& repository = project.repository;
-  const auto event = plan::make_event(occasion.event, repository.facts, repository.facts.head);
+  const auto event = plan::make_event(trigger.event, repository.facts, repository.facts.head);
   std::optional<plan::ChangedFiles> changed;
-  if (!occasion.changed.empty()) changed = {occasion.changed, "by --changed"};
+  if (!trigger.changed.empty()) changed = {trigger.changed, "by --changed"};
   const auto changed_files = [&]() -> const plan::ChangedFiles& {
-    if (!changed) changed = sources::find_changed_files(repository, event, occasion.event.base);
+    if (!changed) changed = sources::find_changed_files(repository, event, trigger.event.base);
     return *changed;
   };
   std::vector<plan::WorkflowForecast> decided;
   decided.reserve(workflows.size());
   for (const auto& workflow : workflows) {
     decided.push_back({workflow,
-                       occasion.unfiltered ? plan::TriggerDecision{true, "-j names one of its jobs"}
-                                           : plan::decide_trigger(*workflow, event, changed_files),
+                       trigger.unfiltered ? plan::TriggerDecision{true, "-j names one of its jobs"}
+                                          : plan::decide_trigger(*workflow, event, changed_files),
                        {}});
   }
   return decided;
@@ -93,13 +93,13 @@ Strings jobs_named(const workflow::Workflow& workflow, const Strings& names) {
 
 std::vector<plan::Invocation> invoke(const Project& project,
                                      const std::vector<plan::WorkflowForecast>& decided,
-                                     const Occasion& occasion, const Value& commit,
+                                     const TriggerEvent& trigger, const Value& commit,
                                      const Value& run_id, const Value& run_number) {
   const auto& facts = project.repository.facts;
-  const auto event = plan::make_event(occasion.event, facts, commit);
+  const auto event = plan::make_event(trigger.event, facts, commit);
   plan::RunFacts run{run_id, run_number, expr::to_object(project.variables.vars),
                      project.variables.inputs};
-  overlay(run.inputs, occasion.inputs);
+  overlay(run.inputs, trigger.inputs);
   std::vector<plan::Invocation> invocations;
   for (const auto& workflow : triggered(decided)) {
     auto& invocation = invocations.emplace_back(plan::make_invocation(workflow, event, facts, run));
@@ -107,15 +107,15 @@ std::vector<plan::Invocation> invoke(const Project& project,
   }
   if (!invocations.empty()) check_matrix_flags(project.request, triggered(decided));
   if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
-      occasion.unfiltered)
+      trigger.unfiltered)
     check_inputs_are_declared(project, invocations, event.name);
   return invocations;
 }
 
-std::vector<plan::Invocation> invoke_as(const store::RunStarted& run, const Project& project,
+std::vector<plan::Invocation> invoke_as(const history::RunStarted& run, const Project& project,
                                         const std::vector<plan::WorkflowForecast>& decided,
-                                        const Occasion& occasion) {
-  auto invocations = invoke(project, decided, occasion, run.commit, run.id, cat(run.number));
+                                        const TriggerEvent& trigger) {
+  auto invocations = invoke(project, decided, trigger, run.commit, run.id, cat(run.number));
   for (auto& invocation : invocations)
     invocation.github = plan::with_property(invocation.github, "run_attempt", cat(run.attempt));
   return invocations;
@@ -130,12 +130,12 @@ Strings workflow_names(const std::vector<plan::Invocation>& invocations) {
   return names;
 }
 
-void forecast_jobs(const Project& project, const Occasion& occasion,
+void forecast_jobs(const Project& project, const TriggerEvent& trigger,
                    std::vector<plan::WorkflowForecast>& decided) {
   const auto& repository = project.repository;
   const auto commit = project.code.planned_commit(repository);
   const auto invocations =
-      invoke(project, decided, occasion, commit, Value::unknown(), Value::unknown());
+      invoke(project, decided, trigger, commit, Value::unknown(), Value::unknown());
   const auto options = project.scheduler_options();
   auto invocation = invocations.begin();
   for (auto& each : decided) {

@@ -5,14 +5,14 @@
 #include "run/setup/project.h"
 #include "workflow/plan/forecast.h"
 
-namespace heddle::store {
+namespace heddle::history {
 struct RunStarted;
 }
 
 namespace heddle::run {
 
 /// An event and the files that it is said to change: what a command line asks about.
-struct Occasion {
+struct TriggerEvent {
   plan::EventRequest event;
   /// Empty if git should say.
   Strings changed;
@@ -21,13 +21,13 @@ struct Occasion {
   /// `-j` without an event runs its job whatever the filters say, as with act.
   bool unfiltered = false;
 
-  [[nodiscard]] static Occasion requested(const Project& project);
+  [[nodiscard]] static TriggerEvent requested(const Project& project);
 };
 
-/// Whether the occasion triggers each of `workflows`. The jobs are left empty.
+/// Whether the event triggers each of `workflows`. The jobs are left empty.
 [[nodiscard]] std::vector<plan::WorkflowForecast> decide_triggers(
     const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
-    const Occasion& occasion);
+    const TriggerEvent& trigger);
 
 [[nodiscard]] std::vector<workflow::WorkflowPtr> triggered(
     const std::vector<plan::WorkflowForecast>& decided);
@@ -38,19 +38,19 @@ struct Occasion {
 /// For the triggered workflows. Throws `InvalidInput` if the inputs do not fit them.
 [[nodiscard]] std::vector<plan::Invocation> invoke(
     const Project& project, const std::vector<plan::WorkflowForecast>& decided,
-    const Occasion& occasion, const expr::Value& commit, const expr::Value& run_id,
+    const TriggerEvent& trigger, const expr::Value& commit, const expr::Value& run_id,
     const expr::Value& run_number);
 
 /// The same, with the commit and the numbers of that run.
 [[nodiscard]] std::vector<plan::Invocation> invoke_as(
-    const store::RunStarted& run, const Project& project,
-    const std::vector<plan::WorkflowForecast>& decided, const Occasion& occasion);
+    const history::RunStarted& run, const Project& project,
+    const std::vector<plan::WorkflowForecast>& decided, const TriggerEvent& trigger);
 
 /// As jobs' titles have them.
 [[nodiscard]] Strings workflow_names(const std::vector<plan::Invocation>& invocations);
 
 /// Fills in the jobs, and starts and writes nothing.
-void forecast_jobs(const Project& project, const Occasion& occasion,
+void forecast_jobs(const Project& project, const TriggerEvent& trigger,
                    std::vector<plan::WorkflowForecast>& decided);
 
 }  // namespace heddle::run

@@ -11,16 +11,16 @@
 namespace heddle::run {
 namespace {
 
-void rewrite_values(Request& request, const auto& rewrite) {
+void rewrite_values(RunRequest& request, const auto& rewrite) {
   for (auto* flags : {&request.vars, &request.env, &request.inputs}) {
-    for (auto& assignment : flags->assignments) {
-      if (const auto value = assignment.find('=') + 1; value != 0)
-        assignment = assignment.substr(0, value) + rewrite(assignment.substr(value));
+    for (auto& proxy_request : flags->assignments) {
+      if (const auto value = proxy_request.find('=') + 1; value != 0)
+        proxy_request = proxy_request.substr(0, value) + rewrite(proxy_request.substr(value));
     }
   }
 }
 
-Request renew(Request request, const Request& renewed) {
+RunRequest renew(RunRequest request, const RunRequest& renewed) {
   // A variable that is no longer set may be made up for, and is named later if it is not.
   std::erase_if(request.secrets.assignments,
                 [](const std::string& name) { return !inherited_environment().contains(name); });
@@ -63,7 +63,7 @@ Request renew(Request request, const Request& renewed) {
   return request;
 }
 
-void recover_secrets(Project& project, const store::RunStarted& earlier) {
+void recover_secrets(Project& project, const history::RunStarted& earlier) {
   auto& variables = project.variables;
   variables.add_configured_secrets(project.machine);
   auto missing = earlier.secrets;
@@ -101,15 +101,15 @@ expr::Value store_request(const Project& project) {
   auto request = project.request;
   request.directory = current_directory();
   std::erase_if(request.secrets.assignments,
-                [](const std::string& assignment) { return contains(assignment, "="); });
+                [](const std::string& proxy_request) { return contains(proxy_request, "="); });
   rewrite_values(request, [&](std::string_view text) {
     return protocol::refer_to_secrets(text, project.variables.secrets);
   });
-  for (auto& assignment : request.env.assignments) {
-    const auto equals = assignment.find('=');
-    if (equals == kNotFound || expr::has_expression(assignment)) continue;
-    if (looks_like_credential(assignment.substr(0, equals), assignment.substr(equals + 1)))
-      assignment.resize(equals);
+  for (auto& proxy_request : request.env.assignments) {
+    const auto equals = proxy_request.find('=');
+    if (equals == kNotFound || expr::has_expression(proxy_request)) continue;
+    if (looks_like_credential(proxy_request.substr(0, equals), proxy_request.substr(equals + 1)))
+      proxy_request.resize(equals);
   }
   return protocol::encode(request);
 }
@@ -136,17 +136,17 @@ protocol::StepSurroundings restore_surroundings(protocol::StepSurroundings surro
   return surroundings;
 }
 
-Rerun Rerun::of(const store::RunStarted& earlier, const Request& renewed) {
+Rerun Rerun::of(const history::RunStarted& earlier, const RunRequest& renewed) {
   if (earlier.request.is_null())
     throw InvalidInput(cat(
         "run ", earlier.run,
         " has no command line to repeat; if heddle serve started it, rerun it from the dashboard"));
-  auto request = renew(protocol::decoded<Request>(earlier.request), renewed);
+  auto request = renew(protocol::decoded<RunRequest>(earlier.request), renewed);
   request.directory = directory_for_rerun(earlier, request.directory);
   Rerun rerun{Project::load(std::move(request))};
   recover_secrets(rerun.project, earlier);
-  rerun.occasion = Occasion::requested(rerun.project);
-  rerun.occasion.event.name = earlier.event;
+  rerun.trigger = TriggerEvent::requested(rerun.project);
+  rerun.trigger.event.name = earlier.event;
   for (const auto& workflow : rerun.project.workflows)
     rerun.decided.push_back({workflow, {has(earlier.workflows, workflow->file()), ""}, {}});
   if (triggered(rerun.decided).empty())

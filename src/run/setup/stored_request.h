@@ -19,13 +19,13 @@ namespace heddle::run {
 /// The project as it is now, for the request of an earlier run.
 struct Rerun {
   Project project;
-  Occasion occasion;
+  TriggerEvent trigger;
   /// Those are triggered that were then, whatever has changed since.
   std::vector<plan::WorkflowForecast> decided;
 
   /// `renewed` has the flags that are given now. Throws `InvalidInput`, also for a secret that the
   /// run had and that cannot be had again.
-  [[nodiscard]] static Rerun of(const store::RunStarted& earlier, const Request& renewed);
+  [[nodiscard]] static Rerun of(const history::RunStarted& earlier, const RunRequest& renewed);
 };
 
 }  // namespace heddle::run

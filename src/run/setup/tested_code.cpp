@@ -15,7 +15,7 @@ namespace heddle::run {
 namespace {
 
 /// The commit is empty if the repository has no such branch.
-sources::Base find_base_of(const sources::Repository& repository, const Request& request) {
+sources::Base find_base_of(const sources::Repository& repository, const RunRequest& request) {
   const auto& given = request.event.payload["pull_request"]["base"];
   sources::Base base{request.event.base.empty() ? given["ref"].string() : request.event.base};
   if (base.name.empty()) base.name = repository.facts.default_branch;
@@ -35,7 +35,7 @@ sources::Base find_base_of(const sources::Repository& repository, const Request&
   return base;
 }
 
-bool needs_merge(const std::string& event, const Request& request) {
+bool needs_merge(const std::string& event, const RunRequest& request) {
   // A merge group's payload names a commit that is a merge already.
   return !request.no_merge &&
          (among(event, "pull_request pull_request_review pull_request_review_comment") ||
@@ -44,7 +44,7 @@ bool needs_merge(const std::string& event, const Request& request) {
 
 }  // namespace
 
-TestedCode TestedCode::prepare(sources::Repository& repository, const Request& request) {
+TestedCode TestedCode::prepare(sources::Repository& repository, const RunRequest& request) {
   TestedCode code;
   code.root_ = code.files_root_ = repository.root;
   const bool changes_workflows = needs_merge(request.event.name, request) &&
@@ -56,7 +56,7 @@ TestedCode TestedCode::prepare(sources::Repository& repository, const Request& r
   return code;
 }
 
-bool TestedCode::merge(sources::Repository& repository, const Request& request) {
+bool TestedCode::merge(sources::Repository& repository, const RunRequest& request) {
   const auto base = find_base_of(repository, request);
   if (base.commit.empty()) {
     // A payload can come from another repository, whose branches nobody here has to have.
@@ -106,7 +106,7 @@ protocol::Sources TestedCode::fix(const sources::Repository& repository, bool ma
   return sources;
 }
 
-std::string event_that_needs_merge(const Request& request,
+std::string event_that_needs_merge(const RunRequest& request,
                                    const std::vector<workflow::WorkflowPtr>& workflows) {
   if (request.event_named || request.jobs.empty() || request.event.name != "push") return {};
   const auto events = workflows.at(0)->events();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "protocol/job_spec.h"
-#include "run/setup/request.h"
+#include "run/setup/run_request.h"
 #include "run/sources/repository.h"
 #include "workflow/expr/value.h"
 #include "workflow/model/workflow.h"
@@ -17,7 +17,8 @@ class TestedCode {
  public:
   /// Makes the merge if the request's event has one, and notes it in the repository's facts. Throws
   /// `InvalidInput`, also for a conflict.
-  [[nodiscard]] static TestedCode prepare(sources::Repository& repository, const Request& request);
+  [[nodiscard]] static TestedCode prepare(sources::Repository& repository,
+                                          const RunRequest& request);
 
   /// The folder whose `.github` has the workflows and settings. It is the repository's root unless
   /// the merge changes those, or a sparse checkout lacks them.
@@ -36,7 +37,7 @@ class TestedCode {
 
  private:
   /// Returns whether the merge changes the folder `.github`.
-  bool merge(sources::Repository& repository, const Request& request);
+  bool merge(sources::Repository& repository, const RunRequest& request);
 
   std::string root_;
   std::string files_root_;
@@ -49,6 +50,6 @@ class TestedCode {
 /// `-j` without an event takes the first event of its job's workflow, which is known only once the
 /// workflows are loaded. If that event has a merge, this returns it, and they must be loaded again.
 [[nodiscard]] std::string event_that_needs_merge(
-    const Request& request, const std::vector<workflow::WorkflowPtr>& workflows);
+    const RunRequest& request, const std::vector<workflow::WorkflowPtr>& workflows);
 
 }  // namespace heddle::run

@@ -48,12 +48,12 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
                            kind.flag, "-file /dev/null"));
   }
 
-  for (const auto& assignment : flags.assignments) {
-    const auto equals = assignment.find('=');
-    const auto name = assignment.substr(0, equals);
+  for (const auto& proxy_request : flags.assignments) {
+    const auto equals = proxy_request.find('=');
+    const auto name = proxy_request.substr(0, equals);
     if (name.empty()) throw InvalidInput(cat(kind.flag, ": expected NAME=VALUE or NAME"));
     if (equals != std::string::npos) {
-      set(values, name, assignment.substr(equals + 1), kind.ignores_case);
+      set(values, name, proxy_request.substr(equals + 1), kind.ignores_case);
     } else if (inherited_environment().contains(name)) {
       set(values, name, get_variable(name.c_str()), kind.ignores_case);
       from_environment.push_back(name);
@@ -67,7 +67,7 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
 
 }  // namespace
 
-Variables Variables::load(const Request& request, const std::string& root) {
+Variables Variables::load(const RunRequest& request, const std::string& root) {
   Variables all;
   Strings harmless;
   // An untrusted tree's own files could be links to anything.

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "config/machine_settings.h"
-#include "run/setup/request.h"
+#include "run/setup/run_request.h"
 #include "support/os/environment.h"
 
 namespace heddle::run {
@@ -22,7 +22,7 @@ struct Variables {
   bool withholds_secrets = false;
 
   /// The default files lie in `root`. Throws `InvalidInput`.
-  [[nodiscard]] static Variables load(const Request& request, const std::string& root);
+  [[nodiscard]] static Variables load(const RunRequest& request, const std::string& root);
 
   /// Adds the settings' secrets that no flag or file gave. This can run commands.
   void add_configured_secrets(const config::MachineSettings& settings);

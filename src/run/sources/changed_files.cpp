@@ -83,7 +83,7 @@ class Comparison {
                                                        std::string_view dots,
                                                        const std::string& to) const {
     const auto id_of = [&](const std::string& revision) {
-      return downloads::is_commit_id(revision) ? revision : git_.commit_of(revision);
+      return git::is_commit_id(revision) ? revision : git_.commit_of(revision);
     };
     const auto one = id_of(from);
     const auto other = id_of(to);

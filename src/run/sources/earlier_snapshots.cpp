@@ -18,9 +18,9 @@ void prune_objects(const std::string& objects) {
   for (const auto& prefix : list_directory(objects)) {
     for (const auto& name : list_directory(cat(objects, '/', prefix))) {
       const auto path = cat(objects, '/', prefix, '/', name);
-      if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 &&
-                                (status.st_size == 0 || wall_time() - time_written(path) >
-                                                            downloads::kStoreLifetimeSeconds))
+      if (struct stat status{};
+          ::lstat(path.c_str(), &status) == 0 &&
+          (status.st_size == 0 || wall_time() - time_written(path) > git::kStoreLifetimeSeconds))
         remove_tree(path);
     }
   }
@@ -44,7 +44,7 @@ void keep_commits_and_trees(const protocol::Sources& sources, const std::string&
 
 void link_to_earlier_snapshots(const Repository& repository, protocol::Sources& sources) {
   try {
-    downloads::prune_git_stores(cache_directory());
+    git::prune_git_stores(cache_directory());
     const auto store = cat(cache_directory(), "/snapshots/", repository.key());
     const auto kept = store + "/objects";
     const auto own = sources.extra_objects;
@@ -52,7 +52,7 @@ void link_to_earlier_snapshots(const Repository& repository, protocol::Sources& 
       if (is_directory(kept)) sources.extra_objects = kept;
       return;
     }
-    const Fd hold = downloads::hold_store(store);
+    const Fd hold = git::hold_store(store);
     make_directories(kept);
     prune_objects(kept);
     keep_commits_and_trees(sources, own, kept);

@@ -14,9 +14,9 @@ namespace {
 StoredRun read_stored_run(const std::string& runs_folder, int number) {
   const auto folder = cat(runs_folder, '/', number);
   try {
-    const auto record = store::JournalReader(folder).next();
+    const auto record = history::JournalReader(folder).next();
     if (!record) return {number, time_written(folder)};
-    const auto* run = std::get_if<store::RunStarted>(&record->fact);
+    const auto* run = std::get_if<history::RunStarted>(&record->fact);
     if (run == nullptr) return {number, time_written(folder)};
     const bool has_head = !run->uncommitted || run->commit_lacks_changes || !run->head.empty();
     return {number, record->time, run->root,

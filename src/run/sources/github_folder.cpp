@@ -26,7 +26,7 @@ bool has_own_folder(const std::string& root, const std::string& path) {
 void write_github_folder(const WholeHistory& whole, const protocol::Sources& sources,
                          const std::string& root) {
   remove_tree(root);
-  downloads::initialize_repository(run_plainly, root, sources.commit, {});
+  git::initialize_repository(run_plainly, root, sources.commit, {});
   std::string alternates = quoted_for_git(whole.objects) + '\n';
   if (!sources.extra_objects.empty()) alternates += quoted_for_git(sources.extra_objects) + '\n';
   write_file(root + "/.git/objects/info/alternates", alternates);

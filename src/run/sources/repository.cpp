@@ -125,8 +125,7 @@ bool ask_git(Repository& repository) {
   facts.head = status.head;
   facts.ref = status.branch.empty() ? "" : "refs/heads/" + status.branch;
   read_remote_url(remote_url(answers[1].out, repository.remote), facts);
-  repository.clone =
-      downloads::CloneFacts::read(run_plainly, root, repository.remote, answers[1].out);
+  repository.clone = git::CloneFacts::read(run_plainly, root, repository.remote, answers[1].out);
   if (const auto user = lookup(listings.settings, "github.user"); !user.empty()) facts.actor = user;
   read_head_commit(answers[2].out, facts);
   if (facts.before.empty() && repository.clone.is_shallow && !status.head.empty())

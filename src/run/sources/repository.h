@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "run/sources/status.h"
 #include "support/git/clone_facts.h"
 #include "workflow/plan/event.h"
@@ -39,7 +39,7 @@ struct Repository {
   plan::RepositoryFacts facts;
   /// What `key()` has found out. The server sets it, since its checkouts come and go.
   mutable std::string known_key;
-  downloads::CloneFacts clone;
+  git::CloneFacts clone;
   protocol::DownloadSpec downloads;
   /// Its folder has the run's snapshot, which so lasts as long as any copy of this object.
   std::shared_ptr<TreeReader> reader;

@@ -33,7 +33,7 @@ class Snapshotter {
   [[nodiscard]] std::string of_plain_folder() const {
     const auto& root = repository_.root;
     const auto& store = reader_.folder();
-    downloads::initialize_repository(run_plainly, store, "", {"--bare"});
+    git::initialize_repository(run_plainly, store, "", {"--bare"});
     // git has not written these files, so there are no line ends of its own to undo.
     const auto git = reader_.git(root, settings_in(store))
                          .with_settings({{"core.autocrlf", "false"}})

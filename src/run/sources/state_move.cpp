@@ -9,7 +9,7 @@
 #include <map>
 
 #include "history/journal.h"
-#include "storage/shelf.h"
+#include "storage/entry_directory.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
@@ -30,9 +30,9 @@ void link_over(const std::string& from, const std::string& to) {
 }
 
 /// 0 if the cache's record is damaged.
-double time_saved(const blobs::Shelf& shelf, const std::string& name) {
+double time_saved(const storage::EntryDirectory& entry_directory, const std::string& name) {
   try {
-    return shelf.record(name).value_or(expr::Value())["created"].to_number();
+    return entry_directory.record(name).value_or(expr::Value())["created"].to_number();
   } catch (const Error&) {
     return 0;
   }
@@ -51,7 +51,7 @@ class RunMover {
   bool move(int run) {
     const auto folder = cat(from_, '/', run);
     if (!is_directory(folder)) return true;
-    if (store::is_being_written(folder)) return false;
+    if (history::is_being_written(folder)) return false;
     // A run that starts meanwhile may take a number first.
     do {
       latest_ = std::max(latest_ + 1, run);
@@ -107,12 +107,12 @@ class RunMover {
     }
     const auto& type = json["type"].string();
     auto record = json.object();
-    if (type == store::RunStarted::kType) {
+    if (type == history::RunStarted::kType) {
       record.set("run", latest_);
       record.set("resumes", new_number(json["resumes"]));
-    } else if (type == store::JobKept::kType) {
+    } else if (type == history::JobKept::kType) {
       record.set("run", new_number(json["run"]));
-    } else if (type == store::JobJudged::kType) {
+    } else if (type == history::JobJudged::kType) {
       // A base run of 0 would say that there was none.
       const auto base = new_number(json["base_run"]);
       if (base.truthy()) record.set("base_run", base);
@@ -149,9 +149,9 @@ void move_caches(const std::string& from_key, const std::vector<StoredRun>& runs
                  const std::string& to_key) {
   const auto folder = caches_folder_of(from_key);
   if (!is_directory(folder)) return;
-  const Fd lock = blobs::lock_folder(parent_path(folder));
-  const blobs::Shelf from(folder);
-  const blobs::Shelf to(caches_folder_of(to_key));
+  const Fd lock = storage::lock_folder(parent_path(folder));
+  const storage::EntryDirectory from(folder);
+  const storage::EntryDirectory to(caches_folder_of(to_key));
   for (const auto& name : from.names()) {
     if (!is_file(from.data_path(name))) continue;
     // The run that had started last is the one that saved it.

@@ -72,7 +72,7 @@ Git TreeReader::git(const std::string& root, const StringMap& settings) {
 }
 
 const std::string& TreeReader::folder() {
-  if (!folder_) folder_ = std::make_unique<downloads::RunFolder>(cache_directory());
+  if (!folder_) folder_ = std::make_unique<git::RunFolder>(cache_directory());
   return folder_->path();
 }
 

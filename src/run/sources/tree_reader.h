@@ -23,7 +23,7 @@ class TreeReader {
 
  private:
   bool untrusted_;
-  std::unique_ptr<downloads::RunFolder> folder_;
+  std::unique_ptr<git::RunFolder> folder_;
 };
 
 /// git's arguments for listing its settings.

@@ -9,7 +9,7 @@
 namespace heddle::sources {
 namespace {
 
-using downloads::Completion;
+using git::Completion;
 
 bool can_complete(const Repository& repository) {
   return repository.clone.is_incomplete() && !repository.downloads.mirrors.empty();

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kSessionSeconds = std::size_t{30} * 86'400;
 
 std::string signature(const Setting& setting, std::string_view purpose, std::string_view text) {
-  return serve::sign(setting.token, cat(purpose, '\n', text));
+  return server::sign(setting.token, cat(purpose, '\n', text));
 }
 
 /// Servers on two ports of one host share the browser's cookies.
@@ -20,7 +20,7 @@ std::string cookie_name(const Setting& setting) {
 }
 
 /// "EXPIRY.NONCE.SIGNATURE", or an empty string if the call has no valid one.
-std::string session_of(const net::Call& call, const Setting& setting, double now) {
+std::string session_of(const http::Request& call, const Setting& setting, double now) {
   const auto prefix = cookie_name(setting) + '=';
   for (const auto& cookie : words(lookup(call.headers, "cookie"), ";")) {
     if (!cookie.starts_with(prefix)) continue;
@@ -33,7 +33,7 @@ std::string session_of(const net::Call& call, const Setting& setting, double now
   return {};
 }
 
-bool has_bearer(const net::Call& call, const Setting& setting) {
+bool has_lease_process(const http::Request& call, const Setting& setting) {
   const auto header = lookup(call.headers, "authorization");
   constexpr std::string_view kScheme = "bearer ";
   return ascii_lower(header).starts_with(kScheme) &&
@@ -49,19 +49,19 @@ bool is_the_token(std::string_view given, const Setting& setting) {
 bool is_sign_in_code(std::string_view given, const Setting& setting, double now) {
   const auto expiry = parse_unsigned(given.substr(0, given.find('.'))).value_or(0);
   return !setting.token.empty() && static_cast<double>(expiry) > now &&
-         is_same_secret(given, serve::sign_in_code(setting.token, expiry));
+         is_same_secret(given, server::sign_in_code(setting.token, expiry));
 }
 
-Access access_of(const net::Call& call, const Setting& setting, double now) {
-  if (has_bearer(call, setting)) return {true, true};
+Access access_of(const http::Request& call, const Setting& setting, double now) {
+  if (has_lease_process(call, setting)) return {true, true};
   const auto session = setting.token.empty() ? "" : session_of(call, setting, now);
   if (session.empty()) return {};
   auto key = signature(setting, "form", session);
-  const bool is_own_form = is_same_secret(lookup(net::parse_form(call.body), kFormKey), key);
+  const bool is_own_form = is_same_secret(lookup(http::parse_form(call.body), kFormKey), key);
   return {true, is_own_form, std::move(key)};
 }
 
-std::string signing_in_cookie(const net::Call& call, const Setting& setting, double now) {
+std::string signing_in_cookie(const http::Request& call, const Setting& setting, double now) {
   const auto session = cat(static_cast<std::size_t>(now) + kSessionSeconds, '.', random_token());
   const bool is_secure = lookup(call.headers, "origin").starts_with("https://");
   return cat(cookie_name(setting), '=', session, '.', signature(setting, "session", session),

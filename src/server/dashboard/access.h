@@ -23,7 +23,7 @@ struct Access {
 constexpr std::string_view kFormKey = "form-key";
 
 /// `now` is in seconds since 1970.
-[[nodiscard]] Access access_of(const net::Call& call, const Setting& setting, double now);
+[[nodiscard]] Access access_of(const http::Request& call, const Setting& setting, double now);
 
 /// In constant time.
 [[nodiscard]] bool is_the_token(std::string_view given, const Setting& setting);
@@ -32,7 +32,7 @@ constexpr std::string_view kFormKey = "form-key";
 [[nodiscard]] bool is_sign_in_code(std::string_view given, const Setting& setting, double now);
 
 /// Values for `Set-Cookie`.
-[[nodiscard]] std::string signing_in_cookie(const net::Call& call, const Setting& setting,
+[[nodiscard]] std::string signing_in_cookie(const http::Request& call, const Setting& setting,
                                             double now);
 [[nodiscard]] std::string signing_out_cookie(const Setting& setting);
 

@@ -9,7 +9,7 @@ using expr::Object;
 using expr::Value;
 
 /// An empty body counts as an empty object. A key that is not `allowed` is never passed over.
-Value json_body(const Request& request, std::string_view allowed) {
+Value json_body(const PageRequest& request, std::string_view allowed) {
   if (trim(request.call.body).empty()) return Object();
   Value body;
   try {
@@ -38,15 +38,15 @@ const Value& member_of_kind(const Value& body, std::string_view key, const Value
 }
 
 /// A browser goes on to the task's page, which leads to its run once it has one.
-net::Answer accepted(const Request& request, const std::string& task) {
-  const auto page = serve::page_of_task(task);
+http::Response accepted(const PageRequest& request, const std::string& task) {
+  const auto page = server::page_of_task(task);
   if (!request.is_for_api()) return redirect_to(page);
   auto answer = json_answer(Object{{"event", task}, {"page", page}}, 202);
   answer.headers["Location"] = "/api" + page;
   return answer;
 }
 
-DispatchOrder order_in_json(const Request& request) {
+DispatchOrder order_in_json(const PageRequest& request) {
   const auto body = json_body(request, "workflow ref inputs");
   DispatchOrder order{member_of_kind(body, "workflow", "").string(),
                       member_of_kind(body, "ref", "").string()};
@@ -61,83 +61,84 @@ DispatchOrder order_in_json(const Request& request) {
 }
 
 /// The id of the task of the run that the path names, which must not have ended.
-const std::string& open_task_of_run(const Request& request) {
+const std::string& open_task_of_run(const PageRequest& request) {
   if (const auto* row = request.task_in_queue()) return row->task.id;
   static_cast<void>(request.run_folder());
   throw InvalidInput(
       cat("run ", request.number("run"), " has ended, or this server did not start it"));
 }
 
-net::Answer review_job(const Request& request, serve::Desk& desk, bool approved) {
+http::Response review_job(const PageRequest& request, server::ServerApi& server_api,
+                          bool approved) {
   const auto& task = open_task_of_run(request);
-  desk.review_job(task, request.number("job"), approved);
+  server_api.review_job(task, request.number("job"), approved);
   return accepted(request, task);
 }
 
 }  // namespace
 
-net::Answer cancel_run(const Request& request, serve::Desk& desk) {
+http::Response cancel_run(const PageRequest& request, server::ServerApi& server_api) {
   const auto& task = open_task_of_run(request);
-  desk.cancel(task);
+  server_api.cancel(task);
   return accepted(request, task);
 }
 
-net::Answer force_stop_run(const Request& request, serve::Desk& desk) {
+http::Response force_stop_run(const PageRequest& request, server::ServerApi& server_api) {
   const auto& task = open_task_of_run(request);
-  desk.force_stop(task);
+  server_api.force_stop(task);
   return accepted(request, task);
 }
 
-net::Answer approve_job(const Request& request, serve::Desk& desk) {
-  return review_job(request, desk, true);
+http::Response approve_job(const PageRequest& request, server::ServerApi& server_api) {
+  return review_job(request, server_api, true);
 }
 
-net::Answer reject_job(const Request& request, serve::Desk& desk) {
-  return review_job(request, desk, false);
+http::Response reject_job(const PageRequest& request, server::ServerApi& server_api) {
+  return review_job(request, server_api, false);
 }
 
-net::Answer rerun(const Request& request, serve::Desk& desk) {
+http::Response rerun(const PageRequest& request, server::ServerApi& server_api) {
   const bool failed_only =
       request.is_for_api()
           ? member_of_kind(json_body(request, "failed_only"), "failed_only", false).truthy()
-          : lookup(net::parse_form(request.call.body), "failed_only") == "true";
+          : lookup(http::parse_form(request.call.body), "failed_only") == "true";
   return accepted(request,
-                  desk.rerun(request.repository().name, request.number("run"), failed_only));
+                  server_api.rerun(request.repository().name, request.number("run"), failed_only));
 }
 
-net::Answer cancel_event(const Request& request, serve::Desk& desk) {
-  desk.cancel(request.task().task.id);
+http::Response cancel_event(const PageRequest& request, server::ServerApi& server_api) {
+  server_api.cancel(request.task().task.id);
   return accepted(request, request.task().task.id);
 }
 
-net::Answer force_stop_event(const Request& request, serve::Desk& desk) {
-  desk.force_stop(request.task().task.id);
+http::Response force_stop_event(const PageRequest& request, server::ServerApi& server_api) {
+  server_api.force_stop(request.task().task.id);
   return accepted(request, request.task().task.id);
 }
 
-net::Answer approve_event(const Request& request, serve::Desk& desk) {
+http::Response approve_event(const PageRequest& request, server::ServerApi& server_api) {
   // Approving a commit a second time, as from a stale page, must not approve its environments.
   const auto& row = request.task();
   if (row.outcome.has_begun && (row.task.from_fork || !request.is_for_api()))
     throw InvalidInput("that commit has been approved already, and has its run");
-  desk.approve(row.task.id);
+  server_api.approve(row.task.id);
   return accepted(request, row.task.id);
 }
 
-net::Answer retry_event(const Request& request, serve::Desk& desk) {
-  return accepted(request, desk.retry(request.task().task.id));
+http::Response retry_event(const PageRequest& request, server::ServerApi& server_api) {
+  return accepted(request, server_api.retry(request.task().task.id));
 }
 
-net::Answer dispatch(const Request& request, serve::Desk& desk) {
+http::Response dispatch(const PageRequest& request, server::ServerApi& server_api) {
   const auto& repository = request.repository();
   try {
     const auto order = request.is_for_api() ? order_in_json(request) : order_in_form(request);
     if (order.workflow.empty()) throw Malformed("\"workflow\" must name the workflow's file");
     return accepted(request,
-                    desk.dispatch(repository.name, order.workflow, order.ref, order.inputs));
+                    server_api.dispatch(repository.name, order.workflow, order.ref, order.inputs));
   } catch (const Malformed&) {
     throw;
-  } catch (const serve::NotFound& error) {
+  } catch (const server::NotFound& error) {
     if (request.is_for_api()) throw;
     return refused_dispatch_page(request, error.what());
   } catch (const InvalidInput& error) {

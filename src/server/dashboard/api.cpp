@@ -23,7 +23,7 @@ Value or_null(int number) {
   return number == 0 ? Value() : Value(number);
 }
 
-Value workflow_data(const serve::WorkflowRow& workflow) {
+Value workflow_data(const server::WorkflowRow& workflow) {
   Array inputs;
   for (const auto& input : workflow.inputs) {
     inputs.emplace_back(Object{{"name", input.name},
@@ -43,7 +43,7 @@ Value workflow_data(const serve::WorkflowRow& workflow) {
                 {"fault", or_null(workflow.fault)}};
 }
 
-Value event_data(const serve::TaskRow& row) {
+Value event_data(const server::TaskRow& row) {
   const auto& task = row.task;
   Array waiting_jobs;
   for (const auto& job : row.waiting_jobs) {
@@ -73,10 +73,10 @@ Value event_data(const serve::TaskRow& row) {
                 {"verdict", or_null(row.outcome.verdict)},
                 {"reason", or_null(row.outcome.note)},
                 {"invalid", expr::to_object(row.outcome.invalid, Object::case_sensitive())},
-                {"page", serve::page_of_task(task.id)}};
+                {"page", server::page_of_task(task.id)}};
 }
 
-Array workflow_list(const std::vector<serve::WorkflowRow>& workflows) {
+Array workflow_list(const std::vector<server::WorkflowRow>& workflows) {
   Array list;
   for (const auto& workflow : workflows) list.push_back(workflow_data(workflow));
   return list;
@@ -85,16 +85,16 @@ Array workflow_list(const std::vector<serve::WorkflowRow>& workflows) {
 /// `run` is what the command line tells of it. This adds what only the server knows.
 Object with_server_facts(const Value& run, const std::string& folder) {
   auto data = run.object();
-  const auto successor = serve::successor_of_run(folder);
+  const auto successor = server::successor_of_run(folder);
   data.set("invalid",
-           expr::to_object(serve::invalid_workflows_of_run(folder), Object::case_sensitive()));
+           expr::to_object(server::invalid_workflows_of_run(folder), Object::case_sensitive()));
   data.set("successor",
            successor ? Value(Object{{"event", successor->task}, {"run", or_null(successor->run)}})
                      : Value());
   return data;
 }
 
-net::Answer event_list(const std::vector<serve::TaskRow>& rows) {
+http::Response event_list(const std::vector<server::TaskRow>& rows) {
   Array list;
   for (const auto& row : rows) list.push_back(event_data(row));
   return json_answer(list);
@@ -102,7 +102,7 @@ net::Answer event_list(const std::vector<serve::TaskRow>& rows) {
 
 }  // namespace
 
-net::Answer repositories_json(const Request& request) {
+http::Response repositories_json(const PageRequest& request) {
   Array list;
   for (const auto& repository : request.overview.repositories) {
     list.emplace_back(Object{{"name", repository.name},
@@ -115,14 +115,14 @@ net::Answer repositories_json(const Request& request) {
   return json_answer(list);
 }
 
-net::Answer workflows_json(const Request& request) {
+http::Response workflows_json(const PageRequest& request) {
   return json_answer(workflow_list(
       request.workflows_at(request.repository().name, lookup(request.call.query, "ref"))));
 }
 
-net::Answer runs_json(const Request& request) {
+http::Response runs_json(const PageRequest& request) {
   const auto runs =
-      expr::parse_json(report::runs_as_json(runs_asked_for(request)), expr::JsonDialect::standard);
+      expr::parse_json(output::runs_as_json(runs_asked_for(request)), expr::JsonDialect::standard);
   Array list;
   for (const auto& run : runs.array()) {
     list.emplace_back(
@@ -131,9 +131,9 @@ net::Answer runs_json(const Request& request) {
   return json_answer(list);
 }
 
-net::Answer run_json(const Request& request) {
+http::Response run_json(const PageRequest& request) {
   const auto folder = request.run_folder();
-  const auto run = expr::parse_json(report::run_as_json(load_visible_run(request, folder), folder),
+  const auto run = expr::parse_json(output::run_as_json(load_visible_run(request, folder), folder),
                                     expr::JsonDialect::standard);
   auto data = with_server_facts(run, folder);
   if (!request.is_anonymous) return json_answer(data);
@@ -147,24 +147,24 @@ net::Answer run_json(const Request& request) {
   return json_answer(data);
 }
 
-net::Answer queue_json(const Request& request) {
+http::Response queue_json(const PageRequest& request) {
   return event_list(request.overview.queue);
 }
 
-net::Answer events_json(const Request& request) {
+http::Response events_json(const PageRequest& request) {
   return event_list(request.overview.recent);
 }
 
-net::Answer event_json(const Request& request) {
+http::Response event_json(const PageRequest& request) {
   return json_answer(event_data(request.task()));
 }
 
-net::Answer gpus_json(const Request& request) {
+http::Response gpus_json(const PageRequest& request) {
   const auto survey = survey_gpus(request.setting);
   return survey.failure.empty() ? json_answer(survey.gpus) : failure(request, 503, survey.failure);
 }
 
-net::Answer instances_json(const Request& /*request*/) {
+http::Response instances_json(const PageRequest& /*request*/) {
   Array list;
   for (const auto& each : live_instances()) {
     list.emplace_back(Object{{"name", each.name},

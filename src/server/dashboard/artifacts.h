@@ -8,9 +8,9 @@
 namespace heddle::dashboard {
 
 struct Download {
-  blobs::Artifact artifact;
+  storage::Artifact artifact;
   /// The folder within the run's that has it. Each workflow of a run has its own.
-  std::string shelf;
+  std::string entry_directory;
 
   /// The last part of its path, which is unique within the run.
   [[nodiscard]] std::string key() const;

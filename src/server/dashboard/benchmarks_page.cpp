@@ -26,7 +26,7 @@ void judge_again(history::RunView& view, int number, history::Index& index) {
 }
 
 /// Each job and hardware is shown at the newest commit that it has run on.
-Markup trend_cards(const Request& request, const serve::RepositoryRow& repository,
+Markup trend_cards(const PageRequest& request, const server::RepositoryRow& repository,
                    std::string_view branch) {
   if (history::list_runs(repository.runs_folder).empty()) return {};
   history::Index index(repository.runs_folder);
@@ -34,11 +34,11 @@ Markup trend_cards(const Request& request, const serve::RepositoryRow& repositor
   auto latest = index.latest_figures(cat("refs/heads/", branch), kMostJobs + 1);
   const bool has_more = latest.size() > kMostJobs;
   if (has_more) latest.pop_back();
-  std::vector<std::size_t> wishes(latest.size());
-  std::ranges::transform(latest, wishes.begin(),
+  std::vector<std::size_t> requirements(latest.size());
+  std::ranges::transform(latest, requirements.begin(),
                          [](const auto& job) { return job.figures.size(); });
-  const publish::Allowance charts(kMostCharts, wishes);
-  const publish::Allowance rows(kMostRows, wishes);
+  const output::Allowance charts(kMostCharts, requirements);
+  const output::Allowance rows(kMostRows, requirements);
 
   Markup cards;
   for (auto next = latest.begin(); next != latest.end();) {
@@ -49,18 +49,19 @@ Markup trend_cards(const Request& request, const serve::RepositoryRow& repositor
     if (!view) continue;
     for (const auto& job : std::ranges::subrange(first, next)) judge_again(*view, job.job, index);
     view = visible_part(request, std::move(*view));
-    const publish::Contents run({*view, index.folder_of(number)});
+    const output::Contents run({*view, index.folder_of(number)});
     for (const auto& job : run.jobs) {
       if (std::ranges::find(first, next, job.number, &history::JobDigest::job) == next) continue;
-      const auto wish = job.results.benchmarks.size();
+      const auto requirement = job.results.benchmarks.size();
       cards.add(R"(<article class="card"><header><h3>{} {}</h3><span class="aside">)"
                 R"(<a href="{}-benchmarks">run {}</a> · <code>{}</code> · {}</span></header>{})"
                 "</article>",
                 brief(job.row.title),
                 badge(job.row.lease ? "gpu" : "calm", history::hardware_of(*view, job.row)),
-                serve::page_of_job(repository.name, number, job.number), number,
+                server::page_of_job(repository.name, number, job.number), number,
                 view->started.commit.substr(0, 7), age_html(view->start_time),
-                publish::job_benchmarks_html(run, job, charts.grant(wish), rows.grant(wish)));
+                output::job_benchmarks_html(run, job, charts.grant(requirement),
+                                            rows.grant(requirement)));
     }
   }
   if (has_more)
@@ -70,9 +71,9 @@ Markup trend_cards(const Request& request, const serve::RepositoryRow& repositor
 
 }  // namespace
 
-net::Answer benchmarks_page(const Request& request) {
+http::Response benchmarks_page(const PageRequest& request) {
   const auto& all = request.overview.repositories;
-  if (all.empty()) throw serve::NotFound("no repository is served");
+  if (all.empty()) throw server::NotFound("no repository is served");
   const auto& repository = request.named.empty() ? all[0] : request.repository();
   Markup choices;
   for (const auto& each : all) {

@@ -14,8 +14,8 @@
 namespace heddle::dashboard {
 namespace {
 
-using Reader = net::Answer (*)(const Request&);
-using Action = net::Answer (*)(const Request&, serve::Desk&);
+using Reader = http::Response (*)(const PageRequest&);
+using Action = http::Response (*)(const PageRequest&, server::ServerApi&);
 
 /// `looking_unless_public` is for a path that names a repository or an event.
 enum class Needs : std::uint8_t { nothing, looking_unless_public, looking, acting };
@@ -47,26 +47,26 @@ constexpr Route quick(std::string_view method, std::string_view path, Reader rea
 }
 
 /// A page's link to one has a digest of its content.
-net::Answer asset(const char* type, std::string content) {
+http::Response asset(const char* type, std::string content) {
   return {200, {{"Content-Type", type}, {"Cache-Control", "max-age=86400"}}, std::move(content)};
 }
 
-net::Answer style_sheet_file(const Request& /*request*/) {
-  return asset("text/css; charset=utf-8", cat(publish::style_sheet(), own_style_sheet()));
+http::Response style_sheet_file(const PageRequest& /*request*/) {
+  return asset("text/css; charset=utf-8", cat(output::style_sheet(), own_style_sheet()));
 }
 
-net::Answer script_file(const Request& /*request*/) {
+http::Response script_file(const PageRequest& /*request*/) {
   return asset("text/javascript; charset=utf-8", std::string(own_script()));
 }
 
-net::Answer health(const Request& request, serve::Desk& desk) {
-  if (const auto fault = desk.storage_fault(); !fault.empty()) {
+http::Response health(const PageRequest& request, server::ServerApi& server_api) {
+  if (const auto fault = server_api.storage_fault(); !fault.empty()) {
     // The cause names paths.
-    return net::Answer::text(
+    return http::Response::text(
         503, cat("events cannot be stored", request.access.may_look ? ": " + fault : ""));
   }
-  return desk.overview().is_stopping ? net::Answer::text(503, "stopping")
-                                     : net::Answer::text(200, "ok");
+  return server_api.overview().is_stopping ? http::Response::text(503, "stopping")
+                                           : http::Response::text(200, "ok");
 }
 
 constexpr std::array kRoutes = {
@@ -117,7 +117,7 @@ constexpr std::array kRoutes = {
     slow_post("/repositories/:owner/:name/dispatch", dispatch),
 };
 
-std::optional<StringMap> match(const Route& route, const Request& request) {
+std::optional<StringMap> match(const Route& route, const PageRequest& request) {
   const bool is_action_of_api =
       route.action != nullptr && route.needs == Needs::acting && request.is_for_api();
   const auto given = words(without_prefix(request.call.path, is_action_of_api ? "/api" : ""), "/");
@@ -135,14 +135,14 @@ std::optional<StringMap> match(const Route& route, const Request& request) {
 }
 
 template <typename Work>
-net::Answer or_failure(const Request& request, const Work& work) {
+http::Response or_failure(const PageRequest& request, const Work& work) {
   // The errors of files name their paths.
   const auto cause_of = [&](const std::exception& error) {
     return request.is_anonymous ? "this cannot be shown; sign in to see why" : error.what();
   };
   try {
     return work();
-  } catch (const serve::NotFound& error) {
+  } catch (const server::NotFound& error) {
     return failure(request, 404, error.what());
   } catch (const Malformed& error) {
     return failure(request, 400, error.what());
@@ -153,7 +153,7 @@ net::Answer or_failure(const Request& request, const Work& work) {
   }
 }
 
-net::Answer with_guards(net::Answer answer) {
+http::Response with_guards(http::Response answer) {
   // One that the answer has already stays.
   answer.headers.insert({{"Content-Security-Policy",
                           "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
@@ -172,25 +172,26 @@ bool is_allowed(const Route& route, const Access& access) {
          (route.needs == Needs::acting ? access.may_act : access.may_look);
 }
 
-void fill_from_server(Request& request, serve::Desk& desk) {
-  request.overview = desk.overview();
-  request.storage_fault = desk.storage_fault();
+void fill_from_server(PageRequest& request, server::ServerApi& server_api) {
+  request.overview = server_api.overview();
+  request.storage_fault = server_api.storage_fault();
   if (const auto id = lookup(request.named, "event"); !id.empty())
-    request.found_task = desk.find_task(id);
-  request.workflows_at = [&desk](const std::string& repository, const std::string& ref) {
-    return desk.workflows_at(repository, ref);
+    request.found_task = server_api.find_task(id);
+  request.workflows_at = [&server_api](const std::string& repository, const std::string& ref) {
+    return server_api.workflows_at(repository, ref);
   };
 }
 
-net::Answer follow(const Route& route, Request request, serve::Desk& desk) {
+http::Response follow(const Route& route, PageRequest request, server::ServerApi& server_api) {
   if (!is_allowed(route, request.access) &&
-      (route.needs != Needs::looking_unless_public || !admit_anonymously(request, desk)))
+      (route.needs != Needs::looking_unless_public || !admit_anonymously(request, server_api)))
     return turn_away(request);
-  const auto work = [route, &desk](const Request& filled) {
-    return route.action != nullptr ? route.action(filled, desk) : route.reader(filled);
+  const auto work = [route, &server_api](const PageRequest& filled) {
+    return route.action != nullptr ? route.action(filled, server_api) : route.reader(filled);
   };
-  return or_failure(request, [&]() -> net::Answer {
-    if (route.needs != Needs::nothing && !request.is_anonymous) fill_from_server(request, desk);
+  return or_failure(request, [&]() -> http::Response {
+    if (route.needs != Needs::nothing && !request.is_anonymous)
+      fill_from_server(request, server_api);
     if (route.is_quick) return work(request);
     return {.later = [work, request = std::move(request)] {
       auto answer = with_guards(or_failure(request, [&] { return work(request); }));
@@ -201,7 +202,7 @@ net::Answer follow(const Route& route, Request request, serve::Desk& desk) {
   });
 }
 
-net::Answer find_and_follow(Request request, serve::Desk& desk) {
+http::Response find_and_follow(PageRequest request, server::ServerApi& server_api) {
   const auto method = request.call.method == "HEAD" ? "GET" : request.call.method;
   Strings allowed;
   for (const auto& route : kRoutes) {
@@ -210,7 +211,7 @@ net::Answer find_and_follow(Request request, serve::Desk& desk) {
     allowed.emplace_back(route.method);
     if (route.method != method) continue;
     request.named = std::move(*named);
-    return follow(route, std::move(request), desk);
+    return follow(route, std::move(request), server_api);
   }
   if (!request.access.may_look) return turn_away(request);
   const auto path = quote(request.call.path);
@@ -222,9 +223,10 @@ net::Answer find_and_follow(Request request, serve::Desk& desk) {
 
 }  // namespace
 
-net::Answer answer(const net::Call& call, serve::Desk& desk, const Setting& setting) {
+http::Response answer(const http::Request& call, server::ServerApi& server_api,
+                      const Setting& setting) {
   return with_guards(
-      find_and_follow({call, {}, setting, access_of(call, setting, wall_time())}, desk));
+      find_and_follow({call, {}, setting, access_of(call, setting, wall_time())}, server_api));
 }
 
 }  // namespace heddle::dashboard

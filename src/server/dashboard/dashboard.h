@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/state/desk.h"
+#include "server/state/server_api.h"
 #include "support/http/http_server.h"
 
 namespace heddle::dashboard {
@@ -18,6 +18,7 @@ struct Setting {
 };
 
 /// Answers every request but the webhook's: the pages, the JSON API, /healthz and /metrics.
-[[nodiscard]] net::Answer answer(const net::Call& call, serve::Desk& desk, const Setting& setting);
+[[nodiscard]] http::Response answer(const http::Request& call, server::ServerApi& server_api,
+                                    const Setting& setting);
 
 }  // namespace heddle::dashboard

@@ -14,7 +14,7 @@ constexpr std::string_view kInputPrefix = "input.";
 /// The field that tells which inputs the form showed.
 constexpr std::string_view kShownInputs = "shown-inputs";
 
-std::string digest_of_inputs(const serve::WorkflowRow& workflow) {
+std::string digest_of_inputs(const server::WorkflowRow& workflow) {
   std::string text;
   for (const auto& input : workflow.inputs) {
     text += cat(input.name, '\0', input.type, '\0', input.required ? "!" : "", '\0',
@@ -23,7 +23,7 @@ std::string digest_of_inputs(const serve::WorkflowRow& workflow) {
   return to_hex(sha256(text)).substr(0, 16);
 }
 
-bool showed_other_inputs(const StringMap& sent, const serve::WorkflowRow& workflow) {
+bool showed_other_inputs(const StringMap& sent, const server::WorkflowRow& workflow) {
   const auto shown = lookup(sent, kShownInputs);
   return !shown.empty() && shown != digest_of_inputs(workflow);
 }
@@ -33,21 +33,22 @@ std::string as_typed(std::string_view value) {
   return replace_all(value, "\r\n", "\n");
 }
 
-const serve::WorkflowRow* find_workflow(const std::vector<serve::WorkflowRow>& all,
-                                        std::string_view file) {
-  const auto found = std::ranges::find_if(
-      all, [&](const serve::WorkflowRow& each) { return file_name(each.file) == file_name(file); });
+const server::WorkflowRow* find_workflow(const std::vector<server::WorkflowRow>& all,
+                                         std::string_view file) {
+  const auto found = std::ranges::find_if(all, [&](const server::WorkflowRow& each) {
+    return file_name(each.file) == file_name(file);
+  });
   return found == all.end() ? nullptr : &*found;
 }
 
-std::string value_to_show(const DispatchForm& form, const serve::DispatchInput& input) {
+std::string value_to_show(const DispatchForm& form, const server::DispatchInput& input) {
   if (form.sent.empty()) return input.default_value;
   auto typed = as_typed(lookup(form.sent, cat(kInputPrefix, input.name)));
   if (!showed_other_inputs(form.sent, form.workflow)) return typed;
   // What was left at the default branch's default gives way to the default of this branch.
   const auto* usual = find_workflow(form.repository.workflows, form.workflow.file);
   if (usual == nullptr) return typed.empty() ? input.default_value : typed;
-  const auto shown = std::ranges::find(usual->inputs, input.name, &serve::DispatchInput::name);
+  const auto shown = std::ranges::find(usual->inputs, input.name, &server::DispatchInput::name);
   const bool was_changed =
       shown != usual->inputs.end() &&
       (shown->type == "boolean" ? (typed == "true") != (shown->default_value == "true")
@@ -55,7 +56,7 @@ std::string value_to_show(const DispatchForm& form, const serve::DispatchInput& 
   return was_changed ? typed : input.default_value;
 }
 
-Markup control(const serve::DispatchInput& input, const std::string& value) {
+Markup control(const server::DispatchInput& input, const std::string& value) {
   const auto name = cat(kInputPrefix, input.name);
   const auto* required = input.required ? " required" : "";
   if (input.type == "boolean") {
@@ -81,7 +82,7 @@ Markup control(const serve::DispatchInput& input, const std::string& value) {
 
 }  // namespace
 
-Markup dispatch_form_html(const Request& request, const DispatchForm& form) {
+Markup dispatch_form_html(const PageRequest& request, const DispatchForm& form) {
   const auto& repository = form.repository;
   auto fields = fill(R"(<label><span>Branch or tag</span><input name="ref" value="{}" )"
                      R"(placeholder="{}"><small class="refusal" role="alert">{}</small></label>)",
@@ -105,8 +106,8 @@ Markup dispatch_form_html(const Request& request, const DispatchForm& form) {
       form.workflow.file, kShownInputs, digest_of_inputs(form.workflow), fields);
 }
 
-DispatchOrder order_in_form(const Request& request) {
-  const auto form = net::parse_form(request.call.body);
+DispatchOrder order_in_form(const PageRequest& request) {
+  const auto form = http::parse_form(request.call.body);
   DispatchOrder order{lookup(form, "workflow"), std::string(trim(lookup(form, "ref")))};
   const auto workflows = request.workflows_at(request.repository().name, order.ref);
   const auto* workflow = find_workflow(workflows, order.workflow);

@@ -15,9 +15,9 @@ struct DispatchOrder {
 };
 
 struct DispatchForm {
-  const serve::RepositoryRow& repository;
+  const server::RepositoryRow& repository;
   /// As `ref` has it, unless there is a `caution`.
-  const serve::WorkflowRow& workflow;
+  const server::WorkflowRow& workflow;
   std::string ref;
   /// Why `ref` cannot run the workflow; may be empty.
   std::string caution;
@@ -25,13 +25,14 @@ struct DispatchForm {
   StringMap sent;
 };
 
-[[nodiscard]] Markup dispatch_form_html(const Request& request, const DispatchForm& form);
+[[nodiscard]] Markup dispatch_form_html(const PageRequest& request, const DispatchForm& form);
 
 /// Throws `InvalidInput` if the form's branch or tag does not exist, or has other inputs than the
 /// form showed.
-[[nodiscard]] DispatchOrder order_in_form(const Request& request);
+[[nodiscard]] DispatchOrder order_in_form(const PageRequest& request);
 
 /// The page of forms again, with what was typed into the one that was sent.
-[[nodiscard]] net::Answer refused_dispatch_page(const Request& request, std::string_view cause);
+[[nodiscard]] http::Response refused_dispatch_page(const PageRequest& request,
+                                                   std::string_view cause);
 
 }  // namespace heddle::dashboard

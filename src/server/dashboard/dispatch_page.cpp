@@ -6,22 +6,22 @@
 namespace heddle::dashboard {
 namespace {
 
-using Workflows = std::vector<serve::WorkflowRow>;
+using Workflows = std::vector<server::WorkflowRow>;
 
-bool can_be_dispatched(const serve::WorkflowRow& workflow) {
+bool can_be_dispatched(const server::WorkflowRow& workflow) {
   return has(workflow.events, "workflow_dispatch") && workflow.fault.empty();
 }
 
 /// One for each workflow that `at_ref` can dispatch. Another that the default branch can dispatch
 /// keeps its form, so that a mistyped ref can be corrected there.
-std::vector<DispatchForm> forms_of(const serve::RepositoryRow& repository, const std::string& ref,
+std::vector<DispatchForm> forms_of(const server::RepositoryRow& repository, const std::string& ref,
                                    const Workflows& at_ref, const std::string& fault_of_ref) {
   std::vector<DispatchForm> forms;
   for (const auto& workflow : at_ref) {
     if (can_be_dispatched(workflow)) forms.push_back({repository, workflow, ref});
   }
   for (const auto& workflow : repository.workflows) {
-    const auto there = std::ranges::find(at_ref, workflow.file, &serve::WorkflowRow::file);
+    const auto there = std::ranges::find(at_ref, workflow.file, &server::WorkflowRow::file);
     if (!can_be_dispatched(workflow) || (there != at_ref.end() && can_be_dispatched(*there)))
       continue;
     auto caution = there == at_ref.end() ? fault_of_ref : there->fault;
@@ -32,7 +32,7 @@ std::vector<DispatchForm> forms_of(const serve::RepositoryRow& repository, const
 }
 
 /// `sent` has the fields of the form that was refused, if that was one of this repository.
-Markup dispatch_cards(const Request& request, const serve::RepositoryRow& repository,
+Markup dispatch_cards(const PageRequest& request, const server::RepositoryRow& repository,
                       const std::string& ref, const StringMap& sent) {
   Workflows at_ref;
   std::string fault_of_ref;
@@ -62,11 +62,11 @@ Markup dispatch_cards(const Request& request, const serve::RepositoryRow& reposi
 }
 
 /// Only the forms of the repository `chosen` are for `ref`. The only repository needs no choosing.
-net::Answer forms_page(const Request& request, const std::string& chosen, const std::string& ref,
-                       const Strings& refusals) {
+http::Response forms_page(const PageRequest& request, const std::string& chosen,
+                          const std::string& ref, const Strings& refusals) {
   auto body = fill("{}{}", heading_html("Dispatch", "Start a workflow by hand"),
                    faults_html("refused", refusals));
-  const auto sent = refusals.empty() ? StringMap() : net::parse_form(request.call.body);
+  const auto sent = refusals.empty() ? StringMap() : http::parse_form(request.call.body);
   for (const auto& repository : request.overview.repositories) {
     const bool is_chosen =
         request.overview.repositories.size() == 1 || equals_ignoring_case(chosen, repository.name);
@@ -83,14 +83,14 @@ net::Answer forms_page(const Request& request, const std::string& chosen, const 
 
 }  // namespace
 
-net::Answer dispatch_page(const Request& request) {
+http::Response dispatch_page(const PageRequest& request) {
   const auto& query = request.call.query;
   return forms_page(request, lookup(query, "repository"), lookup(query, "ref"), {});
 }
 
-net::Answer refused_dispatch_page(const Request& request, std::string_view cause) {
+http::Response refused_dispatch_page(const PageRequest& request, std::string_view cause) {
   return forms_page(request, request.repository().name,
-                    lookup(net::parse_form(request.call.body), "ref"), {std::string(cause)});
+                    lookup(http::parse_form(request.call.body), "ref"), {std::string(cause)});
 }
 
 }  // namespace heddle::dashboard

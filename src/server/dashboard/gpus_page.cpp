@@ -21,7 +21,7 @@ struct Hold {
   std::string status;
   std::string model;
   history::Span span;
-  publish::GpuTime time;
+  output::GpuTime time;
 };
 
 /// By the host and the GPU's id, the newest first.
@@ -31,7 +31,7 @@ void add_holds(const std::string& repository, const history::RunView& view, Hold
   for (const auto& [number, job] : view.jobs) {
     // An instance's GPUs are gone with it.
     if (!job.lease || !job.held || job.kept || view.find_instance(job.host) != nullptr) continue;
-    Hold hold{serve::page_of_job(repository, view.started.run, number),
+    Hold hold{server::page_of_job(repository, view.started.run, number),
               cat(repository, ", run ", view.started.run),
               job.title,
               std::string(job.status()),
@@ -42,10 +42,10 @@ void add_holds(const std::string& repository, const history::RunView& view, Hold
   }
 }
 
-Holds recent_holds(const serve::Overview& overview) {
+Holds recent_holds(const server::Overview& overview) {
   constexpr std::size_t kMostRuns = 300;
   constexpr std::size_t kMostJournals = 60;
-  std::vector<std::pair<const serve::RepositoryRow*, history::RunDigest>> runs;
+  std::vector<std::pair<const server::RepositoryRow*, history::RunDigest>> runs;
   for (const auto& repository : overview.repositories) {
     history::Index index(repository.runs_folder);
     for (auto& run : index.runs(kMostRuns, [](const auto&) { return true; })) {
@@ -76,7 +76,7 @@ Markup strip(const std::vector<Hold>& holds, double begin) {
     const double end = std::clamp((hold.span.end - begin) / seconds * 100, x + kThinnest, 100.0);
     bars.add(R"(<a href="{}"><rect class="{}" x="{}%" width="{}%" height="100%" rx="2">)"
              "<title>{}: {}</title></rect></a>",
-             hold.page, publish::tone_class(hold.status) == "bad" ? "bad" : "gpu", x, end - x,
+             hold.page, output::tone_class(hold.status) == "bad" ? "bad" : "gpu", x, end - x,
              hold.run, brief(hold.job));
   }
   return fill(R"(<div class="strip"><svg role="img" aria-label="When it was held">{}</svg>)"
@@ -92,7 +92,7 @@ Markup history_of(const std::vector<Hold>& holds, double begin) {
     const auto& hold = holds[at];
     rows.add(R"(<li>{}<span class="what"><a href="{}">{}</a> <small>{}</small></span>)"
              R"(<span class="aside">{}{} · {}</span></li>)",
-             publish::status_icon(hold.status), hold.page, brief(hold.job), hold.run,
+             output::status_icon(hold.status), hold.page, brief(hold.job), hold.run,
              format_duration(hold.span.end - hold.span.begin),
              hold.time.used ? ", " + hold.time.share() : "", age_html(hold.span.begin));
   }
@@ -153,7 +153,7 @@ Markup gpu_card(std::string_view model, std::string_view id, std::string_view as
 
 }  // namespace
 
-net::Answer gpus_page(const Request& request) {
+http::Response gpus_page(const PageRequest& request) {
   constexpr double kLongestStrip = 86'400;
   const auto survey = survey_gpus(request.setting);
   auto holds = recent_holds(request.overview);

@@ -4,16 +4,16 @@
 
 namespace heddle::dashboard {
 
-net::Answer instances_page(const Request& request) {
+http::Response instances_page(const PageRequest& request) {
   Markup rows;
   Strings faults;
-  bool has_strays = false;
+  bool has_orphans = false;
   for (const auto& each : live_instances()) {
     if (!each.damage.empty()) {
       faults.push_back(cat("The record ", quote(each.name), " cannot be read: ", each.damage));
       continue;
     }
-    has_strays |= !each.is_in_use;
+    has_orphans |= !each.is_in_use;
     rows.add(R"(<tr><td><code>{}</code></td><td>{} <small>{}</small></td><td>{}</td><td>{}</td>)"
              R"(<td class="number">{}</td><td class="number">{}</td></tr>)",
              brief(each.name), brief(each.provider), brief(each.profile), brief(each.holder),
@@ -29,7 +29,7 @@ net::Answer instances_page(const Request& request) {
                  R"(<th>Asked for by</th><th>State</th><th class="number">Age</th>)"
                  R"(<th class="number">Time limit</th></tr>{}</table></article>)",
                  rows);
-  if (has_strays) {
+  if (has_orphans) {
     body.add(R"(<p class="note">One that is left behind may still cost money. )"
              "<code>heddle recover</code> on the server stops it.</p>");
   }

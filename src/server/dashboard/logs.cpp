@@ -20,7 +20,7 @@ struct Log {
 
   explicit Log(const std::string& path, bool complete)
       : file(::open(path.c_str(), O_RDONLY | O_CLOEXEC)),
-        size(file ? blobs::size_of(file.get()) : 0),
+        size(file ? storage::size_of(file.get()) : 0),
         is_complete(complete) {}
 
   /// It ends with a line if it has one, or else with a whole character.
@@ -28,7 +28,7 @@ struct Log {
     if (offset > size)
       throw Malformed(cat("offset ", offset, " is beyond the log, which has ", size, " bytes"));
     if (offset == size) return {};
-    auto bytes = blobs::read_at(file.get(), offset, std::min(most, size - offset));
+    auto bytes = storage::read_at(file.get(), offset, std::min(most, size - offset));
     if (is_complete && offset + bytes.size() == size) return bytes;
     if (const auto last = bytes.rfind('\n'); last != std::string::npos || bytes.size() < most)
       return bytes.substr(0, last + 1);
@@ -41,36 +41,36 @@ struct Log {
   /// What follows `offset`, if that is the start of a last line which has no end yet.
   [[nodiscard]] std::string unfinished_line(std::size_t offset) const {
     if (offset >= size) return {};
-    auto bytes = blobs::read_at(file.get(), offset, std::min(kMebibyte, size - offset));
+    auto bytes = storage::read_at(file.get(), offset, std::min(kMebibyte, size - offset));
     return offset + bytes.size() == size && !contains(bytes, "\n") ? bytes : "";
   }
 };
 
 /// That of a job which a rerun has kept is in the run where it ran.
-Log log_of_job(const Request& request) {
+Log log_of_job(const PageRequest& request) {
   const auto folder = request.run_folder();
   const int number = request.number("job");
   const auto view = load_run(folder);
   const auto found = view.jobs.find(number);
   if (found == view.jobs.end())
-    throw serve::NotFound(cat("run ", view.started.run, " has no job ", number));
+    throw server::NotFound(cat("run ", view.started.run, " has no job ", number));
   const auto& job = found->second;
-  if (!job.kept) return Log(store::log_path(folder, number), job.status() != "running");
+  if (!job.kept) return Log(history::log_path(folder, number), job.status() != "running");
   const auto earlier = cat(parent_path(folder), '/', job.kept->run);
   if (!exists(earlier))
-    throw serve::NotFound(cat("run ", job.kept->run, ", which had this job's log, is gone"));
-  return Log(store::log_path(earlier, job.kept->job), true);
+    throw server::NotFound(cat("run ", job.kept->run, ", which had this job's log, is gone"));
+  return Log(history::log_path(earlier, job.kept->job), true);
 }
 
 }  // namespace
 
-net::Answer raw_log(const Request& request) {
+http::Response raw_log(const PageRequest& request) {
   auto log = log_of_job(request);
   return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}},
           .file = log.file ? std::make_shared<Fd>(std::move(log.file)) : nullptr};
 }
 
-net::Answer log_json(const Request& request) {
+http::Response log_json(const PageRequest& request) {
   const auto log = log_of_job(request);
   const auto offset = request.count_in_query("offset", 0);
   const auto text = log.read(offset, kMebibyte);
@@ -85,9 +85,9 @@ net::Answer log_json(const Request& request) {
 
 // Asked every second for each open log, so it reads no journal. A reader who has fallen behind
 // gets the latest lines. Once the step is over, the page asks for the rest up to its `end`.
-net::Answer log_tail(const Request& request) {
+http::Response log_tail(const PageRequest& request) {
   constexpr std::size_t kMost = kMebibyte / 8;
-  Log log(store::log_path(request.run_folder(), request.number("job")),
+  Log log(history::log_path(request.run_folder(), request.number("job")),
           request.call.query.contains("end"));
   log.size = std::min(log.size, request.count_in_query("end", log.size));
   const auto asked = request.count_in_query("offset", 0);
@@ -99,11 +99,11 @@ net::Answer log_tail(const Request& request) {
     text.erase(0, torn);
     offset += torn;
     html.add(R"(<p class="cut">{} left out here. The raw log has it all.</p>)",
-             publish::format_size(offset - asked));
+             output::format_size(offset - asked));
   }
-  html += publish::log_html(text, true);
+  html += output::log_html(text, true);
   offset += text.size();
-  html += publish::unfinished_line_html(log.unfinished_line(offset));
+  html += output::unfinished_line_html(log.unfinished_line(offset));
   return json_answer(expr::Object{{"offset", offset}, {"html", html.source()}});
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "hosts/remote/visit.h"
+#include "hosts/remote/remote_job_record.h"
 #include "hosts/rented/instance.h"
 #include "support/os/process.h"
 #include "workflow/expr/json.h"
@@ -12,15 +12,15 @@ namespace heddle::dashboard {
 namespace {
 
 GpuSurvey ask_for_gpus(const Setting& setting) {
-  constexpr int kPatience = 10;
+  constexpr int kTimeout = 10;
   auto command = own_command("gpus");
   if (!setting.program.empty()) command.program = setting.program;
   command.argv.emplace_back("--json");
   if (!setting.config_file.empty()) command.argv.push_back("--config=" + setting.config_file);
   try {
-    const auto result = capture_within(command, kPatience);
+    const auto result = capture_within(command, kTimeout);
     if (!result) {
-      throw Error(cat("no answer within ", kPatience,
+      throw Error(cat("no answer within ", kTimeout,
                       " seconds; the driver may hang, and \"heddle doctor\" tells more"));
     }
     Strings said;
@@ -61,8 +61,8 @@ GpuSurvey survey_gpus(const Setting& setting) {
 
 std::vector<LiveInstance> live_instances() {
   std::vector<LiveInstance> all;
-  for (const auto& record : ledger::list(remote::ledger_folder())) {
-    if (record.kind != instances::Instance::kKind && record.damage.empty()) continue;
+  for (const auto& record : ledger::list(hosts::ledger_folder())) {
+    if (record.kind != hosts::Instance::kKind && record.damage.empty()) continue;
     const auto& details = record.details;
     const auto& provider = details["provider"];
     all.push_back({record.name, provider["name"].string(), details["profile"].string(),

@@ -13,13 +13,13 @@ namespace {
 
 std::string label(std::string_view name, std::string_view value) {
   const auto escaped =
-      replace_all(replace_all(publish::valid_text(value), "\\", "\\\\"), "\"", "\\\"");
+      replace_all(replace_all(output::valid_text(value), "\\", "\\\\"), "\"", "\\\"");
   return cat(name, "=\"", replace_all(escaped, "\n", "\\n"), '"');
 }
 
 class Exposition {
  public:
-  explicit Exposition(const serve::Overview& overview) : overview_(overview) {}
+  explicit Exposition(const server::Overview& overview) : overview_(overview) {}
 
   /// The samples that follow are of this one.
   void family(std::string_view name, std::string_view type, std::string_view help) {
@@ -33,7 +33,7 @@ class Exposition {
   }
 
   template <typename Member>
-  void of_totals(Member serve::Totals::* member, std::string_view suffix = "") {
+  void of_totals(Member server::Totals::* member, std::string_view suffix = "") {
     for (const auto& repository : overview_.repositories)
       sample({label("repository", repository.name)}, repository.totals.*member, suffix);
   }
@@ -41,36 +41,36 @@ class Exposition {
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  const serve::Overview& overview_;
+  const server::Overview& overview_;
   std::string name_;
   std::string text_;
 };
 
-void add_queue(const serve::Overview& overview, Exposition& out) {
+void add_queue(const server::Overview& overview, Exposition& out) {
   out.family("queue_events", "gauge", "Events that are not done, by state.");
   for (const auto& repository : overview.repositories) {
     for (const auto& state : words("queued awaiting-approval starting running reporting")) {
       out.sample({label("repository", repository.name), label("state", state)},
-                 std::ranges::count_if(overview.queue, [&](const serve::TaskRow& row) {
+                 std::ranges::count_if(overview.queue, [&](const server::TaskRow& row) {
                    return row.task.repository == repository.name && row.state == state;
                  }));
     }
   }
   out.family("queue_oldest_seconds", "gauge", "The age of the oldest event that is queued.");
-  const auto oldest = std::ranges::find(overview.queue, "queued", &serve::TaskRow::state);
+  const auto oldest = std::ranges::find(overview.queue, "queued", &server::TaskRow::state);
   out.sample({}, oldest == overview.queue.end() ? 0 : wall_time() - oldest->task.received);
   out.family("queue_wait_seconds", "summary",
              "From an event to the start of its run, less any wait for approval.");
-  out.of_totals(&serve::Totals::event_wait_seconds, "_sum");
-  out.of_totals(&serve::Totals::event_waits, "_count");
+  out.of_totals(&server::Totals::event_wait_seconds, "_sum");
+  out.of_totals(&server::Totals::event_waits, "_count");
   out.family("job_wait_seconds", "summary", "What jobs have waited for a host, a slot or GPUs.");
-  out.of_totals(&serve::Totals::job_wait_seconds, "_sum");
-  out.of_totals(&serve::Totals::jobs, "_count");
+  out.of_totals(&server::Totals::job_wait_seconds, "_sum");
+  out.of_totals(&server::Totals::jobs, "_count");
 }
 
-void add_runs(const serve::Overview& overview, Exposition& out) {
+void add_runs(const server::Overview& overview, Exposition& out) {
   out.family("events_total", "counter", "Events that were accepted.");
-  out.of_totals(&serve::Totals::events);
+  out.of_totals(&server::Totals::events);
   out.family("runs_total", "counter", "Runs that have ended, by conclusion.");
   for (const auto& repository : overview.repositories) {
     // A series that begins with 1 has no increase.
@@ -90,11 +90,11 @@ void add_runs(const serve::Overview& overview, Exposition& out) {
 
 void add_hardware(Exposition& out) {
   out.family("gpu_held_seconds_total", "counter", "The time that jobs have held GPUs, per GPU.");
-  out.of_totals(&serve::Totals::gpu_seconds_held);
+  out.of_totals(&server::Totals::gpu_seconds_held);
   out.family("gpu_used_seconds_total", "counter", "The same, weighted by utilization.");
-  out.of_totals(&serve::Totals::gpu_seconds_used);
+  out.of_totals(&server::Totals::gpu_seconds_used);
   out.family("gpu_quarantines_total", "counter", "GPUs that runs have put in quarantine.");
-  out.of_totals(&serve::Totals::quarantines);
+  out.of_totals(&server::Totals::quarantines);
   out.family("gpus_quarantined", "gauge", "GPUs of this machine that are in quarantine.");
   out.sample({}, lease::read_quarantine().size());
 
@@ -108,7 +108,7 @@ void add_hardware(Exposition& out) {
 
 }  // namespace
 
-net::Answer metrics(const Request& request) {
+http::Response metrics(const PageRequest& request) {
   Exposition out(request.overview);
   out.family("build_info", "gauge", "The version of the server.");
   out.sample({label("version", request.setting.version)}, 1);

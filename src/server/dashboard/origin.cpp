@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t kLongestName = 120;
 
 /// Nothing unless the repository has a page on the web.
-std::string web_page_of(const Request& request, const serve::Task& task) {
+std::string web_page_of(const PageRequest& request, const server::Task& task) {
   const auto& all = request.overview.repositories;
-  const auto found = std::ranges::find(all, task.repository, &serve::RepositoryRow::name);
+  const auto found = std::ranges::find(all, task.repository, &server::RepositoryRow::name);
   const bool is_on_web = found != all.end() && (found->page.starts_with("https://") ||
                                                 found->page.starts_with("http://"));
   return is_on_web ? found->page : "";
@@ -26,14 +26,15 @@ Markup link_html(const std::string& page, std::string_view path, const Markup& t
 }
 
 /// A link to a repository or a user on the same server as the task's repository.
-Markup neighbour_html(const Request& request, const serve::Task& task, const std::string& name) {
+Markup neighbour_html(const PageRequest& request, const server::Task& task,
+                      const std::string& name) {
   const auto page = web_page_of(request, task);
   const auto own_path = '/' + task.repository;
   return link_html(page.ends_with(own_path) ? page.substr(0, page.size() - own_path.size()) : "",
                    name, brief(name, kLongestName));
 }
 
-Markup commit_html(const Request& request, const serve::Task& task, const std::string& commit,
+Markup commit_html(const PageRequest& request, const server::Task& task, const std::string& commit,
                    std::size_t digits) {
   const auto path = task.pull_request == 0 ? cat("commit/", commit)
                                            : cat("pull/", task.pull_request, "/commits/", commit);
@@ -42,17 +43,17 @@ Markup commit_html(const Request& request, const serve::Task& task, const std::s
 }
 
 /// A task that an earlier release stored has only its actor, who is the author if they opened it.
-std::string author_of(const serve::Task& task) {
+std::string author_of(const server::Task& task) {
   return task.author.empty() && task.action == "opened" ? task.actor : task.author;
 }
 
 }  // namespace
 
-std::string commit_of(const serve::TaskRow& row) {
+std::string commit_of(const server::TaskRow& row) {
   return row.outcome.commit.empty() ? row.task.commit : row.outcome.commit;
 }
 
-Markup pull_request_html(const Request& request, const serve::Task& task) {
+Markup pull_request_html(const PageRequest& request, const server::Task& task) {
   auto out = link_html(web_page_of(request, task), cat("pull/", task.pull_request),
                        cat("pull request #", task.pull_request));
   if (!task.from_fork) return out;
@@ -60,12 +61,13 @@ Markup pull_request_html(const Request& request, const serve::Task& task) {
   return fill("{} from the fork {}", out, neighbour_html(request, task, task.head_repository));
 }
 
-std::string credit_of(const serve::Task& task) {
+std::string credit_of(const server::Task& task) {
   const auto name = brief(task.pull_request == 0 ? task.actor : author_of(task), kLongestName);
   return name.empty() ? "" : cat(task.pull_request == 0 ? "by " : "opened by ", name);
 }
 
-Markup event_facts(const Request& request, const serve::Task& task, const std::string& commit) {
+Markup event_facts(const PageRequest& request, const server::Task& task,
+                   const std::string& commit) {
   auto out = task.pull_request != 0
                  ? fill("<li>{}</li>", pull_request_html(request, task))
                  : fill("<li>{}{}</li>", brief(task.event),
@@ -74,12 +76,12 @@ Markup event_facts(const Request& request, const serve::Task& task, const std::s
   if (!commit.empty()) out.add("<li>{}</li>", commit_html(request, task, commit, 7));
   if (task.reruns != 0) {
     out.add(R"(<li>reruns <a href="{}">run {}</a></li>)",
-            serve::page_of_run(task.repository, task.reruns), task.reruns);
+            server::page_of_run(task.repository, task.reruns), task.reruns);
   }
   return out;
 }
 
-Markup origin_table(const Request& request, const serve::TaskRow& row) {
+Markup origin_table(const PageRequest& request, const server::TaskRow& row) {
   constexpr std::size_t kAllDigits = 64;
   const auto& task = row.task;
   Markup rows;
@@ -97,7 +99,7 @@ Markup origin_table(const Request& request, const serve::TaskRow& row) {
   return fill(R"(<article class="card scrolls"><table class="origin">{}</table></article>)", rows);
 }
 
-std::string approval_question(const serve::TaskRow& row) {
+std::string approval_question(const server::TaskRow& row) {
   const auto& task = row.task;
   // A name that the fork has chosen must not add lines of its own to the question.
   const auto known = [](const std::string& name) {

@@ -8,19 +8,19 @@
 // is never named, since a maintainer who labels or reopens one would seem to be its author.
 namespace heddle::dashboard {
 
-[[nodiscard]] std::string commit_of(const serve::TaskRow& row);
+[[nodiscard]] std::string commit_of(const server::TaskRow& row);
 
 /// "pull request #7 from the fork stranger/kernels", with links.
-[[nodiscard]] Markup pull_request_html(const Request& request, const serve::Task& task);
+[[nodiscard]] Markup pull_request_html(const PageRequest& request, const server::Task& task);
 /// "by alice", or "opened by alice" for a pull request; empty if that is not known.
-[[nodiscard]] std::string credit_of(const serve::Task& task);
+[[nodiscard]] std::string credit_of(const server::Task& task);
 
 /// Items for a list of the class "facts": the event, the ref or pull request, the commit, who.
-[[nodiscard]] Markup event_facts(const Request& request, const serve::Task& task,
+[[nodiscard]] Markup event_facts(const PageRequest& request, const server::Task& task,
                                  const std::string& commit);
 
 /// For a fork's commit that waits: a table of what is approved, and the question that names it.
-[[nodiscard]] Markup origin_table(const Request& request, const serve::TaskRow& row);
-[[nodiscard]] std::string approval_question(const serve::TaskRow& row);
+[[nodiscard]] Markup origin_table(const PageRequest& request, const server::TaskRow& row);
+[[nodiscard]] std::string approval_question(const server::TaskRow& row);
 
 }  // namespace heddle::dashboard

@@ -12,8 +12,8 @@
 namespace heddle::dashboard {
 namespace {
 
-using serve::RepositoryRow;
-using serve::TaskRow;
+using server::RepositoryRow;
+using server::TaskRow;
 
 Markup tile(std::string_view link, std::string_view title, std::string_view tone,
             const Markup& figure, std::string_view detail) {
@@ -30,8 +30,8 @@ struct OpenEvents {
   std::size_t for_approval = 0;
 };
 
-Markup tiles(const serve::Overview& overview, const OpenEvents& open) {
-  publish::GpuTime gpu{0, 0};
+Markup tiles(const server::Overview& overview, const OpenEvents& open) {
+  output::GpuTime gpu{0, 0};
   std::size_t ended = 0;
   for (const auto& repository : overview.repositories) {
     gpu.held += repository.totals.gpu_seconds_held;
@@ -39,7 +39,7 @@ Markup tiles(const serve::Overview& overview, const OpenEvents& open) {
     for (const auto& [conclusion, runs] : repository.totals.runs) ended += runs;
   }
   const auto instances = live_instances();
-  const auto strays = std::ranges::count(instances, false, &LiveInstance::is_in_use);
+  const auto orphans = std::ranges::count(instances, false, &LiveInstance::is_in_use);
   const std::string_view rented = instances.empty() ? "calm" : "info";
   return fill(R"(<div class="tiles">{}{}{}{}</div>)",
               tile("#running", "Running", open.running > 0 ? "info" : "calm", open.running,
@@ -48,8 +48,8 @@ Markup tiles(const serve::Overview& overview, const OpenEvents& open) {
                    count_of(open.for_approval, "approval") + " needed"),
               tile("/gpus", "GPU time held", "gpu", gpu.held > 0 ? format_duration(gpu.held) : "0",
                    gpu.held > 0 && gpu.used > 0 ? gpu.share() : "since the server started"),
-              tile("/instances", "Instances", strays > 0 ? "bad" : rented, instances.size(),
-                   strays > 0 ? cat(strays, " left behind") : "rented now"));
+              tile("/instances", "Instances", orphans > 0 ? "bad" : rented, instances.size(),
+                   orphans > 0 ? cat(orphans, " left behind") : "rented now"));
 }
 
 Markup troubles_of(const RepositoryRow& repository) {
@@ -60,7 +60,7 @@ Markup troubles_of(const RepositoryRow& repository) {
   return faults_html(repository.name, sentences);
 }
 
-Markup recent_runs(const Request& request) {
+Markup recent_runs(const PageRequest& request) {
   constexpr std::size_t kMost = 15;
   std::vector<std::pair<const RepositoryRow*, history::RunDigest>> runs;
   for (const auto& repository : request.overview.repositories) {
@@ -81,7 +81,7 @@ Markup recent_runs(const Request& request) {
 }
 
 /// Those of one repository include the events that still wait. An empty name stands for all.
-Markup events_without_a_run(const Request& request, const std::string& repository) {
+Markup events_without_a_run(const PageRequest& request, const std::string& repository) {
   const auto is_listed = [&](const TaskRow& row) {
     return !has_run(row) && (repository.empty() || row.task.repository == repository);
   };
@@ -99,7 +99,7 @@ Markup events_without_a_run(const Request& request, const std::string& repositor
   return list_html(rows);
 }
 
-OpenEvents open_events(const Request& request) {
+OpenEvents open_events(const PageRequest& request) {
   constexpr std::size_t kMostWithoutRun = 100;
   const auto& repositories = request.overview.repositories;
   OpenEvents open;
@@ -116,7 +116,7 @@ OpenEvents open_events(const Request& request) {
       ++open.waiting;
       if (++without_run <= kMostWithoutRun) open.waiting_rows += event_row(request, row);
     } else if (view->unfinished == "running") {
-      const bool waits = publish::status_of(*view) == "waiting";
+      const bool waits = output::status_of(*view) == "waiting";
       ++(waits ? open.waiting : open.running);
       (waits ? open.waiting_rows : open.running_rows) += running_row(request, row, *view);
     }
@@ -126,7 +126,7 @@ OpenEvents open_events(const Request& request) {
   return open;
 }
 
-std::string schedules_of(const serve::WorkflowRow& workflow) {
+std::string schedules_of(const server::WorkflowRow& workflow) {
   auto schedules = workflow.crons;
   for (std::size_t at = 0; at < std::min(schedules.size(), workflow.time_zones.size()); ++at) {
     if (!workflow.time_zones[at].empty()) schedules[at] += cat(" (", workflow.time_zones[at], ')');
@@ -148,9 +148,9 @@ Markup workflow_table(const RepositoryRow& repository) {
 }
 
 /// The events of one commit of a pull request wait as one, and old links lead to the earlier ones.
-Markup link_to_later_event(const Request& request, const TaskRow& row) {
+Markup link_to_later_event(const PageRequest& request, const TaskRow& row) {
   const auto& task = row.task;
-  if (task.pull_request == 0 || row.outcome.verdict != serve::verdict::kIdle) return {};
+  if (task.pull_request == 0 || row.outcome.verdict != server::verdict::kIdle) return {};
   for (const auto* rows : {&request.overview.queue, &request.overview.recent}) {
     const auto later = std::ranges::find_if(*rows, [&](const TaskRow& each) {
       return each.task.repository == task.repository && each.task.commit == task.commit &&
@@ -159,7 +159,7 @@ Markup link_to_later_event(const Request& request, const TaskRow& row) {
     });
     if (later != rows->end()) {
       return fill(R"(<p class="card sentence"><a href="{}">Go to the later event</a></p>)",
-                  serve::page_of_task(later->task.id));
+                  server::page_of_task(later->task.id));
     }
   }
   return {};
@@ -167,7 +167,7 @@ Markup link_to_later_event(const Request& request, const TaskRow& row) {
 
 }  // namespace
 
-net::Answer overview_page(const Request& request) {
+http::Response overview_page(const PageRequest& request) {
   const auto& overview = request.overview;
   Markup names;
   auto troubles = faults_html(
@@ -191,7 +191,7 @@ net::Answer overview_page(const Request& request) {
   return page_answer(request, {"Runs", "/", body, 2});
 }
 
-net::Answer repository_page(const Request& request) {
+http::Response repository_page(const PageRequest& request) {
   const auto& repository = request.repository();
   const auto runs = runs_asked_for(request);
   Markup rows;
@@ -208,10 +208,10 @@ net::Answer repository_page(const Request& request) {
   return page_answer(request, {repository.name, "/", body, 5});
 }
 
-net::Answer event_page(const Request& request) {
+http::Response event_page(const PageRequest& request) {
   const auto& row = request.task();
   const auto& task = row.task;
-  if (has_run(row)) return redirect_to(serve::page_of_run(task.repository, row.outcome.run));
+  if (has_run(row)) return redirect_to(server::page_of_run(task.repository, row.outcome.run));
   const auto [status, words] = standing_of(row);
   auto reason = fill_if(R"(<p class="card sentence">{}</p>)", brief(row.outcome.note, 4000));
   reason += link_to_later_event(request, row);
@@ -228,7 +228,7 @@ net::Answer event_page(const Request& request) {
       R"(<div class="head"><div class="actions">{}</div><header class="run">)"
       R"(<p class="repository"><a href="/runs/{}">{}</a></p><h1>{}{}</h1><p class="subject">{}</p>)"
       R"(<ul class="facts">{}<li>{}</li></ul></header></div>{}{})",
-      event_buttons(request, row), task.repository, task.repository, publish::status_icon(status),
+      event_buttons(request, row), task.repository, task.repository, output::status_icon(status),
       words, brief(title_of(task)), event_facts(request, task, commit_of(row)),
       age_html(task.received), section_html("reason", "Why", reason),
       section_html("invalid", "Workflows that cannot be run", faults_html("error", errors)));

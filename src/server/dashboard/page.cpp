@@ -35,21 +35,22 @@ constexpr const char* kFrame = R"(<!doctype html>
 
 std::string digest_of_assets() {
   static const auto digest =
-      to_hex(sha256(cat(publish::style_sheet(), own_style_sheet(), own_script()))).substr(0, 12);
+      to_hex(sha256(cat(output::style_sheet(), own_style_sheet(), own_script()))).substr(0, 12);
   return digest;
 }
 
 /// The page of all the runs that the request may see.
-std::string home_path(const Request& request) {
+std::string home_path(const PageRequest& request) {
   return request.is_anonymous ? "/runs/" + request.overview.repositories[0].name : "/";
 }
 
-Markup sign_in_link(const Request& request, std::string_view label, std::string_view style = "") {
+Markup sign_in_link(const PageRequest& request, std::string_view label,
+                    std::string_view style = "") {
   return fill(R"(<a class="button {}" href="{}" title="Sign in with the token">{}</a>)", style,
               sign_in_path(request), label);
 }
 
-Markup navigation(const Request& request, std::string_view tab) {
+Markup navigation(const PageRequest& request, std::string_view tab) {
   if (request.is_anonymous) {
     return fill(R"(<a href="{}" aria-current="{}">Runs</a>)"
                 R"(<a href="/benchmarks/{}" aria-current="{}">Benchmarks</a>{})",
@@ -72,14 +73,14 @@ Markup navigation(const Request& request, std::string_view tab) {
                                               : button_html(request, {"Sign out", "/sign-out"}));
 }
 
-Markup script_attributes(const Request& request, const Page& page) {
+Markup script_attributes(const PageRequest& request, const Page& page) {
   Markup out;
   if (page.refresh > 0) out.add(R"( data-refresh="{}" data-stamp="{}")", page.refresh, page.stamp);
   // A browser leaves the cookie out when a link on another site, such as a status, leads here. It
   // sends it when the page asks for itself.
-  const auto site = lookup(request.call.headers, "sec-fetch-site");
+  const auto local_host = lookup(request.call.headers, "sec-fetch-site");
   if (request.access.form_key.empty() && request.call.method == "GET" &&
-      (site == "cross-site" || (site.empty() && !request.access.may_look)))
+      (local_host == "cross-site" || (local_host.empty() && !request.access.may_look)))
     out += fill(" data-recheck");
   return out;
 }
@@ -91,25 +92,25 @@ std::string_view status_title(int status) {
 
 }  // namespace
 
-net::Answer page_answer(const Request& request, const Page& page) {
+http::Response page_answer(const PageRequest& request, const Page& page) {
   const auto digest = digest_of_assets();
   return {page.status,
           {{"Content-Type", "text/html; charset=utf-8"}},
-          fill(kFrame, brief(page.title), publish::tab_icon_html(page.conclusion), digest, digest,
-               script_attributes(request, page), home_path(request), publish::brand_html(),
+          fill(kFrame, brief(page.title), output::tab_icon_html(page.conclusion), digest, digest,
+               script_attributes(request, page), home_path(request), output::brand_html(),
                navigation(request, page.tab), page.body,
                request.access.may_look ? request.setting.version : "")
               .source()};
 }
 
-bool is_unchanged(const Request& request, std::string_view stamp) {
+bool is_unchanged(const PageRequest& request, std::string_view stamp) {
   return lookup(request.call.headers, "heddle-stamp") == stamp;
 }
 
-net::Answer failure(const Request& request, int status, std::string_view cause) {
+http::Response failure(const PageRequest& request, int status, std::string_view cause) {
   if (request.is_for_api()) return json_answer(expr::Object{{"error", cause}}, status);
   if (!contains(lookup(request.call.headers, "accept"), "text/html"))
-    return net::Answer::text(status, brief(cause, 2000));
+    return http::Response::text(status, brief(cause, 2000));
   const auto body = fill(R"({}{}<p><a class="button" href="{}">All runs</a></p>)",
                          heading_html(status_title(status), ""),
                          faults_html(cat(status), {std::string(cause)}), home_path(request));
@@ -119,16 +120,16 @@ net::Answer failure(const Request& request, int status, std::string_view cause) 
                                .status = status});
 }
 
-std::string sign_in_path(const Request& request) {
+std::string sign_in_path(const PageRequest& request) {
   return request.call.method == "GET" ? "/sign-in?next=" + url_encoded(request.call.path, "-._/")
                                       : "/sign-in";
 }
 
-Markup form_key_html(const Request& request) {
+Markup form_key_html(const PageRequest& request) {
   return fill(R"(<input type="hidden" name="{}" value="{}">)", kFormKey, request.access.form_key);
 }
 
-Markup button_html(const Request& request, const Button& button) {
+Markup button_html(const PageRequest& request, const Button& button) {
   if (request.is_anonymous) return {};
   if (request.access.form_key.empty()) return sign_in_link(request, button.label, button.style);
   return fill(
@@ -138,7 +139,7 @@ Markup button_html(const Request& request, const Button& button) {
       button.label);
 }
 
-Markup cancel_html(const Request& request, const std::string& path, bool is_cancelling) {
+Markup cancel_html(const PageRequest& request, const std::string& path, bool is_cancelling) {
   if (!is_cancelling) return button_html(request, {"Cancel", path + "/cancel"});
   return button_html(request, {"Force stop", path + "/force-stop", "danger",
                                "The run is cleaning up. Stop its clean-up steps too? What they "
@@ -170,7 +171,7 @@ Markup faults_html(std::string_view label, const Strings& sentences) {
 Markup age_html(double time) {
   const auto date = iso_timestamp(time);
   return fill(R"(<time datetime="{}" title="{} UTC">{}</time>)", date,
-              replace_all(date.substr(0, 19), "T", " "), report::age_of(time));
+              replace_all(date.substr(0, 19), "T", " "), output::age_of(time));
 }
 
 std::string time_since(double time) {

@@ -4,16 +4,16 @@
 #include <string_view>
 
 #include "output/html/html_pieces.h"
-#include "server/dashboard/request.h"
+#include "server/dashboard/page_request.h"
 
 // The frame of every page, and the pieces that several have.
 namespace heddle::dashboard {
 
-using publish::badge;
-using publish::brief;
-using publish::fill;
-using publish::fill_if;
-using publish::Markup;
+using output::badge;
+using output::brief;
+using output::fill;
+using output::fill_if;
+using output::Markup;
 
 struct Page {
   std::string title;
@@ -29,8 +29,8 @@ struct Page {
   int status = 200;
 };
 
-[[nodiscard]] net::Answer page_answer(const Request& request, const Page& page);
-[[nodiscard]] bool is_unchanged(const Request& request, std::string_view stamp);
+[[nodiscard]] http::Response page_answer(const PageRequest& request, const Page& page);
+[[nodiscard]] bool is_unchanged(const PageRequest& request, std::string_view stamp);
 
 struct Button {
   std::string_view label;
@@ -45,12 +45,12 @@ struct Button {
 };
 
 /// Until the browser has signed in, it leads there. A page that anyone may read has none.
-[[nodiscard]] Markup button_html(const Request& request, const Button& button);
+[[nodiscard]] Markup button_html(const PageRequest& request, const Button& button);
 /// For a task's or run's page at `path`. Once that `is_cancelling`, it offers a forced stop.
-[[nodiscard]] Markup cancel_html(const Request& request, const std::string& path,
+[[nodiscard]] Markup cancel_html(const PageRequest& request, const std::string& path,
                                  bool is_cancelling);
-[[nodiscard]] Markup form_key_html(const Request& request);
-[[nodiscard]] std::string sign_in_path(const Request& request);
+[[nodiscard]] Markup form_key_html(const PageRequest& request);
+[[nodiscard]] std::string sign_in_path(const PageRequest& request);
 
 [[nodiscard]] Markup heading_html(std::string_view title, const Markup& subject);
 /// Nothing for an empty `body`.

@@ -16,8 +16,8 @@ void hide(std::string& text, std::string_view replacement = kHiddenReason) {
 }
 
 /// Other notes quote errors of git, the disk or the settings.
-void hide_note(serve::Outcome& outcome) {
-  if (outcome.verdict != serve::verdict::kIdle && outcome.verdict != serve::verdict::kCancelled)
+void hide_note(server::Outcome& outcome) {
+  if (outcome.verdict != server::verdict::kIdle && outcome.verdict != server::verdict::kCancelled)
     hide(outcome.note);
 }
 
@@ -68,12 +68,12 @@ void hide_machine(history::JobRow& job) {
 
 }  // namespace
 
-bool admit_anonymously(Request& request, const serve::Desk& desk) {
+bool admit_anonymously(PageRequest& request, const server::ServerApi& server_api) {
   auto name = cat(lookup(request.named, "owner"), '/', lookup(request.named, "name"));
-  std::optional<serve::TaskRow> row;
+  std::optional<server::TaskRow> row;
   if (const auto id = lookup(request.named, "event"); !id.empty()) {
     try {
-      row = desk.find_task(id);
+      row = server_api.find_task(id);
     } catch (const Error&) {
       return false;  // it cannot be told whose event it is
     }
@@ -81,20 +81,20 @@ bool admit_anonymously(Request& request, const serve::Desk& desk) {
     name = row->task.repository;
     hide_note(row->outcome);
   }
-  auto all = desk.overview();
-  const auto found = std::ranges::find_if(all.repositories, [&](const serve::RepositoryRow& each) {
+  auto all = server_api.overview();
+  const auto found = std::ranges::find_if(all.repositories, [&](const server::RepositoryRow& each) {
     return each.is_public && equals_ignoring_case(each.name, name);
   });
   if (found == all.repositories.end()) return false;
 
-  serve::Overview visible;
+  server::Overview visible;
   visible.repositories.push_back({.name = found->name,
                                   .page = found->page,
                                   .runs_folder = found->runs_folder,
                                   .default_branch = found->default_branch,
                                   .workflows = found->workflows,
                                   .is_public = true});
-  for (const auto list : {&serve::Overview::queue, &serve::Overview::recent}) {
+  for (const auto list : {&server::Overview::queue, &server::Overview::recent}) {
     for (auto& each : all.*list) {
       if (each.task.repository != found->name) continue;
       hide_note(each.outcome);
@@ -107,7 +107,7 @@ bool admit_anonymously(Request& request, const serve::Desk& desk) {
   return true;
 }
 
-history::RunView visible_part(const Request& request, history::RunView view) {
+history::RunView visible_part(const PageRequest& request, history::RunView view) {
   if (!request.is_anonymous) return view;
   view.notices.clear();
   // A job can make a secret of an input with `add-mask`, after the input was recorded.
@@ -121,10 +121,10 @@ history::RunView visible_part(const Request& request, history::RunView view) {
   return view;
 }
 
-history::RunView load_visible_run(const Request& request, const std::string& folder) {
+history::RunView load_visible_run(const PageRequest& request, const std::string& folder) {
   auto view = load_run(folder);
   // The journals of earlier releases have no inputs.
-  if (view.started.inputs.empty()) view.started.inputs = serve::inputs_of_run(folder);
+  if (view.started.inputs.empty()) view.started.inputs = server::inputs_of_run(folder);
   for (auto& [name, value] : view.started.inputs) {
     if (looks_like_credential(name, value)) value = "***";
   }

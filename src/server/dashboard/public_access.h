@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/dashboard/request.h"
+#include "server/dashboard/page_request.h"
 
 // What someone without the token may read: the runs of one public repository, with nothing about
 // other repositories or about the machines.
@@ -9,12 +9,13 @@ namespace heddle::dashboard {
 /// If the request's path names a public repository or one of its events, this marks the request as
 /// anonymous, fills it with what anyone may know, and returns true. It returns false alike for
 /// what is private and for what does not exist.
-[[nodiscard]] bool admit_anonymously(Request& request, const serve::Desk& desk);
+[[nodiscard]] bool admit_anonymously(PageRequest& request, const server::ServerApi& server_api);
 
 /// The run as the request may see it. For an anonymous one that is without the names of hosts,
 /// GPUs and instances, and without the sentences that can quote those, paths or other jobs.
-[[nodiscard]] history::RunView visible_part(const Request& request, history::RunView view);
+[[nodiscard]] history::RunView visible_part(const PageRequest& request, history::RunView view);
 /// The same for the run in that folder.
-[[nodiscard]] history::RunView load_visible_run(const Request& request, const std::string& folder);
+[[nodiscard]] history::RunView load_visible_run(const PageRequest& request,
+                                                const std::string& folder);
 
 }  // namespace heddle::dashboard

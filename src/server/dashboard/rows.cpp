@@ -8,7 +8,7 @@
 namespace heddle::dashboard {
 namespace {
 
-using publish::status_icon;
+using output::status_icon;
 
 struct Row {
   /// By which the script knows it again.
@@ -33,7 +33,7 @@ struct Row {
 };
 
 /// The repository goes without saying if it is the only one.
-Markup run_facts(const Request& request, const std::string& repository, int run,
+Markup run_facts(const PageRequest& request, const std::string& repository, int run,
                  const Strings& workflows) {
   Markup out;
   if (request.overview.repositories.size() > 1 && !request.named.contains("name"))
@@ -63,13 +63,14 @@ Markup job_progress(const std::string& page, int number, const history::JobRow& 
 }
 
 /// A job that someone must approve is never left out.
-Markup progress(const Request& request, const serve::TaskRow& row, const history::RunView& view) {
+Markup progress(const PageRequest& request, const server::TaskRow& row,
+                const history::RunView& view) {
   constexpr std::size_t kMost = 6;
-  const auto page = serve::page_of_run(row.task.repository, row.outcome.run);
+  const auto page = server::page_of_run(row.task.repository, row.outcome.run);
   Markup items;
   std::size_t going = 0;
   for (const auto& [number, job] : view.jobs) {
-    const auto asked = std::ranges::find(row.waiting_jobs, number, &serve::WaitingJob::job);
+    const auto asked = std::ranges::find(row.waiting_jobs, number, &server::WaitingJob::job);
     if (job.concluded) continue;
     if (asked != row.waiting_jobs.end()) {
       items += job_progress(page, number, job, review_buttons(request, row, *asked));
@@ -91,7 +92,7 @@ Markup invalid_reasons(const StringMap& invalid) {
 Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
   auto out = badge("bad", run.failed.empty() ? "" : brief(run.failed, 40) + " failed");
   if (among(run.conclusion, "cancelled incomplete lost unreadable"))
-    out += badge(publish::tone_class(run.conclusion), run.conclusion);
+    out += badge(output::tone_class(run.conclusion), run.conclusion);
   if (!invalid.empty()) out += badge("bad", count_of(invalid.size(), "invalid workflow"));
   if (run.regressions > 0)
     out += badge("bad", count_of(static_cast<std::size_t>(run.regressions), "regression"));
@@ -102,41 +103,41 @@ Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
 
 }  // namespace
 
-std::string title_of(const serve::Task& task) {
+std::string title_of(const server::Task& task) {
   if (!trim(brief(task.title)).empty()) return task.title;
   return task.workflow.empty() ? task.event : task.workflow;
 }
 
-Standing standing_of(const serve::TaskRow& row) {
+Standing standing_of(const server::TaskRow& row) {
   const auto& verdict = row.outcome.verdict;
   if (row.state == "awaiting-approval") return {"waiting", "Awaiting approval"};
-  if (verdict == serve::verdict::kFailed) return {"failure", "Could not start"};
-  if (verdict == serve::verdict::kCancelled) return {"cancelled", "Cancelled"};
+  if (verdict == server::verdict::kFailed) return {"failure", "Could not start"};
+  if (verdict == server::verdict::kCancelled) return {"cancelled", "Cancelled"};
   if (among(row.state, "queued starting running"))
     return row.state == "queued" ? Standing{"waiting", "Queued"} : Standing{"running", "Starting"};
   if (!row.outcome.invalid.empty()) return {"failure", "Invalid workflow"};
   return {"skipped", "Nothing to run"};
 }
 
-Markup event_buttons(const Request& request, const serve::TaskRow& row) {
+Markup event_buttons(const PageRequest& request, const server::TaskRow& row) {
   const auto& task = row.task;
-  const auto page = serve::page_of_task(task.id);
+  const auto page = server::page_of_task(task.id);
   Markup out;
   // The list can move under the pointer, so the question names what is approved.
   if (row.state == "awaiting-approval" && !has_run(row))
     out += button_html(request, {"Approve", page + "/approve", "primary", approval_question(row)});
   if (!among(row.state, "reporting done")) {
     out += cancel_html(request, page, row.is_cancelling && has_run(row));
-  } else if (row.outcome.verdict == serve::verdict::kFailed) {
+  } else if (row.outcome.verdict == server::verdict::kFailed) {
     out += button_html(request, {"Retry", page + "/retry"});
   }
   return out;
 }
 
-Markup review_buttons(const Request& request, const serve::TaskRow& row,
-                      const serve::WaitingJob& job) {
+Markup review_buttons(const PageRequest& request, const server::TaskRow& row,
+                      const server::WaitingJob& job) {
   const auto path =
-      cat(serve::page_of_run(row.task.repository, row.outcome.run), "/jobs/", job.job);
+      cat(server::page_of_run(row.task.repository, row.outcome.run), "/jobs/", job.job);
   const auto subject = cat(quote(brief(job.name)), " of ", row.task.repository, ", run ",
                            row.outcome.run, " (commit ", commit_of(row).substr(0, 7), ')');
   return fill("{}{}",
@@ -147,10 +148,10 @@ Markup review_buttons(const Request& request, const serve::TaskRow& row,
                                     cat("Reject the job ", subject, "? It then fails.")}));
 }
 
-Markup successor_link(const std::string& repository, const serve::Successor& successor) {
+Markup successor_link(const std::string& repository, const server::Successor& successor) {
   if (successor.run == 0)
-    return fill(R"(<a href="{}">a run that is queued</a>)", serve::page_of_task(successor.task));
-  return fill(R"(<a href="{}">run {}</a>)", serve::page_of_run(repository, successor.run),
+    return fill(R"(<a href="{}">a run that is queued</a>)", server::page_of_task(successor.task));
+  return fill(R"(<a href="{}">run {}</a>)", server::page_of_run(repository, successor.run),
               successor.run);
 }
 
@@ -158,31 +159,31 @@ Markup list_html(const Markup& rows) {
   return fill_if(R"(<ul class="card list">{}</ul>)", rows);
 }
 
-Markup run_row(const Request& request, const serve::RepositoryRow& repository,
+Markup run_row(const PageRequest& request, const server::RepositoryRow& repository,
                const history::RunDigest& run) {
   const auto folder = cat(repository.runs_folder, '/', run.run);
-  auto task = serve::task_of_run(folder).value_or(
-      serve::Task{.repository = repository.name, .event = run.event});
+  auto task = server::task_of_run(folder).value_or(
+      server::Task{.repository = repository.name, .event = run.event});
   task.ref = run.ref;
   const auto& title = task.pull_request != 0 ? task.title : run.subject;
   const auto& commit = task.commit.empty() ? run.commit : task.commit;
-  const auto invalid = serve::invalid_workflows_of_run(folder);
+  const auto invalid = server::invalid_workflows_of_run(folder);
   auto time = format_duration(run.seconds);
   if (run.gpu_seconds > 0) time = cat(format_duration(run.gpu_seconds), " of GPU · ", time);
   std::string status = run.conclusion;
   if (status == "running") {
     time = time_since(run.started);
-    if (const auto view = try_to_load_run(folder)) status = publish::status_of(*view);
+    if (const auto view = try_to_load_run(folder)) status = output::status_of(*view);
   }
   if (status == "success" && !invalid.empty()) status = "failure";
   if (status == "success" && run.regressions > 0) status = "passed with problems";
   auto facts = fill("{}{}", run_facts(request, repository.name, run.run, run.workflows),
                     event_facts(request, task, commit));
-  if (const auto successor = serve::successor_of_run(folder))
+  if (const auto successor = server::successor_of_run(folder))
     facts.add("<li>followed by {}</li>", successor_link(repository.name, *successor));
   return Row{.id = cat(repository.name, '/', run.run),
              .status = status,
-             .page = serve::page_of_run(repository.name, run.run),
+             .page = server::page_of_run(repository.name, run.run),
              .title = trim(brief(title)).empty() ? cat("Run ", run.run) : title,
              .badges = run_badges(run, invalid),
              .facts = facts,
@@ -191,15 +192,15 @@ Markup run_row(const Request& request, const serve::RepositoryRow& repository,
       .html();
 }
 
-Markup running_row(const Request& request, const serve::TaskRow& row,
+Markup running_row(const PageRequest& request, const server::TaskRow& row,
                    const history::RunView& view) {
   const auto& task = row.task;
-  const auto page = serve::page_of_run(task.repository, row.outcome.run);
+  const auto page = server::page_of_run(task.repository, row.outcome.run);
   const auto digest = history::digest_of(view);
   const auto ended = std::ranges::count_if(
       view.jobs, [](const auto& entry) { return entry.second.concluded.has_value(); });
   return Row{task.id,
-             publish::status_of(view),
+             output::status_of(view),
              page,
              task.pull_request != 0 || view.started.subject.empty() ? title_of(task)
                                                                     : view.started.subject,
@@ -215,11 +216,12 @@ Markup running_row(const Request& request, const serve::TaskRow& row,
       .html();
 }
 
-Markup event_row(const Request& request, const serve::TaskRow& row) {
+Markup event_row(const PageRequest& request, const server::TaskRow& row) {
   const auto& task = row.task;
   const auto [status, words] = standing_of(row);
   // The note of an event whose workflows are all invalid repeats their errors.
-  const bool repeats = row.outcome.verdict == serve::verdict::kIdle && !row.outcome.invalid.empty();
+  const bool repeats =
+      row.outcome.verdict == server::verdict::kIdle && !row.outcome.invalid.empty();
   auto facts = fill(
       "{}{}",
       run_facts(request, task.repository, 0,
@@ -230,9 +232,9 @@ Markup event_row(const Request& request, const serve::TaskRow& row) {
   return Row{
       task.id,
       status,
-      serve::page_of_task(task.id),
+      server::page_of_task(task.id),
       title_of(task),
-      badge(publish::tone_class(status), ascii_lower(words)),
+      badge(output::tone_class(status), ascii_lower(words)),
       facts,
       age_html(task.received),
       event_buttons(request, row),

@@ -10,34 +10,34 @@ namespace heddle::dashboard {
 /// A card around them; nothing for none.
 [[nodiscard]] Markup list_html(const Markup& rows);
 
-[[nodiscard]] Markup run_row(const Request& request, const serve::RepositoryRow& repository,
+[[nodiscard]] Markup run_row(const PageRequest& request, const server::RepositoryRow& repository,
                              const history::RunDigest& run);
 /// With what each of its jobs is doing.
-[[nodiscard]] Markup running_row(const Request& request, const serve::TaskRow& row,
+[[nodiscard]] Markup running_row(const PageRequest& request, const server::TaskRow& row,
                                  const history::RunView& view);
 /// For one that has no run, or none yet.
-[[nodiscard]] Markup event_row(const Request& request, const serve::TaskRow& row);
+[[nodiscard]] Markup event_row(const PageRequest& request, const server::TaskRow& row);
 
-[[nodiscard]] inline bool has_run(const serve::TaskRow& row) {
+[[nodiscard]] inline bool has_run(const server::TaskRow& row) {
   return row.outcome.has_begun && row.outcome.run != 0;
 }
-[[nodiscard]] std::string title_of(const serve::Task& task);
+[[nodiscard]] std::string title_of(const server::Task& task);
 
 struct Standing {
-  /// As `publish::status_icon` takes it.
+  /// As `output::status_icon` takes it.
   std::string_view status;
   /// "Awaiting approval", "Nothing to run".
   std::string_view words;
 };
-[[nodiscard]] Standing standing_of(const serve::TaskRow& row);
+[[nodiscard]] Standing standing_of(const server::TaskRow& row);
 
 /// "run 13", or "a run that is queued".
 [[nodiscard]] Markup successor_link(const std::string& repository,
-                                    const serve::Successor& successor);
+                                    const server::Successor& successor);
 /// Approve and Reject, for one of the row's `waiting_jobs`.
-[[nodiscard]] Markup review_buttons(const Request& request, const serve::TaskRow& row,
-                                    const serve::WaitingJob& job);
+[[nodiscard]] Markup review_buttons(const PageRequest& request, const server::TaskRow& row,
+                                    const server::WaitingJob& job);
 /// Approve, Cancel or Retry, as far as they apply.
-[[nodiscard]] Markup event_buttons(const Request& request, const serve::TaskRow& row);
+[[nodiscard]] Markup event_buttons(const PageRequest& request, const server::TaskRow& row);
 
 }  // namespace heddle::dashboard

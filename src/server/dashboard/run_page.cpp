@@ -13,16 +13,16 @@ namespace {
 
 /// It changes with the journal, with what the page offers, and every few seconds for the sake of
 /// the clocks on the page.
-std::string stamp_of(const std::string& folder, const serve::TaskRow* open) {
+std::string stamp_of(const std::string& folder, const server::TaskRow* open) {
   constexpr int kSeconds = 5;
-  return cat(publish::size_of_log(folder + "/journal.jsonl"), '-',
+  return cat(output::size_of_log(folder + "/journal.jsonl"), '-',
              static_cast<std::size_t>(wall_time() / kSeconds),
              open == nullptr
                  ? ""
                  : cat('-', open->waiting_jobs.size(), open->is_cancelling ? "-cancelling" : ""));
 }
 
-Markup artifact_table(const Request& request, const publish::Contents& run,
+Markup artifact_table(const PageRequest& request, const output::Contents& run,
                       const std::string& folder) {
   constexpr std::size_t kMost = 500;
   std::vector<Download> downloads;
@@ -39,7 +39,7 @@ Markup artifact_table(const Request& request, const publish::Contents& run,
              R"(<td class="number">{}</td></tr>)",
              run.address, downloads[at].key(), brief(artifact.name),
              job == run.view.jobs.end() ? "" : brief(job->second.title),
-             publish::format_size(artifact.size));
+             output::format_size(artifact.size));
   }
   if (downloads.size() > kMost) rows.add("<tr><td>and {} more</td></tr>", downloads.size() - kMost);
   return fill_if(R"(<article class="card scrolls"><table><tr><th>Artifact</th><th>Job</th>)"
@@ -47,7 +47,7 @@ Markup artifact_table(const Request& request, const publish::Contents& run,
                  rows);
 }
 
-Markup rerun_buttons(const Request& request, const publish::Contents& run) {
+Markup rerun_buttons(const PageRequest& request, const output::Contents& run) {
   const auto path = run.address + "/rerun";
   auto out = button_html(request, {"Rerun all", path});
   if (run.view.conclusion() != "success")
@@ -56,7 +56,7 @@ Markup rerun_buttons(const Request& request, const publish::Contents& run) {
 }
 
 /// What the report's header does not know.
-Markup provenance(const Request& request, const serve::Task& task) {
+Markup provenance(const PageRequest& request, const server::Task& task) {
   Markup out;
   if (task.pull_request != 0) {
     out.add("<li>{}{}</li>", pull_request_html(request, task),
@@ -65,19 +65,19 @@ Markup provenance(const Request& request, const serve::Task& task) {
   out += fill_if("<li>{}</li>", credit_of(task));
   if (task.reruns != 0) {
     out.add(R"(<li>reruns <a href="{}">run {}</a></li>)",
-            serve::page_of_run(task.repository, task.reruns), task.reruns);
+            server::page_of_run(task.repository, task.reruns), task.reruns);
   }
   out.add(R"(<li><a href="/runs/{}">all runs</a></li>)", task.repository);
   return out;
 }
 
-Markup approvals(const Request& request, const serve::TaskRow& row) {
+Markup approvals(const PageRequest& request, const server::TaskRow& row) {
   Markup items;
   for (const auto& job : row.waiting_jobs) {
     items.add(
         R"(<li id="approval-{}">{}<p><b>{}</b> waits to run in the environment <b>{}</b>.</p>)"
         R"(<div class="actions">{}</div></li>)",
-        job.job, publish::status_icon("waiting"), brief(job.name), brief(job.environment),
+        job.job, output::status_icon("waiting"), brief(job.name), brief(job.environment),
         review_buttons(request, row, job));
   }
   return section_html("approvals", "Awaiting approval",
@@ -85,7 +85,7 @@ Markup approvals(const Request& request, const serve::TaskRow& row) {
 }
 
 /// What has gone wrong outside any job.
-Markup faults_of(const Request& request, const serve::Task& task, const StringMap& invalid) {
+Markup faults_of(const PageRequest& request, const server::Task& task, const StringMap& invalid) {
   Strings faults;
   for (const auto& [file, error] : invalid) faults.push_back(error);
   for (const auto* rows : {&request.overview.queue, &request.overview.recent}) {
@@ -98,7 +98,7 @@ Markup faults_of(const Request& request, const serve::Task& task, const StringMa
 
 }  // namespace
 
-net::Answer run_page(const Request& request) {
+http::Response run_page(const PageRequest& request) {
   const auto folder = request.run_folder();
   const auto* open = request.task_in_queue();
   const auto stamp = stamp_of(folder, open);
@@ -106,11 +106,11 @@ net::Answer run_page(const Request& request) {
 
   const auto& name = request.repository().name;
   const auto view = load_visible_run(request, folder);
-  const auto invalid = serve::invalid_workflows_of_run(folder);
-  const publish::Contents run({view, folder, request.setting.version,
-                               serve::page_of_run(name, request.number("run")), invalid.size()});
-  const auto task = serve::task_of_run(folder);
-  const auto successor = serve::successor_of_run(folder);
+  const auto invalid = server::invalid_workflows_of_run(folder);
+  const output::Contents run({view, folder, request.setting.version,
+                              server::page_of_run(name, request.number("run")), invalid.size()});
+  const auto task = server::task_of_run(folder);
+  const auto successor = server::successor_of_run(folder);
   const bool is_running = view.conclusion() == "running";
 
   Markup buttons;
@@ -126,14 +126,14 @@ net::Answer run_page(const Request& request) {
   if (is_running && open != nullptr) notes += approvals(request, *open);
   if (task) notes += faults_of(request, *task, invalid);
 
-  auto sections = publish::sections_html(run);
+  auto sections = output::sections_html(run);
   if (const auto artifacts = artifact_table(request, run, folder); !artifacts.empty()) {
     sections.links.add(R"(<a href="#artifacts">Artifacts</a>)");
     sections.bodies += section_html("artifacts", "Artifacts", artifacts);
   }
   const auto body = fill(R"(<div class="head"><div class="actions">{}</div>{}</div>)"
                          R"(<div class="contents"><p>{}</p><ul class="facts">{}</ul></div>{}{})",
-                         buttons, publish::header_html(run), sections.links,
+                         buttons, output::header_html(run), sections.links,
                          task ? provenance(request, *task) : Markup(), notes, sections.bodies);
   // A run that a restart has cancelled gets its successor before its task is done.
   const bool may_change = is_running || open != nullptr || (successor && successor->run == 0);

@@ -27,19 +27,19 @@ std::string path_of_ours(const std::string& given) {
                                                                                              : "/";
 }
 
-net::Answer challenged(net::Answer answer) {
+http::Response challenged(http::Response answer) {
   answer.headers["WWW-Authenticate"] = R"(Bearer realm="heddle")";
   return answer;
 }
 
-net::Answer form_page(const Request& request, int status, const std::string& next,
-                      std::string_view caution) {
+http::Response form_page(const PageRequest& request, int status, const std::string& next,
+                         std::string_view caution) {
   const auto body = fill(kForm, fill_if(R"(<p class="refusal" role="alert">{}</p>)", caution),
                          path_of_ours(next));
   return page_answer(request, {.title = "Sign in", .body = body, .status = status});
 }
 
-net::Answer signed_in(const Request& request, const std::string& next) {
+http::Response signed_in(const PageRequest& request, const std::string& next) {
   auto answer = redirect_to(path_of_ours(next));
   answer.headers["Set-Cookie"] = signing_in_cookie(request.call, request.setting, wall_time());
   return answer;
@@ -47,7 +47,7 @@ net::Answer signed_in(const Request& request, const std::string& next) {
 
 }  // namespace
 
-net::Answer sign_in_page(const Request& request) {
+http::Response sign_in_page(const PageRequest& request) {
   const auto next = lookup(request.call.query, "next");
   if (!request.access.form_key.empty()) return redirect_to(path_of_ours(next));
   const auto code = lookup(request.call.query, "code");
@@ -56,20 +56,20 @@ net::Answer sign_in_page(const Request& request) {
   return challenged(form_page(request, 401, next, "That link has expired. Use the token."));
 }
 
-net::Answer sign_in(const Request& request) {
-  const auto form = net::parse_form(request.call.body);
+http::Response sign_in(const PageRequest& request) {
+  const auto form = http::parse_form(request.call.body);
   const auto next = lookup(form, "next");
   if (is_the_token(lookup(form, "token"), request.setting)) return signed_in(request, next);
   return challenged(form_page(request, 401, next, "That is not the token."));
 }
 
-net::Answer sign_out(const Request& request) {
+http::Response sign_out(const PageRequest& request) {
   auto answer = redirect_to("/");
   answer.headers["Set-Cookie"] = signing_out_cookie(request.setting);
   return answer;
 }
 
-net::Answer turn_away(const Request& request) {
+http::Response turn_away(const PageRequest& request) {
   const auto& call = request.call;
   if (!request.access.form_key.empty()) {
     return failure(request, 403,

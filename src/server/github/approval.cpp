@@ -5,7 +5,7 @@
 #include "support/base/digest.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 /// "admin", "write", "read" or "none"; empty if the server has no such API.
@@ -15,11 +15,11 @@ std::string permission_of(const Task& task, const std::string& api, const std::s
                                        url_encoded(task.actor, "-_"), "/permission"),
                                    token, "");
     if (seconds_to_hold_off(response) >= 0)
-      throw net::ConnectionError("the API answers " + describe_answer(response));
+      throw http::ConnectionError("the API answers " + describe_answer(response));
     if (response.status == 404 || response.status == 405) return {};
     if (response.status / 100 != 2) return cat("unknown (", describe_answer(response), ')');
     return expr::parse_json(response.body, expr::JsonDialect::standard)["permission"].string();
-  } catch (const net::ConnectionError& error) {
+  } catch (const http::ConnectionError& error) {
     throw Unreachable(cat("cannot ask who may approve: ", error.what()));
   }
 }
@@ -40,4 +40,4 @@ std::string why_label_is_no_approval(const Task& task, const expr::Value& payloa
   return {};
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -5,7 +5,7 @@
 #include "server/state/task.h"
 #include "workflow/expr/value.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// For a task that `may_approve`: empty if a maintainer has added the label. Throws `Unreachable`
 /// if the API fails for now.
@@ -13,4 +13,4 @@ namespace heddle::serve {
                                                    const std::string& api,
                                                    const std::string& token);
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

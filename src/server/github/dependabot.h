@@ -4,7 +4,7 @@
 #include "workflow/expr/value.h"
 #include "workflow/plan/event.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 constexpr std::string_view kDependabot = "dependabot[bot]";
 
@@ -24,4 +24,4 @@ constexpr std::string_view kDependabot = "dependabot[bot]";
           is_its_branch(request["head"]["ref"].string()));
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

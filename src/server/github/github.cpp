@@ -7,7 +7,7 @@
 #include "support/http/url.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr double kCommandSeconds = 30;
@@ -29,13 +29,13 @@ std::string resolve_token(const config::SecretSource& source) {
 
 /// Where the answer to `url` redirects to; empty if it does not, or if the token would go to
 /// another server.
-std::string redirect_within_server(const net::Response& response, const std::string& url) {
+std::string redirect_within_server(const http::ClientResponse& response, const std::string& url) {
   if (!among(cat(response.status), "301 302 307 308")) return {};
   auto location = lookup(response.headers, "location");
   if (location.starts_with('/') && !location.starts_with("//"))
     location.insert(0, url.substr(0, url.find('/', url.find("://") + 3)));
-  const auto from = net::Url::parse(url);
-  const auto to = net::Url::parse(location);
+  const auto from = http::Url::parse(url);
+  const auto to = http::Url::parse(location);
   return from && to && from->secure == to->secure && from->host_and_port() == to->host_and_port()
              ? location
              : "";
@@ -65,22 +65,22 @@ void Token::refresh() {
   }
 }
 
-net::Response call_api(const std::string& url, const std::string& token, std::string body,
-                       const net::StopCheck& check_for_stop) {
-  net::Request request{body.empty() ? "GET" : "POST",
-                       url,
-                       {{"Accept", "application/vnd.github+json"}, {"User-Agent", "heddle"}},
-                       std::move(body)};
+http::ClientResponse call_api(const std::string& url, const std::string& token, std::string body,
+                              const http::StopCheck& check_for_stop) {
+  http::ClientRequest request{body.empty() ? "GET" : "POST",
+                              url,
+                              {{"Accept", "application/vnd.github+json"}, {"User-Agent", "heddle"}},
+                              std::move(body)};
   if (!token.empty()) request.headers["Authorization"] = "Bearer " + token;
   if (!request.body.empty()) request.headers["Content-Type"] = "application/json";
   for (int redirects = 0;; ++redirects) {
-    auto response = net::send(request, inherited_environment(), check_for_stop);
+    auto response = http::send(request, inherited_environment(), check_for_stop);
     request.url = redirect_within_server(response, request.url);
     if (request.url.empty() || redirects == kMostRedirects) return response;
   }
 }
 
-double seconds_to_hold_off(const net::Response& response) {
+double seconds_to_hold_off(const http::ClientResponse& response) {
   const auto header = [&](std::string_view name) {
     return parse_unsigned(lookup(response.headers, name));
   };
@@ -98,9 +98,9 @@ double seconds_to_hold_off(const net::Response& response) {
   return std::clamp(seconds, 0.0, kLongestLimitSeconds);
 }
 
-std::string describe_answer(const net::Response& response) {
+std::string describe_answer(const http::ClientResponse& response) {
   if (response.status / 100 == 3) {
-    const auto to = net::Url::parse(lookup(response.headers, "location"));
+    const auto to = http::Url::parse(lookup(response.headers, "location"));
     return cat(response.status, ", a redirect", to ? " to " + printable(to->host_header()) : "",
                " that heddle does not follow; see that github-api and the repository's name are "
                "the present ones");
@@ -116,4 +116,4 @@ std::string describe_answer(const net::Response& response) {
   return cat(response.status, message.empty() ? "" : ": ", printable(message.substr(0, 300)));
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

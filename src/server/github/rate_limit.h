@@ -6,7 +6,7 @@
 
 #include "support/base/clock.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Lets no more than so many calls into any minute. Any thread may use it.
 class RateLimit {
@@ -37,4 +37,4 @@ class RateLimit {
   std::deque<Instant> turns_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

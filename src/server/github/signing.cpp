@@ -7,7 +7,7 @@
 #include "support/base/digest.h"
 #include "support/base/error.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 std::string sign(std::string_view key, std::string_view text) {
   std::array<char, 32> digest{};
@@ -18,4 +18,4 @@ std::string sign(std::string_view key, std::string_view text) {
   return to_hex({digest.data(), digest.size()});
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

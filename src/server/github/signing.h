@@ -5,7 +5,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// HMAC-SHA256, in hexadecimal.
 [[nodiscard]] std::string sign(std::string_view key, std::string_view text);
@@ -15,4 +15,4 @@ namespace heddle::serve {
   return cat(expiry, '.', sign(token, cat("sign-in\n", expiry)));
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

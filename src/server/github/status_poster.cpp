@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
-#include "server/state/say.h"
+#include "server/state/log.h"
 #include "support/base/clock.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr double kFirstPostPause = 0.25;
@@ -15,7 +15,7 @@ constexpr double kLongestPostPause = 30;
 /// Forgejo answers 500, for ever, about a commit that it does not have.
 constexpr int kTriesInOrder = 4;
 /// For a refusal that the owner can mend, as of a token that has expired.
-constexpr double kPostPatienceSeconds = 86'400;
+constexpr double kPostRetrySeconds = 86'400;
 /// A job that ends sooner than this is pending first all the same, unless calls are short.
 constexpr double kFreshSeconds = 0.5;
 
@@ -36,7 +36,7 @@ StatusPoster::~StatusPoster() {
   thread_.join();
 }
 
-StatusPoster::Ticket StatusPoster::post(Status status) {
+StatusPoster::Ticket StatusPoster::post(CommitStatus status) {
   const std::scoped_lock lock(mutex_);
   items_.push_back({++issued_, std::move(status), now()});
   changed_.notify_one();
@@ -62,7 +62,7 @@ std::string StatusPoster::trouble() const {
 
 std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
   const auto& status = item.status;
-  const double if_mendable = now() - item.since < kPostPatienceSeconds ? 0 : -1;
+  const double if_mendable = now() - item.since < kPostRetrySeconds ? 0 : -1;
   try {
     const auto response =
         call_api(cat(setting_.api, "/repos/", setting_.repository, "/statuses/", status.commit),
@@ -72,7 +72,7 @@ std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
                                             {"description", status.description},
                                             {"target_url", setting_.public_url + status.page}}),
                  [&] {
-                   if (is_stopping_) throw net::ConnectionError("the server stops");
+                   if (is_stopping_) throw http::ConnectionError("the server stops");
                  });
     if (response.status / 100 == 2) return std::nullopt;
     const auto why = "the API answers " + describe_answer(response);
@@ -81,7 +81,7 @@ std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
     if (response.status / 100 == 3) return Failure{why, if_mendable};
     token_.refresh();
     return Failure{why + "; see that the token may write this repository's statuses", if_mendable};
-  } catch (const net::ConnectionError& error) {
+  } catch (const http::ConnectionError& error) {
     return Failure{error.what(), 0};
   } catch (const Error& error) {
     return Failure{error.what(), if_mendable};
@@ -123,7 +123,7 @@ void StatusPoster::work() {
 
     const auto trouble = failure ? "cannot post a status: " + failure->why : "";
     if (std::exchange(trouble_, trouble) != trouble)
-      say(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
+      log(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
     if (!failure || failure->pause < 0) {
       items_.pop_front();
       backoff = kFirstPostPause;
@@ -138,4 +138,4 @@ void StatusPoster::work() {
   }
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -10,7 +10,7 @@
 #include "server/github/statuses.h"
 #include "support/base/clock.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Posts one repository's statuses in their order, from a thread of its own. It tries each until
 /// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing. A
@@ -34,7 +34,7 @@ class StatusPoster {
   StatusPoster& operator=(const StatusPoster&) = delete;
   ~StatusPoster();
 
-  Ticket post(Status status);
+  Ticket post(CommitStatus status);
   /// Whether that one, and all before it of its commit, are settled.
   [[nodiscard]] bool has_settled(const Ticket& ticket) const;
   [[nodiscard]] std::size_t unsent() const;
@@ -45,7 +45,7 @@ class StatusPoster {
   struct Item {
     /// The lowest among its own and those of the statuses that it has replaced.
     std::size_t number;
-    Status status;
+    CommitStatus status;
     Instant since;
     int failures = 0;
   };
@@ -72,4 +72,4 @@ class StatusPoster {
   std::thread thread_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -5,13 +5,13 @@
 #include "history/comparisons.h"
 #include "history/job_results.h"
 #include "output/terminal/terminal.h"
-#include "server/state/desk.h"
+#include "server/state/server_api.h"
 #include "support/base/clock.h"
 #include "support/base/digest.h"
 #include "support/base/unicode.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr std::size_t kLongestDescription = 140;
@@ -38,13 +38,13 @@ std::string context_for(const Task& task, std::string_view subject) {
           among(task.event, "pull_request merge_group") ? "" : cat(" (", task.event, ')'));
   auto context = acceptable(whole);
   if (context == whole && character_count(context) <= kLongestContext) return context;
-  return cat(report::shortened(context, kLongestContext - kDigits - 1), ' ',
+  return cat(output::shortened(context, kLongestContext - kDigits - 1), ' ',
              to_hex(sha256(whole)).substr(0, kDigits));
 }
 
-Status status_of(std::string state, std::string_view description) {
+CommitStatus status_of(std::string state, std::string_view description) {
   return {.state = std::move(state),
-          .description = report::shortened(acceptable(description), kLongestDescription)};
+          .description = output::shortened(acceptable(description), kLongestDescription)};
 }
 
 /// It leaves out what `said` has already, as the failure of a gate does.
@@ -65,7 +65,7 @@ std::string results_in_brief(const history::JobRow& job, std::string_view said) 
 std::string with_results(std::string_view beginning, const history::JobRow& job) {
   const auto results = results_in_brief(job, beginning.substr(0, kLongestDescription / 2));
   const auto room = kLongestDescription - std::min(results.size(), kLongestDescription / 2);
-  return report::shortened(acceptable(beginning), room) + results;
+  return output::shortened(acceptable(beginning), room) + results;
 }
 
 std::string cause_of_failure(const history::JobRow& job) {
@@ -80,8 +80,8 @@ std::string cause_of_failure(const history::JobRow& job) {
 
 }  // namespace
 
-std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome) {
-  std::vector<Status> statuses;
+std::vector<CommitStatus> statuses_of_task(const Task& task, const Outcome& outcome) {
+  std::vector<CommitStatus> statuses;
   const auto add = [&](std::string_view subject, std::string state, std::string_view description) {
     auto& status = statuses.emplace_back(status_of(std::move(state), description));
     status.commit = outcome.commit.empty() ? task.commit : outcome.commit;
@@ -102,18 +102,18 @@ std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome) {
   } else if (outcome.has_begun && (task.clears_error || has(outcome.mended, ""))) {
     add("", "success", "Started again");
   }
-  std::erase_if(statuses, [](const Status& status) { return status.commit.empty(); });
+  std::erase_if(statuses, [](const CommitStatus& status) { return status.commit.empty(); });
   return statuses;
 }
 
 // Contexts ignore case, and two legs can have one name.
-std::string JobStatuses::new_context(const store::JobAdded& job) {
+std::string JobStatuses::new_context(const history::JobAdded& job) {
   const auto name = cat(job.workflow, " / ", job.name);
   const int nth = ++namesakes_[fold_case(name)];
   return context_for(task_, nth == 1 ? name : cat(name, " #", nth));
 }
 
-std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was_pending) {
+std::optional<CommitStatus> JobStatuses::conclude(const history::JobRow& job, bool was_pending) {
   const auto status = job.status();
   const auto lacking = incomplete_.spread_to(job.added);
   const auto blocker = status == "skipped" ? blocked_.spread_to(job.added) : std::nullopt;
@@ -142,9 +142,9 @@ std::optional<Status> JobStatuses::conclude(const history::JobRow& job, bool was
   return was_pending ? std::optional(status_of("error", "Did not run: " + reason)) : std::nullopt;
 }
 
-std::vector<Status> JobStatuses::update(const history::RunView& view, const std::string& commit,
-                                        bool is_live) {
-  std::vector<Status> statuses;
+std::vector<CommitStatus> JobStatuses::update(const history::RunView& view,
+                                              const std::string& commit, bool is_live) {
+  std::vector<CommitStatus> statuses;
   for (const auto& [number, job] : view.jobs) {
     auto& known = jobs_[number];
     if (known.context.empty()) known.context = new_context(job.added);
@@ -156,7 +156,7 @@ std::vector<Status> JobStatuses::update(const history::RunView& view, const std:
     const bool is_pending = !known.progress.empty();
     if (known.is_settled || (known.progress == progress && !is_over)) continue;
     const auto add =
-        [&, page = page_of_job(task_.repository, view.started.run, number)](Status status) {
+        [&, page = page_of_job(task_.repository, view.started.run, number)](CommitStatus status) {
           status.commit = commit;
           status.context = known.context;
           status.page = page;
@@ -171,4 +171,4 @@ std::vector<Status> JobStatuses::update(const history::RunView& view, const std:
   return statuses;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -8,10 +8,10 @@
 #include "server/state/task.h"
 
 // What a task and its jobs come to as commit statuses.
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Its texts are within GitHub's limits.
-struct Status {
+struct CommitStatus {
   std::string commit;
   std::string context;
   /// "pending", "success", "failure" or "error".
@@ -22,7 +22,7 @@ struct Status {
 };
 
 /// Those that are about no job: approval, invalid workflows, and a failure to run or to end well.
-[[nodiscard]] std::vector<Status> statuses_of_task(const Task& task, const Outcome& outcome);
+[[nodiscard]] std::vector<CommitStatus> statuses_of_task(const Task& task, const Outcome& outcome);
 
 /// Gives each job of a run a pending status, and later its final one.
 class JobStatuses {
@@ -33,8 +33,8 @@ class JobStatuses {
 
   /// Those that are new since the last call, for `commit`. With `is_live`, a job that has run
   /// between two calls is pending first all the same.
-  [[nodiscard]] std::vector<Status> update(const history::RunView& view, const std::string& commit,
-                                           bool is_live = false);
+  [[nodiscard]] std::vector<CommitStatus> update(const history::RunView& view,
+                                                 const std::string& commit, bool is_live = false);
 
  private:
   struct Known {
@@ -44,9 +44,9 @@ class JobStatuses {
     bool is_settled = false;
   };
 
-  [[nodiscard]] std::string new_context(const store::JobAdded& job);
+  [[nodiscard]] std::string new_context(const history::JobAdded& job);
   /// Nothing for a job that gets none.
-  [[nodiscard]] std::optional<Status> conclude(const history::JobRow& job, bool was_pending);
+  [[nodiscard]] std::optional<CommitStatus> conclude(const history::JobRow& job, bool was_pending);
 
   Task task_;
   bool posts_skipped_;
@@ -57,4 +57,4 @@ class JobStatuses {
   history::Dependants blocked_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -5,18 +5,18 @@
 
 #include "server/github/dependabot.h"
 #include "server/github/signing.h"
-#include "server/state/inbox.h"
 #include "server/state/mirror.h"
+#include "server/state/task_store.h"
 #include "support/base/digest.h"
 #include "support/git/remote.h"
 #include "workflow/expr/json.h"
 #include "workflow/model/step.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 using expr::Value;
-using net::Answer;
+using http::Response;
 
 constexpr std::size_t kLongestTitle = 1000;
 
@@ -39,7 +39,7 @@ std::string required(const Value& payload, std::string_view path,
 }
 
 std::string commit_at(const Value& payload, std::string_view path) {
-  return ascii_lower(required(payload, path, downloads::is_commit_id, "commit's id"));
+  return ascii_lower(required(payload, path, git::is_commit_id, "commit's id"));
 }
 
 std::string ref_at(const Value& payload, std::string_view path) {
@@ -105,49 +105,49 @@ Task read_delivery(const std::string& event, const Value& payload,
 }  // namespace
 
 // The signature comes first, so that nobody without a secret can make the server parse anything.
-Answer Webhook::answer(net::Call call) const {
+Response Webhook::answer(http::Request call) const {
   if (call.method != "POST") return {405, {{"Allow", "POST"}}, "the webhook takes POST\n"};
   const auto signature = ascii_lower(lookup(call.headers, "x-hub-signature-256"));
   auto signers = senders_;
   std::erase_if(signers, [&](const Sender& sender) {
     return signature.empty() || !is_signed_with(sender.secret, call.body, signature);
   });
-  auto refusal = Answer::text(
+  auto refusal = Response::text(
       401, signature.empty() ? "X-Hub-Signature-256 is missing; give the webhook its secret"
                              : "the signature does not match the repository's webhook-secret");
   if (signers.empty()) return refusal;
 
   const auto event = lookup(call.headers, "x-github-event");
-  if (event.empty()) return Answer::text(400, "X-GitHub-Event is missing");
-  if (call.body.starts_with("payload=")) call.body = lookup(net::parse_form(call.body), "payload");
+  if (event.empty()) return Response::text(400, "X-GitHub-Event is missing");
+  if (call.body.starts_with("payload=")) call.body = lookup(http::parse_form(call.body), "payload");
   try {
     const auto payload = expr::parse_json(call.body, expr::JsonDialect::standard);
     if (!payload.is_object()) throw InvalidInput("the body is no JSON object");
     // An organization's hook is pinged with no repository.
-    if (event == "ping" && payload["repository"].is_null()) return Answer::text(200, "pong");
+    if (event == "ping" && payload["repository"].is_null()) return Response::text(200, "pong");
     const auto name =
         required(payload, "repository.full_name", workflow::is_repository_name, "owner/name");
     const auto* repository = settings_.find(name);
     if (repository == nullptr)
-      return Answer::text(404, cat("the repository ", name, " is not served; list it under ",
-                                   "serve.repositories in config.yml"));
+      return Response::text(404, cat("the repository ", name, " is not served; list it under ",
+                                     "serve.repositories in config.yml"));
     if (std::ranges::count(signers, repository, &Sender::repository) == 0) return refusal;
-    if (event == "ping") return Answer::text(200, "pong");
+    if (event == "ping") return Response::text(200, "pong");
     if (!among(event, kServedEvents) || event == "schedule")
-      return Answer::text(202, cat("ignored: ", quote(event), " is not served"));
+      return Response::text(202, cat("ignored: ", quote(event), " is not served"));
 
     auto task = read_delivery(event, payload, *repository);
     if (event == "push" && task.commit.find_first_not_of('0') == std::string::npos)
-      return Answer::text(202, "ignored: the push deletes its ref");
+      return Response::text(202, "ignored: the push deletes its ref");
     const auto delivery = lookup(call.headers, "x-github-delivery");
     task.id = task_id(name, cat("delivery ", event, ' ', delivery.empty() ? call.body : delivery));
     return take_(std::move(task), call.body);
   } catch (const expr::JsonError& error) {
-    return Answer::text(400, cat("the body is no JSON: line ", error.line, ", column ",
-                                 error.column, ": ", error.what()));
+    return Response::text(400, cat("the body is no JSON: line ", error.line, ", column ",
+                                   error.column, ": ", error.what()));
   } catch (const InvalidInput& error) {
-    return Answer::text(400, error.what());
+    return Response::text(400, error.what());
   }
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -8,7 +8,7 @@
 #include "server/state/task.h"
 #include "support/http/http_server.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// GitHub sends no more than 25 MB.
 constexpr std::size_t kLargestDelivery = 25'000'000;
@@ -25,12 +25,12 @@ class Webhook {
     std::string secret;
   };
   /// Keeps the task, and says what has become of it. What it throws is the server's fault.
-  using Take = std::function<net::Answer(Task task, std::string_view payload)>;
+  using Take = std::function<http::Response(Task task, std::string_view payload)>;
 
   Webhook(const config::ServeSettings& settings, std::vector<Sender> senders, Take take)
       : settings_(settings), senders_(std::move(senders)), take_(std::move(take)) {}
 
-  [[nodiscard]] net::Answer answer(net::Call call) const;
+  [[nodiscard]] http::Response answer(http::Request call) const;
 
  private:
   const config::ServeSettings& settings_;
@@ -38,4 +38,4 @@ class Webhook {
   Take take_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -10,7 +10,7 @@
 #include "workflow/model/inputs.h"
 #include "workflow/model/library.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 Catalog::Entry unread_entry(const std::string& file, std::string fault) {
@@ -59,8 +59,8 @@ WorkflowRow describe_entry(const Catalog::Entry& entry, const Strings& listed_jo
 
 }  // namespace
 
-Catalog Catalog::read(const Mirror& mirror, const std::string& commit, const std::string& folder,
-                      const config::ServedRepository& repository) {
+Catalog Catalog::read(const ServedMirror& mirror, const std::string& commit,
+                      const std::string& folder, const config::ServedRepository& repository) {
   Catalog catalog;
   for (const auto& [file, why] : export_workflows(mirror.git(), commit, folder)) {
     if (is_settings_file(file)) {
@@ -121,4 +121,4 @@ Strings Catalog::warnings(const config::ServedRepository& repository) const {
   return warnings;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

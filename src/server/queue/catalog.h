@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "config/serve_settings.h"
-#include "server/state/desk.h"
 #include "server/state/mirror.h"
+#include "server/state/server_api.h"
 #include "workflow/model/workflow.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// The workflows of one commit that the settings list.
 struct Catalog {
@@ -22,7 +22,7 @@ struct Catalog {
   std::string settings_fault;
 
   /// Exports the commit's workflows and settings into `folder`, and reads them. Throws `Error`.
-  [[nodiscard]] static Catalog read(const Mirror& mirror, const std::string& commit,
+  [[nodiscard]] static Catalog read(const ServedMirror& mirror, const std::string& commit,
                                     const std::string& folder,
                                     const config::ServedRepository& repository);
 
@@ -32,4 +32,4 @@ struct Catalog {
   [[nodiscard]] Strings warnings(const config::ServedRepository& repository) const;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -4,7 +4,7 @@
 
 #include "support/base/error.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 using EnvironmentAccess = run::Environment::Access;
@@ -53,4 +53,4 @@ run::Environments decide_environments(const config::ServedRepository& repository
   return environments;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -4,7 +4,7 @@
 #include "run/setup/environments.h"
 #include "workflow/model/workflow.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// What the settings mean for a run of `workflows` on `ref`, which is a full name. An untrusted run
 /// is never let through, and gets no secret. Only the secrets of environments that a job could name
@@ -13,4 +13,4 @@ namespace heddle::serve {
     const config::ServedRepository& repository, const std::string& ref, bool is_untrusted,
     const std::vector<workflow::WorkflowPtr>& workflows);
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

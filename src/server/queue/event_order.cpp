@@ -1,9 +1,9 @@
 #include "server/queue/event_order.h"
 
-#include "server/state/inbox.h"
+#include "server/state/task_store.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 std::string mark_of_commit(std::string_view kind, const Task& task) {
@@ -18,14 +18,14 @@ void write_mark(const std::string& path, std::string_view text) {
 // A forced push leaves no ancestry to go by. Where the order cannot be told, the push counts as the
 // older one, which costs only a cancellation that does not happen.
 bool follows(const std::string& newest, const std::string& commit, const std::string& before,
-             const std::string& tip, const Mirror& mirror) {
+             const std::string& tip, const ServedMirror& mirror) {
   if (newest.empty() || commit == tip) return true;
   return newest != tip && (before == newest || mirror.is_ancestor(newest, commit));
 }
 
 }  // namespace
 
-bool note_turn_and_check_if_outdated(const Task& task, const Mirror& mirror,
+bool note_turn_and_check_if_outdated(const Task& task, const ServedMirror& mirror,
                                      const std::string& commit, const std::string& before) {
   if (task.pull_request != 0) {
     const auto head = words(read_attribute(head_path(task.repository, cat(task.pull_request))));
@@ -62,4 +62,4 @@ bool is_merge_group_destroyed(const Task& task) {
   return exists(mark_of_commit("destroyed", task));
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -3,14 +3,14 @@
 #include "support/git/remote.h"
 #include "workflow/plan/payload.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 using expr::Value;
 
 std::string obtain(const Revision::Origin& from, const std::string& object) {
   if (auto commit = from.mirror.commit_of(object); !commit.empty()) return commit;
-  if (!downloads::is_commit_id(object) || !from.mirror.fetch_commit(from.token, object))
+  if (!git::is_commit_id(object) || !from.mirror.fetch_commit(from.token, object))
     throw InvalidInput(
         cat("the remote does not have the commit ", printable(object.substr(0, 12))));
   return from.mirror.commit_of(object);
@@ -124,4 +124,4 @@ Revision Revision::of(const Task& task, const Value& payload, const Origin& from
   return revision;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

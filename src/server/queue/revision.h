@@ -6,7 +6,7 @@
 #include "server/state/mirror.h"
 #include "server/state/task.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// The commit that a task runs on, as a run sees it, and the event in full.
 struct Revision {
@@ -20,7 +20,7 @@ struct Revision {
   std::string commit_author;
 
   struct Origin {
-    const Mirror& mirror;
+    const ServedMirror& mirror;
     std::string token;
     std::string server_url;
     /// For a rerun, the commit of the earlier run.
@@ -33,4 +33,4 @@ struct Revision {
                                    const Origin& from);
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

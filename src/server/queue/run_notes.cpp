@@ -2,10 +2,10 @@
 
 #include "history/index.h"
 #include "protocol/codec.h"
-#include "server/state/inbox.h"
+#include "server/state/task_store.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr const char* kNotesFile = "/notes.json";
@@ -81,4 +81,4 @@ StringMap inputs_of_run(const std::string& run_folder) {
   return inputs;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

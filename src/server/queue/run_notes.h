@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "server/state/desk.h"
+#include "server/state/server_api.h"
 
 // What the server keeps in a run's folder beside the journal, so that it lasts as long as the run.
 // serve/desk.h declares the functions that read it. These throw `Error`.
-namespace heddle::serve {
+namespace heddle::server {
 
 /// What is known of a run before it begins, and is not in its journal.
 struct RunNotes {
@@ -31,4 +31,4 @@ void write_successor(const std::string& run_folder, const Successor& successor);
 /// Gives a successor to each run that was rerun or resumed before successors were stored.
 void add_missing_successors(const std::string& runs_folder);
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

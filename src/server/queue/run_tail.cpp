@@ -1,6 +1,6 @@
 #include "server/queue/run_tail.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 /// More than the time within which a run takes two signals for one.
@@ -23,11 +23,11 @@ RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped
   view_.unfinished = "running";
 }
 
-std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, bool is_live,
-                                     Totals& totals) {
+std::vector<CommitStatus> RunTail::advance(const std::string& commit, bool is_over, bool is_live,
+                                           Totals& totals) {
   bool has_news = is_over;
   while (const auto record = journal_.next()) {
-    if (std::holds_alternative<store::RunCancelled>(record->fact) && ++cancels_ == 1) {
+    if (std::holds_alternative<history::RunCancelled>(record->fact) && ++cancels_ == 1) {
       only_waits_ = has_only_waiting_jobs(view_);
       forceable_at_ = now() + kSignalGapSeconds;
     }
@@ -51,10 +51,10 @@ std::vector<Status> RunTail::advance(const std::string& commit, bool is_over, bo
   return statuses;
 }
 
-void RunTail::count(const store::Record& record, Totals& totals) {
-  if (std::holds_alternative<store::JobAdded>(record.fact)) added_[record.job] = record.time;
+void RunTail::count(const history::Record& record, Totals& totals) {
+  if (std::holds_alternative<history::JobAdded>(record.fact)) added_[record.job] = record.time;
   if (std::holds_alternative<protocol::GpuQuarantined>(record.fact)) ++totals.quarantines;
-  if (!std::holds_alternative<store::JobConcluded>(record.fact)) return;
+  if (!std::holds_alternative<history::JobConcluded>(record.fact)) return;
   const auto& job = view_.jobs[record.job];
   if (job.host.empty()) return;
   ++totals.jobs;
@@ -70,4 +70,4 @@ void RunTail::count(const store::Record& record, Totals& totals) {
   }
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -2,10 +2,10 @@
 
 #include "history/journal.h"
 #include "server/github/statuses.h"
-#include "server/state/desk.h"
+#include "server/state/server_api.h"
 #include "support/base/clock.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Follows the journal of a run that the server has started.
 class RunTail {
@@ -15,8 +15,8 @@ class RunTail {
 
   /// Reads what is new, and returns the statuses of `commit` that follow from it. With `is_over`,
   /// no more will come; without `is_live`, an earlier server may have read it. Throws `Error`.
-  [[nodiscard]] std::vector<Status> advance(const std::string& commit, bool is_over, bool is_live,
-                                            Totals& totals);
+  [[nodiscard]] std::vector<CommitStatus> advance(const std::string& commit, bool is_over,
+                                                  bool is_live, Totals& totals);
 
   /// Without the results of the jobs that have ended.
   [[nodiscard]] const history::RunView& view() const { return view_; }
@@ -31,9 +31,9 @@ class RunTail {
   [[nodiscard]] bool is_ready_for_forced_stop() const { return now() >= forceable_at_; }
 
  private:
-  void count(const store::Record& record, Totals& totals);
+  void count(const history::Record& record, Totals& totals);
 
-  store::JournalReader journal_;
+  history::JournalReader journal_;
   history::RunView view_;
   JobStatuses statuses_;
   /// When each job was added.
@@ -44,4 +44,4 @@ class RunTail {
   Instant forceable_at_ = kNever;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -15,13 +15,13 @@
 #include "run/setup/machine.h"
 #include "server/github/signing.h"
 #include "server/github/webhook.h"
-#include "server/queue/office.h"
-#include "server/state/inbox.h"
-#include "server/state/say.h"
+#include "server/queue/task_queue.h"
+#include "server/state/log.h"
+#include "server/state/task_store.h"
 #include "support/base/digest.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr std::string_view kWebhookPath = "/webhook";
@@ -103,16 +103,16 @@ class Server {
         lock_(lock_server()),
         webhook_(machine_.serve, senders(),
                  [this](Task task, std::string_view payload) {
-                   return office_->accept(std::move(task), payload);
+                   return task_queue_->accept(std::move(task), payload);
                  }),
         http_(request.listen.empty() ? machine_.serve.listen : request.listen,
-              {[](const net::Call& call) {
+              {[](const http::Request& call) {
                  return call.path == kWebhookPath ? kLargestDelivery : kLargestForm;
                },
-               [this, &frontend](net::Call call) {
+               [this, &frontend](http::Request call) {
                  trim_at_ = std::min(trim_at_, now() + kTrimSeconds);
                  return call.path == kWebhookPath ? webhook_.answer(std::move(call))
-                                                  : frontend(call, *office_, access_);
+                                                  : frontend(call, *task_queue_, access_);
                }}) {
     const auto& settings = machine_.serve;
     access_ = {dashboard_token(settings)};
@@ -120,29 +120,29 @@ class Server {
     wipe_secret_variables(settings);
 
     const auto url = "http://" + http_.address();
-    say(cat("heddle: listening on ", url, ", with the webhook at ", kWebhookPath));
-    if (!settings.token) say(cat("heddle: the dashboard's token is in ", serve_folder(), "/token"));
+    log(cat("heddle: listening on ", url, ", with the webhook at ", kWebhookPath));
+    if (!settings.token) log(cat("heddle: the dashboard's token is in ", serve_folder(), "/token"));
     const auto public_url = settings.public_url.empty() ? url : settings.public_url;
     // A log file may be readable by jobs.
     if (::isatty(STDOUT_FILENO) == 1) {
       const auto expiry = static_cast<std::size_t>(wall_time()) + 600;
-      say(cat("heddle: for ten minutes, this link signs you in: ", public_url,
+      log(cat("heddle: for ten minutes, this link signs you in: ", public_url,
               "/sign-in?code=", sign_in_code(access_.token, expiry)));
     }
-    for (const auto& repository : settings.repositories) say(describe_repository(repository));
-    office_ = std::make_unique<Office>(
-        Office::Setting{machine_, config_file_, public_url, environment}, tokens_);
+    for (const auto& repository : settings.repositories) log(describe_repository(repository));
+    task_queue_ = std::make_unique<TaskQueue>(
+        TaskQueue::Setting{machine_, config_file_, public_url, environment}, tokens_);
   }
 
   /// Returns whether it is to start anew.
   bool run(const SignalQueue& signals) {
-    for (office_->advance(); !has_wound_down(); office_->advance()) {
-      auto watched = office_->descriptors();
+    for (task_queue_->advance(); !has_wound_down(); task_queue_->advance()) {
+      auto watched = task_queue_->descriptors();
       watched.push_back(signals.fd());
-      http_.wait(watched, std::min({office_->deadline(), trim_at_, leave_at_}));
+      http_.wait(watched, std::min({task_queue_->deadline(), trim_at_, leave_at_}));
       if (now() >= trim_at_) {
         static_cast<void>(::malloc_trim(0));
-        trim_at_ = office_->running() > 0 ? now() + kTrimSeconds : kNever;
+        trim_at_ = task_queue_->running() > 0 ? now() + kTrimSeconds : kNever;
       }
       while (const int signal = signals.take()) {
         if (signal == SIGHUP && may_reload()) return true;
@@ -192,22 +192,22 @@ class Server {
       }
       return !is_stopping_;
     } catch (const Error& error) {
-      say(cat("heddle: keeping the old settings: ", first_line(error.what())));
+      log(cat("heddle: keeping the old settings: ", first_line(error.what())));
       return false;
     }
   }
 
   void wind_down() {
-    if (const auto count = office_->running())
-      say(cat("heddle: cancelling ", count_of(count, "run"),
+    if (const auto count = task_queue_->running())
+      log(cat("heddle: cancelling ", count_of(count, "run"),
               ", to be resumed at the next start; a second signal does not wait for that"));
-    office_->wind_down();
+    task_queue_->wind_down();
   }
 
   bool has_wound_down() {
-    if (!is_stopping_ || office_->running() > 0) return false;
+    if (!is_stopping_ || task_queue_->running() > 0) return false;
     leave_at_ = std::min(leave_at_, now() + kFarewellSeconds);
-    return office_->unsent_statuses() == 0 || now() >= leave_at_;
+    return task_queue_->unsent_statuses() == 0 || now() >= leave_at_;
   }
 
   /// As it was before the secrets were wiped.
@@ -218,8 +218,8 @@ class Server {
   Webhook webhook_;
   Access access_;
   std::list<Token> tokens_;
-  std::unique_ptr<Office> office_;
-  net::HttpServer http_;
+  std::unique_ptr<TaskQueue> task_queue_;
+  http::HttpServer http_;
   Instant trim_at_ = now() + kTrimSeconds;
   Instant leave_at_ = kNever;
   bool is_stopping_ = false;
@@ -233,11 +233,11 @@ int serve(const ServeRequest& request, const Frontend& frontend) {
   const auto environment = inherited_environment();
   const SignalQueue signals({SIGINT, SIGTERM, SIGHUP});
   {
-    const report::QueuedOutput output({signals.fd()});
+    const output::QueuedOutput output({signals.fd()});
     if (!Server(request, frontend, environment).run(signals)) return run::kExitSuccess;
-    say("heddle: starting anew; the runs go on");
+    log("heddle: starting anew; the runs go on");
   }
   start_anew(request.arguments, environment, program);
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -3,10 +3,10 @@
 #include <functional>
 #include <string>
 
-#include "server/state/desk.h"
+#include "server/state/server_api.h"
 #include "support/http/http_server.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 struct ServeRequest {
   /// Empty for that of the settings.
@@ -22,9 +22,9 @@ struct Access {
 };
 
 /// Answers every request but the webhook's.
-using Frontend = std::function<net::Answer(const net::Call&, Desk&, const Access&)>;
+using Frontend = std::function<http::Response(const http::Request&, ServerApi&, const Access&)>;
 
 /// Returns the exit code once a signal has stopped it. Throws `InvalidInput`.
 int serve(const ServeRequest& request, const Frontend& frontend);
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -5,7 +5,7 @@
 #include "support/os/files.h"
 #include "support/os/process.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr std::int64_t kQuarterSeconds = 900;
@@ -41,4 +41,4 @@ std::int64_t TimeZones::local_time(const std::string& zone, std::int64_t time) {
   return time + offsets_.at(key);
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

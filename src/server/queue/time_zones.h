@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Whether this machine has the rules of a zone such as "Europe/Berlin".
 [[nodiscard]] bool is_time_zone(const std::string& name);
@@ -22,4 +22,4 @@ class TimeZones {
   std::map<std::pair<std::string, std::int64_t>, std::int64_t> offsets_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -11,13 +11,13 @@
 #include "server/github/dependabot.h"
 #include "server/queue/catalog.h"
 #include "server/queue/event_order.h"
-#include "server/state/inbox.h"
-#include "server/state/say.h"
+#include "server/state/log.h"
+#include "server/state/task_store.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
 #include "workflow/model/cron.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr double kRoundSeconds = 0.5;
@@ -97,9 +97,9 @@ Watcher::~Watcher() {
   thread_.join();
 }
 
-Watcher::Knowledge Watcher::knowledge() const {
+Watcher::RepositoryFacts Watcher::facts() const {
   const std::scoped_lock lock(mutex_);
-  auto known = knowledge_;
+  auto known = facts_;
   for (const auto& [duty, why] : failures_) known.troubles.push_back(why);
   return known;
 }
@@ -154,7 +154,7 @@ bool Watcher::attempt(const std::string& name, const std::function<void()>& duty
   }
   const std::scoped_lock lock(mutex_);
   if (!why.empty() && !is_stopping_ && lookup(failures_, name) != why)
-    say(cat(repository_.name, ": ", why));
+    log(cat(repository_.name, ": ", why));
   failures_.erase(name);
   if (!why.empty()) failures_[name] = why;
   return why.empty();
@@ -267,23 +267,23 @@ void Watcher::look_at_default_branch() {
     if (mirror_.discard_if_damaged()) fetch_at_ = now();
     throw;
   }
-  Knowledge fresh{branch, catalog.rows(repository_), catalog.warnings(repository_)};
+  RepositoryFacts fresh{branch, catalog.rows(repository_), catalog.warnings(repository_)};
   if (fresh.workflows.empty())
     fresh.troubles.push_back(cat(printable(branch), " has no workflow that is served"));
   // A schedule that is new must not fire for the time before it was there.
   if (!commit_.empty()) save_marks();
   commit_ = commit;
 
-  const auto in_words = [](const Knowledge& known) {
+  const auto in_words = [](const RepositoryFacts& known) {
     auto lines = known.troubles;
     for (const auto& row : known.workflows) lines.push_back(describe_row(row));
     return lines;
   };
   const std::scoped_lock lock(mutex_);
-  if (const auto lines = in_words(fresh); lines != in_words(knowledge_)) {
-    for (const auto& line : lines) say(cat(repository_.name, ": ", line));
+  if (const auto lines = in_words(fresh); lines != in_words(facts_)) {
+    for (const auto& line : lines) log(cat(repository_.name, ": ", line));
   }
-  knowledge_ = std::move(fresh);
+  facts_ = std::move(fresh);
 }
 
 // When the clock goes back, schedules go on from there. A tick that has run already, as one of the
@@ -296,7 +296,7 @@ void Watcher::fire_schedules() {
   }
   if (commit_.empty() || time <= marks_.scheduled_until) return;
   bool has_fired = false;
-  for (const auto& row : knowledge_.workflows) {
+  for (const auto& row : facts_.workflows) {
     for (std::size_t at = 0; at < row.crons.size(); ++at) {
       const auto& cron = row.crons[at];
       const auto& zone = row.time_zones[at];
@@ -326,7 +326,7 @@ void Watcher::prune() {
   const Instant start = now();
   must_prune_ = false;
   const double max_age = is_clock_trusted() ? settings_.max_age : kCentury;
-  const bool is_disk_short = lease::is_disk_full(mirror_.root());
+  const bool is_disk_short = job::is_disk_full(mirror_.root());
   if (start >= prune_at_ || is_disk_short) {
     prune_at_ = start + kHour;
     forget_old_tasks(std::max(max_age, kLeastMemorySeconds));
@@ -361,4 +361,4 @@ void Watcher::save_marks() const {
   write_durably(marks_path(), protocol::pack(marks_));
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

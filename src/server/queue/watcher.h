@@ -6,18 +6,18 @@
 
 #include "server/github/github.h"
 #include "server/queue/time_zones.h"
-#include "server/state/desk.h"
 #include "server/state/mirror.h"
+#include "server/state/server_api.h"
 #include "support/base/clock.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Does for one repository, on a thread of its own, what no webhook asks for: it keeps up with the
 /// default branch, polls, fires schedules, and removes old runs.
 class Watcher {
  public:
   /// What it knows of the default branch.
-  struct Knowledge {
+  struct RepositoryFacts {
     std::string default_branch;
     std::vector<WorkflowRow> workflows;
     Strings troubles;
@@ -30,7 +30,7 @@ class Watcher {
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
 
-  [[nodiscard]] Knowledge knowledge() const;
+  [[nodiscard]] RepositoryFacts facts() const;
   /// Those that it has accepted since the last call.
   [[nodiscard]] std::vector<Task> take_tasks();
   /// Accepts a task of the server's own, unless one with that `identity` was, and returns its id.
@@ -91,7 +91,7 @@ class Watcher {
   Token& token_;
   std::string runs_folder_;
   int wake_;
-  Mirror mirror_;
+  ServedMirror mirror_;
   Marks marks_;
   /// The default branch's, as the workflows were last read.
   std::string commit_;
@@ -108,7 +108,7 @@ class Watcher {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  Knowledge knowledge_;
+  RepositoryFacts facts_;
   StringMap failures_;
   std::vector<Task> tasks_;
   /// When the latest fetch that is over began.
@@ -123,4 +123,4 @@ class Watcher {
   std::thread thread_;
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -6,7 +6,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 /// Of all workflows together.
@@ -113,4 +113,4 @@ StringMap export_workflows(const sources::Git& git, const std::string& commit,
   return unreadable;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -4,7 +4,7 @@
 
 #include "run/sources/git.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Writes the commit's workflows and settings below `folder`, which it empties first, so that they
 /// read as they would in a checkout. A link becomes a copy of the file of the commit that it leads
@@ -19,4 +19,4 @@ namespace heddle::serve {
   return among(path, ".github/heddle.yml .github/heddle.yaml");
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

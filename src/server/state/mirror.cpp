@@ -6,12 +6,12 @@
 #include <algorithm>
 
 #include "run/sources/merge.h"
-#include "server/state/inbox.h"
+#include "server/state/task_store.h"
 #include "support/base/clock.h"
 #include "support/git/remote.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr std::string_view kHeads = "refs/heads/";
@@ -71,7 +71,8 @@ bool is_ref_name(std::string_view name) {
          });
 }
 
-Mirror::Mirror(const config::ServeSettings& settings, const config::ServedRepository& repository)
+ServedMirror::ServedMirror(const config::ServeSettings& settings,
+                           const config::ServedRepository& repository)
     : root_(cat(serve_folder(), "/repositories/", ascii_lower(repository.name))),
       url_(settings.url_of(repository)),
       server_(settings.server_url()),
@@ -79,7 +80,7 @@ Mirror::Mirror(const config::ServeSettings& settings, const config::ServedReposi
                    {"LC_ALL", "C"},
                    {"GIT_CEILING_DIRECTORIES", parent_path(root_)}}) {}
 
-Fd Mirror::lock() const {
+Fd ServedMirror::lock() const {
   make_directories(root_, kPrivateFolder);
   Fd held = lock_file(root_ + "/lock");
   if (!is_directory(root_ + "/.git/objects/pack")) initialize();
@@ -87,14 +88,14 @@ Fd Mirror::lock() const {
 }
 
 // What is left of an earlier repository could keep git from making this one.
-void Mirror::initialize() const {
+void ServedMirror::initialize() const {
   for (const auto& name : list_directory(root_ + "/.git")) remove_tree(cat(root_, "/.git/", name));
   git_.run({"-c", "init.defaultBranch=main", "init", "--quiet", "--template="});
 }
 
-std::string Mirror::ask_remote(const std::string& token, Strings arguments) const {
+std::string ServedMirror::ask_remote(const std::string& token, Strings arguments) const {
   auto command = git_.command(std::move(arguments));
-  if (!token.empty()) downloads::present_token(command.environment, server_, token);
+  if (!token.empty()) git::present_token(command.environment, server_, token);
   // git's errors go to a file of their own, which grows for as long as git makes progress.
   const auto progress = cat(root_, "/.git/objects/pack/tmp_progress_", ::gettid());
   command.argv.insert(command.argv.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", progress});
@@ -119,7 +120,7 @@ std::string Mirror::ask_remote(const std::string& token, Strings arguments) cons
   throw Unreachable("cannot fetch: " + printable(first_complaint(complaint)));
 }
 
-void Mirror::fetch_locked(const std::string& token, int pull_request) const {
+void ServedMirror::fetch_locked(const std::string& token, int pull_request) const {
   // A fetch that was killed has left what it had received.
   const auto packs = root_ + "/.git/objects/pack/";
   for (const auto& name : list_directory(packs)) {
@@ -144,19 +145,19 @@ void Mirror::fetch_locked(const std::string& token, int pull_request) const {
   }
 }
 
-void Mirror::fetch(const std::string& token, int pull_request) const {
+void ServedMirror::fetch(const std::string& token, int pull_request) const {
   const Fd held = lock();
   fetch_locked(token, pull_request);
 }
 
 // Under one lock, or else a mirror that is emptied in between would say that all refs are deleted.
-StringMap Mirror::fetch_refs(const std::string& token) const {
+StringMap ServedMirror::fetch_refs(const std::string& token) const {
   const Fd held = lock();
   fetch_locked(token, 0);
   return refs();
 }
 
-bool Mirror::fetch_commit(const std::string& token, const std::string& commit) const {
+bool ServedMirror::fetch_commit(const std::string& token, const std::string& commit) const {
   try {
     static_cast<void>(ask_remote(token, fetch_arguments(url_, {commit})));
   } catch (const Unreachable&) {
@@ -165,7 +166,7 @@ bool Mirror::fetch_commit(const std::string& token, const std::string& commit) c
   return !commit_of(commit).empty();
 }
 
-void Mirror::learn_default_branch(const std::string& token) const {
+void ServedMirror::learn_default_branch(const std::string& token) const {
   for (const auto& line :
        words(ask_remote(token, {"ls-remote", "--symref", "--", url_, "HEAD"}), "\n")) {
     const auto parts = words(line, " \t");
@@ -175,7 +176,7 @@ void Mirror::learn_default_branch(const std::string& token) const {
   }
 }
 
-std::string Mirror::default_branch() const {
+std::string ServedMirror::default_branch() const {
   if (auto name = read_attribute(default_branch_path()); !name.empty()) return name;
   for (const char* usual : {"main", "master"}) {
     if (!commit_of(cat(kHeads, usual)).empty()) return usual;
@@ -186,7 +187,7 @@ std::string Mirror::default_branch() const {
   return std::string(branches.size() == 1 ? without_prefix(branches.begin()->first, kHeads) : "");
 }
 
-StringMap Mirror::refs() const {
+StringMap ServedMirror::refs() const {
   StringMap refs;
   for (const auto& line : words(git_.run({"for-each-ref", "--format=%(refname) %(objectname)",
                                           std::string(kTracking), "refs/tags/"}),
@@ -198,13 +199,13 @@ StringMap Mirror::refs() const {
   return refs;
 }
 
-std::string Mirror::commit_of(const std::string& name) const {
+std::string ServedMirror::commit_of(const std::string& name) const {
   if (!is_ref_name(name) || !is_directory(root_ + "/.git/objects/pack")) return {};
   return git_.commit_of(name.starts_with(kHeads) ? cat(kTracking, without_prefix(name, kHeads))
                                                  : name);
 }
 
-std::string Mirror::find_ref(const std::string& name) const {
+std::string ServedMirror::find_ref(const std::string& name) const {
   const bool is_full = name.starts_with(kHeads) || name.starts_with(kTags);
   for (auto& ref : is_full ? Strings{name} : Strings{cat(kHeads, name), cat(kTags, name)}) {
     if (!commit_of(ref).empty()) return std::move(ref);
@@ -212,12 +213,12 @@ std::string Mirror::find_ref(const std::string& name) const {
   return {};
 }
 
-bool Mirror::is_ancestor(const std::string& commit, const std::string& of) const {
+bool ServedMirror::is_ancestor(const std::string& commit, const std::string& of) const {
   return git_.ask({"merge-base", "--is-ancestor", "--end-of-options", commit, of}).has_value();
 }
 
-std::string Mirror::merge(int pull_request, const std::string& base,
-                          const std::string& head) const {
+std::string ServedMirror::merge(int pull_request, const std::string& base,
+                                const std::string& head) const {
   const auto tip = commit_of(cat(kHeads, base));
   if (tip.empty()) throw Unmergeable(cat("the remote has no branch ", quote(base)));
   // The remote makes its merge some time after a push, and can leave it hours behind the base.
@@ -240,4 +241,4 @@ std::string Mirror::merge(int pull_request, const std::string& base,
   return merged.commit;
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -7,7 +7,7 @@
 #include "run/sources/git.h"
 #include "support/base/error.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 
 /// Whether git would take it as a name, and never as an option or a revision with operators.
 [[nodiscard]] bool is_ref_name(std::string_view name);
@@ -26,9 +26,9 @@ class Unmergeable : public Error {
 
 /// The server's clone of a repository. It has no files checked out, and is to served runs what the
 /// user's repository is to others. Methods throw `Error`.
-class Mirror {
+class ServedMirror {
  public:
-  Mirror(const config::ServeSettings& settings, const config::ServedRepository& repository);
+  ServedMirror(const config::ServeSettings& settings, const config::ServedRepository& repository);
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] const sources::Git& git() const { return git_; }
@@ -97,4 +97,4 @@ class Mirror {
 /// that long ago. Their runs stay.
 void empty_unserved_mirrors(const config::ServeSettings& settings, double unused_seconds);
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -2,13 +2,13 @@
 
 #include <cstdio>
 
-#include "server/state/inbox.h"
 #include "server/state/mirror.h"
+#include "server/state/task_store.h"
 #include "support/base/clock.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::serve {
+namespace heddle::server {
 namespace {
 
 constexpr std::string_view kRunRefs = "refs/heddle/runs/";
@@ -18,7 +18,7 @@ constexpr double kClockTolerance = 86'400;
 
 }  // namespace
 
-bool Mirror::is_damaged(const Strings& revisions, double seconds) const {
+bool ServedMirror::is_damaged(const Strings& revisions, double seconds) const {
   auto arguments = words("rev-list --quiet --objects --verify-objects");
   arguments.insert(arguments.end(), revisions.begin(), revisions.end());
   const auto result = capture_within(git_.command(std::move(arguments)), seconds, give_up);
@@ -28,7 +28,7 @@ bool Mirror::is_damaged(const Strings& revisions, double seconds) const {
          !contains(result->err, "Too many open files");
 }
 
-void Mirror::discard() const {
+void ServedMirror::discard() const {
   const auto branch = read_attribute(default_branch_path());
   const auto aside = root_ + "/damaged";
   remove_tree(aside);
@@ -40,23 +40,23 @@ void Mirror::discard() const {
   if (!branch.empty()) write_file(default_branch_path(), branch);
 }
 
-bool Mirror::discard_if_damaged() const {
+bool ServedMirror::discard_if_damaged() const {
   const Fd held = lock();
   if (!is_damaged({"--all"}, kLongestUpkeep)) return false;
   discard();
   return true;
 }
 
-void Mirror::verify(const std::string& commit, double seconds) const {
+void ServedMirror::verify(const std::string& commit, double seconds) const {
   if (is_damaged({"--no-walk", commit}, seconds))
     throw Error(cat("the mirror in ", root_, " is damaged"));
 }
 
-void Mirror::keep_for_run(int run, const std::string& commit) const {
+void ServedMirror::keep_for_run(int run, const std::string& commit) const {
   static_cast<void>(git_.ask({"update-ref", cat(kRunRefs, run), commit}));
 }
 
-void Mirror::prune(const std::string& runs_folder, double max_age, bool is_disk_short) const {
+void ServedMirror::prune(const std::string& runs_folder, double max_age, bool is_disk_short) const {
   bool has_removed = false;
   {
     const Fd held = lock();
@@ -97,4 +97,4 @@ void empty_unserved_mirrors(const config::ServeSettings& settings, double unused
   }
 }
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

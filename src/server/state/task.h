@@ -8,7 +8,7 @@
 
 // An event that the server has accepted, and what has come of it. docs/guides/serving.md gives the
 // format.
-namespace heddle::serve {
+namespace heddle::server {
 
 constexpr int kTaskFormat = 1;
 
@@ -150,7 +150,7 @@ struct Outcome {
 };
 
 /// How far a task has been asked to stop. Only the server writes it, for the server after it.
-struct Stop {
+struct StopReason {
   /// Counts of TERM signals for its runner: one cancels the run, and the second forces it.
   int wanted = 0;
   int sent = 0;
@@ -164,4 +164,4 @@ struct Stop {
   }
 };
 
-}  // namespace heddle::serve
+}  // namespace heddle::server

@@ -9,7 +9,7 @@
 #include "support/os/files.h"
 #include "workflow/model/step.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 constexpr const char* kServer = "https://github.com";
@@ -78,4 +78,4 @@ std::string ActionCache::update(const std::string& folder, const std::string& re
   return target.object;
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -3,10 +3,10 @@
 #include <functional>
 #include <string>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "support/os/process.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// The files of other repositories' actions and workflows, kept by commit.
 class ActionCache {
@@ -38,4 +38,4 @@ class ActionCache {
   Warn warn_;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -8,7 +8,7 @@
 #include "support/base/units.h"
 #include "support/git/git_commands.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 using Settings = std::vector<std::pair<std::string, std::string>>;
@@ -92,4 +92,4 @@ bool is_plain_web_url(std::string_view url) {
   return is_of_the_web(url) && !contains(url, "..") && !contains(url, "%");
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -2,7 +2,7 @@
 
 #include "support/os/process.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// Runs git commands as `run` does, but as a stranger would: with none of the user's credential
 /// helpers, headers, certificates, `.netrc`, SSH keys or agent. What says only how to reach a
@@ -13,4 +13,4 @@ namespace heddle::downloads {
 /// Whether `url` is of a web server, and could lead nowhere else if `insteadOf` made it a path.
 [[nodiscard]] bool is_plain_web_url(std::string_view url);
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -6,7 +6,7 @@
 #include "support/os/files.h"
 #include "support/os/git_variables.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 std::string list_settings(const Runner& run, const std::string& folder) {
@@ -90,4 +90,4 @@ StringMap CloneFacts::remote_variables(const Runner& run) const {
   return variables;
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

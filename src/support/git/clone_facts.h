@@ -4,7 +4,7 @@
 
 #include "support/os/process.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// Where one of the user's repositories keeps its data, and what it lacks of its remote's.
 struct CloneFacts {
@@ -34,4 +34,4 @@ struct CloneFacts {
   [[nodiscard]] StringMap remote_variables(const Runner& run) const;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

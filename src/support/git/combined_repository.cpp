@@ -8,7 +8,7 @@
 #include "support/git/source.h"
 #include "support/os/git_variables.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 constexpr std::size_t kLongestShallowFile = 256 * kMebibyte;
@@ -145,4 +145,4 @@ Strings CombinedRepository::missing_content(const Strings& commits, bool with_fi
   return words(git(std::move(arguments), commits), "?\n");
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

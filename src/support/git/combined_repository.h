@@ -6,7 +6,7 @@
 #include "support/os/process.h"
 #include "support/os/scratch_folder.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// A temporary bare repository with no objects of its own, which shows those of several others as
 /// one. Its history ends wherever none of them has a commit's parents. Methods throw `Error`.
@@ -54,4 +54,4 @@ class CombinedRepository {
   std::map<std::string, Strings> ends_;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -9,7 +9,7 @@
 #include "support/os/files.h"
 #include "support/os/git_variables.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 constexpr const char* kRemoteBranches = "+refs/heads/*:refs/remotes/origin/*";
@@ -230,4 +230,4 @@ const StringMap& Completion::remote_variables() {
   return *remote_variables_;
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

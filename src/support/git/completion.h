@@ -4,12 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "protocol/places.h"
+#include "protocol/isolation_spec.h"
 #include "support/git/clone_facts.h"
 #include "support/git/combined_repository.h"
 #include "support/git/mirror.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// A shallow, partial or single-branch clone, together with what it lacks. That is fetched from the
 /// clone's remote into a mirror, so the clone itself never changes. Methods throw `Error`.
@@ -65,4 +65,4 @@ class Completion {
   std::optional<StringMap> remote_variables_;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

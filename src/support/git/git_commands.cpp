@@ -5,7 +5,7 @@
 #include "support/os/files.h"
 #include "support/os/git_variables.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 Captured try_git(const Runner& run, Strings arguments, const std::string& directory,
                  const StringMap& variables) {
@@ -48,4 +48,4 @@ void add_git_setting(StringMap& variables, const std::string& key, const std::st
   variables["GIT_CONFIG_COUNT"] = cat(next + 1);
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -4,7 +4,7 @@
 
 #include "support/os/process.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// Runs git with the user's settings and `variables`, to reach a server or to read the user's
 /// repository. It asks no question and runs no hook. It must not be given a command that writes
@@ -26,4 +26,4 @@ std::string output_of_git(Captured result);
 /// Adds one of git's settings to `variables`, after those that the environment gives already.
 void add_git_setting(StringMap& variables, const std::string& key, const std::string& value);
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -13,7 +13,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 /// Marks a folder that is due as soon as nobody holds it. No key of a repository has a dot.
@@ -104,4 +104,4 @@ PrunedStores prune_git_stores(const std::string& cache, double older_than, bool 
   return pruned;
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

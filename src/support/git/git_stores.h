@@ -9,7 +9,7 @@
 
 // The folders of git objects in heddle's cache: snapshots and mirrors. Whoever uses one holds a
 // shared lock on the folder itself, and nothing removes it meanwhile.
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// Makes the folder if need be, marks it as used now, and keeps it while the result is open.
 [[nodiscard]] Fd hold_store(const std::string& folder);
@@ -53,4 +53,4 @@ constexpr double kStoreLifetimeSeconds = 14 * 24 * 3600;
 PrunedStores prune_git_stores(const std::string& cache, double older_than = kStoreLifetimeSeconds,
                               bool only_count = false);
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -14,7 +14,7 @@
 #include "support/git/git_stores.h"
 #include "support/os/files.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 /// Holds the most bytes that one use has added, which is about what a new mirror would need.
@@ -145,4 +145,4 @@ void Mirror::fill(const std::string& folder, Wanted wanted, const std::string& o
     run_(neutral_git_command({"-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"}, folder));
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -6,7 +6,7 @@
 
 #include "support/git/source.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// A bare repository that keeps what has been fetched, so that the next fetch brings only what is
 /// new. Nobody removes it while this object lives, and nobody else changes it until `unlock`.
@@ -47,4 +47,4 @@ class Mirror {
   std::size_t size_at_start_ = 0;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -3,7 +3,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 ProjectSource::ProjectSource(protocol::Sources sources, protocol::DownloadSpec downloads,
                              Runner run, std::function<void()> pause)
@@ -62,4 +62,4 @@ std::unique_ptr<Source> ProjectSource::submodule(const std::string& path) const 
   return std::make_unique<ProjectSource>(std::move(inner), downloads_, run_, pause_);
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

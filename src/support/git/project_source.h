@@ -9,7 +9,7 @@
 #include "support/git/completion.h"
 #include "support/git/source.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// The user's repository or one of its submodules, with the snapshot's objects. What a shallow or
 /// partial clone lacks comes from its remote.
@@ -40,4 +40,4 @@ class ProjectSource : public FolderSource {
   mutable std::optional<CloneFacts> clone_;
 };
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

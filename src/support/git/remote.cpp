@@ -7,7 +7,7 @@
 #include "support/git/git_commands.h"
 #include "workflow/model/step.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 namespace {
 
 std::string host_of(std::string_view server) {
@@ -80,4 +80,4 @@ void present_token(StringMap& variables, const std::string& server, const std::s
   add_git_setting(variables, cat("http.", server, "/.extraheader"), authorization_header(token));
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

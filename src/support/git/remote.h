@@ -4,7 +4,7 @@
 
 #include "support/os/process.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// A repository on a server. git reaches it, so the user's mirrors, `insteadOf` rules and
 /// credential helpers apply. Methods throw `Error` with git's message.
@@ -43,4 +43,4 @@ class Remote {
 /// Has git, with these variables, present the token to that server and no other.
 void present_token(StringMap& variables, const std::string& server, const std::string& token);
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

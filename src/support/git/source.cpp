@@ -4,7 +4,7 @@
 #include "support/os/files.h"
 #include "support/os/git_variables.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 void FolderSource::fetch(const std::string& into, const Wanted& wanted) const {
   // Only the sending side may see the snapshot's objects, or git would not copy them.
@@ -95,4 +95,4 @@ std::string large_file_path(const std::string& store, const std::string& id) {
   return cat(store, "/objects/", id.substr(0, 2), '/', id.substr(2, 2), '/', id);
 }
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -5,7 +5,7 @@
 
 #include "support/git/remote.h"
 
-namespace heddle::downloads {
+namespace heddle::git {
 
 /// What a fetch asks for. A `depth` of 0 is the whole history.
 struct Wanted {
@@ -90,4 +90,4 @@ void initialize_repository(const Runner& run, const std::string& folder, std::st
 /// Where an LFS folder keeps the object with this id.
 [[nodiscard]] std::string large_file_path(const std::string& store, const std::string& id);
 
-}  // namespace heddle::downloads
+}  // namespace heddle::git

@@ -7,7 +7,7 @@
 
 // Where the certificates of trusted authorities are. OpenSSL's own idea of that holds only for the
 // distribution that heddle was built on.
-namespace heddle::net {
+namespace heddle::http {
 
 /// In a container, the host's file. Many images have none of their own.
 constexpr std::string_view kHostAuthorities = "/__heddle/heddle/authorities.pem";
@@ -21,4 +21,4 @@ constexpr std::string_view kHostAuthorities = "/__heddle/heddle/authorities.pem"
   return {};
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

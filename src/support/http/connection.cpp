@@ -16,7 +16,7 @@
 #include "support/http/authorities.h"
 #include "support/os/process.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 constexpr double kCheckSeconds = 0.05;
@@ -165,4 +165,4 @@ std::string Connection::read() {
   }
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

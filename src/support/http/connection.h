@@ -11,7 +11,7 @@
 
 struct ssl_st;
 
-namespace heddle::net {
+namespace heddle::http {
 
 /// A TCP connection, perhaps with TLS, all of whose waits end at one deadline. It throws as `send`.
 class Connection {
@@ -47,4 +47,4 @@ class Connection {
   std::unique_ptr<ssl_st, FreeTls> tls_;
 };
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -9,7 +9,7 @@
 #include "support/http/http_fields.h"
 #include "support/os/files.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 constexpr std::size_t kLargestBody = 64 * kMebibyte;
@@ -19,7 +19,7 @@ class ResponseReader {
   /// The answers to HEAD and CONNECT have no body, whatever their headers say.
   explicit ResponseReader(bool has_body) : has_body_(has_body) {}
 
-  Response read(Connection& connection) {
+  ClientResponse read(Connection& connection) {
     static const http_parser_settings settings = callbacks();
     http_parser parser{};
     ::http_parser_init(&parser, HTTP_RESPONSE);
@@ -63,7 +63,7 @@ class ResponseReader {
   }
 
   bool has_body_;
-  Response response_;
+  ClientResponse response_;
   HeaderCollector headers_;
   bool has_ended_ = false;
 };
@@ -90,8 +90,8 @@ void open_tunnel(Connection& connection, const Url& proxy, const Url& url) {
 
 }  // namespace
 
-Response send(const Request& request, const StringMap& environment,
-              const StopCheck& check_for_stop) {
+ClientResponse send(const ClientRequest& request, const StringMap& environment,
+                    const StopCheck& check_for_stop) {
   const auto url = Url::parse(request.url);
   if (!url) throw Error("the address is not a well-formed http:// or https:// URL");
   const auto proxy = proxy_for(*url, environment);
@@ -118,4 +118,4 @@ Response send(const Request& request, const StringMap& environment,
   return ResponseReader(request.method != "HEAD").read(connection);
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

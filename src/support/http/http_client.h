@@ -8,9 +8,9 @@
 
 // An HTTP/1.1 client. A URL can be a secret, so no error holds any part of one, or a header's
 // value.
-namespace heddle::net {
+namespace heddle::http {
 
-struct Request {
+struct ClientRequest {
   std::string method = "GET";
   /// http:// or https://. A name and password in it are sent as basic authentication.
   std::string url;
@@ -21,7 +21,7 @@ struct Request {
   double timeout_seconds = 30;
 };
 
-struct Response {
+struct ClientResponse {
   int status = 0;
   /// Names are in lower case. The values of a repeated header are joined with ", ".
   StringMap headers;
@@ -43,7 +43,7 @@ using StopCheck = std::function<void()>;
 ///
 /// From `environment` come `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`, in either
 /// case, and `SSL_CERT_FILE` and `SSL_CERT_DIR`, which replace the system's authorities.
-[[nodiscard]] Response send(const Request& request, const StringMap& environment,
-                            const StopCheck& check_for_stop = {});
+[[nodiscard]] ClientResponse send(const ClientRequest& request, const StringMap& environment,
+                                  const StopCheck& check_for_stop = {});
 
-}  // namespace heddle::net
+}  // namespace heddle::http

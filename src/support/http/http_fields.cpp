@@ -7,7 +7,7 @@
 #include "support/base/escapes.h"
 #include "support/base/text.h"
 
-namespace heddle::net {
+namespace heddle::http {
 
 void HeaderCollector::add_to_name(std::string_view piece) {
   end_header();
@@ -73,4 +73,4 @@ Target Target::parse(std::string_view text) {
           parse_form(mark == std::string_view::npos ? "" : text.substr(mark + 1))};
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

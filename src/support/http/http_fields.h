@@ -6,7 +6,7 @@
 #include "support/os/environment.h"
 
 // The named values of a message: its headers, and its query or form.
-namespace heddle::net {
+namespace heddle::http {
 
 /// Puts together the pieces in which http-parser hands out headers.
 class HeaderCollector {
@@ -58,4 +58,4 @@ struct Target {
   [[nodiscard]] static Target parse(std::string_view text);
 };
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -9,11 +9,11 @@
 #include <list>
 
 #include "support/base/text.h"
-#include "support/http/caller.h"
 #include "support/http/listener.h"
+#include "support/http/server_connection.h"
 #include "support/os/files.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 /// Those that are connected get their turns in between, so a flood cannot push one out unheard.
@@ -47,9 +47,9 @@ class HttpServer::Loop {
     const bool accepts = now() >= accepts_from_;
     if (!accepts) deadline = std::min(deadline, accepts_from_);
     std::vector<pollfd> watched;
-    for (const auto& caller : callers_) {
-      watched.push_back(caller.interest());
-      deadline = std::min(deadline, caller.deadline());
+    for (const auto& connection : connections_) {
+      watched.push_back(connection.interest());
+      deadline = std::min(deadline, connection.deadline());
     }
     const auto own = watched.size();
     watched.push_back({accepts ? listener_.socket.get() : -1, POLLIN, 0});
@@ -61,8 +61,9 @@ class HttpServer::Loop {
     bool has_news = false;
     for (auto at = own + 2; at < watched.size(); ++at) has_news |= watched[at].revents != 0;
     std::size_t at = 0;
-    for (auto& caller : callers_) has_news |= caller.advance(watched[at++].revents);
-    callers_.remove_if([](const Caller& caller) { return caller.is_closed(); });
+    for (auto& connection : connections_) has_news |= connection.advance(watched[at++].revents);
+    connections_.remove_if(
+        [](const ServerConnection& connection) { return connection.is_closed(); });
     bound_memory();
     if (watched[own].revents != 0) accept();
     return has_news;
@@ -80,22 +81,23 @@ class HttpServer::Loop {
           free_descriptors();
         return;
       }
-      if (callers_.size() >= most_callers_) drop_stalest(0);
-      callers_.emplace_back(std::move(socket), server_);
+      if (connections_.size() >= most_callers_) drop_stalest(0);
+      connections_.emplace_back(std::move(socket), server_);
     }
   }
 
   /// More than one, since answering takes descriptors too.
   void free_descriptors() {
-    if (callers_.empty()) accepts_from_ = now() + kSecondsWithoutDescriptors;
-    for (auto count = (callers_.size() + 1) / 2; count > 0; --count) drop_stalest(0);
+    if (connections_.empty()) accepts_from_ = now() + kSecondsWithoutDescriptors;
+    for (auto count = (connections_.size() + 1) / 2; count > 0; --count) drop_stalest(0);
   }
 
   /// Of those that hold at least `bytes`.
   void drop_stalest(std::size_t bytes) {
-    callers_.erase(std::ranges::min_element(callers_, {}, [&](const Caller& caller) {
-      return caller.held_bytes() >= bytes ? caller.since() : kNever;
-    }));
+    connections_.erase(
+        std::ranges::min_element(connections_, {}, [&](const ServerConnection& connection) {
+          return connection.held_bytes() >= bytes ? connection.since() : kNever;
+        }));
   }
 
   void bound_memory() {
@@ -104,9 +106,9 @@ class HttpServer::Loop {
     for (;;) {
       std::size_t held = 0;
       std::size_t large_holders = 0;
-      for (const auto& caller : callers_) {
-        held += caller.held_bytes();
-        if (caller.held_bytes() >= share) ++large_holders;
+      for (const auto& connection : connections_) {
+        held += connection.held_bytes();
+        if (connection.held_bytes() >= share) ++large_holders;
       }
       most_held_ = std::max(most_held_, held);
       if (most_held_ > kMebibyte && held < most_held_ / 4) {
@@ -120,15 +122,15 @@ class HttpServer::Loop {
   }
 
   Listener listener_;
-  Caller::Server server_;
+  ServerConnection::Server server_;
   std::size_t most_callers_;
-  std::list<Caller> callers_;
+  std::list<ServerConnection> connections_;
   Instant accepts_from_ = 0;
   /// Since memory was last given back.
   std::size_t most_held_ = 0;
 };
 
-Answer Answer::text(int status, std::string_view line) {
+Response Response::text(int status, std::string_view line) {
   return {status,
           {{"Content-Type", "text/plain; charset=utf-8"}, {"X-Content-Type-Options", "nosniff"}},
           cat(line, '\n')};
@@ -151,4 +153,4 @@ void HttpServer::wait(const std::vector<int>& others, Instant deadline) {
   while (!loop_->turn(others, deadline) && now() < deadline) continue;
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -10,10 +10,10 @@
 #include "support/os/environment.h"
 #include "support/os/fd.h"
 
-namespace heddle::net {
+namespace heddle::http {
 
 /// A request that has come whole.
-struct Call {
+struct Request {
   std::string method;
   /// As it was sent, without the query.
   std::string path;
@@ -23,24 +23,24 @@ struct Call {
   std::string body;
 };
 
-struct Answer {
+struct Response {
   int status = 200;
   /// But for `Content-Length` and `Connection`.
   StringMap headers;
   std::string body;
   /// If set, this gives the real answer, on another thread. It is for work that can take long.
-  std::function<Answer()> later;
+  std::function<Response()> later;
   /// If set, it follows `body`, from its start to the size that it has now, a piece at a time.
   std::shared_ptr<Fd> file;
 
-  [[nodiscard]] static Answer text(int status, std::string_view line);
+  [[nodiscard]] static Response text(int status, std::string_view line);
 };
 
 struct HttpLimits {
   /// At either of these the stalest connection is closed.
   std::size_t connections = 512;
   std::size_t buffered_bytes = std::size_t{64} << 20U;
-  /// Of `Answer::later`. Beyond it the answer is 503.
+  /// Of `Response::later`. Beyond it the answer is 503.
   std::size_t backlog = 64;
   double idle_seconds = 60;
   double head_seconds = 10;
@@ -55,9 +55,9 @@ class HttpServer {
  public:
   struct Handlers {
     /// The most bytes that the body may have. It is asked when only the head has come.
-    std::function<std::size_t(const Call&)> body_limit;
+    std::function<std::size_t(const Request&)> body_limit;
     /// Called within `wait`. What it throws is answered with 500.
-    std::function<Answer(Call)> answer;
+    std::function<Response(Request)> response;
   };
 
   /// `address` is "HOST:PORT", "[IPV6]:PORT" or ":PORT"; port 0 is any. Throws `InvalidInput`.
@@ -78,4 +78,4 @@ class HttpServer {
   std::unique_ptr<Loop> loop_;
 };
 
-}  // namespace heddle::net
+}  // namespace heddle::http

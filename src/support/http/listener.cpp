@@ -15,7 +15,7 @@
 #include "support/base/units.h"
 #include "support/http/url.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 constexpr std::uint64_t kHighestPort = 65'535;
@@ -85,4 +85,4 @@ Listener Listener::open(const std::string& address) {
   throw refusal(std::strerror(failure));
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -4,7 +4,7 @@
 
 #include "support/os/fd.h"
 
-namespace heddle::net {
+namespace heddle::http {
 
 /// A listening TCP socket that never blocks.
 struct Listener {
@@ -17,4 +17,4 @@ struct Listener {
   [[nodiscard]] static Listener open(const std::string& address);
 };
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -11,7 +11,7 @@
 #include "support/base/units.h"
 #include "support/http/http_fields.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 constexpr int kHttpPort = 80;
@@ -92,4 +92,4 @@ std::optional<Url> proxy_for(const Url& url, const StringMap& environment) {
   return proxy;
 }
 
-}  // namespace heddle::net
+}  // namespace heddle::http

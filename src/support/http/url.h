@@ -6,7 +6,7 @@
 
 #include "support/os/environment.h"
 
-namespace heddle::net {
+namespace heddle::http {
 
 struct Url {
   bool secure = false;
@@ -29,4 +29,4 @@ struct Url {
 /// The proxy that the variables name for `url`. Throws `Error` if it cannot be used.
 [[nodiscard]] std::optional<Url> proxy_for(const Url& url, const StringMap& environment);
 
-}  // namespace heddle::net
+}  // namespace heddle::http

@@ -16,7 +16,7 @@ std::optional<Entry> note_job(const protocol::JobSpec& spec) {
 
 // The name is all that it takes, so a record that a power cut has emptied is no obstacle.
 void clear_job(const Record& record) {
-  const auto survivors = end_bearers("HEDDLE_JOB", record.name);
+  const auto survivors = end_lease_processes("HEDDLE_JOB", record.name);
   remove_tree(scratch_directory(record.name));
   if (!survivors.empty()) throw Error(cat("its process ", survivors[0], " cannot be ended"));
 }

@@ -90,10 +90,11 @@ Entry::Entry(const std::string& folder, Record record, bool durable)
 }
 
 std::optional<Entry> Entry::take_over(const std::string& folder, const std::string& name,
-                                      double patience) {
+                                      double wait_hooks) {
   auto path = cat(folder, '/', name);
   Fd file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-  for (const Instant deadline = now() + patience; file && !try_lock(file); ::poll(nullptr, 0, 10)) {
+  for (const Instant deadline = now() + wait_hooks; file && !try_lock(file);
+       ::poll(nullptr, 0, 10)) {
     if (now() >= deadline) return std::nullopt;
   }
   if (!file || !exists(path)) return std::nullopt;

@@ -53,9 +53,9 @@ class Entry {
  public:
   /// With `durable` it is on the disk when this returns. Throws `Error`.
   Entry(const std::string& folder, Record record, bool durable);
-  /// Nothing if it is gone, or if its holder does not let go within `patience` seconds.
+  /// Nothing if it is gone, or if its holder does not let go within `wait_hooks` seconds.
   [[nodiscard]] static std::optional<Entry> take_over(const std::string& folder,
-                                                      const std::string& name, double patience);
+                                                      const std::string& name, double wait_hooks);
 
   /// As the file has it now.
   [[nodiscard]] Record read() const;

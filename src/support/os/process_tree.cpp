@@ -147,7 +147,7 @@ std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& sele
   return end_all(grace_seconds, [&] { return descendants(selects); });
 }
 
-std::vector<pid_t> end_bearers(std::string_view name, std::string_view token) {
+std::vector<pid_t> end_lease_processes(std::string_view name, std::string_view token) {
   return end_all(kGraceSeconds, [&] {
     auto found = all_processes();
     std::erase_if(found, [&](const ProcessInfo& process) {

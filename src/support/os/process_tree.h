@@ -47,6 +47,6 @@ std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& sele
 
 /// The same for this user's processes, wherever they are, that were started with that variable.
 /// `token` must be one that heddle has made up and given to nothing else.
-std::vector<pid_t> end_bearers(std::string_view name, std::string_view token);
+std::vector<pid_t> end_lease_processes(std::string_view name, std::string_view token);
 
 }  // namespace heddle

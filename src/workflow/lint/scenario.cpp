@@ -48,7 +48,7 @@ std::string Scenario::describe() const {
 std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenario& scenario) {
   plan::Scheduler scheduler(
       {{workflow, unknown_github(scenario.event), Value::unknown(), {}}},
-      {Value::unknown(), Value::unknown(), {}, nullptr, plan::Knowledge::results_only});
+      {Value::unknown(), Value::unknown(), {}, nullptr, plan::PlanMode::results_only});
   std::vector<PlayedJob> jobs;
   std::deque<plan::StartJob> running;
   std::set<int> stopped;

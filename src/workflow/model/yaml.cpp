@@ -21,7 +21,7 @@ constexpr std::size_t kUsualLength = 4;
 /// Like the limit on nodes, this counts what aliases repeat.
 constexpr std::size_t kMaxExpandedBytes = 10 * kMebibyte;
 
-struct Problem {
+struct YamlError {
   Position position;
   std::string message;
   std::string hint;
@@ -39,7 +39,7 @@ Value tagged_value(std::string_view tag, std::string_view text, bool plain, Posi
   const auto type = without_prefix(tag, "tag:yaml.org,2002:");
   if (type == "str") return text;
   if (!has({"null", "bool", "int", "float"}, type)) {
-    throw Problem{
+    throw YamlError{
         position, cat("the tag ", quote(tag), " is not supported"),
         tag.starts_with('!') ? "put quotes around a value that starts with \"!\"" : "remove it"};
   }
@@ -49,9 +49,9 @@ Value tagged_value(std::string_view tag, std::string_view text, bool plain, Posi
   const bool fits = (type == "null" && value.is_null()) || (type == "bool" && value.is_boolean()) ||
                     (type == "int" && whole) || (type == "float" && value.is_number());
   if (!fits || !plain) {
-    throw Problem{position,
-                  cat(plain ? quote(text) : "a quoted value", " does not fit the tag !!", type),
-                  "remove the tag"};
+    throw YamlError{position,
+                    cat(plain ? quote(text) : "a quoted value", " does not fit the tag !!", type),
+                    "remove the tag"};
   }
   return value;
 }
@@ -102,7 +102,7 @@ class YamlReader {
       next();
       if (content.is_scalar() && content.scalar.is_null()) continue;
       if (std::exchange(seen, true))
-        throw Problem{start, "a second YAML document starts here", "keep one for each file"};
+        throw YamlError{start, "a second YAML document starts here", "keep one for each file"};
       root = std::move(content);
     }
     return root;
@@ -121,7 +121,7 @@ class YamlReader {
     return event_.type;
   }
 
-  [[nodiscard]] Problem syntax_problem() const {
+  [[nodiscard]] YamlError syntax_problem() const {
     const std::string_view problem = parser_.problem == nullptr ? "out of memory" : parser_.problem;
     if (parser_.error == YAML_READER_ERROR) {
       const auto before = std::string_view(source_.text).substr(0, parser_.problem_offset);
@@ -159,12 +159,12 @@ class YamlReader {
     bytes_ += bytes;
     const auto at = position_of(event_.start_mark);
     if (depth > kMaxYamlDepth)
-      throw Problem{at, cat("the YAML is nested more than ", kMaxYamlDepth, " deep"), ""};
+      throw YamlError{at, cat("the YAML is nested more than ", kMaxYamlDepth, " deep"), ""};
     if (nodes_ > kMaxYamlNodes || bytes_ > kMaxExpandedBytes) {
-      throw Problem{at,
-                    cat("with its aliases expanded, the file passes the limit of ", kMaxYamlNodes,
-                        " values or ", kMaxExpandedBytes / kMebibyte, " MiB"),
-                    ""};
+      throw YamlError{at,
+                      cat("with its aliases expanded, the file passes the limit of ", kMaxYamlNodes,
+                          " values or ", kMaxExpandedBytes / kMebibyte, " MiB"),
+                      ""};
     }
   }
 
@@ -172,9 +172,9 @@ class YamlReader {
     const auto name = view(event_.data.alias.anchor);
     const auto found = anchors_.find(name);
     if (found == anchors_.end()) {
-      throw Problem{position_of(event_.start_mark),
-                    cat("no anchor ", quote(name), " stands before this alias"),
-                    "put quotes around a value that starts with \"*\""};
+      throw YamlError{position_of(event_.start_mark),
+                      cat("no anchor ", quote(name), " stands before this alias"),
+                      "put quotes around a value that starts with \"*\""};
     }
     grow(found->second.nodes, found->second.bytes, depth + height(found->second.node));
     return found->second.node;
@@ -226,8 +226,8 @@ class YamlReader {
     while (next() != YAML_MAPPING_END_EVENT) {
       const Node key = node(depth);
       if (!key.is_scalar()) {
-        throw Problem{key.position, "a key must be a word or a string",
-                      "an expression starts with ${{, not {{"};
+        throw YamlError{key.position, "a key must be a word or a string",
+                        "an expression starts with ${{, not {{"};
       }
       next();
       Entry entry{key.text(), key.position, node(depth)};
@@ -260,7 +260,7 @@ class YamlReader {
 void refuse_conflict_marker(std::string_view text) {
   for (int line = 1; !text.empty(); ++line) {
     if (is_conflict_marker(text))
-      throw Problem{{line, 1}, "this is a merge conflict marker", "resolve the conflict"};
+      throw YamlError{{line, 1}, "this is a merge conflict marker", "resolve the conflict"};
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
 }
@@ -277,7 +277,7 @@ Node parse_any_yaml(const Reporter& reporter) {
   try {
     refuse_conflict_marker(reporter.source()->text);
     return YamlReader(reporter).document();
-  } catch (const Problem& problem) {
+  } catch (const YamlError& problem) {
     reporter.error(problem.position, "yaml", problem.message, problem.hint);
     return {};
   }

@@ -110,7 +110,7 @@ std::optional<Strings> written_labels(const workflow::Workflow& workflow, const 
 }
 
 std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions options) {
-  options.knowledge = Knowledge::before_the_run;
+  options.mode = PlanMode::before_the_run;
   Scheduler scheduler({invocation}, std::move(options));
   std::vector<JobForecast> jobs;
   std::deque<StartJob> started;

@@ -91,7 +91,7 @@ Value Outcome::context() const {
 }
 
 Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Object& contexts,
-                    bool cancelled, Knowledge knowledge) {
+                    bool cancelled, PlanMode mode) {
   const auto& written = job["if"];
   try {
     const auto& condition = written.as_condition();
@@ -100,13 +100,13 @@ Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Obj
 
     const auto attempt = [&](const Supposition& supposed) {
       auto bindings = status_bindings(ancestry, contexts, cancelled, supposed);
-      bindings.partial = knowledge != Knowledge::everything;
-      const bool unexplained = knowledge == Knowledge::results_only &&
-                               judge(condition.expression(), bindings) != Truth::no;
+      bindings.partial = mode != PlanMode::everything;
+      const bool unexplained =
+          mode == PlanMode::results_only && judge(condition.expression(), bindings) != Truth::no;
       return unexplained ? Decision() : decide(condition.expression(), bindings);
     };
     auto own = attempt({});
-    if (knowledge == Knowledge::before_the_run && !condition.implies_success()) {
+    if (mode == PlanMode::before_the_run && !condition.implies_success()) {
       if (own.truth == Truth::no) return attempt({Value::unknown(), true});
       if (attempt({"failure"}).truth == Truth::no || attempt({"cancelled"}).truth == Truth::no)
         return attempt({Value::unknown()});

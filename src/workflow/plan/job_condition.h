@@ -10,7 +10,7 @@
 namespace heddle::plan {
 
 /// How much a scheduler's driver knows.
-enum class Knowledge : std::uint8_t {
+enum class PlanMode : std::uint8_t {
   /// A run.
   everything,
   /// A plan. Contexts and outputs may hold unknown values. A job that depends on one is treated as
@@ -44,7 +44,6 @@ struct Outcome {
 /// Decides a job's `if`. `ancestry` has inherited from each of its needs, and `contexts` are those
 /// that the key may use. Throws `ExpansionError`.
 [[nodiscard]] Decision decide_job(const workflow::Job& job, const Outcome& ancestry,
-                                  const expr::Object& contexts, bool cancelled,
-                                  Knowledge knowledge);
+                                  const expr::Object& contexts, bool cancelled, PlanMode mode);
 
 }  // namespace heddle::plan

@@ -110,7 +110,7 @@ void Scheduler::conclude(Leg& leg, ConcludeJob conclusion, const Object& outputs
   conclusion.tolerated = conclusion.result == Result::failure && leg.tolerates_failure;
   leg.result = conclusion.tolerated ? Result::success : conclusion.result;
   node.incomplete |= conclusion.no_host || conclusion.not_approved;
-  node.outcome.uncertain |= leg.facts.uncertain && options_.knowledge == Knowledge::before_the_run;
+  node.outcome.uncertain |= leg.facts.uncertain && options_.mode == PlanMode::before_the_run;
   // A leg that leaves an output empty erases nothing, and neither does a call that did not succeed.
   const bool may_replace = leg.called == nullptr || leg.result == Result::success;
   for (const auto& [name, value] : outputs) {

@@ -22,13 +22,13 @@ struct SchedulerOptions {
   expr::Value secrets;
   MatrixFilter matrix_filter;
   Placer place;
-  Knowledge knowledge = Knowledge::everything;
+  PlanMode mode = PlanMode::everything;
   /// Asked about each job that has an environment, unless it is null. A job for which it gives a
   /// reason does not start, and counts as one without a host does.
   std::function<std::string(const AddJob&, const protocol::JobProgram&)> why_not_approved;
 
-  [[nodiscard]] bool partial() const { return knowledge != Knowledge::everything; }
-  [[nodiscard]] bool conditions_only() const { return knowledge == Knowledge::results_only; }
+  [[nodiscard]] bool partial() const { return mode != PlanMode::everything; }
+  [[nodiscard]] bool conditions_only() const { return mode == PlanMode::results_only; }
 };
 
 /// Decides which jobs run and in what order. It touches no clock, disk or process: each method

@@ -44,8 +44,8 @@ Object Scheduler::contexts_of(const Node& node) const {
 
 Decision Scheduler::decide(const Node& node) const {
   if (aborted_) return {Truth::no, "the run was cancelled"};
-  auto decision = decide_job(*node.job, node.outcome, contexts_of(node), node.frame->cancelled,
-                             options_.knowledge);
+  auto decision =
+      decide_job(*node.job, node.outcome, contexts_of(node), node.frame->cancelled, options_.mode);
   const auto* caller = node.frame->caller;
   if (decision.truth == Truth::yes && caller != nullptr && caller->facts.uncertain)
     return {Truth::unknown, caller->facts.reason};
@@ -236,7 +236,7 @@ void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reaso
 
 void Scheduler::conclude_without_legs(Node& node, Result result, std::string reason) {
   Leg& leg = add_leg(node, {}, {}, {});
-  if (options_.knowledge == Knowledge::before_the_run && !node.job->uses &&
+  if (options_.mode == PlanMode::before_the_run && !node.job->uses &&
       !(*node.job)["runs-on"].has_expressions()) {
     const Demand demand{setup_of(leg).labels(), ""};
     leg.facts.labels = demand.labels;

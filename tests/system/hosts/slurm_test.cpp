@@ -292,7 +292,7 @@ TEST_F(Slurm, ACrashWhileHeddleIsCopiedLeavesNothingOnTheNode) {
   Background run(*this, "heddle run");
   await("copying");
   for (const int signal : {SIGSTOP, SIGKILL}) {
-    for (const char* role : {"run", "courier"}) signal_all(role, signal);
+    for (const char* role : {"run", "remote-proxy"}) signal_all(role, signal);
   }
   EXPECT_EQ(heddle("recover").code, 0);
   expect_no_remains();
@@ -307,7 +307,7 @@ echo 'slurmstepd: error: Detected 1 oom_kill event in StepId=1.0.' >&2
   write_job("batch", "\n- run: echo running >> \"$TRACE\"; gate never");
   Background run(*this, "heddle run");
   await("running");
-  signal_all("steward", SIGKILL);
+  signal_all("remote-agent", SIGKILL);
   EXPECT_EQ(run.finish(), 1);
   EXPECT_THAT(run.log(), HasSubstr("ran out of the memory that Slurm gave it"));
 }

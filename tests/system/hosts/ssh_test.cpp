@@ -332,16 +332,16 @@ TEST_F(SshTrouble, ADroppedConnectionFailsTheJobAndTheHostCleansUp) {
 
 TEST_F(SshTrouble, ASilentWorkerFailsTheJob) {
   begin("timeout: 3s");
-  signal_all("guest", SIGSTOP);
+  signal_all("remote-worker", SIGSTOP);
   expect_end(1, "lab: the worker has been silent for 3.0s");
   await("tidied");
 }
 
 TEST_F(SshTrouble, AHostThatHearsNothingCancelsItsJob) {
   begin("timeout: 3s");
-  signal_all("courier", SIGSTOP);
+  signal_all("remote-proxy", SIGSTOP);
   await("tidied");
-  signal_all("courier", SIGCONT);
+  signal_all("remote-proxy", SIGCONT);
   expect_end(1, "lab: ");
 }
 

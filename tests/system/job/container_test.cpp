@@ -152,12 +152,13 @@ runs-on: ubuntu-latest
 container: {image: localhost/busybox, options: --user 1234}
 services: {db: {image: localhost/busybox, command: sleep 999}})yaml",
                       "\n- run: mkdir -m 700 made && touch made/file && echo ready && sleep 999");
-  for (const std::string victims : {"front", "coordinator", "worker", "front coordinator worker"}) {
+  for (const std::string victims :
+       {"launcher", "coordinator", "worker", "launcher coordinator worker"}) {
     Background running(*this, run_command());
     running.await("] ready");
     // Each is the child of the one before.
     std::vector<ProcessInfo> line = {inspect_process(running.pid()).value_or(ProcessInfo())};
-    const auto roles = words("front coordinator worker");
+    const auto roles = words("launcher coordinator worker");
     while (line.size() < roles.size()) {
       const auto all = all_processes();
       const auto child = std::ranges::find(all, line.back().pid, &ProcessInfo::parent);

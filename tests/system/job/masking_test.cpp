@@ -78,7 +78,7 @@ done)sh");
   EXPECT_THAT(outcome.log(), AllOf(HasSubstr("***"), Not(HasSubstr("leak-"))));
 }
 
-TEST_F(Masking, AnAddedMaskCoversWhatTheWardenPrints) {
+TEST_F(Masking, AnAddedMaskCoversWhatTheSupervisorPrints) {
   write_steps(R"(
 - id: a
   run: v=walnut-$((6*7))-x; echo "::add-mask::$v"; echo "v=$v" >> $GITHUB_OUTPUT

@@ -7,7 +7,8 @@
 namespace heddle::test {
 namespace {
 
-constexpr std::string_view kHelpers = "courier keeper steward steps supplier";
+constexpr std::string_view kHelpers =
+    "remote-proxy instance-supervisor remote-agent steps file-server";
 
 class Crash : public FleetRig, public testing::WithParamInterface<std::string> {
  protected:
@@ -77,22 +78,23 @@ jobs:
     Background run(
         *this, cat("env LD_PRELOAD=", shell_quote(built_path("tests/libjournal_trap.so")), " TRAP=",
                    trap, " TRAP_AT=", record, ' ', shell_quote(program_path()), ' ', command_));
-    const auto front = inspect_process(run.pid()).value_or(ProcessInfo());
-    EXPECT_TRUE(eventually([&] { return exists(trap) || !is_running(cat(front.pid)); }));
+    const auto launcher = inspect_process(run.pid()).value_or(ProcessInfo());
+    EXPECT_TRUE(eventually([&] { return exists(trap) || !is_running(cat(launcher.pid)); }));
     if (!exists(trap)) {
       EXPECT_EQ(run.finish(), 0) << run.log();
       return false;
     }
     const auto& victim = GetParam();
-    if (victim == "front") send_signal(front, SIGKILL);
+    if (victim == "launcher") send_signal(launcher, SIGKILL);
     if (victim == "coordinator")
       send_signal(inspect_process(std::stoi(read_attribute(trap))).value_or(ProcessInfo()),
                   SIGKILL);
     const auto helpers = words(kHelpers);
     if (victim == "helper")
       signal_all(helpers[static_cast<std::size_t>(record) % helpers.size()], SIGKILL);
-    if (victim == "worker") kill_at_once(words("worker guest"));
-    if (victim == "all") kill_at_once(words(cat("run worker guest sweeper ", kHelpers)));
+    if (victim == "worker") kill_at_once(words("job-supervisor remote-worker"));
+    if (victim == "all")
+      kill_at_once(words(cat("run job-supervisor remote-worker recovery ", kHelpers)));
     remove_tree(trap);
     const int code = run.finish();
     log_ = run.log();
@@ -171,7 +173,7 @@ TEST_P(Crash, OfSlurmAndSshJobsLeavesNothing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Killing, Crash,
-                         testing::Values("front", "coordinator", "worker", "helper", "all"),
+                         testing::Values("launcher", "coordinator", "worker", "helper", "all"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

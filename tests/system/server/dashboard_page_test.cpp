@@ -266,7 +266,7 @@ TEST_F(DashboardPage, ItsOwnTokenIsNeededOnLoopbackAndIsHiddenFromJobs) {
   await_queue();
   const auto token = read_attribute(token_file);
   const auto get_log = [&](const StringMap& headers) {
-    return net::send({"GET", url + "/runs/example/project/1/jobs/1/log", headers}, {});
+    return http::send({"GET", url + "/runs/example/project/1/jobs/1/log", headers}, {});
   };
   EXPECT_EQ(get_log({}).status, 401);
   EXPECT_THAT(get_log({{"Authorization", "Bearer " + token}}).body,

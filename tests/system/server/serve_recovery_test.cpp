@@ -175,7 +175,7 @@ TEST_F(ServeRecovery, HealthFailsOnAFullDiskAndNoEventIsTakenThatCannotBeStored)
   EXPECT_EQ(call("/healthz").status, 503);
   const auto event =
       cat(R"({"repository": {"full_name": "example/project"}, )", push_fields(), '}');
-  EXPECT_GE(net::send(delivery("push", event), {}).status, 500);
+  EXPECT_GE(http::send(delivery("push", event), {}).status, 500);
   shell("rm " + filler);
   EXPECT_EQ(call("/healthz").status, 200);
   EXPECT_THAT(await_statuses(push(), 2), testing::Contains("success ci / test (push)"));

@@ -56,8 +56,8 @@ TEST_F(Serve, BadDeliveriesAreRefusedWithTheCauseAndARepeatRunsNothing) {
   write_on("push", "echo ran >> \"$TRACE\"");
   commit();
   serve();
-  const auto refusal = [&](const net::Request& request) {
-    const auto response = net::send(request, {});
+  const auto refusal = [&](const http::ClientRequest& request) {
+    const auto response = http::send(request, {});
     return cat(response.status, ' ', response.body);
   };
   const std::string ours = R"({"repository": {"full_name": "example/project"}, )";
@@ -578,9 +578,9 @@ jobs: {test: {runs-on: ubuntu-latest, steps: [run: 'echo ${{ github.event.nth }}
         for (; next < kDeliveries; ++next) {
           const auto body = cat(R"({"repository": {"full_name": "example/project"}, "nth": )", next,
                                 ", ", fields, '}');
-          ASSERT_EQ(net::send(delivery("push", body, cat("id-", next)), {}).status / 100, 2);
+          ASSERT_EQ(http::send(delivery("push", body, cat("id-", next)), {}).status / 100, 2);
         }
-      } catch (const net::ConnectionError&) {
+      } catch (const http::ConnectionError&) {
         return;  // that one is delivered again
       }
     });

@@ -110,7 +110,7 @@ TEST(Visibility, ABadEntryEndsTheList) {
 TEST(Visibility, AnAllocationKeepsSlurmsNumbersInOneVariable) {
   const auto seen = [](const gpu::Gpus& gpus, StringMap environment, const char* name) {
     const protocol::GpuRequest request{.count = 2, .allocated = true};
-    const worker::GpuVariables variables(request, {gpus});
+    const job::GpuVariables variables(request, {gpus});
     EXPECT_TRUE(variables.is_in_charge());
     variables.equip(environment);
     return lookup(environment, name);

@@ -18,7 +18,7 @@ Ticket ticket(int arrival, std::size_t count, const Strings& wants) {
   return made;
 }
 
-TEST(LeaseQueue, AnEarlierWishForManyIsNotOvertaken) {
+TEST(LeaseQueue, AnEarlierRequestForManyIsNotOvertaken) {
   const auto many = ticket(1, 2, {"a", "b"});
   const auto turn = lease::turn_of(ticket(2, 1, {"a", "b"}), {many}, {"a"});
   EXPECT_EQ(turn.gpus, std::nullopt);

@@ -137,7 +137,7 @@ TEST(Gates, ARerunThatPassedWithTheSameSlowFigureDoesNotEnterTheBaseline) {
     return history::JobDigest{
         .run = number, .figures = {{{"t", "gemm", "s", value}, true, change}}, .commit = commit};
   };
-  std::vector<store::Comparison> benchmarks = {{"t", "gemm", "s", 1.2}};
+  std::vector<history::Comparison> benchmarks = {{"t", "gemm", "s", 1.2}};
   history::compare(benchmarks, {run(3, 1.31, "", "slow"), run(2, 1.3, "regression", "slow"),
                                 run(1, 1.0, "", "first")});
   EXPECT_THAT(benchmarks[0].runs, testing::ElementsAre(1, 2));
@@ -148,7 +148,7 @@ TEST(Gates, FiguresWithACaveatStayOutOfTheBaseline) {
   std::vector<history::JobDigest> past;
   for (int run = 8; run > 0; --run)
     past.push_back({.run = run, .figures = {{{"t", "gemm", "s", run > 6 ? 3.0 : 1.0}, run <= 6}}});
-  std::vector<store::Comparison> benchmarks = {{"t", "gemm", "s", 1.5}};
+  std::vector<history::Comparison> benchmarks = {{"t", "gemm", "s", 1.5}};
   history::compare(benchmarks, past);
   EXPECT_THAT(benchmarks[0].runs, testing::ElementsAre(1, 2, 3, 4, 5, 6));
   EXPECT_EQ(history::describe(benchmarks[0]),

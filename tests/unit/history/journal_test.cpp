@@ -12,16 +12,16 @@ namespace {
 
 TEST(Journal, NumbersRunsEvenWithoutItsCounter) {
   const TemporaryFolder folder;
-  EXPECT_EQ(store::Journal(folder.path()).run(), 1);
-  EXPECT_EQ(store::Journal(folder.path()).run(), 2);
+  EXPECT_EQ(history::Journal(folder.path()).run(), 1);
+  EXPECT_EQ(history::Journal(folder.path()).run(), 2);
   folder.write("latest", "garbage");
-  EXPECT_EQ(store::Journal(folder.path()).run(), 3);
+  EXPECT_EQ(history::Journal(folder.path()).run(), 3);
 }
 
 TEST(Journal, ReadsEveryWholeRecordOfAFileCutAnywhere) {
   const TemporaryFolder folder;
-  store::Journal journal(folder.path());
-  journal.append(0, store::RunStarted{});
+  history::Journal journal(folder.path());
+  journal.append(0, history::RunStarted{});
   journal.append_log(1, "abc\n");
   journal.append(1, protocol::Annotation{"error", "two\nlines", "", "a.cu", 3});
   journal.flush();
@@ -43,7 +43,7 @@ TEST(Journal, OpensARunOfFormat1) {
   for (const auto& record : journal_records(folder)) view.apply(record);
   EXPECT_EQ(view.conclusion(), "failure");
   EXPECT_EQ(view.jobs.at(1).finished.outputs["arch"].string(), "80");
-  EXPECT_THAT(summarize(view, folder, report::Palette(false)),
+  EXPECT_THAT(summarize(view, folder, output::Palette(false)),
               AllOf(HasSubstr("ci.yml:10: step \"Test\": exit code 1\n      | warning: scan.cu:3: "
                               "slow\n      | testing with ***\n"),
                     HasSubstr("no host    windows"),

@@ -8,7 +8,7 @@
 namespace heddle::test {
 namespace {
 
-using fleet::Dispatcher;
+using hosts::Dispatcher;
 
 gpu::Inventory h100s(std::string_view ids) {
   gpu::Inventory inventory;
@@ -39,21 +39,22 @@ class Dispatch : public testing::Test {
     Strings texts;
     for (const auto& order : dispatcher.decide()) {
       texts.push_back(std::visit(
-          Overloaded{
-              [&](const Dispatcher::Start& start) {
-                return cat(start.job, " on ", hosts[start.host].name());
-              },
-              [](const Dispatcher::Refuse& end) {
-                return cat("refuse ", end.job, ": ", end.reason);
-              },
-              [&](const Dispatcher::Survey& look) { return "survey " + hosts[look.host].name(); },
-              [](const Dispatcher::Recall& back) { return cat("recall ", back.job); }},
+          Overloaded{[&](const Dispatcher::Start& start) {
+                       return cat(start.job, " on ", hosts[start.host].name());
+                     },
+                     [](const Dispatcher::Refuse& end) {
+                       return cat("refuse ", end.job, ": ", end.reason);
+                     },
+                     [&](const Dispatcher::HostWatch& look) {
+                       return "survey " + hosts[look.host].name();
+                     },
+                     [](const Dispatcher::Recall& back) { return cat("recall ", back.job); }},
           order));
     }
     return join(texts);
   }
 
-  fleet::Hosts hosts;
+  hosts::Hosts hosts;
   Dispatcher dispatcher{hosts, 0};
 };
 

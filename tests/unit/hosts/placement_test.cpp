@@ -8,11 +8,11 @@ namespace {
 
 using testing::HasSubstr;
 
-plan::Placement place(const fleet::Hosts& hosts, std::string_view labels) {
+plan::Placement place(const hosts::Hosts& hosts, std::string_view labels) {
   return hosts.place({words(labels, ","), ""});
 }
 
-fleet::Hosts this_machine(StringMap platforms, Strings labels, const gpu::Gpus& gpus = {}) {
+hosts::Hosts this_machine(StringMap platforms, Strings labels, const gpu::Gpus& gpus = {}) {
   config::MachineSettings settings;
   settings.local.labels = std::move(labels);
   return {settings, std::move(platforms), {gpu::Inventory{gpus}, {}}, 1};
@@ -80,7 +80,7 @@ hosts:
 )"),
                  diagnostics});
   ASSERT_EQ(render(diagnostics), "");
-  const fleet::Hosts hosts(settings, {{"mapped", "-self-hosted"}}, {gpu::Inventory(), {}}, 1);
+  const hosts::Hosts hosts(settings, {{"mapped", "-self-hosted"}}, {gpu::Inventory(), {}}, 1);
   for (const auto& [labels, expected] : {std::pair{"ubuntu-latest", "local"},
                                          {"self-hosted,linux", "lab-1 lab-2"},
                                          {"self-hosted,gpu-a", "lab-1"},

@@ -10,22 +10,22 @@
 namespace heddle::test {
 namespace {
 
-using remote::SlurmReason;
+using hosts::SlurmReason;
 
-fleet::NodeGroup slurm_nodes(std::string gres, std::string state = "mixed", std::size_t cpus = 64) {
+hosts::NodeGroup slurm_nodes(std::string gres, std::string state = "mixed", std::size_t cpus = 64) {
   return {"gpu", true, "infinite", std::move(gres), std::move(state), 1, cpus};
 }
 
 /// `label` is "nvidia", a model, or empty for any GPU.
 std::string slurm_type(const std::string& label, std::size_t count,
-                       const fleet::NodeGroups& nodes) {
-  gpu::Wish wish{count};
+                       const hosts::NodeGroups& nodes) {
+  gpu::GpuRequirement requirement{count};
   if (label == "nvidia") {
-    wish.add_vendor(label);
+    requirement.add_vendor(label);
   } else if (!label.empty()) {
-    wish.add_model(label);
+    requirement.add_model(label);
   }
-  return fleet::choose_type({"gpu", "", count}, wish, nodes);
+  return hosts::choose_type({"gpu", "", count}, requirement, nodes);
 }
 
 TEST(Gres, TypeAndCountAreToldApart) {
@@ -34,8 +34,8 @@ TEST(Gres, TypeAndCountAreToldApart) {
                                        {"gpu:4090", "gpu:4090:1"},
                                        {"gpu:h100:8(S:0-1)", "gpu:h100:8"},
                                        {"shard", "shard:1"}})
-    EXPECT_EQ(fleet::Gres::parse(written).text(), meant);
-  EXPECT_EQ(fleet::Gres::parse("gpu:nvidia_a100-sxm4-80gb").gpu().arch, "sm_80");
+    EXPECT_EQ(hosts::Gres::parse(written).text(), meant);
+  EXPECT_EQ(hosts::Gres::parse("gpu:nvidia_a100-sxm4-80gb").gpu().arch, "sm_80");
 }
 
 TEST(Gres, WholeCardsComeBeforeMigDevices) {
@@ -60,7 +60,7 @@ TEST(Gres, ATypeNeedsNodesThatTakeJobsAndHaveEnough) {
 }
 
 TEST(Gres, NoTypeIsNamedIfAllFit) {
-  const fleet::NodeGroups nodes = {slurm_nodes("gpu:v100:4"), slurm_nodes("gpu:h100:4"),
+  const hosts::NodeGroups nodes = {slurm_nodes("gpu:v100:4"), slurm_nodes("gpu:h100:4"),
                                    slurm_nodes("(null)")};
   EXPECT_EQ(slurm_type("nvidia", 2, nodes), "");
   EXPECT_EQ(slurm_type("h100", 2, nodes), "h100");
@@ -68,12 +68,12 @@ TEST(Gres, NoTypeIsNamedIfAllFit) {
 }
 
 TEST(Gres, AJobGetsItsGpusShareOfTheCpus) {
-  const fleet::NodeGroups nodes = {slurm_nodes("gpu:v100:8", "idle", 24),
+  const hosts::NodeGroups nodes = {slurm_nodes("gpu:v100:8", "idle", 24),
                                    slurm_nodes("gpu:h100:4", "idle", 128)};
-  EXPECT_EQ(fleet::default_cpus({"gpu", "h100", 2}, nodes), 16U);
-  EXPECT_EQ(fleet::default_cpus({"gpu", "", 2}, nodes), 6U);
-  EXPECT_EQ(fleet::default_cpus({"gpu", "", 0}, nodes), 4U);
-  EXPECT_EQ(fleet::default_cpus({"gpu", "", 0}, {slurm_nodes("(null)", "idle", 2)}), 2U);
+  EXPECT_EQ(hosts::default_cpus({"gpu", "h100", 2}, nodes), 16U);
+  EXPECT_EQ(hosts::default_cpus({"gpu", "", 2}, nodes), 6U);
+  EXPECT_EQ(hosts::default_cpus({"gpu", "", 0}, nodes), 4U);
+  EXPECT_EQ(hosts::default_cpus({"gpu", "", 0}, {slurm_nodes("(null)", "idle", 2)}), 2U);
 }
 
 TEST(SlurmReasons, PendingOnesAreToldApartByWhatEndsThem) {
@@ -128,7 +128,7 @@ TEST(SlurmReasons, ASubmitErrorHasItsRemedy) {
 
 TEST(SlurmSettings, ArgsOutrankThePartitionInEverySpelling) {
   for (const char* args : {"-p a,b", "-pa,b", "--partition a,b", "-p c --partition=a,b"}) {
-    const remote::Cluster cluster{{"big", "", {}, protocol::SlurmSettings{"gpu", "", words(args)}}};
+    const hosts::Cluster cluster{{"big", "", {}, protocol::SlurmSettings{"gpu", "", words(args)}}};
     EXPECT_THAT(cluster.partitions(), testing::ElementsAre("a", "b")) << args;
   }
 }

@@ -30,10 +30,10 @@ class Archives : public testing::Test {
 
   void write_zip(int level, const StringMap& files) const {
     const Fd file = open_file(folder.path("archive"), O_RDWR | O_CREAT | O_TRUNC);
-    blobs::ZipWriter zip(file.get(), "the zip", level);
+    storage::ZipWriter zip(file.get(), "the zip", level);
     for (const auto& [name, content] : files) {
-      zip.add({name, content.size(), 0644, blobs::zip_time(1700000000)},
-              [&content = content](const blobs::Sink& sink) {
+      zip.add({name, content.size(), 0644, storage::zip_time(1700000000)},
+              [&content = content](const storage::Sink& sink) {
                 for (std::size_t at = 0; at < content.size(); at += kPiece)
                   sink(std::string_view(content).substr(at, kPiece));
               });
@@ -44,8 +44,8 @@ class Archives : public testing::Test {
   [[nodiscard]] Fd archive() const { return open_file(folder.path("archive"), O_RDONLY); }
 
   std::size_t unzip() const {
-    const blobs::ArtifactContent content({.name = "a", .mime_type = blobs::kZipType}, archive(),
-                                         [] {});
+    const storage::ArtifactContent content({.name = "a", .mime_type = storage::kZipType}, archive(),
+                                           [] {});
     return content.unpack(folder.path("inside"), {});
   }
 
@@ -57,8 +57,8 @@ class Archives : public testing::Test {
             members,
             "]:\n  info = tarfile.TarInfo(name); info.type = kind; info.linkname = target; "
             "tar.addfile(info)"));
-    builtins::unpack_cache(archive().get(), {folder.path("inside"), folder.path("inside/l/m")},
-                           [] {});
+    actions::unpack_cache(archive().get(), {folder.path("inside"), folder.path("inside/l/m")},
+                          [] {});
   }
 
   void expect_outside_untouched() const {
@@ -71,7 +71,7 @@ class Archives : public testing::Test {
 };
 
 TEST_F(Archives, PythonReadsOurZipsAtEveryLevel) {
-  const auto noise = blobs::read_at(open_file("/dev/urandom", O_RDONLY).get(), 0, 3 * kPiece);
+  const auto noise = storage::read_at(open_file("/dev/urandom", O_RDONLY).get(), 0, 3 * kPiece);
   const auto mixed = cat(noise, std::string(3 * kPiece, 'a'), noise);
   for (const int level : {0, 1, 6, 9}) {
     write_zip(level, {{"d/né", mixed}, {"empty", ""}, {"text", "text"}});
@@ -90,7 +90,7 @@ TEST_F(Archives, AZipCanHaveMoreThan65535Files) {
   for (int i = 0; i < 66000; ++i) files[cat(i)];
   write_zip(6, files);
   EXPECT_EQ(python("print(len(zipfile.ZipFile('archive').namelist()))"), "66000");
-  EXPECT_EQ(blobs::zip_entries(archive().get()).size(), 66000U);
+  EXPECT_EQ(storage::zip_entries(archive().get()).size(), 66000U);
 }
 
 TEST_F(Archives, ReadsAZipThatWasStreamedWithZip64Fields) {
@@ -119,9 +119,9 @@ TEST_F(Archives, ADamagedZipIsAnErrorOrGivesTheSameContent) {
       folder.write("archive", bytes);
       try {
         std::string read;
-        for (const auto& entry : blobs::zip_entries(archive().get()))
-          blobs::read_zip_entry(archive().get(), entry,
-                                [&](std::string_view part) { read += part; });
+        for (const auto& entry : storage::zip_entries(archive().get()))
+          storage::read_zip_entry(archive().get(), entry,
+                                  [&](std::string_view part) { read += part; });
         EXPECT_EQ(read, content) << at;
       } catch (const Error&) {
         ++errors;
@@ -176,10 +176,10 @@ TEST_F(Archives, ACacheWritesNothingOutsideItsPaths) {
 TEST(NamePattern, FollowsMinimatch) {
   for (const auto& pattern :
        words("* ** **/*-x86 wheel-{arm,x{64,86}} wheel-x8[0-9] @(a|wheel)-* !a*"))
-    EXPECT_TRUE(builtins::name_matches("wheel-x86", pattern)) << pattern;
+    EXPECT_TRUE(actions::name_matches("wheel-x86", pattern)) << pattern;
   for (const auto& pattern : words("wheel Wheel-* {wheel-x86} wheel-{x86,arm !wheel-*"))
-    EXPECT_FALSE(builtins::name_matches("wheel-x86", pattern)) << pattern;
-  EXPECT_FALSE(builtins::name_matches(".hidden", "*"));
+    EXPECT_FALSE(actions::name_matches("wheel-x86", pattern)) << pattern;
+  EXPECT_FALSE(actions::name_matches(".hidden", "*"));
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 namespace heddle::test {
 namespace {
 
-using builtins::PythonRange;
-using builtins::PythonVersion;
+using actions::PythonRange;
+using actions::PythonVersion;
 
 std::string allowed_by(std::string_view text, PythonRange::Options options = {}) {
   const std::vector<PythonVersion> versions = {
@@ -64,7 +64,7 @@ TEST(PythonRange, IsPassedOnToInstallersNewestFirst) {
 }
 
 TEST(PythonVersionFile, IsReadByItsName) {
-  using builtins::python_versions_in;
+  using actions::python_versions_in;
   EXPECT_THAT(python_versions_in(".python-version", "# ours\n3.12.1/envs/gpu\n\n3.9 # old\n"),
               ElementsAre("3.12.1", "3.9"));
   EXPECT_THAT(python_versions_in(".tool-versions", "nodejs 20.1.0\npython 3.11.4\n"),

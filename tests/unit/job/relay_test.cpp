@@ -1,12 +1,12 @@
-// The warden's checks of what the steps' process sends. The test stands in for that process.
-
-#include "job/supervisor/relay.h"
+// The job supervisor's checks of what the steps' process sends. The test stands in for that
+// process.
 
 #include <gmock/gmock.h>
 
 #include <csignal>
 #include <thread>
 
+#include "job/supervisor/steps_relay.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "support/os/sockets.h"
@@ -29,40 +29,40 @@ Relayed relay_job(const std::function<void(protocol::Channel&)>& send) {
   const auto idle = SocketPair::open();
   const MemoryFile output;
   protocol::Channel coordinator(idle.ours.get(), output.fd());
-  worker::Interrupts interrupts(coordinator, kNever, kNever);
-  worker::JobLog log(coordinator);
-  warden::Relay relay(interrupts, log);
+  job::Interrupts interrupts(coordinator, kNever, kNever);
+  job::JobLog log(coordinator);
+  job::StepsRelay relay(interrupts, log);
   auto link = SocketPair::open();
   const std::jthread steps([&] {
-    protocol::Channel warden(link.theirs.get(), link.theirs.get());
-    warden.send(FrameType::hello, protocol::build_id());
-    send(warden);
-    warden.send(FrameType::event,
-                protocol::serialize(protocol::JobFinished{protocol::Result::success}));
-    warden.flush();
+    protocol::Channel job_supervisor(link.theirs.get(), link.theirs.get());
+    job_supervisor.send(FrameType::hello, protocol::build_id());
+    send(job_supervisor);
+    job_supervisor.send(FrameType::event,
+                        protocol::serialize(protocol::JobFinished{protocol::Result::success}));
+    job_supervisor.flush();
   });
   EXPECT_TRUE(relay.connect(std::move(link.ours), {}, {}, true));
-  while (relay.next_errand()) relay.reply({});
+  while (relay.next_request()) relay.reply({});
   relay.disconnect();
-  log.line("the warden prints walnut-42");
+  log.line("the supervisor prints walnut-42");
   log.flush();
   return {relay.result(), output.content()};
 }
 
 Relayed relay_events(const protocol::JobEvent& event, int times = 1) {
-  return relay_job([&](protocol::Channel& warden) {
+  return relay_job([&](protocol::Channel& job_supervisor) {
     const auto payload = protocol::serialize(event);
-    for (int sent = 0; sent < times; ++sent) warden.send(FrameType::event, payload);
+    for (int sent = 0; sent < times; ++sent) job_supervisor.send(FrameType::event, payload);
   });
 }
 
-TEST(Relay, PassesOnWhatStepsReport) {
+TEST(StepsRelay, PassesOnWhatStepsReport) {
   const auto relayed = relay_events(protocol::StepStarted{"build"});
   EXPECT_EQ(relayed.result.result, protocol::Result::success) << relayed.result.message;
   EXPECT_THAT(relayed.passed_on, HasSubstr("step-started"));
 }
 
-TEST(Relay, RefusesWhatOnlyTheWardenMaySay) {
+TEST(StepsRelay, RefusesWhatOnlyTheSupervisorMaySay) {
   for (const protocol::JobEvent& event : std::vector<protocol::JobEvent>{
            protocol::JobWaiting{"GPUs", true}, protocol::JobWaited(), protocol::GpusLeased(),
            protocol::GpuUsage(), protocol::GpusReleased(), protocol::GpuQuarantined(),
@@ -74,7 +74,7 @@ TEST(Relay, RefusesWhatOnlyTheWardenMaySay) {
   }
 }
 
-TEST(Relay, HoldsALocalJobToTheLimitsOfARemoteOne) {
+TEST(StepsRelay, HoldsALocalJobToTheLimitsOfARemoteOne) {
   using protocol::JobFinished;
   using protocol::Result;
   const auto message = [](const protocol::JobEvent& event, int times = 1) {
@@ -91,17 +91,18 @@ TEST(Relay, HoldsALocalJobToTheLimitsOfARemoteOne) {
               HasSubstr("a result that no job has"));
   EXPECT_THAT(message(JobFinished{Result::success, false, expr::Object{{"injected", "x"}}}),
               HasSubstr("the output \"injected\""));
-  const auto requests = relay_job([](protocol::Channel& warden) {
+  const auto requests = relay_job([](protocol::Channel& job_supervisor) {
     for (int sent = 0; sent < 1000; ++sent)
-      warden.send(FrameType::errand, protocol::pack(protocol::Errand(protocol::StopInstance())));
+      job_supervisor.send(FrameType::request,
+                          protocol::pack(protocol::SupervisorRequest(protocol::StopInstance())));
   });
   EXPECT_THAT(requests.result.message, HasSubstr("out of turn"));
 }
 
-TEST(Relay, LearnsTheMasksOfTheSteps) {
-  const auto relayed =
-      relay_job([](protocol::Channel& warden) { warden.send(FrameType::mask, "walnut-42"); });
-  EXPECT_THAT(relayed.passed_on, HasSubstr("the warden prints ***\n"));
+TEST(StepsRelay, LearnsTheMasksOfTheSteps) {
+  const auto relayed = relay_job(
+      [](protocol::Channel& job_supervisor) { job_supervisor.send(FrameType::mask, "walnut-42"); });
+  EXPECT_THAT(relayed.passed_on, HasSubstr("the supervisor prints ***\n"));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace heddle::test {
 namespace {
 
-using report::folded;
+using output::folded;
 
 TEST(Folding, BreaksBetweenWordsAndHangsUnderTheLastColumn) {
   EXPECT_EQ(folded("one two three four\n\nfive\n", 9), "one two\nthree\nfour\n\nfive\n");

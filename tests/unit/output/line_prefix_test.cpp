@@ -18,16 +18,16 @@ TEST(LinePrefix, LinesAndPrefixesOfEveryLengthComeOutWhole) {
       expected += prefix + line;
     }
     std::string out = "before";
-    EXPECT_EQ(report::append_prefixed(out, prefix, text, 1'000'000), "");
+    EXPECT_EQ(output::append_prefixed(out, prefix, text, 1'000'000), "");
     EXPECT_EQ(out, expected);
   }
 }
 
 TEST(LinePrefix, StopsAtAMarkAnUnfinishedLineOrEnough) {
   std::string out;
-  EXPECT_EQ(report::append_prefixed(out, "> ", "a\n##[group]\nb\n", 99), "##[group]\nb\n");
-  EXPECT_EQ(report::append_prefixed(out, "> ", "b\nc", 99), "c");
-  EXPECT_EQ(report::append_prefixed(out, "> ", "d\ne\n", 9), "e\n");
+  EXPECT_EQ(output::append_prefixed(out, "> ", "a\n##[group]\nb\n", 99), "##[group]\nb\n");
+  EXPECT_EQ(output::append_prefixed(out, "> ", "b\nc", 99), "c");
+  EXPECT_EQ(output::append_prefixed(out, "> ", "d\ne\n", 9), "e\n");
   EXPECT_EQ(out, "> a\n> b\n> d\n");
 }
 

@@ -1,11 +1,10 @@
-#include "output/export/publish.h"
-
 #include "history/journal.h"
-#include "output/html/harmless_html.h"
+#include "output/export/report_formats.h"
+#include "output/html/html_sanitizer.h"
 #include "output/html/html_sections.h"
-#include "property.h"
 #include "rigs/project.h"
 #include "support/os/files.h"
+#include "unit/property.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::test {
@@ -46,23 +45,24 @@ class Publish : public testing::Test {
     view_ = {};
     view_.keeps_text = true;
     make_directories(folder_.path(cat(run)));
-    record(0, store::RunStarted{.run = run,
-                                .repository = "example/project",
-                                .event = "push",
-                                .ref = "refs/heads/topic",
-                                .commit = "0123456789abcdef",
-                                .base = "refs/heads/main"});
+    record(0, history::RunStarted{.run = run,
+                                  .repository = "example/project",
+                                  .event = "push",
+                                  .ref = "refs/heads/topic",
+                                  .commit = "0123456789abcdef",
+                                  .base = "refs/heads/main"});
   }
 
   /// A second passes with each.
-  void record(int job, store::Fact fact) {
+  void record(int job, history::Fact fact) {
     view_.apply({++time_, job, logs_[job].size(), std::move(fact)});
   }
 
   int add_job(const std::string& name, Strings needs = {}, const std::string& id = "") {
     const int job = static_cast<int>(view_.jobs.size()) + 1;
-    record(job, store::JobAdded{id.empty() ? name : id, name, "CI", "ci.yml", 3, std::move(needs)});
-    record(job, store::JobStarted{"local"});
+    record(job,
+           history::JobAdded{id.empty() ? name : id, name, "CI", "ci.yml", 3, std::move(needs)});
+    record(job, history::JobStarted{"local"});
     return job;
   }
 
@@ -73,19 +73,19 @@ class Publish : public testing::Test {
                                        result == Result::failure ? "exit code 2" : ""});
   }
 
-  void conclude(int job, Result result) { record(job, store::JobConcluded{result}); }
+  void conclude(int job, Result result) { record(job, history::JobConcluded{result}); }
 
-  std::string written(std::string (*format)(const publish::Run&)) {
+  std::string written(std::string (*format)(const output::ReportedRun&)) {
     const auto run = folder_.path(cat(view_.started.run));
     for (const auto& [job, log] : logs_) {
-      if (!log.empty()) write_file(store::log_path(run, job), log);
+      if (!log.empty()) write_file(history::log_path(run, job), log);
     }
     return format({view_, run, "1.2.3"});
   }
 
   /// xmllint also refuses what is not well formed.
   std::string in_junit(const std::string& xpath) {
-    folder_.write("junit.xml", written(publish::to_junit));
+    folder_.write("junit.xml", written(output::to_junit));
     const auto result = capture({"",
                                  {"xmllint", "--xpath", xpath, "junit.xml"},
                                  {{"PATH", get_variable("PATH")}},
@@ -94,25 +94,25 @@ class Publish : public testing::Test {
   }
 
   expr::Value sarif_run() {
-    const auto text = written(publish::to_sarif);
-    EXPECT_EQ(text, publish::valid_text(text));
+    const auto text = written(output::to_sarif);
+    EXPECT_EQ(text, output::valid_text(text));
     return expr::parse_json(text, expr::JsonDialect::standard)["runs"].array().at(0);
   }
 
   /// Every text that a job or a repository can choose is `text`.
   void fill_all_with(const std::string& text) {
-    record(0, store::RunStarted{.run = 7,
-                                .repository = text,
-                                .root = text,
-                                .event = text,
-                                .ref = text,
-                                .commit = text,
-                                .uncommitted = true,
-                                .workflows = {text},
-                                .base = text,
-                                .subject = text});
-    record(0, store::Notice{text});
-    record(0, store::InstanceStarted{text, text, text, 2.5});
+    record(0, history::RunStarted{.run = 7,
+                                  .repository = text,
+                                  .root = text,
+                                  .event = text,
+                                  .ref = text,
+                                  .commit = text,
+                                  .uncommitted = true,
+                                  .workflows = {text},
+                                  .base = text,
+                                  .subject = text});
+    record(0, history::Notice{text});
+    record(0, history::InstanceStarted{text, text, text, 2.5});
     const int job = add_job(text);
     record(job, protocol::GpusLeased{{text}, text, text});
     record(job, protocol::StepStarted{text, text, text, 1});
@@ -129,10 +129,10 @@ class Publish : public testing::Test {
             {text}});
     record(job, protocol::StepFinished{Result::failure, Result::failure, 1, text});
     record(job, protocol::GpuQuarantined{text, text});
-    const store::Comparison benchmark{text,    text, text, 2,    1,   "regression",
-                                      "fixed", 0.1,  2,    text, {1}, {1}};
-    record(job, store::JobJudged{text, 3, {}, {text}, {benchmark}, {text}, {text}});
-    record(job, store::JobConcluded{Result::failure, text});
+    const history::Comparison benchmark{text,    text, text, 2,    1,   "regression",
+                                        "fixed", 0.1,  2,    text, {1}, {1}};
+    record(job, history::JobJudged{text, 3, {}, {text}, {benchmark}, {text}, {text}});
+    record(job, history::JobConcluded{Result::failure, text});
   }
 
   history::RunView view_;
@@ -166,9 +166,9 @@ TEST_F(Publish, WhatBrokeFirstComesFirst) {
   conclude(early, Result::failure);
   const Strings story = {"Run 7 failed",   "Compile: exit code 2", "ci.yml:12",
                          "no such header", "Link: exit code 2",    "no such symbol"};
-  const auto html = written(publish::to_html);
+  const auto html = written(output::to_html);
   EXPECT_THAT(html.substr(0, html.find("<section id=\"jobs\"")), in_order(story));
-  EXPECT_THAT(written(publish::to_markdown), in_order(story));
+  EXPECT_THAT(written(output::to_markdown), in_order(story));
   EXPECT_EQ(occurrences(html, "<details class=\"step\" open>"), 2);
   EXPECT_EQ(occurrences(html, "<details class=\"step\">"), 1);
   EXPECT_THAT(html, Not(HasSubstr("id=\"benchmarks\"")));
@@ -182,11 +182,11 @@ TEST_F(Publish, ARunThatPassedUncheckedSaysSo) {
   const int job = add_job("sanitize");
   record(job, protocol::Results{"log.txt", {overflow, blind}});
   conclude(job, Result::success);
-  EXPECT_THAT(written(publish::to_html),
+  EXPECT_THAT(written(output::to_html),
               in_order({"Run 7 passed", "1 not checked", "<h2>Needs attention", "it never attached",
                         "<h2>Findings", "row blind\" open", "Invalid write", "libc.so.6",
                         "class=\"own\"", "src/a b.cpp:34"}));
-  EXPECT_THAT(written(publish::to_markdown),
+  EXPECT_THAT(written(output::to_markdown),
               HasSubstr("- **not checked:** compute-sanitizer: it never attached"));
   EXPECT_THAT(in_junit("string(//system-out)"), HasSubstr("not checked"));
   EXPECT_TRUE(sarif_run()["invocations"].array().at(0)["executionSuccessful"].truthy());
@@ -197,7 +197,7 @@ TEST_F(Publish, SarifHasEachFindingOnceWithItsStackAndAge) {
     const int job = add_job(name);
     record(job, protocol::Results{"", {overflow, blind}});
     const auto known = history::results_of(view_.jobs[job]).findings[1].fingerprint;
-    record(job, store::JobJudged{"H100", 3, {known}});
+    record(job, history::JobJudged{"H100", 3, {known}});
   }
   const auto run = sarif_run();
   const auto& results = run["results"].array();
@@ -221,9 +221,9 @@ TEST_F(Publish, FailedAndFlakyTestsComeFirst) {
                                  {"ctest", "absent", "unsupported"},
                                  {"ctest", "moody", "passed"},
                                  {"ctest", "broken", "failed", 1, "1 != 2\nin detail"}}});
-  record(job, store::JobJudged{.flaky = {"moody"}});
+  record(job, history::JobJudged{.flaky = {"moody"}});
   conclude(job, Result::success);
-  const auto html = written(publish::to_html);
+  const auto html = written(output::to_html);
   EXPECT_THAT(html.substr(html.find("<h2>Tests")),
               in_order({"broken", "1 != 2", "moody", "flaky", "absent", "steady"}));
   EXPECT_EQ(in_junit("concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped, ' ', "
@@ -234,7 +234,7 @@ TEST_F(Publish, FailedAndFlakyTestsComeFirst) {
 TEST_F(Publish, ABenchmarkHasItsChartLimitAndCaveats) {
   const int job = add_job("bench");
   record(job,
-         store::JobJudged{
+         history::JobJudged{
              .hardware = "H100",
              .benchmarks =
                  {{"t",
@@ -254,7 +254,7 @@ TEST_F(Publish, ABenchmarkHasItsChartLimitAndCaveats) {
                   {"t", "fresh", "s", 2, {}, "new"}},
              .notes = {"too little history"}});
   conclude(job, Result::success);
-  const auto html = written(publish::to_html);
+  const auto html = written(output::to_html);
   EXPECT_THAT(html, in_order({"<h2>Benchmarks", "against main on H100", "1.25 ms", "+25.0%",
                               "limit: 1.08 ms", "run 5: 1.00 ms", "thermal", "not in this run",
                               "limit -5.0% (fixed) · higher is better", "2 duplicate cases",
@@ -263,10 +263,10 @@ TEST_F(Publish, ABenchmarkHasItsChartLimitAndCaveats) {
   EXPECT_EQ(occurrences(html, "class=\"limit\""), 2);
   // A limit that is off the chart must not be drawn at its edge.
   EXPECT_THAT(
-      publish::trend_html({"t", "noisy", "s", 1, 1, "unchanged", "spread", 2, 1, "", {1}, {5}})
+      output::trend_html({"t", "noisy", "s", 1, 1, "unchanged", "spread", 2, 1, "", {1}, {5}})
           .source(),
       AllOf(HasSubstr("limit: 3.00 s"), Not(HasSubstr("class=\"limit\""))));
-  EXPECT_THAT(written(publish::to_markdown),
+  EXPECT_THAT(written(output::to_markdown),
               AllOf(HasSubstr("1 regressed, 1 missing, 1 unchanged, 1 new"),
                     HasSubstr("- **regression:** gemm: 1.25 ms, +25.0% from 1.00 ms")));
 }
@@ -281,7 +281,7 @@ TEST_F(Publish, TheTimelineHasGpuTimeHeldAgainstUsed) {
   record(job, protocol::GpuUsage{"GPU-b", 3, 20});
   record(job, protocol::StepFinished{.seconds = 3});
   record(job, protocol::GpusReleased{10});
-  EXPECT_THAT(written(publish::to_html),
+  EXPECT_THAT(written(output::to_html),
               in_order({R"(class="wait" x="30%" y="6" width="10%")",
                         R"(class="held" x="50%" y="19" width="50%" height="24")",
                         R"(class="used" x="60%" y="31" width="30%" height="12")",
@@ -293,8 +293,8 @@ TEST_F(Publish, TheGraphJoinsLegsAndFollowsCalls) {
   add_job("test (sm_80)", {"build"}, "test");
   add_job("test (sm_90)", {"build"}, "test");
   add_job("release", {"build", "test"});
-  const publish::Contents contents({view_, folder_.path("7"), ""});
-  const auto graph = publish::graph_html(contents).source();
+  const output::Contents contents({view_, folder_.path("7"), ""});
+  const auto graph = output::graph_html(contents).source();
   EXPECT_THAT(graph, in_order({"2 legs", ">sm_80<", ">sm_90<", R"(class="box" x="560")"}));
   EXPECT_EQ(occurrences(graph, "class=\"box\""), 3);
   EXPECT_EQ(occurrences(graph, "class=\"edge\""), 2);
@@ -305,47 +305,47 @@ TEST_F(Publish, AnUnfinishedRunShowsAllThatItsLogHas) {
   record(job, protocol::StepStarted{"Train"});
   logs_[job] = "epoch 3\n";
   view_.unfinished = "running";
-  EXPECT_THAT(written(publish::to_html),
+  EXPECT_THAT(written(output::to_html),
               AllOf(in_order({"Run 7 is running", "epoch 3"}), Not(HasSubstr("id=\"problems\""))));
   EXPECT_EQ(in_junit("string(//error/@type)"), "running");
   view_.unfinished = "lost";
   view_.jobs[job].lost = true;
-  EXPECT_THAT(written(publish::to_markdown),
+  EXPECT_THAT(written(output::to_markdown),
               in_order({"Run 7 was lost", "Train: did not finish", "epoch 3"}));
   EXPECT_EQ(in_junit("string(/testsuites/@errors)"), "2");
 }
 
 TEST_F(Publish, AKeptJobHasTheStepsOfItsRunWhileThatIsThere) {
   {
-    store::Journal earlier(folder_.path());
+    history::Journal earlier(folder_.path());
     earlier.append(2, protocol::StepStarted{"Compile"});
     earlier.append_log(2, "compiled long ago\n");
     earlier.append(2, protocol::StepFinished{});
     earlier.flush();
   }
-  record(1, store::JobAdded{"build", "build"});
-  record(1, store::JobKept{1, 2, "local", 90});
+  record(1, history::JobAdded{"build", "build"});
+  record(1, history::JobKept{1, 2, "local", 90});
   conclude(1, Result::success);
-  EXPECT_THAT(written(publish::to_html),
+  EXPECT_THAT(written(output::to_html),
               in_order({"kept from run 1", "1m30s", "Compile", "compiled long ago"}));
   remove_tree(folder_.path("1"));
-  EXPECT_THAT(written(publish::to_html), HasSubstr("Run 1, which had its steps and log, is gone"));
+  EXPECT_THAT(written(output::to_html), HasSubstr("Run 1, which had its steps and log, is gone"));
 }
 
 TEST_F(Publish, HostileTextStaysText) {
   fill_all_with(kHostile);
-  const auto html = written(publish::to_html);
-  EXPECT_EQ(html, publish::valid_text(html));
+  const auto html = written(output::to_html);
+  EXPECT_EQ(html, output::valid_text(html));
   EXPECT_THAT(html, AllOf(Not(HasSubstr("<script")), Not(HasSubstr("\"'>")),
                           HasSubstr("&lt;script&gt;alert(1)")));
-  EXPECT_EQ(in_junit("string(//testcase[2]/failure)"), publish::valid_text(kHostile));
+  EXPECT_EQ(in_junit("string(//testcase[2]/failure)"), output::valid_text(kHostile));
   EXPECT_THAT(sarif_run()["results"].array().at(0)["message"]["text"].string(),
               HasSubstr(R"(\[a\](//b) {{0}})"));
 
   // Rendered, all of it is inside code, and the tables keep their columns.
-  const auto markdown = written(publish::to_markdown);
-  EXPECT_EQ(markdown, publish::valid_text(markdown));
-  auto rendered = publish::markdown_html(markdown).source();
+  const auto markdown = written(output::to_markdown);
+  EXPECT_EQ(markdown, output::valid_text(markdown));
+  auto rendered = output::markdown_html(markdown).source();
   EXPECT_EQ(occurrences(rendered, "<td>"), occurrences(rendered, "<th>"));
   EXPECT_GE(occurrences(rendered, "@team"), 12);
   for (auto at = rendered.find("<code>"); at != std::string::npos; at = rendered.find("<code>"))
@@ -366,12 +366,12 @@ TEST_F(Publish, AHugeRunMakesAModestPage) {
   record(job, std::move(read));
   record(job, protocol::StepSummary{std::string(kMebibyte, 'x')});
   conclude(job, Result::failure);
-  const auto html = written(publish::to_html);
+  const auto html = written(output::to_html);
   EXPECT_LT(html.size(), 2 * kMebibyte);
   EXPECT_TRUE(testing::Matches(in_order(
       {"and 49997 more failed tests", "1700 more findings", "49700 more failed or flaky tests",
        "896 KiB", "the first line", "heddle logs 7 ", "the last line"}))(html));
-  EXPECT_LT(written(publish::to_markdown).size(), 65'536);
+  EXPECT_LT(written(output::to_markdown).size(), 65'536);
 }
 
 struct Rendering {
@@ -393,7 +393,7 @@ TEST(PublishText, ALogKeepsItsGroupsAndColours) {
            "<details open><summary>A</summary><details open><summary>B</summary>"
            R"(<pre><mark class="error"><b>error:</b> e</mark></pre></details></details>)"},
       })
-    EXPECT_EQ(replace_all(publish::log_html(from, true).source(), "\n", ""), to);
+    EXPECT_EQ(replace_all(output::log_html(from, true).source(), "\n", ""), to);
 }
 
 TEST(PublishText, ASummaryKeepsOnlyWhatIsHarmless) {
@@ -413,7 +413,7 @@ TEST(PublishText, ASummaryKeepsOnlyWhatIsHarmless) {
           {"<script>x()</script><!-- c -->", "&lt;script&gt;x()&lt;/script&gt;"},
           {"</div></section></table>std::vector<int> &copy;", "std::vector&lt;int&gt; &copy;"},
       })
-    EXPECT_EQ(replace_all(publish::markdown_html(from).source(), "\n", ""), to);
+    EXPECT_EQ(replace_all(output::markdown_html(from).source(), "\n", ""), to);
 }
 
 TEST(PublishText, ASummaryThatWouldCostTooMuchIsShownAsItIs) {
@@ -424,7 +424,7 @@ TEST(PublishText, ASummaryThatWouldCostTooMuchIsShownAsItIs) {
        {times(200, "|a") + '\n' + times(200, "|-") + times(20'000, "\nb"),
         times(30'000, ">") + times(30'000, "a*"), times(30'000, "- ") + 'a' + times(60'000, "\n"),
         "[a]: http://" + times(60'000, "x") + "\n\n" + times(15'000, "[a] ")})
-    EXPECT_TRUE(publish::markdown_html(costly).source().starts_with("<pre>"))
+    EXPECT_TRUE(output::markdown_html(costly).source().starts_with("<pre>"))
         << costly.substr(0, 20);
 }
 
@@ -436,7 +436,7 @@ TEST(PublishText, NoMixOfPiecesMakesADangerousTag) {
   check_property(2000, [&] {
     std::string html;
     for (int count = pick(0, 20); count > 0; --count) html += pick_from(pieces);
-    const auto out = publish::harmless_html(html).source();
+    const auto out = output::sanitized_html(html).source();
     RC_ASSERT(occurrences(out, "<b>") == occurrences(out, "</b>"));
     for (auto at = out.find('<'); at != std::string::npos; at = out.find('<', at + 1)) {
       const auto tag = out.substr(at, out.find('>', at) - at);

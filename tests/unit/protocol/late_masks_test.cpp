@@ -9,7 +9,7 @@
 namespace heddle::test {
 namespace {
 
-class RecordingSink : public exec::OutputSink {
+class RecordingSink : public OutputSink {
  public:
   explicit RecordingSink(Strings& calls) : calls_(calls) {}
   void write(std::string_view bytes) override { calls_.push_back(cat("write ", bytes)); }
@@ -24,7 +24,7 @@ TEST(DelayedOutput, ShowsAMaskThatArrivesLateBeforeItWritesTheValue) {
   Strings calls;
   RecordingSink out(calls);
   RecordingSink err(calls);
-  worker::DelayedOutput output;
+  job::DelayedOutput output;
   output.add(out, "value");
   output.advance();
   output.add(err, "mask");
@@ -37,7 +37,7 @@ TEST(DelayedOutput, ShowsAMaskThatArrivesLateBeforeItWritesTheValue) {
 }
 
 TEST(ProviderCall, MasksASecretInItsEncodedForms) {
-  instances::ProviderCall call({}, kNever, {});
+  hosts::ProviderCall call({}, kNever, {});
   call.hide("walnut-42-xy");
   Strings said;
   call.run("start", R"(echo "$KEY" >&2; printf %s "$KEY" | base64 -w12 >&2)",

@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "property.h"
 #include "results/findings/finding_formats.h"
 #include "results/read/text_reader.h"
 #include "rigs/project.h"
 #include "support/base/error.h"
+#include "unit/property.h"
 
 namespace heddle::test {
 namespace {

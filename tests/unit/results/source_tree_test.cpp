@@ -2,7 +2,7 @@
 
 #include "results/findings/source_tree.h"
 
-#include "results/findings/identity.h"
+#include "results/findings/finding_key.h"
 #include "rigs/project.h"
 
 namespace heddle::test {
@@ -11,9 +11,9 @@ namespace {
 using protocol::Finding;
 using protocol::StackFrame;
 
-class Placing : public testing::Test {
+class PlacementSearch : public testing::Test {
  protected:
-  Placing() {
+  PlacementSearch() {
     const auto write = [&](std::string_view path, std::string_view names) {
       folder.write(cat("work/", path), cat(names, std::string(50, '\n')));
     };
@@ -54,7 +54,7 @@ class Placing : public testing::Test {
   results::SourceTree tree{folder.path("work")};
 };
 
-TEST_F(Placing, FindsTheUsersOwnFiles) {
+TEST_F(PlacementSearch, FindsTheUsersOwnFiles) {
   const std::vector<std::pair<StackFrame, std::string>> cases{
       {{"fill", folder.path("work/build/../src/grid.cpp"), 9}, "src/grid.cpp"},
       {{"Grid::fill(int)", "grid.cpp", 9}, "src/grid.cpp"},
@@ -88,7 +88,7 @@ TEST_F(Placing, FindsTheUsersOwnFiles) {
   EXPECT_EQ(own_file({"", "../cpu/util.c", 9}, "src/gpu"), "src/cpu/util.c");
 }
 
-TEST_F(Placing, TakesTheInnermostOwnFrame) {
+TEST_F(PlacementSearch, TakesTheInnermostOwnFrame) {
   const StackFrame runtime{"malloc", "vg_replace_malloc.c", 381};
   const StackFrame vendored{"inflate", "util.c", 2};
   const StackFrame wrapper{"xmalloc(unsigned long)", "grid.cpp", 3};
@@ -105,7 +105,7 @@ TEST_F(Placing, TakesTheInnermostOwnFrame) {
   EXPECT_EQ(place_of({.file = "/usr/include/a.h", .line = 7}), "/usr/include/a.h:7");
 }
 
-TEST_F(Placing, SeesWhatLaterStepsWrite) {
+TEST_F(PlacementSearch, SeesWhatLaterStepsWrite) {
   protocol::TestCase test{.file = "../tests/late.cpp", .line = 1};
   tree.place(test, folder.path("work"));
   EXPECT_EQ(test.file, "../tests/late.cpp");

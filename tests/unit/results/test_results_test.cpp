@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "property.h"
-#include "results/benchmarks/figures.h"
-#include "results/read/documents.h"
+#include "results/benchmarks/benchmark_units.h"
+#include "results/read/file_formats.h"
 #include "results/read/result_file.h"
 #include "rigs/paths.h"
 #include "rigs/project.h"
 #include "support/base/unicode.h"
+#include "unit/property.h"
 
 // Each file in fixtures/tool-output is in the form of a tool's output. In expected.md it has a
 // heading, with a line for each finding, test and benchmark that is read from it.

@@ -39,7 +39,7 @@ TEST_F(Dashboard, WithoutTheTokenOnlyHealthIsShownAlsoOnLoopback) {
 }
 
 TEST_F(Dashboard, HealthFailsWhenEventsCannotBeStored) {
-  desk_.fault_of_storage = "cannot write /state/queue: No space left on device";
+  server_api_.fault_of_storage = "cannot write /state/queue: No space left on device";
   const auto answer = get_anonymously("/healthz");
   EXPECT_EQ(answer.status, 503);
   EXPECT_EQ(answer.body, "events cannot be stored\n");
@@ -53,7 +53,7 @@ TEST_F(Dashboard, AnyoneReadsAPublicRepositoryAndNothingElse) {
   add_task("held", "awaiting-approval");
   add_task("other", "queued").task.repository = "acme/closed";
   repository().is_public = true;
-  desk_.state.repositories.push_back({"acme/closed", "", repository().runs_folder, "main"});
+  server_api_.state.repositories.push_back({"acme/closed", "", repository().runs_folder, "main"});
 
   for (const auto& path : words(kPathsOfRepository)) {
     const auto answer = get_anonymously(path);
@@ -80,29 +80,29 @@ TEST_F(Dashboard, AnyoneReadsAPublicRepositoryAndNothingElse) {
     EXPECT_EQ(ask("POST", path, {}).status, 401) << path;
     EXPECT_EQ(ask("POST", "/api" + path, {}).status, 401) << path;
   }
-  EXPECT_THAT(desk_.asked, IsEmpty());
+  EXPECT_THAT(server_api_.asked, IsEmpty());
 }
 
 TEST_F(Dashboard, APublicRepositoryTellsNothingOfTheMachines) {
-  store::Journal journal(repository().runs_folder);
+  history::Journal journal(repository().runs_folder);
   journal.append(
-      0, store::RunStarted{.run = 1, .ref = "refs/heads/main", .inputs = {{"key", "HUSH"}}});
-  journal.append(0, store::Notice{"passing over HUSH"});
-  journal.append(0, store::InstanceStarted{"HUSH", "HUSH", "HUSH"});
-  journal.append(0, store::InstanceEnded{"HUSH", "HUSH"});
+      0, history::RunStarted{.run = 1, .ref = "refs/heads/main", .inputs = {{"key", "HUSH"}}});
+  journal.append(0, history::Notice{"passing over HUSH"});
+  journal.append(0, history::InstanceStarted{"HUSH", "HUSH", "HUSH"});
+  journal.append(0, history::InstanceEnded{"HUSH", "HUSH"});
   for (int job = 1; job <= 3; ++job)
-    journal.append(job, store::JobAdded{cat(job), cat("job ", job), "CI"});
-  journal.append(1, store::JobStarted{"HUSH"});
+    journal.append(job, history::JobAdded{cat(job), cat("job ", job), "CI"});
+  journal.append(1, history::JobStarted{"HUSH"});
   journal.append(1, protocol::GpusLeased{{"HUSH"}, "H100"});
   journal.append(1, protocol::StepStarted{"step"});
   journal.append(1, protocol::GpuUsage{"HUSH"});
   journal.append(1, protocol::GpuQuarantined{"HUSH", "HUSH"});
-  journal.append(1, store::Notice{"HUSH"});
-  journal.append(1, store::JobJudged{.hardware = "HUSH", .notes = {"HUSH"}});
+  journal.append(1, history::Notice{"HUSH"});
+  journal.append(1, history::JobJudged{.hardware = "HUSH", .notes = {"HUSH"}});
   journal.append(1, protocol::JobFinished{.message = "HUSH", .workspace = "HUSH"});
-  journal.append(1, store::JobConcluded{Result::failure, "HUSH"});
+  journal.append(1, history::JobConcluded{Result::failure, "HUSH"});
   journal.append(2, protocol::JobWaiting{"waiting for 1 GPU: held by HUSH"});
-  journal.append(3, store::JobConcluded{Result::skipped, "the hosts are HUSH", true});
+  journal.append(3, history::JobConcluded{Result::skipped, "the hosts are HUSH", true});
   journal.flush();
   add_task("r", "running", 1).outcome.note = "HUSH";
   add_task("broken", "done").outcome = {.verdict = "failed", .note = "cannot fetch HUSH"};
@@ -127,13 +127,13 @@ TEST_F(Dashboard, ALinkSignsInUntilItExpires) {
     return get_anonymously("/sign-in?code=" + code);
   };
   for (const auto& code :
-       {serve::sign_in_code(kToken, soon - 601), serve::sign_in_code("other", soon),
-        '9' + serve::sign_in_code(kToken, soon), std::string(kToken)}) {
+       {server::sign_in_code(kToken, soon - 601), server::sign_in_code("other", soon),
+        '9' + server::sign_in_code(kToken, soon), std::string(kToken)}) {
     EXPECT_EQ(open(code).status, 401) << code;
     EXPECT_FALSE(open(code).headers.contains("Set-Cookie")) << code;
   }
   browser_["cookie"] =
-      words(open(serve::sign_in_code(kToken, soon)).headers["Set-Cookie"], ";").at(0);
+      words(open(server::sign_in_code(kToken, soon)).headers["Set-Cookie"], ";").at(0);
   EXPECT_EQ(get("/gpus").status, 200);
 }
 
@@ -141,7 +141,7 @@ TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
   add_task("t", "queued");
   EXPECT_EQ(ask("POST", "/events/t/cancel", browser_).status, 401);
   EXPECT_EQ(ask("POST", "/api/events/t/cancel", {}).status, 401);
-  EXPECT_EQ(ask("GET", "/events/t/cancel", bearer_).headers["Allow"], "POST");
+  EXPECT_EQ(ask("GET", "/events/t/cancel", tagged_).headers["Allow"], "POST");
   const auto wrong = ask("POST", "/sign-in", {}, "token=guess");
   EXPECT_EQ(wrong.status, 401);
   EXPECT_FALSE(wrong.headers.contains("Set-Cookie"));
@@ -163,13 +163,13 @@ TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
   EXPECT_EQ(ask("POST", "/api/events/t/cancel", browser_, "{}").status, 403);
   EXPECT_EQ(ask("POST", "/events/t/cancel", browser_, key_of_another).status, 403);
   EXPECT_EQ(ask("POST", "/events/t/cancel", {}, key).status, 401);
-  EXPECT_THAT(desk_.asked, IsEmpty());
+  EXPECT_THAT(server_api_.asked, IsEmpty());
   EXPECT_EQ(ask("POST", "/events/t/cancel", browser_, key).headers["Location"], "/events/t");
-  EXPECT_THAT(desk_.asked, ElementsAre("cancel t"));
+  EXPECT_THAT(server_api_.asked, ElementsAre("cancel t"));
   EXPECT_THAT(ask("POST", "/sign-out", browser_, key).headers["Set-Cookie"],
               HasSubstr("Max-Age=0"));
 
-  const net::Call call{.headers = browser_};
+  const http::Request call{.headers = browser_};
   EXPECT_TRUE(dashboard::access_of(call, setting_, wall_time() + (29 * 86'400)).may_look);
   EXPECT_FALSE(dashboard::access_of(call, setting_, wall_time() + (31 * 86'400)).may_look);
   auto& cookie = browser_["cookie"];

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "history/journal.h"
-#include "hosts/remote/visit.h"
+#include "hosts/remote/remote_job_record.h"
 #include "hosts/rented/instance.h"
 #include "protocol/codec.h"
 #include "rigs/project.h"
@@ -22,11 +22,11 @@ using testing::StartsWith;
 
 constexpr const char* kToken = "the-right-token";
 
-class FakeDesk : public serve::Desk {
+class FakeServerApi : public server::ServerApi {
  public:
-  serve::Overview overview() const override { return state; }
+  server::Overview overview() const override { return state; }
 
-  std::optional<serve::TaskRow> find_task(const std::string& id) const override {
+  std::optional<server::TaskRow> find_task(const std::string& id) const override {
     for (const auto* rows : {&state.queue, &state.recent}) {
       for (const auto& row : *rows) {
         if (row.task.id == id) return row;
@@ -41,8 +41,8 @@ class FakeDesk : public serve::Desk {
     note(cat(approved ? "approve " : "reject ", task, " job ", job));
   }
   std::string storage_fault() const override { return fault_of_storage; }
-  std::vector<serve::WorkflowRow> workflows_at(const std::string& /*repository*/,
-                                               const std::string& ref) override {
+  std::vector<server::WorkflowRow> workflows_at(const std::string& /*repository*/,
+                                                const std::string& ref) override {
     if (ref.empty()) return state.repositories[0].workflows;
     if (!branches.contains(ref)) throw InvalidInput("there is no branch or tag " + ref);
     return branches.at(ref);
@@ -58,8 +58,8 @@ class FakeDesk : public serve::Desk {
                     expr::to_json(expr::to_object(inputs))));
   }
 
-  serve::Overview state;
-  std::map<std::string, std::vector<serve::WorkflowRow>> branches;
+  server::Overview state;
+  std::map<std::string, std::vector<server::WorkflowRow>> branches;
   std::string fault_of_storage;
   Strings asked;
   std::string refusal;
@@ -78,8 +78,8 @@ class Dashboard : public testing::Test {
     for (const auto* name : {"XDG_STATE_HOME", "HEDDLE_LOCK_DIR"})
       ::setenv(name, folder_.path(name).c_str(), 1);
     list_gpus("[]");
-    desk_.state.started = wall_time();
-    desk_.state.repositories = {
+    server_api_.state.started = wall_time();
+    server_api_.state.repositories = {
         {"acme/kernels", "https://example.com/acme/kernels", folder_.path("runs"), "main"}};
   }
 
@@ -88,83 +88,83 @@ class Dashboard : public testing::Test {
     folder_.write("heddle", "#!/bin/sh\necho \"$@\" >>\"$0.calls\"\ncat \"${0%/*}/gpus.json\"\n");
   }
 
-  serve::RepositoryRow& repository() { return desk_.state.repositories[0]; }
+  server::RepositoryRow& repository() { return server_api_.state.repositories[0]; }
 
-  serve::TaskRow& add_task(const std::string& id, const std::string& state, int run = 0) {
-    auto& rows = state == "done" ? desk_.state.recent : desk_.state.queue;
-    return rows.emplace_back(serve::TaskRow{
+  server::TaskRow& add_task(const std::string& id, const std::string& state, int run = 0) {
+    auto& rows = state == "done" ? server_api_.state.recent : server_api_.state.queue;
+    return rows.emplace_back(server::TaskRow{
         {.id = id, .repository = "acme/kernels", .event = "push", .received = wall_time()},
         {.run = run, .has_begun = run != 0},
         state});
   }
 
   /// Its one job is in its step, and holds GPU-a. It runs for as long as the journal lives.
-  store::Journal start_run(const std::string& text, const std::string& model = "H100",
-                           const std::string& ref = "refs/heads/main") {
-    store::Journal journal(repository().runs_folder);
-    journal.append(0, store::RunStarted{.run = journal.run(),
-                                        .repository = "acme/kernels",
-                                        .event = "push",
-                                        .ref = ref,
-                                        .subject = text});
-    journal.append(1, store::JobAdded{"test", text, "CI", "ci.yml"});
-    journal.append(1, store::JobStarted{"local"});
+  history::Journal start_run(const std::string& text, const std::string& model = "H100",
+                             const std::string& ref = "refs/heads/main") {
+    history::Journal journal(repository().runs_folder);
+    journal.append(0, history::RunStarted{.run = journal.run(),
+                                          .repository = "acme/kernels",
+                                          .event = "push",
+                                          .ref = ref,
+                                          .subject = text});
+    journal.append(1, history::JobAdded{"test", text, "CI", "ci.yml"});
+    journal.append(1, history::JobStarted{"local"});
     journal.append(1, protocol::GpusLeased{{"GPU-a"}, model});
     journal.append(1, protocol::StepStarted{text});
     journal.flush();
     return journal;
   }
 
-  static void end_run(store::Journal journal, Result result) {
+  static void end_run(history::Journal journal, Result result) {
     journal.append(1, protocol::StepFinished{result, result});
     journal.append(1, protocol::GpusReleased{2});
-    journal.append(1, store::JobConcluded{result});
-    journal.append(0, store::RunFinished{});
+    journal.append(1, history::JobConcluded{result});
+    journal.append(0, history::RunFinished{});
     journal.flush();
   }
 
-  static void measure(store::Journal& journal, const std::string& name, double value) {
-    store::JobJudged judged;
+  static void measure(history::Journal& journal, const std::string& name, double value) {
+    history::JobJudged judged;
     judged.benchmarks = {{"tool", name, "s", value, 1, "unchanged", "fixed", 0.1, 1, "", {1}, {1}}};
     journal.append(1, judged);
   }
 
-  void save_artifact(const std::string& shelf, const std::string& name, const std::string& type,
-                     const std::string& masked_name = "") {
-    const auto folder = cat(repository().runs_folder, "/1/", shelf);
+  void save_artifact(const std::string& entry_directory, const std::string& name,
+                     const std::string& type, const std::string& masked_name = "") {
+    const auto folder = cat(repository().runs_folder, "/1/", entry_directory);
     make_directories(folder);
-    const auto file = blobs::nameless_file(folder);
-    ASSERT_TRUE(write_all(file.get(), "<script>" + shelf));
-    static_cast<void>(blobs::Artifacts(folder, 1).save(file.get(), {name, type, masked_name}));
+    const auto file = storage::nameless_file(folder);
+    ASSERT_TRUE(write_all(file.get(), "<script>" + entry_directory));
+    static_cast<void>(storage::Artifacts(folder, 1).save(file.get(), {name, type, masked_name}));
   }
 
   static ledger::Entry rent(const std::string& name, const std::string& holder) {
-    instances::Instance instance{name, {.name = "cloud"}, "h100", {}, holder};
+    hosts::Instance instance{name, {.name = "cloud"}, "h100", {}, holder};
     instance.provider.variables["KEY"] = "not-to-be-shown";
-    return {remote::ledger_folder(),
+    return {hosts::ledger_folder(),
             {.kind = "instance", .details = protocol::encode(instance), .name = name},
             false};
   }
 
-  net::Answer ask(const std::string& method, const std::string& target, StringMap headers,
-                  const std::string& body = "") {
+  http::Response ask(const std::string& method, const std::string& target, StringMap headers,
+                     const std::string& body = "") {
     headers.emplace("host", "127.0.0.1:8470");
     const auto parts = split(target + '?', '?');
-    auto answer = dashboard::answer({method, parts[0], net::parse_form(parts[1]), headers, body},
-                                    desk_, setting_);
+    auto answer = dashboard::answer({method, parts[0], http::parse_form(parts[1]), headers, body},
+                                    server_api_, setting_);
     if (answer.later) answer = answer.later();
     if (answer.file)
-      answer.body = blobs::read_at(answer.file->get(), 0, blobs::size_of(answer.file->get()));
+      answer.body = storage::read_at(answer.file->get(), 0, storage::size_of(answer.file->get()));
     return answer;
   }
 
   /// With the token, unless the browser has signed in.
-  net::Answer get(const std::string& target) {
+  http::Response get(const std::string& target) {
     auto headers = browser_;
-    if (!headers.contains("cookie")) overlay(headers, bearer_);
+    if (!headers.contains("cookie")) overlay(headers, tagged_);
     return ask("GET", target, headers);
   }
-  net::Answer get_anonymously(const std::string& target) {
+  http::Response get_anonymously(const std::string& target) {
     return ask("GET", target, {{"accept", "text/html"}});
   }
   std::string page(const std::string& target) {
@@ -176,8 +176,8 @@ class Dashboard : public testing::Test {
   static expr::Value parsed(const std::string& text) {
     return expr::parse_json(text, expr::JsonDialect::standard);
   }
-  net::Answer post(const std::string& target, const std::string& body = "") {
-    return ask("POST", target, bearer_, body);
+  http::Response post(const std::string& target, const std::string& body = "") {
+    return ask("POST", target, tagged_, body);
   }
 
   /// Returns the field that the pages' forms have.
@@ -190,10 +190,10 @@ class Dashboard : public testing::Test {
   }
 
   TemporaryFolder folder_;
-  FakeDesk desk_;
+  FakeServerApi server_api_;
   dashboard::Setting setting_{kToken, "/etc/ci.yml", "1.2.3", folder_.path("heddle")};
   StringMap browser_ = {{"accept", "text/html"}};
-  StringMap bearer_ = {{"authorization", cat("Bearer ", kToken)}};
+  StringMap tagged_ = {{"authorization", cat("Bearer ", kToken)}};
 };
 
 }  // namespace heddle::test

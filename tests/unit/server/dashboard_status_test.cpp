@@ -49,15 +49,15 @@ TEST_F(Dashboard, AForcedStopIsARequestOfItsOwnWithAQuestion) {
   for (const auto* path :
        {"runs/acme/kernels/1/cancel", "runs/acme/kernels/1/force-stop", "events/r/force-stop"})
     EXPECT_EQ(post(cat("/api/", path)).status, 202);
-  EXPECT_THAT(desk_.asked, ElementsAre("cancel r", "force-stop r", "force-stop r"));
+  EXPECT_THAT(server_api_.asked, ElementsAre("cancel r", "force-stop r", "force-stop r"));
 }
 
 TEST_F(Dashboard, AJobThatWaitsForItsEnvironmentIsApprovedOrRejected) {
-  store::Journal journal(repository().runs_folder);
-  journal.append(0, store::RunStarted{.run = 1});
+  history::Journal journal(repository().runs_folder);
+  journal.append(0, history::RunStarted{.run = 1});
   for (int job = 1; job <= 8; ++job)
-    journal.append(job, store::JobAdded{cat(job), cat("job ", job)});
-  journal.append(8, store::ApprovalAsked{});
+    journal.append(job, history::JobAdded{cat(job), cat("job ", job)});
+  journal.append(8, history::ApprovalAsked{});
   journal.flush();
   add_task("r", "awaiting-approval", 1).waiting_jobs = {{8, "job 8", "pypi"}};
   const auto key = sign_in();
@@ -68,19 +68,19 @@ TEST_F(Dashboard, AJobThatWaitsForItsEnvironmentIsApprovedOrRejected) {
   }
   EXPECT_EQ(json("/api/events/r")["waiting_jobs"].array().at(0)["environment"].string(), "pypi");
   EXPECT_EQ(ask("POST", "/events/r/approve", browser_, key).status, 409) << "a stale form";
-  desk_.state.queue[0].task.from_fork = true;
+  server_api_.state.queue[0].task.from_fork = true;
   EXPECT_EQ(post("/api/events/r/approve").status, 409) << "a second approval of the commit";
   EXPECT_EQ(ask("POST", "/runs/acme/kernels/1/jobs/8/approve", browser_, key).status, 303);
   EXPECT_EQ(post("/api/runs/acme/kernels/1/jobs/8/reject").status, 202);
-  EXPECT_THAT(desk_.asked, ElementsAre("approve r job 8", "reject r job 8"));
+  EXPECT_THAT(server_api_.asked, ElementsAre("approve r job 8", "reject r job 8"));
 }
 
 TEST_F(Dashboard, AJobThatWaitsForAGpuIsNotCalledRunning) {
-  store::Journal journal(repository().runs_folder);
-  journal.append(
-      0, store::RunStarted{.run = 1, .inputs = {{"size", "4096"}, {"api_token", "quince-jelly"}}});
-  journal.append(1, store::JobAdded{"test", "test", "Nightly"});
-  journal.append(1, store::JobStarted{"local"});
+  history::Journal journal(repository().runs_folder);
+  journal.append(0, history::RunStarted{
+                        .run = 1, .inputs = {{"size", "4096"}, {"api_token", "quince-jelly"}}});
+  journal.append(1, history::JobAdded{"test", "test", "Nightly"});
+  journal.append(1, history::JobStarted{"local"});
   journal.append(1, protocol::JobWaiting{"waiting for 1 GPU", true});
   journal.flush();
   add_task("r", "running", 1);
@@ -101,7 +101,7 @@ TEST_F(Dashboard, AJobThatWaitsForAGpuIsNotCalledRunning) {
 
 TEST_F(Dashboard, ARegressionThatFailsNothingHasABadge) {
   auto journal = start_run("bench");
-  store::JobJudged judged;
+  history::JobJudged judged;
   judged.benchmarks = {{"tool", "gemm", "s", 2, 1, "regression", "fixed", 0.1, 1, "", {1}, {1}}};
   journal.append(1, judged);
   end_run(std::move(journal), Result::success);
@@ -112,15 +112,15 @@ TEST_F(Dashboard, ARegressionThatFailsNothingHasABadge) {
 
 TEST_F(Dashboard, RerunningAnOldCommitDoesNotHideTheHeadsRegression) {
   for (const auto& [commit, seconds] : {std::pair{1, 1.0}, {2, 1.0}, {3, 2.0}, {1, 1.0}}) {
-    store::Journal journal(repository().runs_folder);
-    journal.append(0, store::RunStarted{.run = journal.run(),
-                                        .event = "push",
-                                        .ref = "refs/heads/main",
-                                        .commit = cat("commit", commit),
-                                        .base = "refs/heads/main",
-                                        .commit_time = 1000.0 * commit});
-    journal.append(1, store::JobAdded{"test", "test", "CI", "ci.yml"});
-    journal.append(1, store::JobStarted{"local"});
+    history::Journal journal(repository().runs_folder);
+    journal.append(0, history::RunStarted{.run = journal.run(),
+                                          .event = "push",
+                                          .ref = "refs/heads/main",
+                                          .commit = cat("commit", commit),
+                                          .base = "refs/heads/main",
+                                          .commit_time = 1000.0 * commit});
+    journal.append(1, history::JobAdded{"test", "test", "CI", "ci.yml"});
+    journal.append(1, history::JobStarted{"local"});
     measure(journal, "gemm", seconds);
     end_run(std::move(journal), Result::success);
   }
@@ -129,11 +129,11 @@ TEST_F(Dashboard, RerunningAnOldCommitDoesNotHideTheHeadsRegression) {
 }
 
 TEST_F(Dashboard, LongLegsKeepWhatTellsThemApart) {
-  store::Journal journal(repository().runs_folder);
-  journal.append(0, store::RunStarted{.run = 1});
+  history::Journal journal(repository().runs_folder);
+  journal.append(0, history::RunStarted{.run = 1});
   const auto common = cat("ubuntu-22.04, ", std::string(90, 'x'), ", ");
-  journal.append(1, store::JobAdded{"test", cat("test (", common, "sm_80, release)")});
-  journal.append(2, store::JobAdded{"test", cat("test (", common, "sm_90, release)")});
+  journal.append(1, history::JobAdded{"test", cat("test (", common, "sm_80, release)")});
+  journal.append(2, history::JobAdded{"test", cat("test (", common, "sm_90, release)")});
   journal.flush();
   const auto graph = part_of(page("/runs/acme/kernels/1"), R"(id="jobs")", "</section>");
   EXPECT_THAT(graph,
@@ -141,10 +141,10 @@ TEST_F(Dashboard, LongLegsKeepWhatTellsThemApart) {
 }
 
 TEST(SvgText, WrappingLosesNothingAndSplitsNoCharacter) {
-  EXPECT_THAT(publish::wrap_text("", 100), ElementsAre(""));
-  EXPECT_THAT(publish::wrap_text("cuda-12.4, sm_80", 100), ElementsAre("cuda-12.4, ", "sm_80"));
-  EXPECT_THAT(publish::wrap_text("€€€", 30), ElementsAre("€€", "€"));
-  EXPECT_THAT(publish::wrap_text("€a", 1), ElementsAre("€", "a"));
+  EXPECT_THAT(output::wrap_text("", 100), ElementsAre(""));
+  EXPECT_THAT(output::wrap_text("cuda-12.4, sm_80", 100), ElementsAre("cuda-12.4, ", "sm_80"));
+  EXPECT_THAT(output::wrap_text("€€€", 30), ElementsAre("€€", "€"));
+  EXPECT_THAT(output::wrap_text("€a", 1), ElementsAre("€", "a"));
 }
 
 }  // namespace

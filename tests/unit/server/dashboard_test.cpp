@@ -19,12 +19,12 @@ TEST_F(Dashboard, TheApiActsAndGivesTheCauseOfARefusal) {
   EXPECT_EQ(parsed(post("/api/runs/acme/kernels/1/rerun").body)["event"].string(), "new");
   post("/api/runs/acme/kernels/1/rerun", R"({"failed_only": true})");
   post(dispatch, R"({"workflow": "ci.yml", "ref": "v1", "inputs": {"n": 3, "deep": true}})");
-  EXPECT_THAT(desk_.asked,
+  EXPECT_THAT(server_api_.asked,
               ElementsAre("cancel r", "approve fork", "retry fork", "rerun acme/kernels 1 all",
                           "rerun acme/kernels 1 failed",
                           R"(dispatch acme/kernels ci.yml @v1 {"deep":"true","n":"3"})"));
 
-  const auto cause = [&](const net::Answer& answer) {
+  const auto cause = [&](const http::Response& answer) {
     return cat(answer.status, ' ', parsed(answer.body)["error"].string());
   };
   EXPECT_THAT(cause(post("/api/runs/acme/kernels/1/cancel")), StartsWith("409 run 1 has ended"));
@@ -44,10 +44,10 @@ TEST_F(Dashboard, TheApiActsAndGivesTheCauseOfARefusal) {
               StartsWith("404 run 1 has no job 7"));
   EXPECT_THAT(cause(get("/api/runs/acme/kernels?limit=-1")), StartsWith("400 limit must"));
   EXPECT_THAT(cause(get("/api/nothing")), StartsWith("404 there is nothing"));
-  desk_.refusal = "not now";
+  server_api_.refusal = "not now";
   EXPECT_EQ(cause(post("/api/events/fork/approve")), "409 not now");
   EXPECT_EQ(cause(post(dispatch, R"({"workflow": "ci.yml"})")), "422 not now");
-  EXPECT_EQ(desk_.asked.size(), 6U);
+  EXPECT_EQ(server_api_.asked.size(), 6U);
 
   EXPECT_EQ(json("/api/runs/acme/kernels/1")["conclusion"].string(), "failure");
   EXPECT_EQ(json("/api/runs/acme/kernels?limit=1").array().at(0)["conclusion"].string(), "running");
@@ -212,7 +212,7 @@ TEST_F(Dashboard, InstancesAndTotalsAreShownAndCounted) {
            R"(heddle_live_instances{state="left-behind"} 1)", "heddle_unsent_statuses{R} 4",
            R"(heddle_runs_total{R,conclusion="failure"} 2)",
            R"(heddle_runs_total{R,conclusion="success"} 0)"}));
-  desk_.state.is_stopping = true;
+  server_api_.state.is_stopping = true;
   EXPECT_EQ(get("/healthz").status, 503);
 }
 
@@ -224,7 +224,7 @@ TEST_F(Dashboard, TheDispatchFormSendsItsInputsAndKeepsThemIfRefused) {
                                         {"size", "", "number"},
                                         {"note", "", "string", false, "none"}}},
                             {.file = "pushed.yml", .events = {"push"}}};
-  desk_.branches["v 1"] = repository().workflows;
+  server_api_.branches["v 1"] = repository().workflows;
   const auto form = sign_in() + "&workflow=ci.yml&ref=v+1&input.arch=a&input.size=&input.note=";
   EXPECT_THAT(page("/dispatch"),
               AllOf(HasSubstr(R"(name="input.deep" value="true" checked)"),
@@ -232,9 +232,9 @@ TEST_F(Dashboard, TheDispatchFormSendsItsInputsAndKeepsThemIfRefused) {
   const std::string path = "/repositories/acme/kernels/dispatch";
   EXPECT_EQ(ask("POST", path, browser_, form).headers["Location"], "/events/new");
   EXPECT_THAT(
-      desk_.asked,
+      server_api_.asked,
       ElementsAre(R"(dispatch acme/kernels ci.yml @v 1 {"arch":"a","deep":"false","note":""})"));
-  desk_.refusal = "no such ref";
+  server_api_.refusal = "no such ref";
   const auto refused = ask("POST", path, browser_, form);
   EXPECT_EQ(refused.status, 422);
   EXPECT_THAT(refused.body, AllOf(HasSubstr("no such ref"), HasSubstr(R"(value="v 1")"),
@@ -242,15 +242,15 @@ TEST_F(Dashboard, TheDispatchFormSendsItsInputsAndKeepsThemIfRefused) {
 }
 
 TEST_F(Dashboard, TheDispatchFormHasItsBranchsInputsAndSendsLineEndsAsTyped) {
-  const auto workflow = [](std::vector<serve::DispatchInput> inputs) {
-    return std::vector<serve::WorkflowRow>{
+  const auto workflow = [](std::vector<server::DispatchInput> inputs) {
+    return std::vector<server::WorkflowRow>{
         {.file = "ci.yml", .events = {"workflow_dispatch"}, .inputs = std::move(inputs)}};
   };
   repository().workflows =
       workflow({{"notes", "", "string", false, "a\nb"}, {"size", "", "number", false, "1"}});
-  desk_.branches["topic"] = workflow({{"notes", "", "string", false, "a\nb"},
-                                      {"size", "", "number", false, "2"},
-                                      {"deep", "", "boolean", false, "true"}});
+  server_api_.branches["topic"] = workflow({{"notes", "", "string", false, "a\nb"},
+                                            {"size", "", "number", false, "2"},
+                                            {"deep", "", "boolean", false, "true"}});
   const auto key = sign_in();
   const auto send = [&](const std::string& html, const std::string& fields) {
     constexpr std::string_view kField = R"(name="shown-inputs" value=")";
@@ -275,12 +275,12 @@ TEST_F(Dashboard, TheDispatchFormHasItsBranchsInputsAndSendsLineEndsAsTyped) {
   EXPECT_THAT(again.body, AllOf(HasSubstr("has other inputs"), HasSubstr("x\ny</textarea>"),
                                 HasSubstr(R"(name="input.size" value="2")"),
                                 HasSubstr(R"(name="input.deep" value="true" checked)")));
-  EXPECT_THAT(desk_.asked, IsEmpty());
+  EXPECT_THAT(server_api_.asked, IsEmpty());
   EXPECT_EQ(send(again.body, "&ref=topic&input.notes=x%0D%0Ay&input.size=2").status, 303);
   post("/api/repositories/acme/kernels/dispatch",
        R"({"workflow": "ci.yml", "inputs": {"notes": "x\r\ny"}})");
   EXPECT_THAT(
-      desk_.asked,
+      server_api_.asked,
       ElementsAre(
           R"(dispatch acme/kernels ci.yml @topic {"deep":"false","notes":"x\ny","size":"2"})",
           R"(dispatch acme/kernels ci.yml @ {"notes":"x\r\ny"})"));
@@ -332,7 +332,7 @@ TEST_F(Dashboard, TextStaysTextEverywhere) {
     EXPECT_THAT(answer.body, AllOf(HasSubstr("&lt;script&gt;alert"), Not(HasSubstr("<script>")),
                                    Not(HasSubstr("\"'>")), Not(HasSubstr("javascript:"))))
         << path;
-    EXPECT_TRUE(answer.body == publish::valid_text(answer.body)) << path;
+    EXPECT_TRUE(answer.body == output::valid_text(answer.body)) << path;
     EXPECT_THAT(answer.headers["Content-Security-Policy"],
                 AllOf(HasSubstr("script-src 'self';"), HasSubstr("frame-ancestors 'none'")));
     EXPECT_EQ(answer.headers["X-Content-Type-Options"], "nosniff");
@@ -342,7 +342,7 @@ TEST_F(Dashboard, TextStaysTextEverywhere) {
              "runs/acme/kernels/2/jobs/1/log queue events events/done gpus instances")) {
     const auto body = page("/api/" + path);
     EXPECT_THAT(expr::to_json(parsed(body)), HasSubstr("<script>alert(1)</script>")) << path;
-    EXPECT_TRUE(body == publish::valid_text(body)) << path;
+    EXPECT_TRUE(body == output::valid_text(body)) << path;
   }
   EXPECT_THAT(page("/metrics"),
               HasSubstr(R"({version="\"'></title></textarea><script>alert(1)</script>\\\n��"} 1)"));

@@ -42,13 +42,14 @@ TEST(Cron, GivesItsLatestTickInUtc) {
 
 class Statuses : public testing::Test {
  protected:
-  void add(const std::string& id, const std::string& name, Strings needs, store::JobConcluded end) {
+  void add(const std::string& id, const std::string& name, Strings needs,
+           history::JobConcluded end) {
     const int number = static_cast<int>(view.jobs.size()) + 1;
-    view.apply({0, number, 0, store::JobAdded{id, name, "ci", "ci.yml", 1, std::move(needs)}});
+    view.apply({0, number, 0, history::JobAdded{id, name, "ci", "ci.yml", 1, std::move(needs)}});
     view.apply({0, number, 0, std::move(end)});
   }
-  std::vector<serve::Status> statuses(bool posts_skipped) const {
-    return serve::JobStatuses({.event = "pull_request"}, posts_skipped).update(view, "c");
+  std::vector<server::CommitStatus> statuses(bool posts_skipped) const {
+    return server::JobStatuses({.event = "pull_request"}, posts_skipped).update(view, "c");
   }
 
   history::RunView view;
@@ -83,18 +84,18 @@ TEST_F(Statuses, ContextsStayApartAndWithinGitHubsLimits) {
 }
 
 TEST(RateLimits, AreWaitedOutAsGitHubAsks) {
-  EXPECT_EQ(serve::seconds_to_hold_off({403, {{"retry-after", "7"}}}), 7);
-  EXPECT_EQ(serve::seconds_to_hold_off({403, {}, "a secondary rate limit"}), 60);
-  EXPECT_EQ(serve::seconds_to_hold_off({500}), 0);
-  EXPECT_LT(serve::seconds_to_hold_off({403, {{"x-ratelimit-remaining", "9"}}}), 0);
+  EXPECT_EQ(server::seconds_to_hold_off({403, {{"retry-after", "7"}}}), 7);
+  EXPECT_EQ(server::seconds_to_hold_off({403, {}, "a secondary rate limit"}), 60);
+  EXPECT_EQ(server::seconds_to_hold_off({500}), 0);
+  EXPECT_LT(server::seconds_to_hold_off({403, {{"x-ratelimit-remaining", "9"}}}), 0);
   const auto reset = cat(static_cast<std::int64_t>(wall_time()) + 100);
-  EXPECT_NEAR(serve::seconds_to_hold_off(
+  EXPECT_NEAR(server::seconds_to_hold_off(
                   {403, {{"x-ratelimit-remaining", "0"}, {"x-ratelimit-reset", reset}}}),
               100, 30);
 }
 
 TEST(RateLimits, NoMinuteHasMoreCallsThanAllowed) {
-  serve::RateLimit limit(3);
+  server::RateLimit limit(3);
   std::vector<Instant> turns;
   for (const Instant time : {0, 0, 10, 11, 62, 63, 500}) turns.push_back(limit.take_turn(time));
   EXPECT_THAT(turns, ElementsAre(0, 0, 10, 62, 62, 72, 500));
@@ -105,7 +106,7 @@ TEST(RateLimits, NoMinuteHasMoreCallsThanAllowed) {
 TEST(TimeZones, FollowSummerTime) {
   // 2027-03-28 at 01:00 UTC, when Berlin's clocks go ahead.
   constexpr std::int64_t kChange = 1'806'195'600;
-  serve::TimeZones zones;
+  server::TimeZones zones;
   EXPECT_EQ(zones.local_time("Europe/Berlin", kChange - 1), kChange - 1 + 3600);
   EXPECT_EQ(zones.local_time("Europe/Berlin", kChange), kChange + 7200);
   EXPECT_EQ(zones.local_time("America/St_Johns", kChange), kChange - 9000);

@@ -14,14 +14,14 @@ TEST(ServedMirror, AFetchOverSshThatStallsIsGivenUp) {
                                {"GIT_SSH_VARIANT", "simple"}};
   const auto before = inherited_environment();
   for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
-  serve::Mirror mirror({}, {"example/project", "git@localhost:example/project"});
+  server::ServedMirror mirror({}, {"example/project", "git@localhost:example/project"});
   for (const auto& [name, value] : variables) {
     ::unsetenv(name.c_str());
     if (before.contains(name)) ::setenv(name.c_str(), before.at(name).c_str(), 1);
   }
   mirror.stall_seconds = 0.2;
   EXPECT_THAT([&] { mirror.fetch("", 0); },
-              testing::ThrowsMessage<serve::Unreachable>(HasSubstr("stalled")));
+              testing::ThrowsMessage<server::Unreachable>(HasSubstr("stalled")));
 }
 
 }  // namespace

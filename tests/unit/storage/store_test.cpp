@@ -24,11 +24,11 @@ using testing::ThrowsMessage;
 /// A store behind a socket, with the thread that serves it.
 class Served {
  public:
-  explicit Served(blobs::Store& store) {
+  explicit Served(storage::Store& store) {
     std::array<int, 2> ends{};
     EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
     socket = Fd(ends[0]);
-    server_ = std::jthread([&store, end = Fd(ends[1])] { blobs::serve_store(store, end.get()); });
+    server_ = std::jthread([&store, end = Fd(ends[1])] { storage::serve_store(store, end.get()); });
   }
 
  private:
@@ -38,18 +38,18 @@ class Served {
   Fd socket;
 };
 
-int upload(blobs::Store& store, std::string_view content) {
+int upload(storage::Store& store, std::string_view content) {
   const auto upload = store.begin_upload();
   EXPECT_TRUE(write_all(upload.file.get(), content));
   return upload.id;
 }
 
-bool save(blobs::Store& store, const std::string& key, std::string_view content = "content") {
+bool save(storage::Store& store, const std::string& key, std::string_view content = "content") {
   return store.save_cache(upload(store, content), key, "v");
 }
 
 /// "KEY=CONTENT", or "miss".
-std::string find(blobs::Store& store, const Strings& keys, const std::string& version = "v") {
+std::string find(storage::Store& store, const Strings& keys, const std::string& version = "v") {
   const auto entry = store.find_cache(keys, version);
   return entry ? cat(entry->key, '=', read_some(entry->file.get())) : "miss";
 }
@@ -63,12 +63,12 @@ class Store : public testing::TestWithParam<bool> {
             folder.path("artifacts")};
   }
 
-  blobs::Store& open(Strings scopes = {"main"}, std::string repository = "project") {
+  storage::Store& open(Strings scopes = {"main"}, std::string repository = "project") {
     auto& local =
-        *locals_.emplace_back(blobs::open_store(spec(std::move(scopes), std::move(repository))));
+        *locals_.emplace_back(storage::open_store(spec(std::move(scopes), std::move(repository))));
     if (!GetParam()) return local;
     return *clients_.emplace_back(
-        blobs::connect_to_store(std::move(servers_.emplace_back(local).socket)));
+        storage::connect_to_store(std::move(servers_.emplace_back(local).socket)));
   }
 
   [[nodiscard]] Strings cache_files(std::string_view suffix = "") const {
@@ -82,9 +82,9 @@ class Store : public testing::TestWithParam<bool> {
   TemporaryFolder folder;
 
  private:
-  std::vector<std::unique_ptr<blobs::Store>> locals_;
+  std::vector<std::unique_ptr<storage::Store>> locals_;
   std::vector<Served> servers_;
-  std::vector<std::unique_ptr<blobs::Store>> clients_;
+  std::vector<std::unique_ptr<storage::Store>> clients_;
 };
 
 INSTANTIATE_TEST_SUITE_P(Blobs, Store, testing::Bool(),
@@ -173,7 +173,7 @@ TEST_P(Store, RemovesADamagedCacheAndTriesTheNext) {
 TEST_P(Store, KeepsNothingOfAnUploadWhoseProcessIsKilled) {
   const pid_t child = ::fork();
   if (child == 0) {
-    const auto doomed = blobs::open_store(spec());
+    const auto doomed = storage::open_store(spec());
     upload(*doomed, "half");
     static_cast<void>(::raise(SIGKILL));
   }
@@ -202,7 +202,7 @@ TEST_P(Store, KeepsArtifactsUnderIdsThatAreNeverReused) {
   EXPECT_EQ(first.digest, "sha256:" + to_hex(sha256("one")));
   EXPECT_EQ(first.size, 3U);
   EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {"né w", "text/plain"}); },
-              ThrowsMessage<blobs::NameTaken>(HasSubstr("already has")));
+              ThrowsMessage<storage::NameTaken>(HasSubstr("already has")));
   EXPECT_EQ(read_some(open().open_artifact(first.id).get()), "one");
   store.delete_artifact(first.id);
   EXPECT_THROW(static_cast<void>(store.open_artifact(first.id)), Error);
@@ -249,7 +249,7 @@ TEST_P(Store, ServesManyJobsAndThreadsAtOnce) {
 
 TEST(StoreServer, AnswersBadRequestsAndHangsUpOnGarbage) {
   const TemporaryFolder folder;
-  const auto store = blobs::open_store({folder.path("caches"), 100, "project", {"main"}});
+  const auto store = storage::open_store({folder.path("caches"), 100, "project", {"main"}});
   const int workers_own = upload(*store, "x");
   const Served served(*store);
   const int socket = served.socket.get();
@@ -257,12 +257,12 @@ TEST(StoreServer, AnswersBadRequestsAndHangsUpOnGarbage) {
       {"method", "save_cache"}, {"id", workers_own}, {"key", "a"}, {"version", "v"}};
   for (const auto& request :
        expr::Array{7, expr::Object{{"method", "format"}, {"id", 1}}, of_another}) {
-    EXPECT_TRUE(blobs::send_message(socket, {request}));
-    const auto reply = blobs::receive_message(socket, kMebibyte).value_or(blobs::Message());
+    EXPECT_TRUE(storage::send_message(socket, {request}));
+    const auto reply = storage::receive_message(socket, kMebibyte).value_or(storage::Message());
     EXPECT_TRUE(reply.body["error"].is_string());
   }
   EXPECT_TRUE(write_all(socket, "\xff\xff\xff\xff"));
-  EXPECT_FALSE(blobs::receive_message(socket, kMebibyte));
+  EXPECT_FALSE(storage::receive_message(socket, kMebibyte));
   EXPECT_TRUE(store->save_cache(workers_own, "a", "v"));
 }
 

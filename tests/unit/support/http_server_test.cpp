@@ -15,7 +15,7 @@
 #include "support/os/files.h"
 #include "support/os/process.h"
 
-namespace heddle::net {
+namespace heddle::http {
 namespace {
 
 using testing::AllOf;
@@ -32,8 +32,8 @@ class Serving : public testing::Test {
   void start(const HttpLimits& limits = {}) {
     server_ = std::make_unique<HttpServer>(
         "127.0.0.1:0",
-        HttpServer::Handlers{[this](const Call&) { return body_limit; },
-                             [this](const Call& call) { return answer(call); }},
+        HttpServer::Handlers{[this](const Request&) { return body_limit; },
+                             [this](const Request& call) { return answer(call); }},
         limits);
   }
 
@@ -81,8 +81,8 @@ class Serving : public testing::Test {
   }
 
   std::size_t body_limit = 10;
-  std::function<Answer(const Call&)> answer = [](const Call& call) {
-    return Answer::text(200, cat(call.method, ' ', call.path, " <", call.body, '>'));
+  std::function<Response(const Request&)> answer = [](const Request& call) {
+    return Response::text(200, cat(call.method, ' ', call.path, " <", call.body, '>'));
   };
 
  private:
@@ -90,10 +90,10 @@ class Serving : public testing::Test {
 };
 
 TEST_F(Serving, GivesTheSameCallHoweverItsBytesArrive) {
-  Call seen;
-  answer = [&](const Call& call) {
+  Request seen;
+  answer = [&](const Request& call) {
     seen = call;
-    return Answer::text(202, "taken");
+    return Response::text(202, "taken");
   };
   const auto client = connect();
   for (const char byte : std::string_view(
@@ -124,8 +124,8 @@ TEST_F(Serving, SendsAFileOfMoreThanItMayHold) {
   std::string content;
   for (int line = 0; content.size() < kMebibyte; ++line) content += cat(line, '\n');
   const MemoryFile file(content);
-  answer = [&](const Call&) {
-    return Answer{.body = "<", .file = std::make_shared<Fd>(::dup(file.fd()))};
+  answer = [&](const Request&) {
+    return Response{.body = "<", .file = std::make_shared<Fd>(::dup(file.fd()))};
   };
   start({.buffered_bytes = kMebibyte / 2});
   const auto head = cat("HTTP/1.1 200 OK\r\nContent-Length: ", content.size() + 1,
@@ -165,10 +165,10 @@ TEST_F(Serving, SaysWhatIsWrongWithARequest) {
 }
 
 TEST_F(Serving, AnswersAHandlersFaultWith500) {
-  answer = [](const Call&) -> Answer { throw Error("the disk is full"); };
+  answer = [](const Request&) -> Response { throw Error("the disk is full"); };
   EXPECT_THAT(exchange(kGet), AllOf(StartsWith("HTTP/1.1 500 "), EndsWith("the disk is full\n")));
   for (const auto* value : {"/a\r\nSet-Cookie: x", "/a\nSet-Cookie: x", "/a\rSet-Cookie: x"}) {
-    answer = [&](const Call&) { return Answer{303, {{"Location", value}}}; };
+    answer = [&](const Request&) { return Response{303, {{"Location", value}}}; };
     EXPECT_THAT(exchange(kGet), AllOf(StartsWith("HTTP/1.1 500 "), Not(HasSubstr("Set-Cookie"))));
   }
 }
@@ -177,13 +177,13 @@ TEST_F(Serving, GoesOnWhileSlowAnswersAreMade) {
   start({.backlog = 1});
   auto gate = Pipe::open();
   std::atomic<int> begun = 0;
-  const auto slow = [&]() -> Answer {
+  const auto slow = [&]() -> Response {
     ++begun;
     wait_for_input({gate.reader.get()}, -1);
     throw Error("at last");
   };
-  answer = [&](const Call& call) {
-    return call.path == "/a" ? Answer{.later = slow} : Answer::text(200, "at once");
+  answer = [&](const Request& call) {
+    return call.path == "/a" ? Response{.later = slow} : Response::text(200, "at once");
   };
   std::vector<Fd> waiting;
   for (int count = 1; count <= 3; ++count) {
@@ -211,7 +211,7 @@ TEST_F(Serving, GivesUpOnClientsThatStall) {
 
 TEST_F(Serving, GivesUpOnAClientThatDoesNotRead) {
   start({.transfer_seconds = 0, .bytes_per_second = kNever});
-  answer = [](const Call&) { return Answer{.body = std::string(32 * kMebibyte, 'x')}; };
+  answer = [](const Request&) { return Response{.body = std::string(32 * kMebibyte, 'x')}; };
   EXPECT_LT(receive(connect(kGet)).size(), 32 * kMebibyte);
 }
 
@@ -269,4 +269,4 @@ TEST(Listening, SaysWhyAnAddressCannotBeUsed) {
 }
 
 }  // namespace
-}  // namespace heddle::net
+}  // namespace heddle::http

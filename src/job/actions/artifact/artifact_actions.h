@@ -2,7 +2,7 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// `actions/download-artifact`.
 [[nodiscard]] const Builtin& download_artifact_action();
@@ -11,4 +11,4 @@ namespace heddle::builtins {
 /// `actions/upload-artifact/merge`.
 [[nodiscard]] const Builtin& merge_artifacts_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

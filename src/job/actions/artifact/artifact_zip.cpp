@@ -5,19 +5,19 @@
 #include "storage/names.h"
 #include "storage/zip_writer.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 ArtifactZip::ArtifactZip(const Invocation& step)
     : step_(step),
       level_(std::stoi(chosen_input(step, "compression-level", "0 1 2 3 4 5 6 7 8 9", "6"))) {}
 
 void ArtifactZip::add_file(const std::string& name, const std::string& path) {
-  blobs::check_artifact_path(name);
+  storage::check_artifact_path(name);
   members_[name] = path;
 }
 
-void ArtifactZip::add_artifact(const blobs::Artifact& artifact, const std::string& prefix) {
-  const auto content = std::make_shared<const blobs::ArtifactContent>(
+void ArtifactZip::add_artifact(const storage::Artifact& artifact, const std::string& prefix) {
+  const auto content = std::make_shared<const storage::ArtifactContent>(
       artifact, step_.job.store().open_artifact(artifact.id), pulse_of(step_));
   for (const auto& entry : content->entries())
     members_[prefix + entry.name] = Inherited{content, entry};
@@ -39,21 +39,21 @@ void ArtifactZip::write(int file, const std::string& shown_as) const {
     }
   }
   Meter meter(step_, "packing", total);
-  blobs::ZipWriter zip(file, shown_as, level_);
+  storage::ZipWriter zip(file, shown_as, level_);
   for (const auto& [name, member] : members_) {
     if (const auto* inherited = std::get_if<Inherited>(&member)) {
       const auto& entry = inherited->entry;
-      zip.add({name, entry.size, entry.mode, entry.modified}, [&](const blobs::Sink& sink) {
+      zip.add({name, entry.size, entry.mode, entry.modified}, [&](const storage::Sink& sink) {
         inherited->content->read(entry, meter.before(sink));
       });
     } else {
       const SourceFile source(std::get<std::string>(member));
       const auto& status = source.status();
-      zip.add({name, source.size(), status.st_mode & 0777U, blobs::zip_time(status.st_mtime)},
-              [&](const blobs::Sink& sink) { source.read(meter.before(sink), pulse); });
+      zip.add({name, source.size(), status.st_mode & 0777U, storage::zip_time(status.st_mtime)},
+              [&](const storage::Sink& sink) { source.read(meter.before(sink), pulse); });
     }
   }
   zip.finish();
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

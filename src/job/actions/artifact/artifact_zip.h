@@ -8,7 +8,7 @@
 #include "job/actions/common/builtin.h"
 #include "storage/artifact_content.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// What is to go into the zip of an artifact. Of two files with one name, the later counts.
 class ArtifactZip {
@@ -19,7 +19,7 @@ class ArtifactZip {
   void add_file(const std::string& name, const std::string& path);
   /// The files of another artifact, with `prefix` before their names. They stay at hand even if it
   /// is deleted.
-  void add_artifact(const blobs::Artifact& artifact, const std::string& prefix = "");
+  void add_artifact(const storage::Artifact& artifact, const std::string& prefix = "");
   /// Takes out what has a part in its path that starts with a dot, and returns how many.
   std::size_t drop_hidden();
 
@@ -28,8 +28,8 @@ class ArtifactZip {
 
  private:
   struct Inherited {
-    std::shared_ptr<const blobs::ArtifactContent> content;
-    blobs::ZipEntry entry;
+    std::shared_ptr<const storage::ArtifactContent> content;
+    storage::ZipEntry entry;
   };
 
   const Invocation& step_;
@@ -38,4 +38,4 @@ class ArtifactZip {
   std::map<std::string, std::variant<std::string, Inherited>> members_;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -7,10 +7,10 @@
 #include "storage/artifact_content.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
-using blobs::Artifact;
+using storage::Artifact;
 using Artifacts = std::vector<Artifact>;
 
 bool is_before_version(const Invocation& step, unsigned major) {
@@ -90,8 +90,8 @@ StringMap download_artifact(const Invocation& step) {
   const bool flat = !step.input("name").empty() || step.flag("merge-multiple") ||
                     (artifacts.size() == 1 && !is_before_version(step, 5));
   for (const auto& artifact : artifacts) {
-    const blobs::ArtifactContent content(artifact, step.job.store().open_artifact(artifact.id),
-                                         pulse_of(step), !step.flag("skip-decompress"));
+    const storage::ArtifactContent content(artifact, step.job.store().open_artifact(artifact.id),
+                                           pulse_of(step), !step.flag("skip-decompress"));
     if (on_mismatch != "ignore" && !content.matches_digest()) {
       const auto message =
           cat("the artifact ", quote(artifact.name), " is damaged: it does not match its digest");
@@ -123,4 +123,4 @@ const Builtin& download_artifact_action() {
   return kAction;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

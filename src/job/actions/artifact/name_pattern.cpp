@@ -4,7 +4,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// The alternatives between the brace at `open` and its partner, and the length of them all with
@@ -51,4 +51,4 @@ bool name_matches(const std::string& name, std::string_view pattern) {
   return ::fnmatch(plain.c_str(), name.c_str(), FNM_EXTMATCH | FNM_PERIOD) == 0;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

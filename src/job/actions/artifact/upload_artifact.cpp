@@ -11,12 +11,12 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
-using blobs::Artifact;
+using storage::Artifact;
 
-std::optional<Artifact> find_named(blobs::Store& store, const std::string& name) {
+std::optional<Artifact> find_named(storage::Store& store, const std::string& name) {
   const auto all = store.artifacts();
   const auto found = std::ranges::find(all, name, &Artifact::name);
   return found == all.end() ? std::nullopt : std::optional(*found);
@@ -70,12 +70,12 @@ StringMap upload_as_it_is(const Invocation& step, const Strings& files) {
                     " match; leave it out, or upload each in a step of its own"));
   }
   const auto name = file_name(files[0]);
-  blobs::check_artifact_name(name);
+  storage::check_artifact_name(name);
   const PendingUpload upload(step.job.store());
   const SourceFile source(files[0]);
   Meter meter(step, "copying", source.size());
-  source.read(meter.before(blobs::sink_into(upload.file(), shown(name))), pulse_of(step));
-  const auto* type = name.ends_with(".zip") ? blobs::kZipType : "application/octet-stream";
+  source.read(meter.before(storage::sink_into(upload.file(), shown(name))), pulse_of(step));
+  const auto* type = name.ends_with(".zip") ? storage::kZipType : "application/octet-stream";
   return announce(step, save(step, upload, name, type), 1);
 }
 
@@ -98,8 +98,8 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
     zip.write(upload.file(), shown(name));
     if (old) store.delete_artifact(old->id);
     try {
-      return store.save_artifact(upload.id(), {name, blobs::kZipType});
-    } catch (const blobs::NameTaken&) {
+      return store.save_artifact(upload.id(), {name, storage::kZipType});
+    } catch (const storage::NameTaken&) {
       step.job.check_for_stop();
     }
   }
@@ -136,7 +136,7 @@ StringMap upload_artifact(const Invocation& step) {
   if (!step.flag("archive", true)) return upload_as_it_is(step, files);
 
   const auto name = step.input("name", "artifact");
-  blobs::check_artifact_name(name);
+  storage::check_artifact_name(name);
   const auto add_files = [&, root = root_of(glob.search_paths())](ArtifactZip& zip) {
     for (const auto& file : files) zip.add_file(relative_path(file, root), file);
   };
@@ -146,7 +146,7 @@ StringMap upload_artifact(const Invocation& step) {
   add_files(zip);
   const PendingUpload upload(step.job.store());
   zip.write(upload.file(), shown(name));
-  return announce(step, save(step, upload, name, blobs::kZipType), files.size());
+  return announce(step, save(step, upload, name, storage::kZipType), files.size());
 }
 
 StringMap merge_artifacts(const Invocation& step) {
@@ -154,7 +154,7 @@ StringMap merge_artifacts(const Invocation& step) {
   const bool with_hidden = step.flag("include-hidden-files", includes_hidden_files(step));
   auto& store = step.job.store();
   const auto name = step.input("name", "merged-artifacts");
-  blobs::check_artifact_name(name);
+  storage::check_artifact_name(name);
   const auto pattern = step.input("pattern", "*");
   auto parts = store.artifacts();
   std::erase_if(parts, [&](const Artifact& each) { return !name_matches(each.name, pattern); });
@@ -167,7 +167,7 @@ StringMap merge_artifacts(const Invocation& step) {
     step.job.log(cat("Left out ", count_of(hidden, "hidden file"), "; see include-hidden-files."));
   const PendingUpload upload(store);
   zip.write(upload.file(), shown(name));
-  const auto merged = store.save_artifact(upload.id(), {name, blobs::kZipType});
+  const auto merged = store.save_artifact(upload.id(), {name, storage::kZipType});
   if (step.flag("delete-merged")) {
     for (const auto& part : parts) store.delete_artifact(part.id);
   }
@@ -192,4 +192,4 @@ const Builtin& merge_artifacts_action() {
   return kAction;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

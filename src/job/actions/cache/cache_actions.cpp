@@ -3,7 +3,7 @@
 #include "job/actions/cache/cached_paths.h"
 #include "job/actions/common/storage_step.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// Leaves in the state what `save_cache_unless_hit` needs.
@@ -67,4 +67,4 @@ const Builtin& save_cache_action() {
   return kAction;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,7 +2,7 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// `actions/cache`.
 [[nodiscard]] const Builtin& cache_action();
@@ -11,4 +11,4 @@ namespace heddle::builtins {
 /// `actions/cache/save`.
 [[nodiscard]] const Builtin& save_cache_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -13,7 +13,7 @@
 #include "job/actions/common/source_file.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// The deepest root that holds `path` names it.
@@ -41,7 +41,7 @@ int abandon(archive* writer) {
 
 class Packer {
  public:
-  Packer(const blobs::Sink& sink, const blobs::Pulse& pulse) : sink_(sink), pulse_(pulse) {
+  Packer(const storage::Sink& sink, const storage::Pulse& pulse) : sink_(sink), pulse_(pulse) {
     // pax keeps nanoseconds, which build tools compare. BINARY keeps names away from iconv.
     check(::archive_write_set_format_pax(writer_.get()));
     check(::archive_write_set_format_option(writer_.get(), "pax", "hdrcharset", "BINARY"));
@@ -114,8 +114,8 @@ class Packer {
     throw Error(cat("cannot make the archive: ", reason == nullptr ? "libarchive failed" : reason));
   }
 
-  const blobs::Sink& sink_;
-  const blobs::Pulse& pulse_;
+  const storage::Sink& sink_;
+  const storage::Pulse& pulse_;
   std::exception_ptr failure_;
   std::map<std::pair<dev_t, ino_t>, std::string> linked_;
   std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry_{::archive_entry_new(),
@@ -125,11 +125,11 @@ class Packer {
 
 }  // namespace
 
-void pack_cache(const Strings& paths, const Strings& roots, const blobs::Sink& sink,
-                const blobs::Pulse& pulse) {
+void pack_cache(const Strings& paths, const Strings& roots, const storage::Sink& sink,
+                const storage::Pulse& pulse) {
   Packer packer(sink, pulse);
   for (const auto& path : paths) packer.add(path, name_in_archive(path, roots));
   packer.finish();
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -11,7 +11,7 @@
 #include "storage/destination.h"
 #include "support/base/units.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 struct Attributes {
@@ -26,11 +26,11 @@ struct Attributes {
 
 class Unpacker {
  public:
-  Unpacker(int file, const Strings& roots, const blobs::Pulse& pulse)
+  Unpacker(int file, const Strings& roots, const storage::Pulse& pulse)
       : roots_(roots), pulse_(pulse), destination_(roots) {
     check(::archive_read_support_format_tar(reader_.get()));
     check(::archive_read_support_filter_zstd(reader_.get()));
-    check(::archive_read_open_fd(reader_.get(), file, blobs::kChunkSize));
+    check(::archive_read_open_fd(reader_.get(), file, storage::kChunkSize));
   }
 
   void run() {
@@ -62,13 +62,13 @@ class Unpacker {
       folders_.emplace_back(std::move(folder), attributes);
     } else {
       const Fd file = destination_.create_file(path, S_IRUSR | S_IWUSR);
-      copy_content(blobs::sink_into(file.get(), path));
+      copy_content(storage::sink_into(file.get(), path));
       ::fchmod(file.get(), attributes.mode);
       ::futimens(file.get(), attributes.times.data());
     }
   }
 
-  void copy_content(const blobs::Sink& sink) {
+  void copy_content(const storage::Sink& sink) {
     while (const auto count =
                check(::archive_read_data(reader_.get(), buffer_.data(), buffer_.size()))) {
       sink({buffer_.data(), static_cast<std::size_t>(count)});
@@ -82,7 +82,7 @@ class Unpacker {
     const auto root = parse_unsigned(number).value_or(roots_.size());
     if (root >= roots_.size())
       throw Error(cat("the entry ", quote(name), " would lie outside the cached paths"));
-    return blobs::path_of_entry(roots_[root], without_prefix(name.substr(number.size()), "/"));
+    return storage::path_of_entry(roots_[root], without_prefix(name.substr(number.size()), "/"));
   }
 
   la_ssize_t check(la_ssize_t status) const {
@@ -92,17 +92,17 @@ class Unpacker {
   }
 
   const Strings& roots_;
-  const blobs::Pulse& pulse_;
-  blobs::Destination destination_;
+  const storage::Pulse& pulse_;
+  storage::Destination destination_;
   std::vector<std::pair<std::string, Attributes>> folders_;
-  std::string buffer_ = std::string(blobs::kChunkSize, '\0');
+  std::string buffer_ = std::string(storage::kChunkSize, '\0');
   std::unique_ptr<archive, int (*)(archive*)> reader_{::archive_read_new(), ::archive_read_free};
 };
 
 }  // namespace
 
-void unpack_cache(int file, const Strings& roots, const blobs::Pulse& pulse) {
+void unpack_cache(int file, const Strings& roots, const storage::Pulse& pulse) {
   Unpacker(file, roots, pulse).run();
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

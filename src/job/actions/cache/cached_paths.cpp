@@ -12,7 +12,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// Entries of another format, such as those of the real `@actions/cache`, have other versions.
@@ -44,7 +44,7 @@ std::string version_of(const Invocation& step, const Strings& paths) {
 }
 
 bool save(const Invocation& step, const Strings& paths, const std::string& key) {
-  blobs::check_cache_key(key);
+  storage::check_cache_key(key);
   auto& store = step.job.store();
   const auto version = version_of(step, paths);
   if (!store.has_cache(key, version)) {
@@ -55,10 +55,10 @@ bool save(const Invocation& step, const Strings& paths, const std::string& key) 
     const PendingUpload upload(store);
     Meter meter(step, "saving", 0);
     pack_cache(found, glob.roots(),
-               meter.before(blobs::sink_into(upload.file(), "the cache " + quote(key))), pulse);
+               meter.before(storage::sink_into(upload.file(), "the cache " + quote(key))), pulse);
     if (store.save_cache(upload.id(), key, version)) {
       step.job.log(cat("Saved the cache ", printable(key), " (",
-                       format_bytes(blobs::size_of(upload.file())), ")."));
+                       format_bytes(storage::size_of(upload.file())), ")."));
       return true;
     }
   }
@@ -73,7 +73,7 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
   constexpr std::size_t kMostKeys = 10;
   if (keys.size() > kMostKeys)
     throw Error(cat("GitHub allows ", kMostKeys, " cache keys, and this has ", keys.size()));
-  for (const auto& key : keys) blobs::check_cache_key(key);
+  for (const auto& key : keys) storage::check_cache_key(key);
   try {
     const auto entry = step.job.store().find_cache(keys, version_of(step, paths));
     if (!entry) {
@@ -89,7 +89,7 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
     step.job.log(cat(lookup_only ? "Found" : "Restored", " the cache ", printable(entry->key), " (",
                      format_bytes(entry->size), ")."));
     return entry->key;
-  } catch (const blobs::DiskFull&) {
+  } catch (const storage::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the cache was not restored: ", error.what()));
@@ -100,7 +100,7 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
 bool save_paths(const Invocation& step, const Strings& paths, const std::string& key) {
   try {
     return save(step, paths, key);
-  } catch (const blobs::DiskFull&) {
+  } catch (const storage::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the cache was not saved: ", error.what()));
@@ -108,4 +108,4 @@ bool save_paths(const Invocation& step, const Strings& paths, const std::string&
   }
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -12,7 +12,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 std::string variant_of(const Invocation& step) {
@@ -120,7 +120,7 @@ void report_and_save(const Invocation& step) {
 void save_or_warn(const Invocation& step) {
   try {
     report_and_save(step);
-  } catch (const blobs::DiskFull&) {
+  } catch (const storage::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the compiler's cache was not saved: ", error.what()));
@@ -137,4 +137,4 @@ const Builtin& ccache_action() {
   return kCcache;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

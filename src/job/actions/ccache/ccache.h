@@ -2,9 +2,9 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// `hendrikmuhs/ccache-action`, and its fork at ggml-org.
 [[nodiscard]] const Builtin& ccache_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

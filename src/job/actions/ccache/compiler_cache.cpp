@@ -8,7 +8,7 @@
 #include "support/os/sockets.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 constexpr std::string_view kVariablePrefix = "variable:";
@@ -119,4 +119,4 @@ void CompilerCache::stop() const {
   if (!is_ccache_) run({"--stop-server"});
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

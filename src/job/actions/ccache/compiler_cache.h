@@ -5,7 +5,7 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// ccache or sccache, set up for one job. Variables point it at a folder, a configuration and a
 /// server of the job's own, so that the user's are not touched.
@@ -39,4 +39,4 @@ class CompilerCache {
   StringMap variables_;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

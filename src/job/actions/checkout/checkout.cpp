@@ -11,7 +11,7 @@
 #include "support/os/file_digest.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// Says which repository a checkout of heddle's is of.
@@ -178,4 +178,4 @@ const Builtin& checkout_action() {
   return kCheckout;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,10 +2,10 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
-/// `actions/checkout`. The warden does the git work, so the job needs neither git nor credentials;
-/// this puts the result in its place.
+/// `actions/checkout`. The job supervisor does the git work, so the job needs neither git nor
+/// credentials; this puts the result in its place.
 [[nodiscard]] const Builtin& checkout_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,7 +2,7 @@
 
 #include "support/base/error.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// Where the code of the pull request behind an event comes from.
@@ -54,4 +54,4 @@ void refuse_fork_in_trusted_event(const Invocation& step) {
   }
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -7,7 +7,7 @@
 #include "support/base/text.h"
 #include "support/base/units.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 struct ReleaseCommits {
@@ -74,4 +74,4 @@ ActionRelease ActionRelease::of_download_artifact(std::string_view ref) {
   return release_of(ref, kDownloadCommits);
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

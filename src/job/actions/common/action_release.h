@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// The release of an action that the ref in `uses` stands for. What a ref leaves open, such as the
 /// minor version of "v4" or all of a branch's, counts as the latest.
@@ -19,4 +19,4 @@ struct ActionRelease {
   [[nodiscard]] static ActionRelease of_download_artifact(std::string_view ref);
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,7 +2,7 @@
 
 #include "job/actions/common/inputs.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 std::string Invocation::input(std::string_view name, std::string_view fallback) const {
   return read_input(inputs, name, fallback);
@@ -12,4 +12,4 @@ bool Invocation::flag(std::string_view name, bool fallback) const {
   return read_flag(inputs, name, fallback);
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

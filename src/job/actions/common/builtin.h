@@ -8,20 +8,20 @@
 #include "workflow/expr/value.h"
 #include "workflow/model/step.h"
 
-namespace heddle::blobs {
+namespace heddle::storage {
 class Store;
 }
 namespace heddle::protocol {
 struct StartInstance;
 }
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// What a built-in action can do to its job. It runs where the job's steps run, be that a sandbox
 /// or a container, and so sees and may do exactly what they do.
-class Job {
+class JobAccess {
  public:
-  virtual ~Job() = default;
+  virtual ~JobAccess() = default;
 
   /// Runs a program in a folder, with the step's environment and `extra` on top.
   [[nodiscard]] virtual Captured run(const Strings& argv, const std::string& directory,
@@ -39,7 +39,7 @@ class Job {
   virtual void export_variable(const std::string& name, const std::string& value) = 0;
   virtual void add_summary(std::string markdown) = 0;
 
-  [[nodiscard]] virtual blobs::Store& store() = 0;
+  [[nodiscard]] virtual storage::Store& store() = 0;
   /// Has the worker make a checkout with these inputs, outside the job. The result has the outputs
   /// of `actions/checkout` and the `folder` that holds it, which is the job's to move.
   /// With `in_place` it only makes sure that the inputs ask for the working tree as it is.
@@ -62,7 +62,7 @@ struct Invocation {
   StringMap environment;
   /// What the main part leaves here, the post part finds.
   StringMap& state;
-  Job& job;
+  JobAccess& job;
   /// The workspace is the user's working tree; it is kept from run to run.
   bool bound = false;
   bool reused = false;
@@ -85,4 +85,4 @@ struct Builtin {
   bool post_runs_always = false;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

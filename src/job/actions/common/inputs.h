@@ -7,7 +7,7 @@
 #include "support/os/environment.h"
 
 // An action's inputs as `@actions/core` reads them. Keys are in lower case.
-namespace heddle::builtins {
+namespace heddle::actions {
 
 [[nodiscard]] inline std::string read_input(const StringMap& inputs, std::string_view name,
                                             std::string_view fallback) {
@@ -19,4 +19,4 @@ namespace heddle::builtins {
   return equals_ignoring_case(read_input(inputs, name, fallback ? "true" : "false"), "true");
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -3,12 +3,12 @@
 #include "storage/store.h"
 #include "support/base/error.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// An upload that gives its space back at once if the step fails or is stopped.
 class PendingUpload {
  public:
-  explicit PendingUpload(blobs::Store& store) : store_(store), upload_(store.begin_upload()) {}
+  explicit PendingUpload(storage::Store& store) : store_(store), upload_(store.begin_upload()) {}
   PendingUpload(const PendingUpload&) = delete;
   PendingUpload& operator=(const PendingUpload&) = delete;
   ~PendingUpload() {
@@ -23,8 +23,8 @@ class PendingUpload {
   [[nodiscard]] int file() const { return upload_.file.get(); }
 
  private:
-  blobs::Store& store_;
-  blobs::Upload upload_;
+  storage::Store& store_;
+  storage::Upload upload_;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -4,18 +4,18 @@
 
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 SourceFile::SourceFile(std::string path)
     : path_(std::move(path)), file_(open_file(path_, O_RDONLY)) {
   if (::fstat(file_.get(), &status_) != 0) throw_errno("cannot get the size of a file");
 }
 
-void SourceFile::read(const blobs::Sink& sink, const blobs::Pulse& pulse) const {
+void SourceFile::read(const storage::Sink& sink, const storage::Pulse& pulse) const {
   pulse();
   bool reading = true;
   try {
-    blobs::read_range(file_.get(), 0, size(), [&](std::string_view bytes) {
+    storage::read_range(file_.get(), 0, size(), [&](std::string_view bytes) {
       reading = false;
       sink(bytes);
       pulse();
@@ -27,4 +27,4 @@ void SourceFile::read(const blobs::Sink& sink, const blobs::Pulse& pulse) const 
   }
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

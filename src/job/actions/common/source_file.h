@@ -8,7 +8,7 @@
 #include "storage/file_io.h"
 #include "support/os/fd.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// A file that goes into an archive, with the size that it had when it was opened.
 class SourceFile {
@@ -18,7 +18,7 @@ class SourceFile {
   [[nodiscard]] const struct stat& status() const { return status_; }
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(status_.st_size); }
   /// Throws `Error` if the file has shrunk.
-  void read(const blobs::Sink& sink, const blobs::Pulse& pulse) const;
+  void read(const storage::Sink& sink, const storage::Pulse& pulse) const;
 
  private:
   std::string path_;
@@ -26,4 +26,4 @@ class SourceFile {
   struct stat status_{};
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

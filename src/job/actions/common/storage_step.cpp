@@ -2,7 +2,7 @@
 
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 std::string required_input(const Invocation& step, std::string_view name) {
   auto value = step.input(name);
@@ -31,15 +31,15 @@ Glob glob_of(const Invocation& step, Strings patterns) {
   return {std::move(patterns), step.workspace(), resolve_path(step.workspace(), home)};
 }
 
-blobs::Pulse pulse_of(const Invocation& step) {
+storage::Pulse pulse_of(const Invocation& step) {
   return [&job = step.job] { job.check_for_stop(); };
 }
 
-blobs::Sink Meter::before(blobs::Sink sink) {
+storage::Sink Meter::before(storage::Sink sink) {
   return [this, sink = std::move(sink)](std::string_view bytes) {
     sink(bytes);
     add(bytes.size());
   };
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -8,7 +8,7 @@
 #include "support/os/glob.h"
 
 // What the cache and artifact actions all need of their step.
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// Throws `Error` if it is empty.
 [[nodiscard]] std::string required_input(const Invocation& step, std::string_view name);
@@ -23,7 +23,7 @@ namespace heddle::builtins {
 /// With the step's workspace and home folder.
 [[nodiscard]] Glob glob_of(const Invocation& step, Strings patterns);
 /// Checks whether the step has been stopped.
-[[nodiscard]] blobs::Pulse pulse_of(const Invocation& step);
+[[nodiscard]] storage::Pulse pulse_of(const Invocation& step);
 
 /// Shows how far a transfer has come.
 class Meter {
@@ -34,13 +34,13 @@ class Meter {
 
   void add(std::size_t bytes) { job_.show_progress(what_, done_ += bytes, total_); }
   /// Counts what passes on to `sink`.
-  [[nodiscard]] blobs::Sink before(blobs::Sink sink);
+  [[nodiscard]] storage::Sink before(storage::Sink sink);
 
  private:
-  Job& job_;
+  JobAccess& job_;
   std::string_view what_;
   std::size_t total_;
   std::size_t done_ = 0;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

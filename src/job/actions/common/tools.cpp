@@ -11,7 +11,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 std::string find_tool(const Invocation& step, std::string_view name) {
   return find_program(name, lookup(step.environment, "PATH"));
@@ -84,4 +84,4 @@ void fill_once(const Invocation& step, const std::string& folder,
   write_file(folder + ".complete", "");
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -6,7 +6,7 @@
 #include "job/actions/common/builtin.h"
 
 // What the actions that set up a tool have in common.
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// The program on the step's `PATH`, or an empty string.
 [[nodiscard]] std::string find_tool(const Invocation& step, std::string_view name);
@@ -30,4 +30,4 @@ void fill_once(const Invocation& step, const std::string& folder,
                const std::function<void()>& fill);
 [[nodiscard]] bool is_filled(const std::string& folder);
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

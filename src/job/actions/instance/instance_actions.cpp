@@ -4,10 +4,10 @@
 #include "job/actions/instance/instance_actions.h"
 
 #include "job/actions/common/storage_step.h"
-#include "protocol/errands.h"
+#include "protocol/supervisor_requests.h"
 #include "support/base/error.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// False if the step is one that starts.
@@ -69,4 +69,4 @@ const Builtin& ec2_runner_action() {
   return kAction;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

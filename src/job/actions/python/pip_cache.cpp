@@ -8,7 +8,7 @@
 #include "support/os/files.h"
 #include "support/os/glob.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 std::string digest_of(const Invocation& step, const Strings& patterns) {
@@ -58,4 +58,4 @@ void save_pip_cache(const Invocation& step) {
   }
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -6,7 +6,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 struct Order {
@@ -65,4 +65,4 @@ void download_python(const Invocation& step, const PythonRange& range) {
                                : join(failures, "\n"));
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -10,7 +10,7 @@
 #include "support/base/units.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 constexpr std::string_view kDescribeVersion = R"(import sys
@@ -117,4 +117,4 @@ std::vector<Interpreter> find_interpreters(const Invocation& step) {
   return found;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

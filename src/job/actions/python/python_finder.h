@@ -6,7 +6,7 @@
 #include "job/actions/common/builtin.h"
 #include "job/actions/python/python_version.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 struct Interpreter {
   /// With links resolved.
@@ -21,4 +21,4 @@ struct Interpreter {
 /// newest comes first.
 [[nodiscard]] std::vector<Interpreter> find_interpreters(const Invocation& step);
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -5,7 +5,7 @@
 #include "support/os/file_digest.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 // `ensurepip` takes seconds. So pip is unpacked and compiled once, into a seed in the tool cache,
@@ -76,4 +76,4 @@ void add_pip(const Invocation& step, const Interpreter& base, const std::string&
   run_tool(step, {python, "-Es", package + "/__main__.py"});
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

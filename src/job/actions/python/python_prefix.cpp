@@ -5,7 +5,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 constexpr std::string_view kDescribeLayout = R"(import os, sys, sysconfig
@@ -90,4 +90,4 @@ std::string make_job_prefix(const Invocation& step, const Interpreter& interpret
   return prefix;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

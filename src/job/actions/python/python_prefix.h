@@ -4,7 +4,7 @@
 
 #include "job/actions/python/python_finder.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// Gives the job an installation of its own, and returns its prefix: a copy of the interpreter's
 /// program, links to its standard library and headers, and no packages but pip. Python finds its
@@ -14,4 +14,4 @@ namespace heddle::builtins {
 /// differently, and CMake finds no headers under it.
 [[nodiscard]] std::string make_job_prefix(const Invocation& step, const Interpreter& interpreter);
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -8,7 +8,7 @@
 #include "support/base/error.h"
 #include "support/base/units.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 using Number = PythonVersion::Number;
@@ -177,4 +177,4 @@ Strings PythonRange::constraints() const {
   return all;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

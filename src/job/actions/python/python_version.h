@@ -7,7 +7,7 @@
 
 #include "support/base/text.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 struct PythonVersion {
   using Number = std::array<unsigned, 3>;
@@ -59,4 +59,4 @@ class PythonRange {
   std::vector<Span> spans_;
 };
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

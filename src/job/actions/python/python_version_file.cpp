@@ -2,7 +2,7 @@
 
 #include "support/os/environment.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 /// The one-line strings of a TOML file, by their table and key.
@@ -51,4 +51,4 @@ Strings python_versions_in(std::string_view name, std::string_view content) {
   return versions;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -10,7 +10,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 struct Installation {
@@ -153,4 +153,4 @@ const Builtin& setup_python_action() {
   return kSetupPython;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,9 +2,9 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// `actions/setup-python`, for CPython.
 [[nodiscard]] const Builtin& setup_python_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -8,7 +8,7 @@
 #include "support/base/unicode.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 using expr::Array;
@@ -167,4 +167,4 @@ std::string slack_message(const Invocation& step, const std::string& channel) {
   return as_utf8(expr::to_json(Composer(step).message(channel)));
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -5,7 +5,7 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// One of the step's variables, trimmed; `fallback` if that leaves nothing.
 [[nodiscard]] std::string slack_setting(const Invocation& step, std::string_view name,
@@ -14,4 +14,4 @@ namespace heddle::builtins {
 /// The JSON of the message that the step's variables describe. `channel` may be empty.
 [[nodiscard]] std::string slack_message(const Invocation& step, const std::string& channel);
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

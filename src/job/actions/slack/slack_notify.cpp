@@ -14,7 +14,7 @@
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 constexpr int kMostTries = 5;
@@ -42,19 +42,19 @@ void pause_for(const Invocation& step, double seconds) {
 }
 
 /// Returns the body of a successful answer.
-std::string post(const Invocation& step, const net::Request& request) {
+std::string post(const Invocation& step, const http::ClientRequest& request) {
   for (int tries = 1;; ++tries) {
     std::string failure;
     double pause = kFirstPause * (1 << (tries - 1));
     try {
-      auto answer = net::send(request, step.environment, [&] { step.job.check_for_stop(); });
+      auto answer = http::send(request, step.environment, [&] { step.job.check_for_stop(); });
       if (answer.status < 300) return std::move(answer.body);
       failure =
           cat("Slack answered with status ", answer.status, shown_reason(answer.body, request.url));
       if (answer.status != 429 && answer.status < 500) throw Error(failure);
       if (const auto asked = parse_unsigned(lookup(answer.headers, "retry-after")))
         pause = static_cast<double>(*asked);
-    } catch (const net::ConnectionError& error) {
+    } catch (const http::ConnectionError& error) {
       failure = error.what();
     }
     if (tries == kMostTries) throw Error(cat(failure, "; gave up after ", tries, " tries"));
@@ -119,7 +119,7 @@ void notify(const Invocation& step, std::string channel) {
 
 void require_destination(const Invocation& step, bool has_channel) {
   const auto webhook = slack_setting(step, "SLACK_WEBHOOK");
-  if (!webhook.empty() && !net::Url::parse(webhook))
+  if (!webhook.empty() && !http::Url::parse(webhook))
     throw Error("SLACK_WEBHOOK is not a well-formed http:// or https:// URL");
   if (!webhook.empty()) return;
   if (slack_setting(step, "SLACK_TOKEN").empty()) {
@@ -157,4 +157,4 @@ const Builtin& slack_notify_action() {
   return kAction;
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -2,9 +2,9 @@
 
 #include "job/actions/common/builtin.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 
 /// `rtCamp/action-slack-notify`.
 [[nodiscard]] const Builtin& slack_notify_action();
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

@@ -9,7 +9,7 @@
 #include "support/base/digest.h"
 #include "support/base/text.h"
 
-namespace heddle::builtins {
+namespace heddle::actions {
 namespace {
 
 constexpr std::string_view kZeroWidthSpace = "\u200B";
@@ -146,4 +146,4 @@ std::string markdown_to_slack(std::string_view markdown) {
   }
 }
 
-}  // namespace heddle::builtins
+}  // namespace heddle::actions

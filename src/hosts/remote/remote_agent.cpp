@@ -1,0 +1,145 @@
+#include "hosts/remote/remote_agent.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "hosts/remote/connection.h"
+#include "hosts/remote/messages.h"
+#include "hosts/remote/tunnel.h"
+#include "job/isolation/engine.h"
+#include "protocol/codec.h"
+#include "protocol/messages.h"
+#include "storage/message.h"
+#include "support/os/files.h"
+#include "support/os/machine.h"
+#include "support/os/process_tree.h"
+#include "support/os/sockets.h"
+
+namespace heddle::hosts {
+namespace {
+
+using protocol::Frame;
+using protocol::FrameType;
+
+/// Each start of a version marks its folder.
+void remove_unused_versions() {
+  constexpr double kMonth = 30 * 86'400;
+  const auto workers = parent_path(parent_path(own_program()));
+  if (file_name(workers) != "workers") return;
+  for (const auto& name : list_directory(workers)) {
+    const auto folder = cat(workers, '/', name);
+    if (time_written(folder) < wall_time() - kMonth) remove_tree(folder);
+  }
+}
+
+class RemoteAgent {
+ public:
+  RemoteAgent(protocol::Channel& far, std::string_view agent_request)
+      : far_(far),
+        agent_request_(protocol::unpack<AgentRequest>(agent_request)),
+        near_(frames_.ours.get(), frames_.ours.get()),
+        tunnel_(far, near_, agent_request_.timeout,
+                {[this](const Frame& frame) { near_.send(frame.type, frame.payload); },
+                 [this](const Frame& frame) { from_worker(frame); }}) {
+    become_subreaper();
+    worker_ = spawn(own_command("remote-worker"),
+                    {frames_.theirs.get(), file_socket_.theirs.get(), STDERR_FILENO},
+                    Grouping::own_session);
+    frames_.theirs.close();
+    file_socket_.theirs.close();
+    near_.send(FrameType::job, agent_request);
+  }
+
+  void run() {
+    const bool only_looks = agent_request_.purpose == kWatch || agent_request_.purpose == kCheckUp;
+    while (tunnel_.near_is_open()) {
+      step();
+      if (tunnel_.far_is_open() || !only_looks) continue;
+      ::kill(worker_, SIGKILL);  // it may be stuck in a driver
+      return;
+    }
+    const int code = wait_for_exit(std::exchange(worker_, 0));
+    if (code != 0) {
+      end_descendants(kGraceSeconds, [](const ProcessInfo& child) {
+        return !isolation::is_engine_daemon(child.pid);
+      });
+    }
+    if (!reported_ && agent_request_.purpose == kRunJob) {
+      protocol::JobFinished finished;
+      finished.message =
+          cat("the job's worker on ", host_name(), " ended without a result: exit code ", code);
+      far_.send(FrameType::event, protocol::serialize(finished));
+    }
+    // The remote proxy hangs up first: until then Slurm can still tell it that the job is running.
+    while (tunnel_.far_is_open()) step();
+    if (code != 0 && agent_request_.purpose == kRunJob)
+      static_cast<void>(
+          clear_dead_jobs(LocalHost::for_remote_workers(agent_request_.profile).state, false));
+  }
+
+ private:
+  void from_worker(const Frame& frame) {
+    reported_ |= frame.type == FrameType::event && std::holds_alternative<protocol::JobFinished>(
+                                                       protocol::parse_job_event(frame.payload));
+    if (tunnel_.far_is_open()) far_.send(frame.type, frame.payload);
+  }
+
+  [[nodiscard]] bool worker_is_stopped() const {
+    siginfo_t change{};
+    return worker_ != 0 &&
+           ::waitid(P_PID, static_cast<id_t>(worker_), &change, WSTOPPED | WNOHANG | WNOWAIT) ==
+               0 &&
+           change.si_pid != 0;
+  }
+
+  void step() {
+    tunnel_.muted = worker_is_stopped();
+    try {
+      tunnel_.pump({signals_.fd(), file_socket_.ours.get()}, kNever);
+    } catch (const Error&) {
+      tunnel_.hang_up();
+    }
+    if (tunnel_.is_silent()) tunnel_.hang_up();
+    while (signals_.take() != 0) near_.send(FrameType::cancel);
+    if (file_socket_.ours && is_readable(file_socket_.ours.get())) {
+      if (auto request = storage::receive_message(file_socket_.ours.get(), kMebibyte);
+          request && request->file) {
+        tunnel_.open_stream(std::move(request->file));
+      } else {
+        file_socket_.ours.close();
+      }
+    }
+    if (tunnel_.far_is_open()) return;
+    tunnel_.close_streams();
+    ::shutdown(frames_.ours.get(), SHUT_WR);
+    if (worker_is_stopped()) ::kill(worker_, SIGCONT);
+  }
+
+  protocol::Channel& far_;
+  AgentRequest agent_request_;
+  SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
+  SocketPair frames_ = SocketPair::open();
+  SocketPair file_socket_ = SocketPair::open();
+  protocol::Channel near_;
+  Tunnel tunnel_;
+  pid_t worker_ = 0;
+  bool reported_ = false;
+};
+
+}  // namespace
+
+int run_remote_agent(const std::string& marker) {
+  constexpr int kRequestMilliseconds = 120'000;
+  if (!write_all(STDOUT_FILENO, greeting(marker))) return 1;
+  wait_for_input({STDIN_FILENO}, kRequestMilliseconds);
+  if (!is_readable(STDIN_FILENO)) return 1;
+  protocol::Channel far(STDIN_FILENO, STDOUT_FILENO);
+  RemoteAgent(far, std::string(far.await_job())).run();
+  remove_unused_versions();
+  return 0;
+}
+
+}  // namespace heddle::hosts

@@ -1,0 +1,203 @@
+#include "job/steps/step_launcher.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "job/log/container_paths.h"
+#include "job/log/output_scanner.h"
+#include "job/steps/bash_statuses.h"
+#include "job/steps/shell.h"
+#include "support/os/files.h"
+#include "workflow/model/expand.h"
+
+namespace heddle::job {
+namespace {
+
+bool is_true(const StringMap& environment, std::string_view name) {
+  return equals_ignoring_case(trim(lookup(environment, name)), "true");
+}
+
+std::string describe_exit(int code) {
+  constexpr int kSignalBase = 128;
+  const char* signal = code > kSignalBase ? ::sigabbrev_np(code - kSignalBase) : nullptr;
+  return cat("exit code ", code, signal == nullptr ? "" : cat(" (SIG", signal, ')'));
+}
+
+}  // namespace
+
+StepLauncher::StepLauncher(const protocol::JobSpec& spec,
+                           const protocol::StepEnvironment& step_environment,
+                           const Contexts& contexts, JobEffects& job, Means means, JobLog& log)
+    : spec_(spec),
+      step_environment_(step_environment),
+      contexts_(contexts),
+      job_(job),
+      means_(means),
+      log_(log),
+      matchers_(step_environment, log, means.results),
+      commands_(log, job, matchers_, contexts.debug()) {}
+
+void StepLauncher::with_command_files(const Step& step,
+                                      const std::function<ProcessExit(const std::string&)>& run) {
+  const auto prefix = cat(step_environment_.scratch, "/step", ++launches_);
+  const CommandFiles files(prefix, subjects_);
+  overlay(step.view.github, files.paths());
+  const auto exit = run(prefix);
+  files.apply(log_, commands_, job_, *step.effects);
+  for (auto& failure : service_ ? service_->take_failures() : Strings())
+    step.effects->error = std::move(failure);
+  if (exit.stopped) throw Stopped();
+  const auto& fault = step.effects->error;
+  if (exit.code != 0) throw Error(cat(describe_exit(exit.code), fault.empty() ? "" : "; ", fault));
+  if (!fault.empty()) throw Error(fault);
+}
+
+StepLauncher::Sink StepLauncher::output_sink(const Step& step, const StringMap& environment) {
+  step.effects->may_use_unsecure_commands = is_true(environment, "ACTIONS_ALLOW_UNSECURE_COMMANDS");
+  step.effects->may_use_any_stop_token =
+      is_true(environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
+  return std::make_unique<OutputScanner>(
+      log_, OutputScanner::Step{&commands_, step.effects,
+                                means_.results.is_on() ? &means_.results : nullptr, &matchers_});
+}
+
+ProcessExit StepLauncher::run_command(const Step& step, const Command& command) {
+  if (!is_directory(command.directory)) {
+    throw Error(cat("the working directory ",
+                    relative_path(command.directory, step_environment_.workspace),
+                    " does not exist"));
+  }
+  step.effects->directory = command.directory;
+  means_.results.work_in(command.directory);
+  return means_.host.run(command, output_sink(step, command.environment),
+                         output_sink(step, command.environment), means_.supervisor);
+}
+
+void StepLauncher::run_script(const Step& step, const workflow::Step& written,
+                              const StringMap& defaults) {
+  with_command_files(step, [&](const std::string& script_path) {
+    const auto bindings = contexts_.bindings(step.view);
+    const auto setting = [&](std::string_view key) {
+      auto own = workflow::expand_string(written[key], bindings);
+      return own.empty() ? lookup(defaults, key) : own;
+    };
+    Command command;
+    command.environment = contexts_.environment(step.view);
+    command.directory = resolve_path(step_environment_.workspace, setting("working-directory"));
+    // A step's own PATH cannot hide the shell, but may be the only place that has it.
+    const auto search_path = cat(contexts_.extended_path(contexts_.host_path()), ':',
+                                 lookup(command.environment, "PATH"));
+    const auto named_shell = setting("shell");
+    const Shell shell(named_shell.empty() ? step_environment_.shell : named_shell, search_path);
+    const auto path = cat(script_path, shell.extension());
+    const auto script = workflow::expand_string(written["run"], bindings);
+    step.effects->runs_pytest = contains(script, "pytest");
+    write_file(path, shell.wrap(script));
+    command.argv = shell.command_line(path);
+    command.program = shell.program();
+    if (!spec_.gates_tests) return run_command(step, command);
+    auto& deaths = step.effects->deaths.emplace(script);
+    const BashStatuses statuses(script_path, command.environment);
+    if (const auto prologue = statuses.prologue_for(command.argv); !prologue.empty())
+      write_file(path, prologue + shell.wrap(script));
+    const auto exit = run_command(step, command);
+    if (exit.stopped) return exit;
+    statuses.read_into(deaths);
+    if (auto failure = deaths.failure()) means_.results.add_if_none_failed(std::move(*failure));
+    return exit;
+  });
+}
+
+Strings StepLauncher::node_command(const std::string& runtime) {
+  if (!brought_node_) {
+    const auto works = [&](Strings argv) {
+      argv.insert(argv.end(), {"--eval", ""});
+      try {
+        const auto result = means_.host.capture({"", std::move(argv), {}, "/"}, means_.supervisor);
+        return result && result->exit_code == 0;
+      } catch (const Error&) {
+        return false;  // the image lacks its loader
+      }
+    };
+    const auto found = std::ranges::find_if(step_environment_.nodes, works);
+    brought_node_ = found == step_environment_.nodes.end() ? Strings() : *found;
+  }
+  if (!brought_node_->empty()) return *brought_node_;
+  for (const auto& search_path : {contexts_.host_path(), contexts_.extended_path("")}) {
+    for (const auto& name : {runtime, std::string("node")}) {
+      if (auto node = find_program(name, search_path); !node.empty()) return {std::move(node)};
+    }
+  }
+  throw Error(cat("this action needs Node.js ", without_prefix(runtime, "node"),
+                  "; install it, so that \"node\" is on PATH"));
+}
+
+void StepLauncher::run_javascript(const Step& step, const std::string& file,
+                                  const std::string& runtime, const StringMap& inputs,
+                                  const StringMap& state) {
+  with_command_files(step, [&](const std::string& /*script_path*/) {
+    Command command{"", node_command(runtime), contexts_.environment(step.view),
+                    step_environment_.workspace};
+    command.argv.push_back(file);
+    add_action_variables(command.environment, inputs, state);
+    return run_command(step, command);
+  });
+}
+
+void StepLauncher::run_container(const Step& step, protocol::RunContainer action,
+                                 const StringMap& inputs, const StringMap& state) {
+  with_command_files(step, [&](const std::string& /*script_path*/) {
+    // The image's user can be anyone.
+    for (const auto& [name, path] : step.view.github) {
+      if (is_within(path, step_environment_.scratch)) ::chmod(path.c_str(), 0666);
+    }
+    auto environment = contexts_.own_environment(step.view);
+    add_action_variables(environment, inputs, state);
+    add_environment(action, environment, step_environment_);
+    const auto out = output_sink(step, environment);
+    const auto err = output_sink(step, environment);
+    const auto code = means_.supervisor_client.ask(action, out.get(), err.get());
+    out->close();
+    err->close();
+    return ProcessExit{static_cast<int>(code.to_number()), false};
+  });
+}
+
+void StepLauncher::run_builtin(const Step& step, const actions::Builtin& builtin,
+                               const std::string& version, const StringMap& inputs,
+                               StringMap& state, bool post) {
+  const auto environment = contexts_.environment(step.view);
+  BuiltinJob job({means_.host, means_.supervisor, log_, commands_, job_, means_.store,
+                  means_.supervisor_client, step_environment_.scratch},
+                 environment);
+  actions::Invocation invocation{
+      {},    version, contexts_.github(step.view),    environment,
+      state, job,     !spec_.workspace.bound.empty(), spec_.workspace.reuse};
+  for (const auto& [name, value] : inputs) invocation.inputs[ascii_lower(name)] = value;
+  if (post) {
+    builtin.post(invocation);
+  } else {
+    step.effects->outputs = expr::to_object(builtin.run(invocation));
+  }
+}
+
+void StepLauncher::report_results() const {
+  means_.results.report_output();
+  means_.store.read_into(means_.results);
+}
+
+void StepLauncher::add_action_variables(StringMap& environment, const StringMap& inputs,
+                                        const StringMap& state) {
+  if (!service_) {
+    service_.emplace(means_.store, spec_.program.contexts["github"]["run_id"].to_string());
+    log_.add_mask(service_->token());
+  }
+  overlay(environment, service_->variables());
+  for (const auto& [name, value] : inputs)
+    environment["INPUT_" + ascii_upper(replace_all(name, " ", "_"))] = value;
+  for (const auto& [name, value] : state) environment["STATE_" + name] = value;
+}
+
+}  // namespace heddle::job

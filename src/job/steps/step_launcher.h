@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "job/actions_api/service.h"
+#include "job/log/artifact_watch.h"
+#include "job/log/command_files.h"
+#include "job/log/problem_matchers.h"
+#include "job/steps/builtin_job.h"
+#include "job/steps/contexts.h"
+
+namespace heddle::job {
+
+/// Runs what a single step comes down to: a script, a JavaScript file, a container or a built-in
+/// action. Each throws `Error` if it fails and `Stopped` if it was stopped, having filled in
+/// `effects` as far as the step got.
+class StepLauncher {
+ public:
+  struct Step {
+    StepView& view;
+    /// Shared with the step's output streams, which can outlive it.
+    std::shared_ptr<StepEffects> effects;
+  };
+
+  /// The means by which steps act.
+  struct Means {
+    ProcessRunner& host;
+    ProcessSupervisor& supervisor;
+    SupervisorClient& supervisor_client;
+    ArtifactWatch& store;
+    ResultCollector& results;
+  };
+
+  StepLauncher(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
+               const Contexts& contexts, JobEffects& job, Means means, JobLog& log);
+
+  /// `defaults` holds the `shell` and `working-directory` for a step that has none.
+  void run_script(const Step& step, const workflow::Step& written, const StringMap& defaults);
+  /// `runtime` is the action's `using`.
+  void run_javascript(const Step& step, const std::string& file, const std::string& runtime,
+                      const StringMap& inputs, const StringMap& state);
+  void run_container(const Step& step, protocol::RunContainer action, const StringMap& inputs,
+                     const StringMap& state);
+  void run_builtin(const Step& step, const actions::Builtin& builtin, const std::string& version,
+                   const StringMap& inputs, StringMap& state, bool post);
+  /// Gives `run` a path that is free for a script, with the step's command files set up.
+  void with_command_files(const Step& step,
+                          const std::function<ProcessExit(const std::string& script_path)>& run);
+  /// After any of those, however it has ended.
+  void report_results() const;
+
+ private:
+  using Sink = std::unique_ptr<OutputSink>;
+
+  ProcessExit run_command(const Step& step, const Command& command);
+  /// For a process with these variables.
+  [[nodiscard]] Sink output_sink(const Step& step, const StringMap& environment);
+  /// What actions get and scripts do not. The first starts the cache and artifact service.
+  void add_action_variables(StringMap& environment, const StringMap& inputs,
+                            const StringMap& state);
+  [[nodiscard]] Strings node_command(const std::string& runtime);
+
+  const protocol::JobSpec& spec_;
+  const protocol::StepEnvironment& step_environment_;
+  const Contexts& contexts_;
+  JobEffects& job_;
+  Means means_;
+  JobLog& log_;
+  ProblemMatchers matchers_;
+  CommandHandler commands_;
+  ArtifactSubjects subjects_{step_environment_};
+  std::optional<actions_api::Service> service_;
+  /// The one of `StepEnvironment::nodes` that works in this image, once they have been tried.
+  std::optional<Strings> brought_node_;
+  int launches_ = 0;
+};
+
+}  // namespace heddle::job

@@ -1,0 +1,169 @@
+#include "job/steps/steps_process.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "job/steps/step_runner.h"
+#include "protocol/codec.h"
+#include "protocol/messages.h"
+#include "support/os/device_access.h"
+#include "support/os/files.h"
+#include "support/os/sockets.h"
+#include "workflow/model/expand.h"
+
+namespace heddle::job {
+namespace {
+
+using protocol::Result;
+
+/// GitHub allows 1 MB for each job.
+constexpr std::size_t kMaxOutputsSize = kMebibyte;
+
+/// One job, from its environment to its outputs.
+class StepsProcess {
+ public:
+  StepsProcess(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
+               protocol::Channel& job_supervisor, storage::Store& store, JobLog& log)
+      : spec_(spec),
+        step_environment_(step_environment),
+        job_supervisor_(job_supervisor),
+        log_(log),
+        interrupts_(job_supervisor),
+        gpu_variables_(spec.gpus, step_environment.gpus),
+        contexts_(spec, step_environment, effects_, gpu_variables_),
+        supervisor_(interrupts_, *contexts_.job_scope(), log),
+        supervisor_client_(job_supervisor, interrupts_, host_, supervisor_, log.secrets()),
+        gpus_(step_environment, gpu_variables_, supervisor_client_),
+        actions_(spec, step_environment.workspace,
+                 [this](const protocol::FetchAction& wanted) {
+                   return supervisor_client_.ask(wanted).string();
+                 }),
+        store_(store, log.secrets()),
+        results_(spec, step_environment.workspace, log),
+        launcher_(spec, step_environment, contexts_, effects_,
+                  {host_, supervisor_, supervisor_client_, store_, results_}, log),
+        breakpoint_(
+            {spec, step_environment, contexts_, effects_, launcher_, host_, interrupts_, log}) {}
+
+  protocol::JobFinished run() {
+    protocol::JobFinished finished;
+    auto& status = contexts_.job_scope()->status;
+    try {
+      check_gpu_files();
+      contexts_.write_files();
+      effects_.env = contexts_.job_env();
+      if (spec_.shell.revisit) {
+        breakpoint_.revisit(*spec_.shell.revisit);
+      } else {
+        results_.note_leftovers();
+        finished.outputs = run_all_steps();
+      }
+    } catch (const workflow::ExpansionError& error) {
+      finished.message = error.in(spec_.program.file);
+    } catch (const std::exception& error) {
+      finished.message = error.what();
+    }
+    if (!finished.message.empty() && status == Result::success) status = Result::failure;
+    end_processes();
+    launcher_.report_results();
+    if (interrupts_.level() != Interrupts::Level::abort)
+      results_.read_named_files(status == Result::success);
+    finished.result = status;
+    return finished;
+  }
+
+ private:
+  /// Without its GPU, a job whose tests skip for want of one would pass.
+  void check_gpu_files() const {
+    if (const auto fault = find_closed_device(step_environment_.gpu_files); !fault.empty()) {
+      throw Error(cat("this job cannot use its GPU: it ", fault,
+                      "; its user needs the group that owns that file, and \"heddle doctor\" "
+                      "tries the sandbox and a container"));
+    }
+  }
+
+  /// Returns the job's outputs.
+  expr::Object run_all_steps() {
+    StringMap defaults;
+    for (const auto& layer : spec_.program.run_defaults) overlay(defaults, expand_layer(layer));
+    StepRunner(spec_, contexts_, actions_, launcher_, supervisor_, gpus_, breakpoint_, log_)
+        .run_job(std::move(defaults));
+    return outputs();
+  }
+
+  void end_processes() {
+    const auto survivors = host_.end_all(interrupts_.level() == Interrupts::Level::abort);
+    if (!survivors.empty()) job_supervisor_.send(protocol::FrameType::survivors);
+    for (const auto pid : step_environment_.confined ? std::vector<pid_t>() : survivors)
+      log_.warn(cat("process ", pid, " of this job could not be ended and is still running"));
+  }
+
+  [[nodiscard]] StringMap expand_layer(const workflow::Node& layer) const {
+    const auto view = contexts_.job_view();
+    return workflow::expand_string_map(layer, contexts_.bindings(view));
+  }
+
+  expr::Object outputs() {
+    const auto view = contexts_.job_view();
+    expr::Object published;
+    std::size_t size = 0;
+    for (const auto& [name, position, node] : spec_.program.outputs.entries) {
+      auto value = workflow::expand_string(node, contexts_.bindings(view));
+      size += value.size();
+      if (log_.secrets().occur_in(value)) {
+        log_.warn(cat("the output ", quote(name), " is dropped because it contains a secret"));
+      } else if (size > kMaxOutputsSize) {
+        throw workflow::ExpansionError(position,
+                                       "the job's outputs are larger than the limit of 1 MiB");
+      } else if (!value.empty()) {
+        published.set(name, std::move(value));
+      }
+    }
+    return published;
+  }
+
+  const protocol::JobSpec& spec_;
+  const protocol::StepEnvironment& step_environment_;
+  protocol::Channel& job_supervisor_;
+  JobLog& log_;
+  Interrupts interrupts_;
+  ProcessRunner host_;
+  JobEffects effects_;
+  GpuVariables gpu_variables_;
+  Contexts contexts_;
+  StepSupervisor supervisor_;
+  SupervisorClient supervisor_client_;
+  GpuWindow gpus_;
+  ActionStore actions_;
+  ArtifactWatch store_;
+  ResultCollector results_;
+  StepLauncher launcher_;
+  Breakpoint breakpoint_;
+};
+
+}  // namespace
+
+int run_steps(const std::string& socket_path, const protocol::JobSpec* known) {
+  // This process knows secrets that the job is not given, so steps must not read its memory.
+  ::prctl(PR_SET_DUMPABLE, 0);
+  const Fd socket = socket_path.empty() ? Fd(STDIN_FILENO) : connect_to(socket_path);
+  const auto store =
+      storage::connect_to_store(socket_path.empty() ? Fd(STDOUT_FILENO) : connect_to(socket_path));
+  protocol::Channel job_supervisor(socket.get(), socket.get());
+  job_supervisor.send(protocol::FrameType::hello, protocol::build_id());
+  job_supervisor.flush();
+  std::optional<protocol::JobSpec> sent;
+  const auto& spec = known != nullptr
+                         ? *known
+                         : sent.emplace(protocol::parse_job_spec(job_supervisor.await_job()));
+  const auto step_environment =
+      protocol::unpack<protocol::StepEnvironment>(job_supervisor.await_job());
+  JobLog log(job_supervisor);
+  for (const auto& secret : spec.masks) log.secrets().add(secret);
+  StepsProcess job(spec, step_environment, job_supervisor, *store, log);
+  log.report(job.run());
+  log.flush();
+  return 0;
+}
+
+}  // namespace heddle::job

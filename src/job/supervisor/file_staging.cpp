@@ -1,0 +1,57 @@
+#include "job/supervisor/file_staging.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+
+#include "support/base/error.h"
+#include "support/os/files.h"
+
+namespace heddle::job {
+
+FileStaging::FileStaging(const protocol::JobSpec& spec, const Workspace& workspace,
+                         const file_transfer::FileClient* line,
+                         const file_transfer::FileClient::WaitHooks& wait_hooks, JobLog& log)
+    : workspace_(workspace),
+      file_client_(line),
+      wait_(wait_hooks.wait),
+      cache_(spec.downloads, spec.program.contexts["github"]["token"].string(), wait_hooks.run,
+             [&log](std::string warning) { log.warn(std::move(warning)); }),
+      inbox_(spec.program.uses_actions()
+                 ? open_file(workspace.inbox(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW)
+                 : Fd()) {}
+
+std::string FileStaging::action(const protocol::FetchAction& wanted) {
+  auto& known = actions_[cat(ascii_lower(wanted.repository), '@', wanted.ref)];
+  try {
+    if (known.folder.empty() && known.failure.empty()) known.folder = fetch(wanted);
+  } catch (const Error& error) {
+    known.failure = error.what();
+  }
+  if (!known.failure.empty()) throw Error(known.failure);
+  return known.folder;
+}
+
+std::string FileStaging::fetch(const protocol::FetchAction& wanted) {
+  // Actions write into their own folders.
+  const auto draft = cat(new_draft(), '-', file_name(wanted.repository));
+  if (file_client_ != nullptr) {
+    file_client_->fetch_action(wanted.repository, wanted.ref, draft, wait_);
+  } else {
+    copy_tree(cache_.fetch(wanted.repository, wanted.ref), draft);
+  }
+  return deliver(draft);
+}
+
+std::string FileStaging::new_draft() {
+  make_directories(workspace_.drafts());
+  return cat(workspace_.drafts(), '/', ++drafts_);
+}
+
+std::string FileStaging::deliver(const std::string& draft) const {
+  if (::renameat(AT_FDCWD, draft.c_str(), inbox_.get(), file_name(draft).c_str()) != 0)
+    throw_errno("cannot move files into the job's folder");
+  return cat(workspace_.inbox(), '/', file_name(draft));
+}
+
+}  // namespace heddle::job

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "hosts/file_transfer/file_client.h"
+#include "job/log/job_log.h"
+#include "job/supervisor/workspace.h"
+#include "protocol/supervisor_requests.h"
+#include "support/git/action_cache.h"
+
+namespace heddle::job {
+
+/// Brings files to a job. They are put together where the job cannot reach, and then moved in at
+/// once, so that no link or git setting of the job's can steer what is done with the user's rights.
+class FileStaging {
+ public:
+  /// `line` is null on the coordinator's machine.
+  FileStaging(const protocol::JobSpec& spec, const Workspace& workspace,
+              const file_transfer::FileClient* line,
+              const file_transfer::FileClient::WaitHooks& wait_hooks, JobLog& log);
+
+  /// The folder, on the host, of the job's own copy of that repository. Throws `Error`. A
+  /// second call gives the same, without trying again.
+  [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
+
+  /// A path at which to put something together.
+  [[nodiscard]] std::string new_draft();
+  /// Returns where it is then.
+  [[nodiscard]] std::string deliver(const std::string& draft) const;
+  /// In memory, and out of the job's reach.
+  [[nodiscard]] const std::string& private_folder() const { return workspace_.private_scratch(); }
+
+ private:
+  struct Fetched {
+    std::string folder;
+    std::string failure;
+  };
+
+  [[nodiscard]] std::string fetch(const protocol::FetchAction& wanted);
+
+  const Workspace& workspace_;
+  const file_transfer::FileClient* file_client_;
+  file_transfer::Stream::Wait wait_;
+  git::ActionCache cache_;
+  /// Opened before the job starts.
+  Fd inbox_;
+  std::map<std::string, Fetched> actions_;
+  int drafts_ = 0;
+};
+
+}  // namespace heddle::job

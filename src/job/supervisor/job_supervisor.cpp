@@ -1,0 +1,242 @@
+#include "job/supervisor/job_supervisor.h"
+
+#include <functional>
+#include <optional>
+
+#include "job/disk/disk_space.h"
+#include "job/isolation/isolation_unavailable.h"
+#include "job/log/stopped.h"
+#include "job/supervisor/checkout.h"
+#include "job/supervisor/coordinator_client.h"
+#include "job/supervisor/file_staging.h"
+#include "job/supervisor/gpu_obstacles.h"
+#include "job/supervisor/job_isolation.h"
+#include "job/supervisor/prefetch.h"
+#include "protocol/codec.h"
+#include "protocol/messages.h"
+#include "support/base/overloaded.h"
+#include "support/git/anonymous_git.h"
+#include "support/ledger/jobs.h"
+#include "support/os/files.h"
+
+namespace heddle::job {
+namespace {
+
+using protocol::Result;
+
+/// One job, from its place to its result.
+class JobSupervisor {
+ public:
+  struct Ties {
+    protocol::Channel& coordinator;
+    const file_transfer::FileClient* line;
+    Interrupts& interrupts;
+    SlotWait& slot_wait;
+  };
+
+  JobSupervisor(const protocol::JobSpec& spec, const Workspace& workspace, Ties ties,
+                JobLease& gpus, JobLog& log)
+      : spec_(spec),
+        workspace_(workspace),
+        file_client_(ties.line),
+        gpus_(gpus),
+        log_(log),
+        relay_(ties.interrupts, log),
+        coordinator_client_(ties.coordinator, ties.interrupts, ties.slot_wait, relay_),
+        file_staging_(spec, workspace, file_client_, wait_hooks(), log),
+        isolation_(spec, workspace, gpus, file_client_, relay_, log) {}
+
+  void warm_up() {
+    try {
+      isolation_.warm_up();
+    } catch (const Error&) {
+      return;  // `run` meets it again, and reports it
+    } catch (const Stopped&) {
+      return;
+    }
+  }
+
+  /// None of the job's processes and containers is left when this returns. If the job has yet to
+  /// `admit` itself, it first gets its images and actions.
+  protocol::JobFinished run(const std::function<bool()>& admit = nullptr) {
+    protocol::JobFinished finished;
+    try {
+      if (admit) {
+        isolation_.prepare();
+        prefetch_actions(spec_, workspace_, file_staging_, isolation_.containers(), log_);
+        if (!admit()) throw Stopped();
+      }
+      isolation_.enter();
+      while (const auto request = relay_.next_request()) relay_.reply(perform(*request));
+      finished = relay_.result();
+    } catch (const Stopped&) {
+      finished.result = Result::cancelled;
+    } catch (const isolation::IsolationUnavailable& lack) {
+      finished = {Result::skipped, false, {}, lack.what(), "", true};
+    } catch (const std::exception& error) {
+      finished.message = error.what();
+    }
+    const bool clean = isolation_.leave(finished);
+    gpus_.release(!clean);
+    return finished;
+  }
+
+ private:
+  file_transfer::FileClient::WaitHooks wait_hooks() {
+    constexpr double kPauseSeconds = 0.02;
+    return {spec_.isolation.untrusted ? git::without_credentials(relay_.runner()) : relay_.runner(),
+            [this](int fd) {
+              while (!relay_.wait(fd, kNever)) continue;
+            },
+            [this] { relay_.wait(-1, now() + kPauseSeconds); }};
+  }
+
+  protocol::Reply perform(const protocol::SupervisorRequest& request) {
+    using protocol::encode;
+    try {
+      return {
+          std::visit(Overloaded{[&](const protocol::TakeGpus& take) {
+                                  gpus_.take(take.job_is_sound);
+                                  isolation_.warn_of_gpu_variables();
+                                  return encode(isolation_.grant());
+                                },
+                                [&](const protocol::ReleaseGpus& release) {
+                                  // It would still have their devices.
+                                  if (!spec_.isolation.untrusted) gpus_.release(release.survivors);
+                                  return expr::Value();
+                                },
+                                [&](const protocol::ReportUsage&) {
+                                  gpus_.report_usage();
+                                  return expr::Value();
+                                },
+                                [&](const protocol::FetchAction& action) {
+                                  return encode(isolation_.inside(file_staging_.action(action)));
+                                },
+                                [&](const protocol::CheckOut& request) {
+                                  return encode(check_out(request));
+                                },
+                                [&](const protocol::RunContainer& step) {
+                                  return expr::Value(isolation_.run_action(step));
+                                },
+                                [&](const auto&) { return coordinator_client_.ask(request); }},
+                     request),
+          ""};
+    } catch (const Stopped&) {
+      return {{}, "stopped"};
+    } catch (const std::exception& error) {
+      return {{}, error.what()};
+    }
+  }
+
+  StringMap check_out(const protocol::CheckOut& request) {
+    const auto draft = file_staging_.new_draft();
+    auto outputs = job::check_out(
+        {spec_, request, draft, file_staging_.private_folder(), wait_hooks(), file_client_, log_});
+    if (!request.in_place) outputs["folder"] = isolation_.inside(file_staging_.deliver(draft));
+    return outputs;
+  }
+
+  const protocol::JobSpec& spec_;
+  const Workspace& workspace_;
+  const file_transfer::FileClient* file_client_;
+  JobLease& gpus_;
+  JobLog& log_;
+  StepsRelay relay_;
+  CoordinatorClient coordinator_client_;
+  FileStaging file_staging_;
+  JobIsolation isolation_;
+};
+
+/// False if too few GPUs are left. For a job that may have containers, its `JobIsolation` sees to
+/// this.
+bool rule_out_for_sandbox(const protocol::JobSpec& spec, JobLease& gpus) {
+  return spec.isolation.kind != protocol::kSandbox || may_have_containers(spec) ||
+         gpus.rule_out([&](const gpu::Gpu& gpu) { return sandbox_obstacle(spec, gpu); });
+}
+
+void keep_after_failure(const protocol::JobSpec& spec, Workspace& workspace,
+                        protocol::JobFinished& finished) {
+  if (finished.result != Result::failure && !finished.timed_out) return;
+  workspace.keep();
+  if (spec.workspace.bound.empty()) finished.workspace = workspace.path();
+}
+
+/// The job's result has yet to be recorded, so a full disk is relieved first: of what was kept
+/// before, and if that is not enough, of the job's own workspace.
+void relieve_full_disk(const protocol::JobSpec& spec, Workspace& workspace,
+                       protocol::JobFinished& finished, JobLog& log) {
+  const auto& work_dir = spec.slots.work_dir;
+  if (!is_disk_full(work_dir)) return;
+  remove_tree(workspace.drafts());
+  make_room({work_dir, parent_path(spec.store.caches), work_dir, disk_reserve(work_dir)});
+  if (!is_disk_full(work_dir)) return;
+  const bool was_to_be_kept = workspace.is_kept();
+  workspace.discard();
+  finished.workspace.clear();
+  if (was_to_be_kept)
+    log.warn(cat("the disk of ", printable(work_dir), " is full, so the workspace is not kept"));
+}
+
+}  // namespace
+
+void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file_socket) {
+  auto entry = ledger::note_job(spec);
+  const file_transfer::FileClient line(file_socket, spec);
+  Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
+  // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
+  channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
+  JobLog log(channel);
+  for (const auto& secret : spec.masks) log.secrets().add(secret);
+
+  // The workspace is removed after the result is sent, so that later jobs need not wait for that.
+  std::optional<Workspace> workspace;
+  protocol::JobFinished finished;
+  SlotWait slot_wait(spec, interrupts, log);
+  JobLease gpus(spec, slot_wait, log);
+  std::optional<JobSupervisor> job;
+  const auto make_job = [&]() -> JobSupervisor& {
+    const JobSupervisor::Ties ties{channel, file_socket < 0 ? nullptr : &line, interrupts,
+                                   slot_wait};
+    return job ? *job : job.emplace(spec, workspace.emplace(spec), ties, gpus, log);
+  };
+  if (JobIsolation::can_warm_up(spec)) slot_wait.on_first_wait = [&] { make_job().warm_up(); };
+  const auto admit = [&] {
+    const bool admitted = gpus.admit();
+    slot_wait.begin();
+    return admitted;
+  };
+  try {
+    const protocol::JobFinished cancelled{Result::cancelled};
+    if (has_downloads_before_lease(spec)) {
+      // Pulls and builds are work like any other, so they wait for a slot.
+      finished = slot_wait.claim({}).granted ? make_job().run(admit) : cancelled;
+    } else {
+      finished = rule_out_for_sandbox(spec, gpus) && admit() ? make_job().run() : cancelled;
+    }
+  } catch (const std::exception& error) {
+    finished.message = error.what();
+  }
+  gpus.release(false);
+  slot_wait.leave();
+  finished.timed_out = interrupts.timed_out() && finished.result == Result::cancelled;
+  if (!gpus.refusal().empty()) finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
+  if (workspace) keep_after_failure(spec, *workspace, finished);
+  if (workspace) relieve_full_disk(spec, *workspace, finished, log);
+  channel.wait_only_until(nullptr);
+  log.report(std::move(finished));
+  log.flush();
+  job.reset();
+  const bool kept = workspace && workspace->is_kept();
+  workspace.reset();
+  if (entry) entry->settle();
+  prune_workspaces(spec.slots.work_dir, spec.workspace.size_limit, kept);
+}
+
+int run_job_supervisor(int socket) {
+  protocol::Channel channel(socket, socket);
+  channel.send(protocol::FrameType::hello, protocol::build_id());
+  run_job(channel, protocol::parse_job_spec(channel.await_job()), -1);
+  return 0;
+}
+
+}  // namespace heddle::job

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/base/text.h"
+#include "support/os/environment.h"
+
+// The parts of a `JobSpec` that say what a job may see, and where it keeps things.
+namespace heddle::protocol {
+
+/// A file or folder of the host that a job sees at the same path.
+struct Mount {
+  std::string path;
+  bool read_only = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("path", self.path);
+    field("read_only", self.read_only);
+  }
+};
+
+constexpr std::string_view kUnconfined = "none";
+constexpr std::string_view kSandbox = "sandbox";
+/// A container of the image that heddle builds itself, in which `sudo` works.
+constexpr std::string_view kRunnerImage = "container";
+
+struct IsolationSpec {
+  /// For a job that has no image: `kUnconfined`, `kSandbox` or `kRunnerImage`. The host's settings
+  /// decide if it is empty.
+  std::string kind;
+  /// From `-P`. The job's own `container` outranks it.
+  std::string image;
+  std::vector<Mount> mounts;
+  /// What the sandbox hides, besides homes and temporary folders.
+  Strings hidden;
+  /// Files that it hides even inside what is mounted.
+  Strings secret_files;
+  /// "podman" or "docker"; empty for whichever works.
+  std::string engine;
+  /// The `images` setting: patterns, and the images that stand for them.
+  StringMap images;
+  /// What the runner image is built on.
+  std::string runner_base;
+  /// The options that a trusted job's containers keep although they give more than the sandbox.
+  Strings allowed_container_options;
+  /// Where a worker notes the containers that must be removed if it dies.
+  std::string records;
+  /// The job runs a stranger's code, such as a fork's. docs/guides/trust.md says what it is denied.
+  bool untrusted = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.kind);
+    field("image", self.image);
+    field("mounts", self.mounts);
+    field("hidden", self.hidden);
+    field("secret_files", self.secret_files);
+    field("engine", self.engine);
+    field("images", self.images);
+    field("runner_base", self.runner_base);
+    field("allowed_container_options", self.allowed_container_options);
+    field("records", self.records);
+    field("untrusted", self.untrusted);
+  }
+};
+
+struct StoreSpec {
+  /// Holds the caches of all repositories, which together may take `cache_limit` bytes.
+  std::string caches;
+  std::size_t cache_limit = 0;
+  /// A name that is fit for a folder. No repository sees another's caches.
+  std::string repository;
+  /// The refs whose caches the job may read, the nearest first. It writes to the first.
+  Strings scopes;
+  /// Holds the artifacts of this run. It is made when it is first needed.
+  std::string artifacts;
+  /// The job's number in the run.
+  int job = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("caches", self.caches);
+    field("cache_limit", self.cache_limit);
+    field("repository", self.repository);
+    field("scopes", self.scopes);
+    field("artifacts", self.artifacts);
+    field("job", self.job);
+  }
+};
+
+struct DownloadSpec {
+  /// Holds what has been fetched of other repositories.
+  std::string folder;
+  /// Use only what is there.
+  bool offline = false;
+  /// A branch or tag that was looked up after this time is not looked up again.
+  double fresh_after = 0;
+  /// Holds the git objects that have passed between this machine and another.
+  std::string mirrors;
+
+  static void fields(auto& self, auto&& field) {
+    field("folder", self.folder);
+    field("offline", self.offline);
+    field("fresh_after", self.fresh_after);
+    field("mirrors", self.mirrors);
+  }
+};
+
+}  // namespace heddle::protocol

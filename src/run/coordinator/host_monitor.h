@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "hosts/dispatch/dispatcher.h"
+#include "run/coordinator/child_processes.h"
+#include "run/coordinator/recorder.h"
+
+namespace heddle::run {
+
+/// Keeps the dispatcher told about the hosts that it has asked for. Another host has a remote proxy
+/// for that, which also brings heddle there before any job needs it.
+class HostMonitor {
+ public:
+  HostMonitor(ChildProcesses& children, Recorder& recorder, const hosts::Hosts& hosts,
+              hosts::Dispatcher& dispatcher, const StringMap& environment,
+              std::size_t concurrent_jobs)
+      : children_(children),
+        recorder_(recorder),
+        hosts_(hosts),
+        dispatcher_(dispatcher),
+        environment_(environment),
+        concurrent_jobs_(concurrent_jobs) {}
+
+  void begin(std::size_t host);
+  /// It is passed over for a while, and the user is told.
+  void give_up_on(std::size_t host, const std::string& why);
+  void end(std::size_t host);
+  void end_all();
+
+  /// Does what is due by the `deadline`.
+  void tick();
+  [[nodiscard]] Instant deadline() const;
+
+ private:
+  struct Watch {
+    ChildProcesses::Id proxy = 0;
+    Instant since = now();
+    bool answered = false;
+  };
+
+  void lose(std::size_t host, const std::string& why);
+
+  ChildProcesses& children_;
+  Recorder& recorder_;
+  const hosts::Hosts& hosts_;
+  hosts::Dispatcher& dispatcher_;
+  const StringMap& environment_;
+  std::size_t concurrent_jobs_;
+  std::map<std::size_t, Watch> watches_;
+  /// When each host that is down may be tried again.
+  std::map<std::size_t, Instant> down_;
+  hosts::HostReport local_;
+  Instant local_due_ = kNever;
+};
+
+}  // namespace heddle::run

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "protocol/job_spec.h"
+#include "support/os/fd.h"
+
+namespace heddle::run {
+
+/// The process that the user started, as its child the coordinator knows it.
+struct Launcher {
+  protocol::Owner process;
+  /// Gives a byte for each signal that the front gets, and ends when the front does.
+  Fd signals;
+};
+
+/// Calls `coordinate` in a child process, and returns its result in both. If the child is killed,
+/// this process sees its clean-up through. The child's output waits for its reader in a queue.
+int run_under_launcher(const std::function<int(Launcher)>& coordinate);
+
+}  // namespace heddle::run

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "config/provider_settings.h"
+#include "hosts/dispatch/local_host.h"
+
+// What dead runs have left beyond this machine: instances, allocations, and jobs on other hosts.
+namespace heddle::run {
+
+struct OrphanOptions {
+  int stop_tries = 1;
+  /// Wait for processes that are still winding up a dead run.
+  bool wait = false;
+  /// If one is readable, hosts that have yet to be reached are passed over. Without any, progress
+  /// is printed.
+  std::vector<int> interrupts;
+  /// Tried for an instance whose own stop command fails.
+  std::vector<config::Provider> providers;
+};
+
+/// Whether any has nobody in charge of it.
+[[nodiscard]] bool has_orphans();
+/// Settles their records, the costliest first.
+[[nodiscard]] hosts::Cleanup clear_orphans(const OrphanOptions& options);
+
+}  // namespace heddle::run

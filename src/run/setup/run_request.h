@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "support/base/text.h"
+#include "workflow/plan/event.h"
+
+namespace heddle::run {
+
+/// `NAME=VALUE` or `NAME` flags, and the file that they override.
+struct VariableFlags {
+  Strings assignments;
+  /// Empty for the default file, if there is one of this kind. That need not exist.
+  std::string file;
+
+  static void fields(auto& self, auto&& field) {
+    field("assignments", self.assignments);
+    field("file", self.file);
+  }
+};
+
+/// The command line of `run` and `plan`, as the user gave it.
+struct RunRequest {
+  /// Its payload is still in `payload_file`.
+  plan::EventRequest event;
+  bool event_named = false;
+  std::string payload_file;
+  Strings changed;
+  /// A pull request's head is tested, and not its merge into the base.
+  bool no_merge = false;
+
+  std::string directory;
+  Strings workflows;
+  Strings jobs;
+  Strings matrix;
+
+  VariableFlags secrets;
+  VariableFlags vars;
+  VariableFlags env;
+  VariableFlags inputs;
+  /// The environments whose jobs may have secrets.
+  Strings approved;
+
+  std::string config_file;
+  Strings platforms;
+  Strings local_repositories;
+  Strings skip_steps;
+  std::size_t concurrent_jobs = 0;
+  Strings gpus;
+  bool share_gpu = false;
+  std::string isolation;
+  Strings mounts;
+  /// Under the conditions of a fork's pull request.
+  bool untrusted = false;
+  bool offline = false;
+  bool gh_token = false;
+  bool bind = false;
+  bool reuse = false;
+  bool quiet = false;
+  bool no_results = false;
+  /// How long the shell of a failed step may go without input; 0 if none is to open.
+  double pause_seconds = 0;
+
+  std::string actor;
+  std::string default_branch;
+  std::string remote = "origin";
+
+  /// What a journal keeps of it. The names are part of that format.
+  static void fields(auto& self, auto&& field) {
+    field("event", self.event.name);
+    field("action", self.event.action);
+    field("ref", self.event.ref);
+    field("base", self.event.base);
+    field("labels", self.event.labels);
+    field("draft", self.event.draft);
+    field("event_named", self.event_named);
+    field("payload_file", self.payload_file);
+    field("changed", self.changed);
+    field("no_merge", self.no_merge);
+    field("directory", self.directory);
+    field("workflows", self.workflows);
+    field("jobs", self.jobs);
+    field("matrix", self.matrix);
+    field("secrets", self.secrets);
+    field("vars", self.vars);
+    field("env", self.env);
+    field("inputs", self.inputs);
+    field("approved", self.approved);
+    field("config_file", self.config_file);
+    field("platforms", self.platforms);
+    field("local_repositories", self.local_repositories);
+    field("skip_steps", self.skip_steps);
+    field("concurrent_jobs", self.concurrent_jobs);
+    field("gpus", self.gpus);
+    field("share_gpu", self.share_gpu);
+    field("isolation", self.isolation);
+    field("mounts", self.mounts);
+    field("untrusted", self.untrusted);
+    field("offline", self.offline);
+    field("gh_token", self.gh_token);
+    field("bind", self.bind);
+    field("reuse", self.reuse);
+    field("no_results", self.no_results);
+    field("actor", self.actor);
+    field("default_branch", self.default_branch);
+    field("remote", self.remote);
+  }
+};
+
+}  // namespace heddle::run

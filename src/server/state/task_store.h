@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/state/server_api.h"
+#include "support/os/fd.h"
+
+// The server's tasks and approvals on the disk. Any thread or process may use these. They throw
+// `Error`. docs/guides/serving.md gives the format.
+namespace heddle::server {
+
+[[nodiscard]] std::string serve_folder();
+/// Of a task that is not done.
+[[nodiscard]] std::string folder_of_task(const std::string& id);
+
+/// An id that is the same for the same `identity` in that repository, and for nothing else.
+[[nodiscard]] std::string task_id(std::string_view repository, std::string_view identity);
+
+/// The task is on the disk when this returns. False if one with its id has been accepted before.
+[[nodiscard]] bool accept_task(const Task& task, std::string_view payload);
+/// Moves it to those that are done, and drops what is no longer needed.
+void retire_task(const std::string& id, const Outcome& outcome);
+
+/// Not open if a runner holds it. A child that inherits the descriptor holds it too.
+[[nodiscard]] Fd lock_task(const std::string& id);
+[[nodiscard]] Outcome read_outcome(const std::string& id);
+void write_outcome(const std::string& id, const Outcome& outcome);
+[[nodiscard]] StopReason read_stop(const std::string& id);
+void write_stop(const std::string& id, const StopReason& stop);
+
+/// Why that many bytes cannot be stored where tasks go; empty if they can. It tries.
+[[nodiscard]] std::string probe_storage(std::size_t bytes);
+
+/// Nothing if there is no such task. Its state is "done", or else empty.
+[[nodiscard]] std::optional<TaskRow> read_task(const std::string& id);
+/// Of one that is not done, or that has failed without a run.
+[[nodiscard]] std::string read_payload(const std::string& id);
+
+/// Those that are not done, the oldest first. `faults` gets a sentence for each that cannot be
+/// read.
+[[nodiscard]] std::vector<TaskRow> open_tasks(Strings& faults);
+/// The newest first.
+[[nodiscard]] std::vector<TaskRow> latest_done_tasks(std::size_t most);
+
+/// A run's folder keeps its task and payload, so that it can be run again.
+void copy_task_into_run(const std::string& id, const std::string& run_folder);
+[[nodiscard]] std::string payload_of_run(const std::string& run_folder);
+
+/// For the task's pull request, at the task's commit.
+void record_approval(const Task& task, std::string_view by);
+[[nodiscard]] bool is_approved(const Task& task);
+
+/// Notes the head of the task's pull request. False if a later event has named another.
+[[nodiscard]] bool note_head(const Task& task);
+/// The file that holds what is known of a ref or a pull request, which `subject` names.
+[[nodiscard]] std::string head_path(std::string_view repository, std::string_view subject);
+
+/// Notes the errors that are about no job, as `Outcome::mended` names them, for a later event of
+/// the same kind on that commit to clear.
+void note_errors(const Task& task, const Outcome& outcome);
+[[nodiscard]] Strings noted_errors(const Task& task, const std::string& commit);
+
+/// Removes the approvals, the heads, the errors, and the tasks that are done, that are older than
+/// that.
+void forget_old_tasks(double seconds);
+
+/// The file appears whole or not at all, and is on the disk when this returns.
+void write_durably(const std::string& path, std::string_view bytes);
+
+}  // namespace heddle::server

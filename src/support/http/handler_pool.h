@@ -1,0 +1,55 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "support/http/http_server.h"
+#include "support/os/fd.h"
+
+namespace heddle::http {
+
+/// What `work` returns, or 500 with what it throws.
+[[nodiscard]] Response answer_of(const std::function<Response()>& work);
+
+/// The threads for `Response::later`.
+class HandlerPool {
+ public:
+  /// Work whose ticket is dropped before its turn is not done.
+  struct Ticket {
+    std::function<Response()> work;
+    std::optional<Response> response;
+  };
+
+  explicit HandlerPool(std::size_t backlog);
+  HandlerPool(const HandlerPool&) = delete;
+  HandlerPool& operator=(const HandlerPool&) = delete;
+  /// Waits for the work that has begun.
+  ~HandlerPool();
+
+  /// Null if too much waits already.
+  [[nodiscard]] std::shared_ptr<Ticket> order(std::function<Response()> work);
+  [[nodiscard]] std::optional<Response> take(Ticket& ticket);
+
+  /// Readable from when an answer is ready until `clear_signal`.
+  [[nodiscard]] int fd() const { return signal_.get(); }
+  void clear_signal() const;
+
+ private:
+  void start_threads();
+  void work();
+
+  std::size_t backlog_;
+  Fd signal_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::weak_ptr<Ticket>> waiting_;
+  std::vector<std::thread> threads_;
+  bool is_stopping_ = false;
+};
+
+}  // namespace heddle::http

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "support/http/handler_pool.h"
+#include "support/http/request_reader.h"
+#include "support/os/fd.h"
+
+namespace heddle::http {
+
+/// One connection to an `HttpServer`, with one request after the other.
+class ServerConnection {
+ public:
+  struct Server {
+    HttpServer::Handlers handlers;
+    HttpLimits limits;
+    HandlerPool slow_answers{limits.backlog};
+  };
+
+  ServerConnection(Fd socket, Server& server);
+
+  [[nodiscard]] pollfd interest() const;
+  /// When `advance` is due, whatever the socket does.
+  [[nodiscard]] Instant deadline() const;
+  /// Does what can be done without waiting. True if a request has got its answer.
+  bool advance(short events);
+
+  [[nodiscard]] bool is_closed() const { return !socket_; }
+  /// When its request began, or it fell idle. Sending a byte now and then does not renew this.
+  [[nodiscard]] Instant since() const { return since_; }
+  [[nodiscard]] std::size_t held_bytes() const;
+
+ private:
+  enum class Stage : std::uint8_t { idle, head, body, working, answering, draining };
+
+  [[nodiscard]] bool is_reading() const { return stage_ <= Stage::body; }
+  void enter(Stage stage, double seconds, std::size_t bytes = 0);
+  void give_up();
+  /// Empty if there is nothing now, or ever.
+  [[nodiscard]] std::string_view receive();
+  void read(std::string_view bytes);
+  void start_body();
+  void handle();
+  void refuse(Response response);
+  void reply(Response response);
+  void send();
+  void read_from_file();
+
+  Fd socket_;
+  Server& server_;
+  Stage stage_ = Stage::idle;
+  Instant since_ = now();
+  Instant deadline_ = kNever;
+  std::unique_ptr<RequestReader> reader_;
+  /// What came after the end of the last request.
+  std::string unread_;
+  std::shared_ptr<HandlerPool::Ticket> ticket_;
+  std::string unsent_;
+  std::size_t sent_ = 0;
+  /// It follows `unsent_`, and is null once it has all been read.
+  std::shared_ptr<Fd> file_;
+  std::size_t file_size_ = 0;
+  std::size_t file_read_ = 0;
+  bool wants_body_ = true;
+  bool keeps_alive_ = false;
+  bool has_answered_ = false;
+};
+
+}  // namespace heddle::http
