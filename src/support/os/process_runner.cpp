@@ -9,50 +9,16 @@
 #include <csignal>
 #include <utility>
 
+#include "support/os/process_group.h"
+
 namespace heddle {
 namespace {
 
 constexpr double kInterruptSeconds = 7.5;
-constexpr double kTerminateSeconds = 2.5;
 constexpr double kHurriedSeconds = 1;
 /// How long output may trail a step's exit, as from `exec > >(tee log)`. A background process that
 /// keeps the pipe open costs its step this much.
 constexpr double kTrailingOutputSeconds = 0.25;
-
-/// Sends a process group ever harder signals. Its leader must not have been reaped.
-class Escalation {
- public:
-  explicit Escalation(pid_t group) : group_(group) {}
-
-  void advance(StopRequest stop) {
-    if (stop == StopRequest::gently && last_ == 0) send(SIGINT, kInterruptSeconds);
-    if (stop == StopRequest::now && last_ != SIGKILL) {
-      if (last_ != SIGTERM) send(SIGTERM, kHurriedSeconds);
-      due_ = std::min(due_, now() + kHurriedSeconds);
-    }
-    if (now() < due_) return;
-    if (last_ == SIGINT) {
-      send(SIGTERM, kTerminateSeconds);
-    } else {
-      send(SIGKILL, kNever);
-    }
-  }
-
-  [[nodiscard]] bool begun() const { return last_ != 0; }
-  [[nodiscard]] Instant due() const { return due_; }
-
- private:
-  void send(int signal, double wait_hooks) {
-    ::kill(-group_, signal);
-    ::kill(-group_, SIGCONT);
-    last_ = signal;
-    due_ = now() + wait_hooks;
-  }
-
-  pid_t group_;
-  int last_ = 0;
-  Instant due_ = kNever;
-};
 
 class Collector : public OutputSink {
  public:
@@ -90,16 +56,20 @@ ProcessExit ProcessRunner::run_attached(const Command& command, Stdio stdio,
 }
 
 ProcessExit ProcessRunner::await(pid_t pid, ProcessSupervisor& supervisor) {
-  Escalation escalation(pid);
+  ProcessGroupStop stop(pid);
   while (true) {
     const auto watched = supervisor.prepare_to_wait();
-    const Instant deadline = std::min(supervisor.deadline(), escalation.due());
+    const Instant deadline = std::min(supervisor.deadline(), stop.due());
     const bool woken = pump(watched, deadline);
-    if (const auto code = reap(pid, escalation.begun())) {
+    if (const auto code = reap(pid, stop.has_begun())) {
       drain(supervisor);
-      return {*code, escalation.begun()};
+      return {*code, stop.has_begun()};
     }
-    if (woken || now() >= deadline) escalation.advance(supervisor.review());
+    if (!woken && now() < deadline) continue;
+    const auto request = supervisor.review();
+    if (request == StopRequest::gently) stop.interrupt(kInterruptSeconds);
+    if (request == StopRequest::now) stop.terminate(kHurriedSeconds);
+    stop.advance();
   }
 }
 
@@ -229,11 +199,11 @@ void ProcessRunner::drain(ProcessSupervisor& supervisor) {
 }
 
 std::vector<pid_t> ProcessRunner::end_some(const ChildFilter& selects) {
-  return end_descendants(kTerminateSeconds, selects);
+  return end_descendants(kGraceSeconds, selects);
 }
 
 std::vector<pid_t> ProcessRunner::end_all(bool hurry) {
-  auto survivors = end_descendants(hurry ? kHurriedSeconds : kTerminateSeconds,
+  auto survivors = end_descendants(hurry ? kHurriedSeconds : kGraceSeconds,
                                    [](const ProcessInfo&) { return true; });
   flush();
   for (auto& stream : streams_) stream.sink->close();
