@@ -26,15 +26,6 @@ Strings files_in(const std::string& folder, std::string_view suffix) {
   return names.empty() ? Strings{"absent"} : names;
 }
 
-Strings shared_cases() {
-  Strings cases;
-  for (const char* folder : {"runtime", "reported", "pipelines"}) {
-    for (const auto& file : files_in(shared_path(cat("conformance/", folder)), ".case"))
-      cases.push_back(cat(folder, '/', file));
-  }
-  return cases;
-}
-
 std::string test_name_for(std::string_view file) {
   std::string name(file.substr(0, file.rfind('.')));
   std::ranges::replace_if(name, [](char c) { return !is_alphanumeric(c); }, '_');

@@ -16,8 +16,6 @@ namespace heddle::test {
 /// The names in a folder that end in `suffix`, as parameters of a test. If the folder is missing
 /// there is one, "absent", so that a test is left to say so.
 [[nodiscard]] Strings files_in(const std::string& folder, std::string_view suffix);
-/// The conformance cases that run workflows, as "FOLDER/FILE".
-[[nodiscard]] Strings shared_cases();
 /// A file's name as GoogleTest accepts it for a test's.
 [[nodiscard]] std::string test_name_for(std::string_view file);
 
@@ -25,4 +23,4 @@ namespace heddle::test {
 
 #define SKIP_WITHOUT_SHARED_DATA()                          \
   if (!heddle::is_directory(heddle::test::shared_path(""))) \
-  GTEST_SKIP() << "skipped: there is no folder ../shared with the conformance data"
+  GTEST_SKIP() << "skipped: there is no folder ../shared with other people's test data"

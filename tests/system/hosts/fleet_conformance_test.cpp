@@ -1,35 +1,33 @@
-// The shared conformance cases, with their jobs on another host.
+// The conformance cases, with their jobs on another host.
 
+#include "rigs/cases.h"
 #include "rigs/fleet_rig.h"
 
 namespace heddle::test {
 namespace {
 
-constexpr std::size_t kParts = 3;
 constexpr std::string_view kLabels =
     "labels: [ubuntu-latest, ubuntu-24.04, ubuntu-22.04, self-hosted]";
 
-class SharedCases : public FleetRig, public testing::WithParamInterface<std::size_t> {
+class SharedCases : public FleetRig, public testing::WithParamInterface<std::string> {
  protected:
+  void SetUp() override {
+    FleetRig::SetUp();
+    if (IsSkipped()) return;
+    SKIP_UNLESS_CASE_CAN_RUN(GetParam());
+  }
+
   void expect_to_pass(const std::string& flags, std::string_view left_out) const {
-    SKIP_WITHOUT_SHARED_DATA();
-    const auto cases = shared_cases();
+    const auto where =
+        cat("--config ", shell_quote(path("../home/.config/heddle/config.yml")), flags);
+    const auto cases = cases_of_shard(GetParam());
     std::size_t elsewhere = 0;
-    for (std::size_t at = GetParam(); at < cases.size(); at += kParts) {
-      if (among(file_name(cases[at]), left_out)) continue;
-      const auto result =
-          capture({"",
-                   {"python3", shared_path("conformance/run.py"), "-v", program_path(),
-                    shared_path("conformance/" + cases[at]),
-                    cat("--place=--config ", shell_quote(path("../home/.config/heddle/config.yml")),
-                        flags)},
-                   environment,
-                   ""});
-      EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
-      if (contains(result.out, "] goes to far\n")) ++elsewhere;
+    for (const auto& name : cases) {
+      if (among(file_name(name), left_out)) continue;
+      if (contains(expect_case_to_pass(name, where, environment), "] goes to far\n")) ++elsewhere;
     }
     // The rest are invalid, trigger nothing, or have labels of their own.
-    EXPECT_GT(elsewhere, cases.size() / kParts / 2);
+    EXPECT_GT(elsewhere, cases.size() / 2);
   }
 };
 
@@ -47,7 +45,8 @@ TEST_P(SharedCases, PassUnderSlurm) {
   expect_to_pass("", "tfhe-unmapped-gpu-label-is-incomplete.case");
 }
 
-INSTANTIATE_TEST_SUITE_P(Fleet, SharedCases, testing::Range(std::size_t{0}, kParts));
+INSTANTIATE_TEST_SUITE_P(Fleet, SharedCases, testing::ValuesIn(conformance_shards()),
+                         [](const auto& each) { return each.param; });
 
 }  // namespace
 }  // namespace heddle::test

@@ -1,3 +1,4 @@
+#include "rigs/cases.h"
 #include "rigs/machine_rig.h"
 #include "support/os/process_tree.h"
 
@@ -313,27 +314,32 @@ echo $(ls /dev/kfd /dev/dri/*) $CUDA_VISIBLE_DEVICES $HEDDLE_GPU_ARCHS > "$2"
   EXPECT_EQ(leftovers(), "");
 }
 
-class ConformanceInAContainer : public Podman, public testing::WithParamInterface<std::size_t> {
- public:
-  static constexpr std::size_t kShards = 8;
-};
+class ConformanceInAContainer : public Podman, public testing::WithParamInterface<std::string> {};
 
 TEST_P(ConformanceInAContainer, Passes) {
-  SKIP_WITHOUT_SHARED_DATA();
-  std::string place = "--mount {scratch} --env PATH={scratch}/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-  for (const auto& label : words("ubuntu-latest ubuntu-24.04 ubuntu-22.04 self-hosted"))
-    place += cat(" -P ", label, "=localhost/debian");
-  Strings argv = {"python3",     shared_path("conformance/run.py"), "-v", "--place", place,
-                  program_path()};
-  const auto cases = shared_cases();
-  for (auto at = GetParam(); at < cases.size(); at += kShards)
-    argv.push_back(shared_path("conformance/" + cases[at]));
-  const auto result = capture({"", argv, environment, path()});
-  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+  SKIP_UNLESS_CASE_CAN_RUN(GetParam());
+  // The path to the trace leads through a folder that podman adds to each container. A step that
+  // ran anywhere else could not write its line, and its case would fail.
+  shell(R"sh(mkdir "$RIG/empty"
+sed -i "/^\[containers]/a volumes = ['$RIG/empty:/only-in-a-container']" "$CONTAINERS_CONF")sh");
+  const std::string where =
+      "--mount {scratch} --env PATH={scratch}/bin:/usr/sbin:/usr/bin:/sbin:/bin "
+      "--env TRACE=/only-in-a-container/..{scratch}/trace";
+  for (const auto& name : cases_of_shard(GetParam())) {
+    auto labels = words("ubuntu-latest ubuntu-24.04 ubuntu-22.04 self-hosted");
+    // A pipeline's case puts the jobs with its own labels on the host.
+    for (const auto& word :
+         words(read_file(source_path("tests/cases/" + name), kMebibyte), " \n")) {
+      if (word.ends_with("=-self-hosted")) labels.push_back(word.substr(0, word.find('=')));
+    }
+    auto flags = where;
+    for (const auto& label : labels) flags += cat(" -P ", label, "=localhost/debian");
+    expect_case_to_pass(name, flags, environment);
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(Shards, ConformanceInAContainer,
-                         testing::Range<std::size_t>(0, ConformanceInAContainer::kShards));
+INSTANTIATE_TEST_SUITE_P(Shards, ConformanceInAContainer, testing::ValuesIn(conformance_shards()),
+                         [](const auto& each) { return each.param; });
 
 }  // namespace
 }  // namespace heddle::test

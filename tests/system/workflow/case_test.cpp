@@ -1,71 +1,42 @@
-// Runs the behaviour cases in tests/cases; their README gives the format.
+// Runs the cases of tests/cases; their README gives the format.
 
-#include <algorithm>
-
+#include "rigs/cases.h"
 #include "rigs/paths.h"
 #include "rigs/project.h"
 
 namespace heddle::test {
 namespace {
 
-struct Case {
-  std::multimap<std::string, std::string> header;
-  StringMap sections;
-
-  explicit Case(const std::string& path) {
-    std::string* section = nullptr;
-    auto lines = split(read_file(path, kMebibyte), '\n');
-    lines.pop_back();
-    for (const auto& line : lines) {
-      if (line.starts_with("-- ") && line.ends_with(" --")) {
-        section = &sections[line.substr(3, line.size() - 6)];
-      } else if (section != nullptr) {
-        *section += line + '\n';
-      } else {
-        header.emplace(line.substr(0, line.find(':')), trim(line.substr(line.find(':') + 1)));
-      }
-    }
-  }
-
-  Strings values(const std::string& key) const {
-    Strings found;
-    for (auto [each, last] = header.equal_range(key); each != last; ++each)
-      found.push_back(each->second);
-    return found;
-  }
-};
-
-class Behaviour : public testing::TestWithParam<std::string> {};
-
-TEST_P(Behaviour, Holds) {
-  const Case given(source_path("tests/cases/" + GetParam()));
-  const Project project;
-  for (const auto& [name, content] : given.sections) {
-    if (name != "trace" && name != "setup")
-      project.write(name == "workflow" ? ".github/workflows/main.yml" : name, content);
-  }
-  project.commit();
-  project.shell(lookup(given.sections, "setup"));
-  const auto outcome = project.heddle("run " + join(given.values("args"), " "));
-  SCOPED_TRACE(outcome.log());
-
-  EXPECT_EQ(cat(outcome.code), given.header.contains("exit") ? given.values("exit")[0] : "0");
-  auto trace = project.trace();
-  auto expected = words(lookup(given.sections, "trace"), "\n");
-  if (given.header.contains("order")) {
-    std::ranges::sort(trace);
-    std::ranges::sort(expected);
-  }
-  EXPECT_EQ(trace, expected);
-  for (const auto& text : given.values("log-has"))
-    EXPECT_TRUE(contains(outcome.log(), text)) << text;
-  for (const auto& text : given.values("log-lacks"))
-    EXPECT_FALSE(contains(outcome.log(), text)) << text;
+std::string name_of_case(const testing::TestParamInfo<std::string>& each) {
+  return test_name_for(without_prefix(each.param, "heddle/"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Cases, Behaviour,
-                         testing::ValuesIn(files_in(source_path("tests/cases"), ".case")),
-                         [](const auto& each) { return test_name_for(each.param); });
+using Behaviour = testing::TestWithParam<std::string>;
+
+TEST_P(Behaviour, Holds) {
+  expect_case_to_pass(GetParam(), "", inherited_environment());
+}
+
+INSTANTIATE_TEST_SUITE_P(Cases, Behaviour, testing::ValuesIn(cases_in("heddle")), name_of_case);
+
+class SharedCase : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override { SKIP_UNLESS_CASE_CAN_RUN(GetParam()); }
+};
+
+TEST_P(SharedCase, Passes) {
+  expect_case_to_pass(GetParam(), "", inherited_environment());
+}
+
+TEST_P(SharedCase, PassesInTheSandbox) {
+  const auto probe = words("bwrap --ro-bind / / --dev /dev --proc /proc --unshare-pid true");
+  if (capture({"", probe, inherited_environment(), ""}).exit_code != 0)
+    GTEST_SKIP() << "skipped: the sandbox cannot start here; \"heddle doctor\" says why";
+  expect_case_to_pass(GetParam(), "--mount {scratch}", inherited_environment());
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, SharedCase,
+                         testing::ValuesIn(cases_in("runtime reported pipelines")), name_of_case);
 
 }  // namespace
 }  // namespace heddle::test

@@ -1,4 +1,5 @@
-// Runs `heddle check` on GitHub's own workflow parser tests; the shared README gives their format.
+// Runs `heddle check` on GitHub's own workflow parser tests. Lines of `---` split a file into
+// options, the workflow, pairs of a called workflow's name and content, and the expected JSON.
 
 #include <algorithm>
 
