@@ -52,7 +52,7 @@ TEST(Docs, EachGpuWarningHasAnExampleAndAFix) {
 
 Strings pages() {
   auto names = files_in(source_path("docs"), ".md");
-  for (const std::string group : {"learning/", "guides/", "reference/"}) {
+  for (const std::string group : {"learning/", "guides/", "reference/", "contributing/"}) {
     for (const auto& name : files_in(source_path("docs/" + group), ".md")) {
       names.push_back(group + name);
     }
@@ -79,7 +79,8 @@ TEST(Docs, EverySettingsExampleIsValid) {
   EXPECT_GE(checked, 11);
 }
 
-/// A repository that has whatever the manual's commands name, and twelve runs.
+/// A repository that has whatever the manual's commands name, and twelve failed runs. Its job keeps
+/// failing until `repair`.
 class ManualsReader : public GpuProject {
  public:
   ManualsReader() {
@@ -96,40 +97,56 @@ jobs:
     timeout-minutes: 1
     strategy: {matrix: {arch: [90]}}
     steps:
-      - run: cat "$FIGURES"; false
+      - run: |
+          printf '%s\n' 'Benchmark   Time   CPU   Iterations' --- 'BM_Scan   10.0 ns   10.0 ns   1000'
+          test ! -e "$HOME/broken"
 )");
     write("ci/actions/action.yml",
           "name: a\ndescription: b\nruns: {using: composite, steps: []}\n");
-    environment["FIGURES"] = path("figures.txt");
-    write("figures.txt",
-          "Benchmark   Time   CPU   Iterations\n---\nBM_Scan   10.0 ns   10.0 ns   1000\n");
     environment["HF_TOKEN"] = "not-a-token";
     shell(cat("cp .github/workflows/main.yml gpu.yml\n", "cp ",
               shell_quote(source_path("tests/fixtures/tool-output/google-benchmark.json")),
               " before.json && cp before.json after.json"));
     commit();
-    shell("for run in $(seq 12); do heddle run; done || true");
+    shell("touch ~/broken; for run in $(seq 12); do heddle run || test $? = 1; done");
   }
+
+  void repair() const { shell("rm ~/broken"); }
 };
 
-// What a command finds here is not the point, only that heddle takes it as it is written.
-TEST(Docs, EveryCommandRuns) {
-  int tried = 0;
-  for (const auto& page : pages()) {
-    if (page == "learning/examples.md") continue;  // those have tests of their own
-    std::optional<ManualsReader> reader;
-    for (const auto& [heading, text] : blocks_in(page, "sh")) {
-      for (const auto& line : split(text, '\n')) {
-        if (!line.starts_with("heddle ")) continue;
-        if (!reader) reader.emplace();
-        const auto outcome = reader->heddle(line.substr(7, line.find(" | ") - 7));
-        EXPECT_THAT(outcome.code, testing::AnyOf(0, 1)) << page << ": " << line << '\n'
-                                                        << outcome.log();
-        ++tried;
-      }
+/// The arguments of each command that the page gives to heddle.
+Strings commands_of(const std::string& page) {
+  Strings commands;
+  for (const auto& [heading, text] : blocks_in(page, "sh")) {
+    for (const auto& line : split(text, '\n')) {
+      if (line.starts_with("heddle ")) commands.push_back(line.substr(7, line.find(" | ") - 7));
     }
   }
-  EXPECT_GE(tried, 30);
+  return commands;
+}
+
+// Every command succeeds, with one exception. A page that opens a shell on a failed job is about a
+// job that fails until then, so a run before that shell exits with 1.
+TEST(Docs, EveryCommandRuns) {
+  std::size_t tried = 0;
+  for (const auto& page : pages()) {
+    const auto commands = commands_of(page);
+    // The examples have tests of their own.
+    if (commands.empty() || page == "learning/examples.md") continue;
+    const ManualsReader reader;
+    const auto shell = std::ranges::find_if(
+        commands, [](const std::string& command) { return command.starts_with("shell"); });
+    const auto repaired_at = shell == commands.end() ? commands.begin() : std::next(shell);
+    for (auto command = commands.begin(); command != commands.end(); ++command) {
+      if (command == repaired_at) reader.repair();
+      const auto outcome = reader.heddle(*command);
+      EXPECT_EQ(outcome.code, command < repaired_at && command->starts_with("run ") ? 1 : 0)
+          << page << ": heddle " << *command << '\n'
+          << outcome.log();
+    }
+    tried += commands.size();
+  }
+  EXPECT_GE(tried, 30U);
 }
 
 /// As GitHub makes it of a heading.
