@@ -1,11 +1,18 @@
-# Each target installs the Debian packages that it lacks, and says so.
-.PHONY: build install package hardware-kit demo test test-pytorch quick sanitize fuzz lint format bench clean test-build test-tools
+# Each target installs the Debian packages that it lacks, and says so. None of them brings a service along.
+.PHONY: build install package hardware-kit demo test-build basic-tools integration-tools quick test \
+	test-integration test-all test-pytorch sanitize-build sanitize fuzz lint format bench clean
 .NOTPARALLEL:
+
+# Huge pages for its heap save the compiler about a fifth of its time.
+COMPILE = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build
+WARNINGS = -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING
+CUDA_HEADERS = -DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" \
+	-DHEDDLE_CUDA_PREFIX="$$(scripts/conda-package.sh cuda-cudart-dev)"
 
 build:
 	@scripts/install-packages.sh build run
 	@test -f build/build.ninja || cmake --preset default
-	@cmake --build build --target heddle
+	@$(COMPILE) build --target heddle
 
 # It builds nothing, so that `sudo make install` leaves no file of root's in build/.
 install:
@@ -19,7 +26,7 @@ package: build
 
 hardware-kit: build
 	@scripts/install-packages.sh kit
-	@cmake --build build --target record-nvml
+	@$(COMPILE) build --target record-nvml
 	@eval "$$(scripts/gpu-toolchains.sh nvcc)" && hardware-kit/pack.sh build build/heddle-hardware-kit.tar.gz
 
 demo: build
@@ -27,27 +34,44 @@ demo: build
 	@scripts/demo.sh
 
 test-build:
-	@scripts/install-packages.sh build run test
-	@cmake --preset default -DHEDDLE_TESTS=ON -DHEDDLE_WERROR=$(or $(WERROR),OFF) --log-level=WARNING \
-		-DHEDDLE_NVML_PREFIX="$$(scripts/conda-package.sh cuda-nvml-dev)" \
-		-DHEDDLE_CUDA_PREFIX="$$(scripts/conda-package.sh cuda-cudart-dev)" >/dev/null
-	@cmake --build build
+	@scripts/install-packages.sh build run test-build
+	@cmake --preset default -DHEDDLE_TESTS=ON $(WARNINGS) $(CUDA_HEADERS) >/dev/null
+	@$(COMPILE) build
 
-test-tools:
-	@scripts/install-packages.sh containers fleet results gpu kit
+basic-tools:
+	@scripts/install-packages.sh test
 
-test: test-tools test-build
-	@scripts/test.sh
+# It comes before test-build, which makes a stand-in for HIP only if HIP's headers are there.
+integration-tools:
+	@scripts/install-packages.sh test integration rigs kit
+	@scripts/with-services.sh true
+	@scripts/test-tools.sh >/dev/null
 
-# The suites named CudaTorch..., which need a CUDA build of PyTorch: 3 GB from conda-forge, but no GPU.
-test-pytorch: test-tools test-build
-	@scripts/test.sh --cuda-torch
+# tests/tiers.cmake says which tests are in which tier. ONLY narrows a target to the tests whose names
+# match, as in `make test ONLY=Checkout`.
+SELECT = $(if $(ONLY),--tests-regex '$(ONLY)') --label-regex
 
-# The unit tests alone; or any tests by name, as in `make quick ONLY=Checkout`.
-quick: $(if $(ONLY),test-tools) test-build
-	@scripts/test.sh $(if $(ONLY),--tests-regex '$(ONLY)',--label-regex unit)
+quick: basic-tools test-build
+	@scripts/test.sh basic $(SELECT) '$(if $(ONLY),unit|basic,unit)'
 
-sanitize: test-tools test-build
+test: basic-tools test-build
+	@scripts/test.sh basic $(SELECT) 'unit|basic'
+
+test-integration: integration-tools test-build
+	@scripts/test.sh integration $(SELECT) integration
+
+test-all: integration-tools test-build
+	@scripts/test.sh integration $(SELECT) 'unit|basic|integration|exhaustive'
+
+test-pytorch: integration-tools test-build
+	@scripts/test.sh pytorch $(SELECT) pytorch
+
+sanitize-build:
+	@scripts/install-packages.sh build test-build
+	@cmake --preset sanitize --log-level=WARNING >/dev/null
+	@$(COMPILE) build-sanitize --target heddle unit_tests
+
+sanitize: integration-tools test-build sanitize-build
 	@scripts/test-sanitized.sh
 
 # Each target for a minute; or as in `make fuzz ONLY=journal TIME=600`.
@@ -55,20 +79,20 @@ fuzz:
 	@scripts/install-packages.sh build fuzz
 	@scripts/fuzz.sh $(or $(TIME),60) $(ONLY)
 
-# clang-tidy needs the headers of HIP too.
-lint: test-tools test-build
-	@scripts/install-packages.sh lint
+lint:
+	@scripts/install-packages.sh build test-build format lint
+	@cmake --preset lint $(WARNINGS) $(CUDA_HEADERS) >/dev/null
 	@scripts/lint.sh
 
 format:
-	@scripts/install-packages.sh lint
+	@scripts/install-packages.sh format
 	@scripts/lint.sh --format
 
 # Or some parts, as in `make bench ONLY="engines growth"`.
 bench: build
-	@scripts/install-packages.sh bench containers fleet
-	@cmake --build build --target fleet_simulation
-	@bench/run.sh $(ONLY)
+	@scripts/install-packages.sh bench rigs
+	@$(COMPILE) build --target fleet_simulation
+	@scripts/with-services.sh bench/run.sh $(ONLY)
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-lint build-fuzz

@@ -6,6 +6,10 @@ set -euo pipefail
 
 package=$1
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/$package
+# Two make targets may ask at once.
+mkdir -p "${prefix%/*}"
+exec 9>"${prefix%/*}/conda.lock"
+flock 9
 if ! compgen -G "$prefix/conda-meta/$package-*.json" >/dev/null; then
   installer=$(command -v micromamba || command -v mamba || command -v conda) || {
     echo "There is no micromamba or conda to get $package with" >&2

@@ -2,6 +2,7 @@
 # Usage: fresh-root.sh FOLDER [COMMAND]
 # Proves that nothing depends on this machine's packages. It makes a minimal system of this release in
 # FOLDER, where an ordinary user with sudo clones the last commit and runs COMMAND (make demo test).
+# It fails if COMMAND does, or if that system gains a service or an enabled unit.
 # Needs root. A FOLDER that it has made is used again.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
@@ -13,16 +14,20 @@ if [[ ! -e $root/.fresh-root ]]; then
   [[ -z $(ls -A "$root" 2>/dev/null) ]] || { echo "$root is not empty; name a new folder." >&2 && exit 2; }
   "$project/scripts/bootstrap-system.sh" "$root" sudo,git,make,ca-certificates
   cp /etc/hosts "$root/etc"
-  printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d" # start no service
   echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/newcomer"
   chroot "$root" useradd --create-home --shell /bin/bash newcomer
   touch "$root/.fresh-root"
 fi
 git -C "$project" bundle create --quiet "$root/srv/heddle.bundle" HEAD
 
+services() {
+  find "$root"/etc/{init.d,rc?.d,systemd} "$root"/usr/lib/systemd -type f,l 2>/dev/null | sort || true
+}
+before=$(services)
+
 # After a mere chroot the kernel grants no user namespaces, which the sandbox needs.
 # shellcheck disable=SC2016 # for the inner shells
-exec unshare --mount --pid --fork --kill-child bash -ec '
+unshare --mount --pid --fork --kill-child bash -ec '
   mount --bind "$0" "$0"
   cd "$0"
   mount -t proc proc proc
@@ -33,3 +38,4 @@ exec unshare --mount --pid --fork --kill-child bash -ec '
   su - newcomer -c "git init -q -b main heddle 2>/dev/null && cd heddle && git fetch -q /srv/heddle.bundle &&
     git reset -q --hard FETCH_HEAD && $1"
 ' "$root" "$command"
+diff <(echo "$before") <(services) || { echo "These services came or went." >&2 && exit 1; }

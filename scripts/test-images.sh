@@ -11,7 +11,8 @@ mkdir -p "${folder%/*}"
 exec 9>"$folder.lock"
 flock 9
 if [[ ! -e $folder/done ]]; then
-  ((EUID == 0)) || exit 1
+  # The root of a user namespace will not do.
+  ((EUID == 0)) && grep -q 4294967295 /proc/self/uid_map || exit 1
   echo "Making the images for the container tests" >&2
   rm -rf "$folder"
   mkdir -p "$folder"/busybox/{bin,tmp,etc}
@@ -25,8 +26,8 @@ if [[ ! -e $folder/done ]]; then
   ln -s python3 debian/usr/bin/python
   rm -rf debian/var/cache/apt/archives/*.deb debian/usr/share/{doc,locale,man}
   for image in busybox debian; do
-    tar -C $image -c . | podman --root "$folder/store" --runroot "$folder/run" --storage-driver overlay \
-      --log-level error --events-backend file --cgroup-manager cgroupfs import --quiet \
+    tar -C $image -c . | "$scripts/with-services.sh" podman --root "$folder/store" --runroot "$folder/run" \
+      --storage-driver overlay --log-level error --events-backend file --cgroup-manager cgroupfs import --quiet \
       --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' - localhost/$image >/dev/null
   done
   rm -rf busybox debian

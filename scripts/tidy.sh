@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Usage: tidy.sh FILE...
 # Runs clang-tidy on those that have not passed before with the same configuration, flags and content
-# of the file and of every project header that it includes.
+# of the file and of every project header that it includes. CLANG_TIDY names the program.
 #
-# Most of its time goes into the standard library's headers, so files of one folder are checked as one
-# translation unit.
+# Much of its time goes into parsing the standard library's headers, so files of one folder are checked
+# as one translation unit.
 set -euo pipefail
 stamps=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/tidy
 
@@ -22,7 +22,7 @@ stamp_of() {
 
 # Usage: tidy LIKE FILE; FILE is compiled and checked as the file LIKE is.
 tidy() {
-  local flags=() flag checks='' torch unit
+  local flags=() flag checks='' torch
   if [[ $1 == examples/* ]]; then
     flags=(-x c++ -std=c++17 -Iexamples/matmul)
     if [[ $1 == */torch/* ]]; then
@@ -34,18 +34,19 @@ tidy() {
       done
     fi
   else
-    unit=$(grep -lsF "\"$PWD/$1\"" "$PWD"/build/{*,*/*}/CMakeFiles/*/Unity/*.cxx | head -n 1) || true
-    eval "flags=($(jq -r --arg file "$PWD/$1" --arg unit "$unit" 'first(.[] | select(.file | IN($file, $unit))).command |
-      sub("^[^ ]+ "; "") | sub(" -o .*"; "")' build/compile_commands.json))"
+    eval "flags=($(jq -r --arg file "$PWD/$1" 'first(.[] | select(.file == $file)).command |
+      sub("^[^ ]+ "; "") | sub(" -o .*"; "")' build-lint/compile_commands.json))"
     # libstdc++ 12 calls a function in std::stable_sort that it has itself marked deprecated.
     flags+=(-Wno-unknown-warning-option -Wno-deprecated-declarations)
-    # By default the analyzer takes two thirds of the time, on paths through the standard library.
-    for flag in -analyzer-config max-nodes=20000; do flags+=(-Xclang "$flag"); done
+    # By default the analyzer takes most of the time, on paths through the standard library.
+    for flag in -analyzer-config max-nodes=10000; do flags+=(-Xclang "$flag"); done
   fi
+  # conda's build would look for the headers of conda's own system.
+  flags+=(--sysroot=/ --target="$(g++ -dumpmachine)")
   [[ $1 != tests/* && $1 != examples/* ]] || checks=$(sed -n 's/^Checks: //p' tests/.clang-tidy)
   # Huge pages for its heap save clang-tidy about a seventh of its time.
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
-    clang-tidy-19 --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
+    "$CLANG_TIDY" --quiet --config-file=.clang-tidy --checks="$checks" "$2" -- "${flags[@]}" 2>&1
 }
 
 check_batch() {
@@ -79,7 +80,7 @@ make_batches() {
   } END { for (group in files) print size[group] files[group] }' | sort -rn | cut -d ' ' -f 2-
 }
 
-settings=$({ clang-tidy-19 --version && cat .clang-tidy tests/.clang-tidy CMakeLists.txt; } | sha256sum)
+settings=$({ "$CLANG_TIDY" --version && cat .clang-tidy tests/.clang-tidy CMakeLists.txt; } | sha256sum)
 if [[ ${1-} == --batch ]]; then
   check_batch "${@:2}"
 else

@@ -3,10 +3,11 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Other people's test data. The tests that need it skip when it is not there.
-set(HEDDLE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Conformance cases and pipelines")
+set(HEDDLE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Other people's test data")
 
 # Assertions name their file; without the checkout's path in it, clones share ccache's entries.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -O0)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 9)
 
 function(heddle_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -65,7 +66,9 @@ endif()
 
 set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
+set_tests_properties(FleetSimulation.LosesNoJob PROPERTIES LABELS basic)
 
 heddle_tests(unit heddle_cli fuzz_targets rapidcheck)
 heddle_tests(system heddle_history heddle_storage)
 add_dependencies(system_tests heddle record-nvml journal_trap)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/label_tiers.cmake)

@@ -20,6 +20,10 @@ jobs:
       - uses: actions/checkout@v4
       - name: Tests
         run: make test WERROR=ON
+      - name: Integration tests
+        run: make test-integration WERROR=ON
+      - name: Demo
+        run: make demo
       - name: Tests under ASan and UBSan
         run: make sanitize WERROR=ON
       - name: Linters

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Usage: eval "$(test-tools.sh)"
+# Prints the variables that tell the integration tests where their tools are, and fetches those that
+# are missing into the user's cache. A tool that cannot be had is left unset, and its tests skip.
+set -uo pipefail
+cd "$(dirname "$0")" || exit
+
+# Usage: offer VARIABLE COMMAND...
+offer() {
+  local value
+  value=$("${@:2}") && printf 'export %s=%q\n' "$1" "$value"
+}
+
+offer HEDDLE_TEST_PWSH ./conda-tool.sh pwsh powershell
+offer HEDDLE_TEST_SCCACHE ./conda-tool.sh sccache sccache
+offer HEDDLE_TEST_MOTO ./conda-tool.sh moto_server moto
+offer HEDDLE_TEST_NPM_CLIENTS ./npm-clients.sh
+offer HEDDLE_TEST_IMAGES ./test-images.sh
+./gpu-toolchains.sh
+exit 0

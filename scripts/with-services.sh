@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Usage: with-services.sh COMMAND...
+# Runs a command that sees sshd, Slurm, podman, Docker and the other service packages of packages.sh
+# as if they were installed. Those that this machine lacks are downloaded and unpacked into the
+# user's cache, and laid over /usr and /etc in a mount namespace of the command's own. No script of
+# theirs runs and dpkg never learns of them, so nothing can start or enable their services.
+set -euo pipefail
+# shellcheck source=scripts/packages.sh
+source "$(dirname "$0")/packages.sh"
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/services
+
+# Usage: unpack PACKAGE...
+unpack() {
+  local download=(apt-get install -y -qq --no-install-recommends -o Debug::NoLocking=true) plan deb
+  # The plan changes when this machine gains, loses or upgrades a package that these depend on.
+  plan() { "${download[@]}" --simulate "$@" | grep '^Inst ' | sort; }
+  if plan=$(plan "$@" 2>/dev/null) && [[ $plan == "$(cat "$folder/plan" 2>/dev/null)" ]]; then return; fi
+
+  echo "Unpacking into $folder: $*" >&2
+  as_root apt-get update -qq
+  rm -rf "$folder"
+  mkdir -p "$folder"/{downloads/partial,root/etc,root/usr/{bin,sbin,lib}}
+  ln -s usr/bin usr/sbin usr/lib "$folder/root"
+  "${download[@]}" --download-only -o Dir::Cache::archives="$folder/downloads" \
+    -o APT::Sandbox::User="$(id -un)" "$@" >/dev/null
+  for deb in "$folder"/downloads/*.deb; do
+    dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$folder/root" --keep-directory-symlink --no-same-owner
+  done
+  rm -r "$folder/downloads"
+  # Set-id programs would serve no test, and other users may be able to reach this folder.
+  find "$folder/root" -type f -perm /6000 -exec chmod ug-s {} +
+  plan "$@" >"$folder/plan"
+}
+
+if [[ ${1-} == --in-namespace ]]; then
+  shift
+  # One by one, because an overlay hides what is mounted below it, as /usr/local may be.
+  for each in "$folder"/root/usr/*/; do
+    target=${each#"$folder/root"}
+    [[ ! -d $target ]] || mount -t overlay -o "lowerdir=$each:$target" none "$target"
+  done
+  # A copy, because the rigs lay an overlay over /etc, and overlays can be stacked only twice.
+  etc=$folder/root/etc-copy
+  mkdir -p "$etc"
+  mount -t tmpfs -o mode=755 none "$etc"
+  cp -a /etc/. "$etc" 2>/dev/null || true # an ordinary user may not read all of it
+  tar -C "$folder/root/etc" -c . | tar -C "$etc" -x --skip-old-files --no-same-owner
+  id sshd &>/dev/null || echo 'sshd:x:61022:65534::/run/sshd:/usr/sbin/nologin' >>"$etc/passwd"
+  mount --bind "$etc" /etc
+  exec "$@"
+fi
+
+mapfile -t missing < <(service_packages | missing_packages)
+((${#missing[@]})) || exec "$@"
+mkdir -p "${folder%/*}"
+{
+  flock 9
+  unpack "${missing[@]}"
+} 9>"$folder.lock"
+namespaces=(--mount)
+((EUID == 0)) || namespaces+=(--user --map-root-user)
+exec unshare "${namespaces[@]}" "$0" --in-namespace "$@"

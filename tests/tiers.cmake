@@ -1,0 +1,61 @@
+# Which tests each make target runs. docs/contributing/testing.md describes the tiers.
+#
+# A test is in the tier "basic" unless a pattern below matches it; then the last such tier counts.
+# A pattern is a suite's name, or SUITE.TEST, and * stands for any text. A pattern that matches no
+# test is an error. The unit tests are always basic.
+
+# `make test-integration` and CI: these need root, a service, or a large toolchain.
+tier(integration
+  # root: other users, and devices for the sandbox
+  TwoUsers Users/Sandbox SandboxFaults SandboxGpus SmallDisk GpuVariables GpuTest
+  # podman and Docker
+  Engines/* Podman ContainerGpus ContainerAmdGpus Prefetch MaskingOfServices SlackInAContainer
+  ProblemMatchersOfADockerAction Shards/ConformanceInAContainer
+  # sshd and Slurm
+  Ssh SshTrouble SourcesOverSsh PrefetchOverSsh Slurm SlurmAccounting Fleet/SharedCases Doctor Mishaps
+  Instances RentedExample Tfhe Killing/Crash Untrusted UntrustedGit UntrustedNetwork
+  UntrustedContainerElsewhere
+  # nvcc, hipcc, compute-sanitizer and PyTorch
+  CMake/GpuLibrary CMakeGpuTargets CMakeGpuTests CMakeTorchExtension CMakeReferenceProject
+  CMakeGpuArches.DropsWhatTheCompilerLacks CMakeBadInput.NoUsableArchitecture
+  CMakeBadInput.TheWrongPython CMakeBadInput.NoPyTorch TorchParsing FailedRuns.CudaTools
+  RealFindings.SayWhenComputeSanitizerNeverAttached Examples Demo HardwareKit
+  # Chromium
+  DashboardPage ReportPage
+  # moto, for Amazon's API
+  Ec2 Ec2Script
+  # GitHub's clients from npm
+  Toolkit/* ToolkitClients
+  # PowerShell, sccache, clang-tidy, fish and man
+  Running.PowerShell* CcacheAction.WorksWithSccache RealFindings.OfCompilersAreFoldedAndPlaced
+  Help.FishCompletes Help.ManReads* Packages
+)
+
+# Only `make test-all`: the full matrices, and tests that take a quarter of a minute or more of
+# processor time. Each real part must keep a test in the tier above.
+tier(exhaustive
+  Killing/Crash.OfTfheLeavesNothing/*
+  Killing/Crash.*/launcher Killing/Crash.*/worker Killing/Crash.*/helper Killing/Crash.*/coordinator
+  Fleet/SharedCases.*/[1-9] Fleet/SharedCases.*/pipelines
+  Shards/ConformanceInAContainer.*/[1-9] Shards/ConformanceInAContainer.*/pipelines
+  Engines/Containers.*/rootless Engines/UntrustedContainerNetwork.*/rootless
+  Engines/UntrustedContainerNetwork.*/docker CMake/GpuLibrary.*/new
+  Serve.AThousandDeliveries* Storm Slurm.AMatrixOf256Legs* Catalyst CatalystServed
+  HardwareKit RentedExample.IsClean* Demo.TakesAGpu* CMakeReferenceProject
+  CMakeTorchExtension.ImportsWhen* CMakeGpuTargets.AreTranslatedAgain*
+  Examples.TheExtension* Examples.TheSuperbuildCompiles* Examples.MulMatFails*
+  Ec2Script
+)
+
+# Only `make test-pytorch`: these need a CUDA build of PyTorch, which takes 10 GB.
+tier(pytorch CudaTorch*)
+
+# `make sanitize` runs the basic and integration tiers without these.
+not_sanitized(
+  # They spend their time in other programs, or measure heddle's memory.
+  CMake* Examples Demo Packages OwnWorkflow RentedExample Ec2 SetupPython CcacheAction Toolkit/*
+  *.*TakesLittleMemory SlurmAccounting TorchParsing
+  # They repeat what other tests do, in further places.
+  Killing/Crash Fleet/SharedCases Shards/ConformanceInAContainer Docs Engines/*.*/docker
+  Engines/*.*/rootless Conformance/SharedCase.PassesInTheSandbox/*
+)
