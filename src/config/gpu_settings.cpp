@@ -23,7 +23,7 @@ std::string read_vendor(const Node& node, const Reporter& file) {
 
 std::string read_arch(const Node& node, const Reporter& file) {
   auto arch = gpu::arch_name(node.text());
-  // YAML makes "9.0" the number 9.
+  // YAML turns an unquoted 9.0 into the number 9.
   if (arch.empty() && node.scalar.is_number())
     arch = gpu::arch_name(node.scalar.to_number() < 20 ? node.text() + ".0" : "sm" + node.text());
   if (arch.empty() && !node.text().empty()) {

@@ -14,10 +14,10 @@ namespace heddle::config {
 
 constexpr const char* kMachineSettingsFile = "/etc/heddle/config.yml";
 
-/// The machine owner's settings.
+/// The settings that the machine's owner writes in config.yml.
 struct MachineSettings {
   HostSettings local{{std::string(kLocal)}};
-  /// The others, in the order in which they are written.
+  /// The hosts other than `local`, in the order in which they are written.
   std::vector<HostSettings> hosts;
   std::vector<Provider> providers;
 
@@ -25,17 +25,18 @@ struct MachineSettings {
   StringMap images;
   Strings disabled_builtins;
   std::map<std::string, SecretSource> secrets;
-  /// Of one job; 0 for no limit.
+  /// The limit on one job's log, in bytes; 0 for no limit.
   std::uint64_t max_log_size = std::uint64_t{4} << 30U;
   ServeSettings serve;
 
-  /// Lays one file over what is set already.
+  /// Reads one settings file, whose values override the earlier ones.
   void read(const workflow::Reporter& file);
 };
 
 [[nodiscard]] workflow::Schema machine_schema();
 
-/// The files that exist, the weakest first: the machine's, then `given` or else the user's.
+/// Returns the settings files, lowest priority first: the machine-wide file, then `given` or, if
+/// `given` is empty, the user's file. A default file that does not exist is left out.
 [[nodiscard]] Strings machine_settings_files(const std::string& given);
 [[nodiscard]] MachineSettings load_machine_settings(const std::string& given,
                                                     workflow::Diagnostics& diagnostics);

@@ -11,7 +11,7 @@
 
 namespace heddle::config {
 
-/// One entry of `providers`.
+/// One entry of `providers`: how to start and stop rented instances.
 struct Provider {
   struct Secret {
     std::string name;
@@ -24,26 +24,27 @@ struct Provider {
   };
 
   std::string name;
-  /// Programs, or lines for the shell.
+  /// `start` and `stop` are each the path of a program or a shell command line.
   std::string start;
   std::string stop;
-  /// For both commands.
+  /// `variables` and `secrets` go into the environment of both commands.
   StringMap variables;
   std::vector<Secret> secrets;
-  /// In seconds.
+  /// `ttl` and `boot_timeout` are in seconds.
   double ttl = 12 * 3600;
   double boot_timeout = 15 * 60;
   std::size_t max_instances = 8;
 
   Strings labels;
   std::string isolation;
-  /// Per hour, by profile; under the empty name for any other.
+  /// The hourly price by lower-case profile name. The empty name holds the default price.
   std::map<std::string, double> prices;
 
   [[nodiscard]] static Provider read(const workflow::Entry& entry, const workflow::Reporter& file);
   [[nodiscard]] std::optional<double> price_of(const std::string& profile) const;
 
-  /// What it takes to start and stop an instance. It holds no secret, so it can be stored.
+  /// Lists the fields needed to start and stop an instance. They hold the sources of secrets but no
+  /// values, so they can be stored.
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
     field("start", self.start);

@@ -37,7 +37,7 @@ RepositorySettings::RepositorySettings(const workflow::Reporter& file)
 RepositorySettings RepositorySettings::load(const std::string& root,
                                             workflow::Diagnostics& diagnostics) {
   Strings names = {".github/heddle.yml", ".github/heddle.yaml"};
-  // A link that leads nowhere is an error, since the gates would be gone with its target.
+  // A dangling symlink is an error: ignoring it would silently turn off the `fail-on` gates.
   std::erase_if(names, [&](const std::string& name) {
     const auto path = resolve_path(root, name);
     return !exists(path) && !is_symlink(path);

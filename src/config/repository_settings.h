@@ -7,18 +7,18 @@
 
 namespace heddle::config {
 
-/// `.github/heddle.yml`. Anyone who opens a pull request can change it, so it names no host,
-/// command, secret or outside path.
+/// The settings in `.github/heddle.yml`. Anyone who opens a pull request can change that file, so
+/// it can name no host, command, secret or path outside the workspace.
 class RepositorySettings {
  public:
   RepositorySettings() = default;
   explicit RepositorySettings(const workflow::Reporter& file);
 
-  /// A repository without the file has no settings. Throws `InvalidInput`.
+  /// Returns empty settings if the repository has no such file. Throws `InvalidInput`.
   [[nodiscard]] static RepositorySettings load(const std::string& root,
                                                workflow::Diagnostics& diagnostics);
 
-  /// A job's `skip-steps`, `gpu-steps`, `results` or `fail-on`.
+  /// Returns a job's values for `setting`: "skip-steps", "gpu-steps", "results" or "fail-on".
   [[nodiscard]] Strings of_job(std::string_view setting, std::string_view workflow_file,
                                std::string_view job_id) const;
 

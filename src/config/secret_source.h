@@ -10,10 +10,10 @@ namespace heddle::config {
 struct SecretSource {
   std::string kind;
   std::string argument;
-  /// "file:line:col" of the setting.
+  /// The position of the setting, as "file:line:col".
   std::string origin;
 
-  /// Throws `InvalidInput`.
+  /// Returns the secret's value. Throws `InvalidInput` if the source does not give one.
   [[nodiscard]] std::string resolve(const Runner& run = run_plainly) const;
 
   static void fields(auto& self, auto&& field) {

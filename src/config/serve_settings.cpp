@@ -123,7 +123,7 @@ const ServedRepository* ServeSettings::find(std::string_view name) const {
 }
 
 std::string ServeSettings::server_url() const {
-  // GitHub Enterprise Server's, and Forgejo's.
+  // The API paths of GitHub Enterprise Server and of Forgejo.
   for (const std::string_view path : {"/api/v3", "/api/v1"}) {
     if (github_api.ends_with(path)) return github_api.substr(0, github_api.size() - path.size());
   }

@@ -25,7 +25,7 @@ std::string read_command(const std::string& text, const workflow::Reporter& file
   if (auto path = setting_path(text, file);
       contains(text, "/") && (is_file(path) || end == std::string::npos))
     return path;
-  // A line does not run in the settings' folder, so its program gets a full path.
+  // A command line does not run in the settings file's folder, so its program needs a full path.
   const auto program = text.substr(0, end);
   const auto path = setting_path(program, file);
   return contains(program, "/") && is_file(path) ? shell_quote(path) + text.substr(end) : text;

@@ -7,20 +7,22 @@
 #include "protocol/isolation_spec.h"
 #include "workflow/model/node.h"
 
-// Paths, commands, times and secrets, as the machine's settings write them.
+// Readers for the paths, commands, durations and secrets in the machine settings.
 namespace heddle::config {
 
-/// Relative to the settings file, or to the home folder after `~/`.
+/// Resolves a path against the settings file's folder. A leading `~/` means the home folder.
 [[nodiscard]] std::string setting_path(const std::string& text, const workflow::Reporter& file);
-/// "PATH" or "PATH:ro". It is relative to `base`, unless that is empty.
+/// Parses "PATH", "PATH:ro" or "PATH:rw". Resolves the path against `base`, unless `base` is empty.
 [[nodiscard]] protocol::Mount parse_mount(std::string_view text, std::string_view base);
 
-/// The file that the setting names, or else the setting as a line for the shell.
+/// Returns the absolute path if `text` names a program by path, and otherwise a shell command line.
 [[nodiscard]] std::string read_command(const std::string& text, const workflow::Reporter& file);
-/// Why such a command cannot be started; empty if nothing is known against it. `what` names it.
+/// Explains why a command from `read_command` cannot be started, or returns
+/// "" if no problem is found. `what` names the command in the message, as in "the start command".
 [[nodiscard]] std::string fault_of_command(const std::string& command, std::string_view what);
 
-/// Nothing if `parent` lacks `key`.
+/// Reads a duration such as "15m", of at most a year. Returns nullopt if `key` is missing or
+/// invalid.
 [[nodiscard]] std::optional<double> read_seconds(const workflow::Node& parent, std::string_view key,
                                                  const workflow::Reporter& file);
 [[nodiscard]] SecretSource read_secret(const workflow::Node& source, workflow::Position position,

@@ -19,7 +19,7 @@ std::string format_figure(double value, std::string_view unit) {
   constexpr std::array<std::string_view, 10> kPrefixes = {"p", "n", "µ", "m", "",
                                                           "k", "M", "G", "T", "P"};
   constexpr std::size_t kNoPrefix = 4;
-  // What is about to be rounded up counts as having been.
+  // A value that would be rounded up to 1000 already gets the next prefix.
   constexpr double kNext = 999.5;
   auto prefix = kNoPrefix;
   for (; unit == "s" && value < kNext / 1000 && prefix > 0; --prefix) value *= 1000;

@@ -6,7 +6,8 @@
 #include "results/format/partial_json.h"
 #include "support/os/files.h"
 
-// The figure is what Criterion calls typical and prints: the slope if it has one, else the mean.
+// The readers of Criterion's output. The figure is the estimate that Criterion prints and calls
+// "typical": the slope if there is one, and otherwise the mean.
 namespace heddle::results {
 namespace {
 
@@ -22,9 +23,9 @@ void add_estimate(std::string_view name, double estimate, std::string_view unit,
   add_figure(std::move(figure), into);
 }
 
-/// "test NAME ... bench:   26,251 ns/iter (+/- 310)", of `--output-format bencher` and of Rust's
-/// own harness. It gives the median, which is not Criterion's usual figure, and so has another
-/// tool.
+/// Reads "test NAME ... bench:   26,251 ns/iter (+/- 310)", which `--output-format bencher` and
+/// Rust's own harness print. The line gives the median, which is not Criterion's usual figure, so
+/// it is recorded under the tool "bencher".
 void take_bencher_line(std::string_view text, protocol::Results& into) {
   constexpr std::string_view kMarker = " ... bench: ";
   const auto at = text.rfind(kMarker);
@@ -36,7 +37,8 @@ void take_bencher_line(std::string_view text, protocol::Results& into) {
              into);
 }
 
-/// "NAME   time:   [26.029 µs 26.251 µs 26.505 µs]". A long name has the line before to itself.
+/// Reads "NAME   time:   [26.029 µs 26.251 µs 26.505 µs]". A long name stands alone on the previous
+/// line.
 class CriterionReader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
@@ -45,7 +47,7 @@ class CriterionReader final : public LineReader {
     const auto at = line.text.rfind(kMarker);
     if (at == std::string_view::npos) return;
     const auto parts = words(line.text.substr(at + kMarker.size()), " ]");
-    // The change since the last run is written likewise, in per cent.
+    // Criterion prints the change since its last run in the same form, as percentages.
     if (parts.size() != 6 || parts[0].ends_with('%')) return;
     const auto name = trim(line.text.substr(0, at));
     add_estimate(name.empty() ? trim(line.previous) : name, number_in(parts[2]), parts[3], into);
@@ -55,7 +57,7 @@ class CriterionReader final : public LineReader {
   void finish(protocol::Results& /*into*/) override {}
 };
 
-/// For a benchmark without its benchmark.json: the folders between "criterion" and "new".
+/// Names a benchmark that has no benchmark.json after the folders between "criterion" and "new".
 std::string_view name_by_folder(std::string_view path) {
   auto name = path.substr(0, path.rfind('/'));
   if (name.ends_with("/new")) name.remove_suffix(4);
@@ -83,7 +85,8 @@ void read_criterion_estimates(const Document& document, const expr::Value& estim
   const auto sibling = [&](std::string_view name) {
     return document.sibling ? document.sibling(name) : std::nullopt;
   };
-  // Beside "new" lie the baselines and the change, in files of the same name and form.
+  // The folders beside "new" hold the baselines and the change, in files of the same name and
+  // format. Those files are skipped.
   const auto folder = file_name(parent_path(replace_all(document.path, ": ", "/")));
   if (folder != "new" && (among(folder, "base change") || sibling("../new/estimates.json"))) return;
 

@@ -10,7 +10,8 @@ namespace {
 constexpr std::string_view kGoogleBenchmark = "google-benchmark";
 constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
 
-/// The program exits with 0 even if a benchmark has failed, so this is told as a test.
+/// Records a failed or skipped benchmark as a test, because the program exits with 0 even if a
+/// benchmark has failed.
 void add_unmeasured(std::string_view name, std::string status, std::string_view message,
                     protocol::Results& into) {
   TestCollector(kGoogleBenchmark)
@@ -33,7 +34,7 @@ class GoogleBenchmarkReader final : public LineReader {
     }
   }
 
-  /// Nothing marks the end of the table.
+  /// The table has no end marker, so the reader stays active after the first heading.
   [[nodiscard]] bool is_inside() const override { return inside_; }
 
   void finish(protocol::Results& into) override {
@@ -63,7 +64,7 @@ class GoogleBenchmarkReader final : public LineReader {
     return false;
   }
 
-  /// "NAME  2000 us  9.20 us  3 COUNTERS", where the name can have spaces.
+  /// Reads "NAME  2000 us  9.20 us  3 COUNTERS", where the name can have spaces.
   void take_row(std::string_view text, protocol::Results& into) {
     if (!contains(text, "s   ")) return;
     const auto parts = words(text);
@@ -77,8 +78,9 @@ class GoogleBenchmarkReader final : public LineReader {
     }
   }
 
-  /// A benchmark's own name may end in "_mean". Aggregates begin with "NAME_mean" and
-  /// "NAME_median", and all have the count of repetitions in the place of the iterations.
+  /// Separates aggregates from benchmarks whose own name ends in "_mean". Aggregates begin with the
+  /// rows "NAME_mean" and "NAME_median", and all show the number of repetitions in the iterations
+  /// column.
   void add_row(Row row, protocol::Results& into) {
     if (mean_ && mean_->count == row.count) {
       const auto stem = mean_->name.substr(0, mean_->name.size() - 5);
@@ -107,9 +109,9 @@ class GoogleBenchmarkReader final : public LineReader {
   }
 
   GoogleBenchmarkRows rows_;
-  /// The row before, if it may be the first of some aggregates.
+  /// The previous row, held back if its name ends in "_mean" and so may begin the aggregates.
   std::optional<Row> mean_;
-  /// How the names of the aggregates begin that are being listed.
+  /// The name prefix and the repetition count of the aggregates that are being listed.
   Row aggregated_;
   bool inside_ = false;
 };
@@ -141,7 +143,8 @@ void GoogleBenchmarkRows::add_time(const std::string& name, std::string_view agg
 void GoogleBenchmarkRows::finish(protocol::Results& into) {
   for (const auto& name : order_) {
     const auto& [runs, medians] = times_[name];
-    // Repetitions always have a median, so several runs without one only share their name.
+    // Repetitions always have a median, so several runs without one are different benchmarks with
+    // the same name.
     for (const double seconds : medians.empty() ? runs : medians)
       add_figure({std::string(kGoogleBenchmark), name, "s", seconds}, into);
   }

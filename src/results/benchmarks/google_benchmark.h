@@ -10,16 +10,17 @@
 
 namespace heddle::results {
 
-/// Takes together the rows that one Google Benchmark program writes for each benchmark. The figure
-/// is the real time; of repetitions, its median.
+/// Combines the rows that one Google Benchmark program writes for each benchmark. The figure is the
+/// real time or, with repetitions, the median of the real times.
 class GoogleBenchmarkRows {
  public:
-  /// One of "benchmarks" in the JSON.
+  /// Adds one element of the JSON array "benchmarks".
   void add_record(const expr::Value& record, protocol::Results& into);
-  /// `aggregate` is empty for a single run.
+  /// Adds one row. `aggregate` is empty for a single run; aggregates other than "median" are
+  /// ignored.
   void add_time(const std::string& name, std::string_view aggregate, double seconds,
                 protocol::Results& into);
-  /// Passes on the figures, and starts anew.
+  /// Adds the collected figures to `into`, and resets this object.
   void finish(protocol::Results& into);
 
  private:

@@ -15,7 +15,7 @@ namespace {
 struct Setting {
   std::string_view key;
   std::string_view column;
-  /// Those of every version, the latest first, separated by spaces.
+  /// The default values in all versions of llama-bench, newest first, separated by spaces.
   std::string_view defaults;
 };
 
@@ -48,13 +48,14 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"fit_min_ctx", "fitc", "0"},
 });
 
-/// The columns and keys that are no settings, or that the start of a name has already.
+/// The columns and JSON keys that are not settings, or that are already at the start of a name.
 constexpr std::string_view kNoSettings =
     "model params backend test t/s build_commit build_number cpu_info gpu_info backends model_type "
     "model_size model_n_params n_prompt n_gen n_depth test_time avg_ns stddev_ns avg_ts stddev_ts "
     "samples_ns samples_ts";
 
-/// Takes those that it uses out of the row's settings.
+/// Builds a row's name. Removes from `row.settings` the settings that go into the name, and those
+/// that have their newest default value.
 std::string llama_case_name(LlamaBenchRows::Row& row) {
   const bool on_cpu = contains(row.backend, "CPU") || contains(row.backend, "BLAS") ||
                       contains(row.backend, "ZenDNN");
@@ -77,7 +78,7 @@ class LlamaBenchReader final : public LineReader {
     const auto text = trim(without_test_number(line.text));
     if (text.starts_with("build: ")) columns_.clear();
     if (!text.starts_with('|') || text.starts_with("| --")) return;
-    // A pattern of `-ot` can hold the bar, but not after a space.
+    // An `-ot` pattern can contain "|", but not after a space.
     auto cells = split(replace_all(text.substr(1), " |", "\n"), '\n');
     for (auto& cell : cells) cell = std::string(trim(cell));
     if (has(cells, "model") && has(cells, "test") && has(cells, "t/s")) {
@@ -136,7 +137,7 @@ void LlamaBenchRows::add(Row row, protocol::Results& into) {
 void LlamaBenchRows::finish(protocol::Results& into) {
   struct Namesakes {
     std::size_t rows = 0;
-    /// How many of them have each column with each value.
+    /// The number of rows with this name that have each pair of column and value.
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> uses;
   };
   std::map<std::string_view, Namesakes> by_name;
@@ -170,7 +171,7 @@ void LlamaBenchRows::add_record(const expr::Value& record, protocol::Results& in
     const auto* known = std::ranges::find(kSettings, key, &Setting::key);
     settings[std::string(known == kSettings.end() ? key : known->column)] = text_of(key);
   }
-  // The model's folder may be another in each run.
+  // The model's folder may differ from run to run.
   settings["model_filename"] = file_name(text_of("model_filename"));
   add({text_of("model_type"), text_of("backends"), join(parts, "+") + depth, std::move(settings),
        record["flash_attn"].is_number(), number_of(record["avg_ts"])},

@@ -9,33 +9,34 @@
 
 namespace heddle::results {
 
-/// Names the results of llama-bench in one stream or file.
+/// Collects and names the results of llama-bench in one stream or file.
 ///
-/// A result has no name, and the table leaves out settings that JSON always has. So the name has
-/// what both tell: the model, the backend, the test, and the known settings that are not defaults.
-/// Results that this leaves alike also get every other setting in which they differ.
+/// llama-bench does not name its results, and its table omits settings that its JSON always has. So
+/// a name is built from what both formats give: the model, the backend, the test, and the known
+/// settings that differ from their defaults. If several results get the same name, every other
+/// setting in which they differ is appended.
 class LlamaBenchRows {
  public:
   struct Row {
     std::string model;
     std::string backend;
     std::string test;
-    /// By the table's name for each.
+    /// The settings, keyed by their column names in the table.
     StringMap settings;
-    /// `fa` can be -1 for auto, so that 0 is not its default.
+    /// Whether this version of llama-bench has `fa` = -1 (auto), in which case 0 is not a default.
     bool has_auto_attention = false;
     double tokens_per_second = 0;
   };
 
   void add(Row row, protocol::Results& into);
   void add_record(const expr::Value& record, protocol::Results& into);
-  /// Passes on the figures, and starts anew.
+  /// Adds the collected figures to `into`, and resets this object.
   void finish(protocol::Results& into);
 
  private:
   struct Held {
     std::string name;
-    /// Those that are not in the name.
+    /// The settings that are not part of `name`.
     StringMap settings;
     double tokens_per_second;
   };

@@ -14,13 +14,14 @@ namespace {
 
 /// The share of unchanged runs in which any benchmark may be called a regression.
 constexpr double kFalseAlarms = 0.01;
-/// Logarithms stretch the low tail of symmetric noise, which is the bad one for a rate.
+/// The stricter limit for rates. Logarithms stretch the low tail of symmetric noise, and for a rate
+/// the low tail is where regressions are.
 constexpr double kFalseAlarmsOfRates = 0.008;
-/// However steady its history, a smaller change is none.
+/// A smaller change counts as unchanged, however steady the history is.
 constexpr double kLeastChange = 0.03;
 constexpr double kFixedChange = 0.05;
 constexpr double kFixedSeconds = 5e-6;
-/// In standard errors: how clear a step in the history, or an outlier, has to be.
+/// How large a step in the history or an outlier must be, in standard errors.
 constexpr double kUnmistakable = 6;
 constexpr std::size_t kShortestLevel = 3;
 
@@ -70,7 +71,7 @@ double critical_t(double chance, std::size_t freedom) {
   return std::tan(high) * std::sqrt(static_cast<double>(freedom));
 }
 
-/// The history as logarithms: where it stands now, and how it scatters from run to run.
+/// The current level of the history and its run-to-run scatter, both in logarithms.
 struct Level {
   double centre = 0;
   double runs = 0;
@@ -78,7 +79,7 @@ struct Level {
   std::size_t freedom = 0;
 };
 
-/// One disturbed run must not blunt the gate for the next twenty.
+/// Drops outliers, so that one disturbed run does not widen the tolerance for the next twenty.
 std::vector<double> without_outliers(std::vector<double> logs) {
   const std::size_t suspects = logs.size() <= kLeastHistory + 2 ? 0 : logs.size() / 8;
   auto core = logs;
@@ -92,7 +93,8 @@ std::vector<double> without_outliers(std::vector<double> logs) {
   return logs;
 }
 
-/// A change that the base branch has taken in is its new level, and no noise.
+/// Estimates the current level. A clear step in the base branch's history starts a new level, and
+/// does not count as noise.
 Level level_of(const std::vector<double>& logs) {
   const auto steady = without_outliers(logs);
   Level level{mean(steady), count(steady), std::sqrt(squares(steady) / (count(steady) - 1)),
@@ -122,7 +124,7 @@ double baseline_of(Sample figures) {
                                         : std::exp(level_of_figures(figures).centre);
 }
 
-/// The figures that are noise, on both sides of the latest change that was accepted.
+/// The figures that vary only by noise, from before and after the latest accepted change.
 class SteadyFigures {
  public:
   void add(double value) { since_.push_back(value); }
@@ -135,8 +137,9 @@ class SteadyFigures {
     is_regression_ = is_regression;
   }
 
-  /// A figure that is back at the level before an accepted regression has mended that regression,
-  /// which a later commit must not bring back unnoticed. Returns whether `value` is such a figure.
+  /// Undoes the accepted regression if `value` is back at the level before it, and returns whether
+  /// it did. The regression has then been fixed, and a later commit must not bring it back
+  /// unnoticed.
   bool undo_regression_for(double value) {
     if (!is_regression_) return false;
     const auto distance = [&](double level) { return std::abs(std::log(value / level)); };
@@ -169,8 +172,8 @@ class SteadyFigures {
 
 }  // namespace
 
-// The fixed rule takes much noise for a change. Leaving that out on both sides would make the
-// spread look smaller than it is.
+// The fixed rule often mistakes noise for a change, so its improvements stay in the history.
+// Dropping both tails would make the spread look smaller than it is.
 std::string_view change_of(std::string_view verdict, std::string_view rule) {
   if (verdict == "regression") return "regression";
   return verdict == "improvement" && rule == "spread" ? "improvement" : "";

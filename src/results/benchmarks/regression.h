@@ -4,17 +4,18 @@
 #include <string_view>
 #include <vector>
 
-// Whether a benchmark has got worse. docs/guides/benchmark-gates.md gives the reasons.
+// Decides whether a benchmark has regressed. docs/guides/benchmark-gates.md explains the method.
 namespace heddle::results {
 
-/// With fewer earlier figures the fixed rule holds: worse by over 5%, and for a time by over 5 µs.
+/// With fewer earlier figures than this, the fixed rule applies: a regression is worse by over 5%,
+/// and a time also by over 5 µs.
 constexpr std::size_t kLeastHistory = 5;
 constexpr std::size_t kMostHistory = 20;
 
 struct Verdict {
   /// "regression", "improvement", "unchanged" or "not-judged".
   std::string_view verdict;
-  /// "spread" or "fixed".
+  /// The rule that decided: "spread" (the noise in the history) or "fixed" (see `kLeastHistory`).
   std::string_view rule;
   double baseline = 0;
   /// The largest change for the worse that counts as unchanged, as a fraction of `baseline`.
@@ -28,16 +29,17 @@ struct PastFigure {
   std::string_view change;
 };
 
-/// The `PastFigure::change` of a figure that has had this `Verdict`.
+/// Returns the `PastFigure::change` for a figure that got this verdict under this rule.
 [[nodiscard]] std::string_view change_of(std::string_view verdict, std::string_view rule);
 
-/// The figures that set the baseline and the limit, the oldest first. A change is no noise, and so
-/// is left out. Once it has lasted three commits it is accepted: the figures before it are scaled
-/// to its level, which moves the baseline and keeps the spread. `past` is not empty.
+/// Returns the figures that set the baseline and the tolerance, oldest first. Regressions and
+/// improvements are not noise, so they are left out. A change that lasts three commits is accepted:
+/// the earlier figures are scaled to the new level, which moves the baseline and keeps the spread.
+/// `past` must not be empty.
 [[nodiscard]] std::vector<double> without_changes(std::span<const PastFigure> past);
 
-/// `history` comes from `without_changes`, and is not empty. `among` is how
-/// many benchmarks are judged together: they share one allowance for false alarms.
+/// Compares `value` with `history`, which comes from `without_changes` and must not be empty.
+/// `among` is the number of benchmarks judged together, which share one false-alarm rate.
 [[nodiscard]] Verdict judge_figure(double value, std::string_view unit,
                                    std::span<const double> history, std::size_t among);
 

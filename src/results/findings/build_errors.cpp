@@ -1,5 +1,5 @@
-// The errors that stop a build and that are no diagnostics about a line of C++: those of the CUDA
-// tools, linkers, compiler drivers, the assembler, CMake, Make and Ninja.
+// Reads the errors that stop a build but are not compiler diagnostics about a line of C++: errors
+// from the CUDA tools, linkers, compiler drivers, the assembler, CMake, Make and Ninja.
 
 #include <algorithm>
 #include <array>
@@ -23,7 +23,7 @@ constexpr std::string_view kDrivers =
     "gcc g++ cc c++ cc1 cc1plus lto1 lto-wrapper collect2 clang clang++ clang-linker-wrapper hipcc "
     "amdclang amdclang++ gfortran f951 <command-line> <built-in>";
 
-/// GNU ld does not call these errors.
+/// Link errors that GNU ld prints without the label "error".
 constexpr std::array kLinkFaults = {"undefined reference to "sv, "multiple definition of "sv,
                                     "relocation truncated to fit"sv};
 constexpr auto kLinkWordings = std::to_array<Wording>({
@@ -40,7 +40,7 @@ constexpr auto kLinkWordings = std::to_array<Wording>({
 });
 constexpr std::array kNotFoundWordings = {"not found"sv, "command not found"sv,
                                           "Command not found"sv, "No such file or directory"sv};
-/// What tools say after the error itself.
+/// Follow-up messages that tools print after the actual error.
 constexpr std::array kConsequences = {
     "ld returned "sv,      "linker command failed"sv, "assembly aborted due to errors"sv,
     "final link failed"sv, "ptxas command failed"sv,  "link command failed"sv};
@@ -58,7 +58,8 @@ void set_source_place(Finding& finding, std::string_view text) {
   finding.line = place.line;
 }
 
-/// Whether `program` is one of `known`, also as "/usr/bin/aarch64-linux-gnu-gcc-12".
+/// Whether `program` is one of `known`, ignoring the folder, target prefix and version suffix:
+/// "/usr/bin/aarch64-linux-gnu-gcc-12" counts as "gcc".
 bool is_program(std::string_view program, std::string_view known) {
   if (program.empty() || contains(program, " ")) return false;
   auto name = program.substr(program.rfind('/') + 1);
@@ -67,7 +68,7 @@ bool is_program(std::string_view program, std::string_view known) {
   return !name.empty() && (among(name, known) || among(name.substr(name.rfind('-') + 1), known));
 }
 
-/// What follows "error: " or its like at the start of `text`; empty if it starts otherwise.
+/// Returns the text after a leading "error: " or similar label, or "" if there is no such label.
 std::string_view after_error_label(std::string_view text) {
   for (const auto label : {"error: "sv, "fatal error: "sv, "fatal: "sv, "Error: "sv}) {
     if (text.starts_with(label)) return text.substr(label.size());
@@ -75,7 +76,7 @@ std::string_view after_error_label(std::string_view text) {
   return text.starts_with("internal compiler error: ") ? text : "";
 }
 
-/// "nvcc fatal   : MESSAGE" or "ptxas FILE, line 4; error   : MESSAGE".
+/// Parses "nvcc fatal   : MESSAGE" or "ptxas FILE, line 4; error   : MESSAGE".
 std::optional<Finding> cuda_error_in(std::string_view text) {
   const auto tool = up_to(text, " ");
   const auto head = trim(up_to(text, " : "));
@@ -83,7 +84,8 @@ std::optional<Finding> cuda_error_in(std::string_view text) {
       !(head.ends_with(" fatal") || head.ends_with(" error")))
     return std::nullopt;
   auto finding = build_error(tool, past(text, " : "));
-  // The PTX that nvcc generates has another name each time, and is deleted.
+  // nvcc's temporary PTX file has a different name each time and is deleted, so it is no use as a
+  // location.
   if (contains(head, ", line ") && !contains(head, "tmpxft_")) {
     finding.file = clipped(up_to(past(head, " "), ", line "));
     finding.line = leading_count(past(head, ", line "));
@@ -91,7 +93,7 @@ std::optional<Finding> cuda_error_in(std::string_view text) {
   return finding;
 }
 
-/// "[LINKER: ][PLACE: ][error: ]undefined reference to `f'", and others like it.
+/// Parses "[LINKER: ][LOCATION: ][error: ]undefined reference to `f'" and the other `kLinkFaults`.
 std::optional<Finding> link_fault_in(std::string_view text) {
   for (const auto phrase : kLinkFaults) {
     const auto at = text.find(cat(": ", phrase));
@@ -107,7 +109,7 @@ std::optional<Finding> link_fault_in(std::string_view text) {
   return std::nullopt;
 }
 
-/// "FILE(LINE)".
+/// Whether `place` is "FILE(LINE)" with a CUDA or C++ file.
 bool is_place_in_cuda_source(std::string_view place) {
   const auto open = place.rfind('(');
   return open != kNotFound && place.ends_with(')') &&
@@ -115,7 +117,7 @@ bool is_place_in_cuda_source(std::string_view place) {
          among(place.substr(0, open).substr(place.rfind('.', open) + 1), "cu cuh h hpp cpp");
 }
 
-/// "PROGRAM: error: MESSAGE", and the other forms of one line.
+/// Parses "PROGRAM: error: MESSAGE" and the other single-line errors.
 std::optional<Finding> program_error_in(std::string_view text) {
   const auto program = up_to(text, ": ");
   const auto rest = past(text, ": ");
@@ -131,7 +133,7 @@ std::optional<Finding> program_error_in(std::string_view text) {
     return build_error("compiler", message);
   if (text.starts_with("fatal error: error in backend: ")) return build_error("compiler", rest);
   if (program == "LLVM ERROR") return build_error("compiler", rest);
-  // nvcc's back end writes "FILE(LINE): Error: ", unlike its front end with a capital.
+  // nvcc's back end writes "FILE(LINE): Error: " with a capital E, unlike its front end.
   if (rest.starts_with("Error: ") && is_place_in_cuda_source(program)) {
     const auto open = program.rfind('(');
     auto finding = build_error("nvcc", message);
@@ -151,7 +153,7 @@ std::optional<Finding> program_error_in(std::string_view text) {
   return finding;
 }
 
-/// "make: nvcc: No such file or directory", "a.sh: line 3: nvcc: command not found" or
+/// Parses "make: nvcc: No such file or directory", "a.sh: line 3: nvcc: command not found" or
 /// "/bin/sh: 1: nvcc: not found".
 std::optional<Finding> missing_tool_in(std::string_view text) {
   const auto parts = words(text, ":");
@@ -176,9 +178,9 @@ std::optional<Finding> missing_tool_in(std::string_view text) {
   return std::nullopt;
 }
 
-/// "CMake Error at FILE:LINE (COMMAND):", "CMake Error in FILE:" or "CMake Error: MESSAGE".
+/// Parses "CMake Error at FILE:LINE (COMMAND):", "CMake Error in FILE:" or "CMake Error: MESSAGE".
 std::optional<Finding> cmake_error_in(std::string_view text) {
-  // `cmake --build` does not give its name.
+  // The errors of `cmake --build` do not mention CMake.
   if ((text.starts_with("Error: /") && text.ends_with(" is not a directory")) ||
       text == "Error: could not load cache" || text.starts_with("Error: not a CMake build dir"))
     return build_error("cmake", past(text, ": "));
@@ -224,7 +226,8 @@ class BuildErrorsReader final : public LineReader {
       finding.tool = contains(finding.message, "ptxas") ? "ptxas" : "linker";
     const auto last_tool = std::exchange(last_tool_, is_consequence ? "" : finding.tool);
     if (is_consequence && last_tool == finding.tool) return;
-    // GNU ld has many errors that it does not label. The line before tells more than this one.
+    // GNU ld leaves many errors unlabelled. Its error on the previous line says more than this
+    // follow-up message does.
     if (is_consequence && is_program(up_to(previous, ": "), kLinkers) &&
         !contains(previous, "--help"))
       finding.message = clipped(past(previous, ": "));
@@ -234,7 +237,7 @@ class BuildErrorsReader final : public LineReader {
     in_call_stack_ = false;
   }
 
-  /// Takes a further line of `finding`, if `text` is one.
+  /// Adds `text` to `finding` if it is a continuation line, and returns whether it was.
   bool continues(Finding& finding, std::string_view text) {
     if (finding.tool == "cmake") return continues_cmake(finding, text);
     if (!text.starts_with(">>> ")) return false;
@@ -269,12 +272,12 @@ class BuildErrorsReader final : public LineReader {
     open_.reset();
   }
 
-  /// Further lines may still belong to it.
+  /// The latest finding, to which further lines may still belong.
   std::optional<Finding> open_;
   int lines_left_ = 0;
   bool in_first_paragraph_ = false;
   bool in_call_stack_ = false;
-  /// Of the last error, which explains the next of `kConsequences` if that is the same tool's.
+  /// The tool of the last error. A following `kConsequences` message from that tool is dropped.
   std::string last_tool_;
 };
 

@@ -1,5 +1,4 @@
-// The reports of ASan, LeakSanitizer, UBSan, TSan and MSan, as gcc's and clang's runtimes word
-// them.
+// Reads the reports of ASan, LeakSanitizer, UBSan, TSan and MSan, from gcc's and clang's runtimes.
 
 #include <algorithm>
 #include <array>
@@ -25,14 +24,14 @@ constexpr auto kTools = std::to_array<Wording>({{"HWAddressSanitizer", "hwasan"}
                                                 {"ThreadSanitizer", "tsan"},
                                                 {"MemorySanitizer", "msan"},
                                                 {"UndefinedBehaviorSanitizer", "ubsan"}});
-/// ASan says these without its name.
+/// Start-up failures that ASan prints without "AddressSanitizer".
 constexpr std::array kRefusals = {"ASan runtime does not come first"sv,
                                   "Shadow memory range interleaves"sv,
                                   "linked against incompatible ASan runtimes"sv};
 constexpr std::array kBreakdowns = {"has encountered a fatal error"sv, "CHECK failed"sv,
                                     "failed to allocate"sv, "failed to mmap"sv,
                                     "failed to intercept"sv};
-/// Most reports name their own kind. These do not.
+/// The kinds for reports whose heading has no usable kind name such as "heap-buffer-overflow".
 constexpr auto kWordings = std::to_array<Wording>({
     {"double-free", "double-free"},
     {"attempting free", "invalid-free"},
@@ -48,7 +47,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"ILL ", "crash"},
     {"ABRT ", "crash"},
 });
-/// Named as the checks of `-fsanitize=` are.
+/// The kinds for UBSan's messages, named after the checks of `-fsanitize=`.
 constexpr auto kUndefined = std::to_array<Wording>({
     {"unsigned integer overflow", "unsigned-integer-overflow"},
     {"integer overflow", "signed-integer-overflow"},
@@ -76,14 +75,14 @@ constexpr auto kUndefined = std::to_array<Wording>({
     {"incorrect function type", "function"},
 });
 
-/// "[==PID==][SEVERITY: ]NameSanitizer[:] TEXT".
+/// A sanitizer's own line: "[==PID==][SEVERITY: ]NameSanitizer[:] TEXT".
 struct Notice {
   bool has_pid = false;
   std::string_view severity;
-  /// Empty if the line is no such notice.
+  /// The sanitizer's short name, such as "asan"; empty if the line does not have this form.
   std::string_view tool;
   std::string_view text;
-  /// All but the pid and the severity.
+  /// The line without the pid and the severity.
   std::string_view whole;
 };
 
@@ -109,7 +108,7 @@ Notice notice_of(std::string_view line) {
   return notice;
 }
 
-/// Where the path starts in "FUNCTION PATH". Both may have spaces.
+/// Returns the offset of PATH in "FUNCTION PATH". Both parts may contain spaces.
 std::size_t start_of_path(std::string_view text) {
   auto start = std::min({text.find(" /"), text.find(" ./"), text.find(" ../")});
   const auto last = text.substr(text.rfind(' ') + 1);
@@ -118,7 +117,7 @@ std::size_t start_of_path(std::string_view text) {
   return start == kNotFound ? text.size() : start + 1;
 }
 
-/// "[0x1 in ]FUNCTION [FILE:LINE[:COLUMN]] [(MODULE+0x1)] [(BuildId: 1)]".
+/// Parses "[0x1 in ]FUNCTION [FILE:LINE[:COLUMN]] [(MODULE+0x1)] [(BuildId: 1)]".
 protocol::StackFrame frame_of(std::string_view text) {
   protocol::StackFrame frame;
   text = up_to(text, " (BuildId: ");
@@ -164,7 +163,7 @@ std::optional<Finding> undefined_behaviour_in(std::string_view text) {
   const auto place = source_place(trim(head.substr(0, head.size() - 1)));
   const auto message = past(text, kRuntimeError);
   const auto kind = kind_by(kUndefined, message);
-  // Go and others word their own errors alike.
+  // Go and other runtimes also print "runtime error: ", so the location must look like UBSan's.
   const bool is_unplaced = place.file == "<unknown>" || contains(place.file, "+0x");
   if (!is_unplaced && (place.line == 0 || (place.column == 0 && kind == kOtherKind)))
     return std::nullopt;
@@ -177,7 +176,7 @@ std::optional<Finding> undefined_behaviour_in(std::string_view text) {
   return finding;
 }
 
-/// The reports on one stream.
+/// Parses the sanitizer reports on one output stream.
 class Reports {
  public:
   [[nodiscard]] bool is_running() const { return report_.has_value(); }
@@ -213,7 +212,8 @@ class Reports {
   }
 
  private:
-  // The lines other than frames that a report may have, in case its summary is turned off.
+  // The number of lines, not counting stack frames, after which a report is closed. A report has no
+  // end marker if its summary is turned off.
   static constexpr int kLinesOfReport = 60;
   static constexpr int kLinesBeforeStack = 6;
 
@@ -242,7 +242,7 @@ class Reports {
 
   void summarize(const Notice& notice, Results& into) {
     close(into);
-    // Leaks are sought at the very end.
+    // The leak check runs at exit, so its summary shows that the sanitizer ran to the end.
     const bool is_leak = contains(notice.text, "byte(s) leaked");
     if (is_leak) mark_checked(into, notice.tool);
     if (std::exchange(awaits_summary_, false)) return;
@@ -270,7 +270,7 @@ class Reports {
   }
 
   static void take_words(Finding& report, std::string_view text) {
-    // What follows a report of UBSan is the program's own.
+    // Apart from notes, the lines after a UBSan report are the program's own output.
     if (report.tool == "ubsan" && report.kind != "crash" && !contains(text, ": note: ")) return;
     if (report.stack.empty() && contains(text, " of size ") &&
         !contains(report.message, " of size "))
@@ -293,11 +293,11 @@ class Reports {
 
   std::optional<Finding> report_;
   int wait_hooks_ = 0;
-  /// The first stack is over. Others tell of the memory, or of the other thread.
+  /// Whether the first stack has ended. Later stacks describe the memory or the other thread.
   bool is_in_details_ = false;
   bool awaits_summary_ = false;
   bool has_fault_ = false;
-  /// The tool that has caught a signal, until its report comes.
+  /// The sanitizer that has caught a deadly signal and has not printed its report yet.
   std::string signalled_;
 };
 
@@ -317,7 +317,7 @@ class CompiledSanitizersReader : public LineReader {
   }
 
  private:
-  /// The lines of other streams that may stand within a report.
+  /// How many lines of other streams may come between two lines of one report.
   static constexpr int kTimeout = 1000;
 
   ByStream<Reports> streams_;

@@ -1,4 +1,4 @@
-// The text of NVIDIA's compute-sanitizer, and of cuda-memcheck before it.
+// Reads the text output of NVIDIA's compute-sanitizer and of its predecessor, cuda-memcheck.
 
 #include <array>
 #include <set>
@@ -20,7 +20,7 @@ constexpr std::string_view kComputeSanitizer = "compute-sanitizer";
 constexpr std::string_view kPrefix = "========= ";
 constexpr std::string_view kBanner = " COMPUTE-SANITIZER";
 
-/// No summary follows these.
+/// Messages that the tool could not check the program. No summary follows them.
 constexpr std::array kDeviceRefusals = {"terminated before first instrumented API call"sv,
                                         "No attachable process found"sv,
                                         "Target application doesn't exist"sv,
@@ -68,7 +68,8 @@ constexpr auto kDeviceWordings = std::to_array<Wording>({
     {"tcgen05.", "tensor-memory-error"},
 });
 
-/// Takes off the "(SYMBOL + 0x1)" or "(KERNEL : 0x1)" of cuda-memcheck, and returns what it holds.
+/// Removes cuda-memcheck's trailing "(SYMBOL + 0x1)" or "(KERNEL : 0x1)" from `text`, and returns
+/// what follows the opening parenthesis.
 std::string_view take_old_offset(std::string_view& text) {
   if (!text.ends_with(')') || !(contains(text, " + 0x") || contains(text, " : 0x"))) return {};
   int depth = 0;
@@ -83,9 +84,9 @@ std::string_view take_old_offset(std::string_view& text) {
   return {};
 }
 
-/// Now "FUNCTION+0x1 in FILE:LINE", and on the host "FUNCTION in FILE:LINE [0x1] in MODULE".
-/// Formerly "0x1 in FILE:LINE:FUNCTION" and "MODULE (FUNCTION + 0x1) [0x1]". Any part may be
-/// absent.
+/// Parses a stack frame. Current versions print "FUNCTION+0x1 in FILE:LINE", and for the host
+/// "FUNCTION in FILE:LINE [0x1] in MODULE". Older versions print "0x1 in FILE:LINE:FUNCTION" and
+/// "MODULE (FUNCTION + 0x1) [0x1]". Any part may be absent.
 protocol::StackFrame device_frame(std::string_view text) {
   protocol::StackFrame frame;
   frame.module = clipped(past(past(text, "[0x"), "] in "));
@@ -112,7 +113,7 @@ protocol::StackFrame device_frame(std::string_view text) {
   return frame;
 }
 
-/// The runs on one stream. They overlap if there is one for each MPI rank.
+/// Parses the compute-sanitizer runs on one output stream. Runs overlap if each MPI rank has one.
 class Runs {
  public:
   [[nodiscard]] bool is_running() const { return running_ > 0; }
@@ -153,7 +154,8 @@ class Runs {
  private:
   void open(std::string_view heading) {
     auto& record = record_.emplace(compute_sanitizer_finding(clipped(heading)));
-    // Scripts print banners that start alike, so a heading alone proves little.
+    // Scripts also print lines that start with "========= ", so a doubtful heading counts only if
+    // more of a report follows it.
     needs_stack_ = record.kind == kOtherKind ? !(is_running() && heading.starts_with("Error: "))
                                              : !is_running() && record.kind != kNotChecked;
     has_host_stack_ = is_in_details_ = false;
@@ -212,9 +214,9 @@ class Runs {
   std::optional<Finding> record_;
   bool needs_stack_ = false;
   bool has_host_stack_ = false;
-  /// A second backtrace has begun, which tells where the memory was allocated or freed.
+  /// Whether a second backtrace has begun, which shows where the memory was allocated or freed.
   bool is_in_details_ = false;
-  /// Banners that no summary has answered.
+  /// The number of runs that have printed their banner but no summary yet.
   std::size_t running_ = 0;
   bool has_fault_ = false;
   bool is_incomplete_ = false;
@@ -232,7 +234,7 @@ class ComputeSanitizerReader : public LineReader {
     state_of(streams_, stream, [&](Runs& other) { other.end(into); }).take(*rest, into);
   }
 
-  /// With the usual prefix, every line has the cue.
+  /// With the default prefix every line contains a cue, so only a custom prefix needs all lines.
   [[nodiscard]] bool is_inside() const override { return !own_prefixes_.empty(); }
 
   void finish(Results& into) override {
@@ -246,8 +248,9 @@ class ComputeSanitizerReader : public LineReader {
     return text.substr(at + kPrefix.size());
   }
 
-  /// `--prefix` replaces the equals signs, and the banner shows with what. That banner is not
-  /// passed on, since a script's heading can look the same and no summary would answer it.
+  /// Returns the text after a custom prefix. `--prefix` replaces the equals signs, and the banner
+  /// line reveals the prefix. That banner does not start a run, since a script's heading can look
+  /// the same and would never get a summary.
   std::optional<std::string_view> after_own_prefix(std::string_view text) {
     constexpr std::size_t kMostPrefixes = 256;
     const auto prefix = up_to(text, " ");

@@ -1,4 +1,4 @@
-// The errors and warnings of gcc, clang, clang-tidy, nvcc and rustc.
+// Reads the errors and warnings of gcc, clang, clang-tidy, nvcc and rustc.
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,8 @@ namespace {
 using protocol::Finding;
 using protocol::Results;
 
-/// Make, Ruby and mypy write the same form about their own files.
+/// Whether `path` is a compiler's source file. Make, Ruby and mypy print messages of the same form
+/// about their own files.
 bool is_compiled(std::string_view path) {
   const auto name = file_name(path);
   if (!contains(name, ".")) return contains(path, "include/");
@@ -23,7 +24,7 @@ bool is_compiled(std::string_view path) {
                "m mm s rs");
 }
 
-/// "LEVEL: MESSAGE", with nvcc's " #CODE" or rustc's "[CODE]" after the level.
+/// Parses "LEVEL: MESSAGE", where nvcc's " #CODE" or rustc's "[CODE]" may follow the level.
 std::optional<Finding> diagnostic_in(std::string_view text) {
   const auto head = without_prefix(without_prefix(up_to(text, ": "), "fatal "), "catastrophic ");
   const auto level = up_to(up_to(head, " #"), "[");
@@ -36,7 +37,8 @@ std::optional<Finding> diagnostic_in(std::string_view text) {
   return finding;
 }
 
-/// Takes "[-Wflag]", "[-Werror=flag]", "[-Werror,-Wflag]" or "[check,...]" off the message.
+/// Removes a trailing "[-Wflag]", "[-Werror=flag]", "[-Werror,-Wflag]" or "[check,...]" from the
+/// message, and makes the flag or check the finding's kind.
 void take_flag(Finding& finding) {
   const std::string_view message = finding.message;
   const auto open = message.rfind(" [");
@@ -56,7 +58,8 @@ void place_finding(Finding& finding, const SourcePlace& place) {
   finding.column = place.column;
 }
 
-/// "PLACE: LEVEL: MESSAGE", also behind words of a build tool, such as Cargo's "warning: crate: ".
+/// Parses "LOCATION: LEVEL: MESSAGE", also after a build tool's prefix such as Cargo's
+/// "warning: crate: ".
 std::optional<Finding> placed_finding_in(std::string_view text) {
   for (int part = 0; part < 4 && !text.empty(); ++part) {
     const auto head = trim(up_to(text, ": "));
@@ -68,7 +71,7 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
     if (is_nvcc) place = {head.substr(0, open), leading_count(head.substr(open + 1))};
     if (place.line == 0 || !is_compiled(place.file)) continue;
     auto finding = diagnostic_in(text);
-    // Boost.Test tells of a failed check in this form, and gold of a missing symbol.
+    // Boost.Test reports a failed check in this form, and the gold linker a missing symbol.
     if (!finding || finding->message.starts_with("in \"") ||
         finding->message.starts_with("undefined reference to "))
       break;
@@ -84,7 +87,7 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
   return std::nullopt;
 }
 
-/// The lint that one of rustc's notes names, if any.
+/// Returns the name of the lint in one of rustc's notes, or "" if the note names none.
 std::string lint_in(std::string_view note) {
   if (contains(note, "rust-clippy") && contains(note, ".html#"))
     return cat("clippy::", clipped(past(note, ".html#")));
@@ -158,15 +161,15 @@ class DiagnosticsReader : public LineReader {
     rust_lines_ = 0;
   }
 
-  /// Notes may still follow it.
+  /// The latest finding, to which notes may still be added.
   std::optional<Finding> last_;
-  /// Where gcc says that the template of the next diagnostic was used.
+  /// The location at which gcc says the template of the next diagnostic was instantiated.
   std::vector<protocol::StackFrame> instantiation_;
-  /// It is rustc's if the next line gives its place.
+  /// A diagnostic without a location, which is rustc's if the next line is "--> LOCATION".
   std::optional<Finding> heading_;
-  /// How many more lines `last_` may have, if it is rustc's.
+  /// How many more lines may belong to `last_`, if `last_` comes from rustc.
   int rust_lines_ = 0;
-  /// By how their messages start.
+  /// The names of rustc's lints, keyed by the part of their message before the first backquote.
   std::map<std::string, std::string> lints_;
 };
 

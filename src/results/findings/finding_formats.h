@@ -16,12 +16,13 @@ namespace heddle::results {
 [[nodiscard]] TextFormat diagnostics_format();
 [[nodiscard]] TextFormat build_errors_format();
 
-/// What a record's first line says, without a stack. Nothing if it reports no fault. Its kind is
-/// `kOtherKind` if the wording is not known. These also serve the tools' XML.
+/// `valgrind_finding` and `compute_sanitizer_finding` make a finding, without a stack, from the
+/// first line of a report in text or XML. The kind is `kOtherKind` if the wording is unknown.
+/// `valgrind_finding` returns nullopt if the line reports no fault.
 [[nodiscard]] std::optional<protocol::Finding> valgrind_finding(std::string_view heading);
 [[nodiscard]] protocol::Finding compute_sanitizer_finding(std::string_view heading);
 
-/// The XML that valgrind and compute-sanitizer write.
+/// Whether a file that starts with `head` is the XML output of valgrind or compute-sanitizer.
 [[nodiscard]] bool is_sanitizer_document(std::string_view head);
 void read_sanitizer_document(const Document& document, protocol::Results& into);
 

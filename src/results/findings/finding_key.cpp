@@ -15,14 +15,14 @@ bool is_word_part(char c) {
   return is_alphanumeric(c) || c == '_';
 }
 
-/// A count, an address, or the hash at the end of a Rust symbol.
+/// Whether `word` is a count, an address, or the hash at the end of a Rust symbol.
 bool is_number(std::string_view word) {
   return is_digit(word[0]) || (word.size() == 17 && word[0] == 'h' &&
                                word.find_first_not_of("0123456789abcdef", 1) == kNotFound);
 }
 
-/// The words of `text` without numbers and folders. Punctuation goes too, since quotes depend on
-/// the locale.
+/// Returns the words of `text` without numbers and folders. Punctuation is dropped too, since
+/// quotation marks depend on the locale.
 std::string lasting_words(std::string_view text) {
   std::string rest(text);
   if (const auto slash = rest.find('/'); slash != kNotFound)
@@ -33,7 +33,7 @@ std::string lasting_words(std::string_view text) {
   return join(kept, " ");
 }
 
-/// Without what the optimizer adds to the names of its copies.
+/// Returns a function's name without the suffix that the optimizer gives its clones.
 std::string lasting_name(std::string_view function) {
   return lasting_words(
       function.substr(0, std::min(function.find(" [clone ."), function.find('.'))));
@@ -46,7 +46,8 @@ const protocol::StackFrame* own_frame(const Finding& finding) {
   return found == finding.stack.end() ? nullptr : &*found;
 }
 
-/// What tells a sanitizer's finding from others of its kind, if no frame of the user's does.
+/// Returns text that distinguishes sanitizer findings of one kind when none of their frames is in
+/// the user's code.
 std::string signature(const Finding& finding) {
   std::string names;
   for (const auto& frame : finding.stack) {
@@ -74,7 +75,7 @@ std::string fingerprint(const Finding& finding) {
   } else {
     what = signature(finding);
   }
-  // rustc names a lint only the first time, so a kind depends on what came before.
+  // rustc names a lint only the first time, so a finding's kind depends on the earlier output.
   const auto kind = finding.tool == "rustc" ? "" : finding.kind;
   const auto file = finding.file.starts_with('/') ? file_name(finding.file) : finding.file;
   return to_hex(sha256(cat(finding.tool, '\n', kind, '\n', file, '\n', what))).substr(0, 16);

@@ -4,15 +4,15 @@
 
 #include "protocol/results.h"
 
-// When two findings that `SourceTree` has placed are the same.
+// Keys that identify a finding. `SourceTree::place` must have resolved the finding's location.
 namespace heddle::results {
 
-/// Equal for duplicates within a job, such as one fault in many threads or a header's warning in
-/// every file that includes it.
+/// Returns a key that is equal for duplicates within a job, such as one fault in many threads or a
+/// header's warning in every file that includes the header.
 [[nodiscard]] std::string fold_key(const protocol::Finding& finding);
 
-/// 16 hexadecimal digits that stay the same from commit to commit, when lines move and addresses
-/// change. Journals hold these.
+/// Returns 16 hexadecimal digits that stay the same from commit to commit, even when lines move and
+/// addresses change. Journals store these fingerprints.
 [[nodiscard]] std::string fingerprint(const protocol::Finding& finding);
 
 }  // namespace heddle::results

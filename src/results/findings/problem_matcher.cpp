@@ -104,8 +104,8 @@ std::optional<MatchedProblem> ProblemMatcher::match(Stage& stage, std::string_vi
   return problem;
 }
 
-// From the last pattern to the first, so that each sees what the line before has left. As on
-// GitHub, a pattern's progress stays while the pattern before it has none.
+// Tries the patterns from last to first, so that each sees the state that the previous line left.
+// As on GitHub, a pattern keeps its progress while the pattern before it has none.
 std::optional<MatchedProblem> ProblemMatcher::take(std::string_view line, Progress& progress,
                                                    const Excerpt& excerpt) {
   const auto last = stages_.size() - 1;

@@ -11,7 +11,7 @@
 
 namespace heddle::results {
 
-/// What a matcher's groups have captured.
+/// The text that the groups of a problem matcher have captured.
 struct MatchedProblem {
   std::string file;
   std::string line;
@@ -25,39 +25,40 @@ struct MatchedProblem {
 /// One of GitHub's problem matchers: patterns for a line, or for several lines in a row.
 class ProblemMatcher {
  public:
-  /// How far one stream has come: what each pattern but the last has just matched. Empty at first.
+  /// The matching state of one stream: for each pattern but the last, what it has just matched. The
+  /// state starts empty.
   using Progress = std::vector<std::optional<MatchedProblem>>;
 
-  /// Throws `Error` for what GitHub's runner refuses.
+  /// Reads the matchers in a JSON file. Throws `Error` for a file that GitHub's runner rejects.
   [[nodiscard]] static std::vector<ProblemMatcher> read_all(const std::string& path);
 
   [[nodiscard]] const std::string& owner() const { return owner_; }
 
-  /// Gives the text that may be shown of a part of the line.
+  /// Takes a part of the line, and returns the text that may be shown for that part.
   using Excerpt = std::function<std::string(std::string_view part)>;
 
-  /// The problem that `line` completes, whose message and code have passed through `excerpt`.
-  /// Throws `Error` if a pattern runs away.
+  /// Returns the problem that `line` completes, if any, with `excerpt` applied to its message and
+  /// code. Throws `Error` if a pattern takes too much time or memory.
   [[nodiscard]] std::optional<MatchedProblem> take(std::string_view line, Progress& progress,
                                                    const Excerpt& excerpt);
 
  private:
   struct Stage {
     Regex pattern;
-    /// The group that fills each member.
+    /// For each captured member of `MatchedProblem`, the number of the group that fills it.
     std::vector<std::pair<std::string MatchedProblem::*, std::size_t>> captures;
   };
 
   explicit ProblemMatcher(const expr::Value& written);
   void add_stage(const expr::Value& written, bool is_last);
   [[nodiscard]] bool captures(std::string MatchedProblem::* member) const;
-  /// `before`, with what the stage finds in `line`.
+  /// Returns `before` plus what the stage captures in `line`, or nullopt if `line` does not match.
   [[nodiscard]] static std::optional<MatchedProblem> match(Stage& stage, std::string_view line,
                                                            const MatchedProblem& before,
                                                            const Excerpt& excerpt);
 
   std::string owner_;
-  /// Only `severity` and `from_path` are set.
+  /// The matcher's default `severity` and `from_path`. The other members are empty.
   MatchedProblem defaults_;
   std::vector<Stage> stages_;
   bool loops_ = false;

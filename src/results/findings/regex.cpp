@@ -14,14 +14,15 @@
 namespace heddle::results {
 namespace {
 
-// A pattern may spend processor time that it has earned by reading, and save up a second, which is
-// what GitHub allows for a line.
+// Each byte of input adds to a pattern's budget of processor time. The budget is capped at one
+// second, which is what GitHub allows for a line.
 constexpr double kMostSeconds = 1;
 constexpr double kSecondsPerByte = 20e-6;
 constexpr std::uint32_t kMostHeapKibibytes = 64 * 1024;
 
-/// PCRE2's own limit starts anew at each position in the line, and does not count scanning. So it
-/// calls this before each item of the pattern. Most matches end before the clock is first read.
+/// Enforces the time budget, as a callout that PCRE2 runs before each item of the pattern. PCRE2's
+/// own limit is not enough: it restarts at each position in the line, and does not count scanning.
+/// Most matches end before the clock is first read.
 struct Stopwatch {
   double seconds_allowed;
   std::uint64_t steps = 0;
@@ -39,8 +40,8 @@ struct Stopwatch {
   }
 };
 
-/// .NET takes the hyphen in [\w-.] for itself, where PCRE2 sees a bad range. Outside a class the
-/// backslash does no harm.
+/// Escapes the hyphen in classes such as [\w-.], which is a literal for .NET but a bad range for
+/// PCRE2. Outside a class the added backslash does no harm.
 std::string with_literal_hyphens(std::string_view expression) {
   std::string out;
   for (std::size_t at = 0; at < expression.size(); ++at) {

@@ -10,19 +10,21 @@ struct pcre2_real_match_context_8;
 
 namespace heddle::results {
 
-/// A user's regular expression, in the dialect of GitHub's runner: .NET's, with its option for
-/// ECMAScript. However it is written, it takes only a bounded time for each byte of text.
+/// A user's regular expression, in the dialect of GitHub's runner: .NET with the ECMAScript option.
+/// Whatever the pattern, matching takes a bounded time for each byte of text.
 class Regex {
  public:
-  /// Throws `Error` if it is not valid.
+  /// Throws `Error` if `expression` is not valid.
   explicit Regex(std::string_view expression);
 
-  /// With the whole match, which is group 0.
+  /// Returns the number of groups, including group 0, which is the whole match.
   [[nodiscard]] std::size_t group_count() const { return groups_.size(); }
 
-  /// Throws `Error` if that takes too much time or memory.
+  /// Whether the pattern matches in `line`. Throws `Error` if matching takes too much time or
+  /// memory.
   [[nodiscard]] bool find_in(std::string_view line);
-  /// Of the line that has just matched. Empty if the group took no part.
+  /// Returns a group's text in `line`, which `find_in` must have just matched. The text is empty if
+  /// the group took no part in the match.
   [[nodiscard]] std::string_view group(std::size_t number, std::string_view line) const;
 
  private:
@@ -32,7 +34,7 @@ class Regex {
   Owned<pcre2_real_code_8> code_;
   Owned<pcre2_real_match_data_8> found_;
   Owned<pcre2_real_match_context_8> context_;
-  /// PCRE2's numbers by .NET's, which counts named groups last.
+  /// PCRE2's group numbers, indexed by .NET's group numbers. .NET counts named groups last.
   std::vector<std::size_t> groups_;
   double seconds_left_;
 };

@@ -1,5 +1,5 @@
-// The XML of valgrind and of compute-sanitizer. Nothing here shortens a text, since the secrets in
-// a document are masked only afterwards.
+// Reads the XML of valgrind and compute-sanitizer. No text is truncated here, because the secrets
+// in a document are masked only afterwards.
 
 #include <algorithm>
 
@@ -100,10 +100,10 @@ void read_compute_sanitizer(const Xml& xml, Results& into) {
     if (level == "Info" || (finding.kind == kOtherKind && !xml.is_whole(record))) continue;
     if (level == "Warning" && finding.kind != protocol::kNotChecked) finding.level = "warning";
     const auto kind = text_of(record, "kind");
-    if (kind == "SyncLog") continue;  // `--racecheck-trace-sync` lists barriers that are in order
+    if (kind == "SyncLog") continue;  // `--racecheck-trace-sync` also lists correct barriers
     if (finding.kind == kOtherKind && contains(ascii_lower(kind), "hazard"))
       finding.kind = "data-race";
-    // A race has the place of each access further down.
+    // For a race, the location of each access is nested deeper in the record.
     const auto where = record.find_node(
         [](pugi::xml_node node) { return std::string_view(node.name()) == "where"; });
     if (!where.empty()) add_frame(finding, compute_sanitizer_frame(where));

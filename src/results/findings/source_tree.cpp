@@ -19,7 +19,7 @@ constexpr std::size_t kMostCandidates = 500;
 constexpr std::size_t kLargestSource = 2 * kMebibyte;
 constexpr std::size_t kMostRemembered = 4 * kMebibyte;
 
-/// Installed or generated, and too large to search.
+/// Folders of installed or generated files, which are too large to search.
 constexpr std::string_view kInstalled = "node_modules site-packages dist-packages CMakeFiles";
 constexpr std::string_view kVendored =
     "third_party third-party thirdparty 3rdparty 3rd_party vendor vendored external externals "
@@ -40,7 +40,7 @@ bool is_system_path(std::string_view path) {
   return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
 }
 
-/// The parts of a function's qualified name, without its types and template arguments.
+/// Splits a function's qualified name at "::", dropping its types and template arguments.
 Strings name_parts(std::string_view function) {
   // Rust writes a method of a trait as "<Type as Trait>::method".
   const auto text = replace_all(function, "(anonymous namespace)::", "");
@@ -58,7 +58,8 @@ Strings name_parts(std::string_view function) {
   return pieces.empty() ? Strings() : words(pieces.back(), ":");
 }
 
-/// Of a standard library or a sanitizer's runtime, whose files have everyday names.
+/// Whether `frame` is in a standard library or a sanitizer's runtime. Their files have common names
+/// that could match a user's file.
 bool is_runtime(const StackFrame& frame) {
   const auto parts = name_parts(frame.function);
   return is_system_path(frame.module) || contains(frame.file, "libsanitizer/") ||
@@ -77,9 +78,10 @@ bool ends_in_path(std::string_view path, std::string_view tail) {
   return path == tail || (path.ends_with(tail) && path[path.size() - tail.size() - 1] == '/');
 }
 
-/// The frame that gives a finding its place, if any has a line.
+/// Returns the frame that gives a finding its location, or null if no suitable frame has a line.
 const StackFrame* telling_frame(const protocol::Finding& finding) {
-  // All that a wrapper of malloc hands out would otherwise be one leak.
+  // For leaks, allocator frames rank lower. Otherwise all leaks through one wrapper of malloc would
+  // count as one finding.
   const bool is_leak = finding.kind.ends_with("leak") || finding.kind == "unused-memory";
   const auto rank = [&](const StackFrame& frame) {
     if (frame.line == 0) return 0;
@@ -128,7 +130,8 @@ std::string SourceTree::locate(const StackFrame& frame, const std::string& direc
   if (!is_new) return entry->second;
   remembered_bytes_ += entry->first.size() + 200;
 
-  // A bare name in a stack is what a tool has left of a path, and could be anywhere.
+  // A bare file name in a stack is a path that the tool has shortened, so it could be in any
+  // folder.
   if (contains(frame.file, "/") || frame.function.empty()) {
     for (const auto* base : {&directory, &std::as_const(workspace_)}) {
       const auto path = resolve_path(*base, frame.file);
@@ -142,7 +145,7 @@ std::string SourceTree::locate(const StackFrame& frame, const std::string& direc
   return entry->second = search(frame, directory);
 }
 
-// The path is relative to a build folder, is a bare name, or is from a build elsewhere.
+// Handles a path that is relative to a build folder, is a bare name, or is from a build elsewhere.
 std::string SourceTree::search(const StackFrame& frame, const std::string& directory) {
   const auto normal = resolve_path("", frame.file);
   std::string_view written = normal;
@@ -176,7 +179,7 @@ int SourceTree::likelihood(const std::string& path, const StackFrame& frame) {
   if (frame.line > file->lines) return -1;
   const auto parts = name_parts(frame.function);
   const bool is_named = !parts.empty() && contains(file->text, parts.back());
-  // A C++ function may be a lambda or come from a macro, but one of C has its name in the file.
+  // A C++ function may be a lambda or come from a macro, but a C function's name is in its file.
   if (!is_named && is_identifier(frame.function) && path.ends_with(".c")) return -1;
   // Namespaces and modules tend to be named as their folders are.
   const auto folders = split(path, '/');
@@ -195,7 +198,8 @@ bool SourceTree::is_own(const std::string& path) {
       };
       const bool is_build = (holds("CMakeCache.txt") && !holds("CMakeLists.txt")) ||
                             holds("CACHEDIR.TAG") || holds("pyvenv.cfg");
-      // A submodule has a file of that name, and a second checkout a folder.
+      // ".git" is a file in a submodule, but a folder in a second checkout, which is the user's
+      // code.
       entry->second = !is_foreign_name(file_name(entry->first)) && !is_build && !holds(".git");
     }
     if (!entry->second) return false;
@@ -203,7 +207,8 @@ bool SourceTree::is_own(const std::string& path) {
   return true;
 }
 
-// Breadth first, so that a limit cuts off the depths of build folders. It follows no link.
+// Searches breadth first, so that the entry limit cuts off only the deepest folders, such as those
+// of a build. Symlinks are not followed.
 void SourceTree::index() {
   Strings folders{""};
   std::size_t entries = 0;

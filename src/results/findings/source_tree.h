@@ -8,27 +8,30 @@
 
 namespace heddle::results {
 
-/// Tells the user's own code from the system's and from dependencies, by the job's workspace.
+/// Maps the paths in tools' output to files in the job's workspace, and separates the user's own
+/// code from system code and dependencies.
 class SourceTree {
  public:
-  /// Touches nothing yet.
+  /// Does not access the disk.
   explicit SourceTree(std::string workspace) : workspace_(std::move(workspace)) {}
 
-  /// Marks the frames that are the user's own, makes their paths relative to the workspace, and
-  /// gives the finding the place of the innermost. `directory` is where the step worked.
+  /// Marks the frames in the user's own code, makes their paths relative to the workspace, and
+  /// gives the finding the location of the innermost one. `directory` is the step's working
+  /// directory.
   void place(protocol::Finding& finding, const std::string& directory);
   void place(protocol::TestCase& test, const std::string& directory);
 
-  /// Steps have run, and may have changed the files.
+  /// Drops all cached data. Call this after steps have run, since they may have changed the files.
   void forget() { *this = SourceTree(std::move(workspace_)); }
 
  private:
-  // The paths that these take and give are relative to the workspace.
+  // Every `path` that the private functions take or return is relative to the workspace.
 
-  /// The file that `frame` speaks of; empty if the workspace has none, or several that fit as well.
+  /// Returns the file that `frame` refers to, or "" if no file in the workspace fits or several fit
+  /// equally well.
   std::string locate(const protocol::StackFrame& frame, const std::string& directory);
   std::string search(const protocol::StackFrame& frame, const std::string& directory);
-  /// Higher is likelier. Below 0, `frame` cannot be in `path`.
+  /// Scores how likely it is that `frame` is in `path`. A negative score rules the file out.
   int likelihood(const std::string& path, const protocol::StackFrame& frame);
   bool is_own(const std::string& path);
   void index();
@@ -37,7 +40,7 @@ class SourceTree {
     std::string text;
     std::ptrdiff_t lines = 0;
   };
-  /// Null if it cannot be read.
+  /// Returns the file's cached content, or null if the file cannot be read.
   const Source* source(const std::string& path);
 
   std::string workspace_;
@@ -46,7 +49,7 @@ class SourceTree {
   std::map<std::string, bool> own_folders_;
   std::map<std::string, std::string> located_;
   std::map<std::string, Source> sources_;
-  /// Of `located_` and `sources_`, roughly.
+  /// The approximate size of `located_` and `sources_` together.
   std::size_t remembered_bytes_ = 0;
 };
 

@@ -9,11 +9,11 @@ namespace heddle::results {
 
 /// A result file that is one XML or JSON document, or JSON Lines.
 struct Document {
-  /// With slashes. Criterion names a benchmark by its folder.
+  /// The file's path, separated by slashes. Criterion names a benchmark by its folder.
   std::string_view path;
-  /// UTF-8 with LF line ends.
+  /// The file's text, as UTF-8 with LF line ends.
   std::string_view content;
-  /// The content of another file, by its path from the same folder, if there is one.
+  /// Returns the content of another file, if it exists. `name` is relative to this file's folder.
   std::function<std::optional<std::string>(std::string_view name)> sibling;
 };
 

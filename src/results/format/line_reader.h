@@ -8,29 +8,34 @@
 
 namespace heddle::results {
 
-/// Reads what one tool prints, in one stream or file. Most lines never reach it: it gets those that
-/// hold one of its cues, and after such a line all others for as long as it `is_inside`.
+/// Parses one tool's output in one stream or file. Most lines never reach a reader. It gets each
+/// line that contains one of its `TextFormat::cues`, and then every following line for as long as
+/// `is_inside` returns true.
 class LineReader {
  public:
-  /// Neither has its line end, colours or control characters.
+  /// A line and its predecessor, both without line ends, colours and control characters.
   struct Line {
     std::string_view text;
-    /// The line before, whether the reader got it or not.
+    /// The previous line, even if the reader did not get that line.
     std::string_view previous;
   };
 
   virtual ~LineReader() = default;
 
-  /// Never throws, whatever the line holds, and keeps only a bounded amount of text.
+  /// Parses one line. Must not throw, whatever the line holds, and may keep only a bounded amount
+  /// of text.
   virtual void take(const Line& line, protocol::Results& into) = 0;
+  /// Whether the reader needs the next line even if that line contains no cue.
   [[nodiscard]] virtual bool is_inside() const = 0;
-  /// At the end of the text.
+  /// Adds whatever is still pending to `into`. Called at the end of the text.
   virtual void finish(protocol::Results& into) = 0;
 };
 
+/// One tool's text format: how to spot it, and how to make its reader.
 struct TextFormat {
-  /// Each is sought in the text as it is printed: with its colours, and with "\n" at the end of a
-  /// line. One that has fewer than 6 bytes, or is common in other output, costs time.
+  /// The substrings that make a line go to the reader. They are searched for in the raw text, which
+  /// still has its colours and the "\n" at each line's end. A cue that has fewer than 6 bytes, or
+  /// is common in other output, slows the search.
   std::vector<std::string_view> cues;
   std::unique_ptr<LineReader> (*make_reader)();
 };

@@ -10,10 +10,11 @@ namespace heddle::results {
 
 namespace {
 
-/// Each costs up to some 100 bytes of memory, however short it is.
+/// A JSON value costs up to about 100 bytes of memory, however short its text is.
 constexpr std::ptrdiff_t kMostValues = 3'000'000;
 
-/// `text` up to the last record that ends before the line `stop` does, with what is open closed.
+/// Cuts `text` after the last record that ends before the line `stop`, and closes the open arrays
+/// and objects.
 std::string whole_records(std::string_view text, std::size_t record_depth, int stop) {
   std::string closers;
   std::string kept_closers;
@@ -48,7 +49,7 @@ PartialJson::PartialJson(std::string_view text, std::size_t record_depth, int fi
     fault_ = cat("it has more than ", kMostValues, " JSON values; split it");
     return;
   }
-  // After a fault, try again with the lines up to it, and then with those before it.
+  // After a syntax error, retry with the records up to the faulty line, and then without that line.
   std::string kept;
   for (int attempt = 0; attempt < 3; ++attempt) {
     try {

@@ -8,11 +8,12 @@
 
 namespace heddle::results {
 
-/// As much of a JSON document as can be parsed. Read `value()`, and then call `check()`. Bare NaN
-/// and Infinity are numbers, since Google Benchmark writes them.
+/// Parses as much of a JSON document as possible. Read `value()`, and then call `check()`. Bare NaN
+/// and Infinity count as numbers, since Google Benchmark writes them.
 class PartialJson {
  public:
-  /// Records lie inside `record_depth` arrays and objects, and are kept only if they are whole.
+  /// `record_depth` is the number of arrays and objects around each record: 1 for `[{...}, {...}]`.
+  /// Of a damaged document, only complete records are kept.
   PartialJson(std::string_view text, std::size_t record_depth, int first_line = 1);
 
   [[nodiscard]] const expr::Value& value() const { return value_; }

@@ -11,13 +11,13 @@ constexpr std::size_t kMostFrames = 50;
 constexpr std::size_t kEnoughDetails = 3000;
 constexpr std::size_t kLongestPart = 1000;
 
-/// As "12:00:01", "2026-01-31" or "2026-01-31T12:00:01.5Z".
+/// Whether `text` looks like "12:00:01", "2026-01-31" or "2026-01-31T12:00:01.5Z".
 bool is_timestamp(std::string_view text) {
   return text.size() >= 8 && is_digit(text[0]) &&
          text.find_first_not_of("0123456789-:.,+TZ ") == kNotFound;
 }
 
-/// Takes one label or timestamp off `line`, with the one space that follows it.
+/// Removes one leading label or timestamp, and the space after it. Returns false if there is none.
 bool take_label(BareLine& line) {
   const auto text = line.text;
   if (text.empty() || (!is_digit(text[0]) && text[0] != '[' && text[0] != '#')) return false;

@@ -13,30 +13,32 @@ namespace heddle::results {
 
 constexpr std::string_view kOtherKind = "other";
 
-/// A heading that holds `phrase` is of this kind.
+/// A rule for classifying reports: a heading that contains `phrase` has the kind `kind`.
 struct Wording {
   std::string_view phrase;
   std::string_view kind;
 };
-/// By the first that fits; `kOtherKind` if none does.
+/// Returns the kind of the first wording that matches `heading`, or `kOtherKind` if none does.
 [[nodiscard]] std::string_view kind_by(std::span<const Wording> wordings, std::string_view heading);
 [[nodiscard]] bool holds_any(std::string_view text, std::span<const std::string_view> phrases);
 
 [[nodiscard]] protocol::Finding sanitizer_finding(std::string_view tool, std::string_view kind,
                                                   std::string_view message);
-/// For a tool's `summary` that counts errors of which none was read.
+/// Makes the finding for a `summary` that counts errors although no error report was read.
 [[nodiscard]] protocol::Finding unlisted_finding(std::string_view tool, std::string_view summary);
-/// A warning of the family `kInput`.
+/// Makes a warning about output that heddle could not use. Its family is `protocol::kInput`.
 [[nodiscard]] protocol::Finding input_finding(std::string_view kind, std::string message,
                                               std::string file = "");
-/// These two drop what is more than a reader would want.
+/// `add_frame` and `add_detail` do nothing once the stack or the details have reached their limit.
 void add_frame(protocol::Finding& finding, protocol::StackFrame frame);
 void add_detail(protocol::Finding& finding, std::string_view line);
+/// Records that the sanitizer `tool` ran to its end.
 void mark_checked(protocol::Results& results, std::string_view tool);
 
 /// A line without the timestamps and labels that CTest, mpirun, Docker and the like put before it.
 struct BareLine {
-  /// Tells apart the programs whose lines are mixed, such as the tests of `ctest -V -j`.
+  /// The label that identifies the program when several programs' lines are mixed, as with the
+  /// tests of `ctest -V -j`.
   std::string_view stream;
   std::string_view text;
 };
@@ -46,7 +48,8 @@ struct BareLine {
 template <typename State>
 using ByStream = std::map<std::string, State, std::less<>>;
 
-/// Makes the state if need be. If there are too many, another is given to `end` and dropped.
+/// Returns the state of `stream`, creating it if needed. If there are too many streams, the state
+/// of another one, preferably an idle one, is passed to `end` and dropped.
 template <typename State>
 State& state_of(ByStream<State>& states, std::string_view stream, const auto& end) {
   constexpr std::size_t kMostStreams = 512;
@@ -67,16 +70,17 @@ struct SourcePlace {
   int line = 0;
   int column = 0;
 };
-/// "FILE:LINE" or "FILE:LINE:COLUMN". Any other text is all `file`.
+/// Parses "FILE:LINE" or "FILE:LINE:COLUMN". Any other text becomes `file` as a whole.
 [[nodiscard]] SourcePlace source_place(std::string_view text);
 
-/// What stands before the first `mark`; all of `text` if there is none.
+/// Returns the text before the first `mark`, or all of `text` if there is no `mark`.
 [[nodiscard]] std::string_view up_to(std::string_view text, std::string_view mark);
-/// What follows the first `mark`; nothing if there is none.
+/// Returns the text after the first `mark`, or "" if there is no `mark`.
 [[nodiscard]] std::string_view past(std::string_view text, std::string_view mark);
-/// The number that `text` starts with, which may have commas; 0 if none, and at most a billion.
+/// Returns the number at the start of `text`, which may have commas, or 0 if there is none. The
+/// result is capped at a billion.
 [[nodiscard]] int leading_count(std::string_view text);
-/// The start of a text that may be as long as a line.
+/// Copies `text`, cut to 1000 bytes plus "..." if it is longer.
 [[nodiscard]] std::string clipped(std::string_view text);
 
 }  // namespace heddle::results

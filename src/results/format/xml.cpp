@@ -8,7 +8,7 @@
 namespace heddle::results {
 namespace {
 
-/// Each costs some 100 bytes of memory, however short it is.
+/// A tag costs about 100 bytes of memory, however short its text is.
 constexpr std::ptrdiff_t kMostTags = 2'000'000;
 
 }  // namespace
@@ -27,7 +27,7 @@ std::string_view xml_root_name(std::string_view head) {
 Xml::Xml(std::string_view content) {
   if (std::ranges::count(content, '<') > kMostTags)
     throw Error(cat("it has more than ", kMostTags, " XML tags; split it"));
-  // pugixml takes a zero byte for the end, and would not miss what follows.
+  // pugixml treats a zero byte as the end of the input, and would silently ignore the rest.
   const auto text = content.substr(0, content.find('\0'));
   const auto result =
       document_.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);

@@ -7,18 +7,19 @@
 
 namespace heddle::results {
 
-/// The name of the first element of a file that starts with `head`; empty if that is no XML.
+/// Returns the root element's name in a file that starts with `head`, or "" if the file is not XML.
 [[nodiscard]] std::string_view xml_root_name(std::string_view head);
 
-/// As much of an XML document as can be parsed. Read `root()`, and then call `check()`.
+/// Parses as much of an XML document as possible. Read `root()`, and then call `check()`.
 class Xml {
  public:
   /// Throws `Error` only if there are too many elements to hold.
   explicit Xml(std::string_view content);
 
-  /// It may be nested to any depth, so do not walk it by recursion.
+  /// Returns the root element. The tree may have any depth, so do not walk it by recursion.
   [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
-  /// False for the elements at which parsing stopped: they may lack attributes and children.
+  /// Returns false for the elements in which parsing stopped, which may lack attributes and
+  /// children.
   [[nodiscard]] bool is_whole(pugi::xml_node element) const;
   /// Throws `Error`, with the line, if the document is truncated or malformed.
   void check() const;
@@ -26,7 +27,7 @@ class Xml {
  private:
   pugi::xml_document document_;
   std::string fault_;
-  /// If parsing stopped early, the last node and those that hold it.
+  /// The last node and its ancestors, if parsing stopped early.
   std::set<pugi::xml_node> unfinished_;
 };
 

@@ -17,7 +17,7 @@
 namespace heddle::results {
 namespace {
 
-/// Of an nvbench benchmark, whose states all repeat it.
+/// The limit on the length of an nvbench benchmark's name, which is copied for each of its states.
 constexpr std::size_t kLongestName = 1024;
 
 enum class Format : std::uint8_t {
@@ -49,7 +49,7 @@ bool is_known_line(std::string_view line) {
                                     (is_cut && has_key(line, "backend"))));
 }
 
-/// The path may start with "ARTIFACT: ".
+/// Whether `path`, which may start with "ARTIFACT: ", has the file name `name`.
 bool is_called(std::string_view path, std::string_view name) {
   return path == name || path.ends_with(cat('/', name)) || path.ends_with(cat(": ", name));
 }
@@ -80,7 +80,7 @@ Format json_format_of(std::string_view path, std::string_view head) {
   if ((is_called(path, "benchmark.json") && has_key(head, "group_id")) ||
       (is_called(path, "sample.json") && has_key(head, "iters")))
     return Format::criterion_detail;
-  // In a log, such lines stand among others, and `TextReader` finds them.
+  // In a log, JSON lines are mixed with other text, and `TextReader` finds them.
   const auto lower = ascii_lower(path);
   if (!lower.ends_with("json") && !lower.ends_with(".jsonl")) return Format::unknown;
   for (const auto& line : words(head, "\n")) {
@@ -102,7 +102,8 @@ const expr::Array& benchmarks_in(const PartialJson& json) {
   return list.array();
 }
 
-/// The figure is the mean time on the GPU of a kernel that runs alone, or else what there is.
+/// Reads one state of a benchmark. The figure is the mean GPU time of a kernel that runs alone
+/// (cold), or else the batch time, or else the CPU time.
 void read_nvbench_state(const std::string& benchmark, const expr::Value& state,
                         protocol::Results& into) {
   auto name = cat(benchmark, '/', state["name"].string());

@@ -17,10 +17,10 @@ namespace {
 
 constexpr std::size_t kLongestRecord = std::size_t{256} * 1024;
 
-/// The records of all tools that write them one after another.
+/// Passes each JSON record to the reader for the tool that wrote it.
 class Records {
  public:
-  /// False for one of no known form.
+  /// Returns false if the record has no known form.
   bool add(const expr::Value& record, protocol::Results& into) {
     if (BackendOps::is_record(record)) {
       ops_.add_record(record, into);
@@ -38,7 +38,8 @@ class Records {
 
   void end_list(protocol::Results& into) { rows_.finish(into); }
 
-  /// For a text that is cut off or malformed, whose whole records still count.
+  /// Adds llama-bench's held figures to `into`. Complete records count even if the text is
+  /// truncated or malformed.
   void release(protocol::Results& into) { llama_bench_.finish(into); }
 
   void finish(protocol::Results& into) {
@@ -53,7 +54,7 @@ class Records {
   LlamaBenchRows llama_bench_;
 };
 
-/// Reads records that have a line each, and those of Google Benchmark and llama-bench, which have
+/// Reads single-line records, and also the records of Google Benchmark and llama-bench, which have
 /// a line for each key.
 class PrintedJsonReader final : public LineReader {
  public:
@@ -84,7 +85,7 @@ class PrintedJsonReader final : public LineReader {
   }
 
   void take_part(std::string_view text, protocol::Results& into) {
-    // Other lines have come in between, from standard error.
+    // Lines from standard error may come in between, so only lines that start with a key are kept.
     if (text.starts_with('"')) record_ += text;
     if (!text.starts_with('}') && record_.size() < kLongestRecord) return;
     parse(std::exchange(record_, {}) + '}', into);
@@ -105,7 +106,7 @@ class PrintedJsonReader final : public LineReader {
   }
 
   Records records_;
-  /// One of several lines, whose end has yet to come.
+  /// The text so far of a multi-line record that has not ended yet.
   std::string record_;
 };
 

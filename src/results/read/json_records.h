@@ -8,13 +8,13 @@
 
 namespace heddle::results {
 
-/// Of the HRX pipeline, llama-bench or cargo-criterion. Reads every good line, and then throws
-/// `Error` for the first bad one.
+/// Reads JSON Lines from the HRX pipeline, llama-bench or cargo-criterion. Reads every valid line,
+/// and then throws `Error` for the first invalid one.
 void read_json_lines(std::string_view content, protocol::Results& into);
-/// The same for one array of such records.
+/// Works like `read_json_lines`, for one JSON array of such records.
 void read_json_array(std::string_view content, protocol::Results& into);
 
-/// JSON that is printed among other text.
+/// The format of JSON records that are printed among other text.
 [[nodiscard]] TextFormat printed_json_format();
 
 }  // namespace heddle::results

@@ -13,32 +13,36 @@ namespace heddle::results {
 struct ResultFile {
   using Sink = std::function<void(std::string_view)>;
 
-  /// As it is shown.
+  /// The path that is shown to the user.
   std::string path;
   std::size_t size = 0;
-  /// Gives the content in pieces. Throws `Error`, and lets through what the sink throws.
+  /// Passes the content to the sink in pieces. Throws `Error`, and propagates the sink's
+  /// exceptions.
   std::function<void(const Sink&)> read;
-  /// As `Document::sibling`.
+  /// See `Document::sibling`.
   std::function<std::optional<std::string>(std::string_view name)> sibling;
-  /// The user has said that it holds results, so a format that is not known is a fault.
+  /// Whether the user named the file as a result file. If so, XML or JSON of an unknown format is
+  /// reported instead of skipped.
   bool is_expected = true;
 
-  /// `shown_as` becomes its `path`.
+  /// Describes the file at `path`. The returned object's `path` is `shown_as`.
   [[nodiscard]] static ResultFile on_disk(const std::string& path, std::string shown_as);
-  /// Whether its name says that it is XML or JSON.
+  /// Whether the extension of `path` means XML or JSON.
   [[nodiscard]] static bool is_document(std::string_view path);
-  /// Whether a file that nobody has named is worth a look.
+  /// Whether a file that the user has not named may hold results, judging by its path.
   [[nodiscard]] static bool is_promising(std::string_view path);
 };
 
+/// Callbacks that `read_result_file` runs while it reads a plain text file.
 struct TextHooks {
-  /// Gets plain text in pieces, before they are read.
+  /// Receives each piece of text before the piece is parsed.
   std::function<void(std::string_view)> before = [](std::string_view /*text*/) {};
-  /// Called after each piece, and may take things out of the results.
+  /// Runs after each piece, and may remove entries from the results.
   std::function<void()> between = [] {};
 };
 
-/// A file that is truncated, huge, malformed or unreadable gives a finding that names it.
+/// Adds a file's results to `into`. A truncated, oversized, malformed or unreadable file gives a
+/// finding that names the file.
 void read_result_file(const ResultFile& file, protocol::Results& into, const TextHooks& hooks = {});
 
 }  // namespace heddle::results

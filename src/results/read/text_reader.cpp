@@ -30,7 +30,7 @@ const Formats& formats() {
   return known;
 }
 
-/// Where the line starts that has the byte before `end`, which may be its line end.
+/// Returns the start of the line that contains the byte before `end`. That byte may be the "\n".
 std::size_t start_of_line(std::string_view lines, std::size_t end) {
   return end < 2 ? 0 : lines.rfind('\n', end - 2) + 1;
 }

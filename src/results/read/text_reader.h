@@ -13,20 +13,22 @@ namespace heddle::results {
 /// copying it.
 class TextReader {
  public:
-  /// The text may be split anywhere. Of a very long line, only the start is read.
+  /// Parses the next piece of the text, which may be split anywhere. Only the first 256 KiB of a
+  /// line are read.
   void feed(std::string_view bytes, protocol::Results& into);
-  /// After this it reads as if it were new.
+  /// Ends the text, adds the pending results to `into`, and resets the reader.
   void finish(protocol::Results& into);
 
  private:
   void read_lines(std::string_view lines, protocol::Results& into);
-  /// `cued` has a bit for each format whose cue is in the line.
+  /// Passes a line to the readers that need it. `cued` has a bit for each format with a cue in the
+  /// line.
   void offer(std::string_view line, std::string_view previous, std::size_t cued,
              protocol::Results& into);
 
-  /// By format; null until its first cue.
+  /// One reader for each of `text_formats()`; null until one of the format's cues has been seen.
   std::vector<std::unique_ptr<LineReader>> readers_;
-  /// A bit for each reader that is inside.
+  /// A bit for each reader whose `is_inside` returned true after the last line.
   std::size_t inside_ = 0;
   std::string unfinished_;
   std::string last_line_;

@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::size_t kMostNames = 200'000;
 
-/// "f16_64x8x1x1" for the first "type=f16,ne=[64,8,1,1]" in `text`; empty if there is none.
+/// Returns "f16_64x8x1x1" for the first "type=f16,ne=[64,8,1,1]" in `text`, or "" if there is none.
 std::string tensor_in(std::string_view text) {
   const auto type = text.find("type=");
   const auto shape = text.find(",ne=[", type);

@@ -9,11 +9,12 @@
 
 namespace heddle::results {
 
-/// One run of llama.cpp's test-backend-ops, in whichever form it is written.
+/// Collects one run of llama.cpp's test-backend-ops, from any of its output formats.
 ///
-/// A case is named "BACKEND/OP(PARAMETERS)". But the HRX pipeline's JSON Lines keep only a `case`
-/// made of types and shapes, and come with the text that they were made from. So the cases of a
-/// `--test-file` are named "BACKEND/CASE" in every form, and their tool is "hrx".
+/// A case is named "BACKEND/OP(PARAMETERS)". The HRX pipeline's JSON Lines, however, keep only a
+/// `case` field made of types and shapes, and come together with the text that they were made from.
+/// So the cases of a `--test-file` are named "BACKEND/CASE" in every format, and their tool is
+/// "hrx".
 class BackendOps {
  public:
   struct Case {
@@ -23,7 +24,7 @@ class BackendOps {
 
   [[nodiscard]] static Case case_of(std::string_view backend, std::string_view op,
                                     std::string_view parameters);
-  /// Whether `record` is a line of the JSON Lines.
+  /// Whether `record` comes from the HRX pipeline's JSON Lines.
   [[nodiscard]] static bool is_record(const expr::Value& record);
 
   void add_record(const expr::Value& record, protocol::Results& into);
@@ -33,13 +34,14 @@ class BackendOps {
 
   [[nodiscard]] bool empty() const { return built_in_.size() + from_file_.size() == 0; }
   [[nodiscard]] std::size_t failed() const { return built_in_.failed() + from_file_.failed(); }
-  /// As `TestCollector::finish`.
+  /// See `TestCollector::finish`.
   void finish(protocol::Results& into);
 
  private:
   TestCollector built_in_{"test-backend-ops"};
   TestCollector from_file_{"hrx"};
-  /// How many tests had a name, by its hash. Different cases can have the same `case`.
+  /// The number of tests with each name, keyed by the name's hash. Different cases can have the
+  /// same `case` field, so repeated names get a number.
   std::map<std::size_t, int> uses_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostNoted = 1000;
 
-/// "[MUL_MAT] ERR = 0.1 > 0.0005   MUL_MAT(m=16,n=1): FAIL"
+/// The parts of a line such as "[MUL_MAT] ERR = 0.1 > 0.0005   MUL_MAT(m=16,n=1): FAIL".
 struct CaseLine {
   std::string_view note;
   std::string_view op;
@@ -59,7 +59,7 @@ class BackendOpsReader final : public LineReader {
       if (ops_.failed() == failed_before_)
         ops_.add_test({backend_}, "failed", "the backend failed, and no case was named", into);
     } else if (open_) {
-      // What the backend wrote to standard error has split the line.
+      // The backend's output on standard error has split the case's line.
       take_verdict("", trim(text), into);
     }
   }
@@ -82,7 +82,7 @@ class BackendOpsReader final : public LineReader {
   }
 
  private:
-  /// "Backend 1/2: CUDA0", with " (CUDA0)" in old versions.
+  /// Whether `parts` are the words of "Backend 1/2: CUDA0". Old versions append " (CUDA0)".
   static bool is_heading(const Strings& parts) {
     return parts.size() >= 3 && parts.size() <= 4 && parts[0] == "Backend" &&
            is_digit(parts[1][0]) && contains(parts[1], "/") && parts[1].ends_with(':');
@@ -132,26 +132,26 @@ class BackendOpsReader final : public LineReader {
   }
 
   BackendOps ops_;
-  /// Failures with a note before them, which the HRX pipeline's JSON Lines leave out. They come
-  /// last, so that cases of one name are numbered alike in both.
+  /// Failed cases that had a note before them, which the HRX pipeline's JSON Lines omit. They are
+  /// added last, so that cases with the same name get the same numbers in both formats.
   std::vector<std::pair<BackendOps::Case, std::string>> noted_;
   std::string backend_;
   std::size_t failed_before_ = 0;
-  /// A case whose verdict has yet to come, and what came instead.
+  /// The case whose verdict has not come yet. `said_` holds the lines that came instead.
   std::optional<BackendOps::Case> open_;
   std::string said_;
-  /// The mode is "support", which tests nothing and does not claim to.
+  /// Whether the mode is "support", which only lists cases, so that running no test is expected.
   bool lists_support_ = false;
   bool inside_ = false;
 };
 
-/// `text` without its first and last character, split at `separator`.
+/// Drops the first and last character of `text`, and splits the rest at `separator`.
 Strings cells_of(std::string_view text, std::string_view separator) {
   if (text.size() < 2) return {};
   return split(replace_all(text.substr(1, text.size() - 2), separator, "\n"), '\n');
 }
 
-/// For `--output csv` and `--output sql`.
+/// Reads what test-backend-ops prints with `--output csv` or `--output sql`.
 class BackendOpsTableReader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
@@ -211,7 +211,7 @@ class BackendOpsTableReader final : public LineReader {
   }
 
   BackendOps ops_;
-  /// Of the CSV.
+  /// The column names from the CSV's header line.
   Strings columns_;
   bool started_ = false;
   bool lists_support_ = false;

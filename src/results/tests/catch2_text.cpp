@@ -10,7 +10,7 @@ namespace {
 
 using protocol::TestCase;
 
-/// Catch2 wraps names at this width, and its rules have it.
+/// The width at which Catch2 wraps names, which is also the length of its separator lines.
 constexpr std::size_t kWidth = 79;
 constexpr std::size_t kMostHeldLines = 1000;
 
@@ -18,7 +18,8 @@ bool is_rule(std::string_view line, char of) {
   return line.size() >= kWidth && line.find_first_not_of(of) == std::string_view::npos;
 }
 
-/// Catch2 names only the tests that failed or were skipped, each under a heading with its sections.
+/// Reads Catch2's console output. Catch2 names only the tests that failed or were skipped, each in
+/// a heading that also lists its sections.
 class Catch2Reader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
@@ -58,7 +59,7 @@ class Catch2Reader final : public LineReader {
 
  private:
   using Totals = std::map<std::string, std::size_t>;
-  /// What a program has printed last. Its seed and its banner come in either order, or not at all.
+  /// What a program printed last. The seed and the banner come in either order, or not at all.
   enum class Stage : unsigned char { seed, banner, reports };
 
   void begin_program(int number, Stage stage, protocol::Results& into) {
@@ -69,7 +70,8 @@ class Catch2Reader final : public LineReader {
     if (known != programs_.end() || programs_.size() < kMostPrograms) programs_[number] = stage;
   }
 
-  /// Catch2 reports a test that a signal ends, unless that signal cannot be caught.
+  /// Adds a failed test for a program that ended without totals. Catch2 itself reports a test that
+  /// a signal kills, unless the signal cannot be caught.
   void add_early_end(protocol::Results& into) {
     run_.add({.name = "(catch2 did not get to its end)",
               .status = "failed",
@@ -77,7 +79,7 @@ class Catch2Reader final : public LineReader {
              into);
   }
 
-  /// Of "test cases: 8 | 4 passed | 3 failed | 1 failed as expected".
+  /// Parses "test cases: 8 | 4 passed | 3 failed | 1 failed as expected".
   static Totals totals_in(std::string_view text) {
     Totals totals;
     for (const auto& part : words(text, "|")) {
@@ -121,7 +123,7 @@ class Catch2Reader final : public LineReader {
   }
 
   void end_program(Totals totals, protocol::Results& into) {
-    // Only the totals tell that a failure was expected.
+    // Only the totals show that a failure was expected.
     if (totals["failed"] == 0 && totals["failed as expected"] > 0) {
       for (auto& test : held_) test.status = "skipped";
     }
@@ -143,7 +145,8 @@ class Catch2Reader final : public LineReader {
 
   TestCollector run_{"catch2"};
   std::vector<TestCase> held_;
-  /// Those without totals, by the number that CTest puts before their lines.
+  /// The programs that have not printed totals yet, by the number that CTest puts before their
+  /// lines.
   std::map<int, Stage> programs_;
   std::string name_;
   bool inside_ = false;

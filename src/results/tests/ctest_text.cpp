@@ -10,7 +10,7 @@
 namespace heddle::results {
 namespace {
 
-/// Where the "***" or the spaces stand that come before the verdict.
+/// Returns the offset of the "***" or the three spaces before the verdict, or `kNotFound`.
 std::size_t verdict_mark_in(std::string_view text) {
   auto mark = text.find(".   Passed");
   if (mark != kNotFound) ++mark;
@@ -52,14 +52,14 @@ std::optional<protocol::TestCase> verdict_in(std::string_view line) {
   return test;
 }
 
-/// The 12 of " 3/12 Test", or NaN.
+/// Returns the 12 in " 3/12 Test", or NaN if the line has no total.
 double total_in(std::string_view verdict) {
   const auto lead = verdict.substr(0, verdict.find('#'));
   const auto total = lead.substr(lead.rfind('/') + 1);
   return number_in(total.substr(0, total.find(' ')));
 }
 
-/// Whether CTest speaks again, after the output of a test that failed.
+/// Whether `line` is CTest's own, and so ends the output of a failed test.
 bool ends_output(std::string_view line) {
   const auto parts = words(line.substr(0, 64));
   return contains(line, "% tests passed") ||
@@ -94,7 +94,8 @@ class CTestReader final : public LineReader {
   void finish(protocol::Results& into) override {
     release(into);
     while (!running_.empty()) fail_oldest_run(into);
-    // Scripts often drop the lines of tests that passed, so a part says nothing of the whole.
+    // Scripts often filter out the lines of passed tests, so only a complete list can show that no
+    // test ran.
     if (run_.size() > 0 && static_cast<double>(run_.size()) >= announced_) run_.finish(into);
   }
 
@@ -103,7 +104,8 @@ class CTestReader final : public LineReader {
   static constexpr std::size_t kMostRunning = 4096;
   static constexpr std::size_t kMostFailedNames = 100'000;
 
-  /// A test that has started has failed if CTest gets neither to its verdict nor to the totals.
+  /// Tracks the started tests. A test counts as failed if CTest prints neither its verdict nor the
+  /// totals.
   void follow_runs(std::string_view text, protocol::Results& into) {
     if (text.starts_with("Test project ")) {
       if (running_.size() == kMostRuns) fail_oldest_run(into);
@@ -132,7 +134,8 @@ class CTestReader final : public LineReader {
     running_.erase(running_.begin());
   }
 
-  /// "2 - NAME (Timeout)", which is all that `ctest | tail` leaves of a test.
+  /// Reads "2 - NAME (Timeout)" in the list of failed tests, which is all that `ctest | tail`
+  /// leaves of a test.
   bool take_listed(std::string_view text, protocol::Results& into) {
     const auto rest = past(text, " - ");
     const auto open = rest.rfind(" (");
@@ -161,8 +164,8 @@ class CTestReader final : public LineReader {
   double announced_ = 0;
   /// A test that failed, whose output may follow.
   std::optional<protocol::TestCase> held_;
-  /// For each run without totals, the names of the tests without a verdict, by their numbers. A
-  /// test can itself run CTest.
+  /// For each CTest run that has printed no totals yet, the names of its unfinished tests by
+  /// number. There can be several runs, because a test can itself run CTest.
   std::vector<std::map<int, std::string>> running_;
   bool after_totals_ = false;
   bool in_failed_list_ = false;

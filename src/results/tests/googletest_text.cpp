@@ -12,14 +12,15 @@ using protocol::TestCase;
 
 constexpr std::size_t kMostPrograms = 1024;
 
-/// What follows `marker`, which comes after the test's own output if that had no line end.
+/// Returns the text after `marker`. The marker may be in mid-line, if the test's own output did not
+/// end in a newline.
 std::optional<std::string_view> after(std::string_view marker, std::string_view line) {
   const auto at = line.find(marker);
   if (at == std::string_view::npos) return std::nullopt;
   return line.substr(at + marker.size());
 }
 
-/// Of "Suite.Name, where GetParam() = 3 (0 ms)".
+/// Returns "Suite.Name" for "Suite.Name, where GetParam() = 3 (0 ms)".
 std::string name_in(std::string_view text) {
   return std::string(text.substr(0, std::min(text.find(", where "), text.rfind(" ("))));
 }
@@ -64,14 +65,14 @@ class GoogleTestReader final : public LineReader {
 
  private:
   struct Program {
-    /// Has a name from "RUN" until its verdict.
+    /// The running test. Its name is set from the "RUN" line until the verdict.
     TestCase test;
     std::size_t passed = 0;
     std::size_t others = 0;
-    /// Between its first line and its totals, and the suite that it is in.
+    /// Whether the program has printed its first line but not yet its totals.
     bool is_running = false;
     std::string suite;
-    /// It has failed although none of its tests has, and has not named a suite either.
+    /// Whether the program failed without naming a failed test or suite.
     bool has_failed_elsewhere = false;
   };
 
@@ -119,7 +120,8 @@ class GoogleTestReader final : public LineReader {
     }
   }
 
-  /// `totals` is "12 tests.". With --gtest_brief, it is all that is said of those that passed.
+  /// Handles the totals, such as "12 tests.". With --gtest_brief they are the only record of the
+  /// tests that passed.
   void end_program(Program& program, std::string_view totals, protocol::Results& into) {
     collecting_ = false;
     end_unfinished(program, into);
@@ -137,7 +139,8 @@ class GoogleTestReader final : public LineReader {
     run_.add(std::move(test), into);
   }
 
-  /// No more of this program's output will come.
+  /// Ends a program whose output has stopped, and adds a failure if the program did not finish
+  /// cleanly.
   void end_early(Program& program, protocol::Results& into) {
     if (!program.test.name.empty()) {
       end_unfinished(program, into);
@@ -156,9 +159,9 @@ class GoogleTestReader final : public LineReader {
   }
 
   TestCollector run_{"googletest"};
-  /// By the number that CTest puts before their lines, since it runs several at once.
+  /// The programs, by the number that CTest puts before their lines. CTest runs several at once.
   std::map<std::string, Program> programs_;
-  /// The lines are those of a failure's message.
+  /// Whether the current lines belong to a failure's message.
   bool collecting_ = false;
 };
 

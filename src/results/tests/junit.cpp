@@ -9,7 +9,7 @@ namespace {
 
 using protocol::TestCase;
 
-/// Any number of tests may be named after one suite.
+/// The limit on the length of a suite's name, which may be copied into any number of tests.
 constexpr std::size_t kLongestSuite = 512;
 
 std::string_view attribute(pugi::xml_node element, const char* name) {
@@ -20,7 +20,7 @@ bool is_named(pugi::xml_node element, std::string_view name) {
   return element.name() == name;
 }
 
-/// None of them signs its files, but each has its habits.
+/// Guesses which framework wrote the file from its typical attributes, since none names itself.
 std::string_view tool_of(pugi::xml_node root) {
   const auto suite = is_named(root, "testsuite") ? root : root.child("testsuite");
   if (attribute(root, "name") == "AllTests") return "googletest";
@@ -44,7 +44,7 @@ std::string name_of(pugi::xml_node element, std::string_view tool) {
   return cat(group, '.', name);
 }
 
-/// Adds what a <failure>, <error> or <skipped> says.
+/// Adds the message and the location of a <failure>, <error> or <skipped> element to `test`.
 void add_remark(pugi::xml_node remark, std::string_view tool, TestCase& test) {
   const auto body = trim(remark.text().get());
   auto text = trim(attribute(remark, "message"));
@@ -78,7 +78,7 @@ std::string_view status_of(pugi::xml_node element, std::string_view tool) {
   if (!element.child("failure").empty() || !element.child("error").empty() ||
       among(status, "fail failed"))
     return "failed";
-  // CTest also writes as skipped what it could not start, and counts that as failed.
+  // CTest also writes <skipped> for a test that it could not start, but counts that test as failed.
   if (tool == "ctest" && !skipped.empty() && !reason.starts_with("SKIP_") && reason != "Disabled")
     return "failed";
   return !skipped.empty() || among(status, "disabled notrun skipped") ? "skipped" : "passed";
@@ -106,7 +106,7 @@ TestCase case_of(pugi::xml_node element, std::string_view tool) {
   return test;
 }
 
-/// The next element in the order of the document, without those inside a test case.
+/// Returns the next node in document order, skipping the contents of test cases.
 pugi::xml_node after(pugi::xml_node node) {
   if (!is_named(node, "testcase") && !node.first_child().empty()) return node.first_child();
   while (!node.empty() && node.next_sibling().empty()) node = node.parent();
@@ -133,7 +133,7 @@ void read_junit(std::string_view content, protocol::Results& into) {
              .message = "the suite counts a failure, but names no test that failed"},
             into);
   }
-  // Under CTest, each test can have a file of its own, which says nothing about the whole run.
+  // Under CTest each test can have a file of its own, which cannot show that no test ran at all.
   if (run.size() != 1 || !among(tool, "googletest catch2")) run.finish(into);
 }
 

@@ -17,10 +17,10 @@ constexpr int kStatusOfSkip = 77;
 
 struct FatalSignal {
   int number;
-  /// What shells and Make print.
+  /// The text that shells and Make print for the signal.
   std::string_view description;
 };
-/// Those that no script sends in order to stop a program.
+/// The signals that mean a crash, because no script sends them to stop a program.
 constexpr auto kCrashSignals = std::to_array<FatalSignal>({{SIGILL, "Illegal instruction"},
                                                            {SIGTRAP, "Trace/breakpoint trap"},
                                                            {SIGABRT, "Aborted"},
@@ -40,7 +40,8 @@ protocol::TestCase death_of(std::string_view program, std::string message) {
           .message = std::move(message)};
 }
 
-/// Whether a line of a script does anything with its output but to copy it with `tee`.
+/// Whether a line of a script may keep a runner's totals out of the step's output. Copying the
+/// output with `tee` does not.
 bool diverts_output(std::string_view line, bool script_waits) {
   auto rest = replace_all(replace_all(line, "2>&1", ""), "|&", "|");
   for (const auto* harmless : {"||", "&&", "| tee ", "|tee "})
@@ -60,7 +61,8 @@ Runner runner_of_totals(std::string_view line) {
   return is_timed && holds_any(line, kWordsOfPytestTotals) ? Runner::pytest : Runner::none;
 }
 
-/// The signal's description, if `line` could be a shell's or Make's report of a child's death.
+/// Returns the part of `line` that would be the signal's description, if the line is a shell's or
+/// Make's report of a killed child.
 std::string_view reported_death(std::string_view line) {
   line = up_to(line, " (core dumped)");
   // "make: *** [Makefile:2: check] Aborted"
@@ -99,8 +101,8 @@ void LostDeaths::read_line(std::string_view line) {
   if (line.ends_with("[100%]")) ++full_progress_lines_;
   if (reported_by_shell_) return;
   const auto description = reported_death(line);
-  // A shell reports in the same words that a script has killed its own server. bash does so even
-  // without `wait`, in scripts that heddle cannot read.
+  // A shell also prints "Killed" when a script kills its own server. bash prints it even without
+  // `wait`, and in scripts that heddle cannot read.
   const bool is_killed = description == "Killed" && !script_may_kill_ && !contains(line, ": line ");
   if (description == "Killed" && !script_may_kill_ && !is_killed) {
     const auto command = read_runner_command(trim(past(line, "Killed")));

@@ -25,7 +25,7 @@ class PytestCrashReader final : public LineReader {
     }
     --lines_left_;
     if (!text.starts_with("File \"")) return;
-    // The innermost frame comes first, so the test's own is the last before one of pytest's.
+    // The innermost frame comes first, so the test's frame is the last one before pytest's frames.
     const auto file = up_to(past(text, "\""), "\"");
     if (contains(file, "/_pytest/")) {
       if (test_.name.empty()) test_.name = kPytestUnnamed;
@@ -70,7 +70,8 @@ void merge_pytest_crashes(std::vector<protocol::TestCase>& tests) {
     return test.tool == "pytest" && test.message.starts_with(kFatalError);
   };
   std::vector<bool> is_merged(tests.size());
-  // Both the last full line of `pytest -q` and the unfinished one after it tell that it has ended.
+  // With `pytest -q`, the last full line and the unfinished line can both report the same early
+  // end.
   bool has_unnamed = false;
   std::erase_if(tests, [&](const protocol::TestCase& test) {
     return test.name == kPytestUnnamed && test.message == kPytestEnded &&

@@ -13,7 +13,7 @@ namespace heddle::results {
 namespace {
 
 using protocol::TestCase;
-/// By status.
+/// The number of tests with each status.
 using Counts = std::map<std::string, std::size_t>;
 
 constexpr auto kInterruptions =
@@ -21,14 +21,15 @@ constexpr auto kInterruptions =
 constexpr auto kReportHeadings = std::to_array<std::string_view>(
     {"= FAILURES =", "= ERRORS =", "= PASSES =", "= warnings summary", "= short test summary"});
 
-/// For a verdict or a word of the totals; empty for any other.
+/// Returns the test status for a verdict or a word in the totals, and "" for any other word.
 std::string status_for(std::string_view word) {
   if (among(word, "PASSED XPASS passed xpassed")) return "passed";
   if (among(word, "FAILED ERROR failed error errors")) return "failed";
   return among(word, "SKIPPED XFAIL skipped xfailed") ? "skipped" : "";
 }
 
-/// "a/b.py::Class::test[x]" is named "a.b.Class.test[x]", as in pytest's JUnit.
+/// Makes a test from its id. "a/b.py::Class::test[x]" is named "a.b.Class.test[x]", as in pytest's
+/// JUnit output.
 TestCase test_for(std::string_view id, std::string_view verdict, std::string_view message) {
   const auto path = id.substr(0, id.find(".py") + 3);
   const auto parameters = std::min(id.find('[', path.size()), id.size());
@@ -40,7 +41,7 @@ TestCase test_for(std::string_view id, std::string_view verdict, std::string_vie
           .file = std::string(path)};
 }
 
-/// The test's id that `text` starts with; empty if there is none. Only parameters have spaces.
+/// Returns the test id at the start of `text`, or "". Only the id's parameters can contain spaces.
 std::string_view id_in(std::string_view text) {
   const auto word = text.substr(0, text.find(' '));
   if (!contains(word, ".py::") && !word.ends_with(".py")) return {};
@@ -57,7 +58,7 @@ bool is_verdict(std::string_view word) {
   return !status_for(word).empty() && word == ascii_upper(word);
 }
 
-/// "ID PASSED [ 12%]" or "ID SKIPPED (reason) [ 25%]".
+/// Parses "ID PASSED [ 12%]" or "ID SKIPPED (reason) [ 25%]".
 std::optional<TestCase> id_then_verdict(std::string_view text) {
   const auto id = id_in(text);
   const auto rest = trim(text.substr(id.size()));
@@ -69,7 +70,7 @@ std::optional<TestCase> id_then_verdict(std::string_view text) {
   return test_for(id, verdict, has_reason ? rest.substr(open + 2, close - open - 2) : "");
 }
 
-/// "FAILED ID - message".
+/// Parses "FAILED ID - message".
 std::optional<TestCase> verdict_then_id(std::string_view text) {
   const auto verdict = text.substr(0, text.find(' '));
   const auto rest = trim(text.substr(verdict.size()));
@@ -81,7 +82,8 @@ std::optional<TestCase> verdict_then_id(std::string_view text) {
 /// Reads "=== 2 failed, 3 passed, 1 warning in 0.06s ===". A session that only lists its tests has
 /// the one count "collected".
 std::optional<Counts> totals_in(std::string_view text) {
-  // Plugins add words of their own. Only the frame, which -q leaves out, tells whose line it is.
+  // Plugins add words of their own. Unknown words are accepted only between the "===" marks, which
+  // identify the line as pytest's but which -q leaves out.
   const bool is_framed = text.starts_with('=') && text.ends_with('=');
   text.remove_prefix(std::min(text.find_first_not_of("= "), text.size()));
   const auto in = text.find(" in ");
@@ -106,13 +108,13 @@ std::optional<Counts> totals_in(std::string_view text) {
   return totals;
 }
 
-/// "..F.s     [ 50%]".
+/// Whether `text` looks like "..F.s     [ 50%]".
 bool is_progress_line(std::string_view text) {
   const auto marks = up_to(text, " ");
   return text.ends_with("%]") && !marks.empty() && marks.find_first_not_of(".FEsxX") == kNotFound;
 }
 
-/// Without -v or -rA, pytest names only the tests that failed.
+/// Reads pytest's console output. Without -v or -rA, pytest names only the tests that failed.
 class PytestReader final : public LineReader {
  public:
   void take(const Line& line, protocol::Results& into) override {
@@ -148,7 +150,7 @@ class PytestReader final : public LineReader {
  private:
   static constexpr std::size_t kLongestSummary = 200'000;
 
-  /// Notes which test runs, and the ways in which a session ends without a verdict for it.
+  /// Tracks the running test, and detects a session that ends without a verdict for that test.
   void follow_session(std::string_view text, protocol::Results& into) {
     if (const auto start = text.find("= test session starts ="); start != kNotFound) {
       // A session that was killed has not ended its last line.
@@ -182,7 +184,8 @@ class PytestReader final : public LineReader {
     if (is_verdict(up_to(text, " "))) running_.clear();  // with -s, the test's output came between
   }
 
-  /// The open session has died, or one of its tests has run another.
+  /// Remembers the open session as unfinished. Either it has died, or one of its tests has started
+  /// a nested session.
   void set_aside() {
     constexpr std::size_t kMostUnfinished = 1000;
     if (unfinished_.size() < kMostUnfinished) unfinished_.push_back(running_);
@@ -197,8 +200,8 @@ class PytestReader final : public LineReader {
   }
 
   void end_session(const Counts& totals, bool is_framed, protocol::Results& into) {
-    // With -q a session has neither a start nor a frame. Framed totals without a start of their own
-    // are those of the session that was set aside last.
+    // With -q a session has no start line, and its totals have no "===" marks. Totals with the
+    // marks but without a start line of their own belong to the session that was set aside last.
     if (is_framed && !std::exchange(is_open_, false) && !unfinished_.empty())
       unfinished_.pop_back();
     is_testing_ = is_quietly_open_ = false;
@@ -217,20 +220,21 @@ class PytestReader final : public LineReader {
   }
 
   TestCollector run_{"pytest"};
-  /// Those named while they ran, and those named in the summary, who may be the same.
+  /// The tests named as they ran, and the tests named in the short summary. The two may overlap.
   Counts listed_;
   Counts summarized_;
-  /// Of the summary, which the totals end.
+  /// How many more lines may belong to the short summary, which ends at the totals.
   std::size_t lines_left_ = 0;
-  /// A session has started and given no totals; and it has not begun its report either.
+  /// Whether a session has started and has not printed its totals yet.
   bool is_open_ = false;
+  /// Whether the open session is still running tests, and has not begun its report.
   bool is_testing_ = false;
   bool has_broken_ = false;
-  /// A session with -q, which has no start, is known only by its lines of progress.
+  /// Whether a -q session is open. It has no start line, so only its progress lines reveal it.
   bool is_quietly_open_ = false;
-  /// The id of the test without a verdict, or without -v its file.
+  /// The id of the test that has no verdict yet or, without -v, that test's file.
   std::string running_;
-  /// The same for earlier sessions without totals.
+  /// The value of `running_` for each earlier session that has printed no totals.
   Strings unfinished_;
 };
 

@@ -13,14 +13,14 @@ namespace {
 constexpr std::string_view kWrappers =
     "timeout env time exec nice nohup stdbuf sudo xvfb-run uv poetry pipenv pixi conda micromamba "
     "coverage compute-sanitizer valgrind mpirun mpiexec srun";
-/// The wrappers' options whose value could be taken for the program.
+/// The wrappers' options whose value could be mistaken for the program.
 constexpr std::string_view kOptionsWithValue =
     "-s --signal -n --name -p -u --with --extra --group --tool --log-file";
 constexpr std::string_view kOptionsThatRunNoTest =
     "--version -V --help -h --co --collect-only --collectonly --fixtures --fixtures-per-test "
     "--markers --cache-show --setup-plan --setup-only -l -N --show-only --gtest_list_tests";
 
-/// Without their quotes. What stands in brackets stays in one word.
+/// Splits a command into words and removes the quotes. Text in parentheses stays in one word.
 Strings shell_words(std::string_view command) {
   Strings all(1);
   char quote_mark = 0;
@@ -51,7 +51,7 @@ Runner runner_for(const std::string& program, std::span<const std::string> all_w
       }))
     return Runner::none;
   if (among(program, "pytest pytest-3 py.test")) return Runner::pytest;
-  // Another program, such as cmake or docker, may only pass the option on.
+  // A program that is not the user's own, such as cmake or docker, may only pass --gtest_brief on.
   const bool is_local = has_word([&](const std::string& word) {
     return word.ends_with('/' + program) || (word == program && word.starts_with('$'));
   });

@@ -6,8 +6,9 @@
 
 namespace heddle::results {
 
+/// The kind of test runner that a command starts.
 enum class Runner : std::uint8_t {
-  /// Also a runner that only lists its tests, or prints its version.
+  /// Not a test runner, or a runner that only lists its tests or prints its version.
   none,
   pytest,
   /// A program that is given `--gtest_brief`.
@@ -16,9 +17,10 @@ enum class Runner : std::uint8_t {
   other,
 };
 
-/// What a simple shell command starts, as far as its text tells before expansion.
+/// The program that a simple shell command starts, as far as the unexpanded text shows.
 struct RunnerCommand {
-  /// Without its folder, and past assignments and wrappers such as `timeout 60` and `python -m`.
+  /// The program's file name, found after any assignments and wrappers such as `timeout 60` and
+  /// `python -m`.
   std::string program;
   Runner runner = Runner::none;
   bool has_timeout = false;

@@ -10,9 +10,10 @@ namespace heddle::results {
 namespace {
 
 constexpr std::size_t kLongestMessage = 2048;
-/// One more than a job keeps, so that it says what it leaves out.
+/// One more test than a job keeps, so that the job reports that it has left some out.
 constexpr std::size_t kMostUnnamed = 100'001;
-/// A document is read in one go. This is well past what a job keeps of any list, and reports.
+/// The limit on each list in the results, needed because a document is read all at once. It is well
+/// above what a job keeps, so the job still reports that it has left entries out.
 constexpr std::size_t kMostHeld = 200'000;
 
 protocol::Finding run_finding(const std::string& tool, std::string kind, std::string message) {

@@ -10,13 +10,13 @@
 
 namespace heddle::lint {
 
-/// The inputs of a built-in action; nothing for any other.
+/// Returns the input names of a built-in action, and nullopt for any other action.
 using BuiltinInputs = std::function<std::optional<Strings>(const workflow::Reference&)>;
 
 /// The actions that are on this machine, each parsed and checked once.
 class ActionIndex {
  public:
-  /// Files are named relative to `shown_from`.
+  /// Diagnostics name files relative to the folder `shown_from`.
   ActionIndex(std::string root, std::string shown_from, const StringMap& local_repositories,
               const BuiltinInputs& builtin_inputs, workflow::Diagnostics& diagnostics)
       : root_(std::move(root)),
@@ -25,7 +25,7 @@ class ActionIndex {
         builtin_inputs_(builtin_inputs),
         diagnostics_(diagnostics) {}
 
-  /// Null if it is not at hand.
+  /// Returns null if the action is not on this machine or cannot be read.
   [[nodiscard]] workflow::ActionPtr find(const workflow::Reference& uses);
   workflow::ActionPtr load(const std::string& path);
 

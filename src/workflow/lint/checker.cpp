@@ -105,7 +105,8 @@ class RepositoryChecker {
   std::set<std::string> checked_;
 };
 
-/// Checks targets until `next` has passed the last.
+/// Checks targets until none is left. `next` is the index of the next target, shared by all
+/// threads.
 Diagnostics check_share(const std::vector<Target>& targets, const CheckOptions& options,
                         std::atomic<std::size_t>& next) {
   std::map<std::string, RepositoryChecker> repositories;
@@ -121,7 +122,8 @@ Diagnostics check_share(const std::vector<Target>& targets, const CheckOptions& 
 
 }  // namespace
 
-// Threads share no tree. A file that several of them reach is reported once, by `tidy`.
+// The threads share no parsed files. If several threads check one file, `tidy` drops the
+// duplicates.
 Diagnostics check(const std::vector<Target>& targets, const CheckOptions& options) {
   constexpr std::size_t kFilesWorthAThread = 16;
   const auto threads = std::clamp<std::size_t>(targets.size() / kFilesWorthAThread, 1,

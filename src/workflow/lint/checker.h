@@ -9,14 +9,14 @@
 namespace heddle::lint {
 
 struct CheckOptions {
-  /// Files are named relative to this folder.
+  /// The folder relative to which diagnostics name files.
   std::string shown_from;
   StringMap local_repositories;
   BuiltinInputs builtin_inputs;
 };
 
-/// Every error and warning in `targets`, and in the workflows and actions on this machine that
-/// they use, in order. It reads files and does nothing else.
+/// Returns every error and warning in `targets`, and in the workflows and actions on this machine
+/// that they use, in order. Checking only reads files.
 [[nodiscard]] workflow::Diagnostics check(const std::vector<Target>& targets,
                                           const CheckOptions& options);
 

@@ -24,8 +24,8 @@ bool is_one_of(const ShellCommand& command, std::string_view programs) {
   return among(command.program(), programs);
 }
 
-/// The command from its sanitizer on, also behind `docker run IMAGE` and the like; empty if it has
-/// none.
+/// Returns the command's words from the sanitizer on, or no words if it runs no sanitizer. The
+/// sanitizer may follow a wrapper such as `docker run IMAGE`.
 Strings sanitizer_call(const ShellCommand& command) {
   const auto is_sanitizer = [](const std::string& word) {
     return among(file_name(word), "valgrind compute-sanitizer cuda-memcheck");
@@ -69,8 +69,8 @@ bool lists_gpu_processes(const ShellCommand& command) {
          mentions(command, "query-compute-apps --showpids pmon process");
 }
 
-/// Whether `command` gets its arguments from one that `lists`: through a pipe, a `$( )` or a
-/// variable.
+/// Whether `command` gets its arguments from a command for which `lists` is true, through a pipe, a
+/// `$( )` or a variable.
 bool is_fed_by(const ShellCommand& command, const Script& script, std::string_view text,
                bool (*lists)(const ShellCommand&)) {
   const auto variable =
@@ -87,7 +87,7 @@ bool shows_gpu_processes(const ShellCommand& command) {
   return lists_gpu_processes(command) || is_one_of(command, "nvidia-smi rocm-smi");
 }
 
-// These say what the command does to other people's work; empty if nothing.
+// Each `harm_` function describes what the command does to other people's work, or returns "".
 
 std::string_view harm_to_containers(const ShellCommand& command, const Script& script,
                                     std::string_view text) {

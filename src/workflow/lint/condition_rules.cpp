@@ -13,7 +13,7 @@ bool is_text(const Expression& node) {
   return node.kind == Kind::literal && !node.value.string().empty();
 }
 
-/// `x != 'a' || x != 'b'`.
+/// Whether `a` and `b` are like the two sides of `x != 'a' || x != 'b'`.
 bool exclude_different_values(const Expression& a, const Expression& b) {
   return a.kind == Kind::not_equal && b.kind == Kind::not_equal &&
          a.operands[1].kind == Kind::literal && b.operands[1].kind == Kind::literal &&
@@ -21,7 +21,8 @@ bool exclude_different_values(const Expression& a, const Expression& b) {
          to_text(a.operands[0]) == to_text(b.operands[0]);
 }
 
-/// Why a clause of the condition always holds, and what to do about it; empty if none does.
+/// Returns why a clause of the condition is always true, and a hint. Both are empty if no clause
+/// is.
 std::pair<std::string, std::string> find_tautology(const Expression& node) {
   if (is_text(node)) {
     return {cat("the string ", to_text(node), " counts as true"),

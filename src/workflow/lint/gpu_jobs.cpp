@@ -17,7 +17,8 @@ bool names_gpu(const Strings& labels) {
   return gpu::read_labels(labels).gpus.count > 0;
 }
 
-/// The scalars of `node`; of those with expressions, the strings that the expressions hold.
+/// Appends the scalars in `node` to `values`. For a scalar with expressions, appends the literals
+/// that the expressions can yield.
 void collect_written_values(const Node& node, Strings& values) {
   if (node.is_scalar() && !node.has_expressions()) {
     values.push_back(node.text());
@@ -60,7 +61,7 @@ bool starts_gpu_instance(const workflow::Job& job) {
   });
 }
 
-/// The names that `node` reads from a context.
+/// Returns the property names that `node` reads from `context`.
 Strings names_read(const Node& node, std::string_view context) {
   Strings names;
   for_each_expression(node, "", [&](const Node&, const expr::Expression& expression) {

@@ -55,7 +55,8 @@ bool rules_out(const Node& condition, const std::string& event) {
   }
 }
 
-/// An output of an earlier job counts, since that is how changed-files actions gate a job.
+/// Whether `job` limits which pull requests run it. Reading an earlier job's output counts, since
+/// that is how changed-files actions gate a job.
 bool is_gate(const Job& job) {
   return reads_any(job["if"], "if", "label labels draft outputs") ||
          reads_any(job["strategy"], "", "outputs") || static_cast<bool>(job["environment"]);
@@ -67,7 +68,8 @@ bool filters_pull_requests(const Node& trigger) {
          (!types.empty() && !has(types, "opened") && !has(types, "synchronize"));
 }
 
-/// Of `a || b` only `a` counts: the usual fallback is for events that are no pull request.
+/// Whether `node` has a different value for each push. In `a || b` only `a` counts, since `b` is
+/// usually the fallback for events other than pull requests.
 bool differs_for_each_push(const expr::Expression& node) {
   if (const auto path = access_path(node); !path.empty())
     return among(ascii_lower(path.back()), "run_id run_number sha");
@@ -86,8 +88,9 @@ bool cancels_older_runs(const Node& concurrency, const std::string& event) {
   return can_cancel;
 }
 
-/// The jobs that decide whether and how a GPU job of a pull request runs: itself, those that it
-/// needs, and for a call the same inside the called workflow. Empty if it leads to no GPU job.
+/// Appends the jobs that decide whether and how a pull request's GPU job runs: the job itself and
+/// the jobs that it needs, also inside a called workflow. Appends nothing if `job` leads to no GPU
+/// job. Sets `cancels` if a newer push cancels the GPU job.
 void collect_deciders(const Workflow& workflow, const Job& job, const std::string& event,
                       std::vector<const Job*>& deciders, bool& cancels) {
   const bool own_gpu = wants_gpu(workflow, job);

@@ -9,7 +9,7 @@ namespace {
 using expr::Expression;
 using Kind = Expression::Kind;
 
-/// What anyone who can open an issue or a pull request can write.
+/// Returns the context paths that anyone who can open an issue or a pull request controls.
 const std::vector<Strings>& untrusted_paths() {
   static const auto paths = [] {
     std::vector<Strings> all = {{"github", "head_ref"}};
@@ -33,7 +33,8 @@ const std::vector<Strings>& untrusted_paths() {
   return paths;
 }
 
-/// With `as_json`, an object counts for all that is in it.
+/// Whether `path` reads untrusted text. With `as_json`, an object that contains such text counts
+/// too.
 bool is_untrusted(const Strings& path, bool as_json) {
   return std::ranges::any_of(untrusted_paths(), [&](const Strings& untrusted) {
     return (path.size() == untrusted.size() || (as_json && path.size() < untrusted.size())) &&
@@ -41,7 +42,7 @@ bool is_untrusted(const Strings& path, bool as_json) {
   });
 }
 
-/// The part of `node` whose untrusted text can become its value; null if none can.
+/// Returns the subexpression whose untrusted text can reach the value of `node`, or null.
 const Expression* find_taint(const Expression& node, bool as_json) {
   if (const auto path = access_path(node); !path.empty())
     return is_untrusted(path, as_json) ? &node : nullptr;
@@ -49,7 +50,7 @@ const Expression* find_taint(const Expression& node, bool as_json) {
       node.kind == Kind::any_of || node.kind == Kind::all_of ||
       (node.kind == Kind::call && has({"format", "join", "tojson", "fromjson", "case"}, node.name));
   if (!passes_text) return nullptr;
-  // A clause before the last of `&&` becomes the value only when it is empty.
+  // An operand of `&&` other than the last becomes the value only when it is empty.
   for (auto at = node.kind == Kind::all_of ? node.operands.size() - 1 : 0;
        at < node.operands.size(); ++at) {
     if (const auto* found = find_taint(node.operands[at], as_json || node.name == "tojson"))

@@ -17,7 +17,7 @@ using workflow::Node;
 using workflow::Position;
 using Mishap = Scenario::Mishap;
 
-/// Whether a step may run once its job has that status.
+/// Whether `step` may run when its job has the status `status`.
 bool may_run(const Node& step, Result status, const std::string& event) {
   if (!step["if"]) return status == Result::success;
   auto bindings = unknown_bindings(event);
@@ -30,7 +30,8 @@ bool may_run(const Node& step, Result status, const std::string& event) {
          plan::judge(condition.expression(), bindings) != plan::Truth::no;
 }
 
-/// A start that fails leaves no instance, so a failed job has one only if a later step can fail.
+/// Whether a step after `start` can fail the job. A start step that fails leaves no instance, so
+/// only a later failure can leak one.
 bool may_fail_after(const Job& job, const Node& start) {
   const auto& steps = job["steps"].items;
   return std::any_of(&start + 1, steps.data() + steps.size(),
@@ -44,12 +45,13 @@ bool follows(const PlayedJob& later, const PlayedJob& earlier) {
 }
 
 struct Leak {
-  /// What to change, if it is written in this workflow.
+  /// The position of the text to change, if that text is in the checked workflow.
   std::optional<Position> position;
   std::string why;
   std::string hint;
 };
 
+/// Simulates runs of a workflow to find rented instances that are started and never stopped.
 class LeakSearch {
  public:
   LeakSearch(const workflow::WorkflowPtr& workflow, const workflow::Reporter& reporter)
@@ -66,7 +68,7 @@ class LeakSearch {
     }
   }
 
-  /// Tries the most ordinary scenarios first, and reports one path for each instance.
+  /// Tries the most ordinary scenarios first, and reports at most one scenario for each instance.
   void run() {
     if (starts_.empty()) return;
     only_starts_matter_ = std::ranges::all_of(
@@ -83,7 +85,7 @@ class LeakSearch {
   }
 
  private:
-  /// A job, and its first step with that role.
+  /// For each job, its first step that starts an instance, or its first step that stops one.
   using Steps = std::map<const Job*, const Node*>;
 
   [[nodiscard]] bool stopping_depends_on_event() const {
@@ -93,14 +95,16 @@ class LeakSearch {
     });
   }
 
-  /// Nothing can be done about a stop job that itself fails.
+  /// Whether a mishap in `job` is worth simulating. A workflow cannot guard against the failure of
+  /// the stop job itself.
   [[nodiscard]] bool matters(const Job& job, Mishap mishap) const {
     if (const auto start = starts_.find(&job); start != starts_.end())
       return mishap != Mishap::failure || may_fail_after(job, *start->second);
     return !only_starts_matter_ && (mishap == Mishap::cancel || !stops_.contains(&job));
   }
 
-  /// Whether a stop job has `always()`, and looks at no other status and at no job but the starts.
+  /// Whether a stop job's condition has `always()`, calls no other status function, and reads only
+  /// the jobs that start instances.
   [[nodiscard]] bool heeds_only_starts(const Job& stop) const {
     const auto& condition = stop["if"].as_condition();
     bool only = !condition.implies_success() && workflow_->find_job(stop.id) == &stop;
@@ -143,7 +147,7 @@ class LeakSearch {
     return jobs;
   }
 
-  /// Nothing if some job stops the instance that `starter` leaves.
+  /// Returns how the instance that `starter` starts is leaked, or nullopt if some job stops it.
   [[nodiscard]] std::optional<Leak> find_leak(const std::vector<PlayedJob>& jobs,
                                               const PlayedJob& starter,
                                               const std::string& event) const {
@@ -172,10 +176,11 @@ class LeakSearch {
 
   const workflow::WorkflowPtr& workflow_;
   const workflow::Reporter& reporter_;
-  /// A start is dropped once it has been reported.
+  /// The steps that start instances. An entry is removed once its leak has been reported.
   Steps starts_;
   Steps stops_;
-  /// Spares most scenarios for a workflow of the usual shape.
+  /// Whether `heeds_only_starts` holds for every stop job. It usually does, and most scenarios can
+  /// then be skipped.
   bool only_starts_matter_ = false;
 };
 

@@ -27,7 +27,7 @@ InstanceRole role_of_command(const ShellCommand& command) {
 }  // namespace
 
 InstanceRole instance_role(const workflow::Node& step) {
-  // slab-github-runner, ec2-github-runner and their kin share this interface.
+  // slab-github-runner, ec2-github-runner and similar actions share this interface.
   const auto uses = ascii_lower(step["uses"].text());
   if (contains(uses.substr(0, uses.find('@')), "runner")) {
     const auto mode = step["with"]["mode"].text();
@@ -41,7 +41,7 @@ InstanceRole instance_role(const workflow::Node& step) {
     const auto own = role_of_command(command);
     if (own == InstanceRole::none) continue;
     if (role != InstanceRole::none && role != own)
-      return InstanceRole::none;  // the script sees to both
+      return InstanceRole::none;  // the script both starts and stops an instance
     role = own;
   }
   return role;

@@ -23,7 +23,8 @@ std::vector<const workflow::Job*> jobs_named_by(const Entry& entry,
   return named;
 }
 
-/// A file that is too broken to have jobs stops any run of its own, so its gates are not lost.
+/// Whether the entry's job may be in a workflow that is too broken to have jobs. Such a workflow
+/// cannot run, so its `fail-on` gates are not lost.
 bool may_be_in_broken_file(const Entry& entry, const std::vector<WorkflowPtr>& workflows) {
   const auto id = ascii_lower(split(entry.key, ':').back());
   return std::ranges::any_of(with_called(workflows), [&](const workflow::Workflow* workflow) {
@@ -31,7 +32,8 @@ bool may_be_in_broken_file(const Entry& entry, const std::vector<WorkflowPtr>& w
   });
 }
 
-/// A called workflow of another repository that is not at hand; empty if there is none.
+/// Returns the `uses` of a call to another repository's workflow that is not on this machine, or
+/// "".
 std::string unread_call(const std::vector<WorkflowPtr>& workflows) {
   for (const auto* workflow : with_called(workflows)) {
     for (const auto& job : workflow->jobs) {
@@ -53,7 +55,7 @@ std::string suggest_job(const Entry& entry, const std::vector<WorkflowPtr>& work
   return suggest(entry.key, ids, "the jobs");
 }
 
-/// A job's own steps, or those of all the jobs that it calls.
+/// Returns a job's own steps, or the steps of all the jobs in the workflows that it calls.
 std::vector<workflow::Step> steps_of(const workflow::Job& job) {
   auto steps = workflow::read_steps(job["steps"]);
   if (!job.called) return steps;
@@ -68,7 +70,7 @@ void check_step_names(const Entry& entry, const std::vector<workflow::Step>& ste
                       const Reporter& reporter) {
   Strings names;
   for (const auto& step : steps) names.push_back(step.written_name());
-  // A name that is like none may be that of a step inside a local action, or a computed one.
+  // A name that resembles no known step may belong to a step inside a local action, or be computed.
   const bool all_seen = std::ranges::none_of(steps, [](const auto& step) {
     return step["name"].has_expressions() || step["uses"].text().starts_with("./");
   });
@@ -101,7 +103,7 @@ std::vector<WorkflowPtr> workflows_for_settings(const config::RepositorySettings
     try {
       known.push_back(library.load(file));
     } catch (const InvalidInput&) {
-      continue;  // whoever runs or checks that file is told
+      continue;  // running or checking that file reports the error
     }
   }
   return known;

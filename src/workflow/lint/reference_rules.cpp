@@ -9,7 +9,7 @@ namespace {
 using workflow::Job;
 using workflow::Node;
 using workflow::Workflow;
-/// Nothing if the names cannot be told without running.
+/// A list of names, or nullopt if the names cannot be known without running the workflow.
 using Names = std::optional<Strings>;
 
 Names matrix_keys(const Node& strategy) {
@@ -33,8 +33,8 @@ Names outputs_of(const Job& job) {
   return job["uses"] ? Names() : job["outputs"].keys();
 }
 
-/// Known only if every line that writes to the file is a plain `echo name=...`, and no other script
-/// is called.
+/// Returns the outputs that a script sets. They are known only if every line that writes to
+/// GITHUB_OUTPUT is a plain `echo name=...`, and no other script is called.
 Names outputs_of_script(const std::string& script) {
   Strings names;
   for (const auto& line : words(script, "\n;&")) {
@@ -60,7 +60,7 @@ Names outputs_of_step(const Node& step, ActionIndex& actions) {
   return action->root["outputs"].keys();
 }
 
-/// What the contexts hold at one place of a file.
+/// Checks expressions against what the contexts hold at the current position in a file.
 class Surroundings {
  public:
   Surroundings(ActionIndex& actions, const workflow::Reporter& reporter, Strings inputs)
@@ -72,7 +72,7 @@ class Surroundings {
     matrix_ = job == nullptr ? Names() : matrix_keys((*job)["strategy"]);
   }
 
-  /// Each step sees those before it. What is checked afterwards sees them all.
+  /// Checks each step against the steps before it. Later calls of `check` see all the steps.
   void check_steps(const Node& steps) {
     steps_ = &steps;
     for (finished_steps_ = 0; finished_steps_ < steps.items.size(); ++finished_steps_)

@@ -9,37 +9,38 @@
 
 namespace heddle::lint {
 
-/// One way in which a run can go: every job succeeds, but for one mishap.
+/// One way in which a run can go: every job succeeds, except for at most one mishap.
 struct Scenario {
   enum class Mishap : std::uint8_t { none, cancel, failure, timeout };
 
-  /// Empty for any.
+  /// The name of the triggering event; empty for any event.
   std::string event;
   Mishap mishap = Mishap::none;
-  /// The id of the job that is running when it happens.
+  /// The id of the job that is running when the mishap happens.
   std::string job;
 
-  /// "the run is cancelled while build runs".
+  /// Returns a phrase such as: the run is cancelled while "build" runs.
   [[nodiscard]] std::string describe() const;
 };
 
+/// What happened to one job in a simulated run.
 struct PlayedJob {
   plan::AddJob facts;
   bool started = false;
   protocol::Result result = protocol::Result::skipped;
-  /// Why it did not start.
+  /// Why the job did not start.
   std::string reason;
 };
 
-/// Drives the scheduler through a scenario. A condition that depends on more than the event's
+/// Simulates a scenario with the real scheduler. A condition that depends on more than the event's
 /// name and the jobs' results counts as true.
 [[nodiscard]] std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow,
                                           const Scenario& scenario);
 
-/// Bindings in which nothing is known but the event's name.
+/// Returns expression bindings in which only the event's name is known.
 [[nodiscard]] expr::Bindings unknown_bindings(const std::string& event);
 
-/// `job` and all that it needs, directly or not.
+/// Returns `job` and every job that it needs, directly or indirectly.
 [[nodiscard]] std::vector<const workflow::Job*> with_ancestors(const workflow::Workflow& workflow,
                                                                const workflow::Job& job);
 

@@ -15,7 +15,8 @@ struct Word {
   std::size_t offset;
 };
 
-/// How many words from `at` on lead up to the program.
+/// Returns the number of words in the keyword, assignment or wrapper at `at`, or 0 if there is
+/// none.
 std::size_t preamble_length(const std::vector<Word>& words, std::size_t at) {
   static const Strings keywords = heddle::words("if then else elif do while until ! {");
   static const Strings wrappers = heddle::words(
@@ -81,7 +82,8 @@ class ScriptReader {
     if (depth_ < kMaxNesting) ScriptReader(text, origin, depth_ + 1, commands_, pipeline_).read();
   }
 
-  /// The end of the `${{ }}`, `$( )` or backquotes that start here; `at_` if none does.
+  /// Reads the `${{ }}`, `$( )` or backquotes at `at_`, and returns their end, or `at_` if none
+  /// starts there.
   std::size_t substitution() {
     if (ahead("${{")) return std::min(text_.find("}}", at_), text_.size() - 2) + 2;
     if (!ahead("$(") && !ahead("`")) return at_;

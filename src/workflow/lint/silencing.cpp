@@ -9,10 +9,11 @@
 namespace heddle::lint {
 namespace {
 
+/// One `# heddle: ignore` comment.
 struct Silence {
   workflow::Position comment;
   Strings rules;
-  /// The lines that it covers.
+  /// The first and last line that the comment covers.
   int first = 0;
   int last = 0;
 };
@@ -21,7 +22,7 @@ bool is_content(const std::string& line) {
   return !trim(line).empty() && !trim(line).starts_with('#');
 }
 
-/// The last line, counted from 0, of the block that starts at `start`.
+/// Returns the last line of the YAML block that starts at line `start`. Both count from 0.
 std::size_t block_end(const Strings& lines, std::size_t start) {
   const auto indent = lines[start].find_first_not_of(' ');
   const bool is_item = trim(lines[start]).starts_with('-');

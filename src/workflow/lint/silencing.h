@@ -12,8 +12,9 @@ namespace heddle::lint {
 /// that is indented under that line. `# heddle: ignore-file[RULE, ...]` covers the file.
 void drop_silenced(workflow::Diagnostics& diagnostics, const config::RepositorySettings& settings);
 
-/// Warns of a comment, or a setting, that names no rule.
+/// Warns about each `# heddle: ignore` comment that names no rule or an unknown rule.
 void check_silencing_comments(const workflow::Reporter& reporter);
+/// Warns if there is no rule called `name`.
 void check_rule_name(const std::string& name, workflow::Position position,
                      const workflow::Reporter& reporter);
 

@@ -14,13 +14,13 @@ struct Target {
 
   Kind kind;
   std::string path;
-  /// The repository that its `./` paths start from.
+  /// The root of the repository, against which the file's `./` paths are resolved.
   std::string root;
 };
 
-/// The files that absolute `paths` stand for. A repository stands for its workflows, actions and
-/// settings; any other folder for the YAML files in it and the actions below it. A file's name
-/// tells its kind. Throws `InvalidInput` for a path that stands for nothing.
+/// Expands absolute `paths` into the files to check. A repository expands to its workflows, actions
+/// and settings. Any other folder expands to the YAML files in it and the actions below it. A
+/// file's name determines its kind. Throws `InvalidInput` for a path that yields no file.
 [[nodiscard]] std::vector<Target> find_targets(const Strings& paths,
                                                const std::string& current_root);
 
