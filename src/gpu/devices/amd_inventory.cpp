@@ -12,14 +12,14 @@
 namespace heddle::gpu {
 namespace {
 
-/// A `properties` file: a name and a decimal number on each line. One that a cgroup denies is
-/// empty.
+/// A KFD `properties` file, which has a name and a decimal number on each line. The file reads as
+/// empty if a cgroup denies access to the GPU.
 class Properties {
  public:
   explicit Properties(const std::string& folder)
       : text_(cat('\n', read_attribute(folder + "/properties"))) {}
 
-  /// 0 for a name that this kernel does not have.
+  /// Returns 0 for a property that this kernel does not have.
   std::uint64_t operator[](std::string_view name) const {
     const auto at = text_.find(cat('\n', name, ' '));
     if (at == std::string::npos) return 0;
@@ -55,13 +55,14 @@ std::size_t memory_of(const Gpu& gpu) {
   const auto reported = [&](const char* file) {
     return parse_unsigned(read_attribute(drm_folder(gpu) + file)).value_or(0);
   };
-  // An APU has little memory of its own, and works in the system's.
+  // An APU has little memory of its own, and works in system memory (GTT).
   if (gpu.integrated)
     return std::max(bytes, reported("/mem_info_vram_total") + reported("/mem_info_gtt_total"));
   return bytes != 0 ? bytes : reported("/mem_info_vram_total");
 }
 
-/// Radeon cards share device ids, and libdrm's list tells them apart by their revision.
+/// Looks up the product name in libdrm's list. Radeon cards share device ids, so the list tells
+/// them apart by revision.
 std::string listed_product(std::uint64_t device_id, const std::string& revision) {
   const auto key =
       ascii_upper(cat('\n', hex(device_id, 4), ",\t", without_prefix(revision, "0x"), ",\t"));
@@ -92,7 +93,9 @@ Gpu describe_node(const std::string& folder, const Properties& node) {
   return gpu;
 }
 
-/// The runtime passes over a GPU whose render node it does not find or a cgroup denies.
+/// Returns whether this process can open the device file `node`, and adds a problem to `found` if
+/// permission is denied. ROCm's runtime also skips a GPU whose render node is missing or is denied
+/// by a cgroup.
 bool is_usable(const std::string& node, Detection& found) {
   if (!get_variable("HEDDLE_KFD_DIR").empty() || ::access(node.c_str(), R_OK | W_OK) == 0)
     return true;
@@ -103,8 +106,9 @@ bool is_usable(const std::string& node, Detection& found) {
   return false;
 }
 
-/// Partitions that share their card's UUID go by their render node. HIP gets an index for every
-/// GPU, since frameworks read its variable as numbers.
+/// Sets the id and the selector of each GPU. The id is the UUID, or the render node for partitions
+/// that share their card's UUID. The selector is always an index, because frameworks read
+/// `HIP_VISIBLE_DEVICES` as numbers.
 void name_all(Gpus& gpus) {
   const auto all = gpus;
   for (std::size_t index = 0; index < gpus.size(); ++index) {

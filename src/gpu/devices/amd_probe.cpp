@@ -17,7 +17,7 @@ class AmdProbe : public Probe {
       : gpu_(gpu), drm_(drm_folder(gpu)), kfd_id_(read_attribute(gpu.source + "/gpu_id")) {
     const auto monitors = list_directory(drm_ + "/hwmon");
     if (!monitors.empty()) hwmon_ = cat(drm_, "/hwmon/", monitors[0]);
-    // A partition may be the only one of its card that a cgroup shows.
+    // Ask for the partition mode too, because a cgroup may show only one partition of a card.
     const auto mode = read_attribute(drm_ + "/current_compute_partition");
     is_partition_ = !gpu.card.empty() || among(mode, "DPX TPX QPX CPX");
   }
@@ -28,14 +28,15 @@ class AmdProbe : public Probe {
     if (!is_partition_) found.memory_used = number_in(drm_ + "/mem_info_vram_used");
     if (found.memory_used && gpu_.integrated)
       *found.memory_used += number_in(drm_ + "/mem_info_gtt_used").value_or(0);
-    // KFD does not list graphics programs, so a graphics card has unseen users of memory.
+    // KFD does not list graphics programs, so on a graphics card they use memory without appearing
+    // as clients.
     found.accounts_for_memory = !kfd_id_.empty() && !gpu_.integrated && !can_drive_a_screen();
     if (kfd_id_.empty()) return found;
     const auto processes = kfd_folder() + "/proc/";
     for (const auto& name : list_directory(processes)) {
       const auto pid = parse_unsigned(name);
       const auto memory = number_in(cat(processes, name, "/vram_", kfd_id_)).value_or(0);
-      // A process that uses one GPU has a trifle on each of the others.
+      // A process that uses one GPU also has a little memory on each of the other GPUs.
       if (pid && (memory >= kMebibyte || has_queue_here(processes + name)))
         found.clients.push_back({static_cast<pid_t>(*pid), memory, true});
     }
@@ -56,7 +57,7 @@ class AmdProbe : public Probe {
                                                                : "";
   }
 
-  // The file reads "ue: 0", then "ce: 0". An MI300 can have it under the second name.
+  // The file reads "ue: 0", then "ce: 0". On an MI300 the file can be called `aca_umc`.
   std::optional<std::size_t> uncorrected_errors() override {
     auto text = read_attribute(drm_ + "/ras/umc_err_count");
     if (text.empty()) text = read_attribute(drm_ + "/ras/aca_umc");
@@ -92,7 +93,7 @@ class AmdProbe : public Probe {
   Gpu gpu_;
   std::string drm_;
   std::string hwmon_;
-  /// What KFD's files about processes call this GPU.
+  /// The id of this GPU in KFD's per-process files.
   std::string kfd_id_;
   bool is_partition_ = false;
 };

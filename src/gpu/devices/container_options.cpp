@@ -7,7 +7,8 @@
 namespace heddle::gpu {
 namespace {
 
-/// The value of `--gpus`: "all", "2", "count=2" or "device=0,1", perhaps with further settings.
+/// Returns how many GPUs a value of `--gpus` asks for. The value is "all", "2", "count=2" or
+/// "device=0,1", perhaps with further settings.
 std::size_t count_in_gpus_flag(std::string_view value) {
   std::size_t devices = 0;
   bool in_list = false;

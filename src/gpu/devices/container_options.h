@@ -6,8 +6,8 @@
 
 namespace heddle::gpu {
 
-/// The GPUs that a job's `container.options` ask for. "All" of a runner's GPUs count as one: the
-/// labels say how many that runner has.
+/// Returns the GPUs that a job's `container.options` ask for. `--gpus all` counts as one GPU,
+/// because the job's labels say how many GPUs its runner has.
 [[nodiscard]] GpuRequirement read_container_options(std::string_view options);
 
 }  // namespace heddle::gpu

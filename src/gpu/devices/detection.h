@@ -7,6 +7,7 @@
 
 namespace heddle::gpu {
 
+/// A problem with a GPU driver, and advice on how to fix it.
 struct DriverProblem {
   std::string what;
   std::string remedy;
@@ -17,23 +18,25 @@ struct DriverProblem {
   }
 };
 
-/// What one vendor's driver says.
+/// The GPUs and the problems that one vendor's driver reports.
 struct Detection {
   Gpus gpus;
-  /// What the indices in the vendor's variable count: also a card in MIG mode, and one that does
-  /// not answer, which has no id.
+  /// The devices that the indices in a variable such as `CUDA_VISIBLE_DEVICES` refer to. Unlike
+  /// `gpus`, this list has a card in MIG mode as one entry, and includes cards that do not answer,
+  /// with an empty id.
   Gpus numbered;
-  /// Its version; empty if it is not there.
+  /// The driver's version; empty if there is no driver.
   std::string driver;
-  /// The newest CUDA that it runs, as major * 1000 + minor * 10; 0 if unknown.
+  /// The newest CUDA version that the driver supports, as major * 1000 + minor * 10; 0 if unknown.
   int cuda_version = 0;
   std::vector<DriverProblem> problems;
 
-  /// What another machine needs to know.
+  /// Only `problems` is serialized, because another machine needs nothing else.
   static void fields(auto& self, auto&& field) { field("problems", self.problems); }
 };
 
-/// Sets `Gpu::machine_count`, unless a problem may hide some of the machine's GPUs.
+/// Sets each GPU's `machine_count`. The count is 0 (unknown) if the driver has a problem, which may
+/// hide some of the machine's GPUs.
 inline void count_on_machine(Detection& found) {
   for (auto& gpu : found.gpus) gpu.machine_count = found.problems.empty() ? found.gpus.size() : 0;
 }

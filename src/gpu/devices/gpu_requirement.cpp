@@ -18,7 +18,7 @@ bool arch_fits(std::string_view wanted, std::string_view arch) {
   });
 }
 
-/// "gfx120X" for "gfx120?".
+/// Returns an architecture pattern as people write it: "gfx120X" for "gfx120?".
 std::string as_written(const std::string& arch) {
   return replace_all(replace_all(arch, "?", "X"), "/", " or ");
 }

@@ -18,7 +18,8 @@ Gpus of_vendor(Gpus gpus, std::string_view vendor) {
   return gpus;
 }
 
-/// As `select`, but a MIG device can be named too, and a card stands for its MIG devices.
+/// Works like `select`, except that `value` can also name a MIG device, and a card in MIG mode
+/// selects all of its MIG devices.
 Gpus select_among(const Detection& found, std::string_view value) {
   Gpus picked;
   for (const auto& entry : split(value, ',')) {
@@ -32,7 +33,8 @@ Gpus select_among(const Detection& found, std::string_view value) {
   return picked;
 }
 
-/// Adds what only the driver knows, above all the id and key by which other users know it.
+/// Completes a GPU from the `gpus` setting with what only the driver knows. The id and the lock key
+/// matter most, because other users' processes must know the GPU by the same ones.
 Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
   const auto named = std::ranges::find(found.gpus, gpu.node.empty() ? gpu.id : gpu.node,
                                        gpu.node.empty() ? &Gpu::key : &Gpu::node);
@@ -41,7 +43,8 @@ Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
     gpu.key = gpu.id;
     const bool is_selector = gpu.vendor != kAmd || all_digits(gpu.id) || gpu.id.starts_with("GPU-");
     gpu.selector = is_selector ? gpu.id : cat(position);
-    // It may be the card that no longer answers, which its probe will then say.
+    // The declared GPU may be a card that no longer answers. With a `source` it gets a real probe,
+    // which reports that.
     if (has(protocol::ids_of(found.numbered), "")) gpu.source = gpu.id;
     return gpu;
   }
@@ -52,7 +55,8 @@ Gpu complete(Gpu gpu, std::size_t position, const Detection& found) {
   return real;
 }
 
-/// If the settings declare as many GPUs as there are render nodes, those are theirs, in order.
+/// Assigns the machine's render nodes to `gpus` in order, if no GPU has a node yet and there are as
+/// many nodes as GPUs.
 void guess_render_nodes(Gpus& gpus) {
   if (gpus.empty() || !std::ranges::all_of(gpus, &std::string::empty, &Gpu::node)) return;
   auto names = list_directory("/dev/dri");
@@ -61,7 +65,8 @@ void guess_render_nodes(Gpus& gpus) {
     gpus[at].node = "/dev/dri/" + names[at];
 }
 
-/// Applies the vendor's variables to `all` in turn, as its runtime does.
+/// Returns the GPUs of `all` that remain after the vendor's visibility variables are applied in the
+/// order that its runtime uses. Adds each variable that hides a GPU to `filters`.
 Gpus visible_among(const Gpus& all, const Detection& found, Strings& filters) {
   if (all.empty()) return {};
   const auto environment = inherited_environment();
@@ -72,7 +77,7 @@ Gpus visible_among(const Gpus& all, const Detection& found, Strings& filters) {
   }
   std::erase_if(names, [&](const std::string& name) { return !environment.contains(name); });
   if (names.empty()) return all;
-  // Indices count the real GPUs, of which the settings may declare only some.
+  // Indices refer to the machine's real GPUs, even if the settings declare only some of them.
   const bool all_real = std::ranges::none_of(all, &std::string::empty, &Gpu::source);
   Detection shown = all_real ? found : Detection{all, all};
   for (const auto& name : names) {

@@ -8,18 +8,20 @@
 namespace heddle::gpu {
 namespace {
 
-/// 0 unless `word` is a number of GPUs that a machine can have. Larger ones are memory or cores.
+/// Returns `word` as a number of GPUs, or 0 if it is not a number from 1 to `most`. A larger number
+/// in a label is an amount of memory or of cores.
 std::size_t count_in(std::string_view word, std::size_t most = 8) {
   const auto count = parse_unsigned(word).value_or(0);
   return word.starts_with('0') || count > most ? 0 : count;
 }
 
-/// With the names that are written as several words, such as "rtx-pro-6000", as one.
+/// Splits a label into words. A name that is written in several parts, such as "rtx-pro-6000",
+/// becomes one word.
 Strings words_of(const std::string& label) {
   Strings joined;
   const auto text = replace_all(replace_all(ascii_lower(label), "x86_64", "x64"), "sm_", "sm");
   for (auto word : name_words(text)) {
-    word.erase(std::min(word.find("sxm", 1), word.size()));  // a product's name need not say so
+    word.erase(std::min(word.find("sxm", 1), word.size()));  // a product name may omit "SXM"
     const auto last = joined.empty() ? "" : joined.back();
     const bool is_number = std::ranges::count_if(word, is_digit) >= 3;
     const bool begins_name =
@@ -38,8 +40,8 @@ Strings words_of(const std::string& label) {
   return joined;
 }
 
-/// One or two letters, a number, and perhaps a letter, or a number such as 2080: the way in which
-/// vendors name GPUs.
+/// Returns whether `word` has the form of a GPU model name: one or two letters, a number and
+/// perhaps another letter, or a bare number such as 2080.
 bool looks_like_model(std::string_view word) {
   const auto letters = std::min(word.find_first_of("0123456789"), word.size());
   auto number = word.substr(letters);
@@ -55,7 +57,8 @@ bool looks_like_model(std::string_view word) {
          all_digits(number) && number[0] != '0' && !is_other_name;
 }
 
-/// Reads one label at a time. What a word means can depend on the other labels of the job.
+/// Reads a job's labels one at a time. The meaning of a word can depend on the job's other labels,
+/// so only `finish` gives the result.
 class Reader {
  public:
   void read(const std::string& label) {
@@ -101,8 +104,9 @@ class Reader {
 
   void want(std::size_t count) { reading_.gpus.count = std::max(reading_.gpus.count, count); }
 
-  /// "no-gpu" and "cpu". "8-cpu" and "cpu8" give a size, and deny only what a vendor's name hints
-  /// at.
+  /// Returns whether the label says that the job needs no GPU, as "no-gpu" and "cpu" do. "8-cpu"
+  /// and "cpu8" give a machine size, and rule out a GPU only if the label names no GPU, model or
+  /// architecture.
   bool denies_gpu() {
     const bool names_gpu = std::ranges::any_of(words_, [](const std::string& each) {
       return contains(each, "gpu") || find_model(each) || !arch_name(each).empty();
@@ -119,13 +123,15 @@ class Reader {
     return false;
   }
 
-  /// The number in "8", "8x", "x8" or "8g".
+  /// Returns the count in a word that has `mark` before or after it, such as "8x", "x8" or "8g".
+  /// Returns 0 for any other word.
   static std::size_t count_marked(std::string_view text, std::string_view mark) {
     if (text.starts_with(mark)) return count_in(text.substr(1));
     return text.ends_with(mark) ? count_in(text.substr(0, text.size() - 1)) : 0;
   }
 
-  /// "gpu", "8gpu", "2-gpu", "2xgpu", "gpu-x4", "multi-gpu", "highgpu-8g".
+  /// Reads a word that asks for a number of GPUs, as in "gpu", "8gpu", "2-gpu", "2xgpu", "gpu-x4",
+  /// "multi-gpu" or "highgpu-8g". Returns false for any other word.
   bool read_count() {
     const auto at = word().find("gpu");
     if (at == std::string_view::npos) return false;
@@ -135,7 +141,7 @@ class Reader {
         before.empty() || among(before, "i d e single multi dual quad high ultra mega");
     const auto count =
         std::max({count_in(before, 64), count_marked(before, "x"), count_marked(after, "x")});
-    // A number after it, as in "gpu03", names a machine.
+    // A number after "gpu", as in "gpu03", names a machine and is not a count.
     if (count == 0 && (!is_plain || (!after.empty() && !all_digits(after)))) return false;
     want(std::max({count, count_marked(word(-1), "x"), count_marked(word(1), "x"),
                    count_marked(word(1), "g"), std::size_t{1}}));
@@ -148,7 +154,8 @@ class Reader {
     return true;
   }
 
-  /// A model, an architecture or an instance type.
+  /// Reads a word that names a model, an architecture or an instance type. Returns whether a number
+  /// at the end of the label can be the count of that device.
   bool read_device() {
     auto& requirement = reading_.gpus;
     if (const auto arch = arch_name(word()); !arch.empty()) {
@@ -165,7 +172,7 @@ class Reader {
                (is_numbered(word(), "nc", 1) || is_numbered(word(), "nd", 1))) {
       requirement.add_vendor(kNvidia);  // one of Azure's sizes
     } else if (word(-1) == "gpu" && is_driver(word(1)) && at_ >= 3) {
-      // NVIDIA's own scheme, OS-ARCH-gpu-MODEL-DRIVER-COUNT.
+      // NVIDIA names its own runners OS-ARCH-gpu-MODEL-DRIVER-COUNT.
       requirement.add_model(word());
       requirement.add_vendor(kNvidia);
     } else {
@@ -174,7 +181,7 @@ class Reader {
     return true;
   }
 
-  /// "h100", also as "8xh100", "h100x8", "8x-h100" or "h100-x8".
+  /// Reads a model such as "h100", perhaps with a count: "8xh100", "h100x8", "8x-h100", "h100-x8".
   bool read_model() {
     auto model = word();
     std::size_t count = 0;
@@ -189,7 +196,7 @@ class Reader {
     if (!find_model(model)) return read_possible_model();
     reading_.gpus.add_model(model);
     want(std::max({count, count_marked(word(-1), "x"), count_marked(word(1), "x")}));
-    if (word(-1) == "p6") want(8);  // EC2's type of that name has one size
+    if (word(-1) == "p6") want(8);  // EC2's p6 type has only one size
     return true;
   }
 
@@ -209,7 +216,7 @@ class Reader {
       by_toolkit_.add_vendor(kNvidia);
     if (text == "hip") by_toolkit_.add_vendor(kAmd);
     if (among(word(1), "64 core epyc ryzen xeon") || word(1).starts_with("zen"))
-      return;  // a processor
+      return;  // the word names a CPU vendor
     if (among(text, "amd rocm") || is_numbered(text, "rocm", 1)) possible_vendor_ = kAmd;
     if (text == "intel" && possible_vendor_.empty()) possible_vendor_ = kOtherVendor;
   }
@@ -225,10 +232,12 @@ class Reader {
   }
 
   LabelReading reading_;
-  /// From words that can also name a toolkit or a processor, and yield to any plainer word.
+  /// The vendors implied by words that can also name a toolkit or a CPU, such as "cuda" and "amd".
+  /// They apply only if no clearer word gives a vendor.
   GpuRequirement by_toolkit_;
   bool cpu_only_ = false;
-  /// These count only if something else asks for a GPU.
+  /// `possible_` and `possible_vendor_` come from ambiguous words, and apply only if another word
+  /// asks for a GPU.
   GpuRequirement possible_;
   std::string_view possible_vendor_;
   Strings words_;

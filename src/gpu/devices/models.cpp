@@ -65,7 +65,7 @@ constexpr auto kGenerations = std::to_array<Names>({
 struct Family {
   std::string_view names;
   std::string_view model;
-  /// "SIZE=GPUS" for the sizes that do not have `gpus`.
+  /// A "SIZE=GPUS" entry for each size whose number of GPUs differs from `gpus`.
   std::string_view sizes;
   std::size_t gpus = 1;
 };
@@ -98,7 +98,8 @@ constexpr auto kAmdProducts = std::to_array<std::pair<std::uint64_t, std::string
     {0x7448, "Radeon PRO W7900"},   {0x745e, "Radeon PRO W7800"},
 });
 
-/// Each run of neighbouring words, joined, that is not the start of a longer model's name.
+/// Returns each run of neighbouring words in `product`, joined. A run that is followed by "Ti",
+/// "Super" or "Ada" is left out, because it is only the start of another model's name.
 Strings phrases_of(std::string_view product) {
   const auto parts = name_words(product);
   Strings phrases;
@@ -192,7 +193,7 @@ std::string_view vendor_of_arch(std::string_view arch) {
 std::optional<InstanceType> find_instance_type(std::string_view family, std::string_view size) {
   const auto* found = std::ranges::find_if(
       kFamilies, [&](const Family& each) { return among(family, each.names); });
-  // By itself, a word as short as "p3" can mean anything.
+  // Without a size, a word as short as "p3" is too ambiguous to be read as an instance type.
   const bool sized = size.ends_with("xlarge") || size == "metal";
   if (found == kFamilies.end() || (!sized && family.size() < 3)) return std::nullopt;
   for (const auto& entry : words(found->sizes)) {

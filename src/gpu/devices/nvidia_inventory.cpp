@@ -100,7 +100,8 @@ void add_card(const Library& nvml, unsigned index, Detection& found) {
   const auto status = nvml.device_at(index, &device);
   if (status == kNoPermission || status == kBlockedBySystem) return;  // a cgroup hides it
   auto card = status == kSuccess ? describe_card(nvml, device) : Gpu();
-  // A Jetson's UUID has no prefix, without which programs read it as a number.
+  // A Jetson's UUID lacks the "GPU-" prefix, so programs would read it as a number. Select such a
+  // card by its index.
   if (!card.id.starts_with("GPU-")) card.selector = cat(found.numbered.size());
   found.numbered.push_back(card);
   if (card.id.empty()) {

@@ -23,7 +23,8 @@ constexpr auto kThrottleCauses = std::to_array<std::pair<std::uint64_t, std::str
     {0x80, "power brake"},
 });
 
-/// The driver leaves a process out of its lists if it has no pid in the caller's namespace.
+/// Returns why heddle may not see all processes on a GPU, or an empty string if it sees them all.
+/// The driver does not list a process that has no pid in the caller's pid namespace.
 std::string why_processes_are_unseen() {
   constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;  // the same in every kernel
   if (get_variable("HEDDLE_DEDICATED_GPUS") == "1") return {};
@@ -102,7 +103,7 @@ class NvidiaProbe : public Probe {
     xids_ = xids;
     stop_watching();
     if (device_ == nullptr) return;
-    // One bit that the GPU does not support would register none.
+    // Ask only for supported events: one unsupported bit would make the whole registration fail.
     std::uint64_t supported = 0;
     if (nvml_.supported_events(card_, &supported) != kSuccess ||
         nvml_.create_events(&events_) != kSuccess ||
@@ -159,7 +160,8 @@ class NvidiaProbe : public Probe {
     return nullptr;
   }
 
-  /// A process that is in an earlier list keeps its entry. False if there is no such list.
+  /// Adds the processes of one NVML list to `into.clients`. A process that was in an earlier list
+  /// keeps its entry. Returns false if the driver does not provide the list.
   bool add_clients(const Library::Processes& list, bool computes, Occupancy& into) const {
     std::vector<Process> processes(16);
     auto count = static_cast<unsigned>(processes.size());
@@ -178,7 +180,7 @@ class NvidiaProbe : public Probe {
       const auto last = into.clients.begin() + known;
       if (const auto earlier = std::ranges::find(into.clients.begin(), last, pid, &Client::pid);
           earlier != last) {
-        // A browser or compositor computes too, but not with so much memory.
+        // A browser or compositor is in the compute list too, but does not use this much memory.
         earlier->computes |= measured && process.memory > std::max(2048 * kMebibyte, memory_ / 4);
         continue;
       }
@@ -211,7 +213,8 @@ class NvidiaProbe : public Probe {
     return {};
   }
 
-  /// The driver's own verdict, which older ones lack.
+  /// Returns a fault if the driver itself asks for a reset or a reboot. Older drivers do not report
+  /// a recovery action.
   [[nodiscard]] std::string recovery_action() const {
     FieldValue field{kRecoveryActionField};
     if (nvml_.field_values(card_, 1, &field) != kSuccess || field.status != kSuccess) return {};
@@ -228,7 +231,8 @@ class NvidiaProbe : public Probe {
   const Library& nvml_;
   std::size_t memory_;
   bool integrated_;
-  /// These differ for a MIG device.
+  /// `card_` is the physical card and `device_` is the GPU being probed. They differ only for a MIG
+  /// device.
   Device card_ = nullptr;
   Device device_ = nullptr;
   EventSet events_ = nullptr;

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-// NVIDIA's management library, loaded at run time. These declarations follow its ABI; the tests'
-// stand-in library holds them to NVIDIA's own header.
+// NVML, NVIDIA's management library, which is loaded at run time. The declarations here follow its
+// ABI. The tests' stand-in library checks them against NVIDIA's own header.
 namespace heddle::gpu::nvml {
 
 using Status = int;
@@ -23,7 +23,7 @@ constexpr Status kVersionMismatch = 18;
 
 using Device = struct OpaqueDevice*;
 using EventSet = struct OpaqueEventSet*;
-/// Room for any name, UUID or version.
+/// A buffer that is large enough for any name, UUID or version.
 using Text = std::array<char, 96>;
 
 struct PciInfo {
@@ -36,7 +36,7 @@ struct Memory {
   std::uint64_t total, free, used;
 };
 
-/// Unlike `Memory`, this does not count what the driver reserves as used.
+/// Unlike `Memory`, this version does not count the driver's reserved memory as used.
 struct MemoryV2 {
   unsigned version = 0x02000028;
   std::uint64_t total = 0, reserved = 0, free = 0, used = 0;
@@ -48,7 +48,7 @@ struct Utilization {
 
 struct Process {
   unsigned pid;
-  /// All ones if unknown.
+  /// The GPU memory that the process uses, in bytes; all bits are set if that is unknown.
   std::uint64_t memory;
   unsigned gpu_instance, compute_instance;
 };
@@ -62,7 +62,7 @@ struct Temperature {
 struct Event {
   Device device;
   std::uint64_t type, data;
-  /// All ones unless the event concerns one MIG instance.
+  /// All bits of both ids are set unless the event concerns one MIG instance.
   unsigned gpu_instance, compute_instance;
 };
 constexpr std::uint64_t kDoubleBitEccEvent = 0x2;
@@ -73,7 +73,7 @@ struct FieldValue {
   std::int64_t timestamp = 0, latency = 0;
   int type = 0;
   Status status = kNotFound;
-  /// A union, whose narrower members are its low bytes.
+  /// A union in NVML's header. Its narrower members occupy the low bytes.
   std::uint64_t value = 0;
 };
 constexpr unsigned kRecoveryActionField = 230;
@@ -84,10 +84,10 @@ constexpr unsigned kRecoverByDrainAndReset = 4;
 constexpr int kComputeShared = 0;
 constexpr int kComputeProhibited = 2;
 
-/// The address of `name`, or else of `older_name`; null if the library has neither.
+/// Returns the address of `name`, or else of `older_name`, or null if the library has neither.
 [[nodiscard]] void* find_symbol(void* library, const char* name, const char* older_name);
 
-/// A function that an old driver may lack, in which case it answers `kFunctionNotFound`.
+/// An NVML function. If an old driver lacks the function, calling it returns `kFunctionNotFound`.
 template <typename... Parameters>
 class Function {
  public:
@@ -103,13 +103,14 @@ class Function {
   Status (*address_)(Parameters...);
 };
 
-/// The header maps plain names to versioned ones with macros, which `dlsym` never sees: without
-/// its suffix, a name gives the oldest ABI.
+/// The loaded library and its functions. The names include their version suffixes. NVIDIA's header
+/// adds those with macros, which `dlsym` never sees, and a name without a suffix gives the oldest
+/// ABI.
 struct Library {
   void* handle;
-  /// Why `handle` is null.
+  /// The loader's error message, if `handle` is null.
   std::string load_error;
-  /// Of `nvmlInit_v2`.
+  /// The result of `nvmlInit_v2`.
   Status status = kLibraryNotFound;
 
   using Processes = Function<Device, unsigned*, Process*>;
@@ -155,10 +156,10 @@ struct Library {
   Function<Device, int, FieldValue*> field_values{handle, "nvmlDeviceGetFieldValues"};
 };
 
-/// Loads `libnvidia-ml.so.1`, or `$HEDDLE_NVML_LIBRARY`, on first use, and keeps it.
+/// Loads `libnvidia-ml.so.1`, or `$HEDDLE_NVML_LIBRARY`, on the first call, and keeps it loaded.
 [[nodiscard]] const Library& library();
 
-/// Empty if `get` fails.
+/// Returns the text that `get` reports for `device`, or an empty string if the call fails.
 [[nodiscard]] std::string text_of(const Function<Device, char*, unsigned>& get, Device device);
 
 }  // namespace heddle::gpu::nvml

@@ -12,7 +12,8 @@
 
 namespace heddle::gpu {
 
-/// Samples GPUs from a thread of its own. Nothing else may use their probes meanwhile.
+/// Samples the usage of GPUs on a thread of its own. No other code may use the GPUs' probes until
+/// `stop` has been called.
 class Telemetry {
  public:
   struct Subject {
@@ -25,9 +26,10 @@ class Telemetry {
   Telemetry& operator=(const Telemetry&) = delete;
   ~Telemetry() { stop(); }
 
-  /// Lets go of the probes. Destruction can take some milliseconds more.
+  /// Stops sampling, so that other code can use the probes again. The destructor can take some
+  /// milliseconds longer than this call.
   void stop();
-  /// What each GPU has done since the last call.
+  /// Returns the usage of each GPU since the last call.
   [[nodiscard]] std::vector<protocol::GpuUsage> take();
 
  private:
@@ -43,7 +45,8 @@ class Telemetry {
 
   struct Track {
     Subject subject;
-    /// Readable once a program has opened the device file, however briefly.
+    /// An inotify descriptor that becomes readable once a program has opened the GPU's device file,
+    /// however briefly.
     Fd opens;
     std::vector<pid_t> workers_before;
     protocol::GpuUsage usage;

@@ -14,8 +14,9 @@ constexpr const char* kContainers = "NVIDIA_VISIBLE_DEVICES";
 constexpr const char* kRocr = "ROCR_VISIBLE_DEVICES";
 constexpr const char* kHip = "HIP_VISIBLE_DEVICES";
 
-/// A workflow's "0" means the first leased GPU. A value that reaches beyond the lease was written
-/// for another machine, and gets the whole lease.
+/// Returns the leased GPUs that the variable `name` selects. A workflow's "0" means the first
+/// leased GPU. A value that names a GPU outside the lease was written for another machine, and gets
+/// the whole lease.
 Gpus chosen(const StringMap& environment, const char* name, const Gpus& leased) {
   if (!environment.contains(name)) return leased;
   const auto value = lookup(environment, name);
@@ -30,7 +31,7 @@ std::string selectors(const Gpus& gpus) {
   return join(list, ",");
 }
 
-/// Where each of `gpus` stands in `all`, from 0.
+/// Returns the index in `all` of each of `gpus`, separated by commas.
 std::string positions(const Gpus& gpus, const Gpus& all) {
   Strings list;
   for (const auto& gpu : gpus)
@@ -38,12 +39,14 @@ std::string positions(const Gpus& gpus, const Gpus& all) {
   return join(list, ",");
 }
 
-/// Whether AMD's programs need no variable to see `leased` alone.
+/// Returns whether `leased` is all of the vendor's GPUs on this machine, so that AMD programs need
+/// no variable to see only the lease.
 bool is_every_gpu(const Gpus& leased) {
   return !leased.empty() && leased[0].machine_count == leased.size();
 }
 
-/// A container engine reads this one, and counts the machine's GPUs wherever the job runs.
+/// Sets `NVIDIA_VISIBLE_DEVICES`. A container engine reads that variable against all of the
+/// machine's GPUs, wherever the job itself runs, so UUIDs are used where possible.
 void set_for_engines(StringMap& environment, const Gpus& leased) {
   auto gpus = chosen(environment, kContainers, leased);
   for (auto& gpu : gpus) {
@@ -52,9 +55,10 @@ void set_for_engines(StringMap& environment, const Gpus& leased) {
   environment[kContainers] = gpus.empty() ? "void" : selectors(gpus);
 }
 
-// HIP's variable counts what ROCr's has left, and if it is set, CUDA's has no effect. So CUDA's is
-// the one that a script can override with any of the three. One is needed, since PyTorch counts
-// GPUs in sysfs, where the others stay listed although their device files are gone.
+// Sets AMD's variables to indices from 0. `HIP_VISIBLE_DEVICES` indexes the GPUs that
+// `ROCR_VISIBLE_DEVICES` leaves, and disables `CUDA_VISIBLE_DEVICES`. So the default goes into
+// CUDA's variable, which a script can override with any of the three. One variable is needed
+// because PyTorch counts GPUs in sysfs, which still lists the GPUs whose device files are gone.
 void number_amd(StringMap& environment, const Gpus& leased) {
   const auto first = chosen(environment, kRocr, leased);
   bool has_own = environment.contains(kRocr);
@@ -67,7 +71,8 @@ void number_amd(StringMap& environment, const Gpus& leased) {
   if (!has_own && !is_every_gpu(leased)) environment[kCuda] = positions(leased, leased);
 }
 
-// Ray refuses ROCr's variable, verl refuses it beside another, and vLLM takes only numbers.
+// Selects AMD GPUs with `HIP_VISIBLE_DEVICES` alone. Ray refuses `ROCR_VISIBLE_DEVICES`, verl
+// refuses it next to another visibility variable, and vLLM accepts only numbers.
 void select_amd(StringMap& environment, const Gpus& leased) {
   const auto gpus = chosen(environment, environment.contains(kHip) ? kHip : kCuda,
                            chosen(environment, kRocr, leased));
@@ -76,14 +81,15 @@ void select_amd(StringMap& environment, const Gpus& leased) {
   environment[kHip] = selectors(gpus);
 }
 
-/// HIP also reads CUDA's variable, and finds none of its GPUs in an empty one or in NVIDIA's UUIDs.
+/// Hides all AMD GPUs. HIP also reads `CUDA_VISIBLE_DEVICES`, and finds no GPU there if the value
+/// is empty or has NVIDIA UUIDs. HIP's own variable is set only if that is not enough.
 void hide_amd(StringMap& environment) {
   const auto cuda = lookup(environment, kCuda);
   if (environment.contains(kHip) || all_digits(cuda.substr(0, cuda.find(','))))
     environment[kHip] = "";
 }
 
-/// Whether the variables of AMD's programs can count the leased GPUs from 0.
+/// Returns whether AMD's variables can number the leased GPUs from 0.
 bool counts_from_zero(const Gpus& leased, const Strings& vendors, bool confined) {
   return confined || (is_every_gpu(leased) && !has(vendors, kNvidia));
 }

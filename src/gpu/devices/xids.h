@@ -10,7 +10,8 @@ namespace heddle::gpu {
 
 enum class XidAction : std::uint8_t { ignore, warn, quarantine };
 
-/// By NVIDIA's catalogue, unless `settings` name the Xid.
+/// Returns the action for an Xid. The action follows NVIDIA's catalogue, unless `settings` list the
+/// Xid.
 [[nodiscard]] XidAction action_for_xid(std::size_t xid, const protocol::XidSettings& settings);
 
 }  // namespace heddle::gpu

@@ -9,7 +9,7 @@ namespace {
 
 using protocol::JobWaiting;
 
-/// "A, B: held by x; C: free".
+/// Joins pairs of a GPU id and a state into text such as "A, B are held by x; C is quarantined".
 std::string group_by_state(const std::vector<std::pair<std::string, std::string>>& states) {
   Strings seen;
   Strings parts;
@@ -40,7 +40,8 @@ Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest reques
   if (request_.count == 0) return;
   for (const auto& gpu : request_.candidates) {
     auto name = lock_name(folder, gpu);
-    // Inside another lease, the work on the GPU is that lease's own.
+    // When this claim runs inside another lease of the GPU, the work on the GPU belongs to that
+    // lease and is tolerated.
     const bool shared = request_.share || name != "gpu " + gpu.key;
     candidates_.push_back({{gpu, gpu::open_probe(gpu), {}, {}, shared}, std::move(name)});
     record.candidates.push_back(candidates_.back().name);
@@ -55,13 +56,14 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
   double quiet_seconds = 0.5;
   while (const auto why = attempt(waiter, outcome)) {
     if (slot_ != nullptr) slot_->release();
-    // A user has few inotify instances, so only those who follow nobody take one.
+    // A user has few inotify instances, so only a claim without a leader takes one.
     if (leader_) {
       folder_.close_bell();
     } else if (refusals_of_guard_ == 0 && folder_.listen()) {
-      continue;  // a ring before that was missed
+      continue;  // look again: a change before the watch began would have been missed
     }
-    // In a long queue the reason changes with every hand-over.
+    // In a long queue the reason changes whenever a GPU changes hands, so report it less and less
+    // often.
     if (why->for_gpus != told.for_gpus || (why->reason != told.reason && now() >= quiet_until)) {
       waiter.explain(told = *why);
       quiet_until = now() + quiet_seconds;
@@ -78,8 +80,8 @@ Claim::Outcome Claim::wait(Waiter& waiter) {
   return outcome;
 }
 
-// A driver or a home folder can be slow or hang, so neither is asked under the guard. The ticket
-// keeps others off a GPU from the look that picks it to the one that takes it.
+// A driver or a home folder can be slow or hang, so neither is accessed under the guard. The ticket
+// keeps other claims off a GPU between the `look` that picks the GPU and the one that takes it.
 std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
   if (folder_.files().was_replaced()) {
     if (slot_ != nullptr) slot_->release();
@@ -131,7 +133,8 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
 }
 
 Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
-  // Locks before tickets: a holder that dies in between is then seen in one or the other.
+  // Read the locks before the tickets: a holder that dies in between then shows up in at least one
+  // of the two.
   std::set<std::string> taken;
   for (const auto& each : candidates_) {
     if (folder_.holders(each.name) > 0) taken.insert(each.name);

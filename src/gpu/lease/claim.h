@@ -15,82 +15,93 @@
 
 namespace heddle::lease {
 
-/// Waits in the machine's queue for GPUs, a slot or both. It holds nothing until it has everything,
-/// so claims cannot deadlock.
+/// A request that waits in the machine's queue for GPUs, a slot or both. A claim holds nothing
+/// until it can have everything, so claims cannot deadlock. docs/reference/leases.md describes the
+/// queue.
 class Claim {
  public:
-  /// The caller's side of a wait.
+  /// The callbacks through which a claim reports to its caller and sleeps.
   class Waiter {
    public:
     virtual ~Waiter() = default;
-    /// Called at first, and now and then if the reason has changed.
+    /// Reports why the claim waits: once when the wait begins, and from time to time if the reason
+    /// has changed.
     virtual void explain(const protocol::JobWaiting& why) = 0;
     virtual void found_faulty(const protocol::GpuQuarantined& gpu) = 0;
-    /// Returns when `fd` is readable, or at `deadline`. False to give up.
+    /// Sleeps until `fd` is readable or `deadline` has come. Returns false to give up the wait.
     [[nodiscard]] virtual bool sleep(int fd, Instant deadline) = 0;
   };
 
   struct Outcome {
     bool granted = false;
-    /// If GPUs were granted.
+    /// The lease; null unless GPUs were granted.
     std::unique_ptr<Lease> lease;
-    /// Why no wait can help: too many of the GPUs are quarantined or admit no program.
+    /// The reason why waiting cannot help, if too many of the GPUs are quarantined or are in the
+    /// compute mode Prohibited.
     std::string refusal;
   };
 
-  /// `slot` may be null. One that is held already is given up only if the claim has to wait.
+  /// `slot` may be null. If the slot is already held, it is released only if the claim has to wait.
   Claim(LockFolder& folder, std::string holder, protocol::GpuRequest request, Slot* slot);
 
-  /// Throws `Error` if GPUs are asked for and the lock folder cannot be used.
+  /// Waits until the claim is granted or refused, or `waiter` gives up. Throws `Error` if GPUs are
+  /// asked for and the lock folder cannot be used.
   [[nodiscard]] Outcome wait(Waiter& waiter);
 
  private:
   struct Candidate {
     Lease::Item item;
     std::string name;
-    /// Who has it, or why it cannot be used, as of the last look.
+    /// Who holds the GPU, or why it cannot be used, as of the last `look`; empty if it is free.
     std::string state;
-    /// Work that has no lease is on it.
+    /// Whether compute work that has no lease is running on the GPU.
     bool busy = false;
-    /// The driver has been asked since this attempt began.
+    /// Whether the driver has been asked about the GPU since this attempt began.
     bool examined = false;
-    /// Its compute mode admits no program.
+    /// Whether the GPU is in the compute mode Prohibited.
     bool prohibited = false;
-    /// It has a quarantine for memory, which may yet come back.
+    /// Whether the GPU is quarantined for missing memory that may still come back.
     bool awaits_memory = false;
   };
 
-  /// An earlier claim that is sure to go first, so that this one need watch nothing else.
+  /// An earlier claim that is sure to be served first, so that this claim needs to watch nothing
+  /// else.
   struct Leader {
     std::string name;
     Fd fifo;
   };
 
-  /// Returns what it waits for; nothing once `outcome` is final.
+  /// Tries once to take everything. Returns what the claim must wait for, or nothing once `outcome`
+  /// is final.
   [[nodiscard]] std::optional<protocol::JobWaiting> attempt(Waiter& waiter, Outcome& outcome);
-  /// Until the next attempt is worth making. False to give up.
+  /// Sleeps until the next attempt is worth making. Returns false if the waiter gives up, as do
+  /// `follow` and `watch_folder`.
   [[nodiscard]] bool rest(Waiter& waiter);
   [[nodiscard]] bool follow(const Leader& leader, Waiter& waiter);
   [[nodiscard]] bool watch_folder(Waiter& waiter);
-  /// Whether so many are ahead that no hand-over can be this claim's turn.
+  /// Returns whether so many claims are ahead that no released GPU can go to this claim yet.
   [[nodiscard]] bool is_far_back() const;
-  /// Text that is cheap to make, and changes when a holder of what it needs lets go.
+  /// Returns a text that is cheap to compute, and that changes when a GPU or slot that this claim
+  /// needs is released.
   [[nodiscard]] std::string circumstances() const;
-  /// Whether something else may have ended that the last look found in the way.
+  /// Returns whether an obstacle that the last `look` found may have gone without a change in
+  /// `circumstances`.
   [[nodiscard]] bool has_obstacle_gone() const;
   static void examine(Candidate& candidate, Waiter& waiter);
   void inspect_after(const Ticket& dead, Waiter& waiter);
   [[nodiscard]] std::string check_health(const gpu::Gpu& gpu, Waiter& waiter) const;
-  /// Lifts the quarantines of GPUs whose memory is back, and returns those that no wait will end.
+  /// Lifts the quarantines of GPUs whose memory is back. Returns the quarantines that waiting will
+  /// not end.
   [[nodiscard]] Quarantine review_quarantine(Waiter& waiter);
-  /// Returns whether the memory is lost.
+  /// Checks a GPU that is quarantined for missing memory. Returns whether the memory is lost.
   [[nodiscard]] bool review_memory(Candidate& candidate, const Verdict& verdict, Waiter& waiter);
-  /// As `Outcome::refusal`; empty if a wait can help.
+  /// Returns the text for `Outcome::refusal`, or an empty string if waiting can help.
   [[nodiscard]] std::string refusal(const Quarantine& quarantined) const;
-  /// Under a guard, as are those below. Sets `tickets` to those of all others.
+  /// Reads the locks and the queue, and works out this claim's turn. Sets `tickets` to the tickets
+  /// of all other claims. This function and the rest down to `grant` need the folder's `Guard`.
   [[nodiscard]] Turn look(const Quarantine& quarantined, std::vector<Ticket>& tickets);
   void choose_leader(const std::vector<Ticket>& tickets);
-  /// Sets its state. Returns whether it is worth queueing for.
+  /// Sets `candidate.state`. Returns whether the GPU is worth queueing for.
   bool assess(Candidate& candidate, bool locked, const std::vector<Ticket>& tickets) const;
   [[nodiscard]] std::optional<protocol::JobWaiting> obstacle(const Turn& turn);
   void publish();
@@ -104,20 +115,21 @@ class Claim {
   DeadLeaseCleaner cleaner_;
   std::vector<Candidate> candidates_;
 
-  // The rest is as of the last look.
-  /// As `Turn::ahead_for_gpus`.
+  // The remaining members hold what the last `look` found.
+  /// The value of `Turn::ahead_for_gpus`.
   Strings ahead_;
   std::size_t queue_size_ = 0;
   std::optional<Leader> leader_;
   std::string circumstances_;
   std::string shortage_;
-  /// It found nothing left of a dead holder.
+  /// Whether nothing was left to clean up after a dead holder.
   bool is_settled_ = false;
-  /// How many attempts in a row have not got the guard.
+  /// The number of attempts in a row that could not get the folder's `Guard`.
   int refusals_of_guard_ = 0;
 };
 
-/// Why `count` of these GPUs can never be had, with the remedy; empty if they can.
+/// Returns why `count` of the `candidates` can never be leased together, with the remedy. Returns
+/// an empty string if they can.
 [[nodiscard]] std::string quarantine_refusal(const gpu::Gpus& candidates, std::size_t count,
                                              const Quarantine& quarantined);
 

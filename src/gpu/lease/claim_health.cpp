@@ -20,7 +20,7 @@ void set_aside(const gpu::Gpu& gpu, const std::string& fault, Claim::Waiter& wai
   quarantine(gpu.id, fault);
 }
 
-/// Holds a name of the lock folder, if nobody else does.
+/// Holds a name in the lock folder for this object's lifetime, unless another holder has it.
 class SoleHold {
  public:
   SoleHold(const LockFolder& folder, std::string name) : folder_(folder), name_(std::move(name)) {
@@ -94,7 +94,7 @@ bool Claim::review_memory(Candidate& candidate, const Verdict& verdict, Waiter& 
       revise_quarantine(verdict, *renewed);
     return false;
   }
-  // The holder left this out, since it can fail for want of memory.
+  // The last holder skipped the health check, because the check can fail for lack of memory.
   set_aside(gpu, check_health(gpu, waiter), waiter);
   revise_quarantine(verdict, {.gpu = gpu.id, .quarantined = false});
   candidate.examined = false;

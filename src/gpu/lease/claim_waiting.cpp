@@ -1,4 +1,5 @@
-// How a claim sleeps between its looks at the queue. A look reads every ticket, so it must be rare.
+// How a claim sleeps between its looks at the queue. Each `look` reads every ticket, so looks must
+// be rare.
 
 #include <algorithm>
 #include <cmath>
@@ -10,26 +11,29 @@
 namespace heddle::lease {
 namespace {
 
-/// How often the first in line checks for what ends without a ring: a holder that is killed, work
-/// that has no lease, a shortage.
+/// How often a claim without a leader checks for changes that nobody announces: a holder is killed,
+/// work without a lease ends, or a shortage of memory or disk space ends.
 constexpr double kCheckSeconds = 0.2;
 constexpr double kCheckSecondsBehindOthers = 1;
 constexpr double kCheckSecondsWithoutBell = 0.02;
-/// While it cleans up after a dead holder.
+/// The pause between attempts while the claim cleans up after a dead holder.
 constexpr double kSweepSeconds = 0.02;
 constexpr double kLongestBackOff = 1;
-/// Of those ahead, the nearest are the last to be in the way.
+/// How many of the claims ahead are checked for having died. Only the nearest are checked, because
+/// they are the last to be in the way.
 constexpr std::size_t kNearestAhead = 8;
 
-/// A look also renews the reason that is shown, and finds what no check covers. The time between
-/// two grows with the queue, so that all waiters together cost no more in a long one.
+/// A periodic `look` refreshes the reason that is shown, and finds changes that no check covers.
+/// The time between looks grows with the queue, so that all waiters together cost no more in a long
+/// queue than in a short one.
 constexpr double kLeastSecondsBetweenLooks = 2;
 constexpr double kSecondsPerTicket = 0.2;
 constexpr double kSecondsPerTicketOfFollower = 5;
 
 }  // namespace
 
-// Of two claims that ask for the same and are kept waiting by the same, the earlier goes first.
+// If two claims ask for the same thing and have the same obstacle, the earlier one is served first.
+// The leader is the nearest such claim ahead of this one.
 void Claim::choose_leader(const std::vector<Ticket>& tickets) {
   leader_.reset();
   if (cleaner_.is_busy()) return;
@@ -42,7 +46,7 @@ void Claim::choose_leader(const std::vector<Ticket>& tickets) {
 }
 
 bool Claim::rest(Waiter& waiter) {
-  // If the guard is only much in demand, every further try makes that worse.
+  // The guard may only be heavily contended, and every further try would make that worse.
   if (refusals_of_guard_ > 0)
     return waiter.sleep(-1, now() + std::min(kCheckSeconds * refusals_of_guard_, kLongestBackOff));
   if (leader_) return follow(*leader_, waiter);
@@ -78,7 +82,8 @@ bool Claim::watch_folder(Waiter& waiter) {
   return true;
 }
 
-// Of twice as many as there are GPUs, half at most can have got theirs since the last look.
+// If twice as many claims are ahead as there are GPUs, at most half of them can have got their GPUs
+// since the last look.
 bool Claim::is_far_back() const {
   const auto enough = 2 * candidates_.size();
   return enough > 0 && ahead_.size() >= enough &&

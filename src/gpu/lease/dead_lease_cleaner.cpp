@@ -11,7 +11,7 @@
 namespace heddle::lease {
 namespace {
 
-/// TERM comes first: killing outright can leak GPU memory on ROCm.
+/// SIGTERM is sent first, because an immediate SIGKILL can leak GPU memory on ROCm.
 constexpr double kKillAfterSeconds = 2.5;
 constexpr double kGiveUpAfterSeconds = 10;
 
@@ -48,7 +48,7 @@ void DeadLeaseCleaner::advance(const LockFolder& folder, const Ticket& dead,
     busy_ |= progress.immovable.size() < tagged_processes.size();
     return;
   }
-  // Another user's record stays for good, and so cannot be what a quarantine rests on.
+  // Another user's ticket cannot be removed, so a quarantine must not be based on it.
   if (own && dead.boot == boot_id()) inspect(dead);
   progress.cleared = true;
   if (remove_ticket(folder, dead.name)) folder.ring();

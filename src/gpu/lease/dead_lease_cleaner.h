@@ -10,25 +10,26 @@
 
 namespace heddle::lease {
 
-/// Cleans up after holders that died, a step at a time and without waiting. A free lock does not
-/// make a GPU free: the dead holder's processes can still be on it.
+/// Cleans up after lease holders that died. Each `sweep` does one step and does not wait. A free
+/// lock does not make a GPU free, because the dead holder's processes can still be using the GPU.
 class DeadLeaseCleaner {
  public:
   /// Checks the GPUs of a dead holder whose processes are gone.
   using Inspector = std::function<void(const Ticket& dead)>;
 
-  /// `own` names this process's ticket.
+  /// `own` is the name of this process's ticket.
   explicit DeadLeaseCleaner(std::string own) : own_(std::move(own)) {}
 
-  /// Ends this user's processes that bear the token of a dead ticket of this user's, and no other
-  /// process. Throws `Error` if this process is itself one of them.
+  /// Signals the processes that carry the token of a dead ticket, but only if both the process and
+  /// the ticket belong to this user. Throws `Error` if this process itself runs under a dead lease.
   void sweep(const LockFolder& folder, const Inspector& inspect);
 
-  /// Whether nothing is left of a dead ticket. Its file stays if it is another user's.
+  /// Returns whether nothing is left to clean up for a dead ticket. Another user's ticket file
+  /// stays in the folder even then.
   [[nodiscard]] bool has_cleared(const Ticket& dead) const;
-  /// The processes that are in the way, and that this user can only wait for.
+  /// Returns the processes of a dead ticket that this user cannot end, and can only wait for.
   [[nodiscard]] std::vector<pid_t> immovable(const Ticket& dead) const;
-  /// Whether another `sweep` soon would get further.
+  /// Returns whether calling `sweep` again soon would make progress.
   [[nodiscard]] bool is_busy() const { return busy_; }
 
  private:

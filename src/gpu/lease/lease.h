@@ -12,16 +12,16 @@
 
 namespace heddle::lease {
 
-/// GPUs that this process holds. A `Claim` gives one.
+/// The GPUs that this process holds. A lease comes from `Claim::wait`.
 class Lease {
  public:
   struct Item {
     gpu::Gpu gpu;
     std::unique_ptr<gpu::Probe> probe;
-    /// As it was found.
+    /// The GPU's occupancy and its count of uncorrected errors before the lease began.
     gpu::Occupancy before;
     std::optional<std::size_t> errors_before;
-    /// Other work on it is tolerated.
+    /// Whether other work on the GPU is tolerated.
     bool shared = false;
   };
 
@@ -34,19 +34,21 @@ class Lease {
   Lease(std::unique_ptr<OwnTicket> ticket, std::vector<Item> items, protocol::GpuRequest request);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
-  /// Without `release`, the next taker cleans up as it does after a holder that died.
+  /// If `release` was not called, the next claim cleans up as it does after a holder that died.
   ~Lease();
 
   [[nodiscard]] const std::vector<Item>& items() const { return items_; }
   [[nodiscard]] gpu::Gpus gpus() const;
-  /// For a `LeaseTag`.
+  /// Returns the token for a `LeaseTag`.
   [[nodiscard]] std::string token() const { return ticket_->record.token(); }
-  /// The value of `HEDDLE_LEASE`, which has the tokens of the leases around this one too.
+  /// Returns the value for `HEDDLE_LEASE`: the tokens of the enclosing leases, and then this
+  /// lease's.
   [[nodiscard]] std::string tokens() const;
 
-  /// Checks the GPUs, quarantines those that are unfit, and lets go. The caller has ended the
-  /// lease's processes, unless there are `survivors`, for which the next taker then waits.
-  /// `give_up` can end a health check or the wait for memory, and `explain` is told of that wait.
+  /// Checks the GPUs, quarantines the faulty ones, and releases them all. The caller must have
+  /// ended the lease's processes, or else set `survivors`, which makes the next claim wait for
+  /// them. `give_up` can interrupt a health check or the wait for memory, and `explain` reports
+  /// that wait.
   [[nodiscard]] Report release(bool survivors, const std::function<bool()>& give_up,
                                const std::function<void(std::string)>& explain = {});
 
@@ -60,7 +62,7 @@ class Lease {
   Instant granted_at_ = now();
 };
 
-/// "sm_90", or several with commas between: the value of `HEDDLE_GPU_ARCHS`.
+/// Returns the value for `HEDDLE_GPU_ARCHS`: "sm_90", or several architectures separated by commas.
 [[nodiscard]] std::string archs_of(const gpu::Gpus& gpus);
 
 }  // namespace heddle::lease

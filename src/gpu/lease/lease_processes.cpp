@@ -9,7 +9,8 @@
 namespace heddle::lease {
 namespace {
 
-/// Of 19 digits, and never the usual "unlimited".
+/// Returns the limit that stands for `token`. The limit has 19 digits, and is never the usual
+/// "unlimited".
 rlim_t limit_for(std::string_view token) {
   rlim_t bits = 0;
   const auto digits = token.substr(0, 15);
@@ -40,7 +41,7 @@ bool bears(const ProcessInfo& process, std::string_view token) {
 }
 
 std::vector<ProcessInfo> find_lease_processes(std::string_view token) {
-  // A process that forks and ends during one look is missed by that look.
+  // Scan twice, because one scan misses a process that forks and exits while the scan runs.
   std::vector<ProcessInfo> found;
   for (int look = 0; look < 2 && found.empty(); ++look) {
     found = all_processes();

@@ -8,12 +8,14 @@
 
 #include "support/os/process_tree.h"
 
-// How the processes of a lease are known. They have its token in `HEDDLE_LEASE`. Only their own
-// user can read that, and `env -i` drops it, so they also have a number made from the token as
-// their limit on file locks, which Linux hands down, shows to everyone and does not enforce.
+// Identifies the processes of a lease. Each has the lease's token in `HEDDLE_LEASE`. Other users
+// cannot read that variable, and `env -i` drops it. So each process also has a number derived from
+// the token as its limit on file locks (`RLIMIT_LOCKS`). Linux passes that limit on to children,
+// shows it to every user, and does not enforce it.
 namespace heddle::lease {
 
-/// While it lives, the processes that this one starts bear the token.
+/// While this object lives, every process that this process starts has the token's limit on file
+/// locks.
 class LeaseTag {
  public:
   explicit LeaseTag(std::string token);
@@ -28,8 +30,9 @@ class LeaseTag {
   rlimit before_{};
 };
 
+/// Returns whether `process` carries `token`, in its limit on file locks or in `HEDDLE_LEASE`.
 [[nodiscard]] bool bears(const ProcessInfo& process, std::string_view token);
-/// Of every user, as far as /proc shows them.
+/// Returns the other processes that carry `token`, of every user whose processes /proc shows.
 [[nodiscard]] std::vector<ProcessInfo> find_lease_processes(std::string_view token);
 
 }  // namespace heddle::lease

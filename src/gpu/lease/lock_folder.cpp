@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::int64_t kRangeSize = std::int64_t{1} << 24U;
 
-/// FNV-1a. It is part of the folder's format: every build must give the same number.
+/// Computes FNV-1a. The hash is part of the folder's format, so every build must give the same
+/// number.
 std::uint64_t hash(std::string_view name) {
   std::uint64_t value = 0xcbf29ce484222325;
   for (const char byte : name) value = (value ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
@@ -93,8 +94,8 @@ void LockFolder::reopen() {
   files_ = SharedFolder::make(files_.path(), kOpenToAll);
 }
 
-// A folder opens only for reading, so all locks are read locks, and are seen by asking whether a
-// write lock could be had.
+// A folder can be opened only for reading, so all locks are read locks. `holders` finds them by
+// asking whether a write lock could be taken.
 void LockFolder::hold(std::string_view name) const {
   auto lock = bytes(F_RDLCK, range_of(name) + own_byte_, 1);
   if (::fcntl(files_.fd(), F_OFD_SETLK, &lock) != 0) cannot_lock(files_.path());

@@ -9,24 +9,26 @@
 
 namespace heddle::lease {
 
-/// `$HEDDLE_LOCK_DIR`, or `/run/lock/heddle`.
+/// Returns `$HEDDLE_LOCK_DIR` if that is set, and otherwise `/run/lock/heddle`.
 [[nodiscard]] std::string lock_folder_path();
-/// What to do when that folder cannot be used.
+/// Returns advice for a user who cannot use the lock folder.
 [[nodiscard]] std::string lock_folder_remedy();
-/// Why leases cannot be taken there; empty if they can. Makes the folder if it is missing.
+/// Returns why leases cannot be taken in the lock folder, or an empty string if they can. Creates
+/// the folder if it is missing.
 [[nodiscard]] std::string lock_folder_fault();
 
-/// Where the processes of a machine agree on who has what.
+/// The folder through which the processes of a machine agree on who holds which GPU or slot.
 ///
-/// Holding something is a lock on a byte of the folder itself, at a place that its name gives. So
-/// the kernel lets go when the holder dies, and no file that is damaged, planted or removed can
-/// change who holds what.
+/// A process holds a name by locking one byte of the folder itself, at an offset derived from the
+/// name. So the kernel releases the name when the holder dies, and no damaged, planted or removed
+/// file can change who holds what. docs/reference/leases.md describes the format.
 class LockFolder {
  public:
-  /// Keeps other processes from deciding anything while it lives.
+  /// An exclusive lock on the folder. A process decides what it may take only while it has a guard.
   class Guard {
    public:
-    /// Gives up after a moment, since the process that is in the way may be stopped.
+    /// Gives up after a moment, because the process that has the lock may be stopped. The guard
+    /// then converts to false.
     explicit Guard(const LockFolder& folder);
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;
@@ -37,36 +39,41 @@ class LockFolder {
     int fd_ = -1;
   };
 
-  /// Throws `Error`.
+  /// Opens the folder, and creates it if it is missing. Throws `Error` on failure.
   explicit LockFolder(const std::string& path = lock_folder_path());
 
   [[nodiscard]] const SharedFolder& files() const { return files_; }
-  /// Lets go of everything, and opens what is at the path now.
+  /// Releases every name, and opens the folder that is now at the path.
   void reopen();
 
-  /// Any number can hold a name: whoever wants it alone asks `holders` first, under a guard.
+  /// Holds `name`. Any number of processes can hold one name, so a caller that needs it exclusively
+  /// must check `holders` first, under a `Guard`.
   void hold(std::string_view name) const;
   void drop(std::string_view name) const noexcept;
-  /// Not counting this object.
+  /// Returns how many holders `name` has, not counting this object.
   [[nodiscard]] std::size_t holders(std::string_view name) const;
 
-  /// Tells all who listen that something has changed.
+  /// Notifies every listening process that something has changed.
   void ring() const noexcept;
-  /// False if it was listening already.
+  /// Starts listening for `ring`. Returns false if this object was already listening, or if the
+  /// kernel has no inotify watch to spare.
   bool listen();
   void stop_listening();
-  /// The same, and gives the kernel's inotify instance back.
+  /// Stops listening, and also closes the inotify instance.
   void close_bell();
-  /// Readable after a ring, until `hush`; -1 if the kernel has no watch to spare.
+  /// Returns a descriptor that is readable from a `ring` until `hush` is called. Returns -1 if this
+  /// object is not listening, as when the kernel has no watch to spare.
   [[nodiscard]] int bell() const { return watch_ < 0 ? -1 : bell_.get(); }
-  /// Returns whether it had rung.
+  /// Discards pending notifications. Returns whether there were any.
   bool hush() const;  // NOLINT(modernize-use-nodiscard): also called for its effect
 
  private:
   SharedFolder files_;
-  /// Which byte of a name's range this object locks, so that holders can be counted.
+  /// The byte that this object locks within each name's range. Holders lock different bytes so that
+  /// they can be counted.
   std::int64_t own_byte_;
-  /// Kept open: closing one takes the kernel several milliseconds.
+  /// The inotify instance. It stays open after `stop_listening`, because closing one takes the
+  /// kernel several milliseconds.
   Fd bell_;
   int watch_ = -1;
 };

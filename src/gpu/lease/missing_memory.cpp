@@ -14,20 +14,24 @@
 namespace heddle::lease {
 namespace {
 
-/// A smaller fall is noise. It also bounds how often a wait can begin anew.
+/// The smallest drop in missing memory that counts as progress; less is noise. The threshold also
+/// limits how often a wait can be extended.
 constexpr std::size_t kLeastFall = 64 * kMebibyte;
-/// After this the holder lets go, and whoever wants the GPU waits on.
+/// The longest time that a holder waits for memory. The holder then releases the GPU, and the next
+/// claim for it goes on waiting.
 constexpr double kMostHolderSeconds = 5 * 60;
 constexpr double kSecondsUntilExplained = 1;
 constexpr int kMemoryPollMilliseconds = 20;
 
-/// How long the figure may stand still. NVIDIA's driver frees a process's memory as it exits, and
-/// AMD's in the background, where it is wiped first.
+/// Returns for how many seconds the missing memory may stay the same before it counts as lost.
+/// NVIDIA's driver frees a process's memory as the process exits. AMD's driver frees it in the
+/// background, and wipes it first.
 double wait_hooks_with(const gpu::Gpu& gpu) {
   return gpu.vendor == gpu::kAmd ? 60 : 5;
 }
 
-/// Drivers keep a little after the first use, and a desktop's share comes and goes.
+/// Returns how much missing memory is tolerated. Drivers keep a little after the first use, and a
+/// desktop's usage varies.
 std::size_t memory_tolerance(const gpu::Occupancy& now) {
   const bool has_desktop = !std::ranges::all_of(now.clients, &gpu::Client::computes);
   return (has_desktop ? 512 : 256) * kMebibyte;
@@ -37,8 +41,8 @@ std::string missing_memory_reason(std::size_t bytes) {
   return cat(format_bytes(bytes), kMemoryIsMissing);
 }
 
-/// A verdict of heddle's first release has no figures but the one in its reason, and may have been
-/// given where memory cannot be judged.
+/// Judges a verdict from heddle's first release. Such a verdict has no figure except the one in its
+/// reason, and may concern a GPU on which missing memory cannot be measured.
 bool is_back_by_reason(const Verdict& verdict, const gpu::Occupancy& now) {
   const auto unowned = now.unowned_memory();
   if (!unowned) return now.memory_used.has_value();
@@ -115,7 +119,7 @@ Quarantine quarantine_in_force(const gpu::Gpus& gpus) {
       if (memory_state(found->second, gpu, gpu::open_probe(gpu)->occupancy()) != MemoryState::lost)
         quarantined.erase(found);
     } catch (const Error&) {
-      continue;  // a driver that does not answer gives no reason to lift it
+      continue;  // a driver that does not answer is no reason to lift the quarantine
     }
   }
   return quarantined;

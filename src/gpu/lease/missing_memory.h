@@ -9,20 +9,24 @@
 #include "gpu/devices/probe.h"
 #include "gpu/lease/quarantine.h"
 
-// GPU memory that is still in use after the processes that took it have ended. Drivers free it
-// late, so it is waited for while the figure falls, and its quarantine ends when it is back.
+// Handles GPU memory that is still in use after the processes that allocated it have ended. Drivers
+// free memory late, so heddle waits for as long as the amount keeps falling. A quarantine for
+// missing memory ends when the memory is back.
 namespace heddle::lease {
 
-/// Where much memory belongs to processes that heddle cannot see, a warning; else empty.
+/// Returns a warning if much of the GPU's memory belongs to processes that heddle cannot see.
+/// Otherwise returns an empty string.
 [[nodiscard]] std::string unseen_work_warning(const gpu::Gpu& gpu, const gpu::Occupancy& occupancy);
 
-/// A quarantine for memory, if `unowned_memory` is well above what it was `before` a lease.
+/// Returns a quarantine verdict if `now.unowned_memory()` is well above `before`, its value when
+/// the lease began.
 [[nodiscard]] std::optional<Verdict> missing_memory(const gpu::Gpu& gpu,
                                                     std::optional<std::size_t> before,
                                                     const gpu::Occupancy& now);
 
-/// Waits while memory is missing and may still come back, for some minutes at most. Gives the
-/// quarantine if it has not. `explain` is called once if the wait is long enough to be noticed.
+/// Waits while memory is missing and may still come back, for some minutes at most. Returns a
+/// quarantine verdict if the memory has not come back. `explain` is called once if the wait is long
+/// enough to be noticed.
 [[nodiscard]] std::optional<Verdict> await_memory(const gpu::Gpu& gpu, gpu::Probe& probe,
                                                   std::optional<std::size_t> before,
                                                   const std::function<bool()>& give_up,
@@ -30,14 +34,15 @@ namespace heddle::lease {
 
 enum class MemoryState : std::uint8_t { back, returning, lost };
 
-/// For a verdict that `is_for_memory`.
+/// Returns the state of the missing memory. `verdict.is_for_memory()` must be true.
 [[nodiscard]] MemoryState memory_state(const Verdict& verdict, const gpu::Gpu& gpu,
                                        const gpu::Occupancy& now);
-/// The verdict with a new figure, if that has fallen since.
+/// Returns `verdict` with the new amount of missing memory, or nothing if that amount has not
+/// fallen.
 [[nodiscard]] std::optional<Verdict> with_progress(Verdict verdict, const gpu::Occupancy& now);
 
-/// `read_quarantine`, without those of `gpus` whose memory is back or on its way. It writes
-/// nothing, and asks a driver only about a GPU that is quarantined for memory.
+/// Returns the result of `read_quarantine` without the `gpus` whose memory is back or is coming
+/// back. Writes nothing, and asks a driver only about a GPU that is quarantined for missing memory.
 [[nodiscard]] Quarantine quarantine_in_force(const gpu::Gpus& gpus);
 
 }  // namespace heddle::lease

@@ -17,15 +17,17 @@
 namespace heddle::lease {
 namespace {
 
-/// Then a random part, so that nobody can take a name beforehand.
+/// A verdict's file name is this prefix and a random part, so that nobody can take the name
+/// beforehand.
 constexpr std::string_view kVerdictPrefix = "verdict-";
 
+/// One of the folders in which verdicts are stored.
 struct Place {
   std::string path;
   unsigned mode = kOpenToAll;
-  /// By file name.
+  /// The verdicts in the folder, by file name.
   std::map<std::string, Verdict> verdicts;
-  /// Why it could not be brought up to date.
+  /// The reason why the folder could not be brought up to date; empty if it could.
   std::string failure;
 };
 
@@ -37,7 +39,7 @@ void read_verdicts(Place& place) {
       Verdict verdict;
       const auto text = folder->read(name).value_or(SharedFolder::Entry()).content;
       protocol::decode(expr::parse_json(text, expr::JsonDialect::standard), verdict);
-      // A time that cannot be outbid would make a verdict final.
+      // Ignore an absurdly late time: no later verdict could ever replace this one.
       if (!verdict.gpu.empty() && verdict.time < 1e11) place.verdicts[name] = std::move(verdict);
     } catch (const Error&) {
       continue;  // half written or planted; a verdict has other copies
@@ -45,11 +47,11 @@ void read_verdicts(Place& place) {
   }
 }
 
-/// The lock folder comes first.
+/// Reads every folder in which verdicts are stored. The lock folder is the first in the result.
 std::vector<Place> read_places() {
   std::vector<Place> places = {{lock_folder_path()}};
   if (get_variable("HEDDLE_LOCK_DIR").empty()) places.push_back({"/var/tmp/heddle"});
-  // A home folder can be that of several machines.
+  // Several machines can share a home folder, so the path includes the machine's id.
   if (get_variable("HOME").starts_with('/') || get_variable("XDG_STATE_HOME").starts_with('/')) {
     places.push_back(
         {cat(state_directory(), "/quarantine/", url_encoded(machine_id(), "-")), kPrivateFolder});
@@ -98,7 +100,8 @@ void spread(std::vector<Place>& places, const Quarantine& last) {
   }
 }
 
-/// Writes `verdict` if `may_replace` the last one on its GPU. Returns the places as they then are.
+/// Writes `verdict`, unless `may_replace` returns false for the latest verdict on the same GPU.
+/// Returns the folders, each with its `failure` set if it could not be written.
 std::vector<Place> pronounce_if(Verdict verdict, const auto& may_replace) {
   auto places = read_places();
   auto last = last_verdicts(places);

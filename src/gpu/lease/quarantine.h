@@ -6,24 +6,26 @@
 #include <string>
 #include <string_view>
 
-// GPUs that are not to be used. The last verdict on a GPU counts, whoever gave it.
+// Quarantines keep faulty GPUs from being leased. A verdict is a file that puts a GPU in quarantine
+// or takes it out. The latest verdict on a GPU counts, whichever user wrote it.
 //
-// A verdict lies in the lock folder, where every user finds it. That folder does not outlast a
-// reboot, so there are copies in the user's state folder and, unless `HEDDLE_LOCK_DIR` is set, in
-// /var/tmp/heddle.
+// Verdicts are stored in the lock folder, where every user finds them. That folder does not survive
+// a reboot, so there are copies in the user's state folder and, unless `HEDDLE_LOCK_DIR` is set, in
+// /var/tmp/heddle. docs/reference/leases.md describes the format.
 namespace heddle::lease {
 
 constexpr int kVerdictFormat = 1;
 
-/// In the reason of a quarantine for memory, this follows the amount.
+/// The text that follows the amount in the reason of a quarantine for missing memory.
 constexpr std::string_view kMemoryIsMissing = " of its memory did not come back";
 
 /// The bytes of a GPU's memory that no process owned.
 struct MemoryFigures {
-  /// When the lease began, and at the last look that found less than the one before.
+  /// `before` is the amount when the lease began. `after` is the amount after the lease, and is
+  /// updated whenever it is seen to fall.
   std::size_t before = 0;
   std::size_t after = 0;
-  /// The time of that look, in seconds since 1970.
+  /// The time at which `after` was last set, in seconds since 1970.
   double fell_at = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -42,9 +44,9 @@ struct Verdict {
   double time = 0;
   std::optional<MemoryFigures> memory;
 
-  /// Whether it lasts only until the GPU's memory is back.
+  /// Returns whether the quarantine lasts only until the GPU's missing memory is back.
   [[nodiscard]] bool is_for_memory() const { return memory || bytes_in_reason(); }
-  /// How much memory the reason says is missing; nothing for any other reason.
+  /// Returns the amount of missing memory that `reason` names, or nothing for any other reason.
   [[nodiscard]] std::optional<std::size_t> bytes_in_reason() const;
 
   static void fields(auto& self, auto&& field) {
@@ -57,25 +59,27 @@ struct Verdict {
   }
 };
 
-/// By the GPU's id.
+/// The latest verdict on each GPU, by the GPU's id.
 using Quarantine = std::map<std::string, Verdict, std::less<>>;
 
-/// Writes nothing.
+/// Returns the GPUs that are in quarantine. Writes nothing.
 [[nodiscard]] Quarantine read_quarantine();
-/// Copies each last verdict to the places that lack it, as far as this user may.
+/// Copies each GPU's latest verdict to the folders that lack it and that this user can write to.
 void spread_verdicts();
 
-/// These throw `Error` unless the verdict reached the lock folder and a place that lasts.
+/// `quarantine` and `clear_quarantine` throw `Error` unless the verdict was written both to the
+/// lock folder and to a folder that survives a reboot.
 void quarantine(const std::string& gpu, const std::string& reason);
 void clear_quarantine(const std::string& gpu);
 
-/// These throw `Error` only if the verdict did not reach the lock folder. This one leaves a
-/// quarantine for another reason in place.
+/// Quarantines a GPU for missing memory, unless it is already quarantined for another reason.
+/// Throws `Error` only if the verdict could not be written to the lock folder.
 void quarantine_for_memory(const Verdict& verdict);
-/// Does nothing if a later verdict has taken the place of `known`.
+/// Replaces `known` with `revised`, unless a later verdict has already replaced it. Throws `Error`
+/// only if the verdict could not be written to the lock folder.
 void revise_quarantine(const Verdict& known, const Verdict& revised);
 
-/// What ends a quarantine, as advice.
+/// Returns advice on how to end the quarantine.
 [[nodiscard]] std::string quarantine_remedy(const Verdict& verdict);
 
 }  // namespace heddle::lease

@@ -6,7 +6,8 @@
 namespace heddle::lease {
 namespace {
 
-/// What the ticket gets, or else all that it waits for, is added to `taken`.
+/// Returns the GPUs that the ticket gets, or nothing if it must wait. Adds those GPUs to `taken`,
+/// or else all GPUs that the ticket waits for.
 std::optional<Strings> serve(const Ticket& ticket, std::set<std::string>& taken) {
   if (ticket.count == 0) return Strings();
   for (auto free : ticket.wants) {

@@ -14,7 +14,7 @@
 namespace heddle::lease {
 namespace {
 
-/// The folder itself may be a link only if root or this user made that.
+/// Opens the folder. `path` may be a symbolic link only if root or this user owns the link.
 Fd open_folder(const std::string& path) {
   constexpr int kFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
   struct stat link{};
@@ -28,7 +28,8 @@ Fd open_folder(const std::string& path) {
 SharedFolder SharedFolder::make(const std::string& path, unsigned mode) {
   Fd fd = open_folder(path);
   if (!fd && errno == ENOENT) {
-    // Made in one call, so that another user never finds it with a narrower mode.
+    // Clear the umask instead of calling chmod later, so that another user never finds the folder
+    // with a narrower mode.
     const auto mask = ::umask(0);
     try {
       make_directories(parent_path(path), mode == kOpenToAll ? 0755 : mode);
@@ -74,7 +75,7 @@ Strings SharedFolder::names(std::string_view prefix) const {
 std::optional<SharedFolder::Entry> SharedFolder::read(const std::string& name) const {
   constexpr off_t kLargest = off_t{128} * 1024;
   struct stat status{};
-  // A second name would let someone pass off a file of this user's as a record.
+  // A hard link would let someone pass off another of this user's files as a record.
   const auto is_plain = [&] { return S_ISREG(status.st_mode) && status.st_nlink == 1; };
   if (::fstatat(fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 || !is_plain())
     return std::nullopt;

@@ -20,7 +20,8 @@ std::string lack(const std::optional<Capacity>& capacity, std::size_t needed, st
 
 }  // namespace
 
-// A run inside a job counts its slots apart: it would otherwise wait for the job that it is in.
+// A run that is started inside a job counts its slots under a separate name. Otherwise it would
+// wait for the job that it runs in.
 Slot::Slot(const LockFolder& folder, protocol::SlotRule rule)
     : folder_(folder),
       rule_(std::move(rule)),
@@ -39,7 +40,7 @@ bool Slot::is_run_full() const {
   return rule_.run_slots > 0 && folder_.holders(run_name_) >= rule_.run_slots;
 }
 
-// Every user reads this in the ticket, and a shortage names a path.
+// The id is a hash because every user can read it in the ticket, and a shortage names a path.
 std::string Slot::name_of_own_obstacle(const std::string& shortage) const {
   return to_hex(sha256(is_run_full() ? run_name_ : name_ + shortage)).substr(0, 16);
 }

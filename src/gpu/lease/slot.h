@@ -8,7 +8,8 @@
 
 namespace heddle::lease {
 
-/// One job's share of the machine, counted across all runs. A `Claim` takes it.
+/// The right to run one job on this machine. Slots are counted across all runs, and a `Claim` takes
+/// them.
 class Slot {
  public:
   Slot(const LockFolder& folder, protocol::SlotRule rule);
@@ -16,26 +17,27 @@ class Slot {
   Slot& operator=(const Slot&) = delete;
   ~Slot() { release(); }
 
-  /// What the machine's slots are held by.
+  /// Returns the name under which the machine's slots are held in the lock folder.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::size_t limit() const { return rule_.machine_slots; }
-  /// What is short of memory and disk; empty if nothing. This can hang on a network file system, so
-  /// it is not asked under a guard.
+  /// Returns a message if free memory or disk space is too low, and otherwise an empty string. This
+  /// can hang on a network file system, so do not call it under a `Guard`.
   [[nodiscard]] std::string shortage() const;
-  /// Why this job must wait, though others of the machine need not; empty if it need not. A
-  /// `shortage` holds back no job that has begun, and none on an idle machine.
+  /// Returns why this job must wait even though other jobs on the machine need not, or an empty
+  /// string. A `shortage` does not hold back a job that has begun, or any job on an idle machine.
   [[nodiscard]] std::string own_obstacle(const std::string& shortage) const;
-  /// The same for two jobs only if one's `own_obstacle` is the other's too.
+  /// Returns an id that two jobs share only if they have the same `own_obstacle`.
   [[nodiscard]] std::string name_of_own_obstacle(const std::string& shortage) const;
-  /// How many slots are taken, of the machine's and of the run's, as text.
+  /// Returns, as text, how many of the machine's slots and of the run's slots are taken.
   [[nodiscard]] std::string counts() const;
-  /// Why the machine has no slot for it; empty if it has.
+  /// Returns why the machine has no slot for this job, or an empty string if it has one.
   [[nodiscard]] std::string obstacle(const Turn& turn) const;
-  /// The job's steps are about to start. Downloads before a lease do not count as a beginning.
+  /// Records that the job's steps are about to start. Downloads before a lease do not count as the
+  /// job's beginning.
   void begin() { has_begun_ = true; }
   [[nodiscard]] bool has_begun() const { return has_begun_; }
 
-  /// Under a guard.
+  /// Takes the slot. The caller must have the folder's `Guard`.
   void take();
   void release() noexcept;
 
@@ -50,7 +52,7 @@ class Slot {
   bool has_begun_ = false;
 };
 
-/// The default of `min-free-memory`, for a machine with this much in all.
+/// Returns the default of `min-free-memory` for a machine with `total` bytes of memory.
 [[nodiscard]] std::size_t default_min_free_memory(std::size_t total);
 constexpr std::size_t kDefaultMinFreeDisk = std::size_t{1} << 30U;
 

@@ -9,29 +9,30 @@
 
 namespace heddle::lease {
 
+/// The current state of one GPU, as `heddle gpus` and `heddle doctor` show it.
 struct GpuStatus {
   gpu::Gpu gpu;
   /// "free", "leased", "busy" or "quarantined".
   std::string state = "free";
-  /// Why it is busy.
+  /// What is using the GPU, if it is busy.
   std::string busy_with;
-  /// Why it is quarantined, or would be at its next use; empty if it is healthy.
+  /// Why the GPU is quarantined, or would be at its next use; empty if it is healthy.
   std::string fault;
-  /// What ends its quarantine.
+  /// Advice on how to end the GPU's quarantine.
   std::string remedy;
   std::optional<Ticket> holder;
-  /// Those who wait for it, the first first.
+  /// The tickets that wait for the GPU, in order of arrival.
   std::vector<Ticket> queue;
   std::optional<std::size_t> memory_used;
   std::optional<std::size_t> uncorrected_errors;
   gpu::Sensors sensors;
   gpu::ComputeMode compute_mode = gpu::ComputeMode::shared;
   std::optional<pid_t> mps_server;
-  /// Why heddle cannot see other people's work on it; empty if it can.
+  /// Why heddle cannot see other people's work on the GPU; empty if it can.
   std::string why_unseen;
 };
 
-/// Only looks: it ends no process and quarantines nothing.
+/// Returns the status of each GPU. Ends no process and quarantines no GPU.
 [[nodiscard]] std::vector<GpuStatus> survey(const gpu::Gpus& gpus);
 
 }  // namespace heddle::lease

@@ -17,7 +17,8 @@
 namespace heddle::lease {
 namespace {
 
-/// A name is this, the time of arrival in microseconds since the boot, a dash and the token.
+/// A ticket's name is this prefix, the time of arrival in microseconds since the boot, a dash and
+/// the token.
 constexpr std::string_view kTicketPrefix = "ticket-";
 constexpr std::size_t kTimeDigits = 16;
 constexpr std::size_t kTokenSize = 32;
@@ -38,7 +39,8 @@ std::vector<Ticket> read_some_tickets(const LockFolder& folder, std::string_view
   std::vector<Ticket> tickets;
   for (const auto& name : folder.files().names(kTicketPrefix)) {
     if (name == own || name.size() != kTicketPrefix.size() + kTimeDigits + 1 + kTokenSize) continue;
-    // An owner removes its file first, so one that is there after this has said no is left over.
+    // Check the lock before reading the file. An owner removes its file before it drops the lock,
+    // so a file that still exists after the lock was found free is a leftover.
     const bool alive = is_alive(folder, name);
     if (alive && only_dead) continue;
     const auto entry = folder.files().read(name);
@@ -145,7 +147,7 @@ bool OwnTicket::publish() {
     file_ = folder_.files().create(record.name);
     written_.clear();
   }
-  // One write that covers the old text, so that no kill can leave half of each.
+  // Pad the text to cover the old text in one write, so that a kill cannot leave half of each.
   auto text = expr::to_json(protocol::encode(record));
   text.resize(std::max(text.size(), written_.size()), ' ');
   const bool changed = text != written_;
@@ -158,7 +160,7 @@ bool OwnTicket::publish() {
   written_ = std::move(text);
   written_at_ = now();
   if (!changed) return false;
-  // Those who follow this ticket wake when its pipe is closed.
+  // Closing the old pipe wakes the claims that follow this ticket.
   fifo_ = record.held.empty() ? own_fifo(folder_.files().fd(), fifo_of(record.name)) : Fd();
   if (!fifo_) folder_.files().remove(fifo_of(record.name));
   return true;
@@ -168,7 +170,7 @@ Instant OwnTicket::next_heartbeat() const {
   return (file_ ? written_at_ : now()) + kHeartbeatSeconds;
 }
 
-// It needs no guard, since it writes a byte that is there already.
+// No guard is needed, because the heartbeat rewrites a byte that is already there.
 bool OwnTicket::show_life() {
   if (written_.empty() || now() < next_heartbeat()) return true;
   struct stat status{};

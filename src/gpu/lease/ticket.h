@@ -13,52 +13,58 @@ namespace heddle::lease {
 
 constexpr int kTicketFormat = 1;
 
-/// A place in the queue, and then the record of a lease. docs/reference/leases.md describes the
-/// format.
+/// A file in the lock folder that first marks a place in the queue, and then records the lease.
+/// docs/reference/leases.md describes the format.
 struct Ticket {
   int format = kTicketFormat;
   std::string boot;
   int pid = 0;
   std::size_t start_time = 0;
-  /// For people.
+  /// A description of the owner, for display.
   std::string holder;
   double since = 0;
 
-  /// It needs `count` of one of the sets in `wants`. Those leave out what it cannot use at present,
-  /// so as to stand in nobody's way; `candidates` has all.
+  /// The owner needs `count` GPUs from one of the sets in `wants`. The sets leave out the GPUs that
+  /// the owner cannot use at present, so that the ticket blocks nobody needlessly. `candidates` has
+  /// all matching GPUs.
   std::size_t count = 0;
   std::vector<Strings> wants;
   Strings candidates;
-  /// The name of the slots of which it needs one now, if any.
+  /// The lock name of the slots of which the owner needs one now; empty if it needs none.
   std::string slots;
-  /// How many of those it takes the machine to have.
+  /// The number of such slots that the machine has, according to the owner.
   std::size_t slot_limit = 0;
-  /// Its job has begun, and so gets a slot before any that has not.
+  /// Whether the owner's job has begun. Such a job gets a slot before any job that has not.
   bool resuming = false;
-  /// Names what keeps it waiting outside the queue, such as a lack of memory; else empty.
+  /// An id for what keeps the owner waiting apart from the queue, such as a lack of memory; empty
+  /// if nothing does.
   std::string held_back_by;
 
+  /// The lock names of the GPUs that the owner has leased.
   Strings held;
-  /// The unowned memory and the uncorrected errors of each of those when it got them.
+  /// For each GPU in `held`, the unowned memory and the count of uncorrected errors when the lease
+  /// began.
   std::vector<std::optional<std::size_t>> memory_before;
   std::vector<std::optional<std::size_t>> errors_before;
 
-  // The rest is not stored: the file's name and the kernel tell it.
-  /// Names sort in the order of arrival.
+  // The remaining members are not stored in the file. They are filled in when the ticket is read.
+  /// The file's name. Names sort in order of arrival.
   std::string name;
   uid_t user = 0;
-  /// Its process still lives.
+  /// Whether the owning process is still alive.
   bool alive = true;
-  /// Its process has lately shown that it is not stopped.
+  /// Whether the owning process has recently written the ticket, which shows that it is not
+  /// stopped.
   bool awake = true;
-  /// If not, it may have held anything.
+  /// Whether the file could be parsed. The owner of an unreadable ticket may have held any GPU.
   bool readable = true;
 
   [[nodiscard]] std::string token() const;
   [[nodiscard]] bool is_waiting() const { return alive && readable && held.empty(); }
-  /// Whether the two differ in nothing that decides their turn but their time of arrival.
+  /// Returns whether the two tickets are equal in everything that decides their turn, except for
+  /// their time of arrival.
   [[nodiscard]] bool waits_like(const Ticket& other) const;
-  /// "alice (acme/kernels, run 3, job test; process 4321)".
+  /// Returns text such as "alice (acme/kernels, run 3, job test; process 4321)".
   [[nodiscard]] std::string describe() const;
 
   static void fields(auto& self, auto&& field) {
@@ -81,33 +87,37 @@ struct Ticket {
   }
 };
 
-/// All but the one called `own`, in the order of arrival.
+/// Returns all tickets except the one named `own`, in order of arrival.
 [[nodiscard]] std::vector<Ticket> read_tickets(const LockFolder& folder, std::string_view own = "");
 
-/// Only those whose owners have died, which spares reading the rest.
+/// Works like `read_tickets`, but reads only the files of the tickets whose owners have died.
 [[nodiscard]] std::vector<Ticket> read_dead_tickets(const LockFolder& folder, std::string_view own);
 
-/// Whether the owner of the ticket with this name lives. It costs one system call.
+/// Returns whether the owner of the named ticket is alive. The check is cheap, because it reads no
+/// file.
 [[nodiscard]] bool is_alive(const LockFolder& folder, const std::string& name);
 
-/// Hangs up when the ticket with this name changes or leaves the queue, or its owner dies. It is
-/// not open if that cannot be watched for.
+/// Returns a descriptor that reports a hang-up when the named ticket changes or leaves the queue,
+/// or its owner dies. The descriptor is not open if the ticket cannot be watched.
 [[nodiscard]] Fd watch_ticket(const LockFolder& folder, const std::string& name);
 
-/// For how long it counts as `awake` if its owner does not write it again.
+/// Returns for how much longer the named ticket counts as `awake` if its owner does not write it
+/// again.
 [[nodiscard]] double seconds_until_asleep(const LockFolder& folder, const std::string& name);
 
-/// False if it is not there, or is another user's.
+/// Removes a ticket and its pipe. Returns false if the ticket does not exist or belongs to another
+/// user.
 bool remove_ticket(const LockFolder& folder, const std::string& name);
 
-/// The tokens of the leases under which this process runs, the innermost last.
+/// Returns the tokens of the leases under which this process runs, the innermost last.
 [[nodiscard]] Strings enclosing_leases();
 
-/// What a GPU is held by. Under `heddle lease`, the GPUs of that lease are handed out again among
-/// the processes inside it, under names of their own.
+/// Returns the name under which a GPU is held in the lock folder. Under `heddle lease`, the GPUs of
+/// that lease are handed out again among the processes inside it, under separate names.
 [[nodiscard]] std::string lock_name(const LockFolder& folder, const protocol::Gpu& gpu);
 
-/// This process's ticket. Others see it from the first `publish` until it is destroyed.
+/// This process's ticket. Other processes see it from the first `publish` until the object is
+/// destroyed.
 class OwnTicket {
  public:
   OwnTicket(const LockFolder& folder, std::string holder);
@@ -115,12 +125,15 @@ class OwnTicket {
   OwnTicket& operator=(const OwnTicket&) = delete;
   ~OwnTicket();
 
-  /// Under a guard. Returns whether anything has changed. Throws `Error`.
+  /// Writes `record` to the ticket's file, and returns whether it has changed. The caller must have
+  /// the folder's `Guard`. Throws `Error` if the file cannot be written.
   bool publish();
-  /// Shows that this process is not stopped, if that is due. False if it must `publish` anew.
+  /// Writes a heartbeat if one is due, to show that this process is not stopped. Returns false if
+  /// the file is gone or cannot be written, in which case the caller must `publish` again.
   [[nodiscard]] bool show_life();
   [[nodiscard]] Instant next_heartbeat() const;
-  /// Leaves the file behind, so that the next taker waits for the processes that bear its token.
+  /// Makes the destructor leave the file behind, so that the next claim waits for the processes
+  /// that carry the ticket's token.
   void abandon() { abandoned_ = true; }
 
   Ticket record;
@@ -128,7 +141,7 @@ class OwnTicket {
  private:
   const LockFolder& folder_;
   Fd file_;
-  /// What `watch_ticket` watches.
+  /// The named pipe that `watch_ticket` watches.
   Fd fifo_;
   std::string written_;
   Instant written_at_ = 0;

@@ -12,7 +12,7 @@
 namespace heddle::job {
 namespace {
 
-/// The file system that holds `path`, or that would hold it.
+/// Returns the file system that holds `path`, or that would hold it if it existed.
 dev_t disk_of(std::string path) {
   struct stat status{};
   while (::stat(path.c_str(), &status) != 0 && parent_path(path) != path) path = parent_path(path);
@@ -53,7 +53,7 @@ Removed make_room(const RoomRequest& request) noexcept {
       if (std::max(free_bytes(request.folder), at_first + removed.bytes) >= request.wanted) break;
     }
   } catch (const std::exception&) {
-    return removed;  // whoever needs the space reports that it is lacking
+    return removed;  // the code that needs the space reports the shortage
   }
   return removed;
 }

@@ -9,22 +9,25 @@
 namespace heddle::job {
 
 struct RoomRequest {
-  /// Where a host keeps workspaces, and where it keeps snapshots and mirrors.
+  /// `work_dir` is where the host keeps workspaces, and `cache` is where it keeps snapshots and
+  /// mirrors.
   std::string work_dir;
   std::string cache;
-  /// The disk of this folder is to have `wanted` bytes free.
+  /// The goal is to have `wanted` bytes free on the disk that holds `folder`.
   std::string folder;
   std::size_t wanted = 0;
-  /// Nothing in this folder is removed, since the caller is about to use it.
+  /// A folder from which nothing is removed, because the caller is about to use it.
   std::string spared;
   bool only_count = false;
 };
 
-/// Removes what lies on that disk and is not in use, the longest unused first, until there is
-/// enough room. If there is enough already, it costs one system call.
+/// Removes workspaces, snapshots and mirrors that are on the requested disk and not in use, until
+/// there is enough room. The least recently used go first. If there is already enough room, the
+/// call costs one system call.
 Removed make_room(const RoomRequest& request) noexcept;
 
-/// The free bytes below which the disk of `folder` counts as full: too few to record a run.
+/// Returns the number of free bytes below which the disk of `folder` counts as full, because too
+/// few are left to record a run.
 [[nodiscard]] std::size_t disk_reserve(const std::string& folder);
 [[nodiscard]] bool is_disk_full(const std::string& folder);
 

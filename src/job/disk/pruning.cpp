@@ -25,8 +25,8 @@ struct Kept {
   std::size_t size;
 };
 
-/// Only what has the layout REPOSITORY/JOB/NUMBER, with a lock file beside it: the folder may have
-/// other things in it.
+/// Lists the kept workspaces. Only a folder REPOSITORY/JOB/NUMBER with a lock file beside it and
+/// `_temp` in it counts, because `work_dir` may hold other things too.
 std::vector<Kept> kept_in(const std::string& work_dir) {
   std::vector<Kept> found;
   for (const auto& repository : list_directory(work_dir)) {
@@ -53,7 +53,7 @@ Fd lock_if_free(const Kept& kept) {
 bool remove(const Kept& kept) {
   remove_tree(kept.folder + ".drafts");
   if (remove_tree(kept.folder)) return true;
-  // By this folder, what is left is known for a workspace the next time.
+  // Put `_temp` back, so that the next pruning recognizes the remains as a workspace.
   ::mkdir((kept.folder + "/_temp").c_str(), S_IRWXU);
   return false;
 }
@@ -66,7 +66,7 @@ void prune(const std::string& work_dir, std::size_t size_limit) {
     const bool is_first = total == 0;
     total += std::max<std::size_t>(each.size, 1);
     const bool doomed = wall_time() - each.time > kWeek || (total > size_limit && !is_first);
-    // One that its worker did not live to measure is measured here.
+    // A workspace has no size if its job supervisor died before measuring it, so measure it here.
     const Fd lock = doomed || each.size == 0 ? lock_if_free(each) : Fd();
     if (!lock) continue;
     if (doomed) {
@@ -97,7 +97,7 @@ void note_size(const std::string& workspace, const Fd& lock) noexcept {
     if (::ftruncate(lock.get(), 0) == 0)
       static_cast<void>(write_all(lock.get(), cat(disk_usage(workspace) + 1)));
   } catch (const std::exception&) {
-    return;  // it is then measured at the next pruning
+    return;  // the next pruning measures the workspace instead
   }
 }
 
@@ -107,7 +107,7 @@ void prune_workspaces(const std::string& work_dir, std::size_t size_limit,
     const auto stamp = work_dir + "/.pruned";
     if (!just_been_kept && wall_time() - time_written(stamp) < kHour) return;
     prune(work_dir, size_limit);
-    write_file(stamp, "\n");  // last, since a full disk refuses it
+    write_file(stamp, "\n");  // written last, because this fails on a full disk
   } catch (const std::exception&) {
     return;  // the next job tries again
   }

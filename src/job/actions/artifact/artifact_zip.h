@@ -10,17 +10,19 @@
 
 namespace heddle::actions {
 
-/// What is to go into the zip of an artifact. Of two files with one name, the later counts.
+/// Collects the files for an artifact's zip, and writes the zip. If two files have the same name,
+/// the one that was added later wins.
 class ArtifactZip {
  public:
   /// Reads the step's `compression-level`.
   explicit ArtifactZip(const Invocation& step);
 
   void add_file(const std::string& name, const std::string& path);
-  /// The files of another artifact, with `prefix` before their names. They stay at hand even if it
-  /// is deleted.
+  /// Adds the files of another artifact, with `prefix` before their names. The files stay readable
+  /// even if that artifact is deleted.
   void add_artifact(const storage::Artifact& artifact, const std::string& prefix = "");
-  /// Takes out what has a part in its path that starts with a dot, and returns how many.
+  /// Removes every file whose path has a part that starts with a dot. Returns how many were
+  /// removed.
   std::size_t drop_hidden();
 
   [[nodiscard]] std::size_t size() const { return members_.size(); }
@@ -34,7 +36,7 @@ class ArtifactZip {
 
   const Invocation& step_;
   int level_;
-  /// A path, or a file of another artifact.
+  /// The source of each name in the zip: a path on disk, or a file of another artifact.
   std::map<std::string, std::variant<std::string, Inherited>> members_;
 };
 

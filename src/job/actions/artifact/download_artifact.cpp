@@ -23,7 +23,8 @@ void require_this_run(const Invocation& step) {
   const auto run = step.input("run-id", this_run);
   const auto repository = step.input("repository", this_repository);
   if (run == this_run && equals_ignoring_case(repository, this_repository)) return;
-  // Its value may be empty here, where on GitHub it would not be.
+  // Test whether the input is given, not its value: the token may be empty here, where on GitHub it
+  // would not be.
   if (!step.inputs.contains("github-token")) {
     step.job.warn("without \"github-token\", \"run-id\" and \"repository\" have no effect");
     return;

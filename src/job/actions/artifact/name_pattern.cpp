@@ -7,8 +7,9 @@
 namespace heddle::actions {
 namespace {
 
-/// The alternatives between the brace at `open` and its partner, and the length of them all with
-/// the braces. Fewer than two mean that the brace stands for itself.
+/// Returns the alternatives between the brace at `open` and its closing brace, and the length of
+/// the whole group including the braces. Fewer than two alternatives mean that the brace is
+/// literal.
 std::pair<Strings, std::size_t> alternatives_at(std::string_view pattern, std::size_t open) {
   Strings alternatives(1);
   int depth = 0;
@@ -26,7 +27,7 @@ std::pair<Strings, std::size_t> alternatives_at(std::string_view pattern, std::s
   return {};
 }
 
-/// Turns `{a,b}` into `@(a|b)`, which fnmatch knows.
+/// Turns `{a,b}` into `@(a|b)`, which fnmatch understands.
 std::string without_braces(std::string_view pattern) {
   std::string result;
   for (std::size_t at = 0; at < pattern.size();) {

@@ -5,8 +5,8 @@
 
 namespace heddle::actions {
 
-/// Whether an artifact's name fits a `pattern` input, as minimatch decides it: `*`, `?`, `[]`,
-/// `{a,b}`, groups such as `@(a|b)`, and a leading `!` for the opposite.
+/// Returns whether an artifact's name matches a `pattern` input. The syntax is that of minimatch:
+/// `*`, `?`, `[]`, `{a,b}`, groups such as `@(a|b)`, and a leading `!` to negate the pattern.
 [[nodiscard]] bool name_matches(const std::string& name, std::string_view pattern);
 
 }  // namespace heddle::actions

@@ -38,7 +38,8 @@ StringMap announce(const Invocation& step, const Artifact& artifact, std::size_t
                github["run_id"].to_string(), "/artifacts/", artifact.id)}};
 }
 
-/// The one to overwrite goes only now, when its successor is whole.
+/// Saves the upload as an artifact. With `overwrite`, the old artifact is deleted only now, when
+/// its replacement is complete.
 Artifact save(const Invocation& step, const PendingUpload& upload, const std::string& name,
               const std::string& mime_type) {
   auto& store = step.job.store();
@@ -47,7 +48,8 @@ Artifact save(const Invocation& step, const PendingUpload& upload, const std::st
   return store.save_artifact(upload.id(), {name, mime_type});
 }
 
-/// The folder that paths in the artifact start at: the deepest that holds every search path.
+/// Returns the folder to which the paths in the artifact are relative: the deepest folder that
+/// contains every search path.
 std::string root_of(const Strings& search_paths) {
   auto root = search_paths.front();
   const auto holds = [&](const std::string& path) { return is_within(path, root); };
@@ -79,8 +81,9 @@ StringMap upload_as_it_is(const Invocation& step, const Strings& files) {
   return announce(step, save(step, upload, name, type), 1);
 }
 
-/// Up to v3, uploads to one name add up. Jobs may do that at the same moment, so this starts over
-/// whenever another has been quicker, and holds on to the files of every artifact that it deletes.
+/// Adds files to the artifact `name`, because up to v3 of the action, uploads to one name
+/// accumulate. Several jobs may do so at the same moment. So this function starts over whenever
+/// another job was quicker, and keeps the files of every artifact that it deletes.
 Artifact add_to_artifact(const Invocation& step, const std::string& name,
                          const std::function<void(ArtifactZip&)>& add_own_files) {
   auto& store = step.job.store();
@@ -105,7 +108,8 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
   }
 }
 
-/// As GitHub's actions do, also where there is nothing to upload.
+/// Validates `flags` and `retention-days`. GitHub's actions do so even if there is nothing to
+/// upload.
 void check_upload_inputs(const Invocation& step, std::string_view flags) {
   for (const auto& name : words(flags)) static_cast<void>(strict_flag(step, name));
   const auto days = step.input("retention-days", "0");
@@ -113,8 +117,9 @@ void check_upload_inputs(const Invocation& step, std::string_view flags) {
     throw Error(cat("\"retention-days\" must be a number of days, not ", quote(days)));
 }
 
-/// Until 3.2 and 4.4 there was no way to leave them out. Under --bind they are the user's own
-/// files, such as `.env`, which no checkout on GitHub would have.
+/// Returns the default of `include-hidden-files`. Releases before 3.2, and 4.0 to 4.3, always
+/// included hidden files. Under --bind the default is false, because hidden files such as `.env`
+/// are then the user's own, which no checkout on GitHub would have.
 bool includes_hidden_files(const Invocation& step) {
   if (step.bound) return false;
   const auto release = ActionRelease::of_upload_artifact(step.version);

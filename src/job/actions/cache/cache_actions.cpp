@@ -6,9 +6,10 @@
 namespace heddle::actions {
 namespace {
 
-/// Leaves in the state what `save_cache_unless_hit` needs.
+/// Restores the cache, and saves in the step's state what `save_cache_unless_hit` needs.
 StringMap restore_cache(const Invocation& step) {
-  // The key is kept because one made with `hashFiles` may have another value at the job's end.
+  // Remember the key, because a key made with `hashFiles` may evaluate differently at the job's
+  // end.
   const auto key = step.state["key"] = required_input(step, "key");
   auto keys = words(step.input("restore-keys"), "\n");
   keys.insert(keys.begin(), key);

@@ -5,15 +5,19 @@
 #include "storage/file_io.h"
 #include "support/base/text.h"
 
-// A cache entry is a tar file, compressed with zstd. A name in it is the number of one of `roots`
-// and a path below that, so the roots may lie elsewhere when it is unpacked.
+// Packs and unpacks cache entries. An entry is a tar file, compressed with zstd. Each name in it is
+// an index into `roots` followed by a path below that root, such as "0/lib/a.so". So the roots may
+// be in other folders when the entry is unpacked. docs/reference/cache-format.md describes the
+// format.
 namespace heddle::actions {
 
-/// Each of `paths` is a file, folder or link within one of `roots`, and stands for itself alone.
+/// Writes an archive of `paths` to `sink`. Each path is a file, folder or link within one of
+/// `roots`. A folder's contents are packed only if they are listed too.
 void pack_cache(const Strings& paths, const Strings& roots, const storage::Sink& sink,
                 const storage::Pulse& pulse);
 
-/// Reads `file` from its offset on, and writes nothing outside `roots`.
+/// Unpacks the archive in `file`, starting at the file's current offset. Writes nothing outside
+/// `roots`.
 void unpack_cache(int file, const Strings& roots, const storage::Pulse& pulse);
 
 }  // namespace heddle::actions

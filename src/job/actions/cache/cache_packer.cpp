@@ -16,7 +16,7 @@
 namespace heddle::actions {
 namespace {
 
-/// The deepest root that holds `path` names it.
+/// Returns the name of `path` in the archive, relative to the deepest root that contains it.
 std::string name_in_archive(const std::string& path, const Strings& roots) {
   std::size_t best = roots.size();
   for (std::size_t i = 0; i < roots.size(); ++i) {
@@ -33,7 +33,8 @@ std::string target_of(const std::string& link) {
   return target.substr(0, static_cast<std::size_t>(size));
 }
 
-/// Without this, freeing a writer would first pad the unfinished file to its full size.
+/// Frees a writer whose archive is unfinished. Unless the writer is marked as failed, libarchive
+/// first pads the unfinished file to its full size.
 int abandon(archive* writer) {
   ::archive_write_fail(writer);
   return ::archive_write_free(writer);
@@ -94,7 +95,8 @@ class Packer {
         pulse_);
   }
 
-  /// An exception cannot pass through libarchive, so it waits for `check`.
+  /// Passes libarchive's output to the sink. An exception cannot pass through libarchive, so it is
+  /// stored for `check` to rethrow.
   static la_ssize_t take_output(archive* /*writer*/, void* self, const void* bytes,
                                 std::size_t size) {
     auto& packer = *static_cast<Packer*>(self);

@@ -39,7 +39,8 @@ class Unpacker {
       pulse_();
       create(entry);
     }
-    // Last, and from the inside out: filling a folder changes its time and needs leave to write.
+    // Set the folders' attributes last, and the deepest first: filling a folder changes its time
+    // and needs write permission.
     for (; !folders_.empty(); folders_.pop_back()) {
       const auto& [path, attributes] = folders_.back();
       ::utimensat(AT_FDCWD, path.c_str(), attributes.times.data(), 0);

@@ -15,11 +15,12 @@
 namespace heddle::actions {
 namespace {
 
-/// Entries of another format, such as those of the real `@actions/cache`, have other versions.
+/// Part of every entry's version, so that entries of another format, such as those of the real
+/// `@actions/cache`, never match.
 constexpr std::string_view kFormat = "heddle tar zstd 1";
 
-/// `pattern` without the folders that differ from job to job, so that an entry saved from one
-/// workspace or home folder is found from another.
+/// Returns `pattern` with variables in place of the folders that differ from job to job, so that an
+/// entry saved from one workspace or home folder is found from another.
 std::string portable(const Invocation& step, std::string_view pattern) {
   if (pattern.starts_with('!')) return '!' + portable(step, trim(pattern.substr(1)));
   if (pattern == "~" || pattern.starts_with("~/")) return cat("$HOME", pattern.substr(1));

@@ -22,8 +22,9 @@ std::string variant_of(const Invocation& step) {
   return variant;
 }
 
-/// The start of the names of the entries that are saved under `key`. GitHub's action ends it with
-/// "-" also without a timestamp, but stored entries lack that.
+/// Returns the start of the cache keys that are saved under the input `key`. The real action ends
+/// the prefix with "-" even without a timestamp, but the entries that heddle has stored lack that
+/// "-".
 std::string entry_prefix(const Invocation& step, const std::string& key) {
   return cat(variant_of(step), '-', key,
              !key.empty() && step.flag("append-timestamp", true) ? "-" : "");
@@ -35,7 +36,7 @@ void check_age(const std::string& age) {
     throw Error(cat("\"evict-old-files\" is ", quote(age), "; write \"job\", \"90s\" or \"7d\""));
 }
 
-/// Makes ccache stand in front of the compilers, from a folder of the job's.
+/// Puts ccache on `PATH` under the compilers' names, through links in a folder of the job's own.
 void link_compilers(const Invocation& step, const std::string& ccache) {
   const auto folder = lookup(step.environment, "RUNNER_TEMP") + "/ccache-compilers";
   make_directories(folder);
@@ -86,7 +87,7 @@ void evict(const Invocation& step, const CompilerCache& cache) {
 }
 
 void summarize(const Invocation& step, const CompilerCache& cache) {
-  // An empty input turns it off. GitHub's action has no summary for sccache.
+  // An empty `job-summary` turns the summary off. The real action has no summary for sccache.
   const bool is_default = !step.inputs.contains("job-summary") && variant_of(step) == "ccache";
   const auto title = is_default ? "CCache Statistics" : step.input("job-summary");
   if (title.empty()) return;
@@ -98,7 +99,7 @@ void summarize(const Invocation& step, const CompilerCache& cache) {
 
 void report_and_save(const Invocation& step) {
   const auto folder = lookup(step.state, "folder");
-  if (folder.empty()) return;  // the main part failed, and the job went on
+  if (folder.empty()) return;  // the main step failed, and the job went on
   const CompilerCache cache(step);
   cache.log_statistics(step.input("verbose", "0"));
   summarize(step, cache);
@@ -116,7 +117,7 @@ void report_and_save(const Invocation& step) {
   }
 }
 
-/// A cache that cannot be saved does not fail the job, unless the disk is full.
+/// Runs the post step. A cache that cannot be saved does not fail the job, unless the disk is full.
 void save_or_warn(const Invocation& step) {
   try {
     report_and_save(step);

@@ -29,12 +29,12 @@ StringMap sccache_variables(const Invocation& step, const std::string& folder,
                          {"SCCACHE_CACHE_SIZE", max_size},
                          {"SCCACHE_IDLE_TIMEOUT", "0"},
                          {"SCCACHE_SERVER_PORT", free_port()}};
-  if (step.environment.contains("SCCACHE_SERVER_UDS"))  // which outranks the port
+  if (step.environment.contains("SCCACHE_SERVER_UDS"))  // the socket takes precedence over the port
     variables["SCCACHE_SERVER_UDS"] = "\\x00sccache-" + random_token();
   return variables;
 }
 
-/// From the output of `ccache --print-stats`.
+/// Returns one counter from the output of `ccache --print-stats`.
 std::uint64_t counter(const std::string& statistics, std::string_view name) {
   for (const auto& line : words(statistics, "\n")) {
     const auto fields = split(line, '\t');

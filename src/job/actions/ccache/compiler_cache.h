@@ -7,8 +7,8 @@
 
 namespace heddle::actions {
 
-/// ccache or sccache, set up for one job. Variables point it at a folder, a configuration and a
-/// server of the job's own, so that the user's are not touched.
+/// ccache or sccache, set up for one job. Environment variables give the tool a folder, a
+/// configuration and a server of the job's own, so that the user's are not touched.
 class CompilerCache {
  public:
   struct Counts {
@@ -16,18 +16,18 @@ class CompilerCache {
     std::uint64_t misses = 0;
   };
 
-  /// Sets it up for later steps, with its statistics at zero, and notes it in the step's state.
+  /// Sets the tool up for later steps, zeroes its statistics, and records it in the step's state.
   static void start(const Invocation& step, const std::string& program, const std::string& folder,
                     const std::string& max_size);
-  /// The one that the step's main part has started.
+  /// Attaches to the cache that `start` recorded in the step's state.
   explicit CompilerCache(const Invocation& step);
 
   void log_statistics(const std::string& verbosity) const;
   [[nodiscard]] Counts counts() const;
   [[nodiscard]] bool has_objects() const;
-  /// `age` is as ccache takes it, such as "7d".
+  /// Removes old files. `age` is in ccache's format, such as "7d".
   void evict_older_than(const std::string& age) const;
-  /// Afterwards nothing writes to the folder.
+  /// Stops sccache's server, so that nothing writes to the cache folder afterwards.
   void stop() const;
 
  private:

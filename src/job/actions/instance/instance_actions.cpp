@@ -1,5 +1,6 @@
-// The actions that rent a machine. Their services are replaced by the providers of the settings, so
-// the inputs that reach those services, or that register a runner with GitHub, are not used.
+// The actions that rent a machine. The providers in heddle's settings replace the actions'
+// services. So the inputs that connect to those services, or that register a runner with GitHub,
+// are ignored.
 
 #include "job/actions/instance/instance_actions.h"
 
@@ -10,13 +11,13 @@
 namespace heddle::actions {
 namespace {
 
-/// False if the step is one that starts.
+/// Stops the instance and returns true if `mode` is "stop". Returns false if `mode` is "start".
 bool stop_if_asked(const Invocation& step) {
   const auto mode = required_input(step, "mode");
   if (mode == "start") return false;
   if (mode != "stop") throw Error(cat("\"mode\" must be start or stop, not ", quote(mode)));
-  // The EC2 action goes by the id, and needs no label. One that heddle made also names an instance
-  // of an earlier attempt.
+  // The EC2 action identifies the instance by its id, and needs no label. A label that heddle made
+  // is preferred, because it also identifies an instance of an earlier attempt.
   const auto id = step.input("ec2-instance-id");
   const bool by_label = id.empty() || step.input("label").starts_with("heddle-");
   step.job.stop_instance(by_label ? required_input(step, "label") : id);

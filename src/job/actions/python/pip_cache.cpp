@@ -35,7 +35,7 @@ bool restore_pip_cache(const Invocation& step, const std::string& python_version
   const auto prefix = cat("setup-python-Linux-", ascii_lower(cpu_architecture()), "-python-",
                           python_version, "-pip");
   const auto key = cat(prefix, '-', dependencies_digest(step));
-  // Not pip's usual folder: in a job that is not confined, that one is the user's.
+  // Avoid pip's default folder: in a job without isolation, that folder is the user's own.
   const auto folder =
       path_of_job(step, "PIP_CACHE_DIR", lookup(step.environment, "RUNNER_TEMP") + "/pip-cache");
   make_directories(folder);

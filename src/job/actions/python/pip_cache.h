@@ -7,9 +7,9 @@
 // The `cache` input of `actions/setup-python`.
 namespace heddle::actions {
 
-/// Returns whether the entry for exactly these dependencies was found.
+/// Restores pip's cache. Returns whether the entry for exactly these dependencies was found.
 bool restore_pip_cache(const Invocation& step, const std::string& python_version);
-/// Does nothing unless `restore_pip_cache` has missed.
+/// Saves pip's cache, but only if `restore_pip_cache` ran and found no exact match.
 void save_pip_cache(const Invocation& step);
 
 }  // namespace heddle::actions

@@ -31,7 +31,7 @@ void install_with_conda(const Invocation& step, const Order& order) {
   argv.insert(argv.end(),
               {"--override-channels", "--channel", "conda-forge", "python" + order.constraint});
   if (order.free_threaded) argv.emplace_back("python-freethreading");
-  // The user's own folders of conda may be read-only here, and are not the job's to fill.
+  // The user's own conda folders may be read-only here, and the job should not fill them.
   const auto root = parent_path(python_downloads(step)) + "/conda";
   StringMap variables = {{"CONDA_PKGS_DIRS", root + "/pkgs"}, {"CONDA_REGISTER_ENVS", "false"}};
   if (file_name(order.installer) == "micromamba") variables["MAMBA_ROOT_PREFIX"] = root;

@@ -5,8 +5,9 @@
 
 namespace heddle::actions {
 
-/// Installs a Python of the range where `find_interpreters` looks: with uv, or else from
-/// conda-forge. Throws `Error` with what went wrong with each, or if there is no installer.
+/// Installs a Python within `range` in a folder that `find_interpreters` searches. Tries uv first,
+/// and then conda-forge. Throws `Error` if there is no installer, or with each installer's error if
+/// they all fail.
 void download_python(const Invocation& step, const PythonRange& range);
 
 }  // namespace heddle::actions

@@ -28,7 +28,7 @@ Strings folders_in(const std::string& parent) {
   return folders;
 }
 
-/// Folders that hold prefixes.
+/// Returns the folders in which uv, pyenv, asdf and mise keep their Python installations.
 Strings collections(const Invocation& step) {
   const auto variable = [&](std::string_view name) { return lookup(step.environment, name); };
   Strings all = {variable("UV_PYTHON_INSTALL_DIR"), variable("HOME") + "/.local/share/uv/python",
@@ -65,13 +65,14 @@ Strings program_folders(const Invocation& step) {
   return folders;
 }
 
-/// "python", "python3", "python3.12", "python3.13t".
+/// Accepts names such as "python", "python3", "python3.12" and "python3.13t".
 bool is_interpreter_name(std::string_view name) {
   return name.starts_with("python") &&
          name.find_first_not_of("0123456789.t", 6) == std::string_view::npos;
 }
 
-/// A shim or another script stands for an interpreter that is found in its own place.
+/// Returns whether `path` is an ELF executable. A shim or other script is skipped, because the
+/// interpreter behind it is found in its own folder.
 bool is_binary(const std::string& path) {
   return ::access(path.c_str(), X_OK) == 0 && read_attribute(path).starts_with("\177ELF");
 }
@@ -81,7 +82,7 @@ std::optional<PythonVersion> python_version_of(const Invocation& step, const std
   try {
     fields = split(trim(run_tool(step, {program, "-ESc", std::string(kDescribeVersion)})), ',');
   } catch (const Error&) {
-    return std::nullopt;  // as one that was built for another system than the job's container
+    return std::nullopt;  // it may be built for another system than the job's container
   }
   if (fields.size() != 5) return std::nullopt;
   PythonVersion version{{}, fields[3], contains(fields[4], "t")};

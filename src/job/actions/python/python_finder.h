@@ -9,16 +9,17 @@
 namespace heddle::actions {
 
 struct Interpreter {
-  /// With links resolved.
+  /// The path of the executable, with symbolic links resolved.
   std::string program;
   PythonVersion version;
 };
 
-/// Holds a folder for each download, with the prefix of a Python or folders of such prefixes.
+/// Returns the folder that has a subfolder for each download. A subfolder is the installation
+/// prefix of a Python, or contains such prefixes.
 [[nodiscard]] std::string python_downloads(const Invocation& step);
 
-/// The CPythons that run here: in the tool cache, on `PATH`, and of pyenv, asdf, mise and uv. The
-/// newest comes first.
+/// Returns the CPython interpreters that run here, the newest first. Searches the tool cache,
+/// `PATH`, and the installations of pyenv, asdf, mise and uv.
 [[nodiscard]] std::vector<Interpreter> find_interpreters(const Invocation& step);
 
 }  // namespace heddle::actions

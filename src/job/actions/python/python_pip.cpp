@@ -8,10 +8,11 @@
 namespace heddle::actions {
 namespace {
 
-// `ensurepip` takes seconds. So pip is unpacked and compiled once, into a seed in the tool cache,
-// and each job only copies that. The scripts run on Python 2.7 and 3.
+// `ensurepip` takes seconds. So pip is unpacked and compiled once, into a folder in the tool cache
+// (the seed), and each job only copies that folder. The scripts run on Python 2.7 and 3.
 
-/// Run by the base interpreter, with the seed's folder as its argument.
+/// The script that fills the seed. The base interpreter runs it, with the seed's folder as the
+/// argument.
 constexpr std::string_view kMakeSeed =
     R"(import compileall, glob, os, shutil, sys, sysconfig, zipfile
 seed = sys.argv[1]
@@ -40,7 +41,8 @@ if not os.path.isdir(os.path.join(seed, 'pip')):
 compileall.compile_dir(seed, quiet=1)
 )";
 
-/// Run by the interpreter that is to get pip, from a folder with a link to the seed.
+/// The script that copies the seed. The interpreter that needs pip runs it, from a folder that has
+/// a link to the seed.
 constexpr std::string_view kPlantSeed = R"(import os, subprocess, sys, sysconfig
 seed = os.path.realpath(os.path.join(os.path.dirname(__file__), 'seed'))
 packages = sysconfig.get_path('purelib')
@@ -56,7 +58,8 @@ if not os.path.isdir(os.path.join(packages, 'pip')):
 )";
 
 std::string seed_of(const Invocation& step, const Interpreter& base) {
-  // Containers of different images share the tool cache, and have programs at the same path.
+  // Containers of different images share the tool cache, and can have different interpreters at the
+  // same path. So the seed is named after the executable's digest.
   auto seed = cat(lookup(step.environment, "RUNNER_TOOL_CACHE"), "/heddle-python/pip/",
                   folder_name_for(base.version.text(), sha256_of_file(base.program)));
   fill_once(step, seed,

@@ -25,7 +25,7 @@ Layout layout_of(const Invocation& step, const Interpreter& interpreter) {
   const auto lines =
       split(run_tool(step, {interpreter.program, "-Esc", std::string(kDescribeLayout)}), '\n');
   if (lines.size() < 3) throw Error("it does not say where its standard library is");
-  // A build that was moved after it was made still names its first folder.
+  // A Python that was moved after it was built still reports its original LIBDIR.
   return {lines[0], lines[1], is_directory(lines[2]) ? lines[2] : parent_path(lines[0])};
 }
 
@@ -37,7 +37,8 @@ void link_entries(const std::string& from, const std::string& into,
   }
 }
 
-/// Returns the prefix's folder for the standard library.
+/// Links the interpreter's standard library, libpython and headers into `prefix`. Returns the
+/// prefix's folder for the standard library.
 std::string link_library(const Layout& layout, const std::string& prefix) {
   const auto& original = layout.standard_library;
   // "lib/python3.12", or "lib64/python3.12" as on Fedora.
@@ -51,7 +52,7 @@ std::string link_library(const Layout& layout, const std::string& prefix) {
                [](const std::string& name) { return name.starts_with("libpython"); });
   link_entries(layout.libraries + "/pkgconfig", prefix + "/lib/pkgconfig",
                [](const std::string& name) { return name.starts_with("python"); });
-  // Not one link for the whole folder, since packages install headers into it.
+  // Link each header and not the whole folder, because packages install headers into the folder.
   link_entries(layout.headers, cat(prefix, "/include/", file_name(layout.headers)),
                [](const std::string& name) {
                  return name.ends_with(".h") || among(name, "cpython internal");
@@ -68,7 +69,7 @@ void add_programs(const Invocation& step, const Interpreter& interpreter, const 
   for (const auto& name : {std::string("python"), major}) make_link(minor, cat(bin, '/', name));
   if (interpreter.version.free_threaded) make_link(minor, cat(bin, '/', minor, 't'));
   if (const auto config = interpreter.program + "-config"; exists(config)) {
-    // The script finds the headers from its own path, so a link would mislead it.
+    // The `-config` script finds the headers from its own path, so a link would mislead it.
     for (const auto& name : {major, minor}) {
       write_script(cat(bin, '/', name, "-config"), cat("exec ", shell_quote(config), " \"$@\""));
     }

@@ -6,9 +6,10 @@
 
 namespace heddle::actions {
 
-/// Gives the job an installation of its own, and returns its prefix: a copy of the interpreter's
-/// program, links to its standard library and headers, and no packages but pip. Python finds its
-/// prefix from its program's path, so what the job installs stays there.
+/// Gives the job a Python installation of its own, and returns its prefix. The installation has a
+/// copy of the executable, links to the standard library and headers, and no packages but pip.
+/// Python finds its prefix from the executable's path, so what the job installs stays in this
+/// prefix.
 ///
 /// A virtual environment would not do: `pip install --user` and `uv pip install --system` treat one
 /// differently, and CMake finds no headers under it.

@@ -17,13 +17,14 @@ constexpr unsigned kBeyondAll = 1000;
 constexpr Number kEnd = {kBeyondAll, 0, 0};
 constexpr std::string_view kComparisons = "<>=!~^";
 
-/// A version whose later parts may be left open.
+/// A version whose later parts may be left open, such as "3.12" or "3.x".
 struct Partial {
   Number number{};
   std::size_t given = 0;
   std::string prerelease;
 
-  /// The first version that differs in one of the first `parts`.
+  /// Returns the next version that differs in one of the first `parts` parts. For 3.12.1,
+  /// `after(2)` is 3.13.0.
   [[nodiscard]] Number after(std::size_t parts) const {
     if (parts == 0) return kEnd;
     Number next{};
@@ -37,7 +38,7 @@ std::string dotted(const Number& number) {
   return cat(number[0], '.', number[1], '.', number[2]);
 }
 
-/// "rc1" for "-rc.1" and "rc1"; nothing if `text` is no such thing.
+/// Returns "rc1" for both "-rc.1" and "rc1", or nothing if `text` is not a prerelease tag.
 std::optional<std::string> parse_prerelease(std::string_view text) {
   auto tag = replace_all(without_prefix(text, "-"), ".", "");
   tag = replace_all(replace_all(tag, "alpha", "a"), "beta", "b");
@@ -69,7 +70,8 @@ std::optional<Partial> parse_partial(std::string_view text) {
   return partial;
 }
 
-/// What a comparison allows, or for "!=" what it forbids.
+/// Returns the half-open range of versions that a comparison allows, or for "!=" the range that it
+/// forbids.
 std::optional<std::pair<Number, Number>> bounds(std::string_view comparison, const Partial& with) {
   const auto past = with.after(with.given);
   if (comparison.empty() || among(comparison, "= == !=")) return {{with.number, past}};

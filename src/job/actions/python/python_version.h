@@ -13,11 +13,11 @@ struct PythonVersion {
   using Number = std::array<unsigned, 3>;
 
   Number number{};
-  /// As Python writes it: "a1", "b2", "rc1"; empty for a release.
+  /// The prerelease tag as Python writes it: "a1", "b2", "rc1"; empty for a final release.
   std::string prerelease;
   bool free_threaded = false;
 
-  /// "3.12.1", "3.14.0-rc.1": as the action's output has it.
+  /// Returns the version as the action's output has it, such as "3.12.1" or "3.14.0-rc.1".
   [[nodiscard]] std::string text() const;
   [[nodiscard]] bool is_older_than(const PythonVersion& other) const;
 };
@@ -32,18 +32,18 @@ class PythonRange {
     bool free_threaded = false;
   };
 
-  /// Throws `Error`.
+  /// Throws `Error` if `text` is not a range of CPython versions.
   PythonRange(std::string_view text, Options options);
 
   [[nodiscard]] bool allows(const PythonVersion& version) const;
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool free_threaded() const { return options_.free_threaded; }
-  /// The same as uv and conda take it, such as ">=3.9.0,<3.10.0": one for each alternative, the
-  /// newest first.
+  /// Returns the range in the syntax of uv and conda, such as ">=3.9.0,<3.10.0". There is one
+  /// constraint for each alternative, the newest first.
   [[nodiscard]] Strings constraints() const;
 
  private:
-  /// From `low` up to, but without, `high`.
+  /// The versions from `low` up to, but not including, `high`.
   struct Span {
     PythonVersion::Number low{};
     PythonVersion::Number high{};

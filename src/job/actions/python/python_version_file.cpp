@@ -5,7 +5,7 @@
 namespace heddle::actions {
 namespace {
 
-/// The one-line strings of a TOML file, by their table and key.
+/// Returns the one-line strings of a TOML file, under keys of the form "table.key".
 StringMap toml_strings(std::string_view content) {
   StringMap values;
   std::string table;

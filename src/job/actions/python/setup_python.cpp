@@ -35,7 +35,8 @@ Strings wanted_versions(const Invocation& step) {
                   ", which does not exist; is the repository checked out?"));
 }
 
-/// Returns whether the architecture asks for a free-threaded build.
+/// Throws `Error` if the `architecture` input is not this machine's. Returns whether the input asks
+/// for a free-threaded build.
 bool check_architecture(const Invocation& step) {
   const auto own = ascii_lower(cpu_architecture());
   const auto wanted = ascii_lower(step.input("architecture", own));
@@ -44,8 +45,8 @@ bool check_architecture(const Invocation& step) {
   return wanted != own;
 }
 
-/// From the newest interpreter that is allowed and can be used. Each that is not adds a line to
-/// `passed_over`.
+/// Sets up the newest interpreter that is in `range` and can be used. Adds a line to `passed_over`
+/// for each interpreter that is skipped.
 std::optional<Installation> install_local(const Invocation& step, const PythonRange& range,
                                           Strings& passed_over) {
   passed_over.clear();
@@ -84,7 +85,8 @@ Installation install(const Invocation& step, const PythonRange& range) {
 void update_environment(const Invocation& step, const std::vector<Installation>& installations) {
   auto libraries = words(lookup(step.environment, "LD_LIBRARY_PATH"), ":");
   for (const auto& installation : installations) {
-    // The same folder; Debian's pip warns about every script unless it is on PATH by this name.
+    // `local/bin` is the same folder as `bin`. Debian's pip warns about every script unless the
+    // folder is on PATH under that name.
     step.job.add_path(installation.prefix + "/local/bin");
     step.job.add_path(installation.prefix + "/bin");
     if (auto own = installation.prefix + "/lib"; !has(libraries, own))
