@@ -1,8 +1,10 @@
-# From architectures as people write them to the values of CUDA_ARCHITECTURES and HIP_ARCHITECTURES.
+# Converts architectures as people write them into entries. An entry is one value of CMake's
+# CUDA_ARCHITECTURES or HIP_ARCHITECTURES, such as 90a-real or gfx942.
 
-# Gives CMake's entries for one word, or none if the word is not a CUDA architecture.
+# Sets `out` to the entries for one word, or to an empty list if the word is not a CUDA
+# architecture.
 function(_heddle_gpu_read_cuda_arch out word)
-  # PyTorch's names, with its meanings.
+  # PyTorch's names for GPU families, with the meanings that PyTorch gives them.
   set(family_kepler 3.5+PTX)
   set(family_maxwell 5.0 5.2+PTX)
   set(family_pascal 6.0 6.1+PTX)
@@ -49,7 +51,9 @@ function(_heddle_gpu_read_cuda_arch out word)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# The same for HIP. The remaining arguments can add members to a family that is newer than this file.
+# Sets `out` to the entries for one word, or to an empty list if the word is not a HIP architecture.
+# The remaining arguments are further chips that a family such as gfx120X can match, for chips that
+# are newer than this file.
 function(_heddle_gpu_read_hip_arch out word)
   set(dcgpu gfx908 gfx90a gfx942 gfx950)
   set(dgpu gfx900 gfx906 gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1034 gfx1100 gfx1101
@@ -85,7 +89,8 @@ function(_heddle_gpu_read_arch out language word)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# Gives the chips that entries are for: 9.0 for 90a-real, and gfx90a for gfx90a:xnack-.
+# Sets `out` to the chips that the given entries are for: 9.0 for 90a-real, and gfx90a for
+# gfx90a:xnack-.
 function(_heddle_gpu_chips out)
   set(chips "${ARGN}")
   list(TRANSFORM chips REPLACE "^([0-9]+)([0-9])[af]?-.*" "\\1.\\2")
@@ -94,14 +99,15 @@ function(_heddle_gpu_chips out)
   set(${out} "${chips}" PARENT_SCOPE)
 endfunction()
 
-# Gives an entry as people write it: 9.0a for 90a-real.
+# Sets `out` to an entry as people write it: 9.0a for 90a-real.
 function(_heddle_gpu_arch_name out entry)
   string(REGEX REPLACE "^([0-9]+)([0-9][af]?)-.*" "\\1.\\2" name "${entry}")
   set(${out} "${name}" PARENT_SCOPE)
 endfunction()
 
-# Gives the architecture among the remaining arguments whose code runs wherever the entry's does, if
-# the compiler refuses to build the two together.
+# Sets `out` to the architecture among the remaining arguments that covers `entry`, if there is one.
+# Its code runs wherever the entry's does, and the compiler refuses to build the two together. For
+# example, 100f-real covers 100-real.
 function(_heddle_gpu_covering_arch out entry)
   string(REGEX REPLACE "^([0-9]+)-real$" "\\1f-real" wider "${entry}")
   string(REGEX REPLACE ":.*" "" wider "${wider}")
@@ -185,7 +191,8 @@ function(_heddle_gpu_resolve_arches out language requested supported)
   elseif(dropped)
     _heddle_gpu_say(WARNING "dropped from ${asked_origin}: ${dropped}.${extension}")
   endif()
-  # Only now, so that a request which has failed does not fail the next configure step too.
+  # Remember the request only now, so that a failed request does not fail the next configure step
+  # too.
   if(asked_origin MATCHES "environment$")
     _heddle_gpu_remember(${language} "${asked_origin};${asked}")
   endif()

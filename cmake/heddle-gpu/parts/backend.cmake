@@ -19,7 +19,8 @@ function(_heddle_gpu_named_backend out)
   set(${out}_reason "${reason}" PARENT_SCOPE)
 endfunction()
 
-# Sets `out` and `out`_reason to the back end that the circumstances call for, if they do.
+# Sets `out` and `out`_reason to the back end that is implied by the enabled languages, PyTorch, the
+# compiler or the requested architectures. `out` is empty if nothing implies one.
 function(_heddle_gpu_implied_backend out)
   get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
   list(FILTER enabled INCLUDE REGEX "^(CUDA|HIP)$")
@@ -60,7 +61,7 @@ function(_heddle_gpu_implied_backend out)
   endforeach()
 endfunction()
 
-# Chooses once for the whole build, and sets HEDDLE_GPU_BACKEND.
+# Chooses the back end once for the whole build, and sets HEDDLE_GPU_BACKEND.
 function(_heddle_gpu_choose_backend)
   get_property(backend GLOBAL PROPERTY _heddle_gpu_backend)
   if(backend)

@@ -1,12 +1,13 @@
-# Messages, arguments and the embedded scripts. State is kept in global properties, because the
-# folder that includes this file need not be above those that call its functions.
+# Helpers for messages, arguments and the embedded scripts. State is kept in global properties,
+# because the folder that includes this file need not be a parent of the folders that call its
+# functions.
 
-# Stops the configure step. Indented lines are the ones that CMake does not wrap.
+# Stops the configure step with an error. The lines are indented so that CMake does not wrap them.
 function(_heddle_gpu_fail cause remedy)
   message(FATAL_ERROR " HeddleGpu: ${cause}\n ${remedy}")
 endfunction()
 
-# Prints a message unless this configure step already has.
+# Prints a message, unless this configure step has already printed it.
 function(_heddle_gpu_say level text)
   string(MD5 key "${text}")
   get_property(said GLOBAL PROPERTY _heddle_gpu_said_${key})
@@ -27,8 +28,9 @@ function(_heddle_gpu_words out)
   set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
-# Readies a target's arguments for being passed on as lists. `\;` becomes what stays a semicolon however
-# often that happens. A lone bracket would join all that follows it into one argument.
+# Prepares a target's arguments for being passed on as lists. `\;` becomes $<SEMICOLON>, which
+# survives however often the list is passed on. An unmatched bracket is an error, because it would
+# join everything after it into one argument.
 function(_heddle_gpu_target_arguments out caller arguments)
   string(REPLACE "\\;" "\\$<SEMICOLON>" arguments "${arguments}")
   foreach(word IN LISTS arguments)
@@ -41,8 +43,8 @@ function(_heddle_gpu_target_arguments out caller arguments)
   set(${out} "${arguments}" PARENT_SCOPE)
 endfunction()
 
-# Fails if cmake_parse_arguments, with the prefix `arg`, left something over or found none of the
-# keywords in the remaining arguments.
+# Fails if cmake_parse_arguments, called with the prefix `arg`, left arguments unparsed, or if one
+# of the required keywords in the remaining arguments has no value.
 function(_heddle_gpu_check_arguments caller usage)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     list(JOIN arg_UNPARSED_ARGUMENTS " " unknown)
@@ -55,7 +57,7 @@ function(_heddle_gpu_check_arguments caller usage)
   endforeach()
 endfunction()
 
-# Leaves a file that already has this text alone, so that nothing is rebuilt for it.
+# Writes a file, unless it already has this text, so that nothing is rebuilt needlessly.
 function(_heddle_gpu_write path text)
   set(old_text "")
   if(EXISTS "${path}")
@@ -66,15 +68,15 @@ function(_heddle_gpu_write path text)
   endif()
 endfunction()
 
-# Writes one of the embedded scripts into the build tree, and gives its path.
+# Writes one of the embedded scripts into the build tree, and sets `out` to its path.
 function(_heddle_gpu_script out name)
   get_property(text GLOBAL PROPERTY _heddle_gpu_script_${name})
   _heddle_gpu_write("${CMAKE_BINARY_DIR}/heddle-gpu/${name}" "${text}")
   set(${out} "${CMAKE_BINARY_DIR}/heddle-gpu/${name}" PARENT_SCOPE)
 endfunction()
 
-# Keeps what the environment said for a configure step that the build starts by itself, perhaps
-# from another shell.
+# Caches a value from the environment, because the build may start a later configure step by itself,
+# perhaps from another shell.
 function(_heddle_gpu_remember name value)
   if(NOT CMAKE_SCRIPT_MODE_FILE)
     set(_heddle_gpu_earlier_${name} "${value}" CACHE INTERNAL "")

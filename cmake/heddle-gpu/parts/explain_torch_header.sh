@@ -1,7 +1,8 @@
 #!/bin/sh
 # Usage: explain_torch_header.sh TARGET CUDA|ROCm TORCH_VERSION PYTHON COMPILER...
-# Runs the compiler for an extension whose PyTorch was not built for its GPUs, and explains a failure
-# on a header that only such a build has. Nothing but the compiler knows which headers a source needs.
+# Runs the compiler for an extension whose PyTorch was not built for the extension's GPU back end.
+# If the compiler fails on a header that only such a build of PyTorch has, explains why. Only the
+# compiler knows which headers a source needs, so this cannot be checked earlier.
 set -u
 target=$1 platform=$2 version=$3 python=$4
 shift 4

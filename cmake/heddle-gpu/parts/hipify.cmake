@@ -1,7 +1,8 @@
 # The build step that translates a target's sources to HIP.
 
-# Adds `sources` to `target` as translations. Those in `verbatim` keep their own text, but get the
-# translated headers. Each target has a folder of its own, so that none can disturb another.
+# Adds HIP translations of `sources` to `target`. The sources in `verbatim` are not translated, but
+# still include the translated headers. Each target has a folder of its own, so that targets cannot
+# disturb each other.
 function(_heddle_gpu_add_hipified_sources target sources verbatim include_folders)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/heddle-gpu/hip/${target}")
   set(job "include=$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,\ninclude=>\n")
@@ -48,7 +49,8 @@ function(_heddle_gpu_add_hipified_sources target sources verbatim include_folder
     return()
   endif()
 
-  # The file is made once for each language, and include folders can differ between them.
+  # CMake generates the file once for each language, and the include folders can differ between
+  # languages. The condition picks HIP's.
   file(GENERATE OUTPUT "${folder}/job.txt" CONTENT "${job}" CONDITION "$<COMPILE_LANGUAGE:HIP>")
   _heddle_gpu_script(script hipify.py)
   add_custom_command(OUTPUT "${folder}/done" BYPRODUCTS ${outputs}

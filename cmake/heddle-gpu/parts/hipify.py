@@ -20,7 +20,8 @@ from pathlib import Path
 from torch.utils.hipify import hipify_python
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-# Stands for a line that hipify must not see: it would rename the project's own files.
+# Replaces an #include that hipify must not see, because hipify would rename the project's own
+# files.
 PLACEHOLDER = re.compile(r"@heddle_include_(\d+)@")
 FIRST_LINE = "@heddle_first_line@\n"
 
@@ -116,7 +117,7 @@ def write_translations(
     project: Project, translated: dict[Path, str], outputs: dict[Path, Path], folder: Path
 ) -> None:
     changed = {path for path, text in project.texts.items() if translated[path] != as_is(text)}
-    # A header that leads to no CUDA is used where it is.
+    # A header is copied only if it, or a header that it includes, was changed by the translation.
     copies = {
         path: folder / "headers" / path.relative_to(path.anchor)
         for headers in project.includes.values()
@@ -132,15 +133,16 @@ def write_translations(
     for header, copy in copies.items():
         write_if_changed(copy, finished(header))
     for source, output in outputs.items():
-        # Ninja has judged the copies of headers before they are written, but it looks at the
-        # sources again. So a source changes whenever one of its headers does.
+        # Ninja checks the copied headers before this script writes them, but checks the sources
+        # again afterwards. So each source gets a digest that changes whenever one of its headers
+        # does.
         reached = "".join(finished(path) for path in project.reached_from(source))
         digest = hashlib.sha256(reached.encode("latin-1")).hexdigest()
         write_if_changed(output, f"{finished(source)}\n// {digest}\n")
 
 
 def as_is(text: str) -> str:
-    """What hipify() gives for a text with nothing to translate."""
+    """Returns what hipify() gives for a text with nothing to translate."""
     return FIRST_LINE + text + "\n"
 
 

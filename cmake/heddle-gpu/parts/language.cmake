@@ -7,7 +7,8 @@ macro(_heddle_gpu_prepare_language)
     set(CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER "${CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER}"
         CACHE FILEPATH "${HEDDLE_GPU_BACKEND} compiler" FORCE)
     if(HEDDLE_GPU_BACKEND STREQUAL "HIP")
-      # CMake 3.28 and later would ask hipconfig, which may choose NVIDIA's because nvcc is there.
+      # CMake 3.28 and later would ask hipconfig, which may choose the NVIDIA platform if nvcc
+      # exists.
       if(NOT CMAKE_HIP_PLATFORM AND NOT CMAKE_HIP_COMPILER MATCHES "nvcc[^/]*$")
         set(CMAKE_HIP_PLATFORM amd)
       endif()
@@ -18,7 +19,7 @@ endmacro()
 
 # Sets HEDDLE_GPU_ARCHITECTURES from the ARCHITECTURES and SUPPORTED among the parsed arguments.
 function(_heddle_gpu_choose_arches)
-  # A project's own list has both vendors' names, and the other's are not worth a warning.
+  # A project's own list has both vendors' architectures. Drop the other vendor's without a warning.
   _heddle_gpu_words(words ${arg_ARCHITECTURES})
   if(HEDDLE_GPU_BACKEND STREQUAL "CUDA")
     list(FILTER words EXCLUDE REGEX "^gfx")
@@ -41,8 +42,9 @@ function(_heddle_gpu_summarize language reason arches origin)
 ${CMAKE_${language}_COMPILER}; architectures ${arches} (from ${origin})")
 endfunction()
 
-# CMake tries the compiler on CMAKE_<LANG>_ARCHITECTURES, so that must hold usable ones by now. It
-# keeps them, for the project's other targets.
+# CMake tests the compiler with CMAKE_<LANG>_ARCHITECTURES, so that variable must hold usable
+# architectures before enable_language. The variable keeps them afterwards, for the project's other
+# targets.
 macro(_heddle_gpu_enable_language language)
   if(NOT CMAKE_${language}_COMPILER_LOADED)
     set(_heddle_gpu_before_CMAKE_${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
@@ -54,8 +56,8 @@ macro(_heddle_gpu_enable_language language)
   endif()
 endmacro()
 
-# The variables of a language that a project's function enabled would end with that function, and
-# CMake needs them when the folder has been read.
+# Restores a language's variables at the end of the folder, where CMake needs them. If one of the
+# project's functions enabled the language, the variables would otherwise end with that function.
 function(_heddle_gpu_keep_language_for_folder language)
   get_cmake_property(names VARIABLES)
   list(FILTER names INCLUDE REGEX "^_?CMAKE_(.*_)?${language}")
@@ -69,7 +71,8 @@ function(_heddle_gpu_keep_language_for_folder language)
     endif()]==])")
 endfunction()
 
-# A program that was defined before the language was enabled needs architectures to link GPU code.
+# Sets the architectures of the folder's targets that have none. A program that was defined before
+# the language was enabled needs them to link GPU code.
 function(_heddle_gpu_fill_in_arches language)
   get_directory_property(targets BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -80,7 +83,8 @@ function(_heddle_gpu_fill_in_arches language)
   endforeach()
 endfunction()
 
-# A macro, since enable_language sets variables in its caller's scope.
+# Chooses the back end and enables its language. This is a macro because enable_language sets
+# variables in its caller's scope.
 macro(_heddle_gpu_enable_backend)
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     enable_language(CXX)
@@ -97,7 +101,7 @@ macro(_heddle_gpu_enable_backend)
                         "${_heddle_gpu_arches_origin}")
 endmacro()
 
-# Its arguments become the defaults of the targets in this folder and below.
+# Enables the back end. The arguments become the defaults of the targets in this folder and below.
 function(heddle_gpu_enable)
   cmake_parse_arguments(arg "" "" "ARCHITECTURES;SUPPORTED" ${ARGN})
   _heddle_gpu_check_arguments(heddle_gpu_enable "[ARCHITECTURES ...] [SUPPORTED ...]")
@@ -112,7 +116,8 @@ function(heddle_gpu_enable)
   _heddle_gpu_pass_up_variables()
 endfunction()
 
-# As CMAKE_PROJECT_INCLUDE, this file readies HIP for a project that enables the language itself.
+# When used as CMAKE_PROJECT_INCLUDE, this file prepares HIP for a project that enables the language
+# itself.
 if(CMAKE_PROJECT_INCLUDE AND HEDDLE_GPU_BACKEND STREQUAL "HIP" AND CMAKE_CXX_COMPILER_LOADED)
   _heddle_gpu_choose_backend()
   _heddle_gpu_prepare_language()

@@ -1,9 +1,9 @@
-# Finding a Python, and asking it things.
+# Finding a Python interpreter, and running code in it.
 
 set(HEDDLE_GPU_EXTRA_PYTHON_VERSIONS "" CACHE STRING "Python versions beyond the project's list")
 
-# Runs Python_EXECUTABLE with the remaining arguments, and gives the last line that it prints,
-# since an import may print others. If that fails, `out`_error has what Python said.
+# Runs Python_EXECUTABLE with the remaining arguments. Sets `out` to the last line of the output,
+# because an import may print other lines. If Python fails, `out`_error has its error message.
 function(_heddle_gpu_run_python out)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "")
   execute_process(COMMAND "${Python_EXECUTABLE}" ${arg_UNPARSED_ARGUMENTS}
@@ -22,8 +22,9 @@ function(_heddle_gpu_run_python out)
   set(${out}_error "${error}" PARENT_SCOPE)
 endfunction()
 
-# Sets Python_EXECUTABLE, if the program is a Python of one of the versions; an empty list takes any.
-# Links are not followed: one is all that ties a virtual environment's Python to its packages.
+# Sets Python_EXECUTABLE if the program is a Python of one of `versions`, and fails otherwise. An
+# empty list allows any version. Symbolic links are not resolved, because only the link ties a
+# virtual environment's Python to its packages.
 function(_heddle_gpu_check_python name versions)
   get_filename_component(Python_EXECUTABLE "${name}" PROGRAM)
   set(version "")
@@ -44,7 +45,7 @@ function(_heddle_gpu_check_python name versions)
   set(Python_EXECUTABLE "${Python_EXECUTABLE}" PARENT_SCOPE)
 endfunction()
 
-# A macro, so that the caller has FindPython's variables.
+# Finds the Python and its headers. This is a macro so that the caller gets FindPython's variables.
 macro(_heddle_gpu_find_python name versions)
   _heddle_gpu_check_python("${name}" "${versions}")
   find_package(Python COMPONENTS Interpreter Development.Module)

@@ -1,6 +1,7 @@
 # Which architectures were asked for, and by whom.
 
-# CMake and ROCm's package put defaults into the very variables that people set. Those are no request.
+# Sets `out` to whether `value` is only a default, and so not a request. CMake and ROCm's package
+# put their defaults into the same variables that people set.
 function(_heddle_gpu_is_default out language variable value)
   set(${out} FALSE PARENT_SCOPE)
   if(variable MATCHES "GPU_TARGETS$")
@@ -26,7 +27,7 @@ function(_heddle_gpu_is_default out language variable value)
   endif()
 endfunction()
 
-# Gives the value of a CMake variable, if a person or the project chose it.
+# Sets `out` to the value of a CMake variable, if a person or the project chose that value.
 function(_heddle_gpu_chosen_value out language variable)
   set(value "${${variable}}")
   if(DEFINED _heddle_gpu_assigned_${variable} AND value STREQUAL _heddle_gpu_assigned_${variable})
@@ -45,7 +46,8 @@ function(_heddle_gpu_chosen_value out language variable)
   endif()
 endfunction()
 
-# Sets `out` and `out`_origin from the first of the usual variables that is set.
+# Sets `out` and `out`_origin from the first standard variable that is set, such as
+# CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST.
 function(_heddle_gpu_usual_request out language)
   if(language STREQUAL "CUDA")
     set(sources CMAKE_CUDA_ARCHITECTURES TORCH_CUDA_ARCH_LIST ENV:TORCH_CUDA_ARCH_LIST ENV:CUDAARCHS)
@@ -69,7 +71,8 @@ function(_heddle_gpu_usual_request out language)
   endforeach()
 endfunction()
 
-# Like the above, but always has an answer or fails. `listed` are the project's entries.
+# Works like _heddle_gpu_usual_request, but goes on to further sources, and fails if none names an
+# architecture. `listed` has the entries that the project supports.
 function(_heddle_gpu_request out language listed)
   _heddle_gpu_usual_request(words ${language})
   if(words STREQUAL "")
@@ -107,7 +110,8 @@ function(_heddle_gpu_request out language listed)
   set(${out}_origin "${words_origin}" PARENT_SCOPE)
 endfunction()
 
-# PyTorch's -gencode flags would add its architectures to those of every target.
+# Moves the -gencode flags out of CMAKE_CUDA_FLAGS, where they would add PyTorch's architectures to
+# every target.
 macro(_heddle_gpu_take_gencode_flags)
   set(_heddle_gpu_pattern "(-gencode|--generate-code)[ =]+[^ ]+")
   if(CMAKE_CUDA_FLAGS MATCHES "${_heddle_gpu_pattern}")

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run_test.sh CUDA|HIP|CPU plain|valgrind|compute-sanitizer COMMAND...
 # Runs a test on the GPUs that CTest gave it. Under a checker, COMMAND starts with the checker, and
-# the test passes only if that reports on the program and finds nothing.
+# the test passes only if the checker reports on the program and finds nothing.
 set -u
 backend=$1 checker=$2
 shift 2
@@ -11,9 +11,10 @@ fail() {
   exit 1
 }
 
-# A resource's id counts the GPUs that are visible here, which under a lease are not the machine's.
-# Only one variable is narrowed, as frameworks refuse several. For HIP that is the first of these
-# that is set, or else HIP's own. The first two count the GPUs that the third leaves.
+# A resource id is an index into the visible GPUs, which under a lease are not all of the machine's.
+# Only one variable is narrowed, because frameworks refuse several. For HIP that is the first
+# variable in the loop that is set, or else HIP_VISIBLE_DEVICES. The HIP and CUDA variables index
+# the GPUs that ROCR_VISIBLE_DEVICES leaves.
 variable=CUDA_VISIBLE_DEVICES
 if [ "$backend" = HIP ]; then
   for variable in HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES; do
@@ -40,7 +41,8 @@ while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   esac
 done
 if [ -n "$devices" ]; then
-  # HIP ignores this one beside its own, and vLLM refuses two that differ. Empty, it hides NVIDIA's GPUs.
+  # HIP ignores CUDA_VISIBLE_DEVICES next to its own variable, and vLLM refuses two that differ. An
+  # empty value is kept, because it hides NVIDIA's GPUs.
   [ "$variable" = HIP_VISIBLE_DEVICES ] && [ -n "${CUDA_VISIBLE_DEVICES-}" ] && unset CUDA_VISIBLE_DEVICES
   export "$variable=$devices"
 fi

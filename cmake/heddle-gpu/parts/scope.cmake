@@ -1,8 +1,10 @@
 # enable_language and find_package set variables that a function's caller needs. A macro would leave
-# them there, but it evaluates the backslashes in its arguments again. So the public commands are
-# functions, which pass up whatever changes between these two calls.
+# them in the caller's scope, but a macro evaluates the backslashes in its arguments again. So the
+# public commands are functions, which pass up every variable that changes between
+# _heddle_gpu_note_variables and _heddle_gpu_pass_up_variables.
 
-# Not all variables, since reading one that CMake or the project has deprecated can be a warning.
+# Lists only the variables that may need passing up, because reading a variable that CMake or the
+# project has deprecated can cause a warning.
 macro(_heddle_gpu_list_variables out)
   get_cmake_property(${out} VARIABLES)
   list(FILTER ${out} INCLUDE REGEX "^_*(CMAKE|Python|HEDDLE_GPU|heddle_gpu)_")
@@ -29,7 +31,7 @@ function(_heddle_gpu_changed_variables out)
   foreach(name IN LISTS names)
     set(key "_heddle_gpu_noted:${name}")
     set(before "${${key}}")
-    # The caller sees a new entry of the cache anyway, and a copy would hide later changes to it.
+    # The caller sees a new cache entry anyway, and a copy would hide later changes to the entry.
     if(before STREQUAL "" AND DEFINED CACHE{${name}})
       set(before "=$CACHE{${name}}")
     endif()

@@ -3,7 +3,8 @@
 set(HEDDLE_GPU_EXTRA_CUDA_ARCHS "" CACHE STRING "CUDA architectures beyond the project's list")
 set(HEDDLE_GPU_EXTRA_HIP_ARCHS "" CACHE STRING "HIP architectures beyond the project's list")
 
-# Gives the entries of one language in a project's list, which may have both vendors'.
+# Sets `out` to one language's entries in a project's list, which may have both vendors'
+# architectures.
 function(_heddle_gpu_supported_entries out language)
   _heddle_gpu_words(words ${ARGN} ${HEDDLE_GPU_EXTRA_${language}_ARCHS})
   set(listed "")
@@ -12,15 +13,15 @@ function(_heddle_gpu_supported_entries out language)
     _heddle_gpu_read_arch(for_HIP HIP "${word}")
     if(NOT for_CUDA AND NOT for_HIP)
       _heddle_gpu_fail("\"${word}\", among the supported architectures, is not an architecture."
-        "Mend the project's list or HEDDLE_GPU_EXTRA_${language}_ARCHS: write 9.0 or gfx942.")
+        "Fix the project's list or HEDDLE_GPU_EXTRA_${language}_ARCHS: write 9.0 or gfx942.")
     endif()
     list(APPEND listed ${for_${language}})
   endforeach()
   set(${out} "${listed}" PARENT_SCOPE)
 endfunction()
 
-# A GPU calls itself sm_90, and a project that lists only 9.0a needs what the suffix allows. So a
-# bare chip that the list has only with suffixes gets those.
+# Replaces a bare chip with its suffixed variants, if the project's list has only those. For
+# example, a GPU reports sm_90, but a project that lists only 9.0a needs the features of 9.0a.
 function(_heddle_gpu_as_listed out entries listed)
   set(result "")
   foreach(entry IN LISTS entries)
@@ -37,8 +38,9 @@ function(_heddle_gpu_as_listed out entries listed)
   set(${out} "${result}" PARENT_SCOPE)
 endfunction()
 
-# As in nvcc and CMake, `all-major` keeps the oldest too, and both keywords add the PTX of the newest
-# major version, so that the code runs on later GPUs.
+# Expands `all` or `all-major` for CUDA. As in nvcc and CMake, `all-major` also keeps the oldest
+# architecture, and both keywords add the PTX of the newest major version, so that the code runs on
+# later GPUs.
 function(_heddle_gpu_all_cuda_arches out keyword entries)
   if(NOT entries)
     _heddle_gpu_nvcc_entries(entries)

@@ -14,7 +14,7 @@ macro(_heddle_gpu_parse_target_arguments)
   endforeach()
 endmacro()
 
-# Gives a target's sources for the chosen back end, from its caller's parsed arguments.
+# Sets `out` to a target's sources for the chosen back end, from the caller's parsed arguments.
 function(_heddle_gpu_select_sources out caller name)
   _heddle_gpu_check_arguments(${caller} "NAME SOURCES ...")
   set(sources ${arg_SOURCES})
@@ -29,7 +29,7 @@ function(_heddle_gpu_select_sources out caller name)
   set(${out} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# Has the back end's compiler take the .cu and .hip files among the remaining arguments.
+# Makes the back end's compiler build the .cu and .hip files among the remaining arguments.
 function(_heddle_gpu_mark_gpu_sources backend)
   set(sources ${ARGN})
   list(FILTER sources INCLUDE REGEX "\\.(cu|hip)$")
@@ -60,14 +60,14 @@ function(_heddle_gpu_link_runtime target scope backend cudart)
     target_link_libraries(${target} ${scope} "${HEDDLE_GPU_HIP_LIBRARY}")
     target_include_directories(${target} SYSTEM ${scope} "$<BUILD_INTERFACE:${root}/include>")
     target_compile_definitions(${target} ${scope} __HIP_PLATFORM_AMD__=1)
-    # nvcc includes its runtime's header unasked, and kernels rely on that.
+    # nvcc includes its runtime's header implicitly, and kernels rely on that.
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include hip/hip_runtime.h>")
   endif()
 endfunction()
 
-# Readies flags for a generator expression, which a flag's own `>` would end. CMake also removes repeated
-# options, and so the second -Xcompiler of `-Xcompiler a -Xcompiler b`. So such a flag and its value
-# become one option.
+# Prepares flags for use in a generator expression, which a `>` in a flag would end. Also joins a
+# flag such as -Xcompiler and its value into one option, because CMake removes repeated options,
+# such as the second -Xcompiler in `-Xcompiler a -Xcompiler b`.
 function(_heddle_gpu_quote_flags out)
   string(CONCAT takes_value "^(-X[a-z0-9_]+|-[DUI]|-mllvm|-include|-isystem|-gencode|--generate-code|"
          "--?diag-[a-z]+|--[a-z]+-options)$")
@@ -95,7 +95,8 @@ function(_heddle_gpu_quote_flags out)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# The remaining arguments are flags for the GPU compiler alone.
+# Sets a target's GPU architectures and language standard. The remaining arguments are flags for the
+# GPU compiler alone.
 function(_heddle_gpu_set_up_compiler target backend arches)
   if(backend STREQUAL "CPU")
     return()
@@ -119,7 +120,8 @@ function(_heddle_gpu_add_sources target backend hipify sources verbatim include_
   endif()
 endfunction()
 
-# What every PyTorch extension is, before its sources, architectures and libraries.
+# Creates a PyTorch extension module with the settings that every extension needs. The caller adds
+# the sources, architectures and libraries.
 function(_heddle_gpu_add_module name backend destination)
   Python_add_library(${name} MODULE ${ARGN})
   target_compile_definitions(${name} PRIVATE TORCH_EXTENSION_NAME=${name})
@@ -137,7 +139,8 @@ function(_heddle_gpu_add_module name backend destination)
         "Use a newer CMake or toolkit: C++20 needs CMake 3.25.2 and CUDA 12.")
     endif()
     target_compile_features(${name} PRIVATE cuda_std_${standard})
-    # Only a module that calls the driver comes to need one. As a flag, the stub stays off the RPATH.
+    # With --as-needed, only a module that calls the driver depends on it. The stub library is given
+    # as a flag so that its folder stays off the RPATH.
     if(CUDA_cuda_driver_LIBRARY)
       target_link_libraries(${name} PRIVATE
         "-Wl,--push-state,--as-needed \"${CUDA_cuda_driver_LIBRARY}\" -Wl,--pop-state")

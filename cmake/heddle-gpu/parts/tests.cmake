@@ -14,8 +14,8 @@ endif()
   endif()
 endfunction()
 
-# Adds one variant of the caller's test. The remaining arguments go in front of its command, and after
-# them the caller's arguments of the keyword `options`.
+# Adds one variant of the caller's test. The variant's command is the remaining arguments, then the
+# caller's arguments of the keyword that `options` names, and then the test's own command.
 function(_heddle_gpu_add_test_variant name checker options)
   _heddle_gpu_script(launcher run_test.sh)
   cmake_language(EVAL CODE "add_test(NAME \"\${name}\" COMMAND ${code_env} sh \"\${launcher}\"
@@ -36,7 +36,8 @@ function(_heddle_gpu_add_test_variant name checker options)
   endforeach()
 endfunction()
 
-# A checker that the builder lacks is looked for again when the test runs.
+# Finds valgrind or compute-sanitizer. If the build machine lacks the checker, `out` is its bare
+# name, so that it is searched for again when the test runs.
 function(_heddle_gpu_find_checker out variable name)
   get_filename_component(beside_nvcc "${CMAKE_CUDA_COMPILER}" DIRECTORY)
   find_program(${variable} ${name} HINTS ${beside_nvcc})
@@ -69,14 +70,15 @@ function(_heddle_gpu_add_sanitizer_variants name)
   endforeach()
 endfunction()
 
-# Takes the caller's variable `variable` as an argument after `keyword`. A list would lose or split one
-# that is empty or has a semicolon, a lone bracket or a last backslash. So code_<keyword> gathers
-# references to the variables, for add_test to be called with.
+# Records the value of the caller's `variable` as an argument of `keyword`. A CMake list would lose
+# or split an argument that is empty, or that has a semicolon, an unmatched bracket or a trailing
+# backslash. So code_<keyword> collects references to the variables, and add_test is called with
+# those.
 function(_heddle_gpu_take_test_argument keyword variable)
   set(word "${${variable}}")
   set(code "${code_${keyword}}")
   if(keyword STREQUAL "ENVIRONMENT" AND word MATCHES "[][]|\\\\$")
-    # CTest's property is a list too.
+    # CTest's ENVIRONMENT property is a list too, so such a value is passed through `env`.
     set(keyword env)
     set(code "${code_env}")
     if(code STREQUAL "")

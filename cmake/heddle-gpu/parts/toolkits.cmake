@@ -1,6 +1,6 @@
 # Finding the compilers, and asking them what they can do.
 
-# Gives the compiler that the user named, if any, and fails if there is no such program.
+# Sets `out` to the compiler that the user named, if any. Fails if there is no such program.
 function(_heddle_gpu_named_compiler out language environment_variable)
   set(name "")
   if(CMAKE_${language}_COMPILER)
@@ -40,7 +40,8 @@ function(_heddle_gpu_find_rocm_program out name)
   set(${out} "${_heddle_gpu_program}" PARENT_SCOPE)
 endfunction()
 
-# CMake wants the Clang behind hipcc, which need not be the `clang++` beside it.
+# Finds the Clang that hipcc runs. CMake needs that compiler, which is not always the `clang++` next
+# to hipcc.
 function(_heddle_gpu_find_hip_compiler out)
   _heddle_gpu_named_compiler(compiler HIP HIPCXX)
   set(hipcc "")
@@ -51,7 +52,8 @@ function(_heddle_gpu_find_hip_compiler out)
     _heddle_gpu_find_rocm_program(hipcc hipcc)
   endif()
   if(hipcc)
-    # With an architecture, hipcc does not look for GPUs. Without a platform, Debian's prefers nvcc.
+    # Given an architecture, hipcc does not look for GPUs. Without HIP_PLATFORM, Debian's hipcc
+    # prefers nvcc.
     execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd
                             "${hipcc}" --offload-arch=gfx900 --version
                     OUTPUT_VARIABLE text ERROR_QUIET)
@@ -64,7 +66,7 @@ function(_heddle_gpu_find_hip_compiler out)
   set(${out} "${compiler}" PARENT_SCOPE)
 endfunction()
 
-# Gives the folder that has ROCm's include/ and lib/.
+# Sets `out` to the folder that has ROCm's include/ and lib/.
 function(_heddle_gpu_rocm_root out)
   get_filename_component(bin "${CMAKE_HIP_COMPILER}" DIRECTORY)
   _heddle_gpu_find_rocm_program(hipcc hipcc)
@@ -81,8 +83,9 @@ function(_heddle_gpu_rocm_root out)
     "Install HIP's headers (Debian: libamdhip64-dev), or set ROCM_PATH.")
 endfunction()
 
-# Debian keeps ROCm under lib/<triplet>, where its Clang does not look for device libraries, nor
-# CMake before 3.28 for the hip-lang package. Such a ROCm gets flags, and a root that leads there.
+# Debian keeps ROCm under lib/<triplet>. Its Clang does not look there for device libraries, and
+# CMake before 3.28 does not look there for the hip-lang package. For such a ROCm, this function
+# adds compiler flags, and creates a stand-in ROCm root that forwards to the package.
 function(_heddle_gpu_adapt_to_multiarch)
   _heddle_gpu_rocm_root(root)
   set(lib "${root}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
@@ -113,7 +116,8 @@ list(POP_BACK CMAKE_PREFIX_PATH)\n")
   endif()
 endfunction()
 
-# Has the compiler print what it would run, if one is known.
+# Sets `out` to the output of the compiler's dry run, which lists the commands that it would run.
+# `out` is empty if no suitable compiler is known.
 function(_heddle_gpu_dry_run out language)
   set(text "")
   if(language STREQUAL "CUDA" AND CMAKE_CUDA_COMPILER MATCHES "nvcc[^/]*$")
@@ -127,8 +131,8 @@ function(_heddle_gpu_dry_run out language)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Gives the reason why the compiler cannot build for an entry, or nothing. Whatever else is wrong
-# with a compiler is left for enable_language to report.
+# Sets `out` to the reason why the compiler cannot build for an entry, or to an empty string. Any
+# other problem with the compiler is left for enable_language to report.
 function(_heddle_gpu_compiler_lacks out language entry)
   set(${out} "" PARENT_SCOPE)
   if(language STREQUAL "HIP")
@@ -144,7 +148,7 @@ function(_heddle_gpu_compiler_lacks out language entry)
   string(REGEX MATCH "^([0-9]+)[af]?" name "${entry}")
   set(number ${CMAKE_MATCH_1})
   _heddle_gpu_dry_run(answer CUDA -arch=compute_${name})
-  # Without nvcc to ask, the version tells what has been removed.
+  # If there is no nvcc to ask, the toolkit's version shows which architectures it has dropped.
   set(version "${CMAKE_CUDA_COMPILER_VERSION}")
   if(CMAKE_CUDA_COMPILER_ID STREQUAL "Clang" OR NOT version)
     set(version "${CUDAToolkit_VERSION}")
@@ -174,7 +178,8 @@ function(_heddle_gpu_nvcc_entries out)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# Gives the architectures of this machine's GPUs. A script's answer must not depend on them.
+# Sets `out` to the architectures of this machine's GPUs. In script mode (cmake -P) the list is
+# empty, because a script's result must not depend on the machine's GPUs.
 function(_heddle_gpu_local_arches out language)
   set(text "")
   if(language STREQUAL "CUDA" AND NOT CMAKE_SCRIPT_MODE_FILE)

@@ -9,7 +9,8 @@ function(_heddle_gpu_fail_to_import package error)
     "Install it there (${Python_EXECUTABLE} -m pip install ${package}), or choose a Python that has it.")
 endfunction()
 
-# Gives one of the facts of torch_facts.py. Importing PyTorch takes seconds, so it is asked once.
+# Sets `out` to one of the facts that torch_facts.py prints. Importing PyTorch takes seconds, so the
+# script runs only once for each Python.
 function(_heddle_gpu_torch_fact out name)
   if(NOT Python_EXECUTABLE)
     _heddle_gpu_fail("no Python has been chosen." "Call find_python_from_executable first.")
@@ -47,7 +48,8 @@ function(_heddle_gpu_torch_flags out language)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Finds the Python of a target's parsed arguments, and lets its PyTorch have a say in the back end.
+# Finds the Python named by a target's parsed arguments, and records its PyTorch's back end, which
+# influences the choice of back end.
 macro(_heddle_gpu_find_torch)
   set(_heddle_gpu_python ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
   list(GET _heddle_gpu_python 0 _heddle_gpu_python)
@@ -56,7 +58,9 @@ macro(_heddle_gpu_find_torch)
   set_property(GLOBAL PROPERTY _heddle_gpu_torch_backend "${_heddle_gpu_torch_backend}")
 endmacro()
 
-# Many extensions compile with any PyTorch, so one that was not built for the back end is no error yet.
+# If PyTorch was not built for the back end, wraps the target's compilers in
+# explain_torch_header.sh. Such a PyTorch is not an error in itself, because many extensions compile
+# with any PyTorch.
 function(_heddle_gpu_explain_missing_headers target backend)
   _heddle_gpu_torch_fact(torch_backend backend)
   if(backend MATCHES "^(CPU|${torch_backend})$")

@@ -8,14 +8,14 @@ import torch
 from torch.utils import cpp_extension
 
 root = Path(torch.__file__).parent
-# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only
-# beside the real ones.
+# conda's PyTorch keeps its headers in the environment. If the package only links to those headers,
+# pybind11 is found only next to the real ones.
 includes = [*map(Path, cpp_extension.include_paths()), (root / "include/torch").resolve().parent]
 backend = "HIP" if torch.version.hip else "CUDA" if torch.version.cuda else ""
 names = ["c10", "torch", "torch_cpu", "torch_python"]
 if backend:
     names += [f"c10_{backend.lower()}", f"torch_{backend.lower()}"]
-# This header refuses a C++ that is too old, as in `#if __cplusplus < 202002L`.
+# torch/all.h refuses a C++ standard that is too old, as in `#if __cplusplus < 202002L`.
 headers = [folder / "torch/all.h" for folder in includes]
 guards = "".join(header.read_text("utf-8") for header in headers if header.is_file())
 standards = re.findall(r"__cplusplus < 20(\d\d)", guards)

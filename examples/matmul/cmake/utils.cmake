@@ -5,15 +5,16 @@ cmake_policy(VERSION 3.21...3.25)
 
 # ---- parts/common.cmake
 
-# Messages, arguments and the embedded scripts. State is kept in global properties, because the
-# folder that includes this file need not be above those that call its functions.
+# Helpers for messages, arguments and the embedded scripts. State is kept in global properties,
+# because the folder that includes this file need not be a parent of the folders that call its
+# functions.
 
-# Stops the configure step. Indented lines are the ones that CMake does not wrap.
+# Stops the configure step with an error. The lines are indented so that CMake does not wrap them.
 function(_heddle_gpu_fail cause remedy)
   message(FATAL_ERROR " HeddleGpu: ${cause}\n ${remedy}")
 endfunction()
 
-# Prints a message unless this configure step already has.
+# Prints a message, unless this configure step has already printed it.
 function(_heddle_gpu_say level text)
   string(MD5 key "${text}")
   get_property(said GLOBAL PROPERTY _heddle_gpu_said_${key})
@@ -34,8 +35,9 @@ function(_heddle_gpu_words out)
   set(${out} "${words}" PARENT_SCOPE)
 endfunction()
 
-# Readies a target's arguments for being passed on as lists. `\;` becomes what stays a semicolon however
-# often that happens. A lone bracket would join all that follows it into one argument.
+# Prepares a target's arguments for being passed on as lists. `\;` becomes $<SEMICOLON>, which
+# survives however often the list is passed on. An unmatched bracket is an error, because it would
+# join everything after it into one argument.
 function(_heddle_gpu_target_arguments out caller arguments)
   string(REPLACE "\\;" "\\$<SEMICOLON>" arguments "${arguments}")
   foreach(word IN LISTS arguments)
@@ -48,8 +50,8 @@ function(_heddle_gpu_target_arguments out caller arguments)
   set(${out} "${arguments}" PARENT_SCOPE)
 endfunction()
 
-# Fails if cmake_parse_arguments, with the prefix `arg`, left something over or found none of the
-# keywords in the remaining arguments.
+# Fails if cmake_parse_arguments, called with the prefix `arg`, left arguments unparsed, or if one
+# of the required keywords in the remaining arguments has no value.
 function(_heddle_gpu_check_arguments caller usage)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     list(JOIN arg_UNPARSED_ARGUMENTS " " unknown)
@@ -62,7 +64,7 @@ function(_heddle_gpu_check_arguments caller usage)
   endforeach()
 endfunction()
 
-# Leaves a file that already has this text alone, so that nothing is rebuilt for it.
+# Writes a file, unless it already has this text, so that nothing is rebuilt needlessly.
 function(_heddle_gpu_write path text)
   set(old_text "")
   if(EXISTS "${path}")
@@ -73,15 +75,15 @@ function(_heddle_gpu_write path text)
   endif()
 endfunction()
 
-# Writes one of the embedded scripts into the build tree, and gives its path.
+# Writes one of the embedded scripts into the build tree, and sets `out` to its path.
 function(_heddle_gpu_script out name)
   get_property(text GLOBAL PROPERTY _heddle_gpu_script_${name})
   _heddle_gpu_write("${CMAKE_BINARY_DIR}/heddle-gpu/${name}" "${text}")
   set(${out} "${CMAKE_BINARY_DIR}/heddle-gpu/${name}" PARENT_SCOPE)
 endfunction()
 
-# Keeps what the environment said for a configure step that the build starts by itself, perhaps
-# from another shell.
+# Caches a value from the environment, because the build may start a later configure step by itself,
+# perhaps from another shell.
 function(_heddle_gpu_remember name value)
   if(NOT CMAKE_SCRIPT_MODE_FILE)
     set(_heddle_gpu_earlier_${name} "${value}" CACHE INTERNAL "")
@@ -91,10 +93,12 @@ endfunction()
 # ---- parts/scope.cmake
 
 # enable_language and find_package set variables that a function's caller needs. A macro would leave
-# them there, but it evaluates the backslashes in its arguments again. So the public commands are
-# functions, which pass up whatever changes between these two calls.
+# them in the caller's scope, but a macro evaluates the backslashes in its arguments again. So the
+# public commands are functions, which pass up every variable that changes between
+# _heddle_gpu_note_variables and _heddle_gpu_pass_up_variables.
 
-# Not all variables, since reading one that CMake or the project has deprecated can be a warning.
+# Lists only the variables that may need passing up, because reading a variable that CMake or the
+# project has deprecated can cause a warning.
 macro(_heddle_gpu_list_variables out)
   get_cmake_property(${out} VARIABLES)
   list(FILTER ${out} INCLUDE REGEX "^_*(CMAKE|Python|HEDDLE_GPU|heddle_gpu)_")
@@ -121,7 +125,7 @@ function(_heddle_gpu_changed_variables out)
   foreach(name IN LISTS names)
     set(key "_heddle_gpu_noted:${name}")
     set(before "${${key}}")
-    # The caller sees a new entry of the cache anyway, and a copy would hide later changes to it.
+    # The caller sees a new cache entry anyway, and a copy would hide later changes to the entry.
     if(before STREQUAL "" AND DEFINED CACHE{${name}})
       set(before "=$CACHE{${name}}")
     endif()
@@ -134,11 +138,13 @@ endfunction()
 
 # ---- parts/arches.cmake
 
-# From architectures as people write them to the values of CUDA_ARCHITECTURES and HIP_ARCHITECTURES.
+# Converts architectures as people write them into entries. An entry is one value of CMake's
+# CUDA_ARCHITECTURES or HIP_ARCHITECTURES, such as 90a-real or gfx942.
 
-# Gives CMake's entries for one word, or none if the word is not a CUDA architecture.
+# Sets `out` to the entries for one word, or to an empty list if the word is not a CUDA
+# architecture.
 function(_heddle_gpu_read_cuda_arch out word)
-  # PyTorch's names, with its meanings.
+  # PyTorch's names for GPU families, with the meanings that PyTorch gives them.
   set(family_kepler 3.5+PTX)
   set(family_maxwell 5.0 5.2+PTX)
   set(family_pascal 6.0 6.1+PTX)
@@ -185,7 +191,9 @@ function(_heddle_gpu_read_cuda_arch out word)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# The same for HIP. The remaining arguments can add members to a family that is newer than this file.
+# Sets `out` to the entries for one word, or to an empty list if the word is not a HIP architecture.
+# The remaining arguments are further chips that a family such as gfx120X can match, for chips that
+# are newer than this file.
 function(_heddle_gpu_read_hip_arch out word)
   set(dcgpu gfx908 gfx90a gfx942 gfx950)
   set(dgpu gfx900 gfx906 gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1034 gfx1100 gfx1101
@@ -221,7 +229,8 @@ function(_heddle_gpu_read_arch out language word)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# Gives the chips that entries are for: 9.0 for 90a-real, and gfx90a for gfx90a:xnack-.
+# Sets `out` to the chips that the given entries are for: 9.0 for 90a-real, and gfx90a for
+# gfx90a:xnack-.
 function(_heddle_gpu_chips out)
   set(chips "${ARGN}")
   list(TRANSFORM chips REPLACE "^([0-9]+)([0-9])[af]?-.*" "\\1.\\2")
@@ -230,14 +239,15 @@ function(_heddle_gpu_chips out)
   set(${out} "${chips}" PARENT_SCOPE)
 endfunction()
 
-# Gives an entry as people write it: 9.0a for 90a-real.
+# Sets `out` to an entry as people write it: 9.0a for 90a-real.
 function(_heddle_gpu_arch_name out entry)
   string(REGEX REPLACE "^([0-9]+)([0-9][af]?)-.*" "\\1.\\2" name "${entry}")
   set(${out} "${name}" PARENT_SCOPE)
 endfunction()
 
-# Gives the architecture among the remaining arguments whose code runs wherever the entry's does, if
-# the compiler refuses to build the two together.
+# Sets `out` to the architecture among the remaining arguments that covers `entry`, if there is one.
+# Its code runs wherever the entry's does, and the compiler refuses to build the two together. For
+# example, 100f-real covers 100-real.
 function(_heddle_gpu_covering_arch out entry)
   string(REGEX REPLACE "^([0-9]+)-real$" "\\1f-real" wider "${entry}")
   string(REGEX REPLACE ":.*" "" wider "${wider}")
@@ -321,7 +331,8 @@ function(_heddle_gpu_resolve_arches out language requested supported)
   elseif(dropped)
     _heddle_gpu_say(WARNING "dropped from ${asked_origin}: ${dropped}.${extension}")
   endif()
-  # Only now, so that a request which has failed does not fail the next configure step too.
+  # Remember the request only now, so that a failed request does not fail the next configure step
+  # too.
   if(asked_origin MATCHES "environment$")
     _heddle_gpu_remember(${language} "${asked_origin};${asked}")
   endif()
@@ -351,7 +362,8 @@ endfunction()
 set(HEDDLE_GPU_EXTRA_CUDA_ARCHS "" CACHE STRING "CUDA architectures beyond the project's list")
 set(HEDDLE_GPU_EXTRA_HIP_ARCHS "" CACHE STRING "HIP architectures beyond the project's list")
 
-# Gives the entries of one language in a project's list, which may have both vendors'.
+# Sets `out` to one language's entries in a project's list, which may have both vendors'
+# architectures.
 function(_heddle_gpu_supported_entries out language)
   _heddle_gpu_words(words ${ARGN} ${HEDDLE_GPU_EXTRA_${language}_ARCHS})
   set(listed "")
@@ -360,15 +372,15 @@ function(_heddle_gpu_supported_entries out language)
     _heddle_gpu_read_arch(for_HIP HIP "${word}")
     if(NOT for_CUDA AND NOT for_HIP)
       _heddle_gpu_fail("\"${word}\", among the supported architectures, is not an architecture."
-        "Mend the project's list or HEDDLE_GPU_EXTRA_${language}_ARCHS: write 9.0 or gfx942.")
+        "Fix the project's list or HEDDLE_GPU_EXTRA_${language}_ARCHS: write 9.0 or gfx942.")
     endif()
     list(APPEND listed ${for_${language}})
   endforeach()
   set(${out} "${listed}" PARENT_SCOPE)
 endfunction()
 
-# A GPU calls itself sm_90, and a project that lists only 9.0a needs what the suffix allows. So a
-# bare chip that the list has only with suffixes gets those.
+# Replaces a bare chip with its suffixed variants, if the project's list has only those. For
+# example, a GPU reports sm_90, but a project that lists only 9.0a needs the features of 9.0a.
 function(_heddle_gpu_as_listed out entries listed)
   set(result "")
   foreach(entry IN LISTS entries)
@@ -385,8 +397,9 @@ function(_heddle_gpu_as_listed out entries listed)
   set(${out} "${result}" PARENT_SCOPE)
 endfunction()
 
-# As in nvcc and CMake, `all-major` keeps the oldest too, and both keywords add the PTX of the newest
-# major version, so that the code runs on later GPUs.
+# Expands `all` or `all-major` for CUDA. As in nvcc and CMake, `all-major` also keeps the oldest
+# architecture, and both keywords add the PTX of the newest major version, so that the code runs on
+# later GPUs.
 function(_heddle_gpu_all_cuda_arches out keyword entries)
   if(NOT entries)
     _heddle_gpu_nvcc_entries(entries)
@@ -441,7 +454,8 @@ endfunction()
 
 # Which architectures were asked for, and by whom.
 
-# CMake and ROCm's package put defaults into the very variables that people set. Those are no request.
+# Sets `out` to whether `value` is only a default, and so not a request. CMake and ROCm's package
+# put their defaults into the same variables that people set.
 function(_heddle_gpu_is_default out language variable value)
   set(${out} FALSE PARENT_SCOPE)
   if(variable MATCHES "GPU_TARGETS$")
@@ -467,7 +481,7 @@ function(_heddle_gpu_is_default out language variable value)
   endif()
 endfunction()
 
-# Gives the value of a CMake variable, if a person or the project chose it.
+# Sets `out` to the value of a CMake variable, if a person or the project chose that value.
 function(_heddle_gpu_chosen_value out language variable)
   set(value "${${variable}}")
   if(DEFINED _heddle_gpu_assigned_${variable} AND value STREQUAL _heddle_gpu_assigned_${variable})
@@ -486,7 +500,8 @@ function(_heddle_gpu_chosen_value out language variable)
   endif()
 endfunction()
 
-# Sets `out` and `out`_origin from the first of the usual variables that is set.
+# Sets `out` and `out`_origin from the first standard variable that is set, such as
+# CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST.
 function(_heddle_gpu_usual_request out language)
   if(language STREQUAL "CUDA")
     set(sources CMAKE_CUDA_ARCHITECTURES TORCH_CUDA_ARCH_LIST ENV:TORCH_CUDA_ARCH_LIST ENV:CUDAARCHS)
@@ -510,7 +525,8 @@ function(_heddle_gpu_usual_request out language)
   endforeach()
 endfunction()
 
-# Like the above, but always has an answer or fails. `listed` are the project's entries.
+# Works like _heddle_gpu_usual_request, but goes on to further sources, and fails if none names an
+# architecture. `listed` has the entries that the project supports.
 function(_heddle_gpu_request out language listed)
   _heddle_gpu_usual_request(words ${language})
   if(words STREQUAL "")
@@ -548,7 +564,8 @@ function(_heddle_gpu_request out language listed)
   set(${out}_origin "${words_origin}" PARENT_SCOPE)
 endfunction()
 
-# PyTorch's -gencode flags would add its architectures to those of every target.
+# Moves the -gencode flags out of CMAKE_CUDA_FLAGS, where they would add PyTorch's architectures to
+# every target.
 macro(_heddle_gpu_take_gencode_flags)
   set(_heddle_gpu_pattern "(-gencode|--generate-code)[ =]+[^ ]+")
   if(CMAKE_CUDA_FLAGS MATCHES "${_heddle_gpu_pattern}")
@@ -561,7 +578,7 @@ endmacro()
 
 # Finding the compilers, and asking them what they can do.
 
-# Gives the compiler that the user named, if any, and fails if there is no such program.
+# Sets `out` to the compiler that the user named, if any. Fails if there is no such program.
 function(_heddle_gpu_named_compiler out language environment_variable)
   set(name "")
   if(CMAKE_${language}_COMPILER)
@@ -601,7 +618,8 @@ function(_heddle_gpu_find_rocm_program out name)
   set(${out} "${_heddle_gpu_program}" PARENT_SCOPE)
 endfunction()
 
-# CMake wants the Clang behind hipcc, which need not be the `clang++` beside it.
+# Finds the Clang that hipcc runs. CMake needs that compiler, which is not always the `clang++` next
+# to hipcc.
 function(_heddle_gpu_find_hip_compiler out)
   _heddle_gpu_named_compiler(compiler HIP HIPCXX)
   set(hipcc "")
@@ -612,7 +630,8 @@ function(_heddle_gpu_find_hip_compiler out)
     _heddle_gpu_find_rocm_program(hipcc hipcc)
   endif()
   if(hipcc)
-    # With an architecture, hipcc does not look for GPUs. Without a platform, Debian's prefers nvcc.
+    # Given an architecture, hipcc does not look for GPUs. Without HIP_PLATFORM, Debian's hipcc
+    # prefers nvcc.
     execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIP_PLATFORM=amd
                             "${hipcc}" --offload-arch=gfx900 --version
                     OUTPUT_VARIABLE text ERROR_QUIET)
@@ -625,7 +644,7 @@ function(_heddle_gpu_find_hip_compiler out)
   set(${out} "${compiler}" PARENT_SCOPE)
 endfunction()
 
-# Gives the folder that has ROCm's include/ and lib/.
+# Sets `out` to the folder that has ROCm's include/ and lib/.
 function(_heddle_gpu_rocm_root out)
   get_filename_component(bin "${CMAKE_HIP_COMPILER}" DIRECTORY)
   _heddle_gpu_find_rocm_program(hipcc hipcc)
@@ -642,8 +661,9 @@ function(_heddle_gpu_rocm_root out)
     "Install HIP's headers (Debian: libamdhip64-dev), or set ROCM_PATH.")
 endfunction()
 
-# Debian keeps ROCm under lib/<triplet>, where its Clang does not look for device libraries, nor
-# CMake before 3.28 for the hip-lang package. Such a ROCm gets flags, and a root that leads there.
+# Debian keeps ROCm under lib/<triplet>. Its Clang does not look there for device libraries, and
+# CMake before 3.28 does not look there for the hip-lang package. For such a ROCm, this function
+# adds compiler flags, and creates a stand-in ROCm root that forwards to the package.
 function(_heddle_gpu_adapt_to_multiarch)
   _heddle_gpu_rocm_root(root)
   set(lib "${root}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
@@ -674,7 +694,8 @@ list(POP_BACK CMAKE_PREFIX_PATH)\n")
   endif()
 endfunction()
 
-# Has the compiler print what it would run, if one is known.
+# Sets `out` to the output of the compiler's dry run, which lists the commands that it would run.
+# `out` is empty if no suitable compiler is known.
 function(_heddle_gpu_dry_run out language)
   set(text "")
   if(language STREQUAL "CUDA" AND CMAKE_CUDA_COMPILER MATCHES "nvcc[^/]*$")
@@ -688,8 +709,8 @@ function(_heddle_gpu_dry_run out language)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Gives the reason why the compiler cannot build for an entry, or nothing. Whatever else is wrong
-# with a compiler is left for enable_language to report.
+# Sets `out` to the reason why the compiler cannot build for an entry, or to an empty string. Any
+# other problem with the compiler is left for enable_language to report.
 function(_heddle_gpu_compiler_lacks out language entry)
   set(${out} "" PARENT_SCOPE)
   if(language STREQUAL "HIP")
@@ -705,7 +726,7 @@ function(_heddle_gpu_compiler_lacks out language entry)
   string(REGEX MATCH "^([0-9]+)[af]?" name "${entry}")
   set(number ${CMAKE_MATCH_1})
   _heddle_gpu_dry_run(answer CUDA -arch=compute_${name})
-  # Without nvcc to ask, the version tells what has been removed.
+  # If there is no nvcc to ask, the toolkit's version shows which architectures it has dropped.
   set(version "${CMAKE_CUDA_COMPILER_VERSION}")
   if(CMAKE_CUDA_COMPILER_ID STREQUAL "Clang" OR NOT version)
     set(version "${CUDAToolkit_VERSION}")
@@ -735,7 +756,8 @@ function(_heddle_gpu_nvcc_entries out)
   set(${out} "${entries}" PARENT_SCOPE)
 endfunction()
 
-# Gives the architectures of this machine's GPUs. A script's answer must not depend on them.
+# Sets `out` to the architectures of this machine's GPUs. In script mode (cmake -P) the list is
+# empty, because a script's result must not depend on the machine's GPUs.
 function(_heddle_gpu_local_arches out language)
   set(text "")
   if(language STREQUAL "CUDA" AND NOT CMAKE_SCRIPT_MODE_FILE)
@@ -775,7 +797,8 @@ function(_heddle_gpu_named_backend out)
   set(${out}_reason "${reason}" PARENT_SCOPE)
 endfunction()
 
-# Sets `out` and `out`_reason to the back end that the circumstances call for, if they do.
+# Sets `out` and `out`_reason to the back end that is implied by the enabled languages, PyTorch, the
+# compiler or the requested architectures. `out` is empty if nothing implies one.
 function(_heddle_gpu_implied_backend out)
   get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
   list(FILTER enabled INCLUDE REGEX "^(CUDA|HIP)$")
@@ -816,7 +839,7 @@ function(_heddle_gpu_implied_backend out)
   endforeach()
 endfunction()
 
-# Chooses once for the whole build, and sets HEDDLE_GPU_BACKEND.
+# Chooses the back end once for the whole build, and sets HEDDLE_GPU_BACKEND.
 function(_heddle_gpu_choose_backend)
   get_property(backend GLOBAL PROPERTY _heddle_gpu_backend)
   if(backend)
@@ -874,7 +897,8 @@ macro(_heddle_gpu_prepare_language)
     set(CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER "${CMAKE_${HEDDLE_GPU_BACKEND}_COMPILER}"
         CACHE FILEPATH "${HEDDLE_GPU_BACKEND} compiler" FORCE)
     if(HEDDLE_GPU_BACKEND STREQUAL "HIP")
-      # CMake 3.28 and later would ask hipconfig, which may choose NVIDIA's because nvcc is there.
+      # CMake 3.28 and later would ask hipconfig, which may choose the NVIDIA platform if nvcc
+      # exists.
       if(NOT CMAKE_HIP_PLATFORM AND NOT CMAKE_HIP_COMPILER MATCHES "nvcc[^/]*$")
         set(CMAKE_HIP_PLATFORM amd)
       endif()
@@ -885,7 +909,7 @@ endmacro()
 
 # Sets HEDDLE_GPU_ARCHITECTURES from the ARCHITECTURES and SUPPORTED among the parsed arguments.
 function(_heddle_gpu_choose_arches)
-  # A project's own list has both vendors' names, and the other's are not worth a warning.
+  # A project's own list has both vendors' architectures. Drop the other vendor's without a warning.
   _heddle_gpu_words(words ${arg_ARCHITECTURES})
   if(HEDDLE_GPU_BACKEND STREQUAL "CUDA")
     list(FILTER words EXCLUDE REGEX "^gfx")
@@ -908,8 +932,9 @@ function(_heddle_gpu_summarize language reason arches origin)
 ${CMAKE_${language}_COMPILER}; architectures ${arches} (from ${origin})")
 endfunction()
 
-# CMake tries the compiler on CMAKE_<LANG>_ARCHITECTURES, so that must hold usable ones by now. It
-# keeps them, for the project's other targets.
+# CMake tests the compiler with CMAKE_<LANG>_ARCHITECTURES, so that variable must hold usable
+# architectures before enable_language. The variable keeps them afterwards, for the project's other
+# targets.
 macro(_heddle_gpu_enable_language language)
   if(NOT CMAKE_${language}_COMPILER_LOADED)
     set(_heddle_gpu_before_CMAKE_${language}_ARCHITECTURES "${CMAKE_${language}_ARCHITECTURES}")
@@ -921,8 +946,8 @@ macro(_heddle_gpu_enable_language language)
   endif()
 endmacro()
 
-# The variables of a language that a project's function enabled would end with that function, and
-# CMake needs them when the folder has been read.
+# Restores a language's variables at the end of the folder, where CMake needs them. If one of the
+# project's functions enabled the language, the variables would otherwise end with that function.
 function(_heddle_gpu_keep_language_for_folder language)
   get_cmake_property(names VARIABLES)
   list(FILTER names INCLUDE REGEX "^_?CMAKE_(.*_)?${language}")
@@ -936,7 +961,8 @@ function(_heddle_gpu_keep_language_for_folder language)
     endif()]==])")
 endfunction()
 
-# A program that was defined before the language was enabled needs architectures to link GPU code.
+# Sets the architectures of the folder's targets that have none. A program that was defined before
+# the language was enabled needs them to link GPU code.
 function(_heddle_gpu_fill_in_arches language)
   get_directory_property(targets BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -947,7 +973,8 @@ function(_heddle_gpu_fill_in_arches language)
   endforeach()
 endfunction()
 
-# A macro, since enable_language sets variables in its caller's scope.
+# Chooses the back end and enables its language. This is a macro because enable_language sets
+# variables in its caller's scope.
 macro(_heddle_gpu_enable_backend)
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     enable_language(CXX)
@@ -964,7 +991,7 @@ macro(_heddle_gpu_enable_backend)
                         "${_heddle_gpu_arches_origin}")
 endmacro()
 
-# Its arguments become the defaults of the targets in this folder and below.
+# Enables the back end. The arguments become the defaults of the targets in this folder and below.
 function(heddle_gpu_enable)
   cmake_parse_arguments(arg "" "" "ARCHITECTURES;SUPPORTED" ${ARGN})
   _heddle_gpu_check_arguments(heddle_gpu_enable "[ARCHITECTURES ...] [SUPPORTED ...]")
@@ -979,7 +1006,8 @@ function(heddle_gpu_enable)
   _heddle_gpu_pass_up_variables()
 endfunction()
 
-# As CMAKE_PROJECT_INCLUDE, this file readies HIP for a project that enables the language itself.
+# When used as CMAKE_PROJECT_INCLUDE, this file prepares HIP for a project that enables the language
+# itself.
 if(CMAKE_PROJECT_INCLUDE AND HEDDLE_GPU_BACKEND STREQUAL "HIP" AND CMAKE_CXX_COMPILER_LOADED)
   _heddle_gpu_choose_backend()
   _heddle_gpu_prepare_language()
@@ -987,12 +1015,12 @@ endif()
 
 # ---- parts/python.cmake
 
-# Finding a Python, and asking it things.
+# Finding a Python interpreter, and running code in it.
 
 set(HEDDLE_GPU_EXTRA_PYTHON_VERSIONS "" CACHE STRING "Python versions beyond the project's list")
 
-# Runs Python_EXECUTABLE with the remaining arguments, and gives the last line that it prints,
-# since an import may print others. If that fails, `out`_error has what Python said.
+# Runs Python_EXECUTABLE with the remaining arguments. Sets `out` to the last line of the output,
+# because an import may print other lines. If Python fails, `out`_error has its error message.
 function(_heddle_gpu_run_python out)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "")
   execute_process(COMMAND "${Python_EXECUTABLE}" ${arg_UNPARSED_ARGUMENTS}
@@ -1011,8 +1039,9 @@ function(_heddle_gpu_run_python out)
   set(${out}_error "${error}" PARENT_SCOPE)
 endfunction()
 
-# Sets Python_EXECUTABLE, if the program is a Python of one of the versions; an empty list takes any.
-# Links are not followed: one is all that ties a virtual environment's Python to its packages.
+# Sets Python_EXECUTABLE if the program is a Python of one of `versions`, and fails otherwise. An
+# empty list allows any version. Symbolic links are not resolved, because only the link ties a
+# virtual environment's Python to its packages.
 function(_heddle_gpu_check_python name versions)
   get_filename_component(Python_EXECUTABLE "${name}" PROGRAM)
   set(version "")
@@ -1033,7 +1062,7 @@ function(_heddle_gpu_check_python name versions)
   set(Python_EXECUTABLE "${Python_EXECUTABLE}" PARENT_SCOPE)
 endfunction()
 
-# A macro, so that the caller has FindPython's variables.
+# Finds the Python and its headers. This is a macro so that the caller gets FindPython's variables.
 macro(_heddle_gpu_find_python name versions)
   _heddle_gpu_check_python("${name}" "${versions}")
   find_package(Python COMPONENTS Interpreter Development.Module)
@@ -1056,7 +1085,8 @@ function(_heddle_gpu_fail_to_import package error)
     "Install it there (${Python_EXECUTABLE} -m pip install ${package}), or choose a Python that has it.")
 endfunction()
 
-# Gives one of the facts of torch_facts.py. Importing PyTorch takes seconds, so it is asked once.
+# Sets `out` to one of the facts that torch_facts.py prints. Importing PyTorch takes seconds, so the
+# script runs only once for each Python.
 function(_heddle_gpu_torch_fact out name)
   if(NOT Python_EXECUTABLE)
     _heddle_gpu_fail("no Python has been chosen." "Call find_python_from_executable first.")
@@ -1094,7 +1124,8 @@ function(_heddle_gpu_torch_flags out language)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Finds the Python of a target's parsed arguments, and lets its PyTorch have a say in the back end.
+# Finds the Python named by a target's parsed arguments, and records its PyTorch's back end, which
+# influences the choice of back end.
 macro(_heddle_gpu_find_torch)
   set(_heddle_gpu_python ${arg_PYTHON} ${Python_EXECUTABLE} ${Python3_EXECUTABLE} python3)
   list(GET _heddle_gpu_python 0 _heddle_gpu_python)
@@ -1103,7 +1134,9 @@ macro(_heddle_gpu_find_torch)
   set_property(GLOBAL PROPERTY _heddle_gpu_torch_backend "${_heddle_gpu_torch_backend}")
 endmacro()
 
-# Many extensions compile with any PyTorch, so one that was not built for the back end is no error yet.
+# If PyTorch was not built for the back end, wraps the target's compilers in
+# explain_torch_header.sh. Such a PyTorch is not an error in itself, because many extensions compile
+# with any PyTorch.
 function(_heddle_gpu_explain_missing_headers target backend)
   _heddle_gpu_torch_fact(torch_backend backend)
   if(backend MATCHES "^(CPU|${torch_backend})$")
@@ -1136,8 +1169,9 @@ endfunction()
 
 # The build step that translates a target's sources to HIP.
 
-# Adds `sources` to `target` as translations. Those in `verbatim` keep their own text, but get the
-# translated headers. Each target has a folder of its own, so that none can disturb another.
+# Adds HIP translations of `sources` to `target`. The sources in `verbatim` are not translated, but
+# still include the translated headers. Each target has a folder of its own, so that targets cannot
+# disturb each other.
 function(_heddle_gpu_add_hipified_sources target sources verbatim include_folders)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/heddle-gpu/hip/${target}")
   set(job "include=$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,\ninclude=>\n")
@@ -1184,7 +1218,8 @@ function(_heddle_gpu_add_hipified_sources target sources verbatim include_folder
     return()
   endif()
 
-  # The file is made once for each language, and include folders can differ between them.
+  # CMake generates the file once for each language, and the include folders can differ between
+  # languages. The condition picks HIP's.
   file(GENERATE OUTPUT "${folder}/job.txt" CONTENT "${job}" CONDITION "$<COMPILE_LANGUAGE:HIP>")
   _heddle_gpu_script(script hipify.py)
   add_custom_command(OUTPUT "${folder}/done" BYPRODUCTS ${outputs}
@@ -1226,7 +1261,7 @@ macro(_heddle_gpu_parse_target_arguments)
   endforeach()
 endmacro()
 
-# Gives a target's sources for the chosen back end, from its caller's parsed arguments.
+# Sets `out` to a target's sources for the chosen back end, from the caller's parsed arguments.
 function(_heddle_gpu_select_sources out caller name)
   _heddle_gpu_check_arguments(${caller} "NAME SOURCES ...")
   set(sources ${arg_SOURCES})
@@ -1241,7 +1276,7 @@ function(_heddle_gpu_select_sources out caller name)
   set(${out} "${sources}" PARENT_SCOPE)
 endfunction()
 
-# Has the back end's compiler take the .cu and .hip files among the remaining arguments.
+# Makes the back end's compiler build the .cu and .hip files among the remaining arguments.
 function(_heddle_gpu_mark_gpu_sources backend)
   set(sources ${ARGN})
   list(FILTER sources INCLUDE REGEX "\\.(cu|hip)$")
@@ -1272,14 +1307,14 @@ function(_heddle_gpu_link_runtime target scope backend cudart)
     target_link_libraries(${target} ${scope} "${HEDDLE_GPU_HIP_LIBRARY}")
     target_include_directories(${target} SYSTEM ${scope} "$<BUILD_INTERFACE:${root}/include>")
     target_compile_definitions(${target} ${scope} __HIP_PLATFORM_AMD__=1)
-    # nvcc includes its runtime's header unasked, and kernels rely on that.
+    # nvcc includes its runtime's header implicitly, and kernels rely on that.
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include hip/hip_runtime.h>")
   endif()
 endfunction()
 
-# Readies flags for a generator expression, which a flag's own `>` would end. CMake also removes repeated
-# options, and so the second -Xcompiler of `-Xcompiler a -Xcompiler b`. So such a flag and its value
-# become one option.
+# Prepares flags for use in a generator expression, which a `>` in a flag would end. Also joins a
+# flag such as -Xcompiler and its value into one option, because CMake removes repeated options,
+# such as the second -Xcompiler in `-Xcompiler a -Xcompiler b`.
 function(_heddle_gpu_quote_flags out)
   string(CONCAT takes_value "^(-X[a-z0-9_]+|-[DUI]|-mllvm|-include|-isystem|-gencode|--generate-code|"
          "--?diag-[a-z]+|--[a-z]+-options)$")
@@ -1307,7 +1342,8 @@ function(_heddle_gpu_quote_flags out)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# The remaining arguments are flags for the GPU compiler alone.
+# Sets a target's GPU architectures and language standard. The remaining arguments are flags for the
+# GPU compiler alone.
 function(_heddle_gpu_set_up_compiler target backend arches)
   if(backend STREQUAL "CPU")
     return()
@@ -1331,7 +1367,8 @@ function(_heddle_gpu_add_sources target backend hipify sources verbatim include_
   endif()
 endfunction()
 
-# What every PyTorch extension is, before its sources, architectures and libraries.
+# Creates a PyTorch extension module with the settings that every extension needs. The caller adds
+# the sources, architectures and libraries.
 function(_heddle_gpu_add_module name backend destination)
   Python_add_library(${name} MODULE ${ARGN})
   target_compile_definitions(${name} PRIVATE TORCH_EXTENSION_NAME=${name})
@@ -1349,7 +1386,8 @@ function(_heddle_gpu_add_module name backend destination)
         "Use a newer CMake or toolkit: C++20 needs CMake 3.25.2 and CUDA 12.")
     endif()
     target_compile_features(${name} PRIVATE cuda_std_${standard})
-    # Only a module that calls the driver comes to need one. As a flag, the stub stays off the RPATH.
+    # With --as-needed, only a module that calls the driver depends on it. The stub library is given
+    # as a flag so that its folder stays off the RPATH.
     if(CUDA_cuda_driver_LIBRARY)
       target_link_libraries(${name} PRIVATE
         "-Wl,--push-state,--as-needed \"${CUDA_cuda_driver_LIBRARY}\" -Wl,--pop-state")
@@ -1450,8 +1488,8 @@ endif()
   endif()
 endfunction()
 
-# Adds one variant of the caller's test. The remaining arguments go in front of its command, and after
-# them the caller's arguments of the keyword `options`.
+# Adds one variant of the caller's test. The variant's command is the remaining arguments, then the
+# caller's arguments of the keyword that `options` names, and then the test's own command.
 function(_heddle_gpu_add_test_variant name checker options)
   _heddle_gpu_script(launcher run_test.sh)
   cmake_language(EVAL CODE "add_test(NAME \"\${name}\" COMMAND ${code_env} sh \"\${launcher}\"
@@ -1472,7 +1510,8 @@ function(_heddle_gpu_add_test_variant name checker options)
   endforeach()
 endfunction()
 
-# A checker that the builder lacks is looked for again when the test runs.
+# Finds valgrind or compute-sanitizer. If the build machine lacks the checker, `out` is its bare
+# name, so that it is searched for again when the test runs.
 function(_heddle_gpu_find_checker out variable name)
   get_filename_component(beside_nvcc "${CMAKE_CUDA_COMPILER}" DIRECTORY)
   find_program(${variable} ${name} HINTS ${beside_nvcc})
@@ -1505,14 +1544,15 @@ function(_heddle_gpu_add_sanitizer_variants name)
   endforeach()
 endfunction()
 
-# Takes the caller's variable `variable` as an argument after `keyword`. A list would lose or split one
-# that is empty or has a semicolon, a lone bracket or a last backslash. So code_<keyword> gathers
-# references to the variables, for add_test to be called with.
+# Records the value of the caller's `variable` as an argument of `keyword`. A CMake list would lose
+# or split an argument that is empty, or that has a semicolon, an unmatched bracket or a trailing
+# backslash. So code_<keyword> collects references to the variables, and add_test is called with
+# those.
 function(_heddle_gpu_take_test_argument keyword variable)
   set(word "${${variable}}")
   set(code "${code_${keyword}}")
   if(keyword STREQUAL "ENVIRONMENT" AND word MATCHES "[][]|\\\\$")
-    # CTest's property is a list too.
+    # CTest's ENVIRONMENT property is a list too, so such a value is passed through `env`.
     set(keyword env)
     set(code "${code_env}")
     if(code STREQUAL "")
@@ -1686,7 +1726,8 @@ from pathlib import Path
 from torch.utils.hipify import hipify_python
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-# Stands for a line that hipify must not see: it would rename the project's own files.
+# Replaces an #include that hipify must not see, because hipify would rename the project's own
+# files.
 PLACEHOLDER = re.compile(r"@heddle_include_(\d+)@")
 FIRST_LINE = "@heddle_first_line@\n"
 
@@ -1782,7 +1823,7 @@ def write_translations(
     project: Project, translated: dict[Path, str], outputs: dict[Path, Path], folder: Path
 ) -> None:
     changed = {path for path, text in project.texts.items() if translated[path] != as_is(text)}
-    # A header that leads to no CUDA is used where it is.
+    # A header is copied only if it, or a header that it includes, was changed by the translation.
     copies = {
         path: folder / "headers" / path.relative_to(path.anchor)
         for headers in project.includes.values()
@@ -1798,15 +1839,16 @@ def write_translations(
     for header, copy in copies.items():
         write_if_changed(copy, finished(header))
     for source, output in outputs.items():
-        # Ninja has judged the copies of headers before they are written, but it looks at the
-        # sources again. So a source changes whenever one of its headers does.
+        # Ninja checks the copied headers before this script writes them, but checks the sources
+        # again afterwards. So each source gets a digest that changes whenever one of its headers
+        # does.
         reached = "".join(finished(path) for path in project.reached_from(source))
         digest = hashlib.sha256(reached.encode("latin-1")).hexdigest()
         write_if_changed(output, f"{finished(source)}\n// {digest}\n")
 
 
 def as_is(text: str) -> str:
-    """What hipify() gives for a text with nothing to translate."""
+    """Returns what hipify() gives for a text with nothing to translate."""
     return FIRST_LINE + text + "\n"
 
 
@@ -1852,14 +1894,14 @@ import torch
 from torch.utils import cpp_extension
 
 root = Path(torch.__file__).parent
-# conda's PyTorch has its headers in the environment. Where it links to them, pybind11 is only
-# beside the real ones.
+# conda's PyTorch keeps its headers in the environment. If the package only links to those headers,
+# pybind11 is found only next to the real ones.
 includes = [*map(Path, cpp_extension.include_paths()), (root / "include/torch").resolve().parent]
 backend = "HIP" if torch.version.hip else "CUDA" if torch.version.cuda else ""
 names = ["c10", "torch", "torch_cpu", "torch_python"]
 if backend:
     names += [f"c10_{backend.lower()}", f"torch_{backend.lower()}"]
-# This header refuses a C++ that is too old, as in `#if __cplusplus < 202002L`.
+# torch/all.h refuses a C++ standard that is too old, as in `#if __cplusplus < 202002L`.
 headers = [folder / "torch/all.h" for folder in includes]
 guards = "".join(header.read_text("utf-8") for header in headers if header.is_file())
 standards = re.findall(r"__cplusplus < 20(\d\d)", guards)
@@ -1882,8 +1924,9 @@ print(json.dumps(facts))
 set_property(GLOBAL PROPERTY _heddle_gpu_script_explain_torch_header.sh [==[
 #!/bin/sh
 # Usage: explain_torch_header.sh TARGET CUDA|ROCm TORCH_VERSION PYTHON COMPILER...
-# Runs the compiler for an extension whose PyTorch was not built for its GPUs, and explains a failure
-# on a header that only such a build has. Nothing but the compiler knows which headers a source needs.
+# Runs the compiler for an extension whose PyTorch was not built for the extension's GPU back end.
+# If the compiler fails on a header that only such a build of PyTorch has, explains why. Only the
+# compiler knows which headers a source needs, so this cannot be checked earlier.
 set -u
 target=$1 platform=$2 version=$3 python=$4
 shift 4
@@ -1910,7 +1953,7 @@ set_property(GLOBAL PROPERTY _heddle_gpu_script_run_test.sh [==[
 #!/bin/sh
 # Usage: run_test.sh CUDA|HIP|CPU plain|valgrind|compute-sanitizer COMMAND...
 # Runs a test on the GPUs that CTest gave it. Under a checker, COMMAND starts with the checker, and
-# the test passes only if that reports on the program and finds nothing.
+# the test passes only if the checker reports on the program and finds nothing.
 set -u
 backend=$1 checker=$2
 shift 2
@@ -1920,9 +1963,10 @@ fail() {
   exit 1
 }
 
-# A resource's id counts the GPUs that are visible here, which under a lease are not the machine's.
-# Only one variable is narrowed, as frameworks refuse several. For HIP that is the first of these
-# that is set, or else HIP's own. The first two count the GPUs that the third leaves.
+# A resource id is an index into the visible GPUs, which under a lease are not all of the machine's.
+# Only one variable is narrowed, because frameworks refuse several. For HIP that is the first
+# variable in the loop that is set, or else HIP_VISIBLE_DEVICES. The HIP and CUDA variables index
+# the GPUs that ROCR_VISIBLE_DEVICES leaves.
 variable=CUDA_VISIBLE_DEVICES
 if [ "$backend" = HIP ]; then
   for variable in HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES; do
@@ -1949,7 +1993,8 @@ while [ "$group" -lt "${CTEST_RESOURCE_GROUP_COUNT:-0}" ]; do
   esac
 done
 if [ -n "$devices" ]; then
-  # HIP ignores this one beside its own, and vLLM refuses two that differ. Empty, it hides NVIDIA's GPUs.
+  # HIP ignores CUDA_VISIBLE_DEVICES next to its own variable, and vLLM refuses two that differ. An
+  # empty value is kept, because it hides NVIDIA's GPUs.
   [ "$variable" = HIP_VISIBLE_DEVICES ] && [ -n "${CUDA_VISIBLE_DEVICES-}" ] && unset CUDA_VISIBLE_DEVICES
   export "$variable=$devices"
 fi
