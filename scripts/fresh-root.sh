@@ -20,8 +20,9 @@ if [[ ! -e $root/.fresh-root ]]; then
 fi
 git -C "$project" bundle create --quiet "$root/srv/heddle.bundle" HEAD
 
+# Debian's cmake depends on procps, whose script only applies /etc/sysctl.conf at boot.
 services() {
-  find "$root"/etc/{init.d,rc?.d,systemd} "$root"/usr/lib/systemd -type f,l 2>/dev/null | sort || true
+  find "$root"/etc/{init.d,rc?.d,systemd} "$root"/usr/lib/systemd -type f,l ! -name '*procps*' 2>/dev/null | sort || true
 }
 before=$(services)
 

@@ -41,7 +41,7 @@ skipped=$(grep -Ec 'Test +#[0-9]+: .*\*\*\*Skipped ' "$log")
 if ((skipped)); then
   echo "Why tests were skipped:"
   grep -ho 'skipped: .*' "$build"/Testing/Temporary/LastTest.log | sort | uniq -c
-  [[ $tools != basic ]] || echo "A test that needs root, a service or a large tool belongs in tests/tiers.cmake."
+  [[ $tools != basic || -z ${NO_SKIPS-} ]] || echo "A test that needs root, a service or a large tool belongs in tests/tiers.cmake."
   [[ -z ${NO_SKIPS-} ]] || skipped=0
 fi
 failed=$((total - passed - skipped))

@@ -26,7 +26,8 @@ tidy() {
   if [[ $1 == examples/* ]]; then
     flags=(-x c++ -std=c++17 -Iexamples/matmul)
     if [[ $1 == */torch/* ]]; then
-      torch=$(scripts/conda-package.sh pytorch-cpu)
+      # As gpu-toolchains.sh asks for it, since the tests use the same copy.
+      torch=$(scripts/conda-package.sh pytorch-cpu python=3.11 pybind11 numpy setuptools)
       flags+=(-DTORCH_EXTENSION_NAME=matmul_torch)
       for flag in "$torch"/include{,/python3.11} \
         "$torch"/lib/python3.11/site-packages/torch/include{,/torch/csrc/api/include}; do

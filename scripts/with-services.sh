@@ -11,7 +11,7 @@ folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/services
 
 # Usage: unpack PACKAGE...
 unpack() {
-  local download=(apt-get install -y -qq --no-install-recommends -o Debug::NoLocking=true) plan deb
+  local download=(apt-get install -y -qq --no-install-recommends -o Debug::NoLocking=true) plan deb program
   # The plan changes when this machine gains, loses or upgrades a package that these depend on.
   plan() { "${download[@]}" --simulate "$@" | grep '^Inst ' | sort; }
   if plan=$(plan "$@" 2>/dev/null) && [[ $plan == "$(cat "$folder/plan" 2>/dev/null)" ]]; then return; fi
@@ -27,6 +27,10 @@ unpack() {
     dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$folder/root" --keep-directory-symlink --no-same-owner
   done
   rm -r "$folder/downloads"
+  # Slurm's install scripts would make these links.
+  for program in "$folder"/root/usr/sbin/*-wlm; do
+    [[ ! -e $program ]] || ln -sf "${program##*/}" "${program%-wlm}"
+  done
   # Set-id programs would serve no test, and other users may be able to reach this folder.
   find "$folder/root" -type f -perm /6000 -exec chmod ug-s {} +
   plan "$@" >"$folder/plan"

@@ -8,6 +8,10 @@
 tier(integration
   # root: other users, and devices for the sandbox
   TwoUsers Users/Sandbox SandboxFaults SandboxGpus SmallDisk GpuVariables GpuTest
+  # a sandbox that can start, which Ubuntu denies an ordinary user
+  Shell.OpensInTheFailedSteps* Serve.NoJobSeesTheServersTokens
+  # /dev/net/tun, for the network of an untrusted job
+  ServeTrust Serve.AForkWaits* Docs.EveryCommandRuns
   # podman and Docker
   Engines/* Podman ContainerGpus ContainerAmdGpus Prefetch MaskingOfServices SlackInAContainer
   ProblemMatchersOfADockerAction Shards/ConformanceInAContainer
@@ -31,20 +35,21 @@ tier(integration
   Help.FishCompletes Help.ManReads* Packages
 )
 
-# Only `make test-all`: the full matrices, and tests that take a quarter of a minute or more of
-# processor time. Each real part must keep a test in the tier above.
+# Only `make test-all`: the full matrices, and the tests that take the most processor
+# time. Each real part must keep a test in the tier above.
 tier(exhaustive
   Killing/Crash.OfTfheLeavesNothing/*
   Killing/Crash.*/launcher Killing/Crash.*/worker Killing/Crash.*/helper Killing/Crash.*/coordinator
   Fleet/SharedCases.*/[1-9] Fleet/SharedCases.*/pipelines
   Shards/ConformanceInAContainer.*/[1-9] Shards/ConformanceInAContainer.*/pipelines
-  Engines/Containers.*/rootless Engines/UntrustedContainerNetwork.*/rootless
-  Engines/UntrustedContainerNetwork.*/docker CMake/GpuLibrary.*/new
+  Engines/Containers.*/rootless Engines/Containers.Services*/docker Engines/Containers.NothingIsLeft*/docker
+  Engines/UntrustedContainerNetwork.*/rootless Engines/UntrustedContainerNetwork.*/docker
+  CMake/GpuLibrary.*/new Toolkit/*/cache3 Toolkit/*/cache4 Toolkit/*/artifact2
   Serve.AThousandDeliveries* Storm Slurm.AMatrixOf256Legs* Catalyst CatalystServed
-  HardwareKit RentedExample.IsClean* Demo.TakesAGpu* CMakeReferenceProject
+  HardwareKit RentedExample.IsClean* CMakeReferenceProject
   CMakeTorchExtension.ImportsWhen* CMakeGpuTargets.AreTranslatedAgain*
   Examples.TheExtension* Examples.TheSuperbuildCompiles* Examples.MulMatFails*
-  Ec2Script
+  Ec2Script SetupPython.GivesPythonPip* SetupPython.CachesForPip* Demo
 )
 
 # Only `make test-pytorch`: these need a CUDA build of PyTorch, which takes 10 GB.
@@ -54,7 +59,7 @@ tier(pytorch CudaTorch*)
 not_sanitized(
   # They spend their time in other programs, or measure heddle's memory.
   CMake* Examples Demo Packages OwnWorkflow RentedExample Ec2 SetupPython CcacheAction Toolkit/*
-  *.*TakesLittleMemory SlurmAccounting TorchParsing
+  IncompleteClone GitSettings GitStores Help *.*TakesLittleMemory SlurmAccounting TorchParsing
   # They repeat what other tests do, in further places.
   Killing/Crash Fleet/SharedCases Shards/ConformanceInAContainer Docs Engines/*.*/docker
   Engines/*.*/rootless Conformance/SharedCase.PassesInTheSandbox/*
