@@ -69,6 +69,23 @@ struct ConcludeJob {
   bool tolerated = false;
   /// `SchedulerOptions::why_not_approved` has kept it from starting.
   bool not_approved = false;
+
+  // The scheduler fills in `job` and `tolerated` afterwards.
+  [[nodiscard]] static ConcludeJob with(protocol::Result result, std::string reason) {
+    return {.result = result, .reason = std::move(reason)};
+  }
+  [[nodiscard]] static ConcludeJob failed(std::string reason) {
+    return with(protocol::Result::failure, std::move(reason));
+  }
+  [[nodiscard]] static ConcludeJob cancelled(std::string reason) {
+    return with(protocol::Result::cancelled, std::move(reason));
+  }
+  [[nodiscard]] static ConcludeJob without_host(std::string reason) {
+    return {.reason = std::move(reason), .no_host = true};
+  }
+  [[nodiscard]] static ConcludeJob without_approval(std::string reason) {
+    return {.reason = std::move(reason), .not_approved = true};
+  }
 };
 
 /// What a `concurrency` key asks for.

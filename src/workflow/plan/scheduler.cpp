@@ -9,6 +9,7 @@ namespace heddle::plan {
 namespace {
 
 using expr::Object;
+using expr::Value;
 using protocol::Result;
 
 /// The result of several jobs taken as one. With a part that had no host it is no success.
@@ -37,12 +38,13 @@ Commands Scheduler::start() {
 
 Commands Scheduler::finish(int job, Result result, const Object& outputs) {
   Leg& leg = running_leg(job);
-  conclude(leg, {job, result, result == Result::cancelled ? leg.cancel_reason : ""}, outputs);
+  conclude(leg, ConcludeJob::with(result, result == Result::cancelled ? leg.cancel_reason : ""),
+           outputs);
   return settle();
 }
 
 Commands Scheduler::refuse(int job, std::string reason) {
-  conclude(running_leg(job), {job, Result::skipped, std::move(reason), true});
+  conclude(running_leg(job), ConcludeJob::without_host(std::move(reason)));
   return settle();
 }
 
@@ -50,6 +52,20 @@ Scheduler::Leg& Scheduler::running_leg(int job) {
   Leg& leg = *announced_.at(static_cast<std::size_t>(job) - 1);
   if (leg.state != Leg::State::running) throw Error(cat("job ", job, " is not running"));
   return leg;
+}
+
+Commands Scheduler::admit(std::size_t gate) {
+  const auto [frame, leg, group, left] = gates_.at(gate - 1);
+  if (frame != nullptr) begin(*frame);
+  if (leg != nullptr && leg->state == Leg::State::pending) launch(*leg);
+  return settle();
+}
+
+Commands Scheduler::supersede(std::size_t gate, const std::string& reason) {
+  const auto [frame, leg, group, left] = gates_.at(gate - 1);
+  if (frame != nullptr && !left) cancel_frame(*frame, reason);
+  if (leg != nullptr) cancel_leg(*leg, reason);
+  return settle();
 }
 
 Commands Scheduler::cancel() {
@@ -74,6 +90,300 @@ Commands Scheduler::settle() {
   return std::exchange(commands_, {});
 }
 
+void Scheduler::open_frame(Frame frame, const std::vector<bool>& selected) {
+  Frame& opened = frames_.emplace_back(std::move(frame));
+  if (opened.caller != nullptr) {
+    opened.caller->called = &opened;
+  } else {
+    promised_jobs_ += opened.workflow->jobs.size();
+  }
+  ++open_frames_;
+  for (const auto& job : opened.workflow->jobs) {
+    Node& node = nodes_.emplace_back();
+    node.frame = &opened;
+    node.job = &job;
+    node.waiting_for = job.needs.size();
+    opened.nodes.push_back(&node);
+  }
+  for (std::size_t index = 0; index < opened.nodes.size(); ++index) {
+    if (!selected.empty() && !selected[index]) continue;
+    Node* node = opened.nodes[index];
+    ++opened.open_nodes;
+    for (const auto need : node->job->needs) opened.nodes[need]->dependants.push_back(node);
+    if (node->waiting_for == 0) opened.first_nodes.push_back(node);
+  }
+  start_in_turn(opened);
+}
+
+Object Scheduler::contexts_of(const Node& node) const {
+  return {{"github", invocations_[node.frame->invocation].github},
+          {"vars", options_.vars},
+          {"inputs", node.frame->inputs},
+          {"needs", node.needs}};
+}
+
+Decision Scheduler::decide(const Node& node) const {
+  if (aborted_) return {Truth::no, "the run was cancelled"};
+  auto decision =
+      decide_job(*node.job, node.outcome, contexts_of(node), node.frame->cancelled, options_.mode);
+  const auto* caller = node.frame->caller;
+  if (decision.truth == Truth::yes && caller != nullptr && caller->facts.uncertain)
+    return {Truth::unknown, caller->facts.reason};
+  return decision;
+}
+
+void Scheduler::expand(Node& node) {
+  Object needs;
+  for (const auto index : node.job->needs) {
+    const Node& need = *node.frame->nodes[index];
+    needs.set(need.job->id, need.outcome.context());
+    node.outcome.inherit(need.job->id, need.outcome);
+  }
+  node.needs = std::move(needs);
+  if (const auto& early_end = node.frame->early_end) {
+    conclude_unexpanded(node, early_end->result, early_end->reason);
+    return;
+  }
+
+  Decision decision;
+  workflow::Strategy strategy{true, {}, {{}}};
+  try {
+    decision = decide(node);
+    if (decision.truth == Truth::no) {
+      conclude_unexpanded(node,
+                          node.frame->cancelled || aborted_ ? Result::cancelled : Result::skipped,
+                          decision.reason);
+      return;
+    }
+    if (const auto& written = (*node.job)["strategy"]; written && options_.conditions_only()) {
+      strategy.legs = {{Value::unknown(), {}}};
+    } else if (written && job_limit_reached_) {
+      refuse_over_job_limit(node);
+      return;
+    } else if (written) {
+      auto bindings = expr::Bindings::of(contexts_of(node));
+      bindings.partial = options_.partial();
+      strategy = workflow::expand_strategy(written, bindings);
+    }
+  } catch (const workflow::ExpansionError& error) {
+    conclude_unexpanded(node, Result::failure, error.in(node.frame->workflow->file()));
+    return;
+  } catch (const expr::NotKnownYet& unknown) {
+    if (decision.truth == Truth::yes)
+      decision = {Truth::unknown, "its matrix is open: " + explain(unknown)};
+    strategy.legs = {{Value::unknown(), {}}};
+  }
+  // A call counts for the jobs that it is about to add.
+  const auto jobs_of_leg = node.job->called ? node.job->called->jobs.size() : 1;
+  const auto added = std::max<std::size_t>(strategy.legs.size() * jobs_of_leg, 1) - 1;
+  if (added > 0 && promised_jobs_ + added > workflow::kMaxJobs) {
+    refuse_over_job_limit(node);
+    return;
+  }
+  promised_jobs_ += added;
+  add_legs(node, strategy, decision);
+}
+
+void Scheduler::refuse_over_job_limit(Node& node) {
+  job_limit_reached_ = true;
+  conclude_unexpanded(node, Result::failure,
+                      cat(locate(node.frame->workflow->file(), node.job->position),
+                          ": the run would have more than ", workflow::kMaxJobs, " jobs"));
+}
+
+void Scheduler::add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision) {
+  const auto total = strategy.legs.size();
+  node.fail_fast = strategy.fail_fast;
+  node.free_places = strategy.max_parallel.value_or(total);
+  for (std::size_t index = 0; index < total; ++index) {
+    const auto& matrix = strategy.legs[index];
+    if (!options_.matrix_filter.empty()) filtered_.legs.push_back(matrix.values);
+    if (!passes(options_.matrix_filter, matrix.values)) continue;
+    const Value context = Object{{"fail-fast", node.fail_fast},
+                                 {"job-index", index},
+                                 {"job-total", total},
+                                 {"max-parallel", node.free_places}};
+    add_leg(node, matrix, matrix.values.is_unknown() ? matrix.values : context, decision);
+  }
+  if (node.legs.empty()) {
+    conclude_without_legs(node, Result::skipped, "--matrix leaves none of its legs");
+    return;
+  }
+  // Every leg is set up before one concludes, because fail-fast looks at them all.
+  std::vector<std::optional<ConcludeJob>> early;
+  for (auto* leg : node.legs) {
+    early.push_back(prepare(*leg));
+    if (!node.job->called) announce(*leg);
+  }
+  for (std::size_t index = 0; index < early.size(); ++index) {
+    const auto& conclusion = early[index];
+    if (conclusion && node.legs[index]->state != Leg::State::done)
+      conclude(*node.legs[index], *conclusion);
+  }
+  release_legs(node);
+}
+
+Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix, Value strategy,
+                                   const Decision& decision) {
+  const Frame& frame = *node.frame;
+  Leg& leg = legs_.emplace_back();
+  leg.node = &node;
+  node.legs.push_back(&leg);
+  ++node.open_legs;
+
+  Object contexts = contexts_of(node);
+  contexts.set_all(
+      {{"secrets", frame.secrets}, {"strategy", std::move(strategy)}, {"matrix", matrix.values}});
+  leg.contexts = std::move(contexts);
+
+  auto& facts = leg.facts;
+  const auto id_prefix = frame.caller == nullptr ? "" : frame.caller->facts.id + '/';
+  facts.invocation = frame.invocation;
+  facts.id = id_prefix + node.job->id;
+  facts.name = options_.conditions_only() ? node.job->id : setup_of(leg).name(matrix.name_parts);
+  if (frame.caller != nullptr) facts.name = cat(frame.caller->facts.name, " / ", facts.name);
+  for (const auto need : node.job->needs)
+    facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
+  if (facts.needs.empty() && frame.caller != nullptr) facts.needs = frame.caller->facts.needs;
+  if (frame.caller != nullptr) {
+    const auto& caller = frame.caller->facts;
+    facts.callers = caller.callers;
+    facts.callers.push_back({caller.workflow, caller.written, caller.matrix});
+  }
+  facts.workflow = frame.workflow;
+  facts.written = node.job;
+  facts.matrix = matrix.values;
+  facts.reason = decision.reason.empty() && frame.caller != nullptr ? frame.caller->facts.reason
+                                                                    : decision.reason;
+  facts.uncertain = decision.truth == Truth::unknown;
+  return leg;
+}
+
+LegSetup Scheduler::setup_of(const Leg& leg) const {
+  return {*leg.node->frame->workflow, *leg.node->job, leg.contexts, options_.partial()};
+}
+
+std::optional<ConcludeJob> Scheduler::prepare(Leg& leg) const {
+  const auto& job = *leg.node->job;
+  auto& facts = leg.facts;
+  if (options_.conditions_only() && !job.called) return std::nullopt;
+  const auto setup = setup_of(leg);
+  try {
+    if (job.called) {
+      const auto& top = invocations_[facts.invocation];
+      leg.inputs = setup.call_inputs(
+          top.github["event_name"].string() == "workflow_dispatch" ? top.inputs : Value());
+      leg.secrets = setup.call_secrets();
+      return std::nullopt;
+    }
+    if (job.uses && job.uses->kind == workflow::Reference::Kind::local) {
+      facts.placement.reason = cat("there is no file ", quote(job.uses->path));
+    } else if (job.uses) {
+      facts.placement.reason =
+          cat("the workflow that it calls could not be downloaded; give a copy with "
+              "--local-repository ",
+              shell_quote(cat(job.uses->repository, '@', job.uses->ref, "=FOLDER")));
+    } else {
+      leg.tolerates_failure = setup.tolerates_failure();
+      setup.check_timeouts();
+      const auto demand = setup.demand();
+      facts.labels = demand.labels;
+      facts.container_options = demand.container_options;
+      facts.placement = options_.place(demand);
+      facts.environment = setup.environment();
+    }
+  } catch (const workflow::ExpansionError& error) {
+    return ConcludeJob::failed(error.in(facts.workflow->file()));
+  } catch (const expr::NotKnownYet& unknown) {
+    if (!std::exchange(facts.uncertain, true))
+      facts.reason = "its host is open: " + explain(unknown);
+    return std::nullopt;
+  }
+  auto left_out = ConcludeJob::without_host(facts.placement.reason);
+  if (!facts.placement.host.empty()) {
+    if (facts.environment.empty() || !options_.why_not_approved) return std::nullopt;
+    left_out = ConcludeJob::without_approval(options_.why_not_approved(facts, setup.program()));
+    if (left_out.reason.empty()) return std::nullopt;
+  }
+  facts.uncertain = false;  // it will not run, whatever its condition comes to
+  return left_out;
+}
+
+void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reason) {
+  if (!options_.matrix_filter.empty()) filtered_.unexpanded.push_back(node.job);
+  conclude_without_legs(node, result, std::move(reason));
+}
+
+void Scheduler::conclude_without_legs(Node& node, Result result, std::string reason) {
+  Leg& leg = add_leg(node, {}, {}, {});
+  if (options_.mode == PlanMode::before_the_run && !node.job->uses &&
+      !(*node.job)["runs-on"].has_expressions()) {
+    const Demand demand{setup_of(leg).labels(), ""};
+    leg.facts.labels = demand.labels;
+    leg.facts.placement = options_.place(demand);
+  }
+  conclude(leg, ConcludeJob::with(result, std::move(reason)));
+}
+
+void Scheduler::start_in_turn(Frame& frame) {
+  try {
+    frame.gate = join_group({&frame}, frame.workflow->root["concurrency"],
+                            expr::Object{{"github", invocations_[frame.invocation].github},
+                                         {"vars", options_.vars},
+                                         {"inputs", frame.inputs}});
+  } catch (const workflow::ExpansionError& error) {
+    frame.early_end = ConcludeJob::failed(error.in(frame.workflow->file()));
+  }
+  if (frame.gate == 0) begin(frame);
+}
+
+void Scheduler::start_in_turn(Leg& leg) {
+  leg.state = Leg::State::pending;
+  try {
+    leg.gate = join_group({nullptr, &leg}, (*leg.node->job)["concurrency"], leg.contexts);
+  } catch (const workflow::ExpansionError& error) {
+    conclude(leg, ConcludeJob::failed(error.in(leg.facts.workflow->file())));
+    return;
+  }
+  if (leg.gate == 0) launch(leg);
+}
+
+std::size_t Scheduler::join_group(Gate gate, const workflow::Node& key,
+                                  const expr::Value& contexts) {
+  const auto rule = options_.partial() ? std::nullopt : read_concurrency(key, contexts);
+  if (!rule) return 0;
+  const auto check_not_held_by = [&](std::size_t above) {
+    if (above == 0 || !equals_ignoring_case(gates_[above - 1].group, rule->group)) return;
+    throw workflow::ExpansionError(
+        key.position, cat("deadlock: the concurrency group ", quote(rule->group),
+                          " is held by the workflow or job around this one; give each its own"));
+  };
+  for (const Frame* frame = gate.leg == nullptr ? gate.frame : gate.leg->node->frame;;
+       frame = frame->caller->node->frame) {
+    check_not_held_by(frame->gate);
+    if (frame->caller == nullptr) break;
+    check_not_held_by(frame->caller->gate);
+  }
+  gate.group = rule->group;
+  commands_.emplace_back(JoinGroup{gates_.size() + 1, gate.leg == nullptr ? 0 : gate.leg->facts.job,
+                                   gate.leg == nullptr ? "workflow " + gate.frame->workflow->file()
+                                                       : "job " + gate.leg->facts.name,
+                                   *rule});
+  gates_.push_back(std::move(gate));
+  return gates_.size();
+}
+
+void Scheduler::leave_group(std::size_t gate) {
+  if (gate == 0) return;
+  gates_[gate - 1].left = true;
+  commands_.emplace_back(LeaveGroup{gate});
+}
+
+void Scheduler::begin(Frame& frame) {
+  for (auto* node : std::exchange(frame.first_nodes, {}))
+    agenda_.emplace_back([this, node] { expand(*node); });
+}
+
 void Scheduler::announce(Leg& leg) {
   if (leg.facts.job != 0) return;
   announced_.push_back(&leg);
@@ -86,7 +396,7 @@ void Scheduler::release_legs(Node& node) {
     Leg& leg = *node.legs[node.next_leg];
     if (leg.state != Leg::State::held) continue;
     --node.free_places;
-    approach(leg);
+    start_in_turn(leg);
   }
 }
 
@@ -160,7 +470,7 @@ void Scheduler::close_frame(Frame& frame) {
     incomplete |= node->incomplete;
     surely_runs |= node->outcome.result != Result::skipped && !node->outcome.uncertain;
   }
-  ConcludeJob conclusion{0, combine(results, incomplete), "", incomplete};
+  ConcludeJob conclusion{.result = combine(results, incomplete), .no_host = incomplete};
   calling.outcome.uncertain |= !surely_runs && conclusion.result != Result::skipped;
 
   auto bindings = expr::Bindings::of(expr::Object{{"github", invocations_[frame.invocation].github},
@@ -176,7 +486,7 @@ void Scheduler::close_frame(Frame& frame) {
                   }));
     }
   } catch (const workflow::ExpansionError& error) {
-    conclusion = {0, Result::failure, error.in(frame.workflow->file())};
+    conclusion = ConcludeJob::failed(error.in(frame.workflow->file()));
   }
   conclude(*frame.caller, std::move(conclusion), outputs);
 }
@@ -184,7 +494,7 @@ void Scheduler::close_frame(Frame& frame) {
 void Scheduler::cancel_frame(Frame& frame, const std::string& reason) {
   if (std::exchange(frame.cancelled, true)) return;
   if (!frame.first_nodes.empty()) {
-    frame.fate = {0, Result::cancelled, reason};
+    frame.early_end = ConcludeJob::cancelled(reason);
     begin(frame);
   }
   const auto still_wanted = [&](const Node& node) {
@@ -207,7 +517,7 @@ void Scheduler::cancel_leg(Leg& leg, const std::string& reason) {
   if (leg.state == Leg::State::done || !leg.cancel_reason.empty()) return;
   leg.cancel_reason = reason;
   if (leg.state != Leg::State::running) {
-    conclude(leg, {0, Result::cancelled, reason});
+    conclude(leg, ConcludeJob::cancelled(reason));
   } else if (leg.called != nullptr) {
     cancel_frame(*leg.called, reason);
   } else {

@@ -83,8 +83,8 @@ class Scheduler {
     /// Its jobs that need no other, until it may begin.
     std::vector<Node*> first_nodes;
     std::size_t gate = 0;
-    /// If it ends before it began: how all its jobs end.
-    std::optional<ConcludeJob> fate;
+    /// If the frame ends before it has begun, all its jobs end like this.
+    std::optional<ConcludeJob> early_end;
   };
 
   /// The place of a frame or a leg in a concurrency group.
@@ -131,10 +131,10 @@ class Scheduler {
     protocol::Result result = protocol::Result::skipped;
   };
 
-  // scheduler_expand.cpp: from a job whose needs have ended to its legs.
+  // These turn a job whose needs have ended into its legs.
   void open_frame(Frame frame, const std::vector<bool>& selected);
   void expand(Node& node);
-  void refuse_growth(Node& node);
+  void refuse_over_job_limit(Node& node);
   [[nodiscard]] expr::Object contexts_of(const Node& node) const;
   [[nodiscard]] Decision decide(const Node& node) const;
   void add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision);
@@ -146,15 +146,15 @@ class Scheduler {
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
   void conclude_without_legs(Node& node, protocol::Result result, std::string reason);
 
-  // scheduler_groups.cpp: `concurrency`.
-  void approach(Frame& frame);
-  void approach(Leg& leg);
+  // These make a frame or a leg wait for its `concurrency` group.
+  void start_in_turn(Frame& frame);
+  void start_in_turn(Leg& leg);
   /// Returns the gate's number, or 0 if there is no group. Throws `ExpansionError`.
   std::size_t join_group(Gate gate, const workflow::Node& key, const expr::Value& contexts);
   void leave_group(std::size_t gate);
   void begin(Frame& frame);
 
-  // scheduler.cpp: running and ending them.
+  // These run and end the legs.
   Leg& running_leg(int job);
   Commands settle();
   void announce(Leg& leg);
@@ -183,7 +183,7 @@ class Scheduler {
   /// Counts one for each job that is yet to be expanded.
   std::size_t promised_jobs_ = 0;
   /// The limit on jobs has been met, so further matrices are refused without being expanded.
-  bool overgrown_ = false;
+  bool job_limit_reached_ = false;
   bool aborted_ = false;
 };
 
