@@ -40,25 +40,23 @@ class Judge {
     return std::string(without_prefix(run_.base, "refs/heads/"));
   }
 
-  /// Work in progress is no baseline, unless the branch has had no other run.
+  /// Returns the job's earlier runs on the base branch. Runs with uncommitted changes are no
+  /// baseline, unless the branch has had no other run.
   std::vector<JobDigest> on_base(Index::Query query, std::string_view what) {
     query.branch = run_.base;
     if (branch_of(run_) == run_.base) query.judged_commit = sources_of(run_);
-    query.committed_only = true;
-    bool has_committed_runs = false;  // also if all of them turn out to be rewritten
-    query.rewritten = [&](const Strings& commits) {
-      has_committed_runs = !commits.empty();
-      return rewritten_commits(commits, run_);
-    };
-    if (auto found = index_.jobs_by_commit(query); !found.empty() || has_committed_runs)
-      return found;
-    query.committed_only = false;
-    query.rewritten = nullptr;
+    auto committed = query;
+    committed.committed_only = true;
+    auto current = committed;
+    current.rewritten = [this](const Strings& commits) { return rewritten_commits(commits, run_); };
+    if (auto found = index_.jobs_by_commit(current); !found.empty()) return found;
+
     auto found = index_.jobs_by_commit(query);
-    if (!found.empty())
-      judged_.notes.push_back(cat(what,
-                                  " are compared with runs that had uncommitted changes, since ",
-                                  branch(), " has had no other"));
+    // A branch whose commits have all been rewritten has still had other runs.
+    if (found.empty() || !index_.jobs_by_commit(committed).empty()) return {};
+    judged_.notes.push_back(cat(what,
+                                " are compared with runs that had uncommitted changes, since ",
+                                branch(), " has had no other"));
     return found;
   }
 
@@ -140,10 +138,10 @@ class Judge {
     if (past.empty()) {
       judged_.notes.push_back(cat("no baseline: this job has no benchmarks from a run of ", where));
     } else if (fixed > 0) {
-      judged_.notes.push_back(
-          cat("too little history (fewer than ", results::kLeastHistory, " commits of ", where,
-              ") for ", count_of(fixed, "benchmark"),
-              ", so the HRX rule holds: worse by over 5%, and for a time by over 5 µs"));
+      judged_.notes.push_back(cat("too little history (fewer than ", results::kLeastHistory,
+                                  " commits of ", where, ") for ", count_of(fixed, "benchmark"),
+                                  ", so a fixed limit applies: a regression is over 5% worse, and "
+                                  "a duration also over 5 µs longer"));
     }
   }
 

@@ -151,7 +151,8 @@ TEST_F(History, BenchmarksAreHeldAgainstTheBaseBranchOnTheSameModel) {
   use_gpu("H100");
   print_in_job("gpu");
   EXPECT_THAT(run_committed(timings({{"ADD", 100}, {"MUL", 100}})).out, HasSubstr("no baseline"));
-  EXPECT_THAT(run_committed(timings({{"ADD", 102}, {"MUL", 100}})).out, HasSubstr("HRX rule"));
+  EXPECT_THAT(run_committed(timings({{"ADD", 102}, {"MUL", 100}})).out,
+              HasSubstr("a fixed limit applies"));
   for (const int time : {98, 101, 99})
     EXPECT_EQ(run_committed(timings({{"ADD", time}, {"MUL", 100}})).code, 0);
 
@@ -159,9 +160,10 @@ TEST_F(History, BenchmarksAreHeldAgainstTheBaseBranchOnTheSameModel) {
   const auto slow = timings({{"ADD", 130}, {"SUB", 10}, {"SUB", 30}});
   auto outcome = run_committed(slow);
   EXPECT_EQ(outcome.code, 0);
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("benchmarks on H100: 1 regression, 1 missing, 1 new"),
-                                 HasSubstr("130 µs, +30.0% from 100 µs"),
-                                 HasSubstr("2 duplicate cases"), Not(HasSubstr("HRX rule"))));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("benchmarks on H100: 1 regression, 1 missing, 1 new"),
+                    HasSubstr("130 µs, +30.0% from 100 µs"), HasSubstr("2 duplicate cases"),
+                    Not(HasSubstr("a fixed limit applies"))));
   EXPECT_THAT(each(job()["benchmarks"], "rule"), ElementsAre("spread", "", ""));
 
   // The branch's own runs never become its baseline.
