@@ -45,6 +45,16 @@ void Statement::bind(const Strings& list) {
   bind(join(list, kListSeparator));
 }
 
+void Statement::bind(Status status) {
+  bind(std::string(name_of(status)));
+}
+
+void Statement::get(int column, Status& into) const {
+  std::string name;
+  get(column, name);
+  into = status_named(name);
+}
+
 void Statement::get(int column, Strings& into) const {
   std::string joined;
   get(column, joined);

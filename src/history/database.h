@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "history/status.h"
 #include "support/base/error.h"
 #include "support/base/text.h"
 
@@ -45,11 +46,13 @@ class Statement {
   void bind(double number);
   void bind(const std::string& text);
   void bind(const Strings& list);
+  void bind(Status status);
   void get(int column, double& into) const;
   void get(int column, int& into) const;
   void get(int column, bool& into) const;
   void get(int column, std::string& into) const;
   void get(int column, Strings& into) const;
+  void get(int column, Status& into) const;
 
   sqlite3* database_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;

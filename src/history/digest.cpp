@@ -12,7 +12,7 @@ namespace heddle::history {
 RunDigest digest_of(const RunView& view) {
   const auto& run = view.started;
   RunDigest digest{run.run,
-                   std::string(view.conclusion()),
+                   view.conclusion(),
                    view.start_time,
                    view.seconds,
                    run.event,
@@ -24,9 +24,7 @@ RunDigest digest_of(const RunView& view) {
                    static_cast<int>(view.jobs.size())};
   for (const auto& [number, job] : view.jobs) {
     const bool counts = job.concluded && !job.concluded->tolerated;
-    if (digest.failed.empty() && counts &&
-        (job.status() == "failure" || job.status() == "timed out"))
-      digest.failed = job.added.name;
+    if (digest.failed.empty() && counts && has_failed(job.status())) digest.failed = job.added.name;
     digest.findings += static_cast<int>(count_findings(job));
     digest.gpu_seconds += job.gpu_seconds;
     if (!has(digest.workflows, job.added.workflow)) digest.workflows.push_back(job.added.workflow);
@@ -39,7 +37,7 @@ RunDigest digest_of(const RunView& view) {
 JobDigest digest_of(const RunView& view, int job) {
   const auto& row = view.jobs.at(job);
   const auto results = results_of(row);
-  JobDigest digest{view.started.run, job, row.status() == "success", row.seconds - row.waited,
+  JobDigest digest{view.started.run, job, row.status() == Status::success, row.seconds - row.waited,
                    results.counts.failed > 0};
   for (const auto& each : results.findings) digest.fingerprints.push_back(each.fingerprint);
   // A verdict against another branch says nothing about the history of this one.

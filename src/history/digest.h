@@ -10,8 +10,8 @@ namespace heddle::history {
 
 struct RunDigest {
   int run = 0;
-  /// As `RunView::conclusion`, or "unreadable".
-  std::string conclusion;
+  /// The value of `RunView::conclusion`, or `unreadable`.
+  Status conclusion = Status::unreadable;
   double started = 0;
   double seconds = 0;
   std::string event;

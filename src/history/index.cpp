@@ -36,7 +36,8 @@ void store_jobs(const Database& database, const RunView& view) {
   const auto& run = view.started;
   auto insert = database.prepare("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)");
   for (const auto& [number, job] : view.jobs) {
-    if (job.host.empty() || !among(job.status(), "success failure")) continue;
+    if (job.host.empty() || (job.status() != Status::success && job.status() != Status::failure))
+      continue;
     const auto digest = digest_of(view, number);
     const auto key = key_of(view, job);
     const bool regressed = std::ranges::count(digest.figures, "regression", &Figure::change) > 0;
@@ -119,12 +120,12 @@ std::optional<RunDigest> Index::take_in(const Database& database, int run) const
     view = RunView::load(folder_of(run));
   } catch (const Error&) {
     // It is not stored, since a later version, or a repair, may make it readable.
-    return RunDigest{run, "unreadable", time_written(folder_of(run))};
+    return RunDigest{run, Status::unreadable, time_written(folder_of(run))};
   }
   if (view.started.run == 0) return std::nullopt;
   view.started.run = run;
   auto digest = digest_of(view);
-  if (view.unfinished == "running") return digest;
+  if (view.unfinished == Status::running) return digest;
   store_run(database, view, digest);
   return digest;
 }

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "history/judgement.h"
+#include "history/status.h"
 #include "protocol/events.h"
 #include "support/base/text.h"
 #include "support/os/environment.h"
@@ -276,8 +277,8 @@ struct Notice {
 
 struct RunFinished {
   static constexpr std::string_view kType = "run-finished";
-  /// "success", "failure", "incomplete" or "cancelled".
-  std::string conclusion;
+  /// One of `success`, `failure`, `incomplete` and `cancelled`.
+  Status conclusion = Status::unreadable;
 
   static void fields(auto& self, auto&& field) { field("conclusion", self.conclusion); }
 };

@@ -49,15 +49,15 @@ void unpause(JobRow& job, const std::string& choice) {
 
 }  // namespace
 
-std::string_view JobRow::status() const {
-  if (!concluded) return lost ? "lost" : "running";
-  if (concluded->no_host) return "no host";
-  return finished.timed_out ? "timed out" : name_of(concluded->result);
+Status JobRow::status() const {
+  if (!concluded) return lost ? Status::lost : Status::running;
+  if (concluded->no_host) return Status::no_host;
+  return finished.timed_out ? Status::timed_out : to_status(concluded->result);
 }
 
-std::string_view JobRow::shown_status() const {
+Status JobRow::shown_status() const {
   const auto state = status();
-  return state == "running" && (host.empty() || !waits_for.empty()) ? "waiting" : state;
+  return state == Status::running && (host.empty() || !waits_for.empty()) ? Status::waiting : state;
 }
 
 std::string InstanceRow::title() const {
@@ -101,11 +101,11 @@ RunView RunView::load(const std::string& run_folder) {
   RunView view;
   view.keeps_text = true;
   // Asked first, so that a run that ends meanwhile does not count as lost.
-  view.unfinished = is_being_written(run_folder) ? "running" : "lost";
+  view.unfinished = is_being_written(run_folder) ? Status::running : Status::lost;
   JournalReader journal(run_folder);
   while (const auto record = journal.next()) view.apply(*record);
   for (auto& [number, job] : view.jobs) {
-    job.lost = !job.concluded && view.unfinished == "lost";
+    job.lost = !job.concluded && view.unfinished == Status::lost;
     job.awaits_approval &= !job.lost;
   }
   return view;
@@ -113,7 +113,7 @@ RunView RunView::load(const std::string& run_folder) {
 
 void RunView::apply(const Record& record) {
   if (keeps_text) keep_text(record);
-  if (std::holds_alternative<RunFinished>(record.fact)) unfinished = {};
+  if (std::holds_alternative<RunFinished>(record.fact)) unfinished.reset();
   if (const auto* start = std::get_if<RunStarted>(&record.fact)) {
     started = *start;
     start_time = record.time;
@@ -188,22 +188,22 @@ void RunView::apply(const Record& record) {
       record.fact);
 }
 
-std::string_view RunView::conclusion() const {
-  if (!unfinished.empty()) return unfinished;
-  if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return "failure";
-  if (cancelled) return "cancelled";
-  if (std::ranges::any_of(unmet, &RequestUnmet::fails)) return "failure";
+Status RunView::conclusion() const {
+  if (unfinished) return *unfinished;
+  if (!std::ranges::all_of(instances, &InstanceRow::is_stopped)) return Status::failure;
+  if (cancelled) return Status::cancelled;
+  if (std::ranges::any_of(unmet, &RequestUnmet::fails)) return Status::failure;
   bool incomplete = !unmet.empty();
   for (const auto& [number, job] : jobs) {
-    if (!job.concluded) return "failure";
+    if (!job.concluded) return Status::failure;
     const auto result = job.concluded->result;
     if ((result == Result::cancelled && (!lost_a_job || job.finished.timed_out)) ||
         (result == Result::failure && !job.concluded->tolerated))
-      return "failure";
+      return Status::failure;
     incomplete |= job.concluded->no_host || job.concluded->not_approved;
   }
-  if (lost_a_job) return "cancelled";
-  return incomplete ? "incomplete" : "success";
+  if (lost_a_job) return Status::cancelled;
+  return incomplete ? Status::incomplete : Status::success;
 }
 
 }  // namespace heddle::history

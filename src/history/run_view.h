@@ -79,10 +79,12 @@ struct JobRow {
   /// Its run died before it had a result.
   bool lost = false;
 
-  /// "success", "failure", "timed out", "cancelled", "skipped", "no host", "running" or "lost".
-  [[nodiscard]] std::string_view status() const;
-  /// The same for people, with "waiting" for a job that has no host yet or `waits_for` something.
-  [[nodiscard]] std::string_view shown_status() const;
+  /// Returns `success`, `failure`, `timed_out`, `cancelled`, `skipped`, `no_host`, `running` or
+  /// `lost`.
+  [[nodiscard]] Status status() const;
+  /// Returns the status for people: `waiting` for a running job that has no host yet or `waits_for`
+  /// something.
+  [[nodiscard]] Status shown_status() const;
 };
 
 struct InstanceRow {
@@ -112,8 +114,9 @@ struct RunView {
   /// Annotations, step summaries and notices, which only reports need.
   bool keeps_text = false;
   Strings notices;
-  /// For a run that is read back: "running", or "lost" if it died. Empty once it has finished.
-  std::string_view unfinished;
+  /// For a run that is read back, this is `running`, or `lost` if the run died. It is empty once
+  /// the run has finished.
+  std::optional<Status> unfinished;
 
   /// Reads the run in that folder, with its text. Throws `Error`.
   [[nodiscard]] static RunView load(const std::string& run_folder);
@@ -121,9 +124,10 @@ struct RunView {
   void apply(const Record& record);
 
   [[nodiscard]] const InstanceRow* find_instance(std::string_view name) const;
-  /// "cancelled", "failure", "incomplete" or "success": the first that applies. An instance that is
-  /// left running makes even a cancelled run a failure. Or else what `unfinished` says.
-  [[nodiscard]] std::string_view conclusion() const;
+  /// Returns `unfinished` if that is set, and otherwise the first that applies of `cancelled`,
+  /// `failure`, `incomplete` and `success`. An instance that is left running makes even a cancelled
+  /// run a failure.
+  [[nodiscard]] Status conclusion() const;
 
  private:
   void apply_to_instances(const Record& record);

@@ -40,8 +40,8 @@ std::vector<int> doomed_runs(history::Index& index, const GarbageRequest& reques
       bytes += job::disk_usage(index.folder_of(run.run));
     const bool is_due =
         bytes > request.max_size || wall_time() - (run.started + run.seconds) >= request.older_than;
-    const bool is_old = ++seen > request.keep && is_due && run.conclusion != "running" &&
-                        !resumed.contains(run.run) &&
+    const bool is_old = ++seen > request.keep && is_due &&
+                        run.conclusion != history::Status::running && !resumed.contains(run.run) &&
                         !history::is_being_written(index.folder_of(run.run));
     if (is_old && !baselines.contains(run.run)) {
       doomed.push_back(run.run);
@@ -78,7 +78,7 @@ void collect_in(const std::string& folder, const GarbageRequest& request, Tally&
 }  // namespace
 
 int collect_garbage(const GarbageRequest& request) {
-  const auto past = run::PastRuns::in(request.directory);
+  const auto past = run::past_runs_in(request.directory);
   const auto machine =
       request.runs_only ? config::MachineSettings() : run::load_settings(request.config_file);
   const auto local_host = hosts::LocalHost::for_own_runs(machine.local.profile);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "run/setup/past_runs.h"
+#include "run/setup/run_choice.h"
 
 // The commands that look at past runs. Each returns its exit code, or throws `InvalidInput`.
 namespace heddle::cli {

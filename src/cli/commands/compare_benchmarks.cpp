@@ -49,7 +49,7 @@ void read_path(const std::string& path, const std::string& shown, bool is_named,
   into.results.push_back({std::move(read), std::nullopt});
 }
 
-Side read_side(const run::PastRuns& past, const std::string& typed) {
+Side read_side(const history::PastRuns& past, const std::string& typed) {
   Side side;
   const auto add = [&](const history::JobKey& key, JobBenchmarks group, history::JobRow job) {
     group.key = key;
@@ -115,7 +115,7 @@ history::JobJudged judge(const JobBenchmarks& before, JobBenchmarks after) {
 }  // namespace
 
 int compare_benchmarks(const CompareRequest& request) {
-  const auto past = run::PastRuns::in(request.directory);
+  const auto past = run::past_runs_in(request.directory);
   auto before = read_side(past, request.before);
   auto after = read_side(past, request.after);
   pair_changed_legs(before, after);

@@ -56,7 +56,7 @@ std::string table_of(const std::vector<Artifact>& artifacts, const std::string& 
 }  // namespace
 
 int list_artifacts(const ArtifactRequest& request) {
-  const auto past = run::PastRuns::in(request.which.directory);
+  const auto past = run::past_runs_in(request.which.directory);
   const auto run = past.find(request.which.run);
   const auto run_folder = past.folder_of(run) + '/';
   const auto output = resolve_typed_path(current_directory(), request.output);

@@ -16,8 +16,8 @@ int list_runs(const RunsRequest& request) {
   if (!request.conclusion.empty() && !has(conclusions, request.conclusion))
     throw InvalidInput(cat("--status ", quote(request.conclusion), ": ",
                            suggest(request.conclusion, conclusions)));
-  const auto past = run::PastRuns::in(request.directory);
-  const auto allows = [](const std::string& wanted, const std::string& value) {
+  const auto past = run::past_runs_in(request.directory);
+  const auto allows = [](const std::string& wanted, std::string_view value) {
     return wanted.empty() || wanted == value;
   };
   const auto runs =
@@ -25,7 +25,7 @@ int list_runs(const RunsRequest& request) {
           .runs(request.limit == 0 ? std::numeric_limits<std::size_t>::max() : request.limit,
                 [&](const history::RunDigest& run) {
                   return allows(request.event, run.event) &&
-                         allows(request.conclusion, run.conclusion) &&
+                         allows(request.conclusion, name_of(run.conclusion)) &&
                          (allows(request.branch, run.ref) ||
                           request.branch == plan::short_ref(run.ref));
                 });

@@ -69,10 +69,10 @@ class Replay {
 };
 
 std::vector<int> wanted_jobs(const history::RunView& view, const LogsRequest& request) {
-  auto jobs = run::find_jobs(view, request.job);
+  auto jobs = history::find_jobs(view, request.job);
   std::erase_if(jobs, [&](int job) {
     const auto status = view.jobs.at(job).status();
-    return request.failed_only && status != "failure" && status != "timed out" && status != "lost";
+    return request.failed_only && !has_failed(status) && status != history::Status::lost;
   });
   return jobs;
 }
@@ -134,7 +134,7 @@ int show_logs(LogsRequest request) {
   if (request.follow && request.failed_only)
     throw InvalidInput("choose one of --follow and --failed");
   run::take_job_for_run(request.which, request.job);
-  const auto past = run::PastRuns::in(request.which.directory);
+  const auto past = run::past_runs_in(request.which.directory);
   const int number = past.find(request.which.run);
   if (request.follow) {
     follow(past.folder_of(number), request);

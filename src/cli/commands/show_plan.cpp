@@ -17,9 +17,9 @@ int show_plan(RunRequest request, PlanFormat format) {
   const auto& facts = project.repository.facts;
   output::PlanReport plan{trigger.event.name,
                           plan::make_event(trigger.event, facts, facts.head).ref,
-                          decide_triggers(project, project.workflows, trigger),
+                          decide_triggers(project.repository, project.files.workflows, trigger),
                           {}};
-  output::print_error(project.warnings(triggered(plan.workflows)));
+  output::print_error(project.files.warnings(triggered(plan.workflows)));
   if (!project.code.notice().empty())
     output::print_error(cat("heddle: ", project.code.notice(), '\n'));
   forecast_jobs(project, trigger, plan.workflows);
@@ -40,10 +40,10 @@ int list_jobs(RunRequest request, bool json) {
   auto project = Project::load(std::move(request));
   if (const auto& asked = project.request; asked.event_named) {
     const auto event = plan::make_event(asked.event, project.repository.facts, "");
-    std::erase_if(project.workflows,
+    std::erase_if(project.files.workflows,
                   [&](const auto& workflow) { return !has(workflow->events(), event.name); });
   }
-  output::print(output::list_jobs(project.workflows, json));
+  output::print(output::list_jobs(project.files.workflows, json));
   return kExitSuccess;
 }
 

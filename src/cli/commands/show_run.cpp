@@ -33,7 +33,7 @@ std::string render(const output::ReportedRun& run, std::string_view format) {
 }  // namespace
 
 int show_run(const run::RunChoice& which, bool json) {
-  const auto past = run::PastRuns::in(which.directory);
+  const auto past = run::past_runs_in(which.directory);
   const int number = past.find(which.run);
   const auto view = past.load(number);
   if (json) {
@@ -47,7 +47,7 @@ int show_run(const run::RunChoice& which, bool json) {
 
 int write_report(const ReportRequest& request) {
   const auto format = choose_format(request);
-  const auto past = run::PastRuns::in(request.which.directory);
+  const auto past = run::past_runs_in(request.which.directory);
   const int number = past.find(request.which.run);
   const auto folder = past.folder_of(number);
   const auto document = render({past.load(number), folder, request.version}, format);

@@ -10,7 +10,7 @@
 #include "output/terminal/terminal.h"
 #include "run/coordinator/cancel_signals.h"
 #include "run/setup/exit_code.h"
-#include "run/setup/past_runs.h"
+#include "run/setup/run_choice.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
@@ -60,13 +60,13 @@ Strings warnings_in(std::string_view log) {
 }
 
 std::string why_it_failed(const history::JobRow& job) {
-  if (job.status() == "success") return {};
+  if (job.status() == history::Status::success) return {};
   for (const auto& step : job.steps) {
     if (step.finished && !step.finished->message.empty()) return step.finished->message;
   }
   if (!job.finished.message.empty()) return job.finished.message;
   return job.concluded && !job.concluded->reason.empty() ? job.concluded->reason
-                                                         : std::string(job.status());
+                                                         : std::string(name_of(job.status()));
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ Observed TestJobs::run(const gpu::Gpu& gpu, Place place, const Container& contai
   for (const auto& folder : container.library_folders)
     argv.insert(argv.end(), {"--mount", folder + ":ro"});
 
-  const auto runs = run::PastRuns::in(folder_);
+  const auto runs = run::past_runs_in(folder_);
   const auto latest = [&] { return read_attribute(runs.folder + "/latest"); };
   const auto before = latest();
   const auto printed = follow(command);

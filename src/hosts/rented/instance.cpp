@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "protocol/codec.h"
+#include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/process_tree.h"
 
@@ -27,40 +27,16 @@ StringMap variables_for(const Instance& instance, const StringMap& inputs, Strin
 
 }  // namespace
 
-// Tools that the command calls may print before the object.
-std::optional<Address> Address::parse(std::string_view output) {
-  expr::Value given;
-  const auto text = cat('\n', trim(output));
-  for (auto at = text.find("\n{"); at != std::string::npos && !given.is_object();
-       at = text.find("\n{", at + 1)) {
-    try {
-      given = expr::parse_json(std::string_view(text).substr(at), expr::JsonDialect::standard);
-    } catch (const Error&) {
-      given = {};
-    }
-  }
-  Address address{{"", given["ssh"].string()},
-                  given["host"].string(),
-                  given["id"].string(),
-                  given["region"].string()};
-  const auto& arguments = given["ssh-args"];
-  for (const auto& each : arguments.array()) address.access.ssh_args.push_back(each.to_string());
-  if (address.access.ssh.empty() == address.host.empty() || address.access.ssh.starts_with('-') ||
-      !(arguments.is_array() || arguments.is_null()))
-    return std::nullopt;
-  return address;
-}
-
 std::string Instance::describe() const {
   return printable(cat(name, " (", provider.name, profile.empty() ? "" : ", ", profile, ')'));
 }
 
-Address Instance::start(const ledger::Entry& entry, const ProviderCall& call,
-                        const StringMap& all_inputs, const Say& say) const {
+InstanceAddress Instance::start(const ledger::Entry& entry, const ProviderCall& call,
+                                const StringMap& all_inputs, const ProgressCallback& report) const {
   const auto output = call.run("start", provider.start,
-                               variables_for(*this, all_inputs, {{kStartMark, token}}), say);
+                               variables_for(*this, all_inputs, {{kStartMark, token}}), report);
   ledger::add_note(parent_path(entry.path()), name, kStarted);
-  auto address = Address::parse(output);
+  auto address = InstanceAddress::parse(output);
   if (!address) {
     throw Error(
         cat("the provider's start command printed ", quote(trim(call.masked(output))),
@@ -70,7 +46,7 @@ Address Instance::start(const ledger::Entry& entry, const ProviderCall& call,
   return *address;
 }
 
-std::string Instance::stop(ledger::Entry& entry, int tries, const Say& say) const {
+std::string Instance::stop(ledger::Entry& entry, int tries, const ProgressCallback& report) const {
   const bool started = has(entry.read().notes, kStarted);
   // A start that went on could make the instance after it has been stopped.
   if (!started && !token.empty()) end_lease_processes(kStartMark, token);
@@ -78,12 +54,13 @@ std::string Instance::stop(ledger::Entry& entry, int tries, const Say& say) cons
     try {
       ProviderCall(provider, now() + kStopSeconds, {})
           .run("stop", provider.stop,
-               variables_for(*this, inputs, {{"HEDDLE_STARTED", started ? "true" : "false"}}), say);
+               variables_for(*this, inputs, {{"HEDDLE_STARTED", started ? "true" : "false"}}),
+               report);
       entry.settle();
       return {};
     } catch (const Error& error) {
       if (tried >= tries) return error.what();
-      say(cat(error.what(), "; trying again"));
+      report(cat(error.what(), "; trying again"));
     }
     ::poll(nullptr, 0, pause_ms);
   }

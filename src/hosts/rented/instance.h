@@ -1,32 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
+#include "hosts/rented/instance_address.h"
 #include "hosts/rented/provider_call.h"
-#include "protocol/hosts.h"
 #include "support/ledger/ledger.h"
 
 namespace heddle::hosts {
-
-/// What a provider's `start` has printed.
-struct Address {
-  /// Either this has a destination, or `host` names a host of the settings.
-  protocol::Access access;
-  std::string host;
-  std::string id;
-  std::string region;
-
-  /// Nothing if `output` does not end with one.
-  [[nodiscard]] static std::optional<Address> parse(std::string_view output);
-
-  static void fields(auto& self, auto&& field) {
-    field("access", self.access);
-    field("host", self.host);
-    field("id", self.id);
-    field("region", self.region);
-  }
-};
 
 /// One rented machine. This is on the ledger from before `start` until `stop` has succeeded.
 struct Instance {
@@ -35,7 +15,8 @@ struct Instance {
   std::string name;
   config::Provider provider;
   std::string profile;
-  /// Those that say where it is. The others may hold secrets, and only `start` gets them.
+  /// The inputs that say where the instance is. The others may hold secrets, and only `start` gets
+  /// them.
   StringMap inputs;
   /// For people: the job that asked for it.
   std::string holder;
@@ -48,11 +29,13 @@ struct Instance {
   [[nodiscard]] std::string describe() const;
 
   /// Calls `start`, and notes in `entry` that it has finished. Throws `Error`.
-  [[nodiscard]] Address start(const ledger::Entry& entry, const ProviderCall& call,
-                              const StringMap& all_inputs, const Say& say) const;
+  [[nodiscard]] InstanceAddress start(const ledger::Entry& entry, const ProviderCall& call,
+                                      const StringMap& all_inputs,
+                                      const ProgressCallback& report) const;
   /// Calls `stop` up to `tries` times, and settles `entry` when it succeeds. Otherwise returns why
   /// it has not.
-  [[nodiscard]] std::string stop(ledger::Entry& entry, int tries, const Say& say) const;
+  [[nodiscard]] std::string stop(ledger::Entry& entry, int tries,
+                                 const ProgressCallback& report) const;
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);

@@ -33,20 +33,20 @@ class InstanceSupervisor {
         rent();
       }
     } catch (const Error& error) {
-      tell(Unusable{error.what()});
+      send(InstanceUnusable{error.what()});
     }
-    tell(Ended{entry_ ? instance_.stop(*entry_, kStopTries, say_) : ""});
+    send(InstanceStopped{entry_ ? instance_.stop(*entry_, kStopTries, report_) : ""});
   }
 
  private:
-  void tell(const News& news) {
-    coordinator_.send(FrameType::note, protocol::pack(news));
+  void send(const InstanceEvent& event) {
+    coordinator_.send(FrameType::note, protocol::pack(event));
     coordinator_.flush();
   }
 
   /// A reason is given once, so that two which take turns do not fill the log.
-  void say_waiting(const std::string& reason) {
-    if (!has(reasons_given_, reason)) tell(InstanceProgress{reasons_given_.emplace_back(reason)});
+  void report_wait(const std::string& reason) {
+    if (!has(reasons_given_, reason)) send(InstanceProgress{reasons_given_.emplace_back(reason)});
   }
 
   [[nodiscard]] std::vector<int> interrupts() const {
@@ -69,21 +69,21 @@ class InstanceSupervisor {
       throw Error(fault);
     ProviderCall call(provider, now() + provider.boot_timeout, interrupts());
     for (const auto& secret : request_.masks) call.hide(secret);
-    const auto& entry = entry_.emplace(await_room());
+    const auto& entry = entry_.emplace(await_capacity());
     // The monotonic clock stands still while this machine sleeps.
     const double expires = wall_time() + provider.ttl;
     call.deadline = now() + std::min(provider.boot_timeout, provider.ttl);
-    tell(Starting());
-    const auto address = instance_.start(entry, call, request_.inputs, say_);
+    send(InstanceStarting());
+    const auto address = instance_.start(entry, call, request_.inputs, report_);
     if (address.host.empty()) await_login(address.access, call.deadline);
-    tell(Ready{address});
+    send(InstanceUp{address});
     while (wall_time() < expires) pause(std::min(expires - wall_time(), 60.0));
     throw Error(cat("it has reached its time limit of ", format_duration(provider.ttl),
                     " (providers.", provider.name, ".ttl)"));
   }
 
   /// Puts the instance on the ledger, once the provider's cap allows it.
-  ledger::Entry await_room() {
+  ledger::Entry await_capacity() {
     const auto& provider = instance_.provider;
     const auto cap =
         cat(printable(provider.name), " has ", count_of(provider.max_instances, "instance"),
@@ -107,11 +107,11 @@ class InstanceSupervisor {
       Strings holders;
       for (const auto& record : others) holders.push_back(record.details["holder"].string());
       std::ranges::sort(holders);
-      say_waiting(
+      report_wait(
           cat("waiting for an instance: ", cap, " (for ", printable(join(holders, "; ")), ')'));
       // A workflow that holds some and waits for more may be waiting for itself.
       const bool holds_some = std::ranges::any_of(others, [&](const auto& record) {
-        return record.details["run"].string() == request_.family;
+        return record.details["run"].string() == request_.workflow_run;
       });
       if (holds_some && now() > began + provider.boot_timeout) throw Error(cap);
       // The run's own clean-up gets a moment to take them over.
@@ -131,7 +131,7 @@ class InstanceSupervisor {
       } catch (const Error& error) {
         if (now() >= deadline)
           throw Error(cat("it did not come up within its boot-timeout: ", error.what()));
-        say_waiting(cat(instance_.name, ": waiting for its first login: ", error.what()));
+        report_wait(cat(instance_.name, ": waiting for its first login: ", error.what()));
       }
       pause(std::min(tenths / 10.0, deadline - now()));
     }
@@ -142,8 +142,8 @@ class InstanceSupervisor {
   const Instance& instance_;
   std::string folder_ = ledger_folder();
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
-  Say say_ = [this](const std::string& text) {
-    tell(InstanceProgress{cat(instance_.name, ": ", text)});
+  ProgressCallback report_ = [this](const std::string& text) {
+    send(InstanceProgress{cat(instance_.name, ": ", text)});
   };
   std::optional<ledger::Entry> entry_;
   Strings reasons_given_;

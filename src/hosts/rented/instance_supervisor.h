@@ -6,20 +6,19 @@
 
 #include "hosts/rented/instance.h"
 
-// Each instance has a process of its own, its instance supervisor, in a session of its own. So the
-// instance is stopped on time whatever becomes of the run: killed, suspended, or stuck on its
-// output.
+// Each instance has a supervisor, which is a process in a session of its own. So the instance is
+// stopped on time even if the run is killed, suspended, or stuck on its output.
 namespace heddle::hosts {
 
-/// The instance supervisor's `job` frame. Any frame after it, and the end of input, tell it to
-/// stop.
+/// The payload of the supervisor's `job` frame. Any later frame, or the end of its input, makes the
+/// supervisor stop the instance.
 struct InstanceRequest {
   Instance instance;
   StringMap inputs;
-  /// What `Instance::run` is for those that the steps of its workflow have started.
-  std::string family;
+  /// The `Instance::run` of the instances that the steps of the same workflow have started.
+  std::string workflow_run;
   protocol::Owner owner;
-  /// Its first instance supervisor has died, and all that is left to do is to stop it.
+  /// An earlier supervisor has died, so this one only stops the instance.
   bool orphaned = false;
   /// As `StartInstance::masks`.
   Strings masks;
@@ -27,7 +26,7 @@ struct InstanceRequest {
   static void fields(auto& self, auto&& field) {
     field("instance", self.instance);
     field("inputs", self.inputs);
-    field("family", self.family);
+    field("workflow_run", self.workflow_run);
     field("owner", self.owner);
     field("orphaned", self.orphaned);
     field("masks", self.masks);
@@ -42,39 +41,41 @@ struct InstanceProgress {
   static void fields(auto& self, auto&& field) { field("text", self.text); }
 };
 
-/// It is on the ledger, and `start` is called next.
-struct Starting {
+/// The instance is on the ledger, and `start` is called next.
+struct InstanceStarting {
   static constexpr std::string_view kType = "starting";
 
   static void fields(auto& /*self*/, auto&& /*field*/) {}
 };
 
-struct Ready {
+struct InstanceUp {
   static constexpr std::string_view kType = "ready";
-  Address address;
+  InstanceAddress address;
 
   static void fields(auto& self, auto&& field) { field("address", self.address); }
 };
 
-/// It did not come up, or has reached its time limit. `stop` is called next, if `start` was.
-struct Unusable {
+/// The instance did not come up, or has reached its time limit. `stop` is called next, if `start`
+/// was.
+struct InstanceUnusable {
   static constexpr std::string_view kType = "unusable";
   std::string reason;
 
   static void fields(auto& self, auto&& field) { field("reason", self.reason); }
 };
 
-/// The instance supervisor's last word.
-struct Ended {
+/// The supervisor's last event.
+struct InstanceStopped {
   static constexpr std::string_view kType = "ended";
-  /// Why it may still be running; empty if it is not.
+  /// Why the instance may still be running; empty if it has been stopped.
   std::string failure;
 
   static void fields(auto& self, auto&& field) { field("failure", self.failure); }
 };
 
-/// What its `note` frames hold.
-using News = std::variant<InstanceProgress, Starting, Ready, Unusable, Ended>;
+/// The payload of the supervisor's `note` frames.
+using InstanceEvent =
+    std::variant<InstanceProgress, InstanceStarting, InstanceUp, InstanceUnusable, InstanceStopped>;
 
 /// `heddle instance-supervisor`. Returns the process's exit code.
 int run_instance_supervisor(int socket);

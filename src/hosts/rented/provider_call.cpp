@@ -35,7 +35,7 @@ ProviderCall::ProviderCall(const config::Provider& provider, Instant deadline,
   for (const auto& [name, source] : provider.secrets) {
     environment_[name] = source.resolve([&](const Command& command) {
       auto result = capture(command);
-      if (result.exit_code < 0) throw Error("its command " + how_it_ended(result));
+      if (result.exit_code < 0) throw Error("its command " + describe_exit(result));
       return result;
     });
     hide(environment_[name]);
@@ -68,13 +68,13 @@ Captured ProviderCall::capture(const Command& command) const {
   return {by_itself ? code : -1, out.content(), err.content()};
 }
 
-std::string ProviderCall::how_it_ended(const Captured& result) const {
+std::string ProviderCall::describe_exit(const Captured& result) const {
   if (result.exit_code >= 0) return cat("ended with exit code ", result.exit_code);
   return now() >= deadline ? "did not finish in time" : "was cancelled";
 }
 
 std::string ProviderCall::run(const std::string& what, const std::string& command,
-                              const StringMap& variables, const Say& say) const {
+                              const StringMap& variables, const ProgressCallback& report) const {
   auto environment = environment_;
   overlay(environment, variables);
   auto result = capture(shell_command(command, std::move(environment)));
@@ -86,9 +86,9 @@ std::string ProviderCall::run(const std::string& what, const std::string& comman
     last = ": " + lines.back();
     lines.pop_back();
   }
-  for (const auto& line : lines) say(cat(what, ": ", line));
+  for (const auto& line : lines) report(cat(what, ": ", line));
   if (result.exit_code == 0) return std::move(result.out);
-  throw Error(cat("the provider's ", what, " command ", how_it_ended(result), last));
+  throw Error(cat("the provider's ", what, " command ", describe_exit(result), last));
 }
 
 }  // namespace heddle::hosts

@@ -11,21 +11,21 @@
 
 namespace heddle::hosts {
 
-/// Hears what the user should know.
-using Say = std::function<void(const std::string&)>;
+/// Receives a line that the user should see.
+using ProgressCallback = std::function<void(const std::string&)>;
 
 /// Runs a provider's commands, with its variables and secrets. A command is ended at the deadline
-/// or when one of `interrupts` is readable. No secret is in what it says or throws.
+/// or when one of `interrupts` is readable. Secrets are masked in all that it reports or throws.
 class ProviderCall {
  public:
   /// Resolves the secrets. Throws `Error`.
   ProviderCall(const config::Provider& provider, Instant deadline, std::vector<int> interrupts);
 
   /// Gives the output of the command for `what`, "start" or "stop". The end of its standard error
-  /// goes to `say`, but for a last line that is in the `Error`.
+  /// goes to `report`, but for a last line that is in the `Error`.
   std::string run(  // NOLINT(modernize-use-nodiscard): stop has no output
       const std::string& what, const std::string& command, const StringMap& variables,
-      const Say& say) const;
+      const ProgressCallback& report) const;
   /// Adds to the secrets that are masked.
   void hide(std::string_view secret) { secrets_.add(secret); }
   [[nodiscard]] std::string masked(std::string_view text) const { return secrets_.mask(text); }
@@ -35,7 +35,7 @@ class ProviderCall {
  private:
   /// An exit code of -1 if it was ended.
   [[nodiscard]] Captured capture(const Command& command) const;
-  [[nodiscard]] std::string how_it_ended(const Captured& result) const;
+  [[nodiscard]] std::string describe_exit(const Captured& result) const;
 
   std::vector<int> interrupts_;
   StringMap environment_ = inherited_environment();

@@ -17,8 +17,10 @@
 namespace heddle::output {
 namespace {
 
+using history::Status;
+
 void count(const ReportedJob& job, Totals& totals) {
-  ++totals.jobs[job.row.shown_status()];
+  ++totals.jobs[name_of(job.row.shown_status())];
   const auto& tests = job.results.counts;
   totals.tests.passed += tests.passed;
   totals.tests.failed += tests.failed;
@@ -45,7 +47,8 @@ std::pair<int, double> urgency_of(const ReportedJob* job) {
   const auto& row = job->row;
   int rank = std::ranges::any_of(job->problems, &ReportedProblem::is_fault) ? 1 : 2;
   const bool tolerated = row.concluded && row.concluded->tolerated;
-  if (!tolerated && (among(row.status(), "failure lost") || row.finished.timed_out)) rank = 0;
+  if (!tolerated && (row.status() == Status::failure || row.lost || row.finished.timed_out))
+    rank = 0;
   for (const auto& step : row.steps) {
     if (step.finished && went_wrong(step, row))
       return {rank, step.start_time + step.finished->seconds};
@@ -73,7 +76,7 @@ void GpuTime::add(const history::JobRow& job) {
                                         ? 0
                                         : (job.held->end - job.held->begin) *
                                               static_cast<double>(job.lease->gpus.size()));
-  is_growing |= !job.held->is_over && job.status() == "running";
+  is_growing |= !job.held->is_over && job.status() == Status::running;
   for (const auto& step : job.steps) {
     for (const auto& usage : step.usage) {
       if (usage.utilization) used = used.value_or(0) + (usage.seconds * *usage.utilization / 100);
@@ -104,12 +107,12 @@ Contents::Contents(const ReportedRun& run)
     count(jobs.back(), totals);
   }
   for (const auto& instance : view.instances) {
-    if (!instance.is_stopped() && (instance.ended || view.unfinished != "running"))
+    if (!instance.is_stopped() && (instance.ended || view.unfinished != Status::running))
       problems.push_back({true, "instance", describe_leak(instance), "", "instances"});
   }
   for (const auto& request : view.unmet)
     problems.push_back({request.fails, "asked for", brief(request.text, 400)});
-  if (view.unfinished == "lost")
+  if (view.unfinished == Status::lost)
     problems.push_back({true, "lost", "The run died before it ended, so this is not all of it."});
 }
 
@@ -124,27 +127,29 @@ const history::JobRow* Contents::find_kept(const std::string& folder, int job) {
   return found == entry->second.jobs.end() ? nullptr : &found->second;
 }
 
-std::string_view status_of(const history::RunView& view) {
-  const auto any_job = [&](std::string_view status) {
+Status status_of(const history::RunView& view) {
+  const auto any_job = [&](Status status) {
     return std::ranges::any_of(
         view.jobs, [&](const auto& entry) { return entry.second.shown_status() == status; });
   };
   const auto conclusion = view.conclusion();
-  return conclusion == "running" && any_job("waiting") && !any_job("running") ? "waiting"
-                                                                              : conclusion;
+  return conclusion == Status::running && any_job(Status::waiting) && !any_job(Status::running)
+             ? Status::waiting
+             : conclusion;
 }
 
-std::string_view Contents::status() const {
+Status Contents::status() const {
   const auto status = status_of(view);
-  return status == "success" && invalid_workflows > 0 ? "failure" : status;
+  return status == Status::success && invalid_workflows > 0 ? Status::failure : status;
 }
 
 std::string Contents::headline() const {
   const auto conclusion = status_of(view);
-  auto state = cat(among(conclusion, "cancelled lost") ? "was " : "is ", conclusion);
-  if (conclusion == "success") state = "passed";
-  if (conclusion == "failure") state = "failed";
-  if (conclusion == "success" && invalid_workflows > 0)
+  const bool is_over = conclusion == Status::cancelled || conclusion == Status::lost;
+  auto state = cat(is_over ? "was " : "is ", name_of(conclusion));
+  if (conclusion == Status::success) state = "passed";
+  if (conclusion == Status::failure) state = "failed";
+  if (conclusion == Status::success && invalid_workflows > 0)
     state = cat("has ", count_of(invalid_workflows, "invalid workflow"));
   return cat("Run ", view.started.run, ' ', state);
 }

@@ -43,11 +43,11 @@ struct ReportedJob {
   }
   /// Such a job must not look simply green.
   [[nodiscard]] bool passed_with_problems() const {
-    return row.status() == "success" && !problems.empty();
+    return row.status() == history::Status::success && !problems.empty();
   }
   /// The status, or "passed with problems", for an icon.
   [[nodiscard]] std::string_view icon_status() const {
-    return passed_with_problems() ? "passed with problems" : row.shown_status();
+    return passed_with_problems() ? "passed with problems" : name_of(row.shown_status());
   }
   /// Empty if it has not run to an end.
   [[nodiscard]] std::string duration() const;
@@ -91,8 +91,9 @@ class Contents {
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
 
-  /// As `status_of`, but a run whose event had invalid workflows is no "success".
-  [[nodiscard]] std::string_view status() const;
+  /// Returns `status_of` the run, except that a run whose event had invalid workflows is no
+  /// success.
+  [[nodiscard]] history::Status status() const;
   /// "Run 14 failed".
   [[nodiscard]] std::string headline() const;
   /// The jobs that have problems: those that failed first, in the order in which they did.
@@ -114,8 +115,8 @@ class Contents {
   std::map<std::string, history::RunView> earlier_runs_;
 };
 
-/// The run's conclusion, or "waiting" if all the jobs that it has left are waiting.
-[[nodiscard]] std::string_view status_of(const history::RunView& view);
+/// Returns the run's conclusion, or `waiting` if all the jobs that it has left are waiting.
+[[nodiscard]] history::Status status_of(const history::RunView& view);
 
 [[nodiscard]] std::vector<ReportedProblem> problems_of(const ReportedJob& job);
 

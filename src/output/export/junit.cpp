@@ -57,13 +57,13 @@ std::string describe_problems(const std::vector<ReportedProblem>& problems) {
 Case case_of(const ReportedJob& job) {
   const auto& row = job.row;
   const auto status = row.status();
-  Case own{{"heddle", "job " + row.title, std::string(status),
+  Case own{{"heddle", "job " + row.title, std::string(name_of(status)),
             row.kept ? row.kept->seconds : row.seconds, describe_problems(job.problems),
             row.added.file, row.added.line},
            "error"};
-  if (status == "failure" || status == "timed out") own.verdict = "failure";
-  if (status == "skipped") own.verdict = "skipped";
-  if (status == "success") return {own.test, "", own.test.message};
+  if (has_failed(status)) own.verdict = "failure";
+  if (status == history::Status::skipped) own.verdict = "skipped";
+  if (status == history::Status::success) return {own.test, "", own.test.message};
   if (own.test.message.empty()) own.test.message = job.remarks();
   return own;
 }
@@ -126,8 +126,9 @@ std::string to_junit(const ReportedRun& run) {
     document.end_suite(row.title, row.host.empty() ? view.start_time : row.start_time,
                        own.test.seconds.value_or(0));
   }
-  if (!contents.problems.empty() || (document.is_green() && view.conclusion() != "success")) {
-    const protocol::TestCase own{"heddle", "run", std::string(view.conclusion()), 0,
+  if (!contents.problems.empty() ||
+      (document.is_green() && view.conclusion() != history::Status::success)) {
+    const protocol::TestCase own{"heddle", "run", std::string(name_of(view.conclusion())), 0,
                                  describe_problems(contents.problems)};
     document.add_case("heddle", {own, "error"});
     document.end_suite("heddle", view.start_time, 0);

@@ -52,11 +52,14 @@ std::string literal(std::string_view text) {
   return contains(lower, "www.") || contains(lower, "gh-") ? code(line) : line;
 }
 
-std::string_view emoji_of(std::string_view status) {
-  if (status == "success") return "✅";
-  if (among(status, "failure lost") || status == "timed out") return "❌";
-  if (among(status, "running waiting")) return "⏳";
-  return status == "skipped" ? "➖" : "⚠️";
+constexpr std::string_view kWarningEmoji = "⚠️";
+
+std::string_view emoji_of(history::Status status) {
+  using history::Status;
+  if (status == Status::success) return "✅";
+  if (has_failed(status) || status == Status::lost) return "❌";
+  if (status == Status::running || status == Status::waiting) return "⏳";
+  return status == Status::skipped ? "➖" : kWarningEmoji;
 }
 
 std::string row(Strings cells) {
@@ -117,8 +120,8 @@ std::string job_table(const Contents& run) {
   for (const bool is_fine : {false, true}) {
     for (const auto& job : run.jobs) {
       const auto status = job.row.shown_status();
-      if (among(status, "success skipped") != is_fine) continue;
-      rows.push_back(row({literal(job.row.title), cat(emoji_of(status), ' ', status),
+      if (passed_or_skipped(status) != is_fine) continue;
+      rows.push_back(row({literal(job.row.title), cat(emoji_of(status), ' ', name_of(status)),
                           job.duration(), job.results.counts.describe(), literal(job.remarks())}));
     }
   }
@@ -183,7 +186,7 @@ std::string to_markdown(const ReportedRun& run) {
   is_cut |= troubled.size() > kMostTroubledJobs;
   troubled.resize(std::min(troubled.size(), kMostTroubledJobs));
   for (const auto* job : troubled) {
-    add(cat("### ", emoji_of(job->passed_with_problems() ? "" : job->row.status()), ' ',
+    add(cat("### ", job->passed_with_problems() ? kWarningEmoji : emoji_of(job->row.status()), ' ',
             literal(job->row.title), "\n\n", problem_bullets(job->problems)));
   }
   add(contents.jobs.size() > 8 ? folded("Jobs", job_table(contents)) : job_table(contents));

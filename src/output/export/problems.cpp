@@ -41,8 +41,9 @@ Problems failed_steps(const ReportedJob& job) {
   return found;
 }
 
-/// What befell the job outside its steps. It has a reason at least, unless `is_explained`.
-Problems mishaps(const ReportedJob& job, bool is_explained) {
+/// Returns what went wrong outside the job's steps. A job that failed gets at least one reason,
+/// unless it `is_explained` already.
+Problems job_problems(const ReportedJob& job, bool is_explained) {
   const auto& row = job.row;
   const auto status = row.status();
   const auto failures = row.judged ? row.judged->failures : Strings();
@@ -50,17 +51,19 @@ Problems mishaps(const ReportedJob& job, bool is_explained) {
   for (const auto& failure : failures) found.push_back({true, "gate", failure, "", job.anchor()});
   for (const auto& gpu : row.quarantined)
     found.push_back({true, "GPU", describe(gpu), "", job.anchor()});
-  const bool has_failed = among(status, "failure lost") || row.finished.timed_out;
+  const bool has_failed = status == history::Status::failure || status == history::Status::lost ||
+                          row.finished.timed_out;
   auto why = row.finished.message;
-  if (why.empty() && row.concluded && (has_failed || status == "no host"))
+  if (why.empty() && row.concluded && (has_failed || status == history::Status::no_host))
     why = row.concluded->reason;
   if (!failures.empty() && contains(why, failures.front())) why.clear();
-  if (why.empty() && (has_failed || status == "no host") && !is_explained && found.empty())
+  if (why.empty() && (has_failed || status == history::Status::no_host) && !is_explained &&
+      found.empty())
     why = row.lost ? "its run died before it had a result" : "it gave no reason";
   if (row.concluded && row.concluded->not_approved)
     found.push_back({false, "not approved", row.concluded->reason, "", job.anchor()});
   if (!why.empty()) {
-    found.push_back({has_failed, status == "no host" ? "no host" : "job", why,
+    found.push_back({has_failed, status == history::Status::no_host ? "no host" : "job", why,
                      place_of(row.added.file, row.added.line), job.anchor()});
   }
   return found;
@@ -125,7 +128,7 @@ Problems problems_of(const ReportedJob& job) {
       step.output.erase(step.output.begin(), step.output.end() - kFewLines);
   }
   add_some(std::move(steps), "failed step", problems);
-  add_some(mishaps(job, is_explained), "reason", problems);
+  add_some(job_problems(job, is_explained), "reason", problems);
   return problems;
 }
 

@@ -107,10 +107,11 @@ std::string to_sarif(const ReportedRun& run) {
   }
   // A run that never got to its checks must not read as one that found nothing. Code scanning
   // refuses the whole of an unsuccessful execution, so one that has results is never that.
-  const bool is_whole =
-      !results.empty() || !contents.totals.checked.empty() || run.view.conclusion() == "success";
-  const Value invocation = Object{{"executionSuccessful", is_whole},
-                                  {"properties", Object{{"conclusion", run.view.conclusion()}}}};
+  const bool is_whole = !results.empty() || !contents.totals.checked.empty() ||
+                        run.view.conclusion() == history::Status::success;
+  const Value invocation =
+      Object{{"executionSuccessful", is_whole},
+             {"properties", Object{{"conclusion", name_of(run.view.conclusion())}}}};
   return sarif_log(run.version, std::move(rules), std::move(results),
                    {{"invocations", Array{invocation}}});
 }

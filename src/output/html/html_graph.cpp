@@ -223,7 +223,7 @@ Markup draw_lines(const Label& label, double x) {
 Markup draw_leg(const Box& box, const Label& label, double y) {
   const auto& job = *label.job;
   const auto aside = job.row.kept ? "kept" : job.duration();
-  const auto status = job.row.shown_status();
+  const auto status = name_of(job.row.shown_status());
   const double x = box.x();
   return fill(R"(<a href="#{}"><title>{}: {}</title><rect class="leg" x="{}" y="{}" width="{}" )"
               R"(height="{}" rx="5"/>{}<text x="{}" y="{}">{}</text>)"
@@ -245,8 +245,9 @@ Markup draw_matrix_title(const Box& box, const Label& label, double y) {
 Markup draw_box(const Box& box) {
   if (box.legs.empty())
     return fill(R"(<path class="edge" d="M{} {}h{}"/>)", box.x(), box.y, box.width);
-  const bool failed = std::ranges::any_of(
-      box.legs, [](const ReportedJob* leg) { return tone_class(leg->row.status()) == "bad"; });
+  const bool failed = std::ranges::any_of(box.legs, [](const ReportedJob* leg) {
+    return tone_class(name_of(leg->row.status())) == "bad";
+  });
   auto out = fill(R"(<rect class="box{}" x="{}" y="{}" width="{}" height="{}" rx="8"/>)",
                   failed ? " bad" : "", box.x(), box.y, box.width, box.height());
   double y = box.y + kPadding;

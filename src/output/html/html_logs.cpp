@@ -36,9 +36,10 @@ struct Stretch {
 
 Stretch stretch_of(const ReportedJob& job, std::size_t at, std::size_t log_size) {
   const auto& step = job.ran.steps[at];
-  Stretch stretch{step.started.name, std::min(step.log_begin, log_size), log_size,
-                  job.row.status() == "running" ? job.row.shown_status() : "lost",
-                  job.step_anchor(at)};
+  Stretch stretch{
+      step.started.name, std::min(step.log_begin, log_size), log_size,
+      job.row.status() == history::Status::running ? name_of(job.row.shown_status()) : "lost",
+      job.step_anchor(at)};
   stretch.is_open = !step.finished;
   if (!step.finished) return stretch;
   const auto& end = *step.finished;
@@ -67,7 +68,7 @@ std::vector<Stretch> stretches_of(const ReportedJob& job) {
   }
   if (size > reached) {
     all.push_back({all.empty() ? "Output" : "Clean-up", reached, size});
-    all.back().is_open = all.size() == 1 && job.row.status() != "success";
+    all.back().is_open = all.size() == 1 && job.row.status() != history::Status::success;
   }
   return all;
 }
@@ -191,8 +192,8 @@ Markup logs_html(const Contents& run) {
         R"(</span><span class="aside">{}</span></summary><div id="{}">{}{}</div></details>)"
         "\n",
         is_open ? " open" : "", status_icon(job.icon_status()), brief(job.row.title),
-        brief(job.remarks(), 500), time.empty() ? job.row.shown_status() : time, job.anchor(),
-        steps, job_notes(run, job));
+        brief(job.remarks(), 500), time.empty() ? name_of(job.row.shown_status()) : time,
+        job.anchor(), steps, job_notes(run, job));
   }
   return out;
 }

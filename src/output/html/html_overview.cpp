@@ -77,10 +77,11 @@ Markup facts(const history::RunView& view) {
   out += fill_if("<li>{}</li>", brief(join(run.workflows)));
   if (run.resumes != 0) out.add("<li>resumes run {}</li>", run.resumes);
   const auto time = iso_timestamp(view.start_time);
-  const auto* going = status_of(view) == "waiting" ? "in progress for" : "running for";
-  const auto* unfinished = view.unfinished == "running" ? going : "seen for";
+  const auto* going =
+      status_of(view) == history::Status::waiting ? "in progress for" : "running for";
+  const auto* unfinished = view.unfinished == history::Status::running ? going : "seen for";
   out.add(R"(<li><time datetime="{}">{} UTC</time></li><li>{} {}</li>)", time,
-          replace_all(time.substr(0, 16), "T", " "), view.unfinished.empty() ? "took" : unfinished,
+          replace_all(time.substr(0, 16), "T", " "), view.unfinished ? unfinished : "took",
           format_duration(view.seconds));
   return out;
 }
@@ -103,7 +104,7 @@ std::string outcome_of(const ReportedJob& job) {
   if (job.passed_with_problems()) return "passed all the same";
   const auto time = job.duration();
   const bool tolerated = job.row.concluded && job.row.concluded->tolerated;
-  return cat(job.row.shown_status(), time.empty() ? "" : " after ", time,
+  return cat(name_of(job.row.shown_status()), time.empty() ? "" : " after ", time,
              tolerated ? ", with continue-on-error" : "");
 }
 
@@ -148,7 +149,7 @@ Markup annotation_list(const std::vector<protocol::Annotation>& all, std::size_t
 
 Markup header_html(const Contents& run) {
   const auto& started = run.view.started;
-  const auto conclusion = run.status();
+  const auto conclusion = name_of(run.status());
   const auto regressed = run.totals.benchmarks.find("regression");
   const auto regressions = regressed == run.totals.benchmarks.end()
                                ? Markup()
@@ -209,8 +210,9 @@ Markup instances_html(const Contents& run) {
     const auto price = row.started.price;
     auto state = badge("good", "stopped");
     if (!row.is_stopped()) {
-      state = !row.ended && run.view.unfinished == "running" ? badge("info", "running")
-                                                             : badge("bad", "may still be running");
+      state = !row.ended && run.view.unfinished == history::Status::running
+                  ? badge("info", "running")
+                  : badge("bad", "may still be running");
     }
     rows.add(
         R"(<tr><td>{}</td><td>{}</td><td class="number">{}</td><td class="number">{}</td></tr>)",

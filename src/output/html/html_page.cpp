@@ -58,7 +58,7 @@ Markup tab_icon_html(std::string_view conclusion) {
 }
 
 Sections sections_html(const Contents& run) {
-  const auto conclusion = run.view.conclusion();
+  const auto conclusion = name_of(run.view.conclusion());
   const std::array<Section, 11> sections = {{
       {"problems", tone_class(conclusion) == "bad" ? "What broke" : "Needs attention",
        problems_html},
@@ -87,7 +87,7 @@ std::string to_html(const ReportedRun& run) {
   const Contents contents(run);
   const auto sections = sections_html(contents);
   return fill(kPage, to_base64(sha256(style_sheet())), contents.headline(),
-              brief(run.view.started.repository), tab_icon_html(run.view.conclusion()),
+              brief(run.view.started.repository), tab_icon_html(name_of(run.view.conclusion())),
               Markup::trusted(style_sheet()), brand_html(), sections.links, header_html(contents),
               sections.bodies, run.version)
       .source();

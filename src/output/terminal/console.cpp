@@ -21,10 +21,10 @@ std::string describe_lease(const protocol::GpusLeased& lease) {
 
 }  // namespace
 
-Tone tone_of(std::string_view status) {
-  if (status == "success") return Tone::good;
-  if (status == "failure" || status == "timed out") return Tone::bad;
-  return status == "skipped" ? Tone::faint : Tone::caution;
+Tone tone_of(history::Status status) {
+  if (status == history::Status::success) return Tone::good;
+  if (has_failed(status)) return Tone::bad;
+  return status == history::Status::skipped ? Tone::faint : Tone::caution;
 }
 
 std::string describe(const history::RunStarted& run) {
@@ -156,7 +156,7 @@ void Console::show_conclusion(int job) {
   const auto why = row.concluded && !row.concluded->reason.empty() ? row.concluded->reason
                                                                    : row.finished.message;
   line(job, tone_of(row.status()),
-       cat(row.status(), row.kept ? cat(", kept from run ", row.kept->run) : "",
+       cat(name_of(row.status()), row.kept ? cat(", kept from run ", row.kept->run) : "",
            row.host.empty() ? "" : " after " + format_duration(row.seconds),
            why.empty() ? "" : ": ", printable(why)));
 }

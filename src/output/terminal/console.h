@@ -59,7 +59,7 @@ class Console {
   bool has_dropped_output_ = false;
 };
 
-[[nodiscard]] Tone tone_of(std::string_view status);
+[[nodiscard]] Tone tone_of(history::Status status);
 [[nodiscard]] std::string describe(const history::RunStarted& run);
 [[nodiscard]] std::string describe(const protocol::GpuQuarantined& gpu);
 [[nodiscard]] std::string describe(const history::Superseded& end);

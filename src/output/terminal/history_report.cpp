@@ -40,7 +40,8 @@ Value steps_of(const history::JobRow& job) {
   Array steps;
   for (const auto& step : job.steps) {
     const auto end = step.finished.value_or(protocol::StepFinished());
-    const std::string_view unfinished = job.status() == "running" ? "running" : "lost";
+    const std::string_view unfinished =
+        job.status() == history::Status::running ? "running" : "lost";
     steps.emplace_back(Object{{"name", step.started.name},
                               {"id", step.started.id},
                               {"outcome", step.finished ? name_of(end.outcome) : unfinished},
@@ -97,8 +98,8 @@ Value job_data(int number, const history::JobRow& job, const std::string& run_fo
               {"workflow", job.added.workflow},
               {"matrix", job.added.matrix},
               {"needs", encode(job.added.needs)},
-              {"result", job.concluded ? name_of(job.concluded->result) : job.status()},
-              {"status", job.shown_status()},
+              {"result", job.concluded ? name_of(job.concluded->result) : name_of(job.status())},
+              {"status", name_of(job.shown_status())},
               {"environment", or_null(job.added.environment)},
               {"awaits_approval", job.awaits_approval},
               {"reason", reason},
@@ -130,7 +131,7 @@ std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Pal
   using Row = std::array<std::string, 8>;
   std::vector<Row> rows = {{"RUN", "STATUS", "EVENT", "REF", "COMMIT", "STARTED", "TIME", ""}};
   for (const auto& run : runs) {
-    rows.push_back({cat(run.run), run.conclusion, printable(run.event),
+    rows.push_back({cat(run.run), std::string(name_of(run.conclusion)), printable(run.event),
                     printable(plan::short_ref(run.ref)),
                     printable(cat(run.commit.substr(0, 7), run.uncommitted ? "+" : "")),
                     age_of(run.started), format_duration(run.seconds), remarks_on(run)});
@@ -145,7 +146,8 @@ std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Pal
     const bool is_heading = table.empty();
     std::string line;
     for (std::size_t at = 0; at < widths.size(); ++at) {
-      const auto tone = at == 1 && !is_heading ? tone_of(row[1]) : Tone::plain;
+      const auto tone =
+          at == 1 && !is_heading ? tone_of(history::status_named(row[1])) : Tone::plain;
       line += paint(tone, padded(row.at(at), widths.at(at))) + "  ";
     }
     table += paint(is_heading ? Tone::faint : Tone::plain, trim(line + row.back())) + '\n';
@@ -176,7 +178,7 @@ std::string run_as_json(const history::RunView& view, const std::string& run_fol
                                   {"stopped", row.is_stopped()}});
   }
   return document(Object{{"run", run.run},
-                         {"conclusion", view.conclusion()},
+                         {"conclusion", name_of(view.conclusion())},
                          {"attempt", run.attempt},
                          {"resumes", run.resumes},
                          {"repository", run.repository},

@@ -85,9 +85,9 @@ std::string list_instances(const history::RunView& view, const Palette& paint) {
 std::string list_steps(const history::JobRow& job, const Palette& paint) {
   std::string out;
   for (const auto& step : job.steps) {
-    const auto status = step.finished ? name_of(step.finished->outcome) : job.status();
+    const auto status = step.finished ? history::to_status(step.finished->outcome) : job.status();
     const bool has_time = step.finished && step.started.runs;
-    out += cat(kIndent, paint(tone_of(status), padded(status, 9)), "  ",
+    out += cat(kIndent, paint(tone_of(status), padded(name_of(status), 9)), "  ",
                padded(has_time ? format_duration(step.finished->seconds) : "", 6), "  ",
                printable(step.started.name), '\n');
   }
@@ -106,8 +106,8 @@ std::string job_table(const history::RunView& view, const std::string& run_folde
     const auto time = job.host.empty() || !job.concluded ? "" : format_duration(job.seconds);
     const auto row =
         cat(padded(job.title, width), "  ", time, time.empty() ? "" : "  ", remarks(job));
-    out += cat("  ", paint(tone_of(job.status()), padded(job.shown_status(), 9)), "  ", trim(row),
-               '\n', detail.in_depth ? list_steps(job, paint) : "",
+    out += cat("  ", paint(tone_of(job.status()), padded(name_of(job.shown_status()), 9)), "  ",
+               trim(row), '\n', detail.in_depth ? list_steps(job, paint) : "",
                explain_failure(job, history::log_path(run_folder, number), paint),
                describe_results(job, detail, kIndent, paint));
     for (const auto& step : job.left_out)
@@ -126,7 +126,9 @@ std::string suggest_next(const history::RunView& view, const Palette& paint) {
   Strings commands;
   if (any_job([](const auto& job) { return !job.finished.workspace.empty(); }))
     commands.push_back(cat("heddle shell ", run));
-  if (among(view.conclusion(), "failure lost cancelled"))
+  if (const auto end = view.conclusion(); end == history::Status::failure ||
+                                          end == history::Status::lost ||
+                                          end == history::Status::cancelled)
     commands.push_back(cat("heddle resume ", run));
   Strings approvals;
   for (const auto& [number, job] : view.jobs) {
@@ -144,9 +146,9 @@ std::string describe_outcome(const history::RunView& view, const std::string& ru
                              Detail detail, const Palette& paint) {
   const auto conclusion = view.conclusion();
   return cat('\n', paint(Tone::strong, cat("Run ", view.started.run, ": ")),
-             paint(tone_of(conclusion), conclusion), " after ", format_duration(view.seconds), '\n',
-             job_table(view, run_folder, detail, paint), list_unmet(view, paint),
-             list_instances(view, paint), suggest_next(view, paint),
+             paint(tone_of(conclusion), name_of(conclusion)), " after ",
+             format_duration(view.seconds), '\n', job_table(view, run_folder, detail, paint),
+             list_unmet(view, paint), list_instances(view, paint), suggest_next(view, paint),
              paint(Tone::faint, "Logs: " + printable(run_folder)), '\n');
 }
 
@@ -185,7 +187,7 @@ Strings last_lines(const std::string& log, const history::StepRow& step) {
 }
 
 bool went_wrong(const history::StepRow& step, const history::JobRow& job) {
-  if (!step.finished) return job.status() != "running";
+  if (!step.finished) return job.status() != history::Status::running;
   return step.finished->conclusion == Result::failure ||
          (job.finished.timed_out && step.finished->conclusion == Result::cancelled);
 }
@@ -194,7 +196,7 @@ std::string remarks(const history::JobRow& job) {
   Strings parts;
   if (!job.host.empty() && job.host != "local") parts.push_back("on " + printable(job.host));
   if (job.kept) parts.push_back(describe_kept(*job.kept));
-  if (job.shown_status() == "waiting" && !job.waits_for.empty())
+  if (job.shown_status() == history::Status::waiting && !job.waits_for.empty())
     parts.push_back(printable(job.waits_for));
   if (job.approval && job.approval->approved && !job.approval->by.empty())
     parts.push_back("approved by " + printable(job.approval->by));

@@ -6,7 +6,7 @@
 
 namespace heddle::run {
 
-/// Occasions that might trigger `workflow` and let its jobs run, built from the values in its
+/// Returns events that might trigger `workflow` and let its jobs run, built from the values in its
 /// filters and conditions. The most natural come first.
 [[nodiscard]] std::vector<TriggerEvent> alternatives(const workflow::Workflow& workflow);
 

@@ -21,7 +21,8 @@ class Use {
 
   void add(const history::JobRow& leg) {
     if (!leg.lease) return;
-    conclusive_ &= leg.status() == "success" && !leg.lease->for_span && !leg.lease->shared;
+    conclusive_ &=
+        leg.status() == history::Status::success && !leg.lease->for_span && !leg.lease->shared;
     std::size_t least_memory = std::numeric_limits<std::size_t>::max();
     for (const auto& row : leg.steps) {
       for (const auto& usage : row.usage)

@@ -47,7 +47,7 @@ Strings withheld_variables(const Project& project,
              !contains(text, name + ": ");
     });
   };
-  for (const auto& [name, value] : project.worker_environment()) {
+  for (const auto& [name, value] : worker_environment(project.variables, project.machine)) {
     if (looks_like_credential(name, value) && !is_proxy_variable(name) &&
         !project.variables.env.contains(name) && is_wanted(name))
       notices.push_back(printable(cat(
@@ -85,11 +85,11 @@ Strings departures_from_the_event(const Project& project,
   return notices;
 }
 
-Strings unused_skip_flags(const Project& project,
+Strings unused_skip_flags(const Strings& skip_flags,
                           const std::vector<const workflow::Workflow*>& workflows,
                           const history::RunView& view) {
   Strings notices;
-  for (const auto& wanted : project.request.skip_steps) {
+  for (const auto& wanted : skip_flags) {
     Strings names;
     bool found = false;
     for (const auto* workflow : workflows) {

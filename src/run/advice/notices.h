@@ -18,7 +18,7 @@ namespace heddle::run {
                                                 const expr::Value& github);
 
 /// Names each `--skip-step` that the finished run had no use for: a likely typo.
-[[nodiscard]] Strings unused_skip_flags(const Project& project,
+[[nodiscard]] Strings unused_skip_flags(const Strings& skip_flags,
                                         const std::vector<const workflow::Workflow*>& workflows,
                                         const history::RunView& view);
 

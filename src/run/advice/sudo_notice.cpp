@@ -11,8 +11,8 @@ namespace {
 
 class SudoFinder {
  public:
-  SudoFinder(const Project& project, const Strings& skipped)
-      : project_(project), skipped_(skipped) {}
+  SudoFinder(const WorkflowFiles& files, const Strings& skipped)
+      : files_(files), skipped_(skipped) {}
 
   void search(const std::vector<workflow::Step>& steps, const std::string& file) {
     for (const auto& step : steps) {
@@ -33,10 +33,10 @@ class SudoFinder {
 
  private:
   void search_action(const workflow::Reference& uses) {
-    const auto& root = project_.code.files_root();
+    const auto& root = files_.root;
     const auto folder = uses.kind == workflow::Reference::Kind::local
                             ? root
-                            : lookup(project_.local_repositories, uses.repository_key());
+                            : lookup(files_.local_repositories, uses.repository_key());
     const auto path =
         folder.empty() ? "" : workflow::find_action_file(resolve_path(folder, uses.path));
     if (path.empty() || has(seen_, path)) return;
@@ -51,16 +51,16 @@ class SudoFinder {
     }
   }
 
-  const Project& project_;
+  const WorkflowFiles& files_;
   const Strings& skipped_;
   Strings seen_;
 };
 
 }  // namespace
 
-std::string sudo_notice(const Project& project, const plan::AddJob& job,
+std::string sudo_notice(const WorkflowFiles& files, const plan::AddJob& job,
                         const Strings& skipped_steps) {
-  SudoFinder finder(project, skipped_steps);
+  SudoFinder finder(files, skipped_steps);
   finder.search(workflow::read_steps((*job.written)["steps"]), job.workflow->file());
   if (finder.names.empty()) return {};
   std::string skips;

@@ -41,7 +41,7 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   const auto listens = [&](const workflow::WorkflowPtr& other) {
     return has(other->events(), trigger.event.name);
   };
-  if (!request.workflows.empty() || std::ranges::count_if(project.workflows, listens) > 1) {
+  if (!request.workflows.empty() || std::ranges::count_if(project.files.workflows, listens) > 1) {
     add("-W", {relative_path(resolve_path(project.repository.root, workflow.file()),
                              current_directory())});
   }
@@ -59,7 +59,7 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
 std::vector<JobForecast> try_trigger(const Project& project, const workflow::WorkflowPtr& workflow,
                                      const TriggerEvent& trigger) {
   try {
-    auto decided = decide_triggers(project, {workflow}, trigger);
+    auto decided = decide_triggers(project.repository, {workflow}, trigger);
     if (decided[0].trigger.triggered) forecast_jobs(project, trigger, decided);
     return std::move(decided[0].jobs);
   } catch (const InvalidInput&) {

@@ -12,7 +12,7 @@ namespace heddle::run {
 [[nodiscard]] std::vector<int> cancelling_signals();
 
 /// Turns Ctrl-C, TERM, HUP and the launcher's death into a cancel, and a second Ctrl-C or TERM into
-/// a forced one. A signal may reach the front, this process or both, so each counts its own.
+/// a forced one. A signal may reach the launcher, this process or both, so each counts its own.
 class CancelSignals {
  public:
   explicit CancelSignals(Fd from_launcher);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/codec.h"
+#include "protocol/job_endings.h"
 #include "run/recovery/orphaned_resources.h"
 #include "run/recovery/recover.h"
 #include "support/base/overloaded.h"
@@ -13,27 +14,29 @@ namespace {
 /// How long a run that has ended waits for the clean-up of others.
 constexpr double kRecoverySeconds = 20;
 
-Environment environment_of(const Project& project, const plan::AddJob& job) {
-  if (!project.environments) return {};
-  const auto found = project.environments->find(ascii_lower(job.environment));
-  return found == project.environments->end() ? Environment() : found->second;
+Environment environment_of(const std::optional<Environments>& environments,
+                           const plan::AddJob& job) {
+  if (!environments) return {};
+  const auto found = environments->find(ascii_lower(job.environment));
+  return found == environments->end() ? Environment() : found->second;
 }
 
 }  // namespace
 
 Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, hosts::Hosts& hosts,
-                         const SpecMaker& specs, Setting setting)
+                         const JobSpecBuilder& specs, Jobs::Options job_options, Options options)
     : scheduler_(scheduler),
       recorder_(recorder),
-      specs_(specs),
-      resumption_(setting.resumption),
-      cancels_no_other_(setting.cancels_no_other),
-      workflow_names_(std::move(setting.workflow_names)),
-      signals_(std::move(setting.signals_from_launcher)),
-      groups_(std::move(setting.groups_folder), specs.owner, recorder),
-      approvals_(specs.run_folder),
-      definitions_(specs.project),
-      jobs_(children_, recorder, hosts, specs, std::move(setting.environment),
+      run_(job_options.run),
+      environments_(options.environments),
+      resumption_(options.resumption),
+      cancels_no_other_(options.cancels_no_other),
+      workflow_names_(std::move(options.workflow_names)),
+      signals_(std::move(options.signals_from_launcher)),
+      groups_(std::move(options.groups_folder), run_.owner, recorder),
+      approvals_(run_.folder),
+      definitions_(options.files),
+      jobs_(children_, recorder, hosts, specs, std::move(job_options),
             {[this](int job, const protocol::JobFinished& result) {
                execute(result.no_host
                            ? scheduler_.refuse(job, result.message)
@@ -72,7 +75,7 @@ void Coordinator::advance() {
       execute(turn->superseded.empty() ? scheduler_.admit(turn->gate)
                                        : scheduler_.supersede(turn->gate, turn->superseded));
     }
-    while (auto answered = approvals_.next()) take_answer(std::move(*answered));
+    while (auto answered = approvals_.next()) on_approval_answer(std::move(*answered));
     // A cancelled run ends without anybody's help, also if such a job has `always()`.
     while (cancelled_ && approvals_.any_job() != 0) cancel_job(approvals_.any_job());
     moved = jobs_.advance();
@@ -141,26 +144,25 @@ void Coordinator::add(plan::AddJob job) {
 
 void Coordinator::start(plan::StartJob order) {
   auto job = std::move(added_.extract(order.job).mapped());
-  const auto kept =
-      resumption_ == nullptr ? std::nullopt : resumption_->keep(job, specs_, recorder_);
+  const auto kept = resumption_ == nullptr ? std::nullopt : resumption_->keep(job, run_, recorder_);
   if (kept) {
     execute(scheduler_.finish(order.job, protocol::Result::success, kept->object()));
-  } else if (!job.environment.empty() && specs_.project.environments) {
-    approach_environment({std::move(job), std::move(order.program)});
+  } else if (!job.environment.empty() && environments_) {
+    check_environment({std::move(job), std::move(order.program)});
   } else {
     jobs_.add(std::move(job), std::move(order.program));
   }
 }
 
-void Coordinator::approach_environment(Approvals::Waiting job) {
+void Coordinator::check_environment(Approvals::Waiting job) {
   const int number = job.facts.job;
-  const auto environment = environment_of(specs_.project, job.facts);
+  const auto environment = environment_of(environments_, job.facts);
   switch (environment.access) {
     case Environment::Access::open:
       enter_environment(std::move(job));
       return;
     case Environment::Access::refused:
-      refuse(number, environment.refusal);
+      fail_unstarted(number, environment.refusal);
       return;
     case Environment::Access::needs_approval:
       recorder_.record(number, history::ApprovalAsked());
@@ -171,27 +173,26 @@ void Coordinator::approach_environment(Approvals::Waiting job) {
   }
 }
 
-void Coordinator::take_answer(Approvals::Answered answered) {
+void Coordinator::on_approval_answer(Approvals::Answered answered) {
   auto& [job, answer] = answered;
   recorder_.record(job.facts.job, answer);
   if (answer.approved) {
     enter_environment(std::move(job));
   } else {
-    refuse(job.facts.job, cat("the environment ", quote(job.facts.environment), " was rejected",
-                              answer.by.empty() ? "" : " by ", answer.by));
+    fail_unstarted(job.facts.job, cat("the environment ", quote(job.facts.environment),
+                                      " was rejected", answer.by.empty() ? "" : " by ", answer.by));
   }
 }
 
 void Coordinator::enter_environment(Approvals::Waiting job) {
   auto& contexts = job.program.contexts;
-  const auto own = environment_of(specs_.project, job.facts).secrets;
+  const auto own = environment_of(environments_, job.facts).secrets;
   contexts = plan::with_secrets(contexts, expr::to_object(own, contexts["secrets"].object()));
   jobs_.add(std::move(job.facts), std::move(job.program));
 }
 
-void Coordinator::refuse(int job, std::string reason) {
-  recorder_.record(job, protocol::JobFinished{.result = protocol::Result::failure,
-                                              .message = std::move(reason)});
+void Coordinator::fail_unstarted(int job, std::string reason) {
+  recorder_.record(job, protocol::job_failed(std::move(reason)));
   execute(scheduler_.finish(job, protocol::Result::failure, {}));
 }
 

@@ -17,22 +17,23 @@ namespace heddle::run {
 /// The loop of one run: carries out the scheduler's commands, and tells it what comes of them.
 class Coordinator {
  public:
-  struct Setting {
-    /// By invocation.
+  struct Options {
+    /// The names of the workflows, by invocation.
     Strings workflow_names;
-    /// For workers.
-    StringMap environment;
-    /// Where the repository's concurrency groups are.
+    const WorkflowFiles& files;
+    /// Only the server sets these. Without them, the scheduler decides on environments.
+    const std::optional<Environments>& environments;
+    /// The folder of the repository's `ConcurrencyQueue`.
     std::string groups_folder;
     Fd signals_from_launcher;
-    /// Null unless the run resumes another.
+    /// This is null unless the run resumes another.
     Resumption* resumption = nullptr;
-    /// It queues in concurrency groups, whatever their rules say.
+    /// The run queues in concurrency groups, whatever their rules say.
     bool cancels_no_other = false;
   };
 
   Coordinator(plan::Scheduler& scheduler, Recorder& recorder, hosts::Hosts& hosts,
-              const SpecMaker& specs, Setting setting);
+              const JobSpecBuilder& specs, Jobs::Options job_options, Options options);
 
   /// Returns when every job has concluded, and none of their processes and instances is left.
   /// `on_begun`, unless it is null, is called when the first jobs have been started or queued.
@@ -42,21 +43,22 @@ class Coordinator {
   void execute(plan::Commands commands);
   void add(plan::AddJob job);
   void start(plan::StartJob order);
-  /// Lets a job of the server's go, wait or fail, as its environment has it.
-  void approach_environment(Approvals::Waiting job);
-  void take_answer(Approvals::Answered answered);
+  /// Starts, holds or fails a job of the server's, as the rules of its environment say.
+  void check_environment(Approvals::Waiting job);
+  void on_approval_answer(Approvals::Answered answered);
   void enter_environment(Approvals::Waiting job);
-  void refuse(int job, std::string reason);
+  void fail_unstarted(int job, std::string reason);
   void cancel_job(int job);
   void advance();
   void cancel(const history::RunCancelled& request);
-  /// Cleans up after whatever has died, in this run or another. `job` is who is told.
+  /// Cleans up after whatever has died, in this run or another. The notices go to the log of `job`.
   void recover(int job);
   void report(int job, const hosts::Cleanup& cleanup);
 
   plan::Scheduler& scheduler_;
   Recorder& recorder_;
-  const SpecMaker& specs_;
+  const RunIdentity& run_;
+  const std::optional<Environments>& environments_;
   Resumption* resumption_;
   bool cancels_no_other_;
   Strings workflow_names_;

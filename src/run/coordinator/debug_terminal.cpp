@@ -6,6 +6,8 @@
 #include <csignal>
 
 #include "output/terminal/queued_output.h"
+#include "support/base/clock.h"
+#include "support/base/error.h"
 
 namespace heddle::run {
 namespace {
@@ -18,9 +20,21 @@ void set_terminal_mode(const termios& mode) {
 
 }  // namespace
 
-void DebugTerminal::queue(int job, std::string greeting) {
-  turns_.push_back({job, std::move(greeting)});
+void DebugTerminal::open(int job, const protocol::JobPaused& pause) {
+  if (options_.idle_seconds <= 0) throw Error("it sent a message out of turn");
+  leave(job);
+  const auto place = options_.purpose == Options::Purpose::revisit
+                         ? "this shell is where the job failed; exit leaves it"
+                         : cat("paused where ", quote(pause.step),
+                               " failed; leave this shell with retry, skip or abort");
+  turns_.push_back({job, cat(place, ". It closes after ", format_duration(options_.idle_seconds),
+                             " without input")});
   if (turns_.size() == 1) attach();
+}
+
+void DebugTerminal::close(int job, const protocol::JobUnpaused& end) {
+  last_shell_ = end;
+  leave(job);
 }
 
 void DebugTerminal::attach() {

@@ -2,6 +2,7 @@
 
 #include <termios.h>
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -16,13 +17,27 @@ class DebugTerminal {
  public:
   using Send = std::function<void(int job, const protocol::Terminal&)>;
 
-  DebugTerminal(Recorder& recorder, Send send) : recorder_(recorder), send_(std::move(send)) {}
+  struct Options {
+    enum class Purpose : std::uint8_t { pause_on_failure, revisit };
+
+    /// How long a shell may go without input; 0 if no job may open a shell.
+    double idle_seconds = 0;
+    Purpose purpose = Purpose::pause_on_failure;
+  };
+
+  DebugTerminal(Recorder& recorder, Options options, Send send)
+      : recorder_(recorder), options_(options), send_(std::move(send)) {}
   DebugTerminal(const DebugTerminal&) = delete;
   DebugTerminal& operator=(const DebugTerminal&) = delete;
   ~DebugTerminal() { restore_mode(); }
 
-  /// `greeting` is shown when it is the job's turn.
-  void queue(int job, std::string greeting);
+  /// Queues the job's shell for the terminal. Throws `Error` if no job may open a shell.
+  void open(int job, const protocol::JobPaused& pause);
+  void close(int job, const protocol::JobUnpaused& end);
+  /// Returns how the latest shell has ended.
+  [[nodiscard]] const std::optional<protocol::JobUnpaused>& last_shell() const {
+    return last_shell_;
+  }
   /// Does nothing for a job that is not queued.
   void leave(int job);
   /// What the job's shell has written.
@@ -42,7 +57,9 @@ class DebugTerminal {
   void restore_mode();
 
   Recorder& recorder_;
+  Options options_;
   Send send_;
+  std::optional<protocol::JobUnpaused> last_shell_;
   /// The first is attached.
   std::deque<Turn> turns_;
   std::optional<termios> former_mode_;

@@ -8,7 +8,7 @@
 namespace heddle::run {
 namespace {
 
-constexpr double kRestSeconds = 120;
+constexpr double kRetryHostSeconds = 120;
 
 }  // namespace
 
@@ -22,12 +22,12 @@ void HostMonitor::begin(std::size_t host) {
   const auto& [access, profile, labels] = known.settings;
   const hosts::ProxyRequest proxy_request{
       access, {std::string(hosts::kWatch), profile, access.timeout, concurrent_jobs_}};
-  // A remote proxy that has been dismissed may still speak, also beside a later one.
+  // A remote proxy whose input has been closed may still send frames, also beside a later proxy.
   const auto id = children_.next_id();
   const auto is_current = [this, host, id] {
     return watches_.contains(host) && watches_.at(host).proxy == id;
   };
-  const auto hear = [this, host, is_current](const protocol::Frame& frame) {
+  const auto on_frame = [this, host, is_current](const protocol::Frame& frame) {
     if (!is_current()) return;
     const auto note = protocol::unpack<hosts::Note>(frame.payload);
     if (const auto* lost = std::get_if<hosts::Lost>(&note)) lose(host, lost->reason);
@@ -38,12 +38,12 @@ void HostMonitor::begin(std::size_t host) {
   };
   const auto name = printable(known.name());
   try {
-    children_.spawn_child(
-        "remote-proxy", environment_, {protocol::pack(proxy_request)},
-        {hear, [this, host, name, is_current](const std::string& how) {
-           if (is_current())
-             lose(host, cat(name, ": the process that connects to it ended with ", how));
-         }});
+    children_.spawn_child("remote-proxy", environment_, {protocol::pack(proxy_request)},
+                          {on_frame, [this, host, name, is_current](const ChildExit& exit) {
+                             if (is_current())
+                               lose(host, cat(name, ": the process that connects to it ended with ",
+                                              exit.describe()));
+                           }});
     watches_[host] = {id};
   } catch (const Error& error) {
     give_up_on(host, cat(name, ": ", error.what()));
@@ -62,8 +62,8 @@ void HostMonitor::lose(std::size_t host, const std::string& why) {
 
 void HostMonitor::give_up_on(std::size_t host, const std::string& why) {
   end(host);
-  if (!down_.contains(host)) recorder_.record(0, history::Notice{"passing over " + why});
-  down_[host] = now() + kRestSeconds;
+  if (!down_.contains(host)) recorder_.record(0, history::Notice{"not using the host " + why});
+  down_[host] = now() + kRetryHostSeconds;
   dispatcher_.lost(host, "cannot use " + why);
 }
 
@@ -74,8 +74,9 @@ void HostMonitor::end(std::size_t host) {
 void HostMonitor::end_all() {
   for (const auto& [host, watch] : std::exchange(watches_, {})) {
     if (!watch.answered)
-      recorder_.record(0, history::Notice{cat("passed over ", printable(hosts_[host].name()),
-                                              ": it has not answered yet")});
+      recorder_.record(0,
+                       history::Notice{cat("did not use the host ", printable(hosts_[host].name()),
+                                           ": it had not answered when the run ended")});
     children_.close_input(watch.proxy);
   }
   local_due_ = kNever;

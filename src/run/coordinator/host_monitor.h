@@ -24,7 +24,7 @@ class HostMonitor {
         concurrent_jobs_(concurrent_jobs) {}
 
   void begin(std::size_t host);
-  /// It is passed over for a while, and the user is told.
+  /// Sends no job to the host for a while, and tells the user. `why` starts with the host's name.
   void give_up_on(std::size_t host, const std::string& why);
   void end(std::size_t host);
   void end_all();

@@ -1,51 +1,62 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "hosts/remote/messages.h"
+#include "run/coordinator/run_identity.h"
 #include "run/setup/project.h"
-#include "support/base/digest.h"
 #include "workflow/plan/commands.h"
 
 namespace heddle::run {
 
-/// Completes the specs of one run's jobs with what the scheduler does not know.
-struct SpecMaker {
-  const Project& project;
-  protocol::Sources sources;
-  std::string run_folder;
-  protocol::Owner owner;
-  /// Tells this run from any other, on every host.
-  std::string run_token = random_token();
+/// Where `heddle shell` returns to. Its one job runs no step.
+struct Revisit {
+  protocol::StepSurroundings surroundings;
+  /// The workspace on the job's host; empty if the job worked in the working tree.
+  std::string workspace;
+};
 
-  /// For `heddle shell`, whose one job runs no step.
-  struct Revisit {
-    protocol::StepSurroundings surroundings;
-    /// On its host; empty if the job worked in the working tree.
-    std::string workspace;
-  };
-  std::optional<Revisit> revisit;
-
-  struct Made {
+/// Builds the specs of one run's jobs, by adding what the scheduler does not know.
+class JobSpecBuilder {
+ public:
+  struct Built {
     protocol::JobSpec spec;
-    /// For the user, before the job starts.
+    /// The user sees these before the job starts.
     Strings notices;
   };
 
-  /// For another host, what depends on that host is left to it. Throws `Error`.
-  [[nodiscard]] Made make(const plan::AddJob& job, protocol::JobProgram program,
-                          const hosts::Host& host, const plan::Placement& placement) const;
-  /// What a remote proxy needs for that job.
-  [[nodiscard]] hosts::ProxyRequest assign(const plan::AddJob& job, const protocol::JobSpec& spec,
-                                           const hosts::Host& host) const;
+  /// The builder refers to `run` and to parts of `project`.
+  JobSpecBuilder(const Project& project, const RunIdentity& run, protocol::Sources sources,
+                 const std::optional<Revisit>& revisit = std::nullopt);
 
-  /// One of the job's settings in .github/heddle.yml, with those of the jobs that call it.
+  /// A spec for another host lacks what only that host can fill in. Throws `Error`.
+  [[nodiscard]] Built build(const plan::AddJob& job, protocol::JobProgram program,
+                            const hosts::Host& host, const plan::Placement& placement) const;
+  /// Returns what a remote proxy needs to take that spec to `host`.
+  [[nodiscard]] hosts::ProxyRequest proxy_request(const plan::AddJob& job,
+                                                  const protocol::JobSpec& spec,
+                                                  const hosts::Host& host) const;
+
+  /// Returns one of the job's settings in .github/heddle.yml, with those of the jobs that call it.
   [[nodiscard]] Strings setting(std::string_view name, const plan::AddJob& job) const;
   [[nodiscard]] Strings gpu_steps(const plan::AddJob& job) const;
-  [[nodiscard]] std::string artifacts_folder(std::size_t invocation) const;
-  /// "acme/kernels, run 3, job test".
+  /// Describes the job for other runs' users, as in "acme/kernels, run 3, job test".
   [[nodiscard]] std::string holder(const plan::AddJob& job,
                                    const protocol::JobProgram& program) const;
+
+ private:
+  [[nodiscard]] Strings notices_for(const plan::AddJob& job, const protocol::JobSpec& spec,
+                                    const hosts::Host& host,
+                                    const plan::Placement& placement) const;
+
+  const RunIdentity& run_;
+  const sources::Repository& repository_;
+  const WorkflowFiles& files_;
+  const hosts::LocalHost& local_host_;
+  const StringMap& secrets_;
+  /// What all specs of the run have in common, as a job on this machine has it.
+  protocol::JobSpec common_;
 };
 
 }  // namespace heddle::run

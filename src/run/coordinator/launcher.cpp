@@ -22,7 +22,7 @@
 namespace heddle::run {
 namespace {
 
-/// The dead coordinator's workers, remote proxys and instance supervisors wind up by themselves.
+/// The dead coordinator's workers and instance supervisors end by themselves.
 /// They are waited for, unless a signal says not to.
 void clean_up_after_coordinator(const SignalQueue& signals,
                                 const std::vector<ProcessInfo>& inherited) {
@@ -81,7 +81,8 @@ int run_under_launcher(const std::function<int(Launcher)>& coordinate) {
   const auto inherited = own_children();
   const SignalQueue signals(cancelling_signals());
   const SignalQueue exits({SIGCHLD});
-  // Ctrl-Z stops only the front and the output. A coordinator that stopped would hold up its jobs.
+  // Ctrl-Z stops only the launcher and the output. A coordinator that stopped would hold up its
+  // jobs.
   const SignalQueue stops({SIGTSTP});
   const auto self = ledger::this_process();
   termios mode{};

@@ -10,7 +10,7 @@ namespace heddle::run {
 /// The process that the user started, as its child the coordinator knows it.
 struct Launcher {
   protocol::Owner process;
-  /// Gives a byte for each signal that the front gets, and ends when the front does.
+  /// Gives a byte for each signal that the launcher gets, and ends when the launcher does.
   Fd signals;
 };
 

@@ -86,7 +86,7 @@ Instant Recorder::deadline() const {
 
 void Recorder::finish() {
   console_.drop_footer();
-  record(0, history::RunFinished{std::string(view_.conclusion())});
+  record(0, history::RunFinished{view_.conclusion()});
   console_.say(output::summarize(view_, journal_.folder(), console_.palette()));
   flush();
   if (!journal_.failure().empty()) {

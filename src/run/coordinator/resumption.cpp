@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/coordinator/run_instances.h"
+#include "hosts/rented/instance_names.h"
 #include "run/sources/git.h"
 #include "storage/artifacts.h"
 #include "support/os/files.h"
@@ -29,7 +29,8 @@ std::string identity_of(const history::JobAdded& job) {
 Resumption::Resumption(history::RunView earlier, std::string folder)
     : earlier_(std::move(earlier)), folder_(std::move(folder)) {
   for (const auto& [number, job] : earlier_.jobs) {
-    if (job.status() == "success") succeeded_.emplace(identity_of(job.added), number);
+    if (job.status() == history::Status::success)
+      succeeded_.emplace(identity_of(job.added), number);
   }
   find_set_up_jobs();
 }
@@ -40,7 +41,7 @@ void Resumption::find_set_up_jobs() {
   std::map<int, Strings> gives;
   for (const auto& [number, job] : earlier_.jobs) {
     const auto outputs = expr::to_json(job.finished.outputs);
-    auto& names = gives[number] = instance_names_in(outputs);
+    auto& names = gives[number] = hosts::instance_names_in(outputs);
     for (const auto& instance : earlier_.instances) {
       if (!instance.id.empty() && contains(outputs, cat('"', instance.id, '"')))
         names.push_back(instance.started.instance);
@@ -50,7 +51,7 @@ void Resumption::find_set_up_jobs() {
   Strings wanted;
   for (const auto& [number, job] : earlier_.jobs) {
     const auto& added = job.added;
-    if (!stale.spread_to(added) && among(job.status(), "success skipped")) continue;
+    if (!stale.spread_to(added) && passed_or_skipped(job.status())) continue;
     stale.add(added);
     wanted.insert(wanted.end(), added.labels.begin(), added.labels.end());
     wanted.push_back(job.host);  // which a label of the workflow's own may have led to
@@ -62,14 +63,16 @@ void Resumption::find_set_up_jobs() {
   }
   for (const auto& [number, names] : gives) {
     if (std::ranges::any_of(names, [&](const std::string& name) {
-          return has(wanted, name) || !earlier_.unfinished.empty();
+          return has(wanted, name) || earlier_.unfinished.has_value();
         }))
       set_up_.insert(number);
   }
 }
 
-// A kept job's outputs may hold the id of its artifact.
-void Resumption::reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const {
+void Resumption::begin(const RunIdentity& run, const protocol::Sources& sources,
+                       std::size_t invocations) {
+  sources_ = sources;
+  // A kept job's outputs may hold the id of its artifact, so the new run uses higher ids.
   int highest = 0;
   for (const auto& store : artifact_stores(folder_)) {
     for (const auto& artifact : store.list()) highest = std::max(highest, artifact.id);
@@ -88,17 +91,16 @@ void Resumption::carry_over_artifacts(int from_job, const std::string& into, int
 }
 
 // A journal need not have the digests of its jobs. Then only git can tell, and less exactly.
-bool Resumption::has_same_workflows(const SpecMaker& run,
-                                    const history::RunStarted& current) const {
+bool Resumption::has_same_workflows(const history::RunStarted& current) const {
   if (earlier().commit_lacks_changes || current.commit_lacks_changes) return false;
   return earlier().commit == current.commit ||
-         sources::Git(run.sources.repository,
-                      {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", run.sources.extra_objects}})
+         sources::Git(sources_.repository,
+                      {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", sources_.extra_objects}})
              .ask(
                  {"diff-tree", "--quiet", "-r", earlier().commit, current.commit, "--", ".github"});
 }
 
-std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecMaker& run,
+std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const RunIdentity& run,
                                             Recorder& recorder) {
   const auto added = recorder.view().jobs.at(job.job).added;
   const auto match = succeeded_.extract(identity_of(added));
@@ -112,7 +114,7 @@ std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const SpecM
     recorder.record(job.job, history::Notice{cat("it runs again", why)});
     return std::nullopt;
   };
-  if (row.added.definition.empty() ? !has_same_workflows(run, recorder.view().started)
+  if (row.added.definition.empty() ? !has_same_workflows(recorder.view().started)
                                    : row.added.definition != added.definition) {
     stale_.add(added);
     return run_again(row.added.definition.empty() ? ", since its definition may have changed"

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "history/dependants.h"
-#include "run/coordinator/job_spec.h"
 #include "run/coordinator/recorder.h"
+#include "run/coordinator/run_identity.h"
+#include "workflow/plan/commands.h"
 
 namespace heddle::run {
 
@@ -19,22 +20,23 @@ class Resumption {
 
   [[nodiscard]] const history::RunStarted& earlier() const { return earlier_.started; }
 
-  /// Before any job starts. Throws `Error`.
-  void reserve_artifact_ids(const SpecMaker& run, std::size_t invocations) const;
+  /// Call this before any job of the new run starts. Throws `Error`.
+  void begin(const RunIdentity& run, const protocol::Sources& sources, std::size_t invocations);
   /// For each job, when it is added.
   void note(const history::JobAdded& job) { stale_.spread_to(job); }
   /// For a job that is about to start. If it stands, records it as kept and returns its outputs.
-  [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const SpecMaker& run,
+  [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const RunIdentity& run,
                                                 Recorder& recorder);
 
  private:
   void find_set_up_jobs();
-  [[nodiscard]] bool has_same_workflows(const SpecMaker& run,
-                                        const history::RunStarted& current) const;
+  [[nodiscard]] bool has_same_workflows(const history::RunStarted& current) const;
   void carry_over_artifacts(int from_job, const std::string& into, int job) const;
 
   history::RunView earlier_;
   std::string folder_;
+  /// What the new run checks out.
+  protocol::Sources sources_;
   /// The numbers of those that succeeded, by `identity_of`.
   std::multimap<std::string, int> succeeded_;
   /// They run again only because their instance is gone, which makes no other job stale.

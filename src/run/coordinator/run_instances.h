@@ -1,98 +1,80 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
-#include "hosts/rented/instance_supervisor.h"
-#include "protocol/supervisor_requests.h"
-#include "run/coordinator/child_processes.h"
-#include "run/coordinator/job_spec.h"
-#include "run/coordinator/recorder.h"
+#include "run/coordinator/rented_instance.h"
+#include "run/coordinator/run_identity.h"
 
 namespace heddle::run {
 
-/// The names in `text` that are like those of instances.
-[[nodiscard]] Strings instance_names_in(std::string_view text);
+/// The job that an instance is for.
+struct Renter {
+  /// The instance is stopped when this ends.
+  enum class Scope : std::uint8_t { workflow, job };
 
-/// The instances of one run. Each has a instance supervisor, and is a host while it is up.
+  int job = 0;
+  std::size_t invocation = 0;
+  /// The job's description for people.
+  std::string holder;
+  Scope scope = Scope::workflow;
+};
+
+/// The instances of one run: which job each is for, and which instance a label means.
 class RunInstances {
  public:
-  /// Called once, and later unless a method says otherwise.
-  using Done = std::function<void(const protocol::Reply&)>;
-
-  struct Renter {
-    int job = 0;
-    std::size_t invocation = 0;
-    std::string holder;
-    /// It is for this job alone, and not for the workflow's later ones.
-    bool exclusive = false;
-  };
-
+  /// `on_stopping` is called with the name of an instance that is about to be stopped.
   RunInstances(ChildProcesses& children, Recorder& recorder, hosts::Hosts& hosts,
-               const SpecMaker& run)
-      : children_(children), recorder_(recorder), hosts_(hosts), run_(run) {}
+               const std::vector<config::Provider>& providers, const RunIdentity& run,
+               std::function<void(const std::string&)> on_stopping)
+      : collaborators_{children, recorder, hosts, std::move(on_stopping)},
+        providers_(providers),
+        run_(run) {}
 
-  /// `done` gets `label`, `id` and `region`. Throws `Error`.
-  void start(const protocol::StartInstance& request, const Renter& renter, Done done);
-  /// The name of the instance with that id, or with that label of the workflow's own. Any other
-  /// text comes back as it is.
-  [[nodiscard]] std::string name_for(const std::string& id_or_label) const;
-  /// A job's labels, with an instance's name in place of a label of the workflow's own. Instances
-  /// that share such a label take turns.
-  [[nodiscard]] Strings assign(Strings labels);
-  /// Calls `done` at once if it has been stopped already. Throws `Error`.
-  void stop(const std::string& label, int job, Done done);
-  /// It is stopped when that job ends.
-  void hand_to(const std::string& label, int job);
-  /// The job no longer waits, and its `done` is not called. What it was starting is stopped.
+  /// Starts an instance. `on_started` later gets its `label`, `id` and `region`. Throws `Error`.
+  void start(const protocol::StartInstance& request, const Renter& renter,
+             ReplyCallback on_started);
+  /// Starts an instance for one job, whose `labels` choose that provider. Throws `Error`.
+  void start_for_job(const hosts::Host& provider, Strings labels, Renter renter,
+                     ReplyCallback on_started);
+  /// Stops an instance for a step of the job with those labels. The instance that the job itself
+  /// runs on is stopped only when the job ends. Throws `Error`.
+  void stop(const std::string& id_or_label, int job, const Strings& job_labels,
+            ReplyCallback on_stopped);
+  /// Drops the job's callbacks, and stops the instances that it was still waiting for.
   void withdraw(int job);
-  /// Stops those that nobody can use any more.
+  /// Stops the instances whose renter `is_over`.
   void stop_unused(const std::function<bool(const Renter&)>& is_over);
-  /// Records those that are not yet stopped as such. Their instance supervisors go on without the
-  /// run.
+  /// Records which instances may still be running. Their supervisors go on without the run.
   void abandon();
 
-  /// Why jobs with these labels cannot run or go on, if one is an instance's; otherwise empty.
-  [[nodiscard]] std::string refusal(const Strings& labels) const;
-  /// Called with the label of an instance that is about to be stopped.
-  std::function<void(const std::string&)> on_stopping;
+  /// Returns a job's labels with an instance's name in place of a label of the workflow's own.
+  /// Instances that share such a label take turns.
+  [[nodiscard]] Strings assign(Strings labels);
+  /// Returns why the instance that one of `labels` names is gone, or else an empty string.
+  [[nodiscard]] std::string why_gone(const Strings& labels) const;
 
  private:
-  struct RentedInstance {
-    hosts::InstanceRequest request;
+  struct Rental {
+    std::unique_ptr<RentedInstance> instance;
     Renter renter;
-    /// What the workflow has asked for it to be called, and the provider's id.
-    Strings labels;
-    std::string id;
     std::size_t jobs_assigned = 0;
-    ChildProcesses::Id supervisor = 0;
-    /// Who waits for it to be ready, and for it to be stopped.
-    Done starter;
-    std::map<int, Done> stoppers;
-    /// Empty while it is starting or up.
-    std::string why_gone;
-    int supervisors_lost = 0;
-    bool started = false;
-    std::optional<std::string> failure_to_stop;
   };
 
-  /// That attempt has stopped it, or has left that to `recover`.
-  [[nodiscard]] bool is_of_earlier_attempt(const std::string& label) const;
-  /// Of those with a label of the workflow's own, the best for a job; null if there is none.
-  [[nodiscard]] const RentedInstance* find_labelled(const std::string& label) const;
-  void spawn_supervisor(RentedInstance& rented);
-  void hear(RentedInstance& rented, const hosts::News& news);
-  void open(RentedInstance& rented, const hosts::Address& address);
-  void close(RentedInstance& rented, const std::string& why);
-  void end(RentedInstance& rented, const std::string& failure);
-  void supervisor_ended(RentedInstance& rented, const std::string& how);
+  [[nodiscard]] bool resumes_a_run() const;
+  /// Returns the best instance for a job among those with a label of the workflow's own, or null.
+  [[nodiscard]] const Rental* find_labelled(const std::string& label) const;
+  /// Returns the name of the instance with that id or label. Any other text comes back as it is.
+  [[nodiscard]] std::string name_for(const std::string& id_or_label) const;
 
-  ChildProcesses& children_;
-  Recorder& recorder_;
-  hosts::Hosts& hosts_;
-  const SpecMaker& run_;
-  std::map<std::string, RentedInstance> instances_;
+  RentedInstance::Collaborators collaborators_;
+  const std::vector<config::Provider>& providers_;
+  const RunIdentity& run_;
+  std::map<std::string, Rental> rentals_;
 };
 
 }  // namespace heddle::run

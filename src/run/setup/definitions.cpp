@@ -44,7 +44,7 @@ const std::string& Definitions::of_written(const workflow::Workflow& workflow,
                        content_of(workflow.trigger("workflow_call")["inputs"]),
                        content_of(workflow.trigger("workflow_dispatch")["inputs"])};
   for (const char* setting : {"skip-steps", "results", "fail-on"})
-    parts.emplace_back(join(project_.settings.of_job(setting, workflow.file(), job.id), "\n"));
+    parts.emplace_back(join(files_.settings.of_job(setting, workflow.file(), job.id), "\n"));
   StringMap files;
   add_local_actions(job["steps"], files);
   for (const auto& [name, content] : files) parts.emplace_back(cat(name, ' ', content));
@@ -56,7 +56,7 @@ const std::string& Definitions::of_written(const workflow::Workflow& workflow,
 
 /// Adds the digests of each action's description, and of the programs that this names.
 void Definitions::add_local_actions(const workflow::Node& steps, StringMap& files) const {
-  const auto& root = project_.code.files_root();
+  const auto& root = files_.root;
   for (const auto& step : workflow::read_steps(steps)) {
     if (!step.uses || step.uses->kind != workflow::Reference::Kind::local) continue;
     const auto folder = resolve_path(root, step.uses->path);

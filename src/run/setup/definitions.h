@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "run/setup/project.h"
+#include "run/setup/workflow_files.h"
 #include "workflow/plan/commands.h"
 
 namespace heddle::run {
@@ -12,7 +12,7 @@ namespace heddle::run {
 /// that succeeded is still the same job.
 class Definitions {
  public:
-  explicit Definitions(const Project& project) : project_(project) {}
+  explicit Definitions(const WorkflowFiles& files) : files_(files) {}
 
   /// Covers the job, its workflow's `env`, `defaults` and inputs, its settings, the local actions
   /// that it uses, and the same of the jobs that call it. Comments and layout do not count. A leg
@@ -23,7 +23,7 @@ class Definitions {
   const std::string& of_written(const workflow::Workflow& workflow, const workflow::Job& job);
   void add_local_actions(const workflow::Node& steps, StringMap& files) const;
 
-  const Project& project_;
+  const WorkflowFiles& files_;
   std::map<const workflow::Job*, std::string> known_;
 };
 

@@ -14,14 +14,14 @@ namespace {
 
 using expr::Value;
 
-void check_inputs_are_declared(const Project& project,
+void check_inputs_are_declared(const Strings& input_flags,
                                const std::vector<plan::Invocation>& invocations,
                                const std::string& event) {
   Strings declared;
   for (const auto& invocation : invocations) {
     for (auto& name : invocation.inputs.object().keys()) declared.push_back(std::move(name));
   }
-  for (const auto& flag : project.request.inputs.assignments) {
+  for (const auto& flag : input_flags) {
     const auto name = flag.substr(0, flag.find('='));
     if (invocations.empty() || has_ignoring_case(declared, name)) continue;
     throw InvalidInput(
@@ -30,6 +30,20 @@ void check_inputs_are_declared(const Project& project,
                                                               : "name the event workflow_dispatch",
             event == "workflow_dispatch" && declared.empty() ? "they declare none" : ""));
   }
+}
+
+/// A snapshot of a large tree takes time. Only an action can check one out, and with `--bind` only
+/// into a folder of its own.
+bool needs_snapshot(const std::vector<plan::WorkflowForecast>& decided, bool bound) {
+  const auto may_check_out = [&](const workflow::Node& step) {
+    return step["uses"] && (!bound || step["with"]["path"]);
+  };
+  return std::ranges::any_of(
+      with_called(triggered(decided)), [&](const workflow::Workflow* workflow) {
+        return std::ranges::any_of(workflow->jobs, [&](const workflow::Job& job) {
+          return std::ranges::any_of(job["steps"].items, may_check_out);
+        });
+      });
 }
 
 }  // namespace
@@ -43,7 +57,7 @@ TriggerEvent TriggerEvent::requested(const Project& project) {
     const auto here = resolve_path(current_directory(), file);
     trigger.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
   }
-  if (const auto events = project.workflows[0]->events();
+  if (const auto events = project.files.workflows[0]->events();
       trigger.unfiltered && !events.empty() && !has(events, "push")) {
     trigger.event.name = events[0];
   }
@@ -51,9 +65,8 @@ TriggerEvent TriggerEvent::requested(const Project& project) {
 }
 
 std::vector<plan::WorkflowForecast> decide_triggers(
-    const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
+    const sources::Repository& repository, const std::vector<workflow::WorkflowPtr>& workflows,
     const TriggerEvent& trigger) {
-  const auto& repository = project.repository;
   const auto event = plan::make_event(trigger.event, repository.facts, repository.facts.head);
   std::optional<plan::ChangedFiles> changed;
   if (!trigger.changed.empty()) changed = {trigger.changed, "by --changed"};
@@ -108,7 +121,7 @@ std::vector<plan::Invocation> invoke(const Project& project,
   if (!invocations.empty()) check_matrix_flags(project.request, triggered(decided));
   if (event.name == project.request.event.name || event.name == "workflow_dispatch" ||
       trigger.unfiltered)
-    check_inputs_are_declared(project, invocations, event.name);
+    check_inputs_are_declared(project.request.inputs.assignments, invocations, event.name);
   return invocations;
 }
 
@@ -142,6 +155,12 @@ void forecast_jobs(const Project& project, const TriggerEvent& trigger,
     each.jobs = each.trigger.triggered ? plan::forecast(*invocation++, options)
                                        : plan::forecast_untriggered(*each.workflow, options.place);
   }
+}
+
+protocol::Sources fix_sources(const Project& project,
+                              const std::vector<plan::WorkflowForecast>& decided) {
+  const bool all_bound = project.request.bind && project.hosts.size() == 1;
+  return project.code.fix(project.repository, needs_snapshot(decided, all_bound));
 }
 
 }  // namespace heddle::run

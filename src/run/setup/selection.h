@@ -26,7 +26,7 @@ struct TriggerEvent {
 
 /// Whether the event triggers each of `workflows`. The jobs are left empty.
 [[nodiscard]] std::vector<plan::WorkflowForecast> decide_triggers(
-    const Project& project, const std::vector<workflow::WorkflowPtr>& workflows,
+    const sources::Repository& repository, const std::vector<workflow::WorkflowPtr>& workflows,
     const TriggerEvent& trigger);
 
 [[nodiscard]] std::vector<workflow::WorkflowPtr> triggered(
@@ -52,5 +52,9 @@ struct TriggerEvent {
 /// Fills in the jobs, and starts and writes nothing.
 void forecast_jobs(const Project& project, const TriggerEvent& trigger,
                    std::vector<plan::WorkflowForecast>& decided);
+
+/// Returns what the jobs of the triggered workflows check out. Throws `InvalidInput`.
+[[nodiscard]] protocol::Sources fix_sources(const Project& project,
+                                            const std::vector<plan::WorkflowForecast>& decided);
 
 }  // namespace heddle::run

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "output/terminal/terminal.h"
 #include "protocol/codec.h"
 #include "protocol/secret_references.h"
-#include "run/setup/past_runs.h"
+#include "run/sources/repository_identity.h"
 #include "support/os/credentials.h"
 #include "support/os/files.h"
 
@@ -13,9 +14,9 @@ namespace {
 
 void rewrite_values(RunRequest& request, const auto& rewrite) {
   for (auto* flags : {&request.vars, &request.env, &request.inputs}) {
-    for (auto& proxy_request : flags->assignments) {
-      if (const auto value = proxy_request.find('=') + 1; value != 0)
-        proxy_request = proxy_request.substr(0, value) + rewrite(proxy_request.substr(value));
+    for (auto& assignment : flags->assignments) {
+      if (const auto value = assignment.find('=') + 1; value != 0)
+        assignment = assignment.substr(0, value) + rewrite(assignment.substr(value));
     }
   }
 }
@@ -63,6 +64,22 @@ RunRequest renew(RunRequest request, const RunRequest& renewed) {
   return request;
 }
 
+/// Returns the folder in which to repeat a run. That is `directory`, where the run was started, if
+/// its worktree still belongs to the repository, and otherwise its counterpart in this worktree.
+std::string directory_for_rerun(const history::RunStarted& earlier, const std::string& directory) {
+  auto root = sources::find_project_root(current_directory());
+  if (root != earlier.root && is_directory(earlier.root) &&
+      sources::Location::of(earlier.root).git_folder == sources::Location::of(root).git_folder) {
+    root = earlier.root;
+    output::print_error(cat("heddle: run ", earlier.run, " belongs to the worktree ",
+                            printable(root), ", whose files are used\n"));
+  }
+  const auto counterpart = directory == earlier.root || !is_within(directory, earlier.root)
+                               ? root
+                               : resolve_path(root, relative_path(directory, earlier.root));
+  return is_directory(counterpart) ? counterpart : root;
+}
+
 void recover_secrets(Project& project, const history::RunStarted& earlier) {
   auto& variables = project.variables;
   variables.add_configured_secrets(project.machine);
@@ -97,26 +114,23 @@ StringMap long_env_values(const Variables& variables) {
 
 }  // namespace
 
-expr::Value store_request(const Project& project) {
-  auto request = project.request;
+expr::Value store_request(RunRequest request, const StringMap& secrets) {
   request.directory = current_directory();
   std::erase_if(request.secrets.assignments,
-                [](const std::string& proxy_request) { return contains(proxy_request, "="); });
-  rewrite_values(request, [&](std::string_view text) {
-    return protocol::refer_to_secrets(text, project.variables.secrets);
-  });
-  for (auto& proxy_request : request.env.assignments) {
-    const auto equals = proxy_request.find('=');
-    if (equals == kNotFound || expr::has_expression(proxy_request)) continue;
-    if (looks_like_credential(proxy_request.substr(0, equals), proxy_request.substr(equals + 1)))
-      proxy_request.resize(equals);
+                [](const std::string& assignment) { return contains(assignment, "="); });
+  rewrite_values(request,
+                 [&](std::string_view text) { return protocol::refer_to_secrets(text, secrets); });
+  for (auto& assignment : request.env.assignments) {
+    const auto equals = assignment.find('=');
+    if (equals == kNotFound || expr::has_expression(assignment)) continue;
+    if (looks_like_credential(assignment.substr(0, equals), assignment.substr(equals + 1)))
+      assignment.resize(equals);
   }
   return protocol::encode(request);
 }
 
 protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
-                                              const Project& project) {
-  const auto& variables = project.variables;
+                                              const Variables& variables) {
   std::erase_if(surroundings.env, [&](const auto& entry) {
     const auto given = variables.env.find(entry.first);
     return given != variables.env.end() &&
@@ -130,8 +144,8 @@ protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroun
 }
 
 protocol::StepSurroundings restore_surroundings(protocol::StepSurroundings surroundings,
-                                                const Project& project) {
-  const auto references = long_env_values(project.variables);
+                                                const Variables& variables) {
+  const auto references = long_env_values(variables);
   for (auto& [name, value] : surroundings.env) value = protocol::resolve_secrets(value, references);
   return surroundings;
 }
@@ -147,7 +161,7 @@ Rerun Rerun::of(const history::RunStarted& earlier, const RunRequest& renewed) {
   recover_secrets(rerun.project, earlier);
   rerun.trigger = TriggerEvent::requested(rerun.project);
   rerun.trigger.event.name = earlier.event;
-  for (const auto& workflow : rerun.project.workflows)
+  for (const auto& workflow : rerun.project.files.workflows)
     rerun.decided.push_back({workflow, {has(earlier.workflows, workflow->file()), ""}, {}});
   if (triggered(rerun.decided).empty())
     throw InvalidInput(printable(cat("run ", earlier.run, " was of ", join(earlier.workflows),

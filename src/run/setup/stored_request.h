@@ -7,14 +7,14 @@
 namespace heddle::run {
 
 /// It holds no secret's value, and of an `--env` that looks like a credential only the name.
-[[nodiscard]] expr::Value store_request(const Project& project);
+[[nodiscard]] expr::Value store_request(RunRequest request, const StringMap& secrets);
 
 /// A failed step's variables without the values of `--env` and `--env-file`, which `shell` reads
 /// again; and with those values put back where other variables were made of them.
 [[nodiscard]] protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
-                                                            const Project& project);
+                                                            const Variables& variables);
 [[nodiscard]] protocol::StepSurroundings restore_surroundings(
-    protocol::StepSurroundings surroundings, const Project& project);
+    protocol::StepSurroundings surroundings, const Variables& variables);
 
 /// The project as it is now, for the request of an earlier run.
 struct Rerun {

@@ -1,6 +1,8 @@
 #include "run/setup/variables.h"
 
 #include "config/env_file.h"
+#include "gpu/devices/amd.h"
+#include "gpu/lease/lock_folder.h"
 #include "run/sources/git.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
@@ -48,12 +50,12 @@ StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::str
                            kind.flag, "-file /dev/null"));
   }
 
-  for (const auto& proxy_request : flags.assignments) {
-    const auto equals = proxy_request.find('=');
-    const auto name = proxy_request.substr(0, equals);
+  for (const auto& assignment : flags.assignments) {
+    const auto equals = assignment.find('=');
+    const auto name = assignment.substr(0, equals);
     if (name.empty()) throw InvalidInput(cat(kind.flag, ": expected NAME=VALUE or NAME"));
     if (equals != std::string::npos) {
-      set(values, name, proxy_request.substr(equals + 1), kind.ignores_case);
+      set(values, name, assignment.substr(equals + 1), kind.ignores_case);
     } else if (inherited_environment().contains(name)) {
       set(values, name, get_variable(name.c_str()), kind.ignores_case);
       from_environment.push_back(name);
@@ -94,6 +96,28 @@ void Variables::add_configured_secrets(const config::MachineSettings& settings) 
   for (const auto& [name, source] : settings.secrets) {
     if (!withholds_secrets && !has_ignoring_case(given, name)) secrets[name] = source.resolve();
   }
+}
+
+std::vector<config::SecretSource> secret_sources(const config::MachineSettings& machine) {
+  auto sources = machine.serve.all_secrets();
+  for (const auto& [name, source] : machine.secrets) sources.push_back(source);
+  for (const auto& provider : machine.providers) {
+    for (const auto& [name, source] : provider.secrets) sources.push_back(source);
+  }
+  return sources;
+}
+
+StringMap worker_environment(const Variables& variables, const config::MachineSettings& machine) {
+  auto environment = inherited_environment();
+  // Workers start in another folder.
+  if (environment.contains("HEDDLE_LOCK_DIR"))
+    environment["HEDDLE_LOCK_DIR"] = lease::lock_folder_path();
+  if (environment.contains("HEDDLE_KFD_DIR")) environment["HEDDLE_KFD_DIR"] = gpu::kfd_folder();
+  for (const auto& name : variables.secret_sources) environment.erase(name);
+  for (const auto& source : secret_sources(machine)) {
+    if (source.kind == "env") environment.erase(source.argument);
+  }
+  return environment;
 }
 
 }  // namespace heddle::run

@@ -28,4 +28,13 @@ struct Variables {
   void add_configured_secrets(const config::MachineSettings& settings);
 };
 
+/// Returns where the settings' secrets come from: those for jobs, the providers' and the server's.
+[[nodiscard]] std::vector<config::SecretSource> secret_sources(
+    const config::MachineSettings& machine);
+
+/// Returns the variables that workers inherit, which are this process's without those that supply a
+/// secret.
+[[nodiscard]] StringMap worker_environment(const Variables& variables,
+                                           const config::MachineSettings& machine);
+
 }  // namespace heddle::run

@@ -34,7 +34,7 @@ void add_holds(const std::string& repository, const history::RunView& view, Hold
     Hold hold{server::page_of_job(repository, view.started.run, number),
               cat(repository, ", run ", view.started.run),
               job.title,
-              std::string(job.status()),
+              std::string(name_of(job.status())),
               job.lease->model,
               *job.held};
     hold.time.add(job);
@@ -49,7 +49,7 @@ Holds recent_holds(const server::Overview& overview) {
   for (const auto& repository : overview.repositories) {
     history::Index index(repository.runs_folder);
     for (auto& run : index.runs(kMostRuns, [](const auto&) { return true; })) {
-      if (run.gpu_seconds > 0 || run.conclusion == "running")
+      if (run.gpu_seconds > 0 || run.conclusion == history::Status::running)
         runs.emplace_back(&repository, std::move(run));
     }
   }

@@ -55,7 +55,8 @@ Log log_of_job(const PageRequest& request) {
   if (found == view.jobs.end())
     throw server::NotFound(cat("run ", view.started.run, " has no job ", number));
   const auto& job = found->second;
-  if (!job.kept) return Log(history::log_path(folder, number), job.status() != "running");
+  if (!job.kept)
+    return Log(history::log_path(folder, number), job.status() != history::Status::running);
   const auto earlier = cat(parent_path(folder), '/', job.kept->run);
   if (!exists(earlier))
     throw server::NotFound(cat("run ", job.kept->run, ", which had this job's log, is gone"));

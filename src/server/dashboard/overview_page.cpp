@@ -65,7 +65,7 @@ Markup recent_runs(const PageRequest& request) {
   std::vector<std::pair<const RepositoryRow*, history::RunDigest>> runs;
   for (const auto& repository : request.overview.repositories) {
     const auto is_not_shown_above = [&](const history::RunDigest& run) {
-      return run.conclusion != "running" ||
+      return run.conclusion != history::Status::running ||
              std::ranges::none_of(request.overview.queue, [&](const TaskRow& row) {
                return row.task.repository == repository.name && row.outcome.run == run.run;
              });
@@ -115,8 +115,8 @@ OpenEvents open_events(const PageRequest& request) {
     if (!view) {
       ++open.waiting;
       if (++without_run <= kMostWithoutRun) open.waiting_rows += event_row(request, row);
-    } else if (view->unfinished == "running") {
-      const bool waits = output::status_of(*view) == "waiting";
+    } else if (view->unfinished == history::Status::running) {
+      const bool waits = output::status_of(*view) == history::Status::waiting;
       ++(waits ? open.waiting : open.running);
       (waits ? open.waiting_rows : open.running_rows) += running_row(request, row, *view);
     }

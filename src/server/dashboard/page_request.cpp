@@ -76,7 +76,7 @@ http::Response redirect_to(const std::string& path) {
 history::RunView load_run(const std::string& folder) {
   auto view = history::RunView::load(folder);
   if (view.started.run == 0) throw server::NotFound("that run has not begun");
-  if (view.unfinished != "running") return view;
+  if (view.unfinished != history::Status::running) return view;
   const double time = std::max(wall_time(), view.start_time + view.seconds);
   view.seconds = time - view.start_time;
   for (auto& [number, job] : view.jobs) {

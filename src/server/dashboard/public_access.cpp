@@ -59,7 +59,7 @@ void hide_machine(history::JobRow& job) {
     hide(job.finished.message);
   }
   // Why a job was skipped comes from the workflow alone.
-  if (job.concluded && job.status() != "skipped")
+  if (job.concluded && job.status() != history::Status::skipped)
     hide(job.concluded->reason, has_failed_gate ? job.judged->failures[0] : kHiddenReason);
   if (!job.judged) return;
   job.judged->hardware = history::hardware_of({}, job);

@@ -45,13 +45,14 @@ Markup run_facts(const PageRequest& request, const std::string& repository, int 
 
 /// What the job does, or what it waits for.
 std::string activity_of(const history::JobRow& job) {
-  if (job.shown_status() == "waiting") return job.waits_for.empty() ? "waiting" : job.waits_for;
+  if (job.shown_status() == history::Status::waiting)
+    return job.waits_for.empty() ? "waiting" : job.waits_for;
   return job.steps.empty() ? "starting" : job.steps.back().started.name;
 }
 
 Markup job_progress(const std::string& page, int number, const history::JobRow& job,
                     const Markup& buttons) {
-  const bool waits = job.shown_status() == "waiting";
+  const bool waits = job.shown_status() == history::Status::waiting;
   const auto doing = brief(activity_of(job));
   const bool holds = job.lease && job.held && !job.held->is_over;
   return fill(R"(<li><a href="{}#job-{}">{}</a><span class="doing {}" title="{}">{}</span>{}{})"
@@ -91,8 +92,8 @@ Markup invalid_reasons(const StringMap& invalid) {
 
 Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
   auto out = badge("bad", run.failed.empty() ? "" : brief(run.failed, 40) + " failed");
-  if (among(run.conclusion, "cancelled incomplete lost unreadable"))
-    out += badge(output::tone_class(run.conclusion), run.conclusion);
+  if (among(name_of(run.conclusion), "cancelled incomplete lost unreadable"))
+    out += badge(output::tone_class(name_of(run.conclusion)), name_of(run.conclusion));
   if (!invalid.empty()) out += badge("bad", count_of(invalid.size(), "invalid workflow"));
   if (run.regressions > 0)
     out += badge("bad", count_of(static_cast<std::size_t>(run.regressions), "regression"));
@@ -170,10 +171,10 @@ Markup run_row(const PageRequest& request, const server::RepositoryRow& reposito
   const auto invalid = server::invalid_workflows_of_run(folder);
   auto time = format_duration(run.seconds);
   if (run.gpu_seconds > 0) time = cat(format_duration(run.gpu_seconds), " of GPU · ", time);
-  std::string status = run.conclusion;
+  auto status = name_of(run.conclusion);
   if (status == "running") {
     time = time_since(run.started);
-    if (const auto view = try_to_load_run(folder)) status = output::status_of(*view);
+    if (const auto view = try_to_load_run(folder)) status = name_of(output::status_of(*view));
   }
   if (status == "success" && !invalid.empty()) status = "failure";
   if (status == "success" && run.regressions > 0) status = "passed with problems";
@@ -200,7 +201,7 @@ Markup running_row(const PageRequest& request, const server::TaskRow& row,
   const auto ended = std::ranges::count_if(
       view.jobs, [](const auto& entry) { return entry.second.concluded.has_value(); });
   return Row{task.id,
-             output::status_of(view),
+             name_of(output::status_of(view)),
              page,
              task.pull_request != 0 || view.started.subject.empty() ? title_of(task)
                                                                     : view.started.subject,

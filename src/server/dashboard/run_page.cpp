@@ -50,7 +50,7 @@ Markup artifact_table(const PageRequest& request, const output::Contents& run,
 Markup rerun_buttons(const PageRequest& request, const output::Contents& run) {
   const auto path = run.address + "/rerun";
   auto out = button_html(request, {"Rerun all", path});
-  if (run.view.conclusion() != "success")
+  if (run.view.conclusion() != history::Status::success)
     out += button_html(request, {"Rerun failed", path, "primary", "", "failed_only"});
   return out;
 }
@@ -111,7 +111,7 @@ http::Response run_page(const PageRequest& request) {
                               server::page_of_run(name, request.number("run")), invalid.size()});
   const auto task = server::task_of_run(folder);
   const auto successor = server::successor_of_run(folder);
-  const bool is_running = view.conclusion() == "running";
+  const bool is_running = view.conclusion() == history::Status::running;
 
   Markup buttons;
   if (is_running && open != nullptr)
@@ -138,7 +138,7 @@ http::Response run_page(const PageRequest& request) {
   // A run that a restart has cancelled gets its successor before its task is done.
   const bool may_change = is_running || open != nullptr || (successor && successor->run == 0);
   return page_answer(request, {cat(run.headline(), " · ", name), "/", body, may_change ? 1 : 0,
-                               stamp, run.status()});
+                               stamp, name_of(run.status())});
 }
 
 }  // namespace heddle::dashboard

@@ -116,27 +116,31 @@ std::string JobStatuses::new_context(const history::JobAdded& job) {
 std::optional<CommitStatus> JobStatuses::conclude(const history::JobRow& job, bool was_pending) {
   const auto status = job.status();
   const auto lacking = incomplete_.spread_to(job.added);
-  const auto blocker = status == "skipped" ? blocked_.spread_to(job.added) : std::nullopt;
+  const auto blocker =
+      status == history::Status::skipped ? blocked_.spread_to(job.added) : std::nullopt;
   const auto reason = job.concluded ? job.concluded->reason : "";
   const auto time = format_duration(job.kept ? job.kept->seconds : job.seconds);
-  if (status == "no host") {
+  if (status == history::Status::no_host) {
     incomplete_.add(job.added);
     return status_of("error", "No host: " + reason);
   }
-  if (status != "success" && status != "skipped") blocked_.add(job.added);
-  if (status == "failure")
+  if (status != history::Status::success && status != history::Status::skipped)
+    blocked_.add(job.added);
+  if (status == history::Status::failure)
     return status_of("failure", with_results("Failed" + cause_of_failure(job), job));
-  if (status == "timed out") return status_of("failure", "Timed out after " + time);
+  if (status == history::Status::timed_out) return status_of("failure", "Timed out after " + time);
   // A later run of the commit would post under its legs' names, and leave this error standing.
   const bool is_unexpanded = !was_pending && job.added.matrix.object().empty() &&
                              has(expanding_, cat(job.added.file, ':', file_name(job.added.id)));
-  if (is_unexpanded && !lacking && (blocker || status == "cancelled")) return std::nullopt;
-  if (status == "cancelled")
+  if (is_unexpanded && !lacking && (blocker || status == history::Status::cancelled))
+    return std::nullopt;
+  if (status == history::Status::cancelled)
     return status_of("error", reason.empty() ? "Cancelled" : "Cancelled: " + reason);
-  if (status == "lost") return status_of("error", "Interrupted: its run has died");
+  if (status == history::Status::lost) return status_of("error", "Interrupted: its run has died");
   if (lacking)
     return status_of("error", cat("Incomplete: it needs ", *lacking, ", which had no host"));
-  if (status == "success") return status_of("success", with_results("Passed in " + time, job));
+  if (status == history::Status::success)
+    return status_of("success", with_results("Passed in " + time, job));
   if (blocker) return status_of("error", cat("Did not run, since ", *blocker, " did not succeed"));
   if (posts_skipped_) return status_of("success", "Skipped: " + reason);
   return was_pending ? std::optional(status_of("error", "Did not run: " + reason)) : std::nullopt;

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "run/setup/past_runs.h"
+#include "run/setup/run_choice.h"
 #include "server/queue/run_notes.h"
 #include "server/state/log.h"
 #include "server/state/task_store.h"

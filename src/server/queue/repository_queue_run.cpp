@@ -43,7 +43,8 @@ bool has_record(const std::string& run_folder) {
 }
 
 std::string fault_of(const history::RunView& view) {
-  if (view.conclusion() == "lost") return "the run was interrupted; rerun it from the dashboard";
+  if (view.conclusion() == history::Status::lost)
+    return "the run was interrupted; rerun it from the dashboard";
   const bool leaks = !std::ranges::all_of(view.instances, &history::InstanceRow::is_stopped);
   return leaks ? "an instance may still be running; run \"heddle recover\"" : "";
 }
@@ -134,15 +135,16 @@ void RepositoryQueue::read_journal(Entry& entry, bool is_over) {
 }
 
 void RepositoryQueue::end_run(Entry& entry) {
-  const auto conclusion = entry.tail ? entry.tail->view().conclusion() : "unreadable";
+  const auto conclusion =
+      entry.tail ? entry.tail->view().conclusion() : history::Status::unreadable;
   // First, so that the run's end is come to again if the next attempt cannot be stored.
   if (entry.is_to_resume()) resume(entry);
   entry.outcome.verdict.clear();
   entry.outcome.note = entry.tail ? fault_of(entry.tail->view()) : "its journal cannot be read";
-  if (conclusion == "lost" && entry.is_to_resume()) entry.outcome.note.clear();
-  log(cat(name_of(entry.task), ": run ", entry.outcome.run, ": ", conclusion));
-  ++totals_.runs[std::string(conclusion)];
-  if (conclusion == "lost") setting_.on_loss();
+  if (conclusion == history::Status::lost && entry.is_to_resume()) entry.outcome.note.clear();
+  log(cat(name_of(entry.task), ": run ", entry.outcome.run, ": ", history::name_of(conclusion)));
+  ++totals_.runs[std::string(history::name_of(conclusion))];
+  if (conclusion == history::Status::lost) setting_.on_loss();
   report_outcome(entry);
   entry.state = State::reporting;
   entry.tail.reset();

@@ -17,8 +17,10 @@ bool RepositoryQueue::Entry::is_cancelling() const {
 bool RepositoryQueue::Entry::is_to_resume() const {
   if (!tail) return false;
   const auto conclusion = tail->view().conclusion();
-  if (conclusion == "lost") return tail->only_waits() && (stop.resumes_later || !is_cancelling());
-  return stop.resumes_later && among(conclusion, "running cancelled");
+  if (conclusion == history::Status::lost)
+    return tail->only_waits() && (stop.resumes_later || !is_cancelling());
+  return stop.resumes_later &&
+         (conclusion == history::Status::running || conclusion == history::Status::cancelled);
 }
 
 bool RepositoryQueue::cancel(const std::string& id, bool is_forced) {

@@ -20,7 +20,7 @@ bool has_only_waiting_jobs(const history::RunView& view) {
 
 RunTail::RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding)
     : journal_(folder), statuses_(task, posts_skipped, std::move(expanding)) {
-  view_.unfinished = "running";
+  view_.unfinished = history::Status::running;
 }
 
 std::vector<CommitStatus> RunTail::advance(const std::string& commit, bool is_over, bool is_live,
@@ -38,8 +38,8 @@ std::vector<CommitStatus> RunTail::advance(const std::string& commit, bool is_ov
   if (!has_news) return {};
   news_at_ = now();
   if (cancels_ == 0) only_waits_ = has_only_waiting_jobs(view_);
-  if (is_over && !view_.unfinished.empty()) {
-    view_.unfinished = "lost";
+  if (is_over && view_.unfinished) {
+    view_.unfinished = history::Status::lost;
     for (auto& [number, job] : view_.jobs) job.lost = !job.concluded;
   }
   auto statuses = statuses_.update(view_, commit, is_live);

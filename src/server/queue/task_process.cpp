@@ -12,8 +12,8 @@
 #include "run/coordinator/launch.h"
 #include "run/coordinator/resumption.h"
 #include "run/setup/machine.h"
-#include "run/setup/past_runs.h"
 #include "run/setup/repository_checks.h"
+#include "run/setup/run_choice.h"
 #include "run/sources/snapshot.h"
 #include "server/github/approval.h"
 #include "server/github/dependabot.h"
@@ -131,8 +131,9 @@ class TaskRunner {
     if (!action.empty())
       trigger.event.payload = plan::with_property(trigger.event.payload, "action", action);
     std::vector<plan::WorkflowForecast> decided;
-    decided.reserve(project.workflows.size());
-    for (const auto& workflow : project.workflows) decided.push_back({workflow, {true, ""}, {}});
+    decided.reserve(project.files.workflows.size());
+    for (const auto& workflow : project.files.workflows)
+      decided.push_back({workflow, {true, ""}, {}});
     // Faulty inputs show here, before the run has a number.
     const auto invocations = run::invoke(project, decided, trigger, "", "", "");
     RunNotes notes{.invalid = outcome_.invalid, .action = action};
@@ -201,7 +202,6 @@ class TaskRunner {
   /// fork's commit also has those that have waited for its approval.
   Strings choose_workflows(const Catalog& catalog, const Revision& revision, const Strings& earlier,
                            std::string& why_none) {
-    run::Project project{.repository = revision.repository};
     std::vector<workflow::WorkflowPtr> valid;
     for (const auto& [workflow, fault] : catalog.entries) {
       if (!task_.workflow.empty() && file_name(task_.workflow) != file_name(workflow->file()))
@@ -215,7 +215,8 @@ class TaskRunner {
     }
     Strings files;
     Strings reasons;
-    for (const auto& each : run::decide_triggers(project, valid, {revision.event_for_filters})) {
+    for (const auto& each :
+         run::decide_triggers(revision.repository, valid, {revision.event_for_filters})) {
       const auto& file = each.workflow->file();
       if (earlier.empty() ? each.trigger.triggered || has(outcome_.workflows, file)
                           : has(earlier, file))
@@ -242,7 +243,7 @@ class TaskRunner {
     project.variables.vars = served.vars;
     if (!order_.config_file.empty()) project.isolation.secret_files.push_back(order_.config_file);
     project.environments = decide_environments(served, revision.repository.facts.ref,
-                                               task_.is_untrusted(), project.workflows);
+                                               task_.is_untrusted(), project.files.workflows);
     if (task_.is_untrusted()) return project;
     for (const auto& [name, source] : served.secrets)
       project.variables.secrets[name] = source.resolve();
@@ -251,7 +252,7 @@ class TaskRunner {
   }
 
   void note_expanding_jobs(const run::Project& project) {
-    for (const auto* workflow : workflow::with_called(project.workflows)) {
+    for (const auto* workflow : workflow::with_called(project.files.workflows)) {
       for (const auto& job : workflow->jobs) {
         if (job.uses || job["strategy"]["matrix"])
           outcome_.expanding.push_back(cat(workflow->file(), ':', job.id));

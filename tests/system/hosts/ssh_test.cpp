@@ -171,7 +171,8 @@ TEST_F(Ssh, AHostWhoseDriverHangsIsPassedOver) {
   use_lab("timeout: 2s");
   write_file(folder_of("lab") + "/home/.bashrc", "HEDDLE_NVML_LIBRARY+=.hangs\n");
   write_job("lab", "\n- run: 'true'");
-  EXPECT_THAT(heddle("run").out, HasSubstr("passing over lab: it does not get to tell its GPUs"));
+  EXPECT_THAT(heddle("run").out,
+              HasSubstr("not using the host lab: it does not get to tell its GPUs"));
   expect_no_remains();
 }
 
@@ -218,7 +219,7 @@ TEST_F(Ssh, AHostThatIsDownIsPassedOverAndNamed) {
   write_job("lab", "\n- run: echo ran >> \"$TRACE\"");
   auto outcome = heddle("run");
   EXPECT_EQ(outcome.code, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("passing over dead: ssh: connect to host"));
+  EXPECT_THAT(outcome.out, HasSubstr("not using the host dead: ssh: connect to host"));
   write_job("old", "\n- run: echo ran >> \"$TRACE\"");
   outcome = heddle("run");
   EXPECT_EQ(outcome.code, 3);

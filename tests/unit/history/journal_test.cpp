@@ -41,7 +41,7 @@ TEST(Journal, OpensARunOfFormat1) {
   const auto folder = source_path("tests/fixtures/run-format-1");
   history::RunView view;
   for (const auto& record : journal_records(folder)) view.apply(record);
-  EXPECT_EQ(view.conclusion(), "failure");
+  EXPECT_EQ(view.conclusion(), history::Status::failure);
   EXPECT_EQ(view.jobs.at(1).finished.outputs["arch"].string(), "80");
   EXPECT_THAT(summarize(view, folder, output::Palette(false)),
               AllOf(HasSubstr("ci.yml:10: step \"Test\": exit code 1\n      | warning: scan.cu:3: "

@@ -304,11 +304,11 @@ TEST_F(Publish, AnUnfinishedRunShowsAllThatItsLogHas) {
   const int job = add_job("train");
   record(job, protocol::StepStarted{"Train"});
   logs_[job] = "epoch 3\n";
-  view_.unfinished = "running";
+  view_.unfinished = history::Status::running;
   EXPECT_THAT(written(output::to_html),
               AllOf(in_order({"Run 7 is running", "epoch 3"}), Not(HasSubstr("id=\"problems\""))));
   EXPECT_EQ(in_junit("string(//error/@type)"), "running");
-  view_.unfinished = "lost";
+  view_.unfinished = history::Status::lost;
   view_.jobs[job].lost = true;
   EXPECT_THAT(written(output::to_markdown),
               in_order({"Run 7 was lost", "Train: did not finish", "epoch 3"}));

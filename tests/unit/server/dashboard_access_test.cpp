@@ -87,7 +87,7 @@ TEST_F(Dashboard, APublicRepositoryTellsNothingOfTheMachines) {
   history::Journal journal(repository().runs_folder);
   journal.append(
       0, history::RunStarted{.run = 1, .ref = "refs/heads/main", .inputs = {{"key", "HUSH"}}});
-  journal.append(0, history::Notice{"passing over HUSH"});
+  journal.append(0, history::Notice{"not using the host HUSH"});
   journal.append(0, history::InstanceStarted{"HUSH", "HUSH", "HUSH"});
   journal.append(0, history::InstanceEnded{"HUSH", "HUSH"});
   for (int job = 1; job <= 3; ++job)

@@ -1,0 +1,70 @@
+#include "history/past_runs.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "history/index.h"
+#include "history/journal.h"
+#include "support/base/error.h"
+
+namespace heddle::history {
+namespace {
+
+/// Returns whether the run was started in another worktree than `root`, as far as its journal
+/// tells.
+bool is_of_other_worktree(const std::string& run_folder, const std::string& root) {
+  try {
+    const auto record = JournalReader(run_folder).next();
+    const auto* started = record ? std::get_if<RunStarted>(&record->fact) : nullptr;
+    return started != nullptr && started->root != root;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+int PastRuns::find(const std::string& typed) const {
+  const auto runs = list_runs(folder);
+  if (runs.empty())
+    throw InvalidInput(
+        cat(root, " has had no run; start one with heddle run, or change folder with -C"));
+  const auto found = std::ranges::find_if(runs, [&](int run) { return cat(run) == typed; });
+  if (!typed.empty() && found == runs.end())
+    throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", runs[0]));
+  if (!typed.empty()) return *found;
+  const auto own = std::ranges::find_if(
+      runs, [&](int run) { return !is_of_other_worktree(folder_of(run), root); });
+  return own == runs.end() ? runs[0] : *own;
+}
+
+RunView PastRuns::load(int run) const {
+  auto view = RunView::load(folder_of(run));
+  view.started.run = run;
+  return view;
+}
+
+std::vector<int> find_jobs(const RunView& view, const std::string& typed) {
+  using Name = std::function<std::string(int, const JobRow&)>;
+  const std::array<Name, 4> ways = {[](int, const auto& job) { return job.title; },
+                                    [](int, const auto& job) { return job.added.name; },
+                                    [](int, const auto& job) { return job.added.id; },
+                                    [](int number, const auto&) { return cat(number); }};
+  for (const auto& name_of : ways) {
+    std::vector<int> found;
+    for (const auto& [number, job] : view.jobs) {
+      if (typed.empty() || equals_ignoring_case(name_of(number, job), typed))
+        found.push_back(number);
+    }
+    if (!found.empty() || typed.empty()) return found;
+  }
+  Strings ids;
+  for (const auto& [number, job] : view.jobs) {
+    if (!has(ids, job.added.id)) ids.push_back(job.added.id);
+  }
+  throw InvalidInput(cat("run ", view.started.run, " has no job ", quote(typed),
+                         ids.empty() ? "" : "; ", suggest(typed, ids, "its jobs")));
+}
+
+}  // namespace heddle::history

@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "output/terminal/terminal.h"
+#include "run/coordinator/commands.h"
+#include "run/coordinator/launch.h"
+#include "run/coordinator/resumption.h"
+#include "run/setup/exit_code.h"
+#include "run/setup/run_choice.h"
+#include "run/setup/stored_request.h"
+
+namespace heddle::run {
+namespace {
+
+/// Returns whether a job's definition can differ from what it was in that run.
+bool tree_has_changed(const history::RunStarted& earlier, const std::string& root) {
+  if (earlier.request.is_null()) return false;  // the server's runs have no working tree
+  const auto repository = sources::Repository::inspect(root, {});
+  return earlier.uncommitted || !repository.is_clean() ||
+         repository.status.head != earlier.base_commit();
+}
+
+}  // namespace
+
+int resume(const RunChoice& which, const RunRequest& renewed) {
+  const auto past = past_runs_in(which.directory);
+  const int number = past.find(which.run);
+  auto earlier = past.load(number);
+  if (earlier.conclusion() == history::Status::running)
+    throw InvalidInput(cat("run ", number, " is still running; wait for it, or cancel it"));
+  if (std::ranges::all_of(earlier.jobs,
+                          [](const auto& job) { return passed_or_skipped(job.second.status()); }) &&
+      earlier.conclusion() == history::Status::success &&
+      !tree_has_changed(earlier.started, past.root)) {
+    output::print(cat("Run ", number, " has succeeded, so there is nothing to resume.\n"));
+    return kExitSuccess;
+  }
+  auto [project, trigger, decided] = Rerun::of(earlier.started, renewed);
+  output::print_error(project.files.warnings(triggered(decided)));
+  static_cast<void>(invoke_as(earlier.started, project, decided, trigger));
+  Resumption resumption(std::move(earlier), past.folder_of(number));
+  return launch({project, trigger, decided, &resumption}, fix_sources(project, decided));
+}
+
+}  // namespace heddle::run

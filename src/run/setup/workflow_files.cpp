@@ -1,0 +1,119 @@
+#include "run/setup/workflow_files.h"
+
+#include <algorithm>
+
+#include "output/terminal/terminal.h"
+#include "run/setup/invalid_files.h"
+#include "run/setup/repository_checks.h"
+#include "support/git/action_cache.h"
+#include "support/git/anonymous_git.h"
+#include "support/os/files.h"
+#include "workflow/lint/silencing.h"
+#include "workflow/model/library.h"
+#include "workflow/plan/invocation.h"
+
+namespace heddle::run {
+namespace {
+
+Strings find_workflow_files(const RunRequest& request, const TestedCode& code) {
+  const auto& root = code.files_root();
+  Strings files;
+  for (const auto& given :
+       request.workflows.empty() ? Strings{root + "/.github/workflows"} : request.workflows) {
+    const auto path = code.locate(resolve_path(current_directory(), given));
+    if (!exists(path) && !request.workflows.empty()) {
+      const auto hint = suggest(file_name(path), list_directory(root + "/.github/workflows"),
+                                ".github/workflows has");
+      throw InvalidInput(
+          cat("-W ", quote(given), ": no such file or folder", hint.empty() ? "" : "; ", hint));
+    }
+    const auto found = exists(path) ? workflow::workflow_files(path) : Strings();
+    if (found.empty())
+      throw InvalidInput(cat("there is no workflow (*.yml, *.yaml) in ", path,
+                             "; change folder with -C, or name a file with -W"));
+    for (const auto& file : found) {
+      if (!has(files, file)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
+                              const Strings& wanted) {
+  if (wanted.empty()) return;
+  Strings ids;
+  for (const auto& workflow : workflows) {
+    for (const auto& job : workflow->jobs) ids.push_back(job.id);
+  }
+  for (const auto& id : wanted) {
+    if (!has_ignoring_case(ids, id))
+      throw InvalidInput(
+          cat("-j: no workflow has a job ", quote(id), "; ", suggest(id, ids, "the jobs")));
+  }
+  std::erase_if(workflows,
+                [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
+}
+
+/// Downloads the workflows that are called, and then checks the gates. Workflows that the event
+/// cannot trigger need no network, unless a gate fits none of the others.
+void complete_workflows(WorkflowFiles& files, const RunRequest& request,
+                        const git::ActionCache& cache) {
+  const auto& root = files.root;
+  workflow::Library library(root, root, files.local_repositories, files.diagnostics);
+  library.follows_links = !request.untrusted;
+  library.download = [&](const workflow::Reference& uses) {
+    return cache.fetch(uses.repository, uses.ref);
+  };
+  for (auto& workflow : files.workflows) {
+    const bool named = !request.jobs.empty() && !plan::select_jobs(*workflow, request.jobs).empty();
+    if ((named || has(workflow->events(), request.event.name)) && has_unread_call({workflow}))
+      workflow = library.load(resolve_path(root, workflow->file()));
+  }
+
+  // The faults of a workflow that is not to run stop nothing.
+  workflow::Diagnostics of_others;
+  workflow::Library others(root, root, files.local_repositories, of_others);
+  others.follows_links = library.follows_links;
+  others.download = library.download;
+  check_gates(files.settings, root, files.workflows, others, files.diagnostics);
+}
+
+}  // namespace
+
+void WorkflowFiles::load(const RunRequest& request, const TestedCode& code,
+                         const protocol::DownloadSpec& downloads, const std::string& token) {
+  root = code.files_root();
+  if (request.untrusted) {
+    for (const auto& name : words("heddle.yml heddle.yaml workflows"))
+      workflow::refuse_links(root, cat(root, "/.github/", name));
+  }
+  settings = config::RepositorySettings::load(root, diagnostics);
+  workflow::Library library(root, root, local_repositories, diagnostics);
+  library.follows_links = !request.untrusted;
+  for (const auto& file : find_workflow_files(request, code))
+    workflows.push_back(library.load(file));
+  if (has_errors(diagnostics)) throw InvalidFiles(render(diagnostics));
+
+  const git::ActionCache cache(
+      downloads, token, request.untrusted ? git::without_credentials(run_plainly) : run_plainly,
+      [](const std::string& warning) { output::print_error(cat("heddle: ", warning, '\n')); });
+  complete_workflows(*this, request, cache);
+  lint::drop_silenced(diagnostics, settings);
+  if (has_errors(diagnostics)) throw InvalidFiles(render(diagnostics));
+  keep_workflows_with_jobs(workflows, request.jobs);
+}
+
+std::string WorkflowFiles::warnings(const std::vector<workflow::WorkflowPtr>& relevant) const {
+  const auto concerns = [](const std::vector<const workflow::Workflow*>& group,
+                           const workflow::Diagnostic& each) {
+    return std::ranges::find(group, each.source, &workflow::Workflow::source) != group.end();
+  };
+  auto shown = diagnostics;
+  std::erase_if(
+      shown, [&, all = with_called(workflows), wanted = with_called(relevant)](const auto& each) {
+        return concerns(all, each) && !concerns(wanted, each);
+      });
+  return render(std::move(shown));
+}
+
+}  // namespace heddle::run
