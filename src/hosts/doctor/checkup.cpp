@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gpu/devices/probe.h"
 #include "hosts/doctor/gpu_data.h"
 #include "job/isolation/mps.h"
 #include "support/base/error.h"
@@ -124,8 +125,9 @@ CheckResult check_gpu(std::size_t number, const lease::GpuStatus& status,
                     "reset the GPU or reboot, so that the faulty memory is retired");
   }
   if (status.compute_mode == gpu::ComputeMode::prohibited) {
-    return complain(Level::warning, "its compute mode lets no program compute",
-                    cat("run \"sudo nvidia-smi -i ", shell_quote(status.gpu.id), " -c DEFAULT\""));
+    const auto text = gpu::describe_prohibition(status.gpu);
+    const auto end_of_cause = text.find("; ");
+    return complain(Level::warning, text.substr(0, end_of_cause), text.substr(end_of_cause + 2));
   }
   if (status.compute_mode == gpu::ComputeMode::exclusive && status.mps_server &&
       isolation::shared_mps_folder(settings).empty()) {

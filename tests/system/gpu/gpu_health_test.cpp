@@ -86,6 +86,13 @@ TEST_F(GpuHealth, AGpuThatAdmitsNoProgramIsPassedOverOrRefused) {
   EXPECT_THAT(gpus("state"), ElementsAre("busy", "free"));
 }
 
+TEST_F(GpuHealth, TheDoctorNamesTheCardOfAProhibitedMigDevice) {
+  set_nvml("gpu0/compute-mode", "2");
+  set_nvml("gpu0/mig", "1 1");
+  set_nvml("gpu0/mig0/uuid", "MIG-0");
+  EXPECT_THAT(heddle("doctor --json").out, HasSubstr("sudo nvidia-smi -i GPU-a -c DEFAULT"));
+}
+
 TEST_F(GpuHealth, AnMpsServerIsShownAndIsNoWork) {
   write("../bin/nvidia-cuda-mps-server", "#!/bin/sh\necho serving; await never; :\n");
   const Background server(*this, "nvidia-cuda-mps-server");
