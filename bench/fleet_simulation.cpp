@@ -105,8 +105,8 @@ class Simulation {
       for (const auto& order : orders) {
         std::visit(
             Overloaded{[&](const Dispatcher::Start& start) { arrive(start); },
-                       [&](const Dispatcher::HostWatch& look) {
-                         dispatcher_.surveyed(look.host, report_of(look.host));
+                       [&](const Dispatcher::WatchHost& look) {
+                         dispatcher_.take_report(look.host, report_of(look.host));
                        },
                        [&](const Dispatcher::Recall& back) {
                          if (std::erase(machines_[jobs_[back.job].host].queue, back.job) > 0)

@@ -95,10 +95,15 @@ heddle_folder(job/supervisor USES hosts/file_transfer job/disk job/isolation job
 
 heddle_folder(hosts/file_transfer USES storage support/git)
 heddle_folder(hosts/doctor USES gpu/lease job/isolation)
-heddle_folder(hosts/dispatch USES config gpu/lease job/disk job/isolation support/ledger
-              workflow/plan)
-heddle_folder(hosts/remote USES hosts/dispatch hosts/doctor hosts/file_transfer)
-heddle_folder(hosts/rented USES hosts/remote)
+heddle_folder(hosts/local USES config gpu/lease job/disk job/isolation support/ledger)
+heddle_folder(hosts/transport USES hosts/doctor hosts/file_transfer hosts/local)
+heddle_folder(hosts/ssh USES hosts/transport)
+heddle_folder(hosts/slurm USES hosts/ssh)
+# The transports are private to their list, so that no other folder can depend on one of them.
+heddle_folder(hosts/kinds USES hosts/transport PRIVATE heddle_hosts_slurm heddle_hosts_ssh)
+heddle_folder(hosts/dispatch USES hosts/kinds workflow/plan)
+heddle_folder(hosts/remote USES hosts/kinds)
+heddle_folder(hosts/rented USES hosts/kinds)
 
 heddle_folder(history USES results/benchmarks results/findings
               PRIVATE ${SQLITE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
@@ -122,7 +127,7 @@ heddle_folder(server/queue USES run/coordinator server/github PRIVATE Threads::T
 heddle_folder(cli/options USES support/base PRIVATE CLI11::CLI11)
 heddle_folder(cli/gpu_test USES run/coordinator PRIVATE ${CMAKE_DL_LIBS})
 heddle_folder(cli/commands USES cli/gpu_test cli/options job/steps server/dashboard server/queue)
-heddle_folder(cli USES cli/commands job/supervisor)
+heddle_folder(cli USES cli/commands hosts/remote job/supervisor)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 heddle_embed(heddle_job_isolation job/isolation/shipped_files.cpp.in

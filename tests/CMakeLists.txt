@@ -68,7 +68,7 @@ set_property(TARGET fleet_simulation PROPERTY EXCLUDE_FROM_ALL OFF)
 add_test(NAME FleetSimulation.LosesNoJob COMMAND fleet_simulation)
 set_tests_properties(FleetSimulation.LosesNoJob PROPERTIES LABELS basic)
 
-heddle_tests(unit heddle_cli fuzz_targets rapidcheck)
+heddle_tests(unit heddle_cli heddle_hosts_slurm fuzz_targets rapidcheck)
 heddle_tests(system heddle_history heddle_storage)
 add_dependencies(system_tests heddle record-nvml journal_trap)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/label_tiers.cmake)

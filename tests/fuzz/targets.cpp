@@ -3,7 +3,7 @@
 #include <array>
 #include <filesystem>
 
-#include "hosts/remote/messages.h"
+#include "hosts/transport/messages.h"
 #include "job/log/command_files.h"
 #include "job/log/workflow_command.h"
 #include "output/export/report_formats.h"

@@ -3,7 +3,7 @@
 #include "cli/commands/commands.h"
 #include "history/index.h"
 #include "history/journal.h"
-#include "hosts/dispatch/local_host.h"
+#include "hosts/local/local_host.h"
 #include "job/disk/pruning.h"
 #include "output/terminal/terminal.h"
 #include "results/benchmarks/regression.h"

@@ -5,8 +5,7 @@
 
 #include "cli/commands/gpu_commands.h"
 #include "config/setting_values.h"
-#include "hosts/remote/remote_job_record.h"
-#include "hosts/remote/slurm_checkup.h"
+#include "hosts/kinds/kinds.h"
 #include "hosts/rented/provider_call.h"
 #include "output/terminal/folding.h"
 #include "output/terminal/health_report.h"
@@ -22,17 +21,9 @@ using Level = hosts::CheckResult::Level;
 
 hosts::Checkup check_host(const config::HostSettings& host, const std::string& isolation) {
   const auto& name = host.access.name;
-  hosts::RemoteJobRecord record{host.access, host.profile};
-  if (!isolation.empty()) record.profile.isolation = isolation;
-  hosts::Checkup checkup;
-  try {
-    checkup = host.access.slurm ? hosts::check_cluster(record.access, record.profile)
-                                : hosts::checkup_in(record.ask(hosts::kCheckUp));
-  } catch (const Error& error) {
-    checkup.findings = {
-        {"SSH", error.what(), Level::fault,
-         cat("see that \"ssh ", host.access.ssh, " true\" works without a question")}};
-  }
+  auto profile = host.profile;
+  if (!isolation.empty()) profile.isolation = isolation;
+  auto checkup = hosts::transport_for(host.access).check(host.access, profile);
   checkup.host = name;
   for (auto& finding : checkup.findings)
     finding.remedy = replace_all(finding.remedy, "hosts.local.", cat("hosts.", name, '.'));
@@ -79,12 +70,13 @@ int doctor(const std::string& config_file, bool json) {
       hosts::Checkup::of_this_machine(gpu::Inventory::take(local_host.profile.gpus),
                                       local_host.slot_rule(0), local_host.isolation(asked))};
   check_providers(settings, checkups[0].findings);
-  std::deque<std::future<hosts::Checkup>> visits;
+  std::deque<std::future<hosts::Checkup>> pending;
   for (const auto& host : settings.hosts) {
-    visits.push_back(std::async(std::launch::async, check_host, host, asked.kind));
-    for (; visits.size() >= kAtOnce; visits.pop_front()) checkups.push_back(visits.front().get());
+    pending.push_back(std::async(std::launch::async, check_host, host, asked.kind));
+    for (; pending.size() >= kAtOnce; pending.pop_front())
+      checkups.push_back(pending.front().get());
   }
-  for (auto& record : visits) checkups.push_back(record.get());
+  for (auto& check : pending) checkups.push_back(check.get());
   if (json) {
     output::print(output::checkup_json(checkups));
   } else {

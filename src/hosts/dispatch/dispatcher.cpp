@@ -1,22 +1,19 @@
-// Keeps account of jobs and hosts. dispatcher_choice.cpp decides from that.
-
 #include "hosts/dispatch/dispatcher.h"
 
 #include <algorithm>
 
 namespace heddle::hosts {
 
-void Dispatcher::learn_of_new_hosts() {
-  while (uses_.size() < hosts_.size()) {
-    const auto& host = hosts_[uses_.size()];
-    auto& use = uses_.emplace_back();
-    use.slots = host.slots;
-    use.elastic = host.kind >= Host::Kind::slurm;
-    if (use.elastic) use.state = Use::State::up;
+void Dispatcher::track_new_hosts() {
+  while (loads_.size() < hosts_.size()) {
+    const auto& host = hosts_[loads_.size()];
+    auto& load = loads_.emplace_back();
+    load.slots = host.slots;
+    if (host.cluster || host.kind == Host::Kind::provider) load.state = HostLoad::State::elastic;
   }
 }
 
-Dispatcher::GpuSet Dispatcher::set_of(std::size_t host, const Strings& ids) const {
+GpuSet Dispatcher::set_of(std::size_t host, const Strings& ids) const {
   GpuSet set;
   const auto& known = hosts_[host].gpus;
   if (ids.empty() || !known) return set;
@@ -29,8 +26,8 @@ Dispatcher::GpuSet Dispatcher::set_of(std::size_t host, const Strings& ids) cons
 void Dispatcher::assess(const Pool& pool, Candidate& candidate) const {
   if (candidate.ruled_out) return;
   const auto placement = hosts_.place_on(candidate.host, pool.demand);
-  candidate.refusal = placement.reason.empty() ? uses_[candidate.host].fault : placement.reason;
-  candidate.count = pool.for_span ? 0 : placement.lease.count;
+  candidate.refusal = placement.reason.empty() ? loads_[candidate.host].fault : placement.reason;
+  candidate.count = pool.leases_later ? 0 : placement.lease.count;
   candidate.usable = set_of(candidate.host, protocol::ids_of(placement.lease.candidates));
 }
 
@@ -44,9 +41,10 @@ void Dispatcher::reassess(std::size_t host) {
   }
 }
 
-void Dispatcher::add(int job, const plan::Demand& demand, bool for_span) {
-  learn_of_new_hosts();
-  const auto [entry, is_new] = pools_.try_emplace({demand, for_span, 0}, Pool{demand, for_span});
+void Dispatcher::add(int job, const plan::Demand& demand, bool leases_later) {
+  track_new_hosts();
+  const auto [entry, is_new] =
+      pools_.try_emplace({demand, leases_later, 0}, Pool{demand, leases_later});
   auto& pool = entry->second;
   for (const auto host : is_new ? hosts_.candidates(demand) : std::vector<std::size_t>()) {
     assess(pool, pool.candidates.emplace_back(Candidate{host}));
@@ -56,44 +54,63 @@ void Dispatcher::add(int job, const plan::Demand& demand, bool for_span) {
   pool.queue[arrivals_] = job;
 }
 
-void Dispatcher::leave_host(int number, QueuedJob& job) {
-  if (job.place == nullptr) return;
+void Dispatcher::set_job_state(int number, JobState state) {
+  auto& job = jobs_.at(number);
+  auto& load = loads_[job.target->host];
+  const auto before = std::exchange(job.state, state);
+  if (before == JobState::running) {
+    --load.running;
+    --running_;
+  } else if (before == JobState::parked) {
+    --job.target->parked;
+    job.pool->movable.erase(number);
+    if (job.pool->recalled == number) job.pool->recalled.reset();
+  }
+  if (state == JobState::running) {
+    ++load.running;
+    ++running_;
+  } else if (state == JobState::parked) {
+    ++job.target->parked;
+    if (job.promised > 0) job.pool->movable.insert(number);
+    load.stalled |= job.promised > 0 && load.has_free_gpus(job.target->usable, 0);
+  }
+}
+
+void Dispatcher::leave_host(int number) {
+  auto& job = jobs_.at(number);
+  if (job.state == JobState::queued) return;
   connected(number);
-  set_aside(number, false);
-  park(number, false);
   released(number);
-  auto& use = uses_[job.place->host];
-  --use.running;
-  --running_;
-  if (use.jobs > 0) --use.jobs;
-  job.place = nullptr;
+  set_job_state(number, JobState::queued);
+  auto& load = loads_[std::exchange(job.target, nullptr)->host];
+  if (load.jobs > 0) --load.jobs;
 }
 
 void Dispatcher::remove(int job) {
   const auto found = jobs_.find(job);
   if (found == jobs_.end()) return;
-  leave_host(job, found->second);
+  leave_host(job);
   found->second.pool->queue.erase(found->second.arrival);
   jobs_.erase(found);
 }
 
 void Dispatcher::put_back(int job) {
   auto& entry = jobs_.at(job);
-  leave_host(job, entry);
+  leave_host(job);
   entry.pool->queue[entry.arrival] = job;
-  entry.pool->told_up_to = 0;
+  entry.pool->reported_up_to = 0;
 }
 
 void Dispatcher::rule_out(int job, const std::string& reason) {
   auto& entry = jobs_.at(job);
-  const auto host = entry.place->host;
-  leave_host(job, entry);
+  const auto host = entry.target->host;
+  leave_host(job);
   const auto& shared = *entry.pool;
   auto& own = pools_
-                  .try_emplace({shared.demand, shared.for_span, job},
-                               Pool{shared.demand, shared.for_span, shared.candidates})
+                  .try_emplace({shared.demand, shared.leases_later, job},
+                               Pool{shared.demand, shared.leases_later, shared.candidates})
                   .first->second;
-  own.live = own.told_up_to = 0;
+  own.live = own.reported_up_to = 0;
   for (auto& candidate : own.candidates) {
     candidate.parked = 0;
     candidate.ruled_out |= candidate.host == host;
@@ -106,93 +123,218 @@ void Dispatcher::rule_out(int job, const std::string& reason) {
 
 void Dispatcher::connected(int job) {
   auto& entry = jobs_.at(job);
-  if (std::exchange(entry.connecting, false)) --uses_[entry.place->host].connecting;
+  if (std::exchange(entry.connecting, false)) --loads_[entry.target->host].connecting;
 }
 
 void Dispatcher::park(int job, bool parked) {
-  auto& entry = jobs_.at(job);
-  if (parked) set_aside(job, false);
-  if (std::exchange(entry.parked, parked) == parked) return;
-  auto& place = *entry.place;
-  auto& use = uses_[place.host];
-  if (parked) {
-    ++place.parked;
-    --use.running;
-    --running_;
-    if (entry.promised > 0) entry.pool->movable.insert(job);
-    use.stalled |= entry.promised > 0 && (place.usable & ~use.leased).count() >= use.promised;
-  } else {
-    --place.parked;
-    ++use.running;
-    ++running_;
-    entry.pool->movable.erase(job);
-    if (std::exchange(entry.recalled, false)) entry.pool->recalling = false;
-  }
+  if ((jobs_.at(job).state == JobState::parked) != parked)
+    set_job_state(job, parked ? JobState::parked : JobState::running);
 }
 
 void Dispatcher::set_aside(int job, bool aside) {
-  auto& entry = jobs_.at(job);
-  if (entry.parked || std::exchange(entry.aside, aside) == aside) return;
-  for (auto* count : {&uses_[entry.place->host].running, &running_})
-    *count = aside ? *count - 1 : *count + 1;
+  if (jobs_.at(job).state == (aside ? JobState::running : JobState::set_aside))
+    set_job_state(job, aside ? JobState::set_aside : JobState::running);
 }
 
 void Dispatcher::leased(int job, const Strings& gpus) {
   released(job);
   auto& entry = jobs_.at(job);
-  auto& use = uses_[entry.place->host];
-  entry.holds = set_of(entry.place->host, gpus);
-  use.leased |= entry.holds;
-  use.stalled = false;
+  auto& load = loads_[entry.target->host];
+  entry.holds = set_of(entry.target->host, gpus);
+  load.leased |= entry.holds;
+  load.stalled = false;
 }
 
 void Dispatcher::released(int job) {
   auto& entry = jobs_.at(job);
-  auto& use = uses_[entry.place->host];
-  use.promised -= std::exchange(entry.promised, 0);
-  use.leased &= ~std::exchange(entry.holds, {});
+  auto& load = loads_[entry.target->host];
+  load.promised -= std::exchange(entry.promised, 0);
+  load.leased &= ~std::exchange(entry.holds, {});
 }
 
-void Dispatcher::set_state(std::size_t host, Use::State state) {
-  learn_of_new_hosts();
-  if (std::exchange(uses_[host].state, state) == Use::State::surveying) --surveying_;
-  if (state == Use::State::surveying) ++surveying_;
+void Dispatcher::set_host_state(std::size_t host, HostLoad::State state) {
+  track_new_hosts();
+  if (std::exchange(loads_[host].state, state) == HostLoad::State::awaited) --awaited_hosts_;
+  if (state == HostLoad::State::awaited) ++awaited_hosts_;
 }
 
-void Dispatcher::surveyed(std::size_t host, const HostReport& report) {
+void Dispatcher::take_report(std::size_t host, const HostReport& report) {
   constexpr std::size_t kMostSlots = 1024;
-  learn_of_new_hosts();
-  auto& use = uses_[host];
+  track_new_hosts();
+  auto& load = loads_[host];
   Strings quarantined;
   lease::Quarantine verdicts;
   for (const auto& verdict : report.quarantined) {
     quarantined.push_back(verdict.gpu);
     verdicts[verdict.gpu] = verdict;
   }
-  const bool is_news = use.state != Use::State::up || quarantined != use.quarantined;
-  set_state(host, Use::State::up);
-  if (is_news && host != kThisMachine) {
+  const bool has_changed = load.state != HostLoad::State::up || quarantined != load.quarantined;
+  set_host_state(host, HostLoad::State::up);
+  if (has_changed && host != kThisMachine) {
     hosts_[host].gpus.emplace(report.inventory, std::move(verdicts)).host = hosts_[host].name();
-    use.slots = std::clamp<std::size_t>(report.slots, 1, kMostSlots);
-    use.quarantined = std::move(quarantined);
-    use.fault.clear();
+    hosts_[host].platform = report.platform;
+    load.slots = std::clamp<std::size_t>(report.slots, 1, kMostSlots);
+    load.quarantined = std::move(quarantined);
+    load.fault.clear();
     reassess(host);
   }
-  use.jobs = report.jobs;
+  load.jobs = report.jobs;
   const auto leased = set_of(host, report.leased);
-  if (std::exchange(use.leased, leased) != leased) use.stalled = false;
+  if (std::exchange(load.leased, leased) != leased) load.stalled = false;
 }
 
-void Dispatcher::lost(std::size_t host, std::string why) {
-  set_state(host, Use::State::down);
-  uses_[host].fault = std::move(why);
+void Dispatcher::mark_down(std::size_t host, std::string why) {
+  set_host_state(host, HostLoad::State::down);
+  loads_[host].fault = std::move(why);
   reassess(host);
 }
 
 void Dispatcher::forget(std::size_t host) {
-  set_state(host, Use::State::unknown);
-  uses_[host].fault.clear();
+  set_host_state(host, HostLoad::State::unknown);
+  loads_[host].fault.clear();
   reassess(host);
+}
+
+// What else runs on this machine matters only if there is a choice.
+bool Dispatcher::is_known(const Pool& pool, const Candidate& candidate) const {
+  return loads_[candidate.host].state == HostLoad::State::up ||
+         loads_[candidate.host].is_elastic() || (candidate.host == kThisMachine && pool.live == 1);
+}
+
+// A further job like those that are parked would only be one more process that waits.
+bool Dispatcher::has_room(const Candidate& candidate) const {
+  const auto& load = loads_[candidate.host];
+  return load.has_room() && candidate.parked < load.slots;
+}
+
+// Chooses the first host with free GPUs, or the least busy host for a job that takes none. If no
+// host is free, one job joins each host's queue, so that other runs cannot starve this one.
+Dispatcher::Candidate* Dispatcher::choose(Pool& pool) const {
+  Candidate* best = nullptr;
+  std::pair<bool, double> least{true, 0};
+  bool any_unknown = false;
+  for (auto& candidate : pool.candidates) {
+    if (!candidate.refusal.empty()) continue;
+    const bool known = is_known(pool, candidate);
+    any_unknown |= !known;
+    if (!known || !has_room(candidate)) continue;
+    const auto& load = loads_[candidate.host];
+    if (load.is_elastic() && least.first && !any_unknown) return &candidate;
+    if (load.is_elastic()) break;
+    const bool busy = !load.is_free_for(candidate.usable, candidate.count);
+    if (pool.live == 1 || (!busy && candidate.count > 0)) return &candidate;
+    if (candidate.count > 0 && load.promised > 0) continue;
+    const std::pair rank{busy, load.jobs_per_slot()};
+    if (best == nullptr || rank < least) {
+      best = &candidate;
+      least = rank;
+    }
+  }
+  return least.first && any_unknown ? nullptr : best;
+}
+
+Dispatcher::Start Dispatcher::start(Pool& pool, Candidate& candidate) {
+  const int number = pool.queue.extract(pool.queue.begin()).mapped();
+  auto& job = jobs_.at(number);
+  auto& load = loads_[candidate.host];
+  job.target = &candidate;
+  job.promised = candidate.count;
+  job.connecting = candidate.host != kThisMachine && !load.is_elastic();
+  load.promised += job.promised;
+  if (job.connecting) ++load.connecting;
+  set_job_state(number, JobState::running);
+  return {number, candidate.host, hosts_.place_on(candidate.host, pool.demand)};
+}
+
+void Dispatcher::start_jobs(std::vector<Decision>& decisions) {
+  std::map<std::size_t, Pool*> by_arrival;
+  const auto line_up = [&](Pool& pool) {
+    if (!pool.queue.empty()) by_arrival[pool.queue.begin()->first] = &pool;
+  };
+  for (auto& [key, pool] : pools_) line_up(pool);
+  while (!by_arrival.empty() && (limit_ == 0 || running_ < limit_)) {
+    auto& pool = *by_arrival.extract(by_arrival.begin()).mapped();
+    if (auto* candidate = choose(pool)) {
+      decisions.emplace_back(start(pool, *candidate));
+      line_up(pool);
+    }
+  }
+}
+
+void Dispatcher::refuse_all(Pool& pool, std::vector<Decision>& decisions) {
+  Strings reasons;
+  for (const auto& candidate : pool.candidates) reasons.push_back(candidate.refusal);
+  const auto reason = join_refusals(reasons);
+  for (const auto& [arrival, job] : std::exchange(pool.queue, {})) {
+    jobs_.erase(job);
+    decisions.emplace_back(Refuse{job, reason});
+  }
+}
+
+// This machine is asked first and alone, so that a job which it can take troubles no other.
+void Dispatcher::watch_hosts_for(const Pool& pool, std::vector<Decision>& decisions) {
+  constexpr std::size_t kMostAwaited = 32;
+  for (const auto& candidate : pool.candidates) {
+    if (loads_[candidate.host].state != HostLoad::State::unknown || !candidate.refusal.empty() ||
+        is_known(pool, candidate))
+      continue;
+    if (awaited_hosts_ >= kMostAwaited) return;
+    set_host_state(candidate.host, HostLoad::State::awaited);
+    decisions.emplace_back(WatchHost{candidate.host});
+    if (candidate.host == kThisMachine) return;
+  }
+}
+
+void Dispatcher::recall_from(Pool& pool, std::vector<Decision>& decisions) {
+  if (pool.movable.empty() || pool.recalled || !pool.queue.empty()) return;
+  const auto& job = jobs_.at(*pool.movable.begin());
+  const auto is_better = [&](const Candidate& other) {
+    return &other != job.target && other.refusal.empty() && is_known(pool, other) &&
+           has_room(other) && loads_[other.host].is_free_for(other.usable, other.count);
+  };
+  if (std::ranges::none_of(pool.candidates, is_better)) return;
+  pool.recalled = *pool.movable.begin();
+  decisions.emplace_back(Recall{*pool.movable.begin()});
+}
+
+std::vector<Dispatcher::Decision> Dispatcher::decide() {
+  std::vector<Decision> decisions;
+  start_jobs(decisions);
+  for (auto& [key, pool] : pools_) {
+    if (pool.queue.empty() && pool.movable.empty()) continue;
+    if (pool.live == 0) refuse_all(pool, decisions);
+    watch_hosts_for(pool, decisions);
+    recall_from(pool, decisions);
+  }
+  return decisions;
+}
+
+std::string Dispatcher::why_queued(const Pool& pool) const {
+  constexpr std::size_t kNamed = 3;
+  if (limit_ != 0 && running_ >= limit_)
+    return cat("the run may have ", count_of(limit_, "job"), " at once (--concurrent-jobs)");
+  Strings silent;
+  Strings full;
+  for (const auto& candidate : pool.candidates) {
+    auto& names = is_known(pool, candidate) ? full : silent;
+    if (candidate.refusal.empty() && names.size() < kNamed)
+      names.push_back(printable(hosts_[candidate.host].name()));
+  }
+  return silent.empty() ? "other jobs of this run come first on " + join(full)
+                        : "there is no answer yet from " + join(silent);
+}
+
+std::vector<Dispatcher::Wait> Dispatcher::changed_waits() {
+  std::vector<Wait> waits;
+  for (auto& [key, pool] : pools_) {
+    if (pool.queue.empty()) continue;
+    if (const auto reason = why_queued(pool); reason != std::exchange(pool.reported_reason, reason))
+      pool.reported_up_to = 0;
+    for (auto each = pool.queue.upper_bound(pool.reported_up_to); each != pool.queue.end(); ++each)
+      waits.push_back({each->second, pool.reported_reason});
+    pool.reported_up_to = pool.queue.rbegin()->first;
+  }
+  return waits;
 }
 
 }  // namespace heddle::hosts

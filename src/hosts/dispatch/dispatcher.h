@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -8,16 +7,15 @@
 #include <variant>
 #include <vector>
 
-#include "hosts/dispatch/host_report.h"
+#include "hosts/dispatch/host_load.h"
 #include "hosts/dispatch/hosts.h"
+#include "hosts/local/host_report.h"
 
 namespace heddle::hosts {
 
-constexpr std::size_t kMostGpus = 128;
-
-/// Decides when and where the jobs start that the scheduler has let go. Like the scheduler it is
-/// pure. It only chooses: slots and GPUs are granted by each host's own queue, so a choice made on
-/// old news costs time and nothing else.
+/// Decides when and where the jobs start that the scheduler has released. Like the scheduler it is
+/// pure. It only chooses: slots and GPUs are granted by each host's own queue, so a choice that is
+/// based on an old report costs time and nothing else.
 class Dispatcher {
  public:
   struct Start {
@@ -25,150 +23,130 @@ class Dispatcher {
     std::size_t host = 0;
     plan::Placement placement;
   };
-  /// No host can take the job, which is forgotten.
+  /// No host can take the job, and the dispatcher has forgotten it.
   struct Refuse {
     int job = 0;
     std::string reason;
   };
-  /// Find out about the host, and go on telling: by `surveyed`, `lost` or `forget`.
-  struct HostWatch {
+  /// The caller is to watch the host, and to call `take_report`, `mark_down` or `forget`.
+  struct WatchHost {
     std::size_t host = 0;
   };
   /// The job waits for GPUs that another host has free. If it comes back, call `put_back`.
   struct Recall {
     int job = 0;
   };
-  using Order = std::variant<Start, Refuse, HostWatch, Recall>;
+  using Decision = std::variant<Start, Refuse, WatchHost, Recall>;
 
-  /// At most `limit` jobs run at once; 0 for any number.
+  /// At most `limit` jobs run at once. A limit of 0 allows any number.
   Dispatcher(Hosts& hosts, std::size_t limit) : hosts_(hosts), limit_(limit) {}
 
-  /// With `for_span`, the job needs its GPUs only later.
-  void add(int job, const plan::Demand& demand, bool for_span);
+  /// A job that `leases_later` starts without its GPUs, as `gpu-steps` has it.
+  void add(int job, const plan::Demand& demand, bool leases_later);
   void remove(int job);
-  /// A job that was started queues again, at its old place.
+  /// Queues a job that was started again, at its old place.
   void put_back(int job);
-  /// The same, and it will not go to that host again.
+  /// Queues the job again too, and keeps it from going to the same host.
   void rule_out(int job, const std::string& reason);
 
-  // What happens to a started job.
+  // These report what happens to a started job.
   void connected(int job);
-  /// While it waits for GPUs, another can start in its place.
+  /// A parked job waits for GPUs, so a job with another demand can start in its place.
   void park(int job, bool parked);
-  /// The same while it waits for an instance, and then its like can start too.
+  /// A job that is set aside waits for an instance, so any job can start in its place.
   void set_aside(int job, bool aside);
   void leased(int job, const Strings& gpus);
   void released(int job);
 
-  void surveyed(std::size_t host, const HostReport& report);
-  void lost(std::size_t host, std::string why);
-  /// It is surveyed again if a job wants it.
+  void take_report(std::size_t host, const HostReport& report);
+  void mark_down(std::size_t host, std::string why);
+  /// Drops what is known about the host, which is watched again if a job wants it.
   void forget(std::size_t host);
 
-  /// Call it after any of the others, until it gives nothing.
-  [[nodiscard]] std::vector<Order> decide();
+  /// Call this after any of the other methods, until it returns nothing.
+  [[nodiscard]] std::vector<Decision> decide();
 
   struct Wait {
     int job = 0;
     std::string reason;
   };
-  /// Once `decide` gives nothing: the queued jobs that are new, or wait for another reason than
-  /// when this was last called.
+  /// Returns the queued jobs that are new, or wait for another reason than at the last call. Call
+  /// this once `decide` returns nothing.
   [[nodiscard]] std::vector<Wait> changed_waits();
 
  private:
-  /// By position in the host's inventory.
-  using GpuSet = std::bitset<kMostGpus>;
-
-  struct Use {
-    enum class State : std::uint8_t { unknown, surveying, up, down };
-
-    State state = State::unknown;
-    std::string fault;
-    std::size_t slots = 0;
-    /// It grows on demand, so it is the last resort and never busy.
-    bool elastic = false;
-    /// Of this run: jobs that are not parked, those still on their way, and the GPUs that they are
-    /// about to take.
-    std::size_t running = 0;
-    std::size_t connecting = 0;
-    std::size_t promised = 0;
-    /// Of all runs.
-    std::size_t jobs = 0;
-    GpuSet leased;
-    Strings quarantined;
-    /// A job had to wait there although nothing in the way is known.
-    bool stalled = false;
-  };
-
+  /// A host that the labels of a pool allow.
   struct Candidate {
     std::size_t host = 0;
-    /// Empty if it can take the pool's jobs, or may.
+    /// This is empty if the host can take the pool's jobs, or may be able to.
     std::string refusal;
     bool ruled_out = false;
-    /// What each leases when it starts.
+    /// Each job leases `count` of the `usable` GPUs when it starts.
     std::size_t count = 0;
     GpuSet usable;
     std::size_t parked = 0;
   };
 
-  /// Jobs that ask for the same.
+  /// Jobs that have the same demand.
   struct Pool {
     plan::Demand demand;
-    bool for_span = false;
+    bool leases_later = false;
     std::vector<Candidate> candidates;
-    /// How many of those have no refusal.
+    /// This many candidates have no refusal.
     std::size_t live = 0;
-    /// By their order of arrival.
+    /// The queued jobs are keyed by their order of arrival.
     std::map<std::size_t, int> queue;
-    /// Those that wait at a host for GPUs, and have not begun.
+    /// These jobs wait at a host for GPUs, and have not begun.
     std::set<int> movable;
-    bool recalling = false;
-    /// What `changed_waits` last gave as the reason, and to jobs up to which arrival.
-    std::string reason_told;
-    std::size_t told_up_to = 0;
+    /// One of them at a time is being recalled.
+    std::optional<int> recalled;
+    /// `changed_waits` last gave this reason, to the jobs up to this arrival.
+    std::string reported_reason;
+    std::size_t reported_up_to = 0;
   };
 
-  struct QueuedJob {
+  enum class JobState : std::uint8_t { queued, running, parked, set_aside };
+
+  struct TrackedJob {
     Pool* pool = nullptr;
     std::size_t arrival = 0;
-    /// Null while it is queued.
-    Candidate* place = nullptr;
+    JobState state = JobState::queued;
+    /// This is null while the job is queued.
+    Candidate* target = nullptr;
     bool connecting = false;
-    bool parked = false;
-    bool aside = false;
-    bool recalled = false;
     std::size_t promised = 0;
     GpuSet holds;
   };
 
-  void learn_of_new_hosts();
+  // These keep account of jobs and hosts.
+  void track_new_hosts();
   void assess(const Pool& pool, Candidate& candidate) const;
   void reassess(std::size_t host);
   [[nodiscard]] GpuSet set_of(std::size_t host, const Strings& ids) const;
-  void leave_host(int number, QueuedJob& job);
-  void set_state(std::size_t host, Use::State state);
+  void set_job_state(int number, JobState state);
+  void leave_host(int number);
+  void set_host_state(std::size_t host, HostLoad::State state);
 
+  // These decide.
   [[nodiscard]] bool is_known(const Pool& pool, const Candidate& candidate) const;
   [[nodiscard]] bool has_room(const Candidate& candidate) const;
-  [[nodiscard]] bool is_free(const Candidate& candidate) const;
   [[nodiscard]] Candidate* choose(Pool& pool) const;
   [[nodiscard]] Start start(Pool& pool, Candidate& candidate);
   [[nodiscard]] std::string why_queued(const Pool& pool) const;
-  void start_what_can(std::vector<Order>& orders);
-  void refuse_all(Pool& pool, std::vector<Order>& orders);
-  void survey_for(const Pool& pool, std::vector<Order>& orders);
-  void recall_from(Pool& pool, std::vector<Order>& orders);
+  void start_jobs(std::vector<Decision>& decisions);
+  void refuse_all(Pool& pool, std::vector<Decision>& decisions);
+  void watch_hosts_for(const Pool& pool, std::vector<Decision>& decisions);
+  void recall_from(Pool& pool, std::vector<Decision>& decisions);
 
   Hosts& hosts_;
   std::size_t limit_;
-  std::vector<Use> uses_;
-  /// By demand, `for_span`, and 0 or the one job that a host has turned down.
+  std::vector<HostLoad> loads_;
+  /// The key is the demand, `leases_later`, and 0 or the one job that a host has turned down.
   std::map<std::tuple<plan::Demand, bool, int>, Pool> pools_;
-  std::map<int, QueuedJob> jobs_;
+  std::map<int, TrackedJob> jobs_;
   std::size_t arrivals_ = 0;
   std::size_t running_ = 0;
-  std::size_t surveying_ = 0;
+  std::size_t awaited_hosts_ = 0;
 };
 
 }  // namespace heddle::hosts

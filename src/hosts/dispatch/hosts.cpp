@@ -3,18 +3,17 @@
 #include <algorithm>
 
 #include "gpu/devices/container_options.h"
+#include "hosts/kinds/kinds.h"
 
 namespace heddle::hosts {
 namespace {
 
-/// Each is an `srun` on this machine, and a place in the cluster's queue.
-constexpr std::size_t kSlurmSlots = 64;
-
-Host far_host(config::HostSettings settings) {
-  Host host{settings.access.slurm ? Host::Kind::slurm : Host::Kind::ssh, std::move(settings)};
-  const auto& profile = host.settings.profile;
-  if (host.kind == Host::Kind::slurm) {
-    host.slots = profile.slots == 0 ? kSlurmSlots : profile.slots;
+Host remote_host(config::HostSettings settings) {
+  Host host{Host::Kind::remote, std::move(settings)};
+  const auto& [access, profile, labels] = host.settings;
+  host.cluster = transport_for(access).cluster_traits(access);
+  if (host.cluster) {
+    host.slots = profile.slots == 0 ? host.cluster->default_slots : profile.slots;
   } else if (profile.gpus) {
     host.gpus.emplace(gpu::Inventory{*profile.gpus}, lease::Quarantine()).host = host.name();
   }
@@ -27,12 +26,13 @@ Hosts::Hosts(const config::MachineSettings& settings, StringMap platforms, HostG
              std::size_t local_slots)
     : platforms_(std::move(platforms)), meanings_(settings.label_meanings) {
   hosts_.push_back({Host::Kind::local, settings.local, local_slots, std::move(local_gpus)});
-  for (const auto& host : settings.hosts) hosts_.push_back(far_host(host));
+  for (const auto& host : settings.hosts) hosts_.push_back(remote_host(host));
   for (const auto& provider : settings.providers) {
     hosts_.push_back(
         {Host::Kind::provider, {{provider.name}, {}, provider.labels}, provider.max_instances});
   }
-  std::ranges::stable_sort(hosts_, {}, &Host::kind);
+  std::ranges::stable_sort(
+      hosts_, {}, [](const Host& host) { return std::pair(host.kind, host.cluster.has_value()); });
 }
 
 std::optional<std::size_t> Hosts::find(std::string_view name) const {
@@ -44,7 +44,7 @@ std::optional<std::size_t> Hosts::find(std::string_view name) const {
 }
 
 std::size_t Hosts::add_rented(config::HostSettings settings) {
-  hosts_.emplace_back(far_host(std::move(settings))).is_rented = true;
+  hosts_.emplace_back(remote_host(std::move(settings))).is_rented = true;
   return size() - 1;
 }
 

@@ -8,21 +8,28 @@
 
 #include "config/machine_settings.h"
 #include "hosts/dispatch/host_gpus.h"
+#include "hosts/transport/cluster_traits.h"
+#include "protocol/platform.h"
 #include "workflow/plan/placement.h"
 
 namespace heddle::hosts {
 
 struct Host {
-  /// In the order of preference. A provider stands for the instances that it would start.
-  enum class Kind : std::uint8_t { local, ssh, slurm, provider };
+  /// The kinds are in the order of preference, and a cluster comes after the other remote hosts. A
+  /// provider stands for the instances that it would start.
+  enum class Kind : std::uint8_t { local, remote, provider };
 
   Kind kind = Kind::local;
   config::HostSettings settings;
-  /// Jobs at once, as far as is known.
+  /// The host runs this many jobs at once, as far as is known.
   std::size_t slots = 1;
-  /// Nothing until the host has told, unless the settings do.
+  /// The GPUs are unknown until the host has reported them, unless the settings declare them.
   std::optional<HostGpus> gpus;
-  /// It is an instance, and takes only jobs with that instance's label.
+  /// This is set if the host queues jobs itself and owns its GPUs.
+  std::optional<ClusterTraits> cluster;
+  /// A host that has not reported its platform is taken to be like this machine.
+  protocol::Platform platform = protocol::Platform::own();
+  /// The host is an instance, and takes only jobs with that instance's label.
   bool is_rented = false;
 
   [[nodiscard]] const std::string& name() const { return settings.access.name; }

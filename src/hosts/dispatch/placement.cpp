@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "hosts/dispatch/gres.h"
 #include "hosts/dispatch/hosts.h"
 
 namespace heddle::hosts {
@@ -8,11 +7,12 @@ namespace {
 
 constexpr std::string_view kDirectly = "-self-hosted";
 
-/// The system or processor that the labels want and this machine lacks; empty if none.
-std::string lacking_platform(const gpu::LabelReading& wanted) {
-  if (!wanted.system.empty()) return wanted.system;
-  if (wanted.architecture.empty() || wanted.architecture == cpu_architecture()) return {};
-  return cat("an ", wanted.architecture, " processor, and this machine has ", cpu_architecture());
+/// Returns the system or processor that the labels want and the host lacks, or an empty string.
+std::string lacking_platform(const gpu::LabelReading& wanted, const protocol::Platform& platform) {
+  if (!wanted.system.empty() && wanted.system != platform.system) return wanted.system;
+  if (wanted.architecture.empty() || wanted.architecture == platform.architecture()) return {};
+  return cat("an ", wanted.architecture, " processor, and this machine has ",
+             printable(platform.architecture()));
 }
 
 /// Places one job on one host.
@@ -61,10 +61,11 @@ class PlacementSearch {
   }
 
   [[nodiscard]] std::string platform_refusal() const {
-    const auto lack = lacking_platform(read(open_));
+    const auto lack = lacking_platform(read(open_), host_.platform);
     if (lack.empty()) return {};
-    const auto culprit = std::ranges::find_if(
-        open_, [&](const auto& label) { return !lacking_platform(read({label})).empty(); });
+    const auto culprit = std::ranges::find_if(open_, [&](const auto& label) {
+      return !lacking_platform(read({label}), host_.platform).empty();
+    });
     const auto& label = culprit == open_.end() ? open_[0] : *culprit;
     return refusal(lack, "-P " + shell_quote(printable(label + "=IMAGE")));
   }
@@ -80,9 +81,9 @@ class PlacementSearch {
     return telling == labels.end() ? labels.at(0) : *telling;
   }
 
-  // These return why there are none.
+  /// Returns why the host has no GPUs for the job, or an empty string.
   std::string find_gpus() {
-    if (host_.kind == Host::Kind::slurm) return find_gres();
+    if (host_.cluster) return find_in_cluster(*host_.cluster);
     return host_.gpus ? find_among(*host_.gpus) : "";
   }
 
@@ -98,13 +99,11 @@ class PlacementSearch {
     return open_ == demand_.labels ? wanted_ : read(open_).gpus;
   }
 
-  std::string find_gres() {
-    const auto setting = host_.settings.access.slurm.value_or(protocol::SlurmSettings()).gres;
-    if (wanted_.count == 0 && !setting.empty()) note_no_gpu(unexplained_label());
+  std::string find_in_cluster(const ClusterTraits& cluster) {
+    if (wanted_.count == 0 && cluster.declares_gpus) note_no_gpu(unexplained_label());
     const auto required = still_required();
-    if (required.fits(Gres::parse(setting).gpu())) return {};
-    return refusal(cat(required.describe(), ", and hosts.", printable(host_.name()),
-                       ".slurm.gres is ", quote(setting.empty() ? "gpu" : setting)));
+    if (required.fits(cluster.gpu)) return {};
+    return refusal(cat(required.describe(), ", and ", cluster.gpu_setting));
   }
 
   std::string find_among(const HostGpus& gpus) {

@@ -17,7 +17,7 @@ Fd FileServers::start() {
   if (pids_.size() >= kMost) throw Error("it asked for too many things at once");
   auto [ours, theirs] = SocketPair::open();
   pids_.push_back(spawn(own_command("file-server"), {theirs.get()}, Grouping::own_group));
-  static_cast<void>(storage::send_message(ours.get(), {protocol::encode(grant_)}));
+  static_cast<void>(storage::send_message(ours.get(), {protocol::encode(allowed_)}));
   return std::move(ours);
 }
 

@@ -12,7 +12,7 @@ namespace heddle::hosts {
 /// The processes that answer a job's requests.
 class FileServers {
  public:
-  explicit FileServers(const file_transfer::AllowedFiles& grant) : grant_(grant) {}
+  explicit FileServers(const file_transfer::AllowedFiles& allowed) : allowed_(allowed) {}
   FileServers(const FileServers&) = delete;
   FileServers& operator=(const FileServers&) = delete;
   ~FileServers() { end(); }
@@ -22,7 +22,7 @@ class FileServers {
   void end();
 
  private:
-  const file_transfer::AllowedFiles& grant_;
+  const file_transfer::AllowedFiles& allowed_;
   std::vector<pid_t> pids_;
 };
 

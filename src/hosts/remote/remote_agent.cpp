@@ -6,9 +6,10 @@
 
 #include <csignal>
 
-#include "hosts/remote/connection.h"
-#include "hosts/remote/messages.h"
-#include "hosts/remote/tunnel.h"
+#include "hosts/local/local_host.h"
+#include "hosts/transport/connection.h"
+#include "hosts/transport/messages.h"
+#include "hosts/transport/tunnel.h"
 #include "job/isolation/engine.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
@@ -37,11 +38,11 @@ void remove_unused_versions() {
 
 class RemoteAgent {
  public:
-  RemoteAgent(protocol::Channel& far, std::string_view agent_request)
+  RemoteAgent(protocol::Channel& far, std::string_view request_frame)
       : far_(far),
-        agent_request_(protocol::unpack<AgentRequest>(agent_request)),
+        request_(protocol::unpack<AgentRequest>(request_frame)),
         near_(frames_.ours.get(), frames_.ours.get()),
-        tunnel_(far, near_, agent_request_.timeout,
+        tunnel_(far, near_, request_.timeout,
                 {[this](const Frame& frame) { near_.send(frame.type, frame.payload); },
                  [this](const Frame& frame) { from_worker(frame); }}) {
     become_subreaper();
@@ -50,14 +51,16 @@ class RemoteAgent {
                     Grouping::own_session);
     frames_.theirs.close();
     file_socket_.theirs.close();
-    near_.send(FrameType::job, agent_request);
+    near_.send(FrameType::job, request_frame);
   }
 
   void run() {
-    const bool only_looks = agent_request_.purpose == kWatch || agent_request_.purpose == kCheckUp;
+    using Purpose = AgentRequest::Purpose;
+    const auto purpose = request_.purpose;
+    const bool only_inspects = purpose == Purpose::watch || purpose == Purpose::check_up;
     while (tunnel_.near_is_open()) {
       step();
-      if (tunnel_.far_is_open() || !only_looks) continue;
+      if (tunnel_.far_is_open() || !only_inspects) continue;
       ::kill(worker_, SIGKILL);  // it may be stuck in a driver
       return;
     }
@@ -67,17 +70,17 @@ class RemoteAgent {
         return !isolation::is_engine_daemon(child.pid);
       });
     }
-    if (!reported_ && agent_request_.purpose == kRunJob) {
+    if (!reported_ && purpose == Purpose::run_job) {
       protocol::JobFinished finished;
       finished.message =
           cat("the job's worker on ", host_name(), " ended without a result: exit code ", code);
       far_.send(FrameType::event, protocol::serialize(finished));
     }
-    // The remote proxy hangs up first: until then Slurm can still tell it that the job is running.
+    // The remote proxy hangs up first: until then a cluster still lists the job as running.
     while (tunnel_.far_is_open()) step();
-    if (code != 0 && agent_request_.purpose == kRunJob)
+    if (code != 0 && purpose == Purpose::run_job)
       static_cast<void>(
-          clear_dead_jobs(LocalHost::for_remote_workers(agent_request_.profile).state, false));
+          clear_dead_jobs(LocalHost::for_remote_workers(request_.profile).state, false));
   }
 
  private:
@@ -119,7 +122,7 @@ class RemoteAgent {
   }
 
   protocol::Channel& far_;
-  AgentRequest agent_request_;
+  AgentRequest request_;
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
   SocketPair frames_ = SocketPair::open();
   SocketPair file_socket_ = SocketPair::open();

@@ -4,8 +4,7 @@
 #include <csignal>
 
 #include "config/setting_values.h"
-#include "hosts/remote/connection.h"
-#include "hosts/remote/remote_job_record.h"
+#include "hosts/kinds/kinds.h"
 #include "protocol/codec.h"
 #include "support/os/files.h"
 #include "support/os/process_tree.h"
@@ -125,7 +124,7 @@ class InstanceSupervisor {
     for (int tenths = 1;; tenths = std::min(tenths * 2, 50)) {
       access.timeout = std::clamp(deadline - now(), 1.0, usual);
       try {
-        if (RemoteJobRecord{access, {}}.ask(kCleanUp, interrupts())) return;
+        if (transport_for(access).clean_up({access}, interrupts())) return;
       } catch (const UnfitHost&) {
         throw;
       } catch (const Error& error) {

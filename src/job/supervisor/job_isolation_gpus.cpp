@@ -35,8 +35,7 @@ void JobIsolation::check_gpus_are_apart() const {
       cat("an untrusted job gets only the device files of its own GPUs, and no driver tells "
           "which is that of ",
           printable(gpus[0].id),
-          spec_.gpus.allocated ? "; set ConstrainDevices=yes in Slurm's cgroup.conf"
-                               : "; declare GPUs by the ids that their driver gives them"));
+          spec_.gpus.allocated ? "" : "; declare GPUs by the ids that their driver gives them"));
 }
 
 std::string JobIsolation::mps_folder() const {

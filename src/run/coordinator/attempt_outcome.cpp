@@ -36,15 +36,15 @@ AttemptOutcome after_loss(const AttemptState& attempt, const hosts::Host& host,
   if (attempt.interruption == AttemptState::Interruption::cancelled ||
       !attempt.instance_gone.empty())
     return after_result(attempt, host, protocol::job_cancelled(lost.reason));
-  if (lost.retry) return RequeueJob{RequeueJob::Cause::preempted, lost.reason};
-  if (lost.was_connected) {
-    return FinishJob{lost.timed_out ? protocol::job_timed_out(lost.reason)
-                                    : protocol::job_failed(lost.reason)};
-  }
+  using Cause = hosts::Lost::Cause;
+  if (lost.cause == Cause::interrupted)
+    return RequeueJob{RequeueJob::Cause::preempted, lost.reason};
+  if (lost.cause == Cause::timed_out) return FinishJob{protocol::job_timed_out(lost.reason)};
+  if (lost.cause == Cause::failed) return FinishJob{protocol::job_failed(lost.reason)};
   // What a cluster refuses one job, it may grant another.
-  return RequeueJob{host.kind == hosts::Host::Kind::slurm ? RequeueJob::Cause::job_refused
-                                                          : RequeueJob::Cause::host_unreachable,
-                    lost.reason};
+  return RequeueJob{
+      host.cluster ? RequeueJob::Cause::job_refused : RequeueJob::Cause::host_unreachable,
+      lost.reason};
 }
 
 protocol::JobFinished after_crash(const hosts::Host& host, const std::string& cause) {

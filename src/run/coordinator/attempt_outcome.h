@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "hosts/dispatch/hosts.h"
-#include "hosts/remote/messages.h"
+#include "hosts/transport/messages.h"
 #include "protocol/events.h"
 
 // Decides what the end of a job's attempt leads to. These functions touch no clock, disk or
@@ -38,7 +38,7 @@ struct RequeueJob {
   enum class Cause : std::uint8_t {
     /// The job gave up its wait for GPUs, because another host has some free.
     recalled,
-    /// The host took the job away, as Slurm's preemption does. This uses up the job's one retry.
+    /// The host took the job away, as a cluster's preemption does. This uses up the one retry.
     preempted,
     /// The host turned down this job, and may still take others.
     job_refused,

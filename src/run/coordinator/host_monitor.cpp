@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hosts/remote/messages.h"
+#include "hosts/transport/messages.h"
 #include "protocol/codec.h"
 
 namespace heddle::run {
@@ -21,7 +21,7 @@ void HostMonitor::begin(std::size_t host) {
   }
   const auto& [access, profile, labels] = known.settings;
   const hosts::ProxyRequest proxy_request{
-      access, {std::string(hosts::kWatch), profile, access.timeout, concurrent_jobs_}};
+      access, {hosts::AgentRequest::Purpose::watch, profile, access.timeout, concurrent_jobs_}};
   // A remote proxy whose input has been closed may still send frames, also beside a later proxy.
   const auto id = children_.next_id();
   const auto is_current = [this, host, id] {
@@ -33,7 +33,7 @@ void HostMonitor::begin(std::size_t host) {
     if (const auto* lost = std::get_if<hosts::Lost>(&note)) lose(host, lost->reason);
     if (const auto* report = std::get_if<hosts::HostReport>(&note)) {
       watches_.at(host).answered = true;
-      dispatcher_.surveyed(host, *report);
+      dispatcher_.take_report(host, *report);
     }
   };
   const auto name = printable(known.name());
@@ -64,7 +64,7 @@ void HostMonitor::give_up_on(std::size_t host, const std::string& why) {
   end(host);
   if (!down_.contains(host)) recorder_.record(0, history::Notice{"not using the host " + why});
   down_[host] = now() + kRetryHostSeconds;
-  dispatcher_.lost(host, "cannot use " + why);
+  dispatcher_.mark_down(host, "cannot use " + why);
 }
 
 void HostMonitor::end(std::size_t host) {
@@ -93,7 +93,7 @@ void HostMonitor::tick() {
   local_due_ = now() + hosts::kReportInterval;
   local_.inventory = gpus->inventory();
   local_.refresh();
-  dispatcher_.surveyed(hosts::kThisMachine, local_);
+  dispatcher_.take_report(hosts::kThisMachine, local_);
 }
 
 Instant HostMonitor::deadline() const {

@@ -137,7 +137,7 @@ JobSpecBuilder::Built JobSpecBuilder::build(const plan::AddJob& job, protocol::J
   keep_named_secrets(spec.program);
   spec.masks = masks_for(secrets_, spec);
 
-  auto notices = is_local ? local_host_.settle(spec) : Strings();
+  auto notices = is_local ? local_host_.complete_spec(spec) : Strings();
   std::ranges::move(notices_for(job, spec, host, placement), std::back_inserter(notices));
   std::erase(notices, "");
   return {std::move(spec), std::move(notices)};
@@ -152,9 +152,9 @@ Strings JobSpecBuilder::notices_for(const plan::AddJob& job, const protocol::Job
     notices.push_back(sudo_notice(files_, job, spec.skip_steps));
   if (!common_.workspace.bound.empty() && host.kind != hosts::Host::Kind::local)
     notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");
-  if (host.kind == hosts::Host::Kind::slurm && placement.gpus > 0 && !spec.gpus.steps.empty())
-    notices.emplace_back(
-        "gpu-steps has no effect under Slurm: the allocation has its GPUs throughout");
+  if (host.cluster && placement.gpus > 0 && !spec.gpus.steps.empty())
+    notices.push_back(cat("gpu-steps has no effect under ", host.cluster->scheduler,
+                          ": the allocation has its GPUs throughout"));
   if (untrusted && placement.gpus > 0 && !setting("gpu-steps", job).empty())
     notices.emplace_back("gpu-steps has no effect on an untrusted job: it has its GPUs throughout");
   return notices;
@@ -166,7 +166,7 @@ hosts::ProxyRequest JobSpecBuilder::proxy_request(const plan::AddJob& job,
   const auto& github = spec.program.contexts["github"];
   hosts::ProxyRequest request{
       host.settings.access,
-      {std::string(hosts::kRunJob), host.settings.profile, host.settings.access.timeout},
+      {hosts::AgentRequest::Purpose::run_job, host.settings.profile, host.settings.access.timeout},
       {common_.sources, common_.downloads, common_.local_repositories,
        common_.isolation.secret_files, github["server_url"].string(), github["token"].string(),
        spec.store.artifacts, job.job, common_.isolation.untrusted}};

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "hosts/remote/messages.h"
+#include "hosts/transport/messages.h"
 #include "run/coordinator/run_identity.h"
 #include "run/setup/project.h"
 #include "workflow/plan/commands.h"

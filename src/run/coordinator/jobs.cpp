@@ -105,7 +105,7 @@ void Jobs::wait(std::vector<int> others, Instant deadline) {
 }
 
 // An earlier order of the same batch may have ended the job that this order is about.
-void Jobs::carry_out(const Dispatcher::Order& order) {
+void Jobs::carry_out(const Dispatcher::Decision& order) {
   std::visit(Overloaded{[&](const Dispatcher::Start& each) {
                           if (auto* job = find(each.job)) start(*job, each);
                         },
@@ -117,7 +117,7 @@ void Jobs::carry_out(const Dispatcher::Order& order) {
                           finish(*job, is_rented ? protocol::job_failed(each.reason)
                                                  : protocol::job_without_host(each.reason));
                         },
-                        [&](const Dispatcher::HostWatch& each) { host_monitor_.begin(each.host); },
+                        [&](const Dispatcher::WatchHost& each) { host_monitor_.begin(each.host); },
                         [&](const Dispatcher::Recall& each) {
                           auto* job = find(each.job);
                           if (job != nullptr && job->attempt) job->attempt->recall();

@@ -83,7 +83,7 @@ class Jobs {
   // These take a job from the queue to a worker.
   [[nodiscard]] ActiveJob* find(int job);
   void enqueue(ActiveJob& job);
-  void carry_out(const hosts::Dispatcher::Order& order);
+  void carry_out(const hosts::Dispatcher::Decision& order);
   void start(ActiveJob& job, const hosts::Dispatcher::Start& order);
   void start_attempt(ActiveJob& job, const hosts::Dispatcher::Start& order);
   void rent_for(ActiveJob& job, const hosts::Host& provider);

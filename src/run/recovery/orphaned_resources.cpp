@@ -7,8 +7,7 @@
 #include <map>
 #include <set>
 
-#include "hosts/remote/allocation.h"
-#include "hosts/remote/remote_job_record.h"
+#include "hosts/kinds/kinds.h"
 #include "hosts/rented/instance.h"
 #include "output/terminal/terminal.h"
 #include "protocol/codec.h"
@@ -33,40 +32,51 @@ class OrphanedResources {
     for (const auto& name : unfinished)
       cleanup_.left.push_back(
           cat(printable(name), " is still being cleaned up by its run; look again later"));
+    stop_instances(entries);
+    std::erase_if(entries, is_instance);
+    // A job's reservation is released before its node is cleaned up, so that the node is free.
+    std::ranges::stable_sort(entries, {}, [](const ledger::Entry& entry) {
+      return entry.read().kind == hosts::RemoteJobRecord::kKind;
+    });
+    for (auto& entry : entries) recover_entry(entry);
+    return std::move(cleanup_);
+  }
+
+ private:
+  static bool is_instance(const ledger::Entry& entry) {
+    return entry.read().kind == Instance::kKind;
+  }
+
+  /// Each instance gets a process, so that a stop command that hangs keeps no other one running.
+  void stop_instances(std::vector<ledger::Entry>& entries) {
     std::vector<MemoryFile> reports;
     std::set<pid_t> children;
     for (auto& entry : entries) {
-      if (entry.read().kind != Instance::kKind) continue;
-      // One stop command that hangs must not keep another instance running.
+      if (!is_instance(entry)) continue;
       const int report = reports.emplace_back().fd();
       const pid_t child = ::fork();
       if (child == 0) {
         cleanup_ = {};
-        see_to(entry);
+        recover_entry(entry);
         ::_exit(write_all(report, protocol::pack(cleanup_)) ? 0 : 1);
       }
       if (child > 0) children.insert(child);
     }
     while (!children.empty()) children.erase(::waitpid(-1, nullptr, 0));
     for (const auto& report : reports) {
-      const auto text = report.content();
-      cleanup_.add(
-          text.empty()
-              ? hosts::Cleanup{{},
-                               {"an instance could not be seen to; run \"heddle recover\" again"}}
-              : protocol::unpack<hosts::Cleanup>(text));
+      if (const auto text = report.content(); !text.empty()) {
+        cleanup_.add(protocol::unpack<hosts::Cleanup>(text));
+      } else {
+        cleanup_.left.emplace_back(
+            "an instance could not be seen to; run \"heddle recover\" again");
+      }
     }
-    std::erase_if(entries, [](const auto& entry) { return entry.read().kind == Instance::kKind; });
-    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.read().kind; });
-    for (auto& entry : entries) see_to(entry);
-    return std::move(cleanup_);
   }
 
- private:
-  void see_to(ledger::Entry& entry) {
+  void recover_entry(ledger::Entry& entry) {
     const auto record = entry.read();
     try {
-      settle(entry, record);
+      undo(entry, record);
     } catch (const Error& error) {
       cleanup_.left.push_back(cat(error.what(),
                                   "; if that is seen to, run \"heddle recover --forget ",
@@ -74,17 +84,15 @@ class OrphanedResources {
     }
   }
 
-  void settle(ledger::Entry& entry, const ledger::Record& record) {
+  void undo(ledger::Entry& entry, const ledger::Record& record) {
     if (!record.damage.empty()) throw Error(cat("cannot read ", entry.path(), ": ", record.damage));
     if (record.kind == Instance::kKind) {
       stop(decoded<Instance>(record.details), entry, record.since);
       return;
     }
-    end_lease_processes("HEDDLE_LINK", record.name);
-    if (record.kind == hosts::Allocation::kKind) {
-      remove(decoded<hosts::Allocation>(record.details));
-    } else if (record.kind != hosts::RemoteJobRecord::kKind) {
-      throw Error(cat("cannot read ", entry.path(), ": a newer heddle wrote it"));
+    end_lease_processes(hosts::kLauncherTokenVariable, record.name);
+    if (record.kind != hosts::RemoteJobRecord::kKind) {
+      release_reservation(record, entry.path());
     } else if (record.since > wall_time() - kRecordLifetime && !clean_up_host(record.details)) {
       return;
     }
@@ -93,18 +101,18 @@ class OrphanedResources {
 
   void stop(Instance instance, ledger::Entry& entry, double since) {
     const auto what = cat(instance.describe(), " of ", printable(instance.holder));
-    const auto say = [&](const std::string& text) {
+    const auto report = [&](const std::string& text) {
       if (options_.interrupts.empty())
         output::print_error(cat("heddle: ", instance.name, ": ", text, '\n'));
     };
-    say("stopping it");
-    auto failure = instance.stop(entry, options_.stop_tries, say);
+    report("stopping it");
+    auto failure = instance.stop(entry, options_.stop_tries, report);
     const auto current =
         std::ranges::find(options_.providers, instance.provider.name, &config::Provider::name);
     if (!failure.empty() && current != options_.providers.end() &&
         protocol::pack(*current) != protocol::pack(instance.provider)) {
       instance.provider = *current;
-      failure = instance.stop(entry, 1, say);
+      failure = instance.stop(entry, 1, report);
     }
     if (!failure.empty()) {
       throw Error(cat("THE INSTANCE ", what, " MAY STILL BE RUNNING, ",
@@ -114,36 +122,29 @@ class OrphanedResources {
     cleanup_.done.push_back("stopped the instance " + what);
   }
 
-  void remove(const hosts::Allocation& allocation) {
-    const auto what =
-        printable(cat("the Slurm job ", allocation.name, " on ", allocation.access.name));
-    try {
-      allocation.remove();
-    } catch (const Error& error) {
-      throw Error(cat("cannot remove ", what, ": ", error.what()));
+  void release_reservation(const ledger::Record& record, const std::string& path) {
+    for (const auto* transport : hosts::all_transports()) {
+      if (auto done = transport->release(record)) {
+        cleanup_.done.push_back(std::move(*done));
+        return;
+      }
     }
-    cleanup_.done.push_back(what + " is gone");
+    throw Error(cat("cannot read ", path, ": a newer heddle wrote it"));
   }
 
-  /// Whether the host is clean. Each is asked once.
+  /// Returns whether the host is clean. Each host is asked only once.
   bool clean_up_host(const expr::Value& details) {
     const auto [known, is_new] = cleaned_hosts_.try_emplace(expr::to_json(details), false);
     if (!is_new) return known->second;
     const auto host = decoded<hosts::RemoteJobRecord>(details);
     const auto on = printable(host.access.name) + ": ";
     try {
-      const auto note = host.ask(hosts::kCleanUp, options_.interrupts);
-      const auto* there = note ? std::get_if<hosts::Cleanup>(&*note) : nullptr;
-      if (there == nullptr) return false;
+      const auto there = hosts::transport_for(host.access).clean_up(host, options_.interrupts);
+      if (!there) return false;
       for (const auto& text : there->done) cleanup_.done.push_back(on + printable(text));
       for (const auto& text : there->left) cleanup_.left.push_back(on + printable(text));
       return known->second = there->left.empty();
     } catch (const Error& error) {
-      if (host.access.slurm) {
-        cleanup_.done.push_back(cat(on, "the node ", host.node,
-                                    " cannot be had now, and will clean up before its next job"));
-        return known->second = true;
-      }
       throw Error(cat(on, "cannot see whether a job has left something there: ", error.what()));
     }
   }

@@ -3,9 +3,10 @@
 #include <vector>
 
 #include "config/provider_settings.h"
-#include "hosts/dispatch/local_host.h"
+#include "hosts/local/dead_jobs.h"
 
-// What dead runs have left beyond this machine: instances, allocations, and jobs on other hosts.
+// What dead runs have left beyond this machine: instances, reservations in clusters, and jobs on
+// other hosts.
 namespace heddle::run {
 
 struct OrphanOptions {
@@ -19,9 +20,9 @@ struct OrphanOptions {
   std::vector<config::Provider> providers;
 };
 
-/// Whether any has nobody in charge of it.
+/// Returns whether the ledger has a record that no living process is in charge of.
 [[nodiscard]] bool has_orphans();
-/// Settles their records, the costliest first.
+/// Undoes what those records stand for, the most expensive things first.
 [[nodiscard]] hosts::Cleanup clear_orphans(const OrphanOptions& options);
 
 }  // namespace heddle::run

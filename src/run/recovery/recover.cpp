@@ -1,6 +1,7 @@
 #include "run/recovery/recover.h"
 
-#include "hosts/remote/remote_job_record.h"
+#include "hosts/local/local_host.h"
+#include "hosts/transport/remote_job_record.h"
 #include "output/terminal/terminal.h"
 #include "protocol/channel.h"
 #include "protocol/codec.h"

@@ -4,7 +4,7 @@
 
 #include "config/machine_settings.h"
 #include "hosts/dispatch/hosts.h"
-#include "hosts/dispatch/local_host.h"
+#include "hosts/local/local_host.h"
 #include "run/setup/environments.h"
 #include "run/setup/run_request.h"
 #include "run/setup/tested_code.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "hosts/remote/remote_job_record.h"
 #include "hosts/rented/instance.h"
+#include "hosts/transport/remote_job_record.h"
 #include "support/os/process.h"
 #include "workflow/expr/json.h"
 

@@ -4,7 +4,7 @@
 #include <list>
 
 #include "config/machine_settings.h"
-#include "hosts/dispatch/local_host.h"
+#include "hosts/local/local_host.h"
 #include "server/queue/repository_queue.h"
 #include "support/http/http_server.h"
 

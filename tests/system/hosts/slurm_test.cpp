@@ -242,6 +242,25 @@ TEST_F(Slurm, AWaitForAnAdministratorIsExplainedWheneverItsReasonChanges) {
   expect_no_remains();
 }
 
+TEST_F(Slurm, TheRecordsThatTheFirstReleaseStoredAreRecovered) {
+  shell("sbatch --job-name=heddle-old --output=/dev/null --wrap 'sleep 999'");
+  const auto store = [&](std::string_view name, std::string_view kind, std::string_view details) {
+    write(cat("../home/.local/state/heddle/ledger/", name),
+          cat(R"({"format":1,"kind":")", kind,
+              R"(","details":{"access":{"name":"cluster","ssh":"","ssh_args":[],)",
+              R"("slurm":{"partition":"","gres":"gpu:h100","args":[]},"timeout":30},)", details,
+              R"(,"variables":{"SLURM_CONF":")", environment["SLURM_CONF"],
+              R"("}},"owner":{"pid":0,"start_time":0},"since":)", trim(shell("date +%s")), "}\n"));
+  };
+  store("0123456789abcdef", "allocation", R"("name":"heddle-old")");
+  store("0123456789abcdef-node", "visit", R"("profile":{"isolation":"none"},"node":"node")");
+  const auto outcome = heddle("recover");
+  EXPECT_EQ(outcome.log(), "heddle: the Slurm job heddle-old on cluster is gone\n");
+  EXPECT_EQ(outcome.code, 0);
+  EXPECT_EQ(shell("squeue --noheader --name=heddle-old; ls ~/.local/state/heddle/ledger"), "");
+  EXPECT_THAT(shell("squeue --noheader --states=all --format=%j"), HasSubstr("heddle-cleanup-"));
+}
+
 TEST_F(Slurm, WhatWaitingCannotMendIsRefusedWithTheRemedy) {
   write_job("batch", "\n- run: echo ran >> \"$TRACE\"");
   const auto refusal = [&] {

@@ -1,11 +1,13 @@
 // What is asked of Slurm, and what its answers mean. The wordings are those of its source.
 
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
-#include "hosts/dispatch/gres.h"
-#include "hosts/remote/slurm_cluster.h"
-#include "hosts/remote/slurm_reasons.h"
+#include "hosts/slurm/cluster.h"
+#include "hosts/slurm/gres.h"
+#include "hosts/slurm/reasons.h"
 #include "support/base/error.h"
+#include "support/os/scratch_folder.h"
 
 namespace heddle::test {
 namespace {
@@ -128,9 +130,23 @@ TEST(SlurmReasons, ASubmitErrorHasItsRemedy) {
 
 TEST(SlurmSettings, ArgsOutrankThePartitionInEverySpelling) {
   for (const char* args : {"-p a,b", "-pa,b", "--partition a,b", "-p c --partition=a,b"}) {
-    const hosts::Cluster cluster{{"big", "", {}, protocol::SlurmSettings{"gpu", "", words(args)}}};
+    const hosts::SlurmCluster cluster{
+        {"big", "", {}, protocol::SlurmSettings{"gpu", "", words(args)}}};
     EXPECT_THAT(cluster.partitions(), testing::ElementsAre("a", "b")) << args;
   }
+}
+
+TEST(SlurmSettings, TheClustersConfigurationIsAskedForOnce) {
+  const ScratchFolder folder(testing::TempDir() + "heddle-scontrol-");
+  const auto program = folder.path() + "/scontrol";
+  write_file(program, "#!/bin/sh\necho \"$3\" >> \"$0.log\"\necho 'PrivateData = jobs'\n");
+  ASSERT_EQ(::chmod(program.c_str(), S_IRWXU), 0);
+  const hosts::SlurmCluster cluster{{"big", "", {}, protocol::SlurmSettings()},
+                                    {{"PATH", folder.path()}}};
+  EXPECT_FALSE(cluster.chooses_cpus("gpu", true));
+  EXPECT_FALSE(cluster.account_is_idle());
+  EXPECT_FALSE(cluster.account_is_idle());
+  EXPECT_EQ(read_file(program + ".log", 100), "partition\nconfig\n");
 }
 
 }  // namespace

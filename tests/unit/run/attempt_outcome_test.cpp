@@ -15,6 +15,7 @@ using run::AttemptState;
 using Cause = run::RequeueJob::Cause;
 using Interruption = AttemptState::Interruption;
 using Kind = hosts::Host::Kind;
+using Loss = hosts::Lost::Cause;
 using Phase = AttemptState::Phase;
 
 constexpr std::array kResults = {Result::success, Result::failure, Result::cancelled,
@@ -23,6 +24,12 @@ constexpr std::array kResults = {Result::success, Result::failure, Result::cance
 hosts::Host host_of(Kind kind) {
   hosts::Host host{.kind = kind};
   host.settings.access.name = "lab";
+  return host;
+}
+
+hosts::Host cluster_host() {
+  auto host = host_of(Kind::remote);
+  host.cluster.emplace();
   return host;
 }
 
@@ -39,7 +46,7 @@ run::AttemptOutcome after_local(const AttemptState& attempt, JobFinished result)
 }
 
 run::AttemptOutcome after_ssh_loss(const AttemptState& attempt, const hosts::Lost& lost) {
-  return run::after_loss(attempt, host_of(Kind::ssh), lost);
+  return run::after_loss(attempt, host_of(Kind::remote), lost);
 }
 
 TEST(AfterResult, PassesOnTheWorkersResult) {
@@ -68,9 +75,9 @@ TEST(AfterResult, NamesTheHostOfAKeptWorkspace) {
     return finished(run::after_result({}, host, {.workspace = path})).result.workspace;
   };
   EXPECT_EQ(workspace_on(host_of(Kind::local), "/work/1"), "/work/1");
-  EXPECT_EQ(workspace_on(host_of(Kind::ssh), "/work/1"), "lab:/work/1");
-  EXPECT_EQ(workspace_on(host_of(Kind::ssh), ""), "");
-  auto instance = host_of(Kind::ssh);
+  EXPECT_EQ(workspace_on(host_of(Kind::remote), "/work/1"), "lab:/work/1");
+  EXPECT_EQ(workspace_on(host_of(Kind::remote), ""), "");
+  auto instance = host_of(Kind::remote);
   instance.is_rented = true;
   EXPECT_EQ(workspace_on(instance, "/work/1"), "");
 }
@@ -129,7 +136,7 @@ TEST(AfterResult, DoesNotRequeueARecalledJobThatCannotGoOn) {
 TEST(AfterLoss, FailsAJobThatMayHaveRunAndDoesNotRunItAgain) {
   for (const auto phase : {Phase::preparing, Phase::running_steps}) {
     const auto end = finished(
-        after_ssh_loss({.phase = phase}, {.reason = "lab: closed", .was_connected = true}));
+        after_ssh_loss({.phase = phase}, {.reason = "lab: closed", .cause = Loss::failed}));
     EXPECT_EQ(end.result.result, Result::failure);
     EXPECT_FALSE(end.result.timed_out);
     EXPECT_EQ(end.result.message, "lab: closed");
@@ -138,17 +145,15 @@ TEST(AfterLoss, FailsAJobThatMayHaveRunAndDoesNotRunItAgain) {
 }
 
 TEST(AfterLoss, CountsTheHostsTimeLimitAsATimeout) {
-  const auto end = finished(
-      after_ssh_loss({}, {.reason = "time limit", .was_connected = true, .timed_out = true}));
+  const auto end = finished(after_ssh_loss({}, {.reason = "time limit", .cause = Loss::timed_out}));
   EXPECT_EQ(end.result.result, Result::cancelled);
   EXPECT_TRUE(end.result.timed_out);
   EXPECT_EQ(end.result.message, "time limit");
 }
 
 TEST(AfterLoss, RetriesAJobThatItsHostTookAway) {
-  const auto again =
-      requeued(run::after_loss({.phase = Phase::running_steps}, host_of(Kind::slurm),
-                               {.reason = "preempted", .was_connected = true, .retry = true}));
+  const auto again = requeued(run::after_loss({.phase = Phase::running_steps}, cluster_host(),
+                                              {.reason = "preempted", .cause = Loss::interrupted}));
   EXPECT_EQ(again.cause, Cause::preempted);
   EXPECT_EQ(again.reason, "preempted");
 }
@@ -158,13 +163,13 @@ TEST(AfterLoss, GivesUpOnAHostThatWasNeverReachedButNotOnACluster) {
   const auto over_ssh = requeued(after_ssh_loss({}, lost));
   EXPECT_EQ(over_ssh.cause, Cause::host_unreachable);
   EXPECT_EQ(over_ssh.reason, "lab: refused");
-  EXPECT_EQ(requeued(run::after_loss({}, host_of(Kind::slurm), lost)).cause, Cause::job_refused);
+  EXPECT_EQ(requeued(run::after_loss({}, cluster_host(), lost)).cause, Cause::job_refused);
 }
 
 TEST(AfterLoss, NeverRequeuesAJobThatWasCancelledOrWhoseInstanceIsGone) {
   for (const auto& lost :
-       {hosts::Lost{.reason = "closed"}, hosts::Lost{.reason = "closed", .was_connected = true},
-        hosts::Lost{.reason = "closed", .was_connected = true, .retry = true}}) {
+       {hosts::Lost{.reason = "closed"}, hosts::Lost{.reason = "closed", .cause = Loss::failed},
+        hosts::Lost{.reason = "closed", .cause = Loss::interrupted}}) {
     const auto cancelled =
         finished(after_ssh_loss({.interruption = Interruption::cancelled}, lost));
     EXPECT_EQ(cancelled.result.result, Result::cancelled);
@@ -179,7 +184,7 @@ TEST(AfterCrash, FailsTheJobAndNamesAnotherHost) {
   const auto local = run::after_crash(host_of(Kind::local), "exit code 137");
   EXPECT_EQ(local.result, Result::failure);
   EXPECT_EQ(local.message, "the job's worker ended without a result: exit code 137");
-  EXPECT_EQ(run::after_crash(host_of(Kind::ssh), "exit code 0").message,
+  EXPECT_EQ(run::after_crash(host_of(Kind::remote), "exit code 0").message,
             "the job's worker on lab ended without a result: exit code 0");
 }
 

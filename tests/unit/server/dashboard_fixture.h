@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "history/journal.h"
-#include "hosts/remote/remote_job_record.h"
 #include "hosts/rented/instance.h"
+#include "hosts/transport/remote_job_record.h"
 #include "protocol/codec.h"
 #include "rigs/project.h"
 #include "server/dashboard/dashboard.h"
