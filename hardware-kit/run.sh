@@ -124,8 +124,8 @@ check_doctor() {
   heddle doctor | tee doctor.txt || fail "$(grep -m1 '^ *fault' doctor.txt | tr -s ' ')"
 }
 
-# Usage: judge_place PLACE
-judge_place() {
+# Usage: judge_isolation ISOLATION
+judge_isolation() {
   local problem
   problem=$(grep -m1 "^- GPU [0-9]*, $1: " "$raw/gpu-test.md") && fail "${problem#- }"
   grep -q "| $1 *| ok " "$raw/gpu-test.md" || fail "heddle doctor --gpu-test gave no result"
@@ -144,19 +144,19 @@ check_host() {
   heddle doctor --gpu-test >"$raw/gpu-test.md"
   cat "$raw/gpu-test.md" "$XDG_STATE_HOME"/heddle/runs/*/*/job-*.log
   rm -rf "$XDG_STATE_HOME/heddle/runs"
-  judge_place host
+  judge_isolation host
 }
 
 check_sandbox() {
   needs_gpu
-  judge_place sandbox
+  judge_isolation sandbox
   echo sandbox >"$work/isolation"
 }
 
 check_container() {
   needs_gpu
   have podman || have docker || not_tried "it needs podman or Docker"
-  judge_place container
+  judge_isolation container
 }
 
 check_contention() {

@@ -66,22 +66,24 @@ Observed::Memory check_memory(gpu::Probe& probe, std::optional<std::size_t> befo
   }
 }
 
-void try_each_place(const gpu::Gpu& gpu, const TestJobs& jobs, const TestImage& image,
-                    std::vector<Trial>& trials) {
+void try_each_isolation(const gpu::Gpu& gpu, const TestJobs& jobs, const TestImage& image,
+                        std::vector<Trial>& trials) {
   const auto probe = gpu::open_probe(gpu);
   TestJobs::Container container{image.name()};
-  for (const auto place : {Place::host, Place::sandbox, Place::container}) {
+  for (const auto isolation :
+       {TrialIsolation::host, TrialIsolation::sandbox, TrialIsolation::container}) {
     Observed observed{.job_failure = printable(image.why_none)};
-    if (place != Place::container || !container.image.empty()) {
+    if (isolation != TrialIsolation::container || !container.image.empty()) {
       const auto before = probe->occupancy().unlisted_memory();
       observed =
-          jobs.run(gpu, place, place == Place::container ? container : TestJobs::Container());
+          jobs.run(gpu, isolation,
+                   isolation == TrialIsolation::container ? container : TestJobs::Container());
       observed.memory = check_memory(*probe, before);
     }
     // NVIDIA's toolkit brings the driver into a container, but HIP is expected in the image.
-    if (place == Place::host && gpu.vendor == gpu::kAmd)
+    if (isolation == TrialIsolation::host && gpu.vendor == gpu::kAmd)
       container.library_folders = observed.transcript.library_folders;
-    trials.push_back(Trial::judge(gpu, place, observed));
+    trials.push_back(Trial::judge(gpu, isolation, observed));
   }
 }
 
@@ -95,7 +97,8 @@ int test_gpus(const std::string& config_file, bool json) {
       const TestJobs jobs(settings, config_file);
       const TestImage image(settings.local.profile.engine);
       table.engines = image.engines;
-      for (const auto& gpu : table.inventory.gpus) try_each_place(gpu, jobs, image, table.trials);
+      for (const auto& gpu : table.inventory.gpus)
+        try_each_isolation(gpu, jobs, image, table.trials);
     }
   } catch (const Interrupted&) {
     table.was_interrupted = true;

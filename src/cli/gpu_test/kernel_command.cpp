@@ -53,11 +53,11 @@ std::set<std::string> folders_of_loaded_libraries() {
 
 bool compute(std::string_view vendor, double seconds) {
   const auto driver = load_driver(vendor);
-  for (const auto& device : driver->devices()) say(kVisible, device);
+  for (const auto& device : driver->devices()) print_entry(kVisible, device);
   driver->open(0, kBytesTaken);
   auto answer = check_answer(*driver);
-  for (const auto& folder : folders_of_loaded_libraries()) say(kLoaded, folder);
-  say(kAnswer, answer);
+  for (const auto& folder : folders_of_loaded_libraries()) print_entry(kLoaded, folder);
+  print_entry(kAnswer, answer);
   // A driver counts only kernels as work, so they must take a good part of the time beside the
   // copies.
   constexpr int kRounds = 200;
@@ -73,7 +73,7 @@ void list_reachable(std::string_view vendor) {
     if (!kept.contains(name)) ::unsetenv(name.c_str());
   }
   const auto driver = load_driver(vendor);
-  for (const auto& device : driver->devices()) say(kReachable, device);
+  for (const auto& device : driver->devices()) print_entry(kReachable, device);
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ int run_kernel_command(const Strings& arguments) {
     return compute(arguments[0], static_cast<double>(seconds)) ? run::kExitSuccess
                                                                : run::kExitFailure;
   } catch (const Error& error) {
-    say(kFailed, error.what());
+    print_entry(kFailed, error.what());
     return run::kExitFailure;
   }
 }

@@ -9,7 +9,7 @@
 namespace heddle::gpu_test {
 
 Library::Library(const Strings& names) {
-  say(kCalling, cat("dlopen of ", names.front()));
+  print_entry(kCalling, cat("dlopen of ", names.front()));
   std::string why;
   for (const auto& name : names) {
     handle_ = ::dlopen(name.c_str(), RTLD_NOW);
@@ -32,7 +32,7 @@ void* Library::address_of(const char* function) const {
 
 void Library::announce(const char* function, bool is_there) {
   if (!is_there) throw Error(cat(function, " is missing from the library, which is too old"));
-  say(kCalling, function);
+  print_entry(kCalling, function);
 }
 
 void Library::check(const char* function, int code) const {

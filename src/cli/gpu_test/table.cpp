@@ -3,33 +3,13 @@
 #include <algorithm>
 
 #include "hosts/doctor/checkup.h"
-#include "output/terminal/terminal.h"
+#include "output/terminal/table.h"
 #include "protocol/codec.h"
-#include "support/base/unicode.h"
 #include "support/os/environment.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::gpu_test {
 namespace {
-
-/// The first row is the heading.
-std::string markdown_table(const std::vector<Strings>& rows) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at)
-      widths[at] = std::max(widths[at], character_count(row[at]));
-  }
-  std::string out;
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at)
-      out += cat("| ", output::padded(row[at], widths[at] + 1));
-    out += "|\n";
-    if (&row != rows.data()) continue;
-    for (const auto width : widths) out += cat('|', std::string(width + 2, '-'));
-    out += "|\n";
-  }
-  return out;
-}
 
 std::string describe_machine(const Table& table) {
   Strings parts = {"heddle " HEDDLE_VERSION,
@@ -53,10 +33,6 @@ Strings problems_of_machine(const Table& table) {
   return problems;
 }
 
-expr::Value text_or_null(const std::string& text) {
-  return text.empty() ? expr::Value() : expr::Value(text);
-}
-
 }  // namespace
 
 bool Table::has_passed() const {
@@ -65,20 +41,20 @@ bool Table::has_passed() const {
 }
 
 std::string Table::text() const {
-  std::vector<Strings> rows = {words("GPU Place Result Answer Visible Memory")};
+  std::vector<Strings> rows = {words("GPU Isolation Result Answer Visible Memory")};
   auto problems = problems_of_machine(*this);
   for (const auto& trial : trials) {
     const auto& gpu = trial.gpu;
     const auto number =
         std::ranges::find(inventory.gpus, gpu.id, &gpu::Gpu::id) - inventory.gpus.begin();
     rows.push_back({printable(join(words(cat(number, ' ', gpu.model, ' ', gpu.arch), " |"), " ")),
-                    std::string(name_of(trial.place)), trial.problem.empty() ? "ok" : "FAILED",
+                    std::string(name_of(trial.isolation)), trial.problem.empty() ? "ok" : "FAILED",
                     trial.answer, trial.visible, trial.memory});
     if (!trial.problem.empty())
-      problems.push_back(cat("GPU ", number, ", ", name_of(trial.place), ": ", trial.problem));
+      problems.push_back(cat("GPU ", number, ", ", name_of(trial.isolation), ": ", trial.problem));
     for (const auto& warning : trial.warnings)
       problems.push_back(
-          cat("warning for GPU ", number, ", ", name_of(trial.place), ": ", warning));
+          cat("warning for GPU ", number, ", ", name_of(trial.isolation), ": ", warning));
   }
   if (!inventory.hidden.empty()) {
     problems.push_back(printable(
@@ -86,7 +62,7 @@ std::string Table::text() const {
             ", so the numbers above count only ", join(protocol::ids_of(inventory.gpus)))));
   }
   auto out = describe_machine(*this) + "\n\n";
-  if (!trials.empty()) out += markdown_table(rows) + '\n';
+  if (!trials.empty()) out += output::markdown_table(rows) + '\n';
   for (const auto& problem : problems) out += cat("- ", problem, '\n');
   if (trials.empty()) return out;
   return cat(out, problems.empty() ? "" : "\n", std::ranges::count(trials, "", &Trial::problem),
@@ -98,12 +74,12 @@ std::string Table::json() const {
   for (const auto& trial : trials) {
     rows.emplace_back(expr::Object{{"gpu", trial.gpu.id},
                                    {"model", trial.gpu.model},
-                                   {"place", name_of(trial.place)},
+                                   {"place", name_of(trial.isolation)},
                                    {"passed", trial.problem.empty()},
                                    {"answer", trial.answer},
-                                   {"visible", text_or_null(trial.visible)},
-                                   {"memory", text_or_null(trial.memory)},
-                                   {"problem", text_or_null(trial.problem)},
+                                   {"visible", expr::or_null(trial.visible)},
+                                   {"memory", expr::or_null(trial.memory)},
+                                   {"problem", expr::or_null(trial.problem)},
                                    {"warnings", protocol::encode(trial.warnings)}});
   }
   return expr::to_pretty_json(

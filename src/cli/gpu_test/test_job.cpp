@@ -6,6 +6,11 @@
 #include <algorithm>
 #include <csignal>
 
+#include "gpu/lease/claim.h"
+#include "gpu/lease/missing_memory.h"
+#include "history/index.h"
+#include "history/job_failure.h"
+#include "history/journal.h"
 #include "job/isolation/sandbox.h"
 #include "output/terminal/terminal.h"
 #include "run/coordinator/cancel_signals.h"
@@ -19,6 +24,7 @@
 namespace heddle::gpu_test {
 namespace {
 
+constexpr int kJournalPollMilliseconds = 100;
 constexpr const char* kLabel = "heddle-gpu-test";
 constexpr const char* kWorkflowFolder = "/.github/workflows";
 
@@ -33,19 +39,22 @@ Fd lock_project(const std::string& folder) {
 }
 
 /// JSON is YAML, and quotes whatever a path may hold.
-std::string workflow_for(const gpu::Gpu& gpu, Place place, const TestJobs::Container& container) {
-  expr::Object variables = {{"PROGRAM", place == Place::host ? own_program() : "/bin/heddle"}};
-  if (place == Place::sandbox) variables.set("PROGRAM", isolation::kProgramInside);
+std::string workflow_for(const gpu::Gpu& gpu, TrialIsolation isolation,
+                         const TestJobs::Container& container) {
+  expr::Object variables = {
+      {"PROGRAM", isolation == TrialIsolation::host ? own_program() : "/bin/heddle"}};
+  if (isolation == TrialIsolation::sandbox) variables.set("PROGRAM", isolation::kProgramInside);
   if (!container.library_folders.empty())
     variables.set("LD_LIBRARY_PATH", join(container.library_folders, ":"));
   auto script = cat("\"$PROGRAM\" gpu-kernel ", gpu.vendor, " compute");
-  if (place != Place::host) script += cat("\n\"$PROGRAM\" gpu-kernel ", gpu.vendor, " reach");
+  if (isolation != TrialIsolation::host)
+    script += cat("\n\"$PROGRAM\" gpu-kernel ", gpu.vendor, " reach");
   const expr::Object step = {{"name", "Compute"}, {"shell", "sh"}, {"run", script}};
   expr::Object job = {{"runs-on", kLabel},
                       {"timeout-minutes", 2},
                       {"env", std::move(variables)},
                       {"steps", expr::Array{step}}};
-  if (place == Place::container) job.set("container", container.image);
+  if (isolation == TrialIsolation::container) job.set("container", container.image);
   return expr::to_pretty_json(
       expr::Object{{"on", "push"}, {"jobs", expr::Object{{"gpu-test", std::move(job)}}}});
 }
@@ -59,15 +68,48 @@ Strings warnings_in(std::string_view log) {
   return warnings;
 }
 
-std::string why_it_failed(const history::JobRow& job) {
-  if (job.status() == history::Status::success) return {};
-  for (const auto& step : job.steps) {
-    if (step.finished && !step.finished->message.empty()) return step.finished->message;
+/// Prints why the job of the project's next run waits. The run's journal records each wait before
+/// the job's steps, and the job's output mentions the wait for memory after them.
+class WaitReporter {
+ public:
+  WaitReporter(history::PastRuns runs, const gpu::Gpu& gpu)
+      : runs_(std::move(runs)),
+        earlier_(latest()),
+        memory_wait_(cat(lease::kMemoryWait, printable(gpu.id))) {}
+
+  /// Returns the number of the run that has begun since this object was made, or 0.
+  [[nodiscard]] int new_run() const { return latest() == earlier_ ? 0 : latest(); }
+
+  void print_new_waits(std::string_view printed) {
+    if (!memory_wait_.empty() && contains(printed, memory_wait_))
+      output::print_error(cat("heddle: ", std::exchange(memory_wait_, ""), '\n'));
+    try {
+      if (!journal_ && new_run() != 0) journal_.emplace(runs_.folder_of(new_run()));
+      if (!journal_) return;
+      while (const auto record = journal_->next()) {
+        const auto* wait = std::get_if<protocol::JobWaiting>(&record->fact);
+        if (wait == nullptr) continue;
+        // The hint names a flag that `doctor` does not have.
+        const auto reason = replace_all(wait->reason, lease::kShareGpuHint, "");
+        output::print_error(cat("heddle: ", printable(reason), '\n'));
+      }
+    } catch (const Error&) {
+      return;  // The run has made its folder and has yet to make its journal.
+    }
   }
-  if (!job.finished.message.empty()) return job.finished.message;
-  return job.concluded && !job.concluded->reason.empty() ? job.concluded->reason
-                                                         : std::string(name_of(job.status()));
-}
+
+ private:
+  [[nodiscard]] int latest() const {
+    const auto numbers = history::list_runs(runs_.folder);
+    return numbers.empty() ? 0 : numbers.front();
+  }
+
+  history::PastRuns runs_;
+  int earlier_;
+  /// This text is empty once it has been printed.
+  std::string memory_wait_;
+  std::optional<history::JournalReader> journal_;
+};
 
 }  // namespace
 
@@ -82,28 +124,29 @@ TestJobs::TestJobs(const config::MachineSettings& settings, const std::string& c
     common_flags_.insert(common_flags_.end(), {"--secret", name + '='});
 }
 
-Observed TestJobs::run(const gpu::Gpu& gpu, Place place, const Container& container) const {
+Observed TestJobs::run(const gpu::Gpu& gpu, TrialIsolation isolation,
+                       const Container& container) const {
   if (signals_.take() != 0) throw Interrupted();
-  write_file(cat(folder_, kWorkflowFolder, "/gpu-test.yml"), workflow_for(gpu, place, container));
+  write_file(cat(folder_, kWorkflowFolder, "/gpu-test.yml"),
+             workflow_for(gpu, isolation, container));
   auto command = own_command("run");
   command.directory = folder_;
   auto& argv = command.argv;
-  argv.insert(argv.end(),
-              {"--gpu", gpu.id, "--isolation", place == Place::host ? "none" : "sandbox"});
+  argv.insert(argv.end(), {"--gpu", gpu.id, "--isolation",
+                           isolation == TrialIsolation::host ? "none" : "sandbox"});
   argv.insert(argv.end(), common_flags_.begin(), common_flags_.end());
   for (const auto& folder : container.library_folders)
     argv.insert(argv.end(), {"--mount", folder + ":ro"});
 
   const auto runs = run::past_runs_in(folder_);
-  const auto latest = [&] { return read_attribute(runs.folder + "/latest"); };
-  const auto before = latest();
-  const auto printed = follow(command);
+  WaitReporter waits(runs, gpu);
+  const auto printed = follow(command, [&](std::string_view text) { waits.print_new_waits(text); });
   Observed observed;
-  if (latest() == before) {
+  const int run = waits.new_run();
+  if (run == 0) {
     observed.job_failure = printable(trim(printed));
     return observed;
   }
-  const int run = runs.find("");
   for (const auto& [number, job] : runs.load(run).jobs) {
     // The console's summary repeats some of a failed step's lines, so it is not read.
     if (const auto path = cat(runs.folder_of(run), "/job-", number, ".log"); is_file(path)) {
@@ -111,7 +154,11 @@ Observed TestJobs::run(const gpu::Gpu& gpu, Place place, const Container& contai
       observed.transcript = Transcript::read(log);
       observed.warnings = warnings_in(log);
     }
-    observed.job_failure = printable(why_it_failed(job));
+    if (job.status() != history::Status::success) {
+      const auto reason = history::failure_reason(job);
+      observed.job_failure =
+          reason.empty() ? std::string(name_of(job.status())) : printable(reason);
+    }
     for (const auto& each : job.quarantined) {
       if (each.used_by_job) observed.quarantine = printable(each.reason);
     }
@@ -119,15 +166,17 @@ Observed TestJobs::run(const gpu::Gpu& gpu, Place place, const Container& contai
   return observed;
 }
 
-std::string TestJobs::follow(const Command& command) const {
+std::string TestJobs::follow(const Command& command,
+                             const std::function<void(std::string_view)>& on_poll) const {
   auto output = Pipe::open();
   const pid_t child =
       spawn(command, {-1, output.writer.get(), output.writer.get()}, Grouping::inherit);
   output.writer.close();
   std::string printed;
   bool is_interrupted = false;
-  for (std::size_t shown = 0;;) {
-    wait_for_input({output.reader.get(), signals_.fd()}, -1);
+  while (true) {
+    wait_for_input({output.reader.get(), signals_.fd()}, kJournalPollMilliseconds);
+    on_poll(printed);
     if (is_readable(signals_.fd())) is_interrupted = true;
     // A terminal's signal has reached the run already. Its pid stays taken until it is reaped.
     while (const int signal = signals_.take_personal()) ::kill(child, signal);
@@ -135,13 +184,6 @@ std::string TestJobs::follow(const Command& command) const {
     const auto more = read_some(output.reader.get());
     if (more.empty()) break;
     printed += more;
-    for (auto end = printed.find('\n', shown); end != kNotFound; end = printed.find('\n', shown)) {
-      const auto line = printed.substr(shown, end - shown);
-      shown = end + 1;
-      if (const auto at = line.find("waiting for "); at != kNotFound)
-        output::print_error(
-            cat("heddle: ", line.substr(at, line.find(" (--share-gpu") - at), '\n'));
-    }
   }
   if (wait_for_exit(child) == run::kExitCancelled || is_interrupted) throw Interrupted();
   return printed;

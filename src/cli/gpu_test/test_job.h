@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "cli/gpu_test/trial.h"
@@ -25,11 +26,14 @@ class TestJobs {
   };
 
   /// While the job waits for its GPU, the reason goes to standard error. Throws `Interrupted`.
-  [[nodiscard]] Observed run(const gpu::Gpu& gpu, Place place, const Container& container) const;
+  [[nodiscard]] Observed run(const gpu::Gpu& gpu, TrialIsolation isolation,
+                             const Container& container) const;
 
  private:
-  /// Returns all that the run has printed.
-  [[nodiscard]] std::string follow(const Command& command) const;
+  /// Returns all that the run has printed. Until the run ends, `on_poll` regularly gets the text so
+  /// far.
+  [[nodiscard]] std::string follow(const Command& command,
+                                   const std::function<void(std::string_view)>& on_poll) const;
 
   std::string folder_;
   Fd lock_;

@@ -9,7 +9,7 @@ constexpr std::string_view kMark = "gpu-kernel: ";
 
 }  // namespace
 
-void say(std::string_view key, std::string_view text) {
+void print_entry(std::string_view key, std::string_view text) {
   output::print(cat(kMark, key, ' ', text, '\n'));
 }
 
@@ -18,9 +18,9 @@ Transcript Transcript::read(std::string_view log) {
   for (const auto& line : words(log, "\n")) {
     const auto start = line.find(kMark);
     if (start == kNotFound) continue;
-    const auto said = line.substr(start + kMark.size());
-    const auto key = said.substr(0, said.find(' '));
-    const auto text = printable(trim(said.substr(key.size())));
+    const auto entry = line.substr(start + kMark.size());
+    const auto key = entry.substr(0, entry.find(' '));
+    const auto text = printable(trim(entry.substr(key.size())));
     if (key == kCalling) transcript.last_call = text;
     if (key == kVisible) transcript.visible.push_back(text);
     if (key == kReachable) transcript.reachable.push_back(text);

@@ -17,7 +17,7 @@ constexpr std::string_view kAnswer = "answer";
 constexpr std::string_view kFailed = "failed";
 constexpr std::string_view kRight = "right";
 
-void say(std::string_view key, std::string_view text);
+void print_entry(std::string_view key, std::string_view text);
 
 struct Transcript {
   std::string last_call;

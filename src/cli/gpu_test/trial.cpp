@@ -60,13 +60,13 @@ std::string problem_of_computing(const Observed& observed) {
 
 }  // namespace
 
-std::string_view name_of(Place place) {
-  if (place == Place::host) return "host";
-  return place == Place::sandbox ? "sandbox" : "container";
+std::string_view name_of(TrialIsolation isolation) {
+  if (isolation == TrialIsolation::host) return "host";
+  return isolation == TrialIsolation::sandbox ? "sandbox" : "container";
 }
 
-Trial Trial::judge(gpu::Gpu gpu, Place place, const Observed& observed) {
-  Trial trial{std::move(gpu), place};
+Trial Trial::judge(gpu::Gpu gpu, TrialIsolation isolation, const Observed& observed) {
+  Trial trial{std::move(gpu), isolation};
   trial.warnings = observed.warnings;
   const auto& transcript = observed.transcript;
   if (!transcript.answer.empty()) {

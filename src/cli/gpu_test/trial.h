@@ -9,11 +9,11 @@
 
 namespace heddle::gpu_test {
 
-enum class Place : std::uint8_t { host, sandbox, container };
+enum class TrialIsolation : std::uint8_t { host, sandbox, container };
 
-[[nodiscard]] std::string_view name_of(Place place);
+[[nodiscard]] std::string_view name_of(TrialIsolation isolation);
 
-/// What a job has shown of one GPU in one place.
+/// What a job has shown of one GPU under one kind of isolation.
 struct Observed {
   Transcript transcript;
   /// Why the job did not succeed, in heddle's own words; empty if it did.
@@ -29,7 +29,7 @@ struct Observed {
 /// One row of the table.
 struct Trial {
   gpu::Gpu gpu;
-  Place place = Place::host;
+  TrialIsolation isolation = TrialIsolation::host;
   /// "right", "wrong" or "none".
   std::string answer = "none";
   /// "leased only", "others too" or "another GPU"; empty if no GPU was listed.
@@ -40,7 +40,8 @@ struct Trial {
   std::string problem;
   Strings warnings;
 
-  [[nodiscard]] static Trial judge(gpu::Gpu gpu, Place place, const Observed& observed);
+  [[nodiscard]] static Trial judge(gpu::Gpu gpu, TrialIsolation isolation,
+                                   const Observed& observed);
 };
 
 }  // namespace heddle::gpu_test

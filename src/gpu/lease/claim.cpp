@@ -188,7 +188,7 @@ bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>&
   if (candidate.awaits_memory) candidate.state = "getting back the memory of a job that has ended";
   if (!candidate.state.empty() || !candidate.busy) return true;
   candidate.state = cat("busy with ", gpu::describe_processes(candidate.item.before.workers()),
-                        ", outside heddle (--share-gpu goes ahead anyway)");
+                        ", outside heddle", kShareGpuHint);
   return false;
 }
 

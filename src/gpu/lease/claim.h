@@ -15,6 +15,9 @@
 
 namespace heddle::lease {
 
+/// This hint follows the reason of a wait that `--share-gpu` would avoid.
+constexpr std::string_view kShareGpuHint = " (--share-gpu goes ahead anyway)";
+
 /// A request that waits in the machine's queue for GPUs, a slot or both. A claim holds nothing
 /// until it can have everything, so claims cannot deadlock. docs/reference/leases.md describes the
 /// queue.

@@ -84,7 +84,7 @@ std::optional<Verdict> await_memory(const gpu::Gpu& gpu, gpu::Probe& probe,
     verdict = with_progress(verdict, occupancy).value_or(verdict);
     if (memory_state(verdict, gpu, occupancy) == MemoryState::lost) break;
     if (explain && now() >= start + kSecondsUntilExplained && !std::exchange(explained, true))
-      explain(cat("waiting for the driver to free the memory of ", printable(gpu.id)));
+      explain(cat(kMemoryWait, printable(gpu.id)));
   }
   return verdict;
 }

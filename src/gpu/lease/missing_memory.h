@@ -14,6 +14,9 @@
 // missing memory ends when the memory is back.
 namespace heddle::lease {
 
+/// `await_memory` explains its wait with this text, followed by the GPU's id.
+constexpr std::string_view kMemoryWait = "waiting for the driver to free the memory of ";
+
 /// Returns a warning if much of the GPU's memory belongs to processes that heddle cannot see.
 /// Otherwise returns an empty string.
 [[nodiscard]] std::string unseen_work_warning(const gpu::Gpu& gpu, const gpu::Occupancy& occupancy);

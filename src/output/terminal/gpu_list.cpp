@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/base/unicode.h"
+#include "output/terminal/table.h"
 #include "support/base/units.h"
 
 namespace heddle::output {
@@ -51,11 +51,7 @@ Strings remarks_on(const lease::GpuStatus& status) {
 std::string gpu_table(const std::vector<lease::GpuStatus>& gpus, const Palette& paint) {
   std::vector<Strings> rows = {{"#", "ID", "MODEL", "ARCH", "MEMORY"}};
   for (const auto& status : gpus) rows.push_back(cells_of(rows.size() - 1, status));
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at)
-      widths[at] = std::max(widths[at], character_count(row[at]));
-  }
+  const auto widths = column_widths(rows);
   const auto aligned = [&](const Strings& row) {
     std::string line;
     for (std::size_t at = 0; at < row.size(); ++at) line += padded(row[at], widths[at] + 2);

@@ -6,6 +6,7 @@
 #include "history/job_results.h"
 #include "history/journal.h"
 #include "output/terminal/console.h"
+#include "output/terminal/table.h"
 #include "protocol/codec.h"
 #include "support/base/clock.h"
 #include "support/base/timestamp.h"
@@ -128,24 +129,19 @@ std::string age_of(double time) {
 }
 
 std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Palette& paint) {
-  using Row = std::array<std::string, 8>;
-  std::vector<Row> rows = {{"RUN", "STATUS", "EVENT", "REF", "COMMIT", "STARTED", "TIME", ""}};
+  std::vector<Strings> rows = {{"RUN", "STATUS", "EVENT", "REF", "COMMIT", "STARTED", "TIME", ""}};
   for (const auto& run : runs) {
     rows.push_back({cat(run.run), std::string(name_of(run.conclusion)), printable(run.event),
                     printable(plan::short_ref(run.ref)),
                     printable(cat(run.commit.substr(0, 7), run.uncommitted ? "+" : "")),
                     age_of(run.started), format_duration(run.seconds), remarks_on(run)});
   }
-  std::array<std::size_t, std::tuple_size_v<Row> - 1> widths{};
-  for (const auto& row : rows) {
-    for (std::size_t at = 0; at < widths.size(); ++at)
-      widths.at(at) = std::max(widths.at(at), character_count(row.at(at)));
-  }
+  const auto widths = column_widths(rows);
   std::string table;
   for (const auto& row : rows) {
     const bool is_heading = table.empty();
     std::string line;
-    for (std::size_t at = 0; at < widths.size(); ++at) {
+    for (std::size_t at = 0; at + 1 < widths.size(); ++at) {
       const auto tone =
           at == 1 && !is_heading ? tone_of(history::status_named(row[1])) : Tone::plain;
       line += paint(tone, padded(row.at(at), widths.at(at))) + "  ";

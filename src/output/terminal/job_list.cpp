@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "output/terminal/terminal.h"
-#include "support/base/unicode.h"
+#include "output/terminal/table.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::output {
@@ -22,21 +21,6 @@ std::vector<std::size_t> stages_of(const workflow::Workflow& workflow) {
     }
   }
   return stages;
-}
-
-std::string table(const std::vector<Strings>& rows) {
-  std::vector<std::size_t> widths(rows[0].size());
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], character_count(row[column]));
-  }
-  std::string out;
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column + 1 < row.size(); ++column)
-      out += padded(row[column], widths[column] + 2);
-    out += row.back() + '\n';
-  }
-  return out;
 }
 
 }  // namespace
@@ -61,7 +45,7 @@ std::string list_jobs(const std::vector<workflow::WorkflowPtr>& workflows, bool 
                                         {"events", expr::Array(events.begin(), events.end())}});
     }
   }
-  return json ? expr::to_pretty_json(objects) + '\n' : table(rows);
+  return json ? expr::to_pretty_json(objects) + '\n' : plain_table(rows);
 }
 
 }  // namespace heddle::output

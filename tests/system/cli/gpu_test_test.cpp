@@ -50,8 +50,12 @@ class GpuTest : public StandInDrivers {
     environment["CUDA_VISIBLE_DEVICES"] = kFirstUuid;
     const auto outcome = heddle("doctor --gpu-test --json");
     EXPECT_EQ(outcome.code, 1) << fault;
+    last_errors = outcome.err;
     return column_of_trials(outcome, "problem");
   }
+
+  /// The standard error of the last call of `problems_with`.
+  std::string last_errors;
 };
 
 TEST_F(GpuTest, ComputesOnEachGpuInEachPlaceAndLeavesNothing) {
@@ -65,7 +69,7 @@ TEST_F(GpuTest, ComputesOnEachGpuInEachPlaceAndLeavesNothing) {
               AllOf(HasSubstr("NVIDIA driver 580.65.06; podman\n"),
                     HasSubstr("| 1 NVIDIA H100 80GB HBM3 sm_90 | container | ok     | right  | "
                               "leased only | came back |\n"),
-                    HasSubstr("6 of 6 trials passed")));
+                    HasSubstr("| Isolation |"), HasSubstr("6 of 6 trials passed")));
   EXPECT_THAT(shell("podman images"), Not(HasSubstr("heddle-minimal")));
   EXPECT_EQ(leftovers(), "");
   EXPECT_THAT(trace(), IsEmpty());
@@ -101,6 +105,7 @@ for word; do [[ $word == /dev/nvidia0 && $last == --dev-bind* ]] && all+=(/dev/n
 exec /usr/bin/bwrap "${all[@]}")sh");
   EXPECT_THAT(problems_with("none").at(1), HasSubstr("without its variables, a program reaches"));
   EXPECT_THAT(problems_with("memory leaks").at(0), HasSubstr("the GPU is quarantined: 640 MiB"));
+  EXPECT_THAT(last_errors, HasSubstr("heddle: waiting for the driver to free the memory of GPU-"));
 }
 
 TEST_F(GpuTest, ShowsAnXidThatOnlyWarns) {
