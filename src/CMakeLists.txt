@@ -119,14 +119,19 @@ heddle_folder(output/export USES output/terminal)
 heddle_folder(output/html USES output/export
               PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
 
-heddle_folder(server/state USES output/terminal run/sources)
-heddle_folder(server/github USES server/state PRIVATE OpenSSL::Crypto Threads::Threads)
-heddle_folder(server/dashboard USES hosts/rented output/html server/github)
-heddle_folder(server/queue USES run/coordinator server/github PRIVATE Threads::Threads)
+heddle_folder(server/state USES output/terminal run/sources PRIVATE OpenSSL::Crypto)
+heddle_folder(server/dashboard USES hosts/rented output/html server/state)
+heddle_folder(server/github USES server/state PRIVATE Threads::Threads)
+heddle_folder(server/workflows USES run/setup server/state)
+heddle_folder(server/watcher USES server/github server/workflows PRIVATE Threads::Threads)
+heddle_folder(server/task_process USES run/coordinator server/github server/workflows)
+heddle_folder(server/queue USES server/task_process server/watcher)
+heddle_folder(server USES server/queue)
 
-heddle_folder(cli/options USES support/base PRIVATE CLI11::CLI11)
+heddle_folder(cli/options USES run/setup PRIVATE CLI11::CLI11)
+heddle_folder(cli/manual USES cli/options)
 heddle_folder(cli/gpu_test USES run/coordinator PRIVATE ${CMAKE_DL_LIBS})
-heddle_folder(cli/commands USES cli/gpu_test cli/options job/steps server/dashboard server/queue)
+heddle_folder(cli/commands USES cli/gpu_test cli/manual job/steps server server/dashboard)
 heddle_folder(cli USES cli/commands hosts/remote job/supervisor)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
@@ -139,7 +144,7 @@ heddle_embed(heddle_server_dashboard server/dashboard/assets.cpp.in
 
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
 target_link_options(heddle_job_actions_cache INTERFACE LINKER:--gc-sections)
-foreach(target heddle_cli heddle_cli_commands heddle_cli_gpu_test)
+foreach(target heddle_cli heddle_cli_commands heddle_cli_gpu_test heddle_cli_manual)
   target_compile_definitions(${target} PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 endforeach()
 

@@ -1,30 +1,15 @@
 #include "cli/cli.h"
 
-#include <sys/prctl.h>
-#include <unistd.h>
-
 #include <csignal>
 #include <cstring>
 
-#include "cli/commands.h"
-#include "cli/commands/flags.h"
-#include "cli/gpu_test/kernel_command.h"
-#include "cli/manual.h"
+#include "cli/commands/commands.h"
+#include "cli/internal_commands.h"
+#include "cli/manual/manual.h"
 #include "cli/options/options.h"
-#include "hosts/file_transfer/file_server.h"
-#include "hosts/remote/remote_agent.h"
-#include "hosts/remote/remote_proxy.h"
-#include "hosts/rented/instance_supervisor.h"
-#include "job/isolation/container_record.h"
-#include "job/isolation/devices.h"
-#include "job/isolation/network_namespace.h"
-#include "job/steps/steps_process.h"
-#include "job/supervisor/job_supervisor.h"
 #include "output/terminal/terminal.h"
-#include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/invalid_files.h"
-#include "server/queue/task_process.h"
 #include "support/os/fd.h"
 #include "workflow/model/events.h"
 
@@ -45,33 +30,10 @@ void erase_secrets(std::span<char*> argv) {
   }
 }
 
-/// The commands by which heddle starts itself.
-int run_internal_command(const std::string& command, const Strings& arguments) {
-  ::prctl(PR_SET_NAME, "heddle");  // it was started as /proc/self/exe, or through a loader
-  if (command == "job-supervisor") return job::run_job_supervisor(STDIN_FILENO);
-  if (command == "remote-proxy") return hosts::run_remote_proxy(STDIN_FILENO);
-  if (command == "file-server") return file_transfer::serve_file_request(STDIN_FILENO);
-  if (command == "remote-agent")
-    return hosts::run_remote_agent(arguments.empty() ? "" : arguments[0]);
-  if (command == "remote-worker")
-    return hosts::run_remote_worker(STDIN_FILENO, STDOUT_FILENO, job::run_job);
-  if (command == "instance-supervisor") return hosts::run_instance_supervisor(STDIN_FILENO);
-  if (command == "recovery") return run::run_recovery_process(STDIN_FILENO);
-  if (command == "task-process") return server::run_task_process();
-  if (command == "steps") return job::run_steps(arguments.empty() ? "" : arguments[0]);
-  if (command == "network") return isolation::serve_network_role(arguments);
-  if (command == "devices") {
-    isolation::check_devices(arguments);
-  } else {
-    isolation::reclaim_files(arguments);
-  }
-  return run::kExitSuccess;
-}
-
 int dispatch(Strings arguments) {
   const auto command = arguments.empty() ? "--help" : arguments[0];
   if (command == "--help" || command == "-h") {
-    output::print(overview());
+    output::print(overview(subcommands()));
     return run::kExitSuccess;
   }
   if (command == "--version") {
@@ -79,16 +41,11 @@ int dispatch(Strings arguments) {
     return run::kExitSuccess;
   }
   if (command.starts_with('-') || workflow::find_event_kind(command) != nullptr)
-    return run_or_plan(std::move(arguments), false);
+    return run_command(std::move(arguments));
 
   arguments.erase(arguments.begin());
-  if (command == "gpu-kernel") return gpu_test::run_kernel_command(arguments);
-  if (among(command,
-            "job-supervisor steps reclaim remote-proxy file-server remote-agent remote-worker "
-            "instance-supervisor recovery task-process network "
-            "devices"))
-    return run_internal_command(command, arguments);
-  return find_subcommand(command).carry_out(std::move(arguments));
+  if (const auto code = run_internal_command(command, arguments)) return *code;
+  return find_subcommand(command).run(std::move(arguments));
 }
 
 }  // namespace

@@ -1,76 +1,39 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
+#include <span>
 #include <string_view>
 
-#include "run/setup/run_choice.h"
+#include "cli/options/description.h"
 
-// The commands that look at past runs. Each returns its exit code, or throws `InvalidInput`.
 namespace heddle::cli {
 
-struct RunsRequest {
-  std::string directory;
-  /// 0 for all.
-  std::size_t limit = 20;
-  /// What is empty does not count.
-  std::string branch;
-  std::string event;
-  std::string conclusion;
-  bool json = false;
-};
-int list_runs(const RunsRequest& request);
+/// Returns the commands that users type, in the order of the help.
+[[nodiscard]] std::span<const Subcommand> subcommands();
+/// Throws `InvalidInput` for an unknown name, and suggests the nearest command or event.
+[[nodiscard]] const Subcommand& find_subcommand(std::string_view name);
 
-int show_run(const run::RunChoice& which, bool json);
-
-struct LogsRequest {
-  run::RunChoice which;
-  /// Empty for all.
-  std::string job;
-  bool follow = false;
-  bool failed_only = false;
-};
-int show_logs(LogsRequest request);
-
-struct ReportRequest {
-  run::RunChoice which;
-  /// Empty to go by the name of the `output`.
-  std::string format;
-  std::string output;
-  /// heddle's.
-  std::string_view version;
-};
-int write_report(const ReportRequest& request);
-
-struct ArtifactRequest {
-  run::RunChoice which;
-  /// Where to write the files; empty to list only.
-  std::string output;
-  bool json = false;
-};
-int list_artifacts(const ArtifactRequest& request);
-
-struct CompareRequest {
-  std::string directory;
-  /// Each is a result file, a folder of those, or the number of a run.
-  std::string before;
-  std::string after;
-  bool fail_on_missing = false;
-  bool json = false;
-};
-int compare_benchmarks(const CompareRequest& request);
-
-struct GarbageRequest {
-  std::string directory;
-  double older_than = 0;
-  std::size_t keep = 0;
-  /// Of each repository's runs together; 0 for any size.
-  std::size_t max_size = 0;
-  bool runs_only = false;
-  bool all_repositories = false;
-  bool dry_run = false;
-  std::string config_file;
-};
-int collect_garbage(const GarbageRequest& request);
+// Each command is in the file of its name. The function parses the arguments that follow the name
+// and does the work. It returns the exit code, or throws `InvalidInput`.
+int run_command(Strings arguments);
+int plan_command(Strings arguments);
+int check_command(Strings arguments);
+int eval_command(Strings arguments);
+int runs_command(Strings arguments);
+int show_command(Strings arguments);
+int logs_command(Strings arguments);
+int report_command(Strings arguments);
+int artifacts_command(Strings arguments);
+int resume_command(Strings arguments);
+int shell_command(Strings arguments);
+int bench_command(Strings arguments);
+int serve_command(Strings arguments);
+int gpus_command(Strings arguments);
+int lease_command(Strings arguments);
+int doctor_command(Strings arguments);
+int recover_command(Strings arguments);
+int gc_command(Strings arguments);
+int help_command(Strings arguments);
+int completion_command(Strings arguments);
+int schema_command(Strings arguments);
 
 }  // namespace heddle::cli

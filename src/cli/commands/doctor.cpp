@@ -3,10 +3,14 @@
 #include <deque>
 #include <future>
 
-#include "cli/commands/gpu_commands.h"
+#include "cli/commands/commands.h"
+#include "cli/gpu_test/gpu_test.h"
+#include "cli/options/shared_flags.h"
 #include "config/setting_values.h"
 #include "hosts/kinds/kinds.h"
+#include "hosts/local/local_host.h"
 #include "hosts/rented/provider_call.h"
+#include "job/isolation/shipped_files.h"
 #include "output/terminal/folding.h"
 #include "output/terminal/health_report.h"
 #include "run/setup/exit_code.h"
@@ -14,7 +18,7 @@
 #include "support/base/clock.h"
 #include "support/ledger/ledger.h"
 
-namespace heddle::run {
+namespace heddle::cli {
 namespace {
 
 using Level = hosts::CheckResult::Level;
@@ -59,13 +63,11 @@ void check_providers(const config::MachineSettings& settings, hosts::Findings& f
   }
 }
 
-}  // namespace
-
-int doctor(const std::string& config_file, bool json) {
+int check_machines(const std::string& config_file, bool json) {
   constexpr std::size_t kAtOnce = 16;
-  const auto settings = load_settings(config_file);
+  const auto settings = run::load_settings(config_file);
   const auto local_host = hosts::LocalHost::for_own_runs(settings.local.profile);
-  const auto asked = isolation_of(settings, {}, "", {});
+  const auto asked = run::isolation_of(settings, {}, "", {});
   output::Checkups checkups = {
       hosts::Checkup::of_this_machine(gpu::Inventory::take(local_host.profile.gpus),
                                       local_host.slot_rule(0), local_host.isolation(asked))};
@@ -76,14 +78,39 @@ int doctor(const std::string& config_file, bool json) {
     for (; pending.size() >= kAtOnce; pending.pop_front())
       checkups.push_back(pending.front().get());
   }
-  for (auto& check : pending) checkups.push_back(check.get());
+  for (auto& each : pending) checkups.push_back(each.get());
   if (json) {
     output::print(output::checkup_json(checkups));
   } else {
     output::print_folded(
         output::checkup_text(checkups, output::Palette::for_descriptor(STDOUT_FILENO)));
   }
-  return output::is_healthy(checkups) ? kExitSuccess : kExitFailure;
+  return output::is_healthy(checkups) ? run::kExitSuccess : run::kExitFailure;
 }
 
-}  // namespace heddle::run
+}  // namespace
+
+int doctor_command(Strings arguments) {
+  Options options("doctor",
+                  "Reports on this machine and each host, with a remedy for each fault. Exits with "
+                  "1 if there is a fault.",
+                  {"--json", "--gpu-test"});
+  std::string config_file;
+  bool json = false;
+  const Options::Group group(options, "Flags");
+  group.flag("--json", json, "The report as JSON");
+  add_config_flag(group, config_file);
+  bool computes = false;
+  group.flag("--gpu-test", computes,
+             "Instead, compute on each GPU here: on the host, in the sandbox and in a container");
+  bool profile = false;
+  group.flag("--apparmor-profile", profile,
+             "Print the profile that lets the sandbox start on Ubuntu");
+  options.parse(std::move(arguments));
+  if (computes) return gpu_test::test_gpus(config_file, json);
+  if (!profile) return check_machines(config_file, json);
+  output::print(isolation::apparmor_profile());
+  return run::kExitSuccess;
+}
+
+}  // namespace heddle::cli

@@ -45,4 +45,16 @@ struct Description {
   }
 };
 
+/// A command that users type.
+struct Subcommand {
+  std::string_view name;
+  /// Returns the exit code. For `--help`, the function throws `HelpWanted`.
+  int (*run)(Strings arguments);
+  /// The heading under which the overview lists the command.
+  std::string_view heading;
+  std::string_view summary;
+
+  [[nodiscard]] Description describe() const;
+};
+
 }  // namespace heddle::cli

@@ -101,15 +101,30 @@ double parse_time(std::string_view flag, const std::string& text) {
   return seconds;
 }
 
-void PauseFlags::add_to(const Options::Group& group) {
-  group.flag("--pause-on-failure", pauses_,
-             "Open a shell when a step fails; then retry, skip or abort");
-  group.value("--idle-timeout", "TIME", idle_, kIdleHelp);
+void check_choice(std::string_view flag, const std::string& value, std::string_view choices) {
+  if (!has(words(choices), value))
+    throw InvalidInput(cat(flag, ' ', quote(value), ": ", suggest(value, words(choices))));
 }
 
-double PauseFlags::seconds() const {
-  if (!pauses_ && !idle_.empty()) throw InvalidInput("--idle-timeout needs --pause-on-failure");
-  return pauses_ ? parse_time("--idle-timeout", idle_.empty() ? kDefaultIdleTime : idle_) : 0;
+std::string Options::parse_choice(Strings arguments, const char* shown, const char* help,
+                                  const Strings& choices) {
+  std::string choice;
+  positional(shown, choice, help, choices);
+  parse(std::move(arguments));
+  if (has(choices, choice)) return choice;
+  const auto noun = ascii_lower(shown);
+  throw InvalidInput(
+      choice.empty() ? cat("name the ", noun, ": ", join(choices))
+                     : cat("unknown ", noun, ' ', quote(choice), "; ", suggest(choice, choices)));
+}
+
+Description Subcommand::describe() const {
+  try {
+    run({"--help"});
+  } catch (const HelpWanted& wanted) {
+    return *wanted.description;
+  }
+  throw Error(cat("heddle ", name, " has no help"));
 }
 
 }  // namespace heddle::cli

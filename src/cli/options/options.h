@@ -57,6 +57,9 @@ class Options {
 
   /// Throws `InvalidInput` or `HelpWanted`.
   void parse(Strings arguments);
+  /// Parses the arguments of a command that takes exactly one of `choices`, and returns that one.
+  [[nodiscard]] std::string parse_choice(Strings arguments, const char* shown, const char* help,
+                                         const Strings& choices);
 
  private:
   std::unique_ptr<CLI::App> app_;
@@ -69,23 +72,7 @@ class Options {
 /// The same for a time such as "90d" or "1h30m", in seconds and above 0.
 [[nodiscard]] double parse_time(std::string_view flag, const std::string& text);
 
-constexpr const char* kDefaultIdleTime = "30m";
-constexpr const char* kIdleHelp = "Close the shell after this long without input (30m)";
-
-/// Those of `run` and `resume`.
-class PauseFlags {
- public:
-  void add_to(const Options::Group& group);
-  /// As `Request::pause_seconds`. Throws `InvalidInput`.
-  [[nodiscard]] double seconds() const;
-
- private:
-  bool pauses_ = false;
-  std::string idle_;
-};
-
-constexpr const char* kApproveHelp = "Let the jobs of this environment have their secrets";
-constexpr const char* kNoMergeHelp = "Test a pull request's head, and not its merge into the base";
-constexpr const char* kConfigHelp = "Settings (~/.config/heddle/config.yml)";
+/// Throws `InvalidInput` unless `value` is one of the words in `choices`.
+void check_choice(std::string_view flag, const std::string& value, std::string_view choices);
 
 }  // namespace heddle::cli

@@ -23,17 +23,18 @@ struct Access {
 constexpr std::string_view kFormKey = "form-key";
 
 /// `now` is in seconds since 1970.
-[[nodiscard]] Access access_of(const http::Request& call, const Setting& setting, double now);
+[[nodiscard]] Access access_of(const http::Request& http_request, const Options& options,
+                               double now);
 
 /// In constant time.
-[[nodiscard]] bool is_the_token(std::string_view given, const Setting& setting);
+[[nodiscard]] bool is_the_token(std::string_view given, const Options& options);
 
 /// Whether it is the code of a link that the server has printed, and has not expired.
-[[nodiscard]] bool is_sign_in_code(std::string_view given, const Setting& setting, double now);
+[[nodiscard]] bool is_sign_in_code(std::string_view given, const Options& options, double now);
 
 /// Values for `Set-Cookie`.
-[[nodiscard]] std::string signing_in_cookie(const http::Request& call, const Setting& setting,
-                                            double now);
-[[nodiscard]] std::string signing_out_cookie(const Setting& setting);
+[[nodiscard]] std::string signing_in_cookie(const http::Request& http_request,
+                                            const Options& options, double now);
+[[nodiscard]] std::string signing_out_cookie(const Options& options);
 
 }  // namespace heddle::dashboard

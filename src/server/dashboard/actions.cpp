@@ -10,11 +10,11 @@ using expr::Value;
 
 /// An empty body counts as an empty object. A key that is not `allowed` is never passed over.
 Value json_body(const PageRequest& request, std::string_view allowed) {
-  if (trim(request.call.body).empty()) return Object();
+  if (trim(request.http_request.body).empty()) return Object();
   Value body;
   try {
-    body =
-        expr::parse_json(without_prefix(request.call.body, "\uFEFF"), expr::JsonDialect::standard);
+    body = expr::parse_json(without_prefix(request.http_request.body, "\uFEFF"),
+                            expr::JsonDialect::standard);
   } catch (const expr::JsonError& error) {
     throw Malformed(
         cat("the body is not JSON: ", error.line, ':', error.column, ": ", error.what()));
@@ -101,7 +101,7 @@ http::Response rerun(const PageRequest& request, server::ServerApi& server_api) 
   const bool failed_only =
       request.is_for_api()
           ? member_of_kind(json_body(request, "failed_only"), "failed_only", false).truthy()
-          : lookup(http::parse_form(request.call.body), "failed_only") == "true";
+          : lookup(http::parse_form(request.http_request.body), "failed_only") == "true";
   return accepted(request,
                   server_api.rerun(request.repository().name, request.number("run"), failed_only));
 }

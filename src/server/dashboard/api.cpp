@@ -7,6 +7,7 @@
 #include "server/dashboard/public_access.h"
 #include "server/dashboard/routes.h"
 #include "server/dashboard/rows.h"
+#include "server/state/run_notes.h"
 #include "support/base/timestamp.h"
 #include "workflow/expr/json.h"
 
@@ -52,7 +53,7 @@ Value event_data(const server::TaskRow& row) {
   }
   return Object{{"id", task.id},
                 {"repository", task.repository},
-                {"event", task.event},
+                {"event", name_of(task.event)},
                 {"action", or_null(task.action)},
                 {"received", iso_timestamp(task.received)},
                 {"title", task.title},
@@ -66,11 +67,11 @@ Value event_data(const server::TaskRow& row) {
                 {"commit_author", or_null(row.outcome.commit_author)},
                 {"workflow", or_null(task.workflow)},
                 {"reruns", or_null(task.reruns)},
-                {"state", row.state},
+                {"state", name_of(row.state)},
                 {"cancelling", row.is_cancelling},
                 {"waiting_jobs", std::move(waiting_jobs)},
                 {"run", or_null(has_run(row) ? row.outcome.run : 0)},
-                {"verdict", or_null(row.outcome.verdict)},
+                {"verdict", or_null(name_of(row.outcome.verdict))},
                 {"reason", or_null(row.outcome.note)},
                 {"invalid", expr::to_object(row.outcome.invalid, Object::case_sensitive())},
                 {"page", server::page_of_task(task.id)}};
@@ -117,7 +118,7 @@ http::Response repositories_json(const PageRequest& request) {
 
 http::Response workflows_json(const PageRequest& request) {
   return json_answer(workflow_list(
-      request.workflows_at(request.repository().name, lookup(request.call.query, "ref"))));
+      request.workflows_at(request.repository().name, lookup(request.http_request.query, "ref"))));
 }
 
 http::Response runs_json(const PageRequest& request) {
@@ -160,7 +161,7 @@ http::Response event_json(const PageRequest& request) {
 }
 
 http::Response gpus_json(const PageRequest& request) {
-  const auto survey = survey_gpus(request.setting);
+  const auto survey = survey_gpus(request.options);
   return survey.failure.empty() ? json_answer(survey.gpus) : failure(request, 503, survey.failure);
 }
 

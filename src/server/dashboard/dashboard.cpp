@@ -120,7 +120,8 @@ constexpr std::array kRoutes = {
 std::optional<StringMap> match(const Route& route, const PageRequest& request) {
   const bool is_action_of_api =
       route.action != nullptr && route.needs == Needs::acting && request.is_for_api();
-  const auto given = words(without_prefix(request.call.path, is_action_of_api ? "/api" : ""), "/");
+  const auto given =
+      words(without_prefix(request.http_request.path, is_action_of_api ? "/api" : ""), "/");
   const auto wanted = words(route.path, "/");
   if (given.size() != wanted.size()) return std::nullopt;
   StringMap named;
@@ -203,7 +204,7 @@ http::Response follow(const Route& route, PageRequest request, server::ServerApi
 }
 
 http::Response find_and_follow(PageRequest request, server::ServerApi& server_api) {
-  const auto method = request.call.method == "HEAD" ? "GET" : request.call.method;
+  const auto method = request.http_request.method == "HEAD" ? "GET" : request.http_request.method;
   Strings allowed;
   for (const auto& route : kRoutes) {
     auto named = match(route, request);
@@ -214,7 +215,7 @@ http::Response find_and_follow(PageRequest request, server::ServerApi& server_ap
     return follow(route, std::move(request), server_api);
   }
   if (!request.access.may_look) return turn_away(request);
-  const auto path = quote(request.call.path);
+  const auto path = quote(request.http_request.path);
   if (allowed.empty()) return failure(request, 404, "there is nothing at " + path);
   auto answer = failure(request, 405, cat(path, " takes only ", join(allowed, " and ")));
   answer.headers["Allow"] = join(allowed);
@@ -223,10 +224,10 @@ http::Response find_and_follow(PageRequest request, server::ServerApi& server_ap
 
 }  // namespace
 
-http::Response answer(const http::Request& call, server::ServerApi& server_api,
-                      const Setting& setting) {
-  return with_guards(
-      find_and_follow({call, {}, setting, access_of(call, setting, wall_time())}, server_api));
+http::Response answer(const http::Request& http_request, server::ServerApi& server_api,
+                      const Options& options) {
+  return with_guards(find_and_follow(
+      {http_request, {}, options, access_of(http_request, options, wall_time())}, server_api));
 }
 
 }  // namespace heddle::dashboard

@@ -7,7 +7,7 @@
 
 namespace heddle::dashboard {
 
-struct Setting {
+struct Options {
   std::string token;
   /// From `--config`; may be empty.
   std::string config_file;
@@ -18,7 +18,7 @@ struct Setting {
 };
 
 /// Answers every request but the webhook's: the pages, the JSON API, /healthz and /metrics.
-[[nodiscard]] http::Response answer(const http::Request& call, server::ServerApi& server_api,
-                                    const Setting& setting);
+[[nodiscard]] http::Response answer(const http::Request& http_request,
+                                    server::ServerApi& server_api, const Options& options);
 
 }  // namespace heddle::dashboard

@@ -107,7 +107,7 @@ Markup dispatch_form_html(const PageRequest& request, const DispatchForm& form) 
 }
 
 DispatchOrder order_in_form(const PageRequest& request) {
-  const auto form = http::parse_form(request.call.body);
+  const auto form = http::parse_form(request.http_request.body);
   DispatchOrder order{lookup(form, "workflow"), std::string(trim(lookup(form, "ref")))};
   const auto workflows = request.workflows_at(request.repository().name, order.ref);
   const auto* workflow = find_workflow(workflows, order.workflow);

@@ -66,7 +66,7 @@ http::Response forms_page(const PageRequest& request, const std::string& chosen,
                           const std::string& ref, const Strings& refusals) {
   auto body = fill("{}{}", heading_html("Dispatch", "Start a workflow by hand"),
                    faults_html("refused", refusals));
-  const auto sent = refusals.empty() ? StringMap() : http::parse_form(request.call.body);
+  const auto sent = refusals.empty() ? StringMap() : http::parse_form(request.http_request.body);
   for (const auto& repository : request.overview.repositories) {
     const bool is_chosen =
         request.overview.repositories.size() == 1 || equals_ignoring_case(chosen, repository.name);
@@ -84,13 +84,14 @@ http::Response forms_page(const PageRequest& request, const std::string& chosen,
 }  // namespace
 
 http::Response dispatch_page(const PageRequest& request) {
-  const auto& query = request.call.query;
+  const auto& query = request.http_request.query;
   return forms_page(request, lookup(query, "repository"), lookup(query, "ref"), {});
 }
 
 http::Response refused_dispatch_page(const PageRequest& request, std::string_view cause) {
   return forms_page(request, request.repository().name,
-                    lookup(http::parse_form(request.call.body), "ref"), {std::string(cause)});
+                    lookup(http::parse_form(request.http_request.body), "ref"),
+                    {std::string(cause)});
 }
 
 }  // namespace heddle::dashboard

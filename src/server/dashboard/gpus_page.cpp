@@ -155,7 +155,7 @@ Markup gpu_card(std::string_view model, std::string_view id, std::string_view as
 
 http::Response gpus_page(const PageRequest& request) {
   constexpr double kLongestStrip = 86'400;
-  const auto survey = survey_gpus(request.setting);
+  const auto survey = survey_gpus(request.options);
   auto holds = recent_holds(request.overview);
   double begin = wall_time();
   for (const auto& [gpu, list] : holds) begin = std::min(begin, list.back().span.begin);

@@ -89,7 +89,7 @@ http::Response log_json(const PageRequest& request) {
 http::Response log_tail(const PageRequest& request) {
   constexpr std::size_t kMost = kMebibyte / 8;
   Log log(history::log_path(request.run_folder(), request.number("job")),
-          request.call.query.contains("end"));
+          request.http_request.query.contains("end"));
   log.size = std::min(log.size, request.count_in_query("end", log.size));
   const auto asked = request.count_in_query("offset", 0);
   auto offset = std::max(asked, log.size - std::min(log.size, kMost));

@@ -11,12 +11,12 @@
 namespace heddle::dashboard {
 namespace {
 
-GpuSurvey ask_for_gpus(const Setting& setting) {
+GpuSurvey ask_for_gpus(const Options& options) {
   constexpr int kTimeout = 10;
   auto command = own_command("gpus");
-  if (!setting.program.empty()) command.program = setting.program;
+  if (!options.program.empty()) command.program = options.program;
   command.argv.emplace_back("--json");
-  if (!setting.config_file.empty()) command.argv.push_back("--config=" + setting.config_file);
+  if (!options.config_file.empty()) command.argv.push_back("--config=" + options.config_file);
   try {
     const auto result = capture_within(command, kTimeout);
     if (!result) {
@@ -36,7 +36,7 @@ GpuSurvey ask_for_gpus(const Setting& setting) {
 
 }  // namespace
 
-GpuSurvey survey_gpus(const Setting& setting) {
+GpuSurvey survey_gpus(const Options& options) {
   constexpr double kFreshSeconds = 3;
   // Each question to a driver that hangs leaves a process that cannot be ended.
   constexpr double kFreshSecondsOfFailure = 30;
@@ -46,12 +46,12 @@ GpuSurvey survey_gpus(const Setting& setting) {
   static Instant stale = 0;
 
   std::unique_lock lock(mutex);
-  auto question = cat(setting.program, '\n', setting.config_file);
+  auto question = cat(options.program, '\n', options.config_file);
   if (now() < stale && question == asked) return latest;
   // Others get the last list meanwhile, so a slow driver holds up one thread only.
   stale = kNever;
   lock.unlock();
-  auto survey = ask_for_gpus(setting);
+  auto survey = ask_for_gpus(options);
   lock.lock();
   latest = std::move(survey);
   asked = std::move(question);

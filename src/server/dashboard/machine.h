@@ -19,7 +19,7 @@ struct GpuSurvey {
 };
 
 /// It may be a few seconds old, and a failure half a minute.
-[[nodiscard]] GpuSurvey survey_gpus(const Setting& setting);
+[[nodiscard]] GpuSurvey survey_gpus(const Options& options);
 
 struct LiveInstance {
   std::string name;

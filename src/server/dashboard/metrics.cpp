@@ -47,17 +47,18 @@ class Exposition {
 };
 
 void add_queue(const server::Overview& overview, Exposition& out) {
+  using enum server::TaskState;
   out.family("queue_events", "gauge", "Events that are not done, by state.");
   for (const auto& repository : overview.repositories) {
-    for (const auto& state : words("queued awaiting-approval starting running reporting")) {
-      out.sample({label("repository", repository.name), label("state", state)},
+    for (const auto state : {queued, awaiting_approval, starting, running, reporting}) {
+      out.sample({label("repository", repository.name), label("state", name_of(state))},
                  std::ranges::count_if(overview.queue, [&](const server::TaskRow& row) {
                    return row.task.repository == repository.name && row.state == state;
                  }));
     }
   }
   out.family("queue_oldest_seconds", "gauge", "The age of the oldest event that is queued.");
-  const auto oldest = std::ranges::find(overview.queue, "queued", &server::TaskRow::state);
+  const auto oldest = std::ranges::find(overview.queue, queued, &server::TaskRow::state);
   out.sample({}, oldest == overview.queue.end() ? 0 : wall_time() - oldest->task.received);
   out.family("queue_wait_seconds", "summary",
              "From an event to the start of its run, less any wait for approval.");
@@ -111,7 +112,7 @@ void add_hardware(Exposition& out) {
 http::Response metrics(const PageRequest& request) {
   Exposition out(request.overview);
   out.family("build_info", "gauge", "The version of the server.");
-  out.sample({label("version", request.setting.version)}, 1);
+  out.sample({label("version", request.options.version)}, 1);
   out.family("start_time_seconds", "gauge", "When the server started, in seconds since 1970.");
   out.sample({}, request.overview.started);
   add_queue(request.overview, out);

@@ -66,11 +66,11 @@ std::string credit_of(const server::Task& task) {
   return name.empty() ? "" : cat(task.pull_request == 0 ? "by " : "opened by ", name);
 }
 
-Markup event_facts(const PageRequest& request, const server::Task& task,
+Markup event_facts(const PageRequest& request, const server::Task& task, std::string_view event,
                    const std::string& commit) {
   auto out = task.pull_request != 0
                  ? fill("<li>{}</li>", pull_request_html(request, task))
-                 : fill("<li>{}{}</li>", brief(task.event),
+                 : fill("<li>{}{}</li>", brief(event),
                         fill_if(" on <code>{}</code>", brief(plan::short_ref(task.ref), 80)));
   out += fill_if("<li>{}</li>", credit_of(task));
   if (!commit.empty()) out.add("<li>{}</li>", commit_html(request, task, commit, 7));

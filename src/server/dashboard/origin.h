@@ -15,9 +15,11 @@ namespace heddle::dashboard {
 /// "by alice", or "opened by alice" for a pull request; empty if that is not known.
 [[nodiscard]] std::string credit_of(const server::Task& task);
 
-/// Items for a list of the class "facts": the event, the ref or pull request, the commit, who.
+/// Returns items for a list of the class "facts": the event, the ref or pull request, the commit
+/// and the person. `event` is passed apart, because a run that the server did not start can have
+/// any event.
 [[nodiscard]] Markup event_facts(const PageRequest& request, const server::Task& task,
-                                 const std::string& commit);
+                                 std::string_view event, const std::string& commit);
 
 /// For a fork's commit that waits: a table of what is approved, and the question that names it.
 [[nodiscard]] Markup origin_table(const PageRequest& request, const server::TaskRow& row);

@@ -89,7 +89,7 @@ Markup events_without_a_run(const PageRequest& request, const std::string& repos
   Markup rows;
   std::size_t quiet = 0;
   for (const auto& row : request.overview.queue) {
-    if (is_listed(row) && (row.state == "reporting" || !repository.empty()))
+    if (is_listed(row) && (row.state == server::TaskState::reporting || !repository.empty()))
       rows += event_row(request, row);
   }
   for (const auto& row : request.overview.recent) {
@@ -105,8 +105,9 @@ OpenEvents open_events(const PageRequest& request) {
   OpenEvents open;
   std::size_t without_run = 0;
   for (const auto& row : request.overview.queue) {
-    if (row.state == "reporting") continue;
-    open.for_approval += row.state == "awaiting-approval" || !row.waiting_jobs.empty() ? 1U : 0U;
+    if (row.state == server::TaskState::reporting) continue;
+    open.for_approval +=
+        row.state == server::TaskState::awaiting_approval || !row.waiting_jobs.empty() ? 1U : 0U;
     const auto repository =
         std::ranges::find(repositories, row.task.repository, &RepositoryRow::name);
     const auto view = has_run(row) && repository != repositories.end()
@@ -150,12 +151,12 @@ Markup workflow_table(const RepositoryRow& repository) {
 /// The events of one commit of a pull request wait as one, and old links lead to the earlier ones.
 Markup link_to_later_event(const PageRequest& request, const TaskRow& row) {
   const auto& task = row.task;
-  if (task.pull_request == 0 || row.outcome.verdict != server::verdict::kIdle) return {};
+  if (task.pull_request == 0 || row.outcome.verdict != server::Verdict::idle) return {};
   for (const auto* rows : {&request.overview.queue, &request.overview.recent}) {
     const auto later = std::ranges::find_if(*rows, [&](const TaskRow& each) {
       return each.task.repository == task.repository && each.task.commit == task.commit &&
              each.task.pull_request == task.pull_request && each.task.received > task.received &&
-             (each.state == "awaiting-approval" || has_run(each));
+             (each.state == server::TaskState::awaiting_approval || has_run(each));
     });
     if (later != rows->end()) {
       return fill(R"(<p class="card sentence"><a href="{}">Go to the later event</a></p>)",
@@ -215,7 +216,7 @@ http::Response event_page(const PageRequest& request) {
   const auto [status, words] = standing_of(row);
   auto reason = fill_if(R"(<p class="card sentence">{}</p>)", brief(row.outcome.note, 4000));
   reason += link_to_later_event(request, row);
-  if (row.state == "awaiting-approval") {
+  if (row.state == server::TaskState::awaiting_approval) {
     reason =
         fill(R"(<p class="card sentence">This {} would run its code on the server's hardware, )"
              "so a maintainer must read the commit and approve it. Each new commit waits "
@@ -229,11 +230,11 @@ http::Response event_page(const PageRequest& request) {
       R"(<p class="repository"><a href="/runs/{}">{}</a></p><h1>{}{}</h1><p class="subject">{}</p>)"
       R"(<ul class="facts">{}<li>{}</li></ul></header></div>{}{})",
       event_buttons(request, row), task.repository, task.repository, output::status_icon(status),
-      words, brief(title_of(task)), event_facts(request, task, commit_of(row)),
+      words, brief(title_of(task)), event_facts(request, task, name_of(task.event), commit_of(row)),
       age_html(task.received), section_html("reason", "Why", reason),
       section_html("invalid", "Workflows that cannot be run", faults_html("error", errors)));
-  return page_answer(request,
-                     {std::string(words), "/", body, row.state == "done" ? 0 : 1, "", status});
+  return page_answer(request, {std::string(words), "/", body,
+                               row.state == server::TaskState::done ? 0 : 1, "", status});
 }
 
 }  // namespace heddle::dashboard

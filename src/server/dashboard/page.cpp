@@ -78,8 +78,8 @@ Markup script_attributes(const PageRequest& request, const Page& page) {
   if (page.refresh > 0) out.add(R"( data-refresh="{}" data-stamp="{}")", page.refresh, page.stamp);
   // A browser leaves the cookie out when a link on another site, such as a status, leads here. It
   // sends it when the page asks for itself.
-  const auto local_host = lookup(request.call.headers, "sec-fetch-site");
-  if (request.access.form_key.empty() && request.call.method == "GET" &&
+  const auto local_host = lookup(request.http_request.headers, "sec-fetch-site");
+  if (request.access.form_key.empty() && request.http_request.method == "GET" &&
       (local_host == "cross-site" || (local_host.empty() && !request.access.may_look)))
     out += fill(" data-recheck");
   return out;
@@ -99,17 +99,17 @@ http::Response page_answer(const PageRequest& request, const Page& page) {
           fill(kFrame, brief(page.title), output::tab_icon_html(page.conclusion), digest, digest,
                script_attributes(request, page), home_path(request), output::brand_html(),
                navigation(request, page.tab), page.body,
-               request.access.may_look ? request.setting.version : "")
+               request.access.may_look ? request.options.version : "")
               .source()};
 }
 
 bool is_unchanged(const PageRequest& request, std::string_view stamp) {
-  return lookup(request.call.headers, "heddle-stamp") == stamp;
+  return lookup(request.http_request.headers, "heddle-stamp") == stamp;
 }
 
 http::Response failure(const PageRequest& request, int status, std::string_view cause) {
   if (request.is_for_api()) return json_answer(expr::Object{{"error", cause}}, status);
-  if (!contains(lookup(request.call.headers, "accept"), "text/html"))
+  if (!contains(lookup(request.http_request.headers, "accept"), "text/html"))
     return http::Response::text(status, brief(cause, 2000));
   const auto body = fill(R"({}{}<p><a class="button" href="{}">All runs</a></p>)",
                          heading_html(status_title(status), ""),
@@ -121,8 +121,9 @@ http::Response failure(const PageRequest& request, int status, std::string_view 
 }
 
 std::string sign_in_path(const PageRequest& request) {
-  return request.call.method == "GET" ? "/sign-in?next=" + url_encoded(request.call.path, "-._/")
-                                      : "/sign-in";
+  return request.http_request.method == "GET"
+             ? "/sign-in?next=" + url_encoded(request.http_request.path, "-._/")
+             : "/sign-in";
 }
 
 Markup form_key_html(const PageRequest& request) {

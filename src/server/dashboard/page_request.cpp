@@ -54,8 +54,8 @@ const server::TaskRow* PageRequest::task_in_queue() const {
 }
 
 std::size_t PageRequest::count_in_query(std::string_view name, std::size_t otherwise) const {
-  const auto given = call.query.find(name);
-  if (given == call.query.end()) return otherwise;
+  const auto given = http_request.query.find(name);
+  if (given == http_request.query.end()) return otherwise;
   const auto count = parse_unsigned(given->second);
   if (!count) throw Malformed(cat(name, " must be a whole number, not ", quote(given->second)));
   return *count;

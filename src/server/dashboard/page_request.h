@@ -17,13 +17,13 @@ class Malformed : public InvalidInput {
   using InvalidInput::InvalidInput;
 };
 
-/// A call, with a copy of all that its answer needs of the server, so any thread may answer it.
-/// Methods throw `server::NotFound` for what the path names, and `Malformed` for the query.
+/// An HTTP request, with a copy of the server's state that it needs, so that any thread may answer
+/// it. Methods throw `server::NotFound` for what the path names, and `Malformed` for the query.
 struct PageRequest {
-  http::Request call;
+  http::Request http_request;
   /// The parts of the path, by the names that its route gives them.
   StringMap named;
-  Setting setting;
+  Options options;
   Access access;
   server::Overview overview;
   /// The one that the path names.
@@ -36,7 +36,7 @@ struct PageRequest {
                                                  const std::string& ref)>
       workflows_at;
 
-  [[nodiscard]] bool is_for_api() const { return call.path.starts_with("/api/"); }
+  [[nodiscard]] bool is_for_api() const { return http_request.path.starts_with("/api/"); }
 
   [[nodiscard]] const server::RepositoryRow& repository() const;
   [[nodiscard]] const server::TaskRow& task() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/state/run_notes.h"
 #include "support/base/units.h"
 #include "support/os/credentials.h"
 
@@ -17,7 +18,7 @@ void hide(std::string& text, std::string_view replacement = kHiddenReason) {
 
 /// Other notes quote errors of git, the disk or the settings.
 void hide_note(server::Outcome& outcome) {
-  if (outcome.verdict != server::verdict::kIdle && outcome.verdict != server::verdict::kCancelled)
+  if (outcome.verdict != server::Verdict::idle && outcome.verdict != server::Verdict::cancelled)
     hide(outcome.note);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "server/dashboard/origin.h"
+#include "server/state/run_notes.h"
+#include "server/state/task_store.h"
 #include "support/os/files.h"
 
 namespace heddle::dashboard {
@@ -106,16 +108,16 @@ Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
 
 std::string title_of(const server::Task& task) {
   if (!trim(brief(task.title)).empty()) return task.title;
-  return task.workflow.empty() ? task.event : task.workflow;
+  return task.workflow.empty() ? name_of(task.event) : task.workflow;
 }
 
 Standing standing_of(const server::TaskRow& row) {
   const auto& verdict = row.outcome.verdict;
-  if (row.state == "awaiting-approval") return {"waiting", "Awaiting approval"};
-  if (verdict == server::verdict::kFailed) return {"failure", "Could not start"};
-  if (verdict == server::verdict::kCancelled) return {"cancelled", "Cancelled"};
-  if (among(row.state, "queued starting running"))
-    return row.state == "queued" ? Standing{"waiting", "Queued"} : Standing{"running", "Starting"};
+  if (row.state == server::TaskState::awaiting_approval) return {"waiting", "Awaiting approval"};
+  if (verdict == server::Verdict::failed) return {"failure", "Could not start"};
+  if (verdict == server::Verdict::cancelled) return {"cancelled", "Cancelled"};
+  if (row.state == server::TaskState::queued) return {"waiting", "Queued"};
+  if (!row.has_ended()) return {"running", "Starting"};
   if (!row.outcome.invalid.empty()) return {"failure", "Invalid workflow"};
   return {"skipped", "Nothing to run"};
 }
@@ -125,11 +127,11 @@ Markup event_buttons(const PageRequest& request, const server::TaskRow& row) {
   const auto page = server::page_of_task(task.id);
   Markup out;
   // The list can move under the pointer, so the question names what is approved.
-  if (row.state == "awaiting-approval" && !has_run(row))
+  if (row.state == server::TaskState::awaiting_approval && !has_run(row))
     out += button_html(request, {"Approve", page + "/approve", "primary", approval_question(row)});
-  if (!among(row.state, "reporting done")) {
+  if (!row.has_ended()) {
     out += cancel_html(request, page, row.is_cancelling && has_run(row));
-  } else if (row.outcome.verdict == server::verdict::kFailed) {
+  } else if (row.outcome.verdict == server::Verdict::failed) {
     out += button_html(request, {"Retry", page + "/retry"});
   }
   return out;
@@ -163,8 +165,7 @@ Markup list_html(const Markup& rows) {
 Markup run_row(const PageRequest& request, const server::RepositoryRow& repository,
                const history::RunDigest& run) {
   const auto folder = cat(repository.runs_folder, '/', run.run);
-  auto task = server::task_of_run(folder).value_or(
-      server::Task{.repository = repository.name, .event = run.event});
+  auto task = server::task_of_run(folder).value_or(server::Task{.repository = repository.name});
   task.ref = run.ref;
   const auto& title = task.pull_request != 0 ? task.title : run.subject;
   const auto& commit = task.commit.empty() ? run.commit : task.commit;
@@ -179,7 +180,7 @@ Markup run_row(const PageRequest& request, const server::RepositoryRow& reposito
   if (status == "success" && !invalid.empty()) status = "failure";
   if (status == "success" && run.regressions > 0) status = "passed with problems";
   auto facts = fill("{}{}", run_facts(request, repository.name, run.run, run.workflows),
-                    event_facts(request, task, commit));
+                    event_facts(request, task, run.event, commit));
   if (const auto successor = server::successor_of_run(folder))
     facts.add("<li>followed by {}</li>", successor_link(repository.name, *successor));
   return Row{.id = cat(repository.name, '/', run.run),
@@ -209,7 +210,7 @@ Markup running_row(const PageRequest& request, const server::TaskRow& row,
                   badge("warn", row.waiting_jobs.empty() ? "" : "awaiting approval"),
                   badge("warn", view.cancelled || row.is_cancelling ? "cancelling" : "")),
              fill("{}{}", run_facts(request, task.repository, row.outcome.run, digest.workflows),
-                  event_facts(request, task, commit_of(row))),
+                  event_facts(request, task, name_of(task.event), commit_of(row))),
              fill("<span>{}</span><span>{} done</span>", format_duration(view.seconds),
                   count_of(static_cast<std::size_t>(ended), "job")),
              cancel_html(request, page, row.is_cancelling),
@@ -221,14 +222,13 @@ Markup event_row(const PageRequest& request, const server::TaskRow& row) {
   const auto& task = row.task;
   const auto [status, words] = standing_of(row);
   // The note of an event whose workflows are all invalid repeats their errors.
-  const bool repeats =
-      row.outcome.verdict == server::verdict::kIdle && !row.outcome.invalid.empty();
+  const bool repeats = row.outcome.verdict == server::Verdict::idle && !row.outcome.invalid.empty();
   auto facts = fill(
       "{}{}",
       run_facts(request, task.repository, 0,
                 task.workflow.empty() ? Strings() : Strings{std::string(file_name(task.workflow))}),
-      event_facts(request, task, commit_of(row)));
-  if (row.state == "awaiting-approval")
+      event_facts(request, task, name_of(task.event), commit_of(row)));
+  if (row.state == server::TaskState::awaiting_approval)
     facts += fill_if("<li>commit's author: {}</li>", brief(row.outcome.commit_author, 120));
   return Row{
       task.id,

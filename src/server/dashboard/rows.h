@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "server/dashboard/page.h"
+#include "server/state/run_notes.h"
 
 // Runs and events as rows of a list.
 namespace heddle::dashboard {

@@ -7,6 +7,8 @@
 #include "server/dashboard/public_access.h"
 #include "server/dashboard/routes.h"
 #include "server/dashboard/rows.h"
+#include "server/state/run_notes.h"
+#include "server/state/task_store.h"
 
 namespace heddle::dashboard {
 namespace {
@@ -107,7 +109,7 @@ http::Response run_page(const PageRequest& request) {
   const auto& name = request.repository().name;
   const auto view = load_visible_run(request, folder);
   const auto invalid = server::invalid_workflows_of_run(folder);
-  const output::Contents run({view, folder, request.setting.version,
+  const output::Contents run({view, folder, request.options.version,
                               server::page_of_run(name, request.number("run")), invalid.size()});
   const auto task = server::task_of_run(folder);
   const auto successor = server::successor_of_run(folder);

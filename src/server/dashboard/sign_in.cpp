@@ -41,45 +41,46 @@ http::Response form_page(const PageRequest& request, int status, const std::stri
 
 http::Response signed_in(const PageRequest& request, const std::string& next) {
   auto answer = redirect_to(path_of_ours(next));
-  answer.headers["Set-Cookie"] = signing_in_cookie(request.call, request.setting, wall_time());
+  answer.headers["Set-Cookie"] =
+      signing_in_cookie(request.http_request, request.options, wall_time());
   return answer;
 }
 
 }  // namespace
 
 http::Response sign_in_page(const PageRequest& request) {
-  const auto next = lookup(request.call.query, "next");
+  const auto next = lookup(request.http_request.query, "next");
   if (!request.access.form_key.empty()) return redirect_to(path_of_ours(next));
-  const auto code = lookup(request.call.query, "code");
+  const auto code = lookup(request.http_request.query, "code");
   if (code.empty()) return form_page(request, 200, next, "");
-  if (is_sign_in_code(code, request.setting, wall_time())) return signed_in(request, next);
+  if (is_sign_in_code(code, request.options, wall_time())) return signed_in(request, next);
   return challenged(form_page(request, 401, next, "That link has expired. Use the token."));
 }
 
 http::Response sign_in(const PageRequest& request) {
-  const auto form = http::parse_form(request.call.body);
+  const auto form = http::parse_form(request.http_request.body);
   const auto next = lookup(form, "next");
-  if (is_the_token(lookup(form, "token"), request.setting)) return signed_in(request, next);
+  if (is_the_token(lookup(form, "token"), request.options)) return signed_in(request, next);
   return challenged(form_page(request, 401, next, "That is not the token."));
 }
 
 http::Response sign_out(const PageRequest& request) {
   auto answer = redirect_to("/");
-  answer.headers["Set-Cookie"] = signing_out_cookie(request.setting);
+  answer.headers["Set-Cookie"] = signing_out_cookie(request.options);
   return answer;
 }
 
 http::Response turn_away(const PageRequest& request) {
-  const auto& call = request.call;
+  const auto& http_request = request.http_request;
   if (!request.access.form_key.empty()) {
     return failure(request, 403,
                    "this did not come from a current page of the dashboard, so nothing was done; "
                    "reload the page, or from a script send \"Authorization: Bearer TOKEN\"");
   }
-  if (request.is_for_api() || !contains(lookup(call.headers, "accept"), "text/html"))
+  if (request.is_for_api() || !contains(lookup(http_request.headers, "accept"), "text/html"))
     return challenged(failure(request, 401, kAdvice));
-  return challenged(call.method == "GET"
-                        ? form_page(request, 401, call.path, "")
+  return challenged(http_request.method == "GET"
+                        ? form_page(request, 401, http_request.path, "")
                         : form_page(request, 401, "/", "Nothing was done. Sign in and try again."));
 }
 

@@ -1,6 +1,6 @@
 #include "server/github/approval.h"
 
-#include "server/github/github.h"
+#include "server/github/rest_api.h"
 #include "server/state/mirror.h"
 #include "support/base/digest.h"
 #include "workflow/expr/json.h"

@@ -15,7 +15,9 @@ constexpr std::string_view kDependabot = "dependabot[bot]";
   const auto is_its_branch = [](const std::string& ref) {
     return plan::short_ref(ref).starts_with("dependabot/");
   };
-  if (among(task.event, "push pull_request") && task.actor == kDependabot) return true;
+  const bool brings_code =
+      task.event == ServedEvent::push || task.event == ServedEvent::pull_request;
+  if (brings_code && task.actor == kDependabot) return true;
   const auto& request = payload["pull_request"];
   if (task.pull_request == 0) return is_its_branch(task.ref);
   const bool is_merged = task.action == "closed" && request["merged"].truthy();

@@ -5,7 +5,6 @@
 
 #include "server/state/log.h"
 #include "support/base/clock.h"
-#include "workflow/expr/json.h"
 
 namespace heddle::server {
 namespace {
@@ -14,15 +13,16 @@ constexpr double kFirstPostPause = 0.25;
 constexpr double kLongestPostPause = 30;
 /// Forgejo answers 500, for ever, about a commit that it does not have.
 constexpr int kTriesInOrder = 4;
-/// For a refusal that the owner can mend, as of a token that has expired.
+/// How long a status is tried again after a refusal that the owner can fix, such as an expired
+/// token.
 constexpr double kPostRetrySeconds = 86'400;
 /// A job that ends sooner than this is pending first all the same, unless calls are short.
 constexpr double kFreshSeconds = 0.5;
 
 }  // namespace
 
-StatusPoster::StatusPoster(Setting setting, Token& token, RateLimit& limit)
-    : setting_(std::move(setting)), token_(token), limit_(limit) {
+StatusPoster::StatusPoster(Target target, Token& token, RateLimit& limit)
+    : target_(std::move(target)), token_(token), limit_(limit) {
   const SignalsBlocked blocked;
   thread_ = std::thread([this] { work(); });
 }
@@ -62,29 +62,24 @@ std::string StatusPoster::trouble() const {
 
 std::optional<StatusPoster::Failure> StatusPoster::send(const Item& item) {
   const auto& status = item.status;
-  const double if_mendable = now() - item.since < kPostRetrySeconds ? 0 : -1;
+  const double if_fixable = now() - item.since < kPostRetrySeconds ? 0 : -1;
   try {
     const auto response =
-        call_api(cat(setting_.api, "/repos/", setting_.repository, "/statuses/", status.commit),
-                 token_.value(),
-                 expr::to_json(expr::Object{{"state", status.state},
-                                            {"context", status.context},
-                                            {"description", status.description},
-                                            {"target_url", setting_.public_url + status.page}}),
-                 [&] {
+        call_api(cat(target_.api, "/repos/", target_.repository, "/statuses/", status.commit),
+                 token_.value(), status.to_json(target_.public_url), [&] {
                    if (is_stopping_) throw http::ConnectionError("the server stops");
                  });
     if (response.status / 100 == 2) return std::nullopt;
     const auto why = "the API answers " + describe_answer(response);
     if (const double pause = seconds_to_hold_off(response); pause >= 0) return Failure{why, pause};
     if (response.status == 422 || response.status == 400) return Failure{why, -1};
-    if (response.status / 100 == 3) return Failure{why, if_mendable};
+    if (response.status / 100 == 3) return Failure{why, if_fixable};
     token_.refresh();
-    return Failure{why + "; see that the token may write this repository's statuses", if_mendable};
+    return Failure{why + "; see that the token may write this repository's statuses", if_fixable};
   } catch (const http::ConnectionError& error) {
     return Failure{error.what(), 0};
   } catch (const Error& error) {
-    return Failure{error.what(), if_mendable};
+    return Failure{error.what(), if_fixable};
   }
 }
 
@@ -100,7 +95,8 @@ void StatusPoster::choose_next(bool is_held_up) {
   if (!is_held_up) return;
   // Or else the commit would look green for as long as the rest of its statuses wait.
   const auto urgent = std::ranges::find_if(items_, [&](const Item& item) {
-    return item.status.commit == items_.front().status.commit && item.status.state != "success";
+    return item.status.commit == items_.front().status.commit &&
+           item.status.state != CommitState::success;
   });
   if (urgent != items_.end()) std::rotate(items_.begin(), urgent, urgent + 1);
 }
@@ -123,7 +119,7 @@ void StatusPoster::work() {
 
     const auto trouble = failure ? "cannot post a status: " + failure->why : "";
     if (std::exchange(trouble_, trouble) != trouble)
-      log(cat(setting_.repository, ": ", failure ? trouble : "statuses are posted again"));
+      log(cat(target_.repository, ": ", failure ? trouble : "statuses are posted again"));
     if (!failure || failure->pause < 0) {
       items_.pop_front();
       backoff = kFirstPostPause;

@@ -5,9 +5,9 @@
 #include <deque>
 #include <thread>
 
-#include "server/github/github.h"
+#include "server/github/commit_status.h"
 #include "server/github/rate_limit.h"
-#include "server/github/statuses.h"
+#include "server/github/rest_api.h"
 #include "support/base/clock.h"
 
 namespace heddle::server {
@@ -17,7 +17,7 @@ namespace heddle::server {
 /// status that is still waiting when a later one of its context comes is dropped.
 class StatusPoster {
  public:
-  struct Setting {
+  struct Target {
     std::string repository;
     std::string api;
     /// The dashboard's address.
@@ -29,7 +29,7 @@ class StatusPoster {
   };
 
   /// `limit` is shared by all repositories, as GitHub's is by all tokens of a user.
-  StatusPoster(Setting setting, Token& token, RateLimit& limit);
+  StatusPoster(Target target, Token& token, RateLimit& limit);
   StatusPoster(const StatusPoster&) = delete;
   StatusPoster& operator=(const StatusPoster&) = delete;
   ~StatusPoster();
@@ -60,7 +60,7 @@ class StatusPoster {
   void choose_next(bool is_held_up);
   [[nodiscard]] std::optional<Failure> send(const Item& item);
 
-  Setting setting_;
+  Target target_;
   Token& token_;
   RateLimit& limit_;
   mutable std::mutex mutex_;

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "server/github/dependabot.h"
-#include "server/github/signing.h"
 #include "server/state/mirror.h"
+#include "server/state/signing.h"
 #include "server/state/task_store.h"
 #include "support/base/digest.h"
 #include "support/git/remote.h"
@@ -72,26 +72,26 @@ void read_pull_request(const Value& payload, const config::ServedRepository& rep
 }
 
 /// Throws `InvalidInput`.
-Task read_delivery(const std::string& event, const Value& payload,
+Task read_delivery(ServedEvent event, const Value& payload,
                    const config::ServedRepository& repository) {
   Task task{.repository = repository.name,
             .event = event,
             .action = payload["action"].string(),
             .actor = payload["sender"]["login"].string()};
-  if (event == "push") {
+  if (event == ServedEvent::push) {
     task.ref = ref_at(payload, "ref");
     task.commit = commit_at(payload, "after");
     task.title = payload["head_commit"]["message"].string();
-  } else if (event == "pull_request") {
+  } else if (event == ServedEvent::pull_request) {
     // Forgejo's words.
     if (task.action == "synchronized") task.action = "synchronize";
     if (task.action == "label_updated") task.action = "labeled";
     read_pull_request(payload, repository, task);
-  } else if (event == "merge_group") {
+  } else if (event == ServedEvent::merge_group) {
     task.ref = ref_at(payload, "merge_group.head_ref");
     task.commit = commit_at(payload, "merge_group.head_sha");
     task.title = payload["merge_group"]["head_commit"]["message"].string();
-  } else if (event == "workflow_dispatch") {
+  } else if (event == ServedEvent::workflow_dispatch) {
     if (!payload["ref"].is_null()) task.ref = ref_at(payload, "ref");
     task.title = task.workflow = required(payload, "workflow", is_ref_name, "workflow's file");
   } else {
@@ -105,23 +105,24 @@ Task read_delivery(const std::string& event, const Value& payload,
 }  // namespace
 
 // The signature comes first, so that nobody without a secret can make the server parse anything.
-Response Webhook::answer(http::Request call) const {
-  if (call.method != "POST") return {405, {{"Allow", "POST"}}, "the webhook takes POST\n"};
-  const auto signature = ascii_lower(lookup(call.headers, "x-hub-signature-256"));
+Response Webhook::answer(http::Request request) const {
+  if (request.method != "POST") return {405, {{"Allow", "POST"}}, "the webhook takes POST\n"};
+  const auto signature = ascii_lower(lookup(request.headers, "x-hub-signature-256"));
   auto signers = senders_;
   std::erase_if(signers, [&](const Sender& sender) {
-    return signature.empty() || !is_signed_with(sender.secret, call.body, signature);
+    return signature.empty() || !is_signed_with(sender.secret, request.body, signature);
   });
   auto refusal = Response::text(
       401, signature.empty() ? "X-Hub-Signature-256 is missing; give the webhook its secret"
                              : "the signature does not match the repository's webhook-secret");
   if (signers.empty()) return refusal;
 
-  const auto event = lookup(call.headers, "x-github-event");
+  const auto event = lookup(request.headers, "x-github-event");
   if (event.empty()) return Response::text(400, "X-GitHub-Event is missing");
-  if (call.body.starts_with("payload=")) call.body = lookup(http::parse_form(call.body), "payload");
+  if (request.body.starts_with("payload="))
+    request.body = lookup(http::parse_form(request.body), "payload");
   try {
-    const auto payload = expr::parse_json(call.body, expr::JsonDialect::standard);
+    const auto payload = expr::parse_json(request.body, expr::JsonDialect::standard);
     if (!payload.is_object()) throw InvalidInput("the body is no JSON object");
     // An organization's hook is pinged with no repository.
     if (event == "ping" && payload["repository"].is_null()) return Response::text(200, "pong");
@@ -133,15 +134,17 @@ Response Webhook::answer(http::Request call) const {
                                      "serve.repositories in config.yml"));
     if (std::ranges::count(signers, repository, &Sender::repository) == 0) return refusal;
     if (event == "ping") return Response::text(200, "pong");
-    if (!among(event, kServedEvents) || event == "schedule")
+    const auto served = find_served_event(event);
+    if (!served || served == ServedEvent::schedule)
       return Response::text(202, cat("ignored: ", quote(event), " is not served"));
 
-    auto task = read_delivery(event, payload, *repository);
-    if (event == "push" && task.commit.find_first_not_of('0') == std::string::npos)
+    auto task = read_delivery(*served, payload, *repository);
+    if (task.event == ServedEvent::push && task.commit.find_first_not_of('0') == std::string::npos)
       return Response::text(202, "ignored: the push deletes its ref");
-    const auto delivery = lookup(call.headers, "x-github-delivery");
-    task.id = task_id(name, cat("delivery ", event, ' ', delivery.empty() ? call.body : delivery));
-    return take_(std::move(task), call.body);
+    const auto delivery = lookup(request.headers, "x-github-delivery");
+    task.id =
+        task_id(name, cat("delivery ", event, ' ', delivery.empty() ? request.body : delivery));
+    return take_(std::move(task), request.body);
   } catch (const expr::JsonError& error) {
     return Response::text(400, cat("the body is no JSON: line ", error.line, ", column ",
                                    error.column, ": ", error.what()));

@@ -13,10 +13,6 @@ namespace heddle::server {
 /// GitHub sends no more than 25 MB.
 constexpr std::size_t kLargestDelivery = 25'000'000;
 
-/// The events that start runs.
-constexpr std::string_view kServedEvents =
-    "push pull_request merge_group workflow_dispatch repository_dispatch schedule";
-
 /// Checks deliveries, and makes tasks of them.
 class Webhook {
  public:
@@ -30,7 +26,7 @@ class Webhook {
   Webhook(const config::ServeSettings& settings, std::vector<Sender> senders, Take take)
       : settings_(settings), senders_(std::move(senders)), take_(std::move(take)) {}
 
-  [[nodiscard]] http::Response answer(http::Request call) const;
+  [[nodiscard]] http::Response answer(http::Request request) const;
 
  private:
   const config::ServeSettings& settings_;

@@ -1,139 +1,55 @@
 #include "server/queue/repository_queue.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "run/setup/run_choice.h"
-#include "server/queue/run_notes.h"
 #include "server/state/log.h"
+#include "server/state/run_notes.h"
 #include "server/state/task_store.h"
+#include "support/os/files.h"
 
 namespace heddle::server {
 namespace {
 
-/// How often journals and locks are looked at.
+/// How often the queue reads journals and tries locks.
 constexpr double kLookSeconds = 0.05;
 constexpr double kIdleLookSeconds = 0.5;
-constexpr double kRetrySeconds = 5;
+
+bool have_same_head(const Task& one, const Task& other) {
+  return one.pull_request == other.pull_request && one.commit == other.commit;
+}
 
 }  // namespace
 
-RepositoryQueue::RepositoryQueue(Setting setting, Token& token, RateLimit& limit)
-    : setting_(std::move(setting)),
+RepositoryQueue::RepositoryQueue(const config::ServeSettings& settings,
+                                 const config::ServedRepository& repository,
+                                 const std::string& public_url, Token& token, RateLimit& limit,
+                                 ServerProcesses& processes, int wake)
+    : repository_(repository),
       token_(token),
-      runs_folder_(
-          run::runs_folder({.root = ServedMirror(setting_.settings, repository()).root()})),
-      watcher_(setting_.settings, repository(), token, runs_folder_, setting_.wake) {
-  if (repository().token)
-    poster_.emplace(
-        StatusPoster::Setting{repository().name, setting_.settings.github_api, setting_.public_url},
-        token, limit);
+      processes_(processes),
+      page_(cat(settings.server_url(), '/', repository.name)),
+      runs_folder_(run::runs_folder({.root = ServedMirror(settings, repository).root()})),
+      statuses_(repository, {repository.name, settings.github_api, public_url}, token, limit),
+      watcher_(settings, repository, token, runs_folder_, wake) {
   try {
-    const auto mark = ServedMirror(setting_.settings, repository()).root() + "/has-successors";
+    const auto mark = ServedMirror(settings, repository).root() + "/has-successors";
     if (exists(mark)) return;
     add_missing_successors(runs_folder_);
     write_file(mark, "");
   } catch (const Error& error) {
-    log(cat(repository().name, ": ", error.what()));  // the next server tries again
+    log(cat(repository.name, ": ", error.what()));  // The next server tries again.
   }
 }
 
 void RepositoryQueue::take(Task task, bool is_new) {
   totals_.events += is_new ? 1 : 0;
-  const auto older = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
-    return entry.task.received <= task.received;
+  const auto older = std::find_if(tasks_.rbegin(), tasks_.rend(), [&](const TaskRun& run) {
+    return run.task().received <= task.received;
   });
-  const double since = task.received;
-  // Whether one that was left has a runner, and how far that came, is found as for any other.
-  auto& entry = *entries_.insert(
-      older.base(), {std::move(task), {}, is_new ? State::queued : State::starting, since});
-  if (!is_new) entry.stop = read_stop(entry.task.id);
-}
-
-void RepositoryQueue::advance(bool may_start) {
-  for (auto& task : watcher_.take_tasks()) take(std::move(task), true);
-  std::string trouble;
-  const auto attempt = [&](const auto& work) {
-    try {
-      work();
-    } catch (const Error& error) {
-      // As on a full disk. The task is still where it was, and the others go on.
-      if (trouble.empty()) trouble = error.what();
-    }
-  };
-  for (auto& entry : entries_) attempt([&] { step(entry); });
-  if (may_start) attempt([&] { start_next(); });
-  attempt([&] { retire_finished(); });
-  if (std::exchange(trouble_, trouble) != trouble && !trouble.empty())
-    log(cat(repository().name, ": ", trouble));
-}
-
-// A label that waits for the API to say who may approve holds up only its own pull request.
-RepositoryQueue::Entry* RepositoryQueue::next_in_line() {
-  std::set<int> waiting;
-  for (auto& entry : entries_) {
-    if (entry.state != State::queued || waiting.contains(entry.task.pull_request)) continue;
-    if (now() >= entry.not_before) return &entry;
-    if (!entry.task.may_approve) break;
-    waiting.insert(entry.task.pull_request);
-  }
-  return nullptr;
-}
-
-void RepositoryQueue::start_next() {
-  auto* next = next_in_line();
-  if (next == nullptr || std::ranges::count(entries_, State::starting, &Entry::state) > 0) return;
-  next->not_before = now() + kRetrySeconds;
-  start(*next);
-}
-
-// A task stays while an older one of its commit goes on, whose statuses must not replace its own.
-void RepositoryQueue::retire_finished() {
-  std::set<std::string> open_commits;
-  for (auto entry = entries_.begin(); entry != entries_.end();) {
-    if (entry->state != State::reporting || open_commits.contains(entry->outcome.commit) ||
-        (poster_ && !poster_->has_settled(entry->ticket))) {
-      if (entry->outcome.has_begun) open_commits.insert(entry->outcome.commit);
-      ++entry;
-      continue;
-    }
-    retire_task(entry->task.id, entry->outcome);
-    setting_.on_done({std::move(entry->task), std::move(entry->outcome), "done"});
-    entry = entries_.erase(entry);
-  }
-}
-
-int RepositoryQueue::descriptor() const {
-  const auto starting = std::ranges::find_if(
-      entries_, [](const Entry& entry) { return static_cast<bool>(entry.line); });
-  return starting == entries_.end() ? -1 : starting->line.get();
-}
-
-Instant RepositoryQueue::deadline() const {
-  Instant deadline = kNever;
-  for (const auto& entry : entries_) {
-    if (entry.state == State::held) continue;
-    const bool is_idle = entry.only_waits() || (entry.state == State::reporting &&
-                                                (!poster_ || poster_->has_settled(entry.ticket)));
-    if (!is_idle) return now() + kLookSeconds;
-    deadline = now() + kIdleLookSeconds;
-  }
-  return deadline;
-}
-
-std::size_t RepositoryQueue::running() const {
-  return static_cast<std::size_t>(std::ranges::count_if(entries_, &Entry::has_runner));
-}
-
-std::size_t RepositoryQueue::working() const {
-  return running() - static_cast<std::size_t>(std::ranges::count_if(entries_, &Entry::only_waits));
-}
-
-RepositoryQueue::Entry* RepositoryQueue::find(const std::string& id) {
-  const auto found =
-      std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.task.id == id; });
-  return found == entries_.end() ? nullptr : &*found;
+  tasks_.emplace(older.base(), std::move(task), is_new, repository_, runs_folder_, statuses_,
+                 totals_);
 }
 
 std::string RepositoryQueue::submit(Task task, std::string_view payload,
@@ -147,30 +63,206 @@ std::string RepositoryQueue::submit(Task task, std::string_view payload,
   return id;
 }
 
+std::vector<TaskRow> RepositoryQueue::advance(bool may_start) {
+  for (auto& task : watcher_.take_tasks()) take(std::move(task), true);
+  std::string trouble;
+  const auto attempt = [&](const auto& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      // The disk may be full. The task is still where it was, and the other tasks go on.
+      if (trouble.empty()) trouble = error.what();
+    }
+  };
+  std::vector<TaskRow> done;
+  for (auto& run : tasks_) attempt([&] { step(run); });
+  if (may_start) attempt([&] { start_next(); });
+  attempt([&] { retire_finished(done); });
+  if (std::exchange(trouble_, trouble) != trouble && !trouble.empty())
+    log(cat(repository_.name, ": ", trouble));
+  return done;
+}
+
+void RepositoryQueue::step(TaskRun& run) {
+  const auto before = run.state();
+  if (run.has_process()) {
+    if (run.follow()) after_process(run);
+  } else if (run.is_cancelling()) {
+    run.conclude(Verdict::cancelled, "it was cancelled before it began");
+  } else if (before == TaskState::awaiting_approval && is_replaced(run.task())) {
+    run.conclude(Verdict::idle, "the pull request has moved on, or is closed");
+  }
+  // A push that has begun its run or been concluded may have fetched a new default branch.
+  if (run.task().event == ServedEvent::push && before < TaskState::running &&
+      run.state() >= TaskState::running)
+    watcher_.ask_to_look();
+}
+
+// A label that waits for the API to say who may approve holds up only its own pull request.
+void RepositoryQueue::start_next() {
+  if (std::ranges::count(tasks_, TaskState::starting, &TaskRun::state) > 0) return;
+  std::set<int> waiting;
+  for (auto& run : tasks_) {
+    if (run.state() != TaskState::queued || waiting.contains(run.task().pull_request)) continue;
+    if (run.may_start()) {
+      run.start(processes_, token_.value());
+      return;
+    }
+    if (!run.task().may_approve) return;
+    waiting.insert(run.task().pull_request);
+  }
+}
+
+void RepositoryQueue::after_process(TaskRun& run) {
+  if (run.outcome().has_begun) {
+    // The next attempt is stored first, so that the run ends again later if storing fails.
+    if (run.is_to_resume()) resume(run);
+    if (run.is_lost()) processes_.start_recovery();
+    run.end_run();
+    watcher_.ask_to_prune();
+    return;
+  }
+  const auto verdict = run.outcome().verdict;
+  const bool needs_approval = verdict == Verdict::held || verdict == Verdict::approved;
+  if (needs_approval) take_over_waiting(run);
+  run.end_try();
+  if (needs_approval) release_approved();
+}
+
+// The id is the same each time, since a later server may come to the end of this run again.
+void RepositoryQueue::resume(const TaskRun& run) {
+  if (successor_of_run(run.run_folder())) return;
+  auto rest = run.task();
+  rest.reruns = run.outcome().run;
+  rest.failed_only = true;
+  rest.received += 0.0001;
+  submit(std::move(rest), read_payload(run.task().id), "resume " + run.task().id);
+}
+
+// The latest event stays, since its payload has the pull request's present labels and title.
+void RepositoryQueue::take_over_waiting(TaskRun& run) {
+  if (run.outcome().workflows.empty() || run.task().reruns != 0) return;
+  for (auto& older : tasks_) {
+    if (&older == &run) break;
+    const bool waits = older.state() == TaskState::awaiting_approval ||
+                       (older.state() == TaskState::queued && !older.outcome().workflows.empty());
+    if (waits && older.task().reruns == 0 && have_same_head(older.task(), run.task()))
+      run.take_over(older);
+  }
+}
+
+bool RepositoryQueue::is_replaced(const Task& task) const {
+  return std::ranges::any_of(tasks_, [&](const TaskRun& run) {
+    const auto& other = run.task();
+    return other.pull_request == task.pull_request && other.reruns == 0 &&
+           other.received >= task.received &&
+           (other.commit != task.commit || other.action == "closed");
+  });
+}
+
+void RepositoryQueue::release_approved() {
+  for (auto& run : tasks_) {
+    if (run.state() == TaskState::awaiting_approval && is_approved(run.task())) run.release();
+  }
+}
+
+// A task stays while an older one of its commit goes on, whose statuses must not replace its own.
+void RepositoryQueue::retire_finished(std::vector<TaskRow>& done) {
+  std::set<std::string> open_commits;
+  for (auto run = tasks_.begin(); run != tasks_.end();) {
+    const auto& outcome = run->outcome();
+    if (run->state() != TaskState::reporting || open_commits.contains(outcome.commit) ||
+        !statuses_.has_settled(run->task())) {
+      if (outcome.has_begun) open_commits.insert(outcome.commit);
+      ++run;
+      continue;
+    }
+    retire_task(run->task().id, outcome);
+    statuses_.forget(run->task());
+    done.push_back({run->task(), outcome, TaskState::done});
+    run = tasks_.erase(run);
+  }
+}
+
+int RepositoryQueue::descriptor() const {
+  for (const auto& run : tasks_) {
+    if (run.descriptor() >= 0) return run.descriptor();
+  }
+  return -1;
+}
+
+Instant RepositoryQueue::deadline() const {
+  Instant deadline = kNever;
+  for (const auto& run : tasks_) {
+    if (run.state() == TaskState::awaiting_approval) continue;
+    const bool is_idle = run.only_waits() ||
+                         (run.state() == TaskState::reporting && statuses_.has_settled(run.task()));
+    if (!is_idle) return now() + kLookSeconds;
+    deadline = now() + kIdleLookSeconds;
+  }
+  return deadline;
+}
+
+std::size_t RepositoryQueue::running() const {
+  return static_cast<std::size_t>(std::ranges::count_if(tasks_, &TaskRun::has_process));
+}
+
+std::size_t RepositoryQueue::working() const {
+  return running() - static_cast<std::size_t>(std::ranges::count_if(tasks_, &TaskRun::only_waits));
+}
+
+TaskRun* RepositoryQueue::find(const std::string& id) {
+  const auto found =
+      std::ranges::find_if(tasks_, [&](const TaskRun& run) { return run.task().id == id; });
+  return found == tasks_.end() ? nullptr : &*found;
+}
+
+void RepositoryQueue::stop(TaskRun& run, StopLevel level) {
+  if (run.state() == TaskState::reporting) throw InvalidInput("it has ended already");
+  if (level == StopLevel::force && !run.is_cancelling())
+    throw InvalidInput("cancel it first; a forced stop is for a clean-up that does not end");
+  run.request_stop(level);
+  step(run);
+}
+
+// `task` itself may be done, if a later event of the same commit waits in its place.
+bool RepositoryQueue::approve_commit(const Task& task) {
+  if (!task.from_fork || std::ranges::none_of(tasks_, [&](const TaskRun& run) {
+        return run.state() == TaskState::awaiting_approval && have_same_head(run.task(), task);
+      }))
+    return false;
+  record_approval(task, "the dashboard");
+  release_approved();
+  return true;
+}
+
+void RepositoryQueue::cancel_merge_group(const Task& destroyed) {
+  for (auto& run : tasks_) {
+    const auto& task = run.task();
+    if (task.event == destroyed.event && task.commit == destroyed.commit &&
+        task.ref == destroyed.ref && run.state() != TaskState::reporting)
+      run.request_stop(StopLevel::cancel);
+  }
+}
+
+void RepositoryQueue::wind_down() {
+  for (auto& run : tasks_) run.wind_down();
+}
+
 RepositoryRow RepositoryQueue::describe() const {
-  auto known = watcher_.facts();
-  known.troubles.push_back(trouble_);
-  known.troubles.push_back(poster_ ? poster_->trouble() : "");
-  std::erase(known.troubles, "");
-  return {repository().name,
-          cat(setting_.settings.server_url(), '/', repository().name),
-          runs_folder_,
-          std::move(known.default_branch),
-          std::move(known.workflows),
-          std::move(known.troubles),
-          poster_ ? poster_->unsent() : 0,
-          totals_,
-          repository().is_public};
+  auto [branch, workflows, troubles] = watcher_.facts();
+  troubles.push_back(trouble_);
+  troubles.push_back(statuses_.trouble());
+  std::erase(troubles, "");
+  return {repository_.name,     page_,
+          runs_folder_,         std::move(branch),
+          std::move(workflows), std::move(troubles),
+          statuses_.unsent(),   totals_,
+          repository_.is_public};
 }
 
 void RepositoryQueue::list_tasks(std::vector<TaskRow>& into) const {
-  constexpr std::array<const char*, 5> kNames = {"queued", "awaiting-approval", "starting",
-                                                 "running", "reporting"};
-  for (const auto& entry : entries_) {
-    const auto state = entry.only_waits() ? State::held : entry.state;
-    into.push_back({entry.task, entry.outcome, kNames.at(static_cast<std::size_t>(state)),
-                    entry.is_cancelling(), entry.waiting_jobs()});
-  }
+  for (const auto& run : tasks_) into.push_back(run.row());
 }
 
 }  // namespace heddle::server

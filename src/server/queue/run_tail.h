@@ -1,7 +1,7 @@
 #pragma once
 
 #include "history/journal.h"
-#include "server/github/statuses.h"
+#include "server/github/commit_status.h"
 #include "server/state/server_api.h"
 #include "support/base/clock.h"
 

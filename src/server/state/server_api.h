@@ -21,13 +21,14 @@ struct WaitingJob {
 struct TaskRow {
   Task task;
   Outcome outcome;
-  /// "queued", "awaiting-approval", "starting", "running", "reporting" (its statuses are not all
-  /// posted yet) or "done". A task awaits approval either before its run, for a fork's commit, or
-  /// within it, when `waiting_jobs` are all that is left to do.
-  std::string state;
+  TaskState state = TaskState::queued;
   /// A cancel was asked for and the run is cleaning up, so a forced stop can follow.
   bool is_cancelling = false;
   std::vector<WaitingJob> waiting_jobs;
+
+  [[nodiscard]] bool has_ended() const {
+    return state == TaskState::reporting || state == TaskState::done;
+  }
 };
 
 struct DispatchInput {
@@ -144,29 +145,6 @@ class ServerApi {
   virtual std::string dispatch(const std::string& repository, const std::string& workflow,
                                const std::string& ref, const StringMap& inputs) = 0;
 };
-
-/// Nothing for a run that the server did not start.
-[[nodiscard]] std::optional<Task> task_of_run(const std::string& run_folder);
-
-/// The attempt that follows a run, because a restart resumed the run or someone reran it.
-struct Successor {
-  std::string task;
-  /// 0 while that task is queued.
-  int run = 0;
-
-  static void fields(auto& self, auto&& field) {
-    field("task", self.task);
-    field("run", self.run);
-  }
-};
-
-// Any thread may call these three.
-/// Nothing if the run has no successor, or if that has ended without a run.
-[[nodiscard]] std::optional<Successor> successor_of_run(const std::string& run_folder);
-/// The first error of each workflow that the run's event could not run, by the workflow's file.
-[[nodiscard]] StringMap invalid_workflows_of_run(const std::string& run_folder);
-/// The inputs that a dispatch was given, with the workflow's defaults for the others.
-[[nodiscard]] StringMap inputs_of_run(const std::string& run_folder);
 
 /// The path of a run's page, "/runs/owner/name/12", to which statuses link.
 [[nodiscard]] inline std::string page_of_run(std::string_view repository, int run) {

@@ -1,25 +1,85 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "protocol/job_spec.h"
 #include "support/os/environment.h"
 
-// An event that the server has accepted, and what has come of it. docs/guides/serving.md gives the
-// format.
+// An event that the server has accepted, and what has come of it. docs/reference/server-state.md
+// gives the format.
 namespace heddle::server {
 
 constexpr int kTaskFormat = 1;
 
-/// Only the server writes it.
+/// The events that start runs on a server.
+enum class ServedEvent : std::uint8_t {
+  push,
+  pull_request,
+  merge_group,
+  workflow_dispatch,
+  repository_dispatch,
+  schedule,
+};
+
+/// Where a task is on its way from its acceptance to its last status. The states are in that order.
+enum class TaskState : std::uint8_t {
+  queued,
+  /// A fork's commit waits before its run, or jobs that wait for approval are all that a run has
+  /// left.
+  awaiting_approval,
+  starting,
+  running,
+  /// The task has ended, and some of its statuses are not posted yet.
+  reporting,
+  done,
+};
+
+/// Why a task has no run.
+enum class Verdict : std::uint8_t {
+  none,
+  /// The event triggers nothing that is served, or a newer commit has replaced it.
+  idle,
+  failed,
+  cancelled,
+  /// The last three verdicts are not final: the task is started again.
+  held,
+  approved,
+  unreachable,
+};
+
+/// How far a run is stopped. Each level takes one more TERM signal, and is stored as that count.
+enum class StopLevel : std::uint8_t { none, cancel, force };
+
+/// These functions return the spellings that are stored and that the API shows. The name of
+/// `Verdict::none` is empty.
+[[nodiscard]] std::string name_of(ServedEvent event);
+[[nodiscard]] std::string name_of(TaskState state);
+[[nodiscard]] std::string name_of(Verdict verdict);
+
+/// Returns nothing if the event of that name is not served.
+[[nodiscard]] std::optional<ServedEvent> find_served_event(std::string_view name);
+[[nodiscard]] StopLevel stop_level_after(int signals);
+
+/// `protocol::pack` and `protocol::unpack` call these functions. `decode` throws `Error` for an
+/// unknown name.
+[[nodiscard]] expr::Value encode(ServedEvent event);
+[[nodiscard]] expr::Value encode(Verdict verdict);
+[[nodiscard]] expr::Value encode(StopLevel level);
+void decode(const expr::Value& from, ServedEvent& into);
+void decode(const expr::Value& from, Verdict& into);
+void decode(const expr::Value& from, StopLevel& into);
+
+/// An accepted event. Only the server writes this record.
 struct Task {
   int format = kTaskFormat;
   /// Fit for a file's name and a URL. An event that comes again has the same.
   std::string id;
   /// As the settings spell it.
   std::string repository;
-  std::string event;
+  ServedEvent event = ServedEvent::push;
   std::string action;
   /// In seconds since 1970. Tasks of a repository start in this order.
   double received = 0;
@@ -85,21 +145,10 @@ struct Task {
   }
 };
 
-/// Why a task has no run.
-namespace verdict {
-/// It triggers nothing that is served, or a newer commit has replaced it.
-constexpr std::string_view kIdle = "idle";
-constexpr std::string_view kFailed = "failed";
-constexpr std::string_view kCancelled = "cancelled";
-/// These three are not final.
-constexpr std::string_view kHeld = "held";
-constexpr std::string_view kApproved = "approved";
-constexpr std::string_view kUnreachable = "unreachable";
-}  // namespace verdict
-
-/// Written by whoever holds the task's lock: its runner, or else the server.
+/// What has come of a task. The holder of the task's lock writes this record: the task's process,
+/// or else the server.
 struct Outcome {
-  protocol::Owner runner;
+  protocol::Owner process;
   /// As `Task::commit`, once it is known.
   std::string commit;
   /// The name of that commit's author. It is what the commit claims, and nobody has checked it.
@@ -108,7 +157,7 @@ struct Outcome {
   int run = 0;
   /// That journal has had one.
   bool has_begun = false;
-  std::string verdict;
+  Verdict verdict = Verdict::none;
   /// One sentence for people: why it has no run, or what went wrong with its run outside any job.
   std::string note;
   /// The first error in each workflow that is served and cannot be run.
@@ -123,17 +172,17 @@ struct Outcome {
   /// "opened", "synchronize" or "reopened", if such an event is among those earlier ones. The run
   /// has that action, since jobs are often told to skip an event that only adds a label.
   std::string action;
-  /// What earlier events have left as errors on the commit, and this run has put right: files of
-  /// workflows, and an empty string for the status that is about the event itself.
-  Strings mended;
+  /// The errors that earlier events have left on the commit and that this run has fixed. Each is a
+  /// workflow's file, or an empty string for the status that is about the event itself.
+  Strings fixed_errors;
 
   /// The event could not run, or its run did not end well for a reason outside any job.
   [[nodiscard]] bool has_error() const {
-    return verdict == verdict::kFailed || (has_begun && !note.empty());
+    return verdict == Verdict::failed || (has_begun && !note.empty());
   }
 
   static void fields(auto& self, auto&& field) {
-    field("runner", self.runner);
+    field("runner", self.process);
     field("commit", self.commit);
     field("commit_author", self.commit_author);
     field("run", self.run);
@@ -145,16 +194,16 @@ struct Outcome {
     field("was_held", self.was_held);
     field("workflows", self.workflows);
     field("action", self.action);
-    field("mended", self.mended);
+    field("mended", self.fixed_errors);
   }
 };
 
-/// How far a task has been asked to stop. Only the server writes it, for the server after it.
-struct StopReason {
-  /// Counts of TERM signals for its runner: one cancels the run, and the second forces it.
-  int wanted = 0;
-  int sent = 0;
-  /// It is the server that stops, and the next one resumes the run.
+/// How far a task has been asked to stop. The server stores this record for the next server.
+struct StopRequest {
+  StopLevel wanted = StopLevel::none;
+  /// How far the task's process has been signalled.
+  StopLevel sent = StopLevel::none;
+  /// The server itself is stopping, and the next server resumes the run.
   bool resumes_later = false;
 
   static void fields(auto& self, auto&& field) {

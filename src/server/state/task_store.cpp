@@ -65,10 +65,10 @@ std::string approval_path(const Task& task) {
 
 // A run clears only the errors of events that would have run the same workflows.
 std::string errors_of_commit_path(const Task& task, const std::string& commit) {
-  return cat(
-      serve_folder(), "/errors/",
-      task_id(task.repository, cat(commit, ' ', task.event, ' ', task.ref, ' ', task.workflow, ' ',
-                                   task.has_default_action() ? "" : task.action)));
+  return cat(serve_folder(), "/errors/",
+             task_id(task.repository,
+                     cat(commit, ' ', name_of(task.event), ' ', task.ref, ' ', task.workflow, ' ',
+                         task.has_default_action() ? "" : task.action)));
 }
 
 }  // namespace
@@ -120,7 +120,7 @@ void retire_task(const std::string& id, const Outcome& outcome) {
   for (const auto& name : list_directory(done)) {
     const auto part = '/' + name;
     if (part != kTaskFile && part != kOutcomeFile &&
-        (part != kPayloadFile || outcome.verdict != verdict::kFailed))
+        (part != kPayloadFile || outcome.verdict != Verdict::failed))
       remove_tree(done + part);
   }
 }
@@ -145,16 +145,16 @@ void write_outcome(const std::string& id, const Outcome& outcome) {
   move_path(path + ".new", path);
 }
 
-StopReason read_stop(const std::string& id) {
+StopRequest read_stop(const std::string& id) {
   const auto path = folder_of_task(id) + kStopFile;
   try {
-    return exists(path) ? read_record<StopReason>(path) : StopReason();
+    return exists(path) ? read_record<StopRequest>(path) : StopRequest();
   } catch (const Error&) {
     return {};  // the run's journal still tells whether it was cancelled
   }
 }
 
-void write_stop(const std::string& id, const StopReason& stop) {
+void write_stop(const std::string& id, const StopRequest& stop) {
   write_durably(folder_of_task(id) + kStopFile, protocol::pack(stop));
 }
 
@@ -176,7 +176,8 @@ std::optional<TaskRow> read_task(const std::string& id) {
   const bool is_open = exists(folder_of_task(id));
   const auto folder = is_open ? folder_of_task(id) : done_folder(id);
   if (!exists(folder)) return std::nullopt;
-  return TaskRow{read_task_in(folder), read_outcome_in(folder), is_open ? "" : "done"};
+  return TaskRow{read_task_in(folder), read_outcome_in(folder),
+                 is_open ? TaskState::queued : TaskState::done};
 }
 
 std::string read_payload(const std::string& id) {

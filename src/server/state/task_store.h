@@ -8,7 +8,7 @@
 #include "support/os/fd.h"
 
 // The server's tasks and approvals on the disk. Any thread or process may use these. They throw
-// `Error`. docs/guides/serving.md gives the format.
+// `Error`. docs/reference/server-state.md gives the format.
 namespace heddle::server {
 
 [[nodiscard]] std::string serve_folder();
@@ -23,17 +23,19 @@ namespace heddle::server {
 /// Moves it to those that are done, and drops what is no longer needed.
 void retire_task(const std::string& id, const Outcome& outcome);
 
-/// Not open if a runner holds it. A child that inherits the descriptor holds it too.
+/// Returns a closed descriptor if the task's process holds the lock. A child that inherits the
+/// descriptor holds the lock too.
 [[nodiscard]] Fd lock_task(const std::string& id);
 [[nodiscard]] Outcome read_outcome(const std::string& id);
 void write_outcome(const std::string& id, const Outcome& outcome);
-[[nodiscard]] StopReason read_stop(const std::string& id);
-void write_stop(const std::string& id, const StopReason& stop);
+[[nodiscard]] StopRequest read_stop(const std::string& id);
+void write_stop(const std::string& id, const StopRequest& stop);
 
 /// Why that many bytes cannot be stored where tasks go; empty if they can. It tries.
 [[nodiscard]] std::string probe_storage(std::size_t bytes);
 
-/// Nothing if there is no such task. Its state is "done", or else empty.
+/// Returns nothing if there is no such task. The row's state is `done` or `queued`, since the disk
+/// does not tell the other states apart.
 [[nodiscard]] std::optional<TaskRow> read_task(const std::string& id);
 /// Of one that is not done, or that has failed without a run.
 [[nodiscard]] std::string read_payload(const std::string& id);
@@ -46,6 +48,8 @@ void write_stop(const std::string& id, const StopReason& stop);
 
 /// A run's folder keeps its task and payload, so that it can be run again.
 void copy_task_into_run(const std::string& id, const std::string& run_folder);
+/// Returns nothing for a run that the server did not start.
+[[nodiscard]] std::optional<Task> task_of_run(const std::string& run_folder);
 [[nodiscard]] std::string payload_of_run(const std::string& run_folder);
 
 /// For the task's pull request, at the task's commit.
@@ -57,8 +61,8 @@ void record_approval(const Task& task, std::string_view by);
 /// The file that holds what is known of a ref or a pull request, which `subject` names.
 [[nodiscard]] std::string head_path(std::string_view repository, std::string_view subject);
 
-/// Notes the errors that are about no job, as `Outcome::mended` names them, for a later event of
-/// the same kind on that commit to clear.
+/// Notes the errors that are about no job, as `Outcome::fixed_errors` names them, for a later event
+/// of the same kind on that commit to clear.
 void note_errors(const Task& task, const Outcome& outcome);
 [[nodiscard]] Strings noted_errors(const Task& task, const std::string& commit);
 

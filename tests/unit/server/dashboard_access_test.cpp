@@ -1,6 +1,6 @@
 #include "dashboard_fixture.h"
 #include "server/dashboard/access.h"
-#include "server/github/signing.h"
+#include "server/state/signing.h"
 
 namespace heddle::test {
 namespace {
@@ -17,7 +17,7 @@ constexpr const char* kPathsOfServer =
 TEST_F(Dashboard, WithoutTheTokenOnlyHealthIsShownAlsoOnLoopback) {
   end_run(start_run("test"), Result::success);
   save_artifact("artifacts", "results", "application/zip");
-  add_task("held", "awaiting-approval");
+  add_task("held", TaskState::awaiting_approval);
   for (const auto& path : words(cat(kPathsOfRepository, ' ', kPathsOfServer))) {
     EXPECT_EQ(get(path).status, 200) << path;
     for (const auto* method : {"GET", "HEAD"}) {
@@ -34,7 +34,7 @@ TEST_F(Dashboard, WithoutTheTokenOnlyHealthIsShownAlsoOnLoopback) {
               AllOf(HasSubstr(".timeline"), HasSubstr(".sign-in")));
   EXPECT_EQ(ask("GET", "/healthz", {{"host", "ci.example.com"}, {"via", "proxy"}}).body, "ok\n");
   EXPECT_EQ(ask("GET", "/", {{"authorization", cat("Bearer ", kToken, 'x')}}).status, 401);
-  setting_.token = "";
+  options_.token = "";
   EXPECT_EQ(ask("GET", "/", {{"authorization", "Bearer "}}).status, 401);
 }
 
@@ -50,8 +50,8 @@ TEST_F(Dashboard, HealthFailsWhenEventsCannotBeStored) {
 TEST_F(Dashboard, AnyoneReadsAPublicRepositoryAndNothingElse) {
   end_run(start_run("test"), Result::failure);
   save_artifact("artifacts", "results", "application/zip");
-  add_task("held", "awaiting-approval");
-  add_task("other", "queued").task.repository = "acme/closed";
+  add_task("held", TaskState::awaiting_approval);
+  add_task("other", TaskState::queued).task.repository = "acme/closed";
   repository().is_public = true;
   server_api_.state.repositories.push_back({"acme/closed", "", repository().runs_folder, "main"});
 
@@ -104,8 +104,9 @@ TEST_F(Dashboard, APublicRepositoryTellsNothingOfTheMachines) {
   journal.append(2, protocol::JobWaiting{"waiting for 1 GPU: held by HUSH"});
   journal.append(3, history::JobConcluded{Result::skipped, "the hosts are HUSH", true});
   journal.flush();
-  add_task("r", "running", 1).outcome.note = "HUSH";
-  add_task("broken", "done").outcome = {.verdict = "failed", .note = "cannot fetch HUSH"};
+  add_task("r", TaskState::running, 1).outcome.note = "HUSH";
+  add_task("broken", TaskState::done).outcome = {.verdict = server::Verdict::failed,
+                                                 .note = "cannot fetch HUSH"};
   repository().troubles = {"HUSH"};
   repository().is_public = true;
   folder_.write("runs/2/journal.jsonl", "damaged\ndamaged\n");
@@ -138,10 +139,10 @@ TEST_F(Dashboard, ALinkSignsInUntilItExpires) {
 }
 
 TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
-  add_task("t", "queued");
+  add_task("t", TaskState::queued);
   EXPECT_EQ(ask("POST", "/events/t/cancel", browser_).status, 401);
   EXPECT_EQ(ask("POST", "/api/events/t/cancel", {}).status, 401);
-  EXPECT_EQ(ask("GET", "/events/t/cancel", tagged_).headers["Allow"], "POST");
+  EXPECT_EQ(ask("GET", "/events/t/cancel", bearer_).headers["Allow"], "POST");
   const auto wrong = ask("POST", "/sign-in", {}, "token=guess");
   EXPECT_EQ(wrong.status, 401);
   EXPECT_FALSE(wrong.headers.contains("Set-Cookie"));
@@ -170,8 +171,8 @@ TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
               HasSubstr("Max-Age=0"));
 
   const http::Request call{.headers = browser_};
-  EXPECT_TRUE(dashboard::access_of(call, setting_, wall_time() + (29 * 86'400)).may_look);
-  EXPECT_FALSE(dashboard::access_of(call, setting_, wall_time() + (31 * 86'400)).may_look);
+  EXPECT_TRUE(dashboard::access_of(call, options_, wall_time() + (29 * 86'400)).may_look);
+  EXPECT_FALSE(dashboard::access_of(call, options_, wall_time() + (31 * 86'400)).may_look);
   auto& cookie = browser_["cookie"];
   cookie.insert(cookie.rfind('=') + 1, "9");
   EXPECT_EQ(get("/").status, 401) << "a later expiry";

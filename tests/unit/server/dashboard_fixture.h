@@ -17,6 +17,7 @@
 namespace heddle::test {
 
 using protocol::Result;
+using server::TaskState;
 using testing::AllOf;
 using testing::StartsWith;
 
@@ -65,9 +66,9 @@ class FakeServerApi : public server::ServerApi {
   std::string refusal;
 
  private:
-  std::string note(const std::string& order) {
+  std::string note(const std::string& request) {
     if (!refusal.empty()) throw InvalidInput(refusal);
-    asked.push_back(order);
+    asked.push_back(request);
     return "new";
   }
 };
@@ -90,12 +91,12 @@ class Dashboard : public testing::Test {
 
   server::RepositoryRow& repository() { return server_api_.state.repositories[0]; }
 
-  server::TaskRow& add_task(const std::string& id, const std::string& state, int run = 0) {
-    auto& rows = state == "done" ? server_api_.state.recent : server_api_.state.queue;
-    return rows.emplace_back(server::TaskRow{
-        {.id = id, .repository = "acme/kernels", .event = "push", .received = wall_time()},
-        {.run = run, .has_begun = run != 0},
-        state});
+  server::TaskRow& add_task(const std::string& id, TaskState state, int run = 0) {
+    auto& rows = state == TaskState::done ? server_api_.state.recent : server_api_.state.queue;
+    return rows.emplace_back(
+        server::TaskRow{{.id = id, .repository = "acme/kernels", .received = wall_time()},
+                        {.run = run, .has_begun = run != 0},
+                        state});
   }
 
   /// Its one job is in its step, and holds GPU-a. It runs for as long as the journal lives.
@@ -129,12 +130,12 @@ class Dashboard : public testing::Test {
     journal.append(1, judged);
   }
 
-  void save_artifact(const std::string& entry_directory, const std::string& name,
-                     const std::string& type, const std::string& masked_name = "") {
-    const auto folder = cat(repository().runs_folder, "/1/", entry_directory);
+  void save_artifact(const std::string& store, const std::string& name, const std::string& type,
+                     const std::string& masked_name = "") {
+    const auto folder = cat(repository().runs_folder, "/1/", store);
     make_directories(folder);
     const auto file = storage::nameless_file(folder);
-    ASSERT_TRUE(write_all(file.get(), "<script>" + entry_directory));
+    ASSERT_TRUE(write_all(file.get(), "<script>" + store));
     static_cast<void>(storage::Artifacts(folder, 1).save(file.get(), {name, type, masked_name}));
   }
 
@@ -151,7 +152,7 @@ class Dashboard : public testing::Test {
     headers.emplace("host", "127.0.0.1:8470");
     const auto parts = split(target + '?', '?');
     auto answer = dashboard::answer({method, parts[0], http::parse_form(parts[1]), headers, body},
-                                    server_api_, setting_);
+                                    server_api_, options_);
     if (answer.later) answer = answer.later();
     if (answer.file)
       answer.body = storage::read_at(answer.file->get(), 0, storage::size_of(answer.file->get()));
@@ -161,7 +162,7 @@ class Dashboard : public testing::Test {
   /// With the token, unless the browser has signed in.
   http::Response get(const std::string& target) {
     auto headers = browser_;
-    if (!headers.contains("cookie")) overlay(headers, tagged_);
+    if (!headers.contains("cookie")) overlay(headers, bearer_);
     return ask("GET", target, headers);
   }
   http::Response get_anonymously(const std::string& target) {
@@ -177,7 +178,7 @@ class Dashboard : public testing::Test {
     return expr::parse_json(text, expr::JsonDialect::standard);
   }
   http::Response post(const std::string& target, const std::string& body = "") {
-    return ask("POST", target, tagged_, body);
+    return ask("POST", target, bearer_, body);
   }
 
   /// Returns the field that the pages' forms have.
@@ -191,9 +192,9 @@ class Dashboard : public testing::Test {
 
   TemporaryFolder folder_;
   FakeServerApi server_api_;
-  dashboard::Setting setting_{kToken, "/etc/ci.yml", "1.2.3", folder_.path("heddle")};
+  dashboard::Options options_{kToken, "/etc/ci.yml", "1.2.3", folder_.path("heddle")};
   StringMap browser_ = {{"accept", "text/html"}};
-  StringMap tagged_ = {{"authorization", cat("Bearer ", kToken)}};
+  StringMap bearer_ = {{"authorization", cat("Bearer ", kToken)}};
 };
 
 }  // namespace heddle::test

@@ -13,8 +13,8 @@ std::string part_of(const std::string& html, std::string_view begin, std::string
 }
 
 TEST_F(Dashboard, AnApprovalNamesTheAuthorsAndNotTheMaintainerWhoReopened) {
-  auto& row = add_task("fork", "awaiting-approval");
-  row.task.event = "pull_request";
+  auto& row = add_task("fork", TaskState::awaiting_approval);
+  row.task.event = server::ServedEvent::pull_request;
   row.task.action = "reopened";
   row.task.actor = "maria";
   row.task.pull_request = 7;
@@ -38,7 +38,7 @@ TEST_F(Dashboard, AnApprovalNamesTheAuthorsAndNotTheMaintainerWhoReopened) {
 
 TEST_F(Dashboard, AForcedStopIsARequestOfItsOwnWithAQuestion) {
   const auto journal = start_run("test");
-  auto& row = add_task("r", "running", 1);
+  auto& row = add_task("r", TaskState::running, 1);
   sign_in();
   EXPECT_THAT(page("/runs/acme/kernels/1"), Not(HasSubstr("force-stop")));
   row.is_cancelling = true;
@@ -59,7 +59,7 @@ TEST_F(Dashboard, AJobThatWaitsForItsEnvironmentIsApprovedOrRejected) {
     journal.append(job, history::JobAdded{cat(job), cat("job ", job)});
   journal.append(8, history::ApprovalAsked{});
   journal.flush();
-  add_task("r", "awaiting-approval", 1).waiting_jobs = {{8, "job 8", "pypi"}};
+  add_task("r", TaskState::awaiting_approval, 1).waiting_jobs = {{8, "job 8", "pypi"}};
   const auto key = sign_in();
   for (const auto* path : {"/", "/runs/acme/kernels/1"}) {
     EXPECT_THAT(page(path), AllOf(HasSubstr(R"(/1/jobs/8/approve" data-question=")"),
@@ -83,7 +83,7 @@ TEST_F(Dashboard, AJobThatWaitsForAGpuIsNotCalledRunning) {
   journal.append(1, history::JobStarted{"local"});
   journal.append(1, protocol::JobWaiting{"waiting for 1 GPU", true});
   journal.flush();
-  add_task("r", "running", 1);
+  add_task("r", TaskState::running, 1);
   EXPECT_THAT(
       page("/runs/acme/kernels/1"),
       AllOf(HasSubstr("Run 1 is waiting"), HasSubstr("1 waiting"), Not(HasSubstr("running"))));

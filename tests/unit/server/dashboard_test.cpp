@@ -10,8 +10,8 @@ constexpr const char* kMischief =
 TEST_F(Dashboard, TheApiActsAndGivesTheCauseOfARefusal) {
   end_run(start_run("first"), Result::failure);
   const auto second = start_run("second");
-  add_task("r", "running", 2);
-  add_task("fork", "awaiting-approval").outcome.invalid = {{"ci.yml", "bad"}};
+  add_task("r", TaskState::running, 2);
+  add_task("fork", TaskState::awaiting_approval).outcome.invalid = {{"ci.yml", "bad"}};
   const std::string dispatch = "/api/repositories/acme/kernels/dispatch";
   EXPECT_EQ(post("/api/runs/ACME/kernels/2/cancel").status, 202);
   EXPECT_EQ(post("/api/events/fork/approve").status, 202);
@@ -60,13 +60,15 @@ TEST_F(Dashboard, TheApiActsAndGivesTheCauseOfARefusal) {
 TEST_F(Dashboard, TheFrontPageOffersWhatEachEventNeeds) {
   end_run(start_run("An old one"), Result::success);
   const auto going = start_run("A new one");
-  add_task("r", "running", 2);
-  auto& fork = add_task("fork", "awaiting-approval").task;
+  add_task("r", TaskState::running, 2);
+  auto& fork = add_task("fork", TaskState::awaiting_approval).task;
   fork.commit = "0123456789abcdef";
   fork.pull_request = 7;
   fork.author = "a-stranger";
-  add_task("broken", "done").outcome = {.verdict = "failed", .note = "cannot fetch"};
-  add_task("idle", "done").outcome = {.verdict = "idle", .note = "no path matches"};
+  add_task("broken", TaskState::done).outcome = {.verdict = server::Verdict::failed,
+                                                 .note = "cannot fetch"};
+  add_task("idle", TaskState::done).outcome = {.verdict = server::Verdict::idle,
+                                               .note = "no path matches"};
   repository().troubles = {"statuses are refused"};
   EXPECT_THAT(page("/"), AllOf(HasSubstr(R"(href="/sign-in?next=/")"), Not(HasSubstr("<form"))));
   sign_in();
@@ -167,7 +169,7 @@ TEST_F(Dashboard, EachGpuHasItsHolderQueueAndHistory) {
               StartsWith("gpus --json --config=/etc/ci.yml\n"));
 
   folder_.write("broken", "#!/bin/sh\necho 'heddle: no driver' >&2; exit 2\n");
-  setting_.program = folder_.path("broken");
+  options_.program = folder_.path("broken");
   EXPECT_THAT(page("/gpus"),
               AllOf(HasSubstr("cannot list the GPUs: no driver"), HasSubstr("earlier job")));
   EXPECT_EQ(get("/api/gpus").status, 503);
@@ -199,7 +201,7 @@ TEST_F(Dashboard, InstancesAndTotalsAreShownAndCounted) {
               AllOf(HasSubstr("heddle-2"), Not(HasSubstr("not-to-be-shown"))));
   repository().totals = {9, {{"failure", 2}}, 5, 1.5, 3, 7, 120.25, 60, 1};
   repository().unsent_statuses = 4;
-  add_task("t", "queued");
+  add_task("t", TaskState::queued);
   const auto lines =
       words(replace_all(page("/metrics"), R"(repository="acme/kernels")", "R"), "\n");
   EXPECT_THAT(
@@ -293,13 +295,14 @@ TEST_F(Dashboard, TextStaysTextEverywhere) {
   end_run(std::move(ended), Result::failure);
   auto going = start_run(text, text, text);
   going.append_log(1, cat(text, "\n##[group]", text, '\n'));
-  for (const auto& state : words("running awaiting-approval done")) {
-    auto& row = add_task(state, state, state == "running" ? 2 : 0);
-    row.task = {1,    state, "acme/kernels",         text, text, 1, text, text,
-                text, text,  state == "done" ? 0 : 7};
+  for (const auto state : {TaskState::running, TaskState::awaiting_approval, TaskState::done}) {
+    auto& row = add_task(name_of(state), state, state == TaskState::running ? 2 : 0);
+    row.task = {
+        1,    name_of(state), "acme/kernels", server::ServedEvent::push,       text, 1, text,
+        text, text,           text,           state == TaskState::done ? 0 : 7};
     row.task.head_repository = row.task.head_branch = row.task.author = text;
     row.outcome.note = row.outcome.commit_author = text;
-    if (state == "running") row.waiting_jobs = {{1, text, text}};
+    if (state == TaskState::running) row.waiting_jobs = {{1, text, text}};
     row.outcome.invalid[text] = text;
   }
   repository().page = "javascript:alert(1)//";
@@ -320,7 +323,7 @@ TEST_F(Dashboard, TextStaysTextEverywhere) {
                                                    {"fault", text},
                                                    {"holder", ticket}}}));
   const auto instance = rent("heddle-1", text);
-  setting_.version = text;
+  options_.version = text;
   sign_in();
 
   for (const auto& path :

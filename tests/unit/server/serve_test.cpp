@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "server/github/github.h"
+#include "server/github/commit_status.h"
 #include "server/github/rate_limit.h"
-#include "server/github/statuses.h"
-#include "server/queue/time_zones.h"
+#include "server/github/rest_api.h"
+#include "server/workflows/time_zones.h"
 #include "support/base/clock.h"
 #include "support/base/timestamp.h"
 #include "support/base/unicode.h"
@@ -49,7 +49,8 @@ class Statuses : public testing::Test {
     view.apply({0, number, 0, std::move(end)});
   }
   std::vector<server::CommitStatus> statuses(bool posts_skipped) const {
-    return server::JobStatuses({.event = "pull_request"}, posts_skipped).update(view, "c");
+    return server::JobStatuses({.event = server::ServedEvent::pull_request}, posts_skipped)
+        .update(view, "c");
   }
 
   history::RunView view;
@@ -61,7 +62,8 @@ TEST_F(Statuses, NothingThatDependsOnAJobWithoutAHostSucceeds) {
   add("summary", "summary", {"between"}, {Result::success});
   add("apart", "apart", {}, {Result::skipped, "its condition is false"});
   Strings lines;
-  for (const auto& each : statuses(true)) lines.push_back(cat(each.state, ": ", each.description));
+  for (const auto& each : statuses(true))
+    lines.push_back(cat(name_of(each.state), ": ", each.description));
   EXPECT_THAT(lines, ElementsAre("error: No host: asks for Windows",
                                  "error: Incomplete: it needs call / windows, which had no host",
                                  "error: Incomplete: it needs call / windows, which had no host",

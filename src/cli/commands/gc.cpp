@@ -1,0 +1,163 @@
+#include <cstdio>
+
+#include "cli/commands/commands.h"
+#include "cli/options/shared_flags.h"
+#include "history/index.h"
+#include "history/journal.h"
+#include "hosts/local/local_host.h"
+#include "job/disk/pruning.h"
+#include "output/terminal/terminal.h"
+#include "results/benchmarks/regression.h"
+#include "run/setup/exit_code.h"
+#include "run/setup/machine.h"
+#include "support/base/clock.h"
+#include "support/base/error.h"
+#include "support/base/units.h"
+#include "support/git/git_stores.h"
+#include "support/os/files.h"
+
+namespace heddle::cli {
+namespace {
+
+struct GcFlags {
+  std::string directory;
+  double older_than = 0;
+  std::size_t keep = 0;
+  /// The limit for each repository's runs together, or 0 for any size.
+  std::size_t max_size = 0;
+  bool runs_only = false;
+  bool all_repositories = false;
+  bool dry_run = false;
+  std::string config_file;
+};
+
+GcFlags parse_gc_flags(Strings arguments) {
+  Options options("gc",
+                  "Removes old runs with their logs and artifacts, and kept workspaces, snapshots "
+                  "and mirrors. The baselines of benchmarks stay.",
+                  {"--dry-run", "--all --older-than 7d --keep 5"});
+  GcFlags flags;
+  std::string age = "90d";
+  std::string keep = "20";
+  const Options::Group group(options, "Flags");
+  add_directory_flag(group, flags.directory);
+  group.value("--older-than", "TIME", age, "Only what is older than this (90d)");
+  group.value("--keep", "N", keep, "But never the latest N runs (20)");
+  std::string size;
+  group.value("--max-size", "SIZE", size, "Also the oldest runs, until the rest fit into this");
+  group.flag("--runs-only", flags.runs_only, "Leave the workspaces, snapshots and mirrors");
+  group.flag("--all", flags.all_repositories, "Of every repository");
+  group.flag("-n,--dry-run", flags.dry_run, "Only say how much that would be");
+  add_config_flag(group, flags.config_file);
+  options.parse(std::move(arguments));
+  flags.older_than = among(age, "0 0s 0d") ? 0 : parse_time("--older-than", age);
+  flags.max_size = parse_bytes(size).value_or(0);
+  if (!size.empty() && flags.max_size == 0)
+    throw InvalidInput(
+        cat("--max-size ", quote(size), ": expected a size such as 500MiB or 20GiB"));
+  flags.keep = parse_count("--keep", keep);
+  return flags;
+}
+
+constexpr std::string_view kLeaving = ".removed";
+
+struct Tally {
+  std::size_t runs = 0;
+  std::size_t bytes = 0;
+  std::size_t baselines = 0;
+  Strings stuck;
+};
+
+/// The newest first.
+std::vector<int> doomed_runs(history::Index& index, const GcFlags& flags, Tally& tally) {
+  index.refresh();
+  const auto baselines = index.baselines(results::kMostHistory);
+  std::set<int> resumed;
+  std::vector<int> doomed;
+  std::size_t seen = 0;
+  std::size_t bytes = 0;
+  for (const auto& run : index.runs(SIZE_MAX, [](const auto&) { return true; })) {
+    // A resumed run has the logs of the jobs that were kept.
+    if (flags.max_size > 0 && bytes <= flags.max_size)
+      bytes += job::disk_usage(index.folder_of(run.run));
+    const bool is_due =
+        bytes > flags.max_size || wall_time() - (run.started + run.seconds) >= flags.older_than;
+    const bool is_old = ++seen > flags.keep && is_due &&
+                        run.conclusion != history::Status::running && !resumed.contains(run.run) &&
+                        !history::is_being_written(index.folder_of(run.run));
+    if (is_old && !baselines.contains(run.run)) {
+      doomed.push_back(run.run);
+      continue;
+    }
+    tally.baselines += is_old ? 1 : 0;
+    resumed.insert(run.resumes);
+  }
+  return doomed;
+}
+
+void collect_in(const std::string& folder, const GcFlags& flags, Tally& tally) {
+  if (!is_directory(folder)) return;
+  history::Index index(folder);
+  for (const int run : doomed_runs(index, flags, tally)) {
+    const auto path = index.folder_of(run);
+    const auto size = job::disk_usage(path);
+    // By its new name it is no run any more, so a removal that is cut off leaves no half of one.
+    if (!flags.dry_run && std::rename(path.c_str(), cat(path, kLeaving).c_str()) != 0) {
+      tally.stuck.push_back(path);
+      continue;
+    }
+    ++tally.runs;
+    tally.bytes += size;
+  }
+  if (flags.dry_run) return;
+  for (const auto& name : list_directory(folder)) {
+    if (name.ends_with(kLeaving) && !remove_tree(cat(folder, '/', name)))
+      tally.stuck.push_back(cat(folder, '/', name));
+  }
+  index.refresh();
+}
+
+}  // namespace
+
+int gc_command(Strings arguments) {
+  const auto flags = parse_gc_flags(std::move(arguments));
+  const auto past = run::past_runs_in(flags.directory);
+  const auto machine =
+      flags.runs_only ? config::MachineSettings() : run::load_settings(flags.config_file);
+  const auto local_host = hosts::LocalHost::for_own_runs(machine.local.profile);
+  // These go first, since the index of runs cannot be written on a full disk.
+  const auto stores =
+      flags.runs_only ? git::PrunedStores()
+                      : git::prune_git_stores(local_host.cache, flags.older_than, flags.dry_run);
+  const auto room = flags.runs_only ? job::Removed() : local_host.make_room(flags.dry_run);
+  Tally tally;
+  const auto all = parent_path(past.folder);
+  for (const auto& name :
+       flags.all_repositories ? list_directory(all) : Strings{file_name(past.folder)})
+    collect_in(cat(all, '/', name), flags, tally);
+  const auto workspaces =
+      flags.runs_only ? job::Removed()
+                      : job::remove_workspaces(local_host.work_directory(),
+                                               flags.all_repositories ? "" : file_name(past.folder),
+                                               flags.older_than, flags.dry_run);
+
+  output::print(cat(flags.dry_run ? "Would remove " : "Removed ", count_of(tally.runs, "run"),
+                    " and ", count_of(workspaces.count, "workspace"), ": ",
+                    format_bytes(tally.bytes + workspaces.bytes), ".\n"));
+  if (stores.count > 0)
+    output::print(cat(flags.dry_run ? "Would remove " : "Removed ",
+                      count_of(stores.count, "folder"),
+                      " of snapshots and mirrors: ", format_bytes(stores.bytes), ".\n"));
+  if (room.count > 0)
+    output::print(
+        cat(flags.dry_run ? "Would remove " : "Removed ", count_of(room.count, "kept folder"),
+            " since the disk has less than min-free-disk free: ", format_bytes(room.bytes), ".\n"));
+  if (tally.baselines > 0)
+    output::print(cat("Kept ", count_of(tally.baselines, "older run"),
+                      " with the baselines of benchmarks.\n"));
+  for (const auto& path : tally.stuck)
+    output::print_error(cat("heddle: cannot remove ", printable(path), "; see who owns it\n"));
+  return tally.stuck.empty() ? run::kExitSuccess : run::kExitFailure;
+}
+
+}  // namespace heddle::cli

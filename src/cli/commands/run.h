@@ -1,0 +1,21 @@
+#pragma once
+
+#include "run/setup/run_request.h"
+
+namespace heddle::cli {
+
+/// The command line of `run`, which `plan` shares.
+struct RunFlags {
+  run::RunRequest request;
+  /// A flag asks for the plan or for the list of jobs, and not for a run.
+  bool plan_only = false;
+  bool list = false;
+  bool json = false;
+  bool mermaid = false;
+};
+
+/// `command` and `about` are for the help. Throws `InvalidInput` or `HelpWanted`.
+[[nodiscard]] RunFlags parse_run_flags(const std::string& command, const std::string& about,
+                                       Strings arguments);
+
+}  // namespace heddle::cli

@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <tuple>
+
+#include "cli/commands/commands.h"
+#include "cli/options/shared_flags.h"
+#include "run/coordinator/job_shell.h"
+#include "run/setup/run_choice.h"
+#include "support/base/error.h"
+
+namespace heddle::cli {
+namespace {
+
+const history::JobRow& choose_job(const history::RunView& view, const std::string& typed) {
+  auto jobs = find_jobs(view, typed);
+  std::erase_if(jobs, [&](int number) {
+    const auto& job = view.jobs.at(number);
+    return job.host.empty() || !has_failed(job.status());
+  });
+  if (jobs.empty() && std::ranges::any_of(view.jobs, [](const auto& entry) {
+        return entry.second.paused && entry.second.status() == history::Status::running;
+      }))
+    throw InvalidInput(
+        cat("run ", view.started.run, " is paused, with its shell where it was started"));
+  if (jobs.empty())
+    throw InvalidInput(cat(typed.empty() ? "no job failed" : cat(quote(typed), " did not fail"),
+                           " in a step of run ", view.started.run,
+                           ", and only a failed job's workspace is kept"));
+  // Not every one's workspace is kept, and the first to fail is the likeliest cause.
+  return view.jobs.at(std::ranges::min(jobs, {}, [&](int number) {
+    const auto& job = view.jobs.at(number);
+    return std::tuple(job.finished.workspace.empty(), job.concluded && job.concluded->tolerated,
+                      job.start_time + job.seconds);
+  }));
+}
+
+}  // namespace
+
+int shell_command(Strings arguments) {
+  Options options("shell",
+                  "Opens a shell where a job failed: in its workspace, with the step's variables, "
+                  "in its container and under a new lease.",
+                  {"", "12 'test (sm_90)'", "<<< 'ctest --rerun-failed'"});
+  run::RunChoice which;
+  std::string job;
+  run::RunRequest renewed;
+  std::string idle = kDefaultIdleTime;
+  const auto group = add_run_choice(options, which);
+  options.positional("[JOB]", job, "A job's name or id (the first that failed)");
+  add_rerun_flags(group, renewed);
+  group.value("--idle-timeout", "TIME", idle, kIdleHelp);
+  options.parse(std::move(arguments));
+  renewed.pause_seconds = parse_time("--idle-timeout", idle);
+
+  run::take_job_for_run(which, job);
+  const auto past = run::past_runs_in(which.directory);
+  const int number = past.find(which.run);
+  const auto view = past.load(number);
+  return run::open_job_shell({view, choose_job(view, job), past.folder_of(number)}, renewed);
+}
+
+}  // namespace heddle::cli

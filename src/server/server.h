@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/state/server_api.h"
+#include "support/http/http_server.h"
+
+namespace heddle::server {
+
+struct ServeRequest {
+  /// Empty for that of the settings.
+  std::string listen;
+  std::string config_file;
+  /// The program's whole command line, with which it starts anew on SIGHUP.
+  Strings arguments;
+};
+
+/// Answers every request but the webhook's. `token` is the dashboard's token.
+using Frontend =
+    std::function<http::Response(const http::Request&, ServerApi&, const std::string& token)>;
+
+/// Returns the exit code once a signal has stopped it. Throws `InvalidInput`.
+int serve(const ServeRequest& request, const Frontend& frontend);
+
+}  // namespace heddle::server

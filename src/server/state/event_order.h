@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "server/state/mirror.h"
+#include "server/state/task.h"
+
+// Deliveries come late, twice or never. These functions keep on the disk what is needed to tell.
+// They throw `Error`.
+namespace heddle::server {
+
+/// Whether a newer commit of the task's ref or pull request has had its turn already. If none has,
+/// a push is noted as the newest. `commit` and `before` are those of a push. Only a task process
+/// that has fetched may call this function, since a repository's task processes start one at a
+/// time.
+[[nodiscard]] bool note_turn_and_check_if_outdated(const Task& task, const ServedMirror& mirror,
+                                                   const std::string& commit,
+                                                   const std::string& before);
+/// The commit of the newest push to `ref` that has had its turn; empty if none is known.
+[[nodiscard]] std::string newest_push(const std::string& repository, const std::string& ref);
+
+void note_delivered_push(const Task& task);
+[[nodiscard]] bool was_push_delivered(const Task& task);
+
+void note_destroyed_merge_group(const Task& task);
+[[nodiscard]] bool is_merge_group_destroyed(const Task& task);
+
+}  // namespace heddle::server

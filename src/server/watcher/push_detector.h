@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "server/state/mirror.h"
+#include "server/watcher/marks.h"
+
+namespace heddle::server {
+
+/// Makes tasks of the pushes that no webhook delivers: every push to a polled repository, and the
+/// pushes to any other repository whose delivery was lost. Methods throw `Error`.
+class PushDetector {
+ public:
+  PushDetector(const config::ServedRepository& repository, const ServedMirror& mirror, Marks& marks,
+               SubmitTask submit)
+      : repository_(repository), mirror_(mirror), marks_(marks), submit_(std::move(submit)) {}
+
+  /// Looks for pushes in the remote's refs, which a fetch has just returned.
+  void examine(StringMap refs);
+  /// Submits the pushes whose delivery has been awaited for long enough.
+  void submit_missing();
+
+ private:
+  struct MissingPush {
+    std::string commit;
+    double since = 0;
+  };
+
+  void poll_refs(StringMap refs);
+  void note_missing_pushes(const StringMap& refs);
+  void submit_push(const std::string& ref, const std::string& before, const std::string& object,
+                   std::string_view identity);
+
+  const config::ServedRepository& repository_;
+  const ServedMirror& mirror_;
+  Marks& marks_;
+  SubmitTask submit_;
+  /// The branches whose latest commit has had no delivery.
+  std::map<std::string, MissingPush> missing_pushes_;
+};
+
+}  // namespace heddle::server

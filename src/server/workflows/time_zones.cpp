@@ -1,0 +1,44 @@
+#include "server/workflows/time_zones.h"
+
+#include "support/base/error.h"
+#include "support/base/units.h"
+#include "support/os/files.h"
+#include "support/os/process.h"
+
+namespace heddle::server {
+namespace {
+
+constexpr std::int64_t kQuarterSeconds = 900;
+constexpr std::size_t kMostOffsets = 1000;
+
+std::int64_t ask_for_offset(const std::string& zone, std::int64_t time) {
+  Command command{"", {"date", "-d", cat('@', time), "+%z"}, inherited_environment(), "/"};
+  command.environment["TZ"] = zone;
+  // As "+0530".
+  const std::string text(trim(capture(command).out));
+  const auto digits = text.size() == 5 ? parse_unsigned(text.substr(1)) : std::nullopt;
+  if (!digits) throw Error(cat("date cannot tell the time in ", quote(zone)));
+  const auto seconds = static_cast<std::int64_t>((*digits / 100 * 3600) + (*digits % 100 * 60));
+  return text[0] == '-' ? -seconds : seconds;
+}
+
+}  // namespace
+
+bool is_time_zone(const std::string& name) {
+  const auto folder = get_variable("TZDIR");
+  return !name.empty() && is_letter(name[0]) && !contains(name, ".") &&
+         is_file(cat(folder.empty() ? "/usr/share/zoneinfo" : folder, '/', name));
+}
+
+std::int64_t TimeZones::local_time(const std::string& zone, std::int64_t time) {
+  if (zone.empty()) return time;
+  if (offsets_.size() > kMostOffsets) offsets_.clear();
+  const std::pair key(zone, time / kQuarterSeconds);
+  if (!offsets_.contains(key)) {
+    const auto offset = is_time_zone(zone) ? ask_for_offset(zone, time) : 0;
+    offsets_[key] = offset;
+  }
+  return time + offsets_.at(key);
+}
+
+}  // namespace heddle::server
