@@ -74,7 +74,13 @@ heddle_folder(results/read USES results/benchmarks results/findings)
 
 heddle_folder(job/actions/common USES storage)
 heddle_folder(job/disk USES support/git)
-heddle_folder(job/isolation USES protocol support/http)
+heddle_folder(job/isolation/common USES protocol)
+heddle_folder(job/isolation/gpus USES gpu/devices)
+heddle_folder(job/isolation/network USES support/os)
+heddle_folder(job/isolation/sandbox USES job/isolation/common job/isolation/gpus
+              job/isolation/network)
+heddle_folder(job/isolation/engines USES job/isolation/common job/isolation/gpus)
+heddle_folder(job/isolation/container USES job/isolation/engines support/http support/ledger)
 heddle_folder(job/actions/artifact USES job/actions/common)
 heddle_folder(job/actions/cache USES job/actions/common PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
 heddle_folder(job/actions/checkout USES job/actions/common)
@@ -87,6 +93,10 @@ heddle_folder(job/actions/slack USES job/actions/common support/http
               PRIVATE ${MARKDOWN_EXTENSIONS_LIBRARY} ${MARKDOWN_LIBRARY})
 heddle_folder(job/log USES results/read storage)
 heddle_folder(job/debug USES job/log)
+heddle_folder(job/isolation/interface USES job/disk job/isolation/engines job/log)
+heddle_folder(job/isolation/job_containers USES gpu/lease job/isolation/container
+              job/isolation/interface job/isolation/sandbox)
+heddle_folder(job/isolation USES job/isolation/job_containers)
 heddle_folder(job/actions USES job/actions/artifact job/actions/ccache job/actions/checkout
               job/actions/instance job/actions/python job/actions/slack)
 heddle_folder(job/steps USES gpu/lease job/actions job/actions_api job/debug)
@@ -94,8 +104,8 @@ heddle_folder(job/supervisor USES hosts/file_transfer job/disk job/isolation job
               support/ledger)
 
 heddle_folder(hosts/file_transfer USES storage support/git)
-heddle_folder(hosts/doctor USES gpu/lease job/isolation)
-heddle_folder(hosts/local USES config gpu/lease job/disk job/isolation support/ledger)
+heddle_folder(hosts/doctor USES gpu/lease job/isolation/container job/isolation/sandbox)
+heddle_folder(hosts/local USES config gpu/lease job/disk job/isolation/container support/ledger)
 heddle_folder(hosts/transport USES hosts/doctor hosts/file_transfer hosts/local)
 heddle_folder(hosts/ssh USES hosts/transport)
 heddle_folder(hosts/slurm USES hosts/ssh)
@@ -135,7 +145,7 @@ heddle_folder(cli/commands USES cli/gpu_test cli/manual job/steps server server/
 heddle_folder(cli USES cli/commands hosts/remote job/supervisor)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
-heddle_embed(heddle_job_isolation job/isolation/shipped_files.cpp.in
+heddle_embed(heddle_job_isolation_common job/isolation/common/shipped_files.cpp.in
              RUNNER_CONTAINERFILE ${packaging}/Containerfile APPARMOR_PROFILE ${packaging}/apparmor-bwrap)
 heddle_embed(heddle_output_html output/html/style_sheet.cpp.in REPORT_STYLE_SHEET output/html/report.css)
 heddle_embed(heddle_server_dashboard server/dashboard/assets.cpp.in

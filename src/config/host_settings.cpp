@@ -17,14 +17,15 @@ constexpr std::string_view kHealthCheck = "the health check";
 void overlay(protocol::HostProfile& into, const protocol::HostProfile& from) {
   using Profile = protocol::HostProfile;
   if (from.slots != 0) into.slots = from.slots;
+  if (from.isolation != protocol::IsolationKind::unset) into.isolation = from.isolation;
+  if (from.engine != protocol::EngineKind::any) into.engine = from.engine;
   if (from.gpus) into.gpus = from.gpus;
   if (!from.xids.ignored.empty()) into.xids.ignored = from.xids.ignored;
   if (!from.xids.quarantining.empty()) into.xids.quarantining = from.xids.quarantining;
   if (!from.mounts.empty()) into.mounts = from.mounts;
   if (!from.allowed_container_options.empty())
     into.allowed_container_options = from.allowed_container_options;
-  for (const auto text : {&Profile::work_dir, &Profile::health_check, &Profile::isolation,
-                          &Profile::engine, &Profile::runner_base}) {
+  for (const auto text : {&Profile::work_dir, &Profile::health_check, &Profile::runner_base}) {
     if (!(from.*text).empty()) into.*text = from.*text;
   }
   for (const auto size : {&Profile::min_free_memory, &Profile::min_free_disk, &Profile::work_limit,
@@ -49,8 +50,11 @@ protocol::HostProfile read_profile(const Node& host, const Reporter& file) {
   profile.min_free_disk = read_size(host, "min-free-disk", file);
   profile.work_limit = read_size(host, "max-work-size", file);
   profile.cache_limit = read_size(host, "max-cache-size", file);
-  profile.isolation = host["isolation"].text();
-  profile.engine = host["engine"].text();
+  // The schema has reported any other value.
+  if (const auto name = host["isolation"].text(); among(name, protocol::kIsolationNames))
+    profile.isolation = protocol::parse_isolation_kind(name);
+  if (const auto name = host["engine"].text(); among(name, protocol::kEngineNames))
+    profile.engine = protocol::parse_engine_kind(name);
   profile.runner_base = host["runner-base"].text();
   for (const auto* option : host["allowed-container-options"].one_or_many()) {
     if (!option->text().starts_with('-')) {

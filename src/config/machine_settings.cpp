@@ -28,7 +28,7 @@ workflow::Schema machine_schema() {
        {"work-dir", word()},
        {"labels", names},
        {"isolation", choice("none sandbox container")},
-       {"engine", choice("podman docker")},
+       {"engine", choice(protocol::kEngineNames)},
        {"runner-base", word()},
        {"max-work-size", word()},
        {"mounts", names},

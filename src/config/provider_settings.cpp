@@ -40,7 +40,8 @@ Provider Provider::read(const workflow::Entry& entry, const workflow::Reporter& 
   provider.max_instances =
       read_count(given, "max-instances", 1, file).value_or(provider.max_instances);
   provider.labels = given["labels"].texts();
-  provider.isolation = given["isolation"].text();
+  if (const auto kind = given["isolation"].text(); among(kind, protocol::kIsolationNames))
+    provider.isolation = protocol::parse_isolation_kind(kind);
   const auto& price = given["price"];
   if (price && !price.is_mapping()) provider.prices[""] = read_price(price, file);
   for (const auto& [profile, position, value] : price.entries)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/secret_source.h"
+#include "protocol/isolation_spec.h"
 #include "support/os/environment.h"
 #include "workflow/model/node.h"
 
@@ -36,7 +37,7 @@ struct Provider {
   std::size_t max_instances = 8;
 
   Strings labels;
-  std::string isolation;
+  protocol::IsolationKind isolation = protocol::IsolationKind::none;
   /// The hourly price by lower-case profile name. The empty name holds the default price.
   std::map<std::string, double> prices;
 

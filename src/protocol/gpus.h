@@ -91,7 +91,7 @@ struct GpuRequest {
   /// The `gpu-steps` setting; empty to hold the GPUs throughout.
   Strings steps;
   std::string health_check;
-  /// Slurm has granted `candidates`, so no lease is taken.
+  /// A cluster has granted `candidates`, so no lease is taken.
   bool allocated = false;
   XidSettings xids;
 

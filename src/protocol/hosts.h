@@ -23,8 +23,8 @@ struct HostProfile {
   std::optional<std::size_t> min_free_disk;
   std::optional<std::size_t> work_limit;
   std::optional<std::size_t> cache_limit;
-  std::string isolation;
-  std::string engine;
+  IsolationKind isolation = IsolationKind::unset;
+  EngineKind engine = EngineKind::any;
   std::string runner_base;
   Strings allowed_container_options;
   XidSettings xids;

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "protocol/job_policy.h"
 #include "support/base/text.h"
 #include "support/os/environment.h"
+#include "workflow/expr/value.h"
 
 // The parts of a `JobSpec` that say what a job may see, and where it keeps things.
 namespace heddle::protocol {
@@ -22,15 +25,29 @@ struct Mount {
   }
 };
 
-constexpr std::string_view kUnconfined = "none";
-constexpr std::string_view kSandbox = "sandbox";
-/// A container of the image that heddle builds itself, in which `sudo` works.
-constexpr std::string_view kRunnerImage = "container";
+/// Where the steps of a job without an image run. `container` means the image that heddle builds
+/// itself, in which `sudo` works.
+enum class IsolationKind : std::uint8_t { unset, sandbox, container, none };
+constexpr std::string_view kIsolationNames = "sandbox container none";
+
+/// The container engines, in the order in which they are preferred.
+enum class EngineKind : std::uint8_t { any, podman, docker };
+constexpr std::string_view kEngineNames = "podman docker";
+
+/// These use the spellings of the settings and of stored records, in which `unset` and `any` are
+/// the empty string. Parsing throws `InvalidInput`.
+[[nodiscard]] std::string name_of(IsolationKind kind);
+[[nodiscard]] std::string name_of(EngineKind kind);
+[[nodiscard]] IsolationKind parse_isolation_kind(std::string_view name);
+[[nodiscard]] EngineKind parse_engine_kind(std::string_view name);
+[[nodiscard]] expr::Value encode(IsolationKind kind);
+[[nodiscard]] expr::Value encode(EngineKind kind);
+void decode(const expr::Value& from, IsolationKind& into);
+void decode(const expr::Value& from, EngineKind& into);
 
 struct IsolationSpec {
-  /// For a job that has no image: `kUnconfined`, `kSandbox` or `kRunnerImage`. The host's settings
-  /// decide if it is empty.
-  std::string kind;
+  /// The host's settings decide if this is unset.
+  IsolationKind kind = IsolationKind::unset;
   /// From `-P`. The job's own `container` outranks it.
   std::string image;
   std::vector<Mount> mounts;
@@ -38,8 +55,7 @@ struct IsolationSpec {
   Strings hidden;
   /// Files that it hides even inside what is mounted.
   Strings secret_files;
-  /// "podman" or "docker"; empty for whichever works.
-  std::string engine;
+  EngineKind engine = EngineKind::any;
   /// The `images` setting: patterns, and the images that stand for them.
   StringMap images;
   /// What the runner image is built on.
@@ -48,8 +64,7 @@ struct IsolationSpec {
   Strings allowed_container_options;
   /// Where a worker notes the containers that must be removed if it dies.
   std::string records;
-  /// The job runs a stranger's code, such as a fork's. docs/guides/trust.md says what it is denied.
-  bool untrusted = false;
+  JobPolicy policy;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -62,7 +77,7 @@ struct IsolationSpec {
     field("runner_base", self.runner_base);
     field("allowed_container_options", self.allowed_container_options);
     field("records", self.records);
-    field("untrusted", self.untrusted);
+    field("policy", self.policy);
   }
 };
 
@@ -78,6 +93,9 @@ struct StoreSpec {
   std::string artifacts;
   /// The job's number in the run.
   int job = 0;
+  /// The job may be handed the very files of other scopes' caches, which it could then change.
+  /// Otherwise it gets copies.
+  bool shares_cache_files = false;
 
   static void fields(auto& self, auto&& field) {
     field("caches", self.caches);
@@ -86,6 +104,7 @@ struct StoreSpec {
     field("scopes", self.scopes);
     field("artifacts", self.artifacts);
     field("job", self.job);
+    field("shares_cache_files", self.shares_cache_files);
   }
 };
 

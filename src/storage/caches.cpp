@@ -162,7 +162,7 @@ std::optional<CacheEntry> Caches::open_if_intact(const Record& record) const {
   if (file && is_intact()) {
     mark_as_used(entry_directory_.record_path(name));
     // Whoever can read a file by its descriptor can open it anew, for writing.
-    if (spec_.scopes.front().starts_with(kUntrustedScope) && record.scope != spec_.scopes.front()) {
+    if (!spec_.shares_cache_files && record.scope != spec_.scopes.front()) {
       Fd copy = new_file();
       read_range(file.get(), 0, record.size, sink_into(copy.get(), "a copy of the cache"));
       file = std::move(copy);

@@ -92,12 +92,6 @@ std::vector<ProcessInfo> FleetRig::processes(std::string_view role) const {
     const auto argv = split(read_attribute(cat("/proc/", process.pid, "/cmdline")), '\0');
     return !role.empty() && (argv.size() < 2 || file_name(argv[0]) != "heddle" || argv[1] != role);
   });
-  if (among(role, "job-supervisor remote-worker")) {
-    // The steps' process, if it is a copy of its job supervisor, has the same command line.
-    std::erase_if(found, [supervisors = found](const ProcessInfo& process) {
-      return std::ranges::find(supervisors, process.parent, &ProcessInfo::pid) != supervisors.end();
-    });
-  }
   return found;
 }
 

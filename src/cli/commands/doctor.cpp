@@ -10,7 +10,7 @@
 #include "hosts/kinds/kinds.h"
 #include "hosts/local/local_host.h"
 #include "hosts/rented/provider_call.h"
-#include "job/isolation/shipped_files.h"
+#include "job/isolation/common/shipped_files.h"
 #include "output/terminal/folding.h"
 #include "output/terminal/health_report.h"
 #include "run/setup/exit_code.h"
@@ -23,10 +23,10 @@ namespace {
 
 using Level = hosts::CheckResult::Level;
 
-hosts::Checkup check_host(const config::HostSettings& host, const std::string& isolation) {
+hosts::Checkup check_host(const config::HostSettings& host, protocol::IsolationKind isolation) {
   const auto& name = host.access.name;
   auto profile = host.profile;
-  if (!isolation.empty()) profile.isolation = isolation;
+  if (isolation != protocol::IsolationKind::unset) profile.isolation = isolation;
   auto checkup = hosts::transport_for(host.access).check(host.access, profile);
   checkup.host = name;
   for (auto& finding : checkup.findings)

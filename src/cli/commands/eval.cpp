@@ -17,7 +17,8 @@ using expr::Value;
 
 Value github_of_working_tree() {
   const auto repository =
-      sources::Repository::inspect(sources::find_project_root(current_directory()), {});
+      sources::Repository::inspect(sources::find_project_root(current_directory()),
+                                   {.policy = protocol::JobPolicy::for_job(false)});
   return plan::github_context(plan::make_event({}, repository.facts, repository.facts.head),
                               repository.facts);
 }

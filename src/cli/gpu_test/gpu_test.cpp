@@ -8,7 +8,8 @@
 #include "cli/gpu_test/test_job.h"
 #include "gpu/devices/inventory.h"
 #include "gpu/devices/probe.h"
-#include "job/isolation/minimal_image.h"
+#include "job/isolation/container/minimal_image.h"
+#include "job/isolation/engines/engine_list.h"
 #include "output/terminal/terminal.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/machine.h"
@@ -22,10 +23,10 @@ namespace {
 /// One image in every engine that works, since the job chooses the engine that has its GPU.
 class TestImage {
  public:
-  explicit TestImage(const std::string& wanted_engine) {
+  explicit TestImage(protocol::EngineKind wanted_engine) {
     try {
-      for (const auto& engine : isolation::Engine::find_all(wanted_engine, run_plainly))
-        add(engine);
+      working_ = isolation::working_engines(wanted_engine, run_plainly);
+      for (const auto& engine : working_) add(*engine);
     } catch (const Error& error) {
       why_none = error.what();
     }
@@ -47,6 +48,7 @@ class TestImage {
     }
   }
 
+  std::vector<std::unique_ptr<isolation::Engine>> working_;
   std::list<isolation::MinimalImage> images_;
 };
 

@@ -1,7 +1,5 @@
 #include "cli/gpu_test/kernel_command.h"
 
-#include <link.h>
-
 #include <cstdlib>
 #include <set>
 #include <vector>
@@ -14,6 +12,7 @@
 #include "support/base/error.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
+#include "support/os/loaded_libraries.h"
 
 namespace heddle::gpu_test {
 namespace {
@@ -40,14 +39,7 @@ std::string check_answer(Driver& driver) {
 
 std::set<std::string> folders_of_loaded_libraries() {
   std::set<std::string> folders;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* loaded, std::size_t, void* into) {
-        if (std::string_view(loaded->dlpi_name).starts_with('/'))
-          static_cast<std::set<std::string>*>(into)->insert(
-              parent_path(real_path(loaded->dlpi_name)));
-        return 0;
-      },
-      &folders);
+  for (const auto& library : loaded_libraries()) folders.insert(parent_path(real_path(library)));
   return folders;
 }
 

@@ -11,7 +11,7 @@
 #include "history/index.h"
 #include "history/job_failure.h"
 #include "history/journal.h"
-#include "job/isolation/sandbox.h"
+#include "job/isolation/sandbox/sandbox.h"
 #include "output/terminal/terminal.h"
 #include "run/coordinator/cancel_signals.h"
 #include "run/setup/exit_code.h"

@@ -119,14 +119,17 @@ Gpus select(const Gpus& gpus, std::string_view value) {
   return picked;
 }
 
+bool is_mig_device(const Gpu& gpu) {
+  return gpu.vendor == kNvidia && (!gpu.card.empty() || gpu.id.starts_with("MIG-"));
+}
+
 bool files_confine_to(const Gpus& leased, const Gpus& attached, bool by_engine) {
   if (leased.size() != attached.size()) return false;
   return std::ranges::all_of(leased, [&](const Gpu& gpu) {
     if (gpu.machine_count == leased.size()) return true;
     if (exists("/dev/dxg")) return false;  // WSL2 has this one file for all GPUs
     if (gpu.vendor == kNvidia && by_engine) return true;
-    const bool is_mig = gpu.vendor == kNvidia && !gpu.card.empty();
-    return !gpu.node.empty() && (!is_mig || (gpu.gpu_instance && gpu.compute_instance));
+    return !gpu.node.empty() && (!is_mig_device(gpu) || (gpu.gpu_instance && gpu.compute_instance));
   });
 }
 

@@ -13,6 +13,9 @@ namespace heddle::gpu {
 /// vendors' runtimes, the first entry that is unknown, ambiguous or repeated ends the list.
 [[nodiscard]] Gpus select(const Gpus& gpus, std::string_view value);
 
+/// Returns whether a driver or the settings describe `gpu` as a part of a card in MIG mode.
+[[nodiscard]] bool is_mig_device(const Gpu& gpu);
+
 /// Returns whether a sandbox or container that has only the device files of `attached` can open no
 /// GPU other than `leased`. `by_engine` says that a container engine chose the NVIDIA device files
 /// from the GPUs' names.

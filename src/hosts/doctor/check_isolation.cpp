@@ -1,13 +1,14 @@
 #include <algorithm>
 
 #include "hosts/doctor/checkup.h"
-#include "job/isolation/container_trial.h"
-#include "job/isolation/devices.h"
-#include "job/isolation/driver_files.h"
-#include "job/isolation/isolation_unavailable.h"
-#include "job/isolation/minimal_image.h"
-#include "job/isolation/mps.h"
-#include "job/isolation/sandbox_network.h"
+#include "job/isolation/common/isolation_unavailable.h"
+#include "job/isolation/container/container_trial.h"
+#include "job/isolation/container/minimal_image.h"
+#include "job/isolation/engines/engine_list.h"
+#include "job/isolation/gpus/devices.h"
+#include "job/isolation/gpus/mps.h"
+#include "job/isolation/sandbox/driver_files.h"
+#include "job/isolation/sandbox/sandbox_network.h"
 #include "support/base/error.h"
 #include "support/os/scratch_folder.h"
 
@@ -48,7 +49,8 @@ std::string and_opens(const std::vector<gpu::Gpus>& lists) {
 /// Throws `Error`.
 Captured run_in_sandbox(const gpu::Gpus& gpus) {
   const ScratchFolder own_files(scratch_directory("doctor-"));
-  isolation::Sandbox sandbox{{}, {}, {}, {}, "/tmp", false, own_files.path()};
+  isolation::Sandbox sandbox{
+      .home = "/tmp", .policy = protocol::JobPolicy::for_job(false), .own_files = own_files.path()};
   isolation::attach_gpus(sandbox, gpus);
   auto argv = isolation::required_files(gpus);
   argv.insert(argv.begin(), {isolation::kProgramInside, "devices", "--open"});
@@ -73,10 +75,7 @@ CheckResult check_sandbox(bool is_in_use) {
 
 CheckResult check_sandbox_gpus(const std::vector<gpu::Gpus>& lists) {
   for (const auto& gpus : lists) {
-    std::string lack;
-    for (const auto& gpu : gpus) {
-      if (lack.empty()) lack = isolation::make_required_files(gpu);
-    }
+    const auto lack = isolation::make_required_files(gpus);
     const auto result = run_in_sandbox(gpus);
     if (result.exit_code == 0) continue;
     return {"sandbox",
@@ -139,27 +138,28 @@ EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu:
 /// Jobs use the first engine that answers, and those with GPUs the first that can give them.
 Findings check_containers(const std::vector<gpu::Gpus>& lists,
                           const protocol::IsolationSpec& settings) {
-  const bool is_in_use = settings.kind == protocol::kRunnerImage || !settings.engine.empty();
+  const bool names_engine = settings.engine != protocol::EngineKind::any;
+  const bool is_in_use = settings.kind == protocol::IsolationKind::container || names_engine;
   const auto level = is_in_use ? Level::fault : Level::warning;
-  const auto engines = isolation::Engine::find_all(settings.engine, run_briefly);
+  const auto engines = isolation::working_engines(settings.engine, run_briefly);
   if (engines.empty()) {
     return {{"containers",
-             cat(settings.engine.empty() ? "neither podman nor Docker works"
-                                         : settings.engine + " does not work",
+             cat(names_engine ? name_of(settings.engine) + " does not work"
+                              : "neither podman nor Docker works",
                  ", so jobs with containers have no host"),
              level, "install podman, or start Docker's engine and join the group docker"}};
   }
-  auto first = check_engine(engines[0], lists, settings.records);
+  auto first = check_engine(*engines[0], lists, settings.records);
   if (first.finding.level == Level::ok) return {first.finding};
   first.finding.level = level;
   if (engines.size() == 1) return {first.finding};
-  const auto second = check_engine(engines[1], lists, settings.records).finding;
+  const auto second = check_engine(*engines[1], lists, settings.records).finding;
   if (second.level != Level::ok) return {first.finding, second};
   if (first.starts) {
     return {
         {"containers", cat(second.text, "; jobs with GPUs use it, since ", first.finding.text)}};
   }
-  first.finding.remedy += cat(", or use the setting \"engine: ", engines[1].name(), '"');
+  first.finding.remedy += cat(", or use the setting \"engine: ", engines[1]->name(), '"');
   return {first.finding, second};
 }
 
@@ -177,7 +177,7 @@ CheckResult check_mps(const std::string& folder, const protocol::IsolationSpec& 
 
 Findings check_isolation(const gpu::Inventory& inventory, const protocol::IsolationSpec& settings) {
   const auto lists = gpus_to_open(inventory);
-  Findings findings = {check_sandbox(settings.kind == protocol::kSandbox)};
+  Findings findings = {check_sandbox(settings.kind == protocol::IsolationKind::sandbox)};
   if (findings[0].level == Level::ok) {
     if (!lists.empty()) findings[0] = check_sandbox_gpus(lists);
     findings.push_back(check_network());

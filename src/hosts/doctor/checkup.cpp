@@ -8,7 +8,7 @@
 
 #include "gpu/devices/probe.h"
 #include "hosts/doctor/gpu_data.h"
-#include "job/isolation/mps.h"
+#include "job/isolation/gpus/mps.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
 #include "support/os/environment.h"
@@ -131,7 +131,7 @@ CheckResult check_gpu(std::size_t number, const lease::GpuStatus& status,
   }
   if (status.compute_mode == gpu::ComputeMode::exclusive && status.mps_server &&
       isolation::shared_mps_folder(settings).empty()) {
-    return complain(settings.kind == protocol::kUnconfined ? Level::warning : Level::fault,
+    return complain(settings.kind == protocol::IsolationKind::none ? Level::warning : Level::fault,
                     isolation::kMpsHoldsCard, isolation::kMpsRemedy);
   }
   if (!throttling.empty())

@@ -198,7 +198,8 @@ class FileServer {
   const Stream& stream_;
   AllowedFiles grant_;
   storage::Artifacts artifacts_;
-  Runner to_servers_ = grant_.untrusted ? git::without_credentials(run_plainly) : run_plainly;
+  Runner to_servers_ =
+      grant_.policy.user_credentials ? run_plainly : git::without_credentials(run_plainly);
 };
 
 }  // namespace

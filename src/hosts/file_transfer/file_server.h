@@ -19,8 +19,7 @@ struct AllowedFiles {
   std::string token;
   std::string artifacts;
   int job = 0;
-  /// Servers are asked without the user's credentials.
-  bool untrusted = false;
+  protocol::JobPolicy policy;
 
   static void fields(auto& self, auto&& field) {
     field("sources", self.sources);
@@ -31,7 +30,7 @@ struct AllowedFiles {
     field("token", self.token);
     field("artifacts", self.artifacts);
     field("job", self.job);
-    field("untrusted", self.untrusted);
+    field("policy", self.policy);
   }
 };
 

@@ -1,6 +1,6 @@
 #include "hosts/local/dead_jobs.h"
 
-#include "job/isolation/container_record.h"
+#include "job/isolation/container/container_record.h"
 #include "support/base/error.h"
 #include "support/ledger/jobs.h"
 

@@ -14,6 +14,8 @@
 namespace heddle::hosts {
 namespace {
 
+using protocol::IsolationKind;
+
 constexpr std::size_t kGibibyte = std::size_t{1} << 30U;
 constexpr const char* kRunnerBase = "docker.io/library/ubuntu:24.04";
 
@@ -23,8 +25,9 @@ std::string worker_state(const std::string& folder) {
   return cat(folder, "/nodes/", host_name());
 }
 
-void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache, bool untrusted) {
-  const auto folder = untrusted ? cache + "/untrusted" : cache;
+void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache,
+                     const protocol::JobPolicy& policy) {
+  const auto folder = policy.user_credentials ? cache : cache + "/untrusted";
   downloads.folder = folder + "/actions";
   downloads.mirrors = folder + "/mirrors";
 }
@@ -67,9 +70,10 @@ void LocalHost::make_room_to_write(const std::string& folder) const {
 }
 
 protocol::IsolationSpec LocalHost::isolation(protocol::IsolationSpec asked) const {
-  if (asked.kind.empty()) asked.kind = profile.isolation;
-  if (asked.kind.empty()) asked.kind = protocol::kSandbox;
-  if (asked.untrusted && asked.kind == protocol::kUnconfined) asked.kind = protocol::kSandbox;
+  if (asked.kind == IsolationKind::unset) asked.kind = profile.isolation;
+  if (asked.kind == IsolationKind::unset) asked.kind = IsolationKind::sandbox;
+  if (!asked.policy.unconfined && asked.kind == IsolationKind::none)
+    asked.kind = IsolationKind::sandbox;
   asked.mounts.insert(asked.mounts.begin(), profile.mounts.begin(), profile.mounts.end());
   asked.hidden.insert(asked.hidden.end(),
                       {state_directory(), cache_directory(), config_directory(), work_directory(),
@@ -86,21 +90,24 @@ Strings LocalHost::complete_spec(protocol::JobSpec& spec) const {
   workspace.folder = cat(work_directory(), '/', workspace.folder);
   workspace.tool_cache = cat(cache, "/tools/", workspace.tool_cache);
   workspace.size_limit = profile.work_limit.value_or(20 * kGibibyte);
+  spec.store.shares_cache_files = spec.isolation.policy.shared_state;
   spec.store.caches = cache + "/caches";
   spec.store.cache_limit = profile.cache_limit.value_or(10 * kGibibyte);
-  place_downloads(spec.downloads, cache, spec.isolation.untrusted);
+  place_downloads(spec.downloads, cache, spec.isolation.policy);
   spec.ledger = state + "/jobs";
   auto run = std::move(spec.slots.run);
   spec.slots = slot_rule(spec.slots.run_slots);
   spec.slots.run = std::move(run);
   if (spec.gpus.count > 0) spec.gpus.health_check = config::usable_health_check(profile);
   spec.gpus.xids = profile.xids;
-  const auto wanted = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
+  const auto wanted =
+      spec.isolation.kind == IsolationKind::unset ? profile.isolation : spec.isolation.kind;
   spec.isolation = isolation(std::move(spec.isolation));
   Strings notices;
-  if (spec.isolation.untrusted) {
-    if (wanted == protocol::kUnconfined && !spec.program.container && spec.isolation.image.empty())
-      notices.emplace_back("this job is untrusted, so it runs in the sandbox and not unconfined");
+  if (wanted == IsolationKind::none && !spec.isolation.policy.unconfined &&
+      !spec.program.container && spec.isolation.image.empty())
+    notices.emplace_back("this job is untrusted, so it runs in the sandbox and not unconfined");
+  if (!spec.isolation.policy.host_mounts) {
     for (const auto& mount : std::exchange(spec.isolation.mounts, {}))
       notices.push_back(cat("this job is untrusted, so ", quote(mount.path), " is not mounted"));
   }

@@ -10,7 +10,7 @@
 #include "hosts/transport/connection.h"
 #include "hosts/transport/messages.h"
 #include "hosts/transport/tunnel.h"
-#include "job/isolation/engine.h"
+#include "job/isolation/engines/engine_list.h"
 #include "protocol/codec.h"
 #include "protocol/messages.h"
 #include "storage/message.h"

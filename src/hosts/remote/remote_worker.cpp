@@ -82,8 +82,9 @@ void inspect(protocol::Channel& agent, const AgentRequest& request) {
     auto inventory = gpu::Inventory::take(local_host.profile.gpus);
     // A cluster hides the GPUs that it keeps for other jobs.
     if (request.allocated_gpus) inventory.hidden.clear();
-    send_note(agent, Checkup::of_this_machine(inventory, local_host.slot_rule(0),
-                                              local_host.isolation({})));
+    send_note(agent, Checkup::of_this_machine(
+                         inventory, local_host.slot_rule(0),
+                         local_host.isolation({.policy = protocol::JobPolicy::for_job(false)})));
   }
 }
 

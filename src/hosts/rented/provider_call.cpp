@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "support/base/error.h"
+#include "support/os/process_group.h"
 
 namespace heddle::hosts {
 namespace {
@@ -59,11 +60,8 @@ Captured ProviderCall::capture(const Command& command) const {
     return true;
   };
   const bool by_itself = await(deadline, interrupts_);
-  if (!by_itself) {
-    ::kill(-pid, SIGTERM);  // until the leader is reaped, its pid names this group alone
-    await(now() + kProviderGraceSeconds, {});
-    ::kill(-pid, SIGKILL);
-  }
+  if (!by_itself)
+    stop_process_group(pid, kProviderGraceSeconds, [&](Instant until) { await(until, {}); });
   const int code = wait_for_exit(pid);
   return {by_itself ? code : -1, out.content(), err.content()};
 }

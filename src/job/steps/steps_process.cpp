@@ -143,7 +143,7 @@ class StepsProcess {
 
 }  // namespace
 
-int run_steps(const std::string& socket_path, const protocol::JobSpec* known) {
+int run_steps(const std::string& socket_path) {
   // This process knows secrets that the job is not given, so steps must not read its memory.
   ::prctl(PR_SET_DUMPABLE, 0);
   const Fd socket = socket_path.empty() ? Fd(STDIN_FILENO) : connect_to(socket_path);
@@ -152,10 +152,7 @@ int run_steps(const std::string& socket_path, const protocol::JobSpec* known) {
   protocol::Channel job_supervisor(socket.get(), socket.get());
   job_supervisor.send(protocol::FrameType::hello, protocol::build_id());
   job_supervisor.flush();
-  std::optional<protocol::JobSpec> sent;
-  const auto& spec = known != nullptr
-                         ? *known
-                         : sent.emplace(protocol::parse_job_spec(job_supervisor.await_job()));
+  const auto spec = protocol::parse_job_spec(job_supervisor.await_job());
   const auto step_environment =
       protocol::unpack<protocol::StepEnvironment>(job_supervisor.await_job());
   JobLog log(job_supervisor);

@@ -42,7 +42,7 @@ class Checkout {
         is_own_(equals_ignoring_case(repository_, github_["repository"].string())) {}
 
   StringMap run() {
-    if (is_untrusted()) check_untrusted_inputs();
+    check_inputs_against_policy();
     const auto [clone, target] = is_own_ ? from_the_project() : from_elsewhere();
     if (step_.request.in_place) {
       if (!is_own_ || target.object != sources_.commit)
@@ -74,9 +74,14 @@ class Checkout {
   }
 
  private:
-  [[nodiscard]] bool is_untrusted() const { return step_.spec.isolation.untrusted; }
+  /// A URL that is not a web server's can name a path of the host, or use the user's SSH keys.
+  [[nodiscard]] bool may_use_any_url() const {
+    const auto& policy = step_.spec.isolation.policy;
+    return policy.host_paths && policy.user_credentials;
+  }
 
-  void check_untrusted_inputs() const {
+  void check_inputs_against_policy() const {
+    if (may_use_any_url()) return;
     if (!step_.input("ssh-key").empty())
       throw Error("an untrusted job cannot check out over SSH; leave out \"ssh-key\"");
     if (!git::is_plain_web_url(server_))
@@ -229,7 +234,7 @@ class Checkout {
       const bool is_at_hand = child.source() != nullptr && !child.source()->find(staged[1]).empty();
       if (!is_at_hand) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
       std::string url(trim(parent.git({"config", cat(section, ".url")})));
-      if (!is_at_hand && is_untrusted()) url = public_url(url);
+      if (!is_at_hand && !may_use_any_url()) url = public_url(url);
       child.initialize(url, staged[1]);
       if (is_at_hand) {
         child.fetch({staged[1]}, depth());

@@ -10,10 +10,10 @@
 namespace heddle::job {
 
 FileStaging::FileStaging(const protocol::JobSpec& spec, const Workspace& workspace,
-                         const file_transfer::FileClient* line,
+                         const file_transfer::FileClient* file_client,
                          const file_transfer::FileClient::WaitHooks& wait_hooks, JobLog& log)
     : workspace_(workspace),
-      file_client_(line),
+      file_client_(file_client),
       wait_(wait_hooks.wait),
       cache_(spec.downloads, spec.program.contexts["github"]["token"].string(), wait_hooks.run,
              [&log](std::string warning) { log.warn(std::move(warning)); }),

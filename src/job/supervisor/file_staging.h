@@ -4,8 +4,8 @@
 #include <string>
 
 #include "hosts/file_transfer/file_client.h"
+#include "job/disk/workspace.h"
 #include "job/log/job_log.h"
-#include "job/supervisor/workspace.h"
 #include "protocol/supervisor_requests.h"
 #include "support/git/action_cache.h"
 
@@ -15,9 +15,9 @@ namespace heddle::job {
 /// once, so that no link or git setting of the job's can steer what is done with the user's rights.
 class FileStaging {
  public:
-  /// `line` is null on the coordinator's machine.
+  /// `file_client` is null on the coordinator's machine.
   FileStaging(const protocol::JobSpec& spec, const Workspace& workspace,
-              const file_transfer::FileClient* line,
+              const file_transfer::FileClient* file_client,
               const file_transfer::FileClient::WaitHooks& wait_hooks, JobLog& log);
 
   /// The folder, on the host, of the job's own copy of that repository. Throws `Error`. A

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "gpu/devices/telemetry.h"
+#include "job/isolation/interface/isolated_job.h"
 #include "job/supervisor/slot_wait.h"
 #include "protocol/supervisor_requests.h"
 
 namespace heddle::job {
 
 /// A job's lease, which lasts for all of the job or for the span of `gpu-steps`.
-class JobLease {
+class JobLease final : public isolation::JobGpus {
  public:
   JobLease(const protocol::JobSpec& spec, SlotWait& slot_wait, JobLog& log);
 
@@ -31,10 +32,8 @@ class JobLease {
 
   /// The positions of the span's first and last step; empty if it holds its GPUs throughout.
   [[nodiscard]] const std::vector<std::size_t>& span() const { return span_; }
-  /// Those that the job has or may get. A sandbox or container fixes its devices at its start.
-  [[nodiscard]] gpu::Gpus reachable() const;
-  /// With the machine's own selectors.
-  [[nodiscard]] protocol::GpuGrant grant() const;
+  [[nodiscard]] gpu::Gpus reachable() const override;
+  [[nodiscard]] protocol::GpuGrant grant() const override;
   /// Why the job has no host after all; empty if it has.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
@@ -54,7 +53,7 @@ class JobLease {
   std::string archs_;
   std::string refusal_;
   std::unique_ptr<lease::Lease> lease_;
-  /// Under Slurm, in place of the lease.
+  /// In a cluster's allocation, these take the place of the lease.
   std::vector<std::unique_ptr<gpu::Probe>> probes_;
   Instant allocated_at_ = kNever;
   std::unique_ptr<gpu::Telemetry> telemetry_;

@@ -4,15 +4,18 @@
 #include <optional>
 
 #include "job/disk/disk_space.h"
-#include "job/isolation/isolation_unavailable.h"
+#include "job/isolation/choose_isolation.h"
+#include "job/isolation/common/isolation_unavailable.h"
+#include "job/isolation/gpus/gpu_obstacles.h"
 #include "job/log/stopped.h"
 #include "job/supervisor/checkout.h"
 #include "job/supervisor/coordinator_client.h"
 #include "job/supervisor/file_staging.h"
-#include "job/supervisor/gpu_obstacles.h"
-#include "job/supervisor/job_isolation.h"
+#include "job/supervisor/isolated_steps.h"
 #include "job/supervisor/prefetch.h"
+#include "job/supervisor/wanted_containers.h"
 #include "protocol/codec.h"
+#include "protocol/job_endings.h"
 #include "protocol/messages.h"
 #include "support/base/overloaded.h"
 #include "support/git/anonymous_git.h"
@@ -24,31 +27,31 @@ namespace {
 
 using protocol::Result;
 
-/// One job, from its place to its result.
+/// Runs one job, from the start of its isolation to its result.
 class JobSupervisor {
  public:
-  struct Ties {
+  struct Links {
     protocol::Channel& coordinator;
-    const file_transfer::FileClient* line;
+    const file_transfer::FileClient* file_client;
     Interrupts& interrupts;
     SlotWait& slot_wait;
   };
 
-  JobSupervisor(const protocol::JobSpec& spec, const Workspace& workspace, Ties ties,
+  JobSupervisor(const protocol::JobSpec& spec, const Workspace& workspace, Links links,
                 JobLease& gpus, JobLog& log)
       : spec_(spec),
         workspace_(workspace),
-        file_client_(ties.line),
+        file_client_(links.file_client),
         gpus_(gpus),
         log_(log),
-        relay_(ties.interrupts, log),
-        coordinator_client_(ties.coordinator, ties.interrupts, ties.slot_wait, relay_),
+        relay_(links.interrupts, log),
+        coordinator_client_(links.coordinator, links.interrupts, links.slot_wait, relay_),
         file_staging_(spec, workspace, file_client_, wait_hooks(), log),
-        isolation_(spec, workspace, gpus, file_client_, relay_, log) {}
+        steps_(spec, workspace, gpus, file_client_, relay_, log) {}
 
   void warm_up() {
     try {
-      isolation_.warm_up();
+      steps_.warm_up();
     } catch (const Error&) {
       return;  // `run` meets it again, and reports it
     } catch (const Stopped&) {
@@ -62,21 +65,21 @@ class JobSupervisor {
     protocol::JobFinished finished;
     try {
       if (admit) {
-        isolation_.prepare();
-        prefetch_actions(spec_, workspace_, file_staging_, isolation_.containers(), log_);
+        steps_.prepare();
+        prefetch_actions(spec_, workspace_, file_staging_, steps_.containers(), log_);
         if (!admit()) throw Stopped();
       }
-      isolation_.enter();
+      steps_.start();
       while (const auto request = relay_.next_request()) relay_.reply(perform(*request));
       finished = relay_.result();
     } catch (const Stopped&) {
       finished.result = Result::cancelled;
     } catch (const isolation::IsolationUnavailable& lack) {
-      finished = {Result::skipped, false, {}, lack.what(), "", true};
+      finished = protocol::job_without_host(lack.what());
     } catch (const std::exception& error) {
       finished.message = error.what();
     }
-    const bool clean = isolation_.leave(finished);
+    const bool clean = steps_.stop(finished);
     gpus_.release(!clean);
     return finished;
   }
@@ -84,7 +87,8 @@ class JobSupervisor {
  private:
   file_transfer::FileClient::WaitHooks wait_hooks() {
     constexpr double kPauseSeconds = 0.02;
-    return {spec_.isolation.untrusted ? git::without_credentials(relay_.runner()) : relay_.runner(),
+    return {spec_.isolation.policy.user_credentials ? relay_.runner()
+                                                    : git::without_credentials(relay_.runner()),
             [this](int fd) {
               while (!relay_.wait(fd, kNever)) continue;
             },
@@ -94,33 +98,32 @@ class JobSupervisor {
   protocol::Reply perform(const protocol::SupervisorRequest& request) {
     using protocol::encode;
     try {
-      return {
-          std::visit(Overloaded{[&](const protocol::TakeGpus& take) {
-                                  gpus_.take(take.job_is_sound);
-                                  isolation_.warn_of_gpu_variables();
-                                  return encode(isolation_.grant());
-                                },
-                                [&](const protocol::ReleaseGpus& release) {
-                                  // It would still have their devices.
-                                  if (!spec_.isolation.untrusted) gpus_.release(release.survivors);
-                                  return expr::Value();
-                                },
-                                [&](const protocol::ReportUsage&) {
-                                  gpus_.report_usage();
-                                  return expr::Value();
-                                },
-                                [&](const protocol::FetchAction& action) {
-                                  return encode(isolation_.inside(file_staging_.action(action)));
-                                },
-                                [&](const protocol::CheckOut& request) {
-                                  return encode(check_out(request));
-                                },
-                                [&](const protocol::RunContainer& step) {
-                                  return expr::Value(isolation_.run_action(step));
-                                },
-                                [&](const auto&) { return coordinator_client_.ask(request); }},
-                     request),
-          ""};
+      return {std::visit(
+                  Overloaded{
+                      [&](const protocol::TakeGpus& take) {
+                        gpus_.take(take.job_is_sound);
+                        steps_.warn_of_gpu_variables();
+                        return encode(steps_.current().grant());
+                      },
+                      [&](const protocol::ReleaseGpus& release) {
+                        // The job would still have the GPUs' device files.
+                        if (spec_.isolation.policy.unleased_gpus) gpus_.release(release.survivors);
+                        return expr::Value();
+                      },
+                      [&](const protocol::ReportUsage&) {
+                        gpus_.report_usage();
+                        return expr::Value();
+                      },
+                      [&](const protocol::FetchAction& action) {
+                        return encode(steps_.current().inside(file_staging_.action(action)));
+                      },
+                      [&](const protocol::CheckOut& request) { return encode(check_out(request)); },
+                      [&](const protocol::RunContainer& step) {
+                        return expr::Value(steps_.run_action(step));
+                      },
+                      [&](const auto&) { return coordinator_client_.ask(request); }},
+                  request),
+              ""};
     } catch (const Stopped&) {
       return {{}, "stopped"};
     } catch (const std::exception& error) {
@@ -132,7 +135,8 @@ class JobSupervisor {
     const auto draft = file_staging_.new_draft();
     auto outputs = job::check_out(
         {spec_, request, draft, file_staging_.private_folder(), wait_hooks(), file_client_, log_});
-    if (!request.in_place) outputs["folder"] = isolation_.inside(file_staging_.deliver(draft));
+    if (!request.in_place)
+      outputs["folder"] = steps_.current().inside(file_staging_.deliver(draft));
     return outputs;
   }
 
@@ -144,14 +148,15 @@ class JobSupervisor {
   StepsRelay relay_;
   CoordinatorClient coordinator_client_;
   FileStaging file_staging_;
-  JobIsolation isolation_;
+  IsolatedSteps steps_;
 };
 
-/// False if too few GPUs are left. For a job that may have containers, its `JobIsolation` sees to
+/// False if too few GPUs are left. For a job that may have containers, its `IsolatedSteps` sees to
 /// this.
 bool rule_out_for_sandbox(const protocol::JobSpec& spec, JobLease& gpus) {
-  return spec.isolation.kind != protocol::kSandbox || may_have_containers(spec) ||
-         gpus.rule_out([&](const gpu::Gpu& gpu) { return sandbox_obstacle(spec, gpu); });
+  return !isolation::is_surely_sandboxed(spec) || may_have_containers(spec) ||
+         gpus.rule_out(
+             [&](const gpu::Gpu& gpu) { return isolation::sandbox_obstacle(spec.isolation, gpu); });
 }
 
 void keep_after_failure(const protocol::JobSpec& spec, Workspace& workspace,
@@ -181,7 +186,7 @@ void relieve_full_disk(const protocol::JobSpec& spec, Workspace& workspace,
 
 void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file_socket) {
   auto entry = ledger::note_job(spec);
-  const file_transfer::FileClient line(file_socket, spec);
+  const file_transfer::FileClient file_client(file_socket, spec);
   Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
   // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
   channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
@@ -195,11 +200,11 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file
   JobLease gpus(spec, slot_wait, log);
   std::optional<JobSupervisor> job;
   const auto make_job = [&]() -> JobSupervisor& {
-    const JobSupervisor::Ties ties{channel, file_socket < 0 ? nullptr : &line, interrupts,
-                                   slot_wait};
-    return job ? *job : job.emplace(spec, workspace.emplace(spec), ties, gpus, log);
+    const JobSupervisor::Links links{channel, file_socket < 0 ? nullptr : &file_client, interrupts,
+                                     slot_wait};
+    return job ? *job : job.emplace(spec, workspace.emplace(spec), links, gpus, log);
   };
-  if (JobIsolation::can_warm_up(spec)) slot_wait.on_first_wait = [&] { make_job().warm_up(); };
+  if (IsolatedSteps::can_warm_up(spec)) slot_wait.on_first_wait = [&] { make_job().warm_up(); };
   const auto admit = [&] {
     const bool admitted = gpus.admit();
     slot_wait.begin();
@@ -219,7 +224,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file
   gpus.release(false);
   slot_wait.leave();
   finished.timed_out = interrupts.timed_out() && finished.result == Result::cancelled;
-  if (!gpus.refusal().empty()) finished = {Result::skipped, false, {}, gpus.refusal(), "", true};
+  if (!gpus.refusal().empty()) finished = protocol::job_without_host(gpus.refusal());
   if (workspace) keep_after_failure(spec, *workspace, finished);
   if (workspace) relieve_full_disk(spec, *workspace, finished, log);
   channel.wait_only_until(nullptr);

@@ -4,7 +4,8 @@
 #include "protocol/job_spec.h"
 
 // The half of a worker that stays outside the job's sandbox or container. It keeps the job's time,
-// holds its slot and GPUs, sets up its place, and does for the steps what they cannot do inside.
+// holds its slot and GPUs, sets up its isolation, and does for the steps what they cannot do
+// inside.
 namespace heddle::job {
 
 /// Runs one job, and reports on `channel`. `file_socket` is for a `file_transfer::FileClient`, or

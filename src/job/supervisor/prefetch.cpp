@@ -5,6 +5,7 @@
 #include <set>
 
 #include "job/steps/action_store.h"
+#include "job/supervisor/wanted_containers.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 
@@ -28,7 +29,8 @@ std::vector<workflow::Reference> actions_ahead(const protocol::JobSpec& spec,
   return actions;
 }
 
-void prefetch_image(const ResolvedAction& resolved, JobContainers& containers, JobLog& log) {
+void prefetch_image(const ResolvedAction& resolved, isolation::JobContainers& containers,
+                    JobLog& log) {
   const auto image = resolved.action ? resolved.action->runs()["image"].text() : resolved.image;
   protocol::RunContainer action;
   if (image.starts_with("docker://")) {
@@ -41,9 +43,9 @@ void prefetch_image(const ResolvedAction& resolved, JobContainers& containers, J
       return;
   }
   try {
-    static_cast<void>(containers.action_image(action));
+    containers.obtain_image(action);
   } catch (const Error& error) {
-    log.line(cat("An action's image is not at hand yet: ", error.what()));
+    log.line(cat("An action's image is not available yet: ", error.what()));
   }
 }
 
@@ -57,7 +59,8 @@ bool has_downloads_before_lease(const protocol::JobSpec& spec) {
 }
 
 void prefetch_actions(const protocol::JobSpec& spec, const Workspace& workspace,
-                      FileStaging& file_staging, JobContainers& containers, JobLog& log) {
+                      FileStaging& file_staging, isolation::JobContainers& containers,
+                      JobLog& log) {
   if (spec.shell.revisit) return;
   ActionStore store(spec, workspace.path(), [&](const protocol::FetchAction& wanted) {
     return file_staging.action(wanted);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "job/isolation/job_containers/job_containers.h"
 #include "job/supervisor/file_staging.h"
-#include "job/supervisor/job_containers.h"
 
 // A GPU should not stand idle while a job waits for a network.
 namespace heddle::job {
@@ -12,6 +12,6 @@ namespace heddle::job {
 /// Fetches the actions that GitHub fetches at a job's start, nested ones too, and pulls or builds
 /// their images. What fails is left for the step, which may never run. Throws only `Stopped`.
 void prefetch_actions(const protocol::JobSpec& spec, const Workspace& workspace,
-                      FileStaging& file_staging, JobContainers& containers, JobLog& log);
+                      FileStaging& file_staging, isolation::JobContainers& containers, JobLog& log);
 
 }  // namespace heddle::job

@@ -5,6 +5,7 @@
 #include "job/log/output_scanner.h"
 #include "job/log/stopped.h"
 #include "protocol/codec.h"
+#include "protocol/deadlines.h"
 #include "protocol/messages.h"
 
 namespace heddle::job {
@@ -13,8 +14,6 @@ namespace {
 using protocol::FrameType;
 using Level = Interrupts::Level;
 
-/// How long the steps get to end after an abort. The coordinator waits 10 s for this process.
-constexpr double kAbortSeconds = 7;
 /// After a trickle of output the next is left in the socket for this long, so that quick steps wake
 /// this process and the coordinator once for several of them. The steps' exit ends the rest.
 constexpr double kRestSeconds = 0.008;
@@ -35,35 +34,35 @@ class FrameSink : public OutputSink {
 
 Runner StepsRelay::runner() {
   return [this](const Command& command) {
-    auto result = host_.capture(command, *this);
+    auto result = processes_.capture(command, *this);
     if (!result) throw Stopped();
     return std::move(*result);
   };
 }
 
-ProcessExit StepsRelay::run_aloud(const Command& command) {
+ProcessExit StepsRelay::run_logged(const Command& command) {
   const auto sink = [&](FrameType type) -> std::unique_ptr<OutputSink> {
     if (started_) return std::make_unique<FrameSink>(steps_, type);
     return std::make_unique<OutputScanner>(log_);
   };
-  return host_.run(command, sink(FrameType::output), sink(FrameType::errors), *this);
+  return processes_.run(command, sink(FrameType::output), sink(FrameType::errors), *this);
 }
 
 bool StepsRelay::wait(int fd, Instant deadline) {
   auto watched = prepare_to_wait();
   watched.push_back(fd);
-  host_.wait(watched, std::min(deadline, this->deadline()));
+  processes_.wait(watched, std::min(deadline, this->deadline()));
   if (review() != StopRequest::no) throw Stopped();
   return fd >= 0 && is_readable(fd);
 }
 
 bool StepsRelay::connect(Fd socket, const protocol::JobSpec& spec,
-                         const protocol::StepEnvironment& step_environment, bool job_is_known) {
+                         const protocol::StepEnvironment& step_environment) {
   socket_ = std::move(socket);
   steps_ = protocol::Channel(socket_.get(), socket_.get());
   // Both sides write, so this one must never wait for the other.
   steps_.wait_only_until([] { return 0; });
-  if (!job_is_known) steps_.send(FrameType::job, protocol::serialize(spec));
+  steps_.send(FrameType::job, protocol::serialize(spec));
   steps_.send(FrameType::job, protocol::pack(step_environment));
   started_ = true;
   may_rest_ = spec.gpus.count == 0;
@@ -71,7 +70,7 @@ bool StepsRelay::connect(Fd socket, const protocol::JobSpec& spec,
   validator_.emplace(spec, protocol::EventValidator::Sender::steps);
   shared_masks_ = log_.secrets().values().size();
   while (socket_ && !greeted_) {
-    host_.wait(prepare_to_wait(), deadline());
+    processes_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
   }
   return greeted_;
@@ -79,7 +78,7 @@ bool StepsRelay::connect(Fd socket, const protocol::JobSpec& spec,
 
 std::optional<protocol::SupervisorRequest> StepsRelay::next_request() {
   while (socket_ && !request_ && !result_) {
-    host_.wait(prepare_to_wait(), deadline());
+    processes_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
   }
   return socket_ ? std::exchange(request_, std::nullopt) : std::nullopt;
@@ -136,7 +135,7 @@ void StepsRelay::pass_on_interrupts() {
   if (!socket_ || std::exchange(told_, level) == level) return;
   steps_.send(level == Level::abort ? FrameType::abort : FrameType::cancel,
               interrupts_.timed_out() ? protocol::kTimedOut : "");
-  if (level == Level::abort) give_up_at_ = now() + kAbortSeconds;
+  if (level == Level::abort) give_up_at_ = now() + protocol::kStepsAbortSeconds;
 }
 
 void StepsRelay::share_masks() {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "job/isolation/interface/isolated_job.h"
 #include "job/log/interrupts.h"
 #include "job/log/job_log.h"
 #include "protocol/event_validator.h"
@@ -15,22 +16,18 @@ namespace heddle::job {
 /// Stands between the coordinator and the process that runs the steps, and supervises the programs
 /// that the job supervisor runs meanwhile. The job can tamper with that process, so its frames are
 /// checked.
-class StepsRelay : private ProcessSupervisor {
+class StepsRelay final : public isolation::JobCommands, private ProcessSupervisor {
  public:
   StepsRelay(Interrupts& interrupts, JobLog& log) : interrupts_(interrupts), log_(log) {}
 
-  /// Runs a program to its end. Throws `Stopped` if the job or the step that asked for it ends.
-  [[nodiscard]] Runner runner();
-  /// The same with its output going to that step, or, before there is one, to the log.
-  ProcessExit run_aloud(const Command& command);
-  /// Waits until `fd` is readable, which it says, or until `deadline`. Throws `Stopped`.
-  bool wait(int fd, Instant deadline);
+  [[nodiscard]] Runner runner() override;
+  ProcessExit run_logged(const Command& command) override;
+  bool wait(int fd, Instant deadline) override;
 
-  /// Gives the job to the process at the other end, unless it is known there. False if that process
-  /// ends before it has said hello.
+  /// Gives the job to the process at the other end. Returns false if that process ends before it
+  /// has said hello.
   [[nodiscard]] bool connect(Fd socket, const protocol::JobSpec& spec,
-                             const protocol::StepEnvironment& step_environment,
-                             bool job_is_known = false);
+                             const protocol::StepEnvironment& step_environment);
   /// Relays until the steps ask for something. Nothing once they have ended.
   [[nodiscard]] std::optional<protocol::SupervisorRequest> next_request();
   void reply(const protocol::Reply& reply);
@@ -55,7 +52,7 @@ class StepsRelay : private ProcessSupervisor {
 
   Interrupts& interrupts_;
   JobLog& log_;
-  ProcessRunner host_;
+  ProcessRunner processes_;
   Fd socket_;
   protocol::Channel steps_{-1, -1};
   /// From when the steps are connected.

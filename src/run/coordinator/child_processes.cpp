@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "job/isolation/engine.h"
+#include "job/isolation/engines/engine_list.h"
 #include "support/base/error.h"
 #include "support/os/process_tree.h"
 #include "support/os/sockets.h"

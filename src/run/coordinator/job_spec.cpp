@@ -16,9 +16,9 @@ namespace {
 
 /// As on GitHub: the run's own ref, a pull request's base, and the default branch. An untrusted job
 /// only reads those, whatever its ref: a pull request that has been merged has its base's.
-Strings cache_scopes(const expr::Value& github, bool untrusted) {
+Strings cache_scopes(const expr::Value& github, const protocol::JobPolicy& policy) {
   Strings scopes = {github["ref"].string()};
-  if (untrusted) scopes.insert(scopes.begin(), cat(storage::kUntrustedScope, scopes[0]));
+  if (!policy.shared_state) scopes.insert(scopes.begin(), cat(storage::kUntrustedScope, scopes[0]));
   for (const auto& branch : {github["base_ref"], github["event"]["repository"]["default_branch"]}) {
     if (auto ref = "refs/heads/" + branch.string(); !branch.string().empty() && !has(scopes, ref))
       scopes.push_back(std::move(ref));
@@ -42,8 +42,9 @@ Strings masks_for(const StringMap& secrets, const protocol::JobSpec& spec) {
 }
 
 bool is_sandboxed(const protocol::JobSpec& spec, const protocol::HostProfile& profile) {
-  const auto& kind = spec.isolation.kind.empty() ? profile.isolation : spec.isolation.kind;
-  return (kind.empty() || kind == protocol::kSandbox) && spec.isolation.image.empty() &&
+  using enum protocol::IsolationKind;
+  const auto kind = spec.isolation.kind == unset ? profile.isolation : spec.isolation.kind;
+  return (kind == unset || kind == sandbox) && spec.isolation.image.empty() &&
          !spec.program.container;
 }
 
@@ -90,8 +91,9 @@ Strings JobSpecBuilder::setting(std::string_view name, const plan::AddJob& job) 
 
 Strings JobSpecBuilder::gpu_steps(const plan::AddJob& job) const {
   // Outside those steps the job would have the devices of GPUs that others hold.
-  return common_.shell.revisit || common_.isolation.untrusted ? Strings()
-                                                              : setting("gpu-steps", job);
+  return common_.shell.revisit || !common_.isolation.policy.unleased_gpus
+             ? Strings()
+             : setting("gpu-steps", job);
 }
 
 std::string JobSpecBuilder::holder(const plan::AddJob& job,
@@ -105,12 +107,13 @@ JobSpecBuilder::Built JobSpecBuilder::build(const plan::AddJob& job, protocol::J
                                             const plan::Placement& placement) const {
   const bool is_local = host.kind == hosts::Host::Kind::local;
   const auto key = repository_.key();
-  const bool untrusted = common_.isolation.untrusted;
+  const auto& policy = common_.isolation.policy;
   const auto& github = program.contexts["github"];
   auto leg = folder_name_for(job.id, cat(github["workflow"].string(), '\n', program.file, '\n',
                                          job.id, '\n', expr::to_json(job.matrix)));
   // No name from `folder_name_for` has a dot.
-  if (untrusted) leg = "untrusted." + folder_name_for(job.id, cat(leg, github["ref"].string()));
+  if (!policy.shared_state)
+    leg = "untrusted." + folder_name_for(job.id, cat(leg, github["ref"].string()));
 
   auto spec = common_;
   spec.token = random_token();
@@ -124,13 +127,13 @@ JobSpecBuilder::Built JobSpecBuilder::build(const plan::AddJob& job, protocol::J
   const auto skipped = setting("skip-steps", job);
   spec.skip_steps.insert(spec.skip_steps.begin(), skipped.begin(), skipped.end());
   spec.holder = holder(job, program);
-  spec.store = {
-      "", 0, key, cache_scopes(github, untrusted), run_.artifacts_folder(job.invocation), job.job};
+  spec.store = {"",     0, key, cache_scopes(github, policy), run_.artifacts_folder(job.invocation),
+                job.job};
   spec.gpus = placement.lease;
   spec.gpus.share = common_.gpus.share;
   spec.gpus.steps = gpu_steps(job);
   spec.isolation.image = placement.image;
-  if (placement.unconfined) spec.isolation.kind = protocol::kUnconfined;
+  if (placement.unconfined) spec.isolation.kind = protocol::IsolationKind::none;
   spec.result_globs = setting("results", job);
   spec.gates_tests = spec.reads_results && has(setting("fail-on", job), "test");
   spec.program = std::move(program);
@@ -146,16 +149,16 @@ JobSpecBuilder::Built JobSpecBuilder::build(const plan::AddJob& job, protocol::J
 Strings JobSpecBuilder::notices_for(const plan::AddJob& job, const protocol::JobSpec& spec,
                                     const hosts::Host& host,
                                     const plan::Placement& placement) const {
-  const bool untrusted = common_.isolation.untrusted;
+  const auto& policy = common_.isolation.policy;
   Strings notices = {placement.note};
-  if (is_sandboxed(spec, host.settings.profile) && !spec.shell.revisit && !untrusted)
+  if (is_sandboxed(spec, host.settings.profile) && !spec.shell.revisit && policy.unconfined)
     notices.push_back(sudo_notice(files_, job, spec.skip_steps));
   if (!common_.workspace.bound.empty() && host.kind != hosts::Host::Kind::local)
     notices.emplace_back("--bind does not reach another host: this job has a workspace of its own");
   if (host.cluster && placement.gpus > 0 && !spec.gpus.steps.empty())
     notices.push_back(cat("gpu-steps has no effect under ", host.cluster->scheduler,
                           ": the allocation has its GPUs throughout"));
-  if (untrusted && placement.gpus > 0 && !setting("gpu-steps", job).empty())
+  if (!policy.unleased_gpus && placement.gpus > 0 && !setting("gpu-steps", job).empty())
     notices.emplace_back("gpu-steps has no effect on an untrusted job: it has its GPUs throughout");
   return notices;
 }
@@ -169,7 +172,7 @@ hosts::ProxyRequest JobSpecBuilder::proxy_request(const plan::AddJob& job,
       {hosts::AgentRequest::Purpose::run_job, host.settings.profile, host.settings.access.timeout},
       {common_.sources, common_.downloads, common_.local_repositories,
        common_.isolation.secret_files, github["server_url"].string(), github["token"].string(),
-       spec.store.artifacts, job.job, common_.isolation.untrusted}};
+       spec.store.artifacts, job.job, common_.isolation.policy}};
   request.job_id = job.id;
   request.is_rented = host.is_rented;
   request.owner = run_.owner;

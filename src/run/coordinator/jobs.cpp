@@ -21,7 +21,7 @@ Jobs::Options Jobs::Options::of(const Project& project, const RunIdentity& run) 
           .concurrent_jobs = project.request.concurrent_jobs,
           .max_log_size = project.machine.max_log_size,
           .judges_results = !project.request.no_results,
-          .may_start_instances = !project.isolation.untrusted,
+          .may_start_instances = project.isolation.policy.instances,
           .shell = {.idle_seconds = project.request.pause_seconds}};
 }
 

@@ -29,9 +29,10 @@ std::string groups_folder(const DecidedRun& run, const std::string& ref) {
   const auto& repository = run.project.repository;
   const auto& facts = repository.facts;
   if (run.server_hooks != nullptr)
-    return cat(state_directory(), "/groups/",
-               folder_name_for("served",
-                               cat(repository.key(), run.project.isolation.untrusted ? ref : "")));
+    return cat(
+        state_directory(), "/groups/",
+        folder_name_for(
+            "served", cat(repository.key(), run.project.isolation.policy.shared_state ? "" : ref)));
   return cat(state_directory(), "/groups/",
              facts.name.starts_with("local/")
                  ? repository.key()
@@ -64,7 +65,7 @@ void record_opening_notices(Recorder& recorder, const DecidedRun& run, const exp
   const auto workflows = with_called(triggered(run.decided));
   if (!is_served)
     record_notices(recorder, departures_from_the_event(run.project, run.decided, github));
-  if (run.project.isolation.untrusted)
+  if (!run.project.isolation.policy.secrets)
     record_notices(recorder, {"this run is untrusted: its jobs are confined, and get no secrets"});
   if (!is_served) record_notices(recorder, withheld_variables(run.project, workflows));
   record_notices(recorder, unenforced_keys(workflows));

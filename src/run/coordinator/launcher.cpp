@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "job/isolation/engine.h"
+#include "job/isolation/engines/engine_list.h"
 #include "output/terminal/footer.h"
 #include "output/terminal/queued_output.h"
 #include "output/terminal/terminal.h"

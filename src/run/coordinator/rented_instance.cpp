@@ -53,8 +53,7 @@ void RentedInstance::become_host(const hosts::InstanceAddress& address) {
   if (address.host.empty()) {
     config::HostSettings settings{address.access};
     // The machine is the job's, and goes with it.
-    settings.profile.isolation =
-        instance.provider.isolation.empty() ? protocol::kUnconfined : instance.provider.isolation;
+    settings.profile.isolation = instance.provider.isolation;
     host = run_.hosts.add_rented(std::move(settings));
   }
   if (!host) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "output/terminal/terminal.h"
+#include "protocol/codec.h"
 #include "run/coordinator/commands.h"
 #include "run/coordinator/launch.h"
 #include "run/coordinator/resumption.h"
@@ -14,7 +15,8 @@ namespace {
 /// Returns whether a job's definition can differ from what it was in that run.
 bool tree_has_changed(const history::RunStarted& earlier, const std::string& root) {
   if (earlier.request.is_null()) return false;  // the server's runs have no working tree
-  const auto repository = sources::Repository::inspect(root, {});
+  const auto repository = sources::Repository::inspect(
+      root, {.policy = protocol::decoded<RunRequest>(earlier.request).policy()});
   return earlier.uncommitted || !repository.is_clean() ||
          repository.status.head != earlier.base_commit();
 }

@@ -33,11 +33,12 @@ protocol::IsolationSpec isolation_of(const config::MachineSettings& settings,
                                      const RunRequest& request, const std::string& root,
                                      const Strings& secret_files) {
   protocol::IsolationSpec isolation;
-  isolation.kind = request.isolation.empty() ? get_variable("HEDDLE_ISOLATION") : request.isolation;
-  if (const auto kinds = words("sandbox container none");
-      !isolation.kind.empty() && !has(kinds, isolation.kind)) {
-    throw InvalidInput(cat(request.isolation.empty() ? "HEDDLE_ISOLATION " : "--isolation ",
-                           quote(isolation.kind), ": ", suggest(isolation.kind, kinds)));
+  const bool is_flag = !request.isolation.empty();
+  try {
+    isolation.kind = protocol::parse_isolation_kind(is_flag ? request.isolation
+                                                            : get_variable("HEDDLE_ISOLATION"));
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(cat(is_flag ? "--isolation " : "HEDDLE_ISOLATION ", error.what()));
   }
   for (const auto& flag : request.mounts) {
     const auto& mount =
@@ -51,8 +52,8 @@ protocol::IsolationSpec isolation_of(const config::MachineSettings& settings,
   isolation.secret_files = secret_files;
   std::erase(isolation.secret_files, resolve_path(current_directory(), request.payload_file));
   isolation.images = settings.images;
-  isolation.untrusted = request.untrusted;
-  if (request.untrusted && request.bind)
+  isolation.policy = request.policy();
+  if (request.bind && !isolation.policy.host_mounts)
     throw InvalidInput(
         "--bind would give an untrusted job your working tree; leave one of the two out");
   return isolation;

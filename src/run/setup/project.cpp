@@ -21,7 +21,7 @@ Project load_with(RunRequest request, const std::string& root, const Variables& 
   project.machine = config::load_machine_settings(request.config_file, project.files.diagnostics);
   project.variables = variables;
   project.downloads = {"", request.offline, wall_time() - kClockTick};
-  hosts::place_downloads(project.downloads, cache_directory(), request.untrusted);
+  hosts::place_downloads(project.downloads, cache_directory(), request.policy());
   sources::InspectOptions options{request.remote, request.default_branch, request.actor,
                                   request.event.base, project.variables.files};
   for (const auto& source : secret_sources(project.machine)) {
@@ -30,7 +30,7 @@ Project load_with(RunRequest request, const std::string& root, const Variables& 
   if (!request.payload_file.empty())
     options.private_files.push_back(resolve_path(current_directory(), request.payload_file));
   options.downloads = project.downloads;
-  options.untrusted = request.untrusted;
+  options.policy = request.policy();
   project.local_host = hosts::LocalHost::for_own_runs(project.machine.local.profile);
   project.local_host.make_room_to_write(cache_directory());  // for the snapshot
   project.repository = sources::Repository::inspect(root, options);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "protocol/job_policy.h"
 #include "support/base/text.h"
 #include "workflow/plan/event.h"
 
@@ -65,6 +66,11 @@ struct RunRequest {
   std::string actor;
   std::string default_branch;
   std::string remote = "origin";
+
+  /// Returns what the run's jobs may have. Ask this, and not `untrusted`.
+  [[nodiscard]] protocol::JobPolicy policy() const {
+    return protocol::JobPolicy::for_job(untrusted);
+  }
 
   /// What a journal keeps of it. The names are part of that format.
   static void fields(auto& self, auto&& field) {

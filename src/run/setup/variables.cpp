@@ -74,9 +74,9 @@ Variables Variables::load(const RunRequest& request, const std::string& root) {
   Strings harmless;
   // An untrusted tree's own files could be links to anything.
   const auto load = [&](const Kind& kind, const VariableFlags& flags, Strings& from_environment) {
-    return load_kind(kind, flags, root, !request.untrusted, all.files, from_environment);
+    return load_kind(kind, flags, root, request.policy().host_paths, all.files, from_environment);
   };
-  all.withholds_secrets = request.untrusted;
+  all.withholds_secrets = !request.policy().secrets;
   all.secrets = load({"--secret", ".secrets", true}, request.secrets, all.secret_sources);
   if (all.withholds_secrets) {
     all.secrets.clear();

@@ -60,7 +60,7 @@ void complete_workflows(WorkflowFiles& files, const RunRequest& request,
                         const git::ActionCache& cache) {
   const auto& root = files.root;
   workflow::Library library(root, root, files.local_repositories, files.diagnostics);
-  library.follows_links = !request.untrusted;
+  library.follows_links = request.policy().host_paths;
   library.download = [&](const workflow::Reference& uses) {
     return cache.fetch(uses.repository, uses.ref);
   };
@@ -83,19 +83,20 @@ void complete_workflows(WorkflowFiles& files, const RunRequest& request,
 void WorkflowFiles::load(const RunRequest& request, const TestedCode& code,
                          const protocol::DownloadSpec& downloads, const std::string& token) {
   root = code.files_root();
-  if (request.untrusted) {
+  if (!request.policy().host_paths) {
     for (const auto& name : words("heddle.yml heddle.yaml workflows"))
       workflow::refuse_links(root, cat(root, "/.github/", name));
   }
   settings = config::RepositorySettings::load(root, diagnostics);
   workflow::Library library(root, root, local_repositories, diagnostics);
-  library.follows_links = !request.untrusted;
+  library.follows_links = request.policy().host_paths;
   for (const auto& file : find_workflow_files(request, code))
     workflows.push_back(library.load(file));
   if (has_errors(diagnostics)) throw InvalidFiles(render(diagnostics));
 
   const git::ActionCache cache(
-      downloads, token, request.untrusted ? git::without_credentials(run_plainly) : run_plainly,
+      downloads, token,
+      request.policy().user_credentials ? run_plainly : git::without_credentials(run_plainly),
       [](const std::string& warning) { output::print_error(cat("heddle: ", warning, '\n')); });
   complete_workflows(*this, request, cache);
   lint::drop_silenced(diagnostics, settings);

@@ -171,7 +171,7 @@ Repository Repository::inspect(const std::string& root, const InspectOptions& op
   facts.name = "local/" + file_name(root);
   facts.actor = get_variable("USER").empty() ? "heddle" : get_variable("USER");
   repository.downloads = options.downloads;
-  repository.reader = std::make_shared<TreeReader>(options.untrusted);
+  repository.reader = std::make_shared<TreeReader>(options.policy);
   const bool knows_default_branch = !repository.is_git || ask_git(repository);
   if (!options.actor.empty()) facts.actor = options.actor;
   // A clone of one branch would otherwise take that branch for the default one.

@@ -25,7 +25,7 @@ struct InspectOptions {
   Strings private_files;
   /// Where to keep what an incomplete clone lacks. Without `mirrors`, no remote is asked.
   protocol::DownloadSpec downloads;
-  bool untrusted = false;
+  protocol::JobPolicy policy;
 };
 
 /// The user's project, as it was when it was inspected. Nothing here writes to it.

@@ -31,7 +31,7 @@ bool keeps_file_modes(const std::string& root) {
 
 /// A line for the shell that runs the filter `command` in a sandbox. git replaces "%f" in it by a
 /// file's name, so the command lies in a here-document, where no quoting can go wrong.
-std::string confined_filter(const std::string& command, bool untrusted) {
+std::string confined_filter(const std::string& command, const protocol::JobPolicy& policy) {
   const auto end = random_token();
   return cat("filter=$(cat <<'", end, "'\n", command, '\n', end, "\n)\n", R"(
 hidden=/run
@@ -41,7 +41,7 @@ set -- bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs "$hidden" --ro-bind "
   --unshare-pid --unshare-ipc --unshare-net --new-session --die-with-parent --cap-drop ALL
 if "$@" true </dev/null 2>/dev/null; then exec "$@" sh -c "$filter"; fi
 )",
-             untrusted
+             !policy.unconfined
                  ? "echo 'heddle: the filters of an untrusted tree need the sandbox' >&2; exit 1"
                  : R"(exec sh -c "$filter")");
 }
@@ -64,7 +64,7 @@ Git TreeReader::git(const std::string& root, const StringMap& settings) {
     if (!key.starts_with("filter.") || command.empty() ||
         (!key.ends_with(".clean") && !key.ends_with(".process")))
       continue;
-    forced[key] = confined_filter(command, untrusted_);
+    forced[key] = confined_filter(command, policy_);
     forced["lfs.storage"] = folder() + "/lfs";
     variables["HEDDLE_FILTER_FOLDER"] = folder();
   }

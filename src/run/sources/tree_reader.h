@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "protocol/job_policy.h"
 #include "run/sources/git.h"
 #include "support/git/git_stores.h"
 
@@ -13,8 +14,8 @@ namespace heddle::sources {
 /// runs in a sandbox with no network, where it can write only to `folder()`.
 class TreeReader {
  public:
-  /// Where no sandbox can be made, the filters of an `untrusted` tree do not run at all.
-  explicit TreeReader(bool untrusted) : untrusted_(untrusted) {}
+  /// Where no sandbox can be made, a tree's filters run only if `policy` allows unconfined jobs.
+  explicit TreeReader(const protocol::JobPolicy& policy) : policy_(policy) {}
 
   /// git for the working tree in `root`, where it has these `settings`.
   [[nodiscard]] Git git(const std::string& root, const StringMap& settings);
@@ -22,7 +23,7 @@ class TreeReader {
   [[nodiscard]] const std::string& folder();
 
  private:
-  bool untrusted_;
+  protocol::JobPolicy policy_;
   std::unique_ptr<git::RunFolder> folder_;
 };
 

@@ -20,27 +20,27 @@ bool may_be_named(const std::string& name, const std::vector<workflow::WorkflowP
 }
 
 EnvironmentAccess access_for(const config::ServedEnvironment& rule, const std::string& ref,
-                             bool is_untrusted) {
+                             const protocol::JobPolicy& policy) {
   if (rule.needs_approval)
     return rule.lists(ref) ? EnvironmentAccess::needs_approval : EnvironmentAccess::refused;
-  return rule.lists(ref) && !is_untrusted ? EnvironmentAccess::open
-                                          : EnvironmentAccess::needs_approval;
+  return rule.lists(ref) && policy.secrets ? EnvironmentAccess::open
+                                           : EnvironmentAccess::needs_approval;
 }
 
 }  // namespace
 
 run::Environments decide_environments(const config::ServedRepository& repository,
-                                      const std::string& ref, bool is_untrusted,
+                                      const std::string& ref, const protocol::JobPolicy& policy,
                                       const std::vector<workflow::WorkflowPtr>& workflows) {
   run::Environments environments;
   for (const auto& [name, rule] : repository.environments) {
-    auto& environment = environments[name] = {access_for(rule, ref, is_untrusted)};
+    auto& environment = environments[name] = {access_for(rule, ref, policy)};
     if (environment.access == EnvironmentAccess::refused) {
       environment.refusal = cat("the environment ", quote(name), " is not for ", printable(ref),
                                 "; list that under its branches or tags in the server's settings");
       continue;
     }
-    if (is_untrusted || !may_be_named(name, workflows)) continue;
+    if (!policy.secrets || !may_be_named(name, workflows)) continue;
     try {
       for (const auto& [secret, source] : rule.secrets)
         environment.secrets[secret] = source.resolve();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/serve_settings.h"
+#include "protocol/job_policy.h"
 #include "run/setup/environments.h"
 #include "workflow/model/workflow.h"
 
@@ -10,7 +11,7 @@ namespace heddle::server {
 /// is never let through, and gets no secret. Only the secrets of environments that a job could name
 /// are read, and one that cannot be read refuses just its environment.
 [[nodiscard]] run::Environments decide_environments(
-    const config::ServedRepository& repository, const std::string& ref, bool is_untrusted,
-    const std::vector<workflow::WorkflowPtr>& workflows);
+    const config::ServedRepository& repository, const std::string& ref,
+    const protocol::JobPolicy& policy, const std::vector<workflow::WorkflowPtr>& workflows);
 
 }  // namespace heddle::server

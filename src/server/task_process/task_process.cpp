@@ -210,8 +210,8 @@ class TaskProcess {
     if (!request_.config_file.empty())
       project.isolation.secret_files.push_back(request_.config_file);
     project.environments = decide_environments(served, revision.repository.facts.ref,
-                                               task_.is_untrusted(), project.files.workflows);
-    if (task_.is_untrusted()) return project;
+                                               project.isolation.policy, project.files.workflows);
+    if (!project.isolation.policy.secrets) return project;
     for (const auto& [name, source] : served.secrets)
       project.variables.secrets[name] = source.resolve();
     project.variables.add_configured_secrets(project.machine);

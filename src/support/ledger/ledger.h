@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "protocol/job_spec.h"
-#include "support/os/fd.h"
+#include "support/os/locked_file.h"
 
 // Things that someone must undo: a folder with a file for each. The process in charge of one locks
-// its file, so a file without a lock is a dead process's. docs/guides/instances.md gives the
+// its file, so a file without a lock is a dead process's. docs/reference/ledger.md gives the
 // format.
 namespace heddle::ledger {
 
@@ -52,21 +52,23 @@ void add_note(const std::string& folder, const std::string& name, std::string_vi
 class Entry {
  public:
   /// With `durable` it is on the disk when this returns. Throws `Error`.
-  Entry(const std::string& folder, Record record, bool durable);
-  /// Nothing if it is gone, or if its holder does not let go within `wait_hooks` seconds.
+  Entry(const std::string& folder, const Record& record, bool durable);
+  /// Returns nothing if the record is gone, or if its holder keeps it for `seconds`.
   [[nodiscard]] static std::optional<Entry> take_over(const std::string& folder,
-                                                      const std::string& name, double wait_hooks);
+                                                      const std::string& name, double seconds);
 
-  /// As the file has it now.
+  /// Returns the record as the file has it.
   [[nodiscard]] Record read() const;
-  [[nodiscard]] const std::string& path() const { return path_; }
-  void settle();
+  /// Replaces the record's details. Only a record without notes may change. Throws `Error`.
+  void set_details(expr::Value details) const;
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] int descriptor() const { return file_.descriptor(); }
+  void settle() { file_.remove(); }
 
  private:
-  Entry(std::string path, Fd file) : path_(std::move(path)), file_(std::move(file)) {}
+  explicit Entry(LockedFile file) : file_(std::move(file)) {}
 
-  std::string path_;
-  Fd file_;
+  LockedFile file_;
 };
 
 /// The records that nobody is in charge of. With `wait`, a holder whose owner has died gets a

@@ -22,6 +22,7 @@ class LockedFile {
   [[nodiscard]] static std::optional<LockedFile> take_over(std::string path, double seconds);
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return file_.get(); }
   [[nodiscard]] std::string read() const;
   /// Replaces the content in place, so that the lock stays. Throws `Error`.
   void overwrite(std::string_view content) const;

@@ -4,15 +4,12 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
-#include <sys/single_threaded.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <limits>
 
 #include "support/base/clock.h"
 #include "support/base/error.h"
@@ -54,8 +51,8 @@ bool redirect(Stdio stdio) {
          redirect(stdio.err, STDERR_FILENO);
 }
 
-/// What `posix_spawn` does, without its call for each of the 64 signals and a stack of its own:
-/// those are a measurable part of a short step.
+/// Does what `posix_spawn` does, without its system call for each of the 64 signals and a stack of
+/// its own. Those add about 50 microseconds, or 5%, to running /bin/true, and every step pays them.
 struct Launch {
   const std::string& program;
   std::vector<char*> argv;
@@ -164,26 +161,6 @@ pid_t spawn(const Command& command, Stdio stdio, Grouping grouping) {
   }
   if (code != 0) throw_errno(cat("cannot start ", program), code);
   return pid;
-}
-
-std::optional<pid_t> spawn_copy(const std::function<int()>& play, Stdio stdio) {
-  constexpr auto kLast = std::numeric_limits<unsigned>::max();
-  const auto close_from = [](unsigned first) {
-    return ::syscall(SYS_close_range, first, kLast, 0) == 0;
-  };
-  if (__libc_single_threaded == 0 || !close_from(kLast)) return std::nullopt;
-  const pid_t pid = ::fork();
-  if (pid < 0) throw_errno("cannot start a process");
-  if (pid > 0) return pid;
-  int code = EXIT_FAILURE;
-  try {
-    if (::setsid() < 0 || !redirect(stdio) || !close_from(STDERR_FILENO + 1) || ::chdir("/") != 0)
-      throw_errno("cannot set up a process");
-    code = play();
-  } catch (const std::exception& error) {
-    static_cast<void>(write_all(STDERR_FILENO, cat("heddle: ", error.what(), '\n')));
-  }
-  ::_exit(code);  // what lies further up the stack is the parent's to clean up
 }
 
 int wait_for_exit(pid_t pid) {

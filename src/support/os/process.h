@@ -54,12 +54,6 @@ enum class Grouping : std::uint8_t { inherit, own_group, own_session };
 /// Starts a process with default signal handling. The caller reaps it.
 [[nodiscard]] pid_t spawn(const Command& command, Stdio stdio, Grouping grouping);
 
-/// Like starting this program in `/` and in a session of its own, without the cost of loading it
-/// again: a copy of this process runs `play` and exits with its result. It keeps no other
-/// descriptor than the three of `stdio`. Nothing starts if this process has had threads, or before
-/// Linux 5.9.
-[[nodiscard]] std::optional<pid_t> spawn_copy(const std::function<int()>& play, Stdio stdio);
-
 /// Reaps `pid` and returns its exit code, or 128 plus the signal that ended it.
 int wait_for_exit(pid_t pid);
 

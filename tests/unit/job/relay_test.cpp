@@ -41,7 +41,7 @@ Relayed relay_job(const std::function<void(protocol::Channel&)>& send) {
                         protocol::serialize(protocol::JobFinished{protocol::Result::success}));
     job_supervisor.flush();
   });
-  EXPECT_TRUE(relay.connect(std::move(link.ours), {}, {}, true));
+  EXPECT_TRUE(relay.connect(std::move(link.ours), {}, {}));
   while (relay.next_request()) relay.reply({});
   relay.disconnect();
   log.line("the supervisor prints walnut-42");

@@ -1,10 +1,10 @@
-#include "job/isolation/trusted_options.h"
+#include "job/isolation/container/trusted_options.h"
 
 #include <gmock/gmock.h>
 
-#include "job/isolation/container_options.h"
-#include "job/isolation/engine.h"
-#include "job/isolation/untrusted_options.h"
+#include "job/isolation/container/container_options.h"
+#include "job/isolation/container/untrusted_options.h"
+#include "job/isolation/engines/image_names.h"
 #include "support/base/error.h"
 
 namespace heddle::isolation {

@@ -1,8 +1,8 @@
-#include "job/isolation/untrusted_options.h"
+#include "job/isolation/container/untrusted_options.h"
 
 #include <gmock/gmock.h>
 
-#include "job/isolation/container_options.h"
+#include "job/isolation/container/container_options.h"
 #include "support/base/error.h"
 
 namespace heddle::isolation {

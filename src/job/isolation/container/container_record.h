@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+
+#include "job/isolation/engines/engine.h"
+#include "support/ledger/ledger.h"
+
+// Whatever a job makes in an engine carries the job's token as a label, and is on a ledger first.
+// docs/reference/container-records.md gives the format.
+namespace heddle::isolation {
+
+struct ContainerResources {
+  protocol::EngineKind engine = protocol::EngineKind::any;
+  std::string token;
+  bool has_network = false;
+  bool has_volumes = false;
+  /// In these, a container may have left files that are not the user's. Containers of other users
+  /// use the `shared` ones again.
+  Strings shared_folders;
+  std::string own_folder;
+  /// One that can run, for giving those files back.
+  std::string image;
+  /// Those that chose the engine's server or store.
+  StringMap variables;
+
+  [[nodiscard]] std::string label() const { return "heddle.job=" + token; }
+  [[nodiscard]] std::string network() const { return "heddle-" + token; }
+  /// Begins the names of the job's named volumes.
+  [[nodiscard]] std::string volume_prefix() const { return cat("heddle-", token, '-'); }
+
+  static void fields(auto& self, auto&& field) {
+    field("engine", self.engine);
+    field("token", self.token);
+    field("has_network", self.has_network);
+    field("has_volumes", self.has_volumes);
+    field("shared_folders", self.shared_folders);
+    field("own_folder", self.own_folder);
+    field("image", self.image);
+    field("variables", self.variables);
+  }
+};
+
+/// The ledger's entry for the containers of one job.
+class ContainerRecord {
+ public:
+  ContainerRecord(const std::string& folder, protocol::EngineKind engine, std::string token);
+
+  /// Call this after a change to `resources`, and before making the thing that was added.
+  void save() const;
+  /// Removes the job's containers, their volumes and its network, and makes its files the user's.
+  /// Throws `Error` if anything is left; the record then stays for `recover_containers`.
+  void settle();
+
+  ContainerResources resources;
+
+ private:
+  ledger::Entry entry_;
+};
+
+struct Recovery {
+  std::size_t recovered = 0;
+  Strings failures;
+};
+/// Settles the records in `folder` whose workers have died.
+Recovery recover_containers(const std::string& folder);
+
+/// Run as root inside a container: gives everything below each of `folders` to that folder's owner.
+void reclaim_files(const Strings& folders);
+
+}  // namespace heddle::isolation

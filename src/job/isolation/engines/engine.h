@@ -1,0 +1,123 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "protocol/gpus.h"
+#include "protocol/isolation_spec.h"
+#include "support/os/process.h"
+
+namespace heddle::isolation {
+
+/// The runner image's user, where that is not the host's.
+constexpr uid_t kRunnerUser = 1001;
+
+/// How an engine is asked for NVIDIA GPUs: `--device` with a CDI name, `--gpus` or `--runtime`.
+enum class NvidiaOption : std::uint8_t { cdi, gpus, runtime };
+
+/// A container engine, driven through its command line. This class holds what the engines share,
+/// and its traits and virtual methods are all that differs. engine_list.h lists the engines.
+class Engine {
+ public:
+  struct Login {
+    std::string username;
+    std::string password;
+  };
+
+  struct Traits {
+    protocol::EngineKind kind = protocol::EngineKind::any;
+    /// The engine takes `--gpus` without effect, and gives NVIDIA GPUs only by their CDI names.
+    bool needs_cdi = false;
+    /// A container that joins another's network takes that container's host name too.
+    bool shares_hostname_with_network = false;
+    /// The options of `rm` that spare a container its grace period.
+    Strings remove_at_once;
+    /// The options of `run` that keep the host's proxy variables from a container.
+    Strings without_proxies;
+    /// The options of `run` that keep an image from asking for devices beyond its GPUs.
+    Strings without_extra_devices;
+    /// The processes that the engine leaves running, and shares among containers.
+    Strings daemons;
+    /// What the user can try if this engine, and no other, has failed to give a GPU.
+    std::string other_engine_advice;
+  };
+
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  /// Returns the line in which a command that has failed says why.
+  [[nodiscard]] static std::string complaint_in(const Captured& result);
+
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+  [[nodiscard]] std::string name() const { return protocol::name_of(traits_.kind); }
+
+  [[nodiscard]] Command command(Strings arguments, const StringMap& variables = {}) const;
+  [[nodiscard]] Captured attempt(Strings arguments, const StringMap& variables = {}) const;
+  /// Returns the command's output, trimmed. Throws `Error` with `purpose` ("start the service") and
+  /// the engine's complaint.
+  std::string must(std::string_view purpose, Strings arguments,
+                   const StringMap& variables = {}) const;
+
+  // Images and logins.
+
+  [[nodiscard]] bool has_image(const std::string& image) const;
+  [[nodiscard]] std::string inspect_image(const std::string& image, const char* format) const;
+  /// Returns the name to run the image by, or an empty string if it has to be pulled.
+  [[nodiscard]] virtual std::string find_image(const std::string& image) const;
+  /// Returns the name to run the image by. The login is kept in `private_folder`, and not in the
+  /// user's files.
+  [[nodiscard]] std::string pull(const std::string& image, const Login& login,
+                                 const std::string& private_folder, StringMap variables = {}) const;
+  /// Returns the variables under which the client has none of the user's logins and proxies. They
+  /// lead to files in `private_folder`.
+  [[nodiscard]] virtual StringMap without_logins(const std::string& private_folder) const = 0;
+  /// Adds the options that withhold the host's proxies to `arguments`, if a proxy has a login.
+  [[nodiscard]] Strings without_proxy_logins(Strings arguments) const;
+
+  // Builds.
+
+  /// Returns the options with which an ordinary build works on this machine.
+  [[nodiscard]] virtual Strings build_options() const { return {}; }
+  /// Makes sure that the build of a Dockerfile gets the base images that it means.
+  virtual void prepare_base_images(const std::string& /*dockerfile*/) const {}
+  /// Returns the options for a build that must reach neither the host's files nor its network.
+  /// Throws `Error` if the engine cannot confine a build.
+  [[nodiscard]] virtual Strings confined_build_options(const std::string& private_folder) const = 0;
+  /// Returns the words that start a program with the right to enter a container's namespaces.
+  [[nodiscard]] virtual Strings namespace_wrapper() const { return {}; }
+
+  // Containers.
+
+  /// Returns the number that the runner image's user needs in order to own the job's files.
+  [[nodiscard]] virtual uid_t runner_user() const = 0;
+  [[nodiscard]] virtual Strings runner_user_options() const { return {}; }
+  /// Returns the options that put a container in the host's `groups`, which are names or numbers.
+  [[nodiscard]] virtual Strings group_options(const Strings& groups, bool job_has_gpus) const;
+  /// Runs a container's health check once, unless the engine does that by itself.
+  virtual void run_health_check(const std::string& /*container*/) const {}
+
+  // GPUs.
+
+  /// Returns the ways to ask for an NVIDIA GPU, the likeliest first.
+  [[nodiscard]] virtual std::vector<NvidiaOption> nvidia_options(
+      const protocol::Gpu& gpu) const = 0;
+  /// Returns what to do if NVIDIA's toolkit has not given a container its GPU.
+  [[nodiscard]] virtual std::string toolkit_remedy(std::string_view complaint) const = 0;
+  /// Returns what to do if a container may not open a GPU's device file.
+  [[nodiscard]] virtual std::string permission_remedy() const = 0;
+  /// Returns whether the engine has missing device files made when a container starts.
+  [[nodiscard]] virtual bool makes_device_files() const = 0;
+
+ protected:
+  Engine(Traits traits, Runner run) : traits_(std::move(traits)), run_(std::move(run)) {}
+
+ private:
+  Traits traits_;
+  Runner run_;
+};
+
+}  // namespace heddle::isolation

@@ -1,0 +1,26 @@
+#include "job/isolation/gpus/mps.h"
+
+#include <algorithm>
+
+#include "support/os/files.h"
+
+namespace heddle::isolation {
+
+bool has_mps_daemon(const std::string& folder) {
+  return exists(folder + "/control");
+}
+
+std::string mps_folder() {
+  const auto chosen = get_variable(kMpsVariable);
+  auto folder = resolve_path("/", chosen.empty() ? kUsualMpsFolder : chosen);
+  return has_mps_daemon(folder) ? folder : "";
+}
+
+std::string shared_mps_folder(const protocol::IsolationSpec& settings) {
+  const bool has_shared_memory = std::ranges::any_of(settings.mounts, [](const auto& mount) {
+    return mount.path == "/dev/shm" && !mount.read_only;
+  });
+  return has_shared_memory && settings.policy.host_mounts ? mps_folder() : "";
+}
+
+}  // namespace heddle::isolation

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/isolation/job_containers/container_gpus.h"
+#include "job/isolation/job_containers/container_images.h"
+#include "job/isolation/job_containers/services.h"
+
+namespace heddle::isolation {
+
+/// Starts and removes the containers of one job: its own, its services and those of its Docker
+/// actions. A job has the last two in any isolation. Methods throw `IsolationUnavailable`,
+/// `Stopped` or `Error`.
+class JobContainers {
+ public:
+  explicit JobContainers(const IsolatedJob& job) : job_(job) {}
+
+  /// Returns why `container` could not compute on `gpu`, or an empty string if it could or is not
+  /// to have that GPU. Ask this first, so that the engine is chosen by whether it can give GPUs.
+  [[nodiscard]] std::string gpu_obstacle(const ContainerSpec& container, ContainerRole role,
+                                         const protocol::Gpu& gpu);
+  /// Pulls or builds images ahead of their use.
+  void obtain_images(const WantedContainers& wanted);
+  void obtain_image(const protocol::RunContainer& action);
+
+  /// Waits until the services are healthy, and returns their part of the `job` context.
+  [[nodiscard]] expr::Object start_services(const std::vector<ContainerSpec>& services);
+  /// Lets a sandbox with a network of its own reach the services, and Docker actions reach its
+  /// cache and artifact service. `network` must outlive this object.
+  void connect_sandbox(NetworkNamespace& network);
+
+  struct Started {
+    Fd channel;
+    Fd store;
+    expr::Value context;
+    std::vector<Strings> nodes;
+    bool sees_all_devices = false;
+  };
+  /// The container's first process is `heddle steps`, so it ends when that loses its channel.
+  [[nodiscard]] Started start_job(const ContainerSpec& container, const std::string& tool_cache);
+
+  /// Returns the action's exit code.
+  int run_action(const protocol::RunContainer& action);
+
+  /// Removes all of the job's containers. Throws only `Error`.
+  void remove(bool show_service_logs);
+
+ private:
+  [[nodiscard]] TrustedOptions allowed_options(const ContainerSpec& container) const;
+  /// Returns the start of a `run` command, with the container's options, ports, volumes and GPUs.
+  [[nodiscard]] ContainerLaunch prepare(const ContainerSpec& container, ContainerRole role,
+                                        const std::string& image);
+  void apply_policy(ContainerLaunch& launch);
+  void pass_environment(ContainerLaunch& launch, const StringMap& environment);
+  /// Runs a detached container, and returns its id.
+  [[nodiscard]] std::string start(std::string_view purpose, const ContainerLaunch& launch);
+
+  const IsolatedJob& job_;
+  JobEngine engine_{job_};
+  ContainerNetworks networks_{job_, engine_};
+  ContainerImages images_{job_, engine_, networks_};
+  ContainerVolumes volumes_{job_, engine_};
+  ContainerGpus gpus_{job_, engine_, volumes_};
+  Services services_{job_, engine_};
+};
+
+}  // namespace heddle::isolation

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <netinet/in.h>
+#include <poll.h>
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <string>
+#include <thread>
+
+#include "job/isolation/network/network_namespace.h"
+
+namespace heddle::isolation {
+
+/// Makes one port on the loopback of one network lead to the same port on that of another, for as
+/// long as this lives. So a job with a network of its own reaches its services, and nothing beside.
+class PortForwarder {
+ public:
+  /// `type` is SOCK_STREAM or SOCK_DGRAM. A null `to` is this process's network. Both networks must
+  /// outlive this. Throws `Error`.
+  PortForwarder(NetworkNamespace& from, NetworkNamespace* to, int type, std::uint16_t port);
+  PortForwarder(const PortForwarder&) = delete;
+  PortForwarder& operator=(const PortForwarder&) = delete;
+  ~PortForwarder();
+
+ private:
+  /// One end of a TCP connection.
+  struct End {
+    Fd socket;
+    /// What has been read from it, and waits for the other end.
+    std::string unsent;
+    bool has_ended = false;
+  };
+  using Connection = std::array<End, 2>;
+  /// The datagrams of one sender.
+  struct Flow {
+    sockaddr_in sender;
+    Fd socket;
+  };
+
+  void serve();
+  [[nodiscard]] std::vector<pollfd> watched() const;
+  /// An empty descriptor on failure.
+  [[nodiscard]] Fd connect_to_target() const;
+  void accept_connection();
+  /// Moves what can be moved without waiting. False if the connection is broken.
+  static bool pump(End& from, const End& to);
+  void pass_datagrams();
+
+  NetworkNamespace* to_;
+  int type_;
+  sockaddr_in address_;
+  Fd listener_;
+  Pipe stop_ = Pipe::open();
+  std::list<Connection> connections_;
+  std::list<Flow> flows_;
+  std::thread thread_;
+};
+
+}  // namespace heddle::isolation

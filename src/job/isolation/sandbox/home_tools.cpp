@@ -1,0 +1,117 @@
+#include "job/isolation/sandbox/home_tools.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/os/files.h"
+
+namespace heddle::isolation {
+namespace {
+
+std::string rustup_home(const StringMap& environment) {
+  const auto given = lookup(environment, "RUSTUP_HOME");
+  return given.empty() ? lookup(environment, "HOME") + "/.rustup" : given;
+}
+
+class ToolFinder {
+ public:
+  ToolFinder(std::string home, const Strings& hidden) : home_(std::move(home)), hidden_(hidden) {}
+
+  void add(const std::string& path) {
+    const auto covers = [&](const std::string& folder) { return is_within(path, folder); };
+    const auto would_uncover = [&](const std::string& folder) { return is_within(folder, path); };
+    if (std::ranges::any_of(paths, covers) || !exists(path)) return;
+    if (std::ranges::any_of(hidden_, covers) && std::ranges::none_of(hidden_, would_uncover)) {
+      std::erase_if(paths, would_uncover);
+      paths.push_back(path);
+    }
+    if (const auto real = real_path(path); real != path) add(real);
+  }
+
+  /// `folder` holds programs.
+  void add_programs(const std::string& folder) {
+    if (has(seen_, folder)) return;
+    seen_.push_back(folder);
+    if (!is_directory(folder) || !is_hidden(folder)) return;
+    if (among(file_name(folder), "bin sbin shims condabin")) add_installation(parent_path(folder));
+    add(folder);
+    // pipx and uv link their programs here, and a virtual environment links its interpreter.
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      if (std::error_code gone; entry->is_symlink(gone))
+        add_programs(parent_path(real_path(entry->path())));
+    }
+  }
+
+  Strings paths;
+
+ private:
+  [[nodiscard]] bool is_hidden(const std::string& path) const {
+    return std::ranges::any_of(hidden_, [&, real = real_path(path)](const auto& folder) {
+      return is_within(path, folder) || is_within(real, folder);
+    });
+  }
+
+  void add_installation(const std::string& root) {
+    if (root == home_) return;
+    const auto has_part = [&](const std::string& part) { return exists(cat(root, '/', part)); };
+    if (std::ranges::any_of(words("conda-meta pyvenv.cfg shims"), has_part)) add(root);
+    if (exists(root + "/pyvenv.cfg")) {
+      for (const auto& line : words(read_attribute(root + "/pyvenv.cfg"), "\n")) {
+        if (line.starts_with("home = ")) add_programs(line.substr(7));
+      }
+    }
+    for (const auto& part : words("lib lib64 libexec include nvvm targets pkg Cellar opt"))
+      add(cat(root, '/', part));
+    if (root != home_ + "/.local") add(root + "/share");
+  }
+
+  std::string home_;
+  const Strings& hidden_;
+  Strings seen_;
+};
+
+}  // namespace
+
+Strings tool_paths(const StringMap& environment, const Strings& hidden) {
+  ToolFinder finder(lookup(environment, "HOME"), hidden);
+  for (const auto& folder : words(lookup(environment, "PATH"), ":")) {
+    if (folder.starts_with('/')) finder.add_programs(resolve_path("/", folder));
+  }
+  for (const auto& folder : words(lookup(environment, "LD_LIBRARY_PATH"), ":")) {
+    if (folder.starts_with('/')) finder.add(resolve_path("/", folder));
+  }
+  finder.add(rustup_home(environment) + "/toolchains");
+  return std::move(finder.paths);
+}
+
+void furnish_home(const std::string& home, const StringMap& environment) {
+  const auto rustup = rustup_home(environment);
+  for (const auto& name : list_directory(rustup + "/toolchains")) {
+    make_directories(home + "/.rustup/toolchains");
+    // Without the link, rustup only says that the toolchain is not installed.
+    [[maybe_unused]] const int linked = ::symlink(cat(rustup, "/toolchains/", name).c_str(),
+                                                  cat(home, "/.rustup/toolchains/", name).c_str());
+  }
+  if (const auto settings = read_attribute(rustup + "/settings.toml"); !settings.empty()) {
+    make_directories(home + "/.rustup");
+    write_file(home + "/.rustup/settings.toml", settings + '\n');
+  }
+  if (is_file(lookup(environment, "HOME") + "/.cargo/env")) {
+    make_directories(home + "/.cargo");
+    write_file(home + "/.cargo/env", "");  // scripts read it, and PATH is right already
+  }
+  const auto user_lib = lookup(environment, "HOME") + "/.local/lib/";
+  for (const auto& name : list_directory(user_lib)) {
+    const auto packages = cat(user_lib, name, "/site-packages");
+    if (!is_directory(packages)) continue;
+    const auto own = cat(home, "/.local/lib/", name, "/site-packages");
+    make_directories(own);
+    write_file(own + "/heddle-user.pth", packages + '\n');
+  }
+}
+
+}  // namespace heddle::isolation

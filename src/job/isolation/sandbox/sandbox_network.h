@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "job/isolation/network/network_namespace.h"
+#include "support/os/process.h"
+
+namespace heddle::isolation {
+
+/// The network of an untrusted job's sandbox. slirp4netns connects it to the outside.
+class SandboxNetwork {
+ public:
+  /// Throws `IsolationUnavailable`.
+  SandboxNetwork();
+
+  [[nodiscard]] NetworkNamespace& space() { return *namespace_; }
+  /// The command that runs `command` in this network.
+  [[nodiscard]] Command around(Command command) const;
+  /// The machine's /etc/resolv.conf, with a name server that can be reached from this network.
+  [[nodiscard]] static std::string resolv_conf();
+
+ private:
+  /// Reaps a process that ends by itself, as these two do once their sockets are closed.
+  struct Child {
+    pid_t pid = 0;
+
+    Child() = default;
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+  };
+
+  void start_holder();
+  void start_slirp(const std::string& program);
+
+  Child bubblewrap_;
+  Child slirp_;
+  Fd slirp_link_;
+  std::unique_ptr<NetworkNamespace> namespace_;
+  pid_t holder_pid_ = 0;
+};
+
+}  // namespace heddle::isolation

@@ -1,0 +1,55 @@
+#pragma once
+
+namespace heddle::protocol {
+
+/// All that a job may have beyond its own workspace, its leased GPUs and the public network.
+///
+/// Every permission is denied unless `for_job` grants it, also one that a message leaves out. Code
+/// that gives a job something of its host or its owner asks for the permission that covers it, and
+/// a feature that none covers needs a new one. docs/guides/trust.md describes the effects.
+struct JobPolicy {
+  /// The steps may run with no isolation.
+  bool unconfined = false;
+  /// The job gets the run's secrets.
+  bool secrets = false;
+  /// git and the container engine may use the user's logins and keys for the job.
+  bool user_credentials = false;
+  /// The job inherits the host's variables, and not only those that find tools.
+  bool host_variables = false;
+  /// The job gets the owner's mounts, the working tree of `--bind`, and the drivers' daemons.
+  bool host_mounts = false;
+  /// The job may name paths that heddle or an engine opens on the host, as through a link.
+  bool host_paths = false;
+  /// The job shares the host's network, and so reaches loopback and a cloud's metadata service.
+  bool host_network = false;
+  /// The job gets the devices that go with its GPUs but reach further, such as InfiniBand.
+  bool extra_devices = false;
+  /// The job may have the device files of GPUs that it does not hold, as under `gpu-steps`.
+  bool unleased_gpus = false;
+  /// The job's containers keep every option that gives no more than the sandbox does.
+  bool container_options = false;
+  /// The job may leave files that other jobs use: caches, tools and kept workspaces.
+  bool shared_state = false;
+  /// The job's steps may start rented instances.
+  bool instances = false;
+
+  /// An untrusted job runs a stranger's code, such as a fork's, and is granted nothing.
+  [[nodiscard]] static JobPolicy for_job(bool is_untrusted);
+
+  static void fields(auto& self, auto&& field) {
+    field("unconfined", self.unconfined);
+    field("secrets", self.secrets);
+    field("user_credentials", self.user_credentials);
+    field("host_variables", self.host_variables);
+    field("host_mounts", self.host_mounts);
+    field("host_paths", self.host_paths);
+    field("host_network", self.host_network);
+    field("extra_devices", self.extra_devices);
+    field("unleased_gpus", self.unleased_gpus);
+    field("container_options", self.container_options);
+    field("shared_state", self.shared_state);
+    field("instances", self.instances);
+  }
+};
+
+}  // namespace heddle::protocol
