@@ -94,16 +94,15 @@ time_engines() {
 }
 
 # Both tools check the same 200 valid files, each the size of a typical GPU workflow.
-# Usage: time_checkers TITLE NAME
 time_checkers() {
   cd "$(mktemp -d -p "$scratch")"
   git init -q
   mkdir -p .github/workflows
   for ((copy = 0; copy < 200; copy++)); do
-    sed "s/^name: .*/name: $2 $copy/" "$project/bench/sample-workflow.yml" >".github/workflows/$copy.yml"
+    sed "s/^name: .*/name: Kernels $copy/" "$project/bench/sample-workflow.yml" >".github/workflows/$copy.yml"
   done
   medians "$heddle check --strict" "$ACTIONLINT -shellcheck= -pyflakes=" |
-    awk -v title="$1" '{ printf "| %s | %.0f ms | %.0f ms | %.1f |\n", title, $1 * 1000, $2 * 1000, $2 / $1 }'
+    awk '{ printf "| 200 workflows | %.0f ms | %.0f ms | %.1f |\n", $1 * 1000, $2 * 1000, $2 / $1 }'
 }
 
 echo "$("$heddle" --version), $("$ACT" --version), actionlint $("$ACTIONLINT" -version | sed -n 1p), $slots CPUs"
@@ -125,8 +124,7 @@ for part in "$@"; do
     check)
       echo '| Work | heddle check | actionlint | actionlint over heddle |'
       echo '|---|---|---|---|'
-      time_checkers '200 workflows' Kernels
-      time_checkers '200 workflows that need libyaml' Kérnels
+      time_checkers
       ;;
     growth | gpu | waiting | places | fleet | results | serve) "$project/bench/$part.sh" "$heddle" ;;
     *) echo "There is no part $part; try engines, check, growth, gpu, waiting, places, fleet, results or serve." >&2 && exit 2 ;;

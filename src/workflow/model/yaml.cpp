@@ -9,7 +9,6 @@
 
 #include "support/os/files.h"
 #include "workflow/expr/template.h"
-#include "workflow/model/simple_yaml.h"
 #include "workflow/model/yaml_core.h"
 
 namespace heddle::workflow {
@@ -17,6 +16,8 @@ namespace {
 
 using expr::Value;
 
+constexpr int kMaxYamlDepth = 50;
+constexpr std::size_t kMaxYamlNodes = 200'000;
 constexpr std::size_t kUsualLength = 4;
 /// Like the limit on nodes, this counts what aliases repeat.
 constexpr std::size_t kMaxExpandedBytes = 10 * kMebibyte;
@@ -268,12 +269,6 @@ void refuse_conflict_marker(std::string_view text) {
 }  // namespace
 
 Node parse_yaml(const Reporter& reporter) {
-  Node root = read_simple_yaml(reporter.source()->text);
-  if (root) return root;
-  return parse_any_yaml(reporter);
-}
-
-Node parse_any_yaml(const Reporter& reporter) {
   try {
     refuse_conflict_marker(reporter.source()->text);
     return YamlReader(reporter).document();

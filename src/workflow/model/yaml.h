@@ -9,7 +9,4 @@ namespace heddle::workflow {
 /// a null scalar. The result is absent if the file is not YAML or passes a limit.
 [[nodiscard]] Node parse_yaml(const Reporter& reporter);
 
-/// The same, always through libyaml and never through `read_simple_yaml`.
-[[nodiscard]] Node parse_any_yaml(const Reporter& reporter);
-
 }  // namespace heddle::workflow
