@@ -29,7 +29,7 @@ Value value_of(const std::string& text, const std::string& contexts_file) {
   if (contexts_file.empty()) {
     bindings.context = [](std::string_view) { return github_of_working_tree(); };
   } else {
-    const auto contexts = expr::read_json_object(contexts_file, contexts_file);
+    const auto contexts = expr::read_json_context(contexts_file);
     vocabulary.contexts = contexts.object().keys();
     bindings = expr::Bindings::of(contexts);
   }

@@ -22,7 +22,7 @@ constexpr std::array kProperties = {Property{"file", &MatchedProblem::file},
 expr::Value read_json(const std::string& path) {
   try {
     const auto text = read_text_file(path, kMebibyte);
-    return trim(text).empty() ? expr::Value() : expr::parse_json(text, expr::JsonDialect::lenient);
+    return trim(text).empty() ? expr::Value() : expr::parse_json(text, expr::JsonDialect::github);
   } catch (const expr::JsonError& error) {
     throw Error(cat(file_name(path), ':', error.line, ':', error.column, ": ", error.what()));
   }

@@ -59,7 +59,7 @@ Project Project::load(RunRequest request) {
   const auto root = sources::find_project_root(current_directory());
   const auto variables = Variables::load(request, root);
   if (!request.payload_file.empty())
-    request.event.payload = expr::read_json_object(request.payload_file, request.payload_file);
+    request.event.payload = expr::read_json_context(request.payload_file);
   return load_with(std::move(request), root, variables);
 }
 

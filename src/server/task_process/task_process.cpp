@@ -95,7 +95,7 @@ class TaskProcess {
     }
     const auto* served = machine_.serve.find(task_.repository);
     if (served == nullptr) throw NoRun{Verdict::idle, "the repository is no longer served"};
-    const auto payload = expr::parse_json(read_payload(task_.id), expr::JsonDialect::standard);
+    const auto payload = expr::parse_json(read_payload(task_.id), expr::JsonDialect::github);
     task_.from_dependabot |= is_from_dependabot(task_, payload);
     const auto refusal = why_label_is_refused(payload);
 

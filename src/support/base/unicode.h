@@ -6,6 +6,9 @@
 
 namespace heddle {
 
+/// This character stands for one that cannot be decoded.
+constexpr char32_t kReplacementCharacter = 0xFFFD;
+
 void append_utf8(std::string& out, char32_t code);
 /// The length of the multi-byte character that `text` starts with, or 0 if it is malformed.
 std::size_t decode_utf8(std::string_view text, char32_t& code);

@@ -77,7 +77,7 @@ std::string join_items(const Arguments& arguments, std::size_t max_text) {
 
 Value from_json(const Value& text) {
   try {
-    return parse_json(text.to_string(), JsonDialect::lenient);
+    return parse_json(text.to_string(), JsonDialect::github);
   } catch (const JsonError& error) {
     if (trim(text.to_string()).empty())
       throw EvaluationError("fromJSON() was given an empty string");

@@ -19,14 +19,17 @@ class JsonError : public Error {
 };
 
 enum class JsonDialect : std::uint8_t {
-  /// RFC 8259, for files that users give.
+  /// RFC 8259, except that a key may not be repeated. Keys that differ in case are different keys.
   standard,
-  /// What GitHub's `fromJSON` takes: also single quotes, bare keys, comments, trailing commas and
-  /// NaN.
+  /// This also takes single quotes, bare keys, comments, trailing commas, control characters in
+  /// strings, NaN and other spellings of numbers. Of a repeated key, the last value counts.
   lenient,
+  /// GitHub's `fromJSON`: like `lenient`, but keys that differ only in case are one key.
+  github,
 };
 
-/// Bytes that are not UTF-8 pass through both ways: variables and outputs can hold them.
+/// Bytes that are not UTF-8 pass through both ways: variables and outputs can hold them. An escape
+/// for half of a surrogate pair becomes U+FFFD.
 [[nodiscard]] Value parse_json(std::string_view text, JsonDialect dialect);
 
 /// On one line, with exact numbers.
@@ -38,5 +41,7 @@ enum class JsonDialect : std::uint8_t {
 
 /// Reads a file that must hold a JSON object. Throws `InvalidInput` with `file:line:col`.
 [[nodiscard]] Value read_json_object(const std::string& path, std::string_view shown_as);
+/// Reads such a file for use in expressions, where keys that differ only in case are one key.
+[[nodiscard]] Value read_json_context(const std::string& path);
 
 }  // namespace heddle::expr

@@ -12,6 +12,34 @@ namespace {
 constexpr int kMaxDepth = 256;
 constexpr std::size_t kMaxFileSize = 25 * kMebibyte;  // GitHub's limit for a webhook payload
 
+bool is_high_surrogate(char32_t unit) {
+  return (unit & 0xFC00U) == 0xD800;
+}
+
+bool is_low_surrogate(char32_t unit) {
+  return (unit & 0xFC00U) == 0xDC00;
+}
+
+/// Returns whether `word` is a number by the grammar of RFC 8259.
+bool is_standard_number(std::string_view word) {
+  const auto skip_one_of = [&](std::string_view characters) {
+    const bool is_there = !word.empty() && contains(characters, word.substr(0, 1));
+    if (is_there) word.remove_prefix(1);
+    return is_there;
+  };
+  const auto skip_digits = [&] {
+    const auto count = std::min(word.find_first_not_of("0123456789"), word.size());
+    word.remove_prefix(count);
+    return count > 0;
+  };
+  skip_one_of("-");
+  if (!skip_one_of("0") && !skip_digits()) return false;
+  if (skip_one_of(".") && !skip_digits()) return false;
+  if (!skip_one_of("eE")) return word.empty();
+  skip_one_of("+-");
+  return skip_digits() && word.empty();
+}
+
 class JsonReader {
  public:
   JsonReader(std::string_view text, JsonDialect dialect) : text_(text), dialect_(dialect) {}
@@ -23,7 +51,7 @@ class JsonReader {
   }
 
  private:
-  [[nodiscard]] bool lenient() const { return dialect_ == JsonDialect::lenient; }
+  [[nodiscard]] bool lenient() const { return dialect_ != JsonDialect::standard; }
   [[nodiscard]] char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
   [[nodiscard]] bool at_quote() const { return peek() == '"' || (lenient() && peek() == '\''); }
 
@@ -39,7 +67,7 @@ class JsonReader {
 
   void skip_space() {
     while (true) {
-      while (is_space(peek())) ++at_;
+      while (is_space(peek()) && (lenient() || (peek() != '\v' && peek() != '\f'))) ++at_;
       if (peek() != '/') return;
       const auto opener = text_.substr(at_, 2);
       if (!lenient() || (opener != "//" && opener != "/*")) return;
@@ -76,20 +104,23 @@ class JsonReader {
     }
     if (take('{')) {
       Object object;
-      items('}', [&] {
-        skip_space();
-        const auto start = at_;
-        const auto name = key();
-        if (!lenient() && object.find(name) != nullptr && has(object.keys(), name)) {
-          at_ = start;
-          fail(cat("the key ", quote(name), " is a duplicate; remove or rename one"));
-        }
-        if (!take(':')) fail("expected \":\" after the key");
-        object.set(name, value(depth + 1));
-      });
+      items('}', [&] { property(object, depth); });
       return object;
     }
     return at_quote() ? Value(string()) : literal();
+  }
+
+  void property(Object& object, int depth) {
+    skip_space();
+    const auto start = at_;
+    const auto name = key();
+    if (!take(':')) fail("expected \":\" after the key");
+    if (dialect_ == JsonDialect::github) {
+      object.set(name, value(depth + 1));
+    } else if (!object.set_exactly(name, value(depth + 1)) && !lenient()) {
+      at_ = start;
+      fail(cat("the key ", quote(name), " is a duplicate; remove or rename one"));
+    }
   }
 
   std::string key() {
@@ -112,8 +143,8 @@ class JsonReader {
     if (word == "null") return {};
     if (word == "true" || word == "false") return word == "true";
     const double number = parse_number(word);
-    const bool standard = word.find_first_not_of("0123456789.eE+-") == std::string_view::npos;
-    if (word.empty() || (std::isnan(number) && word != "NaN") || (!standard && !lenient())) {
+    if (word.empty() || (std::isnan(number) && word != "NaN") ||
+        (!lenient() && !is_standard_number(word))) {
       at_ -= word.size();
       fail("expected a JSON value");
     }
@@ -133,32 +164,43 @@ class JsonReader {
   void escape(std::string& out) {
     constexpr std::string_view kLetters = "\"\\/bfnrt'";
     constexpr std::string_view kMeanings = "\"\\/\b\f\n\r\t'";
-    if (const auto known = kLetters.find(peek()); known != std::string_view::npos) {
+    if (const auto known = kLetters.find(peek());
+        known != kNotFound && (lenient() || peek() != '\'')) {
       out += kMeanings[known];
       ++at_;
       return;
     }
     if (peek() != 'u') fail("unknown escape in a string; write a backslash as \\\\");
     ++at_;
-    char32_t code = code_unit();
-    if ((code & 0xFC00U) == 0xD800 && text_.substr(at_, 2) == "\\u") {
+    append_utf8(out, code_point());
+  }
+
+  /// Reads what follows "\u", and a second escape if the two are a surrogate pair.
+  char32_t code_point() {
+    const char32_t first = code_unit();
+    if (is_high_surrogate(first) && text_.substr(at_, 2) == "\\u") {
+      const auto after_first = at_;
       at_ += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (code_unit() & 0x3FFU);
+      if (const char32_t second = code_unit(); is_low_surrogate(second))
+        return 0x10000 + ((first & 0x3FFU) << 10U) + (second & 0x3FFU);
+      at_ = after_first;
     }
-    append_utf8(out, code);
+    return is_high_surrogate(first) || is_low_surrogate(first) ? kReplacementCharacter : first;
   }
 
   std::string string() {
     const char closer = text_[at_++];
-    const char forbidden = lenient() ? closer : '\n';
+    const unsigned char lowest = lenient() ? 0 : ' ';
     std::string out;
     while (true) {
       const auto start = at_;
       while (at_ < text_.size() && text_[at_] != closer && text_[at_] != '\\' &&
-             text_[at_] != forbidden)
+             static_cast<unsigned char>(text_[at_]) >= lowest)
         ++at_;
       out += text_.substr(start, at_ - start);
-      if (peek() != closer && peek() != '\\') fail("expected the string's closing quote");
+      if (at_ == text_.size() || peek() == '\n') fail("expected the string's closing quote");
+      if (peek() != closer && peek() != '\\')
+        fail("a string has a control character; write it as an escape, such as \\t");
       if (text_[at_++] == closer) return out;
       escape(out);
     }
@@ -169,14 +211,7 @@ class JsonReader {
   std::size_t at_ = 0;
 };
 
-}  // namespace
-
-Value parse_json(std::string_view text, JsonDialect dialect) {
-  return JsonReader(text, dialect).document();
-}
-
-Value read_json_object(const std::string& path, std::string_view shown_as) {
-  const auto text = read_text_file(path, kMaxFileSize);
+Value parse_object_file(std::string_view text, std::string_view shown_as) {
   try {
     Value value = parse_json(text, JsonDialect::standard);
     if (value.is_object()) return value;
@@ -184,6 +219,22 @@ Value read_json_object(const std::string& path, std::string_view shown_as) {
   } catch (const JsonError& error) {
     throw InvalidInput(cat(shown_as, ':', error.line, ':', error.column, ": ", error.what()));
   }
+}
+
+}  // namespace
+
+Value parse_json(std::string_view text, JsonDialect dialect) {
+  return JsonReader(text, dialect).document();
+}
+
+Value read_json_object(const std::string& path, std::string_view shown_as) {
+  return parse_object_file(read_text_file(path, kMaxFileSize), shown_as);
+}
+
+Value read_json_context(const std::string& path) {
+  const auto text = read_text_file(path, kMaxFileSize);
+  static_cast<void>(parse_object_file(text, path));  // This reports what the standard forbids.
+  return parse_json(text, JsonDialect::github);
 }
 
 }  // namespace heddle::expr

@@ -31,6 +31,11 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
+/// Returns the index's key for a later spelling of a key. No folded key has a lower-case letter.
+std::string variant_key(std::string_view key) {
+  return cat('v', key);
+}
+
 double parse_radix(std::string_view digits, int radix) {
   std::uint32_t bits = 0;
   const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), bits, radix);
@@ -137,8 +142,12 @@ std::string Object::index_key(std::string_view key) const {
 
 std::size_t Object::position_of(std::string_view key) const {
   if (!index_.empty()) {
-    const auto found = index_.find(index_key(key));
+    auto found = has_case_variants_ ? index_.find(variant_key(key)) : index_.end();
+    if (found == index_.end()) found = index_.find(index_key(key));
     return found == index_.end() ? size() : found->second;
+  }
+  for (std::size_t at = 0; has_case_variants_ && at < size(); ++at) {
+    if (entries_[at].first == key) return at;
   }
   const bool ascii = is_ascii(key);
   const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
@@ -159,12 +168,29 @@ void Object::set(std::string_view key, Value value) {
     entries_[position].second = std::move(value);
     return;
   }
+  append(key, std::move(value));
+}
+
+bool Object::set_exactly(std::string_view key, Value value) {
+  if (const auto position = position_of(key); position < size()) {
+    if (entries_[position].first == key) {
+      entries_[position].second = std::move(value);
+      return false;
+    }
+    has_case_variants_ = true;
+  }
+  append(key, std::move(value));
+  return true;
+}
+
+void Object::append(std::string_view key, Value value) {
   constexpr std::size_t kUsualSize = 4;
   if (entries_.empty()) entries_.reserve(kUsualSize);
   entries_.emplace_back(key, std::move(value));
   if (size() <= kLargestSearchedObject) return;
   for (auto next = index_.size(); next < size(); ++next) {
-    index_.emplace(index_key(entries_[next].first), next);
+    const auto& name = entries_[next].first;
+    if (!index_.emplace(index_key(name), next).second) index_.emplace(variant_key(name), next);
   }
 }
 

@@ -83,8 +83,13 @@ class Object {
   Object(std::initializer_list<Entry> entries);
   [[nodiscard]] static Object case_sensitive();
 
+  /// If several keys differ only in case, the one that is spelled as `key` wins, and else the
+  /// first.
   [[nodiscard]] const Value* find(std::string_view key) const;
+  /// Replaces the property that `find` gives for `key`, or adds one.
   void set(std::string_view key, Value value);
+  /// Replaces only a property whose key has the very same spelling. Returns false if it did.
+  bool set_exactly(std::string_view key, Value value);
   void set_all(const Object& other);
 
   [[nodiscard]] std::vector<std::string> keys() const;
@@ -96,11 +101,14 @@ class Object {
  private:
   [[nodiscard]] std::size_t position_of(std::string_view key) const;
   [[nodiscard]] std::string index_key(std::string_view key) const;
+  void append(std::string_view key, Value value);
 
   std::vector<Entry> entries_;
   /// Empty while the object is small enough to search.
   std::unordered_map<std::string, std::size_t> index_;
   bool case_sensitive_ = false;
+  /// Some keys differ only in case.
+  bool has_case_variants_ = false;
 };
 
 /// Null in place of empty text.

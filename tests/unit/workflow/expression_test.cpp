@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "support/os/process.h"
 #include "workflow/expr/json.h"
 #include "workflow/expr/template.h"
 
@@ -64,6 +65,60 @@ TEST(Json, KeepsEveryByteAndDecodesSurrogates) {
   for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
   EXPECT_EQ(expr::parse_json(expr::to_json(bytes), JsonDialect::standard).string(), bytes);
   EXPECT_EQ(expr::parse_json(R"("\ud83d\ude80\u00e9")", JsonDialect::standard).string(), "🚀é");
+}
+
+TEST(Json, HalfASurrogatePairLosesNoOtherCharacter) {
+  for (const auto dialect : {JsonDialect::standard, JsonDialect::lenient, JsonDialect::github}) {
+    for (const auto& [text, expected] : {std::pair{R"("\ud83d\u0041")", "\uFFFDA"},
+                                         {R"("\ud83dA")", "\uFFFDA"},
+                                         {R"("\ud83d\n")", "\uFFFD\n"},
+                                         {R"("\ud83d\ud83d\ude80")", "\uFFFD🚀"},
+                                         {R"("\ude80\ud83d")", "\uFFFD\uFFFD"}})
+      EXPECT_EQ(expr::parse_json(text, dialect).string(), expected) << text;
+  }
+}
+
+TEST(Json, TheStandardDialectRefusesWhatOnlyGitHubTakes) {
+  for (const auto& [text, as_github] : {std::pair{"+1", "1"},
+                                        {"01", "1"},
+                                        {"-01", "-1"},
+                                        {"1.", "1"},
+                                        {".5", "0.5"},
+                                        {"-.5", "-0.5"},
+                                        {"1.e2", "100"},
+                                        {"0x10", "16"},
+                                        {"\f1", "1"},
+                                        {"1\v", "1"},
+                                        {R"("\'")", R"("'")"},
+                                        {"\"\t\"", R"("\t")"},
+                                        {"\"\r\"", R"("\r")"},
+                                        {"\"\x1f\"", R"("\u001f")"},
+                                        {R"({"a": 1, "A": 2, "a": 3})", R"({"a":3})"}}) {
+    EXPECT_THROW(static_cast<void>(expr::parse_json(text, JsonDialect::standard)), expr::JsonError)
+        << text;
+    EXPECT_EQ(expr::to_json(expr::parse_json(text, JsonDialect::github)), as_github);
+  }
+  EXPECT_EQ(expr::to_json(expr::parse_json(" \t\r\n[0, -0, 10, -1.50, 0e0, 1E+2, 25e-01, \"\x7f\"]",
+                                           JsonDialect::standard)),
+            "[0,0,10,-1.5,0,100,2.5,\"\x7f\"]");
+}
+
+TEST(Json, KeysThatDifferInCaseAreOneOnlyInExpressions) {
+  for (const int others : {0, 100}) {
+    std::string text = R"({"path":1,"PATH":2,)";
+    for (int key = 0; key < others; ++key) text += cat("\"k", key, "\":0,");
+    text += R"("Path":3})";
+    for (const auto dialect : {JsonDialect::standard, JsonDialect::lenient}) {
+      const auto value = expr::parse_json(text, dialect);
+      EXPECT_EQ(expr::to_json(value), text);
+      EXPECT_EQ(
+          expr::to_json(expr::Array{value["path"], value["PATH"], value["Path"], value["paTH"]}),
+          "[1,2,3,1]");
+    }
+    const MemoryFile file(text);
+    EXPECT_EQ(expr::read_json_context(cat("/proc/self/fd/", file.fd()))["PATH"].to_string(), "3");
+  }
+  EXPECT_EQ(value_of(R"(${{ fromJSON('{"a": 1, "A": 2}') }})"), R"({"a":2})");
 }
 
 TEST(Object, FindsKeysInAnyCaseAtAnySize) {
