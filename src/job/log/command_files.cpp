@@ -20,10 +20,10 @@ std::size_t size_of(const std::string& path) {
              : 0;
 }
 
-/// PowerShell may write a byte order mark or UTF-16. Otherwise a carriage return is content.
+/// PowerShell may write UTF-16, with CRLF. In UTF-8, a carriage return is content.
 std::string decoded(const std::string& bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return normalize_text(bytes);
-  return bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes;
+  auto text = decode_text(bytes);
+  return bytes.ends_with(text) ? text : normalize_text(text);
 }
 
 }  // namespace

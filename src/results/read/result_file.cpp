@@ -90,9 +90,7 @@ bool read_text(const ResultFile& file, bool needs_decoding, protocol::Results& i
 
 void read_or_throw(const ResultFile& file, protocol::Results& into, const TextHooks& hooks) {
   const auto raw = head_of(file);
-  // UTF-16 without a byte order mark shows by a zero byte in its first character.
-  const bool needs_decoding = raw.starts_with("\xEF\xBB\xBF") || raw.starts_with("\xFF\xFE") ||
-                              raw.starts_with("\xFE\xFF") || raw.find('\0') < 2;
+  const bool needs_decoding = decode_text(raw) != raw;
   const auto head = normalize_text(raw);
   if (is_known_document(file.path, head)) {
     read_document({file.path, whole_of(file), file.sibling}, into);

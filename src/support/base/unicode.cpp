@@ -1,5 +1,7 @@
 #include "support/base/unicode.h"
 
+#include <rapidjson/encodedstream.h>
+
 #include <algorithm>
 #include <clocale>
 #include <cwctype>
@@ -8,6 +10,8 @@
 
 namespace heddle {
 namespace {
+
+constexpr std::string_view kByteOrderMark = "\uFEFF";
 
 char32_t byte_at(std::string_view text, std::size_t at) {
   return static_cast<unsigned char>(text[at]);
@@ -22,22 +26,14 @@ char32_t to_upper(char32_t code) {
   return towupper_l(code, locale);
 }
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return (byte_at(bytes, at + (big_endian ? 0 : 1)) << 8U) |
-           byte_at(bytes, at + (big_endian ? 1 : 0));
-  };
-  std::string out;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00U) == 0xD800 && at + 3 < bytes.size() && (unit(at + 2) & 0xFC00U) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
-    }
-    append_utf8(out, code);
-  }
-  return out;
-}
+/// An output stream for RapidJSON's encoders.
+struct StringSink {
+  using Ch = char;
+  std::string& text;
+
+  // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON's name
+  void Put(char byte) const { text += byte; }
+};
 
 }  // namespace
 
@@ -55,13 +51,8 @@ std::size_t decode_utf8(std::string_view text, char32_t& code) {
 }
 
 void append_utf8(std::string& out, char32_t code) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const unsigned extra = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  out += static_cast<char>((0xFF80U >> extra) | (code >> (6 * extra)));
-  for (unsigned i = extra; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
+  StringSink sink{out};
+  rapidjson::UTF8<>::Encode(sink, code);
 }
 
 std::u16string to_utf16(std::string_view text) {
@@ -111,20 +102,33 @@ std::string fold_case(std::string_view text) {
   return out;
 }
 
-std::string normalize_text(std::string_view bytes) {
-  std::string decoded;
-  if (bytes.size() >= 2) {
-    const bool little = bytes.starts_with("\xFF\xFE") || (bytes[0] != '\0' && bytes[1] == '\0');
-    const bool big = bytes.starts_with("\xFE\xFF") || (bytes[0] == '\0' && bytes[1] != '\0');
-    if (little || big) {
-      decoded = from_utf16(bytes, big);
-      bytes = decoded;
-    }
+std::string decode_text(std::string_view bytes) {
+  // The library looks at four bytes, and an editor's empty file has only its byte order mark.
+  constexpr std::size_t kInspectedBytes = 4;
+  std::string padded(bytes.substr(0, kInspectedBytes));
+  padded.resize(kInspectedBytes);
+  const auto input = bytes.size() < kInspectedBytes ? std::string_view(padded) : bytes;
+  rapidjson::MemoryStream memory(input.data(), input.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> stream(memory);
+  if (stream.GetType() == rapidjson::kUTF8)
+    return std::string(without_prefix(bytes, kByteOrderMark));
+  std::string text;
+  while (stream.Peek() != 0 || stream.Tell() < bytes.size()) {
+    unsigned code = 0;
+    append_utf8(text,
+                rapidjson::AutoUTF<unsigned>::Decode(stream, &code) ? code : kReplacementCharacter);
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  while (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-  if (!contains(bytes, "\r")) return std::string(bytes);
-  std::string text = replace_all(bytes, "\r\n", "\n");
+  return text;
+}
+
+std::string normalize_text(std::string_view bytes) {
+  auto text = decode_text(bytes);
+  // A file that two tools have saved can have a byte order mark from each.
+  std::string_view rest = text;
+  while (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+  text.erase(0, text.size() - rest.size());
+  if (!contains(text, "\r")) return text;
+  text = replace_all(text, "\r\n", "\n");
   if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   return text;
 }

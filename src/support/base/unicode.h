@@ -32,8 +32,10 @@ std::size_t decode_utf8(std::string_view text, char32_t& code);
 /// Bytes that are not UTF-8 pass through.
 [[nodiscard]] std::string fold_case(std::string_view text);
 
-/// Turns the bytes of a file into UTF-8 with LF line ends, whether an editor saved it with a byte
-/// order mark, with CRLF or as UTF-16.
+/// Returns the bytes of a file as UTF-8 without a byte order mark. The file may be UTF-8, UTF-16 or
+/// UTF-32. In a file that is neither of the last two, bytes that are not UTF-8 pass through.
+[[nodiscard]] std::string decode_text(std::string_view bytes);
+/// Decodes as `decode_text` does, and turns the line ends CRLF and CR into LF.
 [[nodiscard]] std::string normalize_text(std::string_view bytes);
 
 }  // namespace heddle

@@ -20,6 +20,21 @@ TEST(NormalizeText, ReadsFilesAsEditorsSaveThem) {
   }
 }
 
+TEST(NormalizeText, LosesNothingAtTheEdgesOfAnEncoding) {
+  for (const auto& [saved, expected] : {std::pair{""s, ""s},
+                                        {"\xFF\xFE"s, ""s},
+                                        {"\xFE\xFF"s, ""s},
+                                        {"\xEF\xBB\xBF"s, ""s},
+                                        {"3"s, "3"s},
+                                        {"3\0"s, "3"s},
+                                        {"a=\xE9"s, "a=\xE9"s},
+                                        {"\uFEFF\uFEFFa"s, "a"s},
+                                        {"\xFF\xFE\x3D\xD8\x80\xDE\0\0\n\0"s, "🚀\0\n"s},
+                                        {"\xFF\xFE\x80\xDE\n\0"s, "\uFFFD\n"s},
+                                        {"\xFF\xFE\0\0\xE9\0\0\0\n\0\0\0"s, "é\n"s}})
+    EXPECT_EQ(normalize_text(saved), expected);
+}
+
 TEST(EnvFile, TakesExportQuotesAndComments) {
   EXPECT_EQ(config::parse_env_file("# note\nexport A=1 # why\nB = 'a #b\\n'\nC=\"x\\ny\\\"\nz\" # "
                                    "c\nD=a#b$HOME\nE=\nF: two words\nG= # none",
