@@ -14,8 +14,8 @@ install(DIRECTORY ${root}/docs DESTINATION ${doc})
 install(FILES Containerfile DESTINATION ${doc}/packaging)
 install(DIRECTORY ${root}/examples DESTINATION ${doc} USE_SOURCE_PERMISSIONS
         REGEX "/(examples/[^/]+/build[^/]*|__pycache__)$" EXCLUDE)
-foreach(package libarchive-dev libcli11-dev libcmark-gfm-dev libhttp-parser-dev libpcre2-dev libpugixml-dev
-                libsqlite3-dev libssl-dev libstdc++6 libyaml-dev libzstd-dev zlib1g-dev)
+foreach(package libarchive-dev libcli11-dev libcmark-gfm-dev libpcre2-dev libpugixml-dev
+                libsqlite3-dev libssl-dev libstdc++6 libyaml-dev libzstd-dev rapidjson-dev zlib1g-dev)
   string(REGEX REPLACE "-dev$" "" library ${package})
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
@@ -42,7 +42,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, git, slirp4netns")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, git, libcurl4, slirp4netns")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "nodejs, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "podman | docker.io, git-lfs, slurm-client")
 include(CPack)

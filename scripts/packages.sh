@@ -4,9 +4,14 @@
 # The packages of these groups bring no service along, so install-packages.sh installs them.
 packages_of() {
   case $1 in
-    build) echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
-      libarchive-dev libzstd-dev zlib1g-dev libhttp-parser-dev libsqlite3-dev libpugixml-dev \
-      libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev dpkg-dev file ;;
+    build)
+      echo g++ make cmake ninja-build ccache git libyaml-dev libssl-dev libcli11-dev \
+        libarchive-dev libzstd-dev zlib1g-dev rapidjson-dev libsqlite3-dev libpugixml-dev \
+        libpcre2-dev libcmark-gfm-dev libcmark-gfm-extensions-dev dpkg-dev file
+      # Each of these would make apt remove another package with the same headers, which will do.
+      [[ -e /usr/include/boost/beast.hpp ]] || echo libboost-dev
+      compgen -G '/usr/include/*/curl/curl.h' >/dev/null || echo libcurl4-openssl-dev
+      ;;
     run) echo bubblewrap slirp4netns ;;
     demo) echo jq ;;
     test-build) echo libgtest-dev libgmock-dev librapidcheck-dev ;;

@@ -4,13 +4,17 @@ find_library(ARCHIVE_LIBRARY libarchive.a REQUIRED)
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
 find_library(DEFLATE_LIBRARY libz.a REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(XML_LIBRARY libpugixml.a REQUIRED)
 find_library(REGEX_LIBRARY libpcre2-8.a REQUIRED)
 find_library(SQLITE_LIBRARY libsqlite3.a REQUIRED)
 find_library(MARKDOWN_LIBRARY libcmark-gfm.a REQUIRED)
 find_library(MARKDOWN_EXTENSIONS_LIBRARY libcmark-gfm-extensions.a REQUIRED)
-find_library(HTTP_PARSER_LIBRARY libhttp_parser.a REQUIRED)
+# These two are only headers.
+find_path(BEAST_INCLUDE_DIR boost/beast/http/basic_parser.hpp REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
+# libcurl is loaded on first use, so only its header is needed.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -47,9 +51,8 @@ endfunction()
 
 heddle_folder(support/base PRIVATE OpenSSL::Crypto)
 heddle_folder(support/os USES support/base)
-heddle_folder(support/http USES support/os
-              PRIVATE OpenSSL::SSL ${HTTP_PARSER_LIBRARY} Threads::Threads)
-heddle_folder(support/git USES protocol)
+heddle_folder(support/http USES support/os PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+heddle_folder(support/git USES support/os)
 heddle_folder(support/ledger USES protocol)
 
 heddle_folder(workflow/expr USES support/os)
@@ -57,7 +60,7 @@ heddle_folder(workflow/model USES workflow/expr PRIVATE ${YAML_LIBRARY})
 heddle_folder(workflow/plan USES protocol)
 heddle_folder(workflow/lint USES config workflow/plan PRIVATE Threads::Threads)
 
-heddle_folder(protocol USES workflow/model)
+heddle_folder(protocol USES support/git workflow/model)
 
 heddle_folder(config USES gpu/devices)
 
@@ -73,7 +76,7 @@ heddle_folder(results/benchmarks USES results/tests)
 heddle_folder(results/read USES results/benchmarks results/findings)
 
 heddle_folder(job/actions/common USES storage)
-heddle_folder(job/disk USES support/git)
+heddle_folder(job/disk USES protocol)
 heddle_folder(job/isolation/common USES protocol)
 heddle_folder(job/isolation/gpus USES gpu/devices)
 heddle_folder(job/isolation/network USES support/os)
@@ -85,8 +88,7 @@ heddle_folder(job/actions/artifact USES job/actions/common)
 heddle_folder(job/actions/cache USES job/actions/common PRIVATE ${ARCHIVE_LIBRARY} ${ZSTD_LIBRARY})
 heddle_folder(job/actions/checkout USES job/actions/common)
 heddle_folder(job/actions/instance USES job/actions/common)
-heddle_folder(job/actions_api USES storage support/http
-              PRIVATE ${HTTP_PARSER_LIBRARY} Threads::Threads)
+heddle_folder(job/actions_api USES storage support/http)
 heddle_folder(job/actions/ccache USES job/actions/cache)
 heddle_folder(job/actions/python USES job/actions/cache)
 heddle_folder(job/actions/slack USES job/actions/common support/http
@@ -152,6 +154,8 @@ heddle_embed(heddle_server_dashboard server/dashboard/assets.cpp.in
              DASHBOARD_STYLE_SHEET server/dashboard/dashboard.css
              DASHBOARD_SCRIPT server/dashboard/dashboard.js)
 
+target_include_directories(heddle_support_base SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_include_directories(heddle_support_http SYSTEM PRIVATE ${BEAST_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
 # Without this, the formats of libarchive that are never used would need libxml2, nettle and more.
 target_link_options(heddle_job_actions_cache INTERFACE LINKER:--gc-sections)
 foreach(target heddle_cli heddle_cli_commands heddle_cli_gpu_test heddle_cli_manual)

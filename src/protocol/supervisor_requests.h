@@ -104,6 +104,15 @@ struct FetchAction {
   }
 };
 
+/// Gives the files of the job's own copy of the host's libcurl, in the order in which to load them.
+/// The list is empty if the steps see the host's libraries. The steps' process sends its requests
+/// itself, so they have the job's network and never the job supervisor's.
+struct FetchLibcurl {
+  static constexpr std::string_view kType = "fetch-libcurl";
+
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
 /// Gives a `StringMap` with `ref`, `commit` and, unless `in_place`, `folder`.
 struct CheckOut {
   static constexpr std::string_view kType = "check-out";
@@ -164,8 +173,9 @@ struct StopInstance {
   static void fields(auto& self, auto&& field) { field("label", self.label); }
 };
 
-using SupervisorRequest = std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, CheckOut,
-                                       RunContainer, StartInstance, StopInstance>;
+using SupervisorRequest =
+    std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, FetchLibcurl, CheckOut,
+                 RunContainer, StartInstance, StopInstance>;
 
 struct Reply {
   expr::Value result;

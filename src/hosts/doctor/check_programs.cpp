@@ -3,6 +3,7 @@
 #include "hosts/doctor/checkup.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
+#include "support/http/libcurl.h"
 #include "support/os/files.h"
 #include "support/os/process.h"
 #include "support/os/scratch_folder.h"
@@ -117,6 +118,15 @@ CheckResult check_nvcc(const Program& nvcc, int driver_cuda) {
           Level::fault, cat("upgrade the driver, or use a CUDA ", newest, " toolkit")};
 }
 
+CheckResult check_libcurl() {
+  try {
+    return {"libcurl", http::libcurl_version()};
+  } catch (const Error&) {
+    return {"libcurl", "not installed, so Slack messages and the server's calls to GitHub fail",
+            Level::warning, "install libcurl4, or your distribution's libcurl"};
+  }
+}
+
 }  // namespace
 
 Findings check_programs(const gpu::Inventory& inventory) {
@@ -134,7 +144,8 @@ Findings check_programs(const gpu::Inventory& inventory) {
           with_kernel_compiled(check(hipcc), hipcc, inventory.amd.gpus),
           check({"cmake", Level::ok, "", "CMake", "", ""}),
           check({"git", Level::fault, "no workflow can run", "git", "", ""}),
-          check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""})};
+          check({"node", Level::warning, "JavaScript actions fail", "Node.js", "", ""}),
+          check_libcurl()};
 }
 
 }  // namespace heddle::hosts

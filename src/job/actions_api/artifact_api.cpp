@@ -15,13 +15,13 @@ void check_name(const std::string& name) {
   try {
     storage::check_artifact_name(name);
   } catch (const Error& error) {
-    throw Refusal(Status::bad_request, error.what());
+    throw http::Refusal(http::kBadRequest, error.what());
   }
 }
 
 }  // namespace
 
-ApiResponse ArtifactApi::answer(std::string_view method, const Arguments& arguments) {
+http::Response ArtifactApi::answer(std::string_view method, const Arguments& arguments) {
   if (method == "CreateArtifact") return create(arguments);
   if (method == "FinalizeArtifact") return finalize(arguments);
   if (method == "ListArtifacts") return list(arguments);
@@ -35,24 +35,25 @@ ApiResponse ArtifactApi::answer(std::string_view method, const Arguments& argume
     store_.delete_artifact(id);
     return json_response({{"ok", true}, {"artifact_id", cat(id)}});
   }
-  throw Refusal(Status::not_found, cat("the artifact service has no method ", quote(method)));
+  throw http::Refusal(http::kResourceNotFound,
+                      cat("the artifact service has no method ", quote(method)));
 }
 
-ApiResponse ArtifactApi::create(const Arguments& arguments) {
+http::Response ArtifactApi::create(const Arguments& arguments) {
   const auto name = arguments.required_text("name");
   const auto mime_type = arguments.text("mime_type");
   check_name(name);
   if (printable(mime_type) != mime_type)
-    throw Refusal(Status::bad_request, cat(quote(mime_type), " is no MIME type"));
+    throw http::Refusal(http::kBadRequest, cat(quote(mime_type), " is no MIME type"));
   if (find(name))
-    throw Refusal(Status::conflict, cat("this run already has an artifact ", quote(name)));
+    throw http::Refusal(http::kConflict, cat("this run already has an artifact ", quote(name)));
   const auto draft = std::make_shared<Draft>(store_);
   const std::scoped_lock lock(mutex_);
   pending_[name] = {draft, mime_type.empty() ? std::string(kZip) : mime_type};
   return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(draft)}});
 }
 
-ApiResponse ArtifactApi::finalize(const Arguments& arguments) {
+http::Response ArtifactApi::finalize(const Arguments& arguments) {
   const auto name = arguments.required_text("name");
   const auto size = arguments.number("size").value_or(0);
   const auto digest = arguments.text("hash");
@@ -60,12 +61,13 @@ ApiResponse ArtifactApi::finalize(const Arguments& arguments) {
   const auto artifact = save(pending.draft->release(size), name, pending.mime_type);
   if (!digest.empty() && !equals_ignoring_case(digest, artifact.digest)) {
     store_.delete_artifact(artifact.id);
-    throw Refusal(Status::bad_request, cat("what was uploaded has the digest ", artifact.digest));
+    throw http::Refusal(http::kBadRequest,
+                        cat("what was uploaded has the digest ", artifact.digest));
   }
   return json_response({{"ok", true}, {"artifact_id", cat(artifact.id)}});
 }
 
-ApiResponse ArtifactApi::list(const Arguments& arguments) {
+http::Response ArtifactApi::list(const Arguments& arguments) {
   const auto name = arguments.text("name_filter");
   const auto id = arguments.number("id_filter");
   expr::Array listed;
@@ -84,20 +86,23 @@ ApiResponse ArtifactApi::list(const Arguments& arguments) {
   return json_response({{"artifacts", std::move(listed)}});
 }
 
-ApiResponse ArtifactApi::content(const std::string& name) {
+http::Response ArtifactApi::content(const std::string& name) {
   const auto artifact = existing(name);
   const bool lacks_suffix = artifact.mime_type == kZip && !name.ends_with(".zip");
   const auto file_name = url_encoded(cat(name, lacks_suffix ? ".zip" : ""), "-._");
   StringMap headers = {{"Content-Type", printable(artifact.mime_type)},
                        {"Content-Disposition", cat("attachment; filename*=UTF-8''", file_name)}};
-  return {Status::ok, std::move(headers), "", store_.open_artifact(artifact.id), 0, artifact.size};
+  return {.headers = std::move(headers),
+          .file = std::make_shared<Fd>(store_.open_artifact(artifact.id)),
+          .range = http::ByteRange{0, artifact.size}};
 }
 
 ArtifactApi::Pending ArtifactApi::take_pending(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   auto entry = pending_.extract(name);
   if (!entry)
-    throw Refusal(Status::not_found, cat("no artifact ", quote(name), " is being uploaded"));
+    throw http::Refusal(http::kResourceNotFound,
+                        cat("no artifact ", quote(name), " is being uploaded"));
   return std::move(entry.mapped());
 }
 
@@ -106,7 +111,7 @@ storage::Artifact ArtifactApi::save(int upload, const std::string& name,
   try {
     return store_.save_artifact(upload, {name, mime_type});
   } catch (const storage::NameTaken& error) {
-    throw Refusal(Status::conflict, error.what());  // by another job, during the upload
+    throw http::Refusal(http::kConflict, error.what());  // by another job, during the upload
   }
 }
 
@@ -119,7 +124,8 @@ std::optional<storage::Artifact> ArtifactApi::find(const std::string& name) {
 
 storage::Artifact ArtifactApi::existing(const std::string& name) {
   auto artifact = find(name);
-  if (!artifact) throw Refusal(Status::not_found, cat("this run has no artifact ", quote(name)));
+  if (!artifact)
+    throw http::Refusal(http::kResourceNotFound, cat("this run has no artifact ", quote(name)));
   return std::move(*artifact);
 }
 

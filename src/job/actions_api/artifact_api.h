@@ -19,7 +19,7 @@ class ArtifactApi {
 
   ArtifactApi(storage::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
 
-  [[nodiscard]] ApiResponse answer(std::string_view method, const Arguments& arguments);
+  [[nodiscard]] http::Response answer(std::string_view method, const Arguments& arguments);
 
  private:
   struct Pending {
@@ -27,10 +27,10 @@ class ArtifactApi {
     std::string mime_type;
   };
 
-  ApiResponse create(const Arguments& arguments);
-  ApiResponse finalize(const Arguments& arguments);
-  ApiResponse list(const Arguments& arguments);
-  ApiResponse content(const std::string& name);
+  http::Response create(const Arguments& arguments);
+  http::Response finalize(const Arguments& arguments);
+  http::Response list(const Arguments& arguments);
+  http::Response content(const std::string& name);
 
   Pending take_pending(const std::string& name);
   storage::Artifact save(int upload, const std::string& name, const std::string& mime_type);

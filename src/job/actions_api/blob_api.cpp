@@ -23,43 +23,43 @@ Strings block_names(std::string_view xml) {
       names.emplace_back(trim(element.substr(end + 1)));
     closed = among(tag, "/BlockList BlockList/");
   }
-  if (!closed) throw Refusal(Status::bad_request, "the body is not a <BlockList>");
+  if (!closed) throw http::Refusal(http::kBadRequest, "the body is not a <BlockList>");
   return names;
 }
 
-ApiResponse upload(Draft& draft, const ApiRequest& request) {
+http::Response upload(Draft& draft, const http::StreamedRequest& request) {
   const auto operation = lookup(request.query, "comp");
   if (operation.empty()) {
     draft.add_block("", request);
     draft.join_blocks({""});
   } else if (operation == "block") {
     const auto name = lookup(request.query, "blockid");
-    if (name.empty()) throw Refusal(Status::bad_request, "a block needs a \"blockid\"");
+    if (name.empty()) throw http::Refusal(http::kBadRequest, "a block needs a \"blockid\"");
     draft.add_block(name, request);
   } else if (operation == "blocklist") {
     draft.join_blocks(block_names(request.read_all(kLongestBlockList)));
   } else {
-    throw Refusal(Status::bad_request, cat("there is no operation ", quote(operation)));
+    throw http::Refusal(http::kBadRequest, cat("there is no operation ", quote(operation)));
   }
-  return {Status::created, {{"x-ms-request-id", random_token()}}};
+  return {http::kCreated, {{"x-ms-request-id", random_token()}}};
 }
 
 /// `range` is "bytes=FIRST-LAST" or "bytes=FIRST-".
-void narrow(ApiResponse& whole, std::string_view range) {
-  const auto size = whole.length;
+void narrow(http::Response& whole, std::string_view range) {
+  const auto size = whole.range.value_or(http::ByteRange()).length;
   const auto ends = split(without_prefix(range, "bytes="), '-');
   const auto first = parse_unsigned(ends.front());
   const auto last = ends.back().empty() ? size : parse_unsigned(ends.back());
   if (ends.size() != 2 || !first || !last || *first > *last || *first >= size)
-    throw Refusal(Status::bad_range, cat(quote(range), " is no range of ", size, " bytes"));
+    throw http::Refusal(http::kRangeNotSatisfiable,
+                        cat(quote(range), " is no range of ", size, " bytes"));
   const auto end = std::min(*last, size - 1);
-  whole.status = Status::partial_content;
-  whole.offset = *first;
-  whole.length = end - *first + 1;
+  whole.status = http::kPartialContent;
+  whole.range = {*first, end - *first + 1};
   whole.headers["Content-Range"] = cat("bytes ", *first, '-', end, '/', size);
 }
 
-ApiResponse download(const BlobApi::Source& source, const ApiRequest& request) {
+http::Response download(const BlobApi::Source& source, const http::StreamedRequest& request) {
   auto response = source();
   auto range = lookup(request.headers, "x-ms-range");
   if (range.empty()) range = lookup(request.headers, "range");
@@ -77,30 +77,31 @@ std::string BlobApi::download_url(Source source) {
   return url_for({{}, std::move(source), random_token()});
 }
 
-std::string BlobApi::url_for(BlobAccess grant) {
+std::string BlobApi::url_for(BlobAccess access) {
   const std::scoped_lock lock(mutex_);
-  auto url = cat(server_url_, kPath, grants_.size(), "?sig=", grant.signature);
-  grants_.push_back(std::move(grant));
+  auto url = cat(server_url_, kPath, urls_.size(), "?sig=", access.signature);
+  urls_.push_back(std::move(access));
   return url;
 }
 
-BlobApi::BlobAccess BlobApi::grant_for(const ApiRequest& request) {
+BlobApi::BlobAccess BlobApi::access_for(const http::StreamedRequest& request) {
   const auto number = parse_unsigned(without_prefix(request.path, kPath));
   const std::scoped_lock lock(mutex_);
-  if (!number || *number >= grants_.size() ||
-      !is_same_secret(lookup(request.query, "sig"), grants_[*number].signature)) {
-    throw Refusal(Status::forbidden, "the URL's signature is missing or wrong");
+  if (!number || *number >= urls_.size() ||
+      !is_same_secret(lookup(request.query, "sig"), urls_[*number].signature)) {
+    throw http::Refusal(http::kForbidden, "the URL's signature is missing or wrong");
   }
-  return grants_[*number];
+  return urls_[*number];
 }
 
-ApiResponse BlobApi::answer(const ApiRequest& request) {
-  const auto grant = grant_for(request);
-  if (!among(request.method, grant.source ? "GET HEAD" : "PUT"))
-    throw Refusal(Status::forbidden, cat("the URL's signature does not allow ", request.method));
-  if (grant.source) return download(grant.source, request);
-  const auto draft = grant.draft.lock();
-  if (!draft) throw Refusal(Status::not_found, "this upload has ended");
+http::Response BlobApi::answer(const http::StreamedRequest& request) {
+  const auto access = access_for(request);
+  if (!among(request.method, access.source ? "GET HEAD" : "PUT"))
+    throw http::Refusal(http::kForbidden,
+                        cat("the URL's signature does not allow ", request.method));
+  if (access.source) return download(access.source, request);
+  const auto draft = access.draft.lock();
+  if (!draft) throw http::Refusal(http::kResourceNotFound, "this upload has ended");
   return upload(*draft, request);
 }
 

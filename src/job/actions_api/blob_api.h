@@ -14,8 +14,8 @@ namespace heddle::actions_api {
 /// has a signature of its own, which allows one thing.
 class BlobApi {
  public:
-  /// Opens a download: a response with the whole file as its body. May throw `Refusal`.
-  using Source = std::function<ApiResponse()>;
+  /// Opens a download, and returns a response whose range is the whole file. May throw `Refusal`.
+  using Source = std::function<http::Response()>;
 
   /// Azure's clients want an account and a container before the blob's name.
   static constexpr std::string_view kPath = "/heddle/blobs/";
@@ -26,7 +26,7 @@ class BlobApi {
   [[nodiscard]] std::string upload_url(const std::shared_ptr<Draft>& draft);
   [[nodiscard]] std::string download_url(Source source);
 
-  [[nodiscard]] ApiResponse answer(const ApiRequest& request);
+  [[nodiscard]] http::Response answer(const http::StreamedRequest& request);
 
  private:
   struct BlobAccess {
@@ -35,12 +35,12 @@ class BlobApi {
     std::string signature;
   };
 
-  std::string url_for(BlobAccess grant);
-  BlobAccess grant_for(const ApiRequest& request);
+  std::string url_for(BlobAccess access);
+  BlobAccess access_for(const http::StreamedRequest& request);
 
   std::string server_url_;
   std::mutex mutex_;
-  std::vector<BlobAccess> grants_;
+  std::vector<BlobAccess> urls_;
 };
 
 }  // namespace heddle::actions_api

@@ -16,32 +16,33 @@ constexpr std::string_view kExists = "a cache with this key and version already 
 
 void check_keys(const Strings& keys, const std::string& version) {
   if (keys.empty() || keys.size() > kMostKeys)
-    throw Refusal(Status::bad_request, cat("give 1 to ", kMostKeys, " keys"));
-  if (version.empty()) throw Refusal(Status::bad_request, "give a version");
+    throw http::Refusal(http::kBadRequest, cat("give 1 to ", kMostKeys, " keys"));
+  if (version.empty()) throw http::Refusal(http::kBadRequest, "give a version");
   try {
     for (const auto& key : keys) {
       if (!key.empty()) storage::check_cache_key(key);  // clients pass on an empty restore key
     }
   } catch (const Error& error) {
-    throw Refusal(Status::bad_request, error.what());
+    throw http::Refusal(http::kBadRequest, error.what());
   }
 }
 
-ApiResponse content_of(const storage::CacheEntry& entry) {
+http::Response content_of(const storage::CacheEntry& entry) {
   Fd file(::fcntl(entry.file.get(), F_DUPFD_CLOEXEC, 0));
   if (!file) throw_errno("cannot open a cache");
-  return {Status::ok, {{"Content-Type", "application/octet-stream"}}, "", std::move(file), 0,
-          entry.size};
+  return {.headers = {{"Content-Type", "application/octet-stream"}},
+          .file = std::make_shared<Fd>(std::move(file)),
+          .range = http::ByteRange{0, entry.size}};
 }
 
-ApiResponse add_range(Draft& draft, const ApiRequest& request) {
+http::Response add_range(Draft& draft, const http::StreamedRequest& request) {
   const auto parts = words(lookup(request.headers, "content-range"), " -/");
   const auto first = parts.size() == 4 ? parse_unsigned(parts[1]) : std::nullopt;
   const auto last = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt;
   if (!first || !last || *last < *first)
-    throw Refusal(Status::bad_request, "Content-Range must be \"bytes FIRST-LAST/*\"");
+    throw http::Refusal(http::kBadRequest, "Content-Range must be \"bytes FIRST-LAST/*\"");
   draft.add_range(*first, *last - *first + 1, request);
-  return {Status::no_content};
+  return {http::kNoContent};
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ std::optional<CacheApi::Hit> CacheApi::find(const Strings& keys, const std::stri
   const auto source = [this, keys, version, key = entry->key, kept = std::weak_ptr(entry)] {
     if (const auto open = kept.lock()) return content_of(*open);
     const auto again = store_.find_cache(keys, version);
-    if (!again || again->key != key) throw Refusal(Status::not_found, "this cache is gone");
+    if (!again || again->key != key)
+      throw http::Refusal(http::kResourceNotFound, "this cache is gone");
     return content_of(*again);
   };
   const std::scoped_lock lock(mutex_);
@@ -78,7 +80,7 @@ CacheApi::Reservation CacheApi::reservation(std::string_view id) {
   for (const auto& [name, reserved] : reservations_) {
     if (parse_unsigned(id) == reserved.id) return reserved;
   }
-  throw Refusal(Status::not_found, cat("no cache is reserved as ", quote(id)));
+  throw http::Refusal(http::kResourceNotFound, cat("no cache is reserved as ", quote(id)));
 }
 
 CacheApi::Reservation CacheApi::reservation(const Arguments& arguments) {
@@ -86,7 +88,8 @@ CacheApi::Reservation CacheApi::reservation(const Arguments& arguments) {
   const std::scoped_lock lock(mutex_);
   const auto found = reservations_.find({key, arguments.required_text("version")});
   if (found == reservations_.end())
-    throw Refusal(Status::not_found, cat("no cache is reserved for the key ", quote(key)));
+    throw http::Refusal(http::kResourceNotFound,
+                        cat("no cache is reserved for the key ", quote(key)));
   return found->second;
 }
 
@@ -102,11 +105,11 @@ bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
     throw;
   } catch (const Error& error) {
     // As a cache that is over the size limit: the client warns, like the built-in action.
-    throw Refusal(Status::bad_request, error.what());
+    throw http::Refusal(http::kBadRequest, error.what());
   }
 }
 
-ApiResponse CacheApi::answer_twirp(std::string_view method, const Arguments& arguments) {
+http::Response CacheApi::answer_twirp(std::string_view method, const Arguments& arguments) {
   if (method == "GetCacheEntryDownloadURL") {
     auto keys = arguments.texts("restore_keys");
     keys.insert(keys.begin(), arguments.required_text("key"));
@@ -117,7 +120,7 @@ ApiResponse CacheApi::answer_twirp(std::string_view method, const Arguments& arg
   }
   if (method == "CreateCacheEntry") {
     const auto reserved = reserve(arguments);
-    if (!reserved) throw Refusal(Status::conflict, std::string(kExists));
+    if (!reserved) throw http::Refusal(http::kConflict, std::string(kExists));
     return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(reserved->draft)}});
   }
   if (method == "FinalizeCacheEntryUpload") {
@@ -126,24 +129,25 @@ ApiResponse CacheApi::answer_twirp(std::string_view method, const Arguments& arg
       return json_response({{"ok", false}, {"message", kExists}});
     return json_response({{"ok", true}, {"entry_id", cat(reserved.id)}});
   }
-  throw Refusal(Status::not_found, cat("the cache service has no method ", quote(method)));
+  throw http::Refusal(http::kResourceNotFound,
+                      cat("the cache service has no method ", quote(method)));
 }
 
-ApiResponse CacheApi::look_up(const ApiRequest& request) {
+http::Response CacheApi::look_up(const http::StreamedRequest& request) {
   const auto keys = lookup(request.query, "keys");
   const auto hit =
       find(keys.empty() ? Strings() : split(keys, ','), lookup(request.query, "version"));
-  if (!hit) return {Status::no_content};
+  if (!hit) return {http::kNoContent};
   return json_response({{"cacheKey", hit->key}, {"archiveLocation", hit->url}});
 }
 
-ApiResponse CacheApi::answer_rest(const ApiRequest& request) {
+http::Response CacheApi::answer_rest(const http::StreamedRequest& request) {
   const auto call = cat(request.method, ' ', without_prefix(request.path, kRestPath));
   if (call == "GET cache") return look_up(request);
   if (call == "POST caches") {
     const auto reserved = reserve(Arguments(request));
-    if (!reserved) throw Refusal(Status::conflict, std::string(kExists));
-    return json_response({{"cacheId", reserved->id}}, Status::created);
+    if (!reserved) throw http::Refusal(http::kConflict, std::string(kExists));
+    return json_response({{"cacheId", reserved->id}}, http::kCreated);
   }
   if (call.starts_with("PATCH caches/"))
     return add_range(*reservation(without_prefix(call, "PATCH caches/")).draft, request);
@@ -151,10 +155,10 @@ ApiResponse CacheApi::answer_rest(const ApiRequest& request) {
     const auto reserved = reservation(without_prefix(call, "POST caches/"));
     const auto size = Arguments(request).number("size").value_or(0);
     reserved.draft->join_ranges();
-    if (!save(reserved, size)) throw Refusal(Status::conflict, std::string(kExists));
-    return {Status::no_content};
+    if (!save(reserved, size)) throw http::Refusal(http::kConflict, std::string(kExists));
+    return {http::kNoContent};
   }
-  throw Refusal(Status::not_found, cat("the cache service has no call ", quote(call)));
+  throw http::Refusal(http::kResourceNotFound, cat("the cache service has no call ", quote(call)));
 }
 
 }  // namespace heddle::actions_api

@@ -22,8 +22,8 @@ class CacheApi {
 
   CacheApi(storage::Store& store, BlobApi& blobs) : store_(store), blobs_(blobs) {}
 
-  [[nodiscard]] ApiResponse answer_twirp(std::string_view method, const Arguments& arguments);
-  [[nodiscard]] ApiResponse answer_rest(const ApiRequest& request);
+  [[nodiscard]] http::Response answer_twirp(std::string_view method, const Arguments& arguments);
+  [[nodiscard]] http::Response answer_rest(const http::StreamedRequest& request);
 
  private:
   struct Hit {
@@ -45,7 +45,7 @@ class CacheApi {
   /// False if another job has saved the entry meanwhile.
   bool save(const Reservation& reserved, std::uint64_t size);
 
-  ApiResponse look_up(const ApiRequest& request);
+  http::Response look_up(const http::StreamedRequest& request);
 
   storage::Store& store_;
   BlobApi& blobs_;

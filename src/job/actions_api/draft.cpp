@@ -41,13 +41,15 @@ Draft::~Draft() {
 }
 
 void Draft::refuse_if_joined() const {
-  if (joined_size_) throw Refusal(Status::conflict, "this upload is complete, and cannot change");
+  if (joined_size_)
+    throw http::Refusal(http::kConflict, "this upload is complete, and cannot change");
 }
 
-Draft::Extent Draft::receive(std::uint64_t length, const ApiRequest& request) {
+Draft::Extent Draft::receive(std::uint64_t length, const http::StreamedRequest& request) {
   refuse_if_joined();
   if (length > kLargestPiece)
-    throw Refusal(Status::too_large, cat("send at most ", format_bytes(kLargestPiece), " at once"));
+    throw http::Refusal(http::kContentTooLarge,
+                        cat("send at most ", format_bytes(kLargestPiece), " at once"));
   Extent extent{0, length};
   {
     const std::scoped_lock lock(pieces_mutex_);
@@ -60,20 +62,22 @@ Draft::Extent Draft::receive(std::uint64_t length, const ApiRequest& request) {
     storage::write_at(upload_.file.get(), offset, piece, "an upload");
   }
   if (received != length)
-    throw Refusal(Status::bad_request, cat("the body does not have the stated ", length, " bytes"));
+    throw http::Refusal(http::kBadRequest,
+                        cat("the body does not have the stated ", length, " bytes"));
   return extent;
 }
 
-void Draft::add_block(const std::string& name, const ApiRequest& request) {
+void Draft::add_block(const std::string& name, const http::StreamedRequest& request) {
   const auto length = parse_unsigned(lookup(request.headers, "content-length"));
-  if (!length) throw Refusal(Status::length_required, "an upload needs a Content-Length");
+  if (!length) throw http::Refusal(http::kLengthRequired, "an upload needs a Content-Length");
   const std::shared_lock writing(file_mutex_);
   const auto extent = receive(*length, request);
   const std::scoped_lock lock(pieces_mutex_);
   blocks_[name] = extent;
 }
 
-void Draft::add_range(std::uint64_t position, std::uint64_t length, const ApiRequest& request) {
+void Draft::add_range(std::uint64_t position, std::uint64_t length,
+                      const http::StreamedRequest& request) {
   const std::shared_lock writing(file_mutex_);
   const auto extent = receive(length, request);
   const std::scoped_lock lock(pieces_mutex_);
@@ -86,7 +90,7 @@ void Draft::join_blocks(const Strings& names) {
   for (const auto& name : names) {
     const auto found = blocks_.find(name);
     if (found == blocks_.end())
-      throw Refusal(Status::bad_request, cat("the block ", quote(name), " was not uploaded"));
+      throw http::Refusal(http::kBadRequest, cat("the block ", quote(name), " was not uploaded"));
     pieces.push_back(found->second);
   }
   join(pieces);
@@ -98,7 +102,7 @@ void Draft::join_ranges() {
   std::uint64_t end = 0;
   for (const auto& [position, extent] : ranges_) {
     if (position != end)
-      throw Refusal(Status::bad_request, cat("the ranges have a gap or overlap at byte ", end));
+      throw http::Refusal(http::kBadRequest, cat("the ranges have a gap or overlap at byte ", end));
     pieces.push_back(extent);
     end += extent.length;
   }
@@ -130,9 +134,9 @@ void Draft::join(const std::vector<Extent>& pieces) {
 int Draft::release(std::uint64_t size) {
   const std::scoped_lock lock(file_mutex_);
   if (!joined_size_ || !upload_.file)
-    throw Refusal(Status::bad_request, "the upload was not completed");
+    throw http::Refusal(http::kBadRequest, "the upload was not completed");
   if (*joined_size_ != size)
-    throw Refusal(Status::bad_request, cat(*joined_size_, " bytes were uploaded, not ", size));
+    throw http::Refusal(http::kBadRequest, cat(*joined_size_, " bytes were uploaded, not ", size));
   upload_.file.close();
   return upload_.id;
 }

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "job/actions_api/http.h"
 #include "storage/store.h"
+#include "support/http/streaming_exchange.h"
 
 namespace heddle::actions_api {
 
@@ -23,11 +23,12 @@ class Draft {
   ~Draft();
 
   /// The request's body as a piece with a name; then, the pieces that make up the file.
-  void add_block(const std::string& name, const ApiRequest& request);
+  void add_block(const std::string& name, const http::StreamedRequest& request);
   void join_blocks(const Strings& names);
 
   /// The request's body as a piece that says where it belongs; then, all such pieces.
-  void add_range(std::uint64_t position, std::uint64_t length, const ApiRequest& request);
+  void add_range(std::uint64_t position, std::uint64_t length,
+                 const http::StreamedRequest& request);
   void join_ranges();
 
   /// The id of the upload that holds the joined file, which must have `size` bytes. It is the
@@ -41,7 +42,7 @@ class Draft {
     std::uint64_t length = 0;
   };
 
-  Extent receive(std::uint64_t length, const ApiRequest& request);
+  Extent receive(std::uint64_t length, const http::StreamedRequest& request);
   void join(const std::vector<Extent>& pieces);
   void refuse_if_joined() const;
 

@@ -10,20 +10,20 @@ namespace heddle::actions_api {
 namespace {
 
 [[noreturn]] void refuse_field(std::string_view name, std::string_view wanted) {
-  throw Refusal(Status::bad_request, cat(quote(name), " must be ", wanted));
+  throw http::Refusal(http::kBadRequest, cat(quote(name), " must be ", wanted));
 }
 
-std::string_view twirp_code(Status status) {
+std::string_view twirp_code(int status) {
   switch (status) {
-    case Status::unauthorized:
+    case http::kUnauthorized:
       return "unauthenticated";
-    case Status::forbidden:
+    case http::kForbidden:
       return "permission_denied";
-    case Status::not_found:
+    case http::kResourceNotFound:
       return "not_found";
-    case Status::conflict:
+    case http::kConflict:
       return "already_exists";
-    case Status::cannot_store:
+    case http::kInsufficientStorage:
       return "internal";
     default:
       return "invalid_argument";
@@ -32,15 +32,17 @@ std::string_view twirp_code(Status status) {
 
 }  // namespace
 
-Arguments::Arguments(const ApiRequest& request) {
+Arguments::Arguments(const http::StreamedRequest& request) {
   if (contains(lookup(request.headers, "content-type"), "protobuf"))
-    throw Refusal(Status::unsupported_type, "this service takes JSON, not binary protobuf");
+    throw http::Refusal(http::kUnsupportedMediaType,
+                        "this service takes JSON, not binary protobuf");
   try {
     fields_ = expr::parse_json(request.read_all(kMebibyte), expr::JsonDialect::standard);
   } catch (const expr::JsonError& error) {
-    throw Refusal(Status::bad_request, cat("the body is not JSON: ", error.what()));
+    throw http::Refusal(http::kBadRequest, cat("the body is not JSON: ", error.what()));
   }
-  if (!fields_.is_object()) throw Refusal(Status::bad_request, "the body must be a JSON object");
+  if (!fields_.is_object())
+    throw http::Refusal(http::kBadRequest, "the body must be a JSON object");
 }
 
 const expr::Value& Arguments::field(std::string_view name) const {
@@ -79,11 +81,11 @@ std::optional<std::uint64_t> Arguments::number(std::string_view name) const {
   return number;
 }
 
-ApiResponse json_response(expr::Object fields, Status status) {
+http::Response json_response(expr::Object fields, int status) {
   return {status, {{"Content-Type", "application/json"}}, expr::to_json(std::move(fields))};
 }
 
-ApiResponse error_response(Status status, std::string_view message) {
+http::Response error_response(int status, std::string_view message) {
   return json_response({{"code", twirp_code(status)}, {"msg", message}, {"message", message}},
                        status);
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "job/actions_api/http.h"
 #include "support/base/text.h"
+#include "support/http/streaming_exchange.h"
 #include "workflow/expr/value.h"
 
 namespace heddle::actions_api {
@@ -15,7 +15,7 @@ namespace heddle::actions_api {
 /// case too. One of the wrong type throws `Refusal`.
 class Arguments {
  public:
-  explicit Arguments(const ApiRequest& request);
+  explicit Arguments(const http::StreamedRequest& request);
 
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::string required_text(std::string_view name) const;
@@ -29,8 +29,8 @@ class Arguments {
   expr::Value fields_;
 };
 
-[[nodiscard]] ApiResponse json_response(expr::Object fields, Status status = Status::ok);
+[[nodiscard]] http::Response json_response(expr::Object fields, int status = http::kOk);
 /// In a form that the clients of every API here can read.
-[[nodiscard]] ApiResponse error_response(Status status, std::string_view message);
+[[nodiscard]] http::Response error_response(int status, std::string_view message);
 
 }  // namespace heddle::actions_api

@@ -5,9 +5,10 @@
 
 #include "job/actions_api/artifact_api.h"
 #include "job/actions_api/cache_api.h"
-#include "job/actions_api/http_server.h"
 #include "support/base/clock.h"
 #include "support/base/digest.h"
+#include "support/http/streaming_server.h"
+#include "support/os/sockets.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::actions_api {
@@ -48,12 +49,13 @@ class Service::Server {
  public:
   Server(storage::Store& store, const std::string& run_id)
       : token_(make_token(run_id)),
-        blobs_(listener_.url),
+        blobs_(url()),
         caches_(store, blobs_),
         artifacts_(store, blobs_),
-        http_(listener_, [this](const ApiRequest& request) { return answer(request); }) {}
+        http_(port_.socket.get(),
+              {[this](const auto& request) { return answer(request); }, error_response}) {}
 
-  [[nodiscard]] const std::string& url() const { return listener_.url; }
+  [[nodiscard]] std::string url() const { return cat("http://127.0.0.1:", port_.number); }
   [[nodiscard]] const std::string& token() const { return token_; }
 
   Strings take_failures() {
@@ -62,38 +64,40 @@ class Service::Server {
   }
 
  private:
-  ApiResponse answer(const ApiRequest& request) {
+  http::Response answer(const http::StreamedRequest& request) {
     try {
       return route(request);
-    } catch (const Refusal&) {
+    } catch (const http::Refusal&) {
       throw;
     } catch (const std::exception& failure) {
       const auto message = cat("the cache and artifact service failed: ", failure.what());
       const std::scoped_lock lock(mutex_);
       if (!has(failures_, message)) failures_.push_back(message);
-      return error_response(Status::cannot_store, failure.what());
+      // Clients would try again after a 500.
+      return error_response(http::kInsufficientStorage, failure.what());
     }
   }
 
-  ApiResponse route(const ApiRequest& request) {
+  http::Response route(const http::StreamedRequest& request) {
     const auto& path = request.path;
     if (path.starts_with(BlobApi::kPath)) return blobs_.answer(request);
     if (!is_same_secret(lookup(request.headers, "authorization"), "Bearer " + token_))
-      throw Refusal(Status::unauthorized,
-                    "send this job's ACTIONS_RUNTIME_TOKEN as a bearer token");
+      throw http::Refusal(http::kUnauthorized,
+                          "send this job's ACTIONS_RUNTIME_TOKEN as a bearer token");
     if (path.starts_with(CacheApi::kRestPath)) return caches_.answer_rest(request);
 
     const bool for_cache = path.starts_with(CacheApi::kTwirpPath);
     if (!for_cache && !path.starts_with(ArtifactApi::kTwirpPath))
-      throw Refusal(Status::not_found, cat("there is no service at ", quote(path)));
+      throw http::Refusal(http::kResourceNotFound, cat("there is no service at ", quote(path)));
     if (request.method != "POST")
-      throw Refusal(Status::method_not_allowed, "Twirp takes only POST");
+      throw http::Refusal(http::kMethodNotAllowed, "Twirp takes only POST");
     const Arguments arguments(request);
     return for_cache ? caches_.answer_twirp(without_prefix(path, CacheApi::kTwirpPath), arguments)
                      : artifacts_.answer(without_prefix(path, ArtifactApi::kTwirpPath), arguments);
   }
 
-  Listener listener_ = Listener::open();
+  LoopbackPort port_ =
+      LoopbackPort::open("the cache and artifact service cannot listen on 127.0.0.1");
   std::string token_;
   BlobApi blobs_;
   CacheApi caches_;
@@ -101,7 +105,7 @@ class Service::Server {
   std::mutex mutex_;
   Strings failures_;
   /// Last, so that its threads end before what they use.
-  HttpServer http_;
+  http::StreamingServer http_;
 };
 
 Service::Service(storage::Store& store, const std::string& run_id)

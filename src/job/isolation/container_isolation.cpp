@@ -45,6 +45,8 @@ class ContainerIsolation final : public Isolation {
     return {std::move(started.channel), std::move(started.store), std::move(environment)};
   }
 
+  [[nodiscard]] bool sees_host_libraries() const override { return false; }
+
   [[nodiscard]] std::string inside(const std::string& path) const override {
     return path_in_container(job_.workspace, path);
   }

@@ -1,6 +1,7 @@
 #include "job/steps/builtin_job.h"
 
 #include "protocol/codec.h"
+#include "support/http/libcurl.h"
 
 namespace heddle::job {
 
@@ -17,6 +18,12 @@ StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
   StringMap outputs;
   protocol::decode(parts_.supervisor_client.ask(protocol::CheckOut{inputs, in_place}), outputs);
   return outputs;
+}
+
+void BuiltinJob::load_libcurl() {
+  Strings files;
+  protocol::decode(parts_.supervisor_client.ask(protocol::FetchLibcurl{}), files);
+  http::load_libcurl_from(files);
 }
 
 expr::Value BuiltinJob::start_instance(const protocol::StartInstance& request) {

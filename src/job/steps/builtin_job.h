@@ -38,6 +38,7 @@ class BuiltinJob : public actions::JobAccess {
   }
   storage::Store& store() override { return parts_.store; }
   StringMap check_out(const StringMap& inputs, bool in_place) override;
+  void load_libcurl() override;
   expr::Value start_instance(const protocol::StartInstance& request) override;
   void stop_instance(const std::string& label) override {
     parts_.supervisor_client.ask(protocol::StopInstance{label});

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "support/base/error.h"
+#include "support/http/libcurl.h"
 #include "support/os/files.h"
 
 namespace heddle::job {
@@ -41,6 +42,17 @@ std::string FileStaging::fetch(const protocol::FetchAction& wanted) {
     copy_tree(cache_.fetch(wanted.repository, wanted.ref), draft);
   }
   return deliver(draft);
+}
+
+const Strings& FileStaging::libcurl() {
+  if (!libcurl_.empty()) return libcurl_;
+  const auto files = http::libcurl_files();
+  const auto draft = new_draft() + "-libcurl";
+  make_directories(draft);
+  for (const auto& file : files) copy_tree(real_path(file), resolve_path(draft, file_name(file)));
+  const auto folder = deliver(draft);
+  for (const auto& file : files) libcurl_.push_back(resolve_path(folder, file_name(file)));
+  return libcurl_;
 }
 
 std::string FileStaging::new_draft() {

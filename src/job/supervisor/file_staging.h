@@ -24,6 +24,10 @@ class FileStaging {
   /// second call gives the same, without trying again.
   [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
 
+  /// Returns the files, on the host, of the job's own copy of this machine's libcurl, as
+  /// `http::libcurl_files` orders them. A second call gives the same copy. Throws `Error`.
+  [[nodiscard]] const Strings& libcurl();
+
   /// A path at which to put something together.
   [[nodiscard]] std::string new_draft();
   /// Returns where it is then.
@@ -46,6 +50,7 @@ class FileStaging {
   /// Opened before the job starts.
   Fd inbox_;
   std::map<std::string, Fetched> actions_;
+  Strings libcurl_;
   int drafts_ = 0;
 };
 

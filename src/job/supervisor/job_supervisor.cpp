@@ -117,6 +117,7 @@ class JobSupervisor {
                       [&](const protocol::FetchAction& action) {
                         return encode(steps_.current().inside(file_staging_.action(action)));
                       },
+                      [&](const protocol::FetchLibcurl&) { return encode(libcurl_for_steps()); },
                       [&](const protocol::CheckOut& request) { return encode(check_out(request)); },
                       [&](const protocol::RunContainer& step) {
                         return expr::Value(steps_.run_action(step));
@@ -129,6 +130,13 @@ class JobSupervisor {
     } catch (const std::exception& error) {
       return {{}, error.what()};
     }
+  }
+
+  Strings libcurl_for_steps() {
+    if (steps_.current().sees_host_libraries()) return {};
+    auto files = file_staging_.libcurl();
+    for (auto& file : files) file = steps_.current().inside(file);
+    return files;
   }
 
   StringMap check_out(const protocol::CheckOut& request) {

@@ -3,7 +3,6 @@
 #include "server/state/signing.h"
 #include "support/base/digest.h"
 #include "support/base/units.h"
-#include "support/http/url.h"
 
 namespace heddle::dashboard {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "support/os/files.h"
 
-// Where the certificates of trusted authorities are. OpenSSL's own idea of that holds only for the
-// distribution that heddle was built on.
+// Where the certificates of trusted authorities are. libcurl's own default is wrong for a
+// copy of it in another distribution's container.
 namespace heddle::http {
 
 /// In a container, the host's file. Many images have none of their own.

@@ -37,7 +37,7 @@ HandlerPool::~HandlerPool() {
   for (auto& thread : threads_) thread.join();
 }
 
-std::shared_ptr<HandlerPool::Ticket> HandlerPool::order(std::function<Response()> work) {
+std::shared_ptr<HandlerPool::Ticket> HandlerPool::submit(std::function<Response()> work) {
   start_threads();
   const std::scoped_lock held(mutex_);
   std::erase_if(waiting_, [](const auto& ticket) { return ticket.expired(); });
@@ -65,7 +65,7 @@ void HandlerPool::start_threads() {
   try {
     while (threads_.size() < kThreads) threads_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {
-    return;  // the next order tries again
+    return;  // The next call of `submit` tries again.
   }
 }
 

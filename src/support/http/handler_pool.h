@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "support/http/http_server.h"
+#include "support/http/message.h"
 #include "support/os/fd.h"
 
 namespace heddle::http {
@@ -31,8 +31,8 @@ class HandlerPool {
   /// Waits for the work that has begun.
   ~HandlerPool();
 
-  /// Null if too much waits already.
-  [[nodiscard]] std::shared_ptr<Ticket> order(std::function<Response()> work);
+  /// Returns null if too much work is waiting already.
+  [[nodiscard]] std::shared_ptr<Ticket> submit(std::function<Response()> work);
   [[nodiscard]] std::optional<Response> take(Ticket& ticket);
 
   /// Readable from when an answer is ready until `clear_signal`.

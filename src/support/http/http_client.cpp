@@ -1,92 +1,248 @@
 #include "support/http/http_client.h"
 
-#include <http_parser.h>
+#include <array>
+#include <memory>
+#include <optional>
+#include <system_error>
 
-#include <utility>
-
-#include "support/base/digest.h"
-#include "support/http/connection.h"
+#include "support/base/clock.h"
+#include "support/http/authorities.h"
+#include "support/http/curl_functions.h"
 #include "support/http/http_fields.h"
-#include "support/os/files.h"
+#include "support/http/url.h"
+#include "support/os/process.h"
 
 namespace heddle::http {
 namespace {
 
-constexpr std::size_t kLargestBody = 64 * kMebibyte;
+constexpr std::size_t kLargestResponse = 64 * kMebibyte;
+constexpr int kMillisecondsPerStopCheck = 50;
 
-class ResponseReader {
+std::string proxy_variable(const StringMap& environment, std::string_view name) {
+  const auto lower = lookup(environment, name);
+  return std::string(trim(lower.empty() ? lookup(environment, ascii_upper(name)) : lower));
+}
+
+/// Returns `no_proxy` without the forms that libcurl lacks: "*.DOMAIN", "HOST:PORT", and "*" in a
+/// list.
+std::string proxy_exceptions(const StringMap& environment, const Url& url) {
+  auto entries = words(proxy_variable(environment, "no_proxy"), ", ");
+  if (has(entries, "*")) return "*";
+  const auto port = cat(':', url.port);
+  for (auto& entry : entries) {
+    if (entry.starts_with('*')) entry.erase(0, 1);
+    if (entry.ends_with(port)) entry.resize(entry.size() - port.size());
+  }
+  return join(entries, ",");
+}
+
+/// One request and its response.
+class Transfer {
  public:
-  /// The answers to HEAD and CONNECT have no body, whatever their headers say.
-  explicit ResponseReader(bool has_body) : has_body_(has_body) {}
+  Transfer(const ClientRequest& request, const Url& url, const StringMap& environment)
+      : timeout_seconds_(request.timeout_seconds) {
+    if (!easy_ || !multi_) throw Error("libcurl cannot start a request");
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+#if LIBCURL_VERSION_NUM >= 0x075700
+    // A cancel then does not wait for a name lookup. An older libcurl refuses this option.
+    curl().easy_setopt(easy_.get(), CURLOPT_QUICK_EXIT, 1L);
+#endif
+    set(CURLOPT_HEADERFUNCTION, &Transfer::on_header);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_WRITEFUNCTION, &Transfer::on_body);
+    set(CURLOPT_WRITEDATA, this);
+    set_message(request);
+    set_proxy(url, environment);
+    if (url.secure) set_authorities(environment);
+  }
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
 
-  ClientResponse read(Connection& connection) {
-    static const http_parser_settings settings = callbacks();
-    http_parser parser{};
-    ::http_parser_init(&parser, HTTP_RESPONSE);
-    parser.data = this;
+  ClientResponse run(const StopCheck& check_for_stop) {
+    const Instant deadline = now() + timeout_seconds_;
+    curl().multi_add_handle(multi_.get(), easy_.get());
     for (;;) {
-      const auto bytes = connection.read();
-      ::http_parser_execute(&parser, &settings, bytes.data(), bytes.size());
-      if (has_ended_) return std::move(response_);
-      if (bytes.empty()) throw ConnectionError("the connection was closed before a whole answer");
-      if (const auto fault = HTTP_PARSER_ERRNO(&parser); fault != HPE_OK)
-        throw Error(cat("the answer is not HTTP: ", ::http_errno_description(fault)));
-      if (response_.body.size() > kLargestBody)
-        throw Error(cat("the answer has more than ", kLargestBody / kMebibyte, " MiB"));
+      if (check_for_stop) check_for_stop();
+      if (now() >= deadline)
+        throw ConnectionError(cat("no answer within ", format_duration(timeout_seconds_)));
+      if (const auto result = advance()) {
+        if (*result != CURLE_OK) fail(*result);
+        response_.status = number(CURLINFO_RESPONSE_CODE);
+        return std::move(response_);
+      }
+      curl().multi_poll(multi_.get(), nullptr, 0, kMillisecondsPerStopCheck, nullptr);
     }
   }
 
  private:
-  static ResponseReader& of(http_parser* parser) {
-    return *static_cast<ResponseReader*>(parser->data);
+  void set(CURLoption option, auto value) {
+    if (const auto code = curl().easy_setopt(easy_.get(), option, value); code != CURLE_OK)
+      throw Error(cat("libcurl cannot set up the request: ", curl().easy_strerror(code)));
   }
 
-  static http_parser_settings callbacks() {
-    http_parser_settings settings{};
-    collect_headers<ResponseReader, &ResponseReader::headers_>(settings);
-    settings.on_headers_complete = [](http_parser* parser) {
-      of(parser).response_.headers = of(parser).headers_.take();
-      of(parser).response_.status = parser->status_code;
-      return of(parser).has_body_ ? 0 : 1;
-    };
-    settings.on_body = [](http_parser* parser, const char* bytes, std::size_t count) {
-      of(parser).response_.body.append(bytes, count);
-      return 0;
-    };
-    settings.on_message_complete = [](http_parser* parser) {
-      auto& reader = of(parser);
-      reader.has_ended_ = reader.response_.status >= 200;
-      if (!reader.has_ended_) reader.response_ = {};  // the real answer follows
-      return reader.has_ended_ ? 1 : 0;
-    };
-    return settings;
+  [[nodiscard]] int number(CURLINFO which) const {
+    long value = 0;
+    curl().easy_getinfo(easy_.get(), which, &value);
+    return static_cast<int>(value);
   }
 
-  bool has_body_;
+  void set_message(const ClientRequest& request) {
+    if (!is_identifier(request.method))
+      throw Error(cat(quote(request.method), " is no HTTP method"));
+    if (request.method == "HEAD") {
+      set(CURLOPT_NOBODY, 1L);
+    } else if (request.method != "GET" || !request.body.empty()) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+      set(CURLOPT_POSTFIELDS, request.body.data());
+      set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    }
+    // libcurl leaves out a header that has no value, and would otherwise add these three itself.
+    auto headers = request.headers;
+    for (const char* name : {"Accept", "Content-Type", "Expect"}) headers.try_emplace(name);
+    headers.try_emplace("User-Agent", "heddle");
+    headers["Connection"] = "close";
+    for (const auto& [name, value] : headers) {
+      auto* const list = curl().slist_append(headers_.get(), header_line(name, value).c_str());
+      if (list == nullptr) throw std::bad_alloc();
+      if (!headers_) headers_.reset(list);
+    }
+    set(CURLOPT_HTTPHEADER, headers_.get());
+  }
+
+  /// Both options are always set, or libcurl would read this process's variables.
+  void set_proxy(const Url& url, const StringMap& environment) {
+    std::string_view name = url.secure ? "https_proxy" : "http_proxy";
+    if (proxy_variable(environment, name).empty()) name = "all_proxy";
+    const auto proxy = proxy_variable(environment, name);
+    const auto scheme =
+        contains(proxy, "://") ? ascii_lower(proxy.substr(0, proxy.find("://"))) : "http";
+    if (!among(scheme, "http https socks4 socks4a socks5 socks5h"))
+      throw Error(cat(name, " must be of the form http://[NAME:PASSWORD@]HOST[:PORT]"));
+    if (scheme == "http") set(CURLOPT_PROXYPORT, 80L);  // libcurl's default is 1080.
+    set(CURLOPT_PROXY, proxy.c_str());
+    set(CURLOPT_NOPROXY, proxy_exceptions(environment, url).c_str());
+    if (!proxy.empty()) peer_ = "the server or its proxy";
+  }
+
+  void set_authorities(const StringMap& environment) {
+    authorities_file_ = lookup(environment, "SSL_CERT_FILE");
+    const auto folder = lookup(environment, "SSL_CERT_DIR");
+    auto file = authorities_file_;
+    if (file.empty() && folder.empty()) {
+      std::string bundle;
+      for (const auto& path : {system_authorities(), std::string(kHostAuthorities)}) {
+        if (is_file(path)) bundle += read_file(path, kLargestResponse) + '\n';
+      }
+      file = cat("/proc/self/fd/", authorities_.emplace(bundle).fd());
+    }
+    set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
+    set(CURLOPT_CAINFO, file.empty() ? nullptr : file.c_str());
+    set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
+  }
+
+  /// Does what can be done without waiting, and returns the result if the transfer has ended.
+  std::optional<CURLcode> advance() {
+    const SignalsBlocked blocked;  // libcurl starts a thread to look up a name.
+    int count = 0;
+    if (curl().multi_perform(multi_.get(), &count) != CURLM_OK) return CURLE_FAILED_INIT;
+    const auto* const message = curl().multi_info_read(multi_.get(), &count);
+    return message == nullptr ? std::nullopt : std::optional(message->data.result);
+  }
+
+  static std::size_t on_header(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    const std::string_view line(bytes, size);
+    // The head of a proxy's or an interim response may come before the real one.
+    if (line.starts_with("HTTP/")) {
+      transfer.response_.headers.clear();
+    } else if (const auto colon = line.find(':'); colon != kNotFound) {
+      add_header(transfer.response_.headers, line.substr(0, colon), line.substr(colon + 1));
+    }
+    return transfer.admit(size);
+  }
+
+  static std::size_t on_body(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    transfer.response_.body.append(bytes, size);
+    return transfer.admit(size);
+  }
+
+  /// Returns `size`, or 0 to make libcurl stop.
+  std::size_t admit(std::size_t size) {
+    received_ += size;
+    return received_ > kLargestResponse ? 0 : size;
+  }
+
+  /// Returns why a certificate is not trusted. Only this one of libcurl's details is passed on,
+  /// because the others can name the host.
+  [[nodiscard]] std::string_view certificate_fault() const {
+    constexpr std::string_view kPrefix = "SSL certificate problem: ";
+    const std::string_view detail = detail_.data();
+    if (detail.starts_with(kPrefix)) return without_prefix(detail, kPrefix);
+    return contains(detail, "match") ? "it is for another name" : "it cannot be verified";
+  }
+
+  [[noreturn]] void fail(CURLcode code) const {
+    if (const int status = number(CURLINFO_HTTP_CONNECTCODE); status >= 300) {
+      const auto refusal = cat("the proxy answered with status ", status);
+      if (status >= 500) throw ConnectionError(refusal);
+      throw Error(refusal);
+    }
+    switch (code) {
+      case CURLE_COULDNT_RESOLVE_HOST:
+        throw ConnectionError("cannot look up the server");
+      case CURLE_COULDNT_RESOLVE_PROXY:
+        throw ConnectionError("cannot look up the proxy");
+      case CURLE_COULDNT_CONNECT:
+      case CURLE_OPERATION_TIMEDOUT:
+      case CURLE_PROXY: {
+        const int cause = number(CURLINFO_OS_ERRNO);
+        throw ConnectionError(
+            cat("cannot connect to ", peer_, ": ",
+                cause == 0 ? curl().easy_strerror(code) : std::generic_category().message(cause)));
+      }
+      case CURLE_SSL_CONNECT_ERROR:
+        throw ConnectionError("the TLS handshake failed");
+      case CURLE_GOT_NOTHING:
+      case CURLE_PARTIAL_FILE:
+      case CURLE_RECV_ERROR:
+      case CURLE_SEND_ERROR:
+        throw ConnectionError("the connection was closed before a whole answer");
+      case CURLE_UNSUPPORTED_PROTOCOL:
+      case CURLE_WEIRD_SERVER_REPLY:
+        throw Error("the answer is not HTTP");
+      case CURLE_WRITE_ERROR:
+        throw Error(cat("the answer has more than ", kLargestResponse / kMebibyte, " MiB"));
+      case CURLE_PEER_FAILED_VERIFICATION:
+        throw Error(cat("the server's certificate is not trusted: ", certificate_fault(),
+                        "; SSL_CERT_FILE can name the authorities to trust"));
+      case CURLE_SSL_CACERT_BADFILE:
+        throw Error(authorities_file_.empty()
+                        ? "cannot read the system's certificate authorities; install the package "
+                          "ca-certificates, or name a file in SSL_CERT_FILE"
+                        : cat("SSL_CERT_FILE names ", quote(authorities_file_),
+                              ", which is no file of PEM certificates"));
+      default:
+        throw Error(cat("the request failed: ", curl().easy_strerror(code)));
+    }
+  }
+
+  double timeout_seconds_;
+  std::string_view peer_ = "the server";
+  std::string authorities_file_;
+  std::optional<MemoryFile> authorities_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
   ClientResponse response_;
-  HeaderCollector headers_;
-  bool has_ended_ = false;
+  std::size_t received_ = 0;
+  // The easy handle is destroyed first. It takes itself off the multi handle.
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl().slist_free_all};
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl().multi_init(), curl().multi_cleanup};
+  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl().easy_init(), curl().easy_cleanup};
 };
-
-void add_credentials(StringMap& headers, const std::string& name, const Url& url) {
-  if (!url.credentials.empty()) headers.try_emplace(name, "Basic " + to_base64(url.credentials));
-}
-
-std::string request_head(std::string_view method, std::string_view target,
-                         const StringMap& headers) {
-  if (!is_identifier(method)) throw Error(cat(quote(method), " is no HTTP method"));
-  return cat(method, ' ', target, " HTTP/1.1\r\n", header_lines(headers), "\r\n");
-}
-
-void open_tunnel(Connection& connection, const Url& proxy, const Url& url) {
-  StringMap headers = {{"Host", url.host_and_port()}};
-  add_credentials(headers, "Proxy-Authorization", proxy);
-  connection.write(request_head("CONNECT", url.host_and_port(), headers));
-  const auto status = ResponseReader(false).read(connection).status;
-  const auto refusal = cat("the proxy answered with status ", status);
-  if (status >= 500) throw ConnectionError(refusal);
-  if (status >= 300) throw Error(refusal);
-}
 
 }  // namespace
 
@@ -94,28 +250,7 @@ ClientResponse send(const ClientRequest& request, const StringMap& environment,
                     const StopCheck& check_for_stop) {
   const auto url = Url::parse(request.url);
   if (!url) throw Error("the address is not a well-formed http:// or https:// URL");
-  const auto proxy = proxy_for(*url, environment);
-
-  auto headers = request.headers;
-  headers.try_emplace("User-Agent", "heddle");
-  add_credentials(headers, "Authorization", *url);
-  headers["Host"] = url->host_header();
-  headers["Connection"] = "close";
-  if (!request.body.empty() || !among(request.method, "GET HEAD"))
-    headers["Content-Length"] = cat(request.body.size());
-  auto target = url->target;
-  if (proxy && !url->secure) {
-    add_credentials(headers, "Proxy-Authorization", *proxy);
-    target = cat("http://", url->host_header(), target);
-  }
-  const auto head = request_head(request.method, target, headers);
-
-  Connection connection(proxy.value_or(*url), proxy ? "the proxy" : "the server",
-                        request.timeout_seconds, check_for_stop);
-  if (proxy && url->secure) open_tunnel(connection, *proxy, *url);
-  if (url->secure) connection.secure(url->host, environment);
-  connection.write(head + request.body);
-  return ResponseReader(request.method != "HEAD").read(connection);
+  return Transfer(request, *url, environment).run(check_for_stop);
 }
 
 }  // namespace heddle::http

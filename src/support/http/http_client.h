@@ -6,15 +6,16 @@
 #include "support/base/error.h"
 #include "support/os/environment.h"
 
-// An HTTP/1.1 client. A URL can be a secret, so no error holds any part of one, or a header's
-// value.
+// An HTTP client over libcurl. A URL can be a secret, so no error holds any part of a URL or of a
+// header's value.
 namespace heddle::http {
 
 struct ClientRequest {
   std::string method = "GET";
   /// http:// or https://. A name and password in it are sent as basic authentication.
   std::string url;
-  /// But for `Host`, `Content-Length` and `Connection`.
+  /// `send` adds `Host`, `Content-Length` and `Connection`. A header with an empty value is not
+  /// sent.
   StringMap headers;
   std::string body;
   /// For all of it, from looking up the name to the answer's last byte.
@@ -39,7 +40,8 @@ class ConnectionError : public Error {
 using StopCheck = std::function<void()>;
 
 /// Returns an answer of any status, and follows no redirect. Throws `ConnectionError`, or a plain
-/// `Error` for what would happen again, such as a bad URL or certificate. SIGPIPE must be ignored.
+/// `Error` for what would happen again, such as a bad URL, a bad certificate or a missing libcurl.
+/// SIGPIPE must be ignored.
 ///
 /// From `environment` come `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`, in either
 /// case, and `SSL_CERT_FILE` and `SSL_CERT_DIR`, which replace the system's authorities.

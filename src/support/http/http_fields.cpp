@@ -1,7 +1,6 @@
 #include "support/http/http_fields.h"
 
 #include <charconv>
-#include <utility>
 
 #include "support/base/error.h"
 #include "support/base/escapes.h"
@@ -9,37 +8,17 @@
 
 namespace heddle::http {
 
-void HeaderCollector::add_to_name(std::string_view piece) {
-  end_header();
-  name_ += piece;
+void add_header(StringMap& headers, std::string_view name, std::string_view value) {
+  const auto key = ascii_lower(name);
+  auto& joined = headers[key];
+  if (!joined.empty()) joined += key == "cookie" ? "; " : ", ";
+  joined += trim(value);
 }
 
-void HeaderCollector::add_to_value(std::string_view piece) {
-  value_ += piece;
-  has_value_ = true;
-}
-
-StringMap HeaderCollector::take() {
-  end_header();
-  return std::exchange(headers_, {});
-}
-
-void HeaderCollector::end_header() {
-  if (!std::exchange(has_value_, false)) return;
-  const auto name = ascii_lower(std::exchange(name_, {}));
-  auto& joined = headers_[name];
-  if (!joined.empty()) joined += name == "cookie" ? "; " : ", ";
-  joined += trim(std::exchange(value_, {}));
-}
-
-std::string header_lines(const StringMap& headers) {
-  std::string lines;
-  for (const auto& [name, value] : headers) {
-    if (!is_identifier(name) || contains(value, "\n") || has_controls(value))
-      throw Error(cat("the header ", quote(name), " has a character that HTTP does not allow"));
-    lines += cat(name, ": ", value, "\r\n");
-  }
-  return lines;
+std::string header_line(std::string_view name, std::string_view value) {
+  if (!is_identifier(name) || contains(value, "\n") || has_controls(value))
+    throw Error(cat("the header ", quote(name), " has a character that HTTP does not allow"));
+  return cat(name, ": ", value);
 }
 
 std::string percent_decoded(std::string_view text) {
@@ -65,12 +44,6 @@ StringMap parse_form(std::string_view text) {
         equals == std::string::npos ? "" : percent_decoded(pair.substr(equals + 1));
   }
   return fields;
-}
-
-Target Target::parse(std::string_view text) {
-  const auto mark = text.find('?');
-  return {std::string(text.substr(0, mark)),
-          parse_form(mark == std::string_view::npos ? "" : text.substr(mark + 1))};
 }
 
 }  // namespace heddle::http

@@ -35,7 +35,7 @@ class HttpServer::Loop {
   Loop(const std::string& address, Handlers handlers, const HttpLimits& limits)
       : listener_(Listener::open(address)),
         server_{std::move(handlers), limits},
-        most_callers_(std::min(limits.connections, affordable_connections())) {
+        most_connections_(std::min(limits.connections, affordable_connections())) {
     // Left to itself glibc raises this after the first large body, and then keeps their memory.
     ::mallopt(M_MMAP_THRESHOLD, kLargeBlock);
   }
@@ -53,11 +53,11 @@ class HttpServer::Loop {
     }
     const auto own = watched.size();
     watched.push_back({accepts ? listener_.socket.get() : -1, POLLIN, 0});
-    watched.push_back({server_.slow_answers.fd(), POLLIN, 0});
+    watched.push_back({server_.handler_pool.fd(), POLLIN, 0});
     for (const int fd : others) watched.push_back({fd, POLLIN, 0});
     if (::poll(watched.data(), watched.size(), milliseconds_until(deadline)) < 0) return true;
 
-    if (watched[own + 1].revents != 0) server_.slow_answers.clear_signal();
+    if (watched[own + 1].revents != 0) server_.handler_pool.clear_signal();
     bool has_news = false;
     for (auto at = own + 2; at < watched.size(); ++at) has_news |= watched[at].revents != 0;
     std::size_t at = 0;
@@ -71,7 +71,7 @@ class HttpServer::Loop {
 
  private:
   void accept() {
-    const auto most = std::clamp<std::size_t>(most_callers_ / 8, 1, kAcceptsPerTurn);
+    const auto most = std::clamp<std::size_t>(most_connections_ / 8, 1, kAcceptsPerTurn);
     for (std::size_t count = 0; count < most; ++count) {
       Fd socket(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
       if (!socket) {
@@ -81,7 +81,7 @@ class HttpServer::Loop {
           free_descriptors();
         return;
       }
-      if (connections_.size() >= most_callers_) drop_stalest(0);
+      if (connections_.size() >= most_connections_) drop_stalest(0);
       connections_.emplace_back(std::move(socket), server_);
     }
   }
@@ -102,7 +102,7 @@ class HttpServer::Loop {
 
   void bound_memory() {
     const auto limit = server_.limits.buffered_bytes;
-    const auto share = limit / most_callers_;
+    const auto share = limit / most_connections_;
     for (;;) {
       std::size_t held = 0;
       std::size_t large_holders = 0;
@@ -123,18 +123,12 @@ class HttpServer::Loop {
 
   Listener listener_;
   ServerConnection::Server server_;
-  std::size_t most_callers_;
+  std::size_t most_connections_;
   std::list<ServerConnection> connections_;
   Instant accepts_from_ = 0;
   /// Since memory was last given back.
   std::size_t most_held_ = 0;
 };
-
-Response Response::text(int status, std::string_view line) {
-  return {status,
-          {{"Content-Type", "text/plain; charset=utf-8"}, {"X-Content-Type-Options", "nosniff"}},
-          cat(line, '\n')};
-}
 
 HttpServer::HttpServer(const std::string& address, Handlers handlers, const HttpLimits& limits)
     : loop_(std::make_unique<Loop>(address, std::move(handlers), limits)) {}

@@ -7,34 +7,9 @@
 
 #include "support/base/clock.h"
 #include "support/http/http_fields.h"
-#include "support/os/environment.h"
-#include "support/os/fd.h"
+#include "support/http/message.h"
 
 namespace heddle::http {
-
-/// A request that has come whole.
-struct Request {
-  std::string method;
-  /// As it was sent, without the query.
-  std::string path;
-  StringMap query;
-  /// Names are in lower case.
-  StringMap headers;
-  std::string body;
-};
-
-struct Response {
-  int status = 200;
-  /// But for `Content-Length` and `Connection`.
-  StringMap headers;
-  std::string body;
-  /// If set, this gives the real answer, on another thread. It is for work that can take long.
-  std::function<Response()> later;
-  /// If set, it follows `body`, from its start to the size that it has now, a piece at a time.
-  std::shared_ptr<Fd> file;
-
-  [[nodiscard]] static Response text(int status, std::string_view line);
-};
 
 struct HttpLimits {
   /// At either of these the stalest connection is closed.

@@ -13,7 +13,6 @@
 #include "support/base/error.h"
 #include "support/base/text.h"
 #include "support/base/units.h"
-#include "support/http/url.h"
 
 namespace heddle::http {
 namespace {
@@ -49,9 +48,10 @@ Listener described(Fd socket) {
       ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
     throw_errno("cannot learn the address that is listened on");
-  const Url url{.host = host.data(), .port = std::stoi(port.data())};
-  return {std::move(socket), url.host_and_port(),
-          url.host == "::1" || without_prefix(url.host, "::ffff:").starts_with("127.")};
+  const std::string name = host.data();
+  return {std::move(socket),
+          cat(contains(name, ":") ? cat('[', name, ']') : name, ':', port.data()),
+          name == "::1" || without_prefix(name, "::ffff:").starts_with("127.")};
 }
 
 }  // namespace

@@ -1,98 +1,178 @@
 #include "support/http/request_reader.h"
 
-#include <climits>
-#include <utility>
+// A client can trip one of Beast's assertions with a valid request, by sending the end of an empty
+// chunked body a byte at a time. That must not abort the server.
+#define BOOST_DISABLE_ASSERTS
+#include <algorithm>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
+#include <limits>
 
 #include "support/base/text.h"
+#include "support/http/http_fields.h"
 
 namespace heddle::http {
 namespace {
 
-/// What a map takes for an entry, however short that is.
+namespace beast = boost::beast;
+
+/// This also limits the line before a chunk, and the trailers after the last chunk.
+constexpr std::uint32_t kLargestHead = 80 * 1024;
+/// A map takes about this much for an entry, however short the entry is.
 constexpr std::size_t kBytesPerField = 128;
+
+std::string_view view_of(beast::string_view text) {
+  return {text.data(), text.size()};
+}
+
+[[noreturn]] void refuse_long_head() {
+  throw Refusal(kHeadTooLarge, cat("the request's head has more than ", kLargestHead, " bytes"));
+}
 
 }  // namespace
 
-RequestReader::RequestReader() {
-  ::http_parser_init(&parser_, HTTP_REQUEST);
-  parser_.data = this;
-}
+class RequestReader::Parser final : public beast::http::basic_parser<true> {
+ public:
+  Parser() {
+    header_limit(kLargestHead);
+    body_limit(std::numeric_limits<std::uint64_t>::max());
+  }
+
+  /// Parses the head, the line before a chunk, or a piece of the body.
+  void advance(std::string_view& bytes) {
+    const auto kept = incomplete_.size();
+    if (kept > 0) incomplete_ += bytes;
+    const auto input = kept > 0 ? std::string_view(incomplete_) : bytes;
+    const bool is_in_head = !is_header_done();
+    beast::error_code fault;
+    const auto used = put(boost::asio::const_buffer(input.data(), input.size()), fault);
+    used_bytes_ += used;
+    if (fault == beast::http::error::need_more) {
+      if (kept == 0) incomplete_ = bytes;
+      incomplete_.erase(0, used);
+      bytes = {};
+    } else if (!fault) {
+      incomplete_.resize(kept);
+      incomplete_.erase(0, used);
+      bytes.remove_prefix(used - std::min(used, kept));
+    } else if (fault == beast::http::error::header_limit) {
+      refuse_long_head();
+    } else {
+      throw Refusal(kBadRequest, "the request is not HTTP: " + fault.message());
+    }
+    // Beast's own limit does not count the lines that an earlier call has used.
+    if ((is_in_head ? used_bytes_ : 0) + incomplete_.size() > kLargestHead) refuse_long_head();
+  }
+
+  [[nodiscard]] std::size_t received_bytes() const { return used_bytes_ + incomplete_.size(); }
+
+  Request request;
+  bool is_version_1_0 = false;
+  std::size_t largest_body = std::numeric_limits<std::size_t>::max();
+
+ private:
+  using Fault = beast::error_code;
+  using Text = beast::string_view;
+
+  void on_request_impl(beast::http::verb /*verb*/, Text method, Text target_text, int version,
+                       Fault& /*fault*/) override {
+    const auto target = view_of(target_text);
+    const auto mark = target.find('?');
+    request.method = view_of(method);
+    request.path = target.substr(0, mark);
+    if (mark != kNotFound) request.query = parse_form(target.substr(mark + 1));
+    is_version_1_0 = version == 10;
+  }
+
+  void on_field_impl(beast::http::field /*field*/, Text name, Text value,
+                     Fault& /*fault*/) override {
+    // A trailer must not pass for a header.
+    if (!is_header_done()) add_header(request.headers, view_of(name), view_of(value));
+  }
+
+  void on_header_impl(Fault& /*fault*/) override {
+    // Beast would take the body of such a request for the next request.
+    if (request.headers.contains("transfer-encoding") && !chunked())
+      throw Refusal(kBadRequest, "the request's Transfer-Encoding does not end with chunked");
+  }
+
+  std::size_t on_body_impl(Text piece, Fault& /*fault*/) override {
+    if (piece.size() > largest_body - body_bytes_) {
+      throw Refusal(kContentTooLarge,
+                    cat("the body has more than the ", largest_body, " bytes that are allowed"));
+    }
+    body_bytes_ += piece.size();
+    request.body += view_of(piece);
+    return piece.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text piece, Fault& fault) override {
+    return on_body_impl(piece, fault);
+  }
+
+  void on_response_impl(int /*status*/, Text /*reason*/, int /*version*/,
+                        Fault& /*fault*/) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
+                         Fault& /*fault*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/,
+                            Fault& /*fault*/) override {}
+  void on_finish_impl(Fault& /*fault*/) override {}
+
+  /// Beast needs a line in one piece, so the start of a line waits here for the rest.
+  std::string incomplete_;
+  std::size_t used_bytes_ = 0;
+  std::size_t body_bytes_ = 0;
+};
+
+RequestReader::RequestReader() : parser_(std::make_unique<Parser>()) {}
+
+RequestReader::~RequestReader() = default;
 
 RequestReader::Progress RequestReader::read(std::string_view& bytes) {
-  static const http_parser_settings settings = callbacks();
-  if (bytes.empty()) return Progress::needs_more;  // the parser would take it for the end of input
-  ::http_parser_pause(&parser_, 0);
-  const auto used = ::http_parser_execute(&parser_, &settings, bytes.data(), bytes.size());
-  bytes.remove_prefix(used);
-  bytes_read_ += used;
-  const auto fault = HTTP_PARSER_ERRNO(&parser_);
-  if (fault == HPE_CB_body)
-    throw BadRequest(413, cat("the body has more than the ", limit_, " bytes that are allowed"));
-  if (fault == HPE_HEADER_OVERFLOW)
-    throw BadRequest(431, cat("the request's head has more than ", HTTP_MAX_HEADER_SIZE, " bytes"));
-  if (fault != HPE_OK && fault != HPE_PAUSED)
-    throw BadRequest(400, cat("the request is not HTTP: ", ::http_errno_description(fault)));
-  return std::exchange(reached_, Progress::needs_more);
+  // Some clients send a line end after the body of the request before.
+  if (!parser_->got_some())
+    bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
+  const bool had_head = parser_->is_header_done();
+  while (!parser_->is_done() && !bytes.empty()) {
+    parser_->advance(bytes);
+    if (!had_head && parser_->is_header_done()) return Progress::has_head;
+  }
+  return parser_->is_done() ? Progress::has_all : Progress::needs_more;
 }
 
 std::size_t RequestReader::limit_body(std::size_t limit) {
-  limit_ = limit;
-  if ((parser_.flags & F_CHUNKED) != 0) return limit;
-  const auto length = parser_.content_length == ULLONG_MAX ? 0 : parser_.content_length;
-  if (length > limit)
-    throw BadRequest(413,
-                     cat("the body has ", length, " bytes, and at most ", limit, " are allowed"));
+  parser_->largest_body = limit;
+  if (parser_->chunked()) return limit;
+  const auto length = parser_->content_length().value_or(0);
+  if (length > limit) {
+    throw Refusal(kContentTooLarge,
+                  cat("the body has ", length, " bytes, and at most ", limit, " are allowed"));
+  }
   return length;
 }
 
+Request& RequestReader::request() {
+  return parser_->request;
+}
+
 bool RequestReader::awaits_continue() const {
-  return parser_.http_minor > 0 &&
-         equals_ignoring_case(lookup(request_.headers, "expect"), "100-continue");
+  return !parser_->is_version_1_0 &&
+         equals_ignoring_case(lookup(parser_->request.headers, "expect"), "100-continue");
+}
+
+bool RequestReader::keeps_alive() const {
+  return parser_->keep_alive();
 }
 
 std::size_t RequestReader::held_bytes() const {
-  return bytes_read_ +
-         (kBytesPerField * (headers_.count() + request_.headers.size() + request_.query.size()));
+  const auto& request = parser_->request;
+  return parser_->received_bytes() +
+         (kBytesPerField * (request.headers.size() + request.query.size()));
 }
 
-void RequestReader::end_head() {
-  request_.method = ::http_method_str(static_cast<http_method>(parser_.method));
-  auto target = Target::parse(std::exchange(target_, {}));
-  request_.path = std::move(target.path);
-  request_.query = std::move(target.query);
-  request_.headers = headers_.take();
-  keeps_alive_ = ::http_should_keep_alive(&parser_) != 0;
-}
-
-RequestReader& RequestReader::of(http_parser* parser) {
-  return *static_cast<RequestReader*>(parser->data);
-}
-
-http_parser_settings RequestReader::callbacks() {
-  http_parser_settings settings{};
-  collect_headers<RequestReader, &RequestReader::headers_>(settings);
-  settings.on_url = [](http_parser* parser, const char* bytes, std::size_t count) {
-    of(parser).target_.append(bytes, count);
-    return 0;
-  };
-  settings.on_headers_complete = [](http_parser* parser) {
-    of(parser).end_head();
-    of(parser).reached_ = Progress::has_head;
-    ::http_parser_pause(parser, 1);
-    return 0;
-  };
-  settings.on_body = [](http_parser* parser, const char* bytes, std::size_t count) {
-    auto& body = of(parser).request_.body;
-    if (count > of(parser).limit_ - body.size()) return 1;
-    body.append(bytes, count);
-    return 0;
-  };
-  settings.on_message_complete = [](http_parser* parser) {
-    of(parser).reached_ = Progress::has_all;
-    ::http_parser_pause(parser, 1);
-    return 0;
-  };
-  return settings;
+std::string_view reason_phrase(int status) {
+  return view_of(
+      beast::http::obsolete_reason(beast::http::int_to_status(static_cast<unsigned>(status))));
 }
 
 }  // namespace heddle::http

@@ -1,24 +1,15 @@
 #pragma once
 
-#include <http_parser.h>
-
 #include <cstdint>
-#include <stdexcept>
-#include <string>
+#include <memory>
 #include <string_view>
 
-#include "support/http/http_server.h"
+#include "support/http/message.h"
 
+// Only the source file of this header includes Boost.Beast, which is slow to compile.
 namespace heddle::http {
 
-/// A request that is answered without being read to its end.
-class BadRequest : public std::runtime_error {
- public:
-  BadRequest(int status, const std::string& cause) : std::runtime_error(cause), status(status) {}
-  int status;
-};
-
-/// Reads one request from bytes as they come.
+/// Reads one HTTP/1.0 or HTTP/1.1 request from bytes as they arrive.
 class RequestReader {
  public:
   enum class Progress : std::uint8_t { needs_more, has_head, has_all };
@@ -26,32 +17,28 @@ class RequestReader {
   RequestReader();
   RequestReader(const RequestReader&) = delete;
   RequestReader& operator=(const RequestReader&) = delete;
+  ~RequestReader();
 
-  /// Removes from `bytes` what it uses, and stops after the head and at the end. Throws
-  /// `BadRequest`.
+  /// Removes from `bytes` what it uses, and stops after the head and at the end of the request.
+  /// Throws `Refusal`.
   [[nodiscard]] Progress read(std::string_view& bytes);
-  /// After the head. Returns how large the body can turn out to be. Throws `BadRequest`.
+  /// Sets a limit once the head is read, and returns how large the body can turn out to be. Throws
+  /// `Refusal` if the head announces more.
   std::size_t limit_body(std::size_t limit);
 
-  [[nodiscard]] Request& request() { return request_; }
+  /// `read` appends to the request's body. A caller that streams the body may empty it in between.
+  [[nodiscard]] Request& request();
   [[nodiscard]] bool awaits_continue() const;
-  [[nodiscard]] bool keeps_alive() const { return keeps_alive_; }
-  /// Roughly the memory that the request takes so far.
+  [[nodiscard]] bool keeps_alive() const;
+  /// Returns roughly the memory that the request has taken so far.
   [[nodiscard]] std::size_t held_bytes() const;
 
  private:
-  static RequestReader& of(http_parser* parser);
-  static http_parser_settings callbacks();
-  void end_head();
-
-  http_parser parser_{};
-  HeaderCollector headers_;
-  std::string target_;
-  Request request_;
-  Progress reached_ = Progress::needs_more;
-  std::size_t bytes_read_ = 0;
-  std::size_t limit_ = 0;
-  bool keeps_alive_ = false;
+  class Parser;
+  std::unique_ptr<Parser> parser_;
 };
+
+/// Returns the words for a status, such as "Not Found" for 404.
+[[nodiscard]] std::string_view reason_phrase(int status);
 
 }  // namespace heddle::http

@@ -1,14 +1,12 @@
 #include "support/http/server_connection.h"
 
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
-#include "support/base/error.h"
 #include "support/base/text.h"
 
 namespace heddle::http {
@@ -18,28 +16,6 @@ constexpr std::size_t kBytesPerRead = std::size_t{64} * 1024;
 
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
-}
-
-bool can_have_body(int status) {
-  return status != HTTP_STATUS_NO_CONTENT && status != HTTP_STATUS_NOT_MODIFIED;
-}
-
-std::size_t size_of_file(const Response& response) {
-  struct stat facts{};
-  if (response.file && ::fstat(response.file->get(), &facts) != 0)
-    throw_errno("cannot read the file");
-  return static_cast<std::size_t>(facts.st_size);
-}
-
-/// Throws `Error` for a header that would split it.
-std::string head_of(const Response& response, std::size_t file_size, bool keeps_alive) {
-  return cat("HTTP/1.1 ", response.status, ' ',
-             ::http_status_str(static_cast<http_status>(response.status)), "\r\n",
-             header_lines(response.headers),
-             can_have_body(response.status)
-                 ? cat("Content-Length: ", response.body.size() + file_size, "\r\n")
-                 : "",
-             "Connection: ", keeps_alive ? "keep-alive" : "close", "\r\n\r\n");
 }
 
 /// Assigning an empty string would keep the memory.
@@ -71,7 +47,7 @@ bool ServerConnection::advance(short events) {
   // The clock is read first: while the server is busy, a client's time does not run out.
   const bool is_overdue = now() >= deadline_;
   if (stage_ == Stage::working) {
-    if (auto response = server_.slow_answers.take(*ticket_)) reply(std::move(*response));
+    if (auto response = server_.handler_pool.take(*ticket_)) reply(*response);
     if ((events & (POLLHUP | POLLERR)) != 0) socket_.close();
   } else if (is_reading() && !unread_.empty()) {
     read(std::exchange(unread_, {}));
@@ -127,7 +103,7 @@ void ServerConnection::read(std::string_view bytes) {
     if (progress != RequestReader::Progress::has_all) return;
     unread_ = bytes;
     handle();
-  } catch (const BadRequest& fault) {
+  } catch (const Refusal& fault) {
     refuse(Response::text(fault.status, fault.what()));
   } catch (const std::exception& error) {
     refuse(Response::text(500, error.what()));
@@ -137,7 +113,7 @@ void ServerConnection::read(std::string_view bytes) {
 void ServerConnection::start_body() {
   wants_body_ = reader_->request().method != "HEAD";
   const auto largest = reader_->limit_body(server_.handlers.body_limit(reader_->request()));
-  if (largest > 0 && reader_->awaits_continue()) unsent_ = "HTTP/1.1 100 Continue\r\n\r\n";
+  if (largest > 0 && reader_->awaits_continue()) unsent_ = kContinueResponse;
   enter(Stage::body, server_.limits.transfer_seconds, largest);
 }
 
@@ -147,7 +123,7 @@ void ServerConnection::handle() {
   auto response =
       answer_of([&] { return server_.handlers.response(std::move(reader->request())); });
   if (response.later) {
-    ticket_ = server_.slow_answers.order(std::move(response.later));
+    ticket_ = server_.handler_pool.submit(std::move(response.later));
     if (ticket_) {
       enter(Stage::working, kNever);
       return;
@@ -155,47 +131,39 @@ void ServerConnection::handle() {
     response = Response::text(503, "too many requests are waiting; try again in a moment");
     response.headers["Retry-After"] = "1";
   }
-  reply(std::move(response));
+  reply(response);
 }
 
-void ServerConnection::refuse(Response response) {
+void ServerConnection::refuse(const Response& response) {
   reader_.reset();
   keeps_alive_ = false;
-  reply(std::move(response));
+  reply(response);
 }
 
-void ServerConnection::reply(Response response) {
+void ServerConnection::reply(const Response& response) {
   ticket_.reset();
-  try {
-    file_size_ = size_of_file(response);
-    unsent_ += head_of(response, file_size_, keeps_alive_);
-  } catch (const Error& error) {
-    response = Response::text(500, error.what());
-    file_size_ = 0;
-    unsent_ += head_of(response, 0, keeps_alive_);
-  }
-  if (std::exchange(wants_body_, true) && can_have_body(response.status)) {
-    unsent_ += response.body;
-    if (file_size_ > 0) file_ = std::move(response.file);
-    file_read_ = 0;
-  }
+  auto serialized =
+      SerializedResponse::of(response, {std::exchange(wants_body_, true), keeps_alive_});
+  unsent_ = std::move(serialized.bytes.insert(0, unsent_));
+  file_ = std::move(serialized.file);
+  file_rest_ = serialized.range;
   has_answered_ = true;
-  enter(Stage::answering, server_.limits.transfer_seconds, unsent_.size() + file_size_);
+  enter(Stage::answering, server_.limits.transfer_seconds, unsent_.size() + file_rest_.length);
 }
 
 void ServerConnection::read_from_file() {
-  unsent_.resize(std::min(2 * kBytesPerRead, file_size_ - file_read_));
+  unsent_.resize(std::min<std::uint64_t>(2 * kBytesPerRead, file_rest_.length));
   sent_ = 0;
   const auto count =
-      ::pread(file_->get(), unsent_.data(), unsent_.size(), static_cast<off_t>(file_read_));
+      ::pread(file_->get(), unsent_.data(), unsent_.size(), static_cast<off_t>(file_rest_.offset));
   // The length has been promised, so only an early end can tell the client.
   if (count <= 0) {
     socket_.close();
     return;
   }
   unsent_.resize(static_cast<std::size_t>(count));
-  file_read_ += unsent_.size();
-  if (file_read_ == file_size_) file_.reset();
+  file_rest_ = {file_rest_.offset + unsent_.size(), file_rest_.length - unsent_.size()};
+  if (file_rest_.length == 0) file_.reset();
 }
 
 void ServerConnection::send() {

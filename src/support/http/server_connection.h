@@ -7,6 +7,7 @@
 #include <string>
 
 #include "support/http/handler_pool.h"
+#include "support/http/http_server.h"
 #include "support/http/request_reader.h"
 #include "support/os/fd.h"
 
@@ -18,7 +19,7 @@ class ServerConnection {
   struct Server {
     HttpServer::Handlers handlers;
     HttpLimits limits;
-    HandlerPool slow_answers{limits.backlog};
+    HandlerPool handler_pool{limits.backlog};
   };
 
   ServerConnection(Fd socket, Server& server);
@@ -45,8 +46,8 @@ class ServerConnection {
   void read(std::string_view bytes);
   void start_body();
   void handle();
-  void refuse(Response response);
-  void reply(Response response);
+  void refuse(const Response& response);
+  void reply(const Response& response);
   void send();
   void read_from_file();
 
@@ -63,8 +64,7 @@ class ServerConnection {
   std::size_t sent_ = 0;
   /// It follows `unsent_`, and is null once it has all been read.
   std::shared_ptr<Fd> file_;
-  std::size_t file_size_ = 0;
-  std::size_t file_read_ = 0;
+  ByteRange file_rest_;
   bool wants_body_ = true;
   bool keeps_alive_ = false;
   bool has_answered_ = false;

@@ -140,7 +140,7 @@ TEST_F(Slack, BadSettingsAreNamed) {
            {step("", api + "SLACK_TOKEN: walnut"), "SLACK_TOKEN needs SLACK_CHANNEL"},
            {step("", api + R"(SLACK_CHANNEL: a, SLACK_TOKEN: "walnut\nb")"),
             "the header \"Authorization\" has a character"},
-           {step(slack.webhook(), cat("http_proxy: 'socks5://walnut@", slack.plain, "'")),
+           {step(slack.webhook(), cat("http_proxy: 'ftp://walnut@", slack.plain, "'")),
             "http_proxy must be of the form"}}) {
     const auto outcome = run_steps(steps);
     EXPECT_EQ(outcome.code, 1);
@@ -201,7 +201,7 @@ TEST_F(Slack, TlsNeedsATrustedCertificateForThatName) {
               AllOf(HasSubstr("not trusted: self-signed certificate"), Not(HasSubstr("again"))));
   EXPECT_THAT(
       run_steps(step(replace_all(slack.tls_webhook(), "localhost", "127.0.0.1"), trust)).out,
-      HasSubstr("not trusted: IP address mismatch"));
+      HasSubstr("not trusted: it is for another name"));
   EXPECT_THAT(run_steps(step(slack.tls_webhook(), "SSL_CERT_FILE: /dev/null")).out,
               HasSubstr("no file of PEM certificates"));
   EXPECT_THAT(slack.take_requests(), IsEmpty());
@@ -215,16 +215,34 @@ TEST_F(Slack, GoesThroughTheProxyUnlessTheHostIsExempt) {
   environment["SSL_CERT_FILE"] = path("../cert.pem");
   environment["HTTPS_PROXY"] = "http://me:p%40ss@" + slack.plain;
   environment["http_proxy"] = slack.plain;
-  const auto outcome = run_steps(step(slack.tls_webhook(), "no_proxy: host") +
-                                 step(slack.tls_webhook(), "NO_PROXY: 'other, .LocalHost'") +
-                                 step(slack.webhook(), "no_proxy: 127.0.0.2/31") +
-                                 step(slack.webhook(), "no_proxy: 127.0.0.0/8"));
+  const auto outcome =
+      run_steps(step(slack.tls_webhook(), "no_proxy: host") +
+                step(slack.tls_webhook(), "NO_PROXY: 'other, .LocalHost'") +
+                step(slack.webhook(), "no_proxy: 127.0.0.2/31") +
+                step(slack.webhook(), "no_proxy: 127.0.0.0/8") +
+                step(slack.tls_webhook(), cat("no_proxy: '*.localhost:", slack.tls_port, "'")) +
+                step(slack.webhook(), "no_proxy: 'other *'"));
   EXPECT_EQ(outcome.code, 0) << outcome.log();
   Strings seen;
   for (const auto& request : slack.take_requests())
     seen.push_back(request["target"].string() + request["headers"]["Proxy-Authorization"].string());
   EXPECT_THAT(seen, ElementsAre(cat("localhost:", slack.tls_port, "Basic bWU6cEBzcw=="),
-                                "/200/walnut", "/200/walnut", slack.webhook(), "/200/walnut"));
+                                "/200/walnut", "/200/walnut", slack.webhook(), "/200/walnut",
+                                "/200/walnut", "/200/walnut"));
+}
+
+TEST_F(Slack, WithoutLibcurlOnlyItsStepFails) {
+  const SlackStandIn slack(*this);
+  // The loader stops at these files, and finds that they are no libraries.
+  write("../lib/libcurl.so.4", "");
+  write("../lib/libcurl-gnutls.so.4", "");
+  environment["LD_LIBRARY_PATH"] = path("../lib");
+  write_steps("\n- run: echo started$?" + step(slack.webhook()));
+  commit();
+  const auto outcome = heddle("run --isolation none");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("started0"), HasSubstr("install the package libcurl4")));
+  EXPECT_THAT(slack.take_requests(), IsEmpty());
 }
 
 TEST_F(Slack, TheTfhePipelineReportsItsFailure) {
@@ -256,6 +274,27 @@ runs: {using: composite, steps: [{shell: bash, run: "true"}]})yaml");
 }
 
 using SlackInAContainer = MachineRig;
+
+TEST_F(SlackInAContainer, SendsFromTheJobsNetworkAndNotFromTheHosts) {
+  start_podman();
+  if (IsSkipped()) return;
+  const SlackStandIn slack(*this);
+  // Inside the job, a server of its own has the address that the stand-in has on the host.
+  const auto server =
+      cat("\n- run: |\n    mkdir -p /tmp/www/cgi-bin && cd /tmp/www\n"
+          "    printf '#!/bin/sh\\ntouch /tmp/www/posted; echo\\n' > cgi-bin/hook\n"
+          "    chmod +x cgi-bin/hook && busybox httpd -p ",
+          slack.plain);
+  const auto post = step(cat("http://", slack.plain, "/cgi-bin/hook"));
+  write_workflow(cat(
+      "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n",
+      "    container: localhost/busybox\n    steps:",
+      replace_all(cat(server, post, post, "\n- run: test -e /tmp/www/posted"), "\n", "\n    ")));
+  commit();
+  const auto outcome = heddle("run");
+  EXPECT_EQ(outcome.code, 0) << outcome.log();
+  EXPECT_THAT(slack.take_requests(), IsEmpty());
+}
 
 TEST_F(SlackInAContainer, NeedsNothingOfTheImageAndTrustsWhatTheHostTrusts) {
   start_podman();

@@ -48,9 +48,10 @@ TEST_F(Packages, TheTarballWorksAnywhere) {
 
 TEST_F(Packages, TheDebIsUnderUsrAndNamesWhatItNeeds) {
   pack("DEB");
-  EXPECT_THAT(shell("dpkg-deb -f ../packed/*.deb Depends"),
-              testing::MatchesRegex(
-                  "bubblewrap, ca-certificates, git, slirp4netns, libc6 \\(>= [0-9.]+\\)"));
+  EXPECT_THAT(
+      shell("dpkg-deb -f ../packed/*.deb Depends"),
+      testing::MatchesRegex(
+          "bubblewrap, ca-certificates, git, libcurl4, slirp4netns, libc6 \\(>= [0-9.]+\\)"));
   EXPECT_EQ(shell("dpkg-deb -c ../packed/*.deb | grep -vc ' root/root .* ./usr/' || true"), "0");
   shell("dpkg-deb -x ../packed/*.deb ../root");
   expect_whole(path("../root/usr"));

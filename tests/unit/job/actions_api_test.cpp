@@ -219,7 +219,7 @@ TEST_F(ActionsApi, RefusesAWrongTokenOrSignature) {
 TEST_F(ActionsApi, AnswersMalformedRequestsWithTheClientsFault) {
   EXPECT_EQ(send("not http\r\n\r\n").status, 400);
   EXPECT_EQ(send("GET / HTTP/1.1\r\n").status, 400);
-  EXPECT_EQ(get("/", cat("Long: ", std::string(kMebibyte, 'x'), "\r\n")).status, 400);
+  EXPECT_EQ(get("/", cat("Long: ", std::string(kMebibyte, 'x'), "\r\n")).status, 431);
   EXPECT_EQ(get("/?a=%4", tagged()).status, 404);
   EXPECT_EQ(get("/elsewhere", tagged()).status, 404);
   EXPECT_EQ(get(cat(kTwirp, "CacheService/CreateCacheEntry"), tagged()).status, 405);

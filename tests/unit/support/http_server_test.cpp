@@ -154,14 +154,30 @@ TEST_F(Serving, LetsAClientThatSendsTooMuchReadWhyItIsRefused) {
 
 TEST_F(Serving, SaysWhatIsWrongWithARequest) {
   for (const auto& [request, cause] : StringMap{
-           {"\x16\x03\x01", "invalid HTTP method"},
-           {"GET / HTTP/1.1\r\nno colon\r\n\r\n", "invalid character in header"},
-           {"POST / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", "content-length"},
-           {"POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n", "length"},
+           {"\x16\x03\x01", "bad method"},
+           {"GET / HTTP/1.1\r\nno colon\r\n\r\n", "bad field"},
+           {"POST / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", "Content-Length"},
+           {"POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+            "Transfer-Encoding"},
+           {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "does not end with chunked"},
+           {"POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "Content-Length"},
            {"POST / HTTP/1.1\r\nContent-Length: 5\r\n\r\nab", "cut short"}}) {
     EXPECT_THAT(exchange(request), AllOf(StartsWith("HTTP/1.1 400 "), HasSubstr(cause)));
   }
   EXPECT_THAT(exchange("GET /" + std::string(100'000, 'a')), StartsWith("HTTP/1.1 431 "));
+}
+
+TEST_F(Serving, LimitsAHeadThatComesALineAtATime) {
+  const auto client = connect("GET / HTTP/1.1\r\n");
+  for (int line = 0; line < 100; ++line) send(client, cat("A: ", std::string(1000, 'a'), "\r\n"));
+  send(client, "\r\n");
+  EXPECT_THAT(receive(client, "\n"), StartsWith("HTTP/1.1 431 "));
+}
+
+TEST_F(Serving, TakesAnEmptyChunkedBodyAByteAtATime) {
+  const auto client = connect("\r\nPOST /e HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
+  for (const char byte : std::string_view("0\r\n\r\n")) send(client, {&byte, 1});
+  EXPECT_THAT(receive(client, ">\n"), EndsWith("POST /e <>\n"));
 }
 
 TEST_F(Serving, AnswersAHandlersFaultWith500) {

@@ -44,6 +44,8 @@ class JobAccess {
   /// of `actions/checkout` and the `folder` that holds it, which is the job's to move.
   /// With `in_place` it only makes sure that the inputs ask for the working tree as it is.
   [[nodiscard]] virtual StringMap check_out(const StringMap& inputs, bool in_place) = 0;
+  /// Makes `http::send` usable. In a container, the job supervisor supplies the host's libcurl.
+  virtual void load_libcurl() = 0;
   /// These wait until the coordinator has done it. The first gives `label`, `id` and `region`.
   [[nodiscard]] virtual expr::Value start_instance(const protocol::StartInstance& request) = 0;
   virtual void stop_instance(const std::string& label) = 0;

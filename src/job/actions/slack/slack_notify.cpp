@@ -133,6 +133,7 @@ void require_destination(const Invocation& step, bool has_channel) {
 
 StringMap run(const Invocation& step) {
   auto channels = words(slack_setting(step, "SLACK_CHANNEL"), ",");
+  step.job.load_libcurl();
   require_destination(step, !channels.empty());
   // A payload of the user's names its own channel.
   if (channels.empty() || !slack_setting(step, "SLACK_CUSTOM_PAYLOAD").empty()) channels.resize(1);

@@ -56,6 +56,8 @@ class Isolation {
 
   /// Returns a path of the job's workspace as the steps see it.
   [[nodiscard]] virtual std::string inside(const std::string& path) const { return path; }
+  /// Returns whether the steps can load the host's shared libraries.
+  [[nodiscard]] virtual bool sees_host_libraries() const { return true; }
   /// Returns the job's GPUs as the steps name them.
   [[nodiscard]] virtual protocol::GpuGrant grant() const = 0;
 

@@ -1,4 +1,4 @@
-#include "job/actions_api/http_server.h"
+#include "support/http/streaming_server.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -7,9 +7,8 @@
 
 #include "support/base/error.h"
 #include "support/os/process.h"
-#include "support/os/sockets.h"
 
-namespace heddle::actions_api {
+namespace heddle::http {
 namespace {
 
 /// Bounds the memory for buffers. Further clients wait in the listener's queue.
@@ -18,19 +17,14 @@ constexpr timeval kLongestSilence = {120, 0};
 
 }  // namespace
 
-Listener Listener::open() {
-  auto port = LoopbackPort::open("the cache and artifact service cannot listen on 127.0.0.1");
-  return {std::move(port.socket), cat("http://127.0.0.1:", port.number)};
-}
-
-HttpServer::HttpServer(const Listener& listener, Handler handler)
-    : listener_(listener.socket.get()), handler_(std::move(handler)) {
+StreamingServer::StreamingServer(int listener, StreamingHandlers handlers)
+    : listener_(listener), handlers_(std::move(handlers)) {
   const std::scoped_lock lock(mutex_);
   add_thread();
-  if (threads_.empty()) throw Error("the cache and artifact service cannot start a thread");
+  if (threads_.empty()) throw Error("cannot start a thread to serve HTTP requests");
 }
 
-HttpServer::~HttpServer() {
+StreamingServer::~StreamingServer() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
@@ -40,7 +34,7 @@ HttpServer::~HttpServer() {
   for (auto& thread : threads_) thread.join();
 }
 
-void HttpServer::add_thread() {
+void StreamingServer::add_thread() {
   const SignalsBlocked blocked;
   try {
     threads_.emplace_back([this] { serve(); });
@@ -49,7 +43,7 @@ void HttpServer::add_thread() {
   }
 }
 
-bool HttpServer::admit(int connection) {
+bool StreamingServer::admit(int connection) {
   const std::scoped_lock lock(mutex_);
   if (stopping_) return false;
   if (connection < 0) return true;
@@ -58,7 +52,7 @@ bool HttpServer::admit(int connection) {
   return true;
 }
 
-void HttpServer::serve() {
+void StreamingServer::serve() {
   while (true) {
     const Fd connection(::accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC));
     if (!admit(connection.get())) return;
@@ -68,10 +62,10 @@ void HttpServer::serve() {
     }
     ::setsockopt(connection.get(), SOL_SOCKET, SO_RCVTIMEO, &kLongestSilence,
                  sizeof kLongestSilence);
-    answer_one_request(connection.get(), handler_);
+    answer_one_request(connection.get(), handlers_);
     const std::scoped_lock lock(mutex_);
     connections_.erase(connection.get());
   }
 }
 
-}  // namespace heddle::actions_api
+}  // namespace heddle::http

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "support/http/streaming_exchange.h"
+
+namespace heddle::http {
+
+/// An HTTP/1.1 server for a job's own clients, which send and fetch gigabytes. Each connection has
+/// a thread and one request. There are as many threads as have been busy at once, and one to spare.
+class StreamingServer {
+ public:
+  /// `listener` is a listening socket that blocks, and must outlive the server.
+  StreamingServer(int listener, StreamingHandlers handlers);
+  StreamingServer(const StreamingServer&) = delete;
+  StreamingServer& operator=(const StreamingServer&) = delete;
+  /// Cuts the connections that are open.
+  ~StreamingServer();
+
+ private:
+  void serve();
+  /// Returns false if the server is stopping.
+  bool admit(int connection);
+  void add_thread();
+
+  int listener_;
+  StreamingHandlers handlers_;
+  std::mutex mutex_;
+  bool stopping_ = false;
+  std::set<int> connections_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace heddle::http
