@@ -53,7 +53,7 @@ ServedEnvironment read_environment(const workflow::Node& given, const workflow::
 
 ServedRepository read_repository(const workflow::Entry& entry, const workflow::Reporter& file) {
   const auto& given = entry.value;
-  if (!workflow::is_repository_name(entry.key))
+  if (!is_repository_name(entry.key))
     file.error(entry.position, "schema", cat(quote(entry.key), " is no repository"),
                "write it as owner/name");
   ServedRepository repository{entry.key, given["url"].text()};

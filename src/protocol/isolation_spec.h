@@ -108,22 +108,4 @@ struct StoreSpec {
   }
 };
 
-struct DownloadSpec {
-  /// Holds what has been fetched of other repositories.
-  std::string folder;
-  /// Use only what is there.
-  bool offline = false;
-  /// A branch or tag that was looked up after this time is not looked up again.
-  double fresh_after = 0;
-  /// Holds the git objects that have passed between this machine and another.
-  std::string mirrors;
-
-  static void fields(auto& self, auto&& field) {
-    field("folder", self.folder);
-    field("offline", self.offline);
-    field("fresh_after", self.fresh_after);
-    field("mirrors", self.mirrors);
-  }
-};
-
 }  // namespace heddle::protocol

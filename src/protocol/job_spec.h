@@ -7,6 +7,7 @@
 #include "protocol/isolation_spec.h"
 #include "protocol/shell.h"
 #include "support/base/text.h"
+#include "support/git/download_spec.h"
 #include "support/os/environment.h"
 #include "workflow/expr/value.h"
 #include "workflow/model/node.h"
@@ -129,7 +130,7 @@ struct JobSpec {
   GpuRequest gpus;
   IsolationSpec isolation;
   StoreSpec store;
-  DownloadSpec downloads;
+  git::DownloadSpec downloads;
   /// Built-in actions that are to be downloaded like any other, as "owner/name" in lower case.
   Strings disabled_builtins;
   /// Where the worker notes the job, so that its processes are ended if the worker dies.

@@ -16,11 +16,11 @@
 #include "support/base/units.h"
 #include "support/git/action_cache.h"
 #include "support/git/anonymous_git.h"
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/git/mirror.h"
 #include "support/git/project_source.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 #include "support/os/machine.h"
 
 namespace heddle::file_transfer {
@@ -134,10 +134,9 @@ class FileServer {
     if (name.find_first_of(std::string_view(":@^~{\0", 6)) != std::string::npos) return {};
     auto object = in_folder(folder).find(name);
     if (object.empty() || git::is_commit_id(name)) return object;
-    const auto holders = git::try_git(run_plainly,
-                                      {"for-each-ref", "--count=1", "--contains=" + object,
-                                       "refs/heads", "refs/tags", "refs/remotes", "refs/pull"},
-                                      folder);
+    const auto holders = git::Git::for_transfer(run_plainly, folder)
+                             .attempt({"for-each-ref", "--count=1", "--contains=" + object,
+                                       "refs/heads", "refs/tags", "refs/remotes", "refs/pull"});
     return holders.out.empty() ? "" : object;
   }
 
@@ -147,8 +146,8 @@ class FileServer {
     auto folder = real_path(resolve_path(root, origin.submodule));
     for (auto inner = folder; inner != root;) {
       if (!is_within(inner, root) || !exists(inner + "/.git")) return {};
-      const auto above =
-          git::try_git(run_plainly, {"rev-parse", "--show-superproject-working-tree"}, inner);
+      const auto above = git::Git::for_transfer(run_plainly, inner)
+                             .attempt({"rev-parse", "--show-superproject-working-tree"});
       if (above.out.empty() || first_line(above.out).size() >= inner.size()) return {};
       inner = first_line(above.out);
     }
@@ -166,9 +165,10 @@ class FileServer {
     return {folder, grant_.sources.extra_objects, run_plainly};
   }
   [[nodiscard]] git::ProjectSource project_in(const std::string& folder) const {
-    auto sources = grant_.sources;
-    sources.repository = folder;
-    return {std::move(sources), grant_.downloads, to_servers_, pause_briefly};
+    return {{folder, grant_.sources.extra_objects, grant_.sources.remote},
+            grant_.downloads,
+            to_servers_,
+            pause_briefly};
   }
   [[nodiscard]] git::ServerSource on_server(const Origin& origin) const {
     return {{grant_.server, origin.repository, origin.token, to_servers_}, to_servers_};
@@ -183,13 +183,12 @@ class FileServer {
   /// Returns whether git has succeeded.
   [[nodiscard]] bool upload_pack(const std::string& folder,
                                  const std::string& extra_objects) const {
-    Command command{"",
-                    words(cat("git ", git::upload_pack_options(),
-                              " -c uploadpack.hideRefs=refs -c uploadpack.hideRefs=!refs/heads "
-                              "-c uploadpack.hideRefs=!refs/tags "
-                              "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack .")),
-                    users_git_environment(), folder};
-    overlay(command.environment, with_alternate_objects(extra_objects));
+    auto command =
+        git::Git(folder, with_alternate_objects(extra_objects))
+            .command(words(cat(git::upload_pack_options(),
+                               " -c uploadpack.hideRefs=refs -c uploadpack.hideRefs=!refs/heads "
+                               "-c uploadpack.hideRefs=!refs/tags "
+                               "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack .")));
     command.environment["GIT_PROTOCOL"] = "version=2";
     stream_.answer({});
     return wait_for_exit(spawn(command, {stream_.fd(), stream_.fd()}, Grouping::inherit)) == 0;

@@ -9,7 +9,7 @@ namespace heddle::file_transfer {
 /// All of this machine that one job on another host may use.
 struct AllowedFiles {
   protocol::Sources sources;
-  protocol::DownloadSpec downloads;
+  git::DownloadSpec downloads;
   StringMap local_repositories;
   /// Left out of those.
   Strings secret_files;

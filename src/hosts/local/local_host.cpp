@@ -25,7 +25,7 @@ std::string worker_state(const std::string& folder) {
   return cat(folder, "/nodes/", host_name());
 }
 
-void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache,
+void place_downloads(git::DownloadSpec& downloads, const std::string& cache,
                      const protocol::JobPolicy& policy) {
   const auto folder = policy.user_credentials ? cache : cache + "/untrusted";
   downloads.folder = folder + "/actions";

@@ -35,7 +35,7 @@ struct LocalHost {
 
 /// Sets the folders under `cache`. Untrusted jobs have their own, since the usual ones hold what
 /// was fetched with credentials.
-void place_downloads(protocol::DownloadSpec& downloads, const std::string& cache,
+void place_downloads(git::DownloadSpec& downloads, const std::string& cache,
                      const protocol::JobPolicy& policy);
 
 /// A remote worker's state on this machine, under a folder that others may share.

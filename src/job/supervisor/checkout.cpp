@@ -9,7 +9,6 @@
 #include "support/git/project_source.h"
 #include "support/git/remote.h"
 #include "support/os/files.h"
-#include "workflow/model/step.h"
 
 namespace heddle::job {
 namespace {
@@ -62,12 +61,12 @@ class Checkout {
       arguments.resize(arguments.size() - 2);
       arguments.insert(arguments.end(), {"-B", target.ref.substr(kBranchPrefix.size()), local_ref});
     }
-    clone.git(std::move(arguments));
+    clone.git().run(std::move(arguments));
     if (step_.flag("lfs", false)) clone.fill_in_large_files();
     if (step_.flag("submodules", false) || recursive()) check_out_submodules(clone);
     const auto commit = target.object == sources_.commit
                             ? target.object
-                            : std::string(trim(clone.git({"rev-parse", "HEAD"})));
+                            : std::string(trim(clone.git().run({"rev-parse", "HEAD"})));
     step_.log.line(cat("Checked out ", is_own_ ? "" : repository_ + ' ', commit.substr(0, 12),
                        target.ref.empty() ? "" : " as ", target.ref));
     return {{"ref", target.ref}, {"commit", commit}};
@@ -98,10 +97,9 @@ class Checkout {
     const auto token = this->token();
     if (!token.empty())
       step_.log.secrets().add(split(git::authorization_header(token), ' ').back());
-    git::Remote remote(
-        server_,
-        is_own_ && !workflow::is_repository_name(repository_) ? "local/project" : repository_,
-        token, step_.wait_hooks.run);
+    git::Remote remote(server_,
+                       is_own_ && !is_repository_name(repository_) ? "local/project" : repository_,
+                       token, step_.wait_hooks.run);
     if (key.empty()) return remote;
     const auto key_file = step_.private_folder + "/ssh-key";
     const auto hosts_file = step_.private_folder + "/known-hosts";
@@ -121,8 +119,10 @@ class Checkout {
     const auto& run = step_.wait_hooks.run;
     auto source = step_.line != nullptr
                       ? step_.line->source({}, step_.wait_hooks)
-                      : std::make_unique<git::ProjectSource>(sources_, step_.spec.downloads, run,
-                                                             step_.wait_hooks.pause);
+                      : std::make_unique<git::ProjectSource>(
+                            git::ProjectSource::Location{sources_.repository,
+                                                         sources_.extra_objects, sources_.remote},
+                            step_.spec.downloads, run, step_.wait_hooks.pause);
     auto target = choose_target(*source);
     return {Clone(run, step_.folder, std::move(source), remote().variables()), std::move(target)};
   }
@@ -209,11 +209,11 @@ class Checkout {
   void set_sparse_patterns(const Clone& clone) const {
     const auto patterns = words(step_.input("sparse-checkout"), "\n");
     if (patterns.empty()) return;
-    clone.git({"sparse-checkout", "init",
-               step_.flag("sparse-checkout-cone-mode", true) ? "--cone" : "--no-cone"});
+    clone.git().run({"sparse-checkout", "init",
+                     step_.flag("sparse-checkout-cone-mode", true) ? "--cone" : "--no-cone"});
     Strings arguments = {"sparse-checkout", "set", "--"};
     arguments.insert(arguments.end(), patterns.begin(), patterns.end());
-    clone.git(std::move(arguments));
+    clone.git().run(std::move(arguments));
   }
 
   void check_out_submodules(const Clone& parent) const {
@@ -228,20 +228,20 @@ class Checkout {
       // An earlier entry may have been checked out over this one's place, and have made it a link.
       if (real_path(child.folder()) != resolve_path(real_path(parent.folder()), path))
         throw Error(cat("the submodule ", quote(path), " lies behind a link"));
-      parent.git({"submodule", "--quiet", "init", "--", path});
+      parent.git().run({"submodule", "--quiet", "init", "--", path});
       const auto section = key.substr(0, key.rfind('.'));
       if (trim(parent.ask_git({"config", cat(section, ".update")})) == "none") continue;
-      const bool is_at_hand = child.source() != nullptr && !child.source()->find(staged[1]).empty();
-      if (!is_at_hand) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
-      std::string url(trim(parent.git({"config", cat(section, ".url")})));
-      if (!is_at_hand && !may_use_any_url()) url = public_url(url);
+      const bool is_present = child.source() != nullptr && !child.source()->find(staged[1]).empty();
+      if (!is_present) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
+      std::string url(trim(parent.git().run({"config", cat(section, ".url")})));
+      if (!is_present && !may_use_any_url()) url = public_url(url);
       child.initialize(url, staged[1]);
-      if (is_at_hand) {
+      if (is_present) {
         child.fetch({staged[1]}, depth());
       } else {
         child.download(url, staged[1], depth());
       }
-      child.git({"checkout", "--quiet", "--force", "--detach", staged[1]});
+      child.git().run({"checkout", "--quiet", "--force", "--detach", staged[1]});
       if (step_.flag("lfs", false)) child.fill_in_large_files();
       if (recursive()) check_out_submodules(child);
     }

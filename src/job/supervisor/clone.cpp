@@ -1,17 +1,11 @@
 #include "job/supervisor/clone.h"
 
 #include "support/base/error.h"
-#include "support/git/git_commands.h"
 
 namespace heddle::job {
 
-std::string Clone::git(Strings arguments) const {
-  return git::neutral_git(run_, std::move(arguments), folder_);
-}
-
 std::string Clone::ask_git(Strings arguments) const {
-  auto result = run_(git::neutral_git_command(std::move(arguments), folder_));
-  return result.exit_code == 0 ? std::move(result.out) : std::string();
+  return git().ask(std::move(arguments)).value_or("");
 }
 
 void Clone::initialize(const std::string& url, const std::string& object) const {
@@ -20,7 +14,7 @@ void Clone::initialize(const std::string& url, const std::string& object) const 
   make_directories(folder_ + "/.git/hooks");
   make_directories(folder_ + "/.git/info");
   write_file(folder_ + "/.git/info/exclude", "");
-  git({"remote", "add", "--", "origin", url});
+  git().run({"remote", "add", "--", "origin", url});
   // Moving the files into the workspace changes their ctime, and nothing else.
   const auto settings = folder_ + "/.git/config";
   write_file(settings, read_file(settings, kMebibyte) + "[core]\n\ttrustctime = false\n");
@@ -46,9 +40,9 @@ void Clone::download(const std::string& url, const std::string& commit, int dept
 void Clone::fill_in_large_files() const {
   if (ask_git({"lfs", "version"}).empty())
     throw Error("\"lfs\" needs Git LFS; install the package git-lfs");
-  git({"lfs", "install", "--local"});
+  git().run({"lfs", "install", "--local"});
   Strings ids;
-  for (const auto& line : words(git({"lfs", "ls-files", "--long"}), "\n")) {
+  for (const auto& line : words(git().run({"lfs", "ls-files", "--long"}), "\n")) {
     if (git::is_commit_id(line.substr(0, 64))) ids.push_back(line.substr(0, 64));
   }
   if (source_) source_->copy_large_files(ids, folder_ + "/.git/lfs");
@@ -61,8 +55,8 @@ void Clone::fill_in_large_files() const {
     fetch.insert(fetch.end(), {"-c", cat(key, '=', trim(paths))});
   }
   fetch.insert(fetch.end(), {"lfs", "fetch", "origin", "HEAD"});
-  git::git(run_, std::move(fetch), folder_, variables_);
-  git({"lfs", "checkout"});
+  git::Git::for_transfer(run_, folder_, variables_).run(std::move(fetch));
+  git().run({"lfs", "checkout"});
 }
 
 }  // namespace heddle::job

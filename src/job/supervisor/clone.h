@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "support/git/git.h"
 #include "support/git/source.h"
 #include "support/os/files.h"
 
@@ -38,10 +39,8 @@ class Clone {
   /// Replaces LFS pointers by their files, from the source if it has them, and else from `origin`.
   void fill_in_large_files() const;
 
-  /// Runs git without the user's settings.
-  std::string git(
-      Strings arguments) const;  // NOLINT(modernize-use-nodiscard): often run for effect
-  /// Gives an empty string instead of failing.
+  [[nodiscard]] git::Git git() const { return git::Git::of_heddle(run_, folder_); }
+  /// Returns git's output, or an empty string if git fails.
   [[nodiscard]] std::string ask_git(Strings arguments) const;
 
  private:

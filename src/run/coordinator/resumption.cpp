@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "hosts/rented/instance_names.h"
-#include "run/sources/git.h"
 #include "storage/artifacts.h"
+#include "support/git/git.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
@@ -94,8 +94,8 @@ void Resumption::carry_over_artifacts(int from_job, const std::string& into, int
 bool Resumption::has_same_workflows(const history::RunStarted& current) const {
   if (earlier().commit_lacks_changes || current.commit_lacks_changes) return false;
   return earlier().commit == current.commit ||
-         sources::Git(sources_.repository,
-                      {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", sources_.extra_objects}})
+         git::Git(sources_.repository,
+                  {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", sources_.extra_objects}})
              .ask(
                  {"diff-tree", "--quiet", "-r", earlier().commit, current.commit, "--", ".github"});
 }

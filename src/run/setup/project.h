@@ -24,7 +24,7 @@ struct Project {
   hosts::Hosts hosts;
   hosts::LocalHost local_host;
   protocol::IsolationSpec isolation;
-  protocol::DownloadSpec downloads;
+  git::DownloadSpec downloads;
   sources::Repository repository;
   TestedCode code;
   WorkflowFiles files;

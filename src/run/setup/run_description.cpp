@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "protocol/secret_references.h"
-#include "run/sources/git.h"
 #include "support/base/clock.h"
 #include "support/base/timestamp.h"
+#include "support/git/git.h"
 #include "support/os/credentials.h"
 
 namespace heddle::run {
@@ -31,7 +31,7 @@ bool is_off_branch(const sources::Repository& repository, const plan::EventReque
       ref == "refs/heads/" + repository.status.branch || event.payload["after"].string() == head)
     return false;
   const auto latest = repository.find_base(ref);
-  return !latest.empty() && latest != head && sources::Git(repository.root).commit_of(ref) != head;
+  return !latest.empty() && latest != head && git::Git(repository.root).commit_of(ref) != head;
 }
 
 }  // namespace

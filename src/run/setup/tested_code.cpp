@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "run/sources/earlier_snapshots.h"
-#include "run/sources/git.h"
 #include "run/sources/github_folder.h"
 #include "run/sources/pull_request.h"
 #include "run/sources/snapshot.h"
 #include "run/sources/whole_history.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
 #include "support/os/files.h"
 
 namespace heddle::run {
@@ -21,7 +21,7 @@ sources::Base find_base_of(const sources::Repository& repository, const RunReque
   if (base.name.empty()) base.name = repository.facts.default_branch;
   const auto of_payload = [&] {
     return request.event.base.empty() && !given["sha"].string().empty()
-               ? sources::Git::read_only(repository.root).commit_of(given["sha"].string())
+               ? git::Git::read_only(repository.root).commit_of(given["sha"].string())
                : "";
   };
   try {

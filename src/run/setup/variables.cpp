@@ -3,8 +3,8 @@
 #include "config/env_file.h"
 #include "gpu/devices/amd.h"
 #include "gpu/lease/lock_folder.h"
-#include "run/sources/git.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
 #include "support/os/files.h"
 
 namespace heddle::run {
@@ -29,7 +29,7 @@ void set(StringMap& map, const std::string& name, const std::string& value, bool
 /// committed is part of the code under test, and so are its edits.
 bool holds_own_values(const std::string& root, std::string_view name) {
   return is_file(resolve_path(root, name)) &&
-         sources::Git(root).ask({"ls-tree", "HEAD", "--", std::string(name)}).value_or("").empty();
+         git::Git(root).ask({"ls-tree", "HEAD", "--", std::string(name)}).value_or("").empty();
 }
 
 StringMap load_kind(const Kind& kind, const VariableFlags& flags, const std::string& root,

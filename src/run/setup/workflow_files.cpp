@@ -81,7 +81,7 @@ void complete_workflows(WorkflowFiles& files, const RunRequest& request,
 }  // namespace
 
 void WorkflowFiles::load(const RunRequest& request, const TestedCode& code,
-                         const protocol::DownloadSpec& downloads, const std::string& token) {
+                         const git::DownloadSpec& downloads, const std::string& token) {
   root = code.files_root();
   if (!request.policy().host_paths) {
     for (const auto& name : words("heddle.yml heddle.yaml workflows"))

@@ -24,8 +24,8 @@ struct WorkflowFiles {
 
   /// Reads the settings, the workflows that `request` selects, and the workflows that those call,
   /// which are downloaded with `token`. `local_repositories` must be set. Throws `InvalidInput`.
-  void load(const RunRequest& request, const TestedCode& code,
-            const protocol::DownloadSpec& downloads, const std::string& token);
+  void load(const RunRequest& request, const TestedCode& code, const git::DownloadSpec& downloads,
+            const std::string& token);
 
   /// Returns the warnings about the settings and about the `relevant` workflows, ready to print.
   [[nodiscard]] std::string warnings(const std::vector<workflow::WorkflowPtr>& relevant) const;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "run/sources/git.h"
 #include "run/sources/whole_history.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
 #include "support/git/remote.h"
 
 namespace heddle::sources {
@@ -25,7 +25,7 @@ ChangedFiles sorted(Strings paths, std::string basis) {
 class Comparison {
  public:
   explicit Comparison(const Repository& repository)
-      : repository_(repository), git_(Git::read_only(repository.root)) {}
+      : repository_(repository), git_(git::Git::read_only(repository.root)) {}
 
   [[nodiscard]] ChangedFiles for_push(const plan::Event& event) const {
     const auto& before = event.payload["before"].string();
@@ -109,7 +109,7 @@ class Comparison {
     const auto output = differences(from, dots, end);
     if (!output)
       return {std::nullopt, cat("git cannot compare ", shown, " here; fetch those commits")};
-    auto paths = split_records(*output);
+    auto paths = git::split_records(*output);
     if (!names_commit(to)) {
       for (const auto& change : repository_.status.changes) paths.push_back(change.path);
     }
@@ -136,7 +136,7 @@ class Comparison {
   }
 
   const Repository& repository_;
-  Git git_;
+  git::Git git_;
 };
 
 }  // namespace

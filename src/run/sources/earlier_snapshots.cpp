@@ -3,12 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "run/sources/git.h"
 #include "support/base/clock.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
 #include "support/git/git_stores.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -28,7 +28,7 @@ void prune_objects(const std::string& objects) {
 
 void keep_commits_and_trees(const protocol::Sources& sources, const std::string& own,
                             const std::string& kept) {
-  const auto listing = Git::read_only(sources.repository, {{"GIT_OBJECT_DIRECTORY", own}})
+  const auto listing = git::Git::read_only(sources.repository, {{"GIT_OBJECT_DIRECTORY", own}})
                            .run({"cat-file", "--batch-all-objects", "--batch-check"});
   for (const auto& line : words(listing, "\n")) {
     const auto fields = words(line);

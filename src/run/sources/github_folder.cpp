@@ -5,9 +5,9 @@
 #include "run/sources/tree_reader.h"
 #include "run/sources/whole_history.h"
 #include "support/base/error.h"
+#include "support/git/git_variables.h"
 #include "support/git/source.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -30,7 +30,7 @@ void write_github_folder(const WholeHistory& whole, const protocol::Sources& sou
   std::string alternates = quoted_for_git(whole.objects) + '\n';
   if (!sources.extra_objects.empty()) alternates += quoted_for_git(sources.extra_objects) + '\n';
   write_file(root + "/.git/objects/info/alternates", alternates);
-  const auto git = Git::neutral(root);
+  const auto git = git::Git::neutral(root);
   git.run({"update-index", "-z", "--index-info"},
           git.run({"ls-tree", "-r", "-z", sources.commit, "--", ".github"}));
   git.run({"checkout-index", "--all"});
@@ -45,7 +45,7 @@ std::string export_github_folder(const Repository& repository, const protocol::S
   Strings tracked;
   with_history(repository, sources.extra_objects, sources.commit, head, Need::github_files,
                [&](const WholeHistory& whole) {
-                 tracked = split_records(
+                 tracked = git::split_records(
                      whole.git.run({"ls-tree", "-r", "-z", "--name-only", head, "--", ".github"}));
                  write_github_folder(whole, sources, root);
                });

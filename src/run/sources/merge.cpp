@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "run/sources/git.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 #include "support/os/scratch_folder.h"
 
 namespace heddle::sources {
@@ -31,7 +31,7 @@ MergedTree conflicts_in(const Strings& records) {
 }
 
 /// For git before 2.38, which merges only in a working tree. This one is sparse, and has no files.
-MergedTree merge_in_working_tree(const Git& plain, const std::string& folder,
+MergedTree merge_in_working_tree(const git::Git& plain, const std::string& folder,
                                  const MergeInput& input) {
   make_directories(folder + "/.git/info");
   write_file(folder + "/.git/info/sparse-checkout", "!/*\n");
@@ -40,13 +40,13 @@ MergedTree merge_in_working_tree(const Git& plain, const std::string& folder,
   const auto merged =
       capture(git.command({"merge", "--quiet", "--no-ff", "--no-commit", input.head}));
   if (merged.exit_code == 0) return {git.line({"write-tree", "--missing-ok"}), {}};
-  auto tree = conflicts_in(split_records(git.run({"ls-files", "--unmerged", "-z"})));
+  auto tree = conflicts_in(git::split_records(git.run({"ls-files", "--unmerged", "-z"})));
   if (tree.conflicts.empty())
     throw Error(cat("git cannot merge: ", printable(first_line(trim(merged.err)))));
   return tree;
 }
 
-MergedTree merge_trees(const Git& git, const std::string& folder, const MergeInput& input) {
+MergedTree merge_trees(const git::Git& git, const std::string& folder, const MergeInput& input) {
   const auto is_ancestor = [&](const std::string& earlier, const std::string& later) {
     return git.ask({"merge-base", "--is-ancestor", earlier, later}).has_value();
   };
@@ -57,12 +57,12 @@ MergedTree merge_trees(const Git& git, const std::string& folder, const MergeInp
   const auto merged = capture(
       git.command({"merge-tree", "--write-tree", "--no-messages", "-z", input.base, input.head}));
   if (merged.exit_code > 1 || merged.out.empty()) return merge_in_working_tree(git, folder, input);
-  const auto records = split_records(merged.out);
+  const auto records = git::split_records(merged.out);
   return merged.exit_code == 0 ? MergedTree{records.at(0), {}} : conflicts_in(records);
 }
 
 /// The merge has the time of its later parent, so that its id does not depend on the clock.
-std::string time_of_merge(const Git& git, const MergeInput& input) {
+std::string time_of_merge(const git::Git& git, const MergeInput& input) {
   std::size_t latest = 0;
   for (const auto& time :
        words(git.run({"log", "--no-walk", "--format=%ct", input.base, input.head, "--"}), "\n"))
@@ -75,14 +75,14 @@ std::string time_of_merge(const Git& git, const MergeInput& input) {
 Merged merge_commits(const MergeInput& input) {
   const ScratchFolder scratch(parent_path(input.objects) + "/merge-");
   const auto& folder = scratch.path();
-  Git::neutral(folder).run(
+  git::Git::neutral(folder).run(
       {"init", "--quiet",
        "--template=", input.head.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"});
   if (exists(input.shallow_file)) copy_tree(input.shallow_file, folder + "/.git/shallow");
 
   auto variables = with_alternate_objects(input.more_objects);
   variables["GIT_OBJECT_DIRECTORY"] = input.objects;
-  const auto git = Git::neutral(folder, variables)
+  const auto git = git::Git::neutral(folder, variables)
                        .with_settings({{"user.name", "heddle"},
                                        {"user.email", "heddle@localhost"},
                                        {"merge.directoryRenames", "false"}});

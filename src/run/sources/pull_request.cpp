@@ -45,7 +45,7 @@ PullRequestMerge merge_working_tree(const Repository& repository, const Base& ba
     merged = merge_commits(
         {sources.extra_objects, base.commit, head, whole.objects, whole.shallow_file});
     if (merged.commit.empty()) return;
-    result.changed_paths = split_records(whole.git.run(
+    result.changed_paths = git::split_records(whole.git.run(
         {"diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", head, merged.commit}));
     result.commits =
         parse_unsigned(whole.git.line({"rev-list", "--count", cat(base.commit, "..", head), "--"}))

@@ -1,11 +1,11 @@
 #include "run/sources/repository.h"
 
-#include "run/sources/git.h"
 #include "run/sources/tree_reader.h"
 #include "run/sources/whole_history.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -15,7 +15,7 @@ constexpr const char* kDetachedRef = "refs/heads/detached";
 
 std::string remote_url(std::string_view settings, std::string& remote) {
   StringMap config;
-  for (const auto& record : split_records(settings)) {
+  for (const auto& record : git::split_records(settings)) {
     const auto key = first_line(record);
     if (key.ends_with(".url"))
       config.emplace(key, record.substr(std::min(key.size() + 1, record.size())));
@@ -75,7 +75,7 @@ bool read_default_branch(std::string_view output, Repository& repository) {
 }
 
 /// git's log hides the parents of a commit at which a shallow clone ends.
-std::string first_parent_of_head(const Git& git) {
+std::string first_parent_of_head(const git::Git& git) {
   for (const auto& line : split(git.run({"cat-file", "commit", "HEAD"}), '\n')) {
     if (line.empty()) break;
     if (line.starts_with("parent ")) return std::string(without_prefix(line, "parent "));
@@ -88,7 +88,7 @@ std::string first_parent_of_head(const Git& git) {
 std::string ref_of_detached_head(const Repository& repository) {
   const auto remote = cat("refs/remotes/", repository.remote, '/');
   Strings names;
-  for (const auto& ref : words(Git::read_only(repository.root)
+  for (const auto& ref : words(git::Git::read_only(repository.root)
                                    .run({"for-each-ref", "--points-at=HEAD", "--format=%(refname)",
                                          "refs/heads/", remote}),
                                "\n"))
@@ -103,7 +103,7 @@ std::string ref_of_detached_head(const Repository& repository) {
 bool ask_git(Repository& repository) {
   const auto& root = repository.root;
   // Loading a locale is a good part of these short commands.
-  const auto git = Git::read_only(root, {{"LC_ALL", "C"}});
+  const auto git = git::Git::read_only(root, {{"LC_ALL", "C"}});
   auto answers = capture_all({
       git.command(Status::index_arguments()),
       git.command(list_settings_arguments()),
@@ -148,7 +148,7 @@ std::string find_project_root(const std::string& start) {
 }
 
 void read_commit(const std::string& root, const std::string& commit, plan::RepositoryFacts& facts) {
-  read_head_commit(Git(root).run(log_of(commit)), facts);
+  read_head_commit(git::Git(root).run(log_of(commit)), facts);
 }
 
 void read_remote_url(std::string_view url, plan::RepositoryFacts& facts) {
@@ -196,7 +196,7 @@ Repository Repository::inspect(const std::string& root, const InspectOptions& op
 
 std::string Repository::find_base(const std::string& branch) const {
   if (!is_git) return {};
-  const auto git = Git::read_only(root);
+  const auto git = git::Git::read_only(root);
   const auto on_remote =
       branch.starts_with("HEAD")
           ? ""

@@ -6,6 +6,7 @@
 #include "protocol/isolation_spec.h"
 #include "run/sources/status.h"
 #include "support/git/clone_facts.h"
+#include "support/git/download_spec.h"
 #include "workflow/plan/event.h"
 
 namespace heddle::sources {
@@ -24,7 +25,7 @@ struct InspectOptions {
   /// hold beyond HEAD's version never enters a snapshot.
   Strings private_files;
   /// Where to keep what an incomplete clone lacks. Without `mirrors`, no remote is asked.
-  protocol::DownloadSpec downloads;
+  git::DownloadSpec downloads;
   protocol::JobPolicy policy;
 };
 
@@ -40,7 +41,7 @@ struct Repository {
   /// What `key()` has found out. The server sets it, since its checkouts come and go.
   mutable std::string known_key;
   git::CloneFacts clone;
-  protocol::DownloadSpec downloads;
+  git::DownloadSpec downloads;
   /// Its folder has the run's snapshot, which so lasts as long as any copy of this object.
   std::shared_ptr<TreeReader> reader;
 

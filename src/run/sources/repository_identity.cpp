@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/sources/git.h"
 #include "run/sources/repository.h"
+#include "support/git/git.h"
 #include "support/os/files.h"
 
 namespace heddle::sources {
@@ -29,8 +29,8 @@ std::string path_in_file(const std::string& file, std::string_view prefix = "") 
 }
 
 /// A partial clone would otherwise fetch each commit that it is asked about and lacks.
-Git offline_git(const Location& location) {
-  return Git(location.root, {{"GIT_NO_LAZY_FETCH", "1"}, {"GIT_NO_REPLACE_OBJECTS", "1"}});
+git::Git offline_git(const Location& location) {
+  return git::Git(location.root, {{"GIT_NO_LAZY_FETCH", "1"}, {"GIT_NO_REPLACE_OBJECTS", "1"}});
 }
 
 /// The URL of "origin", or else of the first remote.
@@ -38,7 +38,7 @@ std::string url_of_origin(const Location& location) {
   const auto listing =
       offline_git(location).ask({"config", "--null", "--get-regexp", R"(^remote\..*\.url$)"});
   StringMap urls;
-  for (const auto& record : split_records(listing.value_or(""))) {
+  for (const auto& record : git::split_records(listing.value_or(""))) {
     const auto name = first_line(record);
     urls.emplace(name, record.substr(std::min(name.size() + 1, record.size())));
   }

@@ -1,11 +1,11 @@
 #include "run/sources/snapshot.h"
 
-#include "run/sources/git.h"
 #include "run/sources/tree_reader.h"
 #include "support/base/digest.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/git/source.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -43,7 +43,7 @@ class Snapshotter {
   }
 
  private:
-  [[nodiscard]] std::string commit(const Git& in_tree, const std::string& root,
+  [[nodiscard]] std::string commit(const git::Git& in_tree, const std::string& root,
                                    const Status& status, const Strings& merged = {}) const {
     const auto& facts = repository_.facts;
     StringMap variables = {{"GIT_INDEX_FILE", cat(reader_.folder(), "/index-", random_token())}};

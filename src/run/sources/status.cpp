@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "run/sources/git.h"
 #include "run/sources/tree_reader.h"
 #include "support/base/digest.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -68,8 +68,8 @@ IndexFacts read_index(const std::string& root, const Status::Listings& listings)
 
 /// git with a copy of the index, in which the `overlooked` entries have neither flags nor a file's
 /// size and times, so that git reads each of those files.
-Git with_entries_reset(const Git& git, const std::string& root, const std::string& copy,
-                       const std::string& overlooked) {
+git::Git with_entries_reset(const git::Git& git, const std::string& root, const std::string& copy,
+                            const std::string& overlooked) {
   const auto index = resolve_path(root, git.line({"rev-parse", "--git-path", "index"}));
   copy_tree(real_path(index), copy);
   // git distrusts an entry whose file is as new as the index, so the copy must be no newer.
@@ -94,7 +94,7 @@ Strings Status::index_arguments() {
 
 Status Status::read(const std::string& root, TreeReader& reader, const Strings& private_files) {
   return read(root, reader, private_files,
-              {settings_in(root), Git::read_only(root).run(index_arguments())});
+              {settings_in(root), git::Git::read_only(root).run(index_arguments())});
 }
 
 Status Status::read(const std::string& root, TreeReader& reader, const Strings& private_files,
@@ -118,7 +118,7 @@ Status Status::read(const std::string& root, TreeReader& reader, const Strings& 
 Status Status::parse(std::string_view output, const std::string& root,
                      const Strings& private_files) {
   Status status;
-  for (const auto& record : split_records(output)) {
+  for (const auto& record : git::split_records(output)) {
     if (record.starts_with("# ")) {
       const auto value = after_fields(record, 2);
       if (record.starts_with("# branch.oid ") && value != "(initial)") status.head = value;

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "support/base/digest.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -48,7 +48,7 @@ if "$@" true </dev/null 2>/dev/null; then exec "$@" sh -c "$filter"; fi
 
 }  // namespace
 
-Git TreeReader::git(const std::string& root, const StringMap& settings) {
+git::Git TreeReader::git(const std::string& root, const StringMap& settings) {
   StringMap forced = {{"core.ignoreStat", "false"},        {"core.trustctime", "true"},
                       {"core.checkStat", "default"},       {"core.untrackedCache", "false"},
                       {"core.splitIndex", "false"},        {"core.safecrlf", "false"},
@@ -68,7 +68,7 @@ Git TreeReader::git(const std::string& root, const StringMap& settings) {
     forced["lfs.storage"] = folder() + "/lfs";
     variables["HEDDLE_FILTER_FOLDER"] = folder();
   }
-  return Git::read_only(root, variables).with_settings(forced);
+  return git::Git::read_only(root, variables).with_settings(forced);
 }
 
 const std::string& TreeReader::folder() {
@@ -81,7 +81,7 @@ Strings list_settings_arguments() {
 }
 
 StringMap settings_in(const std::string& root) {
-  return parse_git_settings(Git(root).run(list_settings_arguments()));
+  return parse_git_settings(git::Git(root).run(list_settings_arguments()));
 }
 
 }  // namespace heddle::sources

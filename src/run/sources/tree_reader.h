@@ -4,7 +4,7 @@
 #include <string>
 
 #include "protocol/job_policy.h"
-#include "run/sources/git.h"
+#include "support/git/git.h"
 #include "support/git/git_stores.h"
 
 namespace heddle::sources {
@@ -18,7 +18,7 @@ class TreeReader {
   explicit TreeReader(const protocol::JobPolicy& policy) : policy_(policy) {}
 
   /// git for the working tree in `root`, where it has these `settings`.
-  [[nodiscard]] Git git(const std::string& root, const StringMap& settings);
+  [[nodiscard]] git::Git git(const std::string& root, const StringMap& settings);
   /// A folder in heddle's cache that goes with this object. It is made at the first call.
   [[nodiscard]] const std::string& folder();
 

@@ -4,7 +4,7 @@
 
 #include "support/base/error.h"
 #include "support/git/completion.h"
-#include "support/os/git_variables.h"
+#include "support/git/git_variables.h"
 
 namespace heddle::sources {
 namespace {
@@ -22,10 +22,10 @@ void complete(const Repository& repository, const std::string& extra_objects,
                   work);
 }
 
-Strings files_in_github_folder(const Git& git, const std::string& commit) {
+Strings files_in_github_folder(const git::Git& git, const std::string& commit) {
   Strings ids;
   for (const auto& record :
-       split_records(git.run({"ls-tree", "-r", "-z", commit, "--", ".github"}))) {
+       git::split_records(git.run({"ls-tree", "-r", "-z", commit, "--", ".github"}))) {
     if (const auto fields = words(record, " \t"); fields.at(1) == "blob")
       ids.push_back(fields.at(2));
   }
@@ -38,13 +38,13 @@ void with_history(const Repository& repository, const std::string& extra_objects
                   const std::string& one, const std::string& other, Need need,
                   const std::function<void(const WholeHistory&)>& work) {
   if (!can_complete(repository)) {
-    work({Git::read_only(repository.root, with_alternate_objects(extra_objects)),
+    work({git::Git::read_only(repository.root, with_alternate_objects(extra_objects)),
           repository.clone.objects, repository.clone.shallow_file});
     return;
   }
   complete(repository, extra_objects, [&](Completion& completion) {
     const auto& folder = completion.repository().folder();
-    const WholeHistory whole{Git::neutral(folder), folder + "/objects", folder + "/shallow"};
+    const WholeHistory whole{git::Git::neutral(folder), folder + "/objects", folder + "/shallow"};
     Strings commits = {one, other};
     completion.add_commits(commits);
     if (need == Need::trees_since_fork || need == Need::files_to_merge) {

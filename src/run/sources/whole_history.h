@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "run/sources/git.h"
 #include "run/sources/repository.h"
+#include "support/git/git.h"
 
 // The user's repository as if it were a whole clone. What a shallow, partial or single-branch clone
 // lacks is fetched from its remote into heddle's cache. Functions throw `Error` if that fails.
@@ -13,7 +13,7 @@ namespace heddle::sources {
 
 /// Where git finds all that has been asked for.
 struct WholeHistory {
-  Git git;
+  git::Git git;
   std::string objects;
   /// Need not exist.
   std::string shallow_file;

@@ -4,13 +4,11 @@
 #include <cmath>
 
 #include "server/github/dependabot.h"
-#include "server/state/mirror.h"
 #include "server/state/signing.h"
 #include "server/state/task_store.h"
 #include "support/base/digest.h"
-#include "support/git/remote.h"
+#include "support/git/names.h"
 #include "workflow/expr/json.h"
-#include "workflow/model/step.h"
 
 namespace heddle::server {
 namespace {
@@ -43,7 +41,7 @@ std::string commit_at(const Value& payload, std::string_view path) {
 }
 
 std::string ref_at(const Value& payload, std::string_view path) {
-  return required(payload, path, is_ref_name, "name of a branch or tag");
+  return required(payload, path, git::is_ref_name, "name of a branch or tag");
 }
 
 void read_pull_request(const Value& payload, const config::ServedRepository& repository,
@@ -93,7 +91,7 @@ Task read_delivery(ServedEvent event, const Value& payload,
     task.title = payload["merge_group"]["head_commit"]["message"].string();
   } else if (event == ServedEvent::workflow_dispatch) {
     if (!payload["ref"].is_null()) task.ref = ref_at(payload, "ref");
-    task.title = task.workflow = required(payload, "workflow", is_ref_name, "workflow's file");
+    task.title = task.workflow = required(payload, "workflow", git::is_ref_name, "workflow's file");
   } else {
     task.title = task.action;
   }
@@ -126,8 +124,7 @@ Response Webhook::answer(http::Request request) const {
     if (!payload.is_object()) throw InvalidInput("the body is no JSON object");
     // An organization's hook is pinged with no repository.
     if (event == "ping" && payload["repository"].is_null()) return Response::text(200, "pong");
-    const auto name =
-        required(payload, "repository.full_name", workflow::is_repository_name, "owner/name");
+    const auto name = required(payload, "repository.full_name", is_repository_name, "owner/name");
     const auto* repository = settings_.find(name);
     if (repository == nullptr)
       return Response::text(404, cat("the repository ", name, " is not served; list it under ",

@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "run/sources/merge.h"
 #include "server/state/task_store.h"
 #include "support/base/clock.h"
@@ -63,13 +61,6 @@ std::string first_complaint(std::string_view errors) {
 }
 
 }  // namespace
-
-bool is_ref_name(std::string_view name) {
-  return !name.empty() && name.size() <= 1024 && name[0] != '-' && !contains(name, "..") &&
-         !contains(name, "@{") && std::ranges::none_of(name, [](char c) {
-           return static_cast<unsigned char>(c) <= ' ' || contains("~^:?*[\\\x7f", {&c, 1});
-         });
-}
 
 ServedMirror::ServedMirror(const config::ServeSettings& settings,
                            const config::ServedRepository& repository)
@@ -167,13 +158,10 @@ bool ServedMirror::fetch_commit(const std::string& token, const std::string& com
 }
 
 void ServedMirror::learn_default_branch(const std::string& token) const {
-  for (const auto& line :
-       words(ask_remote(token, {"ls-remote", "--symref", "--", url_, "HEAD"}), "\n")) {
-    const auto parts = words(line, " \t");
-    if (parts.size() != 3 || !parts[1].starts_with(kHeads)) continue;
-    const auto name = without_prefix(parts[1], kHeads);
-    if (name != read_attribute(default_branch_path())) write_durably(default_branch_path(), name);
-  }
+  const auto name =
+      git::default_branch_in(ask_remote(token, {"ls-remote", "--symref", "--", url_, "HEAD"}));
+  if (!name.empty() && name != read_attribute(default_branch_path()))
+    write_durably(default_branch_path(), name);
 }
 
 std::string ServedMirror::default_branch() const {
@@ -200,7 +188,7 @@ StringMap ServedMirror::refs() const {
 }
 
 std::string ServedMirror::commit_of(const std::string& name) const {
-  if (!is_ref_name(name) || !is_directory(root_ + "/.git/objects/pack")) return {};
+  if (!git::is_ref_name(name) || !is_directory(root_ + "/.git/objects/pack")) return {};
   return git_.commit_of(name.starts_with(kHeads) ? cat(kTracking, without_prefix(name, kHeads))
                                                  : name);
 }

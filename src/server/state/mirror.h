@@ -4,13 +4,10 @@
 #include <string>
 
 #include "config/serve_settings.h"
-#include "run/sources/git.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
 
 namespace heddle::server {
-
-/// Whether git would take it as a name, and never as an option or a revision with operators.
-[[nodiscard]] bool is_ref_name(std::string_view name);
 
 /// The remote cannot be fetched from, for now.
 class Unreachable : public Error {
@@ -31,7 +28,7 @@ class ServedMirror {
   ServedMirror(const config::ServeSettings& settings, const config::ServedRepository& repository);
 
   [[nodiscard]] const std::string& root() const { return root_; }
-  [[nodiscard]] const sources::Git& git() const { return git_; }
+  [[nodiscard]] const git::Git& git() const { return git_; }
 
   /// All branches and tags, and the refs of that pull request unless it is 0. It replaces a mirror
   /// that turns out to be damaged.
@@ -90,7 +87,7 @@ class ServedMirror {
   std::string root_;
   std::string url_;
   std::string server_;
-  sources::Git git_;
+  git::Git git_;
 };
 
 /// Frees the space of the mirrors that the settings do not list, and that were last fetched into

@@ -9,6 +9,7 @@
 #include "server/state/log.h"
 #include "server/state/task_store.h"
 #include "server/workflows/catalog.h"
+#include "support/git/names.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
 
@@ -121,7 +122,7 @@ bool Watcher::attempt(const std::string& name, const std::function<void()>& duty
 }
 
 Watcher::RefWorkflows Watcher::read_ref(const std::string& ref) {
-  if (!ref.empty() && !is_ref_name(ref))
+  if (!ref.empty() && !git::is_ref_name(ref))
     throw InvalidInput(cat(quote(ref), " is no branch or tag"));
   const Instant asked = now();
   ask_to_fetch();

@@ -21,7 +21,7 @@ struct PathTarget {
   std::string content;
 };
 
-std::vector<PathTarget> follow_paths(const sources::Git& git, const std::string& commit,
+std::vector<PathTarget> follow_paths(const git::Git& git, const std::string& commit,
                                      const Strings& paths, bool with_content) {
   std::string questions;
   for (const auto& path : paths) questions += cat(commit, ':', path, '\n');
@@ -65,7 +65,7 @@ std::string why_unreadable(const std::string& path, const PathTarget& target) {
              "; commit the file itself, or a link to a file of the repository");
 }
 
-Strings paths_to_export(const sources::Git& git, const std::string& commit) {
+Strings paths_to_export(const git::Git& git, const std::string& commit) {
   const Strings folders = {".github", ".github/workflows"};
   const auto trees = follow_paths(git, commit, folders, true);
   Strings paths;
@@ -86,7 +86,7 @@ Strings paths_to_export(const sources::Git& git, const std::string& commit) {
 
 }  // namespace
 
-StringMap export_workflows(const sources::Git& git, const std::string& commit,
+StringMap export_workflows(const git::Git& git, const std::string& commit,
                            const std::string& folder) {
   remove_tree(folder);
   make_directories(folder + "/.github/workflows", kPrivateFolder);

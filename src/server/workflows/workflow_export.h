@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "run/sources/git.h"
+#include "support/git/git.h"
 
 namespace heddle::server {
 
@@ -12,7 +12,7 @@ namespace heddle::server {
 ///
 /// Returns, by path, why a workflow or settings file could not be written. Throws `InvalidInput`
 /// for a fault of the commit, and `Error` for one of the repository.
-[[nodiscard]] StringMap export_workflows(const sources::Git& git, const std::string& commit,
+[[nodiscard]] StringMap export_workflows(const git::Git& git, const std::string& commit,
                                          const std::string& folder);
 
 [[nodiscard]] inline bool is_settings_file(std::string_view path) {

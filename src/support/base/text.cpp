@@ -43,6 +43,15 @@ bool is_identifier(std::string_view text) {
                              [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; });
 }
 
+bool is_repository_name(std::string_view name) {
+  const auto parts = split(name, '/');
+  return parts.size() == 2 && std::ranges::all_of(parts, [](const std::string& part) {
+           return !part.empty() && part != "." && part != ".." &&
+                  std::ranges::all_of(
+                      part, [](char c) { return is_alphanumeric(c) || contains("-_.", {&c, 1}); });
+         });
+}
+
 bool is_conflict_marker(std::string_view line) {
   return line.starts_with("<<<<<<<") || line.starts_with("=======") || line.starts_with(">>>>>>>");
 }

@@ -48,6 +48,8 @@ template <typename... Parts>
 
 /// A letter or `_`, then letters, digits, `_` and `-`: GitHub's rule for ids and property names.
 [[nodiscard]] bool is_identifier(std::string_view text);
+/// Returns whether `name` is "owner/name", with two parts that are safe in a path and in a URL.
+[[nodiscard]] bool is_repository_name(std::string_view name);
 
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;

@@ -4,10 +4,9 @@
 
 #include "support/base/digest.h"
 #include "support/base/error.h"
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
 #include "support/git/source.h"
 #include "support/os/files.h"
-#include "workflow/model/step.h"
 
 namespace heddle::git {
 namespace {
@@ -17,9 +16,8 @@ constexpr const char* kServer = "https://github.com";
 }  // namespace
 
 // Beside the commits it has, for each branch or tag, a file "ref-NAME" with its commit.
-std::string ActionCache::folder_of(const protocol::DownloadSpec& spec,
-                                   const std::string& repository) {
-  if (!workflow::is_repository_name(repository))
+std::string ActionCache::folder_of(const DownloadSpec& spec, const std::string& repository) {
+  if (!is_repository_name(repository))
     throw Error(cat(quote(repository), " is no repository; write it as owner/name"));
   return cat(spec.folder, '/', ascii_lower(repository));
 }
@@ -27,23 +25,23 @@ std::string ActionCache::folder_of(const protocol::DownloadSpec& spec,
 std::string ActionCache::fetch(const std::string& repository, const std::string& ref) const {
   const auto folder = folder_of(spec_, repository);
   const auto note = cat(folder, "/ref-", folder_name_for(ref, ref));
-  const auto at_hand = [&] {
+  const auto cached = [&] {
     const auto commit = is_commit_id(ref) ? ascii_lower(ref) : read_attribute(note);
     return is_commit_id(commit) && is_directory(cat(folder, '/', commit)) ? cat(folder, '/', commit)
                                                                           : "";
   };
   // The jobs of a run ask the server once, and so agree.
   const auto is_current = [&] {
-    return !at_hand().empty() &&
+    return !cached().empty() &&
            (spec_.offline || is_commit_id(ref) || time_written(note) >= spec_.fresh_after);
   };
-  if (is_current()) return at_hand();
+  if (is_current()) return cached();
   const auto what = printable(cat(repository, '@', ref));
   if (spec_.offline)
     throw Error(cat(what, " has not been downloaded yet; run once without --action-offline-mode"));
   make_directories(folder, kPrivateFolder);
   const Fd lock = lock_file(folder + "/lock");
-  if (is_current()) return at_hand();
+  if (is_current()) return cached();
   std::string commit;
   try {
     try {
@@ -53,8 +51,8 @@ std::string ActionCache::fetch(const std::string& repository, const std::string&
       commit = update(folder, repository, ref, token_);
     }
   } catch (const Error& error) {
-    if (at_hand().empty()) throw Error(cat("cannot download ", what, ": ", error.what()));
-    commit = file_name(at_hand());
+    if (cached().empty()) throw Error(cat("cannot download ", what, ": ", error.what()));
+    commit = file_name(cached());
     warn_(cat("using the copy of ", what, " from an earlier run: ", error.what()));
   }
   if (!is_commit_id(ref)) write_file(note, commit);
@@ -72,7 +70,7 @@ std::string ActionCache::update(const std::string& folder, const std::string& re
   remove_tree(draft);
   initialize_repository(run_, draft, target.object, {});
   fetch_objects(run_, draft, {"--", remote.url()}, {{target.object}, 1}, remote.variables());
-  neutral_git(run_, {"checkout", "--quiet", "--detach", target.object}, draft);
+  Git::of_heddle(run_, draft).run({"checkout", "--quiet", "--detach", target.object});
   remove_tree(draft + "/.git");
   if (std::rename(draft.c_str(), tree.c_str()) != 0) throw_errno("cannot keep the download");
   return target.object;

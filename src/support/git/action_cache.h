@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "protocol/isolation_spec.h"
+#include "support/git/download_spec.h"
 #include "support/os/process.h"
 
 namespace heddle::git {
@@ -14,7 +14,7 @@ class ActionCache {
   using Warn = std::function<void(std::string)>;
 
   /// `token` is tried if the user's own git cannot reach a repository; it may be empty.
-  ActionCache(protocol::DownloadSpec spec, std::string token, Runner run, Warn warn)
+  ActionCache(DownloadSpec spec, std::string token, Runner run, Warn warn)
       : spec_(std::move(spec)),
         token_(std::move(token)),
         run_(std::move(run)),
@@ -25,14 +25,14 @@ class ActionCache {
   [[nodiscard]] std::string fetch(const std::string& repository, const std::string& ref) const;
   /// The folder with all that is kept of `repository`, in which each commit has one. Throws
   /// `Error`.
-  [[nodiscard]] static std::string folder_of(const protocol::DownloadSpec& spec,
+  [[nodiscard]] static std::string folder_of(const DownloadSpec& spec,
                                              const std::string& repository);
 
  private:
   [[nodiscard]] std::string update(const std::string& folder, const std::string& repository,
                                    const std::string& ref, const std::string& token) const;
 
-  protocol::DownloadSpec spec_;
+  DownloadSpec spec_;
   std::string token_;
   Runner run_;
   Warn warn_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "support/base/units.h"
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
 
 namespace heddle::git {
 namespace {
@@ -39,7 +39,8 @@ std::string anonymous_rule(std::string key) {
 
 Settings users_routes(const Runner& run) {
   Settings settings;
-  const auto listed = try_git(run, {"config", "--null", "--get-regexp", kKeptSettings}, "/").out;
+  const auto listed =
+      Git::for_transfer(run, "/").attempt({"config", "--null", "--get-regexp", kKeptSettings}).out;
   for (const auto& entry : split(listed, '\0')) {
     const auto end = entry.find('\n');
     if (end == std::string::npos) continue;

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::git {
 namespace {
 
 std::string list_settings(const Runner& run, const std::string& folder) {
-  return git(run, {"config", "--null", "--list"}, folder);
+  return Git::for_transfer(run, folder).run({"config", "--null", "--list"});
 }
 
 /// A partial clone's own remote comes first, since only that one is known to have its objects.
@@ -56,7 +56,8 @@ CloneFacts CloneFacts::read(const Runner& run, const std::string& folder, const 
                             std::string_view settings) {
   auto common = folder + "/.git";
   if (!is_directory(common + "/objects"))
-    common = resolve_path(folder, first_line(git(run, {"rev-parse", "--git-common-dir"}, folder)));
+    common = resolve_path(folder,
+                          Git::for_transfer(run, folder).line({"rev-parse", "--git-common-dir"}));
   CloneFacts facts{folder, common + "/objects", common + "/shallow"};
   facts.is_shallow = exists(facts.shallow_file);
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "support/base/units.h"
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/git/source.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::git {
 namespace {
@@ -37,8 +37,8 @@ CombinedRepository::CombinedRepository(const std::string& parent, const Strings&
 }
 
 std::string CombinedRepository::git(Strings arguments, const Strings& lines) const {
-  return output_of_git(capture(neutral_git_command(std::move(arguments), folder()),
-                               lines.empty() ? "" : join(lines, "\n") + '\n'));
+  return Git::of_heddle(run_plainly, folder())
+      .run(std::move(arguments), lines.empty() ? "" : join(lines, "\n") + '\n');
 }
 
 void CombinedRepository::set_refs(const StringMap& refs) const {

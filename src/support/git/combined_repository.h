@@ -14,7 +14,7 @@ class CombinedRepository {
  public:
   struct History {
     Strings commits;
-    /// The parents that belong to it and that are not at hand.
+    /// The parents that belong to it and that are not present.
     Strings missing;
     /// How many generations are wanted from those on; 0 for all.
     int missing_depth = 0;
@@ -28,13 +28,13 @@ class CombinedRepository {
 
   /// `refs` maps full names to objects.
   void set_refs(const StringMap& refs) const;
-  /// Those of `objects` that are not at hand.
+  /// Those of `objects` that are not present.
   [[nodiscard]] Strings absent(const Strings& objects) const;
-  /// `depth` generations from `tips`, which are at hand; 0 for all.
+  /// `depth` generations from `tips`, which are present; 0 for all.
   [[nodiscard]] History history(const Strings& tips, int depth);
   /// The parents that are missing between the commits and where their histories join.
   [[nodiscard]] Strings missing_between(const std::string& one, const std::string& other);
-  /// The trees of these commits that are not at hand, and `with_files` also the files.
+  /// The trees of these commits that are not present, and `with_files` also the files.
   [[nodiscard]] Strings missing_content(const Strings& commits, bool with_files) const;
 
   /// Runs git there with a line of input for each of `lines`.

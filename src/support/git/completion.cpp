@@ -5,9 +5,9 @@
 #include "support/base/clock.h"
 #include "support/base/digest.h"
 #include "support/base/error.h"
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::git {
 namespace {
@@ -55,32 +55,33 @@ void expect_progress(Strings& earlier, const Strings& missing) {
 
 }  // namespace
 
-void Completion::use(const Order& order, const std::function<void(Completion&)>& work) {
-  const auto format = git(order.run, {"rev-parse", "--show-object-format"}, order.clone.folder);
-  const std::string sample_object(trim(format) == "sha256" ? 64 : 40, '0');
+void Completion::use(const Inputs& inputs, const std::function<void(Completion&)>& work) {
+  const auto format = Git::for_transfer(inputs.run, inputs.clone.folder)
+                          .line({"rev-parse", "--show-object-format"});
+  const std::string sample_object(format == "sha256" ? 64 : 40, '0');
   // A URL can end with a token, which must not show in a folder's name.
-  const auto identity = cat("remote ", order.clone.url, "/remote");
+  const auto identity = cat("remote ", inputs.clone.url, "/remote");
   for (bool may_retry = true;; may_retry = false) {
-    Mirror mirror(order.downloads.mirrors, identity, order.run, order.pause);
+    Mirror mirror(inputs.downloads.mirrors, identity, inputs.run, inputs.pause);
     try {
       mirror.initialize(sample_object);
-      Completion completion(order, mirror, sample_object);
+      Completion completion(inputs, mirror, sample_object);
       work(completion);
       return;
     } catch (const Error&) {
       mirror.unlock();
-      Mirror locked(order.downloads.mirrors, identity, order.run, order.pause);
+      Mirror locked(inputs.downloads.mirrors, identity, inputs.run, inputs.pause);
       if (!locked.discard_if_damaged() || !may_retry) throw;
     }
   }
 }
 
-Completion::Completion(const Order& order, Mirror& mirror, const std::string& sample_object)
-    : order_(order),
+Completion::Completion(const Inputs& inputs, Mirror& mirror, const std::string& sample_object)
+    : inputs_(inputs),
       mirror_(mirror),
       combined_(mirror.folder(),
-                {order.clone.objects, mirror.folder() + "/objects", order.extra_objects},
-                {order.clone.shallow_file, mirror.folder() + "/shallow"}, sample_object) {}
+                {inputs.clone.objects, mirror.folder() + "/objects", inputs.extra_objects},
+                {inputs.clone.shallow_file, mirror.folder() + "/shallow"}, sample_object) {}
 
 void Completion::prepare_for(const Wanted& wanted) {
   Strings tips;
@@ -144,15 +145,14 @@ std::string Completion::find_on_remote(const std::string& ref) {
     throw Error(cat(quote(ref), " is no name of a branch or tag"));
   const auto own = "refs/heddle/names/" + to_hex(sha256(ref));
   refresh({{cat('+', ref, ':', own)}, 1});
-  return std::string(
-      trim(neutral_git(order_.run, {"rev-parse", "--verify", own}, mirror_.folder())));
+  return mirror_.git().line({"rev-parse", "--verify", own});
 }
 
 std::string Completion::default_branch() {
   const auto note = mirror_.folder() + "/heddle-default-branch";
   const auto silence = mirror_.folder() + "/heddle-unanswered";
   const auto known = read_attribute(note);
-  if (order_.downloads.offline || order_.clone.url.empty() ||
+  if (inputs_.downloads.offline || inputs_.clone.url.empty() ||
       (!known.empty() && wall_time() - time_written(note) < kDefaultBranchSeconds) ||
       wall_time() - time_written(silence) <
           (known.empty() ? kSilenceSeconds : kDefaultBranchSeconds))
@@ -162,18 +162,17 @@ std::string Completion::default_branch() {
     if (!answer) write_file(silence, "\n");
     return std::move(answer).value_or(Captured{1});
   };
-  const auto listing = try_git(briefly, {"ls-remote", "--symref", "--", order_.clone.url, "HEAD"},
-                               "/", remote_variables());
-  if (const auto parts = words(first_line(listing.out), " \t");
-      parts.size() == 3 && parts[1].starts_with("refs/heads/"))
-    write_file(note, without_prefix(parts[1], "refs/heads/"));
+  const auto listing = Git::for_transfer(briefly, "/", remote_variables())
+                           .attempt({"ls-remote", "--symref", "--", inputs_.clone.url, "HEAD"});
+  if (const auto branch = default_branch_in(listing.out); !branch.empty()) write_file(note, branch);
   return read_attribute(note);
 }
 
 StringMap Completion::collect_refs(const Strings& patterns, int depth) {
-  const auto& clone = order_.clone;
+  const auto& clone = inputs_.clone;
   StringMap refs;
-  add_new_refs(refs, git(order_.run, list_refs_arguments(), clone.folder, without_lazy_fetch()));
+  add_new_refs(refs, Git::for_transfer(inputs_.run, clone.folder, without_lazy_fetch())
+                         .run(list_refs_arguments()));
   try {
     refresh({patterns == Strings{"refs/tags/"} ? Strings{kRemoteTags}
                                                : Strings{kRemoteBranches, kRemoteTags},
@@ -182,14 +181,14 @@ StringMap Completion::collect_refs(const Strings& patterns, int depth) {
     // Any other clone has the whole history of its own branches and tags.
     if (clone.is_shallow) throw;
   }
-  add_new_refs(refs, neutral_git(order_.run, list_refs_arguments(), mirror_.folder()));
+  add_new_refs(refs, mirror_.git().run(list_refs_arguments()));
   return refs;
 }
 
 void Completion::refresh(const Wanted& wanted) {
   const auto stamp = cat(mirror_.folder(), "/heddle-fetched-",
                          to_hex(sha256(cat(wanted.depth, join(wanted.refspecs)))));
-  if (exists(stamp) && time_written(stamp) >= order_.downloads.fresh_after) return;
+  if (exists(stamp) && time_written(stamp) >= inputs_.downloads.fresh_after) return;
   try {
     fetch(wanted);
   } catch (const Error&) {
@@ -207,15 +206,15 @@ void Completion::fetch_commits(const Strings& ids, int depth) {
 }
 
 void Completion::fetch(const Wanted& wanted) {
-  const auto& clone = order_.clone;
+  const auto& clone = inputs_.clone;
   const auto refuse = [&](std::string_view reason) {
     return Error(cat("the ", kind_of_clone(clone), " clone in ", printable(clone.folder),
                      " lacks a part of what is needed, and ", reason));
   };
   if (clone.url.empty()) throw refuse("it has no remote; add one with git remote add");
-  if (order_.downloads.offline) throw refuse("--action-offline-mode forbids asking its remote");
+  if (inputs_.downloads.offline) throw refuse("--action-offline-mode forbids asking its remote");
   try {
-    fetch_objects(order_.run, mirror_.folder(), {"--", clone.url}, wanted, remote_variables());
+    fetch_objects(inputs_.run, mirror_.folder(), {"--", clone.url}, wanted, remote_variables());
   } catch (const Error& error) {
     // A URL can hold a password.
     const auto said = contains(clone.url, "@") ? replace_all(error.what(), clone.url, "the remote")
@@ -226,7 +225,7 @@ void Completion::fetch(const Wanted& wanted) {
 }
 
 const StringMap& Completion::remote_variables() {
-  if (!remote_variables_) remote_variables_ = order_.clone.remote_variables(order_.run);
+  if (!remote_variables_) remote_variables_ = inputs_.clone.remote_variables(inputs_.run);
   return *remote_variables_;
 }
 

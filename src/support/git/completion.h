@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "protocol/isolation_spec.h"
 #include "support/git/clone_facts.h"
 #include "support/git/combined_repository.h"
+#include "support/git/download_spec.h"
 #include "support/git/mirror.h"
 
 namespace heddle::git {
@@ -15,18 +15,18 @@ namespace heddle::git {
 /// clone's remote into a mirror, so the clone itself never changes. Methods throw `Error`.
 class Completion {
  public:
-  struct Order {
+  struct Inputs {
     CloneFacts clone;
     /// The objects of a snapshot; may be empty.
     std::string extra_objects;
-    protocol::DownloadSpec downloads;
+    DownloadSpec downloads;
     Runner run;
     /// Is called while another process adds to the mirror, and may throw.
     std::function<void()> pause;
   };
 
   /// Calls `work`, and once more if that has failed over a damaged mirror.
-  static void use(const Order& order, const std::function<void(Completion&)>& work);
+  static void use(const Inputs& inputs, const std::function<void(Completion&)>& work);
 
   /// A bare repository that has all that has been asked for.
   [[nodiscard]] const CombinedRepository& repository() const { return combined_; }
@@ -37,7 +37,7 @@ class Completion {
   void add_commits(const Strings& ids);
   /// Gets the histories of both commits back to where they join.
   void add_history_between(const std::string& one, const std::string& other);
-  /// Gets the trees of commits that are at hand, and `with_files` also their files.
+  /// Gets the trees of commits that are present, and `with_files` also their files.
   void add_content(const Strings& commits, bool with_files);
   /// Gets these files and trees.
   void add_objects(const Strings& ids);
@@ -49,7 +49,7 @@ class Completion {
   [[nodiscard]] std::string default_branch();
 
  private:
-  Completion(const Order& order, Mirror& mirror, const std::string& sample_object);
+  Completion(const Inputs& inputs, Mirror& mirror, const std::string& sample_object);
 
   void fetch(const Wanted& wanted);
   void fetch_commits(const Strings& ids, int depth);
@@ -59,7 +59,7 @@ class Completion {
   [[nodiscard]] StringMap collect_refs(const Strings& patterns, int depth);
   [[nodiscard]] const StringMap& remote_variables();
 
-  const Order& order_;
+  const Inputs& inputs_;
   Mirror& mirror_;
   CombinedRepository combined_;
   std::optional<StringMap> remote_variables_;

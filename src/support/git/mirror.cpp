@@ -10,7 +10,6 @@
 #include "support/base/digest.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
-#include "support/git/git_commands.h"
 #include "support/git/git_stores.h"
 #include "support/os/files.h"
 
@@ -110,9 +109,7 @@ void Mirror::initialize(std::string_view object) const {
 }
 
 bool Mirror::is_damaged() const {
-  return !list_directory(folder_).empty() &&
-         run_(neutral_git_command({"fsck", "--no-dangling", "--no-progress"}, folder_)).exit_code !=
-             0;
+  return !list_directory(folder_).empty() && !git().ask({"fsck", "--no-dangling", "--no-progress"});
 }
 
 bool Mirror::discard_if_damaged() {
@@ -136,13 +133,13 @@ void Mirror::fill(const std::string& folder, Wanted wanted, const std::string& o
                   const Fetch& fetch) const {
   const bool is_new = folder != folder_;
   if (!is_new && wanted.depth == 1 && wanted.refspecs.size() == 1 &&
-      run_(neutral_git_command({"cat-file", "-e", object + "^{tree}"}, folder)).exit_code == 0)
+      git().ask({"cat-file", "-e", object + "^{tree}"}))
     return;
   // A depth would cut off the history that it has.
   if (!is_new && !exists(folder + "/shallow")) wanted.depth = 0;
   fetch(folder, wanted);
   if (!is_new)
-    run_(neutral_git_command({"-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"}, folder));
+    static_cast<void>(git().attempt({"-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"}));
 }
 
 }  // namespace heddle::git

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "support/git/git.h"
 #include "support/git/source.h"
 
 namespace heddle::git {
@@ -35,6 +36,7 @@ class Mirror {
   void unlock() noexcept;
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] Git git() const { return Git::of_heddle(run_, folder_); }
 
  private:
   void fill(const std::string& folder, Wanted wanted, const std::string& object,

@@ -5,26 +5,26 @@
 
 namespace heddle::git {
 
-ProjectSource::ProjectSource(protocol::Sources sources, protocol::DownloadSpec downloads,
-                             Runner run, std::function<void()> pause)
-    : FolderSource(sources.repository, sources.extra_objects, run),
-      sources_(std::move(sources)),
+ProjectSource::ProjectSource(Location location, DownloadSpec downloads, Runner run,
+                             std::function<void()> pause)
+    : FolderSource(location.repository, location.extra_objects, run),
+      location_(std::move(location)),
       downloads_(std::move(downloads)),
       run_(std::move(run)),
       pause_(std::move(pause)) {}
 
-Completion::Order ProjectSource::completion_order() const {
-  if (!clone_) clone_ = CloneFacts::read(run_, sources_.repository, sources_.remote);
-  return {*clone_, sources_.extra_objects, downloads_, run_, pause_};
+Completion::Inputs ProjectSource::completion_inputs() const {
+  if (!clone_) clone_ = CloneFacts::read(run_, location_.repository, location_.remote);
+  return {*clone_, location_.extra_objects, downloads_, run_, pause_};
 }
 
 void ProjectSource::provide(const Wanted& wanted, const Send& send) const {
-  const auto order = completion_order();
-  if (!order.clone.is_incomplete()) {
-    send(sources_.repository, sources_.extra_objects);
+  const auto inputs = completion_inputs();
+  if (!inputs.clone.is_incomplete()) {
+    send(location_.repository, location_.extra_objects);
     return;
   }
-  Completion::use(order, [&](Completion& completion) {
+  Completion::use(inputs, [&](Completion& completion) {
     completion.prepare_for(wanted);
     send(completion.repository().folder(), "");
   });
@@ -37,15 +37,15 @@ void ProjectSource::fetch(const std::string& into, const Wanted& wanted) const {
 }
 
 Remote::Target ProjectSource::resolve(const std::string& name) const {
-  const auto order = completion_order();
-  if (!order.clone.is_incomplete()) return {};
+  const auto inputs = completion_inputs();
+  if (!inputs.clone.is_incomplete()) return {};
   if (is_commit_id(name)) return {"", ascii_lower(name)};
   for (const auto& ref : name.starts_with("refs/")
                              ? Strings{name}
                              : Strings{"refs/heads/" + name, "refs/tags/" + name}) {
     try {
       std::string object;
-      Completion::use(order,
+      Completion::use(inputs,
                       [&](Completion& completion) { object = completion.find_on_remote(ref); });
       return {ref, object};
     } catch (const Error&) {
@@ -56,8 +56,8 @@ Remote::Target ProjectSource::resolve(const std::string& name) const {
 }
 
 std::unique_ptr<Source> ProjectSource::submodule(const std::string& path) const {
-  auto inner = sources_;
-  inner.repository = resolve_path(sources_.repository, path);
+  auto inner = location_;
+  inner.repository = resolve_path(location_.repository, path);
   if (!exists(inner.repository + "/.git")) return nullptr;
   return std::make_unique<ProjectSource>(std::move(inner), downloads_, run_, pause_);
 }

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "protocol/job_spec.h"
 #include "support/git/completion.h"
 #include "support/git/source.h"
 
@@ -15,11 +14,17 @@ namespace heddle::git {
 /// partial clone lacks comes from its remote.
 class ProjectSource : public FolderSource {
  public:
+  struct Location {
+    std::string repository;
+    /// This further folder of objects holds the snapshot of uncommitted changes.
+    std::string extra_objects;
+    /// This remote has what a shallow or partial clone lacks.
+    std::string remote;
+  };
   using Send = std::function<void(const std::string& folder, const std::string& extra_objects)>;
 
   /// `pause` is called while another process has the remote's mirror, and may throw.
-  ProjectSource(protocol::Sources sources, protocol::DownloadSpec downloads, Runner run,
-                std::function<void()> pause);
+  ProjectSource(Location location, DownloadSpec downloads, Runner run, std::function<void()> pause);
 
   void fetch(const std::string& into, const Wanted& wanted) const override;
   /// Only an incomplete clone asks its remote. The target is empty if there is none.
@@ -31,10 +36,10 @@ class ProjectSource : public FolderSource {
   void provide(const Wanted& wanted, const Send& send) const;
 
  private:
-  [[nodiscard]] Completion::Order completion_order() const;
+  [[nodiscard]] Completion::Inputs completion_inputs() const;
 
-  protocol::Sources sources_;
-  protocol::DownloadSpec downloads_;
+  Location location_;
+  DownloadSpec downloads_;
   Runner run_;
   std::function<void()> pause_;
   mutable std::optional<CloneFacts> clone_;

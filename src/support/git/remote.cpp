@@ -4,8 +4,8 @@
 
 #include "support/base/digest.h"
 #include "support/base/error.h"
-#include "support/git/git_commands.h"
-#include "workflow/model/step.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 
 namespace heddle::git {
 namespace {
@@ -19,7 +19,7 @@ std::string host_of(std::string_view server) {
 
 Remote::Remote(std::string server, std::string name, const std::string& token, Runner run)
     : server_(std::move(server)), name_(std::move(name)), run_(std::move(run)) {
-  if (!workflow::is_repository_name(name_))
+  if (!is_repository_name(name_))
     throw Error(cat(quote(name_), " is no repository; write it as owner/name"));
   while (server_.ends_with('/')) server_.pop_back();
   if (!server_.starts_with("https://") && !server_.starts_with("http://"))
@@ -44,7 +44,7 @@ Remote::Target Remote::resolve(const std::string& name, bool prefer_tag) const {
   if (name.empty() || name.starts_with("refs/")) refs = {name.empty() ? "HEAD" : name};
   Strings arguments = {"ls-remote", "--symref", "--", url()};
   arguments.insert(arguments.end(), refs.begin(), refs.end());
-  const auto listing = try_git(run_, arguments, "/", variables_);
+  const auto listing = Git::for_transfer(run_, "/", variables_).attempt(arguments);
   if (listing.exit_code != 0) {
     throw Error(cat("cannot reach ", url(), ": ", printable(first_line(trim(listing.err))),
                     "; if it is private, give git credentials for it, or pass -s GITHUB_TOKEN"));
@@ -65,11 +65,6 @@ Remote::Target Remote::resolve(const std::string& name, bool prefer_tag) const {
                   is_commit_id(name + std::string(40 - std::min<std::size_t>(name.size(), 40), '0'))
               ? "; a commit needs its full id"
               : ""));
-}
-
-bool is_commit_id(std::string_view text) {
-  return (text.size() == 40 || text.size() == 64) &&
-         text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
 std::string authorization_header(const std::string& token) {

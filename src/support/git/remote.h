@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "support/git/names.h"
 #include "support/os/process.h"
 
 namespace heddle::git {
@@ -36,7 +37,6 @@ class Remote {
   Runner run_;
 };
 
-[[nodiscard]] bool is_commit_id(std::string_view text);
 /// The header with which git presents a GitHub token.
 [[nodiscard]] std::string authorization_header(const std::string& token);
 

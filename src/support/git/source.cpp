@@ -1,8 +1,8 @@
 #include "support/git/source.h"
 
-#include "support/git/git_commands.h"
+#include "support/git/git.h"
+#include "support/git/git_variables.h"
 #include "support/os/files.h"
-#include "support/os/git_variables.h"
 
 namespace heddle::git {
 
@@ -19,14 +19,14 @@ void FolderSource::fetch(const std::string& into, const Wanted& wanted) const {
 std::string FolderSource::find(const std::string& revision) const {
   auto variables = without_lazy_fetch();
   overlay(variables, with_alternate_objects(extra_objects_));
-  const auto result = try_git(
-      run_, {"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{object}"},
-      folder_, variables);
-  return result.exit_code == 0 ? std::string(trim(result.out)) : std::string();
+  const auto object =
+      Git::for_transfer(run_, folder_, variables)
+          .ask({"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{object}"});
+  return std::string(trim(object.value_or("")));
 }
 
 Strings FolderSource::large_file_stores() const {
-  const auto common = git(run_, {"rev-parse", "--git-common-dir"}, folder_);
+  const auto common = Git::for_transfer(run_, folder_).run({"rev-parse", "--git-common-dir"});
   Strings stores = {resolve_path(folder_, trim(common)) + "/lfs"};
   if (!extra_objects_.empty()) stores.push_back(parent_path(extra_objects_) + "/lfs");
   return stores;
@@ -76,7 +76,7 @@ void fetch_objects(const Runner& run, const std::string& into, const Strings& fr
   }
   arguments.insert(arguments.end(), from.begin(), from.end());
   arguments.insert(arguments.end(), wanted.refspecs.begin(), wanted.refspecs.end());
-  git(run, std::move(arguments), into, variables);
+  Git::for_transfer(run, into, variables).run(std::move(arguments));
 }
 
 void initialize_repository(const Runner& run, const std::string& folder, std::string_view object,
@@ -88,7 +88,7 @@ void initialize_repository(const Runner& run, const std::string& folder, std::st
       "init",        "--quiet",
       "--template=", object.size() == 64 ? "--object-format=sha256" : "--object-format=sha1"};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  neutral_git(run, std::move(arguments), folder);
+  Git::of_heddle(run, folder).run(std::move(arguments));
 }
 
 std::string large_file_path(const std::string& store, const std::string& id) {

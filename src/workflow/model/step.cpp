@@ -36,15 +36,6 @@ std::optional<Reference> Reference::parse(std::string_view text) {
   return Reference{Kind::repository, repository, join(segments, "/"), halves[1]};
 }
 
-bool is_repository_name(std::string_view name) {
-  const auto parts = split(name, '/');
-  return parts.size() == 2 && std::ranges::all_of(parts, [](const std::string& part) {
-           return !part.empty() && part != "." && part != ".." &&
-                  std::ranges::all_of(
-                      part, [](char c) { return is_alphanumeric(c) || contains("-_.", {&c, 1}); });
-         });
-}
-
 std::string Reference::repository_key() const {
   return cat(ascii_lower(repository), '@', ref);
 }

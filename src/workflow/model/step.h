@@ -26,9 +26,6 @@ struct Reference {
   [[nodiscard]] std::string repository_key() const;
 };
 
-/// Whether it is "owner/name", and so safe in a path and a URL.
-[[nodiscard]] bool is_repository_name(std::string_view name);
-
 /// A step of a job or a composite action. It points into the tree that it was read from.
 struct Step {
   const Node* node = nullptr;

@@ -8,6 +8,8 @@
 #include "job/actions/checkout/fork_checkout.h"
 #include "support/base/digest.h"
 #include "support/base/error.h"
+#include "support/git/git.h"
+#include "support/git/remote.h"
 #include "support/os/file_digest.h"
 #include "support/os/files.h"
 
@@ -75,9 +77,8 @@ class Installer {
     };
     const auto server = step_.input("github-server-url", step_.github["server_url"].string());
     const auto file = cat(scratch, "/credentials-", random_token());
-    write_file(file,
-               cat("[http ", in_quotes(server + '/'), "]\n\textraheader = AUTHORIZATION: basic ",
-                   to_base64("x-access-token:" + token), '\n'));
+    write_file(file, cat("[http ", in_quotes(server + '/'),
+                         "]\n\textraheader = ", git::authorization_header(token), '\n'));
     const auto settings = folder_ + "/.git/config";
     write_file(settings,
                cat(read_file(settings, kMebibyte), "[include]\n\tpath = ", in_quotes(file), '\n'));
@@ -136,12 +137,14 @@ class Installer {
     }
   }
 
-  /// Gives nothing where there is no git.
+  /// Runs the job's own git. Returns an empty string if the job has no git.
   std::string git(
       Strings arguments) const {  // NOLINT(modernize-use-nodiscard): also run for effect
     if (find_program("git", lookup(step_.environment, "PATH")).empty()) return {};
-    arguments.insert(arguments.begin(), "git");
-    return step_.job.run(arguments, folder_, {}).out;
+    const auto in_job = [&](const Command& command) {
+      return step_.job.run(command.argv, command.directory, command.environment);
+    };
+    return git::Git::of_job(in_job, folder_).attempt(std::move(arguments)).out;
   }
 
   const Invocation& step_;

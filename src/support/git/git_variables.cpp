@@ -1,6 +1,7 @@
-#include "support/os/git_variables.h"
+#include "support/git/git_variables.h"
 
 #include "support/base/text.h"
+#include "support/base/units.h"
 
 namespace heddle {
 
@@ -41,6 +42,15 @@ StringMap with_alternate_objects(const std::string& folder) {
 std::string quoted_for_git(const std::string& path) {
   // git splits such a list at colons or line ends, except inside double quotes.
   return cat('"', replace_all(replace_all(path, "\\", "\\\\"), "\"", "\\\""), '"');
+}
+
+void add_git_setting(StringMap& variables, const std::string& key, const std::string& value) {
+  const auto count = variables.contains("GIT_CONFIG_COUNT") ? variables["GIT_CONFIG_COUNT"]
+                                                            : get_variable("GIT_CONFIG_COUNT");
+  const auto next = parse_unsigned(count).value_or(0);
+  variables[cat("GIT_CONFIG_KEY_", next)] = key;
+  variables[cat("GIT_CONFIG_VALUE_", next)] = value;
+  variables["GIT_CONFIG_COUNT"] = cat(next + 1);
 }
 
 StringMap parse_git_settings(std::string_view output) {

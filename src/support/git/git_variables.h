@@ -24,6 +24,9 @@ namespace heddle {
 /// A path as git reads it in a list of alternate object folders.
 [[nodiscard]] std::string quoted_for_git(const std::string& path);
 
+/// Adds one of git's settings to `variables`, after those that the environment gives already.
+void add_git_setting(StringMap& variables, const std::string& key, const std::string& value);
+
 /// The output of `git config --null`, with the last value of each key.
 [[nodiscard]] StringMap parse_git_settings(std::string_view output);
 
