@@ -3,6 +3,8 @@
 #include <array>
 #include <filesystem>
 
+#include "fuzz/checks.h"
+#include "fuzz/network_targets.h"
 #include "hosts/transport/messages.h"
 #include "job/log/command_files.h"
 #include "job/log/workflow_command.h"
@@ -28,20 +30,6 @@
 namespace heddle::fuzz {
 namespace {
 
-/// An `Error` is how bad input is meant to end. Returns whether there was none.
-bool accepts(const std::function<void()>& read) {
-  try {
-    read();
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-void require(bool holds, const char* what) {
-  if (!holds) throw std::logic_error(what);
-}
-
 void take_expression(std::string_view bytes) {
   auto bindings = expr::Bindings::of(expr::parse_json(
       R"({"github": {"ref": "refs/heads/main", "list": [1, "é", null, {"a": [true]}]}})",
@@ -56,6 +44,10 @@ void take_expression(std::string_view bytes) {
   const auto written = expr::to_json(value);
   require(expr::to_json(expr::parse_json(written, expr::JsonDialect::lenient)) == written,
           "JSON reads back differently");
+  accepts([&] {
+    require(expr::to_json(expr::parse_json(bytes, expr::JsonDialect::standard)) == written,
+            "the dialects read standard JSON differently");
+  });
 }
 
 /// The first line is the pattern, and the rest the name.
@@ -149,6 +141,9 @@ constexpr auto kTargets = std::to_array<Target>({{"expression", take_expression}
                                                  {"filter", take_filter},
                                                  {"commands", take_commands},
                                                  {"protocol", take_frames},
+                                                 {"http", take_http},
+                                                 {"webhook", take_webhook},
+                                                 {"zip", take_zip},
                                                  {"journal", take_journal},
                                                  {"results", take_results},
                                                  {"workflow", take_workflow}});
