@@ -219,8 +219,11 @@ Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol
   check_driver("NVIDIA driver", inventory.nvidia, checkup.findings);
   check_driver("AMD driver", inventory.amd, checkup.findings);
   check_gpus(inventory, isolation, checkup);
+  // `check_programs` loads libcurl, which a trial's container would then get with heddle's
+  // libraries.
+  auto isolation_findings = check_isolation(inventory, isolation);
   std::ranges::move(check_programs(inventory), std::back_inserter(checkup.findings));
-  std::ranges::move(check_isolation(inventory, isolation), std::back_inserter(checkup.findings));
+  std::ranges::move(isolation_findings, std::back_inserter(checkup.findings));
   return checkup;
 }
 
