@@ -1,20 +1,78 @@
 #include "cli/cli.h"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
 #include <csignal>
 #include <cstring>
 
 #include "cli/commands/commands.h"
-#include "cli/internal_commands.h"
+#include "cli/gpu_test/gpu_test.h"
 #include "cli/manual/manual.h"
 #include "cli/options/options.h"
+#include "hosts/file_transfer/file_server.h"
+#include "hosts/remote/remote_agent.h"
+#include "hosts/remote/remote_proxy.h"
+#include "hosts/rented/instance_supervisor.h"
+#include "job/isolation/container/container_record.h"
+#include "job/isolation/gpus/devices.h"
+#include "job/isolation/network/network_namespace.h"
+#include "job/steps/steps_process.h"
+#include "job/supervisor/job_supervisor.h"
 #include "output/terminal/terminal.h"
+#include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"
 #include "run/setup/invalid_files.h"
+#include "server/task_process/task_process.h"
 #include "support/os/fd.h"
 #include "workflow/model/events.h"
 
 namespace heddle::cli {
 namespace {
+
+/// A command by which heddle starts itself. The help does not list these commands.
+struct InternalCommand {
+  std::string_view name;
+  int (*run)(const Strings& arguments);
+};
+
+/// Adapts a process that gets its request through the socket that is its standard input.
+template <auto Function>
+int on_standard_input(const Strings& /*arguments*/) {
+  return Function(STDIN_FILENO);
+}
+
+std::string first_of(const Strings& arguments) {
+  return arguments.empty() ? "" : arguments[0];
+}
+
+/// Adapts a function that reports a failure by throwing.
+template <auto Function>
+int without_exit_code(const Strings& arguments) {
+  Function(arguments);
+  return run::kExitSuccess;
+}
+
+constexpr auto kInternalCommands = std::to_array<InternalCommand>({
+    {"job-supervisor", on_standard_input<job::run_job_supervisor>},
+    {"steps", [](const Strings& arguments) { return job::run_steps(first_of(arguments)); }},
+    {"network", isolation::serve_network_role},
+    {"devices", without_exit_code<isolation::check_devices>},
+    {"reclaim", without_exit_code<isolation::reclaim_files>},
+    {"remote-proxy", on_standard_input<hosts::run_remote_proxy>},
+    {"remote-agent",
+     [](const Strings& arguments) { return hosts::run_remote_agent(first_of(arguments)); }},
+    {"remote-worker",
+     [](const Strings&) {
+       return hosts::run_remote_worker(STDIN_FILENO, STDOUT_FILENO, job::run_job);
+     }},
+    {"file-server", on_standard_input<file_transfer::serve_file_request>},
+    {"instance-supervisor", on_standard_input<hosts::run_instance_supervisor>},
+    {"recovery", on_standard_input<run::run_recovery_process>},
+    {"task-process", [](const Strings&) { return server::run_task_process(); }},
+    {"gpu-kernel", gpu_test::run_kernel_command},
+});
 
 /// Other users can read a command line in /proc, so the values of `-s` do not stay in ours.
 void erase_secrets(std::span<char*> argv) {
@@ -44,7 +102,12 @@ int dispatch(Strings arguments) {
     return run_command(std::move(arguments));
 
   arguments.erase(arguments.begin());
-  if (const auto code = run_internal_command(command, arguments)) return *code;
+  for (const auto& internal : kInternalCommands) {
+    if (internal.name != command) continue;
+    // The process was started as /proc/self/exe or through a loader, and would have that name.
+    ::prctl(PR_SET_NAME, "heddle");
+    return internal.run(arguments);
+  }
   return find_subcommand(command).run(std::move(arguments));
 }
 
@@ -54,8 +117,8 @@ int run_program(std::span<char*> argv) {
   try {
     reserve_standard_descriptors();
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    static_cast<void>(
-        std::signal(SIGCHLD, SIG_DFL));  // an inherited SIG_IGN would discard exit codes
+    // An inherited SIG_IGN would discard the children's exit codes.
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     Strings arguments(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
     erase_secrets(argv);
     const int code = dispatch(std::move(arguments));

@@ -33,7 +33,7 @@ constexpr double kTrimSeconds = 2;
 Fd lock_server() {
   make_directories(serve_folder(), kPrivateFolder);
   Fd lock = open_file(serve_folder() + "/lock", O_RDWR | O_CREAT);
-  // One that has just been killed may not be gone yet.
+  // A server that has just been killed may still hold the lock.
   for (const Instant limit = now() + 2; ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0;
        wait_for_input({}, 5)) {
     if (now() > limit)
@@ -57,7 +57,7 @@ std::string dashboard_token(const config::ServeSettings& settings) {
   return read_attribute(path);
 }
 
-/// Takes them out of what children inherit, and of what /proc shows.
+/// Removes the variables that hold secrets from what children inherit and from what /proc shows.
 void wipe_secret_variables(const config::ServeSettings& settings) {
   ::prctl(PR_SET_DUMPABLE, 0);
   for (const auto& source : settings.all_secrets()) {
@@ -68,19 +68,19 @@ void wipe_secret_variables(const config::ServeSettings& settings) {
   }
 }
 
-std::string describe_repository(const config::ServedRepository& repository) {
-  Strings ways;
-  if (repository.webhook_secret) ways.emplace_back("takes webhooks");
+void log_settings(const config::ServedRepository& repository) {
+  const auto say = [&](std::string_view text) { log(cat(repository.name, ": ", text)); };
+  if (repository.webhook_secret) say("webhooks are accepted");
   if (repository.poll_seconds > 0)
-    ways.push_back("is polled every " + format_duration(repository.poll_seconds));
-  ways.emplace_back(repository.token ? "gets statuses" : "gets no statuses, since it has no token");
+    say("the remote is polled every " + format_duration(repository.poll_seconds));
+  say(repository.token ? "commit statuses are posted"
+                       : "no commit statuses are posted, because the settings give no token");
   if (repository.workflows.empty() && repository.jobs.empty())
-    ways.emplace_back("has every workflow served, since it lists no workflows or jobs");
-  return cat(repository.name, ' ', join(ways));
+    say("every workflow is served, because the settings list no workflows or jobs");
 }
 
-[[noreturn]] void start_anew(const Strings& arguments, const StringMap& environment,
-                             const std::string& program) {
+[[noreturn]] void exec_program(const Strings& arguments, const StringMap& environment,
+                               const std::string& program) {
   Strings variables;
   for (const auto& [name, value] : environment) variables.push_back(cat(name, '=', value));
   const auto pointers = [](Strings& texts) {
@@ -124,18 +124,18 @@ class Server {
     log(cat("heddle: listening on ", url, ", with the webhook at ", kWebhookPath));
     if (!settings.token) log(cat("heddle: the dashboard's token is in ", serve_folder(), "/token"));
     const auto public_url = settings.public_url.empty() ? url : settings.public_url;
-    // A log file may be readable by jobs.
+    // The link goes only to a terminal, since jobs may be able to read a log file.
     if (::isatty(STDOUT_FILENO) == 1) {
       const auto expiry = static_cast<std::size_t>(wall_time()) + 600;
       log(cat("heddle: for ten minutes, this link signs you in: ", public_url,
               "/sign-in?code=", sign_in_code(dashboard_token_, expiry)));
     }
-    for (const auto& repository : settings.repositories) log(describe_repository(repository));
+    for (const auto& repository : settings.repositories) log_settings(repository);
     task_queue_ = std::make_unique<TaskQueue>(machine_, public_url, tokens_, processes_);
     api_ = std::make_unique<QueueApi>(*task_queue_);
   }
 
-  /// Returns whether it is to start anew.
+  /// Serves until a signal ends that. Returns true if the program is to be executed again.
   bool run(const SignalQueue& signals) {
     for (task_queue_->advance(); !has_wound_down(); task_queue_->advance()) {
       auto watched = task_queue_->descriptors();
@@ -173,7 +173,8 @@ class Server {
     return senders;
   }
 
-  /// A command is not tried: it may need a variable that is wiped, and would hold up the webhook.
+  /// Throws `InvalidInput` if a reload could not read the secret. A secret's command is not tried,
+  /// since it may need a wiped variable and would hold up the webhook.
   void check_secret(const std::optional<config::SecretSource>& source) const {
     if (source && source->kind == "file") static_cast<void>(nonempty(*source));
     if (source && source->kind == "env" && trim(lookup(environment_, source->argument)).empty())
@@ -211,7 +212,7 @@ class Server {
     return task_queue_->unsent_statuses() == 0 || now() >= leave_at_;
   }
 
-  /// As it was before the secrets were wiped.
+  /// The process's environment from before the secrets were wiped.
   const StringMap& environment_;
   std::string config_file_;
   config::MachineSettings machine_;
@@ -231,7 +232,7 @@ class Server {
 }  // namespace
 
 int serve(const ServeRequest& request, const Frontend& frontend) {
-  // By its path, so that a reload after an upgrade starts the new program.
+  // The program is found by its path, so that a reload after an upgrade starts the new version.
   const auto program = real_path("/proc/self/exe");
   const auto environment = inherited_environment();
   const SignalQueue signals({SIGINT, SIGTERM, SIGHUP});
@@ -240,7 +241,7 @@ int serve(const ServeRequest& request, const Frontend& frontend) {
     if (!Server(request, frontend, environment).run(signals)) return run::kExitSuccess;
     log("heddle: starting anew; the runs go on");
   }
-  start_anew(request.arguments, environment, program);
+  exec_program(request.arguments, environment, program);
 }
 
 }  // namespace heddle::server

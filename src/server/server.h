@@ -9,10 +9,10 @@
 namespace heddle::server {
 
 struct ServeRequest {
-  /// Empty for that of the settings.
+  /// The address to listen on, or empty for the address in the settings.
   std::string listen;
   std::string config_file;
-  /// The program's whole command line, with which it starts anew on SIGHUP.
+  /// The program's whole command line, with which the server executes itself again on SIGHUP.
   Strings arguments;
 };
 
@@ -20,7 +20,7 @@ struct ServeRequest {
 using Frontend =
     std::function<http::Response(const http::Request&, ServerApi&, const std::string& token)>;
 
-/// Returns the exit code once a signal has stopped it. Throws `InvalidInput`.
+/// Runs the server until a signal stops it, and returns the exit code. Throws `InvalidInput`.
 int serve(const ServeRequest& request, const Frontend& frontend);
 
 }  // namespace heddle::server

@@ -15,7 +15,7 @@ namespace {
 
 using storage::Artifact;
 
-/// `text` as people may see it.
+/// Masks the secrets in the artifact's name wherever `text` has that name.
 std::string with_name_masked(std::string_view text, const Artifact& artifact) {
   return artifact.masked_name.empty() ? std::string(text)
                                       : replace_all(text, artifact.name, artifact.masked_name);
@@ -58,9 +58,9 @@ int artifacts_command(Strings arguments) {
   run::RunChoice which;
   std::string folder;
   bool json = false;
-  const auto group = add_run_choice(options, which);
-  group.value("-o,--output", "DIR", folder, "Write each artifact to DIR/NAME/");
-  group.flag("--json", json, "The list as JSON");
+  add_run_choice(options, which);
+  options.value("-o,--output", "DIR", folder, "Write each artifact to DIR/NAME/");
+  options.flag("--json", json, "The list as JSON");
   options.parse(std::move(arguments));
 
   const auto past = run::past_runs_in(which.directory);

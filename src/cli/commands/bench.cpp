@@ -20,13 +20,13 @@ namespace {
 /// The benchmarks of one job, or of all files.
 struct JobBenchmarks {
   std::string title;
-  /// Empty for files.
+  /// The hardware that the job ran on, or empty for files.
   std::string hardware;
   std::vector<history::Comparison> benchmarks;
   history::JobKey key;
 };
 
-/// By the name and the leg of each `key`. Files have neither.
+/// One side of a comparison, by the name and the leg of each `key`. Files have neither.
 using Side = std::map<std::string, JobBenchmarks>;
 
 void read_path(const std::string& path, const std::string& shown, bool is_named,
@@ -129,10 +129,9 @@ int bench_command(Strings arguments) {
   options.positional("ACTION", action, "compare", {"compare"});
   options.positional("OLD", old_name, "A file, a folder or a run's number");
   options.positional("NEW", new_name, "The same");
-  const Options::Group group(options, "Flags");
-  add_directory_flag(group, directory);
-  group.flag("--fail-on-missing", fail_on_missing, "Also if NEW lacks one of OLD");
-  group.flag("--json", json, "The comparison as JSON");
+  add_directory_flag(options, directory);
+  options.flag("--fail-on-missing", fail_on_missing, "Also if NEW lacks one of OLD");
+  options.flag("--json", json, "The comparison as JSON");
   options.parse(std::move(arguments));
   if (action != "compare" || new_name.empty())
     throw InvalidInput("expected: heddle bench compare OLD NEW");

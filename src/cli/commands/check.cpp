@@ -37,15 +37,14 @@ int check_command(Strings arguments) {
   bool json = false;
   options.positionals("[PATH...]", paths,
                       "Files or folders; by default this repository and the settings");
-  const Options::Group group(options, "Flags");
-  group.value("--format", "FORMAT", format, "text, json, sarif or github",
-              "text json sarif github");
-  group.flag("--json", json, "The same as --format json");
-  group.flag("--strict", strict, "Exit with 1 if there are warnings");
-  group.values("--local-repository", "OWNER/REPO@REF=DIR", local_repositories,
-               "Take this action or workflow from a folder");
-  add_config_flag(group, config_file);
-  add_directory_flag(group, directory);
+  options.value("--format", "FORMAT", format, "text, json, sarif or github",
+                "text json sarif github");
+  options.flag("--json", json, "The same as --format json");
+  options.flag("--strict", strict, "Exit with 1 if there are warnings");
+  options.values("--local-repository", "OWNER/REPO@REF=DIR", local_repositories,
+                 "Take this action or workflow from a folder");
+  add_config_flag(options, config_file);
+  add_directory_flag(options, directory);
   options.parse(std::move(arguments));
   if (json) format = "json";
   check_choice("--format", format, "text json sarif github");

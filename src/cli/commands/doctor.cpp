@@ -34,7 +34,8 @@ hosts::Checkup check_host(const config::HostSettings& host, protocol::IsolationK
   return checkup;
 }
 
-/// Never ok: only renting a machine would show that it works, and that costs money.
+/// The result is never "ok", since only renting a machine would show that the provider works, and
+/// that costs money.
 hosts::CheckResult check_provider(const config::Provider& provider) {
   constexpr double kSecretsSeconds = 30;
   const auto topic = "provider " + provider.name;
@@ -97,15 +98,14 @@ int doctor_command(Strings arguments) {
                   {"--json", "--gpu-test"});
   std::string config_file;
   bool json = false;
-  const Options::Group group(options, "Flags");
-  group.flag("--json", json, "The report as JSON");
-  add_config_flag(group, config_file);
+  options.flag("--json", json, "The report as JSON");
+  add_config_flag(options, config_file);
   bool computes = false;
-  group.flag("--gpu-test", computes,
-             "Instead, compute on each GPU here: on the host, in the sandbox and in a container");
+  options.flag("--gpu-test", computes,
+               "Instead, compute on each GPU here: on the host, in the sandbox and in a container");
   bool profile = false;
-  group.flag("--apparmor-profile", profile,
-             "Print the profile that lets the sandbox start on Ubuntu");
+  options.flag("--apparmor-profile", profile,
+               "Print the profile that lets the sandbox start on Ubuntu");
   options.parse(std::move(arguments));
   if (computes) return gpu_test::test_gpus(config_file, json);
   if (!profile) return check_machines(config_file, json);

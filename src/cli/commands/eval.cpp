@@ -55,7 +55,8 @@ std::string point_at(const std::string& text, const expr::SyntaxError& error) {
              "\n  ", std::string(character_count(before), ' '), '^');
 }
 
-/// Leaves the flags. An expression such as `-1` would pass for one.
+/// Takes the expressions out of `arguments` before parsing, since one such as `-1` would pass for a
+/// flag.
 Strings take_expressions(Strings& arguments) {
   Strings flags;
   Strings expressions;
@@ -79,9 +80,9 @@ int eval_command(Strings arguments) {
                   {"github.ref_name", R"x("contains(fromJSON('[80, 90]'), '90')")x"});
   std::string contexts_file;
   options.mention("EXPR", "With or without ${{ }}");
-  Options::Group(options, "Flags")
-      .value("--contexts", "FILE", contexts_file,
-             "A JSON object of contexts; by default, github describes a push of the working tree");
+  options.value(
+      "--contexts", "FILE", contexts_file,
+      "A JSON object of contexts; by default, github describes a push of the working tree");
   const auto expressions = take_expressions(arguments);
   options.parse(std::move(arguments));
   if (expressions.size() != 1)

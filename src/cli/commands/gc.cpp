@@ -39,16 +39,15 @@ GcFlags parse_gc_flags(Strings arguments) {
   GcFlags flags;
   std::string age = "90d";
   std::string keep = "20";
-  const Options::Group group(options, "Flags");
-  add_directory_flag(group, flags.directory);
-  group.value("--older-than", "TIME", age, "Only what is older than this (90d)");
-  group.value("--keep", "N", keep, "But never the latest N runs (20)");
+  add_directory_flag(options, flags.directory);
+  options.value("--older-than", "TIME", age, "Only what is older than this (90d)");
+  options.value("--keep", "N", keep, "But never the latest N runs (20)");
   std::string size;
-  group.value("--max-size", "SIZE", size, "Also the oldest runs, until the rest fit into this");
-  group.flag("--runs-only", flags.runs_only, "Leave the workspaces, snapshots and mirrors");
-  group.flag("--all", flags.all_repositories, "Of every repository");
-  group.flag("-n,--dry-run", flags.dry_run, "Only say how much that would be");
-  add_config_flag(group, flags.config_file);
+  options.value("--max-size", "SIZE", size, "Also the oldest runs, until the rest fit into this");
+  options.flag("--runs-only", flags.runs_only, "Leave the workspaces, snapshots and mirrors");
+  options.flag("--all", flags.all_repositories, "Of every repository");
+  options.flag("-n,--dry-run", flags.dry_run, "Only say how much that would be");
+  add_config_flag(options, flags.config_file);
   options.parse(std::move(arguments));
   flags.older_than = among(age, "0 0s 0d") ? 0 : parse_time("--older-than", age);
   flags.max_size = parse_bytes(size).value_or(0);
@@ -59,7 +58,7 @@ GcFlags parse_gc_flags(Strings arguments) {
   return flags;
 }
 
-constexpr std::string_view kLeaving = ".removed";
+constexpr std::string_view kRemovedSuffix = ".removed";
 
 struct Tally {
   std::size_t runs = 0;
@@ -68,16 +67,15 @@ struct Tally {
   Strings stuck;
 };
 
-/// The newest first.
-std::vector<int> doomed_runs(history::Index& index, const GcFlags& flags, Tally& tally) {
+/// Returns the newest run first.
+std::vector<int> runs_to_remove(history::Index& index, const GcFlags& flags, Tally& tally) {
   index.refresh();
   const auto baselines = index.baselines(results::kMostHistory);
   std::set<int> resumed;
-  std::vector<int> doomed;
+  std::vector<int> removable;
   std::size_t seen = 0;
   std::size_t bytes = 0;
   for (const auto& run : index.runs(SIZE_MAX, [](const auto&) { return true; })) {
-    // A resumed run has the logs of the jobs that were kept.
     if (flags.max_size > 0 && bytes <= flags.max_size)
       bytes += job::disk_usage(index.folder_of(run.run));
     const bool is_due =
@@ -86,23 +84,25 @@ std::vector<int> doomed_runs(history::Index& index, const GcFlags& flags, Tally&
                         run.conclusion != history::Status::running && !resumed.contains(run.run) &&
                         !history::is_being_written(index.folder_of(run.run));
     if (is_old && !baselines.contains(run.run)) {
-      doomed.push_back(run.run);
+      removable.push_back(run.run);
       continue;
     }
     tally.baselines += is_old ? 1 : 0;
+    // The run that this one resumed has the logs of the jobs that were kept.
     resumed.insert(run.resumes);
   }
-  return doomed;
+  return removable;
 }
 
 void collect_in(const std::string& folder, const GcFlags& flags, Tally& tally) {
   if (!is_directory(folder)) return;
   history::Index index(folder);
-  for (const int run : doomed_runs(index, flags, tally)) {
+  for (const int run : runs_to_remove(index, flags, tally)) {
     const auto path = index.folder_of(run);
     const auto size = job::disk_usage(path);
-    // By its new name it is no run any more, so a removal that is cut off leaves no half of one.
-    if (!flags.dry_run && std::rename(path.c_str(), cat(path, kLeaving).c_str()) != 0) {
+    // The renamed folder no longer counts as a run, so an interrupted removal leaves no half of a
+    // run.
+    if (!flags.dry_run && std::rename(path.c_str(), cat(path, kRemovedSuffix).c_str()) != 0) {
       tally.stuck.push_back(path);
       continue;
     }
@@ -111,7 +111,7 @@ void collect_in(const std::string& folder, const GcFlags& flags, Tally& tally) {
   }
   if (flags.dry_run) return;
   for (const auto& name : list_directory(folder)) {
-    if (name.ends_with(kLeaving) && !remove_tree(cat(folder, '/', name)))
+    if (name.ends_with(kRemovedSuffix) && !remove_tree(cat(folder, '/', name)))
       tally.stuck.push_back(cat(folder, '/', name));
   }
   index.refresh();
@@ -125,7 +125,8 @@ int gc_command(Strings arguments) {
   const auto machine =
       flags.runs_only ? config::MachineSettings() : run::load_settings(flags.config_file);
   const auto local_host = hosts::LocalHost::for_own_runs(machine.local.profile);
-  // These go first, since the index of runs cannot be written on a full disk.
+  // Snapshots, mirrors and kept folders go first, since the index of runs cannot be written on a
+  // full disk.
   const auto stores =
       flags.runs_only ? git::PrunedStores()
                       : git::prune_git_stores(local_host.cache, flags.older_than, flags.dry_run);
@@ -141,17 +142,17 @@ int gc_command(Strings arguments) {
                                                flags.all_repositories ? "" : file_name(past.folder),
                                                flags.older_than, flags.dry_run);
 
-  output::print(cat(flags.dry_run ? "Would remove " : "Removed ", count_of(tally.runs, "run"),
-                    " and ", count_of(workspaces.count, "workspace"), ": ",
-                    format_bytes(tally.bytes + workspaces.bytes), ".\n"));
-  if (stores.count > 0)
-    output::print(cat(flags.dry_run ? "Would remove " : "Removed ",
-                      count_of(stores.count, "folder"),
-                      " of snapshots and mirrors: ", format_bytes(stores.bytes), ".\n"));
-  if (room.count > 0)
+  const auto report = [&](const std::string& what, std::size_t bytes) {
     output::print(
-        cat(flags.dry_run ? "Would remove " : "Removed ", count_of(room.count, "kept folder"),
-            " since the disk has less than min-free-disk free: ", format_bytes(room.bytes), ".\n"));
+        cat(flags.dry_run ? "Would remove " : "Removed ", what, ": ", format_bytes(bytes), ".\n"));
+  };
+  report(cat(count_of(tally.runs, "run"), " and ", count_of(workspaces.count, "workspace")),
+         tally.bytes + workspaces.bytes);
+  if (stores.count > 0)
+    report(count_of(stores.count, "folder") + " of snapshots and mirrors", stores.bytes);
+  if (room.count > 0)
+    report(count_of(room.count, "kept folder") + " since the disk has less than min-free-disk free",
+           room.bytes);
   if (tally.baselines > 0)
     output::print(cat("Kept ", count_of(tally.baselines, "older run"),
                       " with the baselines of benchmarks.\n"));

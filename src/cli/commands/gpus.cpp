@@ -71,7 +71,8 @@ int clear_gpus(const std::string& config_file, const Strings& names) {
   for (const auto& id : ids_named(config_file, names)) {
     const auto verdicts = lease::read_quarantine();
     const auto was = verdicts.find(id);
-    // Also if it was not: another user's state folder may still hold an older verdict.
+    // This also clears a GPU that is not quarantined here, since another user's state folder may
+    // still hold an older verdict.
     lease::clear_quarantine(id);
     output::print(cat(printable(id), was == verdicts.end()
                                          ? " was not quarantined.\n"
@@ -95,10 +96,9 @@ int gpus_command(Strings arguments) {
                      "quarantine: keep jobs off a GPU; clear: let them on again",
                      words("quarantine clear"));
   options.positionals("[ID...]", ids, "A GPU's id, the start of that, or its number in the list");
-  const Options::Group group(options, "Flags");
-  group.flag("--json", json, "The list as JSON");
-  group.value("--reason", "TEXT", reason, "Why it is quarantined");
-  add_config_flag(group, config_file);
+  options.flag("--json", json, "The list as JSON");
+  options.value("--reason", "TEXT", reason, "Why it is quarantined");
+  add_config_flag(options, config_file);
   options.parse(std::move(arguments));
 
   if (action.empty() || (action == "list" && ids.empty())) return list_gpus(config_file, json);

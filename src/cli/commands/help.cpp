@@ -15,7 +15,7 @@ int help_command(Strings arguments) {
   std::string topic;
   bool man = false;
   options.positional("[TOPIC]", topic, "A command", std::move(names));
-  Options::Group(options, "Flags").flag("--man", man, "Print all commands as a man page");
+  options.flag("--man", man, "Print all commands as a man page");
   options.parse(std::move(arguments));
   if (workflow::find_event_kind(topic) != nullptr) topic = "run";
   if (man) {

@@ -1,9 +1,6 @@
-#include <poll.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cli/commands/commands.h"
 #include "cli/options/shared_flags.h"
@@ -20,6 +17,7 @@
 #include "support/base/error.h"
 #include "support/os/files.h"
 #include "support/os/process.h"
+#include "support/os/process_tree.h"
 
 namespace heddle::cli {
 namespace {
@@ -54,12 +52,11 @@ LeaseFlags parse_lease_flags(Strings arguments) {
   flags.command = take_command(arguments);
   options.mention("-- COMMAND...", "A program and its arguments");
   std::string count;
-  const Options::Group group(options, "Flags");
-  group.value("--gpus", "N", count, "How many (as the label says, or 1)");
-  group.values("--label", "LABEL", flags.labels, "Which kind, as in runs-on");
-  group.values("--gpu", "ID", flags.gpus, "This one, whatever the label asks");
-  group.flag("--share-gpu", flags.share, "Do not wait for compute work outside heddle");
-  add_config_flag(group, flags.config_file);
+  options.value("--gpus", "N", count, "How many (as the label says, or 1)");
+  options.values("--label", "LABEL", flags.labels, "Which kind, as in runs-on");
+  options.values("--gpu", "ID", flags.gpus, "This one, whatever the label asks");
+  options.flag("--share-gpu", flags.share, "Do not wait for compute work outside heddle");
+  add_config_flag(options, flags.config_file);
   options.parse(std::move(arguments));
 
   flags.count = parse_count("--gpus", count);
@@ -69,11 +66,9 @@ LeaseFlags parse_lease_flags(Strings arguments) {
   return flags;
 }
 
-/// As a shell gives them.
+/// These exit codes are those of a shell.
 constexpr int kExitCannotRun = 126;
 constexpr int kExitNotFound = 127;
-
-constexpr double kLeftoverGraceSeconds = 2.5;
 
 /// Standard output is the command's alone.
 void print_note(std::string_view text) {
@@ -89,8 +84,7 @@ class TerminalWaiter : public lease::Claim::Waiter {
     print_note(output::describe(gpu));
   }
   bool sleep(int fd, Instant deadline) override {
-    std::array<pollfd, 2> entries = {{{fd, POLLIN, 0}, {signals_.fd(), POLLIN, 0}}};
-    ::poll(entries.data(), entries.size(), milliseconds_until(deadline));
+    wait_for_input({fd, signals_.fd()}, milliseconds_until(deadline));
     return signals_.take() == 0;
   }
 
@@ -141,7 +135,7 @@ Ending run_to_its_end(const Command& command, const SignalQueue& signals,
     watched.insert(watched.end(), {exits.fd(), signals.fd()});
     wait_for_input(watched, -1);
     relay.pass_on();
-    // Its pid stays taken until it is reaped below.
+    // The child's pid stays taken until the child is reaped below.
     while (const int signal = signals.take_personal()) {
       ::kill(child, signal);
       was_signalled |= signal != SIGUSR1 && signal != SIGUSR2;
@@ -179,7 +173,7 @@ Ending run_with(lease::Lease& lease, const Strings& vendors, Command command,
   } catch (const Error& error) {
     print_note(error.what());
   }
-  const auto survivors = end_descendants(kLeftoverGraceSeconds, [&](const auto& child) {
+  const auto survivors = end_descendants(kGraceSeconds, [&](const auto& child) {
     return std::ranges::find(inherited_children, child.pid, &ProcessInfo::pid) ==
            inherited_children.end();
   });
@@ -218,7 +212,8 @@ int lease_command(Strings arguments) {
   output::QueuedOutput output({signals.fd()});
   TerminalWaiter waiter(signals);
   lease::LockFolder folder;
-  // Only the program's name: its arguments can hold secrets, and every user reads the ticket.
+  // The ticket has only the program's name, since its arguments can hold secrets, and every user
+  // reads the ticket.
   const auto outcome =
       lease::Claim(folder, "heddle lease: " + file_name(command.argv[0]), offer.request, nullptr)
           .wait(waiter);

@@ -143,10 +143,10 @@ int logs_command(Strings arguments) {
   run::RunChoice which;
   JobFilter filter;
   bool follow = false;
-  const auto group = add_run_choice(options, which);
+  add_run_choice(options, which);
   options.positional("[JOB]", filter.job, "A job's name or id (all)");
-  group.flag("-f,--follow", follow, "Go on until the run ends");
-  group.flag("--failed", filter.failed_only, "Only the jobs that failed");
+  options.flag("-f,--follow", follow, "Go on until the run ends");
+  options.flag("--failed", filter.failed_only, "Only the jobs that failed");
   options.parse(std::move(arguments));
 
   if (follow && filter.failed_only) throw InvalidInput("choose one of --follow and --failed");

@@ -1,8 +1,7 @@
-#include "cli/commands/plan.h"
-
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/commands/run.h"
 #include "output/terminal/folding.h"
 #include "output/terminal/job_list.h"
 #include "output/terminal/plan_report.h"

@@ -14,10 +14,9 @@ int recover_command(Strings arguments) {
   Strings forget;
   bool quiet = false;
   std::string config_file;
-  const Options::Group group(options, "Flags");
-  group.values("--forget", "NAME", forget, "Drop the record of something that you have seen to");
-  group.flag("-q,--quiet", quiet, "Say nothing if there is nothing to do");
-  add_config_flag(group, config_file);
+  options.values("--forget", "NAME", forget, "Drop the record of something that you have seen to");
+  options.flag("-q,--quiet", quiet, "Say nothing if there is nothing to do");
+  add_config_flag(options, config_file);
   options.parse(std::move(arguments));
   return run::recover(config_file, forget, quiet);
 }

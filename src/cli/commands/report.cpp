@@ -31,11 +31,11 @@ int report_command(Strings arguments) {
   run::RunChoice which;
   std::string format;
   std::string file;
-  const auto group = add_run_choice(options, which);
-  group.value("--format", "FORMAT", format,
-              "html, markdown, junit or sarif (by the file's name, or html)",
-              "html markdown junit sarif");
-  group.value("-o,--output", "FILE", file, "Write it there (standard output)");
+  add_run_choice(options, which);
+  options.value("--format", "FORMAT", format,
+                "html, markdown, junit or sarif (by the file's name, or html)",
+                "html markdown junit sarif");
+  options.value("-o,--output", "FILE", file, "Write it there (standard output)");
   options.parse(std::move(arguments));
   if (format.empty()) format = format_for_file(file);
   check_choice("--format", format, "html markdown junit sarif");

@@ -11,19 +11,20 @@ int resume_command(Strings arguments) {
   run::RunChoice which;
   run::RunRequest renewed;
   PauseFlags pause;
-  const auto group = add_run_choice(options, which);
-  add_rerun_flags(group, renewed);
-  group.values("--skip-step", "NAME", renewed.skip_steps,
-               "Leave out the steps with this name, id or action");
-  group.values("-P,--platform", "LABEL=IMAGE", renewed.platforms,
-               "Run jobs with this label in an image; -self-hosted for no isolation");
-  group.values("--mount", "PATH[:ro]", renewed.mounts,
-               "Show this to jobs in the sandbox or a container");
-  group.values("--local-repository", "OWNER/REPO@REF=DIR", renewed.local_repositories,
-               "Take this action or workflow from a folder");
-  group.values("--var", "NAME[=VALUE]", renewed.vars.assignments, "A variable of the vars context");
-  pause.add_to(group);
-  group.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");
+  add_run_choice(options, which);
+  add_rerun_flags(options, renewed);
+  options.values("--skip-step", "NAME", renewed.skip_steps,
+                 "Leave out the steps with this name, id or action");
+  options.values("-P,--platform", "LABEL=IMAGE", renewed.platforms,
+                 "Run jobs with this label in an image; -self-hosted for no isolation");
+  options.values("--mount", "PATH[:ro]", renewed.mounts,
+                 "Show this to jobs in the sandbox or a container");
+  options.values("--local-repository", "OWNER/REPO@REF=DIR", renewed.local_repositories,
+                 "Take this action or workflow from a folder");
+  options.values("--var", "NAME[=VALUE]", renewed.vars.assignments,
+                 "A variable of the vars context");
+  pause.add_to(options);
+  options.flag("-q,--quiet", renewed.quiet, "Leave out the steps' output");
   options.parse(std::move(arguments));
   renewed.pause_seconds = pause.seconds();
   return run::resume(which, renewed);

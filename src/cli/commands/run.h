@@ -18,4 +18,7 @@ struct RunFlags {
 [[nodiscard]] RunFlags parse_run_flags(const std::string& command, const std::string& about,
                                        Strings arguments);
 
+/// Prints the plan or the list of jobs, as the flags ask. Returns the exit code.
+int show_plan(RunFlags flags);
+
 }  // namespace heddle::cli

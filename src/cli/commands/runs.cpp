@@ -20,15 +20,14 @@ int runs_command(Strings arguments) {
   std::string conclusion;
   bool json = false;
   std::string limit;
-  const Options::Group group(options, "Flags");
-  add_directory_flag(group, directory);
-  group.value("-L,--limit", "N", limit, "At most this many (20); 0 for all");
-  group.value("--branch", "NAME", branch, "Only those on this branch or tag");
-  group.value("--event", "EVENT", event, "Only those of this event");
-  group.value("--status", "STATUS", conclusion,
-              "success, failure, cancelled, incomplete, running or lost",
-              "success failure cancelled incomplete running lost");
-  group.flag("--json", json, "The list as JSON");
+  add_directory_flag(options, directory);
+  options.value("-L,--limit", "N", limit, "At most this many (20); 0 for all");
+  options.value("--branch", "NAME", branch, "Only those on this branch or tag");
+  options.value("--event", "EVENT", event, "Only those of this event");
+  options.value("--status", "STATUS", conclusion,
+                "success, failure, cancelled, incomplete, running or lost",
+                "success failure cancelled incomplete running lost");
+  options.flag("--json", json, "The list as JSON");
   options.parse(std::move(arguments));
   const auto most = limit.empty() ? 20 : parse_count("--limit", limit);
   if (!conclusion.empty())

@@ -13,9 +13,8 @@ int serve_command(Strings arguments) {
                   {"", "--listen 0.0.0.0:8470 --config /etc/heddle/ci.yml"});
   server::ServeRequest request{.arguments = {"heddle", "serve"}};
   request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
-  const Options::Group group(options, "Flags");
-  group.value("--listen", "HOST:PORT", request.listen, "Where to listen (127.0.0.1:8470)");
-  add_config_flag(group, request.config_file);
+  options.value("--listen", "HOST:PORT", request.listen, "Where to listen (127.0.0.1:8470)");
+  add_config_flag(options, request.config_file);
   options.parse(std::move(arguments));
   if (!request.config_file.empty())
     request.config_file = resolve_typed_path(current_directory(), request.config_file);

@@ -25,7 +25,7 @@ const history::JobRow& choose_job(const history::RunView& view, const std::strin
     throw InvalidInput(cat(typed.empty() ? "no job failed" : cat(quote(typed), " did not fail"),
                            " in a step of run ", view.started.run,
                            ", and only a failed job's workspace is kept"));
-  // Not every one's workspace is kept, and the first to fail is the likeliest cause.
+  // Not every failed job's workspace is kept, and the first to fail is the likeliest cause.
   return view.jobs.at(std::ranges::min(jobs, {}, [&](int number) {
     const auto& job = view.jobs.at(number);
     return std::tuple(job.finished.workspace.empty(), job.concluded && job.concluded->tolerated,
@@ -44,10 +44,10 @@ int shell_command(Strings arguments) {
   std::string job;
   run::RunRequest renewed;
   std::string idle = kDefaultIdleTime;
-  const auto group = add_run_choice(options, which);
+  add_run_choice(options, which);
   options.positional("[JOB]", job, "A job's name or id (the first that failed)");
-  add_rerun_flags(group, renewed);
-  group.value("--idle-timeout", "TIME", idle, kIdleHelp);
+  add_rerun_flags(options, renewed);
+  options.value("--idle-timeout", "TIME", idle, kIdleHelp);
   options.parse(std::move(arguments));
   renewed.pause_seconds = parse_time("--idle-timeout", idle);
 

@@ -14,7 +14,8 @@ int show_command(Strings arguments) {
                   {"", "12 --json"});
   run::RunChoice which;
   bool json = false;
-  add_run_choice(options, which).flag("--json", json, "All of it as JSON");
+  add_run_choice(options, which);
+  options.flag("--json", json, "All of it as JSON");
   options.parse(std::move(arguments));
 
   const auto past = run::past_runs_in(which.directory);

@@ -12,7 +12,7 @@ namespace heddle::gpu_test {
 /// The threads in each block of the kernel.
 constexpr unsigned kBlockSize = 256;
 
-/// What the kernel makes of the value at `index`.
+/// Returns what the kernel computes from the value at `index`.
 [[nodiscard]] constexpr std::uint32_t squared_plus_index(std::uint32_t value, std::uint32_t index) {
   return (value * value) + index;
 }
@@ -23,10 +23,11 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-  /// The GPUs that this process can use, in their order: NVIDIA's by UUID, AMD's by PCI address.
+  /// Lists the GPUs that this process can use, in their order: NVIDIA's by UUID, AMD's by PCI
+  /// address.
   [[nodiscard]] virtual Strings devices() = 0;
-  /// Loads the kernel onto a device, and takes and fills that much of its memory. Nothing frees
-  /// that but the end of the process, as with a job that is killed.
+  /// Loads the kernel onto a device, and takes and fills that much of its memory. Only the end of
+  /// the process frees that memory, as with a job that is killed.
   virtual void open(int device, std::size_t bytes) = 0;
   /// Applies `squared_plus_index` on the open device, `rounds` times. The size is a multiple of
   /// `kBlockSize`.

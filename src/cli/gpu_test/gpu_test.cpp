@@ -32,7 +32,7 @@ class TestImage {
     }
   }
 
-  /// Empty if no engine has it.
+  /// Returns an empty string if no engine has the image.
   [[nodiscard]] std::string name() const { return images_.empty() ? "" : images_.front().name(); }
 
   Strings engines;
@@ -52,8 +52,9 @@ class TestImage {
   std::list<isolation::MinimalImage> images_;
 };
 
-/// The job's lease has already waited for the memory wherever heddle can account for it. Elsewhere
-/// a figure that returns is proof too, but one that does not may be another program's.
+/// The job's lease has already waited for the memory wherever heddle can account for it. Elsewhere,
+/// usage that falls back proves that the memory is free, but usage that stays high may be another
+/// program's.
 Observed::Memory check_memory(gpu::Probe& probe, std::optional<std::size_t> before) {
   constexpr std::size_t kTolerance = 256 * kMebibyte;
   constexpr double kTimeoutSeconds = 3;

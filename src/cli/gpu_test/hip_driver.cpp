@@ -17,7 +17,7 @@ extern "C" __global__ void square(unsigned* values) {
 }
 )";
 
-/// The names of one of ROCm's libraries in each of `folders`, the newest version first.
+/// Returns the names of one of ROCm's libraries in each of `folders`, the newest version first.
 Strings rocm_names(std::string_view library, const Strings& folders) {
   Strings names;
   for (const auto& folder : folders) {

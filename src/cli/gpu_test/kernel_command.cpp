@@ -1,10 +1,9 @@
-#include "cli/gpu_test/kernel_command.h"
-
 #include <cstdlib>
 #include <set>
 #include <vector>
 
 #include "cli/gpu_test/driver.h"
+#include "cli/gpu_test/gpu_test.h"
 #include "cli/gpu_test/transcript.h"
 #include "gpu/devices/visibility.h"
 #include "run/setup/exit_code.h"

@@ -14,7 +14,7 @@ class Library {
   /// Loads the first of `names` that can be loaded. Throws `Error`.
   explicit Library(const Strings& names);
 
-  /// Null if the library lacks it.
+  /// Returns null if the library lacks the function.
   template <typename Signature>
   [[nodiscard]] Signature* find(const char* function) const {
     return reinterpret_cast<Signature*>(address_of(function));
@@ -28,7 +28,7 @@ class Library {
     check(function, address(arguments...));
   }
 
-  /// The folder of the file that has that function.
+  /// Returns the folder of the file that has that function.
   [[nodiscard]] std::string folder_of(const char* function) const;
 
   /// Gives the name of an error code, or null.

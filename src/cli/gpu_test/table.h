@@ -16,9 +16,10 @@ struct Table {
   std::vector<Trial> trials;
   bool was_interrupted = false;
 
-  /// False without a GPU, and if a driver has one that does not answer.
+  /// Returns false if a trial has failed, there is no GPU, a driver has a problem, or the test was
+  /// interrupted.
   [[nodiscard]] bool has_passed() const;
-  /// Markdown that also reads well as plain text, for a bug report.
+  /// Returns Markdown that also reads well as plain text, for a bug report.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string json() const;
 };

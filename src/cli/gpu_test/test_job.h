@@ -21,7 +21,7 @@ class TestJobs {
 
   struct Container {
     std::string image;
-    /// The host's folders that it gets, and finds libraries in.
+    /// The host's folders that the container gets, and finds libraries in.
     Strings library_folders;
   };
 

@@ -24,9 +24,9 @@ struct Transcript {
   /// The GPUs that the driver shows, and those that it shows with the vendors' variables unset.
   Strings visible;
   Strings reachable;
-  /// The folders of the libraries that it took to compute.
+  /// The folders of the libraries that the computation loaded.
   Strings library_folders;
-  /// `kRight`, or what was wrong; empty if it did not get that far.
+  /// `kRight`, or what was wrong; empty if the command did not get that far.
   std::string answer;
   /// The first call that failed, and how.
   std::string failure;

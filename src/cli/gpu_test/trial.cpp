@@ -1,6 +1,7 @@
 #include "cli/gpu_test/trial.h"
 
 #include <algorithm>
+#include <array>
 
 #include "support/os/files.h"
 
@@ -9,43 +10,34 @@ namespace {
 
 /// HIP leaves out the PCI function, by which the partitions of a card differ.
 bool is_same_gpu(const gpu::Gpu& gpu, const std::string& device) {
-  if (gpu.source.empty()) return true;  // no driver has said what it is called
+  if (gpu.source.empty()) return true;  // No driver has reported an id to compare.
   if (gpu.vendor == gpu::kAmd) return gpu.pci.starts_with(device.substr(0, device.rfind('.')));
   return ascii_lower(gpu.source).ends_with(device);
 }
 
-std::string describe_sight(const gpu::Gpu& gpu, const Strings& devices) {
+std::string describe_visibility(const gpu::Gpu& gpu, const Strings& devices) {
   if (std::ranges::none_of(devices, [&](const auto& each) { return is_same_gpu(gpu, each); }))
     return "another GPU";
   return devices.size() == 1 ? "leased only" : "others too";
 }
 
-void judge_sight(const Transcript& transcript, Trial& trial) {
+void judge_visibility(const Transcript& transcript, Trial& trial) {
   if (transcript.visible.empty()) return;
-  trial.visible = describe_sight(trial.gpu, transcript.visible);
+  trial.visible = describe_visibility(trial.gpu, transcript.visible);
   if (trial.visible != "leased only") {
     trial.problem = cat("the driver shows ", join(transcript.visible));
     return;
   }
   // Under WSL2 all GPUs share one device file, so only the variables keep them apart.
   if (transcript.reachable.empty() || exists("/dev/dxg")) return;
-  trial.visible = describe_sight(trial.gpu, transcript.reachable);
+  trial.visible = describe_visibility(trial.gpu, transcript.reachable);
   if (trial.visible != "leased only")
     trial.problem = cat("without its variables, a program reaches ", join(transcript.reachable));
 }
 
 std::string_view describe_memory(Observed::Memory memory) {
-  switch (memory) {
-    case Observed::Memory::back:
-      return "came back";
-    case Observed::Memory::missing:
-      return "missing";
-    case Observed::Memory::unjudged:
-      return "cannot tell";
-    case Observed::Memory::unreported:
-      break;
-  }
-  return "not reported";
+  constexpr std::array kWords = {"came back", "missing", "not reported", "cannot tell"};
+  return kWords.at(static_cast<std::size_t>(memory));
 }
 
 std::string problem_of_computing(const Observed& observed) {
@@ -73,7 +65,7 @@ Trial Trial::judge(gpu::Gpu gpu, TrialIsolation isolation, const Observed& obser
     trial.answer = transcript.answer == kRight ? kRight : "wrong";
     trial.memory = describe_memory(observed.memory);
   }
-  judge_sight(transcript, trial);
+  judge_visibility(transcript, trial);
   if (auto problem = problem_of_computing(observed); !problem.empty())
     trial.problem = std::move(problem);
   if (!observed.quarantine.empty()) {

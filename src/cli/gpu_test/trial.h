@@ -20,7 +20,7 @@ struct Observed {
   std::string job_failure;
   /// Why the job has left the GPU quarantined; empty if it has not.
   std::string quarantine;
-  /// Those in the job's log, such as of an Xid.
+  /// The warnings in the job's log, such as about an Xid.
   Strings warnings;
   enum class Memory : std::uint8_t { back, missing, unreported, unjudged };
   Memory memory = Memory::unreported;

@@ -3,7 +3,7 @@
 namespace heddle::cli {
 namespace {
 
-/// The arguments of bash's `compgen` that offer its values.
+/// Returns the arguments of bash's `compgen` that offer the parameter's values.
 std::string bash_values(const Parameter& parameter) {
   if (parameter.takes_path()) return "-f";
   return parameter.takes_folder() ? "-d" : "-W " + shell_quote(join(parameter.choices, " "));
@@ -32,7 +32,7 @@ std::string zsh_text(std::string_view text) {
   return out;
 }
 
-/// The end of a specification for zsh's `_arguments`.
+/// Returns the end of a specification for zsh's `_arguments`.
 std::string zsh_values(const Parameter& parameter) {
   if (parameter.value.empty()) return "";
   const auto name = cat(':', zsh_text(parameter.value), ':');

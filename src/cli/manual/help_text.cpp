@@ -5,7 +5,7 @@
 namespace heddle::cli {
 namespace {
 
-/// `text` in lines of 80 columns, for a cursor that stands after `indent` of them.
+/// Folds `text` into lines of 80 columns.
 std::string wrapped(std::string_view text) {
   constexpr std::size_t kWidth = 80;
   return output::folded(text, kWidth) + '\n';

@@ -39,7 +39,7 @@ The manual is installed in
 .IR share/doc/heddle .
 )";
 
-/// Text that a reader can copy into a shell.
+/// Escapes `text` for roff, so that a reader can copy it from the page into a shell.
 std::string roff(std::string_view text) {
   auto out = replace_all(replace_all(text, "\\", "\\e"), "-", "\\-");
   return "\\&" + replace_all(replace_all(out, "'", "\\(aq"), "~", "\\(ti");

@@ -8,13 +8,13 @@
 namespace heddle::cli {
 namespace {
 
-struct IdleFlags {
-  /// With spaces between; `=` after a name means that it takes a value.
+struct ActFlags {
+  /// The flags' names, separated by spaces. An `=` after a name means that the flag takes a value.
   std::string_view names;
   std::string_view why;
 };
 
-constexpr auto kIdle = std::to_array<IdleFlags>({
+constexpr auto kIgnored = std::to_array<ActFlags>({
     {"--container-architecture= --container-cap-add= --container-cap-drop= "
      "--container-daemon-socket= "
      "--network= --privileged -p --pull --rebuild --rm --userns=",
@@ -41,8 +41,8 @@ constexpr auto kIdle = std::to_array<IdleFlags>({
     {"-w --watch", "heddle runs once"},
 });
 
-/// Each of these means "do not run", so going on without it would be wrong.
-constexpr auto kRefused = std::to_array<IdleFlags>({
+/// Each of these flags means "do not run", so going on without it would be wrong.
+constexpr auto kRefused = std::to_array<ActFlags>({
     {"--validate", "use heddle check"},
     {"--bug-report --list-options", "see heddle run --help"},
     {"--man-page", "use heddle help --man"},
@@ -50,25 +50,25 @@ constexpr auto kRefused = std::to_array<IdleFlags>({
 
 }  // namespace
 
-Strings drop_idle_flags(Strings& arguments) {
+Strings drop_ignored_flags(Strings& arguments) {
   Strings notes;
   Strings kept;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     const auto& argument = arguments[at];
     const auto name = argument.substr(0, argument.find('='));
-    const auto names_it = [&](const IdleFlags& flags) {
+    const auto names_it = [&](const ActFlags& flags) {
       return name.starts_with('-') && (among(name, flags.names) || among(name + '=', flags.names));
     };
     if (const auto* refused = std::ranges::find_if(kRefused, names_it); refused != kRefused.end()) {
       throw InvalidInput(cat(name, " has no meaning here: ", refused->why));
     }
-    const auto* idle = std::ranges::find_if(kIdle, names_it);
-    if (idle == kIdle.end()) {
+    const auto* ignored = std::ranges::find_if(kIgnored, names_it);
+    if (ignored == kIgnored.end()) {
       kept.push_back(argument);
       continue;
     }
-    if (name == argument && among(name + '=', idle->names)) ++at;
-    if (auto note = cat(name, " has no effect: ", idle->why); !has(notes, note))
+    if (name == argument && among(name + '=', ignored->names)) ++at;
+    if (auto note = cat(name, " has no effect: ", ignored->why); !has(notes, note))
       notes.push_back(std::move(note));
   }
   arguments = std::move(kept);

@@ -9,9 +9,9 @@ namespace heddle::cli {
 
 /// A flag, or an argument that its position names.
 struct Parameter {
-  /// "-j" and "--job"; none for a positional one.
+  /// The flag's names, such as "-j" and "--job". A positional argument has none.
   Strings names;
-  /// What stands for its value, such as "FILE"; empty if it takes none.
+  /// The placeholder for the value, such as "FILE", or empty if there is no value.
   std::string value;
   std::string help;
   /// The values that a shell should offer.

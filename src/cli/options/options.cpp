@@ -9,32 +9,26 @@
 
 namespace heddle::cli {
 
-void Options::Group::describe(const char* names, const char* shown, const char* help,
-                              std::string_view choices) const {
-  options_.description_.parameters.push_back(
-      {split(names, ','), shown, help, words(choices), heading_});
+void Options::value(const char* names, const char* shown, std::string& into, const char* help,
+                    std::string_view choices) {
+  app_->add_option(names, into)->type_name(shown)->take_last();
+  description_.parameters.push_back({split(names, ','), shown, help, words(choices), heading_});
 }
 
-void Options::Group::value(const char* names, const char* shown, std::string& into,
-                           const char* help, std::string_view choices) const {
-  options_.app_->add_option(names, into)->type_name(shown)->take_last();
-  describe(names, shown, help, choices);
-}
-
-// Through a callback, since CLI11 would split a value such as "[a, b]" on its way into a list.
-void Options::Group::values(const char* names, const char* shown, Strings& into,
-                            const char* help) const {
+// The values come through a callback, since CLI11 would split a value such as "[a, b]" on its way
+// into a list.
+void Options::values(const char* names, const char* shown, Strings& into, const char* help) {
   const auto keep = [&into](const CLI::results_t& given) {
     into = given;
     return true;
   };
-  options_.app_->add_option(names, CLI::callback_t(keep))->type_name(shown)->take_all();
-  describe(names, shown, help);
+  app_->add_option(names, CLI::callback_t(keep))->type_name(shown)->take_all();
+  description_.parameters.push_back({split(names, ','), shown, help, {}, heading_});
 }
 
-void Options::Group::flag(const char* names, bool& into, const char* help) const {
-  options_.app_->add_flag(names, into);
-  describe(names, "", help);
+void Options::flag(const char* names, bool& into, const char* help) {
+  app_->add_flag(names, into);
+  description_.parameters.push_back({split(names, ','), "", help, {}, heading_});
 }
 
 Options::Options(const std::string& name, const std::string& about, const Strings& examples)

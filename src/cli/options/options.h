@@ -20,39 +20,29 @@ struct HelpWanted : std::exception {
   std::shared_ptr<const Description> description;
 };
 
-/// The flags of one command. It keeps CLI11, which is slow to compile, in one file.
+/// The flags of one command. This class keeps CLI11, which is slow to compile, in one file.
 class Options {
  public:
-  /// Adds options under one heading of the help.
-  class Group {
-   public:
-    Group(Options& options, std::string heading)
-        : options_(options), heading_(std::move(heading)) {}
-
-    /// `choices`, with spaces between, are for completion; the command checks the value.
-    void value(const char* names, const char* shown, std::string& into, const char* help,
-               std::string_view choices = "") const;
-    void values(const char* names, const char* shown, Strings& into, const char* help) const;
-    void flag(const char* names, bool& into, const char* help) const;
-
-   private:
-    void describe(const char* names, const char* shown, const char* help,
-                  std::string_view choices = "") const;
-
-    Options& options_;
-    std::string heading_;
-  };
-
   /// Each of `examples` follows "heddle NAME".
   Options(const std::string& name, const std::string& about, const Strings& examples);
   Options(const Options&) = delete;
   Options& operator=(const Options&) = delete;
   ~Options();
 
-  /// `shown` is as the usage line has it: "OLD", "[RUN]", "[PATH...]".
+  /// Sets the heading under which the help lists the flags that are added next.
+  void set_heading(std::string heading) { heading_ = std::move(heading); }
+  /// Adds a flag that takes one value. `choices`, with spaces between, are only for completion: the
+  /// command checks the value.
+  void value(const char* names, const char* shown, std::string& into, const char* help,
+             std::string_view choices = "");
+  /// Adds a flag that can be repeated.
+  void values(const char* names, const char* shown, Strings& into, const char* help);
+  void flag(const char* names, bool& into, const char* help);
+
+  /// Adds a positional argument. `shown` is as the usage line has it: "OLD", "[RUN]", "[PATH...]".
   void positional(const char* shown, std::string& into, const char* help, Strings choices = {});
   void positionals(const char* shown, Strings& into, const char* help);
-  /// Describes one that the command takes out of its arguments itself.
+  /// Describes an argument that the command takes out of its arguments itself.
   void mention(const char* shown, const char* help, Strings choices = {});
 
   /// Throws `InvalidInput` or `HelpWanted`.
@@ -64,12 +54,14 @@ class Options {
  private:
   std::unique_ptr<CLI::App> app_;
   Description description_;
+  std::string heading_ = "Flags";
 };
 
-/// The value of `flag` as a whole number; 0 if it is empty. Throws `InvalidInput`.
+/// Returns the value of `flag` as a whole number, or 0 if it is empty. Throws `InvalidInput`.
 [[nodiscard]] std::size_t parse_count(std::string_view flag, const std::string& text);
 
-/// The same for a time such as "90d" or "1h30m", in seconds and above 0.
+/// Returns the seconds of a time such as "90d" or "1h30m". Throws `InvalidInput` unless they are
+/// above 0.
 [[nodiscard]] double parse_time(std::string_view flag, const std::string& text);
 
 /// Throws `InvalidInput` unless `value` is one of the words in `choices`.

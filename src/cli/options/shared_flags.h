@@ -12,19 +12,19 @@ constexpr const char* kNoMergeHelp = "Test a pull request's head, and not its me
 constexpr const char* kDefaultIdleTime = "30m";
 constexpr const char* kIdleHelp = "Close the shell after this long without input (30m)";
 
-void add_directory_flag(const Options::Group& group, std::string& directory);
-void add_config_flag(const Options::Group& group, std::string& file);
+void add_directory_flag(Options& options, std::string& directory);
+void add_config_flag(Options& options, std::string& file);
 
-/// Adds the argument RUN and the flag `-C`. Returns the group for the command's other flags.
-Options::Group add_run_choice(Options& options, run::RunChoice& which);
+/// Adds the argument RUN and the flag `-C`.
+void add_run_choice(Options& options, run::RunChoice& which);
 
 /// Adds the flags of `resume` and `shell` for what a journal cannot hold, or what may have moved.
-void add_rerun_flags(const Options::Group& group, run::RunRequest& request);
+void add_rerun_flags(Options& options, run::RunRequest& request);
 
 /// The flags `--pause-on-failure` and `--idle-timeout` of `run` and `resume`.
 class PauseFlags {
  public:
-  void add_to(const Options::Group& group);
+  void add_to(Options& options);
   /// Returns the value for `RunRequest::pause_seconds`, or throws `InvalidInput`.
   [[nodiscard]] double seconds() const;
 

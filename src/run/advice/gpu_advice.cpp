@@ -1,8 +1,7 @@
-#include "run/advice/gpu_advice.h"
-
 #include <algorithm>
 #include <limits>
 
+#include "run/advice/notices.h"
 #include "support/base/clock.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
@@ -56,7 +55,8 @@ class Use {
 
   void add(const history::StepRow& row, const protocol::GpuUsage& usage, std::size_t least_memory) {
     constexpr std::size_t kMemoryNoise = 32 * kMebibyte;
-    // Where opens are watched, load and memory can be a desktop's.
+    // Whether the step opened the GPU decides, if that is known, since load and memory can be a
+    // desktop's.
     const bool used = usage.opened.value_or(
         usage.utilization.value_or(0) > 0 ||
         (usage.peak_memory && *usage.peak_memory - least_memory > kMemoryNoise));

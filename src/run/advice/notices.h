@@ -17,13 +17,25 @@ namespace heddle::run {
                                                 const std::vector<plan::WorkflowForecast>& decided,
                                                 const expr::Value& github);
 
-/// Names each `--skip-step` that the finished run had no use for: a likely typo.
+/// Names each `--skip-step` that matched no step of the finished run, which is likely a typo.
 [[nodiscard]] Strings unused_skip_flags(const Strings& skip_flags,
                                         const std::vector<const workflow::Workflow*>& workflows,
                                         const history::RunView& view);
 
-/// About `.env`, and about exported credentials that these workflows seem to want.
+/// Returns notices about a `.env` file that is not read, and about exported credentials that jobs
+/// do not inherit but these workflows seem to want.
 [[nodiscard]] Strings withheld_variables(const Project& project,
                                          const std::vector<const workflow::Workflow*>& workflows);
+
+/// Returns a notice with the remedies if the job's steps call `sudo`, and otherwise an empty
+/// string. The steps of the actions that the job uses count too, if those are on this machine.
+[[nodiscard]] std::string sudo_notice(const WorkflowFiles& files, const plan::AddJob& job,
+                                      const Strings& skipped_steps);
+
+/// Suggests a `gpu-steps` setting for each job that held its GPUs mostly idle. The suggested span
+/// has every step that opened a GPU in any leg, so a job gets no advice unless all its legs
+/// succeeded.
+[[nodiscard]] Strings advise_gpu_steps(const std::vector<const workflow::Workflow*>& workflows,
+                                       const history::RunView& view);
 
 }  // namespace heddle::run

@@ -1,7 +1,6 @@
-#include "run/advice/sudo_notice.h"
-
 #include <algorithm>
 
+#include "run/advice/notices.h"
 #include "support/os/files.h"
 #include "workflow/lint/script.h"
 #include "workflow/model/action.h"
@@ -47,7 +46,7 @@ class SudoFinder {
           {workflow::read_source(path, relative_path(path, root)), problems});
       search(action->steps, action->source->name);
     } catch (const Error&) {
-      return;  // the step that uses it will say so
+      return;  // The step that uses the action will report the error.
     }
   }
 
@@ -66,9 +65,8 @@ std::string sudo_notice(const WorkflowFiles& files, const plan::AddJob& job,
   std::string skips;
   for (const auto& name : finder.names) skips += " --skip-step " + shell_quote(name);
   return printable(cat("this job calls sudo (", finder.first_place,
-                       "), which cannot work in the sandbox. Give it a throwaway root with "
-                       "--isolation container; or leave "
-                       "out those steps with",
+                       "), which cannot work in the sandbox. Run it with --isolation container, "
+                       "where sudo works; or leave out those steps with",
                        skips, "; or, if you trust them with this machine, pass --isolation none"));
 }
 

@@ -2,20 +2,142 @@
 
 #include <algorithm>
 
-#include "run/advice/alternatives.h"
+#include "run/setup/selection.h"
 #include "support/os/files.h"
+#include "workflow/expr/template.h"
 #include "workflow/lint/gpu_jobs.h"
+#include "workflow/model/filter_pattern.h"
+#include "workflow/model/inputs.h"
 
 namespace heddle::run {
 namespace {
 
 using plan::JobForecast;
+using workflow::Node;
+using workflow::Workflow;
+using TriggerEvents = std::vector<TriggerEvent>;
+
+/// Bounds the search in a workflow with many labels, types and inputs.
+constexpr std::size_t kMostForOneEvent = 200;
+
+/// Collects the labels that a condition asks a pull request to have.
+void collect_labels(const expr::Expression& node, Strings& labels) {
+  using Kind = expr::Expression::Kind;
+  if (node.kind == Kind::negation || node.kind == Kind::not_equal || node.kind == Kind::index)
+    return;
+  for (const auto& operand : node.operands) collect_labels(operand, labels);
+  for (std::size_t side = 0; side < 2 && node.operands.size() == 2; ++side) {
+    const auto& text = node.operands[side].value.string();
+    if (!text.empty() && !has(labels, text) &&
+        contains(ascii_lower(to_text(node.operands[1 - side])), ".label"))
+      labels.push_back(text);
+  }
+}
+
+void collect_labels(const Workflow& workflow, Strings& labels) {
+  for (const auto& job : workflow.jobs) {
+    if (job.called) collect_labels(*job.called, labels);
+    collect_labels(job["if"].as_condition().expression(), labels);
+  }
+}
+
+/// Returns a name that the filter selects, with `filler` for its wildcards, or an empty string.
+std::string example_for(const Node& patterns, std::string_view filler) {
+  const workflow::Filter filter(patterns.texts());
+  for (const auto& pattern : patterns.texts()) {
+    auto name =
+        replace_all(replace_all(replace_all(pattern, "**/", ""), "**", filler), "*", filler);
+    name = replace_all(replace_all(name, "[0-9]+", "1"), "[0-9]", "1");
+    if (filter.selects(name)) return name;
+  }
+  return {};
+}
+
+/// Adds, for each event so far, one variant for each of `values`.
+void vary(TriggerEvents& triggers, const Strings& values, const auto& apply) {
+  for (std::size_t index = 0, count = triggers.size(); index < count; ++index) {
+    for (const auto& value : values) {
+      if (value.empty() || triggers.size() >= kMostForOneEvent) continue;
+      TriggerEvent variant = triggers[index];
+      apply(variant, value);
+      triggers.push_back(std::move(variant));
+    }
+  }
+}
+
+void vary_inputs(TriggerEvents& triggers, const Node& declared) {
+  for (const auto& input : declared.entries) {
+    const auto type = workflow::input_type(input.value);
+    const auto values =
+        type == "boolean" ? Strings{"true", "false"} : input.value["options"].texts();
+    if (input.value["required"].scalar.truthy() && !input.value["default"]) {
+      const auto* placeholder = type == "number" ? "1" : "VALUE";
+      for (auto& trigger : triggers)
+        trigger.inputs[input.key] = values.empty() ? placeholder : values[0];
+    }
+    vary(triggers, values, [&](TriggerEvent& trigger, const std::string& value) {
+      trigger.inputs[input.key] = value;
+    });
+  }
+}
+
+TriggerEvents for_event(const Workflow& workflow, const std::string& event) {
+  const auto& filters = workflow.trigger(event);
+  TriggerEvents triggers(1);
+  triggers[0].event.name = event;
+  if (event.starts_with("pull_request")) {
+    Strings labels;
+    collect_labels(workflow, labels);
+    vary(triggers, labels,
+         [](TriggerEvent& trigger, const std::string& label) { trigger.event.labels = {label}; });
+    if (labels.size() > 1) triggers.emplace_back(triggers[0]).event.labels = labels;
+  }
+  vary(triggers, filters["types"].texts(),
+       [](TriggerEvent& trigger, const std::string& type) { trigger.event.action = type; });
+  const auto branch = example_for(filters["branches"], "1");
+  if (event == "push") {
+    const auto tag = example_for(filters["tags"], "1");
+    vary(triggers, {branch, tag.empty() ? tag : "refs/tags/" + tag},
+         [](TriggerEvent& trigger, const std::string& ref) { trigger.event.ref = ref; });
+  } else {
+    vary(triggers, {branch},
+         [](TriggerEvent& trigger, const std::string& base) { trigger.event.base = base; });
+  }
+  const auto file = filters["paths-ignore"] ? "file" : example_for(filters["paths"], "file");
+  vary(triggers, {file},
+       [](TriggerEvent& trigger, const std::string& path) { trigger.changed = {path}; });
+  vary_inputs(triggers, filters["inputs"]);
+  return triggers;
+}
+
+/// Lower is better. Making up a changed file is the last resort.
+auto rank(const TriggerEvent& trigger) {
+  static const Strings preferred = {"pull_request", "push", "workflow_dispatch", "merge_group",
+                                    "schedule"};
+  const auto& event = trigger.event;
+  const auto flags = event.labels.size() + trigger.inputs.size() + (event.action.empty() ? 0U : 1U);
+  return std::tuple(!trigger.changed.empty(), !event.base.empty() || !event.ref.empty(),
+                    std::ranges::find(preferred, event.name) - preferred.begin(), flags);
+}
+
+/// Returns events that might trigger `workflow` and let its jobs run, built from the values in its
+/// filters and conditions. The most natural events come first.
+TriggerEvents alternatives(const Workflow& workflow) {
+  TriggerEvents all;
+  for (const auto& event : workflow.events()) {
+    if (event != "workflow_call")
+      std::ranges::move(for_event(workflow, event), std::back_inserter(all));
+  }
+  std::ranges::stable_sort(all, {}, rank);
+  return all;
+}
 
 bool would_run(const JobForecast& job) {
   return job.runs != plan::Truth::no || job.no_host;
 }
 
-/// The user's own command with another event. Secrets and `--env` are left for them to add.
+/// Returns the user's own command with another event. Secrets and `--env` are left for the user to
+/// add.
 std::string command_for(const Project& project, const workflow::Workflow& workflow,
                         const TriggerEvent& trigger) {
   const auto& request = project.request;
@@ -55,7 +177,7 @@ std::string command_for(const Project& project, const workflow::Workflow& workfl
   return join(parts, " ");
 }
 
-/// The jobs of `workflow` on that event; none if it is not triggered.
+/// Returns the jobs of `workflow` on that event, or none if the event does not trigger it.
 std::vector<JobForecast> try_trigger(const Project& project, const workflow::WorkflowPtr& workflow,
                                      const TriggerEvent& trigger) {
   try {

@@ -7,8 +7,8 @@
 
 namespace heddle::run {
 
-/// Commands that would run the GPU jobs which `forecast` leaves out; if it triggers nothing, also
-/// the other workflows. Each is found by planning it, so it does what it says.
+/// Suggests commands that would run the GPU jobs which `forecast` leaves out, and also the other
+/// workflows if `forecast` triggers none. Each command is checked by planning it.
 [[nodiscard]] std::vector<output::Suggestion> suggest_commands(
     const Project& project, const std::vector<plan::WorkflowForecast>& forecast);
 

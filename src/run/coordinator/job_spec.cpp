@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "run/advice/sudo_notice.h"
+#include "run/advice/notices.h"
 #include "run/setup/named_secrets.h"
 #include "run/sources/repository_key.h"
 #include "storage/caches.h"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "gpu/lease/lock_folder.h"
-#include "run/advice/gpu_advice.h"
 #include "run/advice/notices.h"
 #include "run/coordinator/coordinator.h"
 #include "run/coordinator/launcher.h"

@@ -40,7 +40,7 @@ int resume(const RunChoice& which, const RunRequest& renewed) {
   output::print_error(project.files.warnings(triggered(decided)));
   static_cast<void>(invoke_as(earlier.started, project, decided, trigger));
   Resumption resumption(std::move(earlier), past.folder_of(number));
-  return launch({project, trigger, decided, &resumption}, fix_sources(project, decided));
+  return launch({project, trigger, decided, &resumption}, pin_sources(project, decided));
 }
 
 }  // namespace heddle::run

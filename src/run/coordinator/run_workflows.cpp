@@ -38,7 +38,7 @@ int run_workflows(RunRequest request) {
     return names_work ? kExitIncomplete : kExitSuccess;
   }
   project.variables.add_configured_secrets(project.machine);
-  return launch({project, trigger, decided}, fix_sources(project, decided));
+  return launch({project, trigger, decided}, pin_sources(project, decided));
 }
 
 }  // namespace heddle::run

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kDefinitionDigits = 32;
 
-/// The node without its positions, and without the key `left_out`.
+/// Returns the node without its positions, and without the key `left_out`.
 expr::Value content_of(const workflow::Node& node, std::string_view left_out = {}) {
   if (node.is_sequence()) {
     expr::Array items;
@@ -54,7 +54,7 @@ const std::string& Definitions::of_written(const workflow::Workflow& workflow,
   return digest = sha256(text + (reads_strategy ? expr::to_json(content_of(job["strategy"])) : ""));
 }
 
-/// Adds the digests of each action's description, and of the programs that this names.
+/// Adds the digests of each action's description, and of the programs that the description names.
 void Definitions::add_local_actions(const workflow::Node& steps, StringMap& files) const {
   const auto& root = files_.root;
   for (const auto& step : workflow::read_steps(steps)) {
@@ -73,7 +73,7 @@ void Definitions::add_local_actions(const workflow::Node& steps, StringMap& file
       }
       add_local_actions(action->runs()["steps"], files);
     } catch (const Error&) {
-      files[name] = "unreadable";  // the step that uses it will say why
+      files[name] = "unreadable";  // The step that uses the action will report the error.
     }
   }
 }

@@ -8,11 +8,11 @@
 
 namespace heddle::run {
 
-// These read the values of repeated flags, and throw `InvalidInput` for a malformed one.
+// These functions read the values of repeated flags, and throw `InvalidInput` for a malformed one.
 
-/// By label, in lower case.
+/// Returns the images by label, in lower case.
 [[nodiscard]] StringMap parse_platforms(const Strings& flags);
-/// Absolute folders, by `Reference::repository_key`.
+/// Returns absolute folders, by `Reference::repository_key`.
 [[nodiscard]] StringMap parse_local_repositories(const Strings& flags);
 [[nodiscard]] std::map<std::string, Strings> parse_matrix_filter(const Strings& flags);
 

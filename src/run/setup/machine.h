@@ -9,15 +9,16 @@
 // This machine as its settings and the flags describe it.
 namespace heddle::run {
 
-/// For commands that read no workflow. Prints warnings, and throws `InvalidFiles`.
+/// Loads the settings for a command that reads no workflow. Prints warnings, and throws
+/// `InvalidFiles`.
 [[nodiscard]] config::MachineSettings load_settings(const std::string& config_file);
 
 /// `chosen` holds the values of `--gpu`. Throws `InvalidInput`.
 [[nodiscard]] hosts::HostGpus local_gpus(const config::MachineSettings& settings,
                                          const Strings& chosen);
 
-/// What the flags and `$HEDDLE_ISOLATION` ask for, on every host. `root` is the project. Throws
-/// `InvalidInput`.
+/// Returns the isolation that the flags and `$HEDDLE_ISOLATION` ask for, on every host. `root` is
+/// the project. Throws `InvalidInput`.
 [[nodiscard]] protocol::IsolationSpec isolation_of(const config::MachineSettings& settings,
                                                    const RunRequest& request,
                                                    const std::string& root,

@@ -4,7 +4,7 @@
 
 namespace heddle::run {
 
-/// Takes from the job's contexts the secrets that none of its expressions can name. A job that
+/// Removes from the job's contexts the secrets that none of its expressions can name. A job that
 /// reads the whole context, or computes a name from what only its steps know, keeps them all.
 /// `GITHUB_TOKEN` also stays for a job that uses an action, whose inputs can default to it.
 void keep_named_secrets(protocol::JobProgram& program);

@@ -15,7 +15,7 @@ struct WrittenLegs {
   std::vector<expr::Value> legs;
   std::set<const workflow::Workflow*> called;
 
-  /// `selected` is as an invocation has it.
+  /// `selected` has the form of `Invocation::selected`, so an empty list means all jobs.
   void add(const workflow::Workflow& workflow, const std::vector<bool>& selected) {
     for (std::size_t at = 0; at < workflow.jobs.size(); ++at) {
       if (selected.empty() || selected[at]) add(workflow.jobs[at]);
@@ -27,7 +27,7 @@ struct WrittenLegs {
     if (job.called && called.insert(job.called.get()).second) add(*job.called, {});
   }
 
-  /// As `plan::describe_misfits`, but any value may fit a matrix that is computed.
+  /// Works as `plan::describe_misfits` does, but any value may fit a matrix that is computed.
   [[nodiscard]] Strings misfits(const plan::MatrixFilter& filter) const {
     return std::ranges::any_of(legs, &expr::Value::is_unknown)
                ? Strings()
@@ -38,7 +38,7 @@ struct WrittenLegs {
 void add_unmet_job(const std::string& id, const history::RunView& view,
                    std::vector<history::RequestUnmet>& unmet) {
   const auto names = cat("-j names the job ", quote(id), ", which ");
-  // A job that calls a workflow has only the rows of the jobs in that.
+  // A job that calls a workflow has only the rows of the called workflow's jobs.
   std::map<std::string, bool> has_run_in;
   for (const auto& [number, job] : view.jobs) {
     const auto path = split(job.added.id, '/');

@@ -2,6 +2,7 @@
 
 #include "run/setup/flag_values.h"
 #include "run/setup/machine.h"
+#include "run/setup/named_secrets.h"
 #include "run/setup/named_work.h"
 #include "support/base/clock.h"
 #include "support/os/files.h"
@@ -50,6 +51,23 @@ Project load_with(RunRequest request, const std::string& root, const Variables& 
   project.isolation = isolation_of(project.machine, request, root, options.private_files);
   project.request = std::move(request);
   return project;
+}
+
+/// Returns why a job of a run that a person has started may not start, or an empty string.
+/// `approved` has the environments of `--approve`, which a job needs only if it would get a secret.
+std::string why_not_approved(const plan::AddJob& job, protocol::JobProgram program,
+                             const Strings& approved) {
+  if (has_ignoring_case(approved, job.environment)) return {};
+  keep_named_secrets(program);
+  Strings names;
+  for (const auto& [name, value] : program.contexts["secrets"].object()) {
+    if (!is_debug_switch(name) && (value.is_unknown() || !value.string().empty()))
+      names.push_back(name);
+  }
+  if (names.empty()) return {};
+  return printable(cat("it would get the secret", names.size() > 1 ? "s " : " ", join(names),
+                       " in the environment ", quote(job.environment), "; to allow that, pass ",
+                       "--approve ", shell_quote(job.environment)));
 }
 
 }  // namespace

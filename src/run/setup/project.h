@@ -28,7 +28,7 @@ struct Project {
   sources::Repository repository;
   TestedCode code;
   WorkflowFiles files;
-  /// Only the server sets these. Without them, `--approve` decides.
+  /// Only the server sets the environments. Without them, `--approve` decides.
   std::optional<Environments> environments;
 
   /// Changes to the request's directory. Throws `InvalidInput`, and starts nothing but git.

@@ -11,7 +11,7 @@
 namespace heddle::run {
 namespace {
 
-/// Returns the branch whose history a run's results are held against.
+/// Returns the branch whose history a run's results are compared with.
 std::string base_of(const plan::RepositoryFacts& facts, const RunRequest& request,
                     const expr::Value& github) {
   const auto& event = github["event"];

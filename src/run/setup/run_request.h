@@ -12,7 +12,7 @@ namespace heddle::run {
 /// `NAME=VALUE` or `NAME` flags, and the file that they override.
 struct VariableFlags {
   Strings assignments;
-  /// Empty for the default file, if there is one of this kind. That need not exist.
+  /// The file, or empty for the default file of this kind, which need not exist.
   std::string file;
 
   static void fields(auto& self, auto&& field) {
@@ -23,7 +23,7 @@ struct VariableFlags {
 
 /// The command line of `run` and `plan`, as the user gave it.
 struct RunRequest {
-  /// Its payload is still in `payload_file`.
+  /// The event's payload stays in `payload_file` until the project is loaded.
   plan::EventRequest event;
   bool event_named = false;
   std::string payload_file;
@@ -52,7 +52,7 @@ struct RunRequest {
   bool share_gpu = false;
   std::string isolation;
   Strings mounts;
-  /// Under the conditions of a fork's pull request.
+  /// Jobs run under the conditions of a fork's pull request.
   bool untrusted = false;
   bool offline = false;
   bool gh_token = false;
@@ -72,7 +72,7 @@ struct RunRequest {
     return protocol::JobPolicy::for_job(untrusted);
   }
 
-  /// What a journal keeps of it. The names are part of that format.
+  /// These are the members that a journal keeps. The names are part of that format.
   static void fields(auto& self, auto&& field) {
     field("event", self.event.name);
     field("action", self.event.action);

@@ -52,7 +52,8 @@ TriggerEvent TriggerEvent::requested(const Project& project) {
   const auto& request = project.request;
   TriggerEvent trigger{request.event, {}, {}, !request.jobs.empty() && !request.event_named};
   for (const auto& file : request.changed) {
-    // A name that exists from here is meant from here; any other is as the repository has it.
+    // A path that exists relative to the current folder means that file. Any other path is relative
+    // to the repository's root.
     const auto& root = project.repository.root;
     const auto here = resolve_path(current_directory(), file);
     trigger.changed.push_back(relative_path(exists(here) ? here : resolve_path(root, file), root));
@@ -157,10 +158,10 @@ void forecast_jobs(const Project& project, const TriggerEvent& trigger,
   }
 }
 
-protocol::Sources fix_sources(const Project& project,
+protocol::Sources pin_sources(const Project& project,
                               const std::vector<plan::WorkflowForecast>& decided) {
   const bool all_bound = project.request.bind && project.hosts.size() == 1;
-  return project.code.fix(project.repository, needs_snapshot(decided, all_bound));
+  return project.code.pin(project.repository, needs_snapshot(decided, all_bound));
 }
 
 }  // namespace heddle::run

@@ -14,9 +14,9 @@ namespace heddle::run {
 /// An event and the files that it is said to change: what a command line asks about.
 struct TriggerEvent {
   plan::EventRequest event;
-  /// Empty if git should say.
+  /// The changed files, or empty if git is to find them.
   Strings changed;
-  /// On top of the project's own.
+  /// Inputs that override the project's own.
   StringMap inputs;
   /// `-j` without an event runs its job whatever the filters say, as with act.
   bool unfiltered = false;
@@ -24,7 +24,7 @@ struct TriggerEvent {
   [[nodiscard]] static TriggerEvent requested(const Project& project);
 };
 
-/// Whether the event triggers each of `workflows`. The jobs are left empty.
+/// Decides whether the event triggers each of `workflows`. The jobs are left empty.
 [[nodiscard]] std::vector<plan::WorkflowForecast> decide_triggers(
     const sources::Repository& repository, const std::vector<workflow::WorkflowPtr>& workflows,
     const TriggerEvent& trigger);
@@ -32,29 +32,30 @@ struct TriggerEvent {
 [[nodiscard]] std::vector<workflow::WorkflowPtr> triggered(
     const std::vector<plan::WorkflowForecast>& decided);
 
-/// The ids of those of its jobs that one of `names` means, as `ID` or `FILE:ID`.
+/// Returns the ids of the workflow's jobs that one of `names` means, as `ID` or `FILE:ID`.
 [[nodiscard]] Strings jobs_named(const workflow::Workflow& workflow, const Strings& names);
 
-/// For the triggered workflows. Throws `InvalidInput` if the inputs do not fit them.
+/// Returns an invocation of each triggered workflow. Throws `InvalidInput` if the inputs do not fit
+/// them.
 [[nodiscard]] std::vector<plan::Invocation> invoke(
     const Project& project, const std::vector<plan::WorkflowForecast>& decided,
     const TriggerEvent& trigger, const expr::Value& commit, const expr::Value& run_id,
     const expr::Value& run_number);
 
-/// The same, with the commit and the numbers of that run.
+/// Calls `invoke` with the commit and the numbers of `run`.
 [[nodiscard]] std::vector<plan::Invocation> invoke_as(
     const history::RunStarted& run, const Project& project,
     const std::vector<plan::WorkflowForecast>& decided, const TriggerEvent& trigger);
 
-/// As jobs' titles have them.
+/// Returns the workflows' names as jobs' titles have them.
 [[nodiscard]] Strings workflow_names(const std::vector<plan::Invocation>& invocations);
 
-/// Fills in the jobs, and starts and writes nothing.
+/// Fills in the jobs of `decided`. This starts and writes nothing.
 void forecast_jobs(const Project& project, const TriggerEvent& trigger,
                    std::vector<plan::WorkflowForecast>& decided);
 
 /// Returns what the jobs of the triggered workflows check out. Throws `InvalidInput`.
-[[nodiscard]] protocol::Sources fix_sources(const Project& project,
+[[nodiscard]] protocol::Sources pin_sources(const Project& project,
                                             const std::vector<plan::WorkflowForecast>& decided);
 
 }  // namespace heddle::run

@@ -22,7 +22,7 @@ void rewrite_values(RunRequest& request, const auto& rewrite) {
 }
 
 RunRequest renew(RunRequest request, const RunRequest& renewed) {
-  // A variable that is no longer set may be made up for, and is named later if it is not.
+  // A secret whose variable is no longer set may come from elsewhere. If not, it is reported later.
   std::erase_if(request.secrets.assignments,
                 [](const std::string& name) { return !inherited_environment().contains(name); });
   const auto append = [](Strings& list, const Strings& more) {
@@ -101,8 +101,8 @@ void recover_secrets(Project& project, const history::RunStarted& earlier) {
   }
 }
 
-/// The values of `--env` and `--env-file`, by names that no secret can have. A short value is left
-/// out, since it turns up in other text by chance.
+/// Returns the values of `--env` and `--env-file`, by names that no secret can have. A short value
+/// is left out, since it turns up in other text by chance.
 StringMap long_env_values(const Variables& variables) {
   constexpr std::size_t kShortestTelling = 6;
   StringMap values;

@@ -6,11 +6,13 @@
 // The command line of a run, as its journal keeps it for `resume` and `shell`.
 namespace heddle::run {
 
-/// It holds no secret's value, and of an `--env` that looks like a credential only the name.
+/// Returns the request for the journal. The result holds no secret's value, and only the name of an
+/// `--env` that looks like a credential.
 [[nodiscard]] expr::Value store_request(RunRequest request, const StringMap& secrets);
 
-/// A failed step's variables without the values of `--env` and `--env-file`, which `shell` reads
-/// again; and with those values put back where other variables were made of them.
+/// `store_surroundings` takes the values of `--env` and `--env-file`, which `shell` reads again,
+/// out of a failed step's variables. `restore_surroundings` puts them back into the variables that
+/// were made from them.
 [[nodiscard]] protocol::StepSurroundings store_surroundings(protocol::StepSurroundings surroundings,
                                                             const Variables& variables);
 [[nodiscard]] protocol::StepSurroundings restore_surroundings(
@@ -20,11 +22,11 @@ namespace heddle::run {
 struct Rerun {
   Project project;
   TriggerEvent trigger;
-  /// Those are triggered that were then, whatever has changed since.
+  /// The workflows that the earlier run triggered count as triggered, whatever has changed since.
   std::vector<plan::WorkflowForecast> decided;
 
   /// `renewed` has the flags that are given now. Throws `InvalidInput`, also for a secret that the
-  /// run had and that cannot be had again.
+  /// run had and that is no longer available.
   [[nodiscard]] static Rerun of(const history::RunStarted& earlier, const RunRequest& renewed);
 };
 

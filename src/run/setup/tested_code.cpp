@@ -97,7 +97,7 @@ expr::Value TestedCode::planned_commit(const sources::Repository& repository) co
   return repository.is_clean() ? expr::Value(repository.facts.head) : expr::Value::unknown();
 }
 
-protocol::Sources TestedCode::fix(const sources::Repository& repository, bool may_check_out) const {
+protocol::Sources TestedCode::pin(const sources::Repository& repository, bool may_check_out) const {
   if (is_blocked_) throw InvalidInput(notice_);
   if (!sources_ && !may_check_out && !repository.status.head.empty())
     return sources::at_head(repository);

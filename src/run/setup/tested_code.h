@@ -23,16 +23,17 @@ class TestedCode {
   /// The folder whose `.github` has the workflows and settings. It is the repository's root unless
   /// the merge changes those, or a sparse checkout lacks them.
   [[nodiscard]] const std::string& files_root() const { return files_root_; }
-  /// For a path that the user has named: where the tested code has that file.
+  /// Returns where the tested code has the file that the user has named by `path`.
   [[nodiscard]] std::string locate(const std::string& path) const;
-  /// What the run has to say about its code; may be empty.
+  /// Returns a notice for the user about the tested code, or an empty string.
   [[nodiscard]] const std::string& notice() const { return notice_; }
 
-  /// `github.sha` for a plan, which takes no snapshot: unknown if that would tell it.
+  /// Returns `github.sha` for a plan. The value is unknown if it needs a snapshot, which a plan
+  /// does not take.
   [[nodiscard]] expr::Value planned_commit(const sources::Repository& repository) const;
-  /// What jobs check out. Unless one `may_check_out`, no snapshot is taken just for that.
+  /// Returns what jobs check out. Unless a job `may_check_out`, no snapshot is taken just for that.
   /// Throws `InvalidInput` if there is no base to merge into.
-  [[nodiscard]] protocol::Sources fix(const sources::Repository& repository,
+  [[nodiscard]] protocol::Sources pin(const sources::Repository& repository,
                                       bool may_check_out) const;
 
  private:
@@ -48,7 +49,8 @@ class TestedCode {
 };
 
 /// `-j` without an event takes the first event of its job's workflow, which is known only once the
-/// workflows are loaded. If that event has a merge, this returns it, and they must be loaded again.
+/// workflows are loaded. If that event has a merge, this function returns the event, and the
+/// workflows must be loaded again.
 [[nodiscard]] std::string event_that_needs_merge(
     const RunRequest& request, const std::vector<workflow::WorkflowPtr>& workflows);
 

@@ -25,7 +25,7 @@ void set(StringMap& map, const std::string& name, const std::string& value, bool
   map[name] = value;
 }
 
-/// A file that heddle does not read may still hold the user's own credentials. One that is
+/// A file that heddle does not read may still hold the user's own credentials. A file that is
 /// committed is part of the code under test, and so are its edits.
 bool holds_own_values(const std::string& root, std::string_view name) {
   return is_file(resolve_path(root, name)) &&

@@ -18,7 +18,7 @@ struct Variables {
   Strings secret_sources;
   /// The files that were or might have been read, as absolute paths.
   Strings files;
-  /// `secrets` stays empty.
+  /// The run is untrusted, so `secrets` stays empty.
   bool withholds_secrets = false;
 
   /// The default files lie in `root`. Throws `InvalidInput`.

@@ -4,10 +4,10 @@
 
 #include "output/terminal/terminal.h"
 #include "run/setup/invalid_files.h"
-#include "run/setup/repository_checks.h"
 #include "support/git/action_cache.h"
 #include "support/git/anonymous_git.h"
 #include "support/os/files.h"
+#include "workflow/lint/job_settings.h"
 #include "workflow/lint/silencing.h"
 #include "workflow/model/library.h"
 #include "workflow/plan/invocation.h"
@@ -52,6 +52,29 @@ void keep_workflows_with_jobs(std::vector<workflow::WorkflowPtr>& workflows,
   }
   std::erase_if(workflows,
                 [&](const auto& workflow) { return plan::select_jobs(*workflow, wanted).empty(); });
+}
+
+/// Returns whether one of the workflows calls a workflow of another repository that is not read
+/// yet.
+bool has_unread_call(const std::vector<workflow::WorkflowPtr>& workflows) {
+  return std::ranges::any_of(workflow::with_called(workflows), [](const workflow::Workflow* each) {
+    return std::ranges::any_of(each->jobs, [](const workflow::Job& job) {
+      return job.uses && job.uses->kind == workflow::Reference::Kind::repository && !job.called;
+    });
+  });
+}
+
+/// Adds an error to `diagnostics` for each gate that fits no job, of `loaded` or of any other
+/// workflow under `root`. `library` reads those others, and only if that is needed. A library that
+/// cannot download gives no error for a gate whose job may be in another repository.
+void check_gates(const config::RepositorySettings& settings, const std::string& root,
+                 const std::vector<workflow::WorkflowPtr>& loaded, workflow::Library& library,
+                 workflow::Diagnostics& diagnostics) {
+  if (lint::gates_without_job(settings, loaded).empty()) return;
+  const auto all = lint::workflows_for_settings(settings, root, library, loaded);
+  if (!library.download && has_unread_call(all)) return;
+  for (const auto* gate : lint::gates_without_job(settings, all))
+    lint::report_gate_without_job(*gate, all, {settings.source(), diagnostics});
 }
 
 /// Downloads the workflows that are called, and then checks the gates. Workflows that the event
@@ -115,6 +138,19 @@ std::string WorkflowFiles::warnings(const std::vector<workflow::WorkflowPtr>& re
         return concerns(all, each) && !concerns(wanted, each);
       });
   return render(std::move(shown));
+}
+
+void check_repository_settings(const std::string& root) {
+  workflow::Diagnostics found;
+  const auto settings = config::RepositorySettings::load(root, found);
+  if (!has_errors(found)) {
+    workflow::Diagnostics of_workflows;
+    workflow::Library library(root, root, {}, of_workflows);
+    library.follows_links = false;
+    check_gates(settings, root, {}, library, found);
+  }
+  std::erase_if(found, [](const auto& each) { return each.severity != workflow::Severity::error; });
+  if (!found.empty()) throw InvalidFiles(render(std::move(found)));
 }
 
 }  // namespace heddle::run

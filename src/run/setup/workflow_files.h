@@ -31,4 +31,8 @@ struct WorkflowFiles {
   [[nodiscard]] std::string warnings(const std::vector<workflow::WorkflowPtr>& relevant) const;
 };
 
+/// Loads the settings under `root` and checks their gates, for an event that triggers no workflow.
+/// This follows no link and downloads nothing. Throws `InvalidInput` if the settings are invalid.
+void check_repository_settings(const std::string& root);
+
 }  // namespace heddle::run

@@ -1,4 +1,4 @@
-#include "server/dashboard/dispatch_form.h"
+#include "server/dashboard/dispatch_page.h"
 #include "server/dashboard/routes.h"
 #include "workflow/expr/json.h"
 
@@ -8,7 +8,7 @@ namespace {
 using expr::Object;
 using expr::Value;
 
-/// An empty body counts as an empty object. A key that is not `allowed` is never passed over.
+/// An empty body counts as an empty object. A key that is not `allowed` is an error.
 Value json_body(const PageRequest& request, std::string_view allowed) {
   if (trim(request.http_request.body).empty()) return Object();
   Value body;
@@ -46,22 +46,24 @@ http::Response accepted(const PageRequest& request, const std::string& task) {
   return answer;
 }
 
-DispatchOrder order_in_json(const PageRequest& request) {
+DispatchRequest request_in_json(const PageRequest& request) {
   const auto body = json_body(request, "workflow ref inputs");
-  DispatchOrder order{member_of_kind(body, "workflow", "").string(),
-                      member_of_kind(body, "ref", "").string()};
+  DispatchRequest wanted{member_of_kind(body, "workflow", "").string(),
+                         member_of_kind(body, "ref", "").string()};
   for (const auto& [name, value] : member_of_kind(body, "inputs", Object()).object()) {
     if (!value.is_primitive()) {
       throw Malformed(cat("the input ", quote(name), " must be a string, number or boolean, not ",
                           value.describe_kind()));
     }
-    order.inputs[name] = value.to_string();
+    wanted.inputs[name] = value.to_string();
   }
-  return order;
+  return wanted;
 }
 
-/// The id of the task of the run that the path names, which must not have ended.
-const std::string& open_task_of_run(const PageRequest& request) {
+/// Returns the id of the event that the path names, or of the event of the run that it names.
+/// Throws `InvalidInput` if that run has ended.
+const std::string& named_task(const PageRequest& request) {
+  if (request.named.contains("event")) return request.task().task.id;
   if (const auto* row = request.task_in_queue()) return row->task.id;
   static_cast<void>(request.run_folder());
   throw InvalidInput(
@@ -70,21 +72,21 @@ const std::string& open_task_of_run(const PageRequest& request) {
 
 http::Response review_job(const PageRequest& request, server::ServerApi& server_api,
                           bool approved) {
-  const auto& task = open_task_of_run(request);
+  const auto& task = named_task(request);
   server_api.review_job(task, request.number("job"), approved);
   return accepted(request, task);
 }
 
 }  // namespace
 
-http::Response cancel_run(const PageRequest& request, server::ServerApi& server_api) {
-  const auto& task = open_task_of_run(request);
+http::Response cancel(const PageRequest& request, server::ServerApi& server_api) {
+  const auto& task = named_task(request);
   server_api.cancel(task);
   return accepted(request, task);
 }
 
-http::Response force_stop_run(const PageRequest& request, server::ServerApi& server_api) {
-  const auto& task = open_task_of_run(request);
+http::Response force_stop(const PageRequest& request, server::ServerApi& server_api) {
+  const auto& task = named_task(request);
   server_api.force_stop(task);
   return accepted(request, task);
 }
@@ -106,16 +108,6 @@ http::Response rerun(const PageRequest& request, server::ServerApi& server_api) 
                   server_api.rerun(request.repository().name, request.number("run"), failed_only));
 }
 
-http::Response cancel_event(const PageRequest& request, server::ServerApi& server_api) {
-  server_api.cancel(request.task().task.id);
-  return accepted(request, request.task().task.id);
-}
-
-http::Response force_stop_event(const PageRequest& request, server::ServerApi& server_api) {
-  server_api.force_stop(request.task().task.id);
-  return accepted(request, request.task().task.id);
-}
-
 http::Response approve_event(const PageRequest& request, server::ServerApi& server_api) {
   // Approving a commit a second time, as from a stale page, must not approve its environments.
   const auto& row = request.task();
@@ -132,10 +124,10 @@ http::Response retry_event(const PageRequest& request, server::ServerApi& server
 http::Response dispatch(const PageRequest& request, server::ServerApi& server_api) {
   const auto& repository = request.repository();
   try {
-    const auto order = request.is_for_api() ? order_in_json(request) : order_in_form(request);
-    if (order.workflow.empty()) throw Malformed("\"workflow\" must name the workflow's file");
-    return accepted(request,
-                    server_api.dispatch(repository.name, order.workflow, order.ref, order.inputs));
+    const auto wanted = request.is_for_api() ? request_in_json(request) : request_in_form(request);
+    if (wanted.workflow.empty()) throw Malformed("\"workflow\" must name the workflow's file");
+    return accepted(
+        request, server_api.dispatch(repository.name, wanted.workflow, wanted.ref, wanted.inputs));
   } catch (const Malformed&) {
     throw;
   } catch (const server::NotFound& error) {

@@ -1,12 +1,10 @@
-// What the JSON API tells. docs/guides/dashboard.md lists it.
+// The read-only routes of the JSON API. docs/guides/dashboard.md lists them.
 
 #include "output/terminal/history_report.h"
 #include "protocol/codec.h"
 #include "server/dashboard/machine.h"
-#include "server/dashboard/origin.h"
 #include "server/dashboard/public_access.h"
 #include "server/dashboard/routes.h"
-#include "server/dashboard/rows.h"
 #include "server/state/run_notes.h"
 #include "support/base/timestamp.h"
 #include "workflow/expr/json.h"
@@ -59,7 +57,7 @@ Value event_data(const server::TaskRow& row) {
                 {"title", task.title},
                 {"actor", or_null(task.actor)},
                 {"ref", or_null(task.ref)},
-                {"commit", or_null(commit_of(row))},
+                {"commit", or_null(row.commit())},
                 {"pull_request", or_null(task.pull_request)},
                 {"from_fork", task.from_fork},
                 {"head_repository", or_null(task.head_repository)},
@@ -70,7 +68,7 @@ Value event_data(const server::TaskRow& row) {
                 {"state", name_of(row.state)},
                 {"cancelling", row.is_cancelling},
                 {"waiting_jobs", std::move(waiting_jobs)},
-                {"run", or_null(has_run(row) ? row.outcome.run : 0)},
+                {"run", or_null(row.has_run() ? row.outcome.run : 0)},
                 {"verdict", or_null(name_of(row.outcome.verdict))},
                 {"reason", or_null(row.outcome.note)},
                 {"invalid", expr::to_object(row.outcome.invalid, Object::case_sensitive())},
@@ -83,7 +81,7 @@ Array workflow_list(const std::vector<server::WorkflowRow>& workflows) {
   return list;
 }
 
-/// `run` is what the command line tells of it. This adds what only the server knows.
+/// Adds what only the server knows to `run`, which is the JSON that the command line prints.
 Object with_server_facts(const Value& run, const std::string& folder) {
   auto data = run.object();
   const auto successor = server::successor_of_run(folder);

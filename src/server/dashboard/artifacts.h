@@ -7,12 +7,13 @@
 
 namespace heddle::dashboard {
 
+/// An artifact that the dashboard offers for download.
 struct Download {
   storage::Artifact artifact;
-  /// The folder within the run's that has it. Each workflow of a run has its own.
+  /// The artifact's folder within the run's folder. Each workflow of a run has its own.
   std::string entry_directory;
 
-  /// The last part of its path, which is unique within the run.
+  /// Returns the last part of the download's URL, which is unique within the run.
   [[nodiscard]] std::string key() const;
 };
 

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-// dashboard.css and dashboard.js, as they were when this was built.
+// The contents of dashboard.css and dashboard.js, which the build embeds.
 namespace heddle::dashboard {
 
-/// It goes after the report's.
+/// This style sheet goes after the report's style sheet.
 [[nodiscard]] std::string_view own_style_sheet();
 [[nodiscard]] std::string_view own_script();
 

@@ -34,11 +34,11 @@ Markup trend_cards(const PageRequest& request, const server::RepositoryRow& repo
   auto latest = index.latest_figures(cat("refs/heads/", branch), kMostJobs + 1);
   const bool has_more = latest.size() > kMostJobs;
   if (has_more) latest.pop_back();
-  std::vector<std::size_t> requirements(latest.size());
-  std::ranges::transform(latest, requirements.begin(),
+  std::vector<std::size_t> counts(latest.size());
+  std::ranges::transform(latest, counts.begin(),
                          [](const auto& job) { return job.figures.size(); });
-  const output::Allowance charts(kMostCharts, requirements);
-  const output::Allowance rows(kMostRows, requirements);
+  const output::Allowance charts(kMostCharts, counts);
+  const output::Allowance rows(kMostRows, counts);
 
   Markup cards;
   for (auto next = latest.begin(); next != latest.end();) {
@@ -52,7 +52,7 @@ Markup trend_cards(const PageRequest& request, const server::RepositoryRow& repo
     const output::Contents run({*view, index.folder_of(number)});
     for (const auto& job : run.jobs) {
       if (std::ranges::find(first, next, job.number, &history::JobDigest::job) == next) continue;
-      const auto requirement = job.results.benchmarks.size();
+      const auto count = job.results.benchmarks.size();
       cards.add(R"(<article class="card"><header><h3>{} {}</h3><span class="aside">)"
                 R"(<a href="{}-benchmarks">run {}</a> · <code>{}</code> · {}</span></header>{})"
                 "</article>",
@@ -60,8 +60,7 @@ Markup trend_cards(const PageRequest& request, const server::RepositoryRow& repo
                 badge(job.row.lease ? "gpu" : "calm", history::hardware_of(*view, job.row)),
                 server::page_of_job(repository.name, number, job.number), number,
                 view->started.commit.substr(0, 7), age_html(view->start_time),
-                output::job_benchmarks_html(run, job, charts.grant(requirement),
-                                            rows.grant(requirement)));
+                output::job_benchmarks_html(run, job, charts.grant(count), rows.grant(count)));
     }
   }
   if (has_more)
@@ -83,7 +82,7 @@ http::Response benchmarks_page(const PageRequest& request) {
   const auto branch = plan::short_ref(repository.default_branch);
   auto cards = trend_cards(request, repository, branch);
   if (cards.empty()) {
-    cards = vacancy_html(
+    cards = placeholder_html(
         "No run of the default branch has had benchmarks. They are read from the steps' output, "
         "from artifacts, and from the files that \"results\" names in .github/heddle.yml.");
   }

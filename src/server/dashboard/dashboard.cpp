@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -17,16 +16,17 @@ namespace {
 using Reader = http::Response (*)(const PageRequest&);
 using Action = http::Response (*)(const PageRequest&, server::ServerApi&);
 
-/// `looking_unless_public` is for a path that names a repository or an event.
-enum class Needs : std::uint8_t { nothing, looking_unless_public, looking, acting };
+/// `reading_unless_public` is for a path that names a repository or an event.
+enum class Needs : std::uint8_t { nothing, reading_unless_public, reading, acting };
 
 struct Route {
   std::string_view method;
-  /// A part that starts with a colon names whatever stands there.
+  /// A part that starts with a colon matches any text, and gives that text its name.
   std::string_view path;
   Reader reader = nullptr;
   Action action = nullptr;
-  Needs needs = Needs::looking;
+  Needs needs = Needs::reading;
+  /// The route is answered on the server's loop, and not on another thread.
   bool is_quick = false;
 };
 
@@ -34,7 +34,7 @@ constexpr Route get(std::string_view path, Reader reader) {
   return {"GET", path, reader};
 }
 constexpr Route get_if_public(std::string_view path, Reader reader) {
-  return {"GET", path, reader, nullptr, Needs::looking_unless_public};
+  return {"GET", path, reader, nullptr, Needs::reading_unless_public};
 }
 constexpr Route post(std::string_view path, Action action) {
   return {"POST", path, nullptr, action, Needs::acting, true};
@@ -46,7 +46,7 @@ constexpr Route quick(std::string_view method, std::string_view path, Reader rea
   return {method, path, reader, nullptr, needs, true};
 }
 
-/// A page's link to one has a digest of its content.
+/// An asset can be cached, since a page's link to it has a digest of its content.
 http::Response asset(const char* type, std::string content) {
   return {200, {{"Content-Type", type}, {"Cache-Control", "max-age=86400"}}, std::move(content)};
 }
@@ -61,9 +61,9 @@ http::Response script_file(const PageRequest& /*request*/) {
 
 http::Response health(const PageRequest& request, server::ServerApi& server_api) {
   if (const auto fault = server_api.storage_fault(); !fault.empty()) {
-    // The cause names paths.
+    // The cause names paths, so it needs the token.
     return http::Response::text(
-        503, cat("events cannot be stored", request.access.may_look ? ": " + fault : ""));
+        503, cat("events cannot be stored", request.access.may_read ? ": " + fault : ""));
   }
   return server_api.overview().is_stopping ? http::Response::text(503, "stopping")
                                            : http::Response::text(200, "ok");
@@ -85,7 +85,7 @@ constexpr std::array kRoutes = {
     get("/metrics", metrics),
     Route{"GET", "/healthz", nullptr, health, Needs::nothing, true},
 
-    // The page for signing in needs these, and they are the same on every server.
+    // The sign-in page needs these routes, and they show nothing about the server.
     quick("GET", "/dashboard.css", style_sheet_file, Needs::nothing),
     quick("GET", "/dashboard.js", script_file, Needs::nothing),
     quick("GET", "/sign-in", sign_in_page, Needs::nothing),
@@ -104,14 +104,14 @@ constexpr std::array kRoutes = {
     get("/api/gpus", gpus_json),
     get("/api/instances", instances_json),
 
-    // Each of these is also under /api.
-    post("/runs/:owner/:name/:run/cancel", cancel_run),
-    post("/runs/:owner/:name/:run/force-stop", force_stop_run),
+    // Each action is also under /api.
+    post("/runs/:owner/:name/:run/cancel", cancel),
+    post("/runs/:owner/:name/:run/force-stop", force_stop),
     post("/runs/:owner/:name/:run/rerun", rerun),
     post("/runs/:owner/:name/:run/jobs/:job/approve", approve_job),
     post("/runs/:owner/:name/:run/jobs/:job/reject", reject_job),
-    post("/events/:event/cancel", cancel_event),
-    post("/events/:event/force-stop", force_stop_event),
+    post("/events/:event/cancel", cancel),
+    post("/events/:event/force-stop", force_stop),
     post("/events/:event/approve", approve_event),
     post("/events/:event/retry", retry_event),
     slow_post("/repositories/:owner/:name/dispatch", dispatch),
@@ -137,7 +137,7 @@ std::optional<StringMap> match(const Route& route, const PageRequest& request) {
 
 template <typename Work>
 http::Response or_failure(const PageRequest& request, const Work& work) {
-  // The errors of files name their paths.
+  // Errors about files name their paths, which an anonymous reader must not see.
   const auto cause_of = [&](const std::exception& error) {
     return request.is_anonymous ? "this cannot be shown; sign in to see why" : error.what();
   };
@@ -154,8 +154,8 @@ http::Response or_failure(const PageRequest& request, const Work& work) {
   }
 }
 
-http::Response with_guards(http::Response answer) {
-  // One that the answer has already stays.
+http::Response with_security_headers(http::Response answer) {
+  // A header that the response already has is kept.
   answer.headers.insert({{"Content-Security-Policy",
                           "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
                           "connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -170,7 +170,7 @@ http::Response with_guards(http::Response answer) {
 
 bool is_allowed(const Route& route, const Access& access) {
   return route.needs == Needs::nothing ||
-         (route.needs == Needs::acting ? access.may_act : access.may_look);
+         (route.needs == Needs::acting ? access.may_act : access.may_read);
 }
 
 void fill_from_server(PageRequest& request, server::ServerApi& server_api) {
@@ -183,10 +183,11 @@ void fill_from_server(PageRequest& request, server::ServerApi& server_api) {
   };
 }
 
-http::Response follow(const Route& route, PageRequest request, server::ServerApi& server_api) {
+http::Response answer_route(const Route& route, PageRequest request,
+                            server::ServerApi& server_api) {
   if (!is_allowed(route, request.access) &&
-      (route.needs != Needs::looking_unless_public || !admit_anonymously(request, server_api)))
-    return turn_away(request);
+      (route.needs != Needs::reading_unless_public || !admit_anonymously(request, server_api)))
+    return deny_access(request);
   const auto work = [route, &server_api](const PageRequest& filled) {
     return route.action != nullptr ? route.action(filled, server_api) : route.reader(filled);
   };
@@ -195,7 +196,7 @@ http::Response follow(const Route& route, PageRequest request, server::ServerApi
       fill_from_server(request, server_api);
     if (route.is_quick) return work(request);
     return {.later = [work, request = std::move(request)] {
-      auto answer = with_guards(or_failure(request, [&] { return work(request); }));
+      auto answer = with_security_headers(or_failure(request, [&] { return work(request); }));
       // Otherwise an idle server would stay as large as its largest page has made it.
       static_cast<void>(::malloc_trim(0));
       return answer;
@@ -203,7 +204,7 @@ http::Response follow(const Route& route, PageRequest request, server::ServerApi
   });
 }
 
-http::Response find_and_follow(PageRequest request, server::ServerApi& server_api) {
+http::Response route_request(PageRequest request, server::ServerApi& server_api) {
   const auto method = request.http_request.method == "HEAD" ? "GET" : request.http_request.method;
   Strings allowed;
   for (const auto& route : kRoutes) {
@@ -212,9 +213,9 @@ http::Response find_and_follow(PageRequest request, server::ServerApi& server_ap
     allowed.emplace_back(route.method);
     if (route.method != method) continue;
     request.named = std::move(*named);
-    return follow(route, std::move(request), server_api);
+    return answer_route(route, std::move(request), server_api);
   }
-  if (!request.access.may_look) return turn_away(request);
+  if (!request.access.may_read) return deny_access(request);
   const auto path = quote(request.http_request.path);
   if (allowed.empty()) return failure(request, 404, "there is nothing at " + path);
   auto answer = failure(request, 405, cat(path, " takes only ", join(allowed, " and ")));
@@ -226,7 +227,7 @@ http::Response find_and_follow(PageRequest request, server::ServerApi& server_ap
 
 http::Response answer(const http::Request& http_request, server::ServerApi& server_api,
                       const Options& options) {
-  return with_guards(find_and_follow(
+  return with_security_headers(route_request(
       {http_request, {}, options, access_of(http_request, options, wall_time())}, server_api));
 }
 

@@ -9,11 +9,11 @@ namespace heddle::dashboard {
 
 struct Options {
   std::string token;
-  /// From `--config`; may be empty.
+  /// The value of `--config`, which may be empty.
   std::string config_file;
-  /// heddle's.
   std::string version;
-  /// Answers `gpus --json`, so that no driver is loaded into the server. Empty for this very one.
+  /// The program that runs `gpus --json`, so that no driver is loaded into the server. If this is
+  /// empty, the server's own program does.
   std::string program;
 };
 

@@ -18,13 +18,13 @@ struct Hold {
   std::string page;
   std::string run;
   std::string job;
-  std::string status;
+  history::Status status;
   std::string model;
   history::Span span;
   output::GpuTime time;
 };
 
-/// By the host and the GPU's id, the newest first.
+/// The leases by host and GPU id, the newest first.
 using Holds = std::map<std::pair<std::string, std::string>, std::vector<Hold>>;
 
 void add_holds(const std::string& repository, const history::RunView& view, Holds& into) {
@@ -34,7 +34,7 @@ void add_holds(const std::string& repository, const history::RunView& view, Hold
     Hold hold{server::page_of_job(repository, view.started.run, number),
               cat(repository, ", run ", view.started.run),
               job.title,
-              std::string(name_of(job.status())),
+              job.status(),
               job.lease->model,
               *job.held};
     hold.time.add(job);
@@ -76,8 +76,8 @@ Markup strip(const std::vector<Hold>& holds, double begin) {
     const double end = std::clamp((hold.span.end - begin) / seconds * 100, x + kThinnest, 100.0);
     bars.add(R"(<a href="{}"><rect class="{}" x="{}%" width="{}%" height="100%" rx="2">)"
              "<title>{}: {}</title></rect></a>",
-             hold.page, output::tone_class(hold.status) == "bad" ? "bad" : "gpu", x, end - x,
-             hold.run, brief(hold.job));
+             hold.page, output::tone_class(name_of(hold.status)) == "bad" ? "bad" : "gpu", x,
+             end - x, hold.run, brief(hold.job));
   }
   return fill(R"(<div class="strip"><svg role="img" aria-label="When it was held">{}</svg>)"
               "<small>{} ago</small><small>now</small></div>",
@@ -92,7 +92,7 @@ Markup history_of(const std::vector<Hold>& holds, double begin) {
     const auto& hold = holds[at];
     rows.add(R"(<li>{}<span class="what"><a href="{}">{}</a> <small>{}</small></span>)"
              R"(<span class="aside">{}{} · {}</span></li>)",
-             output::status_icon(hold.status), hold.page, brief(hold.job), hold.run,
+             output::status_icon(name_of(hold.status)), hold.page, brief(hold.job), hold.run,
              format_duration(hold.span.end - hold.span.begin),
              hold.time.used ? ", " + hold.time.share() : "", age_html(hold.span.begin));
   }
@@ -170,12 +170,13 @@ http::Response gpus_page(const PageRequest& request) {
     holds.erase({"local", id});
   }
   if (survey.failure.empty() && survey.gpus.array().empty())
-    here += vacancy_html(fill("This machine has no GPU. <code>heddle doctor</code> tells more."));
+    here +=
+        placeholder_html(fill("This machine has no GPU. <code>heddle doctor</code> tells more."));
 
   Markup elsewhere;
   for (const auto& [gpu, list] : holds) {
     const auto& [host, id] = gpu;
-    const bool is_held = !list[0].span.is_over && list[0].status == "running";
+    const bool is_held = !list[0].span.is_over && list[0].status == history::Status::running;
     elsewhere += gpu_card(list[0].model, id, host == "local" ? "was on this machine" : "on " + host,
                           is_held ? "leased" : "", history_of(list, begin));
   }

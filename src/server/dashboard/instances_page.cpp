@@ -24,7 +24,7 @@ http::Response instances_page(const PageRequest& request) {
                    faults_html("ledger", faults));
   body +=
       rows.empty()
-          ? vacancy_html("No instance is running.")
+          ? placeholder_html("No instance is running.")
           : fill(R"(<article class="card scrolls"><table><tr><th>Instance</th><th>Provider</th>)"
                  R"(<th>Asked for by</th><th>State</th><th class="number">Age</th>)"
                  R"(<th class="number">Time limit</th></tr>{}</table></article>)",

@@ -23,12 +23,12 @@ GpuSurvey ask_for_gpus(const Options& options) {
       throw Error(cat("no answer within ", kTimeout,
                       " seconds; the driver may hang, and \"heddle doctor\" tells more"));
     }
-    Strings said;
+    Strings messages;
     for (const auto& line : words(result->err, "\n"))
-      said.emplace_back(without_prefix(line, "heddle: "));
+      messages.emplace_back(without_prefix(line, "heddle: "));
     if (result->exit_code != 0)
-      throw Error(said.empty() ? cat("exit code ", result->exit_code) : join(said, "\n"));
-    return {expr::parse_json(result->out, expr::JsonDialect::standard), "", said};
+      throw Error(messages.empty() ? cat("exit code ", result->exit_code) : join(messages, "\n"));
+    return {expr::parse_json(result->out, expr::JsonDialect::standard), "", messages};
   } catch (const std::exception& error) {
     return {{}, cat("cannot list the GPUs: ", error.what())};
   }
@@ -38,7 +38,7 @@ GpuSurvey ask_for_gpus(const Options& options) {
 
 GpuSurvey survey_gpus(const Options& options) {
   constexpr double kFreshSeconds = 3;
-  // Each question to a driver that hangs leaves a process that cannot be ended.
+  // Each query of a driver that hangs leaves a process that cannot be ended.
   constexpr double kFreshSecondsOfFailure = 30;
   static std::mutex mutex;
   static GpuSurvey latest;
@@ -48,7 +48,7 @@ GpuSurvey survey_gpus(const Options& options) {
   std::unique_lock lock(mutex);
   auto question = cat(options.program, '\n', options.config_file);
   if (now() < stale && question == asked) return latest;
-  // Others get the last list meanwhile, so a slow driver holds up one thread only.
+  // Other threads get the last list meanwhile, so a slow driver holds up one thread only.
   stale = kNever;
   lock.unlock();
   auto survey = ask_for_gpus(options);

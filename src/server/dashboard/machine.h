@@ -6,11 +6,11 @@
 #include "server/dashboard/dashboard.h"
 #include "workflow/expr/value.h"
 
-// This machine's GPUs, and what has been rented from it. Any thread may ask.
+// This machine's GPUs, and what has been rented from it. Any thread may call these functions.
 namespace heddle::dashboard {
 
 struct GpuSurvey {
-  /// As `heddle gpus --json` prints it.
+  /// The list as `heddle gpus --json` prints it.
   expr::Value gpus;
   /// Why there is no list; empty if there is one.
   std::string failure;
@@ -18,25 +18,27 @@ struct GpuSurvey {
   Strings warnings;
 };
 
-/// It may be a few seconds old, and a failure half a minute.
+/// The result is cached for a few seconds, or for half a minute after a failure.
 [[nodiscard]] GpuSurvey survey_gpus(const Options& options);
 
 struct LiveInstance {
   std::string name;
   std::string provider;
   std::string profile;
-  /// The job that asked for it.
+  /// The job that asked for the instance.
   std::string holder;
-  /// In seconds since 1970, and the seconds after that when it is stopped in any case.
+  /// When the instance started, in seconds since 1970; and after how many seconds it is stopped in
+  /// any case.
   double since = 0;
   double ttl = 0;
-  /// Otherwise its run has died or could not stop it.
+  /// This is false if the instance's run has died or could not stop it.
   bool is_in_use = false;
   /// Why its record cannot be read; empty if it can.
   std::string damage;
 };
 
-/// The oldest first. A record on the ledger that cannot be read may be one, and so counts.
+/// Returns the oldest instance first. An unreadable ledger record may be an instance, and so
+/// counts.
 [[nodiscard]] std::vector<LiveInstance> live_instances();
 
 }  // namespace heddle::dashboard

@@ -21,7 +21,7 @@ class Exposition {
  public:
   explicit Exposition(const server::Overview& overview) : overview_(overview) {}
 
-  /// The samples that follow are of this one.
+  /// Begins a metric family, to which the samples that follow belong.
   void family(std::string_view name, std::string_view type, std::string_view help) {
     name_ = cat("heddle_", name);
     text_ += cat("# HELP ", name_, ' ', help, "\n# TYPE ", name_, ' ', type, '\n');
@@ -74,7 +74,7 @@ void add_runs(const server::Overview& overview, Exposition& out) {
   out.of_totals(&server::Totals::events);
   out.family("runs_total", "counter", "Runs that have ended, by conclusion.");
   for (const auto& repository : overview.repositories) {
-    // A series that begins with 1 has no increase.
+    // Each usual conclusion starts at 0, since a series that begins with 1 shows no increase.
     auto runs = repository.totals.runs;
     for (const auto& each : words("success failure incomplete cancelled lost"))
       runs.emplace(each, 0);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kLongestName = 120;
 
-/// Nothing unless the repository has a page on the web.
+/// Returns the URL of the repository's web page, or an empty string if it has none.
 std::string web_page_of(const PageRequest& request, const server::Task& task) {
   const auto& all = request.overview.repositories;
   const auto found = std::ranges::find(all, task.repository, &server::RepositoryRow::name);
@@ -19,15 +19,15 @@ std::string web_page_of(const PageRequest& request, const server::Task& task) {
   return is_on_web ? found->page : "";
 }
 
-/// Only `text`, if there is no `page`.
+/// Returns `text` without a link if `page` is empty.
 Markup link_html(const std::string& page, std::string_view path, const Markup& text) {
   if (page.empty() || text.empty()) return text;
   return fill(R"(<a href="{}/{}">{}</a>)", page, url_encoded(path, "-._/"), text);
 }
 
-/// A link to a repository or a user on the same server as the task's repository.
-Markup neighbour_html(const PageRequest& request, const server::Task& task,
-                      const std::string& name) {
+/// Returns a link to a repository or a user on the same server as the task's repository.
+Markup forge_link_html(const PageRequest& request, const server::Task& task,
+                       const std::string& name) {
   const auto page = web_page_of(request, task);
   const auto own_path = '/' + task.repository;
   return link_html(page.ends_with(own_path) ? page.substr(0, page.size() - own_path.size()) : "",
@@ -49,19 +49,15 @@ std::string author_of(const server::Task& task) {
 
 }  // namespace
 
-std::string commit_of(const server::TaskRow& row) {
-  return row.outcome.commit.empty() ? row.task.commit : row.outcome.commit;
-}
-
 Markup pull_request_html(const PageRequest& request, const server::Task& task) {
   auto out = link_html(web_page_of(request, task), cat("pull/", task.pull_request),
                        cat("pull request #", task.pull_request));
   if (!task.from_fork) return out;
   if (task.head_repository.empty()) return fill("{} from a fork", out);
-  return fill("{} from the fork {}", out, neighbour_html(request, task, task.head_repository));
+  return fill("{} from the fork {}", out, forge_link_html(request, task, task.head_repository));
 }
 
-std::string credit_of(const server::Task& task) {
+std::string byline_of(const server::Task& task) {
   const auto name = brief(task.pull_request == 0 ? task.actor : author_of(task), kLongestName);
   return name.empty() ? "" : cat(task.pull_request == 0 ? "by " : "opened by ", name);
 }
@@ -72,7 +68,7 @@ Markup event_facts(const PageRequest& request, const server::Task& task, std::st
                  ? fill("<li>{}</li>", pull_request_html(request, task))
                  : fill("<li>{}{}</li>", brief(event),
                         fill_if(" on <code>{}</code>", brief(plan::short_ref(task.ref), 80)));
-  out += fill_if("<li>{}</li>", credit_of(task));
+  out += fill_if("<li>{}</li>", byline_of(task));
   if (!commit.empty()) out.add("<li>{}</li>", commit_html(request, task, commit, 7));
   if (task.reruns != 0) {
     out.add(R"(<li>reruns <a href="{}">run {}</a></li>)",
@@ -89,10 +85,10 @@ Markup origin_table(const PageRequest& request, const server::TaskRow& row) {
     rows.add("<tr><td>{}</td><td>{}</td></tr>", title,
              value.empty() ? fill("<small>not known</small>") : value);
   };
-  add("Fork", fill("{}{}", neighbour_html(request, task, task.head_repository),
+  add("Fork", fill("{}{}", forge_link_html(request, task, task.head_repository),
                    fill_if(", branch <code>{}</code>", brief(task.head_branch, kLongestName))));
-  add("The pull request's author", neighbour_html(request, task, author_of(task)));
-  add("Commit", commit_html(request, task, commit_of(row), kAllDigits));
+  add("The pull request's author", forge_link_html(request, task, author_of(task)));
+  add("Commit", commit_html(request, task, row.commit(), kAllDigits));
   add("The commit's author",
       fill_if("{} <small>as the commit says; anyone can write any name</small>",
               brief(row.outcome.commit_author, kLongestName)));
@@ -105,8 +101,8 @@ std::string approval_question(const server::TaskRow& row) {
   const auto known = [](const std::string& name) {
     return name.empty() ? "not known" : brief(printable(name), kLongestName);
   };
-  return cat("Run the code of commit ", brief(commit_of(row)), " (pull request #",
-             task.pull_request, ") on your hardware?\n\nFork: ", known(task.head_repository),
+  return cat("Run the code of commit ", brief(row.commit()), " (pull request #", task.pull_request,
+             ") on your hardware?\n\nFork: ", known(task.head_repository),
              "\nThe pull request's author: ", known(author_of(task)),
              "\nThe commit's author, unverified: ", known(row.outcome.commit_author));
 }

@@ -8,12 +8,11 @@
 // is never named, since a maintainer who labels or reopens one would seem to be its author.
 namespace heddle::dashboard {
 
-[[nodiscard]] std::string commit_of(const server::TaskRow& row);
-
-/// "pull request #7 from the fork stranger/kernels", with links.
+/// Returns a text such as "pull request #7 from the fork alice/kernels", with links.
 [[nodiscard]] Markup pull_request_html(const PageRequest& request, const server::Task& task);
-/// "by alice", or "opened by alice" for a pull request; empty if that is not known.
-[[nodiscard]] std::string credit_of(const server::Task& task);
+/// Returns "by alice", or "opened by alice" for a pull request. The result is empty if nobody is
+/// known.
+[[nodiscard]] std::string byline_of(const server::Task& task);
 
 /// Returns items for a list of the class "facts": the event, the ref or pull request, the commit
 /// and the person. `event` is passed apart, because a run that the server did not start can have
@@ -21,7 +20,8 @@ namespace heddle::dashboard {
 [[nodiscard]] Markup event_facts(const PageRequest& request, const server::Task& task,
                                  std::string_view event, const std::string& commit);
 
-/// For a fork's commit that waits: a table of what is approved, and the question that names it.
+/// For a fork's commit that waits, `origin_table` shows what would be approved, and
+/// `approval_question` asks for confirmation.
 [[nodiscard]] Markup origin_table(const PageRequest& request, const server::TaskRow& row);
 [[nodiscard]] std::string approval_question(const server::TaskRow& row);
 

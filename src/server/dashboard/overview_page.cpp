@@ -1,7 +1,6 @@
 // The front page, a repository's page, and an event's.
 
 #include <algorithm>
-#include <cmath>
 
 #include "history/index.h"
 #include "server/dashboard/machine.h"
@@ -77,13 +76,14 @@ Markup recent_runs(const PageRequest& request) {
   runs.resize(std::min(runs.size(), kMost));
   Markup rows;
   for (const auto& [repository, run] : runs) rows += run_row(request, *repository, run);
-  return rows.empty() ? vacancy_html("No run has ended yet.") : list_html(rows);
+  return rows.empty() ? placeholder_html("No run has ended yet.") : list_html(rows);
 }
 
-/// Those of one repository include the events that still wait. An empty name stands for all.
+/// Lists the events of `repository`, including those that still wait. An empty name stands for all
+/// repositories, without the events that wait.
 Markup events_without_a_run(const PageRequest& request, const std::string& repository) {
   const auto is_listed = [&](const TaskRow& row) {
-    return !has_run(row) && (repository.empty() || row.task.repository == repository);
+    return !row.has_run() && (repository.empty() || row.task.repository == repository);
   };
   constexpr std::size_t kMostQuiet = 8;
   Markup rows;
@@ -93,7 +93,8 @@ Markup events_without_a_run(const PageRequest& request, const std::string& repos
       rows += event_row(request, row);
   }
   for (const auto& row : request.overview.recent) {
-    if (is_listed(row) && (standing_of(row).status == "failure" || ++quiet <= kMostQuiet))
+    if (is_listed(row) &&
+        (status_of_event(row).status == history::Status::failure || ++quiet <= kMostQuiet))
       rows += event_row(request, row);
   }
   return list_html(rows);
@@ -110,7 +111,7 @@ OpenEvents open_events(const PageRequest& request) {
         row.state == server::TaskState::awaiting_approval || !row.waiting_jobs.empty() ? 1U : 0U;
     const auto repository =
         std::ranges::find(repositories, row.task.repository, &RepositoryRow::name);
-    const auto view = has_run(row) && repository != repositories.end()
+    const auto view = row.has_run() && repository != repositories.end()
                           ? try_to_load_run(cat(repository->runs_folder, '/', row.outcome.run))
                           : std::nullopt;
     if (!view) {
@@ -156,7 +157,7 @@ Markup link_to_later_event(const PageRequest& request, const TaskRow& row) {
     const auto later = std::ranges::find_if(*rows, [&](const TaskRow& each) {
       return each.task.repository == task.repository && each.task.commit == task.commit &&
              each.task.pull_request == task.pull_request && each.task.received > task.received &&
-             (each.state == server::TaskState::awaiting_approval || has_run(each));
+             (each.state == server::TaskState::awaiting_approval || each.has_run());
     });
     if (later != rows->end()) {
       return fill(R"(<p class="card sentence"><a href="{}">Go to the later event</a></p>)",
@@ -184,7 +185,7 @@ http::Response overview_page(const PageRequest& request) {
       fill("{}{}{}{}{}{}{}", heading_html("Runs", names), tiles(overview, open),
            section_html("troubles", "Troubles", troubles),
            section_html("running", "Running",
-                        open.running == 0 ? vacancy_html("Nothing is running.")
+                        open.running == 0 ? placeholder_html("Nothing is running.")
                                           : list_html(open.running_rows)),
            section_html("queue", "Waiting", list_html(open.waiting_rows)),
            section_html("recent", "Recent runs", recent_runs(request)),
@@ -197,7 +198,7 @@ http::Response repository_page(const PageRequest& request) {
   const auto runs = runs_asked_for(request);
   Markup rows;
   for (const auto& run : runs) rows += run_row(request, repository, run);
-  auto list = rows.empty() ? vacancy_html("There are no runs.") : list_html(rows);
+  auto list = rows.empty() ? placeholder_html("There are no runs.") : list_html(rows);
   if (!runs.empty() && history::list_runs(repository.runs_folder).back() < runs.back().run)
     list.add(R"(<p><a class="button" href="?before={}">Older runs</a></p>)", runs.back().run);
   const auto body = fill("{}{}{}{}{}", heading_html(repository.name, ""),
@@ -212,8 +213,8 @@ http::Response repository_page(const PageRequest& request) {
 http::Response event_page(const PageRequest& request) {
   const auto& row = request.task();
   const auto& task = row.task;
-  if (has_run(row)) return redirect_to(server::page_of_run(task.repository, row.outcome.run));
-  const auto [status, words] = standing_of(row);
+  if (row.has_run()) return redirect_to(server::page_of_run(task.repository, row.outcome.run));
+  const auto [status, words] = status_of_event(row);
   auto reason = fill_if(R"(<p class="card sentence">{}</p>)", brief(row.outcome.note, 4000));
   reason += link_to_later_event(request, row);
   if (row.state == server::TaskState::awaiting_approval) {
@@ -229,9 +230,10 @@ http::Response event_page(const PageRequest& request) {
       R"(<div class="head"><div class="actions">{}</div><header class="run">)"
       R"(<p class="repository"><a href="/runs/{}">{}</a></p><h1>{}{}</h1><p class="subject">{}</p>)"
       R"(<ul class="facts">{}<li>{}</li></ul></header></div>{}{})",
-      event_buttons(request, row), task.repository, task.repository, output::status_icon(status),
-      words, brief(title_of(task)), event_facts(request, task, name_of(task.event), commit_of(row)),
-      age_html(task.received), section_html("reason", "Why", reason),
+      event_buttons(request, row), task.repository, task.repository,
+      output::status_icon(name_of(status)), words, brief(title_of(task)),
+      event_facts(request, task, name_of(task.event), row.commit()), age_html(task.received),
+      section_html("reason", "Why", reason),
       section_html("invalid", "Workflows that cannot be run", faults_html("error", errors)));
   return page_answer(request, {std::string(words), "/", body,
                                row.state == server::TaskState::done ? 0 : 1, "", status});

@@ -39,15 +39,17 @@ std::string digest_of_assets() {
   return digest;
 }
 
-/// The page of all the runs that the request may see.
+/// Returns the page of all the runs that the request may see.
 std::string home_path(const PageRequest& request) {
   return request.is_anonymous ? "/runs/" + request.overview.repositories[0].name : "/";
 }
 
 Markup sign_in_link(const PageRequest& request, std::string_view label,
                     std::string_view style = "") {
-  return fill(R"(<a class="button {}" href="{}" title="Sign in with the token">{}</a>)", style,
-              sign_in_path(request), label);
+  const auto next =
+      request.http_request.method == "GET" ? url_encoded(request.http_request.path, "-._/") : "";
+  return fill(R"(<a class="button {}" href="/sign-in{}" title="Sign in with the token">{}</a>)",
+              style, fill_if("?next={}", next), label);
 }
 
 Markup navigation(const PageRequest& request, std::string_view tab) {
@@ -58,7 +60,7 @@ Markup navigation(const PageRequest& request, std::string_view tab) {
                 request.overview.repositories[0].name, tab == "/benchmarks" ? "page" : "false",
                 sign_in_link(request, "Sign in"));
   }
-  if (!request.access.may_look) return {};
+  if (!request.access.may_read) return {};
   constexpr std::array<std::array<std::string_view, 2>, 5> kTabs = {{{"/", "Runs"},
                                                                      {"/gpus", "GPUs"},
                                                                      {"/instances", "Instances"},
@@ -76,11 +78,11 @@ Markup navigation(const PageRequest& request, std::string_view tab) {
 Markup script_attributes(const PageRequest& request, const Page& page) {
   Markup out;
   if (page.refresh > 0) out.add(R"( data-refresh="{}" data-stamp="{}")", page.refresh, page.stamp);
-  // A browser leaves the cookie out when a link on another site, such as a status, leads here. It
-  // sends it when the page asks for itself.
-  const auto local_host = lookup(request.http_request.headers, "sec-fetch-site");
+  // A browser leaves the cookie out when a link on another site, such as a status, leads here. The
+  // browser does send the cookie when the page asks for itself.
+  const auto fetch_site = lookup(request.http_request.headers, "sec-fetch-site");
   if (request.access.form_key.empty() && request.http_request.method == "GET" &&
-      (local_host == "cross-site" || (local_host.empty() && !request.access.may_look)))
+      (fetch_site == "cross-site" || (fetch_site.empty() && !request.access.may_read)))
     out += fill(" data-recheck");
   return out;
 }
@@ -96,15 +98,11 @@ http::Response page_answer(const PageRequest& request, const Page& page) {
   const auto digest = digest_of_assets();
   return {page.status,
           {{"Content-Type", "text/html; charset=utf-8"}},
-          fill(kFrame, brief(page.title), output::tab_icon_html(page.conclusion), digest, digest,
-               script_attributes(request, page), home_path(request), output::brand_html(),
+          fill(kFrame, brief(page.title), output::tab_icon_html(name_of(page.conclusion)), digest,
+               digest, script_attributes(request, page), home_path(request), output::brand_html(),
                navigation(request, page.tab), page.body,
-               request.access.may_look ? request.options.version : "")
+               request.access.may_read ? request.options.version : "")
               .source()};
-}
-
-bool is_unchanged(const PageRequest& request, std::string_view stamp) {
-  return lookup(request.http_request.headers, "heddle-stamp") == stamp;
 }
 
 http::Response failure(const PageRequest& request, int status, std::string_view cause) {
@@ -116,14 +114,8 @@ http::Response failure(const PageRequest& request, int status, std::string_view 
                          faults_html(cat(status), {std::string(cause)}), home_path(request));
   return page_answer(request, {.title = std::string(status_title(status)),
                                .body = body,
-                               .conclusion = "failure",
+                               .conclusion = history::Status::failure,
                                .status = status});
-}
-
-std::string sign_in_path(const PageRequest& request) {
-  return request.http_request.method == "GET"
-             ? "/sign-in?next=" + url_encoded(request.http_request.path, "-._/")
-             : "/sign-in";
 }
 
 Markup form_key_html(const PageRequest& request) {
@@ -157,7 +149,7 @@ Markup section_html(std::string_view id, std::string_view title, const Markup& b
   return fill(R"(<section id="{}"><h2>{}</h2>{}</section>)", id, brief(title), body);
 }
 
-Markup vacancy_html(const Markup& sentence) {
+Markup placeholder_html(const Markup& sentence) {
   return fill(R"(<p class="card vacancy">{}</p>)", sentence);
 }
 

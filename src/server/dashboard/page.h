@@ -6,7 +6,7 @@
 #include "output/html/html_pieces.h"
 #include "server/dashboard/page_request.h"
 
-// The frame of every page, and the pieces that several have.
+// The frame of every page, and the pieces that several pages have.
 namespace heddle::dashboard {
 
 using output::badge;
@@ -17,49 +17,50 @@ using output::Markup;
 
 struct Page {
   std::string title;
-  /// The path of the navigation's link that it belongs under.
+  /// The path of the navigation link that the page belongs under.
   std::string_view tab;
   Markup body;
-  /// The seconds after which the script fetches it again; 0 for never.
+  /// The seconds after which the script fetches the page again; 0 for never.
   int refresh = 0;
-  /// The script sends this back, and `is_unchanged` compares it.
+  /// The script sends this value back in the header `heddle-stamp`, so that an unchanged page needs
+  /// no body.
   std::string stamp;
-  /// Colours the browser's tab.
-  std::string_view conclusion = "running";
+  /// The status that colours the icon of the browser's tab.
+  history::Status conclusion = history::Status::running;
   int status = 200;
 };
 
 [[nodiscard]] http::Response page_answer(const PageRequest& request, const Page& page);
-[[nodiscard]] bool is_unchanged(const PageRequest& request, std::string_view stamp);
 
 struct Button {
   std::string_view label;
-  /// What it posts to.
+  /// The path that the button posts to.
   std::string path;
   /// "primary", "danger" or none.
   std::string_view style;
-  /// If set, the browser asks this first.
+  /// If this is set, the browser asks for confirmation with this text.
   std::string question;
-  /// The name of a field that it sends as "true".
+  /// The name of a field that the button sends as "true".
   std::string_view flag;
 };
 
-/// Until the browser has signed in, it leads there. A page that anyone may read has none.
+/// Until the browser has signed in, the button leads to the sign-in page. An anonymous reader gets
+/// no button.
 [[nodiscard]] Markup button_html(const PageRequest& request, const Button& button);
-/// For a task's or run's page at `path`. Once that `is_cancelling`, it offers a forced stop.
+/// Returns the Cancel button for the task or run at `path`, or Force stop once that
+/// `is_cancelling`.
 [[nodiscard]] Markup cancel_html(const PageRequest& request, const std::string& path,
                                  bool is_cancelling);
 [[nodiscard]] Markup form_key_html(const PageRequest& request);
-[[nodiscard]] std::string sign_in_path(const PageRequest& request);
 
 [[nodiscard]] Markup heading_html(std::string_view title, const Markup& subject);
-/// Nothing for an empty `body`.
+/// Returns nothing for an empty `body`.
 [[nodiscard]] Markup section_html(std::string_view id, std::string_view title, const Markup& body);
-/// A card that says why there is nothing to show.
-[[nodiscard]] Markup vacancy_html(const Markup& sentence);
-/// A card with a red badge before each sentence; nothing for none.
+/// Returns a card that says why there is nothing to show.
+[[nodiscard]] Markup placeholder_html(const Markup& sentence);
+/// Returns a card with a red badge before each sentence, or nothing if there are no sentences.
 [[nodiscard]] Markup faults_html(std::string_view label, const Strings& sentences);
-/// "5 minutes ago", with the date as its tooltip.
+/// Returns a text such as "5 minutes ago", with the date as its tooltip.
 [[nodiscard]] Markup age_html(double time);
 [[nodiscard]] std::string time_since(double time);
 

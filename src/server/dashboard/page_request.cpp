@@ -61,12 +61,9 @@ std::size_t PageRequest::count_in_query(std::string_view name, std::size_t other
   return *count;
 }
 
-http::Response json_text_answer(std::string_view text, int status) {
-  return {status, {{"Content-Type", "application/json"}}, output::valid_text(text)};
-}
-
 http::Response json_answer(const expr::Value& value, int status) {
-  return json_text_answer(expr::to_pretty_json(value) + '\n', status);
+  const auto text = output::valid_text(expr::to_pretty_json(value) + '\n');
+  return {status, {{"Content-Type", "application/json"}}, text};
 }
 
 http::Response redirect_to(const std::string& path) {

@@ -11,7 +11,7 @@
 
 namespace heddle::dashboard {
 
-/// It is answered with 400, where other `InvalidInput` is a refusal by the server.
+/// A request that gets status 400. Any other `InvalidInput` is a refusal by the server.
 class Malformed : public InvalidInput {
  public:
   using InvalidInput::InvalidInput;
@@ -26,11 +26,13 @@ struct PageRequest {
   Options options;
   Access access;
   server::Overview overview;
-  /// The one that the path names.
+  /// The task that the path names.
   std::optional<server::TaskRow> found_task;
-  /// It has no token, and reads a public repository. `overview` then has only that repository.
+  /// The request has no token, and reads a public repository. `overview` then has only that
+  /// repository.
   bool is_anonymous = false;
-  /// As `server::ServerApi` gives these two. An anonymous request has neither.
+  /// `storage_fault` and `workflows_at` come from `server::ServerApi`. An anonymous request has
+  /// neither.
   std::string storage_fault;
   std::function<std::vector<server::WorkflowRow>(const std::string& repository,
                                                  const std::string& ref)>
@@ -40,25 +42,23 @@ struct PageRequest {
 
   [[nodiscard]] const server::RepositoryRow& repository() const;
   [[nodiscard]] const server::TaskRow& task() const;
-  /// A part of the path, such as "run".
+  /// Returns the part of the path with that name, such as "run", as a number.
   [[nodiscard]] int number(std::string_view name) const;
   [[nodiscard]] std::string run_folder() const;
-  /// The task of the run that the path names; null once it is done.
+  /// Returns the task of the run that the path names, or null once that task is done.
   [[nodiscard]] const server::TaskRow* task_in_queue() const;
 
   [[nodiscard]] std::size_t count_in_query(std::string_view name, std::size_t otherwise) const;
 };
 
 [[nodiscard]] http::Response json_answer(const expr::Value& value, int status = 200);
-/// For a document that is JSON already.
-[[nodiscard]] http::Response json_text_answer(std::string_view text, int status = 200);
 [[nodiscard]] http::Response redirect_to(const std::string& path);
 
-/// As `RunView::load`, but what is still going on lasts until now.
+/// Loads the run as `RunView::load` does, and extends whatever is still going on until now.
 [[nodiscard]] history::RunView load_run(const std::string& folder);
-/// Nothing for a run that cannot be read, or has been removed meanwhile.
+/// Returns nothing for a run that cannot be read, or has been removed meanwhile.
 [[nodiscard]] std::optional<history::RunView> try_to_load_run(const std::string& folder);
-/// The newest first, by `before` and `limit` of the query.
+/// Returns the runs that the query's `before` and `limit` select, the newest first.
 [[nodiscard]] std::vector<history::RunDigest> runs_asked_for(const PageRequest& request);
 
 }  // namespace heddle::dashboard

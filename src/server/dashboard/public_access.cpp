@@ -16,13 +16,14 @@ void hide(std::string& text, std::string_view replacement = kHiddenReason) {
   if (!text.empty()) text = replacement;
 }
 
-/// Other notes quote errors of git, the disk or the settings.
+/// Only the notes of idle and cancelled events stay. Other notes quote errors of git, the disk or
+/// the settings.
 void hide_note(server::Outcome& outcome) {
   if (outcome.verdict != server::Verdict::idle && outcome.verdict != server::Verdict::cancelled)
     hide(outcome.note);
 }
 
-/// "waiting for 1 GPU" is followed by who holds each GPU.
+/// Returns what the job waits for, without the holders of the GPUs that follow "waiting for 1 GPU".
 std::string public_wait(const history::JobRow& job) {
   if (job.awaits_approval) return "waiting for approval";
   const auto start = job.waits_for.substr(0, job.waits_for.find(':'));
@@ -54,11 +55,7 @@ void hide_machine(history::JobRow& job) {
   job.surroundings.reset();
   job.finished.workspace.clear();
   const bool has_failed_gate = job.judged && !job.judged->failures.empty();
-  if (job.finished.timed_out) {
-    hide(job.finished.message, "it ran out of time");
-  } else {
-    hide(job.finished.message);
-  }
+  hide(job.finished.message, job.finished.timed_out ? "it ran out of time" : kHiddenReason);
   // Why a job was skipped comes from the workflow alone.
   if (job.concluded && job.status() != history::Status::skipped)
     hide(job.concluded->reason, has_failed_gate ? job.judged->failures[0] : kHiddenReason);
@@ -76,7 +73,7 @@ bool admit_anonymously(PageRequest& request, const server::ServerApi& server_api
     try {
       row = server_api.find_task(id);
     } catch (const Error&) {
-      return false;  // it cannot be told whose event it is
+      return false;  // The event's repository is not known.
     }
     if (!row) return false;
     name = row->task.repository;

@@ -11,10 +11,10 @@ namespace heddle::dashboard {
 /// what is private and for what does not exist.
 [[nodiscard]] bool admit_anonymously(PageRequest& request, const server::ServerApi& server_api);
 
-/// The run as the request may see it. For an anonymous one that is without the names of hosts,
-/// GPUs and instances, and without the sentences that can quote those, paths or other jobs.
+/// Returns the run as the request may see it. An anonymous request gets no names of hosts, GPUs and
+/// instances, and no sentences that can quote those names, paths or other jobs.
 [[nodiscard]] history::RunView visible_part(const PageRequest& request, history::RunView view);
-/// The same for the run in that folder.
+/// Loads the run in `folder`, and returns its `visible_part`.
 [[nodiscard]] history::RunView load_visible_run(const PageRequest& request,
                                                 const std::string& folder);
 

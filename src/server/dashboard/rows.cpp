@@ -10,10 +10,11 @@
 namespace heddle::dashboard {
 namespace {
 
+using history::Status;
 using output::status_icon;
 
 struct Row {
-  /// By which the script knows it again.
+  /// The id by which the script recognizes the row after a refresh.
   std::string id;
   std::string_view status;
   std::string page;
@@ -34,7 +35,7 @@ struct Row {
   }
 };
 
-/// The repository goes without saying if it is the only one.
+/// The repository's name is left out if the page shows only one repository.
 Markup run_facts(const PageRequest& request, const std::string& repository, int run,
                  const Strings& workflows) {
   Markup out;
@@ -45,7 +46,7 @@ Markup run_facts(const PageRequest& request, const std::string& repository, int 
   return out;
 }
 
-/// What the job does, or what it waits for.
+/// Returns what the job does, or what it waits for.
 std::string activity_of(const history::JobRow& job) {
   if (job.shown_status() == history::Status::waiting)
     return job.waits_for.empty() ? "waiting" : job.waits_for;
@@ -94,7 +95,8 @@ Markup invalid_reasons(const StringMap& invalid) {
 
 Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
   auto out = badge("bad", run.failed.empty() ? "" : brief(run.failed, 40) + " failed");
-  if (among(name_of(run.conclusion), "cancelled incomplete lost unreadable"))
+  if (run.conclusion == Status::cancelled || run.conclusion == Status::incomplete ||
+      run.conclusion == Status::lost || run.conclusion == Status::unreadable)
     out += badge(output::tone_class(name_of(run.conclusion)), name_of(run.conclusion));
   if (!invalid.empty()) out += badge("bad", count_of(invalid.size(), "invalid workflow"));
   if (run.regressions > 0)
@@ -111,15 +113,16 @@ std::string title_of(const server::Task& task) {
   return task.workflow.empty() ? name_of(task.event) : task.workflow;
 }
 
-Standing standing_of(const server::TaskRow& row) {
+EventStatus status_of_event(const server::TaskRow& row) {
   const auto& verdict = row.outcome.verdict;
-  if (row.state == server::TaskState::awaiting_approval) return {"waiting", "Awaiting approval"};
-  if (verdict == server::Verdict::failed) return {"failure", "Could not start"};
-  if (verdict == server::Verdict::cancelled) return {"cancelled", "Cancelled"};
-  if (row.state == server::TaskState::queued) return {"waiting", "Queued"};
-  if (!row.has_ended()) return {"running", "Starting"};
-  if (!row.outcome.invalid.empty()) return {"failure", "Invalid workflow"};
-  return {"skipped", "Nothing to run"};
+  if (row.state == server::TaskState::awaiting_approval)
+    return {Status::waiting, "Awaiting approval"};
+  if (verdict == server::Verdict::failed) return {Status::failure, "Could not start"};
+  if (verdict == server::Verdict::cancelled) return {Status::cancelled, "Cancelled"};
+  if (row.state == server::TaskState::queued) return {Status::waiting, "Queued"};
+  if (!row.has_ended()) return {Status::running, "Starting"};
+  if (!row.outcome.invalid.empty()) return {Status::failure, "Invalid workflow"};
+  return {Status::skipped, "Nothing to run"};
 }
 
 Markup event_buttons(const PageRequest& request, const server::TaskRow& row) {
@@ -127,10 +130,10 @@ Markup event_buttons(const PageRequest& request, const server::TaskRow& row) {
   const auto page = server::page_of_task(task.id);
   Markup out;
   // The list can move under the pointer, so the question names what is approved.
-  if (row.state == server::TaskState::awaiting_approval && !has_run(row))
+  if (row.state == server::TaskState::awaiting_approval && !row.has_run())
     out += button_html(request, {"Approve", page + "/approve", "primary", approval_question(row)});
   if (!row.has_ended()) {
-    out += cancel_html(request, page, row.is_cancelling && has_run(row));
+    out += cancel_html(request, page, row.is_cancelling && row.has_run());
   } else if (row.outcome.verdict == server::Verdict::failed) {
     out += button_html(request, {"Retry", page + "/retry"});
   }
@@ -142,7 +145,7 @@ Markup review_buttons(const PageRequest& request, const server::TaskRow& row,
   const auto path =
       cat(server::page_of_run(row.task.repository, row.outcome.run), "/jobs/", job.job);
   const auto subject = cat(quote(brief(job.name)), " of ", row.task.repository, ", run ",
-                           row.outcome.run, " (commit ", commit_of(row).substr(0, 7), ')');
+                           row.outcome.run, " (commit ", row.commit().substr(0, 7), ')');
   return fill("{}{}",
               button_html(request, {"Approve", path + "/approve", "primary",
                                     cat("Let the job ", subject, " run in the environment ",
@@ -172,19 +175,19 @@ Markup run_row(const PageRequest& request, const server::RepositoryRow& reposito
   const auto invalid = server::invalid_workflows_of_run(folder);
   auto time = format_duration(run.seconds);
   if (run.gpu_seconds > 0) time = cat(format_duration(run.gpu_seconds), " of GPU · ", time);
-  auto status = name_of(run.conclusion);
-  if (status == "running") {
+  auto status = run.conclusion;
+  if (status == Status::running) {
     time = time_since(run.started);
-    if (const auto view = try_to_load_run(folder)) status = name_of(output::status_of(*view));
+    if (const auto view = try_to_load_run(folder)) status = output::status_of(*view);
   }
-  if (status == "success" && !invalid.empty()) status = "failure";
-  if (status == "success" && run.regressions > 0) status = "passed with problems";
+  if (status == Status::success && !invalid.empty()) status = Status::failure;
+  const bool has_problems = status == Status::success && run.regressions > 0;
   auto facts = fill("{}{}", run_facts(request, repository.name, run.run, run.workflows),
                     event_facts(request, task, run.event, commit));
   if (const auto successor = server::successor_of_run(folder))
     facts.add("<li>followed by {}</li>", successor_link(repository.name, *successor));
   return Row{.id = cat(repository.name, '/', run.run),
-             .status = status,
+             .status = has_problems ? "passed with problems" : name_of(status),
              .page = server::page_of_run(repository.name, run.run),
              .title = trim(brief(title)).empty() ? cat("Run ", run.run) : title,
              .badges = run_badges(run, invalid),
@@ -210,7 +213,7 @@ Markup running_row(const PageRequest& request, const server::TaskRow& row,
                   badge("warn", row.waiting_jobs.empty() ? "" : "awaiting approval"),
                   badge("warn", view.cancelled || row.is_cancelling ? "cancelling" : "")),
              fill("{}{}", run_facts(request, task.repository, row.outcome.run, digest.workflows),
-                  event_facts(request, task, name_of(task.event), commit_of(row))),
+                  event_facts(request, task, name_of(task.event), row.commit())),
              fill("<span>{}</span><span>{} done</span>", format_duration(view.seconds),
                   count_of(static_cast<std::size_t>(ended), "job")),
              cancel_html(request, page, row.is_cancelling),
@@ -220,22 +223,22 @@ Markup running_row(const PageRequest& request, const server::TaskRow& row,
 
 Markup event_row(const PageRequest& request, const server::TaskRow& row) {
   const auto& task = row.task;
-  const auto [status, words] = standing_of(row);
+  const auto [status, words] = status_of_event(row);
   // The note of an event whose workflows are all invalid repeats their errors.
   const bool repeats = row.outcome.verdict == server::Verdict::idle && !row.outcome.invalid.empty();
   auto facts = fill(
       "{}{}",
       run_facts(request, task.repository, 0,
                 task.workflow.empty() ? Strings() : Strings{std::string(file_name(task.workflow))}),
-      event_facts(request, task, name_of(task.event), commit_of(row)));
+      event_facts(request, task, name_of(task.event), row.commit()));
   if (row.state == server::TaskState::awaiting_approval)
     facts += fill_if("<li>commit's author: {}</li>", brief(row.outcome.commit_author, 120));
   return Row{
       task.id,
-      status,
+      name_of(status),
       server::page_of_task(task.id),
       title_of(task),
-      badge(output::tone_class(status), ascii_lower(words)),
+      badge(output::tone_class(name_of(status)), ascii_lower(words)),
       facts,
       age_html(task.received),
       event_buttons(request, row),

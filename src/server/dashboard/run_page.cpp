@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "history/journal.h"
 #include "output/html/html_sections.h"
 #include "server/dashboard/artifacts.h"
 #include "server/dashboard/origin.h"
@@ -13,8 +12,8 @@
 namespace heddle::dashboard {
 namespace {
 
-/// It changes with the journal, with what the page offers, and every few seconds for the sake of
-/// the clocks on the page.
+/// Returns the value for `Page::stamp`. It changes with the journal, with what the page offers, and
+/// every few seconds for the sake of the clocks on the page.
 std::string stamp_of(const std::string& folder, const server::TaskRow* open) {
   constexpr int kSeconds = 5;
   return cat(output::size_of_log(folder + "/journal.jsonl"), '-',
@@ -57,14 +56,14 @@ Markup rerun_buttons(const PageRequest& request, const output::Contents& run) {
   return out;
 }
 
-/// What the report's header does not know.
+/// Lists the facts about the run's event that the report's header lacks.
 Markup provenance(const PageRequest& request, const server::Task& task) {
   Markup out;
   if (task.pull_request != 0) {
     out.add("<li>{}{}</li>", pull_request_html(request, task),
             fill_if(": {}", brief(task.title, 120)));
   }
-  out += fill_if("<li>{}</li>", credit_of(task));
+  out += fill_if("<li>{}</li>", byline_of(task));
   if (task.reruns != 0) {
     out.add(R"(<li>reruns <a href="{}">run {}</a></li>)",
             server::page_of_run(task.repository, task.reruns), task.reruns);
@@ -86,7 +85,7 @@ Markup approvals(const PageRequest& request, const server::TaskRow& row) {
                       fill_if(R"(<ul class="card approvals">{}</ul>)", items));
 }
 
-/// What has gone wrong outside any job.
+/// Lists what has gone wrong outside any job.
 Markup faults_of(const PageRequest& request, const server::Task& task, const StringMap& invalid) {
   Strings faults;
   for (const auto& [file, error] : invalid) faults.push_back(error);
@@ -104,7 +103,7 @@ http::Response run_page(const PageRequest& request) {
   const auto folder = request.run_folder();
   const auto* open = request.task_in_queue();
   const auto stamp = stamp_of(folder, open);
-  if (is_unchanged(request, stamp)) return {204};
+  if (lookup(request.http_request.headers, "heddle-stamp") == stamp) return {204};
 
   const auto& name = request.repository().name;
   const auto view = load_visible_run(request, folder);
@@ -140,7 +139,7 @@ http::Response run_page(const PageRequest& request) {
   // A run that a restart has cancelled gets its successor before its task is done.
   const bool may_change = is_running || open != nullptr || (successor && successor->run == 0);
   return page_answer(request, {cat(run.headline(), " · ", name), "/", body, may_change ? 1 : 0,
-                               stamp, name_of(run.status())});
+                               stamp, run.status()});
 }
 
 }  // namespace heddle::dashboard

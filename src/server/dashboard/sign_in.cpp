@@ -18,7 +18,8 @@ constexpr std::string_view kAdvice =
     "this needs the token: send \"Authorization: Bearer TOKEN\", or sign in at /sign-in. The token "
     "is serve.token in config.yml, or else the file serve/token in heddle's state folder";
 
-/// Never another site: browsers take "//host" and "/\host" for one.
+/// Returns `given` if it is a plain path on this site, and otherwise "/". Browsers take "//host"
+/// and "/\host" for another site.
 std::string path_of_ours(const std::string& given) {
   const bool is_plain = std::ranges::all_of(given, [](char c) {
     return is_alphanumeric(c) || std::string_view("/-._").find(c) != std::string_view::npos;
@@ -70,7 +71,7 @@ http::Response sign_out(const PageRequest& request) {
   return answer;
 }
 
-http::Response turn_away(const PageRequest& request) {
+http::Response deny_access(const PageRequest& request) {
   const auto& http_request = request.http_request;
   if (!request.access.form_key.empty()) {
     return failure(request, 403,

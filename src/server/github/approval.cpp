@@ -8,7 +8,8 @@
 namespace heddle::server {
 namespace {
 
-/// "admin", "write", "read" or "none"; empty if the server has no such API.
+/// Returns the actor's permission, such as "write". The result is empty if the server has no such
+/// API.
 std::string permission_of(const Task& task, const std::string& api, const std::string& token) {
   try {
     const auto response = call_api(cat(api, "/repos/", task.repository, "/collaborators/",
@@ -34,7 +35,7 @@ std::string why_label_is_no_approval(const Task& task, const expr::Value& payloa
   const auto permission = token.empty() ? "" : permission_of(task, api, token);
   if (among(permission, "admin owner maintain write")) return {};
   if (!permission.empty()) return cat(prefix, "their permission is ", printable(permission));
-  // Only those who triage can add a label.
+  // The permission is not known, but only people with triage access can add a label.
   if (equals_ignoring_case(task.actor, payload["pull_request"]["user"]["login"].string()))
     return prefix + "it is their own pull request";
   return {};

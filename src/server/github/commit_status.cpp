@@ -22,12 +22,11 @@ constexpr std::size_t kLongestContext = 255;
 
 /// GitHub takes only UTF-8, and no character of four bytes.
 std::string acceptable(std::string_view text) {
-  const auto plain = printable(text);
   std::string out;
   bool in_pair = false;
-  for (const char16_t unit : to_utf16(plain)) {
+  for (const unsigned unit : to_utf16(printable(text))) {
     const bool is_half = unit >= 0xD800 && unit <= 0xDFFF;
-    if (!is_half || !in_pair) append_utf8(out, is_half ? U'\uFFFD' : unit);
+    if (!is_half || !in_pair) append_utf8(out, is_half ? 0xFFFDU : unit);
     in_pair = is_half && !in_pair;
   }
   return out;
@@ -51,7 +50,7 @@ CommitStatus status_of(CommitState state, std::string_view description) {
           .description = output::shortened(acceptable(description), kLongestDescription)};
 }
 
-/// It leaves out what `said` has already, as the failure of a gate does.
+/// Summarizes the job's results, without those that the text `said` reports as a failed gate.
 std::string results_in_brief(const history::JobRow& job, std::string_view said) {
   const auto results = history::results_of(job);
   std::string text;
@@ -96,7 +95,7 @@ std::vector<CommitStatus> statuses_of_task(const Task& task, const Outcome& outc
   std::vector<CommitStatus> statuses;
   const auto add = [&](std::string_view subject, CommitState state, std::string_view description) {
     auto& status = statuses.emplace_back(status_of(state, description));
-    status.commit = outcome.commit.empty() ? task.commit : outcome.commit;
+    status.commit = commit_of(task, outcome);
     status.context = context_for(task, subject);
     status.page = page_of_task(task.id);
   };

@@ -7,7 +7,7 @@
 #include "history/run_view.h"
 #include "server/state/task.h"
 
-// What a task and its jobs come to as commit statuses.
+// Turns the state of a task and its jobs into commit statuses.
 namespace heddle::server {
 
 enum class CommitState : std::uint8_t { pending, success, failure, error };
@@ -20,7 +20,7 @@ struct CommitStatus {
   std::string context;
   CommitState state = CommitState::pending;
   std::string description;
-  /// A path of the dashboard.
+  /// The path of the dashboard's page that the status links to.
   std::string page;
 
   /// Returns the body of the request that posts the status. `public_url` is the dashboard's
@@ -28,7 +28,8 @@ struct CommitStatus {
   [[nodiscard]] std::string to_json(const std::string& public_url) const;
 };
 
-/// Those that are about no job: approval, invalid workflows, and a failure to run or to end well.
+/// Returns the statuses that are about no job: approval, invalid workflows, and a failure to run or
+/// to end well.
 [[nodiscard]] std::vector<CommitStatus> statuses_of_task(const Task& task, const Outcome& outcome);
 
 /// Gives each job of a run a pending status, and later its final one.
@@ -38,21 +39,21 @@ class JobStatuses {
   JobStatuses(Task task, bool posts_skipped, Strings expanding = {})
       : task_(std::move(task)), posts_skipped_(posts_skipped), expanding_(std::move(expanding)) {}
 
-  /// Those that are new since the last call, for `commit`. With `is_live`, a job that has run
-  /// between two calls is pending first all the same.
+  /// Returns the statuses of `commit` that are new since the last call. With `is_live`, a job that
+  /// has started and ended between two calls still gets a pending status first.
   [[nodiscard]] std::vector<CommitStatus> update(const history::RunView& view,
                                                  const std::string& commit, bool is_live = false);
 
  private:
   struct Known {
     std::string context;
-    /// The description of its latest pending status; empty if it has had none.
+    /// The description of the job's latest pending status, or empty if it has had none.
     std::string progress;
     bool is_settled = false;
   };
 
   [[nodiscard]] std::string new_context(const history::JobAdded& job);
-  /// Nothing for a job that gets none.
+  /// Returns the job's final status, or nothing for a job that gets none.
   [[nodiscard]] std::optional<CommitStatus> conclude(const history::JobRow& job, bool was_pending);
 
   Task task_;

@@ -8,7 +8,7 @@
 
 namespace heddle::server {
 
-/// Lets no more than so many calls into any minute. Any thread may use it.
+/// Limits the number of calls in any one minute. Any thread may use this class.
 class RateLimit {
  public:
   explicit RateLimit(std::size_t per_minute) : per_minute_(per_minute) {}
@@ -22,7 +22,7 @@ class RateLimit {
     return turns_.emplace_back(time);
   }
 
-  /// Whether that many more calls could follow the latest turn without a wait.
+  /// Returns whether that many more calls could follow the latest turn without a wait.
   [[nodiscard]] bool has_room_for(std::size_t calls) const {
     const std::scoped_lock lock(mutex_);
     return turns_.size() + calls <= per_minute_;

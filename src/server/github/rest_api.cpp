@@ -11,7 +11,7 @@ namespace heddle::server {
 namespace {
 
 constexpr double kCommandSeconds = 30;
-/// What GitHub asks for after a secondary rate limit that names no time.
+/// The wait that GitHub asks for after a secondary rate limit that names no time.
 constexpr double kUsualLimitSeconds = 60;
 constexpr double kLongestLimitSeconds = 3600;
 constexpr int kMostRedirects = 5;
@@ -27,8 +27,8 @@ std::string resolve_token(const config::SecretSource& source) {
   return token;
 }
 
-/// Where the answer to `url` redirects to; empty if it does not, or if the token would go to
-/// another server.
+/// Returns where the response to `url` redirects. The result is empty if there is no redirect, or
+/// if the token would go to another server.
 std::string redirect_within_server(const http::ClientResponse& response, const std::string& url) {
   if (!among(cat(response.status), "301 302 307 308")) return {};
   auto location = lookup(response.headers, "location");

@@ -16,9 +16,10 @@ class Token {
   /// Throws `InvalidInput`.
   explicit Token(std::optional<config::SecretSource> source);
 
-  /// Empty if the repository has none.
+  /// Returns an empty string if the repository has no token.
   [[nodiscard]] std::string value() const;
-  /// Keeps the old one if that fails. It can take as long as the command does.
+  /// Reads the token again, and keeps the old token if that fails. This waits for the token's
+  /// command.
   void refresh();
 
  private:
@@ -27,17 +28,18 @@ class Token {
   std::string value_;
 };
 
-/// One call of GitHub's REST API: a POST if there is a body. It follows a redirect within the same
-/// server, which is how GitHub answers for a repository that was renamed. Throws as `http::send`.
+/// Calls GitHub's REST API, with POST if there is a body. The call follows a redirect within the
+/// same server, which is how GitHub answers for a repository that was renamed. Throws as
+/// `http::send`.
 [[nodiscard]] http::ClientResponse call_api(const std::string& url, const std::string& token,
                                             std::string body,
                                             const http::StopCheck& check_for_stop = {});
 
-/// How long to wait before the same call is worth making again: a negative number if the answer is
-/// no rate limit and no failure of the server, and 0 if it does not say.
+/// Returns how long to wait before repeating the call. The result is negative if the response is
+/// neither a rate limit nor a server failure, and 0 if a failing server names no time.
 [[nodiscard]] double seconds_to_hold_off(const http::ClientResponse& response);
 
-/// "422: Validation Failed".
+/// Returns a text such as "422: Validation Failed".
 [[nodiscard]] std::string describe_answer(const http::ClientResponse& response);
 
 }  // namespace heddle::server

@@ -16,7 +16,8 @@ constexpr int kTriesInOrder = 4;
 /// How long a status is tried again after a refusal that the owner can fix, such as an expired
 /// token.
 constexpr double kPostRetrySeconds = 86'400;
-/// A job that ends sooner than this is pending first all the same, unless calls are short.
+/// A status that is younger than this is posted even if a later one replaces it, so that a short
+/// job is pending first. That is skipped while posting fails or is near the rate limit.
 constexpr double kFreshSeconds = 0.5;
 
 }  // namespace
@@ -93,7 +94,7 @@ void StatusPoster::choose_next(bool is_held_up) {
   }
   std::erase_if(items_, [](const Item& item) { return item.number == 0; });
   if (!is_held_up) return;
-  // Or else the commit would look green for as long as the rest of its statuses wait.
+  // A status that is not a success goes first, or the commit would look green while the rest wait.
   const auto urgent = std::ranges::find_if(items_, [&](const Item& item) {
     return item.status.commit == items_.front().status.commit &&
            item.status.state != CommitState::success;

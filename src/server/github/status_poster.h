@@ -12,9 +12,10 @@
 
 namespace heddle::server {
 
-/// Posts one repository's statuses in their order, from a thread of its own. It tries each until
-/// GitHub takes it, or has said that it never will. Other commits' pass one that keeps failing. A
-/// status that is still waiting when a later one of its context comes is dropped.
+/// Posts one repository's statuses in their order, from a thread of its own. Each status is retried
+/// until GitHub accepts it or refuses it for good. The statuses of other commits overtake a status
+/// that keeps failing. A status that is still waiting when a later one of its context comes is
+/// dropped.
 class StatusPoster {
  public:
   struct Target {
@@ -35,15 +36,15 @@ class StatusPoster {
   ~StatusPoster();
 
   Ticket post(CommitStatus status);
-  /// Whether that one, and all before it of its commit, are settled.
+  /// Returns whether the ticket's status and all earlier ones of its commit are posted or given up.
   [[nodiscard]] bool has_settled(const Ticket& ticket) const;
   [[nodiscard]] std::size_t unsent() const;
-  /// Why the last try has failed; empty if it has not.
+  /// Returns why the last try has failed, or an empty string.
   [[nodiscard]] std::string trouble() const;
 
  private:
   struct Item {
-    /// The lowest among its own and those of the statuses that it has replaced.
+    /// The lowest ticket number of this status and of the statuses that it has replaced.
     std::size_t number;
     CommitStatus status;
     Instant since;
@@ -51,7 +52,7 @@ class StatusPoster {
   };
   struct Failure {
     std::string why;
-    /// Negative to give up.
+    /// The seconds to wait before the next try, or a negative number to give up.
     double pause;
   };
 

@@ -61,15 +61,16 @@ void read_pull_request(const Value& payload, const config::ServedRepository& rep
   if (const auto& time = request["updated_at"].string();
       time.ends_with('Z') && !contains(time, " "))
     task.updated = time;
-  // Once it is merged, it is the repository's own code. One whose fork is deleted names none.
-  const bool is_merged = task.action == "closed" && request["merged"].truthy();
-  task.from_fork = !is_merged && !equals_ignoring_case(task.head_repository, repository.name);
+  // A merged pull request is the repository's own code. If the fork has been deleted, the payload
+  // names no head repository.
+  task.from_fork =
+      !task.is_merged(payload) && !equals_ignoring_case(task.head_repository, repository.name);
   task.may_approve =
       task.from_fork && task.action == "labeled" &&
       has_ignoring_case(repository.approval_labels, payload["label"]["name"].string());
 }
 
-/// Throws `InvalidInput`.
+/// Throws `InvalidInput` if the payload lacks what the event needs.
 Task read_delivery(ServedEvent event, const Value& payload,
                    const config::ServedRepository& repository) {
   Task task{.repository = repository.name,
@@ -81,7 +82,7 @@ Task read_delivery(ServedEvent event, const Value& payload,
     task.commit = commit_at(payload, "after");
     task.title = payload["head_commit"]["message"].string();
   } else if (event == ServedEvent::pull_request) {
-    // Forgejo's words.
+    // Forgejo has its own names for these two actions.
     if (task.action == "synchronized") task.action = "synchronize";
     if (task.action == "label_updated") task.action = "labeled";
     read_pull_request(payload, repository, task);

@@ -20,7 +20,8 @@ class Webhook {
     const config::ServedRepository* repository;
     std::string secret;
   };
-  /// Keeps the task, and says what has become of it. What it throws is the server's fault.
+  /// Stores the task, and returns the response for the sender. An exception is a failure of the
+  /// server.
   using Take = std::function<http::Response(Task task, std::string_view payload)>;
 
   Webhook(const config::ServeSettings& settings, std::vector<Sender> senders, Take take)

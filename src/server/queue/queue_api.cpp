@@ -7,7 +7,6 @@
 #include "server/state/task_store.h"
 #include "support/base/digest.h"
 #include "support/os/files.h"
-#include "workflow/expr/json.h"
 
 namespace heddle::server {
 namespace {
@@ -94,7 +93,8 @@ std::string QueueApi::rerun(const std::string& repository, int run, bool failed_
   return queue.submit(std::move(*task), payload_of_run(folder), random_token());
 }
 
-// A second click gets the event that the first has made, unless that has come to nothing too.
+// A second click returns the event that the first click made, unless that event has also ended
+// without a run.
 std::string QueueApi::retry(const std::string& task) {
   auto row = known_task(task);
   if (row.outcome.verdict != Verdict::failed)

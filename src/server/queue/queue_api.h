@@ -26,7 +26,7 @@ class QueueApi : public ServerApi {
  private:
   /// Throws `NotFound` for an unknown task.
   [[nodiscard]] TaskRow known_task(const std::string& id) const;
-  /// Also throws `InvalidInput` for a task that is done.
+  /// Throws `NotFound` for an unknown task, and `InvalidInput` for a task that is done.
   [[nodiscard]] TaskRun& open_task(const std::string& id) const;
   void stop(const std::string& task, StopLevel level);
 

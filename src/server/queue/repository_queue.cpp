@@ -13,8 +13,8 @@ namespace heddle::server {
 namespace {
 
 /// How often the queue reads journals and tries locks.
-constexpr double kLookSeconds = 0.05;
-constexpr double kIdleLookSeconds = 0.5;
+constexpr double kPollSeconds = 0.05;
+constexpr double kIdlePollSeconds = 0.5;
 
 bool have_same_head(const Task& one, const Task& other) {
   return one.pull_request == other.pull_request && one.commit == other.commit;
@@ -95,7 +95,7 @@ void RepositoryQueue::step(TaskRun& run) {
   // A push that has begun its run or been concluded may have fetched a new default branch.
   if (run.task().event == ServedEvent::push && before < TaskState::running &&
       run.state() >= TaskState::running)
-    watcher_.ask_to_look();
+    watcher_.ask_to_read_workflows();
 }
 
 // A label that waits for the API to say who may approve holds up only its own pull request.
@@ -184,37 +184,16 @@ void RepositoryQueue::retire_finished(std::vector<TaskRow>& done) {
   }
 }
 
-int RepositoryQueue::descriptor() const {
-  for (const auto& run : tasks_) {
-    if (run.descriptor() >= 0) return run.descriptor();
-  }
-  return -1;
-}
-
 Instant RepositoryQueue::deadline() const {
   Instant deadline = kNever;
   for (const auto& run : tasks_) {
     if (run.state() == TaskState::awaiting_approval) continue;
     const bool is_idle = run.only_waits() ||
                          (run.state() == TaskState::reporting && statuses_.has_settled(run.task()));
-    if (!is_idle) return now() + kLookSeconds;
-    deadline = now() + kIdleLookSeconds;
+    if (!is_idle) return now() + kPollSeconds;
+    deadline = now() + kIdlePollSeconds;
   }
   return deadline;
-}
-
-std::size_t RepositoryQueue::running() const {
-  return static_cast<std::size_t>(std::ranges::count_if(tasks_, &TaskRun::has_process));
-}
-
-std::size_t RepositoryQueue::working() const {
-  return running() - static_cast<std::size_t>(std::ranges::count_if(tasks_, &TaskRun::only_waits));
-}
-
-TaskRun* RepositoryQueue::find(const std::string& id) {
-  const auto found =
-      std::ranges::find_if(tasks_, [&](const TaskRun& run) { return run.task().id == id; });
-  return found == tasks_.end() ? nullptr : &*found;
 }
 
 void RepositoryQueue::stop(TaskRun& run, StopLevel level) {
@@ -245,10 +224,6 @@ void RepositoryQueue::cancel_merge_group(const Task& destroyed) {
   }
 }
 
-void RepositoryQueue::wind_down() {
-  for (auto& run : tasks_) run.wind_down();
-}
-
 RepositoryRow RepositoryQueue::describe() const {
   auto [branch, workflows, troubles] = watcher_.facts();
   troubles.push_back(trouble_);
@@ -259,10 +234,6 @@ RepositoryRow RepositoryQueue::describe() const {
           std::move(workflows), std::move(troubles),
           statuses_.unsent(),   totals_,
           repository_.is_public};
-}
-
-void RepositoryQueue::list_tasks(std::vector<TaskRow>& into) const {
-  for (const auto& run : tasks_) into.push_back(run.row());
 }
 
 }  // namespace heddle::server

@@ -19,6 +19,8 @@ class RepositoryQueue {
   [[nodiscard]] const config::ServedRepository& repository() const { return repository_; }
   [[nodiscard]] const std::string& runs_folder() const { return runs_folder_; }
   [[nodiscard]] Watcher& watcher() { return watcher_; }
+  /// Returns the open tasks, the oldest first.
+  [[nodiscard]] std::list<TaskRun>& tasks() { return tasks_; }
 
   /// Adds a task that is on the disk: a new one, or one that an earlier server has left.
   void take(Task task, bool is_new);
@@ -28,28 +30,16 @@ class RepositoryQueue {
   /// Does what is due, and returns the tasks that are now done. No task starts unless `may_start`.
   [[nodiscard]] std::vector<TaskRow> advance(bool may_start);
 
-  /// `advance` is due when the descriptor is readable, and at the deadline.
-  [[nodiscard]] int descriptor() const;
+  /// Returns when `advance` is due.
   [[nodiscard]] Instant deadline() const;
-  [[nodiscard]] bool is_empty() const { return tasks_.empty(); }
-  /// Counts the tasks that have a process.
-  [[nodiscard]] std::size_t running() const;
-  /// Counts the tasks that `max-runs` limits, which leaves out runs that only wait for approval.
-  [[nodiscard]] std::size_t working() const;
   [[nodiscard]] std::size_t unsent_statuses() const { return statuses_.unsent(); }
 
-  /// Returns null unless the task is open.
-  [[nodiscard]] TaskRun* find(const std::string& id);
   /// Throws `InvalidInput` if the task has ended, or is to be forced before it was cancelled.
   void stop(TaskRun& run, StopLevel level);
   /// Approves the fork's commit, and returns true, if any task of that commit waits for approval.
   [[nodiscard]] bool approve_commit(const Task& task);
   void cancel_merge_group(const Task& destroyed);
-  /// Cancels all runs. Each run leaves a task that resumes it under the next server.
-  void wind_down();
-
   [[nodiscard]] RepositoryRow describe() const;
-  void list_tasks(std::vector<TaskRow>& into) const;
 
  private:
   void step(TaskRun& run);
@@ -64,13 +54,12 @@ class RepositoryQueue {
   const config::ServedRepository& repository_;
   Token& token_;
   ServerProcesses& processes_;
-  /// Where people see the repository.
+  /// The URL of the repository's web page.
   std::string page_;
   std::string runs_folder_;
   StatusReporter statuses_;
   Watcher watcher_;
   Totals totals_;
-  /// The oldest task comes first.
   std::list<TaskRun> tasks_;
   std::string trouble_;
 };

@@ -3,7 +3,7 @@
 namespace heddle::server {
 namespace {
 
-/// More than the time within which a run takes two signals for one.
+/// This is longer than the time within which a run counts two signals as one.
 constexpr double kSignalGapSeconds = 0.05;
 
 bool has_only_waiting_jobs(const history::RunView& view) {

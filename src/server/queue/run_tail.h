@@ -14,20 +14,21 @@ class RunTail {
   RunTail(const std::string& folder, const Task& task, bool posts_skipped, Strings expanding);
 
   /// Reads what is new, and returns the statuses of `commit` that follow from it. With `is_over`,
-  /// no more will come; without `is_live`, an earlier server may have read it. Throws `Error`.
+  /// no more records will come. Without `is_live`, an earlier server may have read the records
+  /// already. Throws `Error`.
   [[nodiscard]] std::vector<CommitStatus> advance(const std::string& commit, bool is_over,
                                                   bool is_live, Totals& totals);
 
-  /// Without the results of the jobs that have ended.
+  /// Returns the run so far, without the results of the jobs that have ended.
   [[nodiscard]] const history::RunView& view() const { return view_; }
-  /// A job waits for approval and none is running; or that was so when the run was cancelled or
-  /// died.
+  /// Returns whether a job waits for approval and none is running, or whether that was so when the
+  /// run was cancelled or died.
   [[nodiscard]] bool only_waits() const { return only_waits_; }
-  /// When it last read a record.
+  /// Returns when a record was last read.
   [[nodiscard]] Instant news_at() const { return news_at_; }
-  /// How many signals to stop the run has taken.
+  /// Returns how many stop signals the run has received.
   [[nodiscard]] int cancels() const { return cancels_; }
-  /// It took the first long enough ago to tell a second from an echo of that.
+  /// Returns whether the first signal is old enough for the run to count a second one separately.
   [[nodiscard]] bool is_ready_for_forced_stop() const { return now() >= forceable_at_; }
 
  private:

@@ -46,9 +46,9 @@ TaskQueue::TaskQueue(const config::MachineSettings& machine, const std::string& 
   processes.start_recovery();
 }
 
-// An empty queue forgets the time, which may be of a clock that has since been put right.
+// An empty queue forgets the last time, which may come from a clock that has since been corrected.
 double TaskQueue::next_time() {
-  if (std::ranges::all_of(queues_, &RepositoryQueue::is_empty)) last_time_ = 0;
+  if (open_runs().empty()) last_time_ = 0;
   return last_time_ = std::max(wall_time(), last_time_ + 0.001);
 }
 
@@ -68,7 +68,7 @@ http::Response TaskQueue::accept(Task task, std::string_view payload) {
 
 http::Response TaskQueue::store_delivery(Task task, std::string_view payload) {
   auto& queue = queue_of(task.repository);
-  // Or else both the poll and the webhook would run it.
+  // The delivery makes no task, or both the poll and the webhook would run the push.
   if (task.event == ServedEvent::push && queue.repository().poll_seconds > 0) {
     queue.watcher().ask_to_fetch();
     return http::Response::text(202, "the repository is polled, and that is done now");
@@ -105,13 +105,15 @@ void TaskQueue::advance() {
     for (auto& row : queue.advance(!is_stopping_ && !is_full())) recent_.push_front(std::move(row));
   }
   if (recent_.size() > kMostRecent) recent_.resize(kMostRecent);
-  // The queues take turns, so that a busy repository does not always get the place that comes free.
+  // The queues take turns, so that a busy repository does not always get the slot that comes free.
   if (is_full()) queues_.splice(queues_.end(), queues_, queues_.begin());
 }
 
 std::vector<int> TaskQueue::descriptors() const {
   std::vector<int> descriptors = {wake_.reader.get()};
-  for (const auto& queue : queues_) descriptors.push_back(queue.descriptor());
+  for (const auto* run : open_runs()) {
+    if (run->descriptor() >= 0) descriptors.push_back(run->descriptor());
+  }
   return descriptors;
 }
 
@@ -123,23 +125,38 @@ Instant TaskQueue::deadline() const {
 
 void TaskQueue::wind_down() {
   is_stopping_ = true;
-  for (auto& queue : queues_) queue.wind_down();
+  for (auto* run : open_runs()) run->wind_down();
   // The runs get their signals now, in case the server is told not to wait.
   advance();
 }
 
-std::size_t TaskQueue::sum(std::size_t (RepositoryQueue::*count)() const) const {
+std::vector<TaskRun*> TaskQueue::open_runs() const {
+  std::vector<TaskRun*> runs;
+  for (const auto& [name, queue] : queues_by_name_) {
+    for (auto& run : queue->tasks()) runs.push_back(&run);
+  }
+  return runs;
+}
+
+std::size_t TaskQueue::running() const {
+  return static_cast<std::size_t>(std::ranges::count_if(open_runs(), &TaskRun::has_process));
+}
+
+bool TaskQueue::is_full() const {
+  const auto waiting = std::ranges::count_if(open_runs(), &TaskRun::only_waits);
+  return running() - static_cast<std::size_t>(waiting) >= max_runs_;
+}
+
+std::size_t TaskQueue::unsent_statuses() const {
   std::size_t total = 0;
-  for (const auto& queue : queues_) total += (queue.*count)();
+  for (const auto& queue : queues_) total += queue.unsent_statuses();
   return total;
 }
 
 Overview TaskQueue::overview() const {
   Overview overview{started_, is_stopping_, {}, {}, {recent_.begin(), recent_.end()}};
-  for (const auto& queue : queues_) {
-    overview.repositories.push_back(queue.describe());
-    queue.list_tasks(overview.queue);
-  }
+  for (const auto& queue : queues_) overview.repositories.push_back(queue.describe());
+  for (const auto* run : open_runs()) overview.queue.push_back(run->row());
   std::ranges::sort(overview.repositories, {}, &RepositoryRow::name);
   std::ranges::stable_sort(overview.queue, {},
                            [](const TaskRow& row) { return row.task.received; });
@@ -147,8 +164,8 @@ Overview TaskQueue::overview() const {
 }
 
 TaskRun* TaskQueue::find_open(const std::string& id) {
-  for (auto& queue : queues_) {
-    if (auto* run = queue.find(id)) return run;
+  for (auto* run : open_runs()) {
+    if (run->task().id == id) return run;
   }
   return nullptr;
 }

@@ -31,10 +31,9 @@ class TaskQueue {
 
   /// Starts no more runs, and cancels the runs that are going so that the next server resumes them.
   void wind_down();
-  [[nodiscard]] std::size_t running() const { return sum(&RepositoryQueue::running); }
-  [[nodiscard]] std::size_t unsent_statuses() const {
-    return sum(&RepositoryQueue::unsent_statuses);
-  }
+  /// Counts the tasks that have a process.
+  [[nodiscard]] std::size_t running() const;
+  [[nodiscard]] std::size_t unsent_statuses() const;
 
   [[nodiscard]] Overview overview() const;
   /// Any thread may call this method. It throws `NotFound`.
@@ -46,8 +45,9 @@ class TaskQueue {
 
  private:
   [[nodiscard]] http::Response store_delivery(Task task, std::string_view payload);
-  [[nodiscard]] std::size_t sum(std::size_t (RepositoryQueue::*count)() const) const;
-  [[nodiscard]] bool is_full() const { return sum(&RepositoryQueue::working) >= max_runs_; }
+  [[nodiscard]] std::vector<TaskRun*> open_runs() const;
+  /// Returns whether `max-runs` is reached. Runs that only wait for approval do not count.
+  [[nodiscard]] bool is_full() const;
 
   ServerProcesses& processes_;
   std::size_t max_runs_;

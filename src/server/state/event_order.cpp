@@ -6,6 +6,11 @@
 namespace heddle::server {
 namespace {
 
+/// Returns the file that holds what is known of `subject`, which names a ref or a pull request.
+std::string head_path(std::string_view repository, std::string_view subject) {
+  return cat(serve_folder(), "/heads/", task_id(repository, subject));
+}
+
 std::string mark_of_commit(std::string_view kind, const Task& task) {
   return head_path(task.repository, cat(kind, ' ', task.ref, ' ', task.commit));
 }
@@ -44,6 +49,15 @@ bool note_turn_and_check_if_outdated(const Task& task, const ServedMirror& mirro
 
 std::string newest_push(const std::string& repository, const std::string& ref) {
   return read_attribute(head_path(repository, "push " + ref));
+}
+
+bool note_head(const Task& task) {
+  if (task.updated.empty()) return true;
+  const auto path = head_path(task.repository, cat(task.pull_request));
+  if (const auto known = words(read_attribute(path)); known.size() == 2 && task.updated < known[0])
+    return task.commit == known[1];
+  write_mark(path, cat(task.updated, ' ', task.commit));
+  return true;
 }
 
 void note_delivered_push(const Task& task) {

@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kNotesFile = "/notes.json";
 constexpr const char* kSuccessorFile = "/successor.json";
 
-/// Nothing if the file is missing or damaged: the run's page is still worth showing.
+/// Returns nothing if the file is missing or damaged, since the run's page is still worth showing.
 template <typename Record>
 std::optional<Record> read_if_there(const std::string& path) {
   if (!exists(path)) return std::nullopt;
@@ -22,7 +22,7 @@ std::optional<Record> read_if_there(const std::string& path) {
   }
 }
 
-/// Nothing if the task has been forgotten, or cannot be read.
+/// Returns nothing if the task has been removed or cannot be read.
 std::optional<TaskRow> stored_task(const std::string& id) {
   try {
     return read_task(id);
@@ -64,7 +64,7 @@ std::optional<Successor> successor_of_run(const std::string& run_folder) {
   return row && row->state != TaskState::done ? successor : std::nullopt;
 }
 
-// A run that was stored without notes has the same in its task's outcome and in its payload.
+// A run that was stored without notes has the same facts in its task's outcome and in its payload.
 StringMap invalid_workflows_of_run(const std::string& run_folder) {
   if (auto notes = read_if_there<RunNotes>(run_folder + kNotesFile)) return notes->invalid;
   const auto task = task_of_run(run_folder);

@@ -3,19 +3,19 @@
 #include <optional>
 #include <string>
 
-#include "server/state/task.h"
+#include "support/os/environment.h"
 
 // What the server keeps in a run's folder beside the journal, so that it lasts as long as the run.
-// Any thread may call these functions. Those that write throw `Error`.
+// Any thread may call these functions. The functions that write throw `Error`.
 namespace heddle::server {
 
 /// What is known of a run before it begins, and is not in its journal.
 struct RunNotes {
-  /// As `Outcome::invalid`.
+  /// The value of `Outcome::invalid`.
   StringMap invalid;
-  /// Those of a dispatch.
+  /// The inputs of a dispatch.
   StringMap inputs;
-  /// As `Outcome::action`, for a rerun.
+  /// The value of `Outcome::action`, which a rerun needs.
   std::string action;
 
   static void fields(auto& self, auto&& field) {
@@ -28,7 +28,7 @@ struct RunNotes {
 /// The attempt that follows a run, because a restart resumed the run or someone reran it.
 struct Successor {
   std::string task;
-  /// 0 while that task is queued.
+  /// The successor's run, or 0 while its task is queued.
   int run = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -46,9 +46,10 @@ void add_missing_successors(const std::string& runs_folder);
 
 /// Returns nothing if the run has no successor, or if the successor has ended without a run.
 [[nodiscard]] std::optional<Successor> successor_of_run(const std::string& run_folder);
-/// The first error of each workflow that the run's event could not run, by the workflow's file.
+/// Returns the first error of each workflow that the run's event could not run, by the workflow's
+/// file.
 [[nodiscard]] StringMap invalid_workflows_of_run(const std::string& run_folder);
-/// The inputs that a dispatch was given, with the workflow's defaults for the others.
+/// Returns the inputs that a dispatch was given, with the workflow's defaults for the others.
 [[nodiscard]] StringMap inputs_of_run(const std::string& run_folder);
 
 }  // namespace heddle::server

@@ -44,7 +44,7 @@ enum class Verdict : std::uint8_t {
   idle,
   failed,
   cancelled,
-  /// The last three verdicts are not final: the task is started again.
+  /// This verdict and the next two are not final: the task is started again.
   held,
   approved,
   unreachable,
@@ -75,24 +75,27 @@ void decode(const expr::Value& from, StopLevel& into);
 /// An accepted event. Only the server writes this record.
 struct Task {
   int format = kTaskFormat;
-  /// Fit for a file's name and a URL. An event that comes again has the same.
+  /// An id that is safe in a file name and a URL. An event that is delivered again gets the same
+  /// id.
   std::string id;
-  /// As the settings spell it.
+  /// The repository's name as the settings spell it.
   std::string repository;
   ServedEvent event = ServedEvent::push;
+  /// The event's activity type. It is text, since a sender can name any type and workflows see it.
   std::string action;
-  /// In seconds since 1970. Tasks of a repository start in this order.
+  /// When the event came, in seconds since 1970. A repository's tasks start in this order.
   double received = 0;
   /// The commit's subject, the pull request's title, or the cron expression.
   std::string title;
   /// Who caused the event. For a label or a reopening that is not who wrote the code.
   std::string actor;
-  /// A full name; empty for the default branch.
+  /// The ref's full name, or empty for the default branch.
   std::string ref;
   /// The commit that gets the statuses; empty if the event names none.
   std::string commit;
   int pull_request = 0;
-  /// When the pull request was last changed, in UTC as ISO 8601 has it; empty if that is not told.
+  /// When the pull request was last changed, in ISO 8601 and UTC. It is empty if the payload lacks
+  /// that.
   std::string updated;
   bool from_fork = false;
   /// The pull request's head: "owner/name" (empty if the fork is deleted), and its branch.
@@ -102,21 +105,25 @@ struct Task {
   std::string author;
   /// Dependabot caused the event, or the commit is on one of Dependabot's branches.
   bool from_dependabot = false;
-  /// It adds a label that approves, if `actor` is a maintainer.
+  /// The event adds a label that approves, if `actor` is a maintainer.
   bool may_approve = false;
-  /// If set, only this file runs.
+  /// If this is set, only that workflow file runs.
   std::string workflow;
-  /// The run that it repeats, or 0; and whether the jobs that succeeded there are kept.
+  /// The run that the task repeats, or 0; and whether the jobs that succeeded there are kept.
   int reruns = 0;
   bool failed_only = false;
-  /// It repeats a task that has left an error in the status that is about no job.
+  /// The task repeats one that has left an error in the status that is about no job.
   bool clears_error = false;
 
-  /// It is one of the events of a pull request that workflows run on by default.
+  /// Returns whether the action is one that pull request workflows run on by default.
   [[nodiscard]] bool has_default_action() const {
     return among(action, "opened synchronize reopened");
   }
-  /// Its jobs are confined, and get no secrets.
+  /// Returns whether the event closes a pull request by merging it.
+  [[nodiscard]] bool is_merged(const expr::Value& payload) const {
+    return pull_request != 0 && action == "closed" && payload["pull_request"]["merged"].truthy();
+  }
+  /// Returns whether the task's jobs are confined and get no secrets.
   [[nodiscard]] bool is_untrusted() const { return from_fork || from_dependabot; }
 
   static void fields(auto& self, auto&& field) {
@@ -149,22 +156,23 @@ struct Task {
 /// or else the server.
 struct Outcome {
   protocol::Owner process;
-  /// As `Task::commit`, once it is known.
+  /// The commit that gets the statuses, once it is known.
   std::string commit;
   /// The name of that commit's author. It is what the commit claims, and nobody has checked it.
   std::string commit_author;
-  /// The number that is taken for it. It is the task's run once its journal has a record.
+  /// The run number that is reserved for the task. The run counts once its journal has a record.
   int run = 0;
-  /// That journal has had one.
+  /// The run's journal has a record.
   bool has_begun = false;
   Verdict verdict = Verdict::none;
-  /// One sentence for people: why it has no run, or what went wrong with its run outside any job.
+  /// One sentence for people: why the task has no run, or what went wrong with its run outside any
+  /// job.
   std::string note;
   /// The first error in each workflow that is served and cannot be run.
   StringMap invalid;
   /// `FILE:ID` of each job that runs under other names than its own: a matrix, or a call.
   Strings expanding;
-  /// It has waited for approval, and then ended without a run.
+  /// The task has waited for approval, and then ended without a run.
   bool was_held = false;
   /// While a fork's commit waits: the workflows that this event and the earlier ones of that commit
   /// have triggered. They all make one run.
@@ -176,7 +184,7 @@ struct Outcome {
   /// workflow's file, or an empty string for the status that is about the event itself.
   Strings fixed_errors;
 
-  /// The event could not run, or its run did not end well for a reason outside any job.
+  /// Returns whether the event could not run, or its run ended badly for a reason outside any job.
   [[nodiscard]] bool has_error() const {
     return verdict == Verdict::failed || (has_begun && !note.empty());
   }
@@ -197,6 +205,11 @@ struct Outcome {
     field("mended", self.fixed_errors);
   }
 };
+
+/// Returns the commit that gets the task's statuses, or an empty string while that is not known.
+[[nodiscard]] inline std::string commit_of(const Task& task, const Outcome& outcome) {
+  return outcome.commit.empty() ? task.commit : outcome.commit;
+}
 
 /// How far a task has been asked to stop. The server stores this record for the next server.
 struct StopRequest {

@@ -52,7 +52,7 @@ Task read_task_in(const std::string& folder) {
 }
 
 Outcome read_outcome_in(const std::string& folder) {
-  // A power cut can leave it empty, unless it names a run.
+  // A power cut can leave the file empty, unless the outcome names a run.
   const auto path = folder + kOutcomeFile;
   return !exists(path) || read_file(path, kLargestRecord).empty() ? Outcome()
                                                                   : read_record<Outcome>(path);
@@ -94,7 +94,7 @@ void write_durably(const std::string& path, std::string_view bytes) {
 }
 
 bool accept_task(const Task& task, std::string_view payload) {
-  // In the order in which a task moves.
+  // The folders are checked in the order in which a task moves through them.
   const auto folder = folder_of_task(task.id);
   if (exists(folder) || exists(done_folder(task.id))) return false;
   const auto draft = folder_of_task('.' + task.id);
@@ -136,7 +136,7 @@ Outcome read_outcome(const std::string& id) {
 
 void write_outcome(const std::string& id, const Outcome& outcome) {
   const auto path = folder_of_task(id) + kOutcomeFile;
-  // Or else the task would get a second run after a power cut.
+  // A run's number is written durably, or the task would get a second run after a power cut.
   if (outcome.run != 0) {
     write_durably(path, protocol::pack(outcome));
     return;
@@ -146,11 +146,10 @@ void write_outcome(const std::string& id, const Outcome& outcome) {
 }
 
 StopRequest read_stop(const std::string& id) {
-  const auto path = folder_of_task(id) + kStopFile;
   try {
-    return exists(path) ? read_record<StopRequest>(path) : StopRequest();
+    return read_record<StopRequest>(folder_of_task(id) + kStopFile);
   } catch (const Error&) {
-    return {};  // the run's journal still tells whether it was cancelled
+    return {};  // If the record is damaged, the run's journal still shows a cancellation.
   }
 }
 
@@ -188,7 +187,7 @@ std::vector<TaskRow> open_tasks(Strings& faults) {
   std::vector<TaskRow> rows;
   for (const auto& name : list_directory(folder_of_task(""))) {
     try {
-      // One that was never acknowledged.
+      // A folder whose name starts with a dot is a draft that was never acknowledged.
       if (name.starts_with('.')) remove_tree(folder_of_task(name));
       if (auto row = read_task(name)) rows.push_back(std::move(*row));
     } catch (const Error& error) {
@@ -210,7 +209,7 @@ std::vector<TaskRow> latest_done_tasks(std::size_t most) {
     try {
       if (auto row = read_task(id)) rows.push_back(std::move(*row));
     } catch (const Error&) {
-      continue;  // its name still keeps a repeat from running
+      continue;  // The folder's name still keeps a repeated event from running.
     }
   }
   return rows;
@@ -246,23 +245,9 @@ bool is_approved(const Task& task) {
   return exists(approval_path(task));
 }
 
-bool note_head(const Task& task) {
-  if (task.updated.empty()) return true;
-  const auto path = head_path(task.repository, cat(task.pull_request));
-  if (const auto known = words(read_attribute(path)); known.size() == 2 && task.updated < known[0])
-    return task.commit == known[1];
-  make_directories(parent_path(path), kPrivateFolder);
-  write_file(path, cat(task.updated, ' ', task.commit));
-  return true;
-}
-
-std::string head_path(std::string_view repository, std::string_view subject) {
-  return cat(serve_folder(), "/heads/", task_id(repository, subject));
-}
-
 void note_errors(const Task& task, const Outcome& outcome) {
   if (outcome.invalid.empty() && !outcome.has_error()) return;
-  const auto& commit = outcome.commit.empty() ? task.commit : outcome.commit;
+  const auto commit = commit_of(task, outcome);
   auto errors = noted_errors(task, commit);
   if (outcome.has_error() && !has(errors, "")) errors.emplace_back();
   for (const auto& [file, fault] : outcome.invalid) {

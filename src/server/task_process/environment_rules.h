@@ -7,9 +7,10 @@
 
 namespace heddle::server {
 
-/// What the settings mean for a run of `workflows` on `ref`, which is a full name. An untrusted run
-/// is never let through, and gets no secret. Only the secrets of environments that a job could name
-/// are read, and one that cannot be read refuses just its environment.
+/// Decides each environment's access and secrets for a run of `workflows` on `ref`, which is a full
+/// name. No environment is open to an untrusted run, and such a run gets no secret. Only the
+/// secrets of environments that a job could name are read, and an unreadable secret refuses just
+/// its environment.
 [[nodiscard]] run::Environments decide_environments(
     const config::ServedRepository& repository, const std::string& ref,
     const protocol::JobPolicy& policy, const std::vector<workflow::WorkflowPtr>& workflows);

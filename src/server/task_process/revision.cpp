@@ -16,18 +16,7 @@ std::string obtain(const Revision::Origin& from, const std::string& object) {
   return from.mirror.commit_of(object);
 }
 
-bool is_merged(const Task& task, const Value& request) {
-  return task.action == "closed" && request["merged"].truthy();
-}
-
-std::string commit_of_pull_request(const Task& task, const Value& request,
-                                   const Revision::Origin& from) {
-  if (is_merged(task, request)) return obtain(from, request["merge_commit_sha"].string());
-  return from.mirror.merge(task.pull_request, request["base"]["ref"].string(),
-                           obtain(from, task.commit));
-}
-
-/// Sets the ref and the head.
+/// Sets `facts.ref` and `facts.head`.
 void find_commit(const Task& task, const Value& payload, const Revision::Origin& from,
                  plan::RepositoryFacts& facts) {
   facts.ref = task.ref.empty() ? "refs/heads/" + facts.default_branch : task.ref;
@@ -36,14 +25,17 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
                         !from.mirror.commit_of("refs/tags/" + task.ref).empty();
     facts.ref = (is_tag ? "refs/tags/" : "refs/heads/") + task.ref;
   }
-  // Or else a dispatch could run a fork's pull request as the repository's own code.
+  // Without this check, a dispatch could run a fork's pull request as the repository's own code.
   if (task.event == ServedEvent::workflow_dispatch && !facts.ref.starts_with("refs/heads/") &&
       !facts.ref.starts_with("refs/tags/"))
     throw InvalidInput(cat(quote(facts.ref), " is no branch or tag"));
   if (!from.pinned.empty()) {
     facts.head = obtain(from, from.pinned);
+  } else if (task.is_merged(payload)) {
+    facts.head = obtain(from, payload["pull_request"]["merge_commit_sha"].string());
   } else if (task.pull_request != 0) {
-    facts.head = commit_of_pull_request(task, payload["pull_request"], from);
+    const auto& base = payload["pull_request"]["base"]["ref"].string();
+    facts.head = from.mirror.merge(task.pull_request, base, obtain(from, task.commit));
   } else {
     facts.head = task.commit.empty() ? from.mirror.commit_of(facts.ref) : obtain(from, task.commit);
   }
@@ -51,8 +43,8 @@ void find_commit(const Task& task, const Value& payload, const Revision::Origin&
     throw InvalidInput(cat("the remote has no branch or tag ", quote(plan::short_ref(facts.ref))));
 }
 
-/// The payloads of the server's own events hold only what the commit does not tell, and those of
-/// other senders than GitHub can be as short.
+/// Fills in what the payload lacks. The server's own events leave out what the commit shows, and
+/// senders other than GitHub can do the same.
 Value complete(const Task& task, Value payload, const plan::RepositoryFacts& facts) {
   const auto over = [](const Value& given, const Value& usual) {
     auto both = usual.object();
@@ -69,14 +61,14 @@ Value complete(const Task& task, Value payload, const plan::RepositoryFacts& fac
   if (!task.action.empty()) payload = plan::with_property(payload, "action", task.action);
   if (task.event == ServedEvent::workflow_dispatch)
     payload = plan::with_property(payload, "ref", facts.ref);
-  // For an annotated tag it names the tag's object.
+  // For an annotated tag, the delivered "after" names the tag's object.
   if (task.event == ServedEvent::push) payload = plan::with_property(payload, "after", facts.head);
   return payload;
 }
 
 /// The payload's "base.sha" can be older than what the head has since taken from that branch.
 Value for_filters(const Task& task, Value payload, const sources::Repository& merge) {
-  if (task.pull_request == 0 || is_merged(task, payload["pull_request"])) return payload;
+  if (task.pull_request == 0 || task.is_merged(payload)) return payload;
   plan::RepositoryFacts head;
   sources::read_commit(merge.root, task.commit, head);
   payload = plan::with_property(payload, "head_commit.message", head.message);

@@ -12,11 +12,11 @@ namespace heddle::server {
 struct Revision {
   sources::Repository repository;
   plan::EventRequest event;
-  /// The same, with what GitHub's filters know beyond the payload.
+  /// The event with the extra facts that GitHub's filters know beyond the payload.
   plan::EventRequest event_for_filters;
   /// Why nothing can run, if a pull request cannot be merged. The commit is then its head.
   std::string obstacle;
-  /// Of a pull request's head, which is not the author of its merge.
+  /// The commit's author. For a pull request, that is the author of its head and not of its merge.
   std::string commit_author;
 
   struct Origin {
@@ -27,8 +27,8 @@ struct Revision {
     std::string pinned;
   };
 
-  /// Fetches what it needs. Throws `Unreachable`, `InvalidInput` for what will never be there, or
-  /// `Error` if git fails.
+  /// Fetches the commits that are needed. Throws `Unreachable`, `InvalidInput` for what will never
+  /// be there, or `Error` if git fails.
   [[nodiscard]] static Revision of(const Task& task, const expr::Value& payload,
                                    const Origin& from);
 };

@@ -12,8 +12,8 @@
 #include "run/coordinator/launch.h"
 #include "run/coordinator/resumption.h"
 #include "run/setup/machine.h"
-#include "run/setup/repository_checks.h"
 #include "run/setup/run_choice.h"
+#include "run/setup/selection.h"
 #include "run/sources/snapshot.h"
 #include "server/github/approval.h"
 #include "server/github/dependabot.h"
@@ -22,7 +22,6 @@
 #include "server/state/task_store.h"
 #include "server/task_process/environment_rules.h"
 #include "server/task_process/revision.h"
-#include "server/task_process/workflow_choice.h"
 #include "server/workflows/catalog.h"
 #include "support/ledger/ledger.h"
 #include "support/os/files.h"
@@ -55,6 +54,73 @@ bool has_failed_checkout(const history::RunView& run) {
              contains(replace_all(ascii_lower(step.started.name), " ", ""), "checkout");
     });
   });
+}
+
+struct WorkflowChoice {
+  Strings files;
+  /// The value for `Outcome::invalid`.
+  StringMap invalid;
+  /// Why each workflow does not run, for the case that `files` is empty.
+  std::string why_none;
+};
+
+/// A rerun gets the workflows of its `earlier` run, because filters depend on branches that move.
+/// Any other task gets the workflows that its event triggers, and those that were `held` for the
+/// approval of its commit.
+WorkflowChoice choose_workflows(const Task& task, const Catalog& catalog, const Revision& revision,
+                                const Strings& earlier, const Strings& held) {
+  WorkflowChoice choice;
+  std::vector<workflow::WorkflowPtr> valid;
+  for (const auto& [workflow, fault] : catalog.entries) {
+    if (!task.workflow.empty() && file_name(task.workflow) != file_name(workflow->file())) continue;
+    if (fault.empty()) {
+      valid.push_back(workflow);
+    } else if (const auto events = workflow->events();
+               events.empty() || has(events, name_of(task.event))) {
+      choice.invalid[workflow->file()] = fault;
+    }
+  }
+  Strings reasons;
+  for (const auto& each :
+       run::decide_triggers(revision.repository, valid, {revision.event_for_filters})) {
+    const auto& file = each.workflow->file();
+    if (earlier.empty() ? each.trigger.triggered || has(held, file) : has(earlier, file))
+      choice.files.push_back(file);
+    reasons.push_back(cat(file_name(file), ": ", each.trigger.reason));
+  }
+  for (const auto& [file, fault] : choice.invalid) reasons.insert(reasons.begin(), fault);
+  choice.why_none = reasons.empty() ? "no workflow is served at this commit"
+                                    : printable(join(reasons, "; ").substr(0, 2000));
+  return choice;
+}
+
+/// Returns whether the event is the first of its commit, and a served workflow is for such events.
+bool brings_new_commit(const Task& task, const Catalog& catalog) {
+  return (task.event == ServedEvent::push || among(task.action, "opened synchronize")) &&
+         std::ranges::any_of(catalog.entries, [&](const Catalog::Entry& entry) {
+           return has(entry.workflow->events(), name_of(task.event));
+         });
+}
+
+/// Returns the value for `Outcome::expanding`.
+Strings expanding_jobs(const std::vector<workflow::WorkflowPtr>& workflows) {
+  Strings jobs;
+  for (const auto* workflow : workflow::with_called(workflows)) {
+    for (const auto& job : workflow->jobs) {
+      if (job.uses || job["strategy"]["matrix"]) jobs.push_back(cat(workflow->file(), ':', job.id));
+    }
+  }
+  return jobs;
+}
+
+/// Returns those of the commit's earlier `errors` that a run of this catalog fixes.
+Strings fixed_errors(const Catalog& catalog, Strings errors) {
+  std::erase_if(errors, [&](const std::string& file) {
+    return !file.empty() && std::ranges::none_of(catalog.entries, [&](const Catalog::Entry& entry) {
+      return entry.workflow->file() == file && entry.fault.empty();
+    });
+  });
+  return errors;
 }
 
 class TaskProcess {
@@ -90,7 +156,7 @@ class TaskProcess {
     try {
       machine_ = run::load_settings(request_.config_file);
     } catch (const Error& error) {
-      // The owner is editing them.
+      // The owner may be editing the settings, so the task is tried again.
       throw Unreachable(cat("cannot read the settings: ", first_error(error)));
     }
     const auto* served = machine_.serve.find(task_.repository);
@@ -161,7 +227,8 @@ class TaskProcess {
 
   [[nodiscard]] std::string tree() const { return folder_of_task(task_.id) + "/tree"; }
 
-  /// Nothing if the task has no label that could approve; an empty string if its label does.
+  /// Returns nothing if the task has no label that could approve, an empty string if its label
+  /// approves, and otherwise why the label does not.
   [[nodiscard]] std::optional<std::string> why_label_is_refused(const expr::Value& payload) const {
     if (!task_.may_approve || is_approved(task_)) return std::nullopt;
     return why_label_is_no_approval(task_, payload, machine_.serve.github_api, request_.token);
@@ -181,14 +248,14 @@ class TaskProcess {
       mirror.verify(head, kVerifySeconds);
       return std::pair(revision, Catalog::read(mirror, head, tree(), served));
     };
-    // The damage may lie where a short look does not come.
+    // A failed checkout can come from damage that the short check below does not reach.
     if (has_failed_checkout(earlier)) static_cast<void>(mirror.discard_if_damaged());
     try {
       return read();
     } catch (const Unreachable&) {
       throw;
     } catch (const InvalidInput&) {
-      throw;  // the fault is the event's or the commit's, and reading all objects takes long
+      throw;  // The event or the commit is at fault, and checking all objects takes long.
     } catch (const Error&) {
       if (!mirror.discard_if_damaged()) throw;
     }
@@ -230,7 +297,7 @@ class TaskProcess {
       write_outcome(task_.id, outcome_);
       if (task_.reruns != 0) write_successor(earlier_folder, {task_.id, outcome_.run});
     } catch (const Error& error) {
-      output::print_error(cat("heddle: ", error.what(), '\n'));  // its journal tells the same
+      output::print_error(cat("heddle: ", error.what(), '\n'));  // The journal shows the start too.
     }
     ::shutdown(socket_.get(), SHUT_RDWR);
   }
@@ -245,7 +312,8 @@ class TaskProcess {
 }  // namespace
 
 int run_task_process() {
-  // It knows the repository's token, which a job of the same user must not read in its memory.
+  // The process knows the repository's token, which a job of the same user must not read in its
+  // memory.
   ::prctl(PR_SET_DUMPABLE, 0);
   Fd socket(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
   ::dup2(open_file("/dev/null", O_WRONLY).get(), STDOUT_FILENO);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -35,9 +34,5 @@ struct Marks {
 /// Returns the time that schedules go by. To try schedules out, `HEDDLE_CLOCK_FILE` can name a file
 /// that holds the time.
 [[nodiscard]] double schedule_time();
-
-/// Accepts a task that the server has made itself, unless one with that `identity` was accepted.
-using SubmitTask =
-    std::function<void(Task task, std::string_view identity, const expr::Value& payload)>;
 
 }  // namespace heddle::server

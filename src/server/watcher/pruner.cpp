@@ -20,14 +20,15 @@ constexpr double kPruningShare = 0.01;
 
 }  // namespace
 
-// After a jump ahead everything looks old. A clock that is wrong is put right well within a day.
+// After a jump ahead everything looks old. A clock that is wrong is corrected well within a day.
 bool Pruner::is_clock_trusted() {
   const double offset = wall_time() - now();
   if (offset - std::exchange(clock_offset_, offset) > kDay) clock_jumped_at_ = now();
   return now() > clock_jumped_at_ + kDay;
 }
 
-// In a process of its own, so that the history's size does not become the server's.
+// Old runs are removed by a child process, so that the history's size does not add to the server's
+// memory.
 void Pruner::prune(bool is_filled) {
   const Instant start = now();
   is_requested_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "server/state/mirror.h"
@@ -11,6 +12,10 @@ namespace heddle::server {
 /// pushes to any other repository whose delivery was lost. Methods throw `Error`.
 class PushDetector {
  public:
+  /// A function such as `Watcher::submit`.
+  using SubmitTask =
+      std::function<void(Task task, std::string_view identity, const expr::Value& payload)>;
+
   PushDetector(const config::ServedRepository& repository, const ServedMirror& mirror, Marks& marks,
                SubmitTask submit)
       : repository_(repository), mirror_(mirror), marks_(marks), submit_(std::move(submit)) {}

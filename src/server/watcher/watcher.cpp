@@ -12,12 +12,13 @@
 #include "support/git/names.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"
+#include "workflow/model/cron.h"
 
 namespace heddle::server {
 namespace {
 
 constexpr double kRoundSeconds = 0.5;
-/// Without polling, for a push to the default branch whose webhook was lost.
+/// How often a repository that is not polled is fetched, in case a push's webhook was lost.
 constexpr double kRefreshSeconds = 900;
 constexpr double kPollRetrySeconds = 15;
 constexpr double kTokenSeconds = 300;
@@ -42,7 +43,6 @@ Watcher::Watcher(const config::ServeSettings& settings, const config::ServedRepo
       mirror_(settings, repository),
       marks_(Marks::open(mirror_.root(), repository.poll_seconds > 0)),
       pushes_(repository, mirror_, marks_, std::bind_front(&Watcher::submit, this)),
-      schedules_(marks_, std::bind_front(&Watcher::submit, this)),
       pruner_(settings, mirror_, std::move(runs_folder)),
       token_at_(now() + kTokenSeconds) {
   mirror_.give_up = [this] { return is_stopping_.load(); };
@@ -89,14 +89,14 @@ void Watcher::work() {
       const Instant start = now();
       const bool has_fetched = attempt("fetch", [&] { fetch(); });
       fetch_at_ = now() + (has_fetched ? interval : std::min(interval, kPollRetrySeconds));
-      must_look_ = true;
+      must_read_workflows_ = true;
       const std::scoped_lock lock(mutex_);
       fetched_as_of_ = start;
       fetched_.notify_all();
     }
-    if (must_look_.exchange(false)) attempt("look", [&] { look_at_default_branch(); });
+    if (must_read_workflows_.exchange(false)) attempt("look", [&] { read_default_branch(); });
     attempt("missing", [&] { pushes_.submit_missing(); });
-    attempt("schedule", [&] { schedules_.fire(commit_.empty() ? nullptr : &facts_.workflows); });
+    attempt("schedule", [&] { fire_schedules(); });
     if (pruner_.is_due()) attempt("prune", [&] { pruner_.prune(!commit_.empty()); });
 
     std::unique_lock lock(mutex_);
@@ -149,7 +149,7 @@ void Watcher::fetch() {
   mirror_.learn_default_branch(token_.value());
 }
 
-void Watcher::look_at_default_branch() {
+void Watcher::read_default_branch() {
   const auto branch = mirror_.default_branch();
   const auto commit = mirror_.commit_of("refs/heads/" + branch);
   if (commit.empty() && !failures_.contains("fetch"))
@@ -160,7 +160,7 @@ void Watcher::look_at_default_branch() {
     catalog =
         Catalog::read(mirror_, commit, mirror_.root() + "/.git/heddle-workflows", repository_);
   } catch (const InvalidInput&) {
-    throw;  // the fault is the commit's
+    throw;  // The commit is at fault, and not the mirror.
   } catch (const Error&) {
     if (mirror_.discard_if_damaged()) fetch_at_ = now();
     throw;
@@ -182,6 +182,34 @@ void Watcher::look_at_default_branch() {
     for (const auto& line : lines) log(cat(repository_.name, ": ", line));
   }
   facts_ = std::move(fresh);
+}
+
+// When the clock goes back, schedules go on from there. A tick that has run already, such as one in
+// the hour that a time zone repeats, has the same id as before, and so does not run twice.
+void Watcher::fire_schedules() {
+  const double time = schedule_time();
+  if (time < marks_.scheduled_until) {
+    marks_.scheduled_until = time;
+    marks_.save();
+  }
+  if (commit_.empty() || time <= marks_.scheduled_until) return;
+  bool has_fired = false;
+  for (const auto& row : facts_.workflows) {
+    for (std::size_t at = 0; at < row.crons.size(); ++at) {
+      const auto& cron = row.crons[at];
+      const auto& zone = row.time_zones[at];
+      const auto tick = workflow::Cron(cron).latest_tick(
+          time_zones_.local_time(zone, static_cast<std::int64_t>(marks_.scheduled_until)),
+          time_zones_.local_time(zone, static_cast<std::int64_t>(time)));
+      if (!tick) continue;
+      submit({.event = ServedEvent::schedule, .title = cron, .workflow = row.file},
+             cat("schedule ", *tick, ' ', cron, ' ', row.file, zone),
+             expr::Object{{"schedule", cron}});
+      has_fired = true;
+    }
+  }
+  marks_.scheduled_until = time;
+  if (has_fired) marks_.save();
 }
 
 std::string Watcher::submit(Task task, std::string_view identity, const expr::Value& payload) {

@@ -9,13 +9,13 @@
 #include "server/state/server_api.h"
 #include "server/watcher/pruner.h"
 #include "server/watcher/push_detector.h"
-#include "server/watcher/schedules.h"
+#include "server/workflows/time_zones.h"
 #include "support/base/clock.h"
 
 namespace heddle::server {
 
 /// The thread that does for one repository what no webhook asks for. It fetches, keeps up with the
-/// default branch, and gives the `PushDetector`, the `Schedules` and the `Pruner` their turns.
+/// default branch, fires schedules, and gives the `PushDetector` and the `Pruner` their turns.
 class Watcher {
  public:
   /// What the watcher knows of the default branch.
@@ -33,14 +33,14 @@ class Watcher {
   ~Watcher();
 
   [[nodiscard]] DefaultBranch facts() const;
-  /// Those that it has accepted since the last call.
+  /// Returns the tasks that the watcher has accepted since the last call.
   [[nodiscard]] std::vector<Task> take_tasks();
-  /// Accepts a task of the server's own, unless one with that `identity` was, and returns its id.
-  /// Any thread may call it.
+  /// Accepts a task of the server's own, unless one with that `identity` exists, and returns its
+  /// id. Any thread may call it.
   std::string submit(Task task, std::string_view identity, const expr::Value& payload);
 
   struct RefWorkflows {
-    /// A full name; empty for the default branch.
+    /// The ref's full name, or empty for the default branch.
     std::string ref;
     std::vector<WorkflowRow> workflows;
   };
@@ -48,18 +48,22 @@ class Watcher {
   /// thread may call it. Throws `InvalidInput` if there is no such ref.
   [[nodiscard]] RefWorkflows read_ref(const std::string& ref);
 
-  /// The remote has changed; or only the mirror has.
+  /// Call `ask_to_fetch` when the remote has changed, and `ask_to_read_workflows` when only the
+  /// mirror has.
   void ask_to_fetch();
-  void ask_to_look() { must_look_ = true; }
-  /// A run has ended, and may have filled the history.
+  void ask_to_read_workflows() { must_read_workflows_ = true; }
+  /// Call this when a run has ended, since the history may then be too large.
   void ask_to_prune() { pruner_.request(); }
 
  private:
   void work();
-  /// Notes what `duty` throws as a trouble, until it next succeeds.
+  /// Runs `duty`, and returns whether it succeeded. Its error is shown as a trouble until it next
+  /// succeeds.
   bool attempt(const std::string& name, const std::function<void()>& duty);
   void fetch();
-  void look_at_default_branch();
+  void read_default_branch();
+  /// Submits the latest tick of each schedule that has had one since the last call.
+  void fire_schedules();
 
   const config::ServedRepository& repository_;
   Token& token_;
@@ -67,7 +71,7 @@ class Watcher {
   ServedMirror mirror_;
   Marks marks_;
   PushDetector pushes_;
-  Schedules schedules_;
+  TimeZones time_zones_;
   Pruner pruner_;
   /// The commit of the default branch from which the workflows were last read.
   std::string commit_;
@@ -79,13 +83,13 @@ class Watcher {
   DefaultBranch facts_;
   StringMap failures_;
   std::vector<Task> tasks_;
-  /// When the latest fetch that is over began.
+  /// When the latest finished fetch began.
   Instant fetched_as_of_ = -kNever;
-  /// When the latest fetch was asked for that `read_ref` has waited for in vain.
+  /// When `read_ref` last asked for a fetch that did not finish in time.
   Instant given_up_on_ = -kNever;
   std::condition_variable fetched_;
   std::atomic<bool> must_fetch_ = false;
-  std::atomic<bool> must_look_ = false;
+  std::atomic<bool> must_read_workflows_ = false;
   std::atomic<bool> is_stopping_ = false;
   std::thread thread_;
 };

@@ -71,7 +71,7 @@ Catalog Catalog::read(const ServedMirror& mirror, const std::string& commit,
   for (const auto& path : workflow::workflow_files(folder + "/.github/workflows")) {
     if (!repository.lists_workflow(path)) continue;
     auto entry = load_entry(folder, path);
-    // Of a file that cannot be parsed, it cannot be told which jobs it has.
+    // A file that cannot be parsed stays, since it may have one of the listed jobs.
     if (repository.jobs.empty() || entry.workflow->jobs.empty() ||
         !run::jobs_named(*entry.workflow, repository.jobs).empty())
       catalog.entries.push_back(std::move(entry));

@@ -14,7 +14,7 @@ namespace heddle::server {
 struct Catalog {
   struct Entry {
     workflow::WorkflowPtr workflow;
-    /// Its first error; empty if it can run.
+    /// The workflow's first error, or empty if it can run.
     std::string fault;
   };
   std::vector<Entry> entries;
@@ -26,9 +26,9 @@ struct Catalog {
                                     const std::string& folder,
                                     const config::ServedRepository& repository);
 
-  /// Those that an event which is served can start.
+  /// Describes the workflows that a served event can start, and those that have an error.
   [[nodiscard]] std::vector<WorkflowRow> rows(const config::ServedRepository& repository) const;
-  /// A sentence for each thing that will not work as the owner may expect.
+  /// Returns a sentence for each thing that will not work as the owner may expect.
   [[nodiscard]] Strings warnings(const config::ServedRepository& repository) const;
 };
 

@@ -14,7 +14,7 @@ constexpr std::size_t kMostOffsets = 1000;
 std::int64_t ask_for_offset(const std::string& zone, std::int64_t time) {
   Command command{"", {"date", "-d", cat('@', time), "+%z"}, inherited_environment(), "/"};
   command.environment["TZ"] = zone;
-  // As "+0530".
+  // The offset has the form "+0530".
   const std::string text(trim(capture(command).out));
   const auto digits = text.size() == 5 ? parse_unsigned(text.substr(1)) : std::nullopt;
   if (!digits) throw Error(cat("date cannot tell the time in ", quote(zone)));

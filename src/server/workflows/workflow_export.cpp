@@ -9,7 +9,7 @@
 namespace heddle::server {
 namespace {
 
-/// Of all workflows together.
+/// The size limit for all workflows together.
 constexpr std::size_t kMostExported = 32 * kMebibyte;
 
 /// What a path of a commit leads to.

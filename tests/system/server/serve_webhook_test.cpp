@@ -31,6 +31,9 @@ jobs:
   serve("vars: {V: var}, secrets: {S: {command: echo secret}}",
         "public-url: 'https://ci.example.com/'");
   server->await("serves .github/workflows/main.yml on push: build, test, deploy, optional");
+  EXPECT_THAT(server->log(), HasSubstr("example/project: webhooks are accepted\n"
+                                       "example/project: commit statuses are posted\n"
+                                       "example/project: every workflow is served, because"));
   const auto commit = head();
   const auto fields = push_fields();
   write("file", "later");

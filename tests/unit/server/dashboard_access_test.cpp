@@ -171,8 +171,8 @@ TEST_F(Dashboard, ABrowserSignsInAndActsOnlyThroughOurForms) {
               HasSubstr("Max-Age=0"));
 
   const http::Request call{.headers = browser_};
-  EXPECT_TRUE(dashboard::access_of(call, options_, wall_time() + (29 * 86'400)).may_look);
-  EXPECT_FALSE(dashboard::access_of(call, options_, wall_time() + (31 * 86'400)).may_look);
+  EXPECT_TRUE(dashboard::access_of(call, options_, wall_time() + (29 * 86'400)).may_read);
+  EXPECT_FALSE(dashboard::access_of(call, options_, wall_time() + (31 * 86'400)).may_read);
   auto& cookie = browser_["cookie"];
   cookie.insert(cookie.rfind('=') + 1, "9");
   EXPECT_EQ(get("/").status, 401) << "a later expiry";
