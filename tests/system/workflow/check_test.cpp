@@ -293,6 +293,20 @@ TEST_F(Check, CoversActionsAndBothSettingsFilesOutsideGit) {
   EXPECT_EQ(project.heddle("check ../home/.config").code, 2);
 }
 
+TEST_F(Check, DeclaresAndSilencesTheWarningAboutAProvider) {
+  project.write_steps("\n- run: x");
+  project.write("../home/.config/heddle/config.yml",
+                "providers: {cloud: {start: /no/such/program, stop: exit 0}}");
+  EXPECT_EQ(problems(), "1:provider");
+  const auto sarif = project.heddle("check --format sarif").json();
+  Strings declared;
+  for (const auto& rule : sarif["runs"].array().at(0)["tool"]["driver"]["rules"].array())
+    declared.push_back(rule["id"].string());
+  EXPECT_THAT(declared, testing::Contains("provider"));
+  project.write(".github/heddle.yml", "check: {ignore: [provider]}");
+  EXPECT_EQ(problems(), "");
+}
+
 TEST_F(Check, WritesSarifAndAnnotations) {
   project.write(".github/workflows/é, x.yaml",
                 "on: push\njobs:\n  a: {runs-on: x, steps: [run: x], '100%': 1}");
