@@ -59,6 +59,18 @@ void add_stack(List& list, const protocol::Finding& finding) {
   }
 }
 
+/// Returns a finding's message without the kind, if the message starts with the kind as those of
+/// ASan and TSan do: "data race: Read of size 4" for the kind "data-race".
+std::string_view message_after_kind(const protocol::Finding& finding) {
+  const std::string_view message = finding.message;
+  if (finding.family != protocol::kSanitizer ||
+      replace_all(message.substr(0, finding.kind.size()), " ", "-") != finding.kind)
+    return message;
+  const auto rest = message.substr(finding.kind.size());
+  const bool is_whole_word = rest.empty() || rest.starts_with(':') || rest.starts_with(" (");
+  return is_whole_word ? without_prefix(rest, ":") : message;
+}
+
 std::string describe_findings(const history::JobResults& results, List list, bool with_stacks) {
   if (results.findings.empty())
     return results.checked.empty()
@@ -69,9 +81,11 @@ std::string describe_findings(const history::JobResults& results, List list, boo
     const auto notes = cat(finding.tool, age.empty() ? "" : ", ", age,
                            finding.count > 1 ? cat(", ", finding.count, " times") : "");
     const bool is_named = place.empty() || finding.family == protocol::kInput;
-    if (list.add(finding.level == "error" ? Tone::bad : Tone::caution,
-                 printable(cat(is_named ? "" : place + ": ", finding.kind, ':')),
-                 cat(one_line(finding.message), " [", printable(notes), ']')) &&
+    const auto message = one_line(message_after_kind(finding));
+    if (list.add(
+            finding.level == "error" ? Tone::bad : Tone::caution,
+            printable(cat(is_named ? "" : place + ": ", finding.kind, message.empty() ? "" : ":")),
+            cat(message, message.empty() ? "[" : " [", printable(notes), ']')) &&
         with_stacks)
       add_stack(list, finding);
   }
