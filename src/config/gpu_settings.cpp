@@ -1,8 +1,8 @@
 #include "config/gpu_settings.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "config/setting_values.h"
 #include "gpu/devices/models.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
@@ -97,30 +97,6 @@ gpu::GpuRequirement read_label_meaning(const Node& meaning, const Reporter& file
   if (meaning["model"]) requirement.add_model(meaning["model"].text());
   requirement.add_arch(read_arch(meaning["arch"], file));
   return requirement;
-}
-
-std::optional<std::size_t> read_size(const Node& parent, std::string_view key,
-                                     const Reporter& file) {
-  const auto& given = parent[key];
-  const auto bytes = parse_bytes(given.text());
-  if (!bytes && !given.text().empty()) {
-    file.error(given.position, "schema",
-               cat(quote(key), " must be a size, not ", quote(given.text())),
-               "write a number and a unit, as in 80GiB");
-  }
-  return bytes;
-}
-
-std::optional<std::size_t> read_count(const Node& parent, std::string_view key, std::size_t least,
-                                      const Reporter& file) {
-  const auto& given = parent[key];
-  if (!given.scalar.is_number()) return std::nullopt;
-  const double count = given.scalar.to_number();
-  if (count >= static_cast<double>(least) && count <= 1e6 && std::trunc(count) == count)
-    return static_cast<std::size_t>(count);
-  file.error(given.position, "schema",
-             cat(quote(key), " must be a whole number from ", least, " up, not ", given.text()));
-  return std::nullopt;
 }
 
 }  // namespace heddle::config

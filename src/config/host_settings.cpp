@@ -34,7 +34,7 @@ void overlay(protocol::HostProfile& into, const protocol::HostProfile& from) {
   }
 }
 
-/// Paths stay as they are written.
+/// Reads a host's profile, and leaves its paths as they are written.
 protocol::HostProfile read_profile(const Node& host, const Reporter& file) {
   protocol::HostProfile profile;
   profile.slots = read_count(host, "slots", 1, file).value_or(0);
@@ -105,8 +105,8 @@ void read_access(protocol::Access& access, const Node& host, const Reporter& fil
   }
 }
 
-void warn_of_idle_keys(const Node& host, std::string_view keys, std::string_view why,
-                       const Reporter& file) {
+void warn_of_unused_keys(const Node& host, std::string_view keys, std::string_view why,
+                         const Reporter& file) {
   for (const auto& [key, position, value] : host.entries) {
     if (among(key, keys)) file.warning(position, "schema", cat(quote(key), " has no effect ", why));
   }
@@ -131,9 +131,9 @@ void HostSettings::read(const workflow::Entry& entry, const Reporter& file) {
     file.error(entry.position, "schema", cat("nothing says how to reach ", quote(entry.key)),
                "add \"ssh\" or \"slurm\"; this machine is called \"local\"");
   } else if (access.slurm) {
-    warn_of_idle_keys(host,
-                      "gpus health-check ignore-xids quarantine-xids min-free-memory min-free-disk",
-                      "under Slurm, which sees to that itself", file);
+    warn_of_unused_keys(
+        host, "gpus health-check ignore-xids quarantine-xids min-free-memory min-free-disk",
+        "under Slurm, which sees to that itself", file);
   }
 }
 

@@ -13,15 +13,16 @@ struct HostSettings {
   protocol::HostProfile profile;
   Strings labels;
 
-  /// Lays the entry over what is set already.
+  /// Reads `entry`, whose values override the earlier ones.
   void read(const workflow::Entry& entry, const workflow::Reporter& file);
 };
 
-/// Throws `InvalidInput` for one that cannot be started, and so would quarantine every GPU.
+/// Returns the profile's health check. Throws `InvalidInput` if the check cannot be started,
+/// because it would then quarantine every GPU.
 [[nodiscard]] const std::string& usable_health_check(const protocol::HostProfile& profile);
 
-/// The profile of this machine when it serves another: `given` from there, over its owner's
-/// /etc/heddle/config.yml. Throws `Error`.
+/// Returns the profile that a remote worker uses on this machine. The values in `given`, which the
+/// coordinator's machine sent, override those in /etc/heddle/config.yml. Throws `Error`.
 [[nodiscard]] protocol::HostProfile profile_for_remote_worker(const protocol::HostProfile& given);
 
 }  // namespace heddle::config

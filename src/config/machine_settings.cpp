@@ -5,7 +5,6 @@
 #include "config/gpu_settings.h"
 #include "config/setting_values.h"
 #include "support/os/files.h"
-#include "workflow/model/schema.h"
 #include "workflow/model/yaml.h"
 
 namespace heddle::config {

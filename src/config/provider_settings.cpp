@@ -1,6 +1,5 @@
 #include "config/provider_settings.h"
 
-#include "config/gpu_settings.h"
 #include "config/setting_values.h"
 
 namespace heddle::config {

@@ -2,7 +2,6 @@
 
 #include "support/base/error.h"
 #include "support/os/files.h"
-#include "workflow/model/schema.h"
 #include "workflow/model/yaml.h"
 
 namespace heddle::config {

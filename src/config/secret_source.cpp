@@ -6,9 +6,6 @@
 namespace heddle::config {
 
 std::string SecretSource::resolve(const Runner& run) const {
-  const auto fail = [&](std::string_view why) {
-    throw InvalidInput(cat(origin, ": cannot get this secret: ", why));
-  };
   std::string value;
   try {
     if (kind == "env") {
@@ -25,7 +22,7 @@ std::string SecretSource::resolve(const Runner& run) const {
       value = result.out;
     }
   } catch (const Error& error) {
-    fail(error.what());
+    throw InvalidInput(cat(origin, ": cannot get this secret: ", error.what()));
   }
   while (value.ends_with('\n')) value.pop_back();
   return value;

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "config/gpu_settings.h"
 #include "config/setting_values.h"
-#include "support/base/units.h"
 #include "support/os/files.h"
 #include "workflow/model/filter_pattern.h"
 #include "workflow/model/step.h"

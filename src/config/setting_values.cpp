@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cmath>
+
 #include "support/base/units.h"
 #include "support/os/files.h"
 #include "support/os/process.h"
@@ -43,6 +45,30 @@ std::string fault_of_command(const std::string& command, std::string_view what) 
       find_program(program, get_variable("PATH")).empty())
     return cat(what, "'s program ", quote(program), " is not on PATH; give its full path");
   return {};
+}
+
+std::optional<std::size_t> read_size(const workflow::Node& parent, std::string_view key,
+                                     const workflow::Reporter& file) {
+  const auto& given = parent[key];
+  const auto bytes = parse_bytes(given.text());
+  if (!bytes && !given.text().empty()) {
+    file.error(given.position, "schema",
+               cat(quote(key), " must be a size, not ", quote(given.text())),
+               "write a number and a unit, as in 80GiB");
+  }
+  return bytes;
+}
+
+std::optional<std::size_t> read_count(const workflow::Node& parent, std::string_view key,
+                                      std::size_t least, const workflow::Reporter& file) {
+  const auto& given = parent[key];
+  if (!given.scalar.is_number()) return std::nullopt;
+  const double count = given.scalar.to_number();
+  if (count >= static_cast<double>(least) && count <= 1e6 && std::trunc(count) == count)
+    return static_cast<std::size_t>(count);
+  file.error(given.position, "schema",
+             cat(quote(key), " must be a whole number from ", least, " up, not ", given.text()));
+  return std::nullopt;
 }
 
 std::optional<double> read_seconds(const workflow::Node& parent, std::string_view key,

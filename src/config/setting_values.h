@@ -7,7 +7,7 @@
 #include "protocol/isolation_spec.h"
 #include "workflow/model/node.h"
 
-// Readers for the paths, commands, durations and secrets in the machine settings.
+// Readers for the paths, commands, numbers and secrets in the machine settings.
 namespace heddle::config {
 
 /// Resolves a path against the settings file's folder. A leading `~/` means the home folder.
@@ -21,6 +21,14 @@ namespace heddle::config {
 /// "" if no problem is found. `what` names the command in the message, as in "the start command".
 [[nodiscard]] std::string fault_of_command(const std::string& command, std::string_view what);
 
+/// Reads a size such as "80GiB", in bytes. Returns nullopt if `key` is missing or invalid.
+[[nodiscard]] std::optional<std::size_t> read_size(const workflow::Node& parent,
+                                                   std::string_view key,
+                                                   const workflow::Reporter& file);
+/// Reads a whole number from `least` to a million. Returns nullopt if `key` is missing or invalid.
+[[nodiscard]] std::optional<std::size_t> read_count(const workflow::Node& parent,
+                                                    std::string_view key, std::size_t least,
+                                                    const workflow::Reporter& file);
 /// Reads a duration such as "15m", of at most a year. Returns nullopt if `key` is missing or
 /// invalid.
 [[nodiscard]] std::optional<double> read_seconds(const workflow::Node& parent, std::string_view key,

@@ -38,7 +38,7 @@ void read_path(const std::string& path, const std::string& shown, bool is_named,
     }
     return;
   }
-  if (!is_named && !results::ResultFile::is_promising(shown)) return;
+  if (!is_named && !results::ResultFile::may_hold_results(shown)) return;
   auto file = results::ResultFile::on_disk(path, shown);
   file.is_expected = is_named;
   protocol::Results read{shown};

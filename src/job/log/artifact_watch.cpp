@@ -61,7 +61,7 @@ Fd ArtifactWatch::open_artifact(int id) {
     const auto entries = storage::zip_entries(file.get());
     const std::scoped_lock lock(mutex_);
     for (const auto& entry : entries) {
-      if (results::ResultFile::is_promising(entry.name)) downloaded_.insert(identity_of(entry));
+      if (results::ResultFile::may_hold_results(entry.name)) downloaded_.insert(identity_of(entry));
     }
   } catch (const Error&) {
     return file;  // it is no zip
@@ -88,7 +88,7 @@ void ArtifactWatch::read(const std::string& name, const storage::ArtifactContent
                          ResultCollector& results) {
   auto entries = content.entries();
   std::erase_if(entries, [&](const storage::ZipEntry& entry) {
-    return !results::ResultFile::is_promising(entry.name) ||
+    return !results::ResultFile::may_hold_results(entry.name) ||
            downloaded_.contains(identity_of(entry));
   });
   // A huge data file must not use up the allowance before the results beside it are read.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "results/tests/lost_deaths.h"
+#include "results/tests/runner_crashes.h"
 #include "support/base/text.h"
 #include "support/os/environment.h"
 #include "workflow/expr/value.h"
@@ -32,7 +32,7 @@ struct StepEffects {
   /// Its script names pytest, whose output with `-q` has no heading to be known by.
   bool runs_pytest = false;
   /// For a script in a job with `fail-on: test`.
-  std::optional<results::LostDeaths> deaths;
+  std::optional<results::RunnerCrashes> deaths;
   /// Set by a malformed or forbidden command, which fails the step whatever its exit code.
   std::string error;
   /// `ACTIONS_ALLOW_UNSECURE_COMMANDS` and `ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS`.

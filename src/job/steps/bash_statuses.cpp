@@ -131,7 +131,7 @@ BashStatuses::~BashStatuses() {
   ::unlink(records_.c_str());
 }
 
-void BashStatuses::read_into(results::LostDeaths& deaths) const {
+void BashStatuses::read_into(results::RunnerCrashes& deaths) const {
   if (!is_file(records_)) return;
   for (const auto& record : split(read_file(records_, kMostRecordBytes), '\0')) {
     const auto fields = split(record, '\37');

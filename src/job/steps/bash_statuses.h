@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "results/tests/lost_deaths.h"
+#include "results/tests/runner_crashes.h"
 #include "support/os/environment.h"
 
 namespace heddle::job {
@@ -26,7 +26,7 @@ class BashStatuses {
   [[nodiscard]] std::string prologue_for(const Strings& command_line) const;
 
   /// After the step's process has ended. Throws `Error` if there is too much to read.
-  void read_into(results::LostDeaths& deaths) const;
+  void read_into(results::RunnerCrashes& deaths) const;
 
  private:
   std::string records_;

@@ -42,7 +42,8 @@ void count(const ReportedJob& job, Totals& totals) {
   totals.gpu.add(job.row);
 }
 
-/// What failed the run, other faults, then cautions; each by when a step failed or the job ended.
+/// Returns a sort key: first the jobs that failed the run, then those with other faults, then those
+/// with cautions. Within each rank, jobs are ordered by when a step failed or the job ended.
 std::pair<int, double> urgency_of(const ReportedJob* job) {
   const auto& row = job->row;
   int rank = std::ranges::any_of(job->problems, &ReportedProblem::is_fault) ? 1 : 2;
@@ -91,10 +92,7 @@ std::string GpuTime::share() const {
 }
 
 Contents::Contents(const ReportedRun& run)
-    : view(run.view),
-      version(run.version),
-      address(run.address),
-      invalid_workflows(run.invalid_workflows) {
+    : view(run.view), address(run.address), invalid_workflows(run.invalid_workflows) {
   // The totals refer to the jobs' strings.
   jobs.reserve(view.jobs.size());
   for (const auto& [number, row] : view.jobs) {
@@ -154,7 +152,7 @@ std::string Contents::headline() const {
   return cat("Run ", view.started.run, ' ', state);
 }
 
-std::vector<const ReportedJob*> Contents::troubled() const {
+std::vector<const ReportedJob*> Contents::jobs_with_problems() const {
   std::vector<const ReportedJob*> found;
   for (const auto& job : jobs) {
     if (!job.problems.empty()) found.push_back(&job);
@@ -164,7 +162,7 @@ std::vector<const ReportedJob*> Contents::troubled() const {
 }
 
 std::string describe_counts(const std::map<std::string_view, std::size_t>& counts) {
-  // The second is how it reads after a number, where that differs.
+  // Each state, and how it reads after a number if that differs.
   constexpr std::array<std::array<std::string_view, 2>, 19> kWords = {
       {{"failure", "failed"},
        {"timed out"},

@@ -31,7 +31,7 @@ struct Tally {
 struct Case {
   protocol::TestCase test;
   std::string_view verdict;
-  /// For a case that passed.
+  /// The text of <system-out>, for a case that passed.
   std::string output;
 };
 
@@ -53,7 +53,8 @@ std::string describe_problems(const std::vector<ReportedProblem>& problems) {
   return text;
 }
 
-/// A job is a case too, or one that fails outside its tests would look green.
+/// Returns the case for the job itself. Without it, a job that fails outside its tests would look
+/// green.
 Case case_of(const ReportedJob& job) {
   const auto& row = job.row;
   const auto status = row.status();

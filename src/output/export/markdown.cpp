@@ -12,7 +12,7 @@ namespace {
 
 /// A comment on GitHub holds 65,536 characters.
 constexpr std::size_t kMostBytes = 60'000;
-constexpr std::size_t kMostTroubledJobs = 10;
+constexpr std::size_t kMostJobsWithProblems = 10;
 constexpr std::size_t kMostRows = 30;
 
 std::string fence_for(std::string_view text, std::size_t least) {
@@ -36,8 +36,9 @@ std::string code(std::string_view text) {
   return line.empty() ? "" : cat(fence, space, line, space, fence);
 }
 
-/// Backslashes do not stop GitHub's mentions, references, emoji and links, but a code span does.
-/// So only what can be none of these, nor markup, goes without one.
+/// Returns Markdown that shows `text` literally. Backslashes do not stop GitHub's mentions,
+/// references, emoji and links, but a code span does. So text gets a code span unless it can be
+/// none of those, nor markup.
 std::string literal(std::string_view text) {
   const auto line = one_line(text);
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -182,10 +183,10 @@ std::string to_markdown(const ReportedRun& run) {
     is_cut |= !fits;
   };
   add(problem_bullets(contents.problems));
-  auto troubled = contents.troubled();
-  is_cut |= troubled.size() > kMostTroubledJobs;
-  troubled.resize(std::min(troubled.size(), kMostTroubledJobs));
-  for (const auto* job : troubled) {
+  auto listed = contents.jobs_with_problems();
+  is_cut |= listed.size() > kMostJobsWithProblems;
+  listed.resize(std::min(listed.size(), kMostJobsWithProblems));
+  for (const auto* job : listed) {
     add(cat("### ", job->passed_with_problems() ? kWarningEmoji : emoji_of(job->row.status()), ' ',
             literal(job->row.title), "\n\n", problem_bullets(job->problems)));
   }

@@ -11,7 +11,7 @@
 namespace heddle::output {
 namespace {
 
-/// Of the character that `text` starts with; 0 if XML has no such character.
+/// Returns the length of the character that `text` starts with, or 0 if XML does not allow it.
 std::size_t character_length(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
   char32_t code = 0;

@@ -8,15 +8,15 @@
 
 namespace heddle::output {
 
-/// `text` as UTF-8 that XML and JSON can hold: without escape sequences and control characters
-/// other than tabs and line feeds, and with U+FFFD for each byte that is no character.
+/// Returns `text` as UTF-8 that XML and JSON can hold: without escape sequences and control
+/// characters other than tabs and line feeds, and with U+FFFD for each invalid byte.
 [[nodiscard]] std::string valid_text(std::string_view text);
 
-/// The same, cut to about `bytes` with an ellipsis.
+/// Returns `valid_text(text)`, cut to about `bytes` with an ellipsis.
 [[nodiscard]] std::string brief(std::string_view text, std::size_t bytes = 300);
 
-/// A piece of HTML or XML. Text that becomes one is escaped, for content and for an attribute in
-/// double quotes alike, so only a pattern and `trusted` can make a tag.
+/// A piece of HTML or XML. Text is escaped when it is converted to `Markup`, both for content and
+/// for an attribute in double quotes, so only a pattern and `trusted` can make a tag.
 class Markup {
  public:
   Markup() = default;
@@ -24,7 +24,7 @@ class Markup {
   Markup(const std::string& text) : Markup(std::string_view(text)) {}
   Markup(const char* text) : Markup(std::string_view(text)) {}
   Markup(std::integral auto number) : source_(std::to_string(number)) {}
-  /// To three decimals at most.
+  /// Writes `number` with at most three decimals.
   Markup(double number);
 
   [[nodiscard]] static Markup trusted(std::string_view source);
@@ -52,7 +52,7 @@ template <typename... Parts>
   return filled;
 }
 
-/// Nothing if `part` is empty.
+/// Returns `fill(pattern, part)`, or empty markup if `part` is empty.
 [[nodiscard]] Markup fill_if(const char* pattern, const Markup& part);
 
 }  // namespace heddle::output

@@ -70,24 +70,24 @@ Problems job_problems(const ReportedJob& job, bool is_explained) {
 }
 
 void add_findings(const ReportedJob& job, Problems& problems) {
-  Problems blind_spots;
+  Problems unchecked;
   Problems errors;
   for (const auto& row : job.results.findings) {
     const auto& finding = row.finding;
     ReportedProblem problem{false, "not checked", cat(finding.tool, ": ", finding.message),
                             history::place_of(finding), job.anchor() + "-findings"};
     if (finding.kind == protocol::kNotChecked) {
-      blind_spots.push_back(std::move(problem));
+      unchecked.push_back(std::move(problem));
     } else if (finding.family == protocol::kTestRun || finding.family == protocol::kInput) {
       problem.label = finding.family == protocol::kInput ? "not read" : "not tested";
-      blind_spots.push_back(std::move(problem));
+      unchecked.push_back(std::move(problem));
     } else if (finding.level == "error" || finding.family == protocol::kSanitizer) {
       problem.is_fault = row.age != "known";
       problem.label = trim(row.age + " finding");
       errors.push_back(std::move(problem));
     }
   }
-  add_some(std::move(blind_spots), "unchecked result", problems);
+  add_some(std::move(unchecked), "unchecked result", problems);
   add_some(std::move(errors), "finding", problems);
 }
 
@@ -121,7 +121,7 @@ Problems problems_of(const ReportedJob& job) {
   add_some(with_verdict(job, "missing"), "missing benchmark", problems);
   auto steps = failed_steps(job);
   const bool is_explained = !steps.empty();
-  // What was read from the output says more than its last lines.
+  // The results that were read from the output say more than its last lines do.
   constexpr std::size_t kFewLines = 4;
   for (auto& step : steps) {
     if (step.output.size() > kFewLines && std::ranges::any_of(problems, &ReportedProblem::is_fault))

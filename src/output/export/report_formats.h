@@ -9,15 +9,16 @@
 namespace heddle::output {
 
 struct ReportedRun {
-  /// As `RunView::load` gives it.
+  /// The run, as `RunView::load` returns it.
   const history::RunView& view;
-  /// Has its logs. Those of a job that was kept are in the folder of that run, beside this one.
+  /// The run's folder, which has its logs. A kept job's log is in the earlier run's folder, beside
+  /// this one.
   std::string folder;
-  /// heddle's.
+  /// The version of heddle.
   std::string_view version;
-  /// The path of its page on a server, under which its logs are; empty for a file.
+  /// The URL path of the run's page on a server, under which its logs are; empty for a report file.
   std::string address;
-  /// How many workflows its event could not run, so that they are not part of it.
+  /// The number of workflows that the run's event could not run, and that are not part of the run.
   std::size_t invalid_workflows = 0;
 };
 

@@ -14,8 +14,8 @@ using expr::Array;
 using expr::Object;
 using expr::Value;
 
-/// A finding, once for all the jobs that have it.
-struct Shared {
+/// One finding, merged across all the jobs that have it.
+struct MergedFinding {
   const history::FindingRow* row;
   const ReportedJob* first_job;
   Array jobs;
@@ -23,7 +23,7 @@ struct Shared {
   double count = 0;
 };
 
-/// In a message of SARIF, braces are placeholders and "[text](target)" is a link.
+/// Makes a SARIF message, in which braces would be placeholders and "[text](target)" a link.
 Value message_of(std::string_view text) {
   auto escaped = replace_all(replace_all(valid_text(text), "{", "{{"), "}", "}}");
   if (contains(escaped, "]("))
@@ -51,10 +51,10 @@ std::string rule_of(const protocol::Finding& finding) {
   return valid_text(cat(finding.tool, '/', finding.kind));
 }
 
-Value result_of(const Shared& shared) {
-  const auto& finding = shared.row->finding;
-  // Code scanning takes no result without a place, so one that has none gets its job's.
-  const auto& job = shared.first_job->row.added;
+Value result_of(const MergedFinding& merged) {
+  const auto& finding = merged.row->finding;
+  // Code scanning accepts no result without a location, so such a finding gets its job's location.
+  const auto& job = merged.first_job->row.added;
   const auto location = finding.file.empty()
                             ? sarif_location(job.file, job.line, 0)
                             : sarif_location(finding.file, finding.line, finding.column);
@@ -64,26 +64,26 @@ Value result_of(const Shared& shared) {
       {"message", message_of(trim(cat(finding.message.empty() ? finding.kind : finding.message,
                                       '\n', finding.details)))},
       {"locations", Array{location}},
-      {"partialFingerprints", Object{{"heddle/v1", shared.row->fingerprint}}},
-      {"occurrenceCount", shared.count},
-      {"properties", Object{{"family", valid_text(finding.family)}, {"jobs", shared.jobs}}}};
+      {"partialFingerprints", Object{{"heddle/v1", merged.row->fingerprint}}},
+      {"occurrenceCount", merged.count},
+      {"properties", Object{{"family", valid_text(finding.family)}, {"jobs", merged.jobs}}}};
   if (!finding.stack.empty()) result.set("stacks", Array{stack_of(finding.stack)});
-  if (!shared.age.empty()) result.set("baselineState", shared.age == "new" ? "new" : "unchanged");
+  if (!merged.age.empty()) result.set("baselineState", merged.age == "new" ? "new" : "unchanged");
   return result;
 }
 
-std::vector<Shared> fold_across_jobs(const Contents& run) {
-  std::vector<Shared> all;
+std::vector<MergedFinding> fold_across_jobs(const Contents& run) {
+  std::vector<MergedFinding> all;
   std::map<std::string, std::size_t> positions;
   for (const auto& job : run.jobs) {
     for (const auto& row : job.results.findings) {
       const auto [entry, is_new] =
           positions.try_emplace(results::fold_key(row.finding), all.size());
       if (is_new) all.push_back({&row, &job});
-      auto& shared = all[entry->second];
-      shared.jobs.emplace_back(valid_text(job.row.title));
-      shared.count += row.finding.count;
-      if (shared.age.empty() || row.age == "new") shared.age = row.age;
+      auto& merged = all[entry->second];
+      merged.jobs.emplace_back(valid_text(job.row.title));
+      merged.count += row.finding.count;
+      if (merged.age.empty() || row.age == "new") merged.age = row.age;
     }
   }
   return all;
@@ -96,17 +96,17 @@ std::string to_sarif(const ReportedRun& run) {
   Array rules;
   Array results;
   Strings rule_ids;
-  for (const auto& shared : fold_across_jobs(contents)) {
-    const auto& finding = shared.row->finding;
-    results.push_back(result_of(shared));
+  for (const auto& merged : fold_across_jobs(contents)) {
+    const auto& finding = merged.row->finding;
+    results.push_back(result_of(merged));
     if (has(rule_ids, rule_of(finding))) continue;
     rule_ids.push_back(rule_of(finding));
     rules.emplace_back(
         Object{{"id", rule_ids.back()},
                {"shortDescription", message_of(cat(finding.tool, ": ", finding.kind))}});
   }
-  // A run that never got to its checks must not read as one that found nothing. Code scanning
-  // refuses the whole of an unsuccessful execution, so one that has results is never that.
+  // A run that never reached its checks must not look like one that found nothing. Code scanning
+  // refuses all results of an unsuccessful execution, so a run with results counts as successful.
   const bool is_whole = !results.empty() || !contents.totals.checked.empty() ||
                         run.view.conclusion() == history::Status::success;
   const Value invocation =

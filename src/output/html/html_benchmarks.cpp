@@ -12,19 +12,20 @@ using history::Comparison;
 
 constexpr std::size_t kMostCharts = 240;
 constexpr std::size_t kMostBenchmarkRows = 2000;
-/// In each job, the charts beyond these are folded unless they need attention.
-constexpr std::size_t kLeastInSight = 6;
+/// The number of charts in a job after which the rest are folded, unless they need attention.
+constexpr std::size_t kLeastUnfolded = 6;
 
 constexpr double kLeft = 6;
 constexpr double kRight = 310;
 constexpr double kTop = 10;
 constexpr double kBottom = 84;
 
-/// The figure beyond which it is a regression; nothing if it is not judged.
+/// Returns the figure beyond which the benchmark has regressed, or nullopt if it is not judged.
 std::optional<double> limit_of(const Comparison& benchmark) {
   const auto higher_is_better = results::is_higher_better(benchmark.unit);
   if (!higher_is_better || !benchmark.baseline || benchmark.rule.empty()) return std::nullopt;
-  return *benchmark.baseline * (1 + (*higher_is_better ? -1 : 1) * benchmark.tolerance);
+  return *benchmark.baseline *
+         (1 + (*higher_is_better ? -benchmark.tolerance : benchmark.tolerance));
 }
 
 class Chart {
@@ -155,7 +156,7 @@ Markup table_row(const Comparison& benchmark) {
 
 Markup job_benchmarks_html(const Contents& run, const ReportedJob& job, std::size_t most_charts,
                            std::size_t most_rows) {
-  Markup in_sight;
+  Markup unfolded;
   Markup folded;
   Markup table;
   std::size_t charts = 0;
@@ -164,14 +165,14 @@ Markup job_benchmarks_html(const Contents& run, const ReportedJob& job, std::siz
   for (const auto& benchmark : job.results.benchmarks) {
     if (benchmark.history.empty() || charts == most_charts) {
       if (++rows <= most_rows) table += table_row(benchmark);
-    } else if (++charts <= kLeastInSight || tone_class(benchmark.verdict) != "calm") {
-      in_sight += chart_card(benchmark);
+    } else if (++charts <= kLeastUnfolded || tone_class(benchmark.verdict) != "calm") {
+      unfolded += chart_card(benchmark);
     } else {
       ++hidden;
       folded += chart_card(benchmark);
     }
   }
-  auto out = fill_if(R"(<div class="charts">{}</div>)", in_sight);
+  auto out = fill_if(R"(<div class="charts">{}</div>)", unfolded);
   if (hidden > 0) {
     out.add(
         R"(<details class="row rest"><summary>{}</summary><div class="charts">{}</div></details>)",
@@ -197,14 +198,13 @@ Markup trend_html(const Comparison& benchmark) {
 }
 
 Markup benchmarks_html(const Contents& run) {
-  const auto requirement = [](const ReportedJob& job) { return job.results.benchmarks.size(); };
-  const Allowance charts(kMostCharts, run, requirement);
-  const Allowance rows(kMostBenchmarkRows, run, requirement);
+  const auto count = [](const ReportedJob& job) { return job.results.benchmarks.size(); };
+  const Allowance charts(kMostCharts, run, count);
+  const Allowance rows(kMostBenchmarkRows, run, count);
   Markup out;
   for (const auto& job : run.jobs) {
-    if (requirement(job) == 0) continue;
-    auto body =
-        job_benchmarks_html(run, job, charts.grant(requirement(job)), rows.grant(requirement(job)));
+    if (count(job) == 0) continue;
+    auto body = job_benchmarks_html(run, job, charts.grant(count(job)), rows.grant(count(job)));
     std::string aside;
     if (const auto& judged = job.row.judged) {
       aside = cat("against ", plan::short_ref(run.view.started.base), " on ", judged->hardware);

@@ -12,22 +12,23 @@ namespace {
 
 constexpr double kLeastWidth = 224;
 constexpr double kMostWidth = 500;
-/// Boxes grow for long names only as far as the graph then fits a page.
+/// The width of a page. Boxes grow for long names only as long as the graph fits in it.
 constexpr double kPageWidth = 1060;
 constexpr double kColumnGap = 56;
 constexpr double kRowGap = 14;
 constexpr double kLine = 30;
 constexpr double kFurtherLine = 16;
 constexpr double kPadding = 4;
-/// Of a box's width, what the icon and the time take beside a name.
+/// The part of a box's width that the icon and the time take beside a name.
 constexpr double kBesideName = 92;
 constexpr std::size_t kMostLegs = 8;
 constexpr std::size_t kMostBoxes = 300;
 constexpr std::size_t kLongestName = 600;
 
-/// A name is never cut short, since legs often differ only at the end. It wraps instead.
+/// A name in a box. A long name wraps instead of being cut, since legs often differ only at the
+/// end.
 struct Label {
-  /// Null for the title of a matrix.
+  /// The job that the label names; null for the title of a matrix.
   const ReportedJob* job = nullptr;
   std::string text;
   Strings lines;
@@ -37,8 +38,7 @@ struct Label {
   }
 };
 
-/// A job with its matrix legs. One without legs is a repository queue, which takes an edge past a
-/// column.
+/// A job with its matrix legs. A box without legs is a lane, which takes an edge past a column.
 struct Box {
   std::vector<const ReportedJob*> legs;
   std::vector<std::size_t> needs;
@@ -74,7 +74,8 @@ Boxes group_legs(const Contents& run) {
   return boxes;
 }
 
-/// To need a job that calls a workflow is to need that workflow's jobs, "CALLER/ID".
+/// Whether `later` needs `earlier`. Needing a job that calls a workflow means needing that
+/// workflow's jobs, whose ids are "CALLER/ID".
 bool needs(const Box& later, const Box& earlier) {
   const auto& job = later.legs[0]->row.added;
   const auto& other = earlier.legs[0]->row.added;
@@ -84,7 +85,8 @@ bool needs(const Box& later, const Box& earlier) {
          });
 }
 
-/// A job is added after those that it needs. An edge that others imply is left out.
+/// Adds the edges, except those that other edges imply. Each job comes after the jobs that it
+/// needs.
 void connect(Boxes& boxes) {
   std::vector<std::set<std::size_t>> ancestors(boxes.size());
   for (std::size_t at = 0; at < boxes.size(); ++at) {
@@ -99,14 +101,15 @@ void connect(Boxes& boxes) {
   }
 }
 
-/// An edge that ran behind a box would seem to be that box's.
-void add_queues(Boxes& boxes) {
-  std::map<std::size_t, std::size_t> queue_after;
+/// Adds a lane wherever an edge skips a column. An edge behind a box would seem to belong to that
+/// box.
+void add_lanes(Boxes& boxes) {
+  std::map<std::size_t, std::size_t> lane_after;
   for (std::size_t at = 0, jobs = boxes.size(); at < jobs; ++at) {
     auto sources = boxes[at].needs;
     for (auto& from : sources) {
       while (boxes[from].column + 1 < boxes[at].column) {
-        const auto [lane, is_new] = queue_after.try_emplace(from, boxes.size());
+        const auto [lane, is_new] = lane_after.try_emplace(from, boxes.size());
         if (is_new) boxes.push_back({{}, {from}, boxes[from].column + 1, true});
         from = lane->second;
       }
@@ -162,19 +165,19 @@ double midway(const std::vector<double>& levels) {
   return (highest + lowest) / 2;
 }
 
-/// Each box goes level with those that it needs, as far as there is room. Returns the bottom.
+/// Puts each box level with the boxes that it needs, as far as there is room. Returns the bottom.
 double place_column(Boxes& boxes, std::size_t column) {
-  std::multimap<double, Box*> by_requirement;
+  std::multimap<double, Box*> by_level;
   for (auto& box : boxes) {
     if (!box.is_connected || box.column != column) continue;
     std::vector<double> levels;
     levels.reserve(box.needs.size());
     for (const auto need : box.needs) levels.push_back(boxes[need].middle());
-    by_requirement.emplace(levels.empty() ? 0 : midway(levels), &box);
+    by_level.emplace(levels.empty() ? 0 : midway(levels), &box);
   }
   double bottom = 0;
-  for (const auto& [requirement, box] : by_requirement) {
-    box->y = std::max(bottom, requirement - (box->height() / 2));
+  for (const auto& [level, box] : by_level) {
+    box->y = std::max(bottom, level - (box->height() / 2));
     bottom = box->y + box->height() + kRowGap;
   }
   return bottom;
@@ -270,7 +273,7 @@ Markup graph_html(const Contents& run) {
   const auto all = boxes.size();
   boxes.resize(std::min(all, kMostBoxes));
   connect(boxes);
-  add_queues(boxes);
+  add_lanes(boxes);
   add_labels(boxes);
   place(boxes);
 

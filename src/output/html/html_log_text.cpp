@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kLongestLine = 4000;
 constexpr std::size_t kDeepestGroup = 16;
 
-/// The nearest of the eight colours, which the style sheet keeps legible in light and dark.
+/// Returns the nearest of the eight colours that the style sheet keeps legible in light and dark.
 unsigned nearest_colour(unsigned red, unsigned green, unsigned blue) {
   const auto [low, high] = std::minmax({red, green, blue});
   if ((high - low) * 4 <= high) return high < 176 ? 0 : 7;
@@ -29,8 +29,8 @@ unsigned indexed_colour(unsigned index) {
   return nearest_colour(cube / 36 * 51, cube / 6 % 6 * 51, cube % 6 * 51);
 }
 
-/// What the sequences "ESC [ ... m" have set.
-class Pen {
+/// The colours and styles that the sequences "ESC [ ... m" have set.
+class TextStyle {
  public:
   void apply(std::string_view parameters) {
     std::vector<unsigned> codes;
@@ -45,7 +45,7 @@ class Pen {
         continue;
       }
       const bool is_indexed = codes[at + 1] == 5;
-      (codes[at] == 38 ? ink_ : ground_) =
+      (codes[at] == 38 ? foreground_ : background_) =
           is_indexed ? indexed_colour(codes[at + 2])
                      : nearest_colour(codes[at + 2], codes[at + 3], codes[at + 4]);
       at += is_indexed ? 2 : 4;
@@ -55,8 +55,8 @@ class Pen {
   [[nodiscard]] std::string classes() const {
     constexpr std::array<std::string_view, 4> kNames = {"bold", "dim", "italic", "underline"};
     Strings names;
-    if (ink_) names.push_back(cat("ink", *ink_));
-    if (ground_) names.push_back(cat("ground", *ground_));
+    if (foreground_) names.push_back(cat("ink", *foreground_));
+    if (background_) names.push_back(cat("ground", *background_));
     for (std::size_t at = 0; at < kNames.size(); ++at) {
       if (styles_.at(at)) names.emplace_back(kNames.at(at));
     }
@@ -70,31 +70,31 @@ class Pen {
     if (code == 22) styles_[0] = false;
     if (code >= 22 && code <= 24) styles_.at(code - 21) = false;
     const auto colour = code % 10 < 8 ? std::optional(code % 10) : std::nullopt;
-    if (code / 10 == 3 || code / 10 == 9) ink_ = colour;
-    if (code / 10 == 4 || code / 10 == 10) ground_ = colour;
+    if (code / 10 == 3 || code / 10 == 9) foreground_ = colour;
+    if (code / 10 == 4 || code / 10 == 10) background_ = colour;
   }
 
-  std::optional<unsigned> ink_;
-  std::optional<unsigned> ground_;
+  std::optional<unsigned> foreground_;
+  std::optional<unsigned> background_;
   std::array<bool, 4> styles_{};
 };
 
 Markup line_html(std::string_view line) {
-  // A progress bar writes over itself, and a terminal shows the last of it.
+  // A progress bar overwrites itself, and a terminal shows only its last state.
   while (line.ends_with('\r')) line.remove_suffix(1);
   line.remove_prefix(line.rfind('\r') + 1);
   const auto coloured = coloured_text(line.substr(0, kLongestLine));
   Markup out;
-  Pen pen;
+  TextStyle style;
   for (std::string_view rest = coloured; !rest.empty();) {
     const auto text = rest.substr(0, rest.find('\x1b'));
     if (text.empty()) {
       const auto end = rest.find('m');
-      pen.apply(rest.substr(2, end - 2));
+      style.apply(rest.substr(2, end - 2));
       rest.remove_prefix(end + 1);
       continue;
     }
-    const auto classes = pen.classes();
+    const auto classes = style.classes();
     out += classes.empty() ? Markup(text) : fill(R"(<span class="{}">{}</span>)", classes, text);
     rest.remove_prefix(text.size());
   }
@@ -102,7 +102,7 @@ Markup line_html(std::string_view line) {
   return out;
 }
 
-/// Groups nest, since the steps of a composite action are groups.
+/// Converts a log's lines to HTML. Groups nest, since the steps of a composite action are groups.
 class LogText {
  public:
   explicit LogText(bool unfolds) : unfolds_(unfolds) {}

@@ -11,7 +11,8 @@
 namespace heddle::output {
 namespace {
 
-/// Of the logs' own bytes: for one step and for all, if they failed and if they did not.
+/// The most bytes of log to show for one step and for all steps, if they failed and if they did
+/// not.
 constexpr std::size_t kMostOfFailed = kMebibyte / 8;
 constexpr std::size_t kMostOfAllFailed = 2 * kMebibyte;
 constexpr std::size_t kMostOfOther = kMebibyte / 32;
@@ -22,7 +23,7 @@ struct Stretch {
   std::string name;
   std::size_t begin = 0;
   std::size_t end = 0;
-  /// Empty outside the steps.
+  /// The step's status; empty outside the steps.
   std::string_view status;
   std::string anchor;
   std::string aside;
@@ -80,7 +81,8 @@ std::string read_part(const Fd& log, std::size_t begin, std::size_t size) {
   return bytes;
 }
 
-/// The last line of the stretch if it has no end yet, unless it is too long to be shown anyway.
+/// Returns the stretch's last line if it has no line end yet and is not too long to show, or else
+/// "".
 std::string unfinished_line(const Fd& log, const Stretch& stretch) {
   const auto size = std::min(stretch.end - stretch.begin, kMostOfOther);
   const auto last = read_part(log, stretch.end - size, size);
@@ -88,7 +90,7 @@ std::string unfinished_line(const Fd& log, const Stretch& stretch) {
   return line_end == std::string::npos && size == kMostOfOther ? "" : last.substr(line_end + 1);
 }
 
-/// What does not fit in `most` bytes keeps a quarter for its head and the rest for its tail.
+/// Returns at most `most` bytes of the stretch: a quarter from its head and the rest from its tail.
 Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Markup& whole) {
   const auto size = stretch.end - stretch.begin;
   if (size <= most) return log_html(read_part(log, stretch.begin, size), stretch.is_open);
@@ -101,7 +103,7 @@ Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Ma
               log_html(tail, stretch.is_open));
 }
 
-/// Where all of a job's log is to be had.
+/// Returns a note that says where to get a job's whole log.
 Markup whole_log(const Contents& run, const ReportedJob& job) {
   if (!run.address.empty())
     return fill(R"(<a href="{}/jobs/{}/log">The raw log</a> has it all.)", run.address, job.number);
@@ -109,7 +111,7 @@ Markup whole_log(const Contents& run, const ReportedJob& job) {
               shell_quote(job.row.added.name));
 }
 
-/// The attributes by which a page's script can go on with a log that grows.
+/// Returns the attributes with which the page's script follows a growing log.
 Markup continuation(const Contents& run, const ReportedJob& job, const Stretch& stretch) {
   if (run.address.empty() || stretch.status.empty()) return {};
   if (!stretch.is_growing())
@@ -126,7 +128,7 @@ Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& at
       brief(stretch.name), stretch.aside);
   const auto id = fill_if(R"( id="{}")", stretch.anchor);
   if (text.empty() && !is_followed) return fill(R"(<p class="step"{}>{}</p>)", id, title);
-  // A link unfolds only what its target lies in, so the id is inside.
+  // A link unfolds only the elements around its target, so the id is inside the <details>.
   return fill(
       R"(<details class="step"{}><summary>{}</summary><div class="log"{}{}><div>{}</div></div>)"
       "</details>\n",

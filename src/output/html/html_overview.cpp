@@ -108,7 +108,8 @@ std::string outcome_of(const ReportedJob& job) {
              tolerated ? ", with continue-on-error" : "");
 }
 
-/// A problem matcher's match is both, and the finding says more.
+/// Whether a finding repeats `annotation`. A problem matcher's match is both, and the finding says
+/// more.
 bool is_also_finding(const protocol::Annotation& annotation, const ReportedJob& job) {
   return std::ranges::any_of(job.results.findings, [&](const history::FindingRow& row) {
     const auto& finding = row.finding;
@@ -165,18 +166,19 @@ Markup header_html(const Contents& run) {
 Markup problems_html(const Contents& run) {
   constexpr std::size_t kMostJobs = 10;
   auto out = fill_if(R"(<article class="card">{}</article>)", problem_list(run.problems));
-  const auto troubled = run.troubled();
-  const auto shown = std::min(troubled.size(), kMostJobs);
+  const auto jobs = run.jobs_with_problems();
+  const auto shown = std::min(jobs.size(), kMostJobs);
   for (std::size_t at = 0; at < shown; ++at) {
-    const auto& job = *troubled[at];
+    const auto& job = *jobs[at];
     out += job_card(job, "problems", outcome_of(job), problem_list(job.problems));
   }
-  out += left_out(run, troubled.size() - shown, "job");
+  out += left_out(run, jobs.size() - shown, "job");
   return out;
 }
 
 Markup inputs_html(const Contents& run) {
-  // A job can make a secret of an input with `add-mask`, and a file gets passed around.
+  // A report file leaves the inputs out: it gets passed around, and `add-mask` can make an input
+  // secret.
   if (run.address.empty()) return {};
   Markup rows;
   for (const auto& [name, value] : run.view.started.inputs) {

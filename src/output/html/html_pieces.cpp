@@ -18,11 +18,11 @@ std::string_view glyph_of(std::string_view status) {
   return status == "skipped" ? "M5 8h6" : "M8 4.5v4m0 2.9v.1";
 }
 
-std::vector<std::size_t> requirements_of(const Contents& run,
-                                         std::size_t (*requirement)(const ReportedJob&)) {
-  std::vector<std::size_t> requirements(run.jobs.size());
-  std::ranges::transform(run.jobs, requirements.begin(), requirement);
-  return requirements;
+std::vector<std::size_t> requests_of(const Contents& run,
+                                     std::size_t (*request)(const ReportedJob&)) {
+  std::vector<std::size_t> requests(run.jobs.size());
+  std::ranges::transform(run.jobs, requests.begin(), request);
+  return requests;
 }
 
 }  // namespace
@@ -63,20 +63,20 @@ std::string format_size(std::size_t bytes) {
   return bytes < kMebibyte ? cat((bytes + 1023) / 1024, " KiB") : format_bytes(bytes);
 }
 
-Allowance::Allowance(std::size_t total, std::vector<std::size_t> requirements) : each_(total) {
-  std::ranges::sort(requirements);
-  for (std::size_t at = 0; at < requirements.size(); ++at) {
-    const auto share = total / (requirements.size() - at);
-    if (requirements[at] > share) {
+Allowance::Allowance(std::size_t total, std::vector<std::size_t> requests) : each_(total) {
+  std::ranges::sort(requests);
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    const auto share = total / (requests.size() - at);
+    if (requests[at] > share) {
       each_ = std::max<std::size_t>(share, 1);
       return;
     }
-    total -= requirements[at];
+    total -= requests[at];
   }
 }
 
 Allowance::Allowance(std::size_t total, const Contents& run,
-                     std::size_t (*requirement)(const ReportedJob&))
-    : Allowance(total, requirements_of(run, requirement)) {}
+                     std::size_t (*request)(const ReportedJob&))
+    : Allowance(total, requests_of(run, request)) {}
 
 }  // namespace heddle::output

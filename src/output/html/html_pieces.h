@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -8,37 +9,37 @@
 #include "output/export/contents.h"
 #include "output/export/markup.h"
 
-// What several sections of the HTML report use.
+// The pieces that several sections of the HTML report use.
 namespace heddle::output {
 
-/// The class that colours a status, verdict or level: "good", "bad", "warn", "info" or "calm".
+/// Returns the class that colours a status, verdict or level: "good", "bad", "warn", "info" or
+/// "calm".
 [[nodiscard]] std::string_view tone_class(std::string_view state);
 
-/// Its shape tells a job's status too. `x` and `y` place it within another SVG.
+/// Returns an icon whose shape and colour show `status`. `x` and `y` place it within another SVG.
 [[nodiscard]] Markup status_icon(std::string_view status, double x = 0, double y = 0);
-/// Nothing for an empty `text`.
+/// Returns a coloured label, or empty markup if `text` is empty.
 [[nodiscard]] Markup badge(std::string_view tone, std::string_view text);
 
-/// A box with the job's name and `aside` above `body`.
+/// Returns a box with the job's name and `aside` above `body`.
 [[nodiscard]] Markup job_card(const ReportedJob& job, std::string_view id, const Markup& aside,
                               const Markup& body);
 
-/// Says that `count` are not shown and what has them all; nothing for 0.
+/// Returns a note that `count` items are not shown and where to find them, or empty markup for 0.
 [[nodiscard]] Markup left_out(const Contents& run, std::size_t count, std::string_view noun);
 
-/// "12 KiB", "3 MiB".
+/// Returns a size such as "12 KiB" or "3 MiB".
 [[nodiscard]] std::string format_size(std::size_t bytes);
 
-/// Shares a limit for the whole page among those that ask. What the modest leave goes to the rest.
+/// Divides a limit for the whole page among several requests. What the small requests leave unused
+/// is shared equally among the large ones.
 class Allowance {
  public:
-  Allowance(std::size_t total, std::vector<std::size_t> requirements);
-  /// Among the jobs, each of which wishes for `wish(job)`.
-  Allowance(std::size_t total, const Contents& run, std::size_t (*requirement)(const ReportedJob&));
+  Allowance(std::size_t total, std::vector<std::size_t> requests);
+  /// Divides `total` among the run's jobs, each of which requests `request(job)`.
+  Allowance(std::size_t total, const Contents& run, std::size_t (*request)(const ReportedJob&));
 
-  [[nodiscard]] std::size_t grant(std::size_t requirement) const {
-    return requirement < each_ ? requirement : each_;
-  }
+  [[nodiscard]] std::size_t grant(std::size_t request) const { return std::min(request, each_); }
 
  private:
   std::size_t each_;

@@ -13,7 +13,7 @@ constexpr std::size_t kMostFindings = 300;
 constexpr std::size_t kMostFrames = 24;
 constexpr std::size_t kMostFailedTests = 300;
 constexpr std::size_t kMostOtherTests = 2000;
-/// In each job, so many findings and failed tests start unfolded.
+/// The number of findings and of failed tests in each job that start unfolded.
 constexpr std::size_t kMostOpen = 3;
 constexpr std::size_t kLongestDetails = 3000;
 
@@ -35,19 +35,19 @@ Markup stack_html(const std::vector<protocol::StackFrame>& stack) {
 
 Markup finding_html(const history::FindingRow& row, bool may_open) {
   const auto& finding = row.finding;
-  const bool is_blind = finding.kind == protocol::kNotChecked;
-  auto tags = badge(row.age == "new" ? "info" : "calm", is_blind ? "" : row.age);
+  const bool is_unchecked = finding.kind == protocol::kNotChecked;
+  auto tags = badge(row.age == "new" ? "info" : "calm", is_unchecked ? "" : row.age);
   if (finding.count > 1) tags += badge("calm", cat("×", finding.count));
   auto body = stack_html(finding.stack);
   body += fill_if("<pre>{}</pre>", brief(finding.details, kLongestDetails));
-  if (is_blind) body.add("<p>The code may have faults that this tool would have found.</p>");
+  if (is_unchecked) body.add("<p>The code may have faults that this tool would have found.</p>");
   body += fill_if(R"(<p class="source">Seen in {}</p>)", brief(row.source));
-  const bool open = is_blind || (may_open && finding.level == "error" && row.age != "known");
+  const bool open = is_unchecked || (may_open && finding.level == "error" && row.age != "known");
   return fill(
       R"(<details class="row{}"{}><summary>{}<span class="what"><b>{}</b> )"
       R"(<small>{} · {}</small></span>{}{}</summary><div>{}</div></details>)",
-      is_blind ? " blind" : "", open ? " open" : "",
-      is_blind ? badge("warn", "not checked") : badge(tone_class(finding.level), finding.level),
+      is_unchecked ? " blind" : "", open ? " open" : "",
+      is_unchecked ? badge("warn", "not checked") : badge(tone_class(finding.level), finding.level),
       brief(finding.message, 500), brief(finding.tool), brief(finding.kind), tags,
       fill_if(R"(<code class="place">{}</code>)", brief(history::place_of(finding))), body);
 }

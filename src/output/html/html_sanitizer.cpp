@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view kPaired =
     "a b blockquote caption code dd del details dl dt em h1 h2 h3 h4 h5 h6 i ins kbd li ol p pre q "
     "s samp small span strike strong sub summary sup table tbody td tfoot th thead tr tt ul var";
-/// Their content stays. A `div` could close one of the page's own.
-constexpr std::string_view kPassedOver = "center div font picture section source";
+/// The tags that are dropped while their content stays. A `div` could close one of the page's own.
+constexpr std::string_view kDropped = "center div font picture section source";
 constexpr std::size_t kDeepest = 64;
 constexpr std::size_t kLongestTag = 4096;
 
@@ -44,7 +44,7 @@ std::string_view take_value(std::string_view& text) {
   return value;
 }
 
-/// The tag that `html` starts with, if it is one.
+/// Parses the tag that `html` starts with. Returns nullopt if there is no well-formed tag.
 std::optional<Tag> parse_tag(std::string_view html) {
   const auto window = html.substr(0, kLongestTag);
   auto rest = window.substr(1);
@@ -62,7 +62,7 @@ std::optional<Tag> parse_tag(std::string_view html) {
   return tag;
 }
 
-/// Escapes text in which `&` already begins a character reference. None can make a tag.
+/// Escapes text in which `&` already begins a character reference. No reference can make a tag.
 Markup with_references(std::string_view text) {
   return Markup::trusted(replace_all(Markup(text).source(), "&amp;", "&"));
 }
@@ -85,7 +85,7 @@ Markup attributes_of(const Tag& tag) {
 
 class Rewriter {
  public:
-  /// False if it is no tag that we know.
+  /// Handles `tag`, or returns false if the tag is not known.
   bool add(const Tag& tag) {
     if (among(tag.name, kPaired)) {
       tag.closes ? close(tag.name) : open(tag);
@@ -97,7 +97,7 @@ class Rewriter {
     } else if (tag.name == "input" && lookup(tag.attributes, "type") == "checkbox") {
       out += tag.attributes.contains("checked") ? "☑" : "☐";
     } else {
-      return among(tag.name, kPassedOver);
+      return among(tag.name, kDropped);
     }
     return true;
   }
@@ -110,7 +110,7 @@ class Rewriter {
 
  private:
   void open(const Tag& tag) {
-    // These need no end tag, so the next one ends them.
+    // These elements need no end tag, so the next such element ends them.
     if (among(tag.name, "tr td th li dd dt p")) {
       if (tag.name == "tr" && !open_.empty() && among(open_.back(), "td th")) close(open_.back());
       if (!open_.empty() && open_.back() == tag.name) close(tag.name);

@@ -17,8 +17,9 @@ namespace {
 constexpr std::size_t kMostOfOne = kMebibyte / 8;
 constexpr std::size_t kMostOfAll = kMebibyte;
 
-/// A few kilobytes can cost cmark minutes or gigabytes: by deep nesting, by a wide table whose
-/// short rows are filled up, or by a long link that is defined once and used often.
+/// Whether `markdown` is cheap enough to render. A few kilobytes can cost cmark minutes or
+/// gigabytes: by deep nesting, by a wide table whose short rows are filled up, or by a long link
+/// that is defined once and used often.
 bool is_affordable(std::string_view markdown) {
   constexpr std::size_t kMostColumnsOrLevels = 256;
   const auto count = [](std::string_view text, char c) {
@@ -55,7 +56,7 @@ std::size_t size_of_summaries(const ReportedJob& job) {
 Markup markdown_html(std::string_view markdown) {
   const auto text = valid_text(normalize_text(markdown));
   if (!is_affordable(text)) return fill("<pre>{}</pre>", text);
-  // Raw HTML passes here, since all that comes out goes through `sanitized_html`.
+  // Raw HTML is allowed here, since the whole result goes through `sanitized_html`.
   constexpr int kOptions = CMARK_OPT_UNSAFE;
   cmark_gfm_core_extensions_ensure_registered();
   const std::unique_ptr<cmark_parser, decltype(&cmark_parser_free)> parser(

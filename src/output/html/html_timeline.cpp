@@ -14,7 +14,7 @@ constexpr double kStepsHeight = 10;
 constexpr double kGpuTop = 19;
 constexpr double kGpuHeight = 24;
 
-/// A round number of seconds that divides `seconds` into six parts at most.
+/// Returns a round number of seconds that divides `seconds` into at most six parts.
 double tick_for(double seconds) {
   for (const double tick : {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0,
                             120.0, 300.0, 600.0, 900.0, 1800.0}) {
@@ -55,7 +55,7 @@ std::string describe_usage(const history::StepRow& step, double utilization) {
   return causes.empty() ? text : cat(text, "; throttled (", join(causes), ')');
 }
 
-/// Places are in percent of the track, so that it fits any window.
+/// Draws the timeline's rows. Positions are in percent of the track, so that it fits any window.
 class Timeline {
  public:
   explicit Timeline(const history::RunView& view)

@@ -5,7 +5,7 @@
 namespace heddle::output {
 namespace {
 
-/// A character of several bytes counts with its first.
+/// Returns the width that a byte adds. A multi-byte character counts at its first byte.
 double width_of_byte(char c) {
   const auto is_one_of = [c](std::string_view set) {
     return set.find(c) != std::string_view::npos;

@@ -12,10 +12,9 @@ namespace heddle::results {
 [[nodiscard]] TextFormat google_benchmark_format();
 [[nodiscard]] TextFormat criterion_format();
 
-// Reads one "benchmark-complete" JSON message of cargo-criterion.
+/// Reads one "benchmark-complete" JSON message of cargo-criterion.
 void read_criterion_message(const expr::Value& message, protocol::Results& into);
-// Reads one of Criterion's estimates.json files.
-void read_criterion_estimates(const Document& document, const expr::Value& estimates,
-                              protocol::Results& into);
+/// Reads one of Criterion's estimates.json files.
+void read_criterion_estimates(const Document& document, protocol::Results& into);
 
 }  // namespace heddle::results

@@ -30,7 +30,7 @@ std::string format_figure(double value, std::string_view unit) {
 }
 
 std::string format_change(double value, double baseline) {
-  const double percent = std::round((value / baseline - 1) * 1000) / 10;
+  const double percent = std::round(((value / baseline) - 1) * 1000) / 10;
   return cat(percent < 0 ? '-' : '+', with_decimals(std::abs(percent), 1), '%');
 }
 

@@ -2,7 +2,6 @@
 
 #include "results/benchmarks/benchmark_formats.h"
 #include "results/benchmarks/benchmark_units.h"
-#include "results/format/document.h"
 #include "results/format/partial_json.h"
 #include "support/os/files.h"
 
@@ -52,9 +51,6 @@ class CriterionReader final : public LineReader {
     const auto name = trim(line.text.substr(0, at));
     add_estimate(name.empty() ? trim(line.previous) : name, number_in(parts[2]), parts[3], into);
   }
-
-  [[nodiscard]] bool is_inside() const override { return false; }
-  void finish(protocol::Results& /*into*/) override {}
 };
 
 /// Names a benchmark that has no benchmark.json after the folders between "criterion" and "new".
@@ -80,8 +76,9 @@ void read_criterion_message(const expr::Value& message, protocol::Results& into)
                into);
 }
 
-void read_criterion_estimates(const Document& document, const expr::Value& estimates,
-                              protocol::Results& into) {
+void read_criterion_estimates(const Document& document, protocol::Results& into) {
+  const PartialJson json(document.content, 0);
+  json.check();
   const auto sibling = [&](std::string_view name) {
     return document.sibling ? document.sibling(name) : std::nullopt;
   };
@@ -99,6 +96,7 @@ void read_criterion_estimates(const Document& document, const expr::Value& estim
       name = about.value()["full_id"].string();
     }
   }
+  const auto& estimates = json.value();
   const auto& typical = estimates[estimates["slope"].is_object() ? "slope" : "mean"];
   add_estimate(name, number_of(typical["point_estimate"]), "ns", into);
 }

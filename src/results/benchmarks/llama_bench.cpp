@@ -92,17 +92,13 @@ class LlamaBenchReader final : public LineReader {
           input_finding("unreadable", "a row of llama-bench's table is cut off or malformed"));
       return;
     }
-    const auto cell = [&](std::string_view column) {
-      const auto at = std::ranges::find(columns_, column);
-      return at == columns_.end() ? "" : cells[static_cast<std::size_t>(at - columns_.begin())];
-    };
-    // Old versions write "pp 512".
-    const auto test = replace_all(replace_all(cell("test"), "pp ", "pp"), "tg ", "tg");
-    const auto rate = cell("t/s");
     StringMap settings;
     for (std::size_t at = 0; at < cells.size(); ++at) settings[columns_[at]] = cells[at];
-    rows_.add({cell("model"), cell("backend"), test, std::move(settings), has_auto_attention_,
-               number_in(rate.substr(0, rate.find(' ')))},
+    const auto cell = [&](std::string_view column) { return lookup(settings, column); };
+    // Old versions write "pp 512".
+    const auto test = replace_all(replace_all(cell("test"), "pp ", "pp"), "tg ", "tg");
+    rows_.add({cell("model"), cell("backend"), test, settings, has_auto_attention_,
+               number_in(up_to(cell("t/s"), " "))},
               into);
   }
 
@@ -135,22 +131,22 @@ void LlamaBenchRows::add(Row row, protocol::Results& into) {
 }
 
 void LlamaBenchRows::finish(protocol::Results& into) {
-  struct Namesakes {
+  struct SameNameRows {
     std::size_t rows = 0;
     /// The number of rows with this name that have each pair of column and value.
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> uses;
   };
-  std::map<std::string_view, Namesakes> by_name;
+  std::map<std::string_view, SameNameRows> by_name;
   for (const auto& row : held_) {
-    auto& namesakes = by_name[row.name];
-    ++namesakes.rows;
-    for (const auto& [column, value] : row.settings) ++namesakes.uses[{column, value}];
+    auto& same_name = by_name[row.name];
+    ++same_name.rows;
+    for (const auto& [column, value] : row.settings) ++same_name.uses[{column, value}];
   }
   for (const auto& row : held_) {
-    auto& namesakes = by_name[row.name];
+    auto& same_name = by_name[row.name];
     auto name = row.name;
     for (const auto& [column, value] : row.settings) {
-      if (namesakes.uses[{column, value}] < namesakes.rows) name += cat(' ', column, '=', value);
+      if (same_name.uses[{column, value}] < same_name.rows) name += cat(' ', column, '=', value);
     }
     add_figure({"llama-bench", std::move(name), "tokens/s", row.tokens_per_second}, into);
   }

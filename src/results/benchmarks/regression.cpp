@@ -22,7 +22,7 @@ constexpr double kLeastChange = 0.03;
 constexpr double kFixedChange = 0.05;
 constexpr double kFixedSeconds = 5e-6;
 /// How large a step in the history or an outlier must be, in standard errors.
-constexpr double kUnmistakable = 6;
+constexpr double kSignificant = 6;
 constexpr std::size_t kShortestLevel = 3;
 
 using Sample = std::span<const double>;
@@ -87,7 +87,7 @@ std::vector<double> without_outliers(std::vector<double> logs) {
                     [centre = median(logs)](double each) { return std::abs(each - centre); });
   core.resize(core.size() - suspects);
   const double reach =
-      std::max(kLeastChange, kUnmistakable * std::sqrt(squares(core) / (count(core) - 1)));
+      std::max(kLeastChange, kSignificant * std::sqrt(squares(core) / (count(core) - 1)));
   std::erase_if(logs,
                 [&, centre = mean(core)](double each) { return std::abs(each - centre) > reach; });
   return logs;
@@ -95,11 +95,13 @@ std::vector<double> without_outliers(std::vector<double> logs) {
 
 /// Estimates the current level. A clear step in the base branch's history starts a new level, and
 /// does not count as noise.
-Level level_of(const std::vector<double>& logs) {
+Level level_of(Sample figures) {
+  std::vector<double> logs;
+  for (const double each : figures) logs.push_back(std::log(each));
   const auto steady = without_outliers(logs);
   Level level{mean(steady), count(steady), std::sqrt(squares(steady) / (count(steady) - 1)),
               steady.size() - 1};
-  double clearest = kUnmistakable;
+  double clearest = kSignificant;
   for (auto split = kShortestLevel; split + kShortestLevel <= logs.size(); ++split) {
     const auto before = Sample(logs).first(split);
     const auto after = Sample(logs).subspan(split);
@@ -113,15 +115,8 @@ Level level_of(const std::vector<double>& logs) {
   return level;
 }
 
-Level level_of_figures(Sample figures) {
-  std::vector<double> logs;
-  for (const double each : figures) logs.push_back(std::log(each));
-  return level_of(logs);
-}
-
 double baseline_of(Sample figures) {
-  return figures.size() < kLeastHistory ? median(figures)
-                                        : std::exp(level_of_figures(figures).centre);
+  return figures.size() < kLeastHistory ? median(figures) : std::exp(level_of(figures).centre);
 }
 
 /// The figures that vary only by noise, from before and after the latest accepted change.
@@ -206,7 +201,7 @@ Verdict judge_figure(double value, std::string_view unit, std::span<const double
   double rise = std::max(kFixedChange, unit == "s" ? kFixedSeconds / verdict.baseline : 0);
   double fall = rise;
   if (history.size() >= kLeastHistory) {
-    const auto level = level_of_figures(history);
+    const auto level = level_of(history);
     const double allowance = *higher_is_better ? kFalseAlarmsOfRates : kFalseAlarms;
     const double reach = critical_t(allowance / static_cast<double>(among), level.freedom) *
                          level.deviation * std::sqrt(1 + (1 / level.runs));

@@ -41,7 +41,7 @@ constexpr auto kLinkWordings = std::to_array<Wording>({
 constexpr std::array kNotFoundWordings = {"not found"sv, "command not found"sv,
                                           "Command not found"sv, "No such file or directory"sv};
 /// Follow-up messages that tools print after the actual error.
-constexpr std::array kConsequences = {
+constexpr std::array kFollowUpMessages = {
     "ld returned "sv,      "linker command failed"sv, "assembly aborted due to errors"sv,
     "final link failed"sv, "ptxas command failed"sv,  "link command failed"sv};
 
@@ -53,9 +53,7 @@ Finding build_error(std::string_view tool, std::string_view message) {
 
 void set_source_place(Finding& finding, std::string_view text) {
   const auto place = source_place(text);
-  if (place.line == 0) return;
-  finding.file = clipped(place.file);
-  finding.line = place.line;
+  if (place.line > 0) set_place(finding, {place.file, place.line});
 }
 
 /// Whether `program` is one of `known`, ignoring the folder, target prefix and version suffix:
@@ -122,13 +120,13 @@ std::optional<Finding> program_error_in(std::string_view text) {
   const auto program = up_to(text, ": ");
   const auto rest = past(text, ": ");
   const auto message = after_error_label(rest);
-  const auto said = message.empty() ? rest : message;
+  const auto reason = message.empty() ? rest : message;
   if (is_program(program, kLinkers) &&
       (!message.empty() || rest.starts_with("cannot ") || rest.starts_with("unrecognized ")))
-    return build_error("linker", said);
+    return build_error("linker", reason);
   if (is_program(program, kDrivers) && (!message.empty() || rest.starts_with("out of memory")))
-    return build_error("compiler", said);
-  if (among(program, "ninja") && !message.empty()) return build_error("ninja", message);
+    return build_error("compiler", reason);
+  if (program == "ninja" && !message.empty()) return build_error("ninja", message);
   if (program == "ccache" && message.starts_with("Could not find compiler"))
     return build_error("compiler", message);
   if (text.starts_with("fatal error: error in backend: ")) return build_error("compiler", rest);
@@ -137,8 +135,7 @@ std::optional<Finding> program_error_in(std::string_view text) {
   if (rest.starts_with("Error: ") && is_place_in_cuda_source(program)) {
     const auto open = program.rfind('(');
     auto finding = build_error("nvcc", message);
-    finding.file = clipped(program.substr(0, open));
-    finding.line = leading_count(program.substr(open + 1));
+    set_place(finding, {program.substr(0, open), leading_count(program.substr(open + 1))});
     return finding;
   }
   const bool is_assembler =
@@ -160,9 +157,9 @@ std::optional<Finding> missing_tool_in(std::string_view text) {
   if (parts.size() < 3 || std::ranges::count(kNotFoundWordings, parts.back()) == 0)
     return std::nullopt;
   const auto& program = parts[parts.size() - 2];
-  const auto& teller = parts[parts.size() - 3];
-  const bool is_started = all_digits(without_prefix(teller, "line ")) ||
-                          among(file_name(up_to(teller, "[")), "make gmake sh bash");
+  const auto& reporter = parts[parts.size() - 3];
+  const bool is_started = all_digits(without_prefix(reporter, "line ")) ||
+                          among(file_name(up_to(reporter, "[")), "make gmake sh bash");
   if (!is_started) return std::nullopt;
   for (const auto& [tool, programs] : {std::pair("nvcc"sv, kCudaTools),
                                        {"compiler", kDrivers},
@@ -192,8 +189,7 @@ std::optional<Finding> cmake_error_in(std::string_view text) {
   auto finding = build_error("cmake", "");
   const auto where = rest.substr(4, rest.size() - 5);
   const auto place = source_place(where.substr(0, where.rfind(" (")));
-  finding.file = clipped(place.file);
-  finding.line = place.line;
+  set_place(finding, {place.file, place.line});
   return finding;
 }
 
@@ -221,14 +217,14 @@ class BuildErrorsReader final : public LineReader {
   static constexpr int kMostLines = 200;
 
   void open(Finding finding, std::string_view previous) {
-    const bool is_consequence = holds_any(finding.message, kConsequences);
-    if (is_consequence && finding.tool == "compiler")
+    const bool is_follow_up = holds_any(finding.message, kFollowUpMessages);
+    if (is_follow_up && finding.tool == "compiler")
       finding.tool = contains(finding.message, "ptxas") ? "ptxas" : "linker";
-    const auto last_tool = std::exchange(last_tool_, is_consequence ? "" : finding.tool);
-    if (is_consequence && last_tool == finding.tool) return;
+    const auto last_tool = std::exchange(last_tool_, is_follow_up ? "" : finding.tool);
+    if (is_follow_up && last_tool == finding.tool) return;
     // GNU ld leaves many errors unlabelled. Its error on the previous line says more than this
     // follow-up message does.
-    if (is_consequence && is_program(up_to(previous, ": "), kLinkers) &&
+    if (is_follow_up && is_program(up_to(previous, ": "), kLinkers) &&
         !contains(previous, "--help"))
       finding.message = clipped(past(previous, ": "));
     open_ = std::move(finding);
@@ -277,7 +273,7 @@ class BuildErrorsReader final : public LineReader {
   int lines_left_ = 0;
   bool in_first_paragraph_ = false;
   bool in_call_stack_ = false;
-  /// The tool of the last error. A following `kConsequences` message from that tool is dropped.
+  /// The tool of the last error. A following `kFollowUpMessages` message from that tool is dropped.
   std::string last_tool_;
 };
 
@@ -289,7 +285,7 @@ TextFormat build_errors_format() {
        ": cannot find ", ": cannot open ", ": unrecognized ", ": out of memory", ".  Stop.",
        "LLVM ERROR: ", " not found\n", ": No such file or directory\n", " is not a directory\n",
        "not load cache", "not a CMake build"},
-      [] { return std::unique_ptr<LineReader>(std::make_unique<BuildErrorsReader>()); }};
+      make<BuildErrorsReader>};
   format.cues.insert(format.cues.end(), kLinkFaults.begin(), kLinkFaults.end());
   return format;
 }

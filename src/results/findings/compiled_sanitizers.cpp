@@ -25,12 +25,12 @@ constexpr auto kTools = std::to_array<Wording>({{"HWAddressSanitizer", "hwasan"}
                                                 {"MemorySanitizer", "msan"},
                                                 {"UndefinedBehaviorSanitizer", "ubsan"}});
 /// Start-up failures that ASan prints without "AddressSanitizer".
-constexpr std::array kRefusals = {"ASan runtime does not come first"sv,
-                                  "Shadow memory range interleaves"sv,
-                                  "linked against incompatible ASan runtimes"sv};
-constexpr std::array kBreakdowns = {"has encountered a fatal error"sv, "CHECK failed"sv,
-                                    "failed to allocate"sv, "failed to mmap"sv,
-                                    "failed to intercept"sv};
+constexpr std::array kStartupFailures = {"ASan runtime does not come first"sv,
+                                         "Shadow memory range interleaves"sv,
+                                         "linked against incompatible ASan runtimes"sv};
+constexpr std::array kInternalErrors = {"has encountered a fatal error"sv, "CHECK failed"sv,
+                                        "failed to allocate"sv, "failed to mmap"sv,
+                                        "failed to intercept"sv};
 /// The kinds for reports whose heading has no usable kind name such as "heap-buffer-overflow".
 constexpr auto kWordings = std::to_array<Wording>({
     {"double-free", "double-free"},
@@ -168,11 +168,7 @@ std::optional<Finding> undefined_behaviour_in(std::string_view text) {
   if (!is_unplaced && (place.line == 0 || (place.column == 0 && kind == kOtherKind)))
     return std::nullopt;
   auto finding = sanitizer_finding("ubsan", kind, clipped(message));
-  if (!is_unplaced) {
-    finding.file = clipped(place.file);
-    finding.line = place.line;
-    finding.column = place.column;
-  }
+  if (!is_unplaced) set_place(finding, place);
   return finding;
 }
 
@@ -187,7 +183,7 @@ class Reports {
       take_frame(*report_, text);
     } else if (const auto notice = notice_of(text); !notice.tool.empty()) {
       take_notice(notice, into);
-    } else if (notice.has_pid && holds_any(text, kRefusals)) {
+    } else if (notice.has_pid && holds_any(text, kStartupFailures)) {
       into.findings.push_back(sanitizer_finding("asan", kNotChecked, clipped(notice.whole)));
     } else if (auto undefined = undefined_behaviour_in(text)) {
       open(std::move(*undefined), kLinesBeforeStack, into);
@@ -198,7 +194,7 @@ class Reports {
            kLinesOfReport, into);
     } else if (report_) {
       take_words(*report_, notice.has_pid ? notice.whole : text);
-      if (--wait_hooks_ <= 0) close(into);
+      if (--lines_left_ <= 0) close(into);
     }
   }
 
@@ -223,7 +219,7 @@ class Reports {
     if (severity == "SUMMARY") {
       summarize(notice, into);
     } else if (severity == "FATAL" ||
-               ((is_error || severity.empty()) && holds_any(text, kBreakdowns))) {
+               ((is_error || severity.empty()) && holds_any(text, kInternalErrors))) {
       close(into);
       into.findings.push_back(sanitizer_finding(tool, kNotChecked, clipped(whole)));
     } else if (is_error || (severity == "WARNING" &&
@@ -278,10 +274,10 @@ class Reports {
     add_detail(report, clipped(text));
   }
 
-  void open(Finding finding, int wait_hooks, Results& into) {
+  void open(Finding finding, int max_lines, Results& into) {
     close(into);
     report_ = std::move(finding);
-    wait_hooks_ = wait_hooks;
+    lines_left_ = max_lines;
     has_fault_ = awaits_summary_ = true;
   }
 
@@ -292,7 +288,7 @@ class Reports {
   }
 
   std::optional<Finding> report_;
-  int wait_hooks_ = 0;
+  int lines_left_ = 0;
   /// Whether the first stack has ended. Later stacks describe the memory or the other thread.
   bool is_in_details_ = false;
   bool awaits_summary_ = false;
@@ -307,10 +303,10 @@ class CompiledSanitizersReader : public LineReader {
     const auto [stream, text] = bare_line(line.text);
     auto& reports = state_of(streams_, stream, [&](Reports& other) { other.end(into); });
     reports.take(text, into);
-    wait_hooks_ = reports.is_running() ? kTimeout : std::max(wait_hooks_ - 1, 0);
+    lines_left_ = reports.is_running() ? kMaxInterleavedLines : std::max(lines_left_ - 1, 0);
   }
 
-  [[nodiscard]] bool is_inside() const override { return wait_hooks_ > 0; }
+  [[nodiscard]] bool is_inside() const override { return lines_left_ > 0; }
 
   void finish(Results& into) override {
     for (auto& [stream, reports] : streams_) reports.end(into);
@@ -318,19 +314,18 @@ class CompiledSanitizersReader : public LineReader {
 
  private:
   /// How many lines of other streams may come between two lines of one report.
-  static constexpr int kTimeout = 1000;
+  static constexpr int kMaxInterleavedLines = 1000;
 
   ByStream<Reports> streams_;
-  int wait_hooks_ = 0;
+  int lines_left_ = 0;
 };
 
 }  // namespace
 
 TextFormat compiled_sanitizers_format() {
-  TextFormat format{
-      {"Sanitizer:", "Sanitizer ", kRuntimeError, " leak of "},
-      [] { return std::unique_ptr<LineReader>(std::make_unique<CompiledSanitizersReader>()); }};
-  format.cues.insert(format.cues.end(), kRefusals.begin(), kRefusals.end());
+  TextFormat format{{"Sanitizer:", "Sanitizer ", kRuntimeError, " leak of "},
+                    make<CompiledSanitizersReader>};
+  format.cues.insert(format.cues.end(), kStartupFailures.begin(), kStartupFailures.end());
   return format;
 }
 

@@ -21,12 +21,12 @@ constexpr std::string_view kPrefix = "========= ";
 constexpr std::string_view kBanner = " COMPUTE-SANITIZER";
 
 /// Messages that the tool could not check the program. No summary follows them.
-constexpr std::array kDeviceRefusals = {"terminated before first instrumented API call"sv,
-                                        "No attachable process found"sv,
-                                        "Target application doesn't exist"sv,
-                                        "Could not connect to target"sv,
-                                        "No CUDA-MEMCHECK results found"sv,
-                                        "Unable to find injection library"sv};
+constexpr std::array kDeviceStartupFailures = {"terminated before first instrumented API call"sv,
+                                               "No attachable process found"sv,
+                                               "Target application doesn't exist"sv,
+                                               "Could not connect to target"sv,
+                                               "No CUDA-MEMCHECK results found"sv,
+                                               "Unable to find injection library"sv};
 constexpr auto kDeviceWordings = std::to_array<Wording>({
     {"Internal Sanitizer ", kNotChecked},
     {"Internal Memcheck Error", kNotChecked},
@@ -134,7 +134,7 @@ class Runs {
         report(sanitizer_finding(kComputeSanitizer, "leak", clipped(past(text, ": "))), into);
     } else if (contains(text, "process didn't terminate successfully")) {
       has_crashed_ = true;
-    } else if (holds_any(text, kDeviceRefusals)) {
+    } else if (holds_any(text, kDeviceStartupFailures)) {
       report(compute_sanitizer_finding(clipped(text)), into);
       has_crashed_ = false;
       if (running_ > 0) --running_;
@@ -275,7 +275,7 @@ Finding compute_sanitizer_finding(std::string_view heading) {
   if (is_warning || among(label, "error fatal")) heading = trim(past(heading, ":"));
   auto finding = sanitizer_finding(
       kComputeSanitizer,
-      holds_any(heading, kDeviceRefusals) ? kNotChecked : kind_by(kDeviceWordings, heading),
+      holds_any(heading, kDeviceStartupFailures) ? kNotChecked : kind_by(kDeviceWordings, heading),
       heading);
   if (finding.kind != kNotChecked &&
       (is_warning || finding.kind == "unused-memory" || contains(heading, "CUDA API Warning") ||
@@ -285,8 +285,7 @@ Finding compute_sanitizer_finding(std::string_view heading) {
 }
 
 TextFormat compute_sanitizer_format() {
-  return {{kPrefix, kBanner},
-          [] { return std::unique_ptr<LineReader>(std::make_unique<ComputeSanitizerReader>()); }};
+  return {{kPrefix, kBanner}, make<ComputeSanitizerReader>};
 }
 
 }  // namespace heddle::results

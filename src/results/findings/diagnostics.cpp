@@ -1,6 +1,5 @@
 // Reads the errors and warnings of gcc, clang, clang-tidy, nvcc and rustc.
 
-#include <algorithm>
 #include <utility>
 
 #include "results/findings/finding_formats.h"
@@ -52,12 +51,6 @@ void take_flag(Finding& finding) {
   finding.message.resize(open);
 }
 
-void place_finding(Finding& finding, const SourcePlace& place) {
-  finding.file = clipped(place.file);
-  finding.line = place.line;
-  finding.column = place.column;
-}
-
 /// Parses "LOCATION: LEVEL: MESSAGE", also after a build tool's prefix such as Cargo's
 /// "warning: crate: ".
 std::optional<Finding> placed_finding_in(std::string_view text) {
@@ -81,7 +74,7 @@ std::optional<Finding> placed_finding_in(std::string_view text) {
       take_flag(*finding);
     }
     finding->message = clipped(finding->message);
-    place_finding(*finding, place);
+    set_place(*finding, place);
     return finding;
   }
   return std::nullopt;
@@ -136,7 +129,7 @@ class DiagnosticsReader : public LineReader {
     if (place.line == 0 || !place.file.ends_with(".rs")) return;
     close(into);
     finding.tool = "rustc";
-    place_finding(finding, place);
+    set_place(finding, place);
     last_ = std::move(finding);
     rust_lines_ = kMostRustLines;
   }
@@ -178,7 +171,7 @@ class DiagnosticsReader : public LineReader {
 TextFormat diagnostics_format() {
   return {{"error: ", "warning: ", "error #", "warning #", "error[E", "error\x1b[0m",
            "warning\x1b[0m", "required from here", "in instantiation of "},
-          [] { return std::unique_ptr<LineReader>(std::make_unique<DiagnosticsReader>()); }};
+          make<DiagnosticsReader>};
 }
 
 }  // namespace heddle::results

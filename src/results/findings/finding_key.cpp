@@ -23,7 +23,7 @@ bool is_number(std::string_view word) {
 
 /// Returns the words of `text` without numbers and folders. Punctuation is dropped too, since
 /// quotation marks depend on the locale.
-std::string lasting_words(std::string_view text) {
+std::string stable_words(std::string_view text) {
   std::string rest(text);
   if (const auto slash = rest.find('/'); slash != kNotFound)
     rest.erase(slash, rest.rfind('/') - slash);
@@ -34,9 +34,8 @@ std::string lasting_words(std::string_view text) {
 }
 
 /// Returns a function's name without the suffix that the optimizer gives its clones.
-std::string lasting_name(std::string_view function) {
-  return lasting_words(
-      function.substr(0, std::min(function.find(" [clone ."), function.find('.'))));
+std::string stable_name(std::string_view function) {
+  return stable_words(function.substr(0, std::min(function.find(" [clone ."), function.find('.'))));
 }
 
 const protocol::StackFrame* own_frame(const Finding& finding) {
@@ -51,9 +50,9 @@ const protocol::StackFrame* own_frame(const Finding& finding) {
 std::string signature(const Finding& finding) {
   std::string names;
   for (const auto& frame : finding.stack) {
-    if (!frame.function.empty()) names += lasting_name(frame.function) + '\n';
+    if (!frame.function.empty()) names += stable_name(frame.function) + '\n';
   }
-  return names.empty() ? lasting_words(finding.message) : names;
+  return names.empty() ? stable_words(finding.message) : names;
 }
 
 }  // namespace
@@ -69,9 +68,9 @@ std::string fold_key(const Finding& finding) {
 std::string fingerprint(const Finding& finding) {
   std::string what;
   if (finding.family != protocol::kSanitizer) {
-    what = lasting_words(finding.message);
+    what = stable_words(finding.message);
   } else if (const auto* frame = own_frame(finding)) {
-    what = lasting_name(frame->function);
+    what = stable_name(frame->function);
   } else {
     what = signature(finding);
   }

@@ -14,9 +14,7 @@
 namespace heddle::results {
 namespace {
 
-// Each byte of input adds to a pattern's budget of processor time. The budget is capped at one
-// second, which is what GitHub allows for a line.
-constexpr double kMostSeconds = 1;
+/// What each byte of input adds to a pattern's budget of processor time.
 constexpr double kSecondsPerByte = 20e-6;
 constexpr std::uint32_t kMostHeapKibibytes = 64 * 1024;
 
@@ -103,8 +101,7 @@ Regex::Regex(std::string_view expression)
     : code_(compile(expression), ::pcre2_code_free),
       found_(::pcre2_match_data_create_from_pattern(code_.get(), nullptr), ::pcre2_match_data_free),
       context_(::pcre2_match_context_create(nullptr), ::pcre2_match_context_free),
-      groups_(unnamed_groups_first(code_.get())),
-      seconds_left_(kMostSeconds) {
+      groups_(unnamed_groups_first(code_.get())) {
   ::pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);  // without it, matching is only slower
   ::pcre2_set_match_limit(context_.get(), UINT32_MAX);
   ::pcre2_set_heap_limit(context_.get(), kMostHeapKibibytes);

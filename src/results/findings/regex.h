@@ -28,6 +28,9 @@ class Regex {
   [[nodiscard]] std::string_view group(std::size_t number, std::string_view line) const;
 
  private:
+  /// The cap on the budget of processor time, which is what GitHub allows for a line.
+  static constexpr double kMostSeconds = 1;
+
   template <typename Handle>
   using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
@@ -36,7 +39,7 @@ class Regex {
   Owned<pcre2_real_match_context_8> context_;
   /// PCRE2's group numbers, indexed by .NET's group numbers. .NET counts named groups last.
   std::vector<std::size_t> groups_;
-  double seconds_left_;
+  double seconds_left_ = kMostSeconds;
 };
 
 }  // namespace heddle::results

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "results/findings/finding_formats.h"
-#include "results/format/document.h"
 #include "results/format/report_text.h"
 #include "results/format/xml.h"
 

@@ -23,12 +23,10 @@ constexpr std::size_t kMostRemembered = 4 * kMebibyte;
 constexpr std::string_view kInstalled = "node_modules site-packages dist-packages CMakeFiles";
 constexpr std::string_view kVendored =
     "third_party third-party thirdparty 3rdparty 3rd_party vendor vendored external externals "
-    "extern "
-    "deps _deps subprojects vcpkg_installed .cargo .rustup .conan .conan2 .cache";
+    "extern deps _deps subprojects vcpkg_installed .cargo .rustup .conan .conan2 .cache";
 constexpr std::string_view kSourceExtensions =
     "c cc cpp cxx c++ cppm ixx h hh hpp hxx h++ cu cuh hip cl inl inc ipp tpp tcc m mm s rs go py "
-    "pyx "
-    "f f90 f95 f03 zig";
+    "pyx f f90 f95 f03 zig";
 
 bool is_foreign_name(std::string_view folder) {
   return among(folder, kInstalled) || among(ascii_lower(folder), kVendored);
@@ -79,7 +77,7 @@ bool ends_in_path(std::string_view path, std::string_view tail) {
 }
 
 /// Returns the frame that gives a finding its location, or null if no suitable frame has a line.
-const StackFrame* telling_frame(const protocol::Finding& finding) {
+const StackFrame* best_frame(const protocol::Finding& finding) {
   // For leaks, allocator frames rank lower. Otherwise all leaks through one wrapper of malloc would
   // count as one finding.
   const bool is_leak = finding.kind.ends_with("leak") || finding.kind == "unused-memory";
@@ -103,7 +101,7 @@ void SourceTree::place(protocol::Finding& finding, const std::string& directory)
     if (frame.own) frame.file = std::move(path);
   }
   auto path = locate({"", finding.file, finding.line}, directory);
-  const auto* frame = telling_frame(finding);
+  const auto* frame = best_frame(finding);
   if (!is_own(path) && frame != nullptr && (frame->own || finding.file.empty())) {
     path = frame->own ? frame->file : locate(*frame, directory);
     finding.file = frame->file;

@@ -26,9 +26,9 @@ class LineReader {
   /// of text.
   virtual void take(const Line& line, protocol::Results& into) = 0;
   /// Whether the reader needs the next line even if that line contains no cue.
-  [[nodiscard]] virtual bool is_inside() const = 0;
+  [[nodiscard]] virtual bool is_inside() const { return false; }
   /// Adds whatever is still pending to `into`. Called at the end of the text.
-  virtual void finish(protocol::Results& into) = 0;
+  virtual void finish(protocol::Results& /*into*/) {}
 };
 
 /// One tool's text format: how to spot it, and how to make its reader.

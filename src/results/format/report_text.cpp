@@ -110,6 +110,12 @@ SourcePlace source_place(std::string_view text) {
   return place;
 }
 
+void set_place(protocol::Finding& finding, const SourcePlace& place) {
+  finding.file = clipped(place.file);
+  finding.line = place.line;
+  finding.column = place.column;
+}
+
 std::string_view up_to(std::string_view text, std::string_view mark) {
   return text.substr(0, text.find(mark));
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -72,6 +71,9 @@ struct SourcePlace {
 };
 /// Parses "FILE:LINE" or "FILE:LINE:COLUMN". Any other text becomes `file` as a whole.
 [[nodiscard]] SourcePlace source_place(std::string_view text);
+
+/// Sets the finding's file, line and column.
+void set_place(protocol::Finding& finding, const SourcePlace& place);
 
 /// Returns the text before the first `mark`, or all of `text` if there is no `mark`.
 [[nodiscard]] std::string_view up_to(std::string_view text, std::string_view mark);

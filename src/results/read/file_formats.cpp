@@ -1,13 +1,11 @@
 #include "results/read/file_formats.h"
 
 #include <cmath>
-#include <cstdint>
 
 #include "results/benchmarks/benchmark_formats.h"
 #include "results/benchmarks/google_benchmark.h"
 #include "results/benchmarks/llama_bench.h"
 #include "results/findings/finding_formats.h"
-#include "results/format/document.h"
 #include "results/format/partial_json.h"
 #include "results/format/xml.h"
 #include "results/read/json_records.h"
@@ -19,81 +17,6 @@ namespace {
 
 /// The limit on the length of an nvbench benchmark's name, which is copied for each of its states.
 constexpr std::size_t kLongestName = 1024;
-
-enum class Format : std::uint8_t {
-  unknown,
-  sanitizer,
-  junit,
-  json_lines,
-  llama_bench,
-  /// The records of JSON Lines, as one array.
-  json_array,
-  google_benchmark,
-  nvbench,
-  criterion,
-  /// The other files in Criterion's folders, which add nothing to the estimates.
-  criterion_detail,
-};
-
-bool has_key(std::string_view text, std::string_view key) {
-  return contains(text, cat('"', key, '"'));
-}
-
-/// Whether a line, which may be cut off, is a record that `read_json_lines` knows.
-bool is_known_line(std::string_view line) {
-  if (!line.starts_with('{')) return false;
-  const bool is_cut = !line.ends_with('}');
-  return has_key(line, "avg_ts") || has_key(line, "benchmark-complete") ||
-         (is_cut && has_key(line, "build_commit") && has_key(line, "cpu_info")) ||
-         (has_key(line, "case") && (has_key(line, "time_us") || has_key(line, "passed") ||
-                                    (is_cut && has_key(line, "backend"))));
-}
-
-/// Whether `path`, which may start with "ARTIFACT: ", has the file name `name`.
-bool is_called(std::string_view path, std::string_view name) {
-  return path == name || path.ends_with(cat('/', name)) || path.ends_with(cat(": ", name));
-}
-
-Format array_format_of(std::string_view path, std::string_view head) {
-  if (is_called(path, "tukey.json")) return Format::criterion_detail;
-  const bool is_llama_bench = trim(head.substr(1)).starts_with('{') &&
-                              has_key(head, "build_commit") &&
-                              (has_key(head, "cpu_info") || has_key(head, "avg_ts"));
-  if (is_llama_bench) return Format::llama_bench;
-  const auto records = trim(head.substr(1));
-  const bool is_cut = !contains(records, "}");
-  const bool has_records =
-      records.starts_with('{') && has_key(head, "case") &&
-      (has_key(head, "time_us") || has_key(head, "passed") || (is_cut && has_key(head, "backend")));
-  return has_records ? Format::json_array : Format::unknown;
-}
-
-Format json_format_of(std::string_view path, std::string_view head) {
-  if (head.starts_with('[')) return array_format_of(path, head);
-  if (!head.starts_with('{')) return Format::unknown;
-  if (has_key(head, "context") && (has_key(head, "num_cpus") || has_key(head, "real_time")))
-    return Format::google_benchmark;
-  if ((has_key(head, "meta") && has_key(head, "nvbench")) ||
-      (has_key(head, "benchmarks") && has_key(head, "states") && has_key(head, "summaries")))
-    return Format::nvbench;
-  if (is_called(path, "estimates.json") && has_key(head, "mean")) return Format::criterion;
-  if ((is_called(path, "benchmark.json") && has_key(head, "group_id")) ||
-      (is_called(path, "sample.json") && has_key(head, "iters")))
-    return Format::criterion_detail;
-  // In a log, JSON lines are mixed with other text, and `TextReader` finds them.
-  const auto lower = ascii_lower(path);
-  if (!lower.ends_with("json") && !lower.ends_with(".jsonl")) return Format::unknown;
-  for (const auto& line : words(head, "\n")) {
-    if (is_known_line(line)) return Format::json_lines;
-  }
-  return Format::unknown;
-}
-
-Format format_of(std::string_view path, std::string_view head) {
-  if (is_sanitizer_document(head)) return Format::sanitizer;
-  if (among(xml_root_name(head), "testsuite testsuites")) return Format::junit;
-  return json_format_of(path, trim(head));
-}
 
 const expr::Array& benchmarks_in(const PartialJson& json) {
   const auto& list = json.value()["benchmarks"];
@@ -125,8 +48,8 @@ void read_nvbench_state(const std::string& benchmark, const expr::Value& state,
   add_figure({"nvbench", std::move(name), "s", seconds}, into);
 }
 
-void read_nvbench(std::string_view content, protocol::Results& into) {
-  const PartialJson json(content, 4);
+void read_nvbench(const Document& document, protocol::Results& into) {
+  const PartialJson json(document.content, 4);
   for (const auto& benchmark : benchmarks_in(json)) {
     const auto& name = benchmark["name"].string();
     if (name.size() > kLongestName)
@@ -137,8 +60,8 @@ void read_nvbench(std::string_view content, protocol::Results& into) {
   if (benchmarks_in(json).empty()) TestCollector("nvbench").add_no_tests(into);
 }
 
-void read_google_benchmark(std::string_view content, protocol::Results& into) {
-  const PartialJson json(content, 2);
+void read_google_benchmark(const Document& document, protocol::Results& into) {
+  const PartialJson json(document.content, 2);
   GoogleBenchmarkRows rows;
   for (const auto& record : benchmarks_in(json)) rows.add_record(record, into);
   rows.finish(into);
@@ -146,53 +69,91 @@ void read_google_benchmark(std::string_view content, protocol::Results& into) {
   if (benchmarks_in(json).empty()) TestCollector("google-benchmark").add_no_tests(into);
 }
 
+void read_llama_bench(const Document& document, protocol::Results& into) {
+  const PartialJson json(document.content, 1);
+  LlamaBenchRows rows;
+  for (const auto& record : json.value().array()) rows.add_record(record, into);
+  rows.finish(into);
+  json.check();
+}
+
+/// Checks one of the other files in Criterion's folders, which add nothing to the estimates.
+void check_criterion_detail(const Document& document, protocol::Results& /*into*/) {
+  PartialJson(document.content, 0).check();
+}
+
+bool has_key(std::string_view text, std::string_view key) {
+  return contains(text, cat('"', key, '"'));
+}
+
+/// Whether a line, which may be cut off, is a record that `read_json_lines` knows.
+bool is_known_line(std::string_view line) {
+  if (!line.starts_with('{')) return false;
+  const bool is_cut = !line.ends_with('}');
+  return has_key(line, "avg_ts") || has_key(line, "benchmark-complete") ||
+         (is_cut && has_key(line, "build_commit") && has_key(line, "cpu_info")) ||
+         (has_key(line, "case") && (has_key(line, "time_us") || has_key(line, "passed") ||
+                                    (is_cut && has_key(line, "backend"))));
+}
+
+/// Whether `path`, which may start with "ARTIFACT: ", has the file name `name`.
+bool is_called(std::string_view path, std::string_view name) {
+  return path == name || path.ends_with(cat('/', name)) || path.ends_with(cat(": ", name));
+}
+
+/// A function that reads one format. The `reader_for` functions return null for an unknown format.
+using DocumentReader = void (*)(const Document&, protocol::Results&);
+
+DocumentReader reader_for_array(std::string_view path, std::string_view head) {
+  if (is_called(path, "tukey.json")) return check_criterion_detail;
+  const auto records = trim(head.substr(1));
+  if (!records.starts_with('{')) return nullptr;
+  if (has_key(head, "build_commit") && (has_key(head, "cpu_info") || has_key(head, "avg_ts")))
+    return read_llama_bench;
+  const bool is_cut = !contains(records, "}");
+  const bool has_records =
+      has_key(head, "case") &&
+      (has_key(head, "time_us") || has_key(head, "passed") || (is_cut && has_key(head, "backend")));
+  return has_records ? read_json_array : nullptr;
+}
+
+DocumentReader reader_for_json(std::string_view path, std::string_view head) {
+  if (head.starts_with('[')) return reader_for_array(path, head);
+  if (!head.starts_with('{')) return nullptr;
+  if (has_key(head, "context") && (has_key(head, "num_cpus") || has_key(head, "real_time")))
+    return read_google_benchmark;
+  if ((has_key(head, "meta") && has_key(head, "nvbench")) ||
+      (has_key(head, "benchmarks") && has_key(head, "states") && has_key(head, "summaries")))
+    return read_nvbench;
+  if (is_called(path, "estimates.json") && has_key(head, "mean")) return read_criterion_estimates;
+  if ((is_called(path, "benchmark.json") && has_key(head, "group_id")) ||
+      (is_called(path, "sample.json") && has_key(head, "iters")))
+    return check_criterion_detail;
+  // In a log, JSON lines are mixed with other text, and `TextReader` finds them.
+  const auto lower = ascii_lower(path);
+  if (!lower.ends_with("json") && !lower.ends_with(".jsonl")) return nullptr;
+  for (const auto& line : words(head, "\n")) {
+    if (is_known_line(line)) return read_json_lines;
+  }
+  return nullptr;
+}
+
+DocumentReader reader_for(std::string_view path, std::string_view head) {
+  if (is_sanitizer_document(head)) return read_sanitizer_document;
+  if (among(xml_root_name(head), "testsuite testsuites")) return read_junit;
+  return reader_for_json(path, trim(head));
+}
+
 }  // namespace
 
 bool is_known_document(std::string_view path, std::string_view head) {
-  return format_of(path, head) != Format::unknown;
+  return reader_for(path, head) != nullptr;
 }
 
 void read_document(const Document& document, protocol::Results& into) {
-  const auto content = document.content;
-  switch (format_of(document.path, content.substr(0, std::size_t{128} * 1024))) {
-    case Format::sanitizer:
-      read_sanitizer_document(document, into);
-      return;
-    case Format::junit:
-      read_junit(content, into);
-      return;
-    case Format::json_lines:
-      read_json_lines(content, into);
-      return;
-    case Format::json_array:
-      read_json_array(content, into);
-      return;
-    case Format::google_benchmark:
-      read_google_benchmark(content, into);
-      return;
-    case Format::nvbench:
-      read_nvbench(content, into);
-      return;
-    case Format::llama_bench: {
-      const PartialJson json(content, 1);
-      LlamaBenchRows rows;
-      for (const auto& record : json.value().array()) rows.add_record(record, into);
-      rows.finish(into);
-      json.check();
-      return;
-    }
-    case Format::criterion: {
-      const PartialJson json(content, 0);
-      json.check();
-      read_criterion_estimates(document, json.value(), into);
-      return;
-    }
-    case Format::criterion_detail:
-      PartialJson(content, 0).check();
-      return;
-    case Format::unknown:
-      throw Error("it is of no format that heddle knows");
-  }
+  const auto read = reader_for(document.path, document.content.substr(0, std::size_t{128} * 1024));
+  if (read == nullptr) throw Error("it is of no format that heddle knows");
+  read(document, into);
 }
 
 }  // namespace heddle::results

@@ -9,8 +9,7 @@
 #include "results/format/partial_json.h"
 #include "results/format/report_text.h"
 #include "results/tests/backend_ops.h"
-#include "results/tests/test_formats.h"
-#include "workflow/expr/json.h"
+#include "support/base/error.h"
 
 namespace heddle::results {
 namespace {
@@ -112,11 +111,12 @@ class PrintedJsonReader final : public LineReader {
 
 }  // namespace
 
-void read_json_lines(std::string_view content, protocol::Results& into) {
+void read_json_lines(const Document& document, protocol::Results& into) {
   constexpr int kMostFaults = 1000;
   Records records;
   std::string first_fault;
   int faults = 0;
+  auto content = document.content;
   for (int number = 1; !content.empty() && faults < kMostFaults; ++number) {
     const auto line = content.substr(0, content.find('\n'));
     content.remove_prefix(std::min(line.size() + 1, content.size()));
@@ -135,8 +135,8 @@ void read_json_lines(std::string_view content, protocol::Results& into) {
   records.finish(into);
 }
 
-void read_json_array(std::string_view content, protocol::Results& into) {
-  const PartialJson json(content, 1);
+void read_json_array(const Document& document, protocol::Results& into) {
+  const PartialJson json(document.content, 1);
   Records records;
   std::size_t unknown = 0;
   for (const auto& record : json.value().array()) unknown += records.add(record, into) ? 0U : 1U;

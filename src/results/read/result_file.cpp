@@ -134,7 +134,7 @@ bool ResultFile::is_document(std::string_view path) {
   return is_structured(path);
 }
 
-bool ResultFile::is_promising(std::string_view path) {
+bool ResultFile::may_hold_results(std::string_view path) {
   const auto parts = split(path, '/');
   // CMake's own logs are full of the errors that its probes are meant to meet.
   if (std::ranges::any_of(parts, [](const auto& part) {

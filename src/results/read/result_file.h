@@ -30,7 +30,7 @@ struct ResultFile {
   /// Whether the extension of `path` means XML or JSON.
   [[nodiscard]] static bool is_document(std::string_view path);
   /// Whether a file that the user has not named may hold results, judging by its path.
-  [[nodiscard]] static bool is_promising(std::string_view path);
+  [[nodiscard]] static bool may_hold_results(std::string_view path);
 };
 
 /// Callbacks that `read_result_file` runs while it reads a plain text file.

@@ -4,7 +4,11 @@
 #include <bit>
 #include <utility>
 
-#include "results/read/text_formats.h"
+#include "results/benchmarks/benchmark_formats.h"
+#include "results/findings/finding_formats.h"
+#include "results/read/json_records.h"
+#include "results/tests/pytest_crashes.h"
+#include "results/tests/test_formats.h"
 #include "support/base/escapes.h"
 #include "support/base/multi_search.h"
 #include "support/base/text.h"
@@ -15,7 +19,23 @@ namespace {
 constexpr std::size_t kLongestLine = std::size_t{256} * 1024;
 
 struct Formats {
-  std::vector<TextFormat> all = text_formats();
+  /// Every text format that heddle reads. A new format is added to this list.
+  std::vector<TextFormat> all = {valgrind_format(),
+                                 compute_sanitizer_format(),
+                                 compiled_sanitizers_format(),
+                                 diagnostics_format(),
+                                 build_errors_format(),
+                                 ctest_format(),
+                                 googletest_format(),
+                                 catch2_format(),
+                                 pytest_format(),
+                                 backend_ops_format(),
+                                 backend_ops_table_format(),
+                                 llama_bench_format(),
+                                 google_benchmark_format(),
+                                 criterion_format(),
+                                 printed_json_format(),
+                                 pytest_crash_format()};
   MultiSearch<3> cues;
 
   Formats() {

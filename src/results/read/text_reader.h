@@ -26,7 +26,7 @@ class TextReader {
   void offer(std::string_view line, std::string_view previous, std::size_t cued,
              protocol::Results& into);
 
-  /// One reader for each of `text_formats()`; null until one of the format's cues has been seen.
+  /// One reader for each text format; null until one of the format's cues has been seen.
   std::vector<std::unique_ptr<LineReader>> readers_;
   /// A bit for each reader whose `is_inside` returned true after the last line.
   std::size_t inside_ = 0;

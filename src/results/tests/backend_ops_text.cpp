@@ -90,35 +90,37 @@ class BackendOpsReader final : public LineReader {
 
   void take_verdict(std::string_view note, std::string_view verdict, protocol::Results& into) {
     if (!open_) return;
+    const auto& which = *open_;
     if (const auto unit = verdict.find(" us/run"); unit != kNotFound) {
       const auto number = verdict.substr(0, unit);
-      ops_.add_time(*open_, number_in(number.substr(number.rfind(' ') + 1)), into);
-    } else if (verdict == "FAIL" && !note.empty() && open_->is_from_file) {
+      ops_.add_time(which, number_in(number.substr(number.rfind(' ') + 1)), into);
+    } else if (verdict == "FAIL" && !note.empty() && which.is_from_file) {
       if (noted_.size() == kMostNoted) release_noted(into);
-      noted_.emplace_back(*open_, note.substr(0, 1024));
+      noted_.emplace_back(which, note.substr(0, 1024));
     } else if (verdict.ends_with("FAIL")) {
       verdict.remove_suffix(4);
-      ops_.add_test(*open_, "failed", cat(note, ' ', verdict), into);
+      ops_.add_test(which, "failed", cat(note, ' ', verdict), into);
     } else if (verdict == "OK" || verdict.ends_with(" OK")) {
-      ops_.add_test(*open_, "passed", "", into);
+      ops_.add_test(which, "passed", "", into);
     } else if (verdict.starts_with("not supported")) {
-      ops_.add_test(*open_, "unsupported", std::string(verdict), into);
+      ops_.add_test(which, "unsupported", std::string(verdict), into);
     } else if (verdict.starts_with("skipping")) {
-      ops_.add_test(*open_, "skipped", std::string(verdict), into);
+      ops_.add_test(which, "skipped", std::string(verdict), into);
     } else if (verdict.ends_with("SUPPORTED")) {
       lists_support_ = true;
     } else {
-      add_line(said_, verdict);
+      add_line(other_lines_, verdict);
       return;
     }
     open_.reset();
-    said_.clear();
+    other_lines_.clear();
   }
 
   void end_case(protocol::Results& into) {
-    if (open_ && inside_) ops_.add_test(*open_, "failed", cat("it has no verdict\n", said_), into);
+    if (open_ && inside_)
+      ops_.add_test(*open_, "failed", cat("it has no verdict\n", other_lines_), into);
     open_.reset();
-    said_.clear();
+    other_lines_.clear();
   }
 
   void release_noted(protocol::Results& into) {
@@ -137,9 +139,9 @@ class BackendOpsReader final : public LineReader {
   std::vector<std::pair<BackendOps::Case, std::string>> noted_;
   std::string backend_;
   std::size_t failed_before_ = 0;
-  /// The case whose verdict has not come yet. `said_` holds the lines that came instead.
+  /// The case whose verdict has not come yet. `other_lines_` holds the lines that came instead.
   std::optional<BackendOps::Case> open_;
-  std::string said_;
+  std::string other_lines_;
   /// Whether the mode is "support", which only lists cases, so that running no test is expected.
   bool lists_support_ = false;
   bool inside_ = false;

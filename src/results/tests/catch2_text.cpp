@@ -73,7 +73,7 @@ class Catch2Reader final : public LineReader {
   /// Adds a failed test for a program that ended without totals. Catch2 itself reports a test that
   /// a signal kills, unless the signal cannot be caught.
   void add_early_end(protocol::Results& into) {
-    run_.add({.name = "(catch2 did not get to its end)",
+    run_.add({.name = "(catch2 did not finish)",
               .status = "failed",
               .message = "the program ended before its totals"},
              into);

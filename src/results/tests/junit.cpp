@@ -115,8 +115,8 @@ pugi::xml_node after(pugi::xml_node node) {
 
 }  // namespace
 
-void read_junit(std::string_view content, protocol::Results& into) {
-  const Xml xml(content);
+void read_junit(const Document& document, protocol::Results& into) {
+  const Xml xml(document.content);
   const auto tool = tool_of(xml.root());
   TestCollector run(tool);
   pugi::xml_node failed_suite;

@@ -39,7 +39,6 @@ class PytestCrashReader final : public LineReader {
   }
 
   [[nodiscard]] bool is_inside() const override { return lines_left_ > 0; }
-  void finish(protocol::Results& /*into*/) override {}
 
  private:
   /// Python lists up to 100 frames for each thread.

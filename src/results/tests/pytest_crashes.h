@@ -13,7 +13,7 @@ namespace heddle::results {
 constexpr std::string_view kPytestEnded = "pytest ended during this test";
 
 /// The name given to such a test if pytest has not named it.
-constexpr std::string_view kPytestUnnamed = "(pytest did not get to its end)";
+constexpr std::string_view kPytestUnnamed = "(pytest did not finish)";
 
 /// The format of the fault handler's traceback, which is read as a failed test.
 [[nodiscard]] TextFormat pytest_crash_format();

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <string_view>
-
+#include "results/format/document.h"
 #include "results/format/line_reader.h"
 #include "results/tests/test_collector.h"
-#include "workflow/expr/value.h"
 
 // The readers of test frameworks' output.
 namespace heddle::results {
@@ -15,6 +13,6 @@ namespace heddle::results {
 [[nodiscard]] TextFormat pytest_format();
 [[nodiscard]] TextFormat backend_ops_format();
 [[nodiscard]] TextFormat backend_ops_table_format();
-void read_junit(std::string_view content, protocol::Results& into);
+void read_junit(const Document& document, protocol::Results& into);
 
 }  // namespace heddle::results

@@ -51,18 +51,16 @@ void check_condition(const workflow::Node& condition, const workflow::Reporter& 
   const auto& text = condition.scalar.string();
   if (text.empty()) return;
   try {
-    if (expr::has_expression(text)) {
-      if (!condition.as_template().is_single_expression()) {
-        const bool only_space =
-            trim(text).size() < text.size() && expr::Template(trim(text)).is_single_expression();
-        reporter.warning(condition.position, "always-true",
-                         cat("this condition is always true: ",
-                             only_space ? "the line break or space" : "the text",
-                             " outside ${{ }} makes it a string"),
-                         only_space ? "remove ${{ }}, or write >- instead of > or |"
-                                    : "put all of it inside one ${{ }}, or use none");
-        return;
-      }
+    if (expr::has_expression(text) && !condition.as_template().is_single_expression()) {
+      const bool only_space =
+          trim(text).size() < text.size() && expr::Template(trim(text)).is_single_expression();
+      reporter.warning(condition.position, "always-true",
+                       cat("this condition is always true: ",
+                           only_space ? "the line break or space" : "the text",
+                           " outside ${{ }} makes it a string"),
+                       only_space ? "remove ${{ }}, or write >- instead of > or |"
+                                  : "put all of it inside one ${{ }}, or use none");
+      return;
     }
     const auto& parsed = condition.as_condition();
     if (const auto [why, hint] = find_tautology(parsed.expression()); !why.empty()) {

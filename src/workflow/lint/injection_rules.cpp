@@ -15,14 +15,12 @@ const std::vector<Strings>& untrusted_paths() {
     std::vector<Strings> all = {{"github", "head_ref"}};
     for (const auto& path : words(
              "issue.title issue.body pull_request.title pull_request.body pull_request.head.ref "
-             "pull_request.head.label "
-             "pull_request.head.repo.default_branch pull_request.head.repo.description "
-             "comment.body review.body review_comment.body "
+             "pull_request.head.label pull_request.head.repo.default_branch "
+             "pull_request.head.repo.description comment.body review.body review_comment.body "
              "discussion.title discussion.body pages.*.page_name commits.*.message "
-             "commits.*.author.name commits.*.author.email "
-             "commits.*.committer.name commits.*.committer.email "
-             "head_commit.message  head_commit.author.name head_commit.author.email "
-             "head_commit.committer.name head_commit.committer.email "
+             "commits.*.author.name commits.*.author.email commits.*.committer.name "
+             "commits.*.committer.email head_commit.message head_commit.author.name "
+             "head_commit.author.email head_commit.committer.name head_commit.committer.email "
              "workflow_run.head_branch workflow_run.display_title workflow_run.head_commit.message "
              "workflow_run.head_commit.author.name workflow_run.head_commit.author.email "
              "workflow_run.pull_requests.*.head.ref")) {

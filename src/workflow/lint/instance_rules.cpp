@@ -15,7 +15,7 @@ using protocol::Result;
 using workflow::Job;
 using workflow::Node;
 using workflow::Position;
-using Mishap = Scenario::Mishap;
+using Disruption = Scenario::Disruption;
 
 /// Whether `step` may run when its job has the status `status`.
 bool may_run(const Node& step, Result status, const std::string& event) {
@@ -38,7 +38,7 @@ bool may_fail_after(const Job& job, const Node& start) {
                      [](const Node& step) { return !step["if"]; });
 }
 
-bool follows(const PlayedJob& later, const PlayedJob& earlier) {
+bool follows(const SimulatedJob& later, const SimulatedJob& earlier) {
   if (later.facts.workflow != earlier.facts.workflow) return true;
   const auto chain = with_ancestors(*later.facts.workflow, *later.facts.written);
   return std::ranges::find(chain, earlier.facts.written) != chain.end();
@@ -72,13 +72,13 @@ class LeakSearch {
   void run() {
     if (starts_.empty()) return;
     only_starts_matter_ = std::ranges::all_of(
-        stops_, [&](const auto& stop) { return heeds_only_starts(*stop.first); });
+        stops_, [&](const auto& stop) { return depends_only_on_starts(*stop.first); });
     for (const auto& event : stopping_depends_on_event() ? workflow_->events() : Strings{""}) {
-      const auto jobs = examine({event, Mishap::none, ""});
-      for (const auto mishap : {Mishap::cancel, Mishap::failure, Mishap::timeout}) {
+      const auto jobs = examine({event, Disruption::none, ""});
+      for (const auto disruption : {Disruption::cancel, Disruption::failure, Disruption::timeout}) {
         for (const auto& job : jobs) {
-          if (!starts_.empty() && job.started && matters(*job.facts.written, mishap))
-            examine({event, mishap, job.facts.id});
+          if (!starts_.empty() && job.started && matters(*job.facts.written, disruption))
+            examine({event, disruption, job.facts.id});
         }
       }
     }
@@ -95,17 +95,17 @@ class LeakSearch {
     });
   }
 
-  /// Whether a mishap in `job` is worth simulating. A workflow cannot guard against the failure of
-  /// the stop job itself.
-  [[nodiscard]] bool matters(const Job& job, Mishap mishap) const {
+  /// Whether a disruption in `job` is worth simulating. A workflow cannot guard against the failure
+  /// of the stop job itself.
+  [[nodiscard]] bool matters(const Job& job, Disruption disruption) const {
     if (const auto start = starts_.find(&job); start != starts_.end())
-      return mishap != Mishap::failure || may_fail_after(job, *start->second);
-    return !only_starts_matter_ && (mishap == Mishap::cancel || !stops_.contains(&job));
+      return disruption != Disruption::failure || may_fail_after(job, *start->second);
+    return !only_starts_matter_ && (disruption == Disruption::cancel || !stops_.contains(&job));
   }
 
   /// Whether a stop job's condition has `always()`, calls no other status function, and reads only
   /// the jobs that start instances.
-  [[nodiscard]] bool heeds_only_starts(const Job& stop) const {
+  [[nodiscard]] bool depends_only_on_starts(const Job& stop) const {
     const auto& condition = stop["if"].as_condition();
     bool only = !condition.implies_success() && workflow_->find_job(stop.id) == &stop;
     walk(condition.expression(), [&](const expr::Expression& node) {
@@ -125,8 +125,8 @@ class LeakSearch {
             std::ranges::any_of(job.called->jobs, [&](const Job& inner) { return stops(inner); }));
   }
 
-  std::vector<PlayedJob> examine(const Scenario& scenario) {
-    auto jobs = play(workflow_, scenario);
+  std::vector<SimulatedJob> examine(const Scenario& scenario) {
+    auto jobs = simulate(workflow_, scenario);
     for (const auto& job : jobs) {
       const auto start = starts_.find(job.facts.written);
       if (start == starts_.end() || !job.started ||
@@ -148,8 +148,8 @@ class LeakSearch {
   }
 
   /// Returns how the instance that `starter` starts is leaked, or nullopt if some job stops it.
-  [[nodiscard]] std::optional<Leak> find_leak(const std::vector<PlayedJob>& jobs,
-                                              const PlayedJob& starter,
+  [[nodiscard]] std::optional<Leak> find_leak(const std::vector<SimulatedJob>& jobs,
+                                              const SimulatedJob& starter,
                                               const std::string& event) const {
     std::optional<Leak> leak;
     for (const auto& job : jobs) {
@@ -179,8 +179,8 @@ class LeakSearch {
   /// The steps that start instances. An entry is removed once its leak has been reported.
   Steps starts_;
   Steps stops_;
-  /// Whether `heeds_only_starts` holds for every stop job. It usually does, and most scenarios can
-  /// then be skipped.
+  /// Whether `depends_only_on_starts` holds for every stop job. It usually does, and most scenarios
+  /// can then be skipped.
   bool only_starts_matter_ = false;
 };
 

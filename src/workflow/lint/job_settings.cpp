@@ -128,7 +128,7 @@ void report_gate_without_job(const Entry& entry, const std::vector<WorkflowPtr>&
       cat("no workflow has the job ", quote(entry.key), ", so its \"fail-on\" would gate nothing"),
       cat(unread.empty() ? ""
                          : cat("if the job is in ", printable(unread),
-                               ", which is not at hand, name the job that calls it; "),
+                               ", which is not on this machine, name the job that calls it; "),
           suggest_job(entry, workflows)));
 }
 

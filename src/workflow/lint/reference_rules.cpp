@@ -61,9 +61,9 @@ Names outputs_of_step(const Node& step, ActionIndex& actions) {
 }
 
 /// Checks expressions against what the contexts hold at the current position in a file.
-class Surroundings {
+class ReferenceChecker {
  public:
-  Surroundings(ActionIndex& actions, const workflow::Reporter& reporter, Strings inputs)
+  ReferenceChecker(ActionIndex& actions, const workflow::Reporter& reporter, Strings inputs)
       : actions_(actions), reporter_(reporter), inputs_(std::move(inputs)) {}
 
   void enter(const Workflow& workflow, const Job* job) {
@@ -177,25 +177,26 @@ void check_references(const Workflow& workflow, ActionIndex& actions,
   auto inputs = workflow.trigger("workflow_call")["inputs"].keys();
   for (auto& name : workflow.trigger("workflow_dispatch")["inputs"].keys())
     inputs.push_back(std::move(name));
-  Surroundings here(actions, reporter, std::move(inputs));
-  here.enter(workflow, nullptr);
+  ReferenceChecker checker(actions, reporter, std::move(inputs));
+  checker.enter(workflow, nullptr);
   for (const auto& entry : workflow.root.entries) {
-    if (entry.key != "jobs") here.check(entry.value, entry.key);
+    if (entry.key != "jobs") checker.check(entry.value, entry.key);
   }
   for (const auto& job : workflow.jobs) {
-    here.enter(workflow, &job);
-    here.check_steps(job["steps"]);
+    checker.enter(workflow, &job);
+    checker.check_steps(job["steps"]);
     for (const auto& entry : job.node->entries) {
-      if (entry.key != "steps") here.check(entry.value, entry.key);
+      if (entry.key != "steps") checker.check(entry.value, entry.key);
     }
   }
 }
 
 void check_references(const workflow::Action& action, ActionIndex& actions,
                       const workflow::Reporter& reporter) {
-  Surroundings here(actions, reporter, action.root["inputs"].keys());
-  here.check_steps(action.runs()["steps"]);
-  for (const auto& output : action.root["outputs"].entries) here.check(output.value["value"], "");
+  ReferenceChecker checker(actions, reporter, action.root["inputs"].keys());
+  checker.check_steps(action.runs()["steps"]);
+  for (const auto& output : action.root["outputs"].entries)
+    checker.check(output.value["value"], "");
 }
 
 }  // namespace heddle::lint

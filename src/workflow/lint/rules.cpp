@@ -33,7 +33,7 @@ std::span<const Rule> all_rules() {
       {"missing-input", "An action's required input is not given"},
       {"unknown-rule", "A comment or setting silences a rule that does not exist"},
       {"always-true", "A condition holds whatever happens"},
-      {"script-injection", "Text that a stranger controls is pasted into a script"},
+      {"script-injection", "Untrusted text is pasted into a script"},
       {"instance-leak", "On some path through the jobs, a rented instance is not stopped"},
       {"health-check", "The machine's health check cannot be started"},
       {"provider", "A provider's start or stop command cannot be started"},

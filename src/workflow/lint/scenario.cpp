@@ -10,7 +10,7 @@ namespace {
 
 using expr::Value;
 using protocol::Result;
-using Mishap = Scenario::Mishap;
+using Disruption = Scenario::Disruption;
 
 const Value& unknown_github(const std::string& event) {
   thread_local std::map<std::string, Value> by_event;
@@ -33,26 +33,27 @@ expr::Object unknown_outputs(const workflow::Job& job) {
 }  // namespace
 
 std::string Scenario::describe() const {
-  switch (mishap) {
-    case Mishap::cancel:
+  switch (disruption) {
+    case Disruption::cancel:
       return cat("the run is cancelled while ", quote(job), " runs");
-    case Mishap::failure:
+    case Disruption::failure:
       return cat(quote(job), " fails");
-    case Mishap::timeout:
+    case Disruption::timeout:
       return cat(quote(job), " times out");
     default:
       return "every job succeeds";
   }
 }
 
-std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenario& scenario) {
+std::vector<SimulatedJob> simulate(const workflow::WorkflowPtr& workflow,
+                                   const Scenario& scenario) {
   plan::Scheduler scheduler(
       {{workflow, unknown_github(scenario.event), Value::unknown(), {}}},
-      {Value::unknown(), Value::unknown(), {}, nullptr, plan::PlanMode::results_only});
-  std::vector<PlayedJob> jobs;
+      {Value::unknown(), Value::unknown(), {}, nullptr, plan::PlanMode::simulation});
+  std::vector<SimulatedJob> jobs;
   std::deque<plan::StartJob> running;
   std::set<int> stopped;
-  const auto job_at = [&](int number) -> PlayedJob& {
+  const auto job_at = [&](int number) -> SimulatedJob& {
     return jobs.at(static_cast<std::size_t>(number) - 1);
   };
   const auto take = [&](plan::Commands commands) {
@@ -72,10 +73,11 @@ std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow, const Scenari
   };
   for (take(scheduler.start()); !running.empty(); running.pop_front()) {
     const int number = running.front().job;
-    const auto mishap = job_at(number).facts.id == scenario.job ? scenario.mishap : Mishap::none;
-    if (mishap == Mishap::cancel) take(scheduler.cancel());
-    auto result = mishap == Mishap::failure ? Result::failure : Result::success;
-    if (mishap == Mishap::timeout || stopped.contains(number)) result = Result::cancelled;
+    const auto disruption =
+        job_at(number).facts.id == scenario.job ? scenario.disruption : Disruption::none;
+    if (disruption == Disruption::cancel) take(scheduler.cancel());
+    auto result = disruption == Disruption::failure ? Result::failure : Result::success;
+    if (disruption == Disruption::timeout || stopped.contains(number)) result = Result::cancelled;
     take(scheduler.finish(number, result, unknown_outputs(*job_at(number).facts.written)));
   }
   return jobs;

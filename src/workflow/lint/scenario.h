@@ -9,14 +9,14 @@
 
 namespace heddle::lint {
 
-/// One way in which a run can go: every job succeeds, except for at most one mishap.
+/// One way in which a run can go: every job succeeds, except for at most one disruption.
 struct Scenario {
-  enum class Mishap : std::uint8_t { none, cancel, failure, timeout };
+  enum class Disruption : std::uint8_t { none, cancel, failure, timeout };
 
   /// The name of the triggering event; empty for any event.
   std::string event;
-  Mishap mishap = Mishap::none;
-  /// The id of the job that is running when the mishap happens.
+  Disruption disruption = Disruption::none;
+  /// The id of the job that is running when the disruption happens.
   std::string job;
 
   /// Returns a phrase such as: the run is cancelled while "build" runs.
@@ -24,7 +24,7 @@ struct Scenario {
 };
 
 /// What happened to one job in a simulated run.
-struct PlayedJob {
+struct SimulatedJob {
   plan::AddJob facts;
   bool started = false;
   protocol::Result result = protocol::Result::skipped;
@@ -34,8 +34,8 @@ struct PlayedJob {
 
 /// Simulates a scenario with the real scheduler. A condition that depends on more than the event's
 /// name and the jobs' results counts as true.
-[[nodiscard]] std::vector<PlayedJob> play(const workflow::WorkflowPtr& workflow,
-                                          const Scenario& scenario);
+[[nodiscard]] std::vector<SimulatedJob> simulate(const workflow::WorkflowPtr& workflow,
+                                                 const Scenario& scenario);
 
 /// Returns expression bindings in which only the event's name is known.
 [[nodiscard]] expr::Bindings unknown_bindings(const std::string& event);

@@ -10,8 +10,8 @@
 #include "workflow/model/workflow.h"
 #include "workflow/plan/placement.h"
 
-// What the scheduler tells its driver to do. A job here is one matrix leg, numbered from 1. Each
-// is added once and concluded once, and in between it may be started once.
+// The commands that the scheduler returns to its driver. A job here is one matrix leg, numbered
+// from 1. Each job is added once and concluded once, and in between it may be started once.
 
 namespace heddle::plan {
 
@@ -24,31 +24,32 @@ struct CallingLeg {
 
 struct AddJob {
   int job = 0;
-  /// Position of the triggered workflow that it belongs to.
+  /// The index of the triggered workflow that the job belongs to.
   std::size_t invocation = 0;
-  /// Inside a called workflow, ids follow their caller's: "build/compile".
+  /// The job's id. Inside a called workflow, it follows the caller's id: "build/compile".
   std::string id;
   std::string name;
   Strings needs;
-  /// Where it is written. These live as long as the scheduler's workflows.
+  /// The job's definition. Both pointers are valid as long as the scheduler's workflows are.
   const workflow::Workflow* workflow = nullptr;
   const workflow::Job* written = nullptr;
   expr::Value matrix;
-  /// Nothing if `runs-on` was not, or could not be, evaluated.
+  /// The labels of `runs-on`; nullopt if that key was not, or could not be, evaluated.
   std::optional<Strings> labels;
   std::string container_options;
   Placement placement;
-  /// What lets it run.
+  /// The reason why the job runs.
   std::string reason;
-  /// Only in a plan: whether it runs depends on a value known only at run time, named in `reason`.
+  /// Whether a value known only at run time, named in `reason`, decides if the job runs. Only a
+  /// plan sets this.
   bool uncertain = false;
-  /// The name of its `environment`; empty if it has none, or if that is not known.
+  /// The name of the job's `environment`; empty if it has none, or if the name is not known.
   std::string environment;
-  /// The jobs with `uses` that have led to it, the outermost first.
+  /// The jobs with `uses` that have led to this job, the outermost first.
   std::vector<CallingLeg> callers;
 };
 
-/// Nothing but room on a host is still missing.
+/// Says that a job is ready to start as soon as a host has room for it.
 struct StartJob {
   int job = 0;
   protocol::JobProgram program;
@@ -62,12 +63,12 @@ struct CancelJob {
 struct ConcludeJob {
   int job = 0;
   protocol::Result result = protocol::Result::skipped;
-  /// Why it did not start, or was cancelled.
+  /// Why the job did not start, or was cancelled.
   std::string reason;
   bool no_host = false;
-  /// It failed, and has `continue-on-error`.
+  /// Whether the job failed and has `continue-on-error`.
   bool tolerated = false;
-  /// `SchedulerOptions::why_not_approved` has kept it from starting.
+  /// Whether `SchedulerOptions::why_not_approved` kept the job from starting.
   bool not_approved = false;
 
   // The scheduler fills in `job` and `tolerated` afterwards.
@@ -92,16 +93,17 @@ struct ConcludeJob {
 struct Concurrency {
   std::string group;
   bool cancel_in_progress = false;
-  /// `queue: max`: the others that are pending stay so.
+  /// Whether the key has `queue: max`, so that the other pending members stay in the group.
   bool keeps_pending = false;
 };
 
-/// A workflow or job waits until its `gate` is admitted or superseded. Only in a real run.
+/// Says that a workflow or job waits in a concurrency group, until the driver admits or supersedes
+/// its `gate`. Only a real run has this command.
 struct JoinGroup {
   std::size_t gate = 0;
-  /// 0 for a workflow, and for a job that calls one.
+  /// The job's number; 0 for a workflow, and for a job that calls one.
   int job = 0;
-  /// "workflow ci.yml", "job test (1)".
+  /// A description of what waits, such as "workflow ci.yml" or "job test (1)".
   std::string what;
   Concurrency rule;
 };

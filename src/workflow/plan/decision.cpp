@@ -11,7 +11,7 @@ using expr::Bindings;
 using expr::Expression;
 using Kind = Expression::Kind;
 
-struct Weighed {
+struct Evaluation {
   Truth truth;
   /// The clauses that decided.
   std::vector<const Expression*> clauses;
@@ -49,12 +49,6 @@ void collect_values(const Expression& node, const Bindings& bindings, Strings& f
     facts.push_back(std::move(fact));
 }
 
-Truth truth_of(const Expression& clause, const Bindings& bindings) {
-  const auto found = try_evaluate(clause, bindings);
-  if (found.unknown != nullptr) return Truth::unknown;
-  return found.value.truthy() ? Truth::yes : Truth::no;
-}
-
 std::string explain_clause(const Expression& node, const Bindings& bindings) {
   const auto found = try_evaluate(node, bindings);
   if (found.unknown != nullptr) return explain({to_text(*found.unknown)});
@@ -66,24 +60,27 @@ std::string explain_clause(const Expression& node, const Bindings& bindings) {
              facts.empty() ? "" : ": ", join(facts, " and "));
 }
 
-Weighed weigh(const Expression& node, const Bindings& bindings) {
+Evaluation evaluate_clauses(const Expression& node, const Bindings& bindings) {
   if (node.kind == Kind::negation) {
-    auto inner = weigh(node.operands[0], bindings);
+    auto inner = evaluate_clauses(node.operands[0], bindings);
     auto& truth = inner.truth;
     if (truth != Truth::unknown) truth = truth == Truth::yes ? Truth::no : Truth::yes;
     return inner;
   }
-  if (node.kind != Kind::all_of && node.kind != Kind::any_of)
-    return {truth_of(node, bindings), {&node}};
+  if (node.kind != Kind::all_of && node.kind != Kind::any_of) {
+    const auto found = try_evaluate(node, bindings);
+    if (found.unknown != nullptr) return {Truth::unknown, {&node}};
+    return {found.value.truthy() ? Truth::yes : Truth::no, {&node}};
+  }
 
   const auto settling = node.kind == Kind::all_of ? Truth::no : Truth::yes;
-  std::vector<Weighed> passed;
+  std::vector<Evaluation> passed;
   const auto first_unknown = [&] {
-    return std::ranges::find(passed, Truth::unknown, &Weighed::truth);
+    return std::ranges::find(passed, Truth::unknown, &Evaluation::truth);
   };
   for (const auto& operand : node.operands) {
     try {
-      auto clause = weigh(operand, bindings);
+      auto clause = evaluate_clauses(operand, bindings);
       if (clause.truth == settling)
         return {settling, std::move(clause.clauses),
                 clause.progress + static_cast<int>(passed.size())};
@@ -93,9 +90,9 @@ Weighed weigh(const Expression& node, const Bindings& bindings) {
     }
   }
   if (first_unknown() != passed.end()) return *first_unknown();
-  const auto nearest = std::ranges::max_element(passed, {}, &Weighed::progress);
+  const auto nearest = std::ranges::max_element(passed, {}, &Evaluation::progress);
   if (node.kind == Kind::any_of && nearest->progress > 0) return *nearest;
-  Weighed all{passed[0].truth, {}};
+  Evaluation all{passed[0].truth, {}};
   for (const auto& each : passed)
     all.clauses.insert(all.clauses.end(), each.clauses.begin(), each.clauses.end());
   return all;
@@ -104,17 +101,17 @@ Weighed weigh(const Expression& node, const Bindings& bindings) {
 }  // namespace
 
 Decision decide(const Expression& expression, const Bindings& bindings) {
-  const auto weighed = weigh(expression, bindings);
+  const auto evaluation = evaluate_clauses(expression, bindings);
   Strings reasons;
-  for (const auto* clause : weighed.clauses) {
+  for (const auto* clause : evaluation.clauses) {
     if (auto reason = explain_clause(*clause, bindings); !has(reasons, reason))
       reasons.push_back(std::move(reason));
   }
-  return {weighed.truth, join(reasons, " and ")};
+  return {evaluation.truth, join(reasons, " and ")};
 }
 
 Truth judge(const Expression& expression, const Bindings& bindings) {
-  return weigh(expression, bindings).truth;
+  return evaluate_clauses(expression, bindings).truth;
 }
 
 std::string explain(const expr::NotKnownYet& unknown) {

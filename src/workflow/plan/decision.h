@@ -15,14 +15,14 @@ struct Decision {
   std::string reason;
 };
 
-/// Whether `expression` is truthy. A clause that needs an unknown value leaves the whole unknown
-/// only if no other clause settles it. Throws what evaluating it would throw.
+/// Decides whether `expression` is truthy. A clause that needs an unknown value makes the result
+/// unknown only if no other clause settles it. Throws what evaluating the expression would throw.
 [[nodiscard]] Decision decide(const expr::Expression& expression, const expr::Bindings& bindings);
 
-/// The same without the reason, which costs more than the verdict.
+/// Works like `decide`, but skips the reason, which costs more than the verdict.
 [[nodiscard]] Truth judge(const expr::Expression& expression, const expr::Bindings& bindings);
 
-/// "needs.a.outputs.b is known only at run time".
+/// Returns a phrase such as "needs.a.outputs.b is known only at run time".
 [[nodiscard]] std::string explain(const expr::NotKnownYet& unknown);
 
 }  // namespace heddle::plan

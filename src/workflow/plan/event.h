@@ -10,34 +10,34 @@ namespace heddle::plan {
 
 /// What GitHub would know about the repository, as far as a clone can tell.
 struct RepositoryFacts {
-  /// "owner/name".
+  /// The name as "owner/name".
   std::string name;
   std::string server_url = "https://github.com";
   std::string default_branch = "main";
-  /// The full name of what is checked out.
+  /// The full name of the ref that is checked out.
   std::string ref = "refs/heads/main";
-  /// Empty before the first commit.
+  /// The commit of HEAD; empty before the first commit.
   std::string head;
-  /// Where a push would start from: the upstream, or else HEAD's parent.
+  /// The commit that a push would start from: the upstream, or else HEAD's parent.
   std::string before;
   /// The commit of the branch that a pull request would go into.
   std::string base;
   std::string actor;
-  /// Of HEAD.
+  /// The message, author and time of the commit HEAD.
   std::string message;
   std::string author_name;
   std::string author_email;
   std::string timestamp;
-  /// If the run's commit is a pull request's merge: the head that it merges, and how many commits
-  /// that has beyond the base.
+  /// If the run's commit is a pull request's merge: the merged head, and the number of commits that
+  /// this head has beyond the base.
   std::string merged_head;
   std::size_t commits = 0;
 };
 
-/// What the user said about the event. The shortcuts override the payload.
+/// What the user specified about the event. The members after `payload` override the payload.
 struct EventRequest {
   std::string name = "push";
-  /// Null if none was given.
+  /// The payload that the user gave; null if there is none.
   expr::Value payload;
   std::string action;
   /// A branch, or a full name such as "refs/tags/v1".
@@ -50,22 +50,23 @@ struct EventRequest {
 struct Event {
   std::string name;
   expr::Value payload;
-  /// False if the payload was made up.
+  /// Whether the user gave the payload. If not, heddle generated it.
   bool given = false;
   /// The activity type, for events that have them.
   std::string action;
   std::string ref;
   expr::Value sha;
-  /// Of a pull request.
+  /// The head and base branches, if the event is about a pull request.
   std::string head_ref;
   std::string base_ref;
 };
 
-/// `commit` is what jobs will check out; in a plan it can be unknown. Throws `InvalidInput`.
+/// Builds the event. `commit` is what jobs will check out; in a plan it can be unknown. Throws
+/// `InvalidInput`.
 [[nodiscard]] Event make_event(const EventRequest& request, const RepositoryFacts& repository,
                                const expr::Value& commit);
 
-/// "main" for "refs/heads/main".
+/// Returns "main" for "refs/heads/main".
 [[nodiscard]] std::string short_ref(std::string_view ref);
 
 }  // namespace heddle::plan

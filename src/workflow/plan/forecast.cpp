@@ -16,7 +16,7 @@ std::string reason_to_run(const AddJob& job) {
   return job.needs.empty() ? "it has no condition" : cat("it follows ", join(job.needs));
 }
 
-/// Contexts in which nothing is known but the matrix.
+/// Returns contexts in which nothing is known but the matrix.
 Object blank_contexts(const Value& matrix) {
   Object contexts{{"matrix", matrix}};
   for (const char* name : {"github", "inputs", "vars", "secrets", "needs", "strategy"})
@@ -28,7 +28,7 @@ Object blank_contexts(const Value& matrix) {
 struct JobLister {
   const Placer& place;
   std::vector<JobForecast> jobs;
-  /// A called workflow comes up once for each leg of its caller.
+  /// A cache of each job's legs, since a called workflow is listed once for each leg of its caller.
   std::map<const workflow::Job*, std::vector<workflow::MatrixLeg>> legs;
 
   void list(const workflow::Workflow& workflow, const AddJob* caller) {
@@ -38,14 +38,12 @@ struct JobLister {
       for (const auto& leg : legs[&job]) {
         if (jobs.size() >= workflow::kMaxJobs) return;
         const LegSetup setup(workflow, job, blank_contexts(leg.values), true);
-        AddJob facts{0,
-                     0,
-                     prefix + job.id,
-                     cat(caller == nullptr ? "" : caller->name + " / ", setup.name(leg.name_parts)),
-                     {},
-                     &workflow,
-                     &job,
-                     leg.values};
+        const auto name = setup.name(leg.name_parts);
+        AddJob facts{.id = prefix + job.id,
+                     .name = caller == nullptr ? name : cat(caller->name, " / ", name),
+                     .workflow = &workflow,
+                     .written = &job,
+                     .matrix = leg.values};
         for (const auto need : job.needs) facts.needs.push_back(prefix + workflow.jobs[need].id);
         if (job.called) {
           list(*job.called, &facts);
@@ -60,8 +58,8 @@ struct JobLister {
   }
 };
 
-/// A job's outputs before it has run: unknown, except those that need nothing from its steps.
-Object foresee_outputs(const protocol::JobProgram& program) {
+/// Returns a job's outputs before it has run. An output that depends on the job's steps is unknown.
+Object predict_outputs(const protocol::JobProgram& program) {
   Object contexts = program.contexts.object();
   for (const char* name : {"steps", "env", "runner", "job", "secrets"})
     contexts.set(name, Value::unknown());
@@ -110,7 +108,7 @@ std::optional<Strings> written_labels(const workflow::Workflow& workflow, const 
 }
 
 std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions options) {
-  options.mode = PlanMode::before_the_run;
+  options.mode = PlanMode::forecast;
   Scheduler scheduler({invocation}, std::move(options));
   std::vector<JobForecast> jobs;
   std::deque<StartJob> started;
@@ -136,7 +134,7 @@ std::vector<JobForecast> forecast(const Invocation& invocation, SchedulerOptions
   };
   for (take(scheduler.start()); !started.empty(); started.pop_front()) {
     take(scheduler.finish(started.front().job, protocol::Result::success,
-                          foresee_outputs(started.front().program)));
+                          predict_outputs(started.front().program)));
   }
   return jobs;
 }

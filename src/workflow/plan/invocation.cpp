@@ -88,8 +88,8 @@ Invocation make_invocation(workflow::WorkflowPtr workflow, const Event& event,
       typed_inputs(*workflow, trigger["inputs"], given,
                    expr::Bindings::of(expr::Object{{"github", github}, {"vars", run.vars}}));
 
-  if (event.name == "workflow_dispatch") {  // Of a dispatch's inputs only booleans keep their type,
-                                            // and in the payload not even those.
+  if (event.name == "workflow_dispatch") {
+    // A dispatch's inputs become strings, except for booleans. In the payload, all become strings.
     Object texts;
     for (const auto& [name, value] : Object(inputs)) {
       const bool unset = given[name].to_string().empty() && !trigger["inputs"][name]["default"] &&

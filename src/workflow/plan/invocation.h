@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "support/os/environment.h"
@@ -14,7 +13,7 @@ struct Invocation {
   workflow::WorkflowPtr workflow;
   expr::Value github;
   expr::Value inputs;
-  /// By position in the workflow's jobs; empty means all.
+  /// For each of the workflow's jobs, whether it is selected. An empty list selects all.
   std::vector<bool> selected;
 };
 
@@ -23,19 +22,20 @@ struct RunFacts {
   expr::Value id;
   expr::Value number;
   expr::Value vars;
-  /// From `--input` and its file.
+  /// The inputs from `--input` and from the input file.
   StringMap inputs;
 };
 
-/// The part of the `github` context that is the same for every workflow and run.
+/// Returns the part of the `github` context that is the same for every workflow and run.
 [[nodiscard]] expr::Object github_context(const Event& event, const RepositoryFacts& repository);
 
-/// Gives the inputs of a dispatch their types. Throws `InvalidInput` for one that is missing or
-/// has a value that it cannot take.
+/// Builds an invocation, and converts its inputs to their declared types. Throws `InvalidInput` for
+/// an input that is missing or has an invalid value.
 [[nodiscard]] Invocation make_invocation(workflow::WorkflowPtr workflow, const Event& event,
                                          const RepositoryFacts& repository, const RunFacts& run);
 
-/// The jobs called one of `ids`, and all that they need. Empty if the workflow has none of them.
+/// Selects the jobs whose id is in `ids`, and all the jobs that they need. Returns an empty list if
+/// the workflow has none of those ids.
 [[nodiscard]] std::vector<bool> select_jobs(const workflow::Workflow& workflow, const Strings& ids);
 
 }  // namespace heddle::plan

@@ -18,7 +18,7 @@ Decision decide_success(const Outcome& ancestry, bool cancelled) {
   return {};
 }
 
-/// `success('a', 'b')` and `failure('a', 'b')` ask about those needs alone.
+/// Evaluates `success('a', 'b')` or `failure('a', 'b')`, which look only at the named needs.
 Value status_of_named(std::string_view function, const expr::Array& ids, const Value& needs) {
   std::size_t matches = 0;
   for (const auto& id : ids) {
@@ -41,21 +41,21 @@ Value status_of_ancestors(std::string_view function, const Outcome& ancestry,
   return truth == Truth::unknown || anything_may_happen ? Value::unknown() : true;
 }
 
-/// What a plan supposes instead of success.
-struct Supposition {
-  /// For the `result` of each need that runs; null leaves it.
+/// What a plan assumes about the earlier jobs, instead of their success.
+struct Assumption {
+  /// The `result` to assume for each need that runs; null leaves the results unchanged.
   Value result;
-  /// Whether the status functions are open too: a job may fail, and the run may be cancelled.
+  /// Whether the status functions are unknown too: a job may fail, and the run may be cancelled.
   bool anything_may_happen = false;
 };
 
 expr::Bindings status_bindings(const Outcome& ancestry, Object contexts, bool cancelled,
-                               const Supposition& supposed) {
-  const bool anything_may_happen = supposed.anything_may_happen;
+                               const Assumption& assumed) {
+  const bool anything_may_happen = assumed.anything_may_happen;
   Value needs = *contexts.find("needs");
-  for (const auto& id : supposed.result.is_null() ? Strings() : needs.object().keys()) {
+  for (const auto& id : assumed.result.is_null() ? Strings() : needs.object().keys()) {
     if (needs[id]["result"].string() == "success")
-      needs = with_property(needs, id + ".result", supposed.result);
+      needs = with_property(needs, id + ".result", assumed.result);
   }
   contexts.set("needs", needs);
   auto bindings = expr::Bindings::of(std::move(contexts));
@@ -98,15 +98,15 @@ Decision decide_job(const workflow::Job& job, const Outcome& ancestry, const Obj
     auto implied = condition.implies_success() ? decide_success(ancestry, cancelled) : Decision();
     if (implied.truth == Truth::no || !written || written.scalar.is_null()) return implied;
 
-    const auto attempt = [&](const Supposition& supposed) {
-      auto bindings = status_bindings(ancestry, contexts, cancelled, supposed);
-      bindings.partial = mode != PlanMode::everything;
+    const auto attempt = [&](const Assumption& assumed) {
+      auto bindings = status_bindings(ancestry, contexts, cancelled, assumed);
+      bindings.partial = mode != PlanMode::run;
       const bool unexplained =
-          mode == PlanMode::results_only && judge(condition.expression(), bindings) != Truth::no;
+          mode == PlanMode::simulation && judge(condition.expression(), bindings) != Truth::no;
       return unexplained ? Decision() : decide(condition.expression(), bindings);
     };
     auto own = attempt({});
-    if (mode == PlanMode::before_the_run && !condition.implies_success()) {
+    if (mode == PlanMode::forecast && !condition.implies_success()) {
       if (own.truth == Truth::no) return attempt({Value::unknown(), true});
       if (attempt({"failure"}).truth == Truth::no || attempt({"cancelled"}).truth == Truth::no)
         return attempt({Value::unknown()});

@@ -29,6 +29,19 @@ bool names_image(const Value& container) {
   return !(container.is_object() ? container["image"] : container).to_string().empty();
 }
 
+/// Evaluates the value that a call has `given` for `input`, and checks its type.
+Value call_input(const workflow::Entry& input, const workflow::Node& given,
+                 const expr::Bindings& bindings) {
+  const Value value = workflow::expand(given, bindings);
+  if (workflow::fits_call_input(input.value, value))
+    return workflow::input_type(input.value) == "string" ? Value(value.to_string()) : value;
+  throw ExpansionError(
+      given.position,
+      cat("the input ", quote(input.key), " must be ", workflow::describe_input(input.value),
+          ", not ", value.is_null() ? "null" : value.describe_kind(),
+          value.is_string() ? "; fromJSON converts a string" : ""));
+}
+
 }  // namespace
 
 LegSetup::LegSetup(const workflow::Workflow& workflow, const workflow::Job& job, Value contexts,
@@ -65,14 +78,15 @@ Strings LegSetup::labels() const {
   return labels;
 }
 
+Value LegSetup::value_of(const workflow::Node& node) const {
+  return value_or_unknown([&] { return workflow::expand(node, bindings_); });
+}
+
 Demand LegSetup::demand() const {
   Demand demand{labels(), ""};
-  // Only the image and the options are evaluated: the other keys may need contexts that the worker
-  // has.
+  // Only the image and the options are evaluated: the other keys may need the worker's contexts.
   const auto& container = job_["container"];
-  const Value image = value_or_unknown([&] {
-    return workflow::expand(container.is_mapping() ? container["image"] : container, bindings_);
-  });
+  const Value image = value_of(container.is_mapping() ? container["image"] : container);
   if (image.is_unknown() || names_image(image)) demand.container_options = container_options();
   return demand;
 }
@@ -97,10 +111,8 @@ bool LegSetup::tolerates_failure() const {
 
 std::string LegSetup::environment() const {
   const auto& written = job_["environment"];
-  // Only the name is evaluated: the `url` may need contexts that the worker has.
-  const Value value = value_or_unknown([&] {
-    return workflow::expand(written.is_mapping() ? written["name"] : written, bindings_);
-  });
+  // Only the name is evaluated: the `url` may need the worker's contexts.
+  const Value value = value_of(written.is_mapping() ? written["name"] : written);
   const Value& name = value.is_object() ? value["name"] : value;
   if (name.is_unknown()) return {};
   if (!name.is_primitive())
@@ -149,17 +161,8 @@ Value LegSetup::call_inputs(const Value& of_dispatch) const {
   for (const auto& input : declared) {
     const auto* given = job_["with"].find_ignoring_case(input.key);
     if (given == nullptr) continue;
-    inputs.set(input.key, value_or_unknown([&] {
-                 const Value value = workflow::expand(given->value, bindings_);
-                 if (workflow::fits_call_input(input.value, value))
-                   return workflow::input_type(input.value) == "string" ? Value(value.to_string())
-                                                                        : value;
-                 throw ExpansionError(given->value.position,
-                                      cat("the input ", quote(input.key), " must be ",
-                                          workflow::describe_input(input.value), ", not ",
-                                          value.is_null() ? "null" : value.describe_kind(),
-                                          value.is_string() ? "; fromJSON converts a string" : ""));
-               }));
+    inputs.set(input.key,
+               value_or_unknown([&] { return call_input(input, given->value, bindings_); }));
   }
   const auto over_dispatch = [&] {
     Object all = of_dispatch.object();

@@ -16,25 +16,28 @@ class LegSetup {
   LegSetup(const workflow::Workflow& workflow, const workflow::Job& job, expr::Value contexts,
            bool partial);
 
-  /// Does not throw. `name_parts` are the leg's values.
+  /// Returns the leg's display name, and never throws. `name_parts` are the leg's matrix values.
   [[nodiscard]] std::string name(const Strings& name_parts) const;
 
-  /// For a job with steps.
+  /// `labels` and the methods down to `program` are for a job with steps.
   [[nodiscard]] Strings labels() const;
   [[nodiscard]] Demand demand() const;
   [[nodiscard]] bool tolerates_failure() const;
-  /// The name of its environment. Empty if it has none, or in a plan if that is not known yet.
+  /// Returns the name of the job's environment, or "" if it has none or the name is not known yet.
   [[nodiscard]] std::string environment() const;
-  /// Once this has passed, `program` does not throw.
+  /// Throws if a timeout is invalid. Once this check has passed, `program` does not throw.
   void check_timeouts() const;
   [[nodiscard]] protocol::JobProgram program() const;
 
-  /// For a job that calls a workflow: that workflow's contexts. A value that is not known yet
-  /// stays unknown in them. As on GitHub, the inputs of a dispatch show through those of a call.
+  /// `call_inputs` and `call_secrets` return the contexts of the workflow that the job calls. A
+  /// value that is not known yet stays unknown. As on GitHub, the inputs of a dispatch remain
+  /// visible unless the call has an input of the same name.
   [[nodiscard]] expr::Value call_inputs(const expr::Value& of_dispatch) const;
   [[nodiscard]] expr::Value call_secrets() const;
 
  private:
+  /// Evaluates `node`. Returns an unknown value if the result is not known yet.
+  [[nodiscard]] expr::Value value_of(const workflow::Node& node) const;
   [[nodiscard]] std::string container_options() const;
   [[nodiscard]] double seconds(std::string_view key, double fallback) const;
 
@@ -44,14 +47,15 @@ class LegSetup {
   expr::Bindings bindings_;
 };
 
-/// A job's contexts with those `secrets`, and with the `github.token` that is among them.
+/// Returns a job's `contexts` with `secrets`, and with `github.token` set from those secrets.
 [[nodiscard]] expr::Value with_secrets(const expr::Value& contexts, const expr::Value& secrets);
 
-/// Nothing if the key is absent or gives no group. Throws `ExpansionError`.
+/// Evaluates a `concurrency` key. Returns nullopt if the key is absent or gives no group. Throws
+/// `ExpansionError`.
 [[nodiscard]] std::optional<Concurrency> read_concurrency(const workflow::Node& key,
                                                           const expr::Value& contexts);
 
-/// The result of `evaluate`, or an unknown value if it needs one.
+/// Returns the result of `evaluate`, or an unknown value if the result is not known yet.
 [[nodiscard]] expr::Value value_or_unknown(const auto& evaluate) {
   try {
     return evaluate();

@@ -12,7 +12,7 @@ bool is_typed_as(const Value& value, const std::string& text) {
          (value.is_number() && expr::parse_number(text) == value.to_number());
 }
 
-/// Empty if a kept leg has that value.
+/// Explains why no kept leg has the value `wanted` for `key`, or returns "" if one has.
 std::string describe_misfit(const MatrixFilter& filter, const std::vector<Value>& legs,
                             const std::string& key, const std::string& wanted) {
   Strings keys;

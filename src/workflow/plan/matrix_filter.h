@@ -9,14 +9,14 @@
 
 namespace heddle::plan {
 
-/// From `--matrix`: for a key in lower case, the values whose legs are kept.
+/// The filter of `--matrix`: for each key, in lower case, the values whose legs are kept.
 using MatrixFilter = std::map<std::string, Strings>;
 
-/// Whether the leg with those values is kept. A key that the leg lacks does not count against it.
+/// Whether the filter keeps a leg with the values `leg`. A key that the leg lacks is ignored.
 [[nodiscard]] bool passes(const MatrixFilter& filter, const expr::Value& leg);
 
-/// A message for each value of the filter that no kept leg among `legs` has. A leg whose values
-/// are unknown counts as having none.
+/// Returns a message for each value of the filter that no kept leg among `legs` has. A leg whose
+/// values are unknown counts as having none.
 [[nodiscard]] Strings describe_misfits(const MatrixFilter& filter,
                                        const std::vector<expr::Value>& legs);
 

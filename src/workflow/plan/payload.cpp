@@ -55,7 +55,8 @@ Value describe_pull_request(const RepositoryFacts& facts, const Value& commit) {
   return request;
 }
 
-Object particulars(const std::string& event, const RepositoryFacts& facts, const Value& commit) {
+Object event_properties(const std::string& event, const RepositoryFacts& facts,
+                        const Value& commit) {
   const auto name = short_ref(facts.ref);
   if (event == "push") {
     const Value head = describe_commit(facts, commit);
@@ -118,7 +119,7 @@ Value usual_payload(const std::string& event, const std::string& action,
                     const RepositoryFacts& repository, const Value& commit) {
   Object payload;
   if (!action.empty()) payload.set("action", action);
-  payload.set_all(particulars(event, repository, commit));
+  payload.set_all(event_properties(event, repository, commit));
   payload.set_all(
       {{"repository", describe_repository(repository)}, {"sender", user(repository.actor)}});
   return payload;

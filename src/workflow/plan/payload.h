@@ -6,14 +6,15 @@
 
 namespace heddle::plan {
 
-/// The payload that GitHub would send if the event happened to the working tree now.
+/// Returns the payload that GitHub would send if the event happened to the working tree now.
 [[nodiscard]] expr::Value usual_payload(const std::string& event, const std::string& action,
                                         const RepositoryFacts& repository,
                                         const expr::Value& commit);
 
+/// Applies flags such as `--action`, `--ref` and `--draft` to `payload`.
 [[nodiscard]] expr::Value with_shortcuts(expr::Value payload, const EventRequest& request);
 
-/// A copy of `object` with `value` at the dotted `path`.
+/// Returns a copy of `object` with `value` at the dotted `path`.
 [[nodiscard]] expr::Value with_property(const expr::Value& object, std::string_view path,
                                         expr::Value value);
 

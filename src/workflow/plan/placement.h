@@ -9,7 +9,7 @@ namespace heddle::plan {
 
 /// What a job asks of the machine that runs it.
 struct Demand {
-  /// From `runs-on`; a runner group counts as a label.
+  /// The labels of `runs-on`. A runner group counts as a label.
   Strings labels;
   /// The container's `options`, as far as they ask for GPUs.
   std::string container_options;
@@ -18,22 +18,22 @@ struct Demand {
 };
 
 struct Placement {
-  /// Empty if no host can take the job. Before it starts, the first of those that may.
+  /// The first of the hosts that may take the job; empty if no host can.
   std::string host;
-  /// Why there is no host, and the setting that would give it one.
+  /// Why there is no host, and the setting that would give the job one.
   std::string reason;
-  /// How many GPUs it asks for.
+  /// The number of GPUs that the job asks for.
   int gpus = 0;
-  /// What it is to lease there.
+  /// The GPUs that the job is to lease on the host.
   protocol::GpuRequest lease;
-  /// From `-P`: an image to run it in, or that it is to run directly on the host.
+  /// What `-P` says: the image to run the job in, or that the job runs directly on the host.
   std::string image;
   bool unconfined = false;
-  /// For the user, when the job starts.
+  /// A note that is shown when the job starts.
   std::string note;
 };
 
-/// Must give the same answer for the same demand, and touch nothing.
+/// Chooses a job's host. It must give the same answer for the same demand, and have no side effect.
 using Placer = std::function<Placement(const Demand&)>;
 
 }  // namespace heddle::plan

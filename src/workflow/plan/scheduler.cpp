@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "workflow/model/expand.h"
-#include "workflow/plan/leg_setup.h"
 
 namespace heddle::plan {
 namespace {
@@ -12,7 +11,7 @@ using expr::Object;
 using expr::Value;
 using protocol::Result;
 
-/// The result of several jobs taken as one. With a part that had no host it is no success.
+/// Returns the combined result of several jobs. An `incomplete` set of jobs is never a success.
 Result combine(const std::vector<Result>& results, bool incomplete) {
   const auto any = [&](Result wanted) {
     return std::ranges::find(results, wanted) != results.end();
@@ -115,11 +114,16 @@ void Scheduler::open_frame(Frame frame, const std::vector<bool>& selected) {
   start_in_turn(opened);
 }
 
-Object Scheduler::contexts_of(const Node& node) const {
-  return {{"github", invocations_[node.frame->invocation].github},
+Object Scheduler::contexts_of(const Frame& frame) const {
+  return {{"github", invocations_[frame.invocation].github},
           {"vars", options_.vars},
-          {"inputs", node.frame->inputs},
-          {"needs", node.needs}};
+          {"inputs", frame.inputs}};
+}
+
+Object Scheduler::contexts_of(const Node& node) const {
+  Object contexts = contexts_of(*node.frame);
+  contexts.set("needs", node.needs);
+  return contexts;
 }
 
 Decision Scheduler::decide(const Node& node) const {
@@ -241,21 +245,21 @@ Scheduler::Leg& Scheduler::add_leg(Node& node, const workflow::MatrixLeg& matrix
   facts.invocation = frame.invocation;
   facts.id = id_prefix + node.job->id;
   facts.name = options_.conditions_only() ? node.job->id : setup_of(leg).name(matrix.name_parts);
-  if (frame.caller != nullptr) facts.name = cat(frame.caller->facts.name, " / ", facts.name);
   for (const auto need : node.job->needs)
     facts.needs.push_back(id_prefix + frame.workflow->jobs[need].id);
-  if (facts.needs.empty() && frame.caller != nullptr) facts.needs = frame.caller->facts.needs;
-  if (frame.caller != nullptr) {
-    const auto& caller = frame.caller->facts;
-    facts.callers = caller.callers;
-    facts.callers.push_back({caller.workflow, caller.written, caller.matrix});
-  }
   facts.workflow = frame.workflow;
   facts.written = node.job;
   facts.matrix = matrix.values;
-  facts.reason = decision.reason.empty() && frame.caller != nullptr ? frame.caller->facts.reason
-                                                                    : decision.reason;
+  facts.reason = decision.reason;
   facts.uncertain = decision.truth == Truth::unknown;
+  if (frame.caller != nullptr) {
+    const auto& caller = frame.caller->facts;
+    facts.name = cat(caller.name, " / ", facts.name);
+    if (facts.needs.empty()) facts.needs = caller.needs;
+    if (facts.reason.empty()) facts.reason = caller.reason;
+    facts.callers = caller.callers;
+    facts.callers.push_back({caller.workflow, caller.written, caller.matrix});
+  }
   return leg;
 }
 
@@ -316,7 +320,7 @@ void Scheduler::conclude_unexpanded(Node& node, Result result, std::string reaso
 
 void Scheduler::conclude_without_legs(Node& node, Result result, std::string reason) {
   Leg& leg = add_leg(node, {}, {}, {});
-  if (options_.mode == PlanMode::before_the_run && !node.job->uses &&
+  if (options_.mode == PlanMode::forecast && !node.job->uses &&
       !(*node.job)["runs-on"].has_expressions()) {
     const Demand demand{setup_of(leg).labels(), ""};
     leg.facts.labels = demand.labels;
@@ -327,10 +331,7 @@ void Scheduler::conclude_without_legs(Node& node, Result result, std::string rea
 
 void Scheduler::start_in_turn(Frame& frame) {
   try {
-    frame.gate = join_group({&frame}, frame.workflow->root["concurrency"],
-                            expr::Object{{"github", invocations_[frame.invocation].github},
-                                         {"vars", options_.vars},
-                                         {"inputs", frame.inputs}});
+    frame.gate = join_group({&frame}, frame.workflow->root["concurrency"], contexts_of(frame));
   } catch (const workflow::ExpansionError& error) {
     frame.early_end = ConcludeJob::failed(error.in(frame.workflow->file()));
   }
@@ -420,7 +421,7 @@ void Scheduler::conclude(Leg& leg, ConcludeJob conclusion, const Object& outputs
   conclusion.tolerated = conclusion.result == Result::failure && leg.tolerates_failure;
   leg.result = conclusion.tolerated ? Result::success : conclusion.result;
   node.incomplete |= conclusion.no_host || conclusion.not_approved;
-  node.outcome.uncertain |= leg.facts.uncertain && options_.mode == PlanMode::before_the_run;
+  node.outcome.uncertain |= leg.facts.uncertain && options_.mode == PlanMode::forecast;
   // A leg that leaves an output empty erases nothing, and neither does a call that did not succeed.
   const bool may_replace = leg.called == nullptr || leg.result == Result::success;
   for (const auto& [name, value] : outputs) {
@@ -473,10 +474,9 @@ void Scheduler::close_frame(Frame& frame) {
   ConcludeJob conclusion{.result = combine(results, incomplete), .no_host = incomplete};
   calling.outcome.uncertain |= !surely_runs && conclusion.result != Result::skipped;
 
-  auto bindings = expr::Bindings::of(expr::Object{{"github", invocations_[frame.invocation].github},
-                                                  {"vars", options_.vars},
-                                                  {"inputs", frame.inputs},
-                                                  {"jobs", jobs}});
+  Object contexts = contexts_of(frame);
+  contexts.set("jobs", jobs);
+  auto bindings = expr::Bindings::of(std::move(contexts));
   bindings.partial = options_.partial();
   Object outputs;
   try {

@@ -22,18 +22,18 @@ struct SchedulerOptions {
   expr::Value secrets;
   MatrixFilter matrix_filter;
   Placer place;
-  PlanMode mode = PlanMode::everything;
-  /// Asked about each job that has an environment, unless it is null. A job for which it gives a
-  /// reason does not start, and counts as one without a host does.
+  PlanMode mode = PlanMode::run;
+  /// If set, this is called for each job that has an environment. A job for which it returns a
+  /// reason does not start, and is treated like a job without a host.
   std::function<std::string(const AddJob&, const protocol::JobProgram&)> why_not_approved;
 
-  [[nodiscard]] bool partial() const { return mode != PlanMode::everything; }
-  [[nodiscard]] bool conditions_only() const { return mode == PlanMode::results_only; }
+  [[nodiscard]] bool partial() const { return mode != PlanMode::run; }
+  [[nodiscard]] bool conditions_only() const { return mode == PlanMode::simulation; }
 };
 
-/// Decides which jobs run and in what order. It touches no clock, disk or process: each method
-/// takes an event and returns what to do about it. The graph grows as it goes, since matrices,
-/// labels and called workflows can depend on outputs.
+/// Decides which jobs run and in what order. The scheduler touches no clock, disk or process: each
+/// method takes an event and returns the commands that follow from it. The graph grows during the
+/// run, since matrices, labels and called workflows can depend on outputs.
 class Scheduler {
  public:
   Scheduler(std::vector<Invocation> invocations, SchedulerOptions options);
@@ -42,14 +42,16 @@ class Scheduler {
   ~Scheduler() = default;
 
   [[nodiscard]] Commands start();
-  /// A job that was started has ended.
+  /// Records that a started job has ended.
   [[nodiscard]] Commands finish(int job, protocol::Result result, const expr::Object& outputs);
-  /// A job that was started has found that it has no host after all.
+  /// Records that no host can take a started job after all.
   [[nodiscard]] Commands refuse(int job, std::string reason);
-  /// It is the turn of what joined a group; or a newer one has displaced it, pending or not.
+  /// `admit` lets the member of a concurrency group start. `supersede` cancels the member, pending
+  /// or running, because a newer one has displaced it.
   [[nodiscard]] Commands admit(std::size_t gate);
   [[nodiscard]] Commands supersede(std::size_t gate, const std::string& reason);
-  /// As on GitHub, jobs whose condition still holds, such as `always()`, go on or start later.
+  /// Cancels the run. As on GitHub, a job whose condition still holds, such as `always()`, goes on
+  /// or starts later.
   [[nodiscard]] Commands cancel();
   /// Cancels every job, and starts no more.
   [[nodiscard]] Commands abort();
@@ -58,8 +60,8 @@ class Scheduler {
   [[nodiscard]] bool has_ended(std::size_t invocation) const {
     return frames_.at(invocation).open_nodes == 0;
   }
-  /// With a matrix filter: the values of every leg that it has been asked about, and the jobs that
-  /// have ended before they had legs.
+  /// What a matrix filter has met: the values of every leg that it was applied to, and the jobs
+  /// that ended before their matrix was expanded.
   struct Filtered {
     std::vector<expr::Value> legs;
     std::vector<const workflow::Job*> unexpanded;
@@ -80,14 +82,14 @@ class Scheduler {
     std::vector<Node*> nodes;
     std::size_t open_nodes = 0;
     bool cancelled = false;
-    /// Its jobs that need no other, until it may begin.
+    /// The jobs that need no other job. The list is emptied when the frame begins.
     std::vector<Node*> first_nodes;
     std::size_t gate = 0;
-    /// If the frame ends before it has begun, all its jobs end like this.
+    /// The conclusion of all the frame's jobs, if the frame ends before it has begun.
     std::optional<ConcludeJob> early_end;
   };
 
-  /// The place of a frame or a leg in a concurrency group.
+  /// The membership of a frame or a leg in a concurrency group.
   struct Gate {
     Frame* frame = nullptr;
     Leg* leg = nullptr;
@@ -104,12 +106,12 @@ class Scheduler {
     expr::Value needs;
     Outcome outcome;
     std::vector<Leg*> legs;
-    /// Legs before this one have been let through by `max-parallel`.
+    /// The index of the first leg that `max-parallel` has not let through yet.
     std::size_t next_leg = 0;
     std::size_t free_places = 0;
     std::size_t open_legs = 0;
     bool fail_fast = false;
-    /// A leg, or a job in a workflow that it called, had no host.
+    /// Whether a leg, or a job in a called workflow, lacked a host or an approval.
     bool incomplete = false;
   };
 
@@ -117,11 +119,12 @@ class Scheduler {
     enum class State : std::uint8_t { held, pending, running, done };
 
     Node* node = nullptr;
-    /// Its number is 0 until it is announced. A call that goes ahead never is: its jobs are.
+    /// `facts.job` is 0 until the leg is announced. A call that goes ahead is not announced, but
+    /// its jobs are.
     AddJob facts;
     State state = State::held;
     expr::Value contexts;
-    /// For a call.
+    /// `inputs`, `secrets` and `called` are for a leg that calls a workflow.
     expr::Value inputs;
     expr::Value secrets;
     Frame* called = nullptr;
@@ -131,10 +134,11 @@ class Scheduler {
     protocol::Result result = protocol::Result::skipped;
   };
 
-  // These turn a job whose needs have ended into its legs.
+  // Turning a job whose needs have ended into its legs.
   void open_frame(Frame frame, const std::vector<bool>& selected);
   void expand(Node& node);
   void refuse_over_job_limit(Node& node);
+  [[nodiscard]] expr::Object contexts_of(const Frame& frame) const;
   [[nodiscard]] expr::Object contexts_of(const Node& node) const;
   [[nodiscard]] Decision decide(const Node& node) const;
   void add_legs(Node& node, const workflow::Strategy& strategy, const Decision& decision);
@@ -142,11 +146,12 @@ class Scheduler {
                const Decision& decision);
   [[nodiscard]] LegSetup setup_of(const Leg& leg) const;
   [[nodiscard]] std::optional<ConcludeJob> prepare(Leg& leg) const;
-  /// For a job whose matrix was never read, so that `--matrix` might have fitted it.
+  /// Concludes a job whose matrix was never read, and records that `--matrix` might have matched
+  /// it.
   void conclude_unexpanded(Node& node, protocol::Result result, std::string reason);
   void conclude_without_legs(Node& node, protocol::Result result, std::string reason);
 
-  // These make a frame or a leg wait for its `concurrency` group.
+  // Making a frame or a leg wait for its `concurrency` group.
   void start_in_turn(Frame& frame);
   void start_in_turn(Leg& leg);
   /// Returns the gate's number, or 0 if there is no group. Throws `ExpansionError`.
@@ -154,7 +159,7 @@ class Scheduler {
   void leave_group(std::size_t gate);
   void begin(Frame& frame);
 
-  // These run and end the legs.
+  // Running and ending the legs.
   Leg& running_leg(int job);
   Commands settle();
   void announce(Leg& leg);
@@ -169,20 +174,21 @@ class Scheduler {
 
   std::vector<Invocation> invocations_;
   SchedulerOptions options_;
-  /// Deques, because the three point at each other.
+  /// Frames, nodes and legs point at each other, so they are kept in deques.
   std::deque<Frame> frames_;
   std::deque<Node> nodes_;
   std::deque<Leg> legs_;
   std::vector<Leg*> announced_;
   std::vector<Gate> gates_;
   Filtered filtered_;
-  /// Consequences wait their turn here, so that a long chain of skips needs no deep recursion.
+  /// The work that is still to do. Queueing it avoids deep recursion in a long chain of skipped
+  /// jobs.
   std::deque<std::function<void()>> agenda_;
   Commands commands_;
   std::size_t open_frames_ = 0;
-  /// Counts one for each job that is yet to be expanded.
+  /// The number of jobs in the run, counting one for each job that is yet to be expanded.
   std::size_t promised_jobs_ = 0;
-  /// The limit on jobs has been met, so further matrices are refused without being expanded.
+  /// Whether the limit on jobs has been met, so that further matrices are refused unexpanded.
   bool job_limit_reached_ = false;
   bool aborted_ = false;
 };

@@ -19,14 +19,15 @@ std::string some_of(Strings items) {
   return cat(printable(join(items)), " and ", more, " more");
 }
 
-/// Takes an event through the filters of one trigger. Each check returns whether it may go on.
-class Gate {
+/// Takes an event through the filters of one trigger. Each check returns whether the event passes.
+class TriggerMatcher {
  public:
-  Gate(const workflow::Workflow& workflow, const Event& event)
+  TriggerMatcher(const workflow::Workflow& workflow, const Event& event)
       : workflow_(workflow), trigger_(workflow.trigger(event.name)), event_(event) {}
 
   TriggerDecision pass(const std::function<const ChangedFiles&()>& changed_files) {
-    const bool passed = listens() && activity() && particulars() && ref() && paths(changed_files);
+    const bool passed = event_passes() && activity_passes() && payload_passes() && ref_passes() &&
+                        paths_pass(changed_files);
     if (passed && notes_.empty()) notes_.push_back(cat("it runs on every ", event_.name));
     return {passed, passed ? join(notes_, "; ") : notes_.back(), unsure_};
   }
@@ -37,7 +38,7 @@ class Gate {
     return passed;
   }
 
-  /// "paths (line 7)".
+  /// Returns a key with its line, as in "paths (line 7)".
   [[nodiscard]] std::string place(std::string_view key) const {
     return cat(key, " (line ", trigger_.find(key)->position.line, ')');
   }
@@ -45,12 +46,12 @@ class Gate {
     return trigger_[key] || trigger_[key + "-ignore"];
   }
 
-  bool listens() {
+  bool event_passes() {
     return has(workflow_.events(), event_.name) ||
            note(false, cat("it runs on ", some_of(workflow_.events()), ", not on ", event_.name));
   }
 
-  bool activity() {
+  bool activity_passes() {
     const auto listed = trigger_["types"].texts();
     const auto types =
         listed.empty() ? workflow::find_event_kind(event_.name)->default_types() : listed;
@@ -62,7 +63,7 @@ class Gate {
                             wanted ? "" : ": " + printable(join(types))));
   }
 
-  bool particulars() {
+  bool payload_passes() {
     const auto& payload = event_.payload;
     // GitHub's payload of a pull request has no such commit; the server adds it.
     if (among(event_.name, "push pull_request") && event_.given) {
@@ -89,7 +90,7 @@ class Gate {
     return true;
   }
 
-  bool ref() {
+  bool ref_passes() {
     if (event_.name == "push") {
       const bool tag = event_.ref.starts_with("refs/tags/");
       const std::string key = tag ? "tags" : "branches";
@@ -127,7 +128,7 @@ class Gate {
     return note(filter.selects(name) == must_match, cat(noun, ' ', quote(name), how));
   }
 
-  bool paths(const std::function<const ChangedFiles&()>& changed_files) {
+  bool paths_pass(const std::function<const ChangedFiles&()>& changed_files) {
     const bool applies = workflow::is_pull_request(event_.name) ||
                          (event_.name == "push" && !event_.ref.starts_with("refs/tags/"));
     if (!applies || !filters("paths")) return true;
@@ -163,7 +164,7 @@ class Gate {
 
 TriggerDecision decide_trigger(const workflow::Workflow& workflow, const Event& event,
                                const std::function<const ChangedFiles&()>& changed_files) {
-  return Gate(workflow, event).pass(changed_files);
+  return TriggerMatcher(workflow, event).pass(changed_files);
 }
 
 }  // namespace heddle::plan

@@ -10,9 +10,11 @@
 namespace heddle::plan {
 
 struct ChangedFiles {
-  /// Nothing if they cannot be told. Path filters then let the event in, as on GitHub.
+  /// The changed paths; nullopt if they are unknown. Path filters then let the event in, as on
+  /// GitHub.
   std::optional<Strings> paths;
-  /// What was compared, to follow "changed": "since origin/main". Or why they cannot be told.
+  /// What was compared, as words that follow "changed": "since origin/main". If `paths` is nullopt,
+  /// the reason for that.
   std::string basis;
 };
 
@@ -20,11 +22,12 @@ struct TriggerDecision {
   bool triggered = false;
   /// The filter that let the event in or kept it out.
   std::string reason;
-  /// Triggered only because the changed files could not be told.
+  /// Whether the workflow is triggered only because the changed files are unknown.
   bool unsure = false;
 };
 
-/// `changed_files` is called only if a path filter needs it.
+/// Decides whether `event` triggers `workflow`. Calls `changed_files` only if a path filter needs
+/// it.
 [[nodiscard]] TriggerDecision decide_trigger(
     const workflow::Workflow& workflow, const Event& event,
     const std::function<const ChangedFiles&()>& changed_files);

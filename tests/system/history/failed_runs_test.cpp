@@ -7,7 +7,7 @@
 namespace heddle::test {
 namespace {
 
-constexpr std::string_view kProgramDied = "(a program did not get to its end)";
+constexpr std::string_view kProgramDied = "(a program did not finish)";
 
 class FailedRuns : public testing::Test, public Project {
  protected:
@@ -119,8 +119,8 @@ TEST_F(Gpu, Dies) { if (is("abort")) abort(); if (is("kill")) raise(SIGKILL); if
   EXPECT_THAT(failures({cat("HOW=abort ", brief, " | tee log"), cat("HOW=exit ", brief),
                         "HOW=kill planted --gtest_brief=1 2>&1 | tee log",
                         "HOW=atexit planted | tee log", cat("HOW=no ", brief, " | tee log")}),
-              ElementsAre("(unit_tests did not get to its end)",
-                          "(googletest did not get to its end)", kProgramDied, kProgramDied, ""));
+              ElementsAre("(unit_tests did not finish)", "(googletest did not finish)",
+                          kProgramDied, kProgramDied, ""));
 }
 
 TEST_F(FailedRuns, Catch2) {
@@ -140,8 +140,8 @@ TEST_CASE("dies") { std::raise(std::atoi(std::getenv("SIGNAL"))); }
                         "SIGNAL=9 planted; SIGNAL=0 planted", "SIGNAL=0 planted --rng-seed 1",
                         "SIGNAL=9 planted dies | tee log"},
                        ", results: 'r.x*'"),
-              ElementsAre("dies", "dies", "(catch2 did not get to its end)", "",
-                          testing::EndsWith("did not get to its end)")));
+              ElementsAre("dies", "dies", "(catch2 did not finish)", "",
+                          testing::EndsWith("did not finish)")));
 }
 
 TEST_F(FailedRuns, Pytest) {
@@ -167,8 +167,8 @@ def test_dies():
                         pytest("interrupt", "-v --junitxml=r.xml"), pytest("stop", "-v"),
                         pytest("import", ""), pytest("no", "--collect-only") + pytest("no", "")},
                        ", results: 'r.x*'"),
-              ElementsAre(dies, "test_a", dies, dies, dies, "(pytest did not get to its end)", dies,
-                          dies, "test_a", ""));
+              ElementsAre(dies, "test_a", dies, dies, dies, "(pytest did not finish)", dies, dies,
+                          "test_a", ""));
 }
 
 TEST_F(FailedRuns, QuietPytestWhoseExitCodeIsLost) {
@@ -183,7 +183,7 @@ def test_second():
     if os.environ["HOW"] == "kill": os.kill(os.getpid(), 9)
 )");
   const std::string start = "export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1\n";
-  const std::string died = "(pytest did not get to its end)";
+  const std::string died = "(pytest did not finish)";
   EXPECT_THAT(failures({start + "HOW=kill pytest -q | tee log; echo done",
                         start + "HOW=no pytest -q; HOW=first pytest -q",
                         start + "HOW=early timeout 60 pytest -q > log || true",
@@ -212,7 +212,7 @@ TEST_F(SilentDeaths, FailTheGateWhereverTheScriptDropsTheStatus) {
               testing::Each(kProgramDied));
   EXPECT_THAT(failures({"test-backend-ops false | tee log",
                         "timeout 0.1 test-backend-ops sleep 60 || true"}),
-              testing::Each("(test-backend-ops did not get to its end)"));
+              testing::Each("(test-backend-ops did not finish)"));
 }
 
 TEST_F(SilentDeaths, AreSeenBehindFiltersAndInTheBackground) {
@@ -222,8 +222,8 @@ TEST_F(SilentDeaths, AreSeenBehindFiltersAndInTheBackground) {
   EXPECT_THAT(failures({"x=$(die ABRT | sed 1d)", "readonly IFS; die KILL | tee log",
                         "unit_tests & wait", "pytest -q | tee log & wait",
                         "pytest -q . | tee log & wait", "source quiet.sh", "exec bash quiet.sh"}),
-              ElementsAre(kProgramDied, kProgramDied, "(unit_tests did not get to its end)",
-                          "(pytest did not get to its end)", "", "", ""));
+              ElementsAre(kProgramDied, kProgramDied, "(unit_tests did not finish)",
+                          "(pytest did not finish)", "", "", ""));
 }
 
 TEST_F(SilentDeaths, AreSeenInSubshellsAndBehindVariables) {
@@ -232,7 +232,7 @@ TEST_F(SilentDeaths, AreSeenInSubshellsAndBehindVariables) {
                         "f() { unit_tests; }; f 2>&1 | tee log",
                         "for each in unit_tests; do \"$each\" | tee log; done",
                         "each=unit_tests; timeout 60 ${each} || true"}),
-              testing::Each("(unit_tests did not get to its end)"));
+              testing::Each("(unit_tests did not finish)"));
   // A subshell in the background still becomes its program.
   write("../bin/test_server", "#!/bin/sh\necho $$ > pid\n");
   EXPECT_THAT(failures({"(cd . && test_server) & wait; [ $! = $(cat pid) ] || die ABRT"}),

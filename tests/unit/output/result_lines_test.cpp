@@ -12,8 +12,9 @@ std::string summary_line_of(protocol::Finding finding) {
   view.keeps_text = true;
   view.apply({1, 1, 0, history::JobAdded{"test", "test"}});
   view.apply({2, 1, 0, protocol::Results{.source = "out.log", .findings = {std::move(finding)}}});
-  return words(output::describe_results(view.jobs.at(1), output::kBrief, "", output::Palette{}),
-               "\n")
+  return words(
+             output::describe_results(view.jobs.at(1), output::kBrief, "", output::Palette(false)),
+             "\n")
       .at(1);
 }
 

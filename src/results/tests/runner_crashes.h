@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,14 +12,14 @@
 namespace heddle::results {
 
 /// Detects that a test runner died during a step, even if its exit code is lost, as with
-/// `runner | tee log`, and its own output shows no sign of the death.
+/// `runner | tee log`, and its own output shows no sign of the crash.
 ///
 /// The evidence is the exit statuses that bash has seen, the messages that other shells print about
 /// a child killed by a signal, and runners that were started but printed no totals. A crashed
 /// program cannot be proved to be a test, so only jobs with `fail-on: test` use this class.
-class LostDeaths {
+class RunnerCrashes {
  public:
-  explicit LostDeaths(std::string_view script);
+  explicit RunnerCrashes(std::string_view script);
 
   /// Reads complete lines of the step's standard output or standard error.
   void read_output(std::string_view lines);
@@ -31,7 +30,7 @@ class LostDeaths {
   /// `recent_commands`, unless one is a subshell or a loop. An unknown command is an empty string.
   void note_statuses(const std::vector<int>& statuses, const Strings& recent_commands);
 
-  /// Returns a failed test that describes the first death, or nullopt if nothing died.
+  /// Returns a failed test that describes the first crash, or nullopt if there was none.
   [[nodiscard]] std::optional<protocol::TestCase> failure() const;
 
  private:

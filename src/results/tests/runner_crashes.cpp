@@ -1,4 +1,4 @@
-#include "results/tests/lost_deaths.h"
+#include "results/tests/runner_crashes.h"
 
 #include <algorithm>
 #include <array>
@@ -33,9 +33,9 @@ constexpr auto kWordsOfPytestTotals = std::to_array<std::string_view>(
     {" passed", " failed", " skipped", " xfailed", " xpassed", " deselected", " error", " warning",
      " collected", "no tests ran"});
 
-protocol::TestCase death_of(std::string_view program, std::string message) {
+protocol::TestCase crash_of(std::string_view program, std::string message) {
   return {.tool = "shell",
-          .name = cat('(', program, " did not get to its end)"),
+          .name = cat('(', program, " did not finish)"),
           .status = "failed",
           .message = std::move(message)};
 }
@@ -63,7 +63,7 @@ Runner runner_of_totals(std::string_view line) {
 
 /// Returns the part of `line` that would be the signal's description, if the line is a shell's or
 /// Make's report of a killed child.
-std::string_view reported_death(std::string_view line) {
+std::string_view reported_signal(std::string_view line) {
   line = up_to(line, " (core dumped)");
   // "make: *** [Makefile:2: check] Aborted"
   if (among(line.substr(0, line.find_first_of(":[")), "make gmake") && contains(line, "] "))
@@ -77,7 +77,7 @@ std::string_view reported_death(std::string_view line) {
 
 }  // namespace
 
-LostDeaths::LostDeaths(std::string_view script)
+RunnerCrashes::RunnerCrashes(std::string_view script)
     : script_may_kill_(contains(script, "kill") || contains(script, "timeout ")) {
   for (const auto& line : words(replace_all(script, "\\\n", " "), "\n")) {
     const auto runner = std::min(line.find("pytest"), line.find("--gtest_brief"));
@@ -86,7 +86,7 @@ LostDeaths::LostDeaths(std::string_view script)
   }
 }
 
-void LostDeaths::read_output(std::string_view lines) {
+void RunnerCrashes::read_output(std::string_view lines) {
   constexpr std::size_t kLongestRead = 4096;
   while (!lines.empty()) {
     const auto line = lines.substr(0, lines.find('\n'));
@@ -96,24 +96,24 @@ void LostDeaths::read_output(std::string_view lines) {
   }
 }
 
-void LostDeaths::read_line(std::string_view line) {
+void RunnerCrashes::read_line(std::string_view line) {
   if (const auto runner = runner_of_totals(line); runner != Runner::none) ++totals_seen_[runner];
   if (line.ends_with("[100%]")) ++full_progress_lines_;
   if (reported_by_shell_) return;
-  const auto description = reported_death(line);
+  const auto description = reported_signal(line);
   // A shell also prints "Killed" when a script kills its own server. bash prints it even without
   // `wait`, and in scripts that heddle cannot read.
   const bool is_killed = description == "Killed" && !script_may_kill_ && !contains(line, ": line ");
   if (description == "Killed" && !script_may_kill_ && !is_killed) {
     const auto command = read_runner_command(trim(past(line, "Killed")));
     if (command.runner != Runner::none)
-      killed_in_background_ = death_of(command.program, "a shell reported: Killed");
+      killed_in_background_ = crash_of(command.program, "a shell reported: Killed");
   }
   if (is_killed || std::ranges::count(kCrashSignals, description, &FatalSignal::description) > 0)
-    reported_by_shell_ = death_of("a program", cat("a shell reported: ", description));
+    reported_by_shell_ = crash_of("a program", cat("a shell reported: ", description));
 }
 
-void LostDeaths::note_start(std::string_view command, bool prints_to_step) {
+void RunnerCrashes::note_start(std::string_view command, bool prints_to_step) {
   const auto started = read_runner_command(command);
   has_killed_ = has_killed_ || among(started.program, "kill pkill killall xargs docker podman");
   if (started.runner == Runner::none) return;
@@ -122,7 +122,8 @@ void LostDeaths::note_start(std::string_view command, bool prints_to_step) {
     ++totals_due_[started.runner];
 }
 
-void LostDeaths::note_statuses(const std::vector<int>& statuses, const Strings& recent_commands) {
+void RunnerCrashes::note_statuses(const std::vector<int>& statuses,
+                                  const Strings& recent_commands) {
   for (std::size_t at = 0; at < statuses.size() && !killed_; ++at) {
     const auto back = statuses.size() - at;
     if (statuses[at] == 0) continue;
@@ -133,7 +134,7 @@ void LostDeaths::note_statuses(const std::vector<int>& statuses, const Strings& 
   }
 }
 
-void LostDeaths::note_status(int status, const RunnerCommand& command) {
+void RunnerCrashes::note_status(int status, const RunnerCommand& command) {
   const int signal = status - kSignalStatusBase;
   const bool is_runner = command.runner != Runner::none;
   const bool may_be_wanted = has_killed_ || command.has_timeout || command.program.empty() ||
@@ -143,16 +144,16 @@ void LostDeaths::note_status(int status, const RunnerCommand& command) {
     const auto how = cat("it was ended by SIG", ::sigabbrev_np(signal));
     const auto where =
         command.program.empty() ? "" : cat(", at or just after the command ", command.program);
-    killed_ = is_runner ? death_of(command.program, how) : death_of("a program", how + where);
+    killed_ = is_runner ? crash_of(command.program, how) : crash_of("a program", how + where);
   } else if (is_runner && command.has_timeout && status == kStatusOfTimeout) {
-    killed_ = death_of(command.program, "timeout ended it");
+    killed_ = crash_of(command.program, "timeout ended it");
   } else if (is_runner && status != kStatusOfSkip && !exited_) {
-    exited_ = death_of(command.program,
+    exited_ = crash_of(command.program,
                        cat("it exited with code ", status, ", and the step printed no totals"));
   }
 }
 
-std::optional<protocol::TestCase> LostDeaths::failure() const {
+std::optional<protocol::TestCase> RunnerCrashes::failure() const {
   if (killed_) return killed_;
   if (reported_by_shell_) return reported_by_shell_;
   if (killed_in_background_ && !has_killed_) return killed_in_background_;
@@ -164,7 +165,7 @@ std::optional<protocol::TestCase> LostDeaths::failure() const {
   for (const auto& [runner, due] : totals_due_) {
     const bool is_pytest = runner == Runner::pytest;
     if (std::max(seen[runner], is_pytest ? full_progress_lines_ : 0) < due)
-      return death_of(is_pytest ? "pytest" : "googletest", "it was started and printed no totals");
+      return crash_of(is_pytest ? "pytest" : "googletest", "it was started and printed no totals");
   }
   return std::nullopt;
 }
