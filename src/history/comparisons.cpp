@@ -22,7 +22,7 @@ std::string name_of(const auto& benchmark) {
   return cat(benchmark.tool, '\n', benchmark.name, '\n', benchmark.unit);
 }
 
-/// The figure that stands for a commit: the middle one of its most trustworthy figures.
+/// Returns the figure that stands for a commit: the median of its most trustworthy figures.
 Point representative(std::span<Point> runs) {
   const auto doubt = [](const Point& point) {
     return std::pair(point.figure->change == "regression", !point.figure->is_sound);
@@ -33,11 +33,11 @@ Point representative(std::span<Point> runs) {
   const auto best = std::ranges::count(runs, doubt(runs[0]), doubt);
   const auto middle = runs[static_cast<std::size_t>(best - 1) / 2];
   // A rerun that has passed with much the same figure does not clear a regression.
-  constexpr double kMuchTheSame = 0.02;
+  constexpr double kSimilarWithin = 0.02;
   const auto regression = std::ranges::find_if(runs, [&](const Point& point) {
     return point.figure->change == "regression" &&
            std::abs((point.figure->measured.value / middle.figure->measured.value) - 1) <
-               kMuchTheSame;
+               kSimilarWithin;
   });
   return middle.figure->change == "regression" || regression == runs.end() ? middle : *regression;
 }

@@ -6,12 +6,12 @@
 
 namespace heddle::history {
 
-/// Gives each of `benchmarks` its verdict, adds those that the newest of `past` has and it lacks,
-/// and sorts what needs attention to the front. `past` is the newest first, and has the runs of one
-/// commit next to each other.
+/// Gives each of `benchmarks` its verdict, adds as missing the benchmarks that only the newest job
+/// of `past` has, and sorts what needs attention to the front. `past` has the newest job first, and
+/// the runs of one commit next to each other.
 void compare(std::vector<Comparison>& benchmarks, const std::vector<JobDigest>& past);
 
-/// "gemm/1024: 1.25 ms, +25.0% from 1.00 ms (the limit is 8.1%)", with any caveats.
+/// Returns "gemm/1024: 1.25 ms, +25.0% from 1.00 ms (the limit is 8.1%)", with any caveats.
 [[nodiscard]] std::string describe(const Comparison& benchmark);
 
 [[nodiscard]] std::size_t count_verdicts(const std::vector<Comparison>& benchmarks,

@@ -6,7 +6,6 @@ namespace heddle::history {
 namespace {
 
 constexpr int kTimeoutMilliseconds = 2000;
-constexpr std::string_view kListSeparator("\0", 1);
 
 int check(sqlite3* database, int code) {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return code;
@@ -41,42 +40,14 @@ void Statement::bind(const std::string& text) {
                                      static_cast<int>(text.size()), SQLITE_TRANSIENT));
 }
 
-void Statement::bind(const Strings& list) {
-  bind(join(list, kListSeparator));
+double Statement::number_at(int column) const {
+  return sqlite3_column_double(handle_.get(), column);
 }
 
-void Statement::bind(Status status) {
-  bind(std::string(name_of(status)));
-}
-
-void Statement::get(int column, Status& into) const {
-  std::string name;
-  get(column, name);
-  into = status_named(name);
-}
-
-void Statement::get(int column, Strings& into) const {
-  std::string joined;
-  get(column, joined);
-  into = words(joined, kListSeparator);
-}
-
-void Statement::get(int column, double& into) const {
-  into = sqlite3_column_double(handle_.get(), column);
-}
-
-void Statement::get(int column, int& into) const {
-  into = sqlite3_column_int(handle_.get(), column);
-}
-
-void Statement::get(int column, bool& into) const {
-  into = sqlite3_column_int(handle_.get(), column) != 0;
-}
-
-void Statement::get(int column, std::string& into) const {
+std::string Statement::text_at(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
-  into.assign(bytes == nullptr ? "" : bytes,
-              static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column)));
+  return {bytes == nullptr ? "" : bytes,
+          static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
 }
 
 Database::Database(const std::string& path) : handle_(nullptr, sqlite3_close_v2) {

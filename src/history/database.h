@@ -11,13 +11,13 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-// The little of SQLite that the index needs. All methods throw `DatabaseError`.
+// The part of SQLite that the index needs. All methods throw `DatabaseError`.
 namespace heddle::history {
 
 class DatabaseError : public Error {
  public:
   DatabaseError(const std::string& message, bool is_busy) : Error(message), is_busy(is_busy) {}
-  /// Another process has it locked, and nothing is wrong with it.
+  /// Another process has locked the database, which is not damaged.
   bool is_busy;
 };
 
@@ -25,14 +25,14 @@ class Statement {
  public:
   Statement(sqlite3* database, std::string_view sql);
 
-  /// Starts over, with these for its parameters.
+  /// Resets the statement, and binds `values` to its parameters.
   template <typename... Values>
   Statement& with(const Values&... values) {
     reset();
     (bind(values), ...);
     return *this;
   }
-  /// Moves to the next row; false if there is none.
+  /// Moves to the next row. Returns false if there is none.
   bool step();
   /// Reads the row's columns, from the first on.
   template <typename... Values>
@@ -40,19 +40,31 @@ class Statement {
     int column = 0;
     (get(column++, values), ...);
   }
+  /// Returns the row's first column.
+  template <typename Value>
+  [[nodiscard]] Value first() const {
+    Value value{};
+    get(0, value);
+    return value;
+  }
 
  private:
+  static constexpr std::string_view kListSeparator{"\0", 1};
+
   void reset();
   void bind(double number);
   void bind(const std::string& text);
-  void bind(const Strings& list);
-  void bind(Status status);
-  void get(int column, double& into) const;
-  void get(int column, int& into) const;
-  void get(int column, bool& into) const;
-  void get(int column, std::string& into) const;
-  void get(int column, Strings& into) const;
-  void get(int column, Status& into) const;
+  void bind(const Strings& list) { bind(join(list, kListSeparator)); }
+  void bind(Status status) { bind(std::string(name_of(status))); }
+  [[nodiscard]] double number_at(int column) const;
+  [[nodiscard]] std::string text_at(int column) const;
+  template <typename Number>
+  void get(int column, Number& into) const {
+    into = static_cast<Number>(number_at(column));
+  }
+  void get(int column, std::string& into) const { into = text_at(column); }
+  void get(int column, Strings& into) const { into = words(text_at(column), kListSeparator); }
+  void get(int column, Status& into) const { into = status_named(text_at(column)); }
 
   sqlite3* database_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
@@ -61,7 +73,7 @@ class Statement {
 
 class Database {
  public:
-  /// A file, which is made if need be, or ":memory:".
+  /// `path` is a file, which is created if need be, or ":memory:".
   explicit Database(const std::string& path);
 
   void execute(const std::string& sql) const;

@@ -5,8 +5,8 @@
 namespace heddle::history {
 namespace {
 
-/// `id` as `job` sees it. Each leg of a call has jobs with the same ids, whose names tell them
-/// apart.
+/// Returns a key for the job that `job` knows as `id`. Each matrix leg of a workflow call has jobs
+/// with the same ids, and only their names tell them apart.
 std::string scoped_key(const JobAdded& job, std::string_view id) {
   std::size_t end = 0;
   for (auto depth = std::ranges::count(id, '/'); depth > 0 && end != std::string::npos; --depth)

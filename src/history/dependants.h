@@ -8,12 +8,12 @@
 
 namespace heddle::history {
 
-/// Follows `needs` from some jobs of a run to all that depend on them, also through called
-/// workflows. Jobs come in the order in which they were added.
+/// Follows `needs` from some root jobs of a run to all jobs that depend on them, also through
+/// called workflows. Pass the jobs in the order in which the run added them.
 class Dependants {
  public:
   void add(const JobAdded& job) { add(job, job.name); }
-  /// If the job needs one of them it becomes one, and this gives the name of the job at the root.
+  /// If `job` needs a root or a dependant, notes it as a dependant and returns the root's name.
   std::optional<std::string> spread_to(const JobAdded& job);
 
  private:

@@ -16,7 +16,7 @@ struct RunDigest {
   double seconds = 0;
   std::string event;
   std::string ref;
-  /// HEAD, if `uncommitted`.
+  /// The commit that ran, or HEAD if the run had uncommitted changes.
   std::string commit;
   bool uncommitted = false;
   std::string subject;
@@ -53,9 +53,9 @@ struct RunDigest {
 
 struct Figure {
   protocol::Measurement measured;
-  /// It had no caveat.
+  /// The figure had no caveat.
   bool is_sound = true;
-  /// As `results::PastFigure::change`.
+  /// The same value as in `results::PastFigure::change`.
   std::string change;
 
   static void fields(auto& self, auto&& field) {
@@ -65,17 +65,17 @@ struct Figure {
   }
 };
 
-/// Of a job that ran to its end.
+/// What the index keeps of a job that ran to its end.
 struct JobDigest {
   int run = 0;
   int job = 0;
   bool succeeded = false;
-  /// Without the time that it waited.
+  /// The job's duration, without the time that it waited.
   double seconds = 0;
   bool has_failed_tests = false;
   Strings fingerprints;
   std::vector<Figure> figures;
-  /// As `sources_of`.
+  /// The value of `sources_of` for the job's run.
   std::string commit;
 
   static void fields(auto& self, auto&& field) {
@@ -93,27 +93,27 @@ struct JobDigest {
 [[nodiscard]] RunDigest digest_of(const RunView& view);
 [[nodiscard]] JobDigest digest_of(const RunView& view, int job);
 
-/// The ref whose history the run is part of. Empty if there is none, as for a pull request.
+/// Returns the ref whose history the run belongs to, or an empty string, as for a pull request.
 [[nodiscard]] std::string branch_of(const RunStarted& run);
-/// The same in runs of the same sources. Empty if that cannot be told.
+/// Returns the commit that holds the run's sources, or an empty string if no commit does.
 [[nodiscard]] std::string sources_of(const RunStarted& run);
 
-/// What tells one job, or matrix leg, in every run.
+/// Identifies one job, or matrix leg, across runs.
 struct JobKey {
-  /// Its file, id and name. These outlast a change to a matrix value that the name leaves out,
-  /// such as a toolkit's version, so they decide alone where no other leg has them too.
+  /// The job's file, id and name. They outlast a change to a matrix value that the name leaves out,
+  /// such as a toolkit's version, so they decide alone unless another leg has them too.
   std::string name;
-  /// Its workflow and all its matrix values.
+  /// The job's workflow and all its matrix values.
   std::string leg;
   /// Another job of the run has the same `name`.
   bool has_namesake = false;
-  /// Or `--matrix` may have left such a job out.
+  /// Another job has the same `name`, or `--matrix` may have left such a job out.
   bool may_have_namesake = false;
 };
 
 [[nodiscard]] JobKey key_of(const RunView& view, const JobRow& job);
 
-/// Figures are compared only if this is the same: "H100", "2 x MI300X", "the CPU of lab".
+/// Returns "H100", "2 x MI300X" or "the CPU of lab". Only figures of equal hardware are compared.
 [[nodiscard]] std::string hardware_of(const RunView& view, const JobRow& job);
 
 }  // namespace heddle::history

@@ -50,7 +50,7 @@ void apply_gates(const JobResults& results, const Strings& fail_on, JobJudged& j
   if (results.tests.empty() && empty_runs == 0 && has(fail_on, "test"))
     judged.failures.emplace_back("no test was read (fail-on: test)");
 
-  // Without a run of the base branch, nothing vouches for a finding.
+  // Without a run of the base branch, every finding counts as new.
   fail("new",
        count_findings(results,
                       [](const FindingRow& row) {

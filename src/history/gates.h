@@ -4,8 +4,8 @@
 
 namespace heddle::history {
 
-/// Adds to `judged` why the values of `fail-on` fail a job with these results, and a note for each
-/// that had nothing to look at.
+/// Adds to `judged` why the gates in `fail_on` fail a job with these results, and a note for each
+/// gate that had nothing to judge.
 void apply_gates(const JobResults& results, const Strings& fail_on, JobJudged& judged);
 
 }  // namespace heddle::history

@@ -46,7 +46,8 @@ int weight_of(const protocol::TestCase& test) {
   return test.status == "passed" ? 1 : 0;
 }
 
-/// Consoles only count some tests. Those that another source has named are not added again.
+/// A tool's console output only counts some tests. Adds a row for each of those tests, unless
+/// another source has named it.
 void add_unnamed_tests(const JobRow& job, std::vector<TestRow>& rows) {
   struct Tally {
     std::size_t unnamed = 0;
@@ -83,7 +84,7 @@ void add_unnamed_tests(const JobRow& job, std::vector<TestRow>& rows) {
   }
 }
 
-// By name alone, since CTest and the test program that it starts both tell of a test.
+// Tests are merged by name alone, since CTest and the program that it starts both report a test.
 std::vector<TestRow> fold_tests(const JobRow& job) {
   std::vector<TestRow> rows;
   std::size_t most = 0;
@@ -157,14 +158,14 @@ std::vector<Comparison> fold_benchmarks(const JobRow& job) {
         figures.emplace_back();
       }
       auto& known = figures[entry->second];
-      const auto twin = std::ranges::find_if(known, [&](const Figure& figure) {
+      const auto duplicate = std::ranges::find_if(known, [&](const Figure& figure) {
         return figure.row->read.source != row.read.source &&
                is_same_figure(each.tool, figure.value, each.value);
       });
-      if (twin == known.end()) {
+      if (duplicate == known.end()) {
         known.push_back({each.value, &row});
-      } else if (twin->row->step) {
-        twin->value = each.value;
+      } else if (duplicate->row->step) {
+        duplicate->value = each.value;
       }
     }
   }

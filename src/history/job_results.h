@@ -10,14 +10,14 @@ namespace heddle::history {
 struct FindingRow {
   protocol::Finding finding;
   std::string fingerprint;
-  /// "new" or "known"; empty without a run of the base branch.
+  /// "new" or "known". The age is empty without a run of the base branch.
   std::string age;
-  /// The file, or the name of the step, where it was first seen.
+  /// The file, or the name of the step, where the finding was first seen.
   std::string source;
 };
 
 struct TestRow {
-  /// Of a test that ran several times, a failed run if there is one.
+  /// For a test that ran several times, this is a failed run if there is one.
   protocol::TestCase test;
   bool flaky = false;
   std::string source;
@@ -28,16 +28,16 @@ struct TestCounts {
   std::size_t failed = 0;
   std::size_t skipped = 0;
   std::size_t unsupported = 0;
-  /// These are among the passed or the failed too.
+  /// Flaky tests also count as passed or failed.
   std::size_t flaky = 0;
 
-  /// "12 passed, 1 failed, 1 flaky"; empty without tests.
+  /// Returns "12 passed, 1 failed, 1 flaky", or an empty string without tests.
   [[nodiscard]] std::string describe() const;
 };
 
 /// A job's results, each once however many of its steps, files and artifacts held it.
 struct JobResults {
-  /// Errors before warnings, and the new before the known.
+  /// Errors come before warnings, and new findings before known ones.
   std::vector<FindingRow> findings;
   std::vector<TestRow> tests;
   TestCounts counts;
@@ -50,7 +50,7 @@ struct JobResults {
 [[nodiscard]] JobResults results_of(const JobRow& job);
 [[nodiscard]] std::size_t count_findings(const JobRow& job);
 
-/// "src/scan.cu:34", or as much of that as is known.
+/// Returns "src/scan.cu:34", or as much of that as is known.
 [[nodiscard]] std::string place_of(const protocol::Finding& finding);
 
 }  // namespace heddle::history

@@ -5,8 +5,8 @@
 
 #include "history/comparisons.h"
 #include "history/gates.h"
-#include "history/rewritten_commits.h"
 #include "results/benchmarks/regression.h"
+#include "support/git/git.h"
 
 namespace heddle::history {
 namespace {
@@ -14,8 +14,25 @@ namespace {
 /// How far back a finding counts as known, if the base branch's job keeps failing.
 constexpr std::size_t kFailedBaseCommits = 5;
 constexpr std::size_t kRunsOfCommit = 10;
-/// More than are used, since some figures may have caveats.
+/// More commits are read than are used, since some figures may have caveats.
 constexpr std::size_t kCommitsWithFigures = results::kMostHistory * 3 / 2;
+
+/// Returns the `commits` that have left the base branch of `run` through an amend, a rebase or a
+/// reset. A commit that git does not know is not among them.
+Strings rewritten_commits(const Strings& commits, const RunStarted& run) {
+  if (commits.empty() || run.base_commit().empty()) return {};
+  // The second option keeps a partial clone from fetching a commit that it lacks.
+  Strings arguments = {"rev-list", "--ignore-missing", "--missing=allow-any"};
+  arguments.insert(arguments.end(), commits.begin(), commits.end());
+  const auto branch = without_prefix(run.base, "refs/heads/");
+  arguments.insert(arguments.end(),
+                   {"--not", run.base_commit(), run.base, cat("--remotes=*/", branch), "--"});
+  try {
+    return words(git::Git(run.root).attempt(std::move(arguments)).out, "\n");
+  } catch (const Error&) {
+    return {};  // the folder is gone, or there is no git
+  }
+}
 
 class Judge {
  public:
@@ -157,7 +174,8 @@ class Judge {
 
 std::optional<JobJudged> judge(const RunView& view, const JobRow& job, bool succeeded,
                                const Strings& fail_on, Index& index) {
-  // Most jobs have no results, and must not pay for the history. Runs that have are in the index.
+  // Most jobs have no results, and must not pay for a refresh. Runs with results are indexed
+  // anyway.
   const bool is_plain = job.results.empty() && fail_on.empty();
   if (is_plain && (!succeeded || !index.has_file())) return std::nullopt;
   if (!is_plain) index.refresh();

@@ -7,8 +7,8 @@
 
 #include "support/base/text.h"
 
-// What earlier runs say about a job's results. It is in the journal, so that a report stays the
-// same when those runs are gone.
+// What earlier runs say about a job's results. The judgement is in the journal, so that a report
+// stays the same when those runs are gone.
 namespace heddle::history {
 
 /// One benchmark against its baseline.
@@ -16,14 +16,15 @@ struct Comparison {
   std::string tool;
   std::string name;
   std::string unit;
-  /// Null if it is missing.
+  /// The value is null if the benchmark is missing from this run.
   std::optional<double> value;
-  /// Null if it is new.
+  /// The baseline is null if the benchmark is new.
   std::optional<double> baseline;
   /// "regression", "improvement", "unchanged", "new", "missing", or "not-judged" for a unit of
   /// which it is not known whether higher is better.
   std::string verdict;
-  /// "spread" between runs, or "fixed" with too little history; empty without a verdict of either.
+  /// How the tolerance was found: "spread" between runs, or "fixed" with too little history. The
+  /// rule is empty if the benchmark was not compared.
   std::string rule;
   /// The largest change for the worse that counts as unchanged, as a fraction of `baseline`.
   double tolerance = 0;
@@ -51,10 +52,10 @@ struct Comparison {
   }
 };
 
-/// Only a job that has results, or had them on the base branch, or has `fail-on`, has one.
+/// A job has this record if it has results, had them on the base branch, or has `fail-on`.
 struct JobJudged {
   static constexpr std::string_view kType = "job-judged";
-  /// What its figures are compared on: "H100", or for a job without a GPU "the CPU of lab".
+  /// The hardware that figures are compared on: "H100", or without a GPU "the CPU of lab".
   std::string hardware;
   /// The base branch's latest run of this job; 0 if there is none, and no finding is new or known.
   int base_run = 0;
@@ -63,7 +64,7 @@ struct JobJudged {
   /// The names of the tests that have both passed and failed on this commit.
   Strings flaky;
   std::vector<Comparison> benchmarks;
-  /// Sentences on how it was judged, such as that the history was too short.
+  /// Sentences on how the job was judged, such as that the history was too short.
   Strings notes;
   /// Sentences on why `fail-on` fails the job.
   Strings failures;

@@ -1,6 +1,5 @@
 #include "history/past_runs.h"
 
-#include <algorithm>
 #include <array>
 #include <functional>
 
@@ -30,13 +29,11 @@ int PastRuns::find(const std::string& typed) const {
   if (runs.empty())
     throw InvalidInput(
         cat(root, " has had no run; start one with heddle run, or change folder with -C"));
-  const auto found = std::ranges::find_if(runs, [&](int run) { return cat(run) == typed; });
-  if (!typed.empty() && found == runs.end())
-    throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", runs[0]));
-  if (!typed.empty()) return *found;
-  const auto own = std::ranges::find_if(
-      runs, [&](int run) { return !is_of_other_worktree(folder_of(run), root); });
-  return own == runs.end() ? runs[0] : *own;
+  for (const int run : runs) {
+    if (typed.empty() ? !is_of_other_worktree(folder_of(run), root) : cat(run) == typed) return run;
+  }
+  if (typed.empty()) return runs[0];
+  throw InvalidInput(cat("there is no run ", quote(typed), "; the latest is ", runs[0]));
 }
 
 RunView PastRuns::load(int run) const {

@@ -14,7 +14,7 @@ namespace heddle::isolation {
     const IsolatedJob& job, JobContainers& containers,
     const std::optional<ContainerSpec>& container);
 
-/// Returns whether the job gets the sandbox whatever its expressions come to.
+/// Returns whether the job gets the sandbox, however its expressions evaluate.
 [[nodiscard]] bool is_surely_sandboxed(const protocol::JobSpec& spec);
 
 [[nodiscard]] std::unique_ptr<Isolation> make_no_isolation(const IsolatedJob& job,

@@ -22,7 +22,7 @@ class NoIsolation final : public Isolation {
   [[nodiscard]] StartedSteps start(const std::vector<ContainerSpec>& services) override {
     auto environment = job_.host_environment();
     environment.tool_cache = job_.make_tool_cache(name_of(protocol::IsolationKind::none));
-    // An unconfined CUDA program has missing files made.
+    // An unconfined CUDA program has the driver create missing device files.
     std::erase_if(environment.gpu_files, std::not_fn(exists));
     environment.containers = containers_.start_services(services);
     auto command = own_command("steps");
@@ -32,7 +32,7 @@ class NoIsolation final : public Isolation {
   }
 
   [[noreturn]] void throw_start_failure(const std::string& message) const override {
-    throw Error(steps_.with_complaints(message));
+    throw Error(steps_.with_errors(message));
   }
 
   [[nodiscard]] protocol::GpuGrant grant() const override { return job_.gpus.grant(); }

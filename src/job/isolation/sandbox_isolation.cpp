@@ -4,7 +4,6 @@
 #include "job/isolation/choose_isolation.h"
 #include "job/isolation/common/isolation_unavailable.h"
 #include "job/isolation/gpus/devices.h"
-#include "job/isolation/gpus/gpu_obstacles.h"
 #include "job/isolation/gpus/mps.h"
 #include "job/isolation/sandbox/driver_files.h"
 #include "job/isolation/sandbox/home_tools.h"
@@ -60,9 +59,9 @@ class SandboxIsolation final : public Isolation {
   }
 
   [[noreturn]] void throw_start_failure(const std::string& message) const override {
-    if (const auto said = steps_.complaints(); said.starts_with("bwrap"))
+    if (const auto said = steps_.errors(); said.starts_with("bwrap"))
       throw IsolationUnavailable(diagnose_sandbox(said).message(job_.policy()));
-    throw Error(steps_.with_complaints(message));
+    throw Error(steps_.with_errors(message));
   }
 
   [[nodiscard]] protocol::GpuGrant grant() const override {
@@ -101,7 +100,7 @@ class SandboxIsolation final : public Isolation {
   [[nodiscard]] Command command() {
     const auto& workspace = job_.workspace;
     make_directories(workspace.home());
-    furnish_home(workspace.home(), inherited_environment());
+    prepare_home(workspace.home(), inherited_environment());
     Sandbox sandbox{.hidden = job_.spec.isolation.hidden,
                     .secret_files = job_.spec.isolation.secret_files,
                     .home = workspace.home(),
@@ -126,7 +125,7 @@ class SandboxIsolation final : public Isolation {
   const IsolatedJob& job_;
   JobContainers& containers_;
   std::string tool_cache_;
-  /// Only a job that is denied the host's network has this one.
+  /// Only a job that is denied the host's network has a network of its own.
   std::optional<SandboxNetwork> network_;
   StepsChild steps_;
 };

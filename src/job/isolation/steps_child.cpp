@@ -16,7 +16,7 @@ void StepsChild::start(Command command, const std::string& job_token) {
   auto store = SocketPair::open();
   command.directory = "/";
   command.environment["HEDDLE_JOB"] = job_token;
-  pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), complaints_.fd()},
+  pid_ = spawn(command, {channel.theirs.get(), store.theirs.get(), errors_.fd()},
                Grouping::own_session);
   channel_ = std::move(channel.ours);
   store_ = std::move(store.ours);
@@ -26,8 +26,8 @@ StartedSteps StepsChild::hand_over(protocol::StepEnvironment environment) {
   return {std::move(channel_), std::move(store_), std::move(environment)};
 }
 
-std::string StepsChild::with_complaints(const std::string& message) const {
-  const auto said = complaints();
+std::string StepsChild::with_errors(const std::string& message) const {
+  const auto said = errors();
   return cat(message, said.empty() ? "" : "; ", printable(trim(said)));
 }
 

@@ -16,12 +16,12 @@ class StepsChild {
 
   [[nodiscard]] bool is_started() const { return pid_ != 0; }
   void start(Command command, const std::string& job_token);
-  /// Hands the sockets to the caller.
+  /// Moves the sockets to the caller.
   [[nodiscard]] StartedSteps hand_over(protocol::StepEnvironment environment);
   /// Returns what the child has written to its standard error.
-  [[nodiscard]] std::string complaints() const { return complaints_.content(); }
-  /// Returns `message` with the child's complaints added.
-  [[nodiscard]] std::string with_complaints(const std::string& message) const;
+  [[nodiscard]] std::string errors() const { return errors_.content(); }
+  /// Returns `message` with the child's errors added.
+  [[nodiscard]] std::string with_errors(const std::string& message) const;
   /// See `Isolation::stop`.
   bool stop(StepsEnd end);
 
@@ -29,7 +29,7 @@ class StepsChild {
   pid_t pid_ = 0;
   Fd channel_;
   Fd store_;
-  MemoryFile complaints_;
+  MemoryFile errors_;
 };
 
 }  // namespace heddle::isolation

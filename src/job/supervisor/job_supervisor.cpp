@@ -6,7 +6,7 @@
 #include "job/disk/disk_space.h"
 #include "job/isolation/choose_isolation.h"
 #include "job/isolation/common/isolation_unavailable.h"
-#include "job/isolation/gpus/gpu_obstacles.h"
+#include "job/isolation/sandbox/driver_files.h"
 #include "job/log/stopped.h"
 #include "job/supervisor/checkout.h"
 #include "job/supervisor/coordinator_client.h"

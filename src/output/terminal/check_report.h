@@ -17,9 +17,9 @@ struct CheckReport {
 
   [[nodiscard]] std::string text(const Palette& paint) const;
   [[nodiscard]] std::string json() const;
-  /// SARIF 2.1.0. `version` is heddle's.
+  /// Returns SARIF 2.1.0. `version` is heddle's.
   [[nodiscard]] std::string sarif(std::string_view version) const;
-  /// Workflow commands, which GitHub shows as annotations.
+  /// Returns workflow commands, which GitHub shows as annotations.
   [[nodiscard]] std::string github() const;
 };
 

@@ -23,18 +23,18 @@ class Console {
   void write(std::string_view text);
   void flush();
 
-  /// As `write`, for heddle's own words, which are folded to fit a terminal.
+  /// Writes one of heddle's own messages, folded to fit a terminal.
   void say(std::string_view text);
 
-  /// From now on these are kept below the output, until `drop_footer`.
+  /// Keeps `rows` below the output until `drop_footer`.
   void keep_footer(Footer::Rows rows) { footer_.emplace(fd_, std::move(rows)); }
   void drop_footer();
-  /// Leaves the screen to someone else, and gathers the output until it has the screen again.
+  /// Leaves the screen to a debug shell, and buffers the output until `release`.
   void hold();
   void release();
 
   [[nodiscard]] const Palette& palette() const { return paint_; }
-  /// Whether the reader has gone, as when the output is piped into `head`.
+  /// Returns whether the reader has gone, as when the output is piped into `head`.
   [[nodiscard]] bool closed() const { return closed_; }
 
  private:
@@ -43,7 +43,7 @@ class Console {
   void send(std::string_view bytes);
   void show_conclusion(int job);
   void show_instance(const std::string& name, std::string_view state);
-  /// False if the line has no mark that is known.
+  /// Shows a line such as "##[group]Build". Returns false if the mark is unknown.
   bool show_marked(int job, std::string_view text);
 
   int fd_;

@@ -11,7 +11,7 @@
 namespace heddle::output {
 namespace {
 
-/// What further lines start with: spaces, and the upright strokes of a graph.
+/// Returns what continuation lines start with: spaces, and the vertical lines of a graph.
 std::string margin_of(std::string_view plain, std::size_t width) {
   constexpr std::string_view kStroke = "│";
   std::string blanked;

@@ -11,10 +11,10 @@ namespace heddle::output {
 /// stays whole, so that it can be copied; so does everything if `width` is 0.
 [[nodiscard]] std::string folded(std::string_view text, std::size_t width);
 
-/// Folded to the width of `fd`, if that is a terminal.
+/// Folds `text` to the width of `fd`, if that is a terminal.
 [[nodiscard]] std::string folded_for(int fd, std::string_view text);
 
-/// As `print`, for text that people read.
+/// Prints text that people read, folded to the width of standard output.
 void print_folded(std::string_view text);
 
 }  // namespace heddle::output

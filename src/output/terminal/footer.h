@@ -13,7 +13,7 @@ struct ScreenSize {
   int rows = 0;
   int columns = 0;
 
-  /// Zeros if `fd` is no terminal, or this process is in its background.
+  /// Returns zeros if `fd` is no terminal, or this process is in its background.
   [[nodiscard]] static ScreenSize of(int fd);
 };
 
@@ -21,15 +21,16 @@ struct ScreenSize {
 /// top, so that no change of the window's size can make it erase anything else.
 class Footer {
  public:
-  /// Gives rows that fit into a screen of that size.
+  /// Returns rows that fit into a screen of that size.
   using Rows = std::function<Strings(ScreenSize)>;
   static constexpr double kRedrawSeconds = 0.1;
 
   Footer(int fd, Rows rows) : fd_(fd), make_rows_(std::move(rows)) {}
 
-  /// What to write instead of `text`. An unfinished line is part of the footer until it ends.
+  /// Returns `text` with the footer redrawn. An unfinished line is part of the footer until it
+  /// ends.
   [[nodiscard]] std::string around(std::string_view text);
-  /// What takes it off the screen, until the next `around`.
+  /// Returns the bytes that take the footer off the screen, until the next `around`.
   [[nodiscard]] std::string removal();
 
  private:

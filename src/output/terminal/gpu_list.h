@@ -8,7 +8,7 @@
 
 namespace heddle::output {
 
-/// A table, with each GPU's holder, queue and fault under its row.
+/// Returns a table of GPUs, with each GPU's holder, queue and fault under its row.
 [[nodiscard]] std::string gpu_table(const std::vector<lease::GpuStatus>& gpus,
                                     const Palette& paint);
 

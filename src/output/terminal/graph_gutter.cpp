@@ -10,12 +10,11 @@
 namespace heddle::output {
 namespace {
 
-/// Each group has a vertical line, a repository queue, from its first row down to the last row that
+/// Each group has a lane, which is a vertical line from its first row down to the last row that
 /// needs it. A row is joined sideways to the lanes of its needs.
-class RepositoryQueues {
+class Lanes {
  public:
-  RepositoryQueues(const std::vector<std::vector<std::size_t>>& needs,
-                   const std::vector<std::string>& group)
+  Lanes(const std::vector<std::vector<std::size_t>>& needs, const std::vector<std::string>& group)
       : needs_(needs), group_(group) {
     for (std::size_t row = 0; row < needs.size(); ++row) {
       last_row_[group[row]] = std::max(last_row_[group[row]], row);
@@ -24,29 +23,29 @@ class RepositoryQueues {
   }
 
   GutterRow draw(std::size_t row) {
-    const bool first_leg = std::ranges::find(queues_, group_[row]) == queues_.end();
+    const bool first_leg = std::ranges::find(lanes_, group_[row]) == lanes_.end();
     std::set<std::size_t> joined;
-    for (const auto need : needs_[row]) joined.insert(queue_of(group_[need]));
-    const auto own = first_leg ? take_queue(row, joined) : queue_of(group_[row]);
+    for (const auto need : needs_[row]) joined.insert(lane_of(group_[need]));
+    const auto own = first_leg ? take_lane(row, joined) : lane_of(group_[row]);
     joined.insert(own);
 
     GutterRow drawn;
-    for (std::size_t lane = 0; lane < queues_.size(); ++lane) {
-      const bool ends = !queues_[lane].empty() && last_row_[queues_[lane]] <= row;
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+      const bool ends = !lanes_[lane].empty() && last_row_[lanes_[lane]] <= row;
       const bool left = lane > *joined.begin() && lane <= *joined.rbegin();
       const bool right = lane >= *joined.begin() && lane < *joined.rbegin();
       if (lane == own) {
         drawn.at_node += "●";
       } else if (joined.contains(lane)) {
         drawn.at_node += junction(left, right, ends);
-      } else if (queues_[lane].empty()) {
+      } else if (lanes_[lane].empty()) {
         drawn.at_node += right ? "─" : " ";
       } else {
         drawn.at_node += "│";
       }
       drawn.at_node += right ? "─" : " ";
-      if (ends) queues_[lane].clear();
-      drawn.below += queues_[lane].empty() ? "  " : "│ ";
+      if (ends) lanes_[lane].clear();
+      drawn.below += lanes_[lane].empty() ? "  " : "│ ";
     }
     return drawn;
   }
@@ -58,25 +57,25 @@ class RepositoryQueues {
     return ends ? "╰" : "├";
   }
 
-  [[nodiscard]] std::size_t queue_of(const std::string& group) const {
-    return static_cast<std::size_t>(std::ranges::find(queues_, group) - queues_.begin());
+  [[nodiscard]] std::size_t lane_of(const std::string& group) const {
+    return static_cast<std::size_t>(std::ranges::find(lanes_, group) - lanes_.begin());
   }
 
-  /// That of a need which ends here, or else a free one.
-  std::size_t take_queue(std::size_t row, const std::set<std::size_t>& joined) {
+  /// Gives the row's group the lane of a need that ends at this row, or else a free lane.
+  std::size_t take_lane(std::size_t row, const std::set<std::size_t>& joined) {
     const auto ending = std::ranges::find_if(
-        joined, [&](std::size_t lane) { return last_row_[queues_[lane]] == row; });
-    const auto lane = ending == joined.end() ? queue_of("") : *ending;
-    queues_.resize(std::max(queues_.size(), lane + 1));
-    queues_[lane] = group_[row];
+        joined, [&](std::size_t lane) { return last_row_[lanes_[lane]] == row; });
+    const auto lane = ending == joined.end() ? lane_of("") : *ending;
+    lanes_.resize(std::max(lanes_.size(), lane + 1));
+    lanes_[lane] = group_[row];
     return lane;
   }
 
   const std::vector<std::vector<std::size_t>>& needs_;
   const std::vector<std::string>& group_;
   std::map<std::string, std::size_t> last_row_;
-  /// The group in each repository queue; empty if it is free.
-  std::vector<std::string> queues_;
+  /// The group in each lane, or an empty string for a free lane.
+  std::vector<std::string> lanes_;
 };
 
 }  // namespace
@@ -89,7 +88,7 @@ std::vector<GutterRow> draw_gutter(const std::vector<std::vector<std::size_t>>& 
   for (std::size_t row = 0; row < needs.size(); ++row) {
     if (!seen.insert(group[row]).second) drawn_needs[row].clear();
   }
-  RepositoryQueues lanes(drawn_needs, group);
+  Lanes lanes(drawn_needs, group);
   std::vector<GutterRow> rows;
   rows.reserve(needs.size());
   for (std::size_t row = 0; row < needs.size(); ++row) rows.push_back(lanes.draw(row));

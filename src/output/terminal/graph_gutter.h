@@ -8,7 +8,7 @@ namespace heddle::output {
 
 /// One job's share of a graph that is drawn down the left margin, as `git log --graph` does.
 struct GutterRow {
-  /// For the job's own line, and for any lines under it. All have the same width.
+  /// The graph beside the job's own line, and beside any lines under it. All have the same width.
   std::string at_node;
   std::string below;
 };

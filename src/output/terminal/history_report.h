@@ -10,7 +10,7 @@
 // What `runs`, `show --json` and `bench compare --json` print.
 namespace heddle::output {
 
-/// "just now", "5 minutes ago".
+/// Returns a text such as "just now" or "5 minutes ago".
 [[nodiscard]] std::string age_of(double time);
 
 [[nodiscard]] std::string runs_as_table(const std::vector<history::RunDigest>& runs,
@@ -19,7 +19,7 @@ namespace heddle::output {
 
 [[nodiscard]] std::string run_as_json(const history::RunView& view, const std::string& run_folder);
 
-/// Each with the title of its job, or an empty one.
+/// Each judgement comes with the title of its job, which may be empty.
 [[nodiscard]] std::string comparisons_as_json(
     const std::vector<std::pair<std::string, history::JobJudged>>& jobs);
 

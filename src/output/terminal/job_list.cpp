@@ -8,7 +8,7 @@
 namespace heddle::output {
 namespace {
 
-/// For each job, the length of its longest chain of needs.
+/// Returns, for each job, the length of its longest chain of needs.
 std::vector<std::size_t> stages_of(const workflow::Workflow& workflow) {
   std::vector<std::size_t> stages(workflow.jobs.size());
   for (bool changed = true; std::exchange(changed, false);) {

@@ -7,7 +7,7 @@
 
 namespace heddle::output {
 
-/// The jobs of `workflows` as written, one row each: a table, or JSON.
+/// Lists the jobs of `workflows` as they are written, as a table or as JSON.
 [[nodiscard]] std::string list_jobs(const std::vector<workflow::WorkflowPtr>& workflows, bool json);
 
 }  // namespace heddle::output

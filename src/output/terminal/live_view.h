@@ -10,7 +10,7 @@
 
 namespace heddle::output {
 
-/// A row for each job that is not over. It adds to a run's records what no journal keeps.
+/// Shows a row for each job that is not over, from the run's records and what no journal keeps.
 struct LiveView {
   /// A job as it is written, before the run has come to it.
   struct Upcoming {
@@ -20,9 +20,9 @@ struct LiveView {
   };
 
   std::vector<Upcoming> upcoming;
-  /// By job: a transfer, or before it has started what it waits for.
+  /// Each job's current transfer or, before the job has started, what it waits for.
   std::map<int, protocol::Progress> activities;
-  /// By job: how long it usually takes.
+  /// How long each job usually takes.
   std::map<int, double> estimates;
 
   /// `time` is the present, in seconds since 1970.

@@ -1,7 +1,6 @@
 #include "output/terminal/output_relay.h"
 
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/terminal/queued_output.h"
@@ -11,10 +10,7 @@ namespace heddle::output {
 namespace {
 
 Pipe relay_pipe_for(int fd) {
-  struct stat status{};
-  const bool is_stream =
-      ::fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-  return is_stream ? Pipe::open() : Pipe();
+  return is_pipe_or_socket(fd) ? Pipe::open() : Pipe();
 }
 
 // When the reader has gone, the command must find its own pipe broken, as in `yes | head`.

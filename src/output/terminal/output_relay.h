@@ -14,18 +14,17 @@ class OutputRelay {
  public:
   OutputRelay();
 
-  /// For starting the command, after which `close_commands_ends` must be called.
+  /// Returns the command's descriptors. Call `close_commands_ends` once the command has started.
   [[nodiscard]] Stdio stdio() const;
   void close_commands_ends();
 
-  /// Readable when there is something to `pass_on`.
+  /// Returns descriptors that are readable when there is something to `pass_on`.
   [[nodiscard]] std::vector<int> descriptors() const;
   /// Passes on what the pipes hold now, and does not wait for more.
   void pass_on();
 
  private:
-  /// For standard output and standard error. Where both have one reader, the first is used for
-  /// both.
+  /// The pipes for standard output and standard error. If both have one reader, both use the first.
   std::array<Pipe, 2> pipes_;
   bool have_one_reader_;
 };

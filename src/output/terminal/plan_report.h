@@ -11,7 +11,7 @@ namespace heddle::output {
 /// A command that would run jobs which the user's own does not.
 struct Suggestion {
   std::string file;
-  /// Their ids; none if the command is for the workflow as a whole.
+  /// The ids of those jobs, or none if the command is for the workflow as a whole.
   Strings jobs;
   std::string command;
 };
@@ -22,7 +22,7 @@ struct PlanReport {
   std::vector<plan::WorkflowForecast> workflows;
   std::vector<Suggestion> suggestions;
 
-  /// With the graph drawn beside the jobs.
+  /// Returns the plan with its graph drawn beside the jobs.
   [[nodiscard]] std::string text(const Palette& paint) const;
   [[nodiscard]] std::string json() const;
   [[nodiscard]] std::string mermaid() const;
@@ -30,10 +30,5 @@ struct PlanReport {
 
 [[nodiscard]] std::string show_suggestions(const std::vector<Suggestion>& suggestions,
                                            const Palette& paint);
-
-/// For each job, the positions of those that it needs: every leg of a matrix, and the last jobs
-/// of a called workflow.
-[[nodiscard]] std::vector<std::vector<std::size_t>> find_edges(
-    const std::vector<plan::JobForecast>& jobs);
 
 }  // namespace heddle::output

@@ -22,7 +22,7 @@ class List {
   List(Detail detail, std::string_view indent, const Palette& paint)
       : room_(detail.most), indent_(indent), paint_(paint) {}
 
-  /// False if there was no room for it.
+  /// Returns false if the list has no room for the item.
   bool add(Tone tone, std::string_view label, std::string_view text) {
     if (++count_ > room_) return false;
     items_ += cat(indent_, "  ", paint_(tone, label), ' ', text, '\n');

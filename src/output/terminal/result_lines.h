@@ -12,9 +12,9 @@
 namespace heddle::output {
 
 struct Detail {
-  /// Of each list.
+  /// The most items to show of each list.
   std::size_t most = 0;
-  /// Stacks, and the benchmarks that need no attention.
+  /// Stacks are shown, and so are the benchmarks that need no attention.
   bool in_depth = false;
 };
 

@@ -11,7 +11,7 @@ namespace heddle::output {
 /// A `line` or `column` of 0 is not known.
 [[nodiscard]] expr::Object sarif_location(std::string_view file, int line, int column);
 
-/// A log of one run of heddle, which has the members of `more` too.
+/// Returns a log with one SARIF run, which also has the members of `more`.
 [[nodiscard]] std::string sarif_log(std::string_view version, expr::Array rules,
                                     expr::Array results, const expr::Object& more = {});
 

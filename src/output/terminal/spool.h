@@ -12,10 +12,10 @@ namespace heddle::output {
 /// that has no name.
 class Spool {
  public:
-  /// `folder` is where that file is made, when it is needed.
+  /// `folder` is where the file is made, when it is needed.
   explicit Spool(std::string folder) : folder_(std::move(folder)) {}
 
-  /// False, with nothing added, if there is no room in memory or on the disk.
+  /// Returns false, and adds nothing, if there is no room in memory or on the disk.
   [[nodiscard]] bool push(std::string_view bytes);
   /// Removes and returns the oldest bytes. Throws `Error` if the file cannot be read.
   [[nodiscard]] std::string pop();
@@ -25,7 +25,7 @@ class Spool {
   [[nodiscard]] bool append_to_file(std::string_view bytes);
 
   std::string folder_;
-  /// It is older than all that is in the file.
+  /// The bytes in memory are older than all that are in the file.
   std::string memory_;
   Fd file_;
   std::size_t begin_ = 0;

@@ -44,7 +44,7 @@ std::string explain_failure(const history::JobRow& job, const std::string& log,
   return out;
 }
 
-std::string remark(const history::JobRow& job) {
+std::string conclusion_remark(const history::JobRow& job) {
   if (!job.concluded) return {};
   const auto tolerated = std::ranges::count_if(job.steps, [](const history::StepRow& step) {
     return step.finished && step.finished->outcome != step.finished->conclusion &&
@@ -214,7 +214,7 @@ std::string remarks(const history::JobRow& job) {
         cat("held ", count_of(count, "GPU"), held > 0 ? " for " + format_duration(held) : ""));
     if (job.lease->shared) parts.emplace_back("shared GPU, so timings are not comparable");
   }
-  if (auto text = remark(job); !text.empty()) parts.push_back(std::move(text));
+  if (auto text = conclusion_remark(job); !text.empty()) parts.push_back(std::move(text));
   return join(parts, "; ");
 }
 

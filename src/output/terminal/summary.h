@@ -7,20 +7,20 @@
 
 namespace heddle::output {
 
-/// Each job's result and time, and for a failure its step, place and last lines of output, which
-/// are read from the logs in `run_folder`.
+/// Lists each job's result and time, and for a failure its step, location and last lines of output,
+/// which are read from the logs in `run_folder`.
 [[nodiscard]] std::string summarize(const history::RunView& view, const std::string& run_folder,
                                     const Palette& paint);
 
-/// The same with every step and every result, for `heddle show`.
+/// Returns the summary with every step and every result, for `heddle show`.
 [[nodiscard]] std::string describe_in_full(const history::RunView& view,
                                            const std::string& run_folder, const Palette& paint);
 
-/// Whether the step is why its job did not succeed.
+/// Returns whether the step is why its job did not succeed.
 [[nodiscard]] bool went_wrong(const history::StepRow& step, const history::JobRow& job);
-/// What it printed last before it failed, as plain text. `log` is the path of its job's log.
+/// Returns what the step printed last before it failed, as plain text. `log` is the log's path.
 [[nodiscard]] Strings last_lines(const std::string& log, const history::StepRow& step);
-/// Where the job ran, what it held and waited for, and why it did not run.
+/// Returns where the job ran, what it held and waited for, and why it did not run.
 [[nodiscard]] std::string remarks(const history::JobRow& job);
 
 }  // namespace heddle::output

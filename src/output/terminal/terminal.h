@@ -16,25 +16,25 @@ class Palette {
 
   [[nodiscard]] std::string operator()(Tone tone, std::string_view text) const;
   [[nodiscard]] bool has_colour() const { return colour_; }
-  /// One of several colours, to tell jobs apart.
+  /// Paints `text` in one of several colours, to tell jobs apart.
   [[nodiscard]] std::string nth(int number, std::string_view text) const;
 
  private:
   bool colour_;
 };
 
-/// `text`, and spaces up to `width` characters.
+/// Returns `text` with spaces added up to `width` characters.
 [[nodiscard]] std::string padded(std::string_view text, std::size_t width);
 
-/// `text` if it has at most `width` characters, otherwise its start and an ellipsis.
+/// Returns `text` if it has at most `width` characters, and otherwise its start and an ellipsis.
 [[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
-/// Writes to standard output or standard error. The command goes on if that fails.
+/// `print` writes to standard output and `print_error` to standard error. Neither throws.
 void print(std::string_view text);
 void print_error(std::string_view text);
-/// As `print`, to `fd`. False if the reader has gone, which is its right and no failure.
+/// Writes to `fd`. Returns false if the reader has gone, which does not count as a failure.
 bool write_output(int fd, std::string_view text);
-/// Why some output was lost, such as a full disk; empty if none was.
+/// Returns why some output was lost, such as a full disk, or an empty string if none was.
 [[nodiscard]] std::string output_failure();
 
 }  // namespace heddle::output

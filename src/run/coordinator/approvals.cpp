@@ -11,7 +11,7 @@
 namespace heddle::run {
 namespace {
 
-constexpr double kSecondsBetweenLooksForAnswers = 1;
+constexpr double kAnswerPollSeconds = 1;
 
 std::string answer_path(const std::string& run_folder, int job) {
   return cat(run_folder, "/approval-", job, ".json");
@@ -39,11 +39,6 @@ bool answer_approval(const std::string& run_folder, int job,
   return code == 0;
 }
 
-void Approvals::add(Waiting job) {
-  const int number = job.facts.job;
-  waiting_.emplace(number, std::move(job));
-}
-
 std::optional<Approvals::Answered> Approvals::next() {
   if (now() < deadline()) return std::nullopt;
   for (const auto& entry : waiting_) {
@@ -51,7 +46,7 @@ std::optional<Approvals::Answered> Approvals::next() {
     if (const auto path = answer_path(run_folder_, job); exists(path))
       return Answered{std::move(waiting_.extract(job).mapped()), read_answer(path)};
   }
-  look_at_ = now() + kSecondsBetweenLooksForAnswers;
+  check_at_ = now() + kAnswerPollSeconds;
   return std::nullopt;
 }
 

@@ -10,8 +10,8 @@
 
 namespace heddle::run {
 
-/// Answers for a job that waits in the run of that folder. Returns false if the job has its answer
-/// already. Throws `Error`.
+/// Stores the answer for a job that waits in the run of that folder. Returns false if the job has
+/// its answer already. Throws `Error`.
 bool answer_approval(const std::string& run_folder, int job,
                      const history::ApprovalAnswered& answer);
 
@@ -30,21 +30,21 @@ class Approvals {
 
   explicit Approvals(std::string run_folder) : run_folder_(std::move(run_folder)) {}
 
-  void add(Waiting job);
+  void add(int number, Waiting job) { waiting_.emplace(number, std::move(job)); }
   /// Returns whether that job was waiting.
   bool withdraw(int job) { return waiting_.erase(job) > 0; }
-  /// One of the jobs that wait, or 0.
+  /// Returns one of the jobs that wait, or 0.
   [[nodiscard]] int any_job() const { return waiting_.empty() ? 0 : waiting_.begin()->first; }
 
-  /// A job that has its answer. It no longer waits.
+  /// Removes and returns a job that has its answer.
   [[nodiscard]] std::optional<Answered> next();
-  /// When to call that again.
-  [[nodiscard]] Instant deadline() const { return waiting_.empty() ? kNever : look_at_; }
+  /// Returns when to call `next` again.
+  [[nodiscard]] Instant deadline() const { return waiting_.empty() ? kNever : check_at_; }
 
  private:
   std::string run_folder_;
   std::map<int, Waiting> waiting_;
-  Instant look_at_ = 0;
+  Instant check_at_ = 0;
 };
 
 }  // namespace heddle::run

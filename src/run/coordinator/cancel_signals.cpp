@@ -9,7 +9,7 @@ namespace heddle::run {
 namespace {
 
 /// `timeout` and some shells send one signal twice, to the process and to its group.
-constexpr double kEchoSeconds = 0.02;
+constexpr double kDuplicateSeconds = 0.02;
 
 }  // namespace
 
@@ -24,12 +24,12 @@ CancelSignals::CancelSignals(Fd from_launcher)
     : queue_(cancelling_signals()), from_launcher_(std::move(from_launcher)) {}
 
 std::optional<history::RunCancelled> CancelSignals::count(int signal, Count& source) {
-  if (now() < source.last_at + kEchoSeconds || (signal == SIGHUP && source.signals > 0))
+  if (now() < source.last_at + kDuplicateSeconds || (signal == SIGHUP && source.signals > 0))
     return std::nullopt;
   source = {source.signals + 1, now()};
   if (source.signals <= level_) return std::nullopt;
   level_ = source.signals;
-  if (is_impatient()) return std::nullopt;
+  if (got_third_signal()) return std::nullopt;
   const auto cause = signal == SIGINT ? "interrupted" : cat("received SIG", ::sigabbrev_np(signal));
   return history::RunCancelled{level_ == 1 ? cause : cause + " again", level_ > 1};
 }

@@ -8,7 +8,7 @@
 
 namespace heddle::run {
 
-/// INT, TERM and, unless under nohup, HUP.
+/// Returns INT, TERM and, unless under nohup, HUP.
 [[nodiscard]] std::vector<int> cancelling_signals();
 
 /// Turns Ctrl-C, TERM, HUP and the launcher's death into a cancel, and a second Ctrl-C or TERM into
@@ -18,10 +18,9 @@ class CancelSignals {
   explicit CancelSignals(Fd from_launcher);
 
   [[nodiscard]] std::vector<int> descriptors() const { return {queue_.fd(), from_launcher_.get()}; }
-  /// The next signal that changes anything.
+  /// Returns the cancel that the next signal asks for, and skips signals that change nothing.
   [[nodiscard]] std::optional<history::RunCancelled> take();
-  /// A third has come.
-  [[nodiscard]] bool is_impatient() const { return level_ > 2; }
+  [[nodiscard]] bool got_third_signal() const { return level_ > 2; }
 
  private:
   struct Count {

@@ -2,14 +2,14 @@
 
 #include "run/setup/run_request.h"
 
-// Each returns its exit code, or throws `InvalidInput`.
+// `heddle run` and `heddle resume`. Each returns its exit code, or throws `InvalidInput`.
 
 namespace heddle::run {
 
 struct RunChoice;
 
 int run_workflows(RunRequest request);
-/// `renewed` has the flags that are given now; the rest is as in that run.
+/// `renewed` has the flags that are given now. All other flags come from the earlier run.
 int resume(const RunChoice& which, const RunRequest& renewed);
 
 }  // namespace heddle::run

@@ -9,10 +9,10 @@
 namespace heddle::run {
 namespace {
 
-/// The time between looks while there is no pipe to watch, as when a dead member's launcher still
+/// The time between checks while there is no pipe to watch, as when a dead member's launcher still
 /// cleans up.
 constexpr double kInterval = 0.1;
-/// Otherwise a look is only a safeguard. It reads every record, so it is rarer with more of them.
+/// With a pipe, a check is only a safeguard. It reads every record, so more records make it rarer.
 constexpr double kSecondsPerRecord = 5;
 
 }  // namespace
@@ -20,7 +20,7 @@ constexpr double kSecondsPerRecord = 5;
 void ConcurrencyGroups::join(const plan::JoinGroup& request) {
   auto& member = members_[request.gate];
   member.request = request;
-  look_at_ = 0;
+  check_at_ = 0;
   try {
     member.place = queue_.join(request.rule, cat("run ", recorder_.view().started.run, ", ",
                                                  request.what, " (process ", launcher_pid_, ')'));
@@ -36,7 +36,7 @@ void ConcurrencyGroups::join(const plan::JoinGroup& request) {
 void ConcurrencyGroups::watch(const Fd& fifo, std::uint32_t events) {
   epoll_event wanted{events, {}};
   if (::epoll_ctl(events_.get(), EPOLL_CTL_ADD, fifo.get(), &wanted) != 0)
-    look_at_ = std::min(look_at_, now() + kInterval);
+    check_at_ = std::min(check_at_, now() + kInterval);
 }
 
 void ConcurrencyGroups::leave(std::size_t gate) {
@@ -44,14 +44,14 @@ void ConcurrencyGroups::leave(std::size_t gate) {
   if (member.empty()) return;
   if (auto& place = member.mapped().place) queue_.leave(*place);
   events_.close();
-  look_at_ = 0;
+  check_at_ = 0;
 }
 
 std::optional<ConcurrencyGroups::Turn> ConcurrencyGroups::next() {
   if (now() < deadline() && (!events_ || !is_readable(events_.get()))) return std::nullopt;
   // The pipes are emptied before the records are read, so that no note is missed in between.
   events_ = Fd(::epoll_create1(EPOLL_CLOEXEC));
-  look_at_ = kNever;
+  check_at_ = kNever;
   for (auto& entry : members_) {
     auto& member = entry.second;
     member.predecessor.close();
@@ -63,12 +63,12 @@ std::optional<ConcurrencyGroups::Turn> ConcurrencyGroups::next() {
   const auto queue = queue_.read();
   for (auto& [gate, member] : members_) {
     if (auto turn = examine(member, queue)) {
-      look_at_ = 0;
+      check_at_ = 0;
       return turn;
     }
   }
-  look_at_ =
-      std::min(look_at_, now() + (kSecondsPerRecord * static_cast<double>(queue.size() + 1)));
+  check_at_ =
+      std::min(check_at_, now() + (kSecondsPerRecord * static_cast<double>(queue.size() + 1)));
   return std::nullopt;
 }
 

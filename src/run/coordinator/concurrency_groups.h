@@ -30,7 +30,7 @@ class ConcurrencyGroups {
   /// Returns the next change, which has been recorded.
   [[nodiscard]] std::optional<Turn> next();
   /// Returns when to call `next` again, unless `descriptor` is readable sooner.
-  [[nodiscard]] Instant deadline() const { return members_.empty() ? kNever : look_at_; }
+  [[nodiscard]] Instant deadline() const { return members_.empty() ? kNever : check_at_; }
   [[nodiscard]] int descriptor() const { return events_.get(); }
 
  private:
@@ -44,11 +44,11 @@ class ConcurrencyGroups {
     std::string superseded_by;
     /// When another member was first seen ahead of this one.
     Instant waiting_since = kNever;
-    /// While this member is pending, the descriptor tells when the one before it leaves.
+    /// While this member is pending, the descriptor reports when the member before it leaves.
     Fd predecessor;
   };
 
-  /// Adds `fifo` to `events_`. If that fails, the next look at the queue comes soon instead.
+  /// Adds `fifo` to `events_`. If that fails, the queue is checked again soon instead.
   void watch(const Fd& fifo, std::uint32_t events);
   [[nodiscard]] std::optional<Turn> examine(Member& member,
                                             const ConcurrencyQueue::Snapshot& queue);
@@ -57,7 +57,7 @@ class ConcurrencyGroups {
   int launcher_pid_;
   Recorder& recorder_;
   std::map<std::size_t, Member> members_;
-  Instant look_at_ = 0;
+  Instant check_at_ = 0;
   /// An epoll instance with the pipes of all members, once there has been one.
   Fd events_;
 };

@@ -28,14 +28,11 @@ Coordinator::Coordinator(plan::Scheduler& scheduler, Recorder& recorder, hosts::
     : scheduler_(scheduler),
       recorder_(recorder),
       run_(job_options.run),
-      environments_(options.environments),
-      resumption_(options.resumption),
-      cancels_no_other_(options.cancels_no_other),
-      workflow_names_(std::move(options.workflow_names)),
-      signals_(std::move(options.signals_from_launcher)),
-      groups_(std::move(options.groups_folder), run_.owner, recorder),
+      options_(std::move(options)),
+      signals_(std::move(options_.signals_from_launcher)),
+      groups_(options_.groups_folder, run_.owner, recorder),
       approvals_(run_.folder),
-      definitions_(options.files),
+      definitions_(options_.files),
       jobs_(children_, recorder, hosts, specs, std::move(job_options),
             {[this](int job, const protocol::JobFinished& result) {
                execute(result.no_host
@@ -52,7 +49,7 @@ void Coordinator::run(const std::function<void()>& on_begun) {
   recorder_.flush();
   if (on_begun) on_begun();
   for (; !scheduler_.finished() || !children_.empty(); advance()) {
-    if (scheduler_.finished() && signals_.is_impatient()) {
+    if (scheduler_.finished() && signals_.got_third_signal()) {
       jobs_.abandon_instances();
       return;
     }
@@ -88,11 +85,9 @@ void Coordinator::advance() {
   if (now() < leave_recovery_at_) return;
   leave_recovery_at_ = kNever;
   for (const auto recovery : std::exchange(recovery_processes_, {})) {
-    if (children_.release(recovery))
-      report(
-          0,
-          {{},
-           {"the clean-up of an earlier run goes on in the background; see \"heddle recover\""}});
+    if (!children_.release(recovery)) continue;
+    recorder_.record(0, history::Notice{"the clean-up of an earlier run goes on in the background; "
+                                        "see \"heddle recover\""});
   }
 }
 
@@ -103,7 +98,7 @@ void Coordinator::execute(plan::Commands commands) {
   if (already_executing) return;
   for (; !backlog_.empty(); backlog_.pop_front()) {
     std::visit(Overloaded{[&](plan::AddJob& job) { add(std::move(job)); },
-                          [&](plan::StartJob& order) { start(std::move(order)); },
+                          [&](plan::StartJob& command) { start(std::move(command)); },
                           [&](const plan::CancelJob& command) { cancel_job(command.job); },
                           [&](const plan::ConcludeJob& end) {
                             recorder_.record(
@@ -112,7 +107,7 @@ void Coordinator::execute(plan::Commands commands) {
                             added_.erase(end.job);
                           },
                           [&](plan::JoinGroup& request) {
-                            if (cancels_no_other_)
+                            if (options_.cancels_no_other)
                               request.rule = {.group = request.rule.group, .keeps_pending = true};
                             groups_.join(request);
                           },
@@ -134,29 +129,31 @@ history::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_nam
 }
 
 void Coordinator::add(plan::AddJob job) {
-  auto record = record_of(job, workflow_names_);
+  auto record = record_of(job, options_.workflow_names);
   record.definition = definitions_.of(job);
-  if (resumption_ != nullptr) resumption_->note(record);
+  if (options_.resumption != nullptr) options_.resumption->note(record);
   const int number = job.job;
   recorder_.record(number, std::move(record));
   added_.emplace(number, std::move(job));
 }
 
-void Coordinator::start(plan::StartJob order) {
-  auto job = std::move(added_.extract(order.job).mapped());
-  const auto kept = resumption_ == nullptr ? std::nullopt : resumption_->keep(job, run_, recorder_);
+void Coordinator::start(plan::StartJob command) {
+  auto job = std::move(added_.extract(command.job).mapped());
+  const auto kept = options_.resumption == nullptr
+                        ? std::nullopt
+                        : options_.resumption->keep(job, run_, recorder_);
   if (kept) {
-    execute(scheduler_.finish(order.job, protocol::Result::success, kept->object()));
-  } else if (!job.environment.empty() && environments_) {
-    check_environment({std::move(job), std::move(order.program)});
+    execute(scheduler_.finish(command.job, protocol::Result::success, kept->object()));
+  } else if (!job.environment.empty() && options_.environments) {
+    check_environment({std::move(job), std::move(command.program)});
   } else {
-    jobs_.add(std::move(job), std::move(order.program));
+    jobs_.add(std::move(job), std::move(command.program));
   }
 }
 
 void Coordinator::check_environment(Approvals::Waiting job) {
   const int number = job.facts.job;
-  const auto environment = environment_of(environments_, job.facts);
+  const auto environment = environment_of(options_.environments, job.facts);
   switch (environment.access) {
     case Environment::Access::open:
       enter_environment(std::move(job));
@@ -168,7 +165,7 @@ void Coordinator::check_environment(Approvals::Waiting job) {
       recorder_.record(number, history::ApprovalAsked());
       recorder_.record(number, protocol::JobWaiting{cat("waiting for approval of the environment ",
                                                         quote(job.facts.environment))});
-      approvals_.add(std::move(job));
+      approvals_.add(number, std::move(job));
       return;
   }
 }
@@ -186,7 +183,7 @@ void Coordinator::on_approval_answer(Approvals::Answered answered) {
 
 void Coordinator::enter_environment(Approvals::Waiting job) {
   auto& contexts = job.program.contexts;
-  const auto own = environment_of(environments_, job.facts).secrets;
+  const auto own = environment_of(options_.environments, job.facts).secrets;
   contexts = plan::with_secrets(contexts, expr::to_object(own, contexts["secrets"].object()));
   jobs_.add(std::move(job.facts), std::move(job.program));
 }

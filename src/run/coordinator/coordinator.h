@@ -14,14 +14,14 @@
 
 namespace heddle::run {
 
-/// The loop of one run: carries out the scheduler's commands, and tells it what comes of them.
+/// The loop of one run. It carries out the scheduler's commands, and reports their results back.
 class Coordinator {
  public:
   struct Options {
     /// The names of the workflows, by invocation.
     Strings workflow_names;
     const WorkflowFiles& files;
-    /// Only the server sets these. Without them, the scheduler decides on environments.
+    /// Only the server sets the environments. Without them, the scheduler decides on environments.
     const std::optional<Environments>& environments;
     /// The folder of the repository's `ConcurrencyQueue`.
     std::string groups_folder;
@@ -42,7 +42,7 @@ class Coordinator {
  private:
   void execute(plan::Commands commands);
   void add(plan::AddJob job);
-  void start(plan::StartJob order);
+  void start(plan::StartJob command);
   /// Starts, holds or fails a job of the server's, as the rules of its environment say.
   void check_environment(Approvals::Waiting job);
   void on_approval_answer(Approvals::Answered answered);
@@ -58,17 +58,14 @@ class Coordinator {
   plan::Scheduler& scheduler_;
   Recorder& recorder_;
   const RunIdentity& run_;
-  const std::optional<Environments>& environments_;
-  Resumption* resumption_;
-  bool cancels_no_other_;
-  Strings workflow_names_;
+  Options options_;
   CancelSignals signals_;
   ChildProcesses children_;
   ConcurrencyGroups groups_;
   Approvals approvals_;
   Definitions definitions_;
   Jobs jobs_;
-  /// Those that have been added, until they are let go or conclude.
+  /// The jobs that have been added, and have neither started nor concluded.
   std::map<int, plan::AddJob> added_;
   std::deque<plan::Command> backlog_;
   std::vector<ChildProcesses::Id> recovery_processes_;
@@ -76,7 +73,7 @@ class Coordinator {
   bool cancelled_ = false;
 };
 
-/// The job as a journal has it.
+/// Returns the journal's record for the job.
 [[nodiscard]] history::JobAdded record_of(const plan::AddJob& job, const Strings& workflow_names);
 
 }  // namespace heddle::run

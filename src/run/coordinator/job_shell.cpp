@@ -16,7 +16,7 @@ namespace {
 
 using protocol::Result;
 
-/// Lets the other jobs end as they did, until the scheduler comes to the one that failed.
+/// Gives the other jobs their earlier results, until the scheduler starts the job that failed.
 std::pair<plan::AddJob, protocol::JobProgram> replay(plan::Scheduler& scheduler,
                                                      const Strings& workflow_names,
                                                      const FailedJob& failure) {

@@ -14,8 +14,9 @@
 namespace heddle::run {
 namespace {
 
-/// As on GitHub: the run's own ref, a pull request's base, and the default branch. An untrusted job
-/// only reads those, whatever its ref: a pull request that has been merged has its base's.
+/// The scopes are as on GitHub: the run's own ref, a pull request's base, and the default branch.
+/// An untrusted job only reads those, whatever its ref, since a merged pull request has its base's
+/// ref.
 Strings cache_scopes(const expr::Value& github, const protocol::JobPolicy& policy) {
   Strings scopes = {github["ref"].string()};
   if (!policy.shared_state) scopes.insert(scopes.begin(), cat(storage::kUntrustedScope, scopes[0]));

@@ -89,9 +89,9 @@ bool Jobs::advance() {
     for (const auto worker : workers_) children_.kill(worker);
   }
   host_monitor_.tick();
-  const auto orders = dispatcher_.decide();
-  for (const auto& order : orders) carry_out(order);
-  if (!orders.empty()) return true;
+  const auto decisions = dispatcher_.decide();
+  for (const auto& decision : decisions) carry_out(decision);
+  if (!decisions.empty()) return true;
   for (const auto& [job, reason] : dispatcher_.changed_waits())
     recorder_.note_activity(job, {"waits for a host: " + reason});
   return false;
@@ -104,8 +104,8 @@ void Jobs::wait(std::vector<int> others, Instant deadline) {
   debug_terminal_.pass_on_input();
 }
 
-// An earlier order of the same batch may have ended the job that this order is about.
-void Jobs::carry_out(const Dispatcher::Decision& order) {
+// An earlier decision of the same batch may have ended the job that this decision is about.
+void Jobs::carry_out(const Dispatcher::Decision& decision) {
   std::visit(Overloaded{[&](const Dispatcher::Start& each) {
                           if (auto* job = find(each.job)) start(*job, each);
                         },
@@ -122,28 +122,28 @@ void Jobs::carry_out(const Dispatcher::Decision& order) {
                           auto* job = find(each.job);
                           if (job != nullptr && job->attempt) job->attempt->recall();
                         }},
-             order);
+             decision);
 }
 
-void Jobs::start(ActiveJob& job, const Dispatcher::Start& order) {
+void Jobs::start(ActiveJob& job, const Dispatcher::Start& decision) {
   try {
-    if (hosts_[order.host].kind == hosts::Host::Kind::provider) {
-      rent_for(job, hosts_[order.host]);
+    if (hosts_[decision.host].kind == hosts::Host::Kind::provider) {
+      rent_for(job, hosts_[decision.host]);
     } else {
-      start_attempt(job, order);
+      start_attempt(job, decision);
     }
   } catch (const Error& error) {
     finish(job, protocol::job_failed(error.what()));
   }
 }
 
-void Jobs::start_attempt(ActiveJob& job, const Dispatcher::Start& order) {
-  const auto& host = hosts_[order.host];
+void Jobs::start_attempt(ActiveJob& job, const Dispatcher::Start& decision) {
+  const auto& host = hosts_[decision.host];
   const bool is_local = host.kind == hosts::Host::Kind::local;
   const int number = job.facts.job;
   job.progress = std::max(job.progress, ActiveJob::Progress::started);
   recorder_.record(number, history::JobStarted{host.name()});
-  const auto [spec, notices] = specs_.build(job.facts, job.program, host, order.placement);
+  const auto [spec, notices] = specs_.build(job.facts, job.program, host, decision.placement);
   for (const auto& text : notices) recorder_.record(number, history::Notice{text});
   Strings payloads;
   if (!is_local) {
@@ -161,7 +161,7 @@ void Jobs::start_attempt(ActiveJob& job, const Dispatcher::Start& order) {
   workers_.insert(worker);
   const JobAttempt::Collaborators collaborators{children_, recorder_, dispatcher_, debug_terminal_,
                                                 options_.variables};
-  job.attempt.emplace(collaborators, number, order.host, worker, job.log);
+  job.attempt.emplace(collaborators, number, decision.host, worker, job.log);
 }
 
 Renter Jobs::renter_of(const ActiveJob& job) const {

@@ -23,7 +23,7 @@ class Jobs {
     const std::vector<config::Provider>& providers;
     /// The variables that workers inherit.
     StringMap environment;
-    /// These two limits are 0 if there is none.
+    /// A limit of 0 jobs or 0 bytes means no limit.
     std::size_t concurrent_jobs = 0;
     std::uint64_t max_log_size = 0;
     bool judges_results = true;
@@ -47,7 +47,7 @@ class Jobs {
 
   void add(plan::AddJob facts, protocol::JobProgram program);
   void cancel(int job);
-  /// Tells the workers to run nothing more, and kills those that take too long over that.
+  /// Tells the workers to run nothing more, and kills the workers that take too long to stop.
   void abort();
 
   /// Starts what can start, and does what is due. Returns false if there was nothing to do.
@@ -60,7 +60,7 @@ class Jobs {
     return debug_terminal_.last_shell();
   }
 
-  /// Stops the instances that no job can use any more. `has_ended` tells whether a workflow has.
+  /// Stops the instances that no job can use any more. `has_ended` says whether a workflow is over.
   void release_instances(const std::function<bool(std::size_t invocation)>& has_ended);
   /// Stops watching hosts, since no more jobs will come.
   void close() { host_monitor_.end_all(); }
@@ -83,9 +83,9 @@ class Jobs {
   // These take a job from the queue to a worker.
   [[nodiscard]] ActiveJob* find(int job);
   void enqueue(ActiveJob& job);
-  void carry_out(const hosts::Dispatcher::Decision& order);
-  void start(ActiveJob& job, const hosts::Dispatcher::Start& order);
-  void start_attempt(ActiveJob& job, const hosts::Dispatcher::Start& order);
+  void carry_out(const hosts::Dispatcher::Decision& decision);
+  void start(ActiveJob& job, const hosts::Dispatcher::Start& decision);
+  void start_attempt(ActiveJob& job, const hosts::Dispatcher::Start& decision);
   void rent_for(ActiveJob& job, const hosts::Host& provider);
   [[nodiscard]] Renter renter_of(const ActiveJob& job) const;
   void evict_from(const std::string& instance);

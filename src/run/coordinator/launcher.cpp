@@ -54,8 +54,8 @@ void suspend() {
   ::sigprocmask(SIG_BLOCK, &stop, nullptr);
 }
 
-/// The run does not wait for its reader; only this does, once the run is over. `from_launcher`
-/// gives the same as `Launcher::signals`.
+/// Calls `coordinate`, and waits for the output's reader only once the run is over. `from_launcher`
+/// gives the same bytes as `Launcher::signals`.
 int coordinate_with_queued_output(const std::function<int()>& coordinate, const Fd& from_launcher) {
   const SignalQueue signals(cancelling_signals());
   output::QueuedOutput output({signals.fd(), from_launcher.get()});
@@ -115,7 +115,7 @@ int run_under_launcher(const std::function<int(Launcher)>& coordinate) {
   }
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   const output::QueuedOutput output({signals.fd()});
-  // It may have been showing the live view, or a job's shell.
+  // The coordinator may have been showing the live view, or a job's shell.
   if (has_terminal && output::ScreenSize::of(STDIN_FILENO).rows > 0)
     ::tcsetattr(STDIN_FILENO, TCSANOW, &mode);
   if (output::Palette::for_descriptor(STDOUT_FILENO).has_colour()) output::print("\x1b[J");

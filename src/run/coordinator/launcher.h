@@ -14,8 +14,8 @@ struct Launcher {
   Fd signals;
 };
 
-/// Calls `coordinate` in a child process, and returns its result in both. If the child is killed,
-/// this process sees its clean-up through. The child's output waits for its reader in a queue.
+/// Calls `coordinate` in a child process, and returns its result in both processes. If the child is
+/// killed, this process cleans up after it. The child's output waits for its reader in a queue.
 int run_under_launcher(const std::function<int(Launcher)>& coordinate);
 
 }  // namespace heddle::run

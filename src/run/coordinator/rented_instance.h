@@ -37,7 +37,6 @@ class RentedInstance {
                  ReplyCallback on_started);
   RentedInstance(const RentedInstance&) = delete;
   RentedInstance& operator=(const RentedInstance&) = delete;
-  ~RentedInstance() = default;
 
   /// Does nothing if the instance is stopping or has ended.
   void stop(const std::string& why);

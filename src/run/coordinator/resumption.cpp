@@ -32,12 +32,12 @@ Resumption::Resumption(history::RunView earlier, std::string folder)
     if (job.status() == history::Status::success)
       succeeded_.emplace(identity_of(job.added), number);
   }
-  find_set_up_jobs();
+  find_setup_jobs();
 }
 
-// Later jobs learn of an instance only from outputs. A job that never came as far as its labels, or
-// that the run never came to, may want any of those that it can know of.
-void Resumption::find_set_up_jobs() {
+// Later jobs learn of an instance only from outputs. A job whose labels were never evaluated, or
+// that the run never reached, may want any instance that it can know of.
+void Resumption::find_setup_jobs() {
   std::map<int, Strings> gives;
   for (const auto& [number, job] : earlier_.jobs) {
     const auto outputs = expr::to_json(job.finished.outputs);
@@ -65,7 +65,7 @@ void Resumption::find_set_up_jobs() {
     if (std::ranges::any_of(names, [&](const std::string& name) {
           return has(wanted, name) || earlier_.unfinished.has_value();
         }))
-      set_up_.insert(number);
+      setup_jobs_.insert(number);
   }
 }
 
@@ -120,7 +120,7 @@ std::optional<expr::Value> Resumption::keep(const plan::AddJob& job, const RunId
     return run_again(row.added.definition.empty() ? ", since its definition may have changed"
                                                   : ", since its definition has changed");
   }
-  if (set_up_.contains(number)) return run_again(", since its instance is gone");
+  if (setup_jobs_.contains(number)) return run_again(", since its instance is gone");
   try {
     carry_over_artifacts(number, run.artifacts_folder(job.invocation), job.job);
   } catch (const Error& error) {

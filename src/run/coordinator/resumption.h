@@ -12,8 +12,8 @@
 
 namespace heddle::run {
 
-/// Decides which jobs of an earlier run stand, and carries over what they left. A job stands if it
-/// succeeded, its definition is the same, and nothing that it needs runs again.
+/// Decides which jobs of an earlier run are kept, and carries over what they left. A job is kept if
+/// it succeeded, its definition is the same, and nothing that it needs runs again.
 class Resumption {
  public:
   Resumption(history::RunView earlier, std::string folder);
@@ -22,14 +22,14 @@ class Resumption {
 
   /// Call this before any job of the new run starts. Throws `Error`.
   void begin(const RunIdentity& run, const protocol::Sources& sources, std::size_t invocations);
-  /// For each job, when it is added.
+  /// Call this for each job when it is added.
   void note(const history::JobAdded& job) { stale_.spread_to(job); }
-  /// For a job that is about to start. If it stands, records it as kept and returns its outputs.
+  /// Call this before a job starts. If the job is kept, records that and returns its outputs.
   [[nodiscard]] std::optional<expr::Value> keep(const plan::AddJob& job, const RunIdentity& run,
                                                 Recorder& recorder);
 
  private:
-  void find_set_up_jobs();
+  void find_setup_jobs();
   [[nodiscard]] bool has_same_workflows(const history::RunStarted& current) const;
   void carry_over_artifacts(int from_job, const std::string& into, int job) const;
 
@@ -37,15 +37,15 @@ class Resumption {
   std::string folder_;
   /// What the new run checks out.
   protocol::Sources sources_;
-  /// The numbers of those that succeeded, by `identity_of`.
+  /// The numbers of the earlier jobs that succeeded, by `identity_of`.
   std::multimap<std::string, int> succeeded_;
-  /// They run again only because their instance is gone, which makes no other job stale.
-  std::set<int> set_up_;
+  /// The jobs that run again only because their instance is gone, which makes no other job stale.
+  std::set<int> setup_jobs_;
   /// The jobs whose earlier results no longer count for those that need them.
   history::Dependants stale_;
 };
 
-/// The same for a job in each attempt of a run.
+/// Returns a key that is equal for a job in each attempt of a run.
 [[nodiscard]] std::string identity_of(const history::JobAdded& job);
 
 }  // namespace heddle::run

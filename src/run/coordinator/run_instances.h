@@ -14,7 +14,7 @@ namespace heddle::run {
 
 /// The job that an instance is for.
 struct Renter {
-  /// The instance is stopped when this ends.
+  /// The instance is stopped when its workflow or its job ends.
   enum class Scope : std::uint8_t { workflow, job };
 
   int job = 0;

@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-TrustedOptions for_trusted_job(std::string_view line, const Strings& allowed = {}) {
+AdmittedOptions for_trusted_job(std::string_view line, const Strings& allowed = {}) {
   return admit_trusted_options(split_options(line), {allowed});
 }
 

@@ -12,7 +12,7 @@
 namespace heddle::isolation {
 namespace {
 
-/// Whatever its mode says.
+/// Returns whether the file is private whatever its mode says.
 bool is_key_or_password(const std::string& path) {
   return among(path,
                "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd "
@@ -22,7 +22,7 @@ bool is_key_or_password(const std::string& path) {
 
 bool is_closed_to_others(const std::string& path, const struct stat& status) {
   if (S_ISDIR(status.st_mode)) return (status.st_mode & S_IXOTH) == 0;
-  // These hold no secret, and no program works without them.
+  // The listed files hold no secret, and no program works without them.
   return S_ISREG(status.st_mode) && (status.st_mode & S_IROTH) == 0 && status.st_size > 0 &&
          !among(path, "/etc/passwd /etc/group /etc/hosts /etc/resolv.conf /etc/ld.so.cache");
 }
@@ -77,7 +77,7 @@ Strings private_system_files() {
 Strings host_sockets() {
   Strings paths;
   const auto add = [&](const std::string& path) {
-    // Those of the name service stay, or users and groups would have no names.
+    // The name service's sockets stay, or users and groups would have no names.
     if (path.starts_with('/') && !path.starts_with("/var/lib/sss/") && !has(paths, path))
       paths.push_back(path);
   };

@@ -62,13 +62,13 @@ class Narrower {
     return !access_.gpus.empty() && access_.gpus[0].vendor == protocol::kNvidia;
   }
 
-  /// Takes note of the option either way.
+  /// Notes what the option asks for, and returns whether it stays as it is.
   bool keeps(const std::string& flag, const std::string& value) {
     const bool is_volume = flag == "--volume";
     result_.sees_all_devices |= flag == "--privileged" || (is_volume && value.starts_with("/dev:"));
     result_.has_own_network |= flag == "--network";
     if (flag == "--group-add") groups_.push_back(value);
-    // Docker passes over the size then, and podman refuses it.
+    // With the host's IPC, Docker ignores the size and podman refuses it.
     if (flag == "--shm-size" && shares_ipc_) return false;
     const bool for_nvidia = flag == "--gpus" || (flag == "--runtime" && value == "nvidia") ||
                             (flag == "--device" && is_nvidia_device(value)) ||

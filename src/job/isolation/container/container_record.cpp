@@ -63,41 +63,30 @@ void remove_volumes(const Engine& engine, const ContainerResources& resources) {
   engine.must("remove the job's volumes", names);
 }
 
+void remove_network(const Engine& engine, const ContainerResources& resources) {
+  const Strings list = {"network", "ls", "--quiet", "--filter", "label=" + resources.label()};
+  if (!engine.must("list networks", list).empty())
+    engine.must("remove the job's network", {"network", "rm", resources.network()});
+}
+
 void reclaim(const Engine& engine, const ContainerResources& resources) {
   if (::geteuid() == 0 || resources.image.empty()) return;
-  const auto program = pack_own_program();
-  Strings arguments = {"run",
-                       "--rm",
-                       "--user",
-                       "0:0",
-                       "--network",
-                       "none",
-                       "--security-opt",
-                       "label=disable",
-                       "--label",
-                       resources.label(),
-                       "--entrypoint",
-                       program.commands[0][0]};
+  Strings arguments = {"run", "--rm", "--user", "0:0", "--network", "none"};
+  append(arguments, {"--security-opt", "label=disable", "--label", resources.label()});
   Strings inside;
-  const auto add = [&](const Strings& more) {
-    arguments.insert(arguments.end(), more.begin(), more.end());
-  };
   for (const auto& folder : resources.shared_folders) {
     if (has_foreign_files(folder))
-      add(volume(folder, inside.emplace_back(cat(kSharedPrefix, inside.size()))));
+      append(arguments, volume(folder, inside.emplace_back(cat(kSharedPrefix, inside.size()))));
   }
   if (!resources.own_folder.empty() && has_foreign_files(resources.own_folder))
-    add(volume(resources.own_folder, inside.emplace_back("/__reclaim/own")));
+    append(arguments, volume(resources.own_folder, inside.emplace_back("/__reclaim/own")));
   if (inside.empty()) return;
-  add(program.volumes);
-  add({resources.image});
-  add({program.commands[0].begin() + 1, program.commands[0].end()});
-  add({"reclaim"});
-  add(inside);
+  append(arguments, heddle_in_image(resources.image, {"reclaim"}));
+  append(arguments, inside);
   engine.must("give the job's files back to you", arguments);
 }
 
-void clear_away(const ContainerResources& resources) {
+void remove_resources(const ContainerResources& resources) {
   const auto chosen = make_engine(resources.engine, [&](Command command) {
     for (const auto& name : words(kEngineVariables)) command.environment.erase(name);
     overlay(command.environment, resources.variables);
@@ -106,11 +95,7 @@ void clear_away(const ContainerResources& resources) {
   const Engine& engine = *chosen;
   remove_containers(engine, resources);
   if (resources.has_volumes) remove_volumes(engine, resources);
-  if (resources.has_network && !engine
-                                    .must("list networks", {"network", "ls", "--quiet", "--filter",
-                                                            "label=" + resources.label()})
-                                    .empty())
-    engine.must("remove the job's network", {"network", "rm", resources.network()});
+  if (resources.has_network) remove_network(engine, resources);
   reclaim(engine, resources);
 }
 
@@ -155,7 +140,7 @@ void ContainerRecord::save() const {
 }
 
 void ContainerRecord::settle() {
-  clear_away(resources);
+  remove_resources(resources);
   entry_.settle();
 }
 
@@ -166,7 +151,7 @@ Recovery recover_containers(const std::string& folder) {
     try {
       const auto resources = abandoned_resources(entry);
       if (!resources) continue;
-      clear_away(*resources);
+      remove_resources(*resources);
       remove_tree(scratch_directory(resources->token));
       entry.settle();
       ++recovery.recovered;

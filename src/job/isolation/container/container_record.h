@@ -14,18 +14,18 @@ struct ContainerResources {
   std::string token;
   bool has_network = false;
   bool has_volumes = false;
-  /// In these, a container may have left files that are not the user's. Containers of other users
-  /// use the `shared` ones again.
+  /// The folders in which a container may have left files that are not the user's. Containers of
+  /// other users reuse the shared folders.
   Strings shared_folders;
   std::string own_folder;
-  /// One that can run, for giving those files back.
+  /// An image that can run, for changing the owner of those files.
   std::string image;
-  /// Those that chose the engine's server or store.
+  /// The environment variables that chose the engine's server or store.
   StringMap variables;
 
   [[nodiscard]] std::string label() const { return "heddle.job=" + token; }
   [[nodiscard]] std::string network() const { return "heddle-" + token; }
-  /// Begins the names of the job's named volumes.
+  /// Returns the prefix of the names of the job's named volumes.
   [[nodiscard]] std::string volume_prefix() const { return cat("heddle-", token, '-'); }
 
   static void fields(auto& self, auto&& field) {
@@ -64,7 +64,7 @@ struct Recovery {
 /// Settles the records in `folder` whose workers have died.
 Recovery recover_containers(const std::string& folder);
 
-/// Run as root inside a container: gives everything below each of `folders` to that folder's owner.
+/// Gives everything below each of `folders` to that folder's owner. Runs as root in a container.
 void reclaim_files(const Strings& folders);
 
 }  // namespace heddle::isolation

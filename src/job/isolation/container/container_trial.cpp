@@ -11,19 +11,13 @@ namespace {
 Captured run_trial(const Engine& engine, const ContainerTrial& trial, NvidiaOption option) {
   // A client that is stopped or killed can leave the container that it has made.
   ContainerRecord record(trial.records, engine.traits().kind, random_token());
-  const auto program = pack_own_program();
   Strings arguments = {"run", "--rm", "--label", record.resources.label(), "--network=none"};
-  const auto add = [&](const Strings& more) {
-    arguments.insert(arguments.end(), more.begin(), more.end());
-  };
-  add(narrow_options({}, {trial.gpus, true, true, true, option}, engine).arguments);
-  if (trial.as_ordinary_user) add({"--user=1001:1001"});
-  add(program.volumes);
-  add({"--security-opt=label=disable", "--entrypoint", program.commands[0][0], trial.image});
-  add({program.commands[0].begin() + 1, program.commands[0].end()});
-  add({"devices"});
-  if (trial.opens_files) add({"--open"});
-  add(required_files(trial.gpus));
+  append(arguments, narrow_options({}, {trial.gpus, true, true, true, option}, engine).arguments);
+  if (trial.as_ordinary_user) arguments.emplace_back("--user=1001:1001");
+  arguments.emplace_back("--security-opt=label=disable");
+  append(arguments, heddle_in_image(trial.image, {"devices"}));
+  if (trial.opens_files) arguments.emplace_back("--open");
+  append(arguments, required_files(trial.gpus));
   Captured result;
   try {
     result = engine.attempt(std::move(arguments));
@@ -40,7 +34,7 @@ std::string remedy_for(const Engine& engine, const protocol::Gpus& gpus,
   if (gpus.empty()) return "remove that cause";
   if (gpus[0].vendor == protocol::kNvidia && !complaint.ends_with(": Permission denied"))
     return engine.toolkit_remedy(complaint);
-  return engine.permission_remedy();
+  return engine.traits().permission_remedy;
 }
 
 }  // namespace
@@ -56,7 +50,7 @@ TrialResult try_container(const Engine& engine, const ContainerTrial& trial) {
     if (result.exit_code == 0) return {option, "", ""};
     if (!failure.complaint.empty()) continue;
     failure.complaint = without_prefix(Engine::complaint_in(result), "heddle: ");
-    failure.remedy = lack.empty() || engine.makes_device_files()
+    failure.remedy = lack.empty() || engine.traits().makes_device_files
                          ? remedy_for(engine, trial.gpus, failure.complaint)
                          : lack;
   }

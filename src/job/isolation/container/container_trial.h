@@ -10,25 +10,25 @@ namespace heddle::isolation {
 struct ContainerTrial {
   /// The folder of the `ContainerRecord`s.
   std::string records;
-  /// It needs no files, since heddle is brought along.
+  /// The image needs no files, since heddle is mounted into it.
   std::string image;
-  /// Of one vendor, or none.
+  /// The GPUs are of one vendor. The list may be empty.
   protocol::Gpus gpus;
   /// The container's user is not root.
   bool as_ordinary_user = false;
-  /// The device files are opened, and not only asked about.
+  /// The trial opens the device files, and does not only check their permissions.
   bool opens_files = false;
 };
 
 struct TrialResult {
-  /// The option by which it worked.
+  /// The option with which the container started.
   NvidiaOption option = NvidiaOption::cdi;
-  /// Both are empty if it worked.
+  /// The complaint and the remedy are empty if the trial succeeded.
   std::string complaint;
   std::string remedy;
 };
 
-/// It starts no work on the GPUs, so it needs no lease.
+/// A trial starts no work on the GPUs, so it needs no lease.
 [[nodiscard]] TrialResult try_container(const Engine& engine, const ContainerTrial& trial);
 
 }  // namespace heddle::isolation

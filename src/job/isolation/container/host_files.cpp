@@ -24,7 +24,7 @@ bool lies_below(std::string_view path, std::string_view folder) {
   return path != folder && is_within(path, folder);
 }
 
-/// An engine's read-only volume leaves these writable.
+/// An engine's read-only volume leaves the mount points inside it writable.
 Strings mount_points_below(const std::string& folder) {
   Strings points;
   const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"),

@@ -9,11 +9,10 @@ namespace heddle::isolation {
 namespace {
 
 void add(InjectedPrograms& injected, const std::string& host, const std::string& inside) {
-  for (auto& argument : volume(real_path(host), inside, true))
-    injected.volumes.push_back(std::move(argument));
+  append(injected.volumes, volume(real_path(host), inside, true));
 }
 
-/// `libraries` are the paths by which the loader has found them, with its own among them.
+/// `libraries` are the paths of the program's libraries and its loader.
 InjectedPrograms pack(const std::string& program, const std::string& name,
                       const Strings& libraries) {
   const auto folder = "/__heddle/" + name;
@@ -30,7 +29,7 @@ InjectedPrograms pack(const std::string& program, const std::string& name,
   return injected;
 }
 
-/// Empty if the program is missing or fails.
+/// Returns an empty string if the program is missing or fails.
 std::string output_of(Strings argv, const Runner& run) {
   if (find_program(argv[0], get_variable("PATH")).empty()) return {};
   const auto result = run({"", std::move(argv), inherited_environment(), "/"});
@@ -68,11 +67,16 @@ Strings libraries_of(const std::string& program, const Runner& run) {
   return libraries;
 }
 
-InjectedPrograms pack_own_program() {
+Strings heddle_in_image(const std::string& image, const Strings& arguments) {
   auto injected = pack(own_program(), "heddle", own_libraries());
   if (const auto authorities = http::system_authorities(); !authorities.empty())
     add(injected, authorities, std::string(http::kHostAuthorities));
-  return injected;
+  const auto& command = injected.commands[0];
+  auto all = injected.volumes;
+  append(all, {"--entrypoint", command[0], image});
+  all.insert(all.end(), command.begin() + 1, command.end());
+  append(all, arguments);
+  return all;
 }
 
 InjectedPrograms pack_node(const Runner& run) {

@@ -24,7 +24,7 @@ void import_nothing(const Engine& engine, const std::string& image) {
   engine.must("make an empty image", {"import", archive, image});
 }
 
-/// Paths in the image, and the files of this machine that they get.
+/// Maps the paths in the image to the files of this machine that they get.
 StringMap program_files() {
   StringMap files = {{"/bin/heddle", own_program()}, {"/bin/sh", "/bin/sh"}};
   auto libraries = own_libraries();

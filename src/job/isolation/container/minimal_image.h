@@ -5,10 +5,10 @@
 
 #include "job/isolation/engines/engine.h"
 
-// Images that heddle makes without a network. These throw `Error`.
+// Images that heddle makes without a network. Making one throws `Error` on failure.
 namespace heddle::isolation {
 
-/// The name of an image without any file, which is made on first use and kept.
+/// Returns the name of an image without any file, which is made on first use and kept.
 [[nodiscard]] std::string empty_image(const Engine& engine);
 
 /// An image for trying an engine out, which is removed with this object.

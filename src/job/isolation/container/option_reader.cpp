@@ -10,7 +10,8 @@ namespace {
 constexpr std::string_view kHarmlessSwitches = "init interactive tty read-only no-healthcheck rm";
 constexpr std::string_view kOtherSwitches =
     "privileged detach publish-all quiet env-host use-api-socket oom-kill-disable sig-proxy";
-/// Whatever their value. Not all of `health-*`: podman can write a health log to a path.
+/// The options that are harmless with any value. `health-*` would be too wide, since podman can
+/// write a health log to a path.
 constexpr std::string_view kHarmless =
     "shm-size user workdir hostname cpus memory memory-swap memory-reservation pids-limit "
     "health-cmd health-interval health-retries health-timeout health-start-period "
@@ -29,7 +30,7 @@ bool is_switch(std::string_view name) {
   return among(name, kHarmlessSwitches) || among(name, kOtherSwitches);
 }
 
-/// "-itv/a:/b" is three.
+/// Reads a group of short options. "-itv/a:/b" is three options.
 void read_letters(const std::string& word, std::vector<ContainerOption>& options) {
   for (std::size_t at = 1; at < word.size(); ++at) {
     auto& option =

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "job/isolation/container/container_options.h"
-#include "job/isolation/container/option_reader.h"
 #include "support/os/credentials.h"
 #include "support/os/environment.h"
 #include "support/os/files.h"
@@ -12,12 +11,12 @@
 namespace heddle::isolation {
 namespace {
 
-/// Besides the harmless ones, whatever their value.
+/// The options that a trusted job may use with any value, besides the harmless ones.
 constexpr std::string_view kWithinTheSandbox =
     "env ulimit publish publish-all dns dns-search dns-option dns-opt domainname network-alias "
     "net-alias ip ip6 mac-address label sysctl pull quiet restart stop-timeout sig-proxy "
     "cpu-shares cpu-period cpu-quota cpuset-cpus cpuset-mems memory-swappiness blkio-weight uts";
-/// Those that the engines give anyway, and the one that debuggers and sanitizers need.
+/// The capabilities that the engines give anyway, and the one that debuggers and sanitizers need.
 constexpr std::string_view kUsualCapabilities =
     "SYS_PTRACE AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETFCAP SETGID "
     "SETPCAP SETUID SYS_CHROOT";
@@ -54,7 +53,8 @@ bool is_within_the_sandbox(const std::string& name, const std::string& value) {
   return among(name, kWithinTheSandbox);
 }
 
-/// The variables that the engine may hand on for a name without a value. podman takes "PREFIX*".
+/// Returns the variables that the engine may pass on for a name without a value, or for podman's
+/// "PREFIX*".
 Strings inherited_names(std::string_view pattern) {
   Strings names;
   for (const auto& [name, value] : environment_for_jobs()) {
@@ -65,7 +65,7 @@ Strings inherited_names(std::string_view pattern) {
   return names;
 }
 
-/// "SOURCE:TARGET:ro". Its other flags could relabel, give away or share the host's files.
+/// Reads "SOURCE:TARGET:ro". Other flags could relabel, give away or share the host's files.
 std::optional<VolumeRequest> read_volume(const std::string& value) {
   auto parts = split(value, ':');
   if (parts.size() == 1 || (parts.size() == 2 && among(parts[1], "ro rw")))
@@ -74,7 +74,7 @@ std::optional<VolumeRequest> read_volume(const std::string& value) {
   return VolumeRequest{parts[0], parts[1], parts.size() == 3 && has(split(parts[2], ','), "ro")};
 }
 
-/// The fields of `--mount`, each under one of its names.
+/// Returns the fields of `--mount`, each under one of its names.
 StringMap read_mount(const std::string& value) {
   StringMap fields;
   for (const auto& field : words(replace_all(value, "\"", ""), ",")) {
@@ -95,7 +95,7 @@ class TrustedFilter {
       std::ranges::move(normalized(split_options(entry)), std::back_inserter(allowed_));
   }
 
-  TrustedOptions admit(const Strings& given) && {
+  AdmittedOptions admit(const Strings& given) && {
     for (const auto& option : normalized(given)) {
       if (is_allowed(option)) {
         result_.options.push_back(option.as_one_word());
@@ -105,10 +105,10 @@ class TrustedFilter {
                                     "host's setting allowed-container-options can allow it"));
       }
     }
-    // As large as the sandbox's, and the last such option counts.
+    // The size is that of the sandbox's /dev/shm. The last such option counts.
     if (const auto memory = memory_capacity(); memory && wants_shared_memory_)
       result_.options.push_back(cat("--shm-size=", memory->total / 2));
-    // With that capability it could read all of the host's traffic.
+    // With that capability the container could read all of the host's traffic.
     if (has(result_.options, "--network=host") && !has(result_.options, "--cap-add=NET_RAW"))
       result_.options.emplace_back("--cap-drop=NET_RAW");
     return std::move(result_);
@@ -124,7 +124,7 @@ class TrustedFilter {
     });
   }
 
-  /// False if the option is left out.
+  /// Returns false if the option is left out.
   bool take(const ContainerOption& option) {
     const auto& name = option.name;
     const auto value = option.value.value_or("");
@@ -209,7 +209,7 @@ class TrustedFilter {
   const OptionRules& rules_;
   std::vector<ContainerOption> allowed_;
   bool wants_shared_memory_ = false;
-  TrustedOptions result_;
+  AdmittedOptions result_;
 };
 
 }  // namespace
@@ -223,7 +223,7 @@ std::string admit_env_file(std::string_view content) {
   return admitted;
 }
 
-TrustedOptions admit_trusted_options(const Strings& given, const OptionRules& rules) {
+AdmittedOptions admit_trusted_options(const Strings& given, const OptionRules& rules) {
   return TrustedFilter(rules).admit(given);
 }
 

@@ -5,14 +5,13 @@
 #include <array>
 #include <memory>
 
-#include "job/isolation/container/option_reader.h"
 #include "job/isolation/engines/image_names.h"
 #include "support/base/error.h"
 
 namespace heddle::isolation {
 namespace {
 
-/// Empty if it is not to be had.
+/// Returns an empty string if the option is left out.
 std::string admitted_form(const ContainerOption& option) {
   if (option.name == "publish" && option.value) {
     const auto parts = split(':' + *option.value, ':');
@@ -50,9 +49,8 @@ void check_image_name(const std::string& image) {
 }
 
 void check_registry(const std::string& image) {
+  if (registry_of(image).empty()) return;
   const auto host = image.substr(0, image.find_first_of(":/"));
-  const auto first = image.substr(0, image.find('/'));
-  if (first == image || (first.find_first_of(".:") == kNotFound && first != "localhost")) return;
   addrinfo* found = nullptr;
   if (::getaddrinfo(host.c_str(), nullptr, nullptr, &found) != 0) return;  // the pull says why
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, ::freeaddrinfo);

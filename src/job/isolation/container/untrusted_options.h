@@ -2,17 +2,10 @@
 
 #include <string>
 
-#include "support/base/text.h"
+#include "job/isolation/container/option_reader.h"
 
 // What an untrusted job may ask of a container engine.
 namespace heddle::isolation {
-
-struct AdmittedOptions {
-  /// Each is one whole option, `--flag` or `--flag=value`, so none can take the next for its value.
-  Strings options;
-  /// For the user: what was left out.
-  Strings notes;
-};
 
 /// Keeps the options of `run` that give a container nothing of its host. Ports are moved to
 /// loopback. Requests for GPUs stay, in a form that `narrow_options` replaces.

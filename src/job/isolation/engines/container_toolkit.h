@@ -8,10 +8,10 @@
 // What is known of NVIDIA's Container Toolkit on this machine.
 namespace heddle::isolation {
 
-/// The CDI files that describe NVIDIA GPUs.
+/// Returns the CDI files that describe NVIDIA GPUs.
 [[nodiscard]] Strings nvidia_cdi_files();
 
-/// Whether an engine's complaint says that it does not know how to give a container an NVIDIA GPU.
+/// Returns whether an engine's error says that it cannot give a container an NVIDIA GPU.
 [[nodiscard]] bool blames_toolkit(std::string_view complaint);
 /// Returns what to do if podman has not found a GPU by its CDI name.
 [[nodiscard]] std::string cdi_remedy(std::string_view complaint);

@@ -16,7 +16,13 @@ Engine::Traits docker_traits() {
       // With these variables, an image has NVIDIA's runtime add further devices.
       .without_extra_devices = {"--env=NVIDIA_MOFED=disabled", "--env=NVIDIA_GDS=disabled",
                                 "--env=NVIDIA_NVSWITCH=disabled", "--env=NVIDIA_GDRCOPY=disabled",
-                                "--env=NVIDIA_IMEX_CHANNELS="}};
+                                "--env=NVIDIA_IMEX_CHANNELS="},
+      .permission_remedy =
+          "let that file's group read and write it; a rootless Docker cannot hand your groups on, "
+          "so use podman in its place",
+      .makes_device_files = true,
+      // The user keeps their uid in the container, and so owns the files.
+      .runner_user = ::geteuid() == 0 ? kRunnerUser : ::geteuid()};
 }
 
 class Docker final : public Engine {
@@ -43,11 +49,6 @@ class Docker final : public Engine {
         "(image: docker://...)");
   }
 
-  // The user keeps their number in the container, and so owns the files.
-  [[nodiscard]] uid_t runner_user() const override {
-    return ::geteuid() == 0 ? kRunnerUser : ::geteuid();
-  }
-
   [[nodiscard]] std::vector<NvidiaOption> nvidia_options(const protocol::Gpu& gpu) const override {
     // On a Jetson, the toolkit refuses --gpus.
     std::vector options = {driver_kind(gpu) == DriverKind::tegra ? NvidiaOption::runtime
@@ -61,13 +62,6 @@ class Docker final : public Engine {
     return "install the NVIDIA Container Toolkit, run \"sudo nvidia-ctk runtime configure "
            "--runtime=docker\", and restart Docker";
   }
-
-  [[nodiscard]] std::string permission_remedy() const override {
-    return "let that file's group read and write it; a rootless Docker cannot hand your groups on, "
-           "so use podman in its place";
-  }
-
-  [[nodiscard]] bool makes_device_files() const override { return true; }
 };
 
 }  // namespace

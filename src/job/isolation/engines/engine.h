@@ -43,6 +43,17 @@ class Engine {
     Strings daemons;
     /// What the user can try if this engine, and no other, has failed to give a GPU.
     std::string other_engine_advice;
+    /// What the user can do if a container may not open a GPU's device file.
+    std::string permission_remedy;
+    /// The engine has missing device files made when a container starts.
+    bool makes_device_files = false;
+    /// The options with which an ordinary build works on this machine.
+    Strings build_options;
+    /// The words that start a program with the right to enter a container's namespaces.
+    Strings namespace_wrapper;
+    /// The uid, and the options of `run`, with which the runner image's user owns the job's files.
+    uid_t runner_user = kRunnerUser;
+    Strings runner_user_options;
   };
 
   Engine(const Engine&) = delete;
@@ -80,21 +91,14 @@ class Engine {
 
   // Builds.
 
-  /// Returns the options with which an ordinary build works on this machine.
-  [[nodiscard]] virtual Strings build_options() const { return {}; }
   /// Makes sure that the build of a Dockerfile gets the base images that it means.
   virtual void prepare_base_images(const std::string& /*dockerfile*/) const {}
   /// Returns the options for a build that must reach neither the host's files nor its network.
   /// Throws `Error` if the engine cannot confine a build.
   [[nodiscard]] virtual Strings confined_build_options(const std::string& private_folder) const = 0;
-  /// Returns the words that start a program with the right to enter a container's namespaces.
-  [[nodiscard]] virtual Strings namespace_wrapper() const { return {}; }
 
   // Containers.
 
-  /// Returns the number that the runner image's user needs in order to own the job's files.
-  [[nodiscard]] virtual uid_t runner_user() const = 0;
-  [[nodiscard]] virtual Strings runner_user_options() const { return {}; }
   /// Returns the options that put a container in the host's `groups`, which are names or numbers.
   [[nodiscard]] virtual Strings group_options(const Strings& groups, bool job_has_gpus) const;
   /// Runs a container's health check once, unless the engine does that by itself.
@@ -107,10 +111,6 @@ class Engine {
       const protocol::Gpu& gpu) const = 0;
   /// Returns what to do if NVIDIA's toolkit has not given a container its GPU.
   [[nodiscard]] virtual std::string toolkit_remedy(std::string_view complaint) const = 0;
-  /// Returns what to do if a container may not open a GPU's device file.
-  [[nodiscard]] virtual std::string permission_remedy() const = 0;
-  /// Returns whether the engine has missing device files made when a container starts.
-  [[nodiscard]] virtual bool makes_device_files() const = 0;
 
  protected:
   Engine(Traits traits, Runner run) : traits_(std::move(traits)), run_(std::move(run)) {}

@@ -16,7 +16,7 @@ namespace heddle::isolation {
 [[nodiscard]] std::unique_ptr<Engine> make_engine(protocol::EngineKind kind, Runner run);
 
 /// Returns the first engine that works and `suits`, or else the first that works. An installed
-/// client often has no engine behind it. Throws `IsolationUnavailable`.
+/// client often has no engine behind it. Throws `IsolationUnavailable` if no engine works.
 [[nodiscard]] std::unique_ptr<Engine> choose_engine(
     protocol::EngineKind wanted, const Runner& run,
     const std::function<bool(const Engine&)>& suits);

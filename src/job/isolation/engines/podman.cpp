@@ -11,14 +11,28 @@
 namespace heddle::isolation {
 namespace {
 
+bool is_rootless() {
+  return ::geteuid() != 0;
+}
+
 Engine::Traits podman_traits() {
-  return {.kind = protocol::EngineKind::podman,
-          .needs_cdi = true,
-          .remove_at_once = {"--time=0"},
-          .without_proxies = {"--http-proxy=false"},
-          .daemons = {"conmon", "catatonit", "aardvark-dns", "slirp4netns", "pasta", "pasta.avx2",
-                      "rootlessport", "fuse-overlayfs", "podman pause"},
-          .other_engine_advice = "use Docker, with the setting \"engine: docker\""};
+  Engine::Traits traits{.kind = protocol::EngineKind::podman,
+                        .needs_cdi = true,
+                        .remove_at_once = {"--time=0"},
+                        .without_proxies = {"--http-proxy=false"},
+                        .daemons = {"conmon", "catatonit", "aardvark-dns", "slirp4netns", "pasta",
+                                    "pasta.avx2", "rootlessport", "fuse-overlayfs", "podman pause"},
+                        .other_engine_advice = "use Docker, with the setting \"engine: docker\"",
+                        .permission_remedy = "let that file's group read and write it"};
+  // Inside another container, as on many rented machines, crun may not set up a build's cgroup.
+  if (::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 0)
+    traits.build_options = {"--isolation=chroot"};
+  if (is_rootless()) {
+    traits.permission_remedy = "join the group that owns that file, and make crun podman's runtime";
+    traits.namespace_wrapper = {"podman", "unshare"};
+    traits.runner_user_options = {cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)};
+  }
+  return traits;
 }
 
 /// Returns this machine's policy for images, changed so that podman reads none from a path.
@@ -57,12 +71,6 @@ class Podman final : public Engine {
     return {{"REGISTRY_AUTH_FILE", logins}, {"DOCKER_CONFIG", private_folder}};
   }
 
-  // Inside another container, as on many rented machines, crun may not set up a build's cgroup.
-  [[nodiscard]] Strings build_options() const override {
-    if (::prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) != 0) return {};
-    return {"--isolation=chroot"};
-  }
-
   // The build would otherwise take any image whose name ends so, which a fork may have pulled.
   void prepare_base_images(const std::string& dockerfile) const override {
     for (const auto& base : short_base_images(read_file(dockerfile, kMebibyte))) {
@@ -77,19 +85,8 @@ class Podman final : public Engine {
             policy};
   }
 
-  [[nodiscard]] Strings namespace_wrapper() const override {
-    return is_rootless_ ? Strings{"podman", "unshare"} : Strings();
-  }
-
-  [[nodiscard]] uid_t runner_user() const override { return kRunnerUser; }
-
-  [[nodiscard]] Strings runner_user_options() const override {
-    if (!is_rootless_) return {};
-    return {cat("--userns=keep-id:uid=", kRunnerUser, ",gid=", kRunnerUser)};
-  }
-
   [[nodiscard]] Strings group_options(const Strings& groups, bool job_has_gpus) const override {
-    if (!is_rootless_) return Engine::group_options(groups, job_has_gpus);
+    if (!is_rootless()) return Engine::group_options(groups, job_has_gpus);
     // Numbers would be mapped to other groups, and cannot stand beside this option.
     return groups.empty() && !job_has_gpus ? Strings() : Strings{"--group-add", "keep-groups"};
   }
@@ -107,16 +104,6 @@ class Podman final : public Engine {
   [[nodiscard]] std::string toolkit_remedy(std::string_view complaint) const override {
     return cdi_remedy(complaint);
   }
-
-  [[nodiscard]] std::string permission_remedy() const override {
-    return is_rootless_ ? "join the group that owns that file, and make crun podman's runtime"
-                        : "let that file's group read and write it";
-  }
-
-  [[nodiscard]] bool makes_device_files() const override { return false; }
-
- private:
-  bool is_rootless_ = ::geteuid() != 0;
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ Strings lines_of_list(const std::string& file) {
   return is_file(file) ? words(read_file(file, 4 * kMebibyte), "\n") : Strings();
 }
 
-/// Of a declared GPU that no driver knows, it cannot be told which file is its own.
+/// A declared GPU that no driver knows could have any device file that matches this pattern.
 std::string node_pattern(const protocol::Gpu& gpu) {
   return gpu.vendor == protocol::kAmd ? "/dev/dri/renderD[0-9]*" : "/dev/nvidia[0-9]*";
 }
@@ -45,7 +45,7 @@ struct MigCapability {
   std::string description;
 };
 
-/// Both of a MIG device's, or none if they cannot be told.
+/// Returns both capabilities of a MIG device, or none if they cannot be found.
 std::vector<MigCapability> mig_capabilities(const protocol::Gpu& gpu) {
   if (!gpu.gpu_instance || !gpu.compute_instance || gpu.node.empty()) return {};
   const auto card = cat("gpu", without_prefix(gpu.node, "/dev/nvidia"));
@@ -63,7 +63,7 @@ std::vector<MigCapability> mig_capabilities(const protocol::Gpu& gpu) {
   return found;
 }
 
-/// JetPack lists them for the toolkit, which need not be installed.
+/// JetPack lists a Jetson's device files for the toolkit, which need not be installed.
 Strings tegra_patterns() {
   auto patterns = words(
       "/dev/nvmap /dev/nvgpu /dev/nvhost-* /dev/host1x-fence /dev/nvsciipc /dev/dri/renderD*");
@@ -84,7 +84,7 @@ Strings nvidia_patterns(const protocol::Gpu& gpu, bool with_extras) {
   for (const auto& capability : capabilities) patterns.push_back(capability.device);
   if (capabilities.empty() && (gpu.node.empty() || gpu::is_mig_device(gpu)))
     patterns.emplace_back(kCapabilityFolder);
-  // For Vulkan and EGL. These would open the whole card of a MIG device.
+  // Vulkan and EGL need the card's DRM files, which would open the whole card of a MIG device.
   if (!gpu.pci.empty() && !gpu::is_mig_device(gpu)) {
     for (const auto& name : list_directory(cat("/sys/bus/pci/devices/", gpu.pci, "/drm")))
       patterns.push_back("/dev/dri/" + name);
@@ -121,7 +121,7 @@ Strings files_to_compute(const protocol::Gpu& gpu) {
   return files;
 }
 
-/// The arguments with which nvidia-modprobe makes `file`.
+/// Returns the arguments with which nvidia-modprobe makes `file`.
 Strings modprobe_arguments(const protocol::Gpu& gpu, const std::string& file) {
   if (file == kUnifiedMemory) return {"-u", "-c", "0"};
   for (const auto& capability : mig_capabilities(gpu)) {
@@ -150,7 +150,7 @@ std::string make_files_of(const protocol::Gpu& gpu) {
   return {};
 }
 
-// A cluster may have closed some, which only opening them shows.
+// A cluster may have denied access to some device files, which only opening them shows.
 std::size_t count_openable(const Strings& files) {
   return static_cast<std::size_t>(std::ranges::count_if(files, [](const std::string& file) {
     return static_cast<bool>(Fd(::open(file.c_str(), O_RDONLY | O_CLOEXEC)));
@@ -210,7 +210,7 @@ bool would_open_others(const protocol::Gpus& gpus, bool by_engine) {
   // An engine chooses NVIDIA's by their names.
   if (by_engine && gpus[0].vendor == protocol::kNvidia) return false;
   if (gpu::is_mig_device(gpus[0]) && mig_capabilities(gpus[0]).empty()) {
-    // The first three are not those of instances.
+    // The first three capability files do not belong to MIG instances.
     auto files = files_like(cat(kCapabilityFolder, "/nvidia-cap*"));
     std::erase_if(files, [](const std::string& file) {
       return among(file_name(file), "nvidia-cap0 nvidia-cap1 nvidia-cap2");

@@ -10,7 +10,7 @@ namespace heddle::isolation {
 
 /// How the kernel offers a GPU.
 enum class DriverKind : std::uint8_t {
-  /// It does not: the GPU is only declared in the settings.
+  /// No driver offers the GPU, which is only declared in the settings.
   none,
   amd,
   nvidia,
@@ -28,25 +28,25 @@ enum class DriverKind : std::uint8_t {
 /// are the files that reach beyond the GPUs, to a screen, a disk or another machine.
 [[nodiscard]] Strings device_files(const protocol::Gpus& gpus, bool with_extras);
 
-/// Those without which nothing can compute on `gpus`, also if they are missing. Of a GPU that no
-/// driver has described, only those that exist.
+/// Returns the device files without which nothing can compute on `gpus`, even if they are missing.
+/// For a GPU that no driver has described, returns only the files that exist.
 [[nodiscard]] Strings required_files(const protocol::Gpus& gpus);
 
-/// Has the missing ones of `required_files` made. CUDA leaves that to a setuid program, which
-/// cannot work in a sandbox or container. Returns what is still missing, with the remedy, or
-/// nothing.
+/// Has the missing `required_files` created. CUDA leaves that to a setuid program, which cannot
+/// work in a sandbox or container. Returns what is still missing and the remedy, or an empty
+/// string.
 std::string make_required_files(const protocol::Gpus& gpus);
 
-/// Whether a sandbox, or with `by_engine` a container, would open other GPUs too, since it is not
-/// known which files are theirs or they have none of their own.
+/// Returns whether a sandbox, or with `by_engine` a container, would open other GPUs too, because
+/// the device files of `gpus` are unknown or shared.
 [[nodiscard]] bool would_open_others(const protocol::Gpus& gpus, bool by_engine);
 
-/// `gpus` as a job names them that has the device files of `attached` and no others. AMD's runtime
-/// passes over a GPU whose render node is absent, which changes the indices of the rest.
+/// Returns `gpus` as numbered for a job that has only the device files of `attached`. AMD's runtime
+/// skips a GPU whose render node is absent, which changes the indices of the rest.
 [[nodiscard]] protocol::Gpus renumbered(protocol::Gpus gpus, const protocol::Gpus& attached);
 
-/// The role `heddle devices [--open] FILE...`, which throws `Error` unless it may use the files.
-/// With `--open` it opens them, and runs `nvidia-smi` if they are NVIDIA's and that is there.
+/// Implements `heddle devices [--open] FILE...`. Throws `Error` unless it may use the files. With
+/// `--open` it opens them, and runs `nvidia-smi` if that exists and the files are NVIDIA's.
 void check_devices(Strings arguments);
 
 }  // namespace heddle::isolation

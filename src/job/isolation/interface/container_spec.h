@@ -12,16 +12,16 @@ namespace heddle::isolation {
 struct ContainerSpec {
   /// A service's key.
   std::string name;
-  /// Empty for the runner image.
+  /// An empty name stands for the runner image.
   std::string image;
-  /// False for a container that `-P` or the settings put in the place of a whole machine.
+  /// This is false for a container that `-P` or the settings put in the place of a whole machine.
   bool is_the_workflows = false;
   std::string options;
   StringMap environment;
   Strings ports;
   Strings volumes;
   Engine::Login login;
-  /// Only a service has these two.
+  /// Only a service has an entrypoint and a command.
   std::string entrypoint;
   std::string command;
 };

@@ -6,7 +6,7 @@
 #include "protocol/supervisor_requests.h"
 #include "support/os/process_runner.h"
 
-// What the job supervisor lends to the code that isolates its job.
+// What the job supervisor provides to the code that isolates its job.
 namespace heddle::isolation {
 
 /// The GPUs of a job's lease or allocation.
@@ -24,7 +24,7 @@ class JobGpus {
 class JobCommands {
  public:
   virtual ~JobCommands() = default;
-  /// The runner throws `Stopped` if the job ends, or the step that asked for the program.
+  /// The runner throws `Stopped` if the job, or the step that asked for the program, is stopped.
   [[nodiscard]] virtual Runner runner() = 0;
   /// Runs a program whose output goes to the current step or, before there is one, to the log.
   virtual ProcessExit run_logged(const Command& command) = 0;

@@ -7,7 +7,6 @@
 #include "gpu/devices/visibility.h"
 #include "job/isolation/common/isolation_unavailable.h"
 #include "job/isolation/gpus/devices.h"
-#include "job/isolation/gpus/gpu_obstacles.h"
 #include "job/isolation/gpus/mps.h"
 
 namespace heddle::isolation {
@@ -25,10 +24,6 @@ bool is_root_user(const std::string& user) {
 
 }  // namespace
 
-std::string ContainerGpus::engine_obstacle(const protocol::Gpu& gpu, bool as_ordinary_user) {
-  return has_driver(gpu) ? engine_.trials().obstacle(engine_.get(), gpu, as_ordinary_user) : "";
-}
-
 std::string ContainerGpus::obstacle(const protocol::Gpu& gpu, ContainerRole role) {
   // Docker's toolkit makes missing files by itself, so the trial decides whether they matter.
   make_required_files({gpu});
@@ -38,7 +33,7 @@ std::string ContainerGpus::obstacle(const protocol::Gpu& gpu, ContainerRole role
                kUsualMpsFolder, "; stop that daemon, or start it with another ", kMpsVariable);
   }
   auto reason = mps_folder_for(role).empty() ? mps_obstacle(gpu) : "";
-  return reason.empty() ? engine_obstacle(gpu, false) : reason;
+  return reason.empty() ? engine_.gpu_obstacle(gpu, false) : reason;
 }
 
 // A service gets no mounts, and so not the machine's /dev/shm.
@@ -87,10 +82,11 @@ NvidiaOption ContainerGpus::require(const protocol::Gpus& gpus, ContainerRole ro
     for (const auto& option : options) {
       if (option.starts_with("--user=")) user = without_prefix(option, "--user=");
     }
-    if (auto reason = is_root_user(user) ? "" : engine_obstacle(gpus[0], true); !reason.empty())
+    if (auto reason = is_root_user(user) ? "" : engine_.gpu_obstacle(gpus[0], true);
+        !reason.empty())
       throw IsolationUnavailable(reason);
   }
-  return engine_.trials().result(engine_.get(), gpus[0], false).option;
+  return engine_.nvidia_option(gpus[0]);
 }
 
 void ContainerGpus::configure_mps(ContainerLaunch& launch, ContainerRole role) const {

@@ -34,7 +34,6 @@ class ContainerGpus {
  private:
   /// Returns an empty string unless such a container can use the machine's MPS daemon.
   [[nodiscard]] std::string mps_folder_for(ContainerRole role) const;
-  [[nodiscard]] std::string engine_obstacle(const protocol::Gpu& gpu, bool as_ordinary_user);
 
   const IsolatedJob& job_;
   JobEngine& engine_;

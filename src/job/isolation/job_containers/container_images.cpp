@@ -31,7 +31,7 @@ std::string ContainerImages::obtain(const std::string& image, const Engine::Logi
   auto used = substitute_image(image, job_.spec.isolation.images);
   if (used != image) job_.log.line(cat("Using the image ", used, " for ", image));
   if (auto known = engine_->find_image(used); !known.empty()) return known;
-  // The owner's settings chose any other.
+  // The host's settings chose any other image.
   const bool is_the_workflows = used == image && image != job_.spec.isolation.runner_base;
   if (is_the_workflows && !job_.policy().host_network) check_registry(image);
   job_.log.line("Pulling " + used);
@@ -60,13 +60,13 @@ std::string ContainerImages::build(const std::string& name, const std::string& i
 
 std::string ContainerImages::runner_image() {
   const auto base = obtain(job_.spec.isolation.runner_base, {});
-  const auto user = engine_->runner_user();
+  const auto user = engine_->traits().runner_user;
   const auto folder = job_.workspace.private_scratch() + "/runner";
   make_directories(folder);
   write_file(folder + "/Containerfile", runner_containerfile());
   const auto base_id = engine_->inspect_image(base, "{{.Id}}");
   return build("runner", cat(runner_containerfile(), base_id, user),
-               followed_by(engine_->build_options(),
+               followed_by(engine_->traits().build_options,
                            {"--build-arg", "BASE=" + base, "--build-arg", cat("RUNNER_UID=", user),
                             "--file", folder + "/Containerfile", folder}));
 }
@@ -76,7 +76,7 @@ std::string ContainerImages::build_action(const std::string& dockerfile) {
   engine_->prepare_base_images(dockerfile);
   const auto context = parent_path(dockerfile);
   return build("action", cat(file_name(dockerfile), sha256_of_tree(context)),
-               followed_by(engine_->build_options(),
+               followed_by(engine_->traits().build_options,
                            engine_->without_proxy_logins({"--file", dockerfile, context})));
 }
 

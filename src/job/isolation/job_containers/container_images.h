@@ -13,8 +13,8 @@ class ContainerImages {
   ContainerImages(const IsolatedJob& job, JobEngine& engine, ContainerNetworks& networks)
       : job_(job), engine_(engine), networks_(networks) {}
 
-  [[nodiscard]] std::string image_of(const ContainerSpec& container);
-  [[nodiscard]] std::string action_image(const protocol::RunContainer& action);
+  std::string image_of(const ContainerSpec& container);
+  std::string action_image(const protocol::RunContainer& action);
 
  private:
   [[nodiscard]] std::string obtain(const std::string& image, const Engine::Login& login);

@@ -19,11 +19,11 @@ enum class ContainerRole : std::uint8_t { job, service, action };
 struct ContainerLaunch {
   std::string name;
   Strings arguments;
-  /// These are for the engine's client, and not for the container.
+  /// The variables are for the engine's client, and not for the container.
   StringMap variables;
   bool sees_all_devices = false;
   bool has_own_network = false;
-  /// The container that has this one's ports: itself, or the holder of its network.
+  /// The container that has this container's ports: itself, or the holder of its network.
   std::string network_owner = name;
   /// A volume that the workflow names lets the container write in the job's folders.
   bool writes_job_folders = false;

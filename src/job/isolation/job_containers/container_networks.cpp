@@ -31,20 +31,17 @@ ContainerNetworks::Holder& ContainerNetworks::start_holder(const Strings& option
   const Fd listener = listen_at(folder + "/socket");
   ::chmod(folder.c_str(), 0755);
   ::chmod((folder + "/socket").c_str(), 0666);
-  const auto program = pack_own_program();
-  ContainerLaunch launch{
-      name, {"run", "--detach", "--name", name, "--label", engine_.record().resources.label()}};
-  launch.add({"--security-opt=label=disable", "--cap-add=NET_ADMIN", "--network",
-              engine_.record().resources.network()});
+  const auto& resources = engine_.record().resources;
+  ContainerLaunch launch{name, {"run", "--detach", "--name", name, "--label", resources.label()}};
+  launch.add(
+      {"--security-opt=label=disable", "--cap-add=NET_ADMIN", "--network", resources.network()});
   // The host's end of the bridge has a link-local IPv6 address.
   if (exists("/proc/sys/net/ipv6")) launch.add({"--sysctl=net.ipv6.conf.all.disable_ipv6=1"});
   launch.add(options);
-  launch.add(program.volumes);
   launch.add(volume(folder, kScratchInside));
   // The job's own image could load code into the holder, which may change routes.
-  launch.add({"--entrypoint", program.commands[0][0], empty_image(engine_.get())});
-  launch.add({program.commands[0].begin() + 1, program.commands[0].end()});
-  launch.add({"network", "hold", cat(kScratchInside, "/socket")});
+  launch.add(heddle_in_image(empty_image(engine_.get()),
+                             {"network", "hold", cat(kScratchInside, "/socket")}));
   launch.add(link_local_name_servers());
   engine_->must("start the job's network", launch.arguments);
   auto& holder = holders_.emplace_back(name, engine_.accept_from(listener, name));
@@ -115,7 +112,7 @@ Command ContainerNetworks::confine_build(Command build) {
   argv.insert(argv.begin() + 2, {"--network=host", "--cap-drop=NET_RAW"});
   argv.insert(argv.begin(), {own_program(), "network", "join", inspect("{{.State.Pid}}"),
                              inspect("{{.ResolvConfPath}}")});
-  const auto wrapper = engine_->namespace_wrapper();
+  const auto& wrapper = engine_->traits().namespace_wrapper;
   argv.insert(argv.begin(), wrapper.begin(), wrapper.end());
   return build;
 }

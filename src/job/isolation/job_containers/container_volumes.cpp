@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <ranges>
 
 #include "job/isolation/container/injected_programs.h"
 #include "support/base/error.h"
@@ -44,16 +44,8 @@ void ContainerVolumes::add_volume(ContainerLaunch& launch, const std::string& so
 
 void ContainerVolumes::add_mounts(ContainerLaunch& launch) const {
   // Of two mounts of one path the later counts, and `add_volume` takes the first.
-  auto mounts = job_.spec.isolation.mounts;
-  std::ranges::reverse(mounts);
-  for (const auto& mount : mounts) add_volume(launch, mount.path, mount.path, mount.read_only);
-}
-
-HostFiles ContainerVolumes::host_files() const {
-  auto open = job_.local_repositories();
-  open.insert(open.end(), job_.spec.isolation.mounts.begin(), job_.spec.isolation.mounts.end());
-  open.insert(open.end(), {{job_.workspace.root(), false}, {job_.workspace.path(), false}});
-  return {job_.spec.isolation, std::move(open)};
+  for (const auto& mount : job_.spec.isolation.mounts | std::views::reverse)
+    add_volume(launch, mount.path, mount.path, mount.read_only);
 }
 
 void ContainerVolumes::add_named_volume(ContainerLaunch& launch, const VolumeRequest& wanted) {
@@ -67,7 +59,7 @@ void ContainerVolumes::add_named_volume(ContainerLaunch& launch, const VolumeReq
 void ContainerVolumes::add_host_volume(ContainerLaunch& launch, const HostFiles& files,
                                        const VolumeRequest& wanted) const {
   const auto& [source, target, read_only] = wanted;
-  // The sandbox has these to itself, too.
+  // The sandbox has private temporary folders, too.
   if (among(source, "/tmp /var/tmp")) {
     job_.log.warn(cat("a job does not see this machine's ", quote(source),
                       ", so the container gets an empty folder for it"));
@@ -99,9 +91,12 @@ void ContainerVolumes::add_host_volume(ContainerLaunch& launch, const HostFiles&
                              is_within(access->path, real_path(job_.workspace.path())));
 }
 
-void ContainerVolumes::add_requested_files(ContainerLaunch& launch, const TrustedOptions& wanted) {
+void ContainerVolumes::add_requested_files(ContainerLaunch& launch, const AdmittedOptions& wanted) {
   if (wanted.volumes.empty() && wanted.env_files.empty()) return;
-  const auto files = host_files();
+  auto open = job_.local_repositories();
+  open.insert(open.end(), job_.spec.isolation.mounts.begin(), job_.spec.isolation.mounts.end());
+  open.insert(open.end(), {{job_.workspace.root(), false}, {job_.workspace.path(), false}});
+  const HostFiles files(job_.spec.isolation, std::move(open));
   for (const auto& file : wanted.env_files) {
     const auto subject = "--env-file " + quote(file);
     if (const auto access = files.check(file, subject); access && is_file(access->path)) {

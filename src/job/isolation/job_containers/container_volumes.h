@@ -26,7 +26,7 @@ class ContainerVolumes {
                        const std::string& tool_cache) const;
   void add_action_folders(ContainerLaunch& launch) const;
   /// Adds the volumes and env files that the workflow names.
-  void add_requested_files(ContainerLaunch& launch, const TrustedOptions& wanted);
+  void add_requested_files(ContainerLaunch& launch, const AdmittedOptions& wanted);
   /// Does nothing if the container has a volume at `target` already. Secret files stay hidden.
   void add_volume(ContainerLaunch& launch, const std::string& source, std::string_view target,
                   bool read_only = false) const;
@@ -37,7 +37,6 @@ class ContainerVolumes {
   /// Adds the mounts of `--mount` and the settings.
   void add_mounts(ContainerLaunch& launch) const;
   void mount_through_links(ContainerLaunch& launch) const;
-  [[nodiscard]] HostFiles host_files() const;
   void add_host_volume(ContainerLaunch& launch, const HostFiles& files,
                        const VolumeRequest& wanted) const;
   /// The name counts only within the job, so that it cannot mean the volume of another program.

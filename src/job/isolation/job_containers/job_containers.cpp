@@ -24,8 +24,8 @@ std::string on_loopback(const std::string& port) {
   return colons > 1 ? port : cat("127.0.0.1:", colons == 0 ? ":" : "", port);
 }
 
-/// Whether the engine's client would itself act on a variable of this name.
-bool steers_the_client(const std::string& name) {
+/// Returns whether the engine's client would itself act on a variable of this name.
+bool affects_the_client(const std::string& name) {
   return inherited_environment().contains(name) ||
          std::ranges::any_of(words("LD_ GO DOCKER CONTAINER _CONTAINERS PODMAN BUILDAH REGISTRY "
                                    "STORAGE XDG_ SSL_ SSH_ TMP"),
@@ -43,25 +43,18 @@ std::string JobContainers::gpu_obstacle(const ContainerSpec& container, Containe
 }
 
 void JobContainers::obtain_images(const WantedContainers& wanted) {
-  for (const auto& service : wanted.services) static_cast<void>(images_.image_of(service));
-  if (wanted.job) static_cast<void>(images_.image_of(*wanted.job));
+  for (const auto& service : wanted.services) images_.image_of(service);
+  if (wanted.job) images_.image_of(*wanted.job);
 }
 
-void JobContainers::obtain_image(const protocol::RunContainer& action) {
-  static_cast<void>(images_.action_image(action));
-}
-
-TrustedOptions JobContainers::allowed_options(const ContainerSpec& container) const {
+AdmittedOptions JobContainers::allowed_options(const ContainerSpec& container) const {
   Strings given;
-  for (const auto& each : container.volumes) given.insert(given.end(), {"--volume", each});
+  for (const auto& each : container.volumes) append(given, {"--volume", each});
   for (const auto& port : container.ports) given.push_back("--publish=" + on_loopback(port));
-  for (auto& word : split_options(container.options)) given.push_back(std::move(word));
-  if (job_.policy().container_options) {
-    return admit_trusted_options(given, {job_.spec.isolation.allowed_container_options,
-                                         gpus_.narrows_requests(), !job_.gpus.reachable().empty()});
-  }
-  auto harmless = admit_options(given);
-  return {std::move(harmless.options), {}, {}, std::move(harmless.notes)};
+  append(given, split_options(container.options));
+  if (!job_.policy().container_options) return admit_options(given);
+  return admit_trusted_options(given, {job_.spec.isolation.allowed_container_options,
+                                       gpus_.narrows_requests(), !job_.gpus.reachable().empty()});
 }
 
 ContainerLaunch JobContainers::prepare(const ContainerSpec& container, ContainerRole role,
@@ -83,7 +76,7 @@ ContainerLaunch JobContainers::prepare(const ContainerSpec& container, Container
   }
   volumes_.add_requested_files(launch, admitted);
   launch.add(engine_->without_proxy_logins(std::move(options.arguments)));
-  // After the options, so that those cannot take them back.
+  // These come after the workflow's options, which therefore cannot override them.
   launch.add({"--name", launch.name, "--label", engine_.record().resources.label(),
               "--security-opt", "label=disable"});
   apply_policy(launch);
@@ -114,7 +107,7 @@ void JobContainers::pass_environment(ContainerLaunch& launch, const StringMap& e
       lines += cat(name, '=', value, '\n');
     } else if (!policy.secrets && !policy.host_variables) {
       launch.add({cat("--env=", name, '=', value)});
-    } else if (!policy.host_variables || steers_the_client(name)) {
+    } else if (!policy.host_variables || affects_the_client(name)) {
       job_.log.warn(cat("the variable ", quote(name),
                         " has several lines, and cannot be passed to a container"));
     } else {
@@ -145,10 +138,8 @@ expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& ser
     if (!service.entrypoint.empty()) launch.add({"--entrypoint", service.entrypoint});
     launch.add({"--detach", image});
     launch.add(split_options(service.command));
-    services_.add({service.name,
-                   start("start the service " + quote(service.name), launch),
-                   launch.network_owner,
-                   {}});
+    const auto id = start("start the service " + quote(service.name), launch);
+    services_.add({service.name, id, launch.network_owner});
   }
   return {{"services", services_.await_ready()},
           {"container", expr::Object{{"network", engine_.record().resources.network()}}}};
@@ -174,16 +165,13 @@ JobContainers::Started JobContainers::start_job(const ContainerSpec& container,
   ::chmod((job_.workspace.home() + "/.gitconfig").c_str(), 0666);
   auto launch = prepare(container, ContainerRole::job, image);
   networks_.join_job_network(launch, "");
-  if (container.image.empty()) launch.add(engine_->runner_user_options());
+  if (container.image.empty()) launch.add(engine_->traits().runner_user_options);
   volumes_.add_job_folders(launch, container.image.empty(), tool_cache);
   const auto node =
       job_.spec.program.uses_actions() ? pack_node(job_.commands.runner()) : InjectedPrograms();
-  const auto program = pack_own_program();
   launch.add(node.volumes);
-  launch.add(program.volumes);
-  launch.add({"--detach", "--rm", "--workdir", "/", "--entrypoint", program.commands[0][0], image});
-  launch.add({program.commands[0].begin() + 1, program.commands[0].end()});
-  launch.add({"steps", cat(kScratchInside, "/socket")});
+  launch.add({"--detach", "--rm", "--workdir", "/"});
+  launch.add(heddle_in_image(image, {"steps", cat(kScratchInside, "/socket")}));
 
   const auto socket = job_.workspace.scratch() + "/socket";
   const Fd listener = listen_at(socket);

@@ -22,7 +22,7 @@ class JobContainers {
                                          const protocol::Gpu& gpu);
   /// Pulls or builds images ahead of their use.
   void obtain_images(const WantedContainers& wanted);
-  void obtain_image(const protocol::RunContainer& action);
+  void obtain_image(const protocol::RunContainer& action) { images_.action_image(action); }
 
   /// Waits until the services are healthy, and returns their part of the `job` context.
   [[nodiscard]] expr::Object start_services(const std::vector<ContainerSpec>& services);
@@ -47,7 +47,7 @@ class JobContainers {
   void remove(bool show_service_logs);
 
  private:
-  [[nodiscard]] TrustedOptions allowed_options(const ContainerSpec& container) const;
+  [[nodiscard]] AdmittedOptions allowed_options(const ContainerSpec& container) const;
   /// Returns the start of a `run` command, with the container's options, ports, volumes and GPUs.
   [[nodiscard]] ContainerLaunch prepare(const ContainerSpec& container, ContainerRole role,
                                         const std::string& image);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "job/isolation/container/container_record.h"
-#include "job/isolation/job_containers/gpu_trials.h"
+#include "job/isolation/container/container_trial.h"
+#include "job/isolation/interface/isolated_job.h"
 
 namespace heddle::isolation {
 
@@ -13,14 +16,20 @@ namespace heddle::isolation {
 /// looked for, and no record is written, until one is needed.
 class JobEngine {
  public:
-  explicit JobEngine(const IsolatedJob& job) : job_(job), trials_(job) {}
+  explicit JobEngine(const IsolatedJob& job) : job_(job) {}
 
-  /// Has an engine that can give the job's GPUs chosen over one that cannot, unless one is chosen.
+  /// Prefers an engine that can give the job's GPUs. Has no effect once an engine has been chosen.
   void prefer_gpus() { prefers_gpus_ = true; }
   /// Throws `IsolationUnavailable` if no engine works.
   [[nodiscard]] const Engine& get();
   [[nodiscard]] const Engine* operator->() { return &get(); }
-  [[nodiscard]] GpuTrials& trials() { return trials_; }
+
+  /// Returns why the engine cannot give a container `gpu`, along with the failures of the other
+  /// engines that were tried, or an empty string if it can.
+  [[nodiscard]] std::string gpu_obstacle(const protocol::Gpu& gpu, bool as_ordinary_user);
+  [[nodiscard]] NvidiaOption nvidia_option(const protocol::Gpu& gpu) {
+    return trial(get(), gpu, false).option;
+  }
 
   [[nodiscard]] bool has_record() const { return record_.has_value(); }
   [[nodiscard]] ContainerRecord& record();
@@ -33,8 +42,14 @@ class JobEngine {
   [[nodiscard]] Fd accept_from(const Fd& listener, const std::string& container);
 
  private:
+  /// Starts a container with the GPU, only once for each engine, vendor and kind of user.
+  [[nodiscard]] const TrialResult& trial(const Engine& engine, const protocol::Gpu& gpu,
+                                         bool as_ordinary_user);
+  [[nodiscard]] bool can_give_gpus(const Engine& engine);
+
   const IsolatedJob& job_;
-  GpuTrials trials_;
+  /// The key is the vendor, whether the user was an ordinary one, and the engine's name.
+  std::map<std::tuple<std::string, bool, std::string>, TrialResult> trials_;
   bool prefers_gpus_ = false;
   std::unique_ptr<Engine> engine_;
   std::optional<ContainerRecord> record_;

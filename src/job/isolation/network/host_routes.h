@@ -10,7 +10,7 @@ namespace heddle::isolation {
 /// holds against processes that have neither that nor CAP_NET_RAW. Returns 0 or an `errno`.
 [[nodiscard]] int block_host_addresses(const Strings& name_servers);
 
-/// Those of this machine's name servers that have a link-local address, as some clouds' do.
+/// Returns this machine's name servers that have a link-local address, as some clouds' do.
 [[nodiscard]] Strings link_local_name_servers();
 
 }  // namespace heddle::isolation

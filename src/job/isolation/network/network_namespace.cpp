@@ -63,7 +63,7 @@ void hold_network(const Fd& worker, const Strings& name_servers) {
   }
 }
 
-/// False if this process is in that namespace already.
+/// Returns false if this process is in that namespace already.
 bool enter_namespace(const std::string& pid, const char* kind) {
   const Fd theirs = open_file(cat("/proc/", pid, "/ns/", kind), O_RDONLY);
   struct stat wanted{};

@@ -8,20 +8,22 @@
 #include "support/base/text.h"
 #include "support/os/fd.h"
 
-// An untrusted job's processes join a network namespace in which they have no capability. It is
-// held by `heddle network`, which has one there, runs nothing of the job's, and answers the worker.
+// An untrusted job's processes join a network namespace in which they have no capability. The
+// holder, `heddle network`, has one there, runs nothing of the job's, and answers the job
+// supervisor.
 namespace heddle::isolation {
 
-/// The worker's end. The holder ends when this is destroyed. Methods throw `Error`.
+/// The job supervisor's connection to the holder, which ends with this object. Methods throw
+/// `Error`.
 class NetworkNamespace {
  public:
   explicit NetworkNamespace(Fd holder) : holder_(std::move(holder)) {}
 
-  /// As the holder itself knows it, so of no use if that is in a container.
+  /// Returns the pid in the holder's own namespace, which is of no use if that is a container's.
   [[nodiscard]] pid_t holder_pid();
-  /// See host_routes.h. Call it once the namespace has its interfaces.
+  /// Has the holder apply host_routes.h. Call this once the namespace has its interfaces.
   void block_host_addresses();
-  /// An IPv4 socket of `type` that belongs to the namespace and does not block. Any thread may ask.
+  /// Returns a non-blocking IPv4 socket of `type` in the namespace. Any thread may call this.
   [[nodiscard]] Fd open_socket(int type);
 
  private:
@@ -36,8 +38,8 @@ class NetworkNamespace {
 ///     hold SOCKET [NAME-SERVER...]      Answers at SOCKET, or on standard input if that is empty.
 ///     join PID RESOLV-CONF COMMAND...   Becomes COMMAND, in the network of that process.
 ///
-/// Unless RESOLV-CONF is empty, COMMAND sees that file as /etc/resolv.conf. It is an untrusted
-/// job's, so it also loses the kernel's keyrings.
+/// Unless RESOLV-CONF is empty, COMMAND sees that file as /etc/resolv.conf. COMMAND belongs to an
+/// untrusted job, so it also loses the kernel's keyrings.
 int serve_network_role(const Strings& arguments);
 
 }  // namespace heddle::isolation

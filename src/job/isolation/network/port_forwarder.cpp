@@ -13,7 +13,7 @@
 namespace heddle::isolation {
 namespace {
 
-/// Each takes descriptors of the worker, which a job must not be able to use up.
+/// Each peer takes descriptors of the job supervisor, which a job must not be able to use up.
 constexpr std::size_t kMostPeers = 256;
 
 const sockaddr* generic(const sockaddr_in& address) {

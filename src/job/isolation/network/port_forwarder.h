@@ -13,8 +13,8 @@
 
 namespace heddle::isolation {
 
-/// Makes one port on the loopback of one network lead to the same port on that of another, for as
-/// long as this lives. So a job with a network of its own reaches its services, and nothing beside.
+/// Forwards one port on the loopback of one network to the same port on another's, for as long as
+/// this object lives. So a job with a network of its own reaches its services, and nothing else.
 class PortForwarder {
  public:
   /// `type` is SOCK_STREAM or SOCK_DGRAM. A null `to` is this process's network. Both networks must
@@ -28,7 +28,7 @@ class PortForwarder {
   /// One end of a TCP connection.
   struct End {
     Fd socket;
-    /// What has been read from it, and waits for the other end.
+    /// The bytes that have been read from this end, and wait for the other end.
     std::string unsent;
     bool has_ended = false;
   };
@@ -41,10 +41,10 @@ class PortForwarder {
 
   void serve();
   [[nodiscard]] std::vector<pollfd> watched() const;
-  /// An empty descriptor on failure.
+  /// Returns an empty descriptor on failure.
   [[nodiscard]] Fd connect_to_target() const;
   void accept_connection();
-  /// Moves what can be moved without waiting. False if the connection is broken.
+  /// Moves what can be moved without waiting. Returns false if the connection is broken.
   static bool pump(End& from, const End& to);
   void pass_datagrams();
 

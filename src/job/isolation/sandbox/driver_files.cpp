@@ -4,6 +4,7 @@
 #include <set>
 
 #include "job/isolation/gpus/devices.h"
+#include "job/isolation/gpus/mps.h"
 #include "support/os/files.h"
 
 namespace heddle::isolation {
@@ -12,7 +13,7 @@ namespace {
 constexpr const char* kDriversFolder = "/proc/driver";
 constexpr const char* kNvidiaFolder = "/proc/driver/nvidia";
 
-/// Shows all that is in `folder` but for the names in `left_out`.
+/// Shows all entries of `folder` except the names in `left_out`.
 void show_driver_entries(Sandbox& sandbox, const std::string& folder, std::string_view left_out) {
   for (const auto& name : list_directory(folder)) {
     if (!among(name, left_out))
@@ -53,7 +54,7 @@ void attach_gpus(Sandbox& sandbox, const protocol::Gpus& gpus) {
   if (sandbox.devices.empty()) return;
   const bool is_nvidia = gpus[0].vendor == protocol::kNvidia;
   if (is_nvidia) describe_driver(sandbox, gpus);
-  // NCCL and its like reach other machines through these.
+  // Libraries such as NCCL reach other machines through InfiniBand.
   if (sandbox.policy.extra_devices && exists("/dev/infiniband"))
     sandbox.devices.emplace_back("/dev/infiniband");
   if (!is_nvidia || !sandbox.policy.host_mounts) return;
@@ -63,6 +64,12 @@ void attach_gpus(Sandbox& sandbox, const protocol::Gpus& gpus) {
   for (auto& path : paths) {
     if (exists(path)) sandbox.mounts.push_back({std::move(path), true});
   }
+}
+
+std::string sandbox_obstacle(const protocol::IsolationSpec& settings, const protocol::Gpu& gpu) {
+  if (const auto lack = make_required_files({gpu}); !lack.empty())
+    return cat("the sandbox cannot be given the GPU ", printable(gpu.id), ": ", lack);
+  return shared_mps_folder(settings).empty() ? mps_obstacle(gpu) : "";
 }
 
 }  // namespace heddle::isolation

@@ -12,4 +12,9 @@ namespace heddle::isolation {
 /// them.
 void attach_gpus(Sandbox& sandbox, const protocol::Gpus& gpus);
 
+/// Has missing device files made. Returns why a sandbox still could not compute on `gpu`, with the
+/// remedy, or an empty string if it could.
+[[nodiscard]] std::string sandbox_obstacle(const protocol::IsolationSpec& settings,
+                                           const protocol::Gpu& gpu);
+
 }  // namespace heddle::isolation

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "job/isolation/common/hidden_paths.h"
 #include "support/os/files.h"
 
 namespace heddle::isolation {
@@ -20,10 +21,9 @@ class ToolFinder {
   ToolFinder(std::string home, const Strings& hidden) : home_(std::move(home)), hidden_(hidden) {}
 
   void add(const std::string& path) {
-    const auto covers = [&](const std::string& folder) { return is_within(path, folder); };
     const auto would_uncover = [&](const std::string& folder) { return is_within(folder, path); };
-    if (std::ranges::any_of(paths, covers) || !exists(path)) return;
-    if (std::ranges::any_of(hidden_, covers) && std::ranges::none_of(hidden_, would_uncover)) {
+    if (lies_in(path, paths) || !exists(path)) return;
+    if (lies_in(path, hidden_) && std::ranges::none_of(hidden_, would_uncover)) {
       std::erase_if(paths, would_uncover);
       paths.push_back(path);
     }
@@ -34,7 +34,8 @@ class ToolFinder {
   void add_programs(const std::string& folder) {
     if (has(seen_, folder)) return;
     seen_.push_back(folder);
-    if (!is_directory(folder) || !is_hidden(folder)) return;
+    if (!is_directory(folder) || !(lies_in(folder, hidden_) || lies_in(real_path(folder), hidden_)))
+      return;
     if (among(file_name(folder), "bin sbin shims condabin")) add_installation(parent_path(folder));
     add(folder);
     // pipx and uv link their programs here, and a virtual environment links its interpreter.
@@ -49,12 +50,6 @@ class ToolFinder {
   Strings paths;
 
  private:
-  [[nodiscard]] bool is_hidden(const std::string& path) const {
-    return std::ranges::any_of(hidden_, [&, real = real_path(path)](const auto& folder) {
-      return is_within(path, folder) || is_within(real, folder);
-    });
-  }
-
   void add_installation(const std::string& root) {
     if (root == home_) return;
     const auto has_part = [&](const std::string& part) { return exists(cat(root, '/', part)); };
@@ -88,7 +83,7 @@ Strings tool_paths(const StringMap& environment, const Strings& hidden) {
   return std::move(finder.paths);
 }
 
-void furnish_home(const std::string& home, const StringMap& environment) {
+void prepare_home(const std::string& home, const StringMap& environment) {
   const auto rustup = rustup_home(environment);
   for (const auto& name : list_directory(rustup + "/toolchains")) {
     make_directories(home + "/.rustup/toolchains");

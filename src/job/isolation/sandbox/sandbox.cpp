@@ -125,7 +125,7 @@ class Layout {
   Strings blanked_;
 };
 
-bool is_for_anyone(std::string_view variable) {
+bool is_safe_to_inherit(std::string_view variable) {
   return variable.starts_with("LC_") ||
          among(variable,
                "PATH LD_LIBRARY_PATH LANG LANGUAGE TZ TERM USER LOGNAME SHELL SSL_CERT_FILE "
@@ -139,7 +139,8 @@ StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
   const auto& home = sandbox.home;
   auto environment = environment_for_jobs();
   if (!sandbox.policy.host_variables)
-    std::erase_if(environment, [](const auto& variable) { return !is_for_anyone(variable.first); });
+    std::erase_if(environment,
+                  [](const auto& variable) { return !is_safe_to_inherit(variable.first); });
   for (const auto& name :
        words("SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XAUTHORITY "
              "XDG_RUNTIME_DIR "
@@ -152,7 +153,7 @@ StringMap environment_for(const Layout& layout, const Sandbox& sandbox) {
   }
   environment["HOME"] = home;
   environment["PATH"] = cat(home, "/.local/bin:", home, "/.cargo/bin:", environment["PATH"]);
-  // tar takes it that root can give files away.
+  // tar assumes that root can change the owner of files.
   if (::geteuid() == 0) environment.try_emplace("TAR_OPTIONS", "--no-same-owner");
   return environment;
 }
@@ -167,7 +168,7 @@ std::string password_file_with(const std::string& home) {
              '\n', entries);
 }
 
-/// Those on `PATH`, and the system's own files, that lie in what is hidden.
+/// Shows the tools on `PATH`, and the system's own files, that lie in hidden folders.
 void show_tools(Layout& layout) {
   auto tools = tool_paths(inherited_environment(), layout.hidden());
   for (const char* path :
@@ -191,7 +192,7 @@ Command Sandbox::command(const Strings& argv) const {
   if (bwrap.empty()) throw IsolationUnavailable(diagnose_sandbox("").message(policy));
   Layout layout(*this);
   show_tools(layout);
-  // Before the mounts, so that a socket which the user mounts stays open.
+  // Sockets are covered before the mounts, so that a socket which the user mounts stays open.
   for (const auto& path : host_sockets()) {
     if (layout.is_visible(path) && is_socket(path)) layout.blank_out(path);
   }

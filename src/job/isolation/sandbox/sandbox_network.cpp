@@ -45,19 +45,19 @@ void SandboxNetwork::start_holder() {
   const auto bwrap = find_program("bwrap", get_variable("PATH"));
   if (bwrap.empty()) throw IsolationUnavailable(diagnose_sandbox("").message({}));
   auto link = SocketPair::open();
-  const MemoryFile complaints;
+  const MemoryFile errors;
   bubblewrap_.pid = spawn({bwrap,
                            {"bwrap", "--dev-bind", "/", "/", "--unshare-net", "--cap-add",
                             "CAP_NET_ADMIN", "--", own_program(), "network", "hold", ""},
                            inherited_environment(),
                            "/"},
-                          {link.theirs.get(), -1, complaints.fd()}, Grouping::own_session);
+                          {link.theirs.get(), -1, errors.fd()}, Grouping::own_session);
   link.theirs.close();
   try {
     namespace_ = std::make_unique<NetworkNamespace>(std::move(link.ours));
     holder_pid_ = namespace_->holder_pid();
   } catch (const Error& error) {
-    const auto said = complaints.content();
+    const auto said = errors.content();
     throw IsolationUnavailable(diagnose_sandbox(said.empty() ? error.what() : said).message({}));
   }
 }
@@ -65,22 +65,20 @@ void SandboxNetwork::start_holder() {
 void SandboxNetwork::start_slirp(const std::string& program) {
   auto link = SocketPair::open();
   auto ready = Pipe::open();
-  const MemoryFile complaints;
+  const MemoryFile errors;
   // The shell only moves the two descriptors away from the standard ones.
   Strings argv = {"sh", "-c", "exec \"$@\" 3<&0 4>&1 </dev/null >/dev/null", "sh", program};
-  for (auto& flag : words("--configure --mtu=65520 --disable-host-loopback --enable-seccomp "
-                          "--exit-fd=3 --ready-fd=4"))
-    argv.push_back(std::move(flag));
-  // It reads the job's packets, so it should not do that as root. Only root can confine it so.
+  argv.insert(argv.end(), {"--configure", "--mtu=65520", "--disable-host-loopback",
+                           "--enable-seccomp", "--exit-fd=3", "--ready-fd=4"});
+  // slirp4netns reads the job's packets, so it should not stay root. Only root can confine it so.
   if (::geteuid() == 0) argv.emplace_back("--enable-sandbox");
   argv.insert(argv.end(), {cat(holder_pid_), "tap0"});
-  slirp_.pid =
-      spawn({"/bin/sh", std::move(argv), inherited_environment(), "/"},
-            {link.theirs.get(), ready.writer.get(), complaints.fd()}, Grouping::own_session);
+  slirp_.pid = spawn({"/bin/sh", std::move(argv), inherited_environment(), "/"},
+                     {link.theirs.get(), ready.writer.get(), errors.fd()}, Grouping::own_session);
   slirp_link_ = std::move(link.ours);
   ready.writer.close();
   if (!read_some(ready.reader.get()).empty()) return;
-  auto lines = words(complaints.content(), "\n");
+  auto lines = words(errors.content(), "\n");
   std::erase_if(lines, [](const std::string& line) { return line.starts_with("WARNING"); });
   throw_no_network(
       cat("slirp4netns fails (", lines.empty() ? "silently" : printable(lines[0]), ')'),

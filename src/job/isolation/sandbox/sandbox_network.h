@@ -15,13 +15,14 @@ class SandboxNetwork {
   SandboxNetwork();
 
   [[nodiscard]] NetworkNamespace& space() { return *namespace_; }
-  /// The command that runs `command` in this network.
+  /// Returns the command that runs `command` in this network.
   [[nodiscard]] Command around(Command command) const;
-  /// The machine's /etc/resolv.conf, with a name server that can be reached from this network.
+  /// Returns the machine's /etc/resolv.conf, with a name server that this network can reach.
   [[nodiscard]] static std::string resolv_conf();
 
  private:
-  /// Reaps a process that ends by itself, as these two do once their sockets are closed.
+  /// Reaps a process that ends by itself, as bubblewrap and slirp4netns do when their sockets
+  /// close.
   struct Child {
     pid_t pid = 0;
 

@@ -1,6 +1,8 @@
+#include "output/terminal/plan_report.h"
+
 #include <algorithm>
 
-#include "output/terminal/plan_report.h"
+#include "output/terminal/graph_gutter.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::output {
@@ -24,7 +26,7 @@ Value leg_data(const plan::JobForecast& job) {
                 {"labels", facts.labels ? list_of(*facts.labels) : Value()},
                 {"needs", list_of(facts.needs)},
                 {"gpus", facts.labels ? Value(facts.placement.gpus) : Value()},
-                {"host", facts.placement.host.empty() ? Value() : Value(facts.placement.host)},
+                {"host", expr::or_null(facts.placement.host)},
                 {"matrix", facts.matrix.has_unknown() ? Value() : facts.matrix},
                 {"file", facts.workflow->file()},
                 {"line", facts.written->position.line}};
@@ -40,8 +42,8 @@ std::string mermaid_text(std::string_view text) {
   return cat('"', out, '"');
 }
 
-}  // namespace
-
+/// Returns, for each job, the positions of the jobs that it needs: every leg of a matrix, and the
+/// last jobs of a called workflow.
 std::vector<std::vector<std::size_t>> find_edges(const std::vector<plan::JobForecast>& jobs) {
   std::vector<std::vector<std::size_t>> edges(jobs.size());
   for (std::size_t job = 0; job < jobs.size(); ++job) {
@@ -61,15 +63,75 @@ std::vector<std::vector<std::size_t>> find_edges(const std::vector<plan::JobFore
   return edges;
 }
 
+std::string verdict(const plan::JobForecast& job, const Palette& paint) {
+  constexpr std::size_t kWidth = 9;
+  if (job.runs == Truth::yes) return paint(Tone::good, padded("run", kWidth));
+  if (job.runs == Truth::unknown) return paint(Tone::caution, padded("unknown", kWidth));
+  return job.no_host ? paint(Tone::caution, padded("no host", kWidth))
+                     : paint(Tone::faint, padded("skip", kWidth));
+}
+
+std::string describe_placement(const plan::JobForecast& job) {
+  const auto& facts = job.facts;
+  if (!facts.labels) return job.runs == Truth::no ? "" : "  host and GPUs unknown";
+  const auto gpus = static_cast<std::size_t>(facts.placement.gpus);
+  const bool placed = job.runs != Truth::no && !facts.placement.host.empty();
+  return cat("  ", printable(join(*facts.labels)), placed ? " on " + facts.placement.host : "",
+             gpus == 0 ? "" : ", " + count_of(gpus, "GPU"));
+}
+
+std::string draw_jobs(const std::vector<plan::JobForecast>& jobs, const Palette& paint) {
+  Strings groups;
+  for (const auto& job : jobs) groups.push_back(job.facts.id);
+  const auto gutter = draw_gutter(find_edges(jobs), groups);
+  std::string out;
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    const auto& job = jobs[index];
+    out += cat("  ", gutter[index].at_node, verdict(job, paint),
+               paint(Tone::strong, printable(job.facts.name)),
+               paint(Tone::accent, describe_placement(job)), '\n');
+    const auto* next = index + 1 < jobs.size() ? &jobs[index + 1] : nullptr;
+    if (next != nullptr && next->facts.id == job.facts.id && next->reason == job.reason) continue;
+    out += cat("  ", gutter[index].below, "         ", paint(Tone::faint, printable(job.reason)),
+               '\n');
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string show_suggestions(const std::vector<Suggestion>& suggestions, const Palette& paint) {
+  std::string out;
+  for (const auto& [file, jobs, command] : suggestions) {
+    out += cat(
+        "To run ",
+        jobs.empty() ? "" : cat(jobs.size() == 1 ? "the job " : "the jobs ", join(jobs), " of "),
+        printable(file), ":\n  ", paint(Tone::strong, printable(command)), '\n');
+  }
+  return out.empty() ? out : '\n' + out;
+}
+
+std::string PlanReport::text(const Palette& paint) const {
+  auto out = cat("Plan for ", event, " on ", printable(ref), '\n');
+  for (const auto& [workflow, decision, jobs] : workflows) {
+    out += cat(
+        '\n', paint(Tone::strong, printable(workflow->file())), ": ",
+        decision.triggered ? paint(Tone::good, "triggered") : paint(Tone::faint, "not triggered"),
+        ": ", decision.reason, '\n');
+    if (decision.triggered) out += draw_jobs(jobs, paint);
+  }
+  return out + show_suggestions(suggestions, paint);
+}
+
 std::string PlanReport::json() const {
   Array described;
-  for (const auto& [workflow, trigger, jobs] : workflows) {
+  for (const auto& [workflow, decision, jobs] : workflows) {
     Array legs;
     for (const auto& job : jobs) legs.push_back(leg_data(job));
     described.emplace_back(Object{{"file", workflow->file()},
                                   {"name", workflow->name()},
-                                  {"triggered", trigger.triggered},
-                                  {"reason", trigger.reason},
+                                  {"triggered", decision.triggered},
+                                  {"reason", decision.reason},
                                   {"jobs", std::move(legs)}});
   }
   Array commands;
@@ -85,9 +147,9 @@ std::string PlanReport::json() const {
 std::string PlanReport::mermaid() const {
   std::string out = "flowchart LR\n";
   int number = 0;
-  for (const auto& [workflow, trigger, jobs] : workflows) {
+  for (const auto& [workflow, decision, jobs] : workflows) {
     const auto id = cat('w', number++);
-    if (!trigger.triggered) {
+    if (!decision.triggered) {
       out += cat("  ", id, '[', mermaid_text(workflow->name() + " (not triggered)"), "]:::skip\n");
       continue;
     }
