@@ -61,7 +61,7 @@ int quarantine_gpus(const std::string& config_file, const Strings& names,
                     const std::string& reason) {
   for (const auto& id : ids_named(config_file, names)) {
     lease::quarantine(
-        id, cat("set aside by ", user_name(::geteuid()), reason.empty() ? "" : ": ", reason));
+        id, cat("quarantined by ", user_name(::geteuid()), reason.empty() ? "" : ": ", reason));
     output::print(cat(printable(id), " is quarantined.\n"));
   }
   return run::kExitSuccess;

@@ -75,7 +75,7 @@ void print_note(std::string_view text) {
   output::print_error(cat("heddle: ", text, '\n'));
 }
 
-class TerminalWaiter : public lease::Claim::Waiter {
+class TerminalWaiter : public lease::Waiter {
  public:
   explicit TerminalWaiter(const SignalQueue& signals) : signals_(signals) {}
 

@@ -8,6 +8,7 @@
 #include "cli/gpu_test/test_job.h"
 #include "gpu/devices/inventory.h"
 #include "gpu/devices/probe.h"
+#include "gpu/lease/missing_memory.h"
 #include "job/isolation/container/minimal_image.h"
 #include "job/isolation/engines/engine_list.h"
 #include "output/terminal/terminal.h"
@@ -56,13 +57,12 @@ class TestImage {
 /// usage that falls back proves that the memory is free, but usage that stays high may be another
 /// program's.
 Observed::Memory check_memory(gpu::Probe& probe, std::optional<std::size_t> before) {
-  constexpr std::size_t kTolerance = 256 * kMebibyte;
   constexpr double kTimeoutSeconds = 3;
   for (const auto deadline = now() + kTimeoutSeconds;;) {
     const auto occupancy = probe.occupancy();
     const auto after = occupancy.unlisted_memory();
     if (!before || !after) return Observed::Memory::unreported;
-    if (*after <= *before + kTolerance) return Observed::Memory::back;
+    if (*after <= *before + lease::memory_tolerance(occupancy)) return Observed::Memory::back;
     if (now() > deadline)
       return occupancy.unowned_memory() ? Observed::Memory::missing : Observed::Memory::unjudged;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -87,9 +87,7 @@ class Reader {
     if (requirement.vendors.empty() && (requirement.count > 0 || !cpu_only_))
       requirement.add(by_toolkit_);
     if (requirement.count == 0) return reading_;
-    if (requirement.models.empty() && requirement.archs.empty()) {
-      requirement.add(possible_);
-    }
+    if (requirement.models.empty() && requirement.archs.empty()) requirement.add(possible_);
     if (requirement.vendors.empty()) requirement.add_vendor(possible_vendor_);
     return reading_;
   }

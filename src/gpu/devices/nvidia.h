@@ -17,4 +17,10 @@ namespace heddle::gpu {
 [[nodiscard]] bool has_nvidia_driver();
 [[nodiscard]] bool nvml_is_installed();
 
+enum class XidAction : std::uint8_t { ignore, warn, quarantine };
+
+/// Returns the action for an Xid, which is the number of an error that the driver reports. The
+/// action follows NVIDIA's catalogue, unless `settings` list the Xid.
+[[nodiscard]] XidAction action_for_xid(std::size_t xid, const protocol::XidSettings& settings);
+
 }  // namespace heddle::gpu

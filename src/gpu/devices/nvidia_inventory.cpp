@@ -58,9 +58,8 @@ Gpu describe_card(const Library& nvml, Device device) {
   gpu.vendor = kNvidia;
   gpu.model = text_of(nvml.name, device);
   gpu.memory = total_memory(nvml, device);
-  const auto name = name_words(gpu.model);
   gpu.integrated = std::ranges::any_of(
-      name, [](const auto& word) { return among(word, "tegra orin thor gb10"); });
+      name_words(gpu.model), [](const auto& word) { return among(word, "tegra orin thor gb10"); });
   if (int major = 0, minor = 0; nvml.capability(device, &major, &minor) == kSuccess)
     gpu.arch = cat("sm_", major, minor);
   if (unsigned minor = 0; nvml.minor_number(device, &minor) == kSuccess)

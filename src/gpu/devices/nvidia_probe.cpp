@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
 #include "gpu/devices/nvidia.h"
 #include "gpu/devices/nvml.h"
-#include "gpu/devices/xids.h"
 #include "support/base/error.h"
 #include "support/os/environment.h"
 #include "support/os/files.h"
@@ -15,6 +15,17 @@ namespace heddle::gpu {
 namespace {
 
 using namespace nvml;
+
+/// The Xids for which docs.nvidia.com/deploy/xid-errors, in October 2025, gave as the first action
+/// a reset of the GPU, a restart of the machine (79, 151), or a check of its memory (48) or its
+/// power cables (54). An NVLink error needs a reset only in some cases, and the driver's recovery
+/// action reports those.
+constexpr auto kXidsThatNeedRepair = std::to_array<std::size_t>(
+    {46, 48, 54, 62, 64, 79, 95, 109, 110, 119, 120, 136, 140, 143, 151, 155, 156, 158});
+
+/// The Xids that a program causes by a mistake such as an illegal address, or by being killed.
+/// Tests do both on purpose. Xid 63 says that a row of memory was remapped as it should be.
+constexpr auto kHarmlessXids = std::to_array<std::size_t>({13, 31, 43, 45, 63});
 
 constexpr auto kThrottleCauses = std::to_array<std::pair<std::uint64_t, std::string_view>>({
     {0x4, "power cap"},
@@ -136,7 +147,7 @@ class NvidiaProbe : public Probe {
                 ", which by itself needs no repair; \"sudo dmesg\" tells more")};
   }
 
-  [[nodiscard]] bool fault_is_the_cards() const override { return card_is_faulty_; }
+  [[nodiscard]] bool fault_affects_card() const override { return card_is_faulty_; }
 
   std::optional<std::size_t> uncorrected_errors() override {
     constexpr int kUncorrected = 1;
@@ -243,6 +254,13 @@ class NvidiaProbe : public Probe {
 };
 
 }  // namespace
+
+XidAction action_for_xid(std::size_t xid, const protocol::XidSettings& settings) {
+  const auto is_in = [&](const auto& list) { return std::ranges::find(list, xid) != list.end(); };
+  if (is_in(settings.quarantining)) return XidAction::quarantine;
+  if (is_in(settings.ignored) || is_in(kHarmlessXids)) return XidAction::ignore;
+  return is_in(kXidsThatNeedRepair) ? XidAction::quarantine : XidAction::warn;
+}
 
 std::unique_ptr<Probe> open_nvidia_probe(const Gpu& gpu) {
   const auto& nvml = library();

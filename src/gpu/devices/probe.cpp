@@ -8,7 +8,7 @@
 
 namespace heddle::gpu {
 
-std::vector<pid_t> Occupancy::workers() const {
+std::vector<pid_t> Occupancy::compute_pids() const {
   std::vector<pid_t> pids;
   for (const auto& client : clients) {
     if (client.computes) pids.push_back(client.pid);

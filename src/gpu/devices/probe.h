@@ -36,7 +36,7 @@ struct Occupancy {
   std::string why_unseen;
 
   /// Returns the pids of the clients that do compute work.
-  [[nodiscard]] std::vector<pid_t> workers() const;
+  [[nodiscard]] std::vector<pid_t> compute_pids() const;
   /// Returns the used memory minus the memory that `clients` are known to use.
   [[nodiscard]] std::optional<std::size_t> unlisted_memory() const;
   /// Returns the used memory that no process owns. Returns nothing if the list of clients or their
@@ -73,7 +73,7 @@ class Probe {
   [[nodiscard]] virtual Strings warnings() const { return {}; }
   /// Returns whether the last result of `fault` also affects the other MIG devices or partitions of
   /// the same card.
-  [[nodiscard]] virtual bool fault_is_the_cards() const { return true; }
+  [[nodiscard]] virtual bool fault_affects_card() const { return true; }
   /// Returns the number of uncorrected ECC errors since the driver was loaded.
   [[nodiscard]] virtual std::optional<std::size_t> uncorrected_errors() { return std::nullopt; }
 

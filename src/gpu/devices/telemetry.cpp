@@ -31,26 +31,16 @@ std::optional<double> Telemetry::Mean::value() const {
 
 Telemetry::Telemetry(const std::vector<Subject>& subjects) {
   for (const auto& subject : subjects) {
-    tracks_.push_back(
-        {subject, watch_opens(subject.gpu.node), subject.probe->occupancy().workers(), {}, {}, {}});
+    auto pids = subject.probe->occupancy().compute_pids();
+    tracks_.push_back({subject, watch_opens(subject.gpu.node), std::move(pids), {}, {}, {}});
   }
   const SignalsBlocked blocked;
-  sampler_ = std::thread([this] {
+  sampler_ = std::jthread([this](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (!stop_.wait_for(lock, kInterval, [this] { return stopping_; })) {
+    while (!wake_.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
       for (auto& track : tracks_) sample(track);
     }
   });
-}
-
-void Telemetry::stop() {
-  if (!sampler_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  stop_.notify_one();
-  sampler_.join();
 }
 
 void Telemetry::sample(Track& track) {
@@ -69,8 +59,8 @@ void Telemetry::sample(Track& track) {
     }
     usage.throttling = std::move(causes);
   }
-  for (const auto pid : occupancy.workers()) {
-    if (std::ranges::find(track.workers_before, pid) == track.workers_before.end())
+  for (const auto pid : occupancy.compute_pids()) {
+    if (std::ranges::find(track.compute_pids_before, pid) == track.compute_pids_before.end())
       usage.opened = true;
   }
 }

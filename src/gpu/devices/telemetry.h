@@ -22,13 +22,10 @@ class Telemetry {
   };
 
   explicit Telemetry(const std::vector<Subject>& subjects);
-  Telemetry(const Telemetry&) = delete;
-  Telemetry& operator=(const Telemetry&) = delete;
-  ~Telemetry() { stop(); }
 
   /// Stops sampling, so that other code can use the probes again. The destructor can take some
   /// milliseconds longer than this call.
-  void stop();
+  void stop() { sampler_ = {}; }
   /// Returns the usage of each GPU since the last call.
   [[nodiscard]] std::vector<protocol::GpuUsage> take();
 
@@ -48,7 +45,7 @@ class Telemetry {
     /// An inotify descriptor that becomes readable once a program has opened the GPU's device file,
     /// however briefly.
     Fd opens;
-    std::vector<pid_t> workers_before;
+    std::vector<pid_t> compute_pids_before;
     protocol::GpuUsage usage;
     Mean utilization;
     Mean watts;
@@ -59,9 +56,9 @@ class Telemetry {
   std::vector<Track> tracks_;
   Instant since_ = now();
   std::mutex mutex_;
-  std::condition_variable stop_;
-  bool stopping_ = false;
-  std::thread sampler_;
+  std::condition_variable_any wake_;
+  /// The thread is the last member, so that it is stopped before the others are destroyed.
+  std::jthread sampler_;
 };
 
 }  // namespace heddle::gpu

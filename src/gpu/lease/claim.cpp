@@ -1,29 +1,35 @@
 #include "gpu/lease/claim.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "support/base/error.h"
+#include "support/os/files.h"
 
 namespace heddle::lease {
 namespace {
 
 using protocol::JobWaiting;
 
-/// Joins pairs of a GPU id and a state into text such as "A, B are held by x; C is quarantined".
-std::string group_by_state(const std::vector<std::pair<std::string, std::string>>& states) {
-  Strings seen;
-  Strings parts;
-  for (const auto& entry : states) {
-    if (has(seen, entry.second)) continue;
-    Strings ids;
-    for (const auto& [id, state] : states) {
-      if (state == entry.second) ids.push_back(printable(id));
-    }
-    seen.push_back(entry.second);
-    parts.push_back(cat(join(ids), ids.size() == 1 ? " is " : " are ", entry.second));
-  }
-  return join(parts, "; ");
-}
+/// How often a claim without a leader checks for changes that nobody announces: a holder is killed,
+/// work without a lease ends, or a shortage of memory or disk space ends.
+constexpr double kCheckSeconds = 0.2;
+constexpr double kCheckSecondsBehindOthers = 1;
+constexpr double kCheckSecondsWithoutInotify = 0.02;
+/// The pause between attempts while the claim cleans up after a dead holder.
+constexpr double kSweepSeconds = 0.02;
+constexpr double kLongestBackOff = 1;
+/// How many of the claims ahead are checked for having died. Only the nearest are checked, because
+/// they are the last to be in the way.
+constexpr std::size_t kNearestAhead = 8;
+
+/// A periodic `look` refreshes the reason that is shown, and finds changes that no check covers.
+/// Each look reads every ticket. So the time between looks grows with the queue, and all waiters
+/// together cost no more in a long queue than in a short one.
+constexpr double kLeastSecondsBetweenLooks = 2;
+constexpr double kSecondsPerTicket = 0.2;
+constexpr double kSecondsPerTicketOfFollower = 5;
 
 }  // namespace
 
@@ -32,44 +38,37 @@ Claim::Claim(LockFolder& folder, std::string holder, protocol::GpuRequest reques
       request_(std::move(request)),
       slot_(slot),
       ticket_(std::make_unique<OwnTicket>(folder, std::move(holder))),
-      cleaner_(ticket_->record.name) {
+      cleaner_(ticket_->record.name),
+      candidates_(folder, request_) {
   auto& record = ticket_->record;
   record.count = request_.count;
   record.resuming = slot != nullptr && slot->has_begun();
   record.slot_limit = slot == nullptr ? 0 : slot->limit();
-  if (request_.count == 0) return;
-  for (const auto& gpu : request_.candidates) {
-    auto name = lock_name(folder, gpu);
-    // When this claim runs inside another lease of the GPU, the work on the GPU belongs to that
-    // lease and is tolerated.
-    const bool shared = request_.share || name != "gpu " + gpu.key;
-    candidates_.push_back({{gpu, gpu::open_probe(gpu), {}, {}, shared}, std::move(name)});
-    record.candidates.push_back(candidates_.back().name);
-  }
-  spread_verdicts();
+  record.candidates = candidates_.names();
 }
 
 Claim::Outcome Claim::wait(Waiter& waiter) {
   Outcome outcome;
-  JobWaiting told;
+  JobWaiting reported;
   Instant quiet_until = 0;
   double quiet_seconds = 0.5;
   while (const auto why = attempt(waiter, outcome)) {
     if (slot_ != nullptr) slot_->release();
     // A user has few inotify instances, so only a claim without a leader takes one.
     if (leader_) {
-      folder_.close_bell();
-    } else if (refusals_of_guard_ == 0 && folder_.listen()) {
+      folder_.close_notifications();
+    } else if (guard_failures_ == 0 && folder_.listen()) {
       continue;  // look again: a change before the watch began would have been missed
     }
     // In a long queue the reason changes whenever a GPU changes hands, so report it less and less
     // often.
-    if (why->for_gpus != told.for_gpus || (why->reason != told.reason && now() >= quiet_until)) {
-      waiter.explain(told = *why);
+    if (why->for_gpus != reported.for_gpus ||
+        (why->reason != reported.reason && now() >= quiet_until)) {
+      waiter.explain(reported = *why);
       quiet_until = now() + quiet_seconds;
       quiet_seconds = std::min(quiet_seconds * 2, 60.0);
     }
-    if (!rest(waiter)) break;
+    if (!sleep_until_retry(waiter)) break;
   }
   folder_.stop_listening();
   leader_.reset();
@@ -88,27 +87,24 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
     folder_.reopen();
   }
   leader_.reset();
-  circumstances_ = circumstances();
+  holder_counts_ = holder_counts();
   if (request_.count > 0)
-    cleaner_.sweep(folder_, [&](const Ticket& dead) { inspect_after(dead, waiter); });
-  Strings to_examine;
-  for (auto& each : candidates_) {
-    each.examined = false;
-    if (each.busy || each.prohibited) to_examine.push_back(each.name);
-  }
+    cleaner_.sweep(folder_, [&](const Ticket& dead) { candidates_.inspect_after(dead, waiter); });
+  candidates_.begin_attempt(waiter);
+  Strings picked;
   while (true) {
-    for (const auto& name : to_examine) examine(candidate(name), waiter);
+    candidates_.examine(picked, waiter);
     shortage_ = slot_ == nullptr ? "" : slot_->shortage();
-    const auto quarantined = request_.count > 0 ? review_quarantine(waiter) : Quarantine();
-    outcome.refusal = refusal(quarantined);
+    const auto quarantined = candidates_.review_quarantine(waiter);
+    outcome.refusal = candidates_.refusal(quarantined);
     if (!outcome.refusal.empty()) return std::nullopt;
     const LockFolder::Guard guard(folder_);
     if (!guard) {
-      ++refusals_of_guard_;
-      return JobWaiting{cat("waiting for a stopped process to let go of ",
+      ++guard_failures_;
+      return JobWaiting{cat("waiting for a stopped process to unlock ",
                             printable(folder_.files().path()), "; lslocks shows which")};
     }
-    refusals_of_guard_ = 0;
+    guard_failures_ = 0;
     std::vector<Ticket> tickets;
     const auto turn = look(quarantined, tickets);
     ahead_ = turn.ahead_for_gpus;
@@ -120,11 +116,9 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
       choose_leader(tickets);
       return why;
     }
-    const auto names = turn.gpus.value_or(Strings());
-    to_examine = names;
-    std::erase_if(to_examine, [&](const auto& name) { return candidate(name).examined; });
-    if (to_examine.empty()) {
-      outcome.lease = grant(names);
+    picked = turn.gpus.value_or(Strings());
+    if (candidates_.are_examined(picked)) {
+      outcome.lease = grant(picked);
       outcome.granted = true;
       return std::nullopt;
     }
@@ -135,11 +129,12 @@ std::optional<JobWaiting> Claim::attempt(Waiter& waiter, Outcome& outcome) {
 Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
   // Read the locks before the tickets: a holder that dies in between then shows up in at least one
   // of the two.
+  auto& record = ticket_->record;
   std::set<std::string> taken;
-  for (const auto& each : candidates_) {
-    if (folder_.holders(each.name) > 0) taken.insert(each.name);
+  for (const auto& name : record.candidates) {
+    if (folder_.holders(name) > 0) taken.insert(name);
   }
-  tickets = read_tickets(folder_, ticket_->record.name);
+  tickets = read_tickets(folder_, record.name);
   for (const auto& ticket : tickets) {
     if (ticket.alive || !cleaner_.has_cleared(ticket)) {
       taken.insert(ticket.held.begin(), ticket.held.end());
@@ -147,49 +142,9 @@ Turn Claim::look(const Quarantine& quarantined, std::vector<Ticket>& tickets) {
       remove_ticket(folder_, ticket.name);
     }
   }
-  gpu::Gpus usable;
-  for (auto& each : candidates_) {
-    const auto verdict = quarantined.find(each.item.gpu.id);
-    const bool worth_it = assess(each, taken.contains(each.name), tickets);
-    if (verdict != quarantined.end()) each.state = "quarantined";
-    if (!each.state.empty()) taken.insert(each.name);
-    if (worth_it && verdict == quarantined.end()) usable.push_back(each.item.gpu);
-  }
-  auto& record = ticket_->record;
+  record.wants = candidates_.assess(quarantined, tickets, cleaner_, taken);
   record.slots = slot_ == nullptr ? "" : slot_->name();
-  record.wants.clear();
-  for (const auto& group : gpu::groups_for(usable, request_.count)) {
-    auto& names = record.wants.emplace_back();
-    for (const auto& each : candidates_) {
-      if (has(protocol::ids_of(group), each.item.gpu.id)) names.push_back(each.name);
-    }
-  }
   return turn_of(record, tickets, std::move(taken));
-}
-
-bool Claim::assess(Candidate& candidate, bool locked, const std::vector<Ticket>& tickets) const {
-  candidate.state = locked ? "held by a process whose record is gone" : "";
-  if (locked) candidate.busy = candidate.examined = false;
-  for (const auto& ticket : tickets) {
-    const bool names_it = has(ticket.held, candidate.name);
-    if (ticket.alive && names_it) candidate.state = "held by " + ticket.describe();
-    if (ticket.alive || cleaner_.has_cleared(ticket) || (!names_it && ticket.readable)) continue;
-    const auto immovable = cleaner_.immovable(ticket);
-    candidate.state = immovable.empty()
-                          ? "being cleaned up after a job that died"
-                          : cat("still used by ", gpu::describe_processes(immovable),
-                                " of a job that died, which belonged to ", ticket.describe());
-    if (!immovable.empty()) return false;
-  }
-  if (candidate.prohibited) {
-    candidate.state = gpu::describe_prohibition(candidate.item.gpu);
-    return false;
-  }
-  if (candidate.awaits_memory) candidate.state = "getting back the memory of a job that has ended";
-  if (!candidate.state.empty() || !candidate.busy) return true;
-  candidate.state = cat("busy with ", gpu::describe_processes(candidate.item.before.workers()),
-                        ", outside heddle", kShareGpuHint);
-  return false;
 }
 
 std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
@@ -204,12 +159,8 @@ std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
     const auto reason = slot_ == nullptr || !own.empty() ? own : slot_->obstacle(turn);
     return reason.empty() ? std::nullopt : std::optional(JobWaiting{reason, false});
   }
-  std::vector<std::pair<std::string, std::string>> states;
-  for (const auto& each : candidates_) {
-    if (!each.state.empty()) states.emplace_back(each.item.gpu.id, each.state);
-  }
-  Strings parts = {group_by_state(states)};
-  if (states.empty()) parts.clear();
+  Strings parts = {candidates_.describe_states()};
+  std::erase(parts, "");
   if (!ahead_.empty()) parts.push_back(cat(ahead_.size(), " ahead in the queue"));
   return JobWaiting{cat("waiting for ", count_of(request_.count, "GPU"), ": ", join(parts, "; ")),
                     true};
@@ -217,7 +168,7 @@ std::optional<JobWaiting> Claim::obstacle(const Turn& turn) {
 
 void Claim::publish() {
   try {
-    if (ticket_->publish()) folder_.ring();
+    if (ticket_->publish()) folder_.notify();
   } catch (const Error& error) {
     // Without a ticket a job only loses its place in the queue, but a lease needs its record.
     if (request_.count > 0)
@@ -238,7 +189,7 @@ std::unique_ptr<Lease> Claim::grant(const Strings& names) {
   std::vector<Lease::Item> items;
   for (const auto& name : names) {
     folder_.hold(name);
-    const auto& item = items.emplace_back(std::move(candidate(name).item));
+    const auto& item = items.emplace_back(candidates_.take(name));
     record.memory_before.push_back(item.shared ? std::nullopt : item.before.unowned_memory());
     record.errors_before.push_back(item.errors_before);
   }
@@ -246,24 +197,79 @@ std::unique_ptr<Lease> Claim::grant(const Strings& names) {
   return std::make_unique<Lease>(std::move(ticket_), std::move(items), request_);
 }
 
-Claim::Candidate& Claim::candidate(const std::string& name) {
-  return *std::ranges::find(candidates_, name, &Candidate::name);
+// If two claims ask for the same thing and have the same obstacle, the earlier one is served first.
+// The leader is the nearest such claim ahead of this one.
+void Claim::choose_leader(const std::vector<Ticket>& tickets) {
+  leader_.reset();
+  if (cleaner_.is_busy()) return;
+  const auto& own = ticket_->record;
+  for (auto other = tickets.rbegin(); other != tickets.rend() && !leader_; ++other) {
+    if (other->name > own.name || !other->is_waiting() || !other->awake || !other->waits_like(own))
+      continue;
+    if (auto fifo = watch_ticket(folder_, other->name)) leader_ = {other->name, std::move(fifo)};
+  }
 }
 
-std::string quarantine_refusal(const gpu::Gpus& candidates, std::size_t count,
-                               const Quarantine& quarantined) {
-  gpu::Gpus healthy;
-  std::vector<std::pair<std::string, std::string>> states;
-  for (const auto& gpu : candidates) {
-    if (const auto verdict = quarantined.find(gpu.id); verdict != quarantined.end()) {
-      states.emplace_back(gpu.id, cat("quarantined (", verdict->second.reason, ')'));
-    } else {
-      healthy.push_back(gpu);
-    }
+bool Claim::sleep_until_retry(Waiter& waiter) {
+  // The guard may only be heavily contended, and every further try would make that worse.
+  if (guard_failures_ > 0)
+    return waiter.sleep(-1, now() + std::min(kCheckSeconds * guard_failures_, kLongestBackOff));
+  if (leader_) return follow(*leader_, waiter);
+  if (cleaner_.is_busy()) return waiter.sleep(-1, now() + kSweepSeconds);
+  return watch_folder(waiter);
+}
+
+bool Claim::follow(const Leader& leader, Waiter& waiter) {
+  const Instant look_at = now() + (kSecondsPerTicketOfFollower * static_cast<double>(queue_size_));
+  while (now() < look_at && ticket_->write_heartbeat() && !folder_.files().was_replaced()) {
+    const double awake_for = seconds_until_asleep(folder_, leader.name);
+    if (awake_for <= 0) break;
+    if (!waiter.sleep(leader.fifo.get(), std::min(ticket_->next_heartbeat(), now() + awake_for)))
+      return false;
+    if (is_readable(leader.fifo.get())) break;
   }
-  if (count == 0 || !gpu::groups_for(healthy, count).empty()) return {};
-  if (states.empty()) return cat("there are not ", count_of(count, "GPU"), " of one kind");
-  return cat(group_by_state(states), "; ", quarantine_remedy(quarantined.at(states[0].first)));
+  return true;
+}
+
+bool Claim::watch_folder(Waiter& waiter) {
+  const Instant start = now();
+  Instant look_at = start + std::max(kLeastSecondsBetweenLooks,
+                                     kSecondsPerTicket * static_cast<double>(queue_size_));
+  const int notifications = folder_.notification_fd();
+  double pause = notifications < 0 ? kCheckSecondsWithoutInotify : kCheckSeconds;
+  if (ahead_.size() > kNearestAhead) pause = kCheckSecondsBehindOthers;
+  while (now() < look_at && ticket_->write_heartbeat()) {
+    if (!waiter.sleep(notifications, std::min(look_at, now() + pause))) return false;
+    if (!folder_.drain_notifications() && holder_counts() == holder_counts_ && !has_obstacle_gone())
+      continue;
+    if (!is_far_back()) break;
+    look_at = std::min(look_at, start + kLeastSecondsBetweenLooks);
+  }
+  return true;
+}
+
+// If twice as many claims are ahead as there are GPUs, at most half of them can have got their GPUs
+// since the last look.
+bool Claim::is_far_back() const {
+  const auto enough = 2 * ticket_->record.candidates.size();
+  return enough > 0 && ahead_.size() >= enough &&
+         std::ranges::all_of(std::span(ahead_).last(enough),
+                             [&](const std::string& name) { return is_alive(folder_, name); });
+}
+
+std::string Claim::holder_counts() const {
+  std::string text = slot_ == nullptr ? "" : slot_->counts();
+  for (const auto& name : ticket_->record.candidates) text += cat(' ', folder_.holders(name));
+  if (folder_.notification_fd() < 0)
+    text += cat(' ', std::llround(time_written(folder_.files().path()) * 1e6));
+  return text;
+}
+
+bool Claim::has_obstacle_gone() const {
+  const auto nearest = std::span(ahead_).last(std::min(ahead_.size(), kNearestAhead));
+  return !is_settled_ || (slot_ != nullptr && slot_->shortage() != shortage_) ||
+         std::ranges::any_of(nearest, [&](const auto& name) { return !is_alive(folder_, name); }) ||
+         candidates_.may_have_become_free();
 }
 
 }  // namespace heddle::lease

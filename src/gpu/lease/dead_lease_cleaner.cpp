@@ -33,10 +33,10 @@ void DeadLeaseCleaner::advance(const LockFolder& folder, const Ticket& dead,
   const bool own = dead.user == ::geteuid();
   const double spent = now() - progress.began;
   const auto tagged_processes = find_lease_processes(dead.token());
-  progress.immovable.clear();
+  progress.unkillable.clear();
   for (const auto& process : tagged_processes) {
     if (!own || user_of(process.pid) != ::geteuid() || spent >= kGiveUpAfterSeconds) {
-      progress.immovable.push_back(process.pid);
+      progress.unkillable.push_back(process.pid);
     } else if (spent >= kKillAfterSeconds) {
       send_signal(process, SIGKILL);
     } else if (progress.asked.emplace(process.pid, process.start_time).second) {
@@ -45,13 +45,13 @@ void DeadLeaseCleaner::advance(const LockFolder& folder, const Ticket& dead,
     }
   }
   if (!tagged_processes.empty()) {
-    busy_ |= progress.immovable.size() < tagged_processes.size();
+    busy_ |= progress.unkillable.size() < tagged_processes.size();
     return;
   }
   // Another user's ticket cannot be removed, so a quarantine must not be based on it.
   if (own && dead.boot == boot_id()) inspect(dead);
   progress.cleared = true;
-  if (remove_ticket(folder, dead.name)) folder.ring();
+  if (remove_ticket(folder, dead.name)) folder.notify();
 }
 
 bool DeadLeaseCleaner::has_cleared(const Ticket& dead) const {
@@ -60,9 +60,9 @@ bool DeadLeaseCleaner::has_cleared(const Ticket& dead) const {
   return found != progress_.end() && found->second.cleared;
 }
 
-std::vector<pid_t> DeadLeaseCleaner::immovable(const Ticket& dead) const {
+std::vector<pid_t> DeadLeaseCleaner::unkillable(const Ticket& dead) const {
   const auto found = progress_.find(dead.name);
-  return found == progress_.end() ? std::vector<pid_t>() : found->second.immovable;
+  return found == progress_.end() ? std::vector<pid_t>() : found->second.unkillable;
 }
 
 }  // namespace heddle::lease

@@ -28,7 +28,7 @@ class DeadLeaseCleaner {
   /// stays in the folder even then.
   [[nodiscard]] bool has_cleared(const Ticket& dead) const;
   /// Returns the processes of a dead ticket that this user cannot end, and can only wait for.
-  [[nodiscard]] std::vector<pid_t> immovable(const Ticket& dead) const;
+  [[nodiscard]] std::vector<pid_t> unkillable(const Ticket& dead) const;
   /// Returns whether calling `sweep` again soon would make progress.
   [[nodiscard]] bool is_busy() const { return busy_; }
 
@@ -36,7 +36,7 @@ class DeadLeaseCleaner {
   struct Progress {
     Instant began = now();
     std::set<std::pair<pid_t, std::uint64_t>> asked;
-    std::vector<pid_t> immovable;
+    std::vector<pid_t> unkillable;
     bool cleared = false;
   };
 

@@ -7,9 +7,10 @@
 
 #include "gpu/devices/amd.h"
 #include "gpu/devices/nvidia.h"
-#include "gpu/lease/health.h"
+#include "gpu/devices/visibility.h"
 #include "gpu/lease/missing_memory.h"
 #include "support/base/error.h"
+#include "support/os/process.h"
 
 namespace heddle::lease {
 namespace {
@@ -19,13 +20,13 @@ constexpr double kProcessSeconds = 2;
 
 /// Waits until the driver lists no work on a GPU. Returns a warning if it still does.
 std::string await_processes(const Lease::Item& item, Instant since) {
-  auto workers = item.probe->occupancy().workers();
-  while (!workers.empty() && now() < since + kProcessSeconds) {
+  auto pids = item.probe->occupancy().compute_pids();
+  while (!pids.empty() && now() < since + kProcessSeconds) {
     ::poll(nullptr, 0, 10);
-    workers = item.probe->occupancy().workers();
+    pids = item.probe->occupancy().compute_pids();
   }
-  if (workers.empty()) return {};
-  return cat(printable(item.gpu.id), " is still used by ", gpu::describe_processes(workers),
+  if (pids.empty()) return {};
+  return cat(printable(item.gpu.id), " is still used by ", gpu::describe_processes(pids),
              ", which heddle did not start or cannot end; it counts as busy");
 }
 
@@ -58,7 +59,7 @@ std::string Lease::tokens() const {
 void Lease::examine(const Item& item, Instant since, const std::function<bool()>& give_up,
                     const std::function<void(std::string)>& explain, Report& report) const {
   auto fault = item.probe->fault();
-  const bool spreads = !fault.empty() && !item.gpu.card.empty() && item.probe->fault_is_the_cards();
+  const bool spreads = !fault.empty() && !item.gpu.card.empty() && item.probe->fault_affects_card();
   if (fault.empty()) fault = item.probe->errors_since(item.errors_before);
   for (const auto& warning : fault.empty() ? item.probe->warnings() : Strings())
     add_warning(report, cat(printable(item.gpu.id), ": ", warning));
@@ -116,6 +117,24 @@ std::string archs_of(const gpu::Gpus& gpus) {
     if (!gpu.arch.empty() && !has(archs, gpu.arch)) archs.push_back(gpu.arch);
   }
   return join(archs, ",");
+}
+
+std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
+                             StringMap environment, const std::function<bool()>& give_up) {
+  constexpr double kLimitSeconds = 600;
+  const auto& check = request.health_check;
+  if (check.empty()) return {};
+  gpu::forget_visibility(environment);
+  gpu::confine(environment, {gpu}, request.vendors);
+  const Instant start = now();
+  const auto result =
+      capture_within(shell_command(check, std::move(environment)), kLimitSeconds, give_up);
+  if (!result && now() < start + kLimitSeconds) throw Error("its health check was interrupted");
+  if (!result) return cat("the health check took more than ", format_duration(kLimitSeconds));
+  if (result->exit_code == 0) return {};
+  const auto said = words(result->out + '\n' + result->err, "\n");
+  return cat("the health check ended with exit code ", result->exit_code,
+             said.empty() ? "" : ": " + printable(said.back().substr(0, 200)));
 }
 
 }  // namespace heddle::lease

@@ -9,6 +9,7 @@
 #include "gpu/devices/probe.h"
 #include "gpu/lease/ticket.h"
 #include "protocol/lease_events.h"
+#include "support/os/environment.h"
 
 namespace heddle::lease {
 
@@ -64,5 +65,12 @@ class Lease {
 
 /// Returns the value for `HEDDLE_GPU_ARCHS`: "sm_90", or several architectures separated by commas.
 [[nodiscard]] std::string archs_of(const gpu::Gpus& gpus);
+
+/// Runs the `health-check` setting, which is a program or a shell command, with only `gpu` visible.
+/// Returns why the GPU must be quarantined, or an empty string. Throws `Error` if `give_up`
+/// interrupts the check, because that says nothing about the GPU.
+[[nodiscard]] std::string run_health_check(const protocol::GpuRequest& request, const gpu::Gpu& gpu,
+                                           StringMap environment,
+                                           const std::function<bool()>& give_up);
 
 }  // namespace heddle::lease

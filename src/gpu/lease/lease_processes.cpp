@@ -34,7 +34,7 @@ LeaseTag::~LeaseTag() {
   ::setrlimit(RLIMIT_LOCKS, &before_);
 }
 
-bool bears(const ProcessInfo& process, std::string_view token) {
+bool carries_token(const ProcessInfo& process, std::string_view token) {
   return contains(read_attribute(cat("/proc/", process.pid, "/limits")),
                   cat(' ', limit_for(token), ' ')) ||
          has_variable(process.pid, token);
@@ -46,7 +46,7 @@ std::vector<ProcessInfo> find_lease_processes(std::string_view token) {
   for (int look = 0; look < 2 && found.empty(); ++look) {
     found = all_processes();
     std::erase_if(found, [&](const ProcessInfo& process) {
-      return process.zombie || process.pid == ::getpid() || !bears(process, token);
+      return process.zombie || process.pid == ::getpid() || !carries_token(process, token);
     });
   }
   return found;

@@ -31,7 +31,7 @@ class LeaseTag {
 };
 
 /// Returns whether `process` carries `token`, in its limit on file locks or in `HEDDLE_LEASE`.
-[[nodiscard]] bool bears(const ProcessInfo& process, std::string_view token);
+[[nodiscard]] bool carries_token(const ProcessInfo& process, std::string_view token);
 /// Returns the other processes that carry `token`, of every user whose processes /proc shows.
 [[nodiscard]] std::vector<ProcessInfo> find_lease_processes(std::string_view token);
 

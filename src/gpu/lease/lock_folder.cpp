@@ -125,28 +125,28 @@ std::size_t LockFolder::holders(std::string_view name) const {
   return count;
 }
 
-void LockFolder::ring() const noexcept {
+void LockFolder::notify() const noexcept {
   ::futimens(files_.fd(), nullptr);
 }
 
 bool LockFolder::listen() {
   if (watch_ >= 0) return false;
-  if (!bell_) bell_ = Fd(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  watch_ = ::inotify_add_watch(bell_.get(), files_.path().c_str(), IN_ATTRIB);
+  if (!inotify_) inotify_ = Fd(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  watch_ = ::inotify_add_watch(inotify_.get(), files_.path().c_str(), IN_ATTRIB);
   return watch_ >= 0;
 }
 
 void LockFolder::stop_listening() {
-  if (watch_ >= 0) ::inotify_rm_watch(bell_.get(), std::exchange(watch_, -1));
+  if (watch_ >= 0) ::inotify_rm_watch(inotify_.get(), std::exchange(watch_, -1));
 }
 
-void LockFolder::close_bell() {
+void LockFolder::close_notifications() {
   stop_listening();
-  bell_.close();
+  inotify_.close();
 }
 
-bool LockFolder::hush() const {
-  return bell_ && is_readable(bell_.get()) && !read_some(bell_.get()).empty();
+bool LockFolder::drain_notifications() const {
+  return inotify_ && is_readable(inotify_.get()) && !read_some(inotify_.get()).empty();
 }
 
 }  // namespace heddle::lease

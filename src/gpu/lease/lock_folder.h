@@ -54,18 +54,18 @@ class LockFolder {
   [[nodiscard]] std::size_t holders(std::string_view name) const;
 
   /// Notifies every listening process that something has changed.
-  void ring() const noexcept;
-  /// Starts listening for `ring`. Returns false if this object was already listening, or if the
+  void notify() const noexcept;
+  /// Starts listening for `notify`. Returns false if this object was already listening, or if the
   /// kernel has no inotify watch to spare.
   bool listen();
   void stop_listening();
   /// Stops listening, and also closes the inotify instance.
-  void close_bell();
-  /// Returns a descriptor that is readable from a `ring` until `hush` is called. Returns -1 if this
-  /// object is not listening, as when the kernel has no watch to spare.
-  [[nodiscard]] int bell() const { return watch_ < 0 ? -1 : bell_.get(); }
+  void close_notifications();
+  /// Returns a descriptor that is readable from a `notify` until `drain_notifications` is called.
+  /// Returns -1 if this object is not listening, as when the kernel has no watch to spare.
+  [[nodiscard]] int notification_fd() const { return watch_ < 0 ? -1 : inotify_.get(); }
   /// Discards pending notifications. Returns whether there were any.
-  bool hush() const;  // NOLINT(modernize-use-nodiscard): also called for its effect
+  bool drain_notifications() const;  // NOLINT(modernize-use-nodiscard): also called for its effect
 
  private:
   SharedFolder files_;
@@ -74,7 +74,7 @@ class LockFolder {
   std::int64_t own_byte_;
   /// The inotify instance. It stays open after `stop_listening`, because closing one takes the
   /// kernel several milliseconds.
-  Fd bell_;
+  Fd inotify_;
   int watch_ = -1;
 };
 

@@ -26,15 +26,8 @@ constexpr int kMemoryPollMilliseconds = 20;
 /// Returns for how many seconds the missing memory may stay the same before it counts as lost.
 /// NVIDIA's driver frees a process's memory as the process exits. AMD's driver frees it in the
 /// background, and wipes it first.
-double wait_hooks_with(const gpu::Gpu& gpu) {
+double stall_seconds(const gpu::Gpu& gpu) {
   return gpu.vendor == gpu::kAmd ? 60 : 5;
-}
-
-/// Returns how much missing memory is tolerated. Drivers keep a little after the first use, and a
-/// desktop's usage varies.
-std::size_t memory_tolerance(const gpu::Occupancy& now) {
-  const bool has_desktop = !std::ranges::all_of(now.clients, &gpu::Client::computes);
-  return (has_desktop ? 512 : 256) * kMebibyte;
 }
 
 std::string missing_memory_reason(std::size_t bytes) {
@@ -50,6 +43,11 @@ bool is_back_by_reason(const Verdict& verdict, const gpu::Occupancy& now) {
 }
 
 }  // namespace
+
+std::size_t memory_tolerance(const gpu::Occupancy& now) {
+  const bool has_desktop = !std::ranges::all_of(now.clients, &gpu::Client::computes);
+  return (has_desktop ? 512 : 256) * kMebibyte;
+}
 
 std::string unseen_work_warning(const gpu::Gpu& gpu, const gpu::Occupancy& occupancy) {
   const auto bytes = occupancy.unlisted_memory().value_or(0);
@@ -96,7 +94,7 @@ MemoryState memory_state(const Verdict& verdict, const gpu::Gpu& gpu, const gpu:
   if (unlisted && *unlisted <= verdict.memory->before + memory_tolerance(now))
     return MemoryState::back;
   // The clock may have been set back.
-  const bool fell_lately = std::abs(wall_time() - verdict.memory->fell_at) < wait_hooks_with(gpu);
+  const bool fell_lately = std::abs(wall_time() - verdict.memory->fell_at) < stall_seconds(gpu);
   return fell_lately || with_progress(verdict, now) ? MemoryState::returning : MemoryState::lost;
 }
 

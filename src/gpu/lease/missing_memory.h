@@ -17,6 +17,10 @@ namespace heddle::lease {
 /// `await_memory` explains its wait with this text, followed by the GPU's id.
 constexpr std::string_view kMemoryWait = "waiting for the driver to free the memory of ";
 
+/// Returns how much missing memory is tolerated. Drivers keep a little after the first use, and a
+/// desktop's usage varies.
+[[nodiscard]] std::size_t memory_tolerance(const gpu::Occupancy& now);
+
 /// Returns a warning if much of the GPU's memory belongs to processes that heddle cannot see.
 /// Otherwise returns an empty string.
 [[nodiscard]] std::string unseen_work_warning(const gpu::Gpu& gpu, const gpu::Occupancy& occupancy);

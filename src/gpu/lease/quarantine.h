@@ -65,7 +65,7 @@ using Quarantine = std::map<std::string, Verdict, std::less<>>;
 /// Returns the GPUs that are in quarantine. Writes nothing.
 [[nodiscard]] Quarantine read_quarantine();
 /// Copies each GPU's latest verdict to the folders that lack it and that this user can write to.
-void spread_verdicts();
+void sync_verdicts();
 
 /// `quarantine` and `clear_quarantine` throw `Error` unless the verdict was written both to the
 /// lock folder and to a folder that survives a reboot.

@@ -1,11 +1,10 @@
 #include "gpu/lease/slot.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "support/base/digest.h"
 #include "support/base/units.h"
 #include "support/os/environment.h"
-#include "support/os/files.h"
 #include "support/os/machine.h"
 
 namespace heddle::lease {
@@ -74,11 +73,7 @@ void Slot::release() noexcept {
   if (!std::exchange(held_, false)) return;
   folder_.drop(name_);
   folder_.drop(run_name_);
-  folder_.ring();
-}
-
-std::size_t default_min_free_memory(std::size_t total) {
-  return std::clamp(total / 20, 512 * kMebibyte, 8192 * kMebibyte);
+  folder_.notify();
 }
 
 }  // namespace heddle::lease

@@ -52,8 +52,4 @@ class Slot {
   bool has_begun_ = false;
 };
 
-/// Returns the default of `min-free-memory` for a machine with `total` bytes of memory.
-[[nodiscard]] std::size_t default_min_free_memory(std::size_t total);
-constexpr std::size_t kDefaultMinFreeDisk = std::size_t{1} << 30U;
-
 }  // namespace heddle::lease

@@ -35,7 +35,7 @@ void add_leases(const LockFolder& folder, std::vector<GpuStatus>& statuses) {
 std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
   std::vector<GpuStatus> statuses;
   if (gpus.empty()) return statuses;
-  spread_verdicts();
+  sync_verdicts();
   auto quarantined = read_quarantine();
   for (const auto& gpu : gpus) {
     auto& status = statuses.emplace_back(GpuStatus{gpu});
@@ -47,8 +47,8 @@ std::vector<GpuStatus> survey(const gpu::Gpus& gpus) {
     status.compute_mode = probe->compute_mode();
     status.mps_server = occupancy.mps_server;
     status.memory_used = occupancy.memory_used;
-    if (!occupancy.workers().empty())
-      status.busy_with = gpu::describe_processes(occupancy.workers());
+    if (!occupancy.compute_pids().empty())
+      status.busy_with = gpu::describe_processes(occupancy.compute_pids());
     status.why_unseen = occupancy.why_unseen;
     const auto verdict = quarantined.find(gpu.id);
     if (verdict == quarantined.end() || !verdict->second.is_for_memory()) continue;

@@ -26,12 +26,16 @@ constexpr std::size_t kTokenSize = 32;
 constexpr double kHeartbeatSeconds = 5;
 constexpr double kAsleepAfterSeconds = 10;
 
-std::string sign_of_life(std::string_view token) {
+std::string liveness_lock_name(std::string_view token) {
   return cat("ticket ", token);
 }
 
+std::string token_of(const std::string& ticket) {
+  return ticket.substr(ticket.size() - kTokenSize);
+}
+
 std::string fifo_of(const std::string& ticket) {
-  return "fifo-" + ticket.substr(ticket.size() - kTokenSize);
+  return "fifo-" + token_of(ticket);
 }
 
 std::vector<Ticket> read_some_tickets(const LockFolder& folder, std::string_view own,
@@ -74,7 +78,7 @@ bool Ticket::waits_like(const Ticket& other) const {
 }
 
 std::string Ticket::token() const {
-  return name.substr(name.size() - kTokenSize);
+  return token_of(name);
 }
 
 std::string Ticket::describe() const {
@@ -92,7 +96,7 @@ std::vector<Ticket> read_dead_tickets(const LockFolder& folder, std::string_view
 }
 
 bool is_alive(const LockFolder& folder, const std::string& name) {
-  return folder.holders(sign_of_life(name.substr(name.size() - kTokenSize))) > 0;
+  return folder.holders(liveness_lock_name(token_of(name))) > 0;
 }
 
 Fd watch_ticket(const LockFolder& folder, const std::string& name) {
@@ -117,7 +121,7 @@ Strings enclosing_leases() {
 std::string lock_name(const LockFolder& folder, const protocol::Gpu& gpu) {
   const auto outer = enclosing_leases();
   const bool inside = !outer.empty() && has(words(get_variable("HEDDLE_GPUS"), ","), gpu.id) &&
-                      folder.holders(sign_of_life(outer.back())) > 0;
+                      folder.holders(liveness_lock_name(outer.back())) > 0;
   return cat("gpu ", gpu.key, inside ? " in " + outer.back() : "");
 }
 
@@ -133,9 +137,9 @@ OwnTicket::OwnTicket(const LockFolder& folder, std::string holder) : folder_(fol
 OwnTicket::~OwnTicket() {
   if (!file_) return;
   if (!abandoned_) remove_ticket(folder_, record.name);
-  folder_.drop(sign_of_life(record.token()));
+  folder_.drop(liveness_lock_name(record.token()));
   for (const auto& name : record.held) folder_.drop(name);
-  folder_.ring();
+  folder_.notify();
 }
 
 bool OwnTicket::publish() {
@@ -143,7 +147,7 @@ bool OwnTicket::publish() {
     record.boot = boot_id();
     record.pid = ::getpid();
     record.start_time = inspect_process(record.pid).value_or(ProcessInfo()).start_time;
-    folder_.hold(sign_of_life(record.token()));
+    folder_.hold(liveness_lock_name(record.token()));
     file_ = folder_.files().create(record.name);
     written_.clear();
   }
@@ -171,7 +175,7 @@ Instant OwnTicket::next_heartbeat() const {
 }
 
 // No guard is needed, because the heartbeat rewrites a byte that is already there.
-bool OwnTicket::show_life() {
+bool OwnTicket::write_heartbeat() {
   if (written_.empty() || now() < next_heartbeat()) return true;
   struct stat status{};
   written_at_ = now();

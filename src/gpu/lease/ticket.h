@@ -22,6 +22,7 @@ struct Ticket {
   std::size_t start_time = 0;
   /// A description of the owner, for display.
   std::string holder;
+  /// When the owner joined the queue or, once it has a lease, when that lease began.
   double since = 0;
 
   /// The owner needs `count` GPUs from one of the sets in `wants`. The sets leave out the GPUs that
@@ -130,7 +131,7 @@ class OwnTicket {
   bool publish();
   /// Writes a heartbeat if one is due, to show that this process is not stopped. Returns false if
   /// the file is gone or cannot be written, in which case the caller must `publish` again.
-  [[nodiscard]] bool show_life();
+  [[nodiscard]] bool write_heartbeat();
   [[nodiscard]] Instant next_heartbeat() const;
   /// Makes the destructor leave the file behind, so that the next claim waits for the processes
   /// that carry the ticket's token.

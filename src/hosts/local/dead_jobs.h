@@ -7,7 +7,7 @@
 
 namespace heddle::hosts {
 
-/// What a clean-up has done, and what it has to leave, as sentences for the user.
+/// What a clean-up has done and what it had to leave undone, as sentences for the user.
 struct Cleanup {
   static constexpr std::string_view kType = "cleanup";
   Strings done;
@@ -21,8 +21,8 @@ struct Cleanup {
   }
 };
 
-/// Removes the processes and containers of jobs whose workers have died, by the records in the
-/// folder `state`. With `wait`, it also waits for workers that are still ending a dead run's job.
+/// Removes the processes and containers of jobs whose workers have died, using the records in the
+/// folder `state`. With `wait`, also waits for workers that are still ending a dead run's job.
 [[nodiscard]] Cleanup clear_dead_jobs(const std::string& state, bool wait);
 
 }  // namespace heddle::hosts

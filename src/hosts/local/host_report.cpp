@@ -18,7 +18,7 @@ void HostReport::refresh() {
     }
     jobs = folder.holders(lease::Slot(folder, {}).name());
   } catch (const Error&) {
-    jobs = 0;  // a job that needs the folder says what is wrong with it
+    jobs = 0;  // a job that needs the folder reports the error
   }
 }
 

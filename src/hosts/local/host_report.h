@@ -10,7 +10,7 @@
 
 namespace heddle::hosts {
 
-/// What a host has, and how much of that is in use by any run.
+/// A host's GPUs and slots, and how many of them all runs together are using.
 struct HostReport {
   static constexpr std::string_view kType = "host-report";
   gpu::Inventory inventory;
@@ -21,7 +21,7 @@ struct HostReport {
   std::size_t jobs = 0;
   protocol::Platform platform = protocol::Platform::own();
 
-  /// Reads the quarantines, leases and jobs again. It asks no driver about a GPU that a job has.
+  /// Reads the quarantines, leases and jobs again. No driver is asked about a GPU that a job holds.
   void refresh();
 
   static void fields(auto& self, auto&& field) {
@@ -34,6 +34,7 @@ struct HostReport {
   }
 };
 
+/// The seconds between two refreshes of a report.
 constexpr double kReportInterval = 0.5;
 
 }  // namespace heddle::hosts

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "config/host_settings.h"
-#include "gpu/lease/slot.h"
+#include "gpu/lease/lock_folder.h"
 #include "support/base/digest.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
@@ -17,7 +17,13 @@ namespace {
 using protocol::IsolationKind;
 
 constexpr std::size_t kGibibyte = std::size_t{1} << 30U;
+constexpr std::size_t kDefaultMinFreeDisk = kGibibyte;
 constexpr const char* kRunnerBase = "docker.io/library/ubuntu:24.04";
+
+std::size_t default_min_free_memory() {
+  const std::size_t total = memory_capacity().value_or(Capacity()).total;
+  return std::clamp(total / 20, 512 * kMebibyte, 8 * kGibibyte);
+}
 
 }  // namespace
 
@@ -36,7 +42,8 @@ LocalHost LocalHost::for_own_runs(protocol::HostProfile profile) {
   return {std::move(profile), cache_directory(), state_directory()};
 }
 
-// A cluster's nodes may have no home folder to write to, so a work folder takes everything.
+// A cluster's nodes may have no writable home folder. So if a work folder is given, the cache and
+// the state go there too.
 LocalHost LocalHost::for_remote_workers(const protocol::HostProfile& given) {
   auto profile = config::profile_for_remote_worker(given);
   if (given.work_dir.empty())
@@ -54,14 +61,13 @@ protocol::SlotRule LocalHost::slot_rule(std::size_t concurrent_jobs) const {
   return {profile.slots != 0 ? profile.slots : std::max(cpus, concurrent_jobs),
           concurrent_jobs,
           random_token(),
-          profile.min_free_memory.value_or(
-              lease::default_min_free_memory(memory_capacity().value_or(Capacity()).total)),
-          profile.min_free_disk.value_or(lease::kDefaultMinFreeDisk),
+          profile.min_free_memory.value_or(default_min_free_memory()),
+          profile.min_free_disk.value_or(kDefaultMinFreeDisk),
           work_directory()};
 }
 
 job::Removed LocalHost::make_room(bool only_count) const {
-  const auto wanted = profile.min_free_disk.value_or(lease::kDefaultMinFreeDisk);
+  const auto wanted = profile.min_free_disk.value_or(kDefaultMinFreeDisk);
   return job::make_room({work_directory(), cache, work_directory(), wanted, "", only_count});
 }
 

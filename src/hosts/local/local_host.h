@@ -9,27 +9,28 @@
 
 namespace heddle::hosts {
 
-/// This machine as a place for jobs: its settings, and heddle's folders on it.
+/// This machine as a host for jobs: its settings and heddle's folders.
 struct LocalHost {
   protocol::HostProfile profile;
   std::string cache;
   std::string state;
 
   [[nodiscard]] static LocalHost for_own_runs(protocol::HostProfile profile);
-  /// For the runs of another machine, with the settings that it has for this one. Throws `Error`.
+  /// Returns this machine as a host for another machine's runs. `given` is that machine's profile
+  /// for this host. Throws `Error`.
   [[nodiscard]] static LocalHost for_remote_workers(const protocol::HostProfile& given);
 
   [[nodiscard]] std::string work_directory() const;
-  /// `concurrent_jobs` is the flag, or 0. It can raise the default number of slots, but not one
-  /// that the machine's owner has set.
+  /// `concurrent_jobs` is the value of `--concurrent-jobs`, or 0. The flag can raise the default
+  /// number of slots, but not a number that the machine's owner has set.
   [[nodiscard]] protocol::SlotRule slot_rule(std::size_t concurrent_jobs) const;
   /// Removes kept workspaces, snapshots and mirrors until `min-free-disk` is free where jobs work.
   job::Removed make_room(bool only_count) const;  // NOLINT(modernize-use-nodiscard)
-  /// Removes them only if the disk of `folder` is too full to record a run or an event in it.
+  /// Makes room only if the disk of `folder` is too full to record a run or an event.
   void make_room_to_write(const std::string& folder) const;
-  /// What the run asks for, completed from the settings.
+  /// Returns the isolation that the run asks for, completed from the settings.
   [[nodiscard]] protocol::IsolationSpec isolation(protocol::IsolationSpec asked) const;
-  /// Adds to a job all that depends on its host. Returns what the user should know. Throws `Error`.
+  /// Fills in the host's parts of `spec`. Returns notices for the user. Throws `Error`.
   [[nodiscard]] Strings complete_spec(protocol::JobSpec& spec) const;
 };
 
@@ -38,7 +39,7 @@ struct LocalHost {
 void place_downloads(git::DownloadSpec& downloads, const std::string& cache,
                      const protocol::JobPolicy& policy);
 
-/// A remote worker's state on this machine, under a folder that others may share.
+/// Returns a remote worker's state folder on this machine. Other machines may share `folder`.
 [[nodiscard]] std::string worker_state(const std::string& folder);
 
 }  // namespace heddle::hosts

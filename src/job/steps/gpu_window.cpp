@@ -37,7 +37,7 @@ void GpuWindow::leave(std::size_t step) {
   due_ = false;
   if (!mark_ || span_.empty() || step != span_.back()) return;
   const auto survivors = ProcessRunner::end_some([&](const ProcessInfo& child) {
-    return child.zombie || lease::bears(child, mark_->token());
+    return child.zombie || lease::carries_token(child, mark_->token());
   });
   mark_.reset();
   variables_.grant.gpus.clear();

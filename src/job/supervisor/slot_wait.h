@@ -12,7 +12,7 @@ namespace heddle::job {
 
 /// A job's place in the machine's queue. It has a slot from the first claim that is granted until
 /// it leaves, except while it waits.
-class SlotWait : private lease::Claim::Waiter {
+class SlotWait : private lease::Waiter {
  public:
   SlotWait(const protocol::JobSpec& spec, Interrupts& interrupts, JobLog& log);
 

@@ -108,6 +108,15 @@ exec /usr/bin/bwrap "${all[@]}")sh");
   EXPECT_THAT(last_errors, HasSubstr("heddle: waiting for the driver to free the memory of GPU-"));
 }
 
+TEST_F(GpuTest, ToleratesAsMuchMemoryAsALeaseDoesOnADesktop) {
+  const Background desktop(*this, "await never");
+  set_nvml("gpu0/used", "1000000000");
+  set_nvml("gpu0/graphics", cat(desktop.pid(), " 900000000"));
+  write("../bin/bwrap", R"sh(#!/bin/sh
+echo 1400000000 > /opt/nvml/gpu0/used; exec /usr/bin/bwrap "$@")sh");
+  EXPECT_EQ(problems_with("none").at(1), "");
+}
+
 TEST_F(GpuTest, ShowsAnXidThatOnlyWarns) {
   write("../bin/bwrap", R"sh(#!/bin/sh
 echo 8 94 4294967295 >> /opt/nvml/gpu0/events; exec /usr/bin/bwrap "$@")sh");

@@ -81,7 +81,7 @@ TEST_F(GpuMemory, ALossDoesNotReplaceAQuarantineThatMustStay) {
   lease.signal(SIGTERM);
   lease.finish();
   shell("use-mib 0");
-  EXPECT_THAT(gpus("fault"), ElementsAre(HasSubstr("set aside by")));
+  EXPECT_THAT(gpus("fault"), ElementsAre(HasSubstr("quarantined by")));
 }
 
 TEST_F(GpuMemory, AQuarantineThatTheFirstReleaseStoredEndsToo) {

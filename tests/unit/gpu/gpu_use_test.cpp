@@ -1,8 +1,8 @@
 #include <cstdlib>
 
+#include "gpu/devices/nvidia.h"
 #include "gpu/devices/telemetry.h"
 #include "gpu/devices/visibility.h"
-#include "gpu/devices/xids.h"
 #include "job/steps/gpu_variables.h"
 #include "rigs/project.h"
 #include "support/os/files.h"
