@@ -24,7 +24,7 @@ std::size_t free_bytes(const std::string& folder) {
   return disk ? disk->available : SIZE_MAX;
 }
 
-std::vector<Removable> oldest_first(const RoomRequest& request) {
+std::vector<Removable> oldest_first(const FreeSpaceRequest& request) {
   auto found = removable_workspaces(request.work_dir);
   std::ranges::move(git::removable_git_stores(request.cache), std::back_inserter(found));
   const auto disk = disk_of(request.folder);
@@ -38,7 +38,7 @@ std::vector<Removable> oldest_first(const RoomRequest& request) {
 
 }  // namespace
 
-Removed make_room(const RoomRequest& request) noexcept {
+Removed make_room(const FreeSpaceRequest& request) noexcept {
   Removed removed;
   try {
     const auto at_first = free_bytes(request.folder);

@@ -8,7 +8,7 @@
 // Frees disk space by removing what heddle keeps only to save time.
 namespace heddle::job {
 
-struct RoomRequest {
+struct FreeSpaceRequest {
   /// `work_dir` is where the host keeps workspaces, and `cache` is where it keeps snapshots and
   /// mirrors.
   std::string work_dir;
@@ -24,7 +24,7 @@ struct RoomRequest {
 /// Removes workspaces, snapshots and mirrors that are on the requested disk and not in use, until
 /// there is enough room. The least recently used go first. If there is already enough room, the
 /// call costs one system call.
-Removed make_room(const RoomRequest& request) noexcept;
+Removed make_room(const FreeSpaceRequest& request) noexcept;
 
 /// Returns the number of free bytes below which the disk of `folder` counts as full, because too
 /// few are left to record a run.

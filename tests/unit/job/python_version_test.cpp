@@ -1,6 +1,5 @@
 #include "job/actions/python/python_version.h"
 
-#include "job/actions/python/python_version_file.h"
 #include "rigs/project.h"
 #include "support/base/error.h"
 

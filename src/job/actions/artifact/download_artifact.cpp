@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "job/actions/artifact/action_release.h"
 #include "job/actions/artifact/artifact_actions.h"
 #include "job/actions/artifact/name_pattern.h"
-#include "job/actions/common/action_release.h"
 #include "job/actions/common/storage_step.h"
 #include "storage/artifact_content.h"
 #include "support/os/files.h"

@@ -1,13 +1,16 @@
 #include <algorithm>
+#include <map>
+#include <memory>
+#include <variant>
 
+#include "job/actions/artifact/action_release.h"
 #include "job/actions/artifact/artifact_actions.h"
-#include "job/actions/artifact/artifact_zip.h"
 #include "job/actions/artifact/name_pattern.h"
-#include "job/actions/common/action_release.h"
-#include "job/actions/common/pending_upload.h"
 #include "job/actions/common/source_file.h"
 #include "job/actions/common/storage_step.h"
+#include "storage/artifact_content.h"
 #include "storage/names.h"
+#include "storage/zip_writer.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
 
@@ -15,6 +18,78 @@ namespace heddle::actions {
 namespace {
 
 using storage::Artifact;
+
+/// Collects the files for an artifact's zip, and writes the zip. If two files have the same name,
+/// the one that was added later wins.
+class ArtifactZip {
+ public:
+  /// Reads the step's `compression-level`.
+  explicit ArtifactZip(const Invocation& step)
+      : step_(step),
+        level_(std::stoi(chosen_input(step, "compression-level", "0 1 2 3 4 5 6 7 8 9", "6"))) {}
+
+  void add_file(const std::string& name, const std::string& path) {
+    storage::check_artifact_path(name);
+    members_[name] = path;
+  }
+
+  /// Adds the files of another artifact, with `prefix` before their names. The files stay readable
+  /// even if that artifact is deleted.
+  void add_artifact(const storage::Artifact& artifact, const std::string& prefix = "") {
+    const auto content = std::make_shared<const storage::ArtifactContent>(
+        artifact, step_.job.store().open_artifact(artifact.id), pulse_of(step_));
+    for (const auto& entry : content->entries())
+      members_[prefix + entry.name] = Inherited{content, entry};
+  }
+
+  /// Removes every file whose path has a part that starts with a dot. Returns how many were
+  /// removed.
+  std::size_t drop_hidden() {
+    return std::erase_if(members_,
+                         [](const auto& member) { return contains('/' + member.first, "/."); });
+  }
+
+  [[nodiscard]] std::size_t size() const { return members_.size(); }
+  void write(int file, const std::string& shown_as) const {
+    const auto pulse = pulse_of(step_);
+    std::size_t total = 0;
+    for (const auto& [name, member] : members_) {
+      if (const auto* inherited = std::get_if<Inherited>(&member)) {
+        total += inherited->entry.size;
+      } else if (struct stat status{};
+                 ::stat(std::get<std::string>(member).c_str(), &status) == 0) {
+        total += static_cast<std::size_t>(status.st_size);
+      }
+    }
+    Meter meter(step_, "packing", total);
+    storage::ZipWriter zip(file, shown_as, level_);
+    for (const auto& [name, member] : members_) {
+      if (const auto* inherited = std::get_if<Inherited>(&member)) {
+        const auto& entry = inherited->entry;
+        zip.add({name, entry.size, entry.mode, entry.modified}, [&](const storage::Sink& sink) {
+          inherited->content->read(entry, meter.before(sink));
+        });
+      } else {
+        const SourceFile source(std::get<std::string>(member));
+        const auto& status = source.status();
+        zip.add({name, source.size(), status.st_mode & 0777U, storage::zip_time(status.st_mtime)},
+                [&](const storage::Sink& sink) { source.read(meter.before(sink), pulse); });
+      }
+    }
+    zip.finish();
+  }
+
+ private:
+  struct Inherited {
+    std::shared_ptr<const storage::ArtifactContent> content;
+    storage::ZipEntry entry;
+  };
+
+  const Invocation& step_;
+  int level_;
+  /// The source of each name in the zip: a path on disk, or a file of another artifact.
+  std::map<std::string, std::variant<std::string, Inherited>> members_;
+};
 
 std::optional<Artifact> find_named(storage::Store& store, const std::string& name) {
   const auto all = store.artifacts();
@@ -111,7 +186,7 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
 /// Validates `flags` and `retention-days`. GitHub's actions do so even if there is nothing to
 /// upload.
 void check_upload_inputs(const Invocation& step, std::string_view flags) {
-  for (const auto& name : words(flags)) static_cast<void>(strict_flag(step, name));
+  check_flags(step, flags);
   const auto days = step.input("retention-days", "0");
   if (!is_digit(days[0]))
     throw Error(cat("\"retention-days\" must be a number of days, not ", quote(days)));

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "job/actions/cache/cache_archive.h"
-#include "job/actions/common/pending_upload.h"
 #include "job/actions/common/storage_step.h"
 #include "storage/names.h"
 #include "support/base/digest.h"

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
+#include "job/actions/common/inputs.h"
 #include "support/os/process.h"
 #include "workflow/expr/value.h"
 #include "workflow/model/step.h"
@@ -17,8 +17,8 @@ struct StartInstance;
 
 namespace heddle::actions {
 
-/// What a built-in action can do to its job. It runs where the job's steps run, be that a sandbox
-/// or a container, and so sees and may do exactly what they do.
+/// What a built-in action can do to its job. The action runs in the job's sandbox or container,
+/// so it has exactly the view and the rights of the job's other steps.
 class JobAccess {
  public:
   virtual ~JobAccess() = default;
@@ -26,64 +26,70 @@ class JobAccess {
   /// Runs a program in a folder, with the step's environment and `extra` on top.
   [[nodiscard]] virtual Captured run(const Strings& argv, const std::string& directory,
                                      const StringMap& extra) = 0;
-  /// Like `run`, this throws something that is no `Error` if the step has been cancelled or has run
-  /// out of time. Long work calls it often; it costs next to nothing.
+  /// Throws if the step has been cancelled or has timed out, as `run` does. The exception is not an
+  /// `Error`. The call is cheap, and long work should make it often.
   virtual void check_for_stop() = 0;
 
-  /// For the live view, in bytes; a `total` of 0 is not known. This too is cheap to call often.
+  /// Shows progress, in bytes, in the live view. A `total` of 0 means unknown. The call is cheap.
   virtual void show_progress(std::string_view what, std::size_t done, std::size_t total) = 0;
   virtual void log(std::string_view line) = 0;
   virtual void warn(std::string message) = 0;
-  /// For later steps, as through `GITHUB_PATH` and `GITHUB_ENV`, and as `GITHUB_STEP_SUMMARY`.
+  /// The next three functions act like `GITHUB_PATH`, `GITHUB_ENV` and `GITHUB_STEP_SUMMARY`.
   virtual void add_path(const std::string& folder) = 0;
   virtual void export_variable(const std::string& name, const std::string& value) = 0;
   virtual void add_summary(std::string markdown) = 0;
 
   [[nodiscard]] virtual storage::Store& store() = 0;
-  /// Has the worker make a checkout with these inputs, outside the job. The result has the outputs
-  /// of `actions/checkout` and the `folder` that holds it, which is the job's to move.
-  /// With `in_place` it only makes sure that the inputs ask for the working tree as it is.
+  /// Asks the job supervisor to make a checkout outside the job. Returns the outputs of
+  /// `actions/checkout`, and the `folder` with the checkout, which the job may move. With
+  /// `in_place`, only checks that the inputs ask for the working tree as it is.
   [[nodiscard]] virtual StringMap check_out(const StringMap& inputs, bool in_place) = 0;
   /// Makes `http::send` usable. In a container, the job supervisor supplies the host's libcurl.
   virtual void load_libcurl() = 0;
-  /// These wait until the coordinator has done it. The first gives `label`, `id` and `region`.
+  /// `start_instance` and `stop_instance` wait until the coordinator has finished. `start_instance`
+  /// returns `label`, `id` and `region`.
   [[nodiscard]] virtual expr::Value start_instance(const protocol::StartInstance& request) = 0;
   virtual void stop_instance(const std::string& label) = 0;
-  /// A folder in memory, for files that hold secrets. It goes with the job.
+  /// Returns a folder in memory for files that hold secrets. The folder is removed with the job.
   [[nodiscard]] virtual const std::string& scratch() const = 0;
 };
 
 /// What a built-in action gets from its step.
 struct Invocation {
-  /// Keys are in lower case.
+  /// The step's `with` values, by their names in lower case.
   StringMap inputs;
   /// The ref in `uses`, such as "v4".
   std::string version;
   expr::Value github;
-  /// The step's, with `PATH`, `HOME`, `RUNNER_TEMP` and `RUNNER_TOOL_CACHE`.
+  /// The step's environment, with `PATH`, `HOME`, `RUNNER_TEMP` and `RUNNER_TOOL_CACHE`.
   StringMap environment;
-  /// What the main part leaves here, the post part finds.
+  /// The values that the main step saves for the post step.
   StringMap& state;
   JobAccess& job;
-  /// The workspace is the user's working tree; it is kept from run to run.
+  /// `bound` says that the workspace is the user's working tree, and `reused` that the workspace is
+  /// kept from run to run.
   bool bound = false;
   bool reused = false;
 
-  /// Trimmed, as `@actions/core` gives it.
-  [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const;
-  [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const;
+  /// Returns an input trimmed, as `@actions/core` does, or `fallback` if the input is empty.
+  [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const {
+    return read_input(inputs, name, fallback);
+  }
+  [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const {
+    return read_flag(inputs, name, fallback);
+  }
   [[nodiscard]] const std::string& workspace() const { return github["workspace"].string(); }
 };
 
 /// An action that heddle carries out itself.
 struct Builtin {
-  /// Its inputs, with spaces between.
+  /// The names of the action's inputs, separated by spaces.
   std::string_view inputs;
   /// Returns the outputs, or throws `Error`.
   StringMap (*run)(const Invocation&);
-  /// Runs at the job's end, if it has succeeded so far; may be null.
+  /// The post step, which runs at the job's end if the job has succeeded so far; may be null.
   void (*post)(const Invocation&) = nullptr;
-  /// `post` also runs after a failure or a cancel.
+  /// Whether `post` also runs after a failure or a cancel.
   bool post_runs_always = false;
 };
 

@@ -6,7 +6,7 @@
 #include "support/base/text.h"
 #include "support/os/environment.h"
 
-// An action's inputs as `@actions/core` reads them. Keys are in lower case.
+// Reads an action's inputs as `@actions/core` does. The keys of `inputs` must be in lower case.
 namespace heddle::actions {
 
 [[nodiscard]] inline std::string read_input(const StringMap& inputs, std::string_view name,

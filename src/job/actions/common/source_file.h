@@ -17,7 +17,7 @@ class SourceFile {
 
   [[nodiscard]] const struct stat& status() const { return status_; }
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(status_.st_size); }
-  /// Throws `Error` if the file has shrunk.
+  /// Passes the file's content to `sink`. Throws `Error` if the file has shrunk.
   void read(const storage::Sink& sink, const storage::Pulse& pulse) const;
 
  private:

@@ -18,11 +18,12 @@ std::string chosen_input(const Invocation& step, std::string_view name, std::str
   return value;
 }
 
-bool strict_flag(const Invocation& step, std::string_view name, bool fallback) {
-  if (const auto value = step.input(name, "true");
-      !among(value, "true True TRUE false False FALSE"))
-    throw Error(cat(quote(name), " must be true or false, not ", quote(value)));
-  return step.flag(name, fallback);
+void check_flags(const Invocation& step, std::string_view names) {
+  for (const auto& name : words(names)) {
+    const auto value = step.input(name, "true");
+    if (!among(value, "true True TRUE false False FALSE"))
+      throw Error(cat(quote(name), " must be true or false, not ", quote(value)));
+  }
 }
 
 Glob glob_of(const Invocation& step, Strings patterns) {

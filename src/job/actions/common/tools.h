@@ -5,27 +5,27 @@
 
 #include "job/actions/common/builtin.h"
 
-// What the actions that set up a tool have in common.
+// Helpers for the actions that set up a tool.
 namespace heddle::actions {
 
-/// The program on the step's `PATH`, or an empty string.
+/// Returns the path of a program on the step's `PATH`, or an empty string.
 [[nodiscard]] std::string find_tool(const Invocation& step, std::string_view name);
-/// Runs a program in the workspace and returns its output. If it fails, throws `Error` with the end
-/// of what it said.
+/// Runs a program in the workspace and returns its output. If the program fails, throws `Error`
+/// with the last lines that it printed.
 std::string run_tool(const Invocation& step, const Strings& argv, const StringMap& extra = {});
 void log_lines(const Invocation& step, std::string_view text);
 
-/// The path in the step's `variable` if that lies in the job's own folders, and else `fallback`.
+/// Returns the path in the step's `variable` if it is in the job's own folders, or else `fallback`.
 /// Jobs inherit the user's variables, which may point at the user's own cache or configuration.
 [[nodiscard]] std::string path_of_job(const Invocation& step, std::string_view variable,
                                       const std::string& fallback);
 
 void make_link(const std::string& target, const std::string& link);
-/// An executable file that has `sh` run `body`.
+/// Writes an executable shell script.
 void write_script(const std::string& path, std::string_view body);
 
-/// Has `fill` fill a new folder, unless that has been done. Jobs that come meanwhile wait. It is
-/// filled in place, since installers write their folder's path into what they install.
+/// Calls `fill` to create `folder`, unless a job has already done so. Other jobs wait meanwhile.
+/// The folder is filled in place, because installers write its path into what they install.
 void fill_once(const Invocation& step, const std::string& folder,
                const std::function<void()>& fill);
 [[nodiscard]] bool is_filled(const std::string& folder);

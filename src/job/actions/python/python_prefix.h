@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "job/actions/python/python_finder.h"
+#include "job/actions/python/interpreters.h"
 
 namespace heddle::actions {
 

@@ -1,4 +1,4 @@
-#include "job/actions/common/action_release.h"
+#include "job/actions/artifact/action_release.h"
 
 #include <array>
 #include <limits>
@@ -12,10 +12,9 @@ namespace {
 
 struct ReleaseCommits {
   ActionRelease release;
-  /// The first digits of the commits that its tags name.
+  /// The first digits of the commits that the release's tags name, separated by spaces.
   std::string_view commits;
 };
-using KnownCommits = std::span<const ReleaseCommits>;
 
 constexpr std::size_t kCommitDigits = 40;
 constexpr std::size_t kDigitsKept = 12;
@@ -52,7 +51,7 @@ constexpr auto kDownloadCommits = std::to_array<ReleaseCommits>({
     {{4, 3}, "d3f86a106a0b"},
 });
 
-ActionRelease release_of(std::string_view ref, KnownCommits known) {
+ActionRelease release_of(std::string_view ref, std::span<const ReleaseCommits> known) {
   constexpr auto kLatest = std::numeric_limits<std::uint64_t>::max();
   for (const auto& [release, commits] : known) {
     if (ref.size() == kCommitDigits && among(ascii_lower(ref.substr(0, kDigitsKept)), commits))

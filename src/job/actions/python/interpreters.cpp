@@ -1,4 +1,4 @@
-#include "job/actions/python/python_finder.h"
+#include "job/actions/python/interpreters.h"
 
 #include <unistd.h>
 
@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "job/actions/common/tools.h"
+#include "support/base/digest.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
@@ -19,6 +20,12 @@ if getattr(getattr(sys, 'implementation', 0), 'name', hasattr(sys, 'pypy_version
     tag = {'alpha': 'a', 'beta': 'b', 'candidate': 'rc'}.get(v[3])
     print('%d,%d,%d,%s,%s' % (v[0], v[1], v[2], tag + str(v[4]) if tag else '', getattr(sys, 'abiflags', '')))
 )";
+
+/// Returns the folder that has a subfolder for each download. A subfolder is the installation
+/// prefix of a Python, or contains such prefixes.
+std::string python_downloads(const Invocation& step) {
+  return lookup(step.environment, "RUNNER_TOOL_CACHE") + "/heddle-python/downloads";
+}
 
 Strings folders_in(const std::string& parent) {
   Strings folders;
@@ -92,11 +99,36 @@ std::optional<PythonVersion> python_version_of(const Invocation& step, const std
   return version;
 }
 
-}  // namespace
+struct InstallRequest {
+  std::string installer;
+  std::string constraint;
+  bool free_threaded = false;
+  std::string folder;
+};
 
-std::string python_downloads(const Invocation& step) {
-  return lookup(step.environment, "RUNNER_TOOL_CACHE") + "/heddle-python/downloads";
+void install_with_uv(const Invocation& step, const InstallRequest& request) {
+  // By default uv also links the interpreter into the user's ~/.local/bin.
+  run_tool(step,
+           {request.installer, "python", "install",
+            cat("cpython", request.constraint, request.free_threaded ? "+freethreaded" : "")},
+           {{"UV_PYTHON_INSTALL_DIR", request.folder},
+            {"UV_PYTHON_BIN_DIR", request.folder + "/links"},
+            {"UV_NO_CACHE", "1"}});
 }
+
+void install_with_conda(const Invocation& step, const InstallRequest& request) {
+  Strings argv = {request.installer, "create", "--yes", "--quiet", "--prefix", request.folder};
+  argv.insert(argv.end(),
+              {"--override-channels", "--channel", "conda-forge", "python" + request.constraint});
+  if (request.free_threaded) argv.emplace_back("python-freethreading");
+  // The user's own conda folders may be read-only here, and the job should not fill them.
+  const auto root = parent_path(python_downloads(step)) + "/conda";
+  StringMap variables = {{"CONDA_PKGS_DIRS", root + "/pkgs"}, {"CONDA_REGISTER_ENVS", "false"}};
+  if (file_name(request.installer) == "micromamba") variables["MAMBA_ROOT_PREFIX"] = root;
+  run_tool(step, argv, variables);
+}
+
+}  // namespace
 
 std::vector<Interpreter> find_interpreters(const Invocation& step) {
   const auto job_folder = real_path(lookup(step.environment, "RUNNER_TEMP"));
@@ -116,6 +148,32 @@ std::vector<Interpreter> find_interpreters(const Invocation& step) {
     return b.version.is_older_than(a.version);
   });
   return found;
+}
+
+void download_python(const Invocation& step, const PythonRange& range) {
+  if (range.constraints().empty()) throw Error("no version lies in that range");
+  Strings failures;
+  for (const std::string_view name : {"uv", "micromamba", "mamba", "conda"}) {
+    const auto installer = find_tool(step, name);
+    if (installer.empty()) continue;
+    for (const auto& constraint : range.constraints()) {
+      const auto identity = cat(constraint, range.free_threaded() ? "t" : "");
+      const InstallRequest request{
+          installer, constraint, range.free_threaded(),
+          cat(python_downloads(step), '/', folder_name_for(name, identity))};
+      try {
+        fill_once(step, request.folder, [&] {
+          step.job.log(cat("Getting Python ", range.text(), " with ", name));
+          (name == "uv" ? install_with_uv : install_with_conda)(step, request);
+        });
+        return;
+      } catch (const Error& error) {
+        failures.emplace_back(error.what());
+      }
+    }
+  }
+  throw Error(failures.empty() ? "there is no uv, micromamba, mamba or conda on PATH to get it with"
+                               : join(failures, "\n"));
 }
 
 }  // namespace heddle::actions

@@ -6,6 +6,7 @@
 #include "job/actions/common/builtin.h"
 #include "job/actions/python/python_version.h"
 
+// Finds the Python interpreters of this machine, and downloads those that it lacks.
 namespace heddle::actions {
 
 struct Interpreter {
@@ -14,12 +15,13 @@ struct Interpreter {
   PythonVersion version;
 };
 
-/// Returns the folder that has a subfolder for each download. A subfolder is the installation
-/// prefix of a Python, or contains such prefixes.
-[[nodiscard]] std::string python_downloads(const Invocation& step);
-
 /// Returns the CPython interpreters that run here, the newest first. Searches the tool cache,
 /// `PATH`, and the installations of pyenv, asdf, mise and uv.
 [[nodiscard]] std::vector<Interpreter> find_interpreters(const Invocation& step);
+
+/// Installs a Python within `range` in a folder that `find_interpreters` searches. Tries uv first,
+/// and then conda-forge. Throws `Error` if there is no installer, or with each installer's error if
+/// they all fail.
+void download_python(const Invocation& step, const PythonRange& range);
 
 }  // namespace heddle::actions

@@ -6,15 +6,15 @@
 
 namespace heddle::actions {
 
-/// The release of an action that the ref in `uses` stands for. What a ref leaves open, such as the
-/// minor version of "v4" or all of a branch's, counts as the latest.
+/// The release of an action that the ref in `uses` stands for. A number that the ref leaves open,
+/// such as the minor version of "v4" or both numbers of a branch, counts as the latest.
 struct ActionRelease {
   std::uint64_t major_version = 0;
   std::uint64_t minor_version = 0;
 
   auto operator<=>(const ActionRelease&) const = default;
 
-  // These know the commits of the releases that behave otherwise than the latest.
+  // Both functions also recognize the commits of releases that behave differently from the latest.
   [[nodiscard]] static ActionRelease of_upload_artifact(std::string_view ref);
   [[nodiscard]] static ActionRelease of_download_artifact(std::string_view ref);
 };
