@@ -131,9 +131,9 @@ void Dispatcher::park(int job, bool parked) {
     set_job_state(job, parked ? JobState::parked : JobState::running);
 }
 
-void Dispatcher::set_aside(int job, bool aside) {
-  if (jobs_.at(job).state == (aside ? JobState::running : JobState::set_aside))
-    set_job_state(job, aside ? JobState::set_aside : JobState::running);
+void Dispatcher::wait_for_instance(int job, bool waiting) {
+  if (jobs_.at(job).state == (waiting ? JobState::running : JobState::waiting_for_instance))
+    set_job_state(job, waiting ? JobState::waiting_for_instance : JobState::running);
 }
 
 void Dispatcher::leased(int job, const Strings& gpus) {
@@ -195,13 +195,13 @@ void Dispatcher::forget(std::size_t host) {
   reassess(host);
 }
 
-// What else runs on this machine matters only if there is a choice.
+// The load on this machine matters only if the pool has another host to choose.
 bool Dispatcher::is_known(const Pool& pool, const Candidate& candidate) const {
   return loads_[candidate.host].state == HostLoad::State::up ||
          loads_[candidate.host].is_elastic() || (candidate.host == kThisMachine && pool.live == 1);
 }
 
-// A further job like those that are parked would only be one more process that waits.
+// Once a pool has a parked job for every slot, a further job would only wait as well.
 bool Dispatcher::has_room(const Candidate& candidate) const {
   const auto& load = loads_[candidate.host];
   return load.has_room() && candidate.parked < load.slots;
@@ -271,7 +271,7 @@ void Dispatcher::refuse_all(Pool& pool, std::vector<Decision>& decisions) {
   }
 }
 
-// This machine is asked first and alone, so that a job which it can take troubles no other.
+// This machine is asked first and alone, so that a job that can run here contacts no other host.
 void Dispatcher::watch_hosts_for(const Pool& pool, std::vector<Decision>& decisions) {
   constexpr std::size_t kMostAwaited = 32;
   for (const auto& candidate : pool.candidates) {

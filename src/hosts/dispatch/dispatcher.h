@@ -13,9 +13,9 @@
 
 namespace heddle::hosts {
 
-/// Decides when and where the jobs start that the scheduler has released. Like the scheduler it is
-/// pure. It only chooses: slots and GPUs are granted by each host's own queue, so a choice that is
-/// based on an old report costs time and nothing else.
+/// Decides when and where the jobs that the scheduler has released start. Like the scheduler, the
+/// dispatcher is pure. It only chooses hosts. Each host's own queue grants slots and GPUs, so a
+/// choice that is based on an old report costs time and nothing else.
 class Dispatcher {
  public:
   struct Start {
@@ -32,7 +32,8 @@ class Dispatcher {
   struct WatchHost {
     std::size_t host = 0;
   };
-  /// The job waits for GPUs that another host has free. If it comes back, call `put_back`.
+  /// The job waits for GPUs, and another host has some free. If the job's host gives the job back,
+  /// the caller is to call `put_back`.
   struct Recall {
     int job = 0;
   };
@@ -41,20 +42,20 @@ class Dispatcher {
   /// At most `limit` jobs run at once. A limit of 0 allows any number.
   Dispatcher(Hosts& hosts, std::size_t limit) : hosts_(hosts), limit_(limit) {}
 
-  /// A job that `leases_later` starts without its GPUs, as `gpu-steps` has it.
+  /// Queues a job. With `leases_later` the job starts without its GPUs, as under `gpu-steps`.
   void add(int job, const plan::Demand& demand, bool leases_later);
   void remove(int job);
-  /// Queues a job that was started again, at its old place.
+  /// Returns a started job to its old place in the queue.
   void put_back(int job);
-  /// Queues the job again too, and keeps it from going to the same host.
+  /// Works like `put_back`, and also keeps the job from going to the same host again.
   void rule_out(int job, const std::string& reason);
 
-  // These report what happens to a started job.
+  // The functions down to `released` report what happens to a started job.
   void connected(int job);
   /// A parked job waits for GPUs, so a job with another demand can start in its place.
   void park(int job, bool parked);
-  /// A job that is set aside waits for an instance, so any job can start in its place.
-  void set_aside(int job, bool aside);
+  /// While a job waits for an instance, any other job can start in its place.
+  void wait_for_instance(int job, bool waiting);
   void leased(int job, const Strings& gpus);
   void released(int job);
 
@@ -63,7 +64,7 @@ class Dispatcher {
   /// Drops what is known about the host, which is watched again if a job wants it.
   void forget(std::size_t host);
 
-  /// Call this after any of the other methods, until it returns nothing.
+  /// Call `decide` after any of the other functions, until it returns no more decisions.
   [[nodiscard]] std::vector<Decision> decide();
 
   struct Wait {
@@ -78,7 +79,7 @@ class Dispatcher {
   /// A host that the labels of a pool allow.
   struct Candidate {
     std::size_t host = 0;
-    /// This is empty if the host can take the pool's jobs, or may be able to.
+    /// Why the host cannot take the pool's jobs; empty if it can, or if that is not known yet.
     std::string refusal;
     bool ruled_out = false;
     /// Each job leases `count` of the `usable` GPUs when it starts.
@@ -92,33 +93,33 @@ class Dispatcher {
     plan::Demand demand;
     bool leases_later = false;
     std::vector<Candidate> candidates;
-    /// This many candidates have no refusal.
+    /// The number of candidates that have no refusal.
     std::size_t live = 0;
-    /// The queued jobs are keyed by their order of arrival.
+    /// The queued jobs, by their order of arrival.
     std::map<std::size_t, int> queue;
-    /// These jobs wait at a host for GPUs, and have not begun.
+    /// The jobs that wait at a host for GPUs, and have not begun.
     std::set<int> movable;
-    /// One of them at a time is being recalled.
+    /// The movable job that is being recalled. A pool recalls one job at a time.
     std::optional<int> recalled;
-    /// `changed_waits` last gave this reason, to the jobs up to this arrival.
+    /// The reason that `changed_waits` last gave, and the latest arrival that it gave it for.
     std::string reported_reason;
     std::size_t reported_up_to = 0;
   };
 
-  enum class JobState : std::uint8_t { queued, running, parked, set_aside };
+  enum class JobState : std::uint8_t { queued, running, parked, waiting_for_instance };
 
   struct TrackedJob {
     Pool* pool = nullptr;
     std::size_t arrival = 0;
     JobState state = JobState::queued;
-    /// This is null while the job is queued.
+    /// The job's host; null while the job is queued.
     Candidate* target = nullptr;
     bool connecting = false;
     std::size_t promised = 0;
     GpuSet holds;
   };
 
-  // These keep account of jobs and hosts.
+  // Bookkeeping for jobs and hosts.
   void track_new_hosts();
   void assess(const Pool& pool, Candidate& candidate) const;
   void reassess(std::size_t host);
@@ -127,7 +128,7 @@ class Dispatcher {
   void leave_host(int number);
   void set_host_state(std::size_t host, HostLoad::State state);
 
-  // These decide.
+  // Decisions.
   [[nodiscard]] bool is_known(const Pool& pool, const Candidate& candidate) const;
   [[nodiscard]] bool has_room(const Candidate& candidate) const;
   [[nodiscard]] Candidate* choose(Pool& pool) const;
@@ -141,7 +142,8 @@ class Dispatcher {
   Hosts& hosts_;
   std::size_t limit_;
   std::vector<HostLoad> loads_;
-  /// The key is the demand, `leases_later`, and 0 or the one job that a host has turned down.
+  /// The pools, by demand, `leases_later` and a job number. The number is 0 for a shared pool. A
+  /// job that a host has turned down gets a pool of its own, under its number.
   std::map<std::tuple<plan::Demand, bool, int>, Pool> pools_;
   std::map<int, TrackedJob> jobs_;
   std::size_t arrivals_ = 0;

@@ -13,7 +13,7 @@ gpu::Gpus fitting(gpu::Gpus gpus, const gpu::GpuRequirement& requirement) {
   return gpus;
 }
 
-/// The most of these that one job can have, up to `wanted`.
+/// Returns how many of `gpus` one job can have, up to `wanted`.
 std::size_t most_at_once(const gpu::Gpus& gpus, std::size_t wanted) {
   wanted = std::min(wanted, gpus.size());
   while (wanted > 0 && gpu::groups_for(gpus, wanted).empty()) --wanted;

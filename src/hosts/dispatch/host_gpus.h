@@ -22,19 +22,19 @@ class HostGpus {
 
   struct Offer {
     protocol::GpuRequest request;
-    /// Why there is none.
+    /// The reason why no GPUs can be offered; empty if `request` is valid.
     std::string refusal;
     /// Whether a setting that places the job here would get past the refusal.
     bool may_be_overridden = false;
   };
 
-  /// GPUs that meet `required`, and as much of `wanted` as they can. `--gpu` overrides both.
+  /// Returns GPUs that meet `required` and as much of `wanted` as possible. `--gpu` overrides both.
   [[nodiscard]] Offer offer(const gpu::GpuRequirement& required,
                             const gpu::GpuRequirement& wanted) const;
 
-  /// From `--gpu`.
+  /// The GPUs that `--gpu` names.
   gpu::Gpus chosen;
-  /// For messages.
+  /// The host's name in messages.
   std::string host = "this machine";
 
  private:

@@ -27,26 +27,26 @@ struct HostLoad {
   };
 
   State state = State::unknown;
-  /// This says why the host is down.
+  /// The reason why the host is down.
   std::string fault;
   std::size_t slots = 0;
 
-  /// These count this run's jobs that are running there, those among them that are still
-  /// connecting, and the GPUs that its jobs are about to lease.
+  /// `running` counts this run's jobs on the host, `connecting` those among them that are still
+  /// connecting, and `promised` the GPUs that this run's jobs are about to lease.
   std::size_t running = 0;
   std::size_t connecting = 0;
   std::size_t promised = 0;
 
-  /// These are from the host's last report, and include all runs.
+  /// `jobs`, `leased` and `quarantined` come from the host's last report, and cover all runs.
   std::size_t jobs = 0;
   GpuSet leased;
   Strings quarantined;
-  /// A job had to wait for GPUs there, although they seemed free.
+  /// Whether a job had to wait for GPUs on the host, although they seemed free.
   bool stalled = false;
 
   [[nodiscard]] bool is_elastic() const { return state == State::elastic; }
 
-  /// Returns whether this run may send another job there.
+  /// Returns whether this run may send another job to the host.
   [[nodiscard]] bool has_room() const {
     // By default sshd drops connections when more than ten have yet to log in.
     constexpr std::size_t kMostConnecting = 4;

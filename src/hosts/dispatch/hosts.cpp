@@ -69,9 +69,10 @@ gpu::GpuRequirement Hosts::wanted_gpus(const plan::Demand& demand) const {
   return wanted;
 }
 
-// A host must list each of the labels that any host lists, but for those whose meaning can be
-// checked. Of such hosts, those that list the most are meant.
-std::vector<std::size_t> Hosts::listing(const Strings& labels) const {
+// Returns the hosts whose `labels` setting matches most of the job's labels. A host must list every
+// job label that any host lists, except for generic labels and labels that ask for a GPU. For
+// example, `runs-on: [lab, h100]` can go to a host with `labels: [lab]` and an H100.
+std::vector<std::size_t> Hosts::hosts_with_labels(const Strings& labels) const {
   const auto lists = [](const Host& host, const std::string& label) {
     return has_ignoring_case(host.settings.labels, label);
   };
@@ -85,15 +86,15 @@ std::vector<std::size_t> Hosts::listing(const Strings& labels) const {
   for (std::size_t index = 0; index < size(); ++index) {
     const auto& host = hosts_[index];
     if (!std::ranges::all_of(names, [&](const auto& name) { return lists(host, name); })) continue;
-    std::size_t telling = 0;
+    std::size_t specific = 0;
     bool any = false;
     for (const auto& label : labels) {
       any |= lists(host, label);
-      if (lists(host, label) && !is_generic_label(label)) ++telling;
+      if (lists(host, label) && !is_generic_label(label)) ++specific;
     }
-    // Nothing is rented for being "self-hosted".
-    if (host.kind == Host::Kind::provider) any = telling > 0;
-    const std::size_t score = any ? 1 + telling : 0;
+    // A generic label such as "self-hosted" is no reason to rent an instance.
+    if (host.kind == Host::Kind::provider) any = specific > 0;
+    const std::size_t score = any ? 1 + specific : 0;
     if (score > best_score) best.clear();
     if (score >= best_score) best.push_back(index);
     best_score = std::max(best_score, score);
@@ -110,8 +111,9 @@ std::vector<std::size_t> Hosts::candidates(const plan::Demand& demand) const {
   if (any_label([&](const auto& label) { return platforms_.contains(ascii_lower(label)); }))
     return {kThisMachine};
   if (const auto* alias = alias_among(demand.labels)) return {alias->host};
-  auto found = listing(demand.labels);
-  // A GPU that no label of theirs vouches for may be on any host, unless a label names these.
+  auto found = hosts_with_labels(demand.labels);
+  // A GPU that the labels of the `found` hosts do not cover may be on any host, unless a label that
+  // asks for no GPU selects those hosts.
   auto open = demand;
   for (const auto host : found) {
     for (const auto& label : hosts_[host].settings.labels) {
@@ -122,9 +124,9 @@ std::vector<std::size_t> Hosts::candidates(const plan::Demand& demand) const {
     }
   }
   const auto& gpus = hosts_[kThisMachine].gpus;
-  const bool is_vouched =
+  const bool is_covered =
       open != demand && gpu::read_labels(open.labels, meanings_).gpus.count == 0;
-  if (found.empty() || is_vouched || wanted_gpus(open).count == 0 ||
+  if (found.empty() || is_covered || wanted_gpus(open).count == 0 ||
       (gpus && !gpus->chosen.empty()))
     return found;
   std::vector<std::size_t> any;

@@ -51,8 +51,8 @@ class PlacementSearch {
     return gpu::read_labels(labels, hosts_.meanings());
   }
 
-  /// `flag` is what would run the job on this machine, if anything would. Each remedy keeps the
-  /// job confined.
+  /// Returns the message for a host that has not got `lack`. `flag` would run the job on this
+  /// machine anyway, and may be empty. Each remedy keeps the job confined.
   [[nodiscard]] std::string refusal(const std::string& lack, const std::string& flag = {}) const {
     const bool is_local = host_.kind == Host::Kind::local;
     return cat(quote(join(open_)), " asks for ", lack, "; to run it ", is_local ? "here" : "there",
@@ -70,15 +70,16 @@ class PlacementSearch {
     return refusal(lack, "-P " + shell_quote(printable(label + "=IMAGE")));
   }
 
-  /// A label of the owner's own, which may or may not stand for a GPU; empty if there is none.
+  /// Returns a custom label, which may or may not stand for a GPU. Returns an empty string if one
+  /// of the labels is GitHub's or is defined in the settings.
   [[nodiscard]] std::string unexplained_label() const {
     const auto& labels = demand_.labels;
     if (std::ranges::any_of(labels, [&](const std::string& label) {
           return gpu::is_githubs_label(label) || hosts_.meanings().contains(ascii_lower(label));
         }))
       return {};
-    const auto telling = std::ranges::find_if_not(labels, is_generic_label);
-    return telling == labels.end() ? labels.at(0) : *telling;
+    const auto specific = std::ranges::find_if_not(labels, is_generic_label);
+    return specific == labels.end() ? labels.at(0) : *specific;
   }
 
   /// Returns why the host has no GPUs for the job, or an empty string.
@@ -94,7 +95,7 @@ class PlacementSearch {
                           "put in config.yml: labels: {", quote(label), ": {gpus: 1}}");
   }
 
-  /// What the labels that are still open ask of a GPU.
+  /// Returns the GPUs that the labels in `open_` ask for.
   [[nodiscard]] gpu::GpuRequirement still_required() const {
     return open_ == demand_.labels ? wanted_ : read(open_).gpus;
   }
@@ -142,7 +143,7 @@ class PlacementSearch {
   const plan::Demand& demand_;
   /// The first label that `-P` maps.
   std::string mapped_;
-  /// The labels that no setting vouches for.
+  /// The labels that no setting covers, and that must be checked against the host's hardware.
   Strings open_;
   gpu::GpuRequirement wanted_;
   plan::Placement placement_;

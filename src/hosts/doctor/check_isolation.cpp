@@ -131,7 +131,7 @@ EngineCheck check_engine(const isolation::Engine& engine, const std::vector<gpu:
     }
     return {{"containers", cat(engine.name(), " works", and_opens(lists))}, true};
   } catch (const Error& error) {
-    return {failure("start a container", {{}, error.what(), "remove that cause"})};
+    return {failure("start a container", {{}, error.what(), "fix that error and try again"})};
   }
 }
 

@@ -13,15 +13,15 @@ namespace {
 
 using Level = CheckResult::Level;
 
-/// What a program says when it is run.
+/// The result of running a program.
 struct Answer {
-  /// Empty if it is not installed.
+  /// The program's path; empty if the program is not installed.
   std::string path;
   bool works = false;
   std::string text;
 
-  /// The first number with a dot in it that follows `marker`.
-  [[nodiscard]] std::string version(std::string_view marker = "") const {
+  /// Returns the first number with a dot in it that follows `marker` in the output.
+  [[nodiscard]] std::string version(std::string_view marker) const {
     const auto at = text.find(marker);
     for (const auto& word : words(text.substr(at == std::string::npos ? 0 : at), " ,\n")) {
       const auto number = without_prefix(word, "v");
@@ -30,13 +30,9 @@ struct Answer {
     }
     return "unknown version";
   }
-
-  [[nodiscard]] std::string complaint() const {
-    return cat(path, " does not work: ", first_line(trim(text)));
-  }
 };
 
-Answer ask(Strings argv, const std::string& usual_folder = "") {
+Answer ask(Strings argv, const std::string& usual_folder) {
   constexpr double kTimeoutSeconds = 60;
   Answer answer{find_program(argv[0], get_variable("PATH"))};
   if (answer.path.empty() && !usual_folder.empty())
@@ -55,11 +51,12 @@ Answer ask(Strings argv, const std::string& usual_folder = "") {
 
 struct Program {
   std::string name;
-  /// How bad it is if it is missing, what that means, and how to get it.
+  /// If the program is missing, `need` is the finding's level and `consequence` says what fails.
   Level need;
   std::string consequence;
   std::string package;
   std::string usual_folder;
+  /// The text that comes before the version in the output of `--version`.
   std::string marker;
 };
 
@@ -68,7 +65,10 @@ CheckResult check(const Program& program, const Answer& answer) {
   if (answer.path.empty() && program.need == Level::ok) return {program.name, "not installed"};
   if (answer.path.empty())
     return {program.name, cat("not installed, so ", program.consequence), program.need, install};
-  if (!answer.works) return {program.name, answer.complaint(), Level::fault, install + " again"};
+  if (!answer.works) {
+    return {program.name, cat(answer.path, " does not work: ", first_line(trim(answer.text))),
+            Level::fault, install + " again"};
+  }
   const auto text = cat(answer.version(program.marker), " (", answer.path, ')');
   if (!find_program(program.name, get_variable("PATH")).empty()) return {program.name, text};
   return {program.name, text + " is not on PATH", Level::warning,
@@ -79,8 +79,8 @@ CheckResult check(const Program& program) {
   return check(program, ask({program.name, "--version"}, program.usual_folder));
 }
 
-/// A compiler that tells its version may still reject the host's compiler or the GPU's
-/// architecture.
+/// Adds to `finding` whether the compiler can compile a kernel. A compiler that prints its version
+/// may still reject the host's C++ compiler or the GPU's architecture.
 CheckResult with_kernel_compiled(CheckResult finding, const Program& compiler,
                                  const gpu::Gpus& gpus) {
   const bool is_nvcc = compiler.name == "nvcc";

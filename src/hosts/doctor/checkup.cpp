@@ -21,7 +21,7 @@ namespace {
 
 using Level = CheckResult::Level;
 
-/// The rest of the first line of `file` that starts with `key`.
+/// Returns the rest of the first line of `file` that starts with `key`.
 std::string value_in(const std::string& file, std::string_view key) {
   for (const auto& line : split(read_attribute(file), '\n')) {
     if (line.starts_with(key)) return join(words(line.substr(key.size()), "\t:=\""), " ");
@@ -36,8 +36,8 @@ CheckResult check_cpu(const protocol::SlotRule& slots) {
                      count_of(slots.machine_slots, "slot"))};
 }
 
-CheckResult check_room(std::string topic, const std::optional<Capacity>& capacity,
-                       std::size_t needed, const std::string& where, std::string remedy) {
+CheckResult check_free_space(std::string topic, const std::optional<Capacity>& capacity,
+                             std::size_t needed, const std::string& where, std::string remedy) {
   if (!capacity) {
     return {std::move(topic), cat("not reported", where, ", so jobs can exhaust it"),
             Level::warning, "lower hosts.local.slots if they do"};
@@ -52,7 +52,7 @@ CheckResult check_room(std::string topic, const std::optional<Capacity>& capacit
 CheckResult check_disk(const protocol::SlotRule& slots) {
   const auto& folder = slots.work_dir;
   const std::string remedy = "move hosts.local.work-dir";
-  // It makes no folder that would stay.
+  // Test the nearest folder that exists, so that the check leaves no new folder behind.
   auto nearest = folder;
   while (!exists(nearest) && nearest != parent_path(nearest)) nearest = parent_path(nearest);
   try {
@@ -67,8 +67,8 @@ CheckResult check_disk(const protocol::SlotRule& slots) {
     return {"disk", folder + " is mounted noexec, so jobs cannot run what they build", Level::fault,
             remedy};
   }
-  return check_room("disk", disk_capacity(folder), slots.min_free_disk, " in " + folder,
-                    "make room there, or " + remedy);
+  return check_free_space("disk", disk_capacity(folder), slots.min_free_disk, " in " + folder,
+                          "make room there, or " + remedy);
 }
 
 CheckResult check_locks() {
@@ -81,9 +81,8 @@ CheckResult check_locks() {
 void check_driver(const char* topic, const gpu::Detection& found, Findings& into) {
   const auto cuda = found.cuda_version;
   if (!found.driver.empty()) {
-    into.push_back({topic, cat(found.driver, cuda == 0 ? ""
-                                                       : cat(", for CUDA up to ", cuda / 1000, '.',
-                                                             cuda % 1000 / 10))});
+    const auto supported = cat(", for CUDA up to ", cuda / 1000, '.', cuda % 1000 / 10);
+    into.push_back({topic, cat(found.driver, cuda == 0 ? "" : supported)});
   } else if (found.problems.empty()) {
     into.push_back({topic, "none in use"});
   }
@@ -110,7 +109,7 @@ CheckResult check_gpu(std::size_t number, const lease::GpuStatus& status,
     return CheckResult{finding.topic, cat(finding.text, ": ", what), level, std::move(remedy)};
   };
   auto throttling = status.sensors.throttling.value_or(Strings());
-  std::erase(throttling, "power cap");  // which any heavy load reaches
+  std::erase(throttling, "power cap");  // any heavy load reaches the power cap
   if (!status.remedy.empty())
     return complain(Level::fault, status.fault, "look at \"sudo dmesg\"; " + status.remedy);
   if (!status.fault.empty()) {
@@ -212,8 +211,8 @@ Checkup Checkup::of_this_machine(const gpu::Inventory& inventory, const protocol
   Checkup checkup{"local",
                   {{"OS", describe_system()},
                    check_cpu(slots),
-                   check_room("memory", memory_capacity(), slots.min_free_memory, "",
-                              "end other programs, or lower hosts.local.min-free-memory"),
+                   check_free_space("memory", memory_capacity(), slots.min_free_memory, "",
+                                    "end other programs, or lower hosts.local.min-free-memory"),
                    check_disk(slots),
                    check_locks()}};
   check_driver("NVIDIA driver", inventory.nvidia, checkup.findings);

@@ -10,6 +10,7 @@
 
 namespace heddle::hosts {
 
+/// One line of the report of `heddle doctor`.
 struct CheckResult {
   /// A warning limits some jobs; a fault is something broken.
   enum class Level : std::uint8_t { ok, warning, fault };
@@ -29,7 +30,7 @@ struct CheckResult {
 using Findings = std::vector<CheckResult>;
 
 [[nodiscard]] std::string_view name_of(CheckResult::Level level);
-/// For protocol/codec.h.
+/// `encode` and `decode` let protocol/codec.h serialize a level.
 [[nodiscard]] expr::Value encode(CheckResult::Level level);
 void decode(const expr::Value& from, CheckResult::Level& into);
 
@@ -38,7 +39,7 @@ struct Checkup {
   static constexpr std::string_view kType = "checkup";
   std::string host;
   Findings findings;
-  /// As `gpu_data` gives them.
+  /// The host's GPUs, as `gpu_data` returns them.
   expr::Value gpus = expr::Array();
 
   [[nodiscard]] static Checkup of_this_machine(const gpu::Inventory& inventory,
@@ -52,13 +53,13 @@ struct Checkup {
   }
 };
 
-/// "Debian 12, Linux 6.1".
+/// Returns text such as "Debian 12, Linux 6.1".
 [[nodiscard]] std::string describe_system();
 
 /// Starts the sandbox and a container, and opens the GPUs in each.
 [[nodiscard]] Findings check_isolation(const gpu::Inventory& inventory,
                                        const protocol::IsolationSpec& settings);
-/// Compilers, and the programs that jobs need.
+/// Checks the compilers and the other programs that jobs need.
 [[nodiscard]] Findings check_programs(const gpu::Inventory& inventory);
 
 }  // namespace heddle::hosts

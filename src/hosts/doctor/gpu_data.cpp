@@ -25,6 +25,8 @@ Value gpu_data(const std::vector<lease::GpuStatus>& gpus) {
   expr::Array list;
   for (const auto& status : gpus) {
     const auto& gpu = status.gpu;
+    Value holder;
+    if (status.holder) holder = ticket_data(*status.holder);
     expr::Array queue;
     for (const auto& ticket : status.queue) queue.push_back(ticket_data(ticket));
     list.emplace_back(Object{{"id", gpu.id},
@@ -41,7 +43,7 @@ Value gpu_data(const std::vector<lease::GpuStatus>& gpus) {
                              {"watts", encode(status.sensors.watts)},
                              {"celsius", encode(status.sensors.celsius)},
                              {"throttling", encode(status.sensors.throttling)},
-                             {"holder", status.holder ? ticket_data(*status.holder) : Value()},
+                             {"holder", std::move(holder)},
                              {"queue", std::move(queue)},
                              {"busy_with", or_null(status.busy_with)},
                              {"fault", or_null(status.fault)},

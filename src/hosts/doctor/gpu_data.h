@@ -7,7 +7,8 @@
 
 namespace heddle::hosts {
 
-/// What `--json` shows of GPUs. It is made on their host, which alone knows its users' names.
+/// Returns what `--json` shows about GPUs. Call it on the GPUs' host, because only that host knows
+/// its users' names.
 [[nodiscard]] expr::Value gpu_data(const std::vector<lease::GpuStatus>& gpus);
 
 }  // namespace heddle::hosts

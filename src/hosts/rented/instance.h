@@ -1,39 +1,67 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "hosts/rented/instance_address.h"
 #include "hosts/rented/provider_call.h"
+#include "protocol/hosts.h"
 #include "support/ledger/ledger.h"
 
 namespace heddle::hosts {
 
-/// One rented machine. This is on the ledger from before `start` until `stop` has succeeded.
+/// Returns a random name such as "heddle-3fa9c1d2e4b5".
+[[nodiscard]] std::string new_instance_name();
+
+/// Returns the words in `text` that have the form of an instance name.
+[[nodiscard]] Strings instance_names_in(std::string_view text);
+
+/// The address of an instance, as a provider's `start` command prints it.
+struct InstanceAddress {
+  /// Either `access` has an SSH destination, or `host` names a host in the settings.
+  protocol::Access access;
+  std::string host;
+  std::string id;
+  std::string region;
+
+  /// Returns nothing if `output` does not end with an address.
+  [[nodiscard]] static std::optional<InstanceAddress> parse(std::string_view output);
+
+  static void fields(auto& self, auto&& field) {
+    field("access", self.access);
+    field("host", self.host);
+    field("id", self.id);
+    field("region", self.region);
+  }
+};
+
+/// One rented machine. An instance is on the ledger from before `start` until `stop` has succeeded.
 struct Instance {
   static constexpr std::string_view kKind = "instance";
-  /// Also its label.
+  /// The instance's name, which is also its label.
   std::string name;
   config::Provider provider;
   std::string profile;
-  /// The inputs that say where the instance is. The others may hold secrets, and only `start` gets
-  /// them.
+  /// The inputs that say where the instance is. The other inputs may hold secrets, so they are not
+  /// stored and only `start` gets them.
   StringMap inputs;
-  /// For people: the job that asked for it.
+  /// A description of the job that asked for the instance.
   std::string holder;
-  /// The same for all that the steps of one workflow's run have started; empty for a job's own.
+  /// An id that is shared by all instances that the steps of one workflow run have started; empty
+  /// for an instance that was rented for one job.
   std::string run;
-  /// Marks the processes of `start`.
+  /// The token that marks the processes of the `start` command.
   std::string token;
 
-  /// "heddle-3fa9c1d2e4b5 (hyperstack, single-h100)".
+  /// Returns text such as "heddle-3fa9c1d2e4b5 (hyperstack, single-h100)".
   [[nodiscard]] std::string describe() const;
 
-  /// Calls `start`, and notes in `entry` that it has finished. Throws `Error`.
+  /// Runs the `start` command, and notes in `entry` that it has finished. Throws `Error`.
   [[nodiscard]] InstanceAddress start(const ledger::Entry& entry, const ProviderCall& call,
                                       const StringMap& all_inputs,
                                       const ProgressCallback& report) const;
-  /// Calls `stop` up to `tries` times, and settles `entry` when it succeeds. Otherwise returns why
-  /// it has not.
+  /// Runs the provider's `stop` command up to `tries` times. On success, settles `entry` and
+  /// returns an empty string. Otherwise returns the last error.
   [[nodiscard]] std::string stop(ledger::Entry& entry, int tries,
                                  const ProgressCallback& report) const;
 

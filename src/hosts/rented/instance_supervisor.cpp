@@ -20,7 +20,7 @@ class InstanceSupervisor {
  public:
   InstanceSupervisor(protocol::Channel& coordinator, InstanceRequest request)
       : coordinator_(coordinator), request_(std::move(request)), instance_(request_.instance) {
-    // A daemon that `start` leaves is then nobody else's to end.
+    // Adopt any daemon that `start` leaves behind, so that no other process of heddle ends it.
     become_subreaper();
   }
 
@@ -43,7 +43,7 @@ class InstanceSupervisor {
     coordinator_.flush();
   }
 
-  /// A reason is given once, so that two which take turns do not fill the log.
+  /// Reports each reason only once, so that two alternating reasons do not fill the log.
   void report_wait(const std::string& reason) {
     if (!has(reasons_given_, reason)) send(InstanceProgress{reasons_given_.emplace_back(reason)});
   }
@@ -52,7 +52,7 @@ class InstanceSupervisor {
     return {coordinator_.input(), signals_.fd()};
   }
 
-  /// Throws if it is told to stop before that time has passed.
+  /// Sleeps for `seconds`. Throws `Error` if the supervisor is asked to stop meanwhile.
   void pause(double seconds) {
     input_closed_ = input_closed_ || coordinator_.next();
     if (!input_closed_) wait_for_input(interrupts(), milliseconds_until(now() + seconds));
@@ -62,14 +62,14 @@ class InstanceSupervisor {
 
   void rent() {
     const auto& provider = instance_.provider;
-    // Nothing is rented that is known not to be stoppable.
+    // Do not rent an instance if the stop command is known not to work.
     if (const auto fault = config::fault_of_command(provider.stop, "the stop command");
         !fault.empty())
       throw Error(fault);
     ProviderCall call(provider, now() + provider.boot_timeout, interrupts());
     for (const auto& secret : request_.masks) call.hide(secret);
     const auto& entry = entry_.emplace(await_capacity());
-    // The monotonic clock stands still while this machine sleeps.
+    // Use the wall clock, because the monotonic clock stands still while this machine sleeps.
     const double expires = wall_time() + provider.ttl;
     call.deadline = now() + std::min(provider.boot_timeout, provider.ttl);
     send(InstanceStarting());
@@ -108,12 +108,12 @@ class InstanceSupervisor {
       std::ranges::sort(holders);
       report_wait(
           cat("waiting for an instance: ", cap, " (for ", printable(join(holders, "; ")), ')'));
-      // A workflow that holds some and waits for more may be waiting for itself.
+      // A workflow that holds instances and waits for more may be waiting for itself.
       const bool holds_some = std::ranges::any_of(others, [&](const auto& record) {
         return record.details["run"].string() == request_.workflow_run;
       });
       if (holds_some && now() > began + provider.boot_timeout) throw Error(cap);
-      // The run's own clean-up gets a moment to take them over.
+      // If all other instances are orphans, give this run's recovery a moment to take them over.
       if (std::ranges::none_of(others, &ledger::Record::held) && now() > began + 2)
         throw Error(cap + ", and they could not be stopped; see \"heddle recover\"");
     }

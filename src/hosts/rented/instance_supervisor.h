@@ -18,9 +18,9 @@ struct InstanceRequest {
   /// The `Instance::run` of the instances that the steps of the same workflow have started.
   std::string workflow_run;
   protocol::Owner owner;
-  /// An earlier supervisor has died, so this one only stops the instance.
+  /// Whether an earlier supervisor has died, in which case this one only stops the instance.
   bool orphaned = false;
-  /// As `StartInstance::masks`.
+  /// The secrets to mask, from `StartInstance::masks`.
   Strings masks;
 
   static void fields(auto& self, auto&& field) {
@@ -33,7 +33,7 @@ struct InstanceRequest {
   }
 };
 
-/// Something for the user to know.
+/// A line of progress for the user.
 struct InstanceProgress {
   static constexpr std::string_view kType = "progress";
   std::string text;
@@ -77,7 +77,7 @@ struct InstanceStopped {
 using InstanceEvent =
     std::variant<InstanceProgress, InstanceStarting, InstanceUp, InstanceUnusable, InstanceStopped>;
 
-/// `heddle instance-supervisor`. Returns the process's exit code.
+/// Runs `heddle instance-supervisor`. Returns the process's exit code.
 int run_instance_supervisor(int socket);
 
 }  // namespace heddle::hosts

@@ -11,12 +11,12 @@
 namespace heddle::hosts {
 namespace {
 
-/// Between TERM and KILL, so that a request which is on its way gets its answer.
+/// The time between TERM and KILL, which lets a request that is under way get its answer.
 constexpr double kProviderGraceSeconds = 10;
 constexpr std::size_t kLinesShown = 10;
 
-/// Reaps every child, since a command may wait for a daemon of its own that this process has
-/// adopted. True once `leader` has exited, which stays unreaped.
+/// Returns whether `leader` has exited, without reaping it. Reaps every other child, because a
+/// command may be waiting for one of its daemons that this process has adopted.
 bool has_exited(pid_t leader) {
   while (true) {
     siginfo_t exited{};
@@ -45,7 +45,7 @@ ProviderCall::ProviderCall(const config::Provider& provider, Instant deadline,
 
 Captured ProviderCall::capture(const Command& command) const {
   const SignalQueue exits({SIGCHLD});
-  // Not pipes, which a daemon that it starts would keep open.
+  // Use files and not pipes, because a daemon that the command starts would keep a pipe open.
   const MemoryFile out;
   const MemoryFile err;
   const pid_t pid = spawn(command, {-1, out.fd(), err.fd()}, Grouping::own_session);

@@ -14,15 +14,15 @@ namespace heddle::hosts {
 /// Receives a line that the user should see.
 using ProgressCallback = std::function<void(const std::string&)>;
 
-/// Runs a provider's commands, with its variables and secrets. A command is ended at the deadline
-/// or when one of `interrupts` is readable. Secrets are masked in all that it reports or throws.
+/// Runs a provider's commands with its variables and secrets. A command is ended at the deadline,
+/// or when one of `interrupts` is readable. Secrets are masked in every report and error.
 class ProviderCall {
  public:
   /// Resolves the secrets. Throws `Error`.
   ProviderCall(const config::Provider& provider, Instant deadline, std::vector<int> interrupts);
 
-  /// Gives the output of the command for `what`, "start" or "stop". The end of its standard error
-  /// goes to `report`, but for a last line that is in the `Error`.
+  /// Runs `command` and returns its output. `what` is "start" or "stop". The last lines of its
+  /// standard error go to `report`, except that the very last of a failure goes into the `Error`.
   std::string run(  // NOLINT(modernize-use-nodiscard): stop has no output
       const std::string& what, const std::string& command, const StringMap& variables,
       const ProgressCallback& report) const;
@@ -33,7 +33,7 @@ class ProviderCall {
   Instant deadline;
 
  private:
-  /// An exit code of -1 if it was ended.
+  /// Runs a command. The exit code is -1 if the command had to be ended.
   [[nodiscard]] Captured capture(const Command& command) const;
   [[nodiscard]] std::string describe_exit(const Captured& result) const;
 

@@ -9,25 +9,6 @@
 #include "support/base/units.h"
 
 namespace heddle::hosts {
-namespace {
-
-/// How long a job may take to leave the queue once it has been ended: twice Slurm's `KillWait`.
-constexpr double kCompletingSeconds = 60;
-
-/// With a grace time, a job that is being preempted gets its TERM while it still counts as running.
-bool is_being_preempted(const Allocation& allocation, const std::string& id) {
-  try {
-    return std::ranges::any_of(
-        words(allocation.cluster().ask({"scontrol", "show", "job", id}), " \n"),
-        [](const std::string& word) {
-          return word.starts_with("PreemptTime=") && word != "PreemptTime=None";
-        });
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 Allocation Allocation::make(protocol::Access access, std::string_view job_id,
                             std::string_view token) {
@@ -66,26 +47,6 @@ Allocation::Status Allocation::status() const {
   } catch (const Error&) {
     return {};
   }
-}
-
-Allocation::End Allocation::end(const std::function<std::string()>& hang_up) const {
-  auto found = status();
-  if (found.state == "RUNNING")
-    return is_being_preempted(*this, found.id) ? End::preempted : End::none;
-  const auto error_output = hang_up();
-  for (const Instant deadline = now() + kCompletingSeconds;
-       found.state == "COMPLETING" && now() < deadline; found = status())
-    ::poll(nullptr, 0, 250);
-  const auto says = [&](std::string_view state, std::string_view phrase) {
-    return found.state == state || contains(error_output, phrase);
-  };
-  if (says("PREEMPTED", "DUE TO PREEMPTION")) return End::preempted;
-  if (says("NODE_FAIL", "DUE TO NODE FAILURE")) return End::node_failed;
-  if (says("TIMEOUT", "DUE TO TIME LIMIT")) return End::time_limit;
-  // Slurm 23.02 changed the spelling.
-  if (says("OUT_OF_MEMORY", "oom_kill") || contains(error_output, "oom-kill"))
-    return End::out_of_memory;
-  return found.state == "CANCELLED" ? End::cancelled : End::none;
 }
 
 void Allocation::remove() const {

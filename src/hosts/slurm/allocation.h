@@ -1,55 +1,44 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <string>
 
 #include "hosts/slurm/cluster.h"
 
 namespace heddle::hosts {
 
-/// One job's place in a Slurm cluster. It goes by a name that is unique, and so can be found and
-/// removed whether or not its number was ever learnt.
+/// How long a job may take to leave the queue once it has been ended: twice Slurm's `KillWait`.
+constexpr double kCompletingSeconds = 60;
+
+/// One job's request to a Slurm cluster. The request has a unique name, so it can be found and
+/// removed even if heddle never learnt its job id.
 struct Allocation {
   static constexpr std::string_view kKind = "allocation";
   protocol::Access access;
   std::string name;
-  /// Those that chose the cluster.
+  /// The environment variables that chose the cluster.
   StringMap variables;
   /// The ids of earlier requests of this name, which no longer count. They are not stored.
   Strings withdrawn;
 
   struct Status {
-    /// Empty if Slurm does not know the job, or does not answer.
+    /// Slurm's job id; empty if Slurm does not know the job or does not answer.
     std::string id;
-    /// Slurm's words: "PENDING", "Resources".
+    /// The state and the reason as Slurm names them, such as "PENDING" and "Resources".
     std::string state;
     std::string reason;
 
-    /// It waits, runs or is winding up.
+    /// Returns whether the job is pending, running or completing.
     [[nodiscard]] bool is_in_queue() const;
-  };
-
-  enum class End : std::uint8_t {
-    none,
-    preempted,
-    node_failed,
-    time_limit,
-    out_of_memory,
-    cancelled
   };
 
   [[nodiscard]] static Allocation make(protocol::Access access, std::string_view job_id,
                                        std::string_view token);
 
   [[nodiscard]] SlurmCluster cluster() const { return {access, variables}; }
-  /// Throws `Error` if Slurm does not answer, where `status` gives an empty one.
+  /// If Slurm does not answer, `query` throws `Error` and `status` returns an empty status.
   [[nodiscard]] Status query() const;
   [[nodiscard]] Status status() const;
-  /// Whether Slurm has ended the job or is about to, and why. If it no longer runs, `hang_up` is
-  /// called, which lets it end and gives what `srun` has complained of.
-  [[nodiscard]] End end(const std::function<std::string()>& hang_up) const;
-  /// Returns once it has left the queue. Throws `Error`.
+  /// Cancels the job, and returns once it has left the queue. Throws `Error`.
   void remove() const;
 
   static void fields(auto& self, auto&& field) {

@@ -38,7 +38,7 @@ Findings check_partitions(const SlurmCluster& cluster, const NodeGroups& nodes) 
   return findings;
 }
 
-/// Goes the way that a workflow's job goes, but waits only for the host's `timeout`.
+/// A job that is submitted like a workflow's job, but that waits only for the host's `timeout`.
 class TrialJob {
  public:
   TrialJob(const protocol::Access& access, protocol::HostProfile profile,
@@ -49,7 +49,7 @@ class TrialJob {
              {[this](const std::string& text) { remarks_.push_back(text); },
               [this](const std::string& why) { waits_for_ = why; }, [](double) {}}) {}
 
-  /// Throws `Error`.
+  /// Returns the findings about the node, or about why no node was reached. Throws `Error`.
   Checkup run() {
     std::optional<Checkup> checkup;
     while (!checkup) checkup = attempt();
@@ -58,7 +58,7 @@ class TrialJob {
   }
 
  private:
-  /// Nothing if it is worth another try.
+  /// Submits the job once. Returns nothing if another attempt is worth making.
   std::optional<Checkup> attempt() {
     // If doctor is killed, srun gives up by itself.
     const auto limit = cat("--immediate=", static_cast<std::size_t>(2 * access_.timeout) + 60);

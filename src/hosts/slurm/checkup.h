@@ -5,8 +5,8 @@
 
 namespace heddle::hosts {
 
-/// What `heddle doctor` says of a cluster. It submits a short job, with a GPU if the partition has
-/// any, and looks at the node from there.
+/// Returns the findings of `heddle doctor` about a cluster. Submits a short job, with a GPU if the
+/// partition has any, and checks the node from inside that job.
 [[nodiscard]] Checkup check_cluster(const protocol::Access& access,
                                     const protocol::HostProfile& profile);
 

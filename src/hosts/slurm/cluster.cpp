@@ -14,14 +14,14 @@ namespace {
 /// Returns the command that runs `argv` on the login node, or here if the cluster has none.
 Command slurm_command(const protocol::Access& access, const Strings& argv) {
   if (!access.ssh.empty()) return ssh_command(access, argv);
-  // srun hands its variables on to the node, and needs no credential but Slurm's own.
+  // srun passes its environment on to the node, and needs no credential except Slurm's own.
   auto environment = environment_for_jobs();
   if (const auto token = get_variable("SLURM_JWT"); !token.empty())
     environment["SLURM_JWT"] = token;
   return {"", argv, std::move(environment), "/"};
 }
 
-/// The words that `scontrol show` prints; none if it fails.
+/// Returns the words that `scontrol show` prints, or an empty list if the command fails.
 Strings shown_words(const SlurmCluster& cluster, const Strings& what) {
   Strings argv = {"scontrol", "--all", "show"};
   argv.insert(argv.end(), what.begin(), what.end());
@@ -32,7 +32,7 @@ Strings shown_words(const SlurmCluster& cluster, const Strings& what) {
   }
 }
 
-/// Of those, what follows each `key`.
+/// Returns the rest of each word from `scontrol show` that starts with `key`.
 Strings shown_values(const SlurmCluster& cluster, const Strings& what, std::string_view key) {
   Strings values;
   for (const auto& word : shown_words(cluster, what)) {
@@ -89,7 +89,7 @@ ShellLauncher SlurmCluster::launcher(Strings srun) const {
 
 std::string SlurmCluster::ask(const Strings& argv) const {
   auto command = slurm_command(access, argv);
-  // A user's defaults for these would filter or reshape the answer.
+  // A user's SQUEUE_*, SINFO_* and SCANCEL_* variables would filter or reshape the output.
   std::erase_if(command.environment, [](const auto& entry) {
     return among(split(entry.first, '_')[0], "SQUEUE SINFO SCANCEL");
   });

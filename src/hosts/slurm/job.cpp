@@ -1,5 +1,7 @@
 #include "hosts/slurm/job.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -10,22 +12,34 @@
 namespace heddle::hosts {
 namespace {
 
-using Prospect = SlurmReason::Ends;
+using Ends = SlurmReason::Ends;
 
-/// As long as GitHub lets a job wait for a self-hosted runner.
-constexpr double kLongestDoubt = 24 * 3600;
+/// The limit for a wait that may have no end. It equals GitHub's limit for self-hosted runners.
+constexpr double kLongestUncertainWait = 24 * 3600;
 /// Slurm looks at a pending job's reason again about once a minute.
 constexpr double kStaleReasonSeconds = 180;
 /// `srun` tries for about a minute to get a job into a full queue.
 constexpr double kSubmitTimeouts = 4;
 
-/// All that `srun` has complained of, since a site's plugin may explain itself in several lines.
+/// Returns the end of `srun`'s error output as one line. A site's plugin may print several lines.
 std::string srun_errors(const HostConnection& connection) {
   Strings lines;
   for (const auto& line : words(connection.error_output(), "\r\n"))
     lines.emplace_back(without_prefix(without_prefix(line, "srun: "), "error: "));
   const auto text = join(lines, "; ");
   return printable(text.substr(text.size() - std::min<std::size_t>(text.size(), 600)));
+}
+
+/// With a grace time, a job that is being preempted gets its TERM while it still counts as running.
+bool is_being_preempted(const SlurmCluster& cluster, const std::string& id) {
+  try {
+    return std::ranges::any_of(
+        words(cluster.ask({"scontrol", "show", "job", id}), " \n"), [](const std::string& word) {
+          return word.starts_with("PreemptTime=") && word != "PreemptTime=None";
+        });
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -56,7 +70,7 @@ ShellLauncher SlurmJob::launcher_with(const Strings& options) const {
   return cluster_.launcher(std::move(srun));
 }
 
-// The longer it has waited, the less often the cluster is asked.
+// The longer the job has waited, the less often the cluster is asked.
 double SlurmJob::pause() const {
   constexpr double kLongestPause = 60;
   return std::clamp((now() - queued_at_) / 2, kFirstLook, kLongestPause);
@@ -75,11 +89,12 @@ void SlurmJob::look_at_queue(HostConnection& connection) {
   try {
     status = allocation_.query();
   } catch (const Error& error) {
-    // A job stays in the queue while Slurm restarts. But an ssh that hangs before the job is
-    // there would never tell.
+    // A job stays in the queue while Slurm restarts, so keep waiting. The exception is a job that
+    // is still being submitted over ssh: a hanging ssh must run into the connection's timeout.
     if (!cluster_.access.ssh.empty() && stage_ == Stage::submitting) return;
     connection.allow(pause());
-    wait_in_doubt("waiting for " + name, {cat("Slurm does not answer (", error.what(), ')'), {}});
+    report_uncertain_wait("waiting for " + name,
+                          {cat("Slurm does not answer (", error.what(), ')'), {}});
     return;
   }
   if (status.state == "RUNNING" && status.reason != "Prolog") {
@@ -95,12 +110,12 @@ void SlurmJob::look_at_queue(HostConnection& connection) {
     const StringMap meanings = {{"CONFIGURING", "its node is booting"},
                                 {"RUNNING", "its node runs the site's prolog"}};
     const auto meaning = lookup(meanings, status.state);
-    wait_in_doubt(cat("waiting in the queue of ", name, " as Slurm job ", status.id),
-                  {meaning.empty() ? status.state : meaning, {}});
+    report_uncertain_wait(cat("waiting in the queue of ", name, " as Slurm job ", status.id),
+                          {meaning.empty() ? status.state : meaning, {}});
   } else if (const auto said = srun_errors(connection);
              now() > submitted_at_ + (kSubmitTimeouts * cluster_.access.timeout)) {
     refuse({cat("srun has not got the job into the queue", said.empty() ? "" : ": ", said),
-            {Prospect::never, {}, ways_without_srun(cluster_.settings_path())}});
+            {Ends::never, {}, ways_without_srun(cluster_.settings_path())}});
   } else if (contains(said, "retrying")) {
     report_waiting(cat("waiting to submit to ", name, ": ", said));
   }
@@ -111,24 +126,24 @@ void SlurmJob::judge_pending(const Allocation::Status& status) {
       cat("waiting in the queue of ", printable(cluster_.access.name), " as Slurm job ", status.id);
   Refusal why{status.reason, SlurmReason::of_pending_job(status.reason, cluster_.settings_path())};
   auto ends = why.reason.ends;
-  if (ends == Prospect::with_own_jobs)
-    ends = own_jobs_may_be_in_the_way() ? Prospect::by_itself : Prospect::never;
+  if (ends == Ends::with_own_jobs)
+    ends = own_jobs_may_be_in_the_way() ? Ends::by_itself : Ends::never;
   // The reason is that of one partition, and another may yet take the job.
-  if (ends == Prospect::never && cluster_.partitions().size() > 1) ends = Prospect::maybe;
+  if (ends == Ends::never && cluster_.partitions().size() > 1) ends = Ends::maybe;
   // If nothing else counts towards the account's limit, the CPUs that heddle chose are over it.
-  if (why.reason.ends == Prospect::maybe && why.reason.excess == SlurmReason::Excess::cpus &&
+  if (why.reason.ends == Ends::maybe && why.reason.excess == SlurmReason::Excess::cpus &&
       request_.cpus > 0 && !why.text.starts_with("QOS") && cluster_.account_is_idle())
-    ends = Prospect::never;
-  if (ends == Prospect::never) {
+    ends = Ends::never;
+  if (ends == Ends::never) {
     why.text = cat("Slurm job ", status.id, " would wait for ever: ", why.text);
     refuse(std::move(why));
   }
   report_remarks();
-  if (ends == Prospect::maybe) {
-    wait_in_doubt(where, why);
+  if (ends == Ends::maybe) {
+    report_uncertain_wait(where, why);
     return;
   }
-  in_doubt_since_ = kNever;
+  uncertain_since_ = kNever;
   report_waiting(cat(where, ": ", why.text));
 }
 
@@ -162,11 +177,11 @@ std::optional<double> SlurmJob::pause_after_submit_error(const HostConnection& c
                     SlurmReason::of_submit_error(said, cluster_.settings_path())};
   refusal_ = why;
   const auto where = "waiting to submit to " + printable(cluster_.access.name);
-  if (why.reason.ends == Prospect::maybe) {
-    wait_in_doubt(where, {said, why.reason});
+  if (why.reason.ends == Ends::maybe) {
+    report_uncertain_wait(where, {said, why.reason});
     return pause();
   }
-  if (why.reason.ends != Prospect::with_own_jobs) return std::nullopt;
+  if (why.reason.ends != Ends::with_own_jobs) return std::nullopt;
   if (!own_jobs_fill_the_queue())
     return ++unexplained_limits_ < kMostUnexplained ? std::optional(0.1) : std::nullopt;
   unexplained_limits_ = 0;
@@ -190,7 +205,7 @@ std::optional<double> SlurmJob::retry_pause(HostConnection& connection) {
   try {
     if (!refusal_ && is_temporary_fault(printed)) seconds = backoff_pause(++temporary_faults_);
     if (!refusal_ && !seconds) {
-      // What is left is the fault of ssh, or of a job that Slurm had accepted.
+      // Do not retry a failure of ssh, or of a job that Slurm had accepted.
       if (stage_ != Stage::submitting || printed.empty() ||
           contains(printed, "queued and waiting") || contains(printed, "StepId") ||
           contains(printed, "job step") ||
@@ -225,12 +240,12 @@ std::string SlurmJob::explain_failure(const HostConnection& connection,
              ways_without_srun(cluster_.settings_path()));
 }
 
-void SlurmJob::wait_in_doubt(const std::string& where, const Refusal& why) {
+void SlurmJob::report_uncertain_wait(const std::string& where, const Refusal& why) {
   const auto& advice = why.reason.advice;
-  in_doubt_since_ = std::min(in_doubt_since_, now());
-  if (now() > in_doubt_since_ + kLongestDoubt) {
-    refuse({cat("the job has waited for ", format_duration(kLongestDoubt), ": ", why.text),
-            {Prospect::never, {}, advice.empty() ? "ask the cluster's administrators" : advice}});
+  uncertain_since_ = std::min(uncertain_since_, now());
+  if (now() > uncertain_since_ + kLongestUncertainWait) {
+    refuse({cat("the job has waited for ", format_duration(kLongestUncertainWait), ": ", why.text),
+            {Ends::never, {}, advice.empty() ? "ask the cluster's administrators" : advice}});
   }
   report_waiting(cat(where, ": ", why.text, advice.empty() ? "" : "; ", advice));
 }
@@ -243,7 +258,7 @@ void SlurmJob::report_waiting(const std::string& reason) {
   if (reason != std::exchange(reason_, reason)) listener_.on_waiting(reason);
 }
 
-// Only those of a request that Slurm has accepted are true.
+// Call this only once Slurm has accepted the request, because the remarks may change until then.
 void SlurmJob::report_remarks() {
   for (auto* remark : {&request_.gpu_remark, &request_.time_remark, &request_.cpu_remark}) {
     if (!remark->empty()) listener_.on_remark(std::exchange(*remark, ""));
@@ -290,28 +305,32 @@ std::string ways_without_sandbox(const std::string& host) {
 }
 
 std::optional<Lost> SlurmJob::explain_end(HostConnection& connection) const {
-  using End = Allocation::End;
   if (refusal_) return std::nullopt;
   const auto on = printable(allocation_.access.name) + ": ";
-  const auto hang_up = [&] {
-    connection.close(kGraceSeconds);
-    return connection.error_output();
+  Lost preempted{on + "Slurm preempted the job", Lost::Cause::interrupted};
+  auto status = allocation_.status();
+  if (status.state == "RUNNING")
+    return is_being_preempted(cluster_, status.id) ? std::optional(preempted) : std::nullopt;
+  // Closing the connection lets the job end, and collects the rest of srun's error output.
+  connection.close(kGraceSeconds);
+  for (const Instant deadline = now() + kCompletingSeconds;
+       status.state == "COMPLETING" && now() < deadline; status = allocation_.status())
+    ::poll(nullptr, 0, 250);
+  const auto says = [&](std::string_view state, std::string_view phrase) {
+    return status.state == state || contains(connection.error_output(), phrase);
   };
-  switch (allocation_.end(hang_up)) {
-    case End::preempted:
-      return Lost{on + "Slurm preempted the job", Lost::Cause::interrupted};
-    case End::node_failed:
-      return Lost{on + "Slurm ended the job after a node failure", Lost::Cause::interrupted};
-    case End::time_limit:
-      return Lost{on + "Slurm ended the job at its time limit", Lost::Cause::timed_out};
-    case End::out_of_memory:
-      return Lost{on + "the job ran out of the memory that Slurm gave it; add --mem to slurm.args",
-                  Lost::Cause::failed};
-    case End::cancelled:
-      return Lost{on + "the job was cancelled in Slurm, and not by this run", Lost::Cause::failed};
-    default:
-      return std::nullopt;
+  if (says("PREEMPTED", "DUE TO PREEMPTION")) return preempted;
+  if (says("NODE_FAIL", "DUE TO NODE FAILURE"))
+    return Lost{on + "Slurm ended the job after a node failure", Lost::Cause::interrupted};
+  if (says("TIMEOUT", "DUE TO TIME LIMIT"))
+    return Lost{on + "Slurm ended the job at its time limit", Lost::Cause::timed_out};
+  // Slurm 23.02 changed the spelling.
+  if (says("OUT_OF_MEMORY", "oom_kill") || says("OUT_OF_MEMORY", "oom-kill")) {
+    return Lost{on + "the job ran out of the memory that Slurm gave it; add --mem to slurm.args",
+                Lost::Cause::failed};
   }
+  if (status.state != "CANCELLED") return std::nullopt;
+  return Lost{on + "the job was cancelled in Slurm, and not by this run", Lost::Cause::failed};
 }
 
 }  // namespace heddle::hosts

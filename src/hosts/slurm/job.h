@@ -9,11 +9,11 @@
 
 namespace heddle::hosts {
 
-/// Takes an allocation through Slurm's queue: says why it waits, asks for less where that helps,
-/// gives up where waiting cannot, and puts its end into words.
+/// Takes an allocation through Slurm's queue. It reports why the job waits, asks for less if that
+/// helps, gives up if waiting cannot help, and explains how the job ended.
 class SlurmJob final : public TransportSession {
  public:
-  /// Throws `Error`.
+  /// Works out what to ask Slurm for, but submits nothing. Throws `Error`.
   SlurmJob(const SessionRequest& request, SessionListener listener);
 
   /// Returns the job's GPUs as Slurm names them, or an empty string if it has none.
@@ -52,8 +52,8 @@ class SlurmJob final : public TransportSession {
   [[nodiscard]] bool own_jobs_fill_the_queue() const;
   [[nodiscard]] std::optional<double> pause_after_submit_error(const HostConnection& connection);
   [[nodiscard]] bool ask_for_less(const Refusal& refusal);
-  /// Gives up after a day of waits that may have no end.
-  void wait_in_doubt(const std::string& where, const Refusal& why);
+  /// Reports a wait that may have no end. Refuses the job after a day of such waits.
+  void report_uncertain_wait(const std::string& where, const Refusal& why);
   void report_waiting(const std::string& reason);
   void report_remarks();
   [[noreturn]] void refuse(Refusal refusal);
@@ -68,9 +68,9 @@ class SlurmJob final : public TransportSession {
   Instant queued_at_ = now();
   Instant submitted_at_ = now();
   Instant look_at_ = now() + kFirstLook;
-  Instant in_doubt_since_ = kNever;
+  Instant uncertain_since_ = kNever;
   Instant own_jobs_seen_at_ = -kNever;
-  /// What was last said of the wait.
+  /// The reason for the wait that was last reported.
   std::string reason_;
   std::optional<Refusal> refusal_;
   Stage stage_ = Stage::submitting;
@@ -78,7 +78,7 @@ class SlurmJob final : public TransportSession {
   int unexplained_limits_ = 0;
 };
 
-/// What the user of a cluster can do if its nodes cannot start the sandbox.
+/// Returns advice for a cluster whose nodes cannot start the sandbox.
 [[nodiscard]] std::string ways_without_sandbox(const std::string& host);
 
 }  // namespace heddle::hosts

@@ -15,9 +15,9 @@ namespace {
 using Ends = SlurmReason::Ends;
 using Excess = SlurmReason::Excess;
 
-/// In a list of rules the first that applies counts.
+/// A rule for interpreting Slurm's text. The first rule in a list that matches is used.
 struct ReasonRule {
-  /// Parts of a text, with "|" between.
+  /// The substrings that make the rule match, separated by "|".
   std::string_view signs;
   Ends ends;
   /// "@" stands for the path of the settings.
@@ -39,7 +39,7 @@ constexpr std::string_view kNoSuchNode =
     "no node that the job may use has what it asks for; compare its labels, @.gres and @.args with "
     "\"sinfo -o '%P %G %c %m %f'\"";
 
-/// Those of accounting, which a pending job and a refused one name alike.
+/// The rules for accounting limits, which have the same names for pending and for refused jobs.
 constexpr auto kLimitRules = std::to_array<ReasonRule>({
     {"MaxWallDurationPerJob|AssociationTimeLimit|QOSTimeLimit", Ends::never, kShorterTime,
      Excess::time},
@@ -73,7 +73,7 @@ constexpr auto kLimitRules = std::to_array<ReasonRule>({
 
 constexpr auto kPendingRules = std::to_array<ReasonRule>({
     {"PartitionTimeLimit", Ends::never, kShorterTime},
-    // Until its scheduler has looked at the job, Slurm calls any limit of the partition so.
+    // Until its scheduler has looked at the job, Slurm reports any partition limit under this name.
     {"PartitionConfig", Ends::never,
      "the job asks for more time, CPUs or memory than its partition allows; lower its "
      "timeout-minutes, or ask for less in @.args",
@@ -124,8 +124,7 @@ constexpr auto kSubmitRules = std::to_array<ReasonRule>({
      Ends::never, "see that \"sinfo\" works where heddle starts srun, and try again"},
     {"violates accounting", Ends::never,
      "the job is over a limit of your account or QOS; lower its timeout-minutes, or ask for less "
-     "or "
-     "choose another --account or --qos in @.args",
+     "or choose another --account or --qos in @.args",
      Excess::cpus},
 });
 
@@ -144,7 +143,7 @@ SlurmReason by_rule(const ReasonRule& rule, std::string_view settings) {
   return {rule.ends, rule.excess, replace_all(rule.advice, "@", settings)};
 }
 
-/// Memory and billing grow with the CPUs.
+/// Works like `by_rule`. Memory and billing grow with the CPUs, so fewer CPUs help with both.
 SlurmReason by_limit(const ReasonRule& rule, std::string_view text, std::string_view settings) {
   auto reason = by_rule(rule, settings);
   if (shows(text, "Cpu|CPUMin|CPURun|Mem|Billing") && !contains(text, "QOSMin"))

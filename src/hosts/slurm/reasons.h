@@ -9,11 +9,11 @@ namespace heddle::hosts {
 /// What one of Slurm's reasons for not running a job means.
 struct SlurmReason {
   enum class Ends : std::uint8_t {
-    /// The job's turn comes.
+    /// The wait ends when the job's turn comes.
     by_itself,
-    /// When other jobs of this user end. If there are none, this one alone is over the limit.
+    /// The wait ends with this user's other jobs. If there are none, this job is over the limit.
     with_own_jobs,
-    /// When other people's jobs end or an administrator acts, and so perhaps never.
+    /// The wait ends when other people's jobs end or an administrator acts, so perhaps never.
     maybe,
     never
   };
@@ -22,18 +22,18 @@ struct SlurmReason {
 
   Ends ends = Ends::maybe;
   Excess excess = Excess::nothing;
-  /// What it means and what to do. It may be empty for a reason that needs no remedy.
+  /// What the reason means and what to do; may be empty for a reason that needs no remedy.
   std::string advice;
 
-  /// Of a pending job's reason. `settings` is the path of the cluster's settings, for the advice.
+  /// Interprets a pending job's reason. The advice names `settings`, the cluster's settings path.
   [[nodiscard]] static SlurmReason of_pending_job(std::string_view reason,
                                                   std::string_view settings);
-  /// Of what `srun` printed when it did not get the job into the queue.
+  /// Interprets what `srun` printed when it failed to get the job into the queue.
   [[nodiscard]] static SlurmReason of_submit_error(std::string_view complaint,
                                                    std::string_view settings);
 };
 
-/// What a user can do where a site does not let `srun` work from this machine.
+/// Returns advice for a site that does not let `srun` work from this machine.
 [[nodiscard]] std::string ways_without_srun(std::string_view settings);
 
 }  // namespace heddle::hosts

@@ -9,7 +9,7 @@
 namespace heddle::hosts {
 namespace {
 
-/// Of "MM:SS", "HH:MM:SS" or "D-HH:MM:SS"; infinite for anything else.
+/// Returns the minutes in "MM:SS", "HH:MM:SS" or "D-HH:MM:SS", and infinity for any other text.
 double minutes_in(const std::string& limit) {
   auto parts = words(limit, "-:");
   if (parts.size() < 2 || !std::ranges::all_of(parts, all_digits)) return kNever;
@@ -66,8 +66,8 @@ SlurmRequest SlurmRequest::make(const SlurmCluster& cluster, const gpu::GpuRequi
   return request;
 }
 
-// Which limit holds depends on the QOS of the job and of its partition, on their flags and on the
-// account's parents. Slurm knows, so the limits are tried from the longest down.
+// Which limit applies depends on the QOS of the job and of its partition, on their flags, and on
+// the account's parents. Only Slurm knows, so the limits are tried from the longest down.
 bool SlurmRequest::ask_for_less_time(const SlurmCluster& cluster, std::string_view reason) {
   const auto limit =
       cluster.option("--time", "-t") ? std::nullopt : cluster.time_limit_under(minutes);

@@ -10,21 +10,21 @@ namespace heddle::hosts {
 
 /// What a job asks Slurm for.
 struct SlurmRequest {
-  /// Its GPUs; empty for none.
+  /// The job's GPUs as Slurm names them; empty if it needs none.
   std::string gres;
-  /// 0 leaves that to the settings or the site.
+  /// The number of CPUs; 0 leaves the choice to the settings or the site.
   std::size_t cpus = 0;
   std::size_t minutes = 0;
-  /// For the user: where the job gets other GPUs, less time or fewer CPUs than were meant for it.
+  /// Remarks for the user if the job gets other GPUs, less time or fewer CPUs than intended.
   std::string gpu_remark;
   std::string time_remark;
   std::string cpu_remark;
 
-  /// For a job that may take `seconds`. Throws `Error`.
+  /// Returns the request for a job that may take `seconds`. Throws `Error`.
   [[nodiscard]] static SlurmRequest make(const SlurmCluster& cluster,
                                          const gpu::GpuRequirement& gpus, double seconds);
 
-  // After Slurm has refused the request for `reason`. False if nothing less can be asked for.
+  // Both functions reduce a request that Slurm has refused, or return false if they cannot.
   bool ask_for_less_time(const SlurmCluster& cluster, std::string_view reason);
   bool ask_for_fewer_cpus(const SlurmCluster& cluster);
 

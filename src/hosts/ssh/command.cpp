@@ -2,8 +2,8 @@
 
 namespace heddle::hosts {
 
-// The first value of an option counts, so the settings can override ours. An existing master
-// connection is used, but none is started: it would tie other jobs to this one's end.
+// ssh uses the first value of an option, so the settings can override heddle's. An existing master
+// connection is used, but none is started, because it would tie other jobs to this job's end.
 Command ssh_command(const protocol::Access& access, const Strings& argv) {
   Strings ssh = {"ssh"};
   ssh.insert(ssh.end(), access.ssh_args.begin(), access.ssh_args.end());

@@ -4,7 +4,6 @@
 
 #include "protocol/codec.h"
 #include "protocol/job_endings.h"
-#include "run/recovery/orphaned_resources.h"
 #include "run/recovery/recover.h"
 #include "support/base/overloaded.h"
 

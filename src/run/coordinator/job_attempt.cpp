@@ -72,13 +72,13 @@ JobAttempt::Report JobAttempt::on_note(const hosts::Note& note) const {
 
 JobAttempt::Report JobAttempt::on_request(protocol::SupervisorRequest request) {
   if (std::exchange(has_open_request_, true)) throw Error("it sent a message out of turn");
-  run_.dispatcher.set_aside(job_, true);
+  run_.dispatcher.wait_for_instance(job_, true);
   return {std::move(request)};
 }
 
 void JobAttempt::reply(const protocol::Reply& reply) {
   if (!std::exchange(has_open_request_, false)) return;
-  run_.dispatcher.set_aside(job_, false);
+  run_.dispatcher.wait_for_instance(job_, false);
   run_.children.send(worker_, FrameType::reply, protocol::pack(reply));
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hosts/rented/instance_names.h"
+#include "hosts/rented/instance.h"
 #include "storage/artifacts.h"
 #include "support/git/git.h"
 #include "support/os/files.h"

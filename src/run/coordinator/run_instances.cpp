@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gpu/devices/labels.h"
-#include "hosts/rented/instance_names.h"
+#include "hosts/rented/instance.h"
 #include "support/base/error.h"
 
 namespace heddle::run {

@@ -143,12 +143,12 @@ TEST_F(DispatchWithGpu, AJobThatWaitsForGpusMakesRoomForOthersButNotForItsLike) 
 TEST_F(DispatchWithGpu, AJobThatWaitsForAnInstanceMakesRoomForAnyOther) {
   for (int job = 1; job <= 3; ++job) add(job, "desk");
   EXPECT_EQ(decisions(), "1 on local");
-  dispatcher.set_aside(1, true);
+  dispatcher.wait_for_instance(1, true);
   EXPECT_EQ(decisions(), "2 on local");
   dispatcher.remove(1);
   EXPECT_EQ(decisions(), "");
-  dispatcher.set_aside(2, true);
-  dispatcher.set_aside(2, false);
+  dispatcher.wait_for_instance(2, true);
+  dispatcher.wait_for_instance(2, false);
   EXPECT_EQ(decisions(), "");
   dispatcher.remove(2);
   EXPECT_EQ(decisions(), "3 on local");

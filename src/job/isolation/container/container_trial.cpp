@@ -31,7 +31,7 @@ Captured run_trial(const Engine& engine, const ContainerTrial& trial, NvidiaOpti
 
 std::string remedy_for(const Engine& engine, const protocol::Gpus& gpus,
                        std::string_view complaint) {
-  if (gpus.empty()) return "remove that cause";
+  if (gpus.empty()) return "fix that error and try again";
   if (gpus[0].vendor == protocol::kNvidia && !complaint.ends_with(": Permission denied"))
     return engine.toolkit_remedy(complaint);
   return engine.traits().permission_remedy;

@@ -37,7 +37,7 @@ const TrialResult& JobEngine::trial(const Engine& engine, const protocol::Gpu& g
                                      {healthy == gpus.end() ? gpu : *healthy},
                                      as_ordinary_user});
   } catch (const Error& error) {
-    outcome = {{}, error.what(), "remove that cause"};
+    outcome = {{}, error.what(), "fix that error and try again"};
   }
   return trials_[key] = std::move(outcome);
 }

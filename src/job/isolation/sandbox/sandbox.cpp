@@ -243,7 +243,7 @@ SandboxFault diagnose_sandbox(std::string_view complaint) {
     return {cat("the container that heddle runs in allows no namespaces (", said, ')'),
             "start that container with --privileged"};
   }
-  return {said, "remove that cause"};
+  return {said, "fix that error and try again"};
 }
 
 }  // namespace heddle::isolation

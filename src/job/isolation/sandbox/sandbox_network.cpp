@@ -82,7 +82,7 @@ void SandboxNetwork::start_slirp(const std::string& program) {
   std::erase_if(lines, [](const std::string& line) { return line.starts_with("WARNING"); });
   throw_no_network(
       cat("slirp4netns fails (", lines.empty() ? "silently" : printable(lines[0]), ')'),
-      "remove that cause");
+      "fix that error and try again");
 }
 
 Command SandboxNetwork::around(Command command) const {
