@@ -29,11 +29,13 @@ else
   echo "Cannot make a private network here; the tests that need one are skipped."
 fi
 
+# The log of an earlier run, which may belong to root, must never be counted.
 log=$build/ctest.log
+rm -f "$log" && touch "$log" || exit
 "${wrapper[@]}" ctest --test-dir "$build" --parallel "$(($(nproc) * 2))" --timeout 240 --no-tests=error \
   --output-on-failure "$@" | tee "$log" |
   grep -Ev '^ +Start +[0-9]+:|Test +#[0-9]+: .* Passed '
-status=${PIPESTATUS[0]}
+status=$((PIPESTATUS[0] | PIPESTATUS[1]))
 
 total=$(grep -Ec 'Test +#[0-9]+: ' "$log")
 passed=$(grep -Ec 'Test +#[0-9]+: .* Passed ' "$log")

@@ -9,13 +9,19 @@ set -euo pipefail
 source "$(dirname "$0")/packages.sh"
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/heddle-development/services
 
+download=(apt-get install -y -qq --no-install-recommends -o Debug::NoLocking=true)
+
+# The plan changes when this machine gains, loses or upgrades a package that these depend on.
+plan() { "${download[@]}" --simulate "$@" | grep '^Inst ' | sort; }
+
+is_unpacked() {
+  local plan
+  plan=$(plan "$@" 2>/dev/null) && [[ $plan == "$(cat "$folder/plan" 2>/dev/null)" ]]
+}
+
 # Usage: unpack PACKAGE...
 unpack() {
-  local download=(apt-get install -y -qq --no-install-recommends -o Debug::NoLocking=true) plan deb program
-  # The plan changes when this machine gains, loses or upgrades a package that these depend on.
-  plan() { "${download[@]}" --simulate "$@" | grep '^Inst ' | sort; }
-  if plan=$(plan "$@" 2>/dev/null) && [[ $plan == "$(cat "$folder/plan" 2>/dev/null)" ]]; then return; fi
-
+  local deb program
   echo "Unpacking into $folder: $*" >&2
   as_root apt-get update -qq
   rm -rf "$folder"
@@ -36,8 +42,9 @@ unpack() {
   plan "$@" >"$folder/plan"
 }
 
-if [[ ${1-} == --in-namespace ]]; then
-  shift
+# Runs in the new mount namespace.
+overlay_and_run() {
+  set -euo pipefail
   # One by one, because an overlay hides what is mounted below it, as /usr/local may be.
   for each in "$folder"/root/usr/*/; do
     target=${each#"$folder/root"}
@@ -52,15 +59,20 @@ if [[ ${1-} == --in-namespace ]]; then
   id sshd &>/dev/null || echo 'sshd:x:61022:65534::/run/sshd:/usr/sbin/nologin' >>"$etc/passwd"
   mount --bind "$etc" /etc
   exec "$@"
-fi
+}
 
 mapfile -t missing < <(service_packages | missing_packages)
 ((${#missing[@]})) || exec "$@"
 mkdir -p "${folder%/*}"
-{
-  flock 9
-  unpack "${missing[@]}"
-} 9>"$folder.lock"
+exec 9>>"$folder.lock"
+flock --shared 9
+if ! is_unpacked "${missing[@]}"; then
+  flock 9 # waits for the commands that use the old packages
+  is_unpacked "${missing[@]}" || unpack "${missing[@]}"
+  flock --shared 9
+fi
 namespaces=(--mount)
 ((EUID == 0)) || namespaces+=(--user --map-root-user)
-exec unshare "${namespaces[@]}" "$0" --in-namespace "$@"
+# This shell stays, to hold the lock while the command runs.
+unshare "${namespaces[@]}" bash -c "$(declare -p folder; declare -f overlay_and_run)"'; overlay_and_run "$@"' \
+  with-services "$@" 9>&-

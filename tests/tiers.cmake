@@ -43,7 +43,6 @@ tier(exhaustive
   Fleet/SharedCases.*/[1-9] Fleet/SharedCases.*/pipelines
   Shards/ConformanceInAContainer.*/[1-9] Shards/ConformanceInAContainer.*/pipelines
   Engines/Containers.*/rootless Engines/Containers.Services*/docker Engines/Containers.NothingIsLeft*/docker
-  Engines/UntrustedContainerNetwork.*/rootless Engines/UntrustedContainerNetwork.*/docker
   CMake/GpuLibrary.*/new Toolkit/*/cache3 Toolkit/*/cache4 Toolkit/*/artifact2
   Serve.AThousandDeliveries* Storm Slurm.AMatrixOf256Legs* Catalyst CatalystServed
   HardwareKit RentedExample.IsClean* CMakeReferenceProject
