@@ -12,7 +12,7 @@ namespace {
 /// Azure takes 50,000 blocks, with names of up to 88 characters.
 constexpr std::size_t kLongestBlockList = 8 * kMebibyte;
 
-/// From `<BlockList><Latest>name</Latest>...</BlockList>`. Names are base64, and need no escapes.
+/// Parses `<BlockList><Latest>name</Latest>...</BlockList>`. Names are base64, without escapes.
 Strings block_names(std::string_view xml) {
   Strings names;
   bool closed = false;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostKeys = 10;
 constexpr std::size_t kHitsKeptOpen = 16;
-constexpr std::string_view kExists = "a cache with this key and version already exists";
+constexpr const char* kExists = "a cache with this key and version already exists";
 
 void check_keys(const Strings& keys, const std::string& version) {
   if (keys.empty() || keys.size() > kMostKeys)
@@ -65,11 +65,11 @@ std::optional<CacheApi::Hit> CacheApi::find(const Strings& keys, const std::stri
   return Hit{entry->key, blobs_.download_url(source)};
 }
 
-std::optional<CacheApi::Reservation> CacheApi::reserve(const Arguments& arguments) {
+CacheApi::Reservation CacheApi::reserve(const Arguments& arguments) {
   const auto key = arguments.required_text("key");
   const auto version = arguments.required_text("version");
   check_keys({key}, version);
-  if (store_.has_cache(key, version)) return std::nullopt;
+  if (store_.has_cache(key, version)) throw http::Refusal(http::kConflict, kExists);
   auto draft = std::make_shared<Draft>(store_);
   const std::scoped_lock lock(mutex_);
   return reservations_[{key, version}] = {++last_id_, key, version, std::move(draft)};
@@ -104,7 +104,7 @@ bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
   } catch (const storage::DiskFull&) {
     throw;
   } catch (const Error& error) {
-    // As a cache that is over the size limit: the client warns, like the built-in action.
+    // For a cache over the size limit, for example, the client warns as the built-in action does.
     throw http::Refusal(http::kBadRequest, error.what());
   }
 }
@@ -120,8 +120,7 @@ http::Response CacheApi::answer_twirp(std::string_view method, const Arguments& 
   }
   if (method == "CreateCacheEntry") {
     const auto reserved = reserve(arguments);
-    if (!reserved) throw http::Refusal(http::kConflict, std::string(kExists));
-    return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(reserved->draft)}});
+    return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(reserved.draft)}});
   }
   if (method == "FinalizeCacheEntryUpload") {
     const auto reserved = reservation(arguments);
@@ -144,18 +143,15 @@ http::Response CacheApi::look_up(const http::StreamedRequest& request) {
 http::Response CacheApi::answer_rest(const http::StreamedRequest& request) {
   const auto call = cat(request.method, ' ', without_prefix(request.path, kRestPath));
   if (call == "GET cache") return look_up(request);
-  if (call == "POST caches") {
-    const auto reserved = reserve(Arguments(request));
-    if (!reserved) throw http::Refusal(http::kConflict, std::string(kExists));
-    return json_response({{"cacheId", reserved->id}}, http::kCreated);
-  }
+  if (call == "POST caches")
+    return json_response({{"cacheId", reserve(Arguments(request)).id}}, http::kCreated);
   if (call.starts_with("PATCH caches/"))
     return add_range(*reservation(without_prefix(call, "PATCH caches/")).draft, request);
   if (call.starts_with("POST caches/")) {
     const auto reserved = reservation(without_prefix(call, "POST caches/"));
     const auto size = Arguments(request).number("size").value_or(0);
     reserved.draft->join_ranges();
-    if (!save(reserved, size)) throw http::Refusal(http::kConflict, std::string(kExists));
+    if (!save(reserved, size)) throw http::Refusal(http::kConflict, kExists);
     return {http::kNoContent};
   }
   throw http::Refusal(http::kResourceNotFound, cat("the cache service has no call ", quote(call)));

@@ -38,11 +38,11 @@ class CacheApi {
   };
 
   std::optional<Hit> find(const Strings& keys, const std::string& version);
-  /// Nothing if the entry exists. An earlier reservation of it, which was given up, ends.
-  std::optional<Reservation> reserve(const Arguments& arguments);
+  /// Throws `Refusal` if the entry exists. Replaces an earlier, abandoned reservation of the entry.
+  Reservation reserve(const Arguments& arguments);
   Reservation reservation(std::string_view id);
   Reservation reservation(const Arguments& arguments);
-  /// False if another job has saved the entry meanwhile.
+  /// Returns false if another job has saved the entry meanwhile.
   bool save(const Reservation& reserved, std::uint64_t size);
 
   http::Response look_up(const http::StreamedRequest& request);

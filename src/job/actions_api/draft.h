@@ -22,17 +22,17 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft();
 
-  /// The request's body as a piece with a name; then, the pieces that make up the file.
+  /// `add_block` stores a request's body under a name. `join_blocks` joins the named blocks.
   void add_block(const std::string& name, const http::StreamedRequest& request);
   void join_blocks(const Strings& names);
 
-  /// The request's body as a piece that says where it belongs; then, all such pieces.
+  /// `add_range` stores a request's body for a position. `join_ranges` joins all the ranges.
   void add_range(std::uint64_t position, std::uint64_t length,
                  const http::StreamedRequest& request);
   void join_ranges();
 
-  /// The id of the upload that holds the joined file, which must have `size` bytes. It is the
-  /// caller's to save.
+  /// Returns the id of the upload that holds the joined file, which must have `size` bytes. The
+  /// caller must save the upload.
   [[nodiscard]] int release(std::uint64_t size);
 
  private:
@@ -47,7 +47,7 @@ class Draft {
   void refuse_if_joined() const;
 
   storage::Store& store_;
-  /// Shared by those who write pieces, so that none can still be written once the file is joined.
+  /// Writers of pieces share this lock, so that no piece is written once the file is joined.
   std::shared_mutex file_mutex_;
   storage::Upload upload_;
   std::optional<std::uint64_t> joined_size_;

@@ -12,7 +12,7 @@
 namespace heddle::actions_api {
 
 /// The JSON object in a request's body. Fields are asked for in snake case, and are found in camel
-/// case too. One of the wrong type throws `Refusal`.
+/// case too. A field of the wrong type throws `Refusal`.
 class Arguments {
  public:
   explicit Arguments(const http::StreamedRequest& request);
@@ -30,7 +30,7 @@ class Arguments {
 };
 
 [[nodiscard]] http::Response json_response(expr::Object fields, int status = http::kOk);
-/// In a form that the clients of every API here can read.
+/// Returns an error in a form that the clients of every API here can read.
 [[nodiscard]] http::Response error_response(int status, std::string_view message);
 
 }  // namespace heddle::actions_api

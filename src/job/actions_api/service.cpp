@@ -3,12 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "job/actions_api/artifact_api.h"
-#include "job/actions_api/cache_api.h"
 #include "support/base/clock.h"
 #include "support/base/digest.h"
-#include "support/http/streaming_server.h"
-#include "support/os/sockets.h"
 #include "workflow/expr/json.h"
 
 namespace heddle::actions_api {
@@ -45,89 +41,59 @@ StringMap proxy_exceptions() {
 
 }  // namespace
 
-class Service::Server {
- public:
-  Server(storage::Store& store, const std::string& run_id)
-      : token_(make_token(run_id)),
-        blobs_(url()),
-        caches_(store, blobs_),
-        artifacts_(store, blobs_),
-        http_(port_.socket.get(),
-              {[this](const auto& request) { return answer(request); }, error_response}) {}
-
-  [[nodiscard]] std::string url() const { return cat("http://127.0.0.1:", port_.number); }
-  [[nodiscard]] const std::string& token() const { return token_; }
-
-  Strings take_failures() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(failures_, {});
-  }
-
- private:
-  http::Response answer(const http::StreamedRequest& request) {
-    try {
-      return route(request);
-    } catch (const http::Refusal&) {
-      throw;
-    } catch (const std::exception& failure) {
-      const auto message = cat("the cache and artifact service failed: ", failure.what());
-      const std::scoped_lock lock(mutex_);
-      if (!has(failures_, message)) failures_.push_back(message);
-      // Clients would try again after a 500.
-      return error_response(http::kInsufficientStorage, failure.what());
-    }
-  }
-
-  http::Response route(const http::StreamedRequest& request) {
-    const auto& path = request.path;
-    if (path.starts_with(BlobApi::kPath)) return blobs_.answer(request);
-    if (!is_same_secret(lookup(request.headers, "authorization"), "Bearer " + token_))
-      throw http::Refusal(http::kUnauthorized,
-                          "send this job's ACTIONS_RUNTIME_TOKEN as a bearer token");
-    if (path.starts_with(CacheApi::kRestPath)) return caches_.answer_rest(request);
-
-    const bool for_cache = path.starts_with(CacheApi::kTwirpPath);
-    if (!for_cache && !path.starts_with(ArtifactApi::kTwirpPath))
-      throw http::Refusal(http::kResourceNotFound, cat("there is no service at ", quote(path)));
-    if (request.method != "POST")
-      throw http::Refusal(http::kMethodNotAllowed, "Twirp takes only POST");
-    const Arguments arguments(request);
-    return for_cache ? caches_.answer_twirp(without_prefix(path, CacheApi::kTwirpPath), arguments)
-                     : artifacts_.answer(without_prefix(path, ArtifactApi::kTwirpPath), arguments);
-  }
-
-  LoopbackPort port_ =
-      LoopbackPort::open("the cache and artifact service cannot listen on 127.0.0.1");
-  std::string token_;
-  BlobApi blobs_;
-  CacheApi caches_;
-  ArtifactApi artifacts_;
-  std::mutex mutex_;
-  Strings failures_;
-  /// Last, so that its threads end before what they use.
-  http::StreamingServer http_;
-};
-
 Service::Service(storage::Store& store, const std::string& run_id)
-    : server_(std::make_unique<Server>(store, run_id)) {}
+    : port_(LoopbackPort::open("the cache and artifact service cannot listen on 127.0.0.1")),
+      token_(make_token(run_id)),
+      blobs_(url()),
+      caches_(store, blobs_),
+      artifacts_(store, blobs_),
+      http_(port_.socket.get(),
+            {[this](const auto& request) { return answer(request); }, error_response}) {}
 
-Service::~Service() = default;
+http::Response Service::answer(const http::StreamedRequest& request) {
+  try {
+    return route(request);
+  } catch (const http::Refusal&) {
+    throw;
+  } catch (const std::exception& failure) {
+    const auto message = cat("the cache and artifact service failed: ", failure.what());
+    const std::scoped_lock lock(mutex_);
+    if (!has(failures_, message)) failures_.push_back(message);
+    // Clients would try again after a 500.
+    return error_response(http::kInsufficientStorage, failure.what());
+  }
+}
+
+http::Response Service::route(const http::StreamedRequest& request) {
+  const auto& path = request.path;
+  if (path.starts_with(BlobApi::kPath)) return blobs_.answer(request);
+  if (!is_same_secret(lookup(request.headers, "authorization"), "Bearer " + token_))
+    throw http::Refusal(http::kUnauthorized,
+                        "send this job's ACTIONS_RUNTIME_TOKEN as a bearer token");
+  if (path.starts_with(CacheApi::kRestPath)) return caches_.answer_rest(request);
+
+  const bool for_cache = path.starts_with(CacheApi::kTwirpPath);
+  if (!for_cache && !path.starts_with(ArtifactApi::kTwirpPath))
+    throw http::Refusal(http::kResourceNotFound, cat("there is no service at ", quote(path)));
+  if (request.method != "POST")
+    throw http::Refusal(http::kMethodNotAllowed, "Twirp takes only POST");
+  const Arguments arguments(request);
+  return for_cache ? caches_.answer_twirp(without_prefix(path, CacheApi::kTwirpPath), arguments)
+                   : artifacts_.answer(without_prefix(path, ArtifactApi::kTwirpPath), arguments);
+}
 
 StringMap Service::variables() const {
-  StringMap variables = {{"ACTIONS_RUNTIME_TOKEN", server_->token()},
-                         {"ACTIONS_RESULTS_URL", server_->url() + '/'},
-                         {"ACTIONS_CACHE_URL", server_->url() + '/'},
+  StringMap variables = {{"ACTIONS_RUNTIME_TOKEN", token_},
+                         {"ACTIONS_RESULTS_URL", url() + '/'},
+                         {"ACTIONS_CACHE_URL", url() + '/'},
                          {"ACTIONS_CACHE_SERVICE_V2", "true"}};
   overlay(variables, proxy_exceptions());
   return variables;
 }
 
-std::string Service::token() const {
-  return server_->token();
-}
-
 Strings Service::take_failures() {
-  return server_->take_failures();
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(failures_, {});
 }
 
 }  // namespace heddle::actions_api

@@ -1,34 +1,44 @@
 #pragma once
 
-#include <memory>
+#include <mutex>
 #include <string>
 
-#include "storage/store.h"
-#include "support/os/environment.h"
+#include "job/actions_api/artifact_api.h"
+#include "job/actions_api/cache_api.h"
+#include "support/http/streaming_server.h"
+#include "support/os/sockets.h"
 
 namespace heddle::actions_api {
 
 /// The cache and artifact service that actions call through `@actions/cache` and
-/// `@actions/artifact`. It listens on loopback, from threads of its own, for one job.
+/// `@actions/artifact`. It listens on loopback, from threads of its own, for one job. Its
+/// destructor does not wait for clients.
 class Service {
  public:
   /// Throws `Error`.
   Service(storage::Store& store, const std::string& run_id);
-  Service(const Service&) = delete;
-  Service& operator=(const Service&) = delete;
-  /// Does not wait for clients.
-  ~Service();
 
-  /// What an action's process needs to find it: `ACTIONS_RUNTIME_TOKEN` and the rest.
+  /// Returns the variables that lead an action to the service, such as `ACTIONS_RUNTIME_TOKEN`.
   [[nodiscard]] StringMap variables() const;
-  /// The job's token, which is to be masked.
-  [[nodiscard]] std::string token() const;
-  /// Why calls have failed since this was last asked, such as a full disk. Clients only log that.
+  /// Returns the job's token, which is to be masked.
+  [[nodiscard]] const std::string& token() const { return token_; }
+  /// Returns the failures since the last call, such as a full disk. Clients only log those.
   [[nodiscard]] Strings take_failures();
 
  private:
-  class Server;
-  std::unique_ptr<Server> server_;
+  [[nodiscard]] std::string url() const { return cat("http://127.0.0.1:", port_.number); }
+  http::Response answer(const http::StreamedRequest& request);
+  http::Response route(const http::StreamedRequest& request);
+
+  LoopbackPort port_;
+  std::string token_;
+  BlobApi blobs_;
+  CacheApi caches_;
+  ArtifactApi artifacts_;
+  std::mutex mutex_;
+  Strings failures_;
+  /// The server is the last member, so that its threads end before the members that they use.
+  http::StreamingServer http_;
 };
 
 }  // namespace heddle::actions_api

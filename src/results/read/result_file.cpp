@@ -20,16 +20,12 @@ namespace {
 constexpr std::size_t kHeadSize = std::size_t{64} * 1024;
 constexpr std::size_t kLargestText = 1024 * kMebibyte;
 
-/// Ends the reading of a file of which no more is wanted.
-struct Enough {};
+/// A sink throws this when it needs no more of a file.
+struct StopReading {};
 
 std::string extension_of(std::string_view path) {
   const auto name = ascii_lower(file_name(path));
   return contains(name, ".") ? name.substr(name.rfind('.') + 1) : "";
-}
-
-bool is_structured(std::string_view path) {
-  return among(extension_of(path), "xml json jsonl ndjson");
 }
 
 std::string head_of(const ResultFile& file) {
@@ -37,9 +33,9 @@ std::string head_of(const ResultFile& file) {
   try {
     file.read([&](std::string_view bytes) {
       head += bytes.substr(0, kHeadSize - head.size());
-      if (head.size() == kHeadSize) throw Enough();
+      if (head.size() == kHeadSize) throw StopReading();
     });
-  } catch (const Enough&) {
+  } catch (const StopReading&) {
     return head;
   }
   return head;
@@ -96,16 +92,17 @@ void read_or_throw(const ResultFile& file, protocol::Results& into, const TextHo
     read_document({file.path, whole_of(file), file.sibling}, into);
     return;
   }
-  if (is_structured(file.path) && trim(head).empty()) throw Error("it is empty");
+  const bool is_structured = ResultFile::is_document(file.path);
+  if (is_structured && trim(head).empty()) throw Error("it is empty");
   // Catch2 writes the declaration when it starts, and the rest when it ends.
   if (raw.size() < kHeadSize && trim(head).starts_with("<?xml") &&
       !contains(trim(head).substr(1), "<"))
     throw Error("the XML is cut off; see whether the program that wrote it got to its end");
-  if (is_structured(file.path) && !file.is_expected) return;
+  if (is_structured && !file.is_expected) return;
   const bool is_binary = head.find('\0') != std::string::npos;
   // Damaged JUnit must not pass for a log because of the output that it quotes.
   const bool is_log = !is_binary && !(extension_of(file.path) == "xml" && contains(head, "<test"));
-  if ((!is_log || !read_text(file, needs_decoding, into, hooks)) && is_structured(file.path))
+  if ((!is_log || !read_text(file, needs_decoding, into, hooks)) && is_structured)
     throw Error("it is damaged, or of no format that heddle knows");
 }
 
@@ -131,7 +128,7 @@ ResultFile ResultFile::on_disk(const std::string& path, std::string shown_as) {
 }
 
 bool ResultFile::is_document(std::string_view path) {
-  return is_structured(path);
+  return among(extension_of(path), "xml json jsonl ndjson");
 }
 
 bool ResultFile::may_hold_results(std::string_view path) {
@@ -145,7 +142,7 @@ bool ResultFile::may_hold_results(std::string_view path) {
   // A sanitizer's `log_path` gets the pid at its end.
   const bool ends_in_pid =
       extension.size() > 1 && all_digits(extension) && !contains(parts.back(), ".so.");
-  return is_structured(path) || among(extension, "txt log out err stdout stderr sql csv") ||
+  return is_document(path) || among(extension, "txt log out err stdout stderr sql csv") ||
          ends_in_pid;
 }
 

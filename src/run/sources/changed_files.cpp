@@ -5,7 +5,7 @@
 #include "run/sources/whole_history.h"
 #include "support/base/error.h"
 #include "support/git/git.h"
-#include "support/git/remote.h"
+#include "support/git/names.h"
 
 namespace heddle::sources {
 namespace {
@@ -40,8 +40,8 @@ class Comparison {
     const auto& upstream = repository_.status.upstream;
     if (!upstream.empty() && !git_.commit_of("@{upstream}").empty())
       return since("@{upstream}", upstream, "");
-    return since(usual_base(repository_.facts.default_branch), repository_.facts.default_branch,
-                 "");
+    const auto& default_branch = repository_.facts.default_branch;
+    return since(usual_base(default_branch), default_branch, "");
   }
 
   [[nodiscard]] ChangedFiles for_pull_request(const plan::Event& event) const {
@@ -54,12 +54,12 @@ class Comparison {
     return since(base, event.base_ref, head);
   }
 
-  /// The commit of `--base` or the default branch, whose name is `name`; empty if there is none.
+  /// Returns the commit of `--base` or the default branch, whose name is `name`; empty if none.
   [[nodiscard]] std::string usual_base(const std::string& name) const {
     return repository_.facts.base.empty() ? find_branch(name) : repository_.facts.base;
   }
 
-  /// From where `head` left `start`. An empty `head` is the working tree.
+  /// Returns the changes since `head` branched off `start`. An empty `head` is the working tree.
   [[nodiscard]] ChangedFiles since(const std::string& start, const std::string& name,
                                    const std::string& head) const {
     if (start.empty())
@@ -78,7 +78,7 @@ class Comparison {
     }
   }
 
-  /// git's list of the paths that differ. Nothing if a commit cannot be had.
+  /// Returns git's list of the paths that differ, or nothing if a commit is not available.
   [[nodiscard]] std::optional<std::string> differences(const std::string& from,
                                                        std::string_view dots,
                                                        const std::string& to) const {

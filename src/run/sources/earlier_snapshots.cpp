@@ -28,9 +28,8 @@ void prune_objects(const std::string& objects) {
 
 void keep_commits_and_trees(const protocol::Sources& sources, const std::string& own,
                             const std::string& kept) {
-  const auto listing = git::Git::read_only(sources.repository, {{"GIT_OBJECT_DIRECTORY", own}})
-                           .run({"cat-file", "--batch-all-objects", "--batch-check"});
-  for (const auto& line : words(listing, "\n")) {
+  const auto git = git::Git::read_only(sources.repository, {{"GIT_OBJECT_DIRECTORY", own}});
+  for (const auto& line : git.lines({"cat-file", "--batch-all-objects", "--batch-check"})) {
     const auto fields = words(line);
     if (!among(fields.at(1), "commit tree")) continue;
     const auto name = cat('/', fields[0].substr(0, 2), '/', fields[0].substr(2));

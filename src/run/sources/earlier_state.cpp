@@ -10,13 +10,12 @@
 namespace heddle::sources {
 namespace {
 
-/// Its `root` is empty if its journal cannot be read.
+/// The result's `root` is empty if the run's journal cannot be read.
 StoredRun read_stored_run(const std::string& runs_folder, int number) {
   const auto folder = cat(runs_folder, '/', number);
   try {
     const auto record = history::JournalReader(folder).next();
-    if (!record) return {number, time_written(folder)};
-    const auto* run = std::get_if<history::RunStarted>(&record->fact);
+    const auto* run = record ? std::get_if<history::RunStarted>(&record->fact) : nullptr;
     if (run == nullptr) return {number, time_written(folder)};
     const bool has_head = !run->uncommitted || run->commit_lacks_changes || !run->head.empty();
     return {number, record->time, run->root,
@@ -30,8 +29,8 @@ StoredRun read_stored_run(const std::string& runs_folder, int number) {
 /// Runs that had one remote, and were all made either before or after this clone was.
 struct RunGroup {
   bool has_commits = false;
-  /// One is enough, since others may have been rewritten and then pruned.
-  bool has_commit_at_hand = false;
+  /// One commit is enough, since others may have been rewritten and then pruned.
+  bool has_present_commit = false;
 };
 
 }  // namespace
@@ -67,13 +66,13 @@ std::vector<StoredRun> runs_at_path(const std::string& worktree, const Location&
   auto runs = stored_runs(path_key(worktree), SIZE_MAX);
   Strings commits;
   for (const auto& run : runs) commits.push_back(run.commit);
-  const auto at_hand = commits_at_hand(location, commits);
+  const auto present = present_commits(location, commits);
   const auto precedes_clone = [&](const StoredRun& run) { return run.time < location.created; };
   std::map<std::pair<std::string, bool>, RunGroup> groups;
   for (const auto& run : runs) {
     auto& group = groups[{run.remote, precedes_clone(run)}];
     group.has_commits |= !run.commit.empty();
-    group.has_commit_at_hand |= at_hand.contains(run.commit);
+    group.has_present_commit |= present.contains(run.commit);
   }
   const auto is_own = [&](const StoredRun& run) {
     // Only the user can have put a run of another folder here.
@@ -82,7 +81,7 @@ std::vector<StoredRun> runs_at_path(const std::string& worktree, const Location&
     // The remote of one clone can change, but a new clone of another remote is a fork.
     if (precedes_clone(run) && origin.contradicts(run.remote)) return false;
     if (!group.has_commits) return run.time >= time_created(worktree);
-    return group.has_commit_at_hand ||
+    return group.has_present_commit ||
            (origin.is_shallow && !run.remote.empty() && run.remote == origin.remote);
   };
   // A run that cannot be read goes with the run before it, or else with the first that can.

@@ -6,7 +6,7 @@
 #include "run/sources/repository_identity.h"
 
 // Runs and caches can lie under a key that was made from a worktree's path alone, where any number
-// of repositories may have left theirs. This tells whose they are.
+// of repositories may have left theirs. These functions find their owners.
 namespace heddle::sources {
 
 struct StoredRun {
@@ -14,9 +14,9 @@ struct StoredRun {
   /// Seconds since 1970.
   double time = 0;
   std::string root;
-  /// As `Origin::remote`, and empty unless that is on a server.
+  /// The remote as in `Origin::remote`; empty unless the remote is on a server.
   std::string remote;
-  /// HEAD; empty if there was none.
+  /// The commit of HEAD; empty if there was none.
   std::string commit;
   bool is_own = false;
 };
@@ -24,13 +24,13 @@ struct StoredRun {
 [[nodiscard]] std::string runs_folder_of(const std::string& key);
 [[nodiscard]] std::string caches_folder_of(const std::string& key);
 
-/// The numbers of the runs in a folder, in rising order.
+/// Returns the numbers of the runs in a folder, in rising order.
 [[nodiscard]] std::vector<int> run_numbers_in(const std::string& folder);
 
-/// The latest `limit` runs under `key`, the oldest first, with `is_own` not yet set.
+/// Returns the latest `limit` runs under `key`, the oldest first, with `is_own` not yet set.
 [[nodiscard]] std::vector<StoredRun> stored_runs(const std::string& key, std::size_t limit);
 
-/// The runs under the `path_key` of `worktree`, of which those of this repository are `is_own`.
+/// Returns the runs under the `path_key` of `worktree`. This repository's runs have `is_own`.
 [[nodiscard]] std::vector<StoredRun> runs_at_path(const std::string& worktree,
                                                   const Location& location, const Origin& origin);
 

@@ -12,11 +12,7 @@
 namespace heddle::sources {
 namespace {
 
-void link_to(const std::string& target, const std::string& path) {
-  if (::symlink(target.c_str(), path.c_str()) != 0) throw_errno("cannot write " + path);
-}
-
-/// Whether the way from `root` to the folder of `path` has no link in it.
+/// Returns whether no link lies between `root` and the folder of `path`.
 bool has_own_folder(const std::string& root, const std::string& path) {
   const auto folder = parent_path(resolve_path(root, path));
   return real_path(folder) == resolve_path(real_path(root), relative_path(folder, root));
@@ -63,8 +59,10 @@ std::string export_github_folder(const Repository& repository, const protocol::S
   }
   // A workflow can be a link to a file elsewhere in the repository.
   for (const auto& name : list_directory(repository.root)) {
-    if (!among(name, ".git .github"))
-      link_to(cat(repository.root, '/', name), cat(root, '/', name));
+    if (among(name, ".git .github")) continue;
+    const auto link = cat(root, '/', name);
+    if (::symlink(cat(repository.root, '/', name).c_str(), link.c_str()) != 0)
+      throw_errno("cannot write", link);
   }
   return root;
 }

@@ -13,7 +13,7 @@ namespace heddle::sources {
 namespace {
 
 struct MergedTree {
-  /// Empty if there are conflicts.
+  /// The tree's id; empty if there are conflicts.
   std::string id;
   Strings conflicts;
 };
@@ -30,7 +30,7 @@ MergedTree conflicts_in(const Strings& records) {
   return tree;
 }
 
-/// For git before 2.38, which merges only in a working tree. This one is sparse, and has no files.
+/// git before 2.38 merges only in a working tree, so this uses a sparse one without files.
 MergedTree merge_in_working_tree(const git::Git& plain, const std::string& folder,
                                  const MergeInput& input) {
   make_directories(folder + "/.git/info");
@@ -47,11 +47,8 @@ MergedTree merge_in_working_tree(const git::Git& plain, const std::string& folde
 }
 
 MergedTree merge_trees(const git::Git& git, const std::string& folder, const MergeInput& input) {
-  const auto is_ancestor = [&](const std::string& earlier, const std::string& later) {
-    return git.ask({"merge-base", "--is-ancestor", earlier, later}).has_value();
-  };
   // This case reads no file, so a partial clone need not have any.
-  if (is_ancestor(input.base, input.head)) return {input.head + "^{tree}", {}};
+  if (git.is_ancestor(input.base, input.head)) return {input.head + "^{tree}", {}};
   if (!git.ask({"merge-base", input.base, input.head}))
     throw Error("the branches have no commit in common");
   const auto merged = capture(
@@ -65,7 +62,7 @@ MergedTree merge_trees(const git::Git& git, const std::string& folder, const Mer
 std::string time_of_merge(const git::Git& git, const MergeInput& input) {
   std::size_t latest = 0;
   for (const auto& time :
-       words(git.run({"log", "--no-walk", "--format=%ct", input.base, input.head, "--"}), "\n"))
+       git.lines({"log", "--no-walk", "--format=%ct", input.base, input.head, "--"}))
     latest = std::max<std::size_t>(latest, parse_unsigned(time).value_or(0));
   return cat('@', latest, " +0000");
 }

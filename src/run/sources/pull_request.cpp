@@ -27,10 +27,7 @@ bool head_contains(const Repository& repository, const Base& base) {
   const auto& head = repository.status.head;
   bool is_contained = false;
   with_history(repository, "", base.commit, head, Need::trees_since_fork,
-               [&](const WholeHistory& whole) {
-                 is_contained =
-                     whole.git.ask({"merge-base", "--is-ancestor", base.commit, head}).has_value();
-               });
+               [&](const auto& whole) { is_contained = whole.git.is_ancestor(base.commit, head); });
   return is_contained;
 }
 

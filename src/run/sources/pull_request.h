@@ -14,15 +14,15 @@ struct Base {
 };
 
 struct PullRequestMerge {
-  /// Its `head` is empty if the working tree is the base itself, so that there is nothing to merge.
+  /// `sources.head` is empty if the working tree is the base itself and nothing was merged.
   protocol::Sources sources;
-  /// Where the merge differs from the working tree.
+  /// The paths at which the merge differs from the working tree.
   Strings changed_paths;
-  /// The commits of the head that the base lacks.
+  /// The number of commits of the head that the base lacks.
   std::size_t commits = 0;
 };
 
-/// Whether HEAD has all commits of `base`. Throws `Error`.
+/// Returns whether HEAD has all commits of `base`. Throws `Error`.
 [[nodiscard]] bool head_contains(const Repository& repository, const Base& base);
 
 /// Takes a snapshot of the working tree and merges it into `base`. Throws `InvalidInput` if they

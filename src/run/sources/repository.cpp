@@ -10,24 +10,8 @@
 namespace heddle::sources {
 namespace {
 
-/// Stands for the branch of a detached HEAD that is at no branch or tag.
+/// This ref stands for the branch of a detached HEAD that is at no branch or tag.
 constexpr const char* kDetachedRef = "refs/heads/detached";
-
-std::string remote_url(std::string_view settings, std::string& remote) {
-  StringMap config;
-  for (const auto& record : git::split_records(settings)) {
-    const auto key = first_line(record);
-    if (key.ends_with(".url"))
-      config.emplace(key, record.substr(std::min(key.size() + 1, record.size())));
-  }
-  if (auto url = lookup(config, cat("remote.", remote, ".url")); !url.empty()) return url;
-  for (const auto& [key, url] : config) {
-    if (!key.starts_with("remote.")) continue;
-    remote = without_prefix(key.substr(0, key.rfind('.')), "remote.");
-    return url;
-  }
-  return {};
-}
 
 Strings log_of(const std::string& commit) {
   return {"log",
@@ -83,15 +67,14 @@ std::string first_parent_of_head(const git::Git& git) {
   return {};
 }
 
-/// The default branch if HEAD is at its commit, here or on the remote; or else another branch that
-/// is at HEAD.
+/// Returns the default branch if HEAD is at its commit, here or on the remote, or else another
+/// branch that is at HEAD.
 std::string ref_of_detached_head(const Repository& repository) {
   const auto remote = cat("refs/remotes/", repository.remote, '/');
   Strings names;
-  for (const auto& ref : words(git::Git::read_only(repository.root)
-                                   .run({"for-each-ref", "--points-at=HEAD", "--format=%(refname)",
-                                         "refs/heads/", remote}),
-                               "\n"))
+  const auto git = git::Git::read_only(repository.root);
+  for (const auto& ref : git.lines(
+           {"for-each-ref", "--points-at=HEAD", "--format=%(refname)", "refs/heads/", remote}))
     names.emplace_back(without_prefix(without_prefix(ref, remote), "refs/heads/"));
   std::erase(names, "HEAD");
   const auto& usual = repository.facts.default_branch;
@@ -151,6 +134,22 @@ void read_commit(const std::string& root, const std::string& commit, plan::Repos
   read_head_commit(git::Git(root).run(log_of(commit)), facts);
 }
 
+std::string remote_url(std::string_view settings, std::string& remote) {
+  StringMap config;
+  for (const auto& record : git::split_records(settings)) {
+    const auto key = first_line(record);
+    if (key.ends_with(".url"))
+      config.emplace(key, record.substr(std::min(key.size() + 1, record.size())));
+  }
+  if (auto url = lookup(config, cat("remote.", remote, ".url")); !url.empty()) return url;
+  for (const auto& [key, url] : config) {
+    if (!key.starts_with("remote.")) continue;
+    remote = without_prefix(key.substr(0, key.rfind('.')), "remote.");
+    return url;
+  }
+  return {};
+}
+
 void read_remote_url(std::string_view url, plan::RepositoryFacts& facts) {
   while (url.ends_with('/')) url.remove_suffix(1);
   if (url.ends_with(".git")) url.remove_suffix(4);
@@ -165,8 +164,7 @@ void read_remote_url(std::string_view url, plan::RepositoryFacts& facts) {
 }
 
 Repository Repository::inspect(const std::string& root, const InspectOptions& options) {
-  Repository repository{root, exists(root + "/.git"), options.remote, options.private_files, {},
-                        {}};
+  Repository repository{root, exists(root + "/.git"), options.remote, options.private_files};
   auto& facts = repository.facts;
   facts.name = "local/" + file_name(root);
   facts.actor = get_variable("USER").empty() ? "heddle" : get_variable("USER");

@@ -11,12 +11,12 @@
 
 namespace heddle::sources {
 
-/// The nearest folder, from `start` upwards, that has `.git` or `.github/workflows`; else `start`.
+/// Returns the nearest folder from `start` up with `.git` or `.github/workflows`, or else `start`.
 [[nodiscard]] std::string find_project_root(const std::string& start);
 
 struct InspectOptions {
   std::string remote = "origin";
-  /// These override what git says.
+  /// `default_branch` and `actor` override what git says.
   std::string default_branch;
   std::string actor;
   /// The branch that a pull request would go into; by default the default branch.
@@ -38,27 +38,30 @@ struct Repository {
   Strings private_files;
   Status status;
   plan::RepositoryFacts facts;
-  /// What `key()` has found out. The server sets it, since its checkouts come and go.
+  /// The cached result of `key()`. The server sets it, since its checkouts come and go.
   mutable std::string known_key;
   git::CloneFacts clone;
   git::DownloadSpec downloads;
-  /// Its folder has the run's snapshot, which so lasts as long as any copy of this object.
+  /// The reader's folder has the run's snapshot, which lasts as long as any copy of this object.
   std::shared_ptr<TreeReader> reader;
 
   /// Throws `InvalidInput`.
   [[nodiscard]] static Repository inspect(const std::string& root, const InspectOptions& options);
 
-  /// Names its folders in heddle's state and cache.
+  /// Returns the name of the repository's folders in heddle's state and cache.
   [[nodiscard]] std::string key() const;
   [[nodiscard]] bool is_clean() const { return !status.head.empty() && status.changes.empty(); }
-  /// The commit of a branch, where the remote has it if that is known; or of any revision. Empty
+  /// Returns the commit of a branch or other revision, preferring the remote-tracking branch. Empty
   /// if there is none.
   [[nodiscard]] std::string find_base(const std::string& branch) const;
 };
 
-/// Sets what a commit of the repository in `root` tells: its parent, author, time and message.
+/// Reads the parent, author, time and message of a commit of the repository in `root`.
 void read_commit(const std::string& root, const std::string& commit, plan::RepositoryFacts& facts);
 
+/// Returns the URL of `remote` in the output of `git config --null`. If that remote has none,
+/// returns the first remote's URL and sets `remote` to its name. Empty if there is no remote.
+[[nodiscard]] std::string remote_url(std::string_view settings, std::string& remote);
 /// Sets the name and the server from a remote's URL, and leaves them if it names no "owner/name".
 void read_remote_url(std::string_view url, plan::RepositoryFacts& facts);
 

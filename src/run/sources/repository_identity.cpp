@@ -15,12 +15,12 @@ namespace {
 
 std::optional<struct statx> status_with_birth(const std::string& path) {
   struct statx status{};
-  const bool tells = ::statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &status) == 0 &&
-                     (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec != 0;
-  return tells ? std::optional(status) : std::nullopt;
+  const bool is_known = ::statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &status) == 0 &&
+                        (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec != 0;
+  return is_known ? std::optional(status) : std::nullopt;
 }
 
-/// The path that one of git's small files holds, relative to that file's folder.
+/// Returns the path that one of git's small files holds, resolved relative to that file's folder.
 std::string path_in_file(const std::string& file, std::string_view prefix = "") {
   const auto text = read_attribute(file);
   if (text.empty()) return {};
@@ -33,17 +33,12 @@ git::Git offline_git(const Location& location) {
   return git::Git(location.root, {{"GIT_NO_LAZY_FETCH", "1"}, {"GIT_NO_REPLACE_OBJECTS", "1"}});
 }
 
-/// The URL of "origin", or else of the first remote.
+/// Returns the URL of "origin", or else of the first remote.
 std::string url_of_origin(const Location& location) {
   const auto listing =
       offline_git(location).ask({"config", "--null", "--get-regexp", R"(^remote\..*\.url$)"});
-  StringMap urls;
-  for (const auto& record : git::split_records(listing.value_or(""))) {
-    const auto name = first_line(record);
-    urls.emplace(name, record.substr(std::min(name.size() + 1, record.size())));
-  }
-  if (urls.empty()) return {};
-  return urls.contains("remote.origin.url") ? urls.at("remote.origin.url") : urls.begin()->second;
+  std::string remote = "origin";
+  return remote_url(listing.value_or(""), remote);
 }
 
 }  // namespace
@@ -90,7 +85,7 @@ Strings Location::worktrees() const {
   for (const auto& name : list_directory(git_folder + "/worktrees")) {
     const auto link = path_in_file(cat(git_folder, "/worktrees/", name, "/gitdir"));
     if (link.empty()) continue;
-    // A worktree that was deleted behind git's back has left its runs all the same.
+    // A worktree that was deleted without `git worktree remove` has left its runs all the same.
     auto other = parent_path(link);
     if (!has(roots, other) && (!exists(other) || of(other).git_folder == git_folder))
       roots.push_back(std::move(other));
@@ -122,7 +117,7 @@ std::string first_commit(const Location& location) {
   return std::string(first_line(found.value_or("")));
 }
 
-std::set<std::string> commits_at_hand(const Location& location, const Strings& commits) {
+std::set<std::string> present_commits(const Location& location, const Strings& commits) {
   std::string input;
   for (const auto& commit : std::set(commits.begin(), commits.end())) {
     if (!commit.empty() && std::ranges::all_of(commit, is_alphanumeric)) input += commit + '\n';
@@ -137,10 +132,9 @@ std::set<std::string> commits_at_hand(const Location& location, const Strings& c
 }
 
 bool is_on_a_branch(const Location& location, const std::string& commit) {
-  return !commits_at_hand(location, {commit}).empty() &&
-         !offline_git(location)
-              .run(
-                  {"for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes"})
+  if (present_commits(location, {commit}).empty()) return false;
+  const auto git = offline_git(location);
+  return !git.run({"for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes"})
               .empty();
 }
 

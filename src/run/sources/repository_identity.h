@@ -5,10 +5,10 @@
 
 #include "support/base/text.h"
 
-// How one repository is told from another. Nothing here writes to a repository or uses a network.
+// The facts that identify a repository. Nothing here writes to a repository or uses a network.
 namespace heddle::sources {
 
-/// What the file system tells about a worktree's repository, without starting git.
+/// The facts about a worktree's repository that the file system gives without starting git.
 struct Location {
   std::string root;
   /// The git folder that all worktrees have in common. For a plain folder, where that would be.
@@ -18,26 +18,26 @@ struct Location {
   bool is_linked = false;
   /// The `stamp_of` the repository's objects, or of the plain folder.
   std::string stamp;
-  /// When those were made, in seconds since 1970; 0 if the file system does not tell.
+  /// When the stamped folder was made, in seconds since 1970; 0 if that is unknown.
   double created = 0;
-  /// Changes when git's settings for the repository do.
+  /// This stamp changes when git's settings for the repository do.
   std::string settings_stamp;
 
   [[nodiscard]] static Location of(const std::string& root);
 
-  /// The worktree that is not linked, or else `root`.
+  /// Returns the worktree that is not linked, or else `root`.
   [[nodiscard]] std::string main_root() const;
-  /// The roots of all worktrees that git knows of, and that still belong to the repository.
+  /// Returns the roots of all worktrees that git knows of, and that still belong to the repository.
   [[nodiscard]] Strings worktrees() const;
 };
 
-/// A folder's inode and time of birth, which stay when it is moved and differ for a new folder at
-/// the same path. Empty if the file system does not tell.
+/// Returns a folder's inode and time of birth, which stay when it is moved and differ for a new
+/// folder at the same path. Empty if the file system records no time of birth.
 [[nodiscard]] std::string stamp_of(const std::string& path);
-/// That time, in seconds since 1970, or 0.
+/// Returns a folder's time of birth in seconds since 1970, or 0.
 [[nodiscard]] double time_created(const std::string& path);
 
-/// What git tells about a repository. All is empty for a plain folder.
+/// The facts about a repository that git gives. All are empty for a plain folder.
 struct Origin {
   /// "owner/name" in lower case; for a remote on this machine, its path. Empty without a remote.
   std::string remote;
@@ -45,17 +45,17 @@ struct Origin {
 
   [[nodiscard]] static Origin of(const Location& location);
 
-  /// Whether `other`, which is another `remote`, names another repository. A path on this machine
-  /// may be a copy of any repository on a server, and so contradicts only another path.
+  /// Returns whether the remote `other` names another repository. A path on this machine may be a
+  /// copy of any repository on a server, and so contradicts only another path.
   [[nodiscard]] bool contradicts(const std::string& other) const;
 };
 
-/// Where HEAD's first parents end. Empty if HEAD has no commit.
+/// Returns the root commit that HEAD's first parents lead to; empty if HEAD has no commit.
 [[nodiscard]] std::string first_commit(const Location& location);
-/// Those of `commits` that the repository has.
-[[nodiscard]] std::set<std::string> commits_at_hand(const Location& location,
+/// Returns the `commits` that the repository has.
+[[nodiscard]] std::set<std::string> present_commits(const Location& location,
                                                     const Strings& commits);
-/// Whether some branch, here or on a remote, has `commit` in its history.
+/// Returns whether some branch, here or on a remote, has `commit` in its history.
 [[nodiscard]] bool is_on_a_branch(const Location& location, const std::string& commit);
 
 }  // namespace heddle::sources

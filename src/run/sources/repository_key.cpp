@@ -22,7 +22,7 @@ bool is_servers_mirror(const std::string& root) {
   return is_within(root, folder) || is_within(root, real_path(folder));
 }
 
-/// Whether nothing has happened since the record was saved that could change it.
+/// Returns whether nothing has happened since the record was saved that could change it.
 bool is_current(const RepositoryRecord& record, const Location& location) {
   return !location.stamp.empty() && record.stamp == location.stamp &&
          record.git_folder == location.git_folder &&
@@ -52,7 +52,7 @@ class Recognizer {
     }
     auto record = choose();
     // The first commit is of use only while it is there: a new clone may be less deep.
-    if (commits_at_hand(location_, {record.first_commit}).empty()) {
+    if (present_commits(location_, {record.first_commit}).empty()) {
       if (const auto& first = own_first_commit(); !first.empty()) record.first_commit = first;
     }
     record.git_folder = location_.git_folder;
@@ -60,7 +60,7 @@ class Recognizer {
     record.settings_stamp = location_.settings_stamp;
     if (!origin_.remote.empty()) record.remote = origin_.remote;
     try {
-      bring_in_worktrees(record);
+      add_worktrees(record);
     } catch (const Error&) {
       // On a full disk `heddle gc` must still work. The next command goes on from here.
       return record.key;
@@ -74,7 +74,7 @@ class Recognizer {
     return *first_commit_;
   }
 
-  /// The same folder of objects, wherever it is now; or the plain folder that has become this.
+  /// Matches the same folder of objects, even if moved, or a plain folder that became this clone.
   [[nodiscard]] bool is_same_clone(const RepositoryRecord& record) const {
     const bool is_in_place = record.git_folder == location_.git_folder;
     // Without a stamp a fork cannot be told from a changed remote, which must not lose its history.
@@ -96,7 +96,7 @@ class Recognizer {
     Strings commits = {record.first_commit};
     for (const auto& run : stored_runs(record.key, kRunsForRecognition))
       commits.push_back(run.commit);
-    return !commits_at_hand(location_, commits).empty();
+    return !present_commits(location_, commits).empty();
   }
 
   RepositoryRecord choose() {
@@ -112,7 +112,7 @@ class Recognizer {
     return {.key = new_key()};
   }
 
-  /// Whether there is something under that key, and no record says whose it is.
+  /// Returns whether runs or caches exist under `key` and no record claims them.
   [[nodiscard]] bool is_unclaimed(const std::string& key) const {
     return (exists(runs_folder_of(key)) || exists(caches_folder_of(key))) && !is_taken(key);
   }
@@ -142,7 +142,7 @@ class Recognizer {
     }
   }
 
-  void note_worktree(const std::string& root, RepositoryRecord& record) const {
+  void add_worktree(const std::string& root, RepositoryRecord& record) const {
     auto& own_key = record.worktrees[root];
     const auto key = path_key(root);
     if (key == record.key || !is_unclaimed(key)) return;
@@ -163,13 +163,13 @@ class Recognizer {
   }
 
   /// The record says what is to be moved before any run is, since the runs are the evidence.
-  void bring_in_worktrees(RepositoryRecord& record) const {
+  void add_worktrees(RepositoryRecord& record) const {
     const auto roots = location_.worktrees();
     std::erase_if(record.worktrees, [&](const auto& entry) {
       return !has(roots, entry.first) && !exists(entry.first);
     });
     for (const auto& root : roots) {
-      if (!record.worktrees.contains(root)) note_worktree(root, record);
+      if (!record.worktrees.contains(root)) add_worktree(root, record);
     }
     record.save(location_.root);
     if (record.to_move.empty()) return;

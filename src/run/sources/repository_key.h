@@ -5,11 +5,11 @@
 // Which of heddle's folders belong to a repository. docs/learning/history.md gives the rules.
 namespace heddle::sources {
 
-/// What the worktrees of a repository do not share, because builds in it depend on their paths.
+/// The folders that a repository's worktrees do not share, because builds depend on their paths.
 struct WorktreeFolders {
-  /// What the paths of its workspaces start with, under the work folder.
+  /// The start of the paths of the worktree's workspaces, under the work folder.
   std::string workspace_prefix;
-  /// The name of its tool cache.
+  /// The name of the worktree's tool cache.
   std::string tool_cache;
 };
 

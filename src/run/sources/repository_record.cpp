@@ -11,7 +11,7 @@
 namespace heddle::sources {
 namespace {
 
-/// It has `KEY.json` for each repository, and a link to that for each worktree.
+/// This folder has `KEY.json` for each repository, and a link to that file for each worktree.
 std::string records_folder() {
   return state_directory() + "/repositories";
 }
@@ -23,11 +23,10 @@ std::string link_for(const std::string& root) {
 std::optional<RepositoryRecord> read_repository_record(const std::string& path) {
   try {
     auto record = protocol::unpack<RepositoryRecord>(read_file(path, 16 * kMebibyte));
-    if (!record.key.empty()) return record;
+    return record.key.empty() ? std::nullopt : std::optional(std::move(record));
   } catch (const Error&) {
     return std::nullopt;  // the repository's runs lead to its key again
   }
-  return std::nullopt;
 }
 
 }  // namespace

@@ -21,31 +21,31 @@ struct EarlierRuns {
   }
 };
 
-/// What heddle remembers of a repository, in order to know it again.
+/// What heddle remembers of a repository, in order to recognize it later.
 struct RepositoryRecord {
   int format = 1;
   std::string key;
-  /// As its `Location` and `Origin` were last seen.
+  /// These four members are from the repository's `Location` and `Origin`, as last seen.
   std::string git_folder;
   std::string stamp;
   std::string settings_stamp;
   std::string remote;
-  /// Empty until it has had one.
+  /// Empty until the repository has had a commit.
   std::string first_commit;
   /// By the root of each worktree that has been seen: the key under which its workspaces and tool
   /// cache stay, or nothing if that is `key`.
   StringMap worktrees;
-  /// What has yet to be moved under `key`.
+  /// The runs that have yet to be moved under `key`.
   std::vector<EarlierRuns> to_move;
 
-  /// The record that was last saved for that worktree. It may be of an earlier repository there.
+  /// Returns the record last saved for a worktree. It may be of an earlier repository at `root`.
   [[nodiscard]] static std::optional<RepositoryRecord> last_at(const std::string& root);
   [[nodiscard]] static std::optional<RepositoryRecord> with_key(const std::string& key);
   [[nodiscard]] static std::vector<RepositoryRecord> all();
-  /// Whoever saves a record holds this. Throws `Error`.
+  /// Takes the lock that saving a record requires. Throws `Error`.
   [[nodiscard]] static Fd lock();
 
-  /// Replaces its file in one step, and makes it the `last_at` that root. Throws `Error`.
+  /// Replaces the record's file in one step, and makes `last_at(root)` find it. Throws `Error`.
   void save(const std::string& root) const;
 
   static void fields(auto& self, auto&& field) {
@@ -61,7 +61,7 @@ struct RepositoryRecord {
   }
 };
 
-/// The key that depends on nothing but a folder's path.
+/// Returns the key that depends on nothing but a folder's path.
 [[nodiscard]] std::string path_key(const std::string& root);
 
 }  // namespace heddle::sources

@@ -19,7 +19,7 @@ class Snapshotter {
     if (status.changes.empty() && !status.head.empty()) return status.head;
     const auto git = reader_.git(root, settings_in(root));
     const auto paths =
-        words(git.run({"rev-parse", "--git-path", "objects", "--git-path", "MERGE_HEAD"}), "\n");
+        git.lines({"rev-parse", "--git-path", "objects", "--git-path", "MERGE_HEAD"});
     auto variables = with_alternate_objects(resolve_path(root, paths.at(0)));
     variables["GIT_OBJECT_DIRECTORY"] = run_objects(repository_);
     // A merge whose conflicts are resolved is tested as the commit that it is about to become.

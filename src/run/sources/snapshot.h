@@ -7,16 +7,16 @@
 
 namespace heddle::sources {
 
-/// Fixes the working tree for a run: HEAD if it is clean, otherwise a commit on top of HEAD with
+/// Captures the working tree for a run: HEAD if it is clean, otherwise a commit on top of HEAD with
 /// the tracked and unignored files, those of submodules included. The same files give the same
 /// commit. The user's index, refs and objects are not touched: each snapshot is written anew to the
 /// folder of `repository.reader`, so it lasts as long as that, and no earlier damage can reach it.
 [[nodiscard]] protocol::Sources take_snapshot(const Repository& repository);
 
-/// HEAD, whatever the working tree holds.
+/// Returns the sources at HEAD, whatever the working tree holds.
 [[nodiscard]] protocol::Sources at_head(const Repository& repository);
 
-/// The folder for the git objects that are made for this run.
+/// Returns the folder for the git objects that are made for this run.
 [[nodiscard]] std::string run_objects(const Repository& repository);
 
 }  // namespace heddle::sources

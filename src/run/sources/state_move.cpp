@@ -29,7 +29,7 @@ void link_over(const std::string& from, const std::string& to) {
   rename_or_throw(to + ".draft", to);
 }
 
-/// 0 if the cache's record is damaged.
+/// Returns 0 if the cache's record is damaged.
 double time_saved(const storage::EntryDirectory& entry_directory, const std::string& name) {
   try {
     return entry_directory.record(name).value_or(expr::Value())["created"].to_number();
@@ -47,7 +47,7 @@ class RunMover {
     latest_ = std::max(number_in(to_ + "/latest"), numbers.empty() ? 0 : numbers.back());
   }
 
-  /// False if the run is still going on.
+  /// Returns false if the run is still going on.
   bool move(int run) {
     const auto folder = cat(from_, '/', run);
     if (!is_directory(folder)) return true;
@@ -55,7 +55,7 @@ class RunMover {
     // A run that starts meanwhile may take a number first.
     do {
       latest_ = std::max(latest_ + 1, run);
-      write_file(note_of(run), cat(latest_));
+      write_file(number_file(run), cat(latest_));
       renumber(folder);
     } while (!move_unless_taken(folder, cat(to_, '/', latest_)));
     remove_tree(cat(to_, '/', latest_, kOriginal));
@@ -79,14 +79,14 @@ class RunMover {
     return true;
   }
 
-  /// The file that holds a run's new number.
-  [[nodiscard]] std::string note_of(int run) const { return cat(from_, '/', run, ".moved"); }
+  /// Returns the file that holds a run's new number.
+  [[nodiscard]] std::string number_file(int run) const { return cat(from_, '/', run, ".moved"); }
 
-  /// 0 for a run that has not come along.
+  /// Returns 0 for a run that has not been moved.
   [[nodiscard]] expr::Value new_number(const expr::Value& run) {
     const auto old = static_cast<int>(run.to_number());
     auto& known = numbers_[old];
-    if (known == 0) known = number_in(note_of(old));
+    if (known == 0) known = number_in(number_file(old));
     return known;
   }
 
@@ -126,7 +126,7 @@ class RunMover {
     return expr::to_json(record);
   }
 
-  /// Always from the original, so that a second attempt does not renumber twice.
+  /// This starts from the original journal, so that a second attempt does not renumber twice.
   void renumber(const std::string& folder) {
     const auto journal = folder + "/journal.jsonl";
     if (!is_file(journal)) return;

@@ -10,14 +10,14 @@
 // called again. They throw `Error`.
 namespace heddle::sources {
 
-/// Moves the caches that were saved by those of `runs` that are `is_own`. Where the new key has the
+/// Moves the caches that were saved by the `runs` that have `is_own`. Where the new key has the
 /// same cache already, that one stays.
 void move_caches(const std::string& from_key, const std::vector<StoredRun>& runs,
                  const std::string& to_key);
 
-/// A run keeps its number if that is above all under `to_key`, and otherwise gets the next, which
-/// its journal and those that refer to it then name. Runs that are still going on stay in
-/// `earlier`.
+/// Moves the runs. A run keeps its number if that is above all under `to_key`, and otherwise gets
+/// the next. Its journal and the journals that refer to it then have the new number. Runs that are
+/// still going on stay in `earlier`.
 void move_runs(EarlierRuns& earlier, const std::string& to_key);
 
 }  // namespace heddle::sources

@@ -12,7 +12,7 @@
 namespace heddle::sources {
 namespace {
 
-/// What follows the first `count` fields.
+/// Returns what follows the first `count` fields.
 std::string_view after_fields(std::string_view record, int count) {
   for (; count > 0; --count) record.remove_prefix(record.find(' ') + 1);
   return record;
@@ -34,7 +34,7 @@ Change read_change(std::string_view record) {
   return change;
 }
 
-/// What the index tells beyond the plain status.
+/// What the index shows beyond the plain status.
 struct IndexFacts {
   /// The entries that git has been told not to look at, as input for `update-index --index-info`.
   std::string overlooked;
@@ -66,8 +66,8 @@ IndexFacts read_index(const std::string& root, const Status::Listings& listings)
   return facts;
 }
 
-/// git with a copy of the index, in which the `overlooked` entries have neither flags nor a file's
-/// size and times, so that git reads each of those files.
+/// Returns git with a copy of the index, in which the `overlooked` entries have neither flags nor a
+/// file's size and times, so that git reads each of those files.
 git::Git with_entries_reset(const git::Git& git, const std::string& root, const std::string& copy,
                             const std::string& overlooked) {
   const auto index = resolve_path(root, git.line({"rev-parse", "--git-path", "index"}));

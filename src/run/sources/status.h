@@ -23,7 +23,7 @@ struct Change {
 };
 
 struct Status {
-  /// Each is empty if there is none.
+  /// `head`, `branch` and `upstream` are each empty if there is none.
   std::string head;
   std::string branch;
   std::string upstream;
@@ -31,7 +31,7 @@ struct Status {
   /// A sparse checkout leaves out files of the folder `.github`.
   bool lacks_github_files = false;
 
-  /// What `read` needs to know first. A caller can ask git for it beside other things.
+  /// The input that `read` needs first. A caller can get it from git along with other queries.
   struct Listings {
     StringMap settings;
     /// The output of git with `index_arguments()`.
@@ -39,14 +39,14 @@ struct Status {
   };
   [[nodiscard]] static Strings index_arguments();
 
-  /// Of the repository in `root`, with the edits that git has been told to overlook.
+  /// Reads the status of the repository in `root`, with the edits that git is set to overlook.
   /// `private_files` are absolute paths whose changes do not count. Throws `Error`.
   [[nodiscard]] static Status read(const std::string& root, TreeReader& reader,
                                    const Strings& private_files);
   [[nodiscard]] static Status read(const std::string& root, TreeReader& reader,
                                    const Strings& private_files, const Listings& listings);
 
-  /// git's arguments for the plain status, and the reader of their output.
+  /// `arguments` returns git's arguments for the plain status, and `parse` reads that output.
   [[nodiscard]] static Strings arguments();
   [[nodiscard]] static Status parse(std::string_view output, const std::string& root,
                                     const Strings& private_files);

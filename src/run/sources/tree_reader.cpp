@@ -13,7 +13,7 @@
 namespace heddle::sources {
 namespace {
 
-/// Whether the file system of `root` keeps the executable bit of each file.
+/// Returns whether the file system of `root` keeps the executable bit of each file.
 bool keeps_file_modes(const std::string& root) {
   // FAT, exFAT, NTFS (two drivers), FUSE, SMB (two versions), 9P and VirtualBox's shared folders.
   constexpr std::array<unsigned, 9> kDoubtful = {0x4d44,     0x2011bab0, 0x5346544e,
@@ -29,7 +29,7 @@ bool keeps_file_modes(const std::string& root) {
   return ::stat(own_file.c_str(), &own) != 0 || (own.st_mode & S_IXUSR) == 0;
 }
 
-/// A line for the shell that runs the filter `command` in a sandbox. git replaces "%f" in it by a
+/// Returns a shell script that runs the filter `command` in a sandbox. git replaces "%f" in it by a
 /// file's name, so the command lies in a here-document, where no quoting can go wrong.
 std::string confined_filter(const std::string& command, const protocol::JobPolicy& policy) {
   const auto end = random_token();

@@ -17,9 +17,9 @@ class TreeReader {
   /// Where no sandbox can be made, a tree's filters run only if `policy` allows unconfined jobs.
   explicit TreeReader(const protocol::JobPolicy& policy) : policy_(policy) {}
 
-  /// git for the working tree in `root`, where it has these `settings`.
+  /// Returns git for the working tree in `root`, whose repository has these `settings`.
   [[nodiscard]] git::Git git(const std::string& root, const StringMap& settings);
-  /// A folder in heddle's cache that goes with this object. It is made at the first call.
+  /// Returns a folder in heddle's cache that is removed with this object. The first call makes it.
   [[nodiscard]] const std::string& folder();
 
  private:
@@ -27,9 +27,9 @@ class TreeReader {
   std::unique_ptr<git::RunFolder> folder_;
 };
 
-/// git's arguments for listing its settings.
+/// Returns git's arguments for listing its settings.
 [[nodiscard]] Strings list_settings_arguments();
-/// The settings that git has in `root`.
+/// Returns the settings that git has in `root`.
 [[nodiscard]] StringMap settings_in(const std::string& root);
 
 }  // namespace heddle::sources

@@ -3,9 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "run/sources/merge.h"
 #include "server/state/task_store.h"
 #include "support/base/clock.h"
+#include "support/base/units.h"
 #include "support/git/remote.h"
 #include "support/os/files.h"
 
@@ -18,39 +21,32 @@ constexpr std::string_view kTags = "refs/tags/";
 /// A first fetch can be large. One that stalls ends much sooner.
 constexpr double kLongestFetch = 3600;
 constexpr double kStaleLockSeconds = 60;
+constexpr std::string_view kRunRefs = "refs/heddle/runs/";
+constexpr double kLongestUpkeep = 3600;
+/// A commit whose date is further ahead would otherwise never grow old.
+constexpr double kClockTolerance = 86'400;
 
-/// The remote has said nothing for too long.
+/// The remote has sent nothing for too long.
 class Stalled : public Unreachable {
  public:
   using Unreachable::Unreachable;
 };
 
-// git shows its progress only if it keeps the pack that it gets. It also syncs a pack to the disk,
-// which it does not do with loose objects.
-Strings fetch_arguments(const std::string& url, const Strings& refspecs) {
-  auto arguments = words(
-      "-c maintenance.auto=false -c gc.auto=0 -c fetch.unpackLimit=1 "
-      "fetch --progress --prune --no-tags --no-recurse-submodules --");
-  arguments.push_back(url);
-  arguments.insert(arguments.end(), refspecs.begin(), refspecs.end());
-  return arguments;
-}
-
 /// git leaves its lock on a ref when it is killed, and then names that file.
-void remove_stale_lock(const std::string& complaint, const std::string& root) {
+void remove_stale_lock(const std::string& errors, const std::string& root) {
   constexpr std::string_view kBefore = "Unable to create '";
-  const auto begin = complaint.find(kBefore);
-  const auto end = complaint.find(".lock': File exists", begin);
+  const auto begin = errors.find(kBefore);
+  const auto end = errors.find(".lock': File exists", begin);
   if (end == std::string::npos) return;
   const auto path = resolve_path(
-      root, complaint.substr(begin + kBefore.size(), end - begin - kBefore.size()) + ".lock");
+      root, errors.substr(begin + kBefore.size(), end - begin - kBefore.size()) + ".lock");
   if (is_within(real_path(path), real_path(root)) &&
       wall_time() - time_written(path) > kStaleLockSeconds)
     remove_tree(path);
 }
 
-/// The first line of git's errors that is no report of progress.
-std::string first_complaint(std::string_view errors) {
+/// Returns the first line of git's standard error that is not a progress report.
+std::string first_error(std::string_view errors) {
   for (const auto& line : split(replace_all(errors, "\r", "\n"), '\n')) {
     const bool is_progress = trim(line).empty() || line.starts_with(' ') || contains(line, "% (") ||
                              line.starts_with("From ") || line.starts_with("remote: Total ") ||
@@ -74,13 +70,13 @@ ServedMirror::ServedMirror(const config::ServeSettings& settings,
 Fd ServedMirror::lock() const {
   make_directories(root_, kPrivateFolder);
   Fd held = lock_file(root_ + "/lock");
-  if (!is_directory(root_ + "/.git/objects/pack")) initialize();
+  if (!is_directory(packs())) initialize();
   return held;
 }
 
 // What is left of an earlier repository could keep git from making this one.
 void ServedMirror::initialize() const {
-  for (const auto& name : list_directory(root_ + "/.git")) remove_tree(cat(root_, "/.git/", name));
+  remove_contents(root_ + "/.git");
   git_.run({"-c", "init.defaultBranch=main", "init", "--quiet", "--template="});
 }
 
@@ -88,7 +84,7 @@ std::string ServedMirror::ask_remote(const std::string& token, Strings arguments
   auto command = git_.command(std::move(arguments));
   if (!token.empty()) git::present_token(command.environment, server_, token);
   // git's errors go to a file of their own, which grows for as long as git makes progress.
-  const auto progress = cat(root_, "/.git/objects/pack/tmp_progress_", ::gettid());
+  const auto progress = cat(packs(), "tmp_progress_", ::gettid());
   command.argv.insert(command.argv.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", progress});
   struct stat seen{};
   const Instant start = now();
@@ -100,29 +96,37 @@ std::string ServedMirror::ask_remote(const std::string& token, Strings arguments
       stalled_at = now() + stall_seconds + (2 * (now() - start));
     return now() > stalled_at || (give_up && give_up());
   });
-  auto complaint = exists(progress) ? read_file(progress, 256 * kMebibyte) : "";
+  auto errors = exists(progress) ? read_file(progress, 256 * kMebibyte) : "";
   remove_tree(progress);
   if (!result) throw Stalled("cannot fetch: the remote has stalled, or takes too long");
   if (result->exit_code == 0) return result->out;
-  complaint += result->err;
-  remove_stale_lock(complaint, root_);
-  // A URL can hold a password.
-  if (contains(url_, "@")) complaint = replace_all(complaint, url_, "the remote");
-  throw Unreachable("cannot fetch: " + printable(first_complaint(complaint)));
+  errors += result->err;
+  remove_stale_lock(errors, root_);
+  throw Unreachable("cannot fetch: " + printable(first_error(git::hide_credentials(errors, url_))));
+}
+
+// git shows its progress only if it keeps the pack that it gets. It also syncs a pack to the disk,
+// which it does not do with loose objects.
+void ServedMirror::fetch_refspecs(const std::string& token, const Strings& refspecs) const {
+  auto arguments = words(
+      "-c maintenance.auto=false -c gc.auto=0 -c fetch.unpackLimit=1 "
+      "fetch --progress --prune --no-tags --no-recurse-submodules --");
+  arguments.push_back(url_);
+  arguments.insert(arguments.end(), refspecs.begin(), refspecs.end());
+  static_cast<void>(ask_remote(token, std::move(arguments)));
 }
 
 void ServedMirror::fetch_locked(const std::string& token, int pull_request) const {
   // A fetch that was killed has left what it had received.
-  const auto packs = root_ + "/.git/objects/pack/";
-  for (const auto& name : list_directory(packs)) {
-    if (name.starts_with("tmp_") && wall_time() - time_written(packs + name) > kLongestFetch)
-      remove_tree(packs + name);
+  for (const auto& name : list_directory(packs())) {
+    if (name.starts_with("tmp_") && wall_time() - time_written(packs() + name) > kLongestFetch)
+      remove_tree(packs() + name);
   }
   Strings refspecs = {cat('+', kHeads, "*:", kTracking, '*'), "+refs/tags/*:refs/tags/*"};
   if (pull_request != 0)
     refspecs.push_back(cat("+refs/pull/", pull_request, "/*:refs/pull/", pull_request, "/*"));
   try {
-    static_cast<void>(ask_remote(token, fetch_arguments(url_, refspecs)));
+    fetch_refspecs(token, refspecs);
   } catch (const Stalled&) {
     throw;
   } catch (const Unreachable&) {
@@ -132,7 +136,7 @@ void ServedMirror::fetch_locked(const std::string& token, int pull_request) cons
       if (!is_damaged({"--all"}, kLongestFetch)) throw;
     }
     discard();
-    static_cast<void>(ask_remote(token, fetch_arguments(url_, refspecs)));
+    fetch_refspecs(token, refspecs);
   }
 }
 
@@ -141,7 +145,7 @@ void ServedMirror::fetch(const std::string& token, int pull_request) const {
   fetch_locked(token, pull_request);
 }
 
-// Under one lock, or else a mirror that is emptied in between would say that all refs are deleted.
+// One lock covers both steps, or a mirror emptied in between would report all refs as deleted.
 StringMap ServedMirror::fetch_refs(const std::string& token) const {
   const Fd held = lock();
   fetch_locked(token, 0);
@@ -150,7 +154,7 @@ StringMap ServedMirror::fetch_refs(const std::string& token) const {
 
 bool ServedMirror::fetch_commit(const std::string& token, const std::string& commit) const {
   try {
-    static_cast<void>(ask_remote(token, fetch_arguments(url_, {commit})));
+    fetch_refspecs(token, {commit});
   } catch (const Unreachable&) {
     return false;
   }
@@ -169,7 +173,7 @@ std::string ServedMirror::default_branch() const {
   for (const char* usual : {"main", "master"}) {
     if (!commit_of(cat(kHeads, usual)).empty()) return usual;
   }
-  if (!is_directory(root_ + "/.git/objects/pack")) return {};
+  if (!is_directory(packs())) return {};
   auto branches = refs();
   std::erase_if(branches, [](const auto& ref) { return !ref.first.starts_with(kHeads); });
   return std::string(branches.size() == 1 ? without_prefix(branches.begin()->first, kHeads) : "");
@@ -177,18 +181,14 @@ std::string ServedMirror::default_branch() const {
 
 StringMap ServedMirror::refs() const {
   StringMap refs;
-  for (const auto& line : words(git_.run({"for-each-ref", "--format=%(refname) %(objectname)",
-                                          std::string(kTracking), "refs/tags/"}),
-                                "\n")) {
-    const auto parts = words(line);
-    refs[parts[0].starts_with(kTracking) ? cat(kHeads, without_prefix(parts[0], kTracking))
-                                         : parts[0]] = parts.at(1);
-  }
+  for (const auto& [name, object] : git_.refs({std::string(kTracking), std::string(kTags)}))
+    refs[name.starts_with(kTracking) ? cat(kHeads, without_prefix(name, kTracking)) : name] =
+        object;
   return refs;
 }
 
 std::string ServedMirror::commit_of(const std::string& name) const {
-  if (!git::is_ref_name(name) || !is_directory(root_ + "/.git/objects/pack")) return {};
+  if (!git::is_ref_name(name) || !is_directory(packs())) return {};
   return git_.commit_of(name.starts_with(kHeads) ? cat(kTracking, without_prefix(name, kHeads))
                                                  : name);
 }
@@ -199,10 +199,6 @@ std::string ServedMirror::find_ref(const std::string& name) const {
     if (!commit_of(ref).empty()) return std::move(ref);
   }
   return {};
-}
-
-bool ServedMirror::is_ancestor(const std::string& commit, const std::string& of) const {
-  return git_.ask({"merge-base", "--is-ancestor", "--end-of-options", commit, of}).has_value();
 }
 
 std::string ServedMirror::merge(int pull_request, const std::string& base,
@@ -227,6 +223,83 @@ std::string ServedMirror::merge(int pull_request, const std::string& base,
         cat("the pull request conflicts with ", printable(base), ", so nothing can run"));
   git_.run({"update-ref", cat("refs/heddle/merges/", pull_request), merged.commit});
   return merged.commit;
+}
+
+bool ServedMirror::is_damaged(const Strings& revisions, double seconds) const {
+  auto arguments = words("rev-list --quiet --objects --verify-objects");
+  arguments.insert(arguments.end(), revisions.begin(), revisions.end());
+  const auto result = capture_within(git_.command(std::move(arguments)), seconds, give_up);
+  // A git that was killed, or that lacked memory or descriptors, says nothing about the mirror.
+  return result && (result->exit_code == 1 || result->exit_code == 128) &&
+         !contains(ascii_lower(result->err), "memory") &&
+         !contains(result->err, "Too many open files");
+}
+
+void ServedMirror::discard() const {
+  const auto branch = read_attribute(default_branch_path());
+  const auto aside = root_ + "/damaged";
+  remove_tree(aside);
+  // The folder is renamed first, so that an interrupted removal leaves no partial repository.
+  if (std::rename(cat(root_, "/.git").c_str(), aside.c_str()) != 0)
+    throw_errno("cannot replace the damaged mirror in " + root_);
+  remove_tree(aside);
+  initialize();
+  if (!branch.empty()) write_file(default_branch_path(), branch);
+}
+
+bool ServedMirror::discard_if_damaged() const {
+  const Fd held = lock();
+  if (!is_damaged({"--all"}, kLongestUpkeep)) return false;
+  discard();
+  return true;
+}
+
+void ServedMirror::verify(const std::string& commit, double seconds) const {
+  if (is_damaged({"--no-walk", commit}, seconds))
+    throw Error(cat("the mirror in ", root_, " is damaged"));
+}
+
+void ServedMirror::keep_for_run(int run, const std::string& commit) const {
+  static_cast<void>(git_.ask({"update-ref", cat(kRunRefs, run), commit}));
+}
+
+void ServedMirror::prune(const std::string& runs_folder, double max_age, bool is_disk_short) const {
+  bool has_removed = false;
+  {
+    const Fd held = lock();
+    std::string deletions;
+    for (const auto& line : git_.lines({"for-each-ref", "--format=%(refname) %(creatordate:unix)",
+                                        "refs/pull/", "refs/heddle/"})) {
+      const auto parts = words(line);
+      const double age =
+          wall_time() - static_cast<double>(parse_unsigned(parts.back()).value_or(0));
+      const bool is_due = parts[0].starts_with(kRunRefs)
+                              ? !exists(cat(runs_folder, '/', file_name(parts[0])))
+                              : is_disk_short || age > max_age || age < -kClockTolerance;
+      if (is_due) deletions += cat("delete ", parts[0], '\n');
+    }
+    has_removed = !deletions.empty();
+    if (has_removed) git_.run({"update-ref", "--stdin"}, deletions);
+  }
+  // An object without a ref gets an hour at least, since a run that is starting may want it.
+  auto arguments = words("-c gc.autoDetach=false -c gc.reflogExpire=now gc --quiet");
+  arguments.emplace_back(is_disk_short ? "--prune=1.hour.ago" : "--prune=1.day.ago");
+  if (!has_removed || !is_disk_short) arguments.emplace_back("--auto");
+  static_cast<void>(capture_within(git_.command(std::move(arguments)), kLongestUpkeep, give_up));
+}
+
+// The folder .git stays, since `heddle runs -C` needs it to find the repository's runs.
+void empty_unserved_mirrors(const config::ServeSettings& settings, double unused_seconds) {
+  const auto mirrors = serve_folder() + "/repositories/";
+  for (const auto& owner : list_directory(mirrors)) {
+    for (const auto& name : list_directory(mirrors + owner)) {
+      const auto git = cat(mirrors, owner, '/', name, "/.git/");
+      if (settings.find(cat(owner, '/', name)) != nullptr ||
+          wall_time() - time_written(git + "FETCH_HEAD") < unused_seconds)
+        continue;
+      remove_contents(git);
+    }
+  }
 }
 
 }  // namespace heddle::server

@@ -1,18 +1,16 @@
 #include "support/base/clock.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
-#include <ctime>
 
 #include "support/base/text.h"
 
 namespace heddle {
 namespace {
 
-double read_clock(clockid_t clock) {
-  timespec time{};
-  static_cast<void>(::clock_gettime(clock, &time));
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
+double seconds_of(auto time) {
+  return std::chrono::duration<double>(time.time_since_epoch()).count();
 }
 
 std::string two_digits(long value) {
@@ -22,11 +20,11 @@ std::string two_digits(long value) {
 }  // namespace
 
 Instant now() {
-  return read_clock(CLOCK_MONOTONIC);
+  return seconds_of(std::chrono::steady_clock::now());
 }
 
 double wall_time() {
-  return std::round(read_clock(CLOCK_REALTIME) * 1000) / 1000;
+  return std::round(seconds_of(std::chrono::system_clock::now()) * 1000) / 1000;
 }
 
 int milliseconds_until(Instant deadline) {

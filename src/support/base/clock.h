@@ -10,11 +10,11 @@ using Instant = double;
 constexpr Instant kNever = std::numeric_limits<double>::infinity();
 
 [[nodiscard]] Instant now();
-/// Seconds since 1970, to the millisecond.
+/// Returns the seconds since 1970, to the millisecond.
 [[nodiscard]] double wall_time();
-/// The timeout for a `poll` that should return at `deadline`.
+/// Returns the timeout for a `poll` that should return at `deadline`.
 [[nodiscard]] int milliseconds_until(Instant deadline);
-/// "12ms", "3.4s", "2m05s", "1h02m".
+/// Returns a duration as "12ms", "3.4s", "2m05s" or "1h02m".
 [[nodiscard]] std::string format_duration(double seconds);
 
 }  // namespace heddle

@@ -8,39 +8,25 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "support/base/error.h"
 #include "support/base/text.h"
 
 namespace heddle {
-namespace {
-
-class Sha256 {
- public:
-  Sha256() { SHA256_Init(&state_); }
-  void add(std::string_view bytes) { SHA256_Update(&state_, bytes.data(), bytes.size()); }
-  std::string finish() {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-    SHA256_Final(digest.data(), &state_);
-    return {digest.begin(), digest.end()};
-  }
-
- private:
-  SHA256_CTX state_{};
-};
-
-}  // namespace
 
 std::string sha256(std::string_view bytes) {
-  Sha256 hash;
-  hash.add(bytes);
-  return hash.finish();
+  return sha256_of_chunks([&] { return std::exchange(bytes, {}); });
 }
 
 std::string sha256_of_chunks(const std::function<std::string_view()>& next_chunk) {
-  Sha256 hash;
-  for (auto chunk = next_chunk(); !chunk.empty(); chunk = next_chunk()) hash.add(chunk);
-  return hash.finish();
+  SHA256_CTX state{};
+  SHA256_Init(&state);
+  for (auto chunk = next_chunk(); !chunk.empty(); chunk = next_chunk())
+    SHA256_Update(&state, chunk.data(), chunk.size());
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Final(digest.data(), &state);
+  return {digest.begin(), digest.end()};
 }
 
 bool is_same_secret(std::string_view given, std::string_view expected) {

@@ -7,24 +7,24 @@
 
 namespace heddle {
 
-/// Digests are 32 raw bytes.
+/// Returns the digest as 32 raw bytes.
 [[nodiscard]] std::string sha256(std::string_view bytes);
 /// Digests the chunks that `next_chunk` returns, up to the first empty one.
 [[nodiscard]] std::string sha256_of_chunks(const std::function<std::string_view()>& next_chunk);
 
-/// Takes the same time however much of the secret was guessed.
+/// Compares two secrets, and takes the same time however much of the secret was guessed.
 [[nodiscard]] bool is_same_secret(std::string_view given, std::string_view expected);
 
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 
-/// Leaves letters, digits and the characters of `unescaped` as they are.
+/// Percent-encodes `text`, except for letters, digits and the characters of `unescaped`.
 [[nodiscard]] std::string url_encoded(std::string_view text, std::string_view unescaped);
 
-/// 32 hexadecimal digits that cannot be guessed.
+/// Returns 32 hexadecimal digits that cannot be guessed.
 [[nodiscard]] std::string random_token();
 
-/// A short folder name that shows `label` and is unique to `identity`.
+/// Returns a short folder name that shows `label` and is unique to `identity`.
 [[nodiscard]] std::string folder_name_for(std::string_view label, std::string_view identity);
 
 }  // namespace heddle

@@ -20,5 +20,7 @@ class InvalidInput : public Error {
 /// Throws "`what`: reason", with the reason taken from `errno`.
 [[noreturn]] void throw_errno(std::string_view what);
 [[noreturn]] void throw_errno(std::string_view what, int code);
+/// Throws "`what` `path`: reason", as in "cannot open /etc/shadow: Permission denied".
+[[noreturn]] void throw_errno(std::string_view what, std::string_view path);
 
 }  // namespace heddle

@@ -11,7 +11,7 @@ constexpr char kEscape = '\x1b';
 /// In UTF-8, the first byte of the C1 controls, among others.
 constexpr unsigned char kLatinLead = 0xC2;
 
-/// The bytes of the control character at `at`; 0 if there is none.
+/// Returns the length in bytes of the control character at `at`, or 0 if there is none.
 std::size_t control_length(std::string_view text, std::size_t at) {
   const auto byte = static_cast<unsigned char>(text[at]);
   if (byte == kLatinLead && at + 1 < text.size())
@@ -19,7 +19,7 @@ std::size_t control_length(std::string_view text, std::size_t at) {
   return (byte < ' ' && byte != '\t' && byte != '\n') || byte == 0x7F ? 1 : 0;
 }
 
-/// Of the sequence that `text` starts with. None reaches beyond its line.
+/// Returns the length of the escape sequence that `text` starts with. A line end cuts it off.
 std::size_t sequence_length(std::string_view text) {
   const auto skip = [&](std::size_t at, char low, char high) {
     while (at < text.size() && text[at] >= low && text[at] <= high) ++at;
@@ -30,7 +30,7 @@ std::size_t sequence_length(std::string_view text) {
   if (text[1] == '[') return with_final(skip(2, ' ', '?'));
   if (std::string_view("]P_^X").find(text[1]) == std::string_view::npos)
     return with_final(skip(1, ' ', '/'));
-  // What ends a string, a bell or ESC and a backslash, is dropped in its turn.
+  // The terminator of a string sequence (a bell, or ESC and a backslash) is dropped separately.
   return std::min(text.find_first_of("\a\x1b\n", 2), text.size());
 }
 
@@ -54,7 +54,7 @@ std::string filtered(std::string_view text, bool keep_colours) {
       at += length;
     } else {
       if (text[at] == '\n' && std::exchange(coloured, false)) out += "\x1b[0m";
-      // Dropping what stood between two bytes must not make a control of them.
+      // Dropping a sequence between two bytes must not join them into a C1 control character.
       if (out.ends_with(static_cast<char>(kLatinLead)) &&
           (static_cast<unsigned char>(text[at]) & 0xE0U) == 0x80)
         out.back() = '?';

@@ -6,18 +6,17 @@
 // Escape sequences and control characters in what programs print.
 namespace heddle {
 
-/// Whether `text` has a control character other than a tab or a line feed. This is fast.
+/// Returns quickly whether `text` has a control character other than a tab or a line feed.
 [[nodiscard]] bool has_controls(std::string_view text);
 
-/// The bytes of the control character or escape sequence that `text`, which is not empty, starts
-/// with; 0 if it starts with neither.
+/// Returns the length in bytes of the control character or escape sequence that `text` starts with,
+/// or 0 if it starts with neither. `text` must not be empty.
 [[nodiscard]] std::size_t hidden_length(std::string_view text);
 
-/// `text` without control characters and the sequences that they begin, so that it cannot steer a
-/// terminal.
+/// Returns `text` without control characters and escapes, so it cannot steer a terminal.
 [[nodiscard]] std::string plain_text(std::string_view text);
 
-/// The same, but the sequences that only set colours and weight stay. They end with their line.
+/// Like `plain_text`, but keeps colours and weight, and resets them at the end of each line.
 [[nodiscard]] std::string coloured_text(std::string_view text);
 
 }  // namespace heddle

@@ -21,7 +21,7 @@ class MultiSearch {
  public:
   static constexpr std::size_t kShortest = Stride + 3;
 
-  /// `text` must outlive this object. `tag` comes back with each occurrence.
+  /// Adds a needle. `text` must outlive this object. `find` reports `tag` with each occurrence.
   void add(std::string_view text, std::size_t tag = 0) {
     if (text.size() < kShortest) {
       short_.push_back({text, tag, 0});
@@ -60,7 +60,7 @@ class MultiSearch {
 
  private:
   static constexpr std::size_t kSampleSize = sizeof(std::uint32_t);
-  /// So many are looked up with one branch for all.
+  /// This many samples are looked up together, with a single branch.
   static constexpr std::size_t kSamplesPerBlock = 8;
   using Filter = std::array<std::uint8_t, std::size_t{1} << FilterBits>;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/base/unicode.h"
+
 namespace heddle {
 namespace {
 
@@ -12,7 +14,7 @@ char upper(char c) {
   return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
 }
 
-/// Edits between two words, where swapping neighbours counts as one.
+/// Counts the edits between two words, where swapping neighbours counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -163,7 +165,7 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
   std::size_t shown = 200;
   if (text.size() <= shown) return cat('"', printable(text), '"');
-  while (shown > 0 && (static_cast<unsigned char>(text[shown]) & 0xC0U) == 0x80) --shown;
+  while (shown > 0 && is_continuation(text[shown])) --shown;
   return cat('"', printable(text.substr(0, shown)), "...\"");
 }
 

@@ -46,7 +46,7 @@ template <typename... Parts>
 }
 [[nodiscard]] bool all_digits(std::string_view text);
 
-/// A letter or `_`, then letters, digits, `_` and `-`: GitHub's rule for ids and property names.
+/// Checks GitHub's rule for ids and property names: a letter or `_`, then also digits and `-`.
 [[nodiscard]] bool is_identifier(std::string_view text);
 /// Returns whether `name` is "owner/name", with two parts that are safe in a path and in a URL.
 [[nodiscard]] bool is_repository_name(std::string_view name);
@@ -54,10 +54,10 @@ template <typename... Parts>
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
-/// Whether `line` starts as one of those that git leaves in a file after a failed merge.
+/// Returns whether `line` starts like a marker that git leaves in a file after a merge conflict.
 [[nodiscard]] bool is_conflict_marker(std::string_view line);
 
-/// Whether `word` is one of the space-separated words of `list`.
+/// Returns whether `word` is one of the space-separated words of `list`.
 [[nodiscard]] bool among(std::string_view word, std::string_view list);
 [[nodiscard]] bool has(const Strings& list, std::string_view item);
 [[nodiscard]] bool has_ignoring_case(const Strings& list, std::string_view item);
@@ -78,18 +78,18 @@ template <typename... Parts>
 [[nodiscard]] std::string ascii_upper(std::string_view text);
 [[nodiscard]] bool equals_ignoring_case(std::string_view a, std::string_view b);
 
-/// `text` on one line, with control characters spelled out, so that it cannot steer a terminal.
+/// Returns `text` on one line with control characters spelled out, so it cannot steer a terminal.
 [[nodiscard]] std::string printable(std::string_view text);
-/// `text` as it should appear inside a message: printable, shortened and in double quotes.
+/// Returns `text` for use inside a message: printable, shortened and in double quotes.
 [[nodiscard]] std::string quote(std::string_view text);
-/// One word for a POSIX shell.
+/// Quotes `text` as one word for a POSIX shell.
 [[nodiscard]] std::string shell_quote(std::string_view text);
-/// "1 job", "2 jobs".
+/// Returns the count with its noun, such as "1 job" or "2 jobs".
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 
-/// The candidate that `typed` is a likely misspelling of, or an empty string.
+/// Returns the candidate that `typed` is a likely misspelling of, or an empty string.
 [[nodiscard]] std::string closest(std::string_view typed, const Strings& candidates);
-/// `did you mean "x"?` for a near miss, otherwise `label: a, b, c`. Empty without candidates.
+/// Returns `did you mean "x"?` for a near miss, else `label: a, b, c`; empty without candidates.
 [[nodiscard]] std::string suggest(std::string_view typed, const Strings& candidates,
                                   std::string_view label = "allowed");
 

@@ -79,15 +79,17 @@ std::size_t leading_space_length(std::string_view text) {
              : 0;
 }
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
 std::size_t character_count(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
 }
 
 std::string fold_case(std::string_view text) {
   std::string ascii = ascii_upper(text);
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; })) {
-    return ascii;
-  }
+  if (is_ascii(text)) return ascii;
   std::string out;
   for (std::string_view rest = ascii; !rest.empty();) {
     char32_t code = 0;

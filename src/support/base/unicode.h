@@ -10,25 +10,26 @@ namespace heddle {
 constexpr char32_t kReplacementCharacter = 0xFFFD;
 
 void append_utf8(std::string& out, char32_t code);
-/// The length of the multi-byte character that `text` starts with, or 0 if it is malformed.
+/// Decodes the multi-byte character that starts `text`. Returns its length, or 0 if malformed.
 std::size_t decode_utf8(std::string_view text, char32_t& code);
 
-/// A byte that is not UTF-8 stands for itself.
+/// Converts UTF-8 to UTF-16. A byte that is not UTF-8 becomes the code unit of the same value.
 [[nodiscard]] std::u16string to_utf16(std::string_view text);
 
-/// The bytes of the white space character that `text` starts with, such as a no-break space; 0 if
-/// it starts with none.
+/// Returns the length in bytes of the Unicode white space character that starts `text`, or 0.
 [[nodiscard]] std::size_t leading_space_length(std::string_view text);
 
-/// Whether `c` is a later byte of a multi-byte character.
+/// Returns whether `c` is a later byte of a multi-byte character.
 [[nodiscard]] constexpr bool is_continuation(char c) {
   return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
 }
 
-/// Characters, not bytes.
+[[nodiscard]] bool is_ascii(std::string_view text);
+
+/// Counts the characters of UTF-8 text.
 [[nodiscard]] std::size_t character_count(std::string_view text);
 
-/// Upper case as .NET's ordinal comparison sees it, which is how GitHub compares strings.
+/// Converts to upper case as .NET's ordinal comparison does, which is how GitHub compares strings.
 /// Bytes that are not UTF-8 pass through.
 [[nodiscard]] std::string fold_case(std::string_view text);
 

@@ -15,7 +15,7 @@ constexpr const char* kServer = "https://github.com";
 
 }  // namespace
 
-// Beside the commits it has, for each branch or tag, a file "ref-NAME" with its commit.
+// Beside the commits, the folder has, for each branch or tag, a file "ref-NAME" with its commit.
 std::string ActionCache::folder_of(const DownloadSpec& spec, const std::string& repository) {
   if (!is_repository_name(repository))
     throw Error(cat(quote(repository), " is no repository; write it as owner/name"));

@@ -20,11 +20,10 @@ class ActionCache {
         run_(std::move(run)),
         warn_(std::move(warn)) {}
 
-  /// The folder that has `repository` at `ref`. It never changes, and must not be changed. If the
-  /// server cannot be reached, a branch or tag stands for what it last did. Throws `Error`.
+  /// Returns the folder with `repository` at `ref`, which must not be changed. If the server cannot
+  /// be reached, a branch or tag resolves to the commit that it last had. Throws `Error`.
   [[nodiscard]] std::string fetch(const std::string& repository, const std::string& ref) const;
-  /// The folder with all that is kept of `repository`, in which each commit has one. Throws
-  /// `Error`.
+  /// Returns the folder that has a subfolder for each kept commit of `repository`. Throws `Error`.
   [[nodiscard]] static std::string folder_of(const DownloadSpec& spec,
                                              const std::string& repository);
 

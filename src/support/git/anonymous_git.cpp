@@ -21,23 +21,23 @@ constexpr std::string_view kKeptVariables =
 constexpr const char* kKeptSettings =
     R"(^(url\..*\.insteadof|http\.(.*\.)?(proxy|sslcainfo|sslcapath|sslverify)|safe\.directory)$)";
 
-bool is_of_the_web(std::string_view url) {
+bool is_web_url(std::string_view url) {
   return url.starts_with("https://") || url.starts_with("http://");
 }
 
-/// `key` is "url.BASE.insteadof", and a BASE often has a token in it. Empty for one that leads to
-/// SSH, where nobody is anonymous.
+/// Returns `key`, which is "url.BASE.insteadof", without the token that a BASE often holds. Returns
+/// an empty string for a rule that leads to SSH, which has no anonymous access.
 std::string anonymous_rule(std::string key) {
   const auto base = without_prefix(key, "url.");
   if (base.starts_with('/') || base.starts_with("file://") || base.starts_with("git://"))
     return key;
-  if (!is_of_the_web(base)) return {};
+  if (!is_web_url(base)) return {};
   const auto host = key.find("://") + 3;
   const auto at = key.rfind('@', key.find('/', host));
   return at == std::string::npos ? key : key.erase(host, at + 1 - host);
 }
 
-Settings users_routes(const Runner& run) {
+Settings connection_settings(const Runner& run) {
   Settings settings;
   const auto listed =
       Git::for_transfer(run, "/").attempt({"config", "--null", "--get-regexp", kKeptSettings}).out;
@@ -83,14 +83,14 @@ StringMap anonymous(const StringMap& given, Settings settings) {
 Runner without_credentials(Runner run) {
   return [run = std::move(run),
           routes = std::make_shared<std::optional<Settings>>()](Command command) {
-    if (!*routes) *routes = users_routes(run);
+    if (!*routes) *routes = connection_settings(run);
     command.environment = anonymous(command.environment, **routes);
     return run(command);
   };
 }
 
 bool is_plain_web_url(std::string_view url) {
-  return is_of_the_web(url) && !contains(url, "..") && !contains(url, "%");
+  return is_web_url(url) && !contains(url, "..") && !contains(url, "%");
 }
 
 }  // namespace heddle::git

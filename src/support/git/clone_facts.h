@@ -11,26 +11,26 @@ struct CloneFacts {
   std::string folder;
   std::string objects;
   std::string shallow_file;
-  /// Of the remote; empty if there is none.
+  /// The remote's URL; empty if there is no remote.
   std::string url;
-  /// It lacks older commits.
+  /// The clone lacks older commits.
   bool is_shallow = false;
-  /// It lacks files or folders of commits that it has.
+  /// The clone lacks files or folders of commits that it has.
   bool is_partial = false;
-  /// It follows only some of the remote's branches.
+  /// The clone follows only some of the remote's branches.
   bool is_single_branch = false;
 
   /// `remote` is the name to prefer among several. Throws `Error`.
   [[nodiscard]] static CloneFacts read(const Runner& run, const std::string& folder,
                                        const std::string& remote);
-  /// The same, for a caller that has the output of `git config --null --list` there.
+  /// This overload takes the output of `git config --null --list` in `folder` as `settings`.
   [[nodiscard]] static CloneFacts read(const Runner& run, const std::string& folder,
                                        const std::string& remote, std::string_view settings);
 
   [[nodiscard]] bool is_incomplete() const { return is_shallow || is_partial || is_single_branch; }
 
-  /// The variables with which git reaches the remote from another repository as it would from this
-  /// one: with the credentials, proxies and URL rules that apply only here.
+  /// Returns the variables that let git reach the remote from another repository as from this one:
+  /// with the credentials, proxies and URL rules that apply only here.
   [[nodiscard]] StringMap remote_variables(const Runner& run) const;
 };
 

@@ -14,23 +14,12 @@ namespace {
 
 constexpr const char* kRemoteBranches = "+refs/heads/*:refs/remotes/origin/*";
 constexpr const char* kRemoteTags = "+refs/tags/*:refs/tags/*";
-/// As many ids fit on a command line.
+/// This many ids fit on a command line.
 constexpr std::size_t kIdsPerFetch = 10000;
 constexpr double kDefaultBranchSeconds = 24 * 3600;
-constexpr double kLongestQuestionSeconds = 15;
-/// A remote that has let a question time out is not asked again for this long.
-constexpr double kSilenceSeconds = 600;
-
-Strings list_refs_arguments() {
-  return {"for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags",
-          "refs/remotes/origin"};
-}
-
-void add_new_refs(StringMap& refs, std::string_view listing) {
-  for (const auto& line : words(listing, "\n")) {
-    if (const auto parts = words(line); parts.size() == 2) refs.emplace(parts[0], parts[1]);
-  }
-}
+constexpr double kQueryTimeoutSeconds = 15;
+/// A remote that has let a query time out is not asked again for this long.
+constexpr double kRetryAfterTimeoutSeconds = 600;
 
 std::vector<Strings> in_batches(const Strings& ids) {
   std::vector<Strings> batches;
@@ -150,16 +139,16 @@ std::string Completion::find_on_remote(const std::string& ref) {
 
 std::string Completion::default_branch() {
   const auto note = mirror_.folder() + "/heddle-default-branch";
-  const auto silence = mirror_.folder() + "/heddle-unanswered";
+  const auto timed_out = mirror_.folder() + "/heddle-unanswered";
   const auto known = read_attribute(note);
   if (inputs_.downloads.offline || inputs_.clone.url.empty() ||
       (!known.empty() && wall_time() - time_written(note) < kDefaultBranchSeconds) ||
-      wall_time() - time_written(silence) <
-          (known.empty() ? kSilenceSeconds : kDefaultBranchSeconds))
+      wall_time() - time_written(timed_out) <
+          (known.empty() ? kRetryAfterTimeoutSeconds : kDefaultBranchSeconds))
     return read_attribute(note);
   const auto briefly = [&](const Command& command) {
-    auto answer = capture_within(command, kLongestQuestionSeconds);
-    if (!answer) write_file(silence, "\n");
+    auto answer = capture_within(command, kQueryTimeoutSeconds);
+    if (!answer) write_file(timed_out, "\n");
     return std::move(answer).value_or(Captured{1});
   };
   const auto listing = Git::for_transfer(briefly, "/", remote_variables())
@@ -170,9 +159,8 @@ std::string Completion::default_branch() {
 
 StringMap Completion::collect_refs(const Strings& patterns, int depth) {
   const auto& clone = inputs_.clone;
-  StringMap refs;
-  add_new_refs(refs, Git::for_transfer(inputs_.run, clone.folder, without_lazy_fetch())
-                         .run(list_refs_arguments()));
+  const Strings prefixes = {"refs/heads", "refs/tags", "refs/remotes/origin"};
+  auto refs = Git::for_transfer(inputs_.run, clone.folder, without_lazy_fetch()).refs(prefixes);
   try {
     refresh({patterns == Strings{"refs/tags/"} ? Strings{kRemoteTags}
                                                : Strings{kRemoteBranches, kRemoteTags},
@@ -181,7 +169,7 @@ StringMap Completion::collect_refs(const Strings& patterns, int depth) {
     // Any other clone has the whole history of its own branches and tags.
     if (clone.is_shallow) throw;
   }
-  add_new_refs(refs, mirror_.git().run(list_refs_arguments()));
+  refs.merge(mirror_.git().refs(prefixes));
   return refs;
 }
 
@@ -199,7 +187,7 @@ void Completion::refresh(const Wanted& wanted) {
 
 void Completion::fetch_commits(const Strings& ids, int depth) {
   for (auto batch : in_batches(ids)) {
-    // The refs tell the remote later what need not be sent again.
+    // In later fetches, these refs show the remote which objects it need not send again.
     for (auto& id : batch) id = cat('+', id, ":refs/heddle/commits/", id);
     fetch({batch, depth});
   }
@@ -216,10 +204,8 @@ void Completion::fetch(const Wanted& wanted) {
   try {
     fetch_objects(inputs_.run, mirror_.folder(), {"--", clone.url}, wanted, remote_variables());
   } catch (const Error& error) {
-    // A URL can hold a password.
-    const auto said = contains(clone.url, "@") ? replace_all(error.what(), clone.url, "the remote")
-                                               : std::string(error.what());
-    throw refuse(cat("its remote does not give that (", printable(first_line(said)),
+    const auto message = hide_credentials(error.what(), clone.url);
+    throw refuse(cat("its remote does not give that (", printable(first_line(message)),
                      "); see that git fetch works there"));
   }
 }

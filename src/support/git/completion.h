@@ -21,14 +21,14 @@ class Completion {
     std::string extra_objects;
     DownloadSpec downloads;
     Runner run;
-    /// Is called while another process adds to the mirror, and may throw.
+    /// This is called while another process adds to the mirror, and may throw.
     std::function<void()> pause;
   };
 
   /// Calls `work`, and once more if that has failed over a damaged mirror.
   static void use(const Inputs& inputs, const std::function<void(Completion&)>& work);
 
-  /// A bare repository that has all that has been asked for.
+  /// Returns a bare repository that has every object requested so far.
   [[nodiscard]] const CombinedRepository& repository() const { return combined_; }
 
   /// Gets all that a fetch of `wanted` will need. Nothing more may be asked for afterwards.
@@ -37,15 +37,14 @@ class Completion {
   void add_commits(const Strings& ids);
   /// Gets the histories of both commits back to where they join.
   void add_history_between(const std::string& one, const std::string& other);
-  /// Gets the trees of commits that are present, and `with_files` also their files.
+  /// Gets the trees of commits that are present, and with `with_files` also their files.
   void add_content(const Strings& commits, bool with_files);
   /// Gets these files and trees.
   void add_objects(const Strings& ids);
 
-  /// The remote's object for the full name of a ref. If the remote does not answer, the name stands
-  /// for what it last did.
+  /// Returns the remote's object for a ref's full name, or its last answer if it is unreachable.
   [[nodiscard]] std::string find_on_remote(const std::string& ref);
-  /// The short name of the remote's default branch, or an empty string.
+  /// Returns the short name of the remote's default branch, or an empty string.
   [[nodiscard]] std::string default_branch();
 
  private:
@@ -55,7 +54,7 @@ class Completion {
   void fetch_commits(const Strings& ids, int depth);
   /// Fetches once in a run. A failure is thrown only if that fetch has never succeeded.
   void refresh(const Wanted& wanted);
-  /// The clone's branches and tags, and those of the remote that it lacks.
+  /// Returns the clone's branches and tags, and those of the remote that it lacks.
   [[nodiscard]] StringMap collect_refs(const Strings& patterns, int depth);
   [[nodiscard]] const StringMap& remote_variables();
 

@@ -100,6 +100,10 @@ std::string Git::line(Strings arguments) const {
   return std::string(first_line(run(std::move(arguments))));
 }
 
+Strings Git::lines(Strings arguments) const {
+  return words(run(std::move(arguments)), "\n");
+}
+
 std::optional<std::string> Git::ask(Strings arguments) const {
   auto result = attempt(std::move(arguments));
   return result.exit_code == 0 ? std::optional(std::move(result.out)) : std::nullopt;
@@ -109,6 +113,23 @@ std::string Git::commit_of(const std::string& revision) const {
   return std::string(
       trim(ask({"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}"})
                .value_or("")));
+}
+
+bool Git::is_ancestor(const std::string& commit, const std::string& of) const {
+  return ask({"merge-base", "--is-ancestor", "--end-of-options", commit, of}).has_value();
+}
+
+StringMap Git::refs(Strings prefixes) const {
+  prefixes.insert(prefixes.begin(), {"for-each-ref", "--format=%(refname) %(objectname)"});
+  StringMap refs;
+  for (const auto& ref : lines(std::move(prefixes))) {
+    if (const auto parts = words(ref); parts.size() == 2) refs.emplace(parts[0], parts[1]);
+  }
+  return refs;
+}
+
+std::string hide_credentials(std::string_view message, std::string_view url) {
+  return contains(url, "@") ? replace_all(message, url, "the remote") : std::string(message);
 }
 
 Strings split_records(std::string_view output) {

@@ -16,7 +16,7 @@
 namespace heddle::git {
 namespace {
 
-/// Marks a folder that is due as soon as nobody holds it. No key of a repository has a dot.
+/// A folder with this prefix goes as soon as nobody holds it. No repository's key has a dot.
 constexpr std::string_view kTransient = "transient.";
 
 Fd open_folder(const std::string& folder) {
@@ -53,7 +53,7 @@ bool remove_unless_held(const std::string& folder, bool only_ask) noexcept {
     if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 || !is_still_at(lock, folder))
       return false;
     if (only_ask) return true;
-    // By another name it is no store any more, so a removal that is cut off leaves no half of one.
+    // The folder is renamed first, so that an interrupted removal leaves no partial store.
     const auto leaving = cat(parent_path(folder), '/', kTransient, random_token());
     return remove_tree(std::rename(folder.c_str(), leaving.c_str()) == 0 ? leaving : folder);
   } catch (const std::exception&) {

@@ -11,14 +11,14 @@
 // shared lock on the folder itself, and nothing removes it meanwhile.
 namespace heddle::git {
 
-/// Makes the folder if need be, marks it as used now, and keeps it while the result is open.
+/// Creates the folder if needed, marks it as used, and protects it while the result is open.
 [[nodiscard]] Fd hold_store(const std::string& folder);
 
 /// Removes the folder unless somebody holds it, and returns whether it did. With `only_ask`, it
 /// returns whether it would.
 bool remove_unless_held(const std::string& folder, bool only_ask = false) noexcept;
 
-/// The bytes of the files in a store.
+/// Returns the total bytes of the files in a store.
 [[nodiscard]] std::size_t size_of_store(const std::string& folder);
 
 /// A new folder among the snapshots, for one run. It is removed when the last copy of this object
@@ -37,7 +37,7 @@ class RunFolder {
   Fd hold_;
 };
 
-/// All snapshots and mirrors below `cache`.
+/// Returns all snapshots and mirrors below `cache`.
 [[nodiscard]] std::vector<Removable> removable_git_stores(const std::string& cache);
 
 struct PrunedStores {

@@ -6,7 +6,7 @@
 namespace heddle {
 
 StringMap users_git_environment() {
-  // The rest stay, since a credential helper may read any variable, such as GIT_TOKEN.
+  // Other variables stay, since a credential helper may read any variable, such as GIT_TOKEN.
   constexpr std::string_view kDropped =
       "GIT_ATTR_SOURCE GIT_CONFIG GIT_DEFAULT_HASH GIT_DEFAULT_REF_FORMAT GIT_DIFF_OPTS "
       "GIT_EXTERNAL_DIFF GIT_GLOB_PATHSPECS GIT_GRAFT_FILE GIT_ICASE_PATHSPECS "

@@ -16,7 +16,7 @@
 namespace heddle::git {
 namespace {
 
-/// Holds the most bytes that one use has added, which is about what a new mirror would need.
+/// This file holds the most bytes that one use has added: about what a new mirror would need.
 constexpr const char* kLargestAddition = "/heddle-largest-addition";
 constexpr std::size_t kSpareMirrorBytes = 256 * kMebibyte;
 
@@ -24,7 +24,7 @@ std::size_t largest_addition(const std::string& folder) {
   return parse_unsigned(read_attribute(folder + kLargestAddition)).value_or(0);
 }
 
-/// git leaves such a file when it is killed, and then refuses to change what it has locked.
+/// git leaves a ".lock" file when it is killed, and then refuses to change what it has locked.
 void remove_lock_files(const std::string& folder) {
   for (const auto& name : list_directory(folder)) {
     if (name.ends_with(".lock")) {
@@ -114,7 +114,7 @@ bool Mirror::is_damaged() const {
 
 bool Mirror::discard_if_damaged() {
   if (!is_damaged()) return false;
-  for (const auto& name : list_directory(folder_)) remove_tree(cat(folder_, '/', name));
+  remove_contents(folder_);
   size_at_start_ = 0;
   return true;
 }
@@ -135,7 +135,7 @@ void Mirror::fill(const std::string& folder, Wanted wanted, const std::string& o
   if (!is_new && wanted.depth == 1 && wanted.refspecs.size() == 1 &&
       git().ask({"cat-file", "-e", object + "^{tree}"}))
     return;
-  // A depth would cut off the history that it has.
+  // A depth would cut off the history that the mirror has.
   if (!is_new && !exists(folder + "/shallow")) wanted.depth = 0;
   fetch(folder, wanted);
   if (!is_new)

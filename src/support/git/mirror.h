@@ -15,8 +15,8 @@ class Mirror {
  public:
   using Fetch = std::function<void(const std::string& into, const Wanted&)>;
 
-  /// `identity` tells it from the others in `mirrors`. `pause` is called while another process has
-  /// it, and may throw.
+  /// `identity` selects one of the mirrors in the folder `mirrors`. `pause` is called while another
+  /// process has the mirror locked, and may throw.
   Mirror(const std::string& mirrors, std::string_view identity, Runner run,
          const std::function<void()>& pause);
   Mirror(const Mirror&) = delete;
@@ -26,7 +26,7 @@ class Mirror {
   /// Gets all that a fetch of `wanted` from here will need. Throws `Error`, also for a refspec of a
   /// kind that checkouts do not use.
   void update(const Wanted& wanted, const Fetch& fetch);
-  /// Makes the repository, for objects that are named like `object`, unless it is there.
+  /// Creates the repository, with the hash format of the id `object`, unless it exists.
   void initialize(std::string_view object) const;
   /// This reads all of the mirror, so it is for use after a failure.
   [[nodiscard]] bool is_damaged() const;

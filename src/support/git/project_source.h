@@ -31,8 +31,8 @@ class ProjectSource : public FolderSource {
   [[nodiscard]] Remote::Target resolve(const std::string& name) const override;
   [[nodiscard]] std::unique_ptr<Source> submodule(const std::string& path) const override;
 
-  /// Calls `send` with a repository that has all of `wanted`; twice if a damaged mirror is at fault
-  /// when it throws.
+  /// Calls `send` with a repository that has all of `wanted`. If `send` throws because a mirror is
+  /// damaged, it is called once more.
   void provide(const Wanted& wanted, const Send& send) const;
 
  private:

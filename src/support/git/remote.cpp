@@ -8,14 +8,6 @@
 #include "support/git/git_variables.h"
 
 namespace heddle::git {
-namespace {
-
-std::string host_of(std::string_view server) {
-  const auto scheme = server.find("://");
-  return std::string(scheme == std::string_view::npos ? server : server.substr(scheme + 3));
-}
-
-}  // namespace
 
 Remote::Remote(std::string server, std::string name, const std::string& token, Runner run)
     : server_(std::move(server)), name_(std::move(name)), run_(std::move(run)) {
@@ -29,7 +21,7 @@ Remote::Remote(std::string server, std::string name, const std::string& token, R
 
 std::string Remote::url() const {
   if (ssh_user_.empty()) return cat(server_, '/', name_);
-  return cat(ssh_user_, '@', host_of(server_), ':', name_, ".git");
+  return cat(ssh_user_, '@', server_.substr(server_.find("://") + 3), ':', name_, ".git");
 }
 
 void Remote::use_ssh(const std::string& user, const std::string& command) {
@@ -59,12 +51,13 @@ Remote::Target Remote::resolve(const std::string& name, bool prefer_tag) const {
   for (const auto& ref : refs) {
     if (objects.contains(ref)) return {ref == "HEAD" ? default_branch : ref, objects[ref]};
   }
-  throw Error(
-      cat(url(), " has no ", name.empty() ? "default branch" : "branch or tag " + quote(name),
-          name.size() >= 7 &&
-                  is_commit_id(name + std::string(40 - std::min<std::size_t>(name.size(), 40), '0'))
-              ? "; a commit needs its full id"
-              : ""));
+  constexpr std::size_t kShortestId = 7;
+  const bool is_short_id =
+      name.size() >= kShortestId &&
+      is_commit_id(name + std::string(40 - std::min<std::size_t>(name.size(), 40), '0'));
+  throw Error(cat(url(), " has no ",
+                  name.empty() ? "default branch" : "branch or tag " + quote(name),
+                  is_short_id ? "; a commit needs its full id" : ""));
 }
 
 std::string authorization_header(const std::string& token) {

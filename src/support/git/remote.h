@@ -11,7 +11,7 @@ namespace heddle::git {
 /// credential helpers apply. Methods throw `Error` with git's message.
 class Remote {
  public:
-  /// What a name stands for there. `ref` is a full name, or empty for a bare commit.
+  /// What a name resolves to on the server. `ref` is a full name, or empty for a bare commit.
   struct Target {
     std::string ref;
     std::string object;
@@ -21,12 +21,12 @@ class Remote {
   Remote(std::string server, std::string name, const std::string& token, Runner run);
 
   [[nodiscard]] std::string url() const;
-  /// From now on connects as `user` over SSH, by that command.
+  /// Makes later connections over SSH, as `user` and with the SSH command `command`.
   void use_ssh(const std::string& user, const std::string& command);
-  /// For git commands that talk to the server.
+  /// Returns the variables for git commands that talk to the server.
   [[nodiscard]] const StringMap& variables() const { return variables_; }
 
-  /// An empty `name` is the default branch. `prefer_tag` settles a name that is both.
+  /// An empty `name` is the default branch. `prefer_tag` decides between a branch and a tag.
   [[nodiscard]] Target resolve(const std::string& name, bool prefer_tag) const;
 
  private:
@@ -37,10 +37,10 @@ class Remote {
   Runner run_;
 };
 
-/// The header with which git presents a GitHub token.
+/// Returns the header with which git presents a GitHub token.
 [[nodiscard]] std::string authorization_header(const std::string& token);
 
-/// Has git, with these variables, present the token to that server and no other.
+/// Adds the setting to `variables` that makes git send the token to `server` and no other.
 void present_token(StringMap& variables, const std::string& server, const std::string& token);
 
 }  // namespace heddle::git

@@ -17,10 +17,9 @@ void FolderSource::fetch(const std::string& into, const Wanted& wanted) const {
 }
 
 std::string FolderSource::find(const std::string& revision) const {
-  auto variables = without_lazy_fetch();
-  overlay(variables, with_alternate_objects(extra_objects_));
   const auto object =
-      Git::for_transfer(run_, folder_, variables)
+      Git::for_transfer(run_, folder_, without_lazy_fetch())
+          .with_variables(with_alternate_objects(extra_objects_))
           .ask({"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{object}"});
   return std::string(trim(object.value_or("")));
 }

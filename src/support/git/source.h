@@ -28,17 +28,17 @@ class Source {
 
   /// `into` is a repository, bare or not.
   virtual void fetch(const std::string& into, const Wanted& wanted) const = 0;
-  /// What a server means by a name; see `Remote::resolve`.
+  /// Returns what a name resolves to on a server; see `Remote::resolve`.
   [[nodiscard]] virtual Remote::Target resolve(const std::string& /*name*/) const { return {}; }
 
-  // Only the user's own repository and its submodules answer the rest.
-  /// The object for `revision`, or an empty string.
+  // Only the user's own repository and its submodules implement the remaining methods.
+  /// Returns the object for `revision`, or an empty string.
   [[nodiscard]] virtual std::string find(const std::string& /*revision*/) const { return {}; }
-  /// Null if the user has no copy of that submodule.
+  /// Returns null if the user has no copy of that submodule.
   [[nodiscard]] virtual std::unique_ptr<Source> submodule(const std::string& /*path*/) const {
     return nullptr;
   }
-  /// Those of these LFS objects that it has, copied into the LFS folder `store`.
+  /// Copies the LFS objects among `ids` that this source has into the LFS folder `store`.
   virtual void copy_large_files(const Strings& /*ids*/, const std::string& /*store*/) const {}
 };
 
@@ -54,7 +54,7 @@ class FolderSource : public Source {
   [[nodiscard]] std::string find(const std::string& revision) const override;
   void copy_large_files(const Strings& ids, const std::string& store) const override;
 
-  /// The folders that may have its LFS objects.
+  /// Returns the folders that may have the repository's LFS objects.
   [[nodiscard]] Strings large_file_stores() const;
 
  private:
@@ -77,17 +77,17 @@ class ServerSource : public Source {
   Runner run_;
 };
 
-/// What a refspec asks the other side for: "main" of "+main:local".
+/// Returns what a refspec asks the other side for: "main" for "+main:local".
 [[nodiscard]] std::string source_of_refspec(std::string_view refspec);
-/// git's options for `upload-pack`, which undo the user's settings for it.
+/// Returns git's options for `upload-pack`, which undo the user's settings for it.
 [[nodiscard]] std::string upload_pack_options();
-/// `git fetch`. `from` ends with the repository, and may have options before that.
+/// Runs `git fetch`. `from` ends with the repository, and may have options before that.
 void fetch_objects(const Runner& run, const std::string& into, const Strings& from,
                    const Wanted& wanted, const StringMap& variables = {});
-/// Makes `folder` a repository for objects that are named like `object`, from no template.
+/// Makes `folder` a repository with the hash format of the id `object`, from no template.
 void initialize_repository(const Runner& run, const std::string& folder, std::string_view object,
                            const Strings& options);
-/// Where an LFS folder keeps the object with this id.
+/// Returns the path at which an LFS folder keeps the object with this id.
 [[nodiscard]] std::string large_file_path(const std::string& store, const std::string& id);
 
 }  // namespace heddle::git

@@ -9,10 +9,10 @@
 // copy of it in another distribution's container.
 namespace heddle::http {
 
-/// In a container, the host's file. Many images have none of their own.
+/// The path of the host's certificates in a container. Many images have none of their own.
 constexpr std::string_view kHostAuthorities = "/__heddle/heddle/authorities.pem";
 
-/// This system's file, or an empty string.
+/// Returns this system's file of certificates, or an empty string.
 [[nodiscard]] inline std::string system_authorities() {
   for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {

@@ -19,7 +19,7 @@ Response answer_of(const std::function<Response()>& work) {
   try {
     return work();
   } catch (const std::exception& error) {
-    return Response::text(500, error.what());
+    return Response::text(kInternalError, error.what());
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace heddle::http {
 
-/// What `work` returns, or 500 with what it throws.
+/// Returns the response of `work`, or a 500 with the message of the exception that it throws.
 [[nodiscard]] Response answer_of(const std::function<Response()>& work);
 
 /// The threads for `Response::later`.
@@ -35,7 +35,7 @@ class HandlerPool {
   [[nodiscard]] std::shared_ptr<Ticket> submit(std::function<Response()> work);
   [[nodiscard]] std::optional<Response> take(Ticket& ticket);
 
-  /// Readable from when an answer is ready until `clear_signal`.
+  /// The descriptor is readable from when a response is ready until `clear_signal`.
   [[nodiscard]] int fd() const { return signal_.get(); }
   void clear_signal() const;
 

@@ -18,7 +18,7 @@ struct ClientRequest {
   /// sent.
   StringMap headers;
   std::string body;
-  /// For all of it, from looking up the name to the answer's last byte.
+  /// The limit for the whole request, from looking up the name to the answer's last byte.
   double timeout_seconds = 30;
 };
 
@@ -26,7 +26,7 @@ struct ClientResponse {
   int status = 0;
   /// Names are in lower case. The values of a repeated header are joined with ", ".
   StringMap headers;
-  /// At most 64 MiB.
+  /// The body has at most 64 MiB.
   std::string body;
 };
 
@@ -36,7 +36,7 @@ class ConnectionError : public Error {
   using Error::Error;
 };
 
-/// Called many times a second during a wait, which it can end by throwing.
+/// A function that is called many times a second during a wait, which it can end by throwing.
 using StopCheck = std::function<void()>;
 
 /// Returns an answer of any status, and follows no redirect. Throws `ConnectionError`, or a plain

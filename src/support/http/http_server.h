@@ -12,14 +12,14 @@
 namespace heddle::http {
 
 struct HttpLimits {
-  /// At either of these the stalest connection is closed.
+  /// At either of these two limits, the connection that has waited longest is closed.
   std::size_t connections = 512;
   std::size_t buffered_bytes = std::size_t{64} << 20U;
-  /// Of `Response::later`. Beyond it the answer is 503.
+  /// How many calls of `Response::later` may wait. Further requests get a 503.
   std::size_t backlog = 64;
   double idle_seconds = 60;
   double head_seconds = 10;
-  /// For a body or an answer, beside what its size takes at `bytes_per_second`.
+  /// The time for a body or a response, in addition to what its size takes at `bytes_per_second`.
   double transfer_seconds = 20;
   double bytes_per_second = 128 * 1024;
 };
@@ -29,9 +29,9 @@ struct HttpLimits {
 class HttpServer {
  public:
   struct Handlers {
-    /// The most bytes that the body may have. It is asked when only the head has come.
+    /// Returns the most bytes that the body may have. It is called when only the head has arrived.
     std::function<std::size_t(const Request&)> body_limit;
-    /// Called within `wait`. What it throws is answered with 500.
+    /// This handler is called within `wait`. An exception from it becomes a 500.
     std::function<Response(Request)> response;
   };
 
@@ -41,7 +41,7 @@ class HttpServer {
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
-  /// With the port that it has got.
+  /// Returns the numeric address, with the port that the server is bound to.
   [[nodiscard]] std::string address() const;
   [[nodiscard]] bool is_loopback() const;
 

@@ -55,7 +55,7 @@ bool ServerConnection::advance(short events) {
     read(receive());
   }
   if (events != 0 || has_answered_) send();
-  if (is_overdue && now() >= deadline_) give_up();
+  if (is_overdue && now() >= deadline_) time_out();
   return std::exchange(has_answered_, false);
 }
 
@@ -65,7 +65,7 @@ void ServerConnection::enter(Stage stage, double seconds, std::size_t bytes) {
   if (stage <= Stage::head) since_ = now();
 }
 
-void ServerConnection::give_up() {
+void ServerConnection::time_out() {
   if (stage_ != Stage::head && stage_ != Stage::body) {
     socket_.close();
     return;
@@ -81,7 +81,7 @@ std::string_view ServerConnection::receive() {
   const auto count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
   if (count > 0) return {buffer.data(), static_cast<std::size_t>(count)};
   if (count == 0 && reader_) {
-    refuse(Response::text(400, "the request was cut short"));
+    refuse(Response::text(kBadRequest, "the request was cut short"));
   } else if (count == 0 || !would_block()) {
     socket_.close();
   }
@@ -106,7 +106,7 @@ void ServerConnection::read(std::string_view bytes) {
   } catch (const Refusal& fault) {
     refuse(Response::text(fault.status, fault.what()));
   } catch (const std::exception& error) {
-    refuse(Response::text(500, error.what()));
+    refuse(Response::text(kInternalError, error.what()));
   }
 }
 
@@ -156,7 +156,7 @@ void ServerConnection::read_from_file() {
   sent_ = 0;
   const auto count =
       ::pread(file_->get(), unsent_.data(), unsent_.size(), static_cast<off_t>(file_rest_.offset));
-  // The length has been promised, so only an early end can tell the client.
+  // The length has been promised, so only an early close can show the client the failure.
   if (count <= 0) {
     socket_.close();
     return;

@@ -25,13 +25,13 @@ class ServerConnection {
   ServerConnection(Fd socket, Server& server);
 
   [[nodiscard]] pollfd interest() const;
-  /// When `advance` is due, whatever the socket does.
+  /// Returns when `advance` is due, whatever the socket does.
   [[nodiscard]] Instant deadline() const;
-  /// Does what can be done without waiting. True if a request has got its answer.
+  /// Does what can be done without waiting. Returns true if a request has got its response.
   bool advance(short events);
 
   [[nodiscard]] bool is_closed() const { return !socket_; }
-  /// When its request began, or it fell idle. Sending a byte now and then does not renew this.
+  /// Returns when the request began or the connection fell idle. Further bytes do not renew this.
   [[nodiscard]] Instant since() const { return since_; }
   [[nodiscard]] std::size_t held_bytes() const;
 
@@ -40,8 +40,8 @@ class ServerConnection {
 
   [[nodiscard]] bool is_reading() const { return stage_ <= Stage::body; }
   void enter(Stage stage, double seconds, std::size_t bytes = 0);
-  void give_up();
-  /// Empty if there is nothing now, or ever.
+  void time_out();
+  /// Returns the bytes that have arrived; none if there are none yet or the connection has ended.
   [[nodiscard]] std::string_view receive();
   void read(std::string_view bytes);
   void start_body();
@@ -57,12 +57,12 @@ class ServerConnection {
   Instant since_ = now();
   Instant deadline_ = kNever;
   std::unique_ptr<RequestReader> reader_;
-  /// What came after the end of the last request.
+  /// The bytes that came after the end of the last request.
   std::string unread_;
   std::shared_ptr<HandlerPool::Ticket> ticket_;
   std::string unsent_;
   std::size_t sent_ = 0;
-  /// It follows `unsent_`, and is null once it has all been read.
+  /// The file that follows `unsent_`; null once it has all been read.
   std::shared_ptr<Fd> file_;
   ByteRange file_rest_;
   bool wants_body_ = true;

@@ -19,9 +19,9 @@ struct StreamedRequest : Request {
 };
 
 struct StreamingHandlers {
-  /// This need not read the body, and throws nothing but `Refusal`.
+  /// This handler need not read the body, and throws nothing but `Refusal`.
   std::function<Response(const StreamedRequest&)> response;
-  /// Returns the response that tells the client of a `Refusal`.
+  /// Returns the response that reports a `Refusal` to the client.
   std::function<Response(int status, std::string_view cause)> refusal;
 };
 

@@ -11,7 +11,7 @@
 namespace heddle::http {
 namespace {
 
-/// Bounds the memory for buffers. Further clients wait in the listener's queue.
+/// This bounds the memory for buffers. Further clients wait in the listener's queue.
 constexpr std::size_t kMaxThreads = 64;
 constexpr timeval kLongestSilence = {120, 0};
 

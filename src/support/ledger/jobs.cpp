@@ -14,7 +14,7 @@ std::optional<Entry> note_job(const protocol::JobSpec& spec) {
   }
 }
 
-// The name is all that it takes, so a record that a power cut has emptied is no obstacle.
+// Only the record's name is needed, so a record that a power cut has emptied is no obstacle.
 void clear_job(const Record& record) {
   const auto survivors = end_lease_processes("HEDDLE_JOB", record.name);
   remove_tree(scratch_directory(record.name));

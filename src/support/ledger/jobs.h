@@ -6,11 +6,11 @@
 // be found even if every process of heddle's has been killed.
 namespace heddle::ledger {
 
-/// Nothing if it cannot be written, which does not keep the job from running.
+/// Records a running job. Returns nothing if the record cannot be written; the job may still run.
 [[nodiscard]] std::optional<Entry> note_job(const protocol::JobSpec& spec);
 
-/// Ends the processes of the job that a record in such a ledger names, and removes its scripts.
-/// Throws `Error` if something is left.
+/// Ends the processes of the job that `record` names, and removes its scripts. Throws `Error` if
+/// something is left.
 void clear_job(const Record& record);
 
 }  // namespace heddle::ledger

@@ -7,9 +7,9 @@
 #include "protocol/job_spec.h"
 #include "support/os/locked_file.h"
 
-// Things that someone must undo: a folder with a file for each. The process in charge of one locks
-// its file, so a file without a lock is a dead process's. docs/reference/ledger.md gives the
-// format.
+// A ledger lists things that must be undone later, as a folder with one file for each. The process
+// in charge of a record locks its file, so a file without a lock belongs to a dead process.
+// docs/reference/ledger.md gives the format.
 namespace heddle::ledger {
 
 constexpr int kFormat = 1;
@@ -17,18 +17,18 @@ constexpr int kFormat = 1;
 struct Record {
   int format = kFormat;
   std::string kind;
-  /// What its kind needs to know.
+  /// The data that is specific to the record's `kind`.
   expr::Value details;
   protocol::Owner owner;
   /// Seconds since 1970.
   double since = 0;
 
-  // The rest is told by the file's name, its further lines and the kernel.
+  // The remaining members come from the file's name, its further lines and its lock.
   std::string name;
   Strings notes;
-  /// A living process is in charge of it.
+  /// Whether a living process is in charge of the record.
   bool held = false;
-  /// Why it cannot be read; empty if it can.
+  /// Why the record cannot be read; empty if it can.
   std::string damage;
 
   static void fields(auto& self, auto&& field) {
@@ -40,18 +40,18 @@ struct Record {
   }
 };
 
-/// In the order of their names.
+/// Returns a folder's records in the order of their names.
 [[nodiscard]] std::vector<Record> list(const std::string& folder);
-/// Adds a line to a record that is there. Anyone may.
+/// Adds a line to a record, if the record exists. The caller need not hold it.
 void add_note(const std::string& folder, const std::string& name, std::string_view note);
 
 [[nodiscard]] protocol::Owner this_process();
 [[nodiscard]] bool is_alive(const protocol::Owner& owner);
 
-/// A record that this process is in charge of. It stays unless it is settled.
+/// A record that this process is in charge of. The record stays until `settle` removes it.
 class Entry {
  public:
-  /// With `durable` it is on the disk when this returns. Throws `Error`.
+  /// Creates the record. With `durable` it is on the disk when this returns. Throws `Error`.
   Entry(const std::string& folder, const Record& record, bool durable);
   /// Returns nothing if the record is gone, or if its holder keeps it for `seconds`.
   [[nodiscard]] static std::optional<Entry> take_over(const std::string& folder,
@@ -71,8 +71,8 @@ class Entry {
   LockedFile file_;
 };
 
-/// The records that nobody is in charge of. With `wait`, a holder whose owner has died gets a
-/// minute to finish; the names of those that do not are added to `unfinished`.
+/// Takes over the records that nobody is in charge of. With `wait`, a holder whose owner has died
+/// gets a minute to finish; the records that stay held are added to `unfinished`.
 [[nodiscard]] std::vector<Entry> take_abandoned(const std::string& folder, bool wait,
                                                 Strings& unfinished);
 

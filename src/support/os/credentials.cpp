@@ -8,13 +8,13 @@ namespace heddle {
 namespace {
 
 bool names_credential(std::string_view name) {
-  // Numbers part words too, as in GH_TOKEN2.
+  // Digits separate words too, as in GH_TOKEN2.
   const auto parts = words(ascii_upper(name), "_-.0123456789");
   if (name.starts_with("GIT_CONFIG_KEY_")) return false;
   if (name == "BW_SESSION" || name.starts_with("OP_SESSION_")) return true;  // password managers
   for (std::size_t at = 0; at < parts.size(); ++at) {
     const auto& part = parts[at];
-    // These are often run together with another word, as in PGPASSWORD.
+    // These words are often joined to another word, as in PGPASSWORD.
     for (const auto& ending :
          words("TOKEN SECRET SECRETS PASSWORD PASSWORDS PASSWD PASSPHRASE APIKEY ACCESSKEY "
                "SECRETKEY PRIVATEKEY CREDENTIAL CREDENTIALS")) {
@@ -22,7 +22,7 @@ bool names_credential(std::string_view name) {
     }
     if (among(part, "KEY PAT AUTH AUTHORIZATION CREDS JWT COOKIE WEBHOOK BEARER SSHPASS DBPASS"))
       return true;
-    // These have other meanings too, as in PWD, MAX_TOKENS and LLVM_PASS_PLUGIN.
+    // The following words have other meanings too, as in PWD, MAX_TOKENS and LLVM_PASS_PLUGIN.
     const auto before = at == 0 ? "" : parts[at - 1];
     if (among(part, "KEYS TOKENS") && among(before, "API ACCESS PRIVATE SIGNING DEPLOY"))
       return true;
@@ -67,7 +67,7 @@ bool holds_credential(std::string_view value) {
 }  // namespace
 
 bool looks_like_credential(std::string_view name, std::string_view value) {
-  // A switch such as HF_HUB_DISABLE_IMPLICIT_TOKEN=1 holds none.
+  // A switch such as HF_HUB_DISABLE_IMPLICIT_TOKEN=1 holds no credential.
   if (value.empty() || among(ascii_lower(value), "0 1 true false")) return false;
   return names_credential(name) || holds_credential(value);
 }
@@ -98,7 +98,7 @@ StringMap environment_for_jobs() {
       lacks_git_setting = true;
     }
   }
-  // git refuses to start if a setting that this counts is missing.
+  // git refuses to start if a setting that GIT_CONFIG_COUNT counts is missing.
   if (lacks_git_setting) kept.erase("GIT_CONFIG_COUNT");
   return kept;
 }

@@ -6,10 +6,10 @@
 
 namespace heddle {
 
-/// "cannot open /dev/kfd: Permission denied", for the first of `files` that this process may not
-/// use; empty if it may use all. It asks the kernel without opening them, which wakes no device.
+/// Returns a message like "cannot open /dev/kfd: Permission denied" for the first of `files` that
+/// this process may not use, or an empty string. No file is opened, so no device wakes up.
 [[nodiscard]] std::string find_closed_device(const Strings& files);
-/// The same, but it opens them, so that their drivers have a say too.
+/// Like `find_closed_device`, but opens the files, so that their drivers can refuse too.
 [[nodiscard]] std::string try_opening_devices(const Strings& files);
 
 }  // namespace heddle

@@ -46,7 +46,7 @@ bool write_all(int fd, std::string_view bytes) {
 
 std::string_view read_some(int fd) {
   using Buffer = std::array<char, std::size_t{256} * 1024>;
-  // Left uninitialized, so that only the pages that reads reach are ever touched.
+  // The buffer is uninitialized, so that only the pages that reads reach are ever touched.
   thread_local const auto storage = std::make_unique_for_overwrite<Buffer>();
   Buffer& buffer = *storage;
   while (true) {
@@ -61,6 +61,13 @@ std::string_view read_some(int fd) {
       return {};
     }
   }
+}
+
+std::string read_from_start(int fd) {
+  ::lseek(fd, 0, SEEK_SET);
+  std::string bytes;
+  for (auto chunk = read_some(fd); !chunk.empty(); chunk = read_some(fd)) bytes += chunk;
+  return bytes;
 }
 
 bool is_readable(int fd) {

@@ -30,7 +30,7 @@ class Fd {
   int fd_ = -1;
 };
 
-/// Both ends close on exec.
+/// A pipe whose ends both close on exec.
 struct Pipe {
   Fd reader;
   Fd writer;
@@ -41,15 +41,16 @@ struct Pipe {
 /// Writes everything, waiting if it must. On failure returns false and leaves `errno` set.
 [[nodiscard]] bool write_all(int fd, std::string_view bytes);
 
-/// One read. The view lasts until the thread's next call; it is empty at the end of input and on
-/// failure.
+/// Reads once. The view lasts until the thread's next call, and is empty at the end or on failure.
 [[nodiscard]] std::string_view read_some(int fd);
 
-/// Whether `read_some` would return at once.
+/// Returns the content of an open file from its first byte. A read error ends the content.
+[[nodiscard]] std::string read_from_start(int fd);
+
+/// Returns whether `read_some` would return at once.
 [[nodiscard]] bool is_readable(int fd);
 
-/// Waits until one of `fds` is readable or the `timeout_ms` of `poll` has passed. -1 is passed
-/// over.
+/// Waits until one of `fds` is readable or `timeout_ms` has passed. Negative `fds` are ignored.
 void wait_for_input(const std::vector<int>& fds, int timeout_ms);
 void make_nonblocking(int fd);
 

@@ -29,8 +29,8 @@ Fd own_fifo(int folder, const std::string& name) {
   return fifo;
 }
 
-// The kernel reports no hang-up for a pipe that had no writer when it was opened. `tee` tells that
-// as `read` would, but takes away nothing that was meant for the owner.
+// The kernel reports no hang-up for a pipe that had no writer when it was opened. `tee` detects
+// that as `read` would, but takes away nothing that was meant for the owner.
 Fd watch_fifo(int folder, const std::string& name) {
   auto fifo = open_fifo(folder, name, O_RDONLY);
   if (!fifo) return {};
@@ -40,7 +40,7 @@ Fd watch_fifo(int folder, const std::string& name) {
 }
 
 void wake_fifo_owner(int folder, const std::string& name) {
-  // A pipe that is full will wake its owner as it is.
+  // A pipe that is full wakes its owner anyway, so a failed write does not matter.
   if (const auto fifo = open_fifo(folder, name, O_WRONLY))
     static_cast<void>(::write(fifo.get(), "", 1) == 1);
 }

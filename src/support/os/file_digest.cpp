@@ -15,8 +15,7 @@ std::string sha256_of_file(const std::string& path) {
   const Fd file = open_file(path, O_RDONLY);
   return sha256_of_chunks([&] {
     auto chunk = read_some(file.get());
-    if (const int code = errno; chunk.empty() && code != 0)
-      throw_errno(cat("cannot read ", path), code);
+    if (chunk.empty() && errno != 0) throw_errno("cannot read", path);
     return chunk;
   });
 }

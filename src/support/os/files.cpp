@@ -116,17 +116,14 @@ Strings list_directory(const std::string& path) {
 
 Fd open_file(const std::string& path, int flags) {
   Fd fd(::open(path.c_str(), flags | O_CLOEXEC, 0666));
-  if (!fd) {
-    const int code = errno;
-    throw_errno(cat("cannot open ", path), code);
-  }
+  if (!fd) throw_errno("cannot open", path);
   return fd;
 }
 
 Fd lock_file(const std::string& path) {
   Fd file = open_file(path, O_RDWR | O_CREAT);
   while (::flock(file.get(), LOCK_EX) != 0) {
-    if (const int code = errno; code != EINTR) throw_errno(cat("cannot lock ", path), code);
+    if (errno != EINTR) throw_errno("cannot lock", path);
   }
   return file;
 }
@@ -140,7 +137,7 @@ std::string read_file(const std::string& path, std::size_t limit) {
     }
     bytes += chunk;
   }
-  if (const int code = errno; code != 0) throw_errno(cat("cannot read ", path), code);
+  if (errno != 0) throw_errno("cannot read", path);
   return bytes;
 }
 
@@ -159,10 +156,7 @@ std::string read_text_file(const std::string& path, std::size_t limit) {
 
 void write_file(const std::string& path, std::string_view bytes) {
   const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!write_all(fd.get(), bytes)) {
-    const int code = errno;
-    throw_errno(cat("cannot write ", path), code);
-  }
+  if (!write_all(fd.get(), bytes)) throw_errno("cannot write", path);
 }
 
 void make_directories(const std::string& path, unsigned mode) {
@@ -186,6 +180,10 @@ double time_written(const std::string& path) {
   if (::stat(path.c_str(), &status) != 0) return 0;
   return static_cast<double>(status.st_mtim.tv_sec) +
          (static_cast<double>(status.st_mtim.tv_nsec) / 1e9);
+}
+
+void remove_contents(const std::string& folder) {
+  for (const auto& name : list_directory(folder)) remove_tree(cat(folder, '/', name));
 }
 
 bool remove_tree(const std::string& path) noexcept {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <span>
 
 #include "support/base/error.h"
@@ -48,7 +47,7 @@ Pattern parse(std::string_view text, const std::string& base, const std::string&
   return pattern;
 }
 
-/// Whether `pattern` matches `path` or a folder above it; with `partly`, or something below it.
+/// Returns whether `pattern` matches `path` or a folder above it, or with `partly` a path below.
 bool matches(Segments pattern, Segments path, bool partly) {
   if (pattern.empty()) return true;
   if (pattern[0] == "**") {
@@ -120,7 +119,7 @@ class Walker {
     return chosen;
   }
 
-  /// Whether a pattern may select something in `folder` that no later one takes away with it.
+  /// Returns whether a pattern may match in `folder`, and no later pattern excludes the folder.
   [[nodiscard]] bool worth_entering(const std::string& folder) const {
     bool worth = false;
     for (const auto& pattern : patterns_) {
@@ -144,9 +143,8 @@ class Walker {
 auto requiring_access(const std::function<void()>& on_folder) {
   return [&on_folder](const std::string& path) {
     on_folder();
-    if (::access(path.c_str(), R_OK | X_OK) == 0) return;
-    const int code = errno;
-    throw_errno(cat("cannot read the folder ", printable(path)), code);
+    const auto shown = printable(path);
+    if (::access(path.c_str(), R_OK | X_OK) != 0) throw_errno("cannot read the folder", shown);
   };
 }
 

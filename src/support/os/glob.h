@@ -7,7 +7,7 @@
 
 namespace heddle {
 
-/// The files that `patterns` select, as absolute paths, under the rules of `@actions/glob`:
+/// Returns the files that `patterns` select, as absolute paths, under the rules of `@actions/glob`:
 /// `*`, `?`, `[]` and `**`; a leading `!` takes matches away again; a folder stands for all that is
 /// in it; relative patterns start at `base`. The order is that library's too, since it decides the
 /// value of `hashFiles`: pattern by pattern, depth first, names in byte order.
@@ -20,18 +20,18 @@ struct Glob {
   std::string base;
   std::string home;
 
-  /// For each pattern without `!`, the leading part that has no wildcard.
+  /// Returns, for each pattern without `!`, the leading part that has no wildcard.
   [[nodiscard]] Strings roots() const;
-  /// Those roots that lie under no other, once each.
+  /// Returns the roots that lie under no other root, once each.
   [[nodiscard]] Strings search_paths() const;
 
-  // These two throw `Error` for a folder that cannot be read, and call `on_folder` for each.
+  // `files` and `everything` call `on_folder` for each folder, and throw if one cannot be read.
 
-  /// As `glob_files`, following links. Without `hidden`, the search passes over whatever has a name
+  /// Like `glob_files`, following links. Without `hidden`, the search skips whatever has a name
   /// that starts with a dot, even if that is a search path.
   [[nodiscard]] Strings files(bool hidden, const std::function<void()>& on_folder) const;
-  /// Files, folders and links, each folder before what is in it. A link is followed only if a
-  /// pattern names it and goes on below it.
+  /// Returns files, folders and links, each folder before what is in it. A link is followed only if
+  /// a pattern names it and goes on below it.
   [[nodiscard]] Strings everything(const std::function<void()>& on_folder) const;
 };
 

@@ -24,14 +24,6 @@ bool has_lock_holder(const Fd& file) {
   return ::fcntl(file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
-std::string read_from_start(const Fd& file) {
-  ::lseek(file.get(), 0, SEEK_SET);
-  std::string text;
-  for (auto chunk = read_some(file.get()); !chunk.empty(); chunk = read_some(file.get()))
-    text += chunk;
-  return text;
-}
-
 }  // namespace
 
 LockedFile::LockedFile(std::string path, std::string_view content, bool durable)
@@ -59,14 +51,10 @@ std::optional<LockedFile> LockedFile::take_over(std::string path, double seconds
   return LockedFile(std::move(path), std::move(file));
 }
 
-std::string LockedFile::read() const {
-  return read_from_start(file_);
-}
-
 void LockedFile::overwrite(std::string_view content) const {
   if (::lseek(file_.get(), 0, SEEK_SET) != 0 || !write_all(file_.get(), content) ||
       ::ftruncate(file_.get(), static_cast<off_t>(content.size())) != 0)
-    throw_errno(cat("cannot write ", path_));
+    throw_errno("cannot write", path_);
 }
 
 void LockedFile::remove() {
@@ -81,7 +69,7 @@ std::vector<ListedFile> list_locked_files(const std::string& folder) {
     const Fd file(::open(cat(folder, '/', name).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file) continue;
     const bool is_locked = has_lock_holder(file);
-    files.push_back({name, read_from_start(file), is_locked});
+    files.push_back({name, read_from_start(file.get()), is_locked});
   }
   return files;
 }

@@ -23,7 +23,7 @@ class LockedFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int descriptor() const { return file_.get(); }
-  [[nodiscard]] std::string read() const;
+  [[nodiscard]] std::string read() const { return read_from_start(file_.get()); }
   /// Replaces the content in place, so that the lock stays. Throws `Error`.
   void overwrite(std::string_view content) const;
   void remove();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 #include <map>
 
 #include "support/base/units.h"
@@ -42,7 +43,7 @@ std::string boot_id() {
 
 std::string machine_id() {
   const auto id = read_attribute("/etc/machine-id");
-  return id.empty() ? read_attribute("/proc/sys/kernel/hostname") : id;
+  return id.empty() ? host_name() : id;
 }
 
 std::string host_name() {
@@ -50,10 +51,9 @@ std::string host_name() {
 }
 
 std::string own_program() {
-  std::array<char, 4096> path{};
-  const auto size = ::readlink("/proc/self/exe", path.data(), path.size());
+  std::error_code ignored;
   // An upgrade may have put another file in its place.
-  return replace_all({path.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))},
+  return replace_all(std::filesystem::read_symlink("/proc/self/exe", ignored).string(),
                      " (deleted)", "");
 }
 
@@ -63,7 +63,7 @@ std::string user_home() {
 }
 
 std::string user_name(uid_t user) {
-  // A directory service can be slow, and those who wait for a GPU ask again and again.
+  // A directory service can be slow, and processes that wait for a GPU ask again and again.
   thread_local std::map<uid_t, std::string> known;
   if (const auto name = known.find(user); name != known.end()) return name->second;
   passwd entry{};

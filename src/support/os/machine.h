@@ -15,19 +15,19 @@ struct Capacity {
 };
 
 [[nodiscard]] std::optional<Capacity> memory_capacity();
-/// Of the file system that holds `path`, or that would hold it.
+/// Returns the capacity of the file system that holds `path`, or that would hold it.
 [[nodiscard]] std::optional<Capacity> disk_capacity(std::string path);
 
-/// Changes with every boot.
+/// Returns an id that changes with every boot.
 [[nodiscard]] std::string boot_id();
-/// Stays the same across boots.
+/// Returns an id that stays the same across boots.
 [[nodiscard]] std::string machine_id();
 [[nodiscard]] std::string host_name();
-/// The file that this process runs.
+/// Returns the path of the program that this process runs.
 [[nodiscard]] std::string own_program();
-/// This user's home folder by the system's word, whatever `HOME` says.
+/// Returns this user's home folder from the user database, whatever `HOME` says.
 [[nodiscard]] std::string user_home();
-/// The login, or the number if it has none.
+/// Returns the user's login name, or "user" and the number if there is none.
 [[nodiscard]] std::string user_name(uid_t user);
 
 }  // namespace heddle

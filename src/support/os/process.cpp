@@ -26,7 +26,7 @@ std::vector<char*> pointers_to(Strings& strings) {
   return pointers;
 }
 
-/// Those that a new program would inherit as ignored. heddle changes none after its start.
+/// Returns the signals that a child would inherit as ignored. heddle changes none after its start.
 const std::vector<int>& ignored_signals() {
   static const auto signals = [] {
     std::vector<int> found = {SIGPIPE};
@@ -77,7 +77,7 @@ struct Launch {
     return pid;
   }
 
-  /// It runs in the parent's memory, and so only makes system calls.
+  /// This runs in the parent's memory, and so only makes system calls.
   void execute() const {
     if (grouping == Grouping::own_session && ::setsid() < 0) return;
     if (grouping == Grouping::own_group && ::setpgid(0, 0) != 0) return;
@@ -116,13 +116,6 @@ class Capture {
 MemoryFile::MemoryFile(std::string_view content) : fd_(::memfd_create("heddle", MFD_CLOEXEC)) {
   if (!fd_ || !write_all(fd(), content)) throw_errno("cannot make a file in memory");
   if (!content.empty()) ::lseek(fd(), 0, SEEK_SET);
-}
-
-std::string MemoryFile::content() const {
-  ::lseek(fd(), 0, SEEK_SET);
-  std::string bytes;
-  for (auto chunk = read_some(fd()); !chunk.empty(); chunk = read_some(fd())) bytes += chunk;
-  return bytes;
 }
 
 Command own_command(const std::string& role) {
@@ -200,7 +193,7 @@ std::optional<Captured> capture_within(const Command& command, double seconds,
     ::waitid(P_PID, static_cast<id_t>(running.pid()), &exited, WEXITED | WNOHANG | WNOWAIT);
   }
   ::kill(-running.pid(), SIGKILL);  // until the leader is reaped, its pid names this group alone
-  // One that is stuck in a driver does not end even now, so it is not waited for.
+  // A process that is stuck in a driver survives even SIGKILL, so it is not waited for.
   return exited.si_pid == 0 ? std::nullopt : std::optional(running.finish());
 }
 
@@ -236,7 +229,7 @@ SignalQueue::SignalQueue(const std::vector<int>& signals) {
 int SignalQueue::take_personal() const {
   signalfd_siginfo info{};
   while (::read(fd(), &info, sizeof info) > 0) {
-    // When the terminal hangs up, only the session's leader is told.
+    // When the terminal hangs up, only the session's leader gets SIGHUP.
     if (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP)
       return static_cast<int>(info.ssi_signo);
   }

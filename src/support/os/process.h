@@ -21,7 +21,7 @@ struct Command {
   std::string program;
   Strings argv;
   StringMap environment;
-  /// Empty means the current one.
+  /// The working directory. If empty, the child inherits this process's.
   std::string directory;
 };
 
@@ -38,7 +38,7 @@ class MemoryFile {
   explicit MemoryFile(std::string_view content = {});
 
   [[nodiscard]] int fd() const { return fd_.get(); }
-  [[nodiscard]] std::string content() const;
+  [[nodiscard]] std::string content() const { return read_from_start(fd()); }
 
  private:
   Fd fd_;
@@ -46,9 +46,9 @@ class MemoryFile {
 
 enum class Grouping : std::uint8_t { inherit, own_group, own_session };
 
-/// This very build, even if its file has been replaced since, in one of its inner roles.
+/// Returns a command that runs this build of heddle in `role`, even if its file has been replaced.
 [[nodiscard]] Command own_command(const std::string& role);
-/// For a setting that names a program or is a line for the shell.
+/// Returns the command for a setting that names a program or is a line for the shell.
 [[nodiscard]] Command shell_command(const std::string& setting, StringMap environment);
 
 /// Starts a process with default signal handling. The caller reaps it.
@@ -57,7 +57,7 @@ enum class Grouping : std::uint8_t { inherit, own_group, own_session };
 /// Reaps `pid` and returns its exit code, or 128 plus the signal that ended it.
 int wait_for_exit(pid_t pid);
 
-/// The executable called `name` in the colon-separated `search_path`, or an empty string.
+/// Returns the executable called `name` in the colon-separated `search_path`, or an empty string.
 [[nodiscard]] std::string find_program(std::string_view name, std::string_view search_path);
 
 struct Captured {
@@ -68,19 +68,19 @@ struct Captured {
 
 /// Runs a short command to its end, in whatever way lets its caller stop it.
 using Runner = std::function<Captured(const Command&)>;
-/// The `Runner` that nothing stops.
+/// A `Runner` that cannot be stopped.
 [[nodiscard]] Captured run_plainly(const Command& command);
 
 /// Runs a short command to its end, with `input` as its standard input.
 [[nodiscard]] Captured capture(const Command& command, std::string_view input = {});
-/// Nothing if it takes longer than `seconds`, or `give_up` says so. Its process group does not
-/// outlive the call.
+/// Like `capture`, but returns nothing if the command takes longer than `seconds` or `give_up`
+/// returns true. The command's process group does not outlive the call.
 [[nodiscard]] std::optional<Captured> capture_within(const Command& command, double seconds,
                                                      const std::function<bool()>& give_up = {});
 /// Runs short commands side by side.
 [[nodiscard]] std::vector<Captured> capture_all(const std::vector<Command>& commands);
 
-/// Threads that start while this lives take no signal, and so leave all to a `SignalQueue`.
+/// Threads that start while this object lives block all signals, leaving them to a `SignalQueue`.
 class SignalsBlocked {
  public:
   SignalsBlocked();
@@ -98,9 +98,9 @@ class SignalQueue {
   explicit SignalQueue(const std::vector<int>& signals);
 
   [[nodiscard]] int fd() const { return fd_.get(); }
-  /// The next pending signal, or 0.
+  /// Returns the next pending signal, or 0.
   [[nodiscard]] int take() const;
-  /// The same, passing over those that the terminal has sent to the whole process group.
+  /// Like `take`, but skips signals that the terminal has sent to the whole process group.
   [[nodiscard]] int take_personal() const;
 
  private:

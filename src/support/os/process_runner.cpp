@@ -125,8 +125,8 @@ bool ProcessRunner::pump(const std::vector<int>& others, Instant deadline) {
   return std::ranges::any_of(entries, [](const pollfd& each) { return each.revents != 0; });
 }
 
-// Pipes do not tell in which order they were written. But what was written before some bytes is in
-// its pipe once those bytes have been read. So bytes are written only after every other pipe has
+// Pipes do not record in which order they were written. But what was written before some bytes is
+// in its pipe once those bytes have been read. So bytes are written only after every other pipe has
 // been read again, and its sink has looked at what came.
 void ProcessRunner::transfer(const std::vector<bool>& readable) {
   // Standard output is read after standard error and written before it, which keeps a message
@@ -196,10 +196,6 @@ void ProcessRunner::drain(ProcessSupervisor& supervisor) {
   for (auto& stream : streams_) {
     if (std::exchange(stream.current, false)) stream.sink->settle();
   }
-}
-
-std::vector<pid_t> ProcessRunner::end_some(const ChildFilter& selects) {
-  return end_descendants(kGraceSeconds, selects);
 }
 
 std::vector<pid_t> ProcessRunner::end_all(bool hurry) {

@@ -1,6 +1,5 @@
 #include "support/os/process_tree.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,7 +10,6 @@
 #include <cerrno>
 #include <csignal>
 #include <map>
-#include <optional>
 #include <set>
 
 #include "support/base/clock.h"
@@ -45,13 +43,41 @@ std::vector<ProcessInfo> descendants(const ChildFilter& selects) {
   return found;
 }
 
+std::vector<pid_t> end_all(double grace_seconds,
+                           const std::function<std::vector<ProcessInfo>()>& find) {
+  const Instant kill_at = now() + grace_seconds;
+  std::set<std::pair<pid_t, std::uint64_t>> asked;
+  for (int pause_ms = 1;; pause_ms = std::min(pause_ms * 2, 50)) {
+    const auto left = find();
+    if (left.empty()) return {};
+    std::vector<pid_t> alive;
+    for (const auto& process : left) {
+      if (process.zombie && process.parent == ::getpid() &&
+          ::waitpid(process.pid, nullptr, WNOHANG) > 0) {
+        continue;
+      }
+      alive.push_back(process.pid);
+      if (now() >= kill_at) {
+        send_signal(process, SIGKILL);
+      } else if (asked.emplace(process.pid, process.start_time).second) {
+        send_signal(process, SIGTERM);
+        send_signal(process, SIGCONT);
+      }
+    }
+    // No signal reaches another user's processes, such as sudo's, so they get only a short wait.
+    const bool out_of_reach =
+        std::ranges::all_of(alive, [](pid_t pid) { return ::kill(pid, 0) != 0 && errno == EPERM; });
+    if (now() >= kill_at + kWaitAfterKill || (out_of_reach && !alive.empty() && pause_ms >= 50))
+      return alive;
+    if (!alive.empty()) ::poll(nullptr, 0, pause_ms);
+  }
+}
+
 }  // namespace
 
 std::optional<ProcessInfo> inspect_process(pid_t pid) {
-  const Fd file(::open(cat("/proc/", pid, "/stat").c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return std::nullopt;
+  const auto line = read_attribute(cat("/proc/", pid, "/stat"));
   // The command's name comes before these fields and may itself hold spaces and brackets.
-  const auto line = read_some(file.get());
   const auto fields = words(line.substr(line.rfind(')') + 1));
   if (fields.size() < 20) return std::nullopt;
   return ProcessInfo{pid, std::stoi(fields[1]), std::stoi(fields[3]), std::stoull(fields[19]),
@@ -108,40 +134,6 @@ std::vector<ProcessInfo> own_children() {
   std::erase_if(found, [](const ProcessInfo& each) { return each.parent != ::getpid(); });
   return found;
 }
-
-namespace {
-
-std::vector<pid_t> end_all(double grace_seconds,
-                           const std::function<std::vector<ProcessInfo>()>& find) {
-  const Instant kill_at = now() + grace_seconds;
-  std::set<std::pair<pid_t, std::uint64_t>> asked;
-  for (int pause_ms = 1;; pause_ms = std::min(pause_ms * 2, 50)) {
-    const auto left = find();
-    if (left.empty()) return {};
-    std::vector<pid_t> alive;
-    for (const auto& process : left) {
-      if (process.zombie && process.parent == ::getpid() &&
-          ::waitpid(process.pid, nullptr, WNOHANG) > 0) {
-        continue;
-      }
-      alive.push_back(process.pid);
-      if (now() >= kill_at) {
-        send_signal(process, SIGKILL);
-      } else if (asked.emplace(process.pid, process.start_time).second) {
-        send_signal(process, SIGTERM);
-        send_signal(process, SIGCONT);
-      }
-    }
-    // Another user's, such as those of sudo, are not waited for long: no signal reaches them.
-    const bool out_of_reach =
-        std::ranges::all_of(alive, [](pid_t pid) { return ::kill(pid, 0) != 0 && errno == EPERM; });
-    if (now() >= kill_at + kWaitAfterKill || (out_of_reach && !alive.empty() && pause_ms >= 50))
-      return alive;
-    if (!alive.empty()) ::poll(nullptr, 0, pause_ms);
-  }
-}
-
-}  // namespace
 
 std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects) {
   return end_all(grace_seconds, [&] { return descendants(selects); });

@@ -26,26 +26,26 @@ struct ProcessInfo {
 [[nodiscard]] std::optional<ProcessInfo> inspect_process(pid_t pid);
 [[nodiscard]] std::vector<ProcessInfo> all_processes();
 [[nodiscard]] std::vector<ProcessInfo> own_children();
-/// The real user of a process; nothing if it is gone.
+/// Returns the real user of a process, or nothing if the process is gone.
 [[nodiscard]] std::optional<uid_t> user_of(pid_t pid);
 
-/// The value with which a process was started; nothing also if it is another user's, or gone.
+/// Returns a variable as a process was started with it; nothing for another user's process.
 [[nodiscard]] std::optional<std::string> variable_of(pid_t pid, std::string_view name);
 
 /// Signals the process only if its pid has not gone to another since it was seen.
 void send_signal(const ProcessInfo& process, int signal);
 
-/// Between TERM and KILL for what a job leaves behind, as on GitHub.
+/// The time between TERM and KILL for what a job leaves behind, as on GitHub.
 constexpr double kGraceSeconds = 2.5;
 
 using ChildFilter = std::function<bool(const ProcessInfo&)>;
 
-/// Ends and reaps this process's children that `selects`, with all their descendants: TERM first,
-/// then KILL after `grace_seconds`. Returns as soon as they are gone. The result lists those that
-/// outlived KILL, such as another user's or one stuck in a driver.
+/// Ends and reaps this process's children that `selects` picks, with all their descendants: TERM
+/// first, then KILL after `grace_seconds`. Returns as soon as they are gone. The result lists the
+/// processes that outlived KILL, such as another user's or one stuck in a driver.
 std::vector<pid_t> end_descendants(double grace_seconds, const ChildFilter& selects);
 
-/// The same for this user's processes, wherever they are, that were started with that variable.
+/// Like `end_descendants`, for all of this user's processes that were started with `name=token`.
 /// `token` must be one that heddle has made up and given to nothing else.
 std::vector<pid_t> end_lease_processes(std::string_view name, std::string_view token);
 

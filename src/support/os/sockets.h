@@ -5,7 +5,7 @@
 
 #include "support/os/fd.h"
 
-// Stream sockets that close on exec. All of these throw `Error`.
+// Stream sockets that close on exec. The functions throw `Error`.
 namespace heddle {
 
 struct SocketPair {

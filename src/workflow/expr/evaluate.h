@@ -17,7 +17,7 @@ class EvaluationError : public Error {
 
 /// An expression needs a `Value::unknown`. This is no `Error`: nothing is wrong.
 struct NotKnownYet {
-  /// Such as "needs.setup.outputs.label".
+  /// The unknown part of the expression, such as "needs.setup.outputs.label".
   std::string subject;
 };
 
@@ -28,9 +28,9 @@ constexpr std::size_t kMaxTextAlone = std::size_t{1} << 19U;
 
 /// What an expression can see.
 struct Bindings {
-  /// A context by its name in lower case. Asked only for those that the expression uses.
+  /// Returns a context by its name in lower case. It is called only for contexts that are used.
   std::function<Value(std::string_view name)> context;
-  /// The status functions and `hashfiles`, whose answers depend on the run.
+  /// Calls the status functions and `hashfiles`, whose results depend on the run.
   std::function<Value(std::string_view name, const Array& arguments)> call;
   /// How much text the functions of one expression may hold at once.
   std::size_t max_text = kMaxTextInWorkflow;
@@ -38,7 +38,7 @@ struct Bindings {
   /// Whether values may be unknown. Looking for them costs time, so only a plan sets it.
   bool partial = false;
 
-  /// Bindings to the properties of `contexts`.
+  /// Returns bindings to the properties of `contexts`.
   [[nodiscard]] static Bindings of(Value contexts);
 };
 
@@ -49,7 +49,7 @@ struct Evaluation {
 };
 [[nodiscard]] Evaluation try_evaluate(const Expression& expression, const Bindings& bindings);
 
-/// Throws `NotKnownYet` instead.
+/// Like `try_evaluate`, but throws `NotKnownYet` if the expression needs an unknown value.
 [[nodiscard]] Value evaluate(const Expression& expression, const Bindings& bindings);
 
 }  // namespace heddle::expr

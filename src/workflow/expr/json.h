@@ -32,11 +32,11 @@ enum class JsonDialect : std::uint8_t {
 /// for half of a surrogate pair becomes U+FFFD.
 [[nodiscard]] Value parse_json(std::string_view text, JsonDialect dialect);
 
-/// On one line, with exact numbers.
+/// Writes JSON on one line, with exact numbers.
 [[nodiscard]] std::string to_json(const Value& value);
-/// As GitHub's `toJSON` writes it.
+/// Writes JSON as GitHub's `toJSON` does.
 [[nodiscard]] std::string to_pretty_json(const Value& value);
-/// `text` as it stands between the quotes of a JSON string.
+/// Returns `text` as it stands between the quotes of a JSON string.
 [[nodiscard]] std::string escape_json(std::string_view text);
 
 /// Reads a file that must hold a JSON object. Throws `InvalidInput` with `file:line:col`.

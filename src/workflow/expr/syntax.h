@@ -49,10 +49,10 @@ struct Expression {
 
   Kind kind = Kind::literal;
   Value value;
-  /// Of a context or function, in lower case.
+  /// The name of a context or function, in lower case.
   std::string name;
   std::vector<Expression> operands;
-  /// The bytes of the source that this covers.
+  /// The bytes of the source that this node covers.
   std::size_t begin = 0;
   std::size_t end = 0;
   int depth = 1;
@@ -62,7 +62,7 @@ struct Expression {
 /// Offsets count from `origin`.
 [[nodiscard]] Expression parse_expression(std::string_view text, std::size_t origin = 0);
 
-/// The expression written out again, on one line.
+/// Returns the expression as text, on one line.
 [[nodiscard]] std::string to_text(const Expression& expression);
 
 /// Calls `visitor` for every node, parents first.
@@ -80,7 +80,7 @@ struct Vocabulary {
 /// Throws for a context or function that `allowed` lacks, and for a wrong number of arguments.
 void check_names(const Expression& expression, const Vocabulary& allowed);
 
-/// "fromJSON" for "fromjson".
+/// Returns a function's usual spelling, such as "fromJSON" for "fromjson".
 [[nodiscard]] std::string_view spell_function(std::string_view name);
 [[nodiscard]] bool is_status_function(std::string_view name);
 

@@ -6,14 +6,10 @@ namespace heddle::expr {
 namespace {
 
 Expression literal(Value value, std::size_t begin, std::size_t end) {
-  Expression made;
-  made.value = std::move(value);
-  made.begin = begin;
-  made.end = end;
-  return made;
+  return {.value = std::move(value), .begin = begin, .end = end};
 }
 
-/// The offset of the `}}` that closes the expression opened at `open`.
+/// Returns the offset of the `}}` that closes the expression opened at `open`.
 std::size_t find_close(std::string_view text, std::size_t open) {
   bool in_string = false;
   for (auto at = open + 3; at + 1 < text.size(); ++at) {
@@ -24,11 +20,9 @@ std::size_t find_close(std::string_view text, std::size_t open) {
                     in_string ? "a string inside it lacks its closing quote" : "");
 }
 
-/// The call of `format` that GitHub makes of text with expressions in it.
+/// Returns the call of `format` that GitHub makes of text with expressions in it.
 Expression as_format_call(const std::vector<Expression>& parts, std::size_t length) {
-  Expression call = literal({}, 0, length);
-  call.kind = Expression::Kind::call;
-  call.name = "format";
+  Expression call{.kind = Expression::Kind::call, .name = "format", .end = length};
   std::string pattern;
   for (std::size_t at = 0; at < parts.size(); ++at) pattern += cat('{', at, '}');
   call.operands.push_back(literal(pattern, 0, 0));

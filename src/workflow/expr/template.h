@@ -19,7 +19,7 @@ class Template {
  public:
   explicit Template(std::string_view text);
 
-  /// The expressions, and the text between them as literals.
+  /// Returns the expressions, and the text between them as literals.
   [[nodiscard]] const std::vector<Expression>& parts() const { return parts_; }
   [[nodiscard]] bool is_single_expression() const { return parts_.size() == 1; }
   [[nodiscard]] Value evaluate(const Bindings& bindings) const;
@@ -34,7 +34,7 @@ class Condition {
  public:
   explicit Condition(std::string_view text);
 
-  /// Without the implied `success()`. Offsets count from the start of the text.
+  /// Returns the expression without the implied `success()`. Offsets count from the text's start.
   [[nodiscard]] const Expression& expression() const { return expression_; }
   [[nodiscard]] bool implies_success() const { return implies_success_; }
   [[nodiscard]] bool holds(const Bindings& bindings) const;

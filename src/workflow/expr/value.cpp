@@ -16,7 +16,7 @@ namespace {
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kLargestSearchedObject = 48;
 
-/// As .NET's "G15" format, which GitHub uses.
+/// Formats a number in .NET's "G15" format, which GitHub uses.
 std::string format_number(double number) {
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
@@ -25,10 +25,6 @@ std::string format_number(double number) {
   const auto end =
       std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 15);
   return ascii_upper({digits.data(), end.ptr});
-}
-
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
 /// Returns the index's key for a later spelling of a key. No folded key has a lower-case letter.

@@ -47,23 +47,23 @@ class Value {
   [[nodiscard]] bool is_array() const { return kind() == Kind::array; }
   [[nodiscard]] bool is_object() const { return kind() == Kind::object; }
   [[nodiscard]] bool is_unknown() const { return kind() == Kind::unknown; }
-  /// Whether it is unknown or holds an unknown at any depth.
+  /// Returns whether the value is unknown or holds an unknown at any depth.
   [[nodiscard]] bool has_unknown() const;
   [[nodiscard]] bool is_primitive() const { return kind() <= Kind::string; }
 
-  /// These give an empty string, array or object if the value is of another kind.
+  /// `string`, `array` and `object` return an empty one if the value is of another kind.
   [[nodiscard]] const std::string& string() const;
   [[nodiscard]] const Array& array() const;
   [[nodiscard]] const Object& object() const;
-  /// A property, or null.
+  /// Returns a property, or null if there is none.
   [[nodiscard]] const Value& operator[](std::string_view key) const;
 
-  /// GitHub's coercions.
+  /// These three methods are GitHub's type coercions.
   [[nodiscard]] bool truthy() const;
   [[nodiscard]] double to_number() const;
   [[nodiscard]] std::string to_string() const;
 
-  /// "a string", "a list", ... for messages.
+  /// Returns the kind for messages, such as "a string" or "a list".
   [[nodiscard]] std::string_view describe_kind() const;
 
  private:
@@ -104,14 +104,14 @@ class Object {
   void append(std::string_view key, Value value);
 
   std::vector<Entry> entries_;
-  /// Empty while the object is small enough to search.
+  /// The index is empty while the object is small enough to search.
   std::unordered_map<std::string, std::size_t> index_;
   bool case_sensitive_ = false;
   /// Some keys differ only in case.
   bool has_case_variants_ = false;
 };
 
-/// Null in place of empty text.
+/// Returns `text` as a value, or null if it is empty.
 [[nodiscard]] inline Value or_null(const std::string& text) {
   return text.empty() ? Value() : Value(text);
 }
@@ -121,10 +121,10 @@ class Object {
 /// GitHub's `<`.
 [[nodiscard]] bool loosely_less(const Value& a, const Value& b);
 
-/// A decimal, `0x` or `0o` number or `Infinity`, with space around it; otherwise NaN.
+/// Parses a decimal, `0x` or `0o` number or `Infinity`. Blank text gives 0, and other text NaN.
 [[nodiscard]] double parse_number(std::string_view text);
 
-/// An object of strings with the entries of a map.
+/// Returns an object of strings with the entries of a map.
 template <typename Map>
 [[nodiscard]] Object to_object(const Map& map, Object into = {}) {
   for (const auto& [key, value] : map) into.set(key, value);

@@ -28,7 +28,7 @@ struct Action {
 };
 using ActionPtr = std::shared_ptr<const Action>;
 
-/// The `action.yml` or `action.yaml` in `folder`, or an empty string.
+/// Returns the `action.yml` or `action.yaml` in `folder`, or an empty string.
 [[nodiscard]] std::string find_action_file(const std::string& folder);
 
 /// The result can be run only if no error was reported.

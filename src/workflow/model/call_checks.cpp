@@ -1,9 +1,8 @@
-#include "workflow/model/call_checks.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "workflow/model/checks.h"
 #include "workflow/model/inputs.h"
 #include "workflow/model/permissions.h"
 #include "workflow/model/strategy.h"
@@ -40,7 +39,7 @@ std::size_t count_legs(const Job& job) {
   }
 }
 
-/// With those of every call. It stops counting beyond the limit.
+/// Counts a workflow's jobs with those of every call, and stops counting beyond the limit.
 std::size_t count_jobs(const Workflow& workflow, std::map<const Workflow*, std::size_t>& known) {
   if (const auto found = known.find(&workflow); found != known.end()) return found->second;
   std::size_t count = 0;

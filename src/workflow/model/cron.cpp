@@ -1,7 +1,6 @@
 #include "workflow/model/cron.h"
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 
 #include "support/base/error.h"
@@ -25,7 +24,7 @@ constexpr std::array<Field, 5> kFields = {
      {"month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
      {"day of the week", 0, 6, "sun mon tue wed thu fri sat"}}};
 
-/// -1 if `text` is no value of the field.
+/// Returns -1 if `text` is no value of the field.
 int value_of(const std::string& text, const Field& field) {
   const auto names = words(field.value_names);
   if (const auto named = std::ranges::find(names, ascii_lower(text)); named != names.end()) {

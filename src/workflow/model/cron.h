@@ -14,14 +14,14 @@ class Cron {
   /// Throws `Error`, naming the field.
   explicit Cron(std::string_view text);
 
-  /// The latest of its times that is later than `after` and no later than `until`. All are in
+  /// Returns the latest scheduled time after `after` and no later than `until`. Times are in
   /// seconds since 1970.
   [[nodiscard]] std::optional<std::int64_t> latest_tick(std::int64_t after,
                                                         std::int64_t until) const;
 
  private:
   std::array<std::bitset<60>, 5> allowed_;
-  /// If both kinds of day are restricted, either will do.
+  /// If the day of the month and the day of the week are both restricted, either one may match.
   bool takes_either_day_ = false;
 };
 

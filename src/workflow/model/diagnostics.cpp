@@ -63,12 +63,8 @@ std::string Diagnostic::render() const {
 }
 
 Diagnostic unreadable(std::string file, std::string why) {
-  return {std::make_shared<const SourceFile>(std::move(file), ""),
-          {},
-          Severity::error,
-          "file",
-          std::move(why),
-          ""};
+  auto source = std::make_shared<const SourceFile>(std::move(file), "");
+  return {.source = std::move(source), .rule = "file", .message = std::move(why)};
 }
 
 bool has_errors(const Diagnostics& diagnostics) {

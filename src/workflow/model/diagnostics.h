@@ -8,7 +8,7 @@
 
 namespace heddle::workflow {
 
-/// Both count from 1; columns count characters.
+/// A place in a file. Lines and columns count from 1, and columns count characters.
 struct Position {
   int line = 1;
   int column = 1;
@@ -17,11 +17,11 @@ struct Position {
 struct SourceFile {
   SourceFile(std::string name, std::string text);
 
-  /// As users should see it, relative to the repository if it lies inside.
+  /// The name that users see, which is relative to the repository if the file lies inside.
   std::string name;
   std::string text;
 
-  /// Empty beyond the end.
+  /// Returns a line by its number, or an empty string beyond the end of the file.
   [[nodiscard]] std::string_view line(int number) const;
 
  private:
@@ -31,10 +31,10 @@ struct SourceFile {
 };
 using SourcePtr = std::shared_ptr<const SourceFile>;
 
-/// Reads a YAML file, however it was saved. Throws `InvalidInput`.
+/// Reads a YAML file, in any Unicode encoding and with any line ends. Throws `InvalidInput`.
 [[nodiscard]] SourcePtr read_source(const std::string& path, std::string name);
 
-/// "file:line:col".
+/// Returns "file:line:col".
 [[nodiscard]] std::string locate(std::string_view file, Position position);
 
 enum class Severity : std::uint8_t { warning, error };
@@ -48,7 +48,7 @@ struct Diagnostic {
   /// What is allowed, or what to do next.
   std::string hint;
 
-  /// `file:line:col: error: message; hint [rule]`, then the line of source and a caret.
+  /// Returns `file:line:col: error: message; hint [rule]`, then the line of source and a caret.
   [[nodiscard]] std::string render() const;
 };
 using Diagnostics = std::vector<Diagnostic>;
@@ -71,7 +71,7 @@ class Reporter {
                std::string hint = {}) const;
 
   [[nodiscard]] const SourcePtr& source() const { return source_; }
-  /// What this reporter has been told so far.
+  /// Returns the problems of this file that have been reported so far.
   [[nodiscard]] Diagnostics reported() const;
 
  private:

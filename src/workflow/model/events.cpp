@@ -63,7 +63,7 @@ constexpr auto kEvents = std::to_array<EventKind>({
 }  // namespace
 
 Strings EventKind::default_types() const {
-  // GitHub's webhook also tells of a merge group that is destroyed, which starts no workflow.
+  // GitHub's webhook also reports a merge group that is destroyed, which starts no workflow.
   if (name == "merge_group") return {"checks_requested"};
   return words(is_pull_request(name) ? "opened synchronize reopened" : "");
 }

@@ -10,12 +10,12 @@ namespace heddle::workflow {
 /// An event that can stand under `on`. The lists have spaces between their words.
 struct EventKind {
   std::string_view name;
-  /// Its activity types, the most usual first. `*` allows any.
+  /// The event's activity types, the most usual first. `*` allows any.
   std::string_view types;
-  /// Its keys besides `types` that take patterns or names.
+  /// The event's keys besides `types` that take patterns or names.
   std::string_view filters;
 
-  /// The types that count when a workflow lists none; empty if all do.
+  /// Returns the types that count when a workflow lists none; empty if all do.
   [[nodiscard]] Strings default_types() const;
 };
 

@@ -30,8 +30,8 @@ Value expand_sequence(const Node& node, const Bindings& bindings) {
   expr::Array array;
   for (const auto& item : node.items) {
     Value value = expand(item, bindings);
-    if (item.is_scalar() &&
-        value.is_array()) {  // GitHub splices in a list that an expression gives
+    // GitHub splices in a list that an expression gives.
+    if (item.is_scalar() && value.is_array()) {
       array.insert(array.end(), value.array().begin(), value.array().end());
     } else {
       array.push_back(std::move(value));

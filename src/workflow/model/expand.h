@@ -16,7 +16,7 @@ class ExpansionError : public Error {
   ExpansionError(Position position, const std::string& message)
       : Error(message), position(position) {}
 
-  /// "file:line:col: message".
+  /// Returns "file:line:col: message".
   [[nodiscard]] std::string in(std::string_view file) const;
 
   Position position;
@@ -25,10 +25,10 @@ class ExpansionError : public Error {
 /// Evaluates the expressions in `node`. An absent node is null.
 [[nodiscard]] expr::Value expand(const Node& node, const expr::Bindings& bindings);
 
-/// These also require a kind of value. Their messages never quote it, as it may be a secret.
+/// The next four functions also require a kind of value. Errors never quote a value (a secret).
 [[nodiscard]] std::string expand_string(const Node& node, const expr::Bindings& bindings);
 [[nodiscard]] bool expand_boolean(const Node& node, const expr::Bindings& bindings);
-/// Seconds, for a positive number of minutes; nothing if the key is absent or sets no limit.
+/// Returns seconds for a positive number of minutes; nothing if the key is absent or sets no limit.
 [[nodiscard]] std::optional<double> expand_minutes(const Node& node,
                                                    const expr::Bindings& bindings);
 [[nodiscard]] StringMap expand_string_map(const Node& node, const expr::Bindings& bindings);

@@ -18,7 +18,7 @@ class FilterPattern {
   explicit FilterPattern(std::string_view text);
 
   [[nodiscard]] const std::string& text() const { return text_; }
-  /// Whether it starts with `!`, which `matches` leaves aside.
+  /// Returns whether the pattern starts with `!`, which `matches` ignores.
   [[nodiscard]] bool negated() const { return text_.starts_with('!'); }
   [[nodiscard]] bool matches(std::string_view name) const;
 
@@ -42,7 +42,7 @@ class Filter {
  public:
   explicit Filter(const Strings& patterns) : patterns_(patterns.begin(), patterns.end()) {}
 
-  /// The pattern that has the last word on `name`, or null if none matches.
+  /// Returns the last pattern that matches `name`, or null if none does.
   [[nodiscard]] const FilterPattern* decider(std::string_view name) const;
   [[nodiscard]] bool selects(std::string_view name) const;
 

@@ -45,8 +45,8 @@ Schema workflow_dispatch() {
                              {"required", boolean()},
                              {"default", string()},
                              {"options", list_of(string())}});
-  // GitHub passes over an unknown key here. Beside `inputs`, one is likely an input that has lost
-  // its indentation.
+  // GitHub ignores an unknown key here. Beside `inputs`, one is likely an input that has lost its
+  // indentation.
   return strict_only_beside(
       "inputs", either(null(), object({{"inputs", either(null(), map_of(either(null(), input)))},
                                        {"paths", nullptr, Presence::ineffective}})));

@@ -4,7 +4,7 @@
 
 namespace heddle::workflow {
 
-/// The keys of each kind of file, and the contexts that each key may use.
+/// The schemas give the keys of each kind of file, and the contexts that each key may use.
 [[nodiscard]] const Schema& workflow_schema();
 [[nodiscard]] const Schema& action_schema();
 

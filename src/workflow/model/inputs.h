@@ -11,15 +11,15 @@ namespace heddle::workflow {
 // A `declaration` is what stands under an input's name in `workflow_dispatch` or `workflow_call`.
 
 [[nodiscard]] std::string input_type(const Node& declaration);
-/// What the input takes, for messages: "true or false", "one of a, b".
+/// Returns what the input takes, for messages: "true or false", "one of a, b".
 [[nodiscard]] std::string describe_input(const Node& declaration);
 
-/// `value` as the declared type, or nothing if it is no such value. Text converts.
+/// Returns `value` as the declared type, converting text; or nothing if it does not fit.
 [[nodiscard]] std::optional<expr::Value> convert_input(const Node& declaration,
                                                        const expr::Value& value);
-/// Whether a calling job may pass `value`. There, text does not convert to a boolean or number.
+/// Returns whether a calling job may pass `value`. Text does not convert to a boolean or number.
 [[nodiscard]] bool fits_call_input(const Node& declaration, const expr::Value& value);
-/// Its `default`, or else false, 0 or the empty string. Throws `ExpansionError`.
+/// Returns the input's `default`, or else false, 0 or the empty string. Throws `ExpansionError`.
 [[nodiscard]] expr::Value default_input(const Node& declaration, const expr::Bindings& bindings);
 
 }  // namespace heddle::workflow

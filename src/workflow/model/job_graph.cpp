@@ -1,12 +1,12 @@
-#include "workflow/model/job_graph.h"
-
 #include <algorithm>
 #include <map>
+
+#include "workflow/model/checks.h"
 
 namespace heddle::workflow {
 namespace {
 
-/// Which jobs can never start: those in a cycle, and those behind one.
+/// Returns which jobs can never start, because they are in a cycle or depend on one.
 std::vector<bool> find_blocked(const std::vector<Job>& jobs) {
   std::vector<std::vector<std::size_t>> dependants(jobs.size());
   std::vector<std::size_t> waiting(jobs.size());

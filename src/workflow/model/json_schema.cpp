@@ -41,8 +41,6 @@ expr::Object json_shape(const Shape& shape) {
   if (shape.items)
     ways.emplace_back(Object{{"type", "array"}, {"items", json_shape(*shape.items)}});
   for (const auto& form : shape.forms) ways.emplace_back(json_mapping(form, shape.other_values));
-  if (shape.forms.empty() && shape.other_values)
-    ways.emplace_back(json_mapping({}, shape.other_values));
   return ways.size() == 1 ? ways[0].object() : Object{{"anyOf", std::move(ways)}};
 }
 

@@ -5,7 +5,7 @@
 
 namespace heddle::workflow {
 
-/// As JSON Schema, draft 7, which editors know best. For a schema without expressions.
+/// Converts a schema without expressions to JSON Schema draft 7, which editors support best.
 [[nodiscard]] expr::Value to_json_schema(const Schema& schema, const std::string& title);
 
 }  // namespace heddle::workflow

@@ -2,7 +2,7 @@
 
 #include "support/base/error.h"
 #include "support/os/files.h"
-#include "workflow/model/call_checks.h"
+#include "workflow/model/checks.h"
 
 namespace heddle::workflow {
 

@@ -21,13 +21,13 @@ class Library {
         local_repositories_(std::move(local_repositories)),
         diagnostics_(&diagnostics) {}
 
-  /// Gives the folder that has another repository's files, or throws `Error`. Without it, calls
-  /// to other repositories stay open.
+  /// Gives the folder that has another repository's files, or throws `Error`. Without it, calls to
+  /// other repositories are not resolved.
   std::function<std::string(const Reference&)> download;
-  /// If not, `load` calls `refuse_links` for each file.
+  /// If this is false, `load` calls `refuse_links` for each file.
   bool follows_links = true;
 
-  /// Throws `InvalidInput` if the file cannot be read; reports all else.
+  /// Throws `InvalidInput` if the file cannot be read; reports all other problems.
   [[nodiscard]] WorkflowPtr load(const std::string& path);
 
  private:
@@ -47,10 +47,11 @@ class Library {
 };
 
 /// Throws `InvalidInput` unless `path` lies in `repository`, and no link leads to it from there.
-/// Messages quote their files, so a stranger's link would show them any file of this machine.
+/// Messages quote their files, so a link in an untrusted tree could reveal any file of this
+/// machine.
 void refuse_links(const std::string& repository, const std::string& path);
 
-/// The workflow files that `path` names: itself, or those directly in that folder.
+/// Returns the workflow files directly in the folder `path`, or `path` itself if it is no folder.
 [[nodiscard]] Strings workflow_files(const std::string& path);
 
 }  // namespace heddle::workflow

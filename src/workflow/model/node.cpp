@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "support/base/text.h"
 #include "support/base/unicode.h"
-#include "workflow/expr/template.h"
 
 namespace heddle::workflow {
 
@@ -65,7 +63,7 @@ bool Node::has_expressions() const {
 }
 
 // Quoting, folding and indentation move characters about but keep the words and their order. So
-// this finds the word at `offset` in the source, passing over its earlier occurrences.
+// this finds the word at `offset` in the source, skipping its earlier occurrences.
 Position Node::position_of(std::size_t offset, const SourceFile& source) const {
   const std::string_view value = scalar.string();
   if (offset >= value.size()) return position;

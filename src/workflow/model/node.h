@@ -40,21 +40,21 @@ struct Node {
   [[nodiscard]] const Node& operator[](std::string_view key) const;
   [[nodiscard]] Strings keys() const;
 
-  /// A scalar as a string; empty for anything else.
+  /// Returns a scalar as a string, and an empty string for anything else.
   [[nodiscard]] std::string text() const {
     return scalar.is_null() ? std::string() : scalar.to_string();
   }
-  /// For keys that take one value or a list of them.
+  /// Returns the items of a list, or the scalar itself, for keys that take either.
   [[nodiscard]] std::vector<const Node*> one_or_many() const;
   [[nodiscard]] Strings texts() const;
 
-  /// A scalar's expressions, parsed once. These throw `SyntaxError`.
+  /// These two methods parse a scalar's expressions once, and throw `SyntaxError`.
   [[nodiscard]] const expr::Template& as_template() const;
   [[nodiscard]] const expr::Condition& as_condition() const;
 
-  /// Whether an expression stands anywhere in it.
+  /// Returns whether an expression stands anywhere in this node or below it.
   [[nodiscard]] bool has_expressions() const;
-  /// Where the byte at `offset` of this scalar stands in `source`.
+  /// Returns where the byte at `offset` of this scalar stands in `source`.
   [[nodiscard]] Position position_of(std::size_t offset, const SourceFile& source) const;
 };
 
@@ -64,7 +64,7 @@ struct Entry {
   Node value;
 };
 
-/// The key `${{ insert }}`, whose value is a mapping to merge into the one around it.
+/// Returns whether `key` is `${{ insert }}`, which merges its mapping into the one around it.
 [[nodiscard]] bool is_insert_directive(std::string_view key);
 
 }  // namespace heddle::workflow

@@ -10,13 +10,13 @@ namespace heddle::workflow {
 
 struct PermissionScope {
   std::string_view name;
-  /// The levels that it can have, from the lowest up, with spaces between.
+  /// The levels that the scope can have, from the lowest up, with spaces between.
   std::string_view levels;
 };
 
 [[nodiscard]] std::span<const PermissionScope> permission_scopes();
 
-/// What one `permissions` value asks for beyond another, such as `actions: write (allowed: read)`;
+/// Returns what `requested` asks for beyond `allowed`, such as `actions: write (allowed: read)`;
 /// empty if nothing.
 [[nodiscard]] std::string excess_permissions(const Node& requested, const Node& allowed);
 

@@ -3,8 +3,7 @@
 namespace heddle::workflow::schema {
 namespace {
 
-Schema make(const auto& adjust, Shape shape = {}) {
-  adjust(shape);
+Schema make(Shape shape) {
   return std::make_shared<const Shape>(std::move(shape));
 }
 
@@ -17,38 +16,35 @@ expr::Vocabulary vocabulary_of(std::string_view names) {
 }  // namespace
 
 Schema anything() {
-  return make([](Shape& shape) { shape.anything = true; });
+  return make({.anything = true});
 }
 
 Schema null() {
-  return make([](Shape& shape) { shape.null = true; });
+  return make({.null = true});
 }
 
 Schema boolean() {
-  return make([](Shape& shape) { shape.boolean = true; });
+  return make({.boolean = true});
 }
 
 Schema number() {
-  return make([](Shape& shape) { shape.number = true; });
+  return make({.number = true});
 }
 
 Schema string() {
-  return make([](Shape& shape) { shape.string = shape.may_be_empty = true; });
+  return make({.string = true, .may_be_empty = true});
 }
 
 Schema word() {
-  return make([](Shape& shape) { shape.string = true; });
+  return make({.string = true});
 }
 
 Schema choice(std::string_view choices) {
-  return make([&](Shape& shape) {
-    shape.string = true;
-    shape.choices = words(choices);
-  });
+  return make({.string = true, .choices = words(choices)});
 }
 
 Schema list_of(Schema items) {
-  return make([&](Shape& shape) { shape.items = std::move(items); });
+  return make({.items = std::move(items)});
 }
 
 Schema one_or_list_of(const Schema& item) {
@@ -60,51 +56,53 @@ Schema map_of(Schema values) {
 }
 
 Schema object(Properties properties, Schema other_values) {
-  return make([&](Shape& shape) {
-    shape.forms.push_back(std::move(properties));
-    shape.other_values = std::move(other_values);
-  });
+  Shape shape{.other_values = std::move(other_values)};
+  shape.forms.push_back(std::move(properties));
+  return make(std::move(shape));
 }
 
 Schema object_in_forms(std::vector<Properties> forms) {
-  return make([&](Shape& shape) { shape.forms = std::move(forms); });
+  return make({.forms = std::move(forms)});
 }
 
 Schema strict_only_beside(std::string key, const Schema& mapping) {
-  return make([&](Shape& shape) { shape.strict_beside = std::move(key); }, *mapping);
+  Shape shape = *mapping;
+  shape.strict_beside = std::move(key);
+  return make(std::move(shape));
 }
 
 Schema either(const Schema& first, const Schema& second) {
-  const auto add_second = [&](Shape& shape) {
-    shape.null |= second->null;
-    shape.boolean |= second->boolean;
-    shape.number |= second->number;
-    if (second->string) {
-      shape.string = true;
-      shape.may_be_empty = second->may_be_empty;
-      shape.choices = second->choices;
-    }
-    if (second->items) shape.items = second->items;
-    if (!second->forms.empty()) {
-      shape.forms = second->forms;
-      shape.other_values = second->other_values;
-    }
-  };
-  return make(add_second, *first);
+  Shape shape = *first;
+  shape.null |= second->null;
+  shape.boolean |= second->boolean;
+  shape.number |= second->number;
+  if (second->string) {
+    shape.string = true;
+    shape.may_be_empty = second->may_be_empty;
+    shape.choices = second->choices;
+  }
+  if (second->items) shape.items = second->items;
+  if (!second->forms.empty()) {
+    shape.forms = second->forms;
+    shape.other_values = second->other_values;
+  }
+  return make(std::move(shape));
 }
 
 Schema with_expressions(std::string_view names, const Schema& inner) {
-  return make([&](Shape& shape) { shape.vocabulary = vocabulary_of(names); }, *inner);
+  Shape shape = *inner;
+  shape.vocabulary = vocabulary_of(names);
+  return make(std::move(shape));
 }
 
 Schema condition(std::string_view names, bool takes_job_ids) {
   auto vocabulary = vocabulary_of(names);
   vocabulary.status_functions = true;
   vocabulary.status_arguments = takes_job_ids;
-  return make([&](Shape& shape) {
-    shape.string = shape.may_be_empty = shape.condition = true;
-    shape.vocabulary = std::move(vocabulary);
-  });
+  return make({.string = true,
+               .may_be_empty = true,
+               .vocabulary = std::move(vocabulary),
+               .condition = true});
 }
 
 }  // namespace heddle::workflow::schema

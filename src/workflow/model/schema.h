@@ -13,7 +13,7 @@
 namespace heddle::workflow {
 
 struct Shape;
-/// Immutable, so one schema can stand in many places.
+/// A schema is immutable, so one schema can stand in many places.
 using Schema = std::shared_ptr<const Shape>;
 
 enum class Presence : std::uint8_t {
@@ -48,15 +48,15 @@ struct Shape {
 
   /// The forms that a mapping may take. Its keys decide which one it has.
   std::vector<Properties> forms;
-  /// For keys that no form names.
+  /// The schema of the values of keys that no form names.
   Schema other_values;
 
   /// While the mapping lacks this key, an unknown key that is no misspelling is only a warning.
   std::string strict_beside;
 
-  /// Allows expressions here and below.
+  /// If set, expressions are allowed here and below.
   std::optional<expr::Vocabulary> vocabulary;
-  /// The value of an `if` key.
+  /// Whether this is the value of an `if` key.
   bool condition = false;
 };
 
@@ -77,7 +77,7 @@ namespace schema {
 [[nodiscard]] Schema object(Properties properties, Schema other_values = nullptr);
 [[nodiscard]] Schema object_in_forms(std::vector<Properties> forms);
 [[nodiscard]] Schema strict_only_beside(std::string key, const Schema& mapping);
-/// The two must take different kinds of value.
+/// Allows either schema. The two must take different kinds of value.
 [[nodiscard]] Schema either(const Schema& first, const Schema& second);
 /// `names` are contexts and, if wanted, `hashFiles`, with spaces between.
 [[nodiscard]] Schema with_expressions(std::string_view names, const Schema& inner);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "workflow/expr/template.h"
-
 namespace heddle::workflow {
 namespace {
 

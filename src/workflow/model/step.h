@@ -17,28 +17,28 @@ struct Reference {
   Kind kind = Kind::local;
   /// "owner/name", or a Docker image.
   std::string repository;
-  /// Inside the repository or the workspace; empty for its root.
+  /// The path inside the repository or the workspace; empty for its root.
   std::string path;
   std::string ref;
 
   [[nodiscard]] static std::optional<Reference> parse(std::string_view text);
-  /// "owner/name@ref", the owner and name in lower case: the key of `--local-repository`.
+  /// Returns "owner/name@ref", the owner and name in lower case: the key of `--local-repository`.
   [[nodiscard]] std::string repository_key() const;
 };
 
 /// A step of a job or a composite action. It points into the tree that it was read from.
 struct Step {
   const Node* node = nullptr;
-  /// Its `id`, or the one that GitHub makes up: `__run`, `__run_2`, `__actions_checkout`.
+  /// The step's `id`, or the one that GitHub makes up: `__run`, `__run_2`, `__actions_checkout`.
   std::string id;
   bool has_own_id = false;
   std::optional<Reference> uses;
 
   [[nodiscard]] const Node& operator[](std::string_view key) const { return (*node)[key]; }
-  /// Its name as written, with any expression left in; without one, "Run" and what it runs.
+  /// Returns the step's name with its expressions unevaluated, or else "Run" and what it runs.
   [[nodiscard]] std::string written_name() const;
-  /// Whether a user who writes `name` means this step: it is its written name, its id or the
-  /// action that it uses, with or without the ref.
+  /// Returns whether `name` is this step's written name, its id or the action that it uses, with or
+  /// without the ref.
   [[nodiscard]] bool answers_to(std::string_view name) const;
 };
 

@@ -11,10 +11,10 @@ using expr::Array;
 using expr::Object;
 using expr::Value;
 
-/// Bounds the work on a product that `exclude` would have to cut down to the limit of legs.
+/// This bounds the work on a product that `exclude` would have to cut down to the limit of legs.
 constexpr std::size_t kMaxCombinations = 100'000;
 
-/// Whether every scalar in `filter` equals the one at the same place in `value`.
+/// Returns whether every scalar in `filter` equals the one at the same place in `value`.
 bool agrees(const Value& filter, const Value& value) {
   if (filter.is_primitive()) return loosely_equal(filter, value);
   for (std::size_t at = 0; at < filter.array().size(); ++at) {

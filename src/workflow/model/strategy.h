@@ -10,7 +10,7 @@
 namespace heddle::workflow {
 
 constexpr std::size_t kMaxMatrixLegs = 256;
-/// Of a workflow with all that it calls, or of one run. Calls multiply, so nothing else bounds it.
+/// The most jobs in a workflow with its calls, or in one run. Calls would multiply without bound.
 constexpr std::size_t kMaxJobs = 20'000;
 
 struct MatrixLeg {
@@ -23,7 +23,7 @@ struct MatrixLeg {
 struct Strategy {
   bool fail_fast = true;
   std::optional<std::size_t> max_parallel;
-  /// Never empty.
+  /// There is always at least one leg.
   std::vector<MatrixLeg> legs;
 };
 

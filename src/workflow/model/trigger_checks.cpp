@@ -1,5 +1,4 @@
-#include "workflow/model/trigger_checks.h"
-
+#include "workflow/model/checks.h"
 #include "workflow/model/cron.h"
 #include "workflow/model/filter_pattern.h"
 #include "workflow/model/inputs.h"

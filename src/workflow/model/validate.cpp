@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "workflow/expr/template.h"
 #include "workflow/model/schema.h"
 
 namespace heddle::workflow {
@@ -173,7 +172,7 @@ class Validator {
     if (complete && !forms.empty()) require_keys(node, forms, subject);
   }
 
-  /// These two return false if a complaint about a missing key would only repeat theirs.
+  /// This and `unknown_key` return false if an error about a missing key would only repeat theirs.
   bool property(const Entry& entry, const Property& property, Subject parent,
                 const expr::Vocabulary* vocabulary) const {
     if (property.presence == Presence::unsupported) {

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 
+#include "workflow/model/checks.h"
 #include "workflow/model/expand.h"
 #include "workflow/model/grammar.h"
-#include "workflow/model/job_graph.h"
 #include "workflow/model/strategy.h"
-#include "workflow/model/trigger_checks.h"
 #include "workflow/model/yaml.h"
 
 namespace heddle::workflow {
 namespace {
 
-/// The schema's complaints about a strategy would come again from expanding it.
+/// The schema's errors about a strategy would come again from expanding it.
 bool has_error_within(const Diagnostics& found, const Node& node) {
   return std::ranges::any_of(found, [&](const Diagnostic& each) {
     return each.position.line >= node.position.line && each.position.line <= node.last_line;
@@ -109,12 +108,8 @@ std::shared_ptr<Workflow> parse_workflow(const Reporter& reporter) {
     }
     if (!has_error_within(schema_problems, node["strategy"]))
       check_strategy(node["strategy"], reporter);
-    workflow->jobs.push_back({id,
-                              position,
-                              &node,
-                              {},
-                              node["runs-on"] ? std::nullopt : read_call(node["uses"], reporter),
-                              nullptr});
+    auto uses = node["runs-on"] ? std::nullopt : read_call(node["uses"], reporter);
+    workflow->jobs.push_back({id, position, &node, {}, std::move(uses)});
   }
   link_needs(workflow->jobs, reporter);
   return workflow;

@@ -18,9 +18,9 @@ struct Job {
   std::string id;
   Position position;
   const Node* node = nullptr;
-  /// Positions in the workflow's list of jobs.
+  /// The jobs that this one needs, as indexes into the workflow's list of jobs.
   std::vector<std::size_t> needs;
-  /// The reusable workflow that it calls, and that workflow if it is at hand.
+  /// The reusable workflow that the job calls, and that workflow if it could be loaded.
   std::optional<Reference> uses;
   std::shared_ptr<const Workflow> called;
 
@@ -39,16 +39,16 @@ struct Workflow {
   ~Workflow() = default;
 
   [[nodiscard]] const std::string& file() const { return source->name; }
-  /// Its `name`, or else its file.
+  /// Returns the workflow's `name`, or else its file.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] Strings events() const;
-  /// What stands under an event in `on`; absent if it is only listed.
+  /// Returns what stands under an event in `on`. The node is absent if the event is only listed.
   [[nodiscard]] const Node& trigger(std::string_view event) const { return root["on"][event]; }
   [[nodiscard]] const Job* find_job(std::string_view id) const;
 };
 using WorkflowPtr = std::shared_ptr<const Workflow>;
 
-/// `workflows` and all that they call, each once.
+/// Returns `workflows` and all that they call, each once.
 [[nodiscard]] std::vector<const Workflow*> with_called(const std::vector<WorkflowPtr>& workflows);
 
 /// Parses and validates one file, and does not follow its calls. The result can be run only if

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
+#include <optional>
 #include <unordered_map>
 
 #include "support/os/files.h"
-#include "workflow/expr/template.h"
-#include "workflow/model/yaml_core.h"
 
 namespace heddle::workflow {
 namespace {
@@ -34,6 +34,28 @@ Position position_of(const yaml_mark_t& mark) {
 
 std::string_view view(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+std::optional<Value> core_number(std::string_view text) {
+  if (text == ".nan" || text == ".NaN" || text == ".NAN")
+    return std::numeric_limits<double>::quiet_NaN();
+  const auto magnitude = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
+  if (magnitude == ".inf" || magnitude == ".Inf" || magnitude == ".INF") {
+    return std::numeric_limits<double>::infinity() * (text.starts_with('-') ? -1 : 1);
+  }
+  if (magnitude.empty() || (!is_digit(magnitude[0]) && magnitude[0] != '.')) return std::nullopt;
+  const double number = expr::parse_number(text);
+  return std::isnan(number) ? std::nullopt : std::optional<Value>(number);
+}
+
+/// Returns the value of a scalar without quotes, by YAML 1.2's core schema.
+Value core_value(std::string_view text) {
+  if (text.size() > 5 && is_letter(text[0])) return text;
+  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return {};
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  if (text == "false" || text == "False" || text == "FALSE") return false;
+  auto number = core_number(text);
+  return number ? std::move(*number) : text;
 }
 
 Value tagged_value(std::string_view tag, std::string_view text, bool plain, Position position) {
@@ -64,7 +86,7 @@ int height(const Node& node) {
   return node.is_scalar() ? 0 : below + 1;
 }
 
-/// The entry so far with that key in any case. `index` is kept up for a large mapping only.
+/// Returns the earlier entry with `key`, ignoring case. `index` is filled only for large mappings.
 const Entry* find_earlier(const Node& mapping, const std::string& key,
                           std::unordered_map<std::string, std::size_t>& index) {
   constexpr std::size_t kLargestSearched = 32;
@@ -92,8 +114,7 @@ class YamlReader {
   }
 
   Node document() {
-    Node root;
-    root.kind = Node::Kind::scalar;
+    Node root{.kind = Node::Kind::scalar};
     bool seen = false;
     next();
     while (next() == YAML_DOCUMENT_START_EVENT) {
@@ -186,8 +207,7 @@ class YamlReader {
     const auto nodes_before = nodes_;
     const auto bytes_before = bytes_;
     std::string anchor;
-    Node made;
-    made.position = position_of(event_.start_mark);
+    Node made{.position = position_of(event_.start_mark)};
     if (event_.type == YAML_SCALAR_EVENT) {
       anchor = view(event_.data.scalar.anchor);
       scalar(made);

@@ -5,7 +5,6 @@
 
 #include <cstdio>
 
-#include "job/actions/checkout/fork_checkout.h"
 #include "support/base/digest.h"
 #include "support/base/error.h"
 #include "support/git/git.h"
@@ -16,9 +15,59 @@
 namespace heddle::actions {
 namespace {
 
-/// Says which repository a checkout of heddle's is of.
+/// This file names the repository of a checkout that heddle has made.
 constexpr const char* kMarker = "/.git/heddle-checkout";
 constexpr const char* kCommitFile = "/.git/heddle-commit";
+
+/// Where the code of the pull request behind an event comes from.
+struct PullRequestHead {
+  expr::Value repository;
+  Strings commits;
+};
+
+PullRequestHead head_of(const std::string& event, const expr::Value& payload) {
+  if (event == "pull_request_target") {
+    const auto& request = payload["pull_request"];
+    return {request["head"]["repo"],
+            {request["head"]["sha"].string(), request["merge_commit_sha"].string()}};
+  }
+  const auto& run = payload["workflow_run"];
+  const auto& cause = run["event"].string();
+  if (event != "workflow_run" || !cause.starts_with("pull_request")) return {};
+  // After pull_request_target, head_sha is the base's.
+  return {run["head_repository"],
+          {run["head_commit"]["id"].string(),
+           cause == "pull_request_target" ? "" : run["head_sha"].string()}};
+}
+
+bool is_pull_request_ref(std::string_view ref) {
+  const auto parts = split(ref, '/');
+  return parts.size() == 4 && ref.starts_with("refs/pull/") && all_digits(parts[2]) &&
+         among(parts[3], "head merge");
+}
+
+/// `pull_request_target` and `workflow_run` have the repository's secrets. So, as
+/// `actions/checkout` does, this throws `Error` if the step names the code of a fork's pull request
+/// under one of them, unless `allow-unsafe-pr-checkout` is true.
+void refuse_fork_in_trusted_event(const Invocation& step) {
+  const auto& event = step.github["event_name"].string();
+  const auto& payload = step.github["event"];
+  const auto head = head_of(event, payload);
+  const auto& base_id = payload["repository"]["id"];
+  const auto& head_id = head.repository["id"];
+  if (step.flag("allow-unsafe-pr-checkout") || base_id.is_null() || head_id.is_null() ||
+      base_id.to_string() == head_id.to_string())
+    return;
+  const auto ref = step.input("ref");
+  const auto repository = step.input("repository");
+  if ((!repository.empty() &&
+       equals_ignoring_case(repository, head.repository["full_name"].string())) ||
+      is_pull_request_ref(ref) || (!ref.empty() && has_ignoring_case(head.commits, ref))) {
+    throw Error(cat("this would check out a fork's pull request under ", event,
+                    ", whose jobs have the repository's secrets; if no step runs that code, set "
+                    "\"allow-unsafe-pr-checkout: true\""));
+  }
+}
 
 struct stat status_of(const std::string& path) {
   struct stat status{};
@@ -38,7 +87,7 @@ class Installer {
  public:
   Installer(const Invocation& step, std::string folder) : step_(step), folder_(std::move(folder)) {}
 
-  /// Before the git work, which can take long.
+  /// Throws if the checkout would replace the user's files. Call it before the slow git work.
   void check_that_nothing_is_lost() const {
     if (!step_.bound || list_directory(folder_).empty()) return;
     const bool is_untouched =
@@ -57,7 +106,7 @@ class Installer {
         read_attribute(folder_ + kMarker) != read_attribute(made + kMarker)) {
       if (step_.bound && exists(folder_ + kMarker))
         throw Error(cat("with --bind, ", quote(folder_), " has another repository; move it away"));
-      for (const auto& name : list_directory(folder_)) remove_tree(resolve_path(folder_, name));
+      remove_contents(folder_);
     } else {
       clear_for(made, keeps_other_files);
     }
@@ -68,7 +117,7 @@ class Installer {
     if (index_is_stale_) git({"update-index", "-q", "--refresh"});
   }
 
-  /// For later steps' own git. The token itself stays in memory, and goes with the job.
+  /// Gives the token to git in later steps. The token stays in the job's scratch folder.
   void persist_credentials(const std::string& scratch) const {
     const auto token = step_.input("token", step_.github["token"].string());
     if (token.empty() || !step_.flag("persist-credentials", true)) return;
@@ -113,7 +162,7 @@ class Installer {
     for (const char* file : {"info/sparse-checkout", "config.worktree"}) remove_tree(old + file);
   }
 
-  /// A file that has not changed stays, with its time, so that a build need not make all again.
+  /// A file that has not changed stays, with its time, so that a build need not redo everything.
   void merge(const std::string& from, const std::string& into) {
     for (const auto& name : list_directory(from)) {
       step_.job.check_for_stop();
@@ -138,8 +187,7 @@ class Installer {
   }
 
   /// Runs the job's own git. Returns an empty string if the job has no git.
-  std::string git(
-      Strings arguments) const {  // NOLINT(modernize-use-nodiscard): also run for effect
+  std::string git(Strings arguments) const {  // NOLINT(modernize-use-nodiscard): also for effect
     if (find_program("git", lookup(step_.environment, "PATH")).empty()) return {};
     const auto in_job = [&](const Command& command) {
       return step_.job.run(command.argv, command.directory, command.environment);

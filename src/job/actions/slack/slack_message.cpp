@@ -79,7 +79,7 @@ class Composer {
   }
   std::string github(std::string_view key) const { return step_.github[key].to_string(); }
 
-  /// A pull request's own commit, and not that of its merge.
+  /// For a pull request, returns the head commit and not the merge commit.
   std::string commit() const {
     const auto& head = step_.github["event"]["pull_request"]["head"]["sha"].string();
     return head.empty() ? github("sha") : head;
@@ -114,7 +114,7 @@ class Composer {
         field("Commit", slack_link(url, commit().substr(0, 6)), true)};
     const auto minimal = setting("MSG_MINIMAL");
     Array fields = minimal.empty() ? Array(facts.begin(), facts.end()) : Array();
-    // The real action puts each of these in front of the one before.
+    // The real action puts each of these fields in front of the one before.
     for (const auto& wanted : words(minimal, ",")) {
       for (const auto& fact : facts) {
         if (equals_ignoring_case(fact.find("title")->string(), wanted))

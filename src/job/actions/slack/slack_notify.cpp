@@ -18,7 +18,7 @@ namespace heddle::actions {
 namespace {
 
 constexpr int kMostTries = 5;
-/// In seconds. It doubles with each try.
+/// The first pause in seconds. The pause doubles with each try.
 constexpr double kFirstPause = 0.5;
 constexpr double kLongestPause = 60;
 constexpr double kUploadSeconds = 300;

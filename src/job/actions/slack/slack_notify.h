@@ -4,7 +4,7 @@
 
 namespace heddle::actions {
 
-/// `rtCamp/action-slack-notify`.
+/// Returns the built-in `rtCamp/action-slack-notify`.
 [[nodiscard]] const Builtin& slack_notify_action();
 
 }  // namespace heddle::actions

@@ -1,13 +1,31 @@
+#include "workflow/expr/syntax.h"
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "support/base/unicode.h"
-#include "workflow/expr/operators.h"
 
 namespace heddle::expr {
 namespace {
 
 using Kind = Expression::Kind;
+
+struct Operator {
+  std::string_view symbol;
+  Kind kind;
+  int level;
+};
+
+/// The binary operators, from the loosest level to the tightest.
+constexpr std::array<Operator, 8> kOperators = {{{"||", Kind::any_of, 0},
+                                                 {"&&", Kind::all_of, 1},
+                                                 {"==", Kind::equal, 2},
+                                                 {"!=", Kind::not_equal, 2},
+                                                 {"<=", Kind::less_or_equal, 3},
+                                                 {">=", Kind::greater_or_equal, 3},
+                                                 {"<", Kind::less, 3},
+                                                 {">", Kind::greater, 3}}};
 
 /// Brackets add no depth to the tree, so the recursion needs a bound of its own.
 constexpr int kMaxNesting = 200;
@@ -58,7 +76,7 @@ class Parser {
     consumed_ = at_;
   }
 
-  /// The name or number that starts here; a number may hold dots.
+  /// Returns the name or number that starts here; a number may hold dots.
   std::string_view next_word(bool with_dots) {
     at_end();
     auto end = at_;
@@ -89,17 +107,11 @@ class Parser {
   }
 
   [[nodiscard]] Expression node(Kind kind, std::size_t begin) const {
-    Expression made;
-    made.kind = kind;
-    made.begin = begin;
-    made.end = origin_ + consumed_;
-    return made;
+    return {.kind = kind, .begin = begin, .end = origin_ + consumed_};
   }
 
   [[nodiscard]] Expression literal(Value value, std::size_t begin) const {
-    auto made = node(Kind::literal, begin);
-    made.value = std::move(value);
-    return made;
+    return {.value = std::move(value), .begin = begin, .end = origin_ + consumed_};
   }
 
   void adopt(Expression& parent, Expression&& child) const {
@@ -239,6 +251,22 @@ class Parser {
   int nesting_ = 0;
 };
 
+const Operator* operator_of(const Expression& node) {
+  return std::ranges::find(kOperators, node.kind, &Operator::kind);
+}
+
+/// Returns an operand's text, in brackets unless it binds more tightly than `level`.
+std::string operand_text(const Expression& node, int level = kOperators.back().level) {
+  const auto* its = operator_of(node);
+  return its != kOperators.end() && its->level <= level ? cat('(', to_text(node), ')')
+                                                        : to_text(node);
+}
+
+std::string literal_text(const Value& value) {
+  if (value.is_string()) return cat('\'', printable(replace_all(value.string(), "'", "''")), '\'');
+  return value.is_null() ? "null" : value.to_string();
+}
+
 }  // namespace
 
 Expression parse_expression(std::string_view text, std::size_t origin) {
@@ -247,6 +275,32 @@ Expression parse_expression(std::string_view text, std::size_t origin) {
                       origin);
   }
   return Parser(text, origin).parse();
+}
+
+std::string to_text(const Expression& expression) {
+  const auto& operands = expression.operands;
+  Strings parts;
+  switch (expression.kind) {
+    case Kind::literal:
+      return literal_text(expression.value);
+    case Kind::context:
+      return expression.name;
+    case Kind::wildcard:
+      return operand_text(operands[0]) + ".*";
+    case Kind::negation:
+      return '!' + operand_text(operands[0]);
+    case Kind::index:
+      if (is_identifier(operands[1].value.string()))
+        return cat(operand_text(operands[0]), '.', operands[1].value.string());
+      return cat(operand_text(operands[0]), '[', to_text(operands[1]), ']');
+    case Kind::call:
+      for (const auto& operand : operands) parts.push_back(to_text(operand));
+      return cat(spell_function(expression.name), '(', join(parts), ')');
+    default:
+      for (const auto& operand : operands)
+        parts.push_back(operand_text(operand, operator_of(expression)->level));
+      return join(parts, cat(' ', operator_of(expression)->symbol, ' '));
+  }
 }
 
 void walk(const Expression& expression, const std::function<void(const Expression&)>& visitor) {
