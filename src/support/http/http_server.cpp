@@ -20,12 +20,6 @@
 #include "support/os/files.h"
 
 namespace heddle::http {
-namespace {
-
-/// Open connections are served between these batches, so a flood cannot evict one unread.
-constexpr std::size_t kAcceptsPerTurn = 8;
-constexpr double kSecondsWithoutDescriptors = 0.1;
-constexpr int kLargeBlock = 256 * 1024;
 
 /// A listening TCP socket that never blocks.
 struct Listener {
@@ -34,6 +28,13 @@ struct Listener {
   std::string address;
   bool is_loopback = false;
 };
+
+namespace {
+
+/// Open connections are served between these batches, so a flood cannot evict one unread.
+constexpr std::size_t kAcceptsPerTurn = 8;
+constexpr double kSecondsWithoutDescriptors = 0.1;
+constexpr int kLargeBlock = 256 * 1024;
 
 void set_option(const Fd& socket, int level, int option, int value) {
   ::setsockopt(socket.get(), level, option, &value, sizeof value);
