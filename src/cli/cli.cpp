@@ -54,8 +54,18 @@ int without_exit_code(const Strings& arguments) {
   return run::kExitSuccess;
 }
 
+/// Closes the descriptors that this process inherited besides its standard streams, so that no job
+/// gets one. libcurl, for one, does not mark its sockets to be closed on exec.
+void close_inherited_descriptors() {
+  ::closefrom(STDERR_FILENO + 1);
+}
+
 constexpr auto kInternalCommands = std::to_array<InternalCommand>({
-    {"job-supervisor", on_standard_input<job::run_job_supervisor>},
+    {"job-supervisor",
+     [](const Strings&) {
+       close_inherited_descriptors();
+       return job::run_job_supervisor(STDIN_FILENO);
+     }},
     {"steps", [](const Strings& arguments) { return job::run_steps(first_of(arguments)); }},
     {"network", isolation::serve_network_role},
     {"devices", without_exit_code<isolation::check_devices>},
@@ -65,12 +75,17 @@ constexpr auto kInternalCommands = std::to_array<InternalCommand>({
      [](const Strings& arguments) { return hosts::run_remote_agent(first_of(arguments)); }},
     {"remote-worker",
      [](const Strings&) {
+       close_inherited_descriptors();
        return hosts::run_remote_worker(STDIN_FILENO, STDOUT_FILENO, job::run_job);
      }},
     {"file-server", on_standard_input<file_transfer::serve_file_request>},
     {"instance-supervisor", on_standard_input<hosts::run_instance_supervisor>},
     {"recovery", on_standard_input<run::run_recovery_process>},
-    {"task-process", [](const Strings&) { return server::run_task_process(); }},
+    {"task-process",
+     [](const Strings&) {
+       close_inherited_descriptors();
+       return server::run_task_process();
+     }},
     {"gpu-kernel", gpu_test::run_kernel_command},
 });
 

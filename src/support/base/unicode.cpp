@@ -12,6 +12,7 @@ namespace heddle {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\uFEFF";
+constexpr char32_t kLastCodePoint = 0x10FFFF;
 
 char32_t byte_at(std::string_view text, std::size_t at) {
   return static_cast<unsigned char>(text[at]);
@@ -47,7 +48,7 @@ std::size_t decode_utf8(std::string_view text, char32_t& code) {
     if (!is_continuation(text[i])) return 0;
     code = (code << 6U) | (byte_at(text, i) & 0x3FU);
   }
-  return length;
+  return code > kLastCodePoint ? 0 : length;
 }
 
 void append_utf8(std::string& out, char32_t code) {

@@ -91,9 +91,11 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
   }
 
   void on_header_impl(Fault& /*fault*/) override {
-    // Beast would take the body of such a request for the next request.
-    if (request.headers.contains("transfer-encoding") && !chunked())
-      throw Refusal(kBadRequest, "the request's Transfer-Encoding does not end with chunked");
+    // With any other value, Beast and a proxy in front could disagree on where the body ends.
+    const auto coding = request.headers.find("transfer-encoding");
+    if (coding != request.headers.end() &&
+        (!chunked() || !equals_ignoring_case(coding->second, "chunked")))
+      throw Refusal(kBadRequest, "the request's Transfer-Encoding is not chunked");
   }
 
   std::size_t on_body_impl(Text piece, Fault& /*fault*/) override {

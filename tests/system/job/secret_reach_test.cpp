@@ -36,6 +36,16 @@ HOME=$PWD exec sh -c "${@: -1}" < <(exec tee -a ../sent)
   }
 };
 
+TEST_F(SecretReach, AJobInheritsNoDescriptorThatHeddleWasStartedWith) {
+  add_recorded_host();
+  write("../private", "walnut");
+  for (const char* label : {"ubuntu-latest", "lab"}) {
+    write_job(label, "\n- run: if cat <&57; then echo open; else echo closed; fi >> \"$TRACE\"");
+    EXPECT_EQ(heddle("run 57<../private").code, 0);
+  }
+  EXPECT_THAT(trace(), ElementsAre("closed", "closed"));
+}
+
 TEST_F(SecretReach, AHostGetsOnlyTheSecretsThatItsJobCanName) {
   add_recorded_host();
   EXPECT_THAT(sent_for("\n- run: 'true'"), IsEmpty());

@@ -159,7 +159,8 @@ TEST_F(Serving, SaysWhatIsWrongWithARequest) {
            {"POST / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", "Content-Length"},
            {"POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
             "Transfer-Encoding"},
-           {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "does not end with chunked"},
+           {"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n", "is not chunked"},
+           {"POST / HTTP/1.1\r\nTransfer-Encoding: chunked;x, identity\r\n\r\n", "is not chunked"},
            {"POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", "Content-Length"},
            {"POST / HTTP/1.1\r\nContent-Length: 5\r\n\r\nab", "cut short"}}) {
     EXPECT_THAT(exchange(request), AllOf(StartsWith("HTTP/1.1 400 "), HasSubstr(cause)));

@@ -35,6 +35,11 @@ TEST(NormalizeText, LosesNothingAtTheEdgesOfAnEncoding) {
     EXPECT_EQ(normalize_text(saved), expected);
 }
 
+TEST(FoldCase, KeepsBytesThatAreNoCharacter) {
+  for (const auto& bytes : {"\xF4\x90\x80\x80"s, "\xF4\xBF\xBF\xBF"s, "\xF5\x80\x80\x80"s, "\xE9"s})
+    EXPECT_EQ(fold_case("é" + bytes + "x"), "É" + bytes + "X");
+}
+
 TEST(EnvFile, TakesExportQuotesAndComments) {
   EXPECT_EQ(config::parse_env_file("# note\nexport A=1 # why\nB = 'a #b\\n'\nC=\"x\\ny\\\"\nz\" # "
                                    "c\nD=a#b$HOME\nE=\nF: two words\nG= # none",
