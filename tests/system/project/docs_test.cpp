@@ -57,7 +57,8 @@ Strings pages() {
       names.push_back(group + name);
     }
   }
-  names.insert(names.end(), {"../README.md", "../ARCHITECTURE.md"});
+  names.insert(names.end(),
+               {"../README.md", "../ARCHITECTURE.md", "../CONTRIBUTING.md", "../SECURITY.md"});
   return names;
 }
 
@@ -176,6 +177,19 @@ TEST(Docs, EveryLinkLeadsSomewhere) {
           << name << ": " << link;
     }
   }
+}
+
+TEST(Docs, EverySourceFileThatTheContributorsPagesNameExists) {
+  int checked = 0;
+  for (const char* page : {"ARCHITECTURE.md", "CONTRIBUTING.md"}) {
+    for (const auto& path : split(read_file(source_path(page), kMebibyte), '`')) {
+      if (!contains(path, "/") || !(path.ends_with(".h") || path.ends_with(".cpp"))) continue;
+      EXPECT_TRUE(exists(source_path(path)) || exists(source_path("src/" + path)))
+          << page << ": " << path;
+      ++checked;
+    }
+  }
+  EXPECT_GE(checked, 40);
 }
 
 TEST(Docs, ThePlanExampleIsWhatThePlanPrints) {
