@@ -59,6 +59,7 @@ Record parse_record(std::string_view line) {
   protocol::decode(json["time"], record.time);
   protocol::decode(json["job"], record.job);
   protocol::decode(json["log_size"], record.log_size);
+  if (const auto& step = json["step_number"]; !step.is_null()) protocol::decode(step, record.step);
   protocol::decode(json, record.fact);
   return record;
 }
@@ -78,11 +79,20 @@ Journal::Journal(const std::string& runs_folder) {
   ::flock(file_.get(), LOCK_EX);
 }
 
-Record Journal::append(int job, Fact fact) {
+Record Journal::append(int job, Fact fact, int step) {
   auto& log = logs_[job];
-  Record record{wall_time(), job, log.size, std::move(fact)};
-  pending_ += expr::to_json(
-      protocol::encode(record.fact, {{"time", record.time}, {"job", job}, {"log_size", log.size}}));
+  const bool starts_step = std::holds_alternative<protocol::StepStarted>(fact);
+  // No line of the log is shared by two steps.
+  if (log.is_mid_line && (starts_step || std::holds_alternative<LogSwitched>(fact)))
+    append_log(job, "\n");
+  auto* end = std::get_if<protocol::StepFinished>(&fact);
+  if (end != nullptr) end->failed_at = log.failed_at[step];
+  if (end != nullptr || starts_step) log.failed_at.erase(step);
+
+  Record record{wall_time(), job, log.size, std::move(fact), step};
+  expr::Object head{{"time", record.time}, {"job", job}, {"log_size", log.size}};
+  if (step != 0) head.set("step_number", step);
+  pending_ += expr::to_json(protocol::encode(record.fact, std::move(head)));
   pending_ += '\n';
   if (std::holds_alternative<JobConcluded>(record.fact)) logs_.erase(job);
   return record;
@@ -93,6 +103,12 @@ void Journal::append_log(int job, std::string_view bytes) {
   if (!log.file) log.file = open_for_appending(log_path(folder_, job));
   write(log.file, job, bytes);
   log.size += bytes.size();
+  log.is_mid_line = !bytes.ends_with('\n');
+}
+
+void Journal::mark_failure(int job, int step, bool is_set) {
+  auto& log = logs_[job];
+  log.failed_at[step] = is_set ? log.size : 0;
 }
 
 void Journal::flush() {

@@ -25,8 +25,10 @@ class Journal {
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
   /// Records are gathered until `flush`.
-  Record append(int job, Fact fact);
+  Record append(int job, Fact fact, int step = 0);
   void append_log(int job, std::string_view bytes);
+  /// Notes the log's present size as the `failed_at` that the step's end will have, or forgets it.
+  void mark_failure(int job, int step, bool is_set);
   void flush();
 
   /// Why the history of this run is incomplete; empty if it is not.
@@ -36,6 +38,9 @@ class Journal {
   struct Log {
     Fd file;
     std::size_t size = 0;
+    bool is_mid_line = false;
+    /// The log's size at each step's failure, by the step's number.
+    std::map<int, std::size_t> failed_at;
   };
 
   struct Unwritten {
@@ -60,7 +65,7 @@ class Journal {
 
 [[nodiscard]] std::string log_path(const std::string& run_folder, int job);
 
-/// Whether the run's coordinator is still alive.
+/// Returns whether the run's coordinator is still alive.
 [[nodiscard]] bool is_being_written(const std::string& run_folder);
 
 /// Reads a journal, which may still grow. Methods throw `Error` for damage and for a newer format.
@@ -68,7 +73,7 @@ class JournalReader {
  public:
   explicit JournalReader(const std::string& run_folder);
 
-  /// Nothing if there is no further whole record yet. So a torn last one is passed over.
+  /// Returns nothing if there is no further whole record yet, so a torn last record is ignored.
   [[nodiscard]] std::optional<Record> next();
 
  private:

@@ -275,6 +275,14 @@ struct Notice {
   static void fields(auto& self, auto&& field) { field("text", self.text); }
 };
 
+/// The job's log goes on with the output of the record's step, or of no step. A step's start and
+/// its end imply such a switch, so this record is needed only where steps overlap.
+struct LogSwitched {
+  static constexpr std::string_view kType = "log-switched";
+
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
 struct RunFinished {
   static constexpr std::string_view kType = "run-finished";
   /// One of `success`, `failure`, `incomplete` and `cancelled`.
@@ -290,7 +298,7 @@ using Fact = std::variant<
     protocol::JobWaiting, protocol::JobWaited, protocol::GpusLeased, protocol::GpuUsage,
     protocol::GpusReleased, protocol::GpuQuarantined, protocol::JobFinished, protocol::Results,
     protocol::StepSurroundings, protocol::JobPaused, protocol::JobUnpaused, JobJudged, JobKept,
-    ApprovalAsked, ApprovalAnswered, RequestUnmet>;
+    ApprovalAsked, ApprovalAnswered, RequestUnmet, LogSwitched>;
 
 struct Record {
   /// Seconds since 1970.
@@ -300,6 +308,9 @@ struct Record {
   /// The size of that job's log at the time.
   std::size_t log_size = 0;
   Fact fact;
+  /// The number of the step that the fact belongs to, or 0. In a journal that numbers no steps, a
+  /// step's number is 0 too, and a fact belongs to the latest step.
+  int step = 0;
 };
 
 }  // namespace heddle::history

@@ -32,19 +32,36 @@ void track_spans(JobRow& job, const Record& record) {
   }
 }
 
-void add_results(JobRow& job, const protocol::Results& read) {
-  const bool of_step = read.source.empty() && !job.steps.empty();
-  job.results.push_back({read, of_step ? std::optional(job.steps.size() - 1) : std::nullopt});
+/// From `offset` on, the log has the output of the step at that position, or of no step.
+void switch_log(JobRow& job, std::optional<std::size_t> step, std::size_t offset) {
+  const auto current = [&]() -> auto& {
+    return (job.printing ? job.steps[*job.printing].log : job.log_after).ranges;
+  };
+  current().back().end = offset;
+  job.printing = step;
+  current().push_back({offset});
 }
 
-/// What a step has printed before it is tried again no longer counts.
-void unpause(JobRow& job, const std::string& choice) {
-  job.paused = false;
-  if (job.steps.empty() || !among(choice, "retry skip")) return;
-  job.steps.back().choice = choice;
-  if (choice != "retry") return;
-  std::erase_if(job.results,
-                [&](const ResultsRow& row) { return row.step == job.steps.size() - 1; });
+void start_step(JobRow& job, const protocol::StepStarted& step, const Record& record) {
+  job.steps.push_back({step, record.step, record.time});
+  switch_log(job, job.steps.size() - 1, record.log_size);
+  job.steps.back().log_before = std::exchange(job.log_after, {});
+}
+
+void apply_to_step(JobRow& job, std::size_t at, const Record& record) {
+  auto& step = job.steps[at];
+  if (const auto* usage = std::get_if<protocol::GpuUsage>(&record.fact))
+    step.usage.push_back(*usage);
+  if (const auto* end = std::get_if<protocol::StepFinished>(&record.fact)) {
+    step.finished = *end;
+    if (job.printing == at) switch_log(job, std::nullopt, record.log_size);
+  }
+  const auto* shell = std::get_if<protocol::JobUnpaused>(&record.fact);
+  if (shell == nullptr || !among(shell->choice, "retry skip")) return;
+  step.choice = shell->choice;
+  // What a step has printed before it is tried again no longer counts.
+  if (step.choice == "retry")
+    std::erase_if(job.results, [&](const ResultsRow& row) { return row.step == at; });
 }
 
 }  // namespace
@@ -58,6 +75,19 @@ Status JobRow::status() const {
 Status JobRow::shown_status() const {
   const auto state = status();
   return state == Status::running && (host.empty() || !waits_for.empty()) ? Status::waiting : state;
+}
+
+// Steps are numbered in the order in which they start, so the latest one's number leads to all.
+std::optional<std::size_t> JobRow::find_step(int number) const {
+  if (steps.empty() || number < 0 || number > steps.back().number) return std::nullopt;
+  const auto later = static_cast<std::size_t>(steps.back().number - number);
+  return later < steps.size() ? std::optional(steps.size() - 1 - later) : std::nullopt;
+}
+
+const StepRow& JobRow::current_step() const {
+  const auto running = std::find_if(steps.rbegin(), steps.rend(),
+                                    [](const StepRow& step) { return !step.finished; });
+  return running == steps.rend() ? steps.back() : *running;
 }
 
 std::string InstanceRow::title() const {
@@ -89,12 +119,14 @@ void RunView::keep_text(const Record& record) {
     (record.job == 0 ? notices : jobs[record.job].notices).push_back(notice->text);
   if (record.job == 0) return;
   auto& job = jobs[record.job];
-  const bool in_step = !job.steps.empty() && !job.steps.back().finished;
+  const auto at = job.find_step(record.step);
+  auto* step = at ? &job.steps[*at] : nullptr;
   if (const auto* annotation = std::get_if<protocol::Annotation>(&record.fact))
-    (in_step ? job.steps.back().annotations : job.annotations).push_back(*annotation);
+    (step != nullptr && !step->finished ? step->annotations : job.annotations)
+        .push_back(*annotation);
   if (const auto* summary = std::get_if<protocol::StepSummary>(&record.fact);
-      summary != nullptr && !job.steps.empty())
-    job.steps.back().summaries.push_back(summary->markdown);
+      summary != nullptr && step != nullptr)
+    step->summaries.push_back(summary->markdown);
 }
 
 RunView RunView::load(const std::string& run_folder) {
@@ -130,61 +162,61 @@ void RunView::apply(const Record& record) {
   }
 
   auto& job = jobs[record.job];
-  if (!job.steps.empty() && !job.steps.back().finished) job.steps.back().log_end = record.log_size;
+  const auto step = job.find_step(record.step);
+  if (step) apply_to_step(job, *step, record);
   track_spans(job, record);
   std::visit(
-      Overloaded{
-          [&](const JobAdded& added) {
-            job.added = added;
-            job.title = printable(
-                started.workflows.size() > 1 ? cat(added.workflow, " / ", added.name) : added.name);
-          },
-          [&](const JobStarted& start) {
-            if (job.host.empty()) job.start_time = record.time;
-            job.host = start.host;
-          },
-          [&](const JobRetried& retry) {
-            job.steps.clear();
-            job.left_out.clear();
-            job.results.clear();
-            job.surroundings.reset();
-            job.retried_after = retry.reason;
-          },
-          [&](const protocol::StepStarted& step) {
-            job.steps.push_back({step, {}, {}, record.log_size, record.log_size, record.time});
-          },
-          [&](const protocol::StepFinished& step) {
-            if (!job.steps.empty()) job.steps.back().finished = step;
-          },
-          [&](const protocol::StepLeftOut& step) { job.left_out.push_back(step); },
-          [&](const protocol::JobWaited& wait) { job.waited += wait.seconds; },
-          [&](const protocol::GpusLeased& lease) { job.lease = lease; },
-          [&](const protocol::GpuUsage& usage) {
-            if (!job.steps.empty()) job.steps.back().usage.push_back(usage);
-            job.gpu_seconds += usage.seconds;  // in case its worker dies
-          },
-          [&](const protocol::GpusReleased& end) { job.gpu_seconds = end.gpu_seconds; },
-          [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
-          [&](const protocol::JobFinished& finished) { job.finished = finished; },
-          [&](const protocol::Results& read) { add_results(job, read); },
-          [&](const JobJudged& judged) { job.judged = judged; },
-          [&](const protocol::StepSurroundings& around) {
-            if (!job.surroundings) job.surroundings = around;
-          },
-          [&](const protocol::JobPaused&) { job.paused = true; },
-          [&](const protocol::JobUnpaused& end) { unpause(job, end.choice); },
-          [&](const JobKept& kept) { job.kept = kept; },
-          [&](const ApprovalAsked&) { job.awaits_approval = true; },
-          [&](const ApprovalAnswered& answer) {
-            job.awaits_approval = false;
-            job.approval = answer;
-          },
-          [&](const JobConcluded& concluded) {
-            job.awaits_approval = false;
-            job.concluded = concluded;
-            if (!job.host.empty()) job.seconds = record.time - job.start_time;
-          },
-          [](const auto&) {}},
+      Overloaded{[&](const JobAdded& added) {
+                   job.added = added;
+                   job.title = printable(started.workflows.size() > 1
+                                             ? cat(added.workflow, " / ", added.name)
+                                             : added.name);
+                 },
+                 [&](const JobStarted& start) {
+                   if (job.host.empty()) job.start_time = record.time;
+                   job.host = start.host;
+                 },
+                 [&](const JobRetried& retry) {
+                   job.steps.clear();
+                   job.printing.reset();
+                   job.log_after = {{LogPart::Range()}};
+                   job.left_out.clear();
+                   job.results.clear();
+                   job.surroundings.reset();
+                   job.retried_after = retry.reason;
+                 },
+                 [&](const protocol::StepStarted& start) { start_step(job, start, record); },
+                 [&](const LogSwitched&) { switch_log(job, step, record.log_size); },
+                 [&](const protocol::StepLeftOut& left_out) { job.left_out.push_back(left_out); },
+                 [&](const protocol::JobWaited& wait) { job.waited += wait.seconds; },
+                 [&](const protocol::GpusLeased& lease) { job.lease = lease; },
+                 [&](const protocol::GpuUsage& usage) {
+                   job.gpu_seconds += usage.seconds;  // in case its worker dies
+                 },
+                 [&](const protocol::GpusReleased& end) { job.gpu_seconds = end.gpu_seconds; },
+                 [&](const protocol::GpuQuarantined& gpu) { job.quarantined.push_back(gpu); },
+                 [&](const protocol::JobFinished& finished) { job.finished = finished; },
+                 [&](const protocol::Results& read) {
+                   job.results.push_back({read, read.source.empty() ? step : std::nullopt});
+                 },
+                 [&](const JobJudged& judged) { job.judged = judged; },
+                 [&](const protocol::StepSurroundings& around) {
+                   if (!job.surroundings) job.surroundings = around;
+                 },
+                 [&](const protocol::JobPaused&) { job.paused = true; },
+                 [&](const protocol::JobUnpaused&) { job.paused = false; },
+                 [&](const JobKept& kept) { job.kept = kept; },
+                 [&](const ApprovalAsked&) { job.awaits_approval = true; },
+                 [&](const ApprovalAnswered& answer) {
+                   job.awaits_approval = false;
+                   job.approval = answer;
+                 },
+                 [&](const JobConcluded& concluded) {
+                   job.awaits_approval = false;
+                   job.concluded = concluded;
+                   if (!job.host.empty()) job.seconds = record.time - job.start_time;
+                 },
+                 [](const auto&) {}},
       record.fact);
 }
 

@@ -6,20 +6,23 @@
 #include <string>
 #include <vector>
 
+#include "history/log_part.h"
 #include "history/records.h"
 
 namespace heddle::history {
 
 struct StepRow {
   protocol::StepStarted started;
-  std::optional<protocol::StepFinished> finished;
-  /// One for each GPU that it held.
-  std::vector<protocol::GpuUsage> usage;
-  /// Its part of the job's log.
-  std::size_t log_begin = 0;
-  std::size_t log_end = 0;
+  /// The number by which the journal's records name the step.
+  int number = 0;
   double start_time = 0;
-  /// It failed, and the user chose "retry" or "skip".
+  std::optional<protocol::StepFinished> finished;
+  /// The usage of each GPU that the step held.
+  std::vector<protocol::GpuUsage> usage;
+  /// The step's own output, and the output of no step since the previous step started.
+  LogPart log;
+  LogPart log_before;
+  /// "retry" or "skip" if the step failed and the user chose that; otherwise empty.
   std::string choice;
   /// Only in a view that `keeps_text`. Each summary is Markdown.
   std::vector<protocol::Annotation> annotations;
@@ -47,6 +50,10 @@ struct JobRow {
   double start_time = 0;
   double seconds = 0;
   std::vector<StepRow> steps;
+  /// The position of the step whose output the log ends with; nothing for the output of no step.
+  std::optional<std::size_t> printing;
+  /// The output of no step since the latest step started.
+  LogPart log_after{{LogPart::Range()}};
   std::vector<protocol::StepLeftOut> left_out;
   /// Of `seconds`, the part spent waiting for a slot or GPUs.
   double waited = 0;
@@ -85,6 +92,13 @@ struct JobRow {
   /// Returns the status for people: `waiting` for a running job that has no host yet or `waits_for`
   /// something.
   [[nodiscard]] Status shown_status() const;
+
+  /// Returns the position in `steps` of the step that a record with that `step` belongs to.
+  [[nodiscard]] std::optional<std::size_t> find_step(int number) const;
+  /// Returns the number of the step that is `printing`, or 0.
+  [[nodiscard]] int printing_step() const { return printing ? steps[*printing].number : 0; }
+  /// Returns the latest step that still runs, or else the latest of all. There must be a step.
+  [[nodiscard]] const StepRow& current_step() const;
 };
 
 struct InstanceRow {

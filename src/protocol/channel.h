@@ -1,111 +1,152 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
+#include "protocol/codec.h"
 #include "support/base/clock.h"
+#include "support/base/fields.h"
+#include "support/os/fd.h"
 
+// The one framing of all that heddle's processes send each other, on a machine and between two.
+//
+// A message is a struct with a `kType`. Its body is the JSON of its fields, or, if it lists none,
+// its member `bytes` as it is. Each link has a variant of the messages that may arrive on it.
 namespace heddle::protocol {
 
-/// A frame is this byte, the payload's length as four bytes with the highest first, and the
-/// payload.
-enum class FrameType : std::uint8_t {
-  /// A worker's first frame: `build_id()`.
-  hello = 'H',
-  /// The coordinator's first frame: a `JobSpec`.
-  job = 'J',
-  /// Empty, or `kTimedOut`. The job's `always()` and `cancelled()` steps still run.
-  cancel = 'C',
-  /// Empty. Nothing more runs.
-  abort = 'A',
-  /// A `JobEvent`.
-  event = 'E',
-  /// Masked bytes of the job's log.
-  log = 'L',
-  /// An `SupervisorRequest`, and its one `Reply`.
-  request = 'Q',
-  reply = 'R',
-  /// Empty. To a worker: give the job back, if it still waits to begin. From one: the request is no
-  /// longer wanted.
-  recall = 'W',
-  /// What a remote proxy, instance supervisor or remote worker has to tell that is not about a
-  /// job's steps.
-  note = 'N',
-  /// To a paused job: a `Terminal`. From one: what its shell has written.
-  terminal = 'K',
-  /// A `Progress`.
-  progress = 'P',
+constexpr std::size_t kLargestFrame = std::size_t{64} << 20U;
 
-  // Between two machines only: see remote/tunnel.h.
-  beat = 'B',
-  stream = 'T',
-
-  // Between a worker's two halves only. There `job` is followed by one with the `StepEnvironment`,
-  // and a
-  // `cancel` or `abort` from inside stops the request.
-  /// Of a Docker action.
-  output = 'O',
-  errors = 'X',
-  /// Empty. Some of the job's processes could not be ended.
-  survivors = 'S',
-  /// A value that the sender hides from now on, and that the other half must hide too.
-  mask = 'M',
-};
-
-constexpr std::string_view kTimedOut = "timed out";
-constexpr std::size_t kMaxPayload = std::size_t{64} << 20U;
-
+/// A message that has not been decoded yet.
+///
+/// On the wire it is the byte 0x1E, the length of `type` in one byte, `id` and the length of `body`
+/// in four bytes each with the highest first, and then `type` and `body`.
 struct Frame {
-  FrameType type;
-  std::string_view payload;
+  std::string_view type;
+  /// The number of the step that the message belongs to, or 0 for none. In a tunnel's own frames,
+  /// this is the number of a stream.
+  int id = 0;
+  std::string_view body;
+
+  /// Returns whether the frame holds a `Message`. A variant stands for any of its alternatives.
+  template <typename Message>
+  [[nodiscard]] bool is() const {
+    return matches(static_cast<const Message*>(nullptr));
+  }
+
+  /// Decodes the frame. Throws `Error` unless it holds a well-formed `Message`.
+  template <typename Message>
+  [[nodiscard]] Message as() const {
+    if (!is<Message>()) throw Error(cat("it sent the unexpected message ", quote(type)));
+    Message message;
+    read(message);
+    return message;
+  }
+
+ private:
+  template <typename Message>
+  [[nodiscard]] bool matches(const Message* /*kind*/) const {
+    return type == Message::kType;
+  }
+  template <typename... Messages>
+  [[nodiscard]] bool matches(const std::variant<Messages...>* /*kind*/) const {
+    return (is<Messages>() || ...);
+  }
+
+  template <typename Message>
+  void read(Message& into) const {
+    if constexpr (Described<Message>) {
+      into = unpack<Message>(body);
+    } else {
+      into.bytes = body;
+    }
+  }
+  template <typename... Messages>
+  void read(std::variant<Messages...>& into) const {
+    static_cast<void>(((is<Messages>() && (read(into.template emplace<Messages>()), true)) || ...));
+  }
 };
 
-/// Frames over any pair of byte streams. It does not own the descriptors.
+/// Masked bytes of a job's log. They last only as long as the frame that they came in.
+struct LogText {
+  static constexpr std::string_view kType = "log";
+  std::string_view bytes;
+};
+
+/// Sends and receives frames over any pair of byte streams. It does not own the descriptors.
 class Channel {
  public:
   Channel(int in, int out) : in_(in), out_(out) {}
 
   [[nodiscard]] int input() const { return in_; }
   [[nodiscard]] int output() const { return out_; }
-  /// From now on a frame with more bytes than this is none.
-  void accept_at_most(std::size_t bytes) { most_ = bytes; }
+  /// From now on, receiving a frame with a larger body is an error.
+  void accept_at_most(std::size_t bytes) { largest_body_ = bytes; }
 
-  /// Frames are gathered until `flush`. Once the other side is gone they are dropped.
-  void send(FrameType type, std::string_view payload = {});
+  /// Frames are gathered until `flush`. Once the other side is gone, they are dropped.
+  void send(Frame frame);
+  template <typename Message>
+  void send(const Message& message, int id = 0) {
+    if constexpr (Described<Message>) {
+      send(Frame{Message::kType, id, pack(message)});
+    } else {
+      send(Frame{Message::kType, id, message.bytes});
+    }
+  }
+  template <typename... Messages>
+  void send(const std::variant<Messages...>& message, int id = 0) {
+    std::visit([&](const auto& each) { send(each, id); }, message);
+  }
+  /// Sends the message and flushes. On a Unix socket, a `descriptor` can go with it.
+  void send_now(const auto& message, int descriptor = -1) {
+    descriptor_ = descriptor;
+    send(message);
+    flush();
+  }
+
   void flush();
-  /// From now on `flush` waits for a reader that has stalled only until the moment that `limit`
-  /// gives. What is not written stays gathered, but for log bytes beyond 64 MiB.
+  /// From now on, `flush` waits for a reader that has stalled only until the moment that `limit`
+  /// returns. What is not written stays gathered, except for log bytes beyond 64 MiB.
   void wait_only_until(std::function<Instant()> limit);
-
   [[nodiscard]] std::size_t unwritten() const { return outgoing_.size(); }
 
-  /// Waits for the next frame; nothing at the end of input.
-  [[nodiscard]] std::optional<Frame> await();
-  /// The payload of the `job` frame with which heddle tells a process of its own what to do.
-  /// Throws `Error` if something else comes.
-  [[nodiscard]] std::string_view await_job();
-  /// Reads once, waiting if there is nothing yet. False at the end of input.
+  /// Reads once, and waits if there is nothing yet. Returns false at the end of input.
   [[nodiscard]] bool receive();
-  /// The next whole frame received. Its payload lasts until `receive` is called again. Throws
+  /// Returns the next whole frame that was received, which lasts until the next read. Throws
   /// `Error` for bytes that are no frame.
   [[nodiscard]] std::optional<Frame> next();
+  /// Waits for the next frame, and reads no byte beyond it. Returns nothing at the end of input.
+  /// A descriptor that comes with the frame is accepted only if there is a place for it.
+  [[nodiscard]] std::optional<Frame> await(Fd* descriptor = nullptr);
+  /// Waits for a message that tells a new process what to do. Throws `Error` if another comes.
+  template <typename Message>
+  [[nodiscard]] Message await_start() {
+    const auto frame = await();
+    if (!frame || !frame->is<Message>())
+      throw Error("no job arrived; this command is started by \"heddle run\"");
+    return frame->as<Message>();
+  }
 
  private:
+  [[nodiscard]] std::string_view pending() const {
+    return std::string_view(incoming_).substr(consumed_);
+  }
+  /// Returns the size of the next frame, or that of a header while the header is incomplete.
+  [[nodiscard]] std::size_t next_size() const;
+
   int in_;
   int out_;
   std::string outgoing_;
+  /// The descriptor that goes with the next write, or -1.
+  int descriptor_ = -1;
   std::string incoming_;
   std::size_t consumed_ = 0;
-  std::size_t most_ = kMaxPayload;
+  std::size_t largest_body_ = kLargestFrame;
   bool writable_ = true;
   std::function<Instant()> limit_;
 };
-
-/// Tells this executable from any other build. Both ends of a channel must be the same build.
-[[nodiscard]] std::string build_id();
 
 }  // namespace heddle::protocol

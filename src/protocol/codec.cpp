@@ -31,19 +31,30 @@ void decode_position(const Array& tuple, workflow::Position& into) {
 
 }  // namespace
 
+std::string name_in(std::string_view names, std::size_t position) {
+  return split(names, ' ').at(position);
+}
+
+std::size_t position_in(std::string_view names, std::string_view name) {
+  const auto all = split(names, ' ');
+  const auto found = std::ranges::find(all, name);
+  if (found == all.end()) throw InvalidInput(cat(quote(name), ": ", suggest(name, words(names))));
+  return static_cast<std::size_t>(found - all.begin());
+}
+
 Value encode(Result result) {
   return name_of(result);
 }
 
-// As pairs, because keys that differ only in case are different variables.
+// A map is a list of pairs, because keys that differ only in case are different variables.
 Value encode(const StringMap& map) {
   Array pairs;
   for (const auto& [key, value] : map) pairs.emplace_back(Array{key, value});
   return pairs;
 }
 
-// [line, column, content], where the content of a mapping is {entries: [[line, column, key,
-// node]]}.
+// A node is [line, column, content]. The content of a mapping is
+// {entries: [[line, column, key, node]]}.
 Value encode(const Node& node) {
   if (!node) return {};
   Value content = node.is_sequence() ? encode(node.items) : node.scalar;

@@ -12,11 +12,16 @@
 #include "workflow/expr/json.h"
 #include "workflow/model/node.h"
 
-// Converts messages and journal records to and from JSON. A struct takes part by listing its
-// members in `static void fields(auto& self, auto&& field)`; one in a variant also has a `kType`.
-// A member that the JSON lacks keeps its default and an unknown one is passed over, so adding a
-// member does not change a format's version. One that comes by the thousand, and whose defaults are
-// all empty, declares `kOmitsEmpty`.
+// Converts messages and stored records to and from JSON.
+//
+// - A struct takes part by listing its members: with `HEDDLE_FIELDS` if it is only sent, and in
+//   `static void fields(auto& self, auto&& field)` if it is stored. In a variant it needs a
+//   `kType`.
+// - An enumeration takes part with a function `names_of(Enumeration)`, which returns the names of
+//   its values in order, with spaces between them.
+// - A member that the JSON lacks keeps its default, and an unknown member is ignored. So adding a
+//   member does not change a format's version.
+// - A struct that comes by the thousand, and whose defaults are all empty, declares `kOmitsEmpty`.
 
 namespace heddle::protocol {
 
@@ -30,7 +35,7 @@ namespace heddle::protocol {
 [[nodiscard]] expr::Value encode(const StringMap& map);
 [[nodiscard]] expr::Value encode(const workflow::Node& node);
 
-/// These throw `Error` for a value of the wrong kind.
+/// Every `decode` throws `Error` for a value of the wrong kind.
 inline void decode(const expr::Value& from, expr::Value& into) {
   into = from;
 }
@@ -42,6 +47,25 @@ void decode(const expr::Value& from, std::string& into);
 void decode(const expr::Value& from, Result& into);
 void decode(const expr::Value& from, StringMap& into);
 void decode(const expr::Value& from, workflow::Node& into);
+
+/// These two look up an enumerator in `names_of`. `position_in` throws `InvalidInput`.
+[[nodiscard]] std::string name_in(std::string_view names, std::size_t position);
+[[nodiscard]] std::size_t position_in(std::string_view names, std::string_view name);
+
+template <typename T>
+concept Named = requires(T value) { names_of(value); };
+
+template <Named T>
+[[nodiscard]] expr::Value encode(T value) {
+  return name_in(names_of(value), static_cast<std::size_t>(value));
+}
+
+template <Named T>
+void decode(const expr::Value& from, T& into) {
+  std::string name;
+  decode(from, name);
+  into = static_cast<T>(position_in(names_of(into), name));
+}
 
 template <typename T>
 concept Described = requires(T& value) { T::fields(value, [](std::string_view, auto&) {}); };
@@ -124,7 +148,7 @@ template <typename T>
   return result;
 }
 
-/// A message as the payload of a frame, and back. `unpack` throws `Error`.
+/// These two convert to JSON text and back. `unpack` throws `Error`.
 [[nodiscard]] std::string pack(const auto& message) {
   return expr::to_json(encode(message));
 }

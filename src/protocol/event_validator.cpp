@@ -1,6 +1,5 @@
 #include "protocol/event_validator.h"
 
-#include "protocol/messages.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
@@ -9,15 +8,18 @@ namespace heddle::protocol {
 namespace {
 
 constexpr std::size_t kMostLog = 16'384 * kMebibyte;
-/// What goes to the journal, and the part of it that the coordinator keeps in memory.
+/// The limits for what goes to the journal, and for the parts that the coordinator keeps in memory.
 constexpr std::size_t kMostEvents = 256 * kMebibyte;
 constexpr std::size_t kMostKept = 8 * kMebibyte;
 constexpr std::size_t kMostResults = 192 * kMebibyte;
 /// All forms of a value are indexed, which takes room however short the value is.
 constexpr std::size_t kMostMasks = 16 * kMebibyte;
 constexpr std::size_t kRoomForMask = 128;
+/// The journal gets a record whenever the log goes on with another step's output.
+constexpr std::size_t kRoomForLogSwitch = 96;
+constexpr std::size_t kMostOpenSteps = 128;
 constexpr int kMostCoordinatorRequests = 1000;
-/// For health checks and the removal of containers, which come after the job's own time.
+/// Health checks and the removal of containers come after the job's own time.
 constexpr double kAftermathSeconds = 20 * 60;
 
 void add_within(std::size_t& total, std::size_t more, std::size_t limit, std::string_view what) {
@@ -34,10 +36,8 @@ std::size_t room_for(const Results& read) {
   return bytes;
 }
 
-template <typename... Events>
-bool is_one_of(const JobEvent& event) {
-  return (std::holds_alternative<Events>(event) || ...);
-}
+template <typename Event, typename... Events>
+constexpr bool kIsOneOf = (std::is_same_v<Event, Events> || ...);
 
 }  // namespace
 
@@ -50,50 +50,76 @@ EventValidator::EventValidator(const JobSpec& spec, Sender sender)
 }
 
 void EventValidator::require_turn(bool is_allowed) const {
-  if (has_finished_ || !is_allowed) throw Error("it sent a message out of turn");
+  if (has_finished_ || !is_allowed) throw Error(kOutOfTurn);
 }
 
-void EventValidator::count_log(std::size_t bytes) {
+void EventValidator::count_output(const Frame& frame) {
+  require_open(frame.id);
+  add_within(log_bytes_, frame.body.size(), kMostLog, "log");
+}
+
+void EventValidator::count_event_bytes(std::size_t bytes) {
+  add_within(event_bytes_, bytes, kMostEvents, "events");
+}
+
+void EventValidator::check(const LogText& /*text*/, const Frame& frame) {
+  count_output(frame);
+  if (std::exchange(step_of_last_text_, frame.id) != frame.id) count_event_bytes(kRoomForLogSwitch);
+}
+
+void EventValidator::check(const Mask& mask, const Frame& /*frame*/) {
   require_turn();
-  add_within(log_bytes_, bytes, kMostLog, "log");
+  add_within(mask_bytes_, mask.bytes.size() + kRoomForMask, kMostMasks, "values to mask");
 }
 
-void EventValidator::count_mask(std::size_t bytes) {
-  require_turn(sender_ == Sender::steps);
-  add_within(mask_bytes_, bytes + kRoomForMask, kMostMasks, "values to mask");
-}
-
-void EventValidator::count_local_request() {
-  require_turn(sender_ == Sender::steps);
+// The job supervisor may report an event for each of these requests.
+void EventValidator::check(const SupervisorRequest& /*request*/, const Frame& frame) {
+  require_open(frame.id);
   add_within(kept_bytes_, sizeof(JobEvent), kMostKept, "events about steps");
 }
 
-void EventValidator::count_coordinator_request() {
+void EventValidator::check(const CoordinatorRequest& /*request*/, const Frame& frame) {
+  require_open(frame.id);
   require_turn(++coordinator_requests_ < kMostCoordinatorRequests);
 }
 
-JobEvent EventValidator::check(std::string_view payload) {
-  add_within(event_bytes_, payload.size(), kMostEvents, "events");
-  auto event = parse_job_event(payload);
-  require_turn(sender_ == Sender::host ||
-               is_one_of<StepStarted, StepFinished, StepLeftOut, Annotation, StepSummary, Results,
-                         StepSurroundings, JobPaused, JobUnpaused, JobFinished>(event));
-  require_turn(may_pause_ || !is_one_of<JobPaused, JobUnpaused>(event));
-  if (!is_one_of<Annotation, StepSummary, Results, JobWaiting, JobWaited, JobFinished>(event)) {
-    // However short it is written, an event takes room.
-    add_within(kept_bytes_, payload.size() + sizeof event, kMostKept, "events about steps");
+void EventValidator::check(const WithdrawRequest& /*withdrawal*/, const Frame& /*frame*/) {
+  require_turn(sender_ == Sender::steps || ++coordinator_requests_ < kMostCoordinatorRequests);
+}
+
+template <typename Event>
+void EventValidator::check_event([[maybe_unused]] const Event& event, const Frame& frame) {
+  const auto size = frame.body.size();
+  count_event_bytes(size);
+  if constexpr (kIsOneOf<Event, StepStarted>) {
+    require_turn(frame.id == ++steps_started_ && open_steps_.size() < kMostOpenSteps);
+    open_steps_.insert(frame.id);
   }
-  if (const auto* result = std::get_if<JobFinished>(&event)) {
-    check_result(*result);
-    has_finished_ = true;
-  } else if (is_one_of<JobWaiting, JobPaused>(event)) {
-    if (!waiting_since_) waiting_since_ = now();
-  } else if (is_one_of<JobWaited, JobUnpaused>(event)) {
+  require_turn(frame.id >= 0 && frame.id <= steps_started_);
+  if constexpr (kIsOneOf<Event, StepFinished>) require_turn(open_steps_.erase(frame.id) > 0);
+  if constexpr (kIsOneOf<Event, JobPaused, JobUnpaused>) require_turn(may_pause_);
+  if constexpr (kIsOneOf<Event, JobWaiting, JobPaused>)
+    waiting_since_ = waiting_since_.value_or(now());
+  if constexpr (kIsOneOf<Event, JobWaited, JobUnpaused>)
     allow(now() - std::exchange(waiting_since_, std::nullopt).value_or(now()));
-  } else if (const auto* read = std::get_if<Results>(&event)) {
-    add_within(result_bytes_, payload.size() + room_for(*read), kMostResults, "results");
+
+  if constexpr (kIsOneOf<Event, JobFinished>) {
+    check_result(event);
+    has_finished_ = true;
+  } else if constexpr (kIsOneOf<Event, Results>) {
+    add_within(result_bytes_, size + room_for(event), kMostResults, "results");
+  } else if constexpr (!kIsOneOf<Event, Annotation, StepSummary, JobWaiting, JobWaited>) {
+    // However short it is written, an event takes room.
+    add_within(kept_bytes_, size + sizeof(JobEvent), kMostKept, "events about steps");
   }
-  return event;
+}
+
+void EventValidator::check(const JobEvent& event, const Frame& frame) {
+  std::visit([&](const auto& each) { check_event(each, frame); }, event);
+}
+
+void EventValidator::check(const StepsEvent& event, const Frame& frame) {
+  std::visit([&](const auto& each) { check_event(each, frame); }, event);
 }
 
 void EventValidator::check_result(const JobFinished& result) const {

@@ -3,11 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
+#include <set>
 
-#include "protocol/events.h"
 #include "protocol/job_spec.h"
-#include "support/base/clock.h"
+#include "protocol/worker_messages.h"
 
 namespace heddle::protocol {
 
@@ -15,36 +14,49 @@ namespace heddle::protocol {
 constexpr std::size_t kLargestJobFrame = std::size_t{8} << 20U;
 
 /// Checks what a job reports, and bounds how much that is and how long it takes. A job can tamper
-/// with the process that runs its steps, and another host can send anything. Methods throw `Error`
-/// for what no worker of this build would send.
+/// with its steps process, and another host can send anything.
 class EventValidator {
  public:
-  enum class Sender : std::uint8_t {
-    /// A whole worker on another host.
-    host,
-    /// The steps' process, which has no say about waiting, GPUs or hosts.
-    steps,
-  };
+  /// Only a whole worker on another host can find that its job has no host after all.
+  enum class Sender : std::uint8_t { host, steps };
 
   EventValidator(const JobSpec& spec, Sender sender);
 
-  /// For `log`, `terminal` and `progress` frames.
-  void count_log(std::size_t bytes);
-  void count_mask(std::size_t bytes);
-  /// For a request that the job supervisor answers, and that can give rise to an event.
-  void count_local_request();
-  /// For a request that goes on to the coordinator, or its recall.
-  void count_coordinator_request();
-  [[nodiscard]] JobEvent check(std::string_view payload);
+  /// Decodes the frame as one of the variant `Link`. Throws `Error` for what no worker of this
+  /// build would send, and for more than a job may send.
+  template <typename Link>
+  [[nodiscard]] Link accept(const Frame& frame) {
+    auto message = frame.as<Link>();
+    std::visit([&](const auto& each) { check(each, frame); }, message);
+    return message;
+  }
 
-  /// By when its result must have come.
+  /// Returns the time by which the job's result must have come.
   [[nodiscard]] Instant deadline() const { return waiting_since_ ? kNever : deadline_; }
-  /// For time that the job has lost through no fault of its own.
+  /// Moves the deadline for time that the job has lost through no fault of its own.
   void allow(double seconds) { deadline_ += seconds; }
 
  private:
-  void require_turn(bool is_allowed = true) const;
+  void check(const LogText& text, const Frame& frame);
+  void check(const FailureMark& /*mark*/, const Frame& frame) { count_output(frame); }
+  void check(const Progress& /*progress*/, const Frame& frame) { count_output(frame); }
+  void check(const ShellOutput& /*output*/, const Frame& frame) { count_output(frame); }
+  void check(const JobEvent& event, const Frame& frame);
+  void check(const StepsEvent& event, const Frame& frame);
+  void check(const SupervisorRequest& request, const Frame& frame);
+  void check(const CoordinatorRequest& request, const Frame& frame);
+  void check(const WithdrawRequest& withdrawal, const Frame& frame);
+  void check(const Mask& mask, const Frame& frame);
+  void check(const auto& /*other*/, const Frame& frame) { count_event_bytes(frame.body.size()); }
+
+  template <typename Event>
+  void check_event(const Event& event, const Frame& frame);
   void check_result(const JobFinished& result) const;
+  void count_output(const Frame& frame);
+  void count_event_bytes(std::size_t bytes);
+  void require_turn(bool is_allowed = true) const;
+  /// Requires a step that has started and not finished, or 0.
+  void require_open(int step) const { require_turn(step == 0 || open_steps_.contains(step)); }
 
   Sender sender_;
   bool may_pause_;
@@ -52,6 +64,9 @@ class EventValidator {
   Strings outputs_;
   Instant deadline_;
   std::optional<Instant> waiting_since_;
+  int steps_started_ = 0;
+  std::set<int> open_steps_;
+  int step_of_last_text_ = 0;
   std::size_t log_bytes_ = 0;
   std::size_t mask_bytes_ = 0;
   std::size_t event_bytes_ = 0;

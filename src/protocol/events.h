@@ -8,22 +8,25 @@
 #include "protocol/result.h"
 #include "protocol/results.h"
 #include "protocol/shell.h"
+#include "support/base/fields.h"
 #include "workflow/expr/value.h"
 
-// What a worker reports about its job. All text is already masked. The journal stores these as
-// they are, so their members' names are part of its format.
+// What a worker reports about its job. All text is already masked. The journal stores these events
+// as they are, so their members' names are part of its format.
+//
+// The frame of an event, like that of log text, has the number of the step that it belongs to, so
+// steps may overlap. A job's steps are numbered from 1 in the order in which they start.
 
 namespace heddle::protocol {
 
-/// Steps do not overlap: the log bytes and events up to the next `StepFinished` are this step's.
-/// The steps inside a composite action are part of the step that uses it.
+/// The steps inside a composite action are part of the step that uses the action.
 struct StepStarted {
   static constexpr std::string_view kType = "step-started";
   std::string name;
   std::string id;
   std::string file;
   int line = 0;
-  /// False if its condition rules it out.
+  /// This is false if the step's condition rules it out.
   bool runs = true;
   /// An action's pre or post script, which has the id of the step that uses the action.
   bool is_hook = false;
@@ -40,13 +43,13 @@ struct StepStarted {
 
 struct StepFinished {
   static constexpr std::string_view kType = "step-finished";
-  /// Before and after `continue-on-error`.
+  /// The step's result before and after `continue-on-error` is applied.
   Result outcome = Result::success;
   Result conclusion = Result::success;
   double seconds = 0;
-  /// Why it did not succeed.
+  /// Why the step did not succeed.
   std::string message;
-  /// The size of the log when it failed, or 0. A composite action's clean-up comes after that.
+  /// The size of the log at the step's `FailureMark`, or 0. Only the journal sets it.
   std::size_t failed_at = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -111,9 +114,9 @@ struct JobFinished {
   expr::Value outputs;
   /// What went wrong outside any step.
   std::string message;
-  /// Set if the workspace is kept.
+  /// The workspace's path if it is kept, or else empty.
   std::string workspace;
-  /// The GPUs that it could use were quarantined before its turn came.
+  /// The job cannot run on this host after all, as when its GPUs were quarantined while it waited.
   bool no_host = false;
 
   static void fields(auto& self, auto&& field) {
@@ -131,7 +134,7 @@ using JobEvent =
                  JobWaited, GpusLeased, GpuUsage, GpusReleased, GpuQuarantined, Results,
                  StepSurroundings, JobPaused, JobUnpaused, JobFinished>;
 
-/// What a `progress` frame holds. It is for the live view, and not for the journal.
+/// How far a long transfer has come. This is for the live view, and not for the journal.
 struct Progress {
   /// "uploading", "restoring the cache"; empty once that has ended.
   std::string what;
@@ -139,11 +142,7 @@ struct Progress {
   std::size_t done = 0;
   std::size_t total = 0;
 
-  static void fields(auto& self, auto&& field) {
-    field("what", self.what);
-    field("done", self.done);
-    field("total", self.total);
-  }
+  HEDDLE_MESSAGE("progress", what, done, total)
 };
 
 }  // namespace heddle::protocol

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/base/fields.h"
 #include "support/base/text.h"
 
 namespace heddle::protocol {
@@ -25,21 +26,21 @@ struct Gpu {
   /// In bytes; 0 if unknown.
   std::size_t memory = 0;
   bool integrated = false;
-  /// Names it in `CUDA_VISIBLE_DEVICES` or `HIP_VISIBLE_DEVICES`: NVIDIA's UUID, or else an index.
+  /// The GPU's name in `CUDA_VISIBLE_DEVICES` or `HIP_VISIBLE_DEVICES`: a UUID, or else an index.
   std::string selector;
-  /// What its lock is called. The same for every user, whatever their settings and cgroups show.
+  /// The name of the GPU's lock, which is the same for every user, whatever their settings show.
   std::string key;
   /// The device file that a program opens to use it.
   std::string node;
   /// For a MIG device or a partition: the UUID of its card.
   std::string card;
   std::string pci;
-  /// Where its driver answers for it: a UUID for NVML, a folder of KFD. Empty if none does.
+  /// The GPU's handle for its driver: a UUID for NVML, or a folder of KFD. Empty without a driver.
   std::string source;
   /// For a MIG device: the numbers that lead to its capability files.
   std::optional<std::size_t> gpu_instance;
   std::optional<std::size_t> compute_instance;
-  /// How many GPUs its driver lists, itself included; 0 if unknown.
+  /// How many GPUs the driver lists, including this one; 0 if unknown.
   std::size_t machine_count = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -80,9 +81,9 @@ struct XidSettings {
 };
 
 struct GpuRequest {
-  /// 0 for no lease.
+  /// The number of GPUs to lease, or 0 for no lease.
   std::size_t count = 0;
-  /// Any `count` of these that are of one kind will do.
+  /// The job takes any `count` of these GPUs that are of one kind.
   Gpus candidates;
   /// The vendors whose GPUs are hidden unless they are leased.
   Strings vendors;
@@ -95,23 +96,14 @@ struct GpuRequest {
   bool allocated = false;
   XidSettings xids;
 
-  static void fields(auto& self, auto&& field) {
-    field("count", self.count);
-    field("candidates", self.candidates);
-    field("vendors", self.vendors);
-    field("share", self.share);
-    field("steps", self.steps);
-    field("health_check", self.health_check);
-    field("allocated", self.allocated);
-    field("xids", self.xids);
-  }
+  HEDDLE_FIELDS(count, candidates, vendors, share, steps, health_check, allocated, xids)
 };
 
-/// When a machine has room for one more job.
+/// The conditions under which a machine has room for one more job.
 struct SlotRule {
-  /// Jobs at once, of all runs.
+  /// The most jobs at once, of all runs together.
   std::size_t machine_slots = 1;
-  /// Jobs at once of the run that `run` names; 0 for no limit of its own.
+  /// The most jobs at once of the run that `run` names; 0 if that run has no limit of its own.
   std::size_t run_slots = 0;
   std::string run;
   /// In bytes.
@@ -119,14 +111,7 @@ struct SlotRule {
   std::size_t min_free_disk = 0;
   std::string work_dir;
 
-  static void fields(auto& self, auto&& field) {
-    field("machine_slots", self.machine_slots);
-    field("run_slots", self.run_slots);
-    field("run", self.run);
-    field("min_free_memory", self.min_free_memory);
-    field("min_free_disk", self.min_free_disk);
-    field("work_dir", self.work_dir);
-  }
+  HEDDLE_FIELDS(machine_slots, run_slots, run, min_free_memory, min_free_disk, work_dir)
 };
 
 }  // namespace heddle::protocol

@@ -8,13 +8,13 @@
 #include "protocol/gpus.h"
 #include "protocol/isolation_spec.h"
 
-// The settings of a host, as far as they travel.
+// The settings of a host that are sent to other processes. The ledger stores them too.
 namespace heddle::protocol {
 
-/// How jobs run on a machine. What is 0, empty or null has its default there.
+/// How jobs run on a machine. A member that is 0, empty or null gets that machine's default.
 struct HostProfile {
   std::size_t slots = 0;
-  /// Of another machine, paths may be relative to the home folder there.
+  /// For another machine, paths may be relative to the home folder there.
   std::string work_dir;
   std::vector<Mount> mounts;
   std::string health_check;
@@ -61,12 +61,12 @@ struct SlurmSettings {
 
 /// How a machine is reached. With both `ssh` and `slurm`, Slurm's commands run over there.
 struct Access {
-  /// The host's, for messages.
+  /// The host's name, for messages.
   std::string name;
   std::string ssh;
   Strings ssh_args;
   std::optional<SlurmSettings> slurm;
-  /// How many seconds it may stay silent.
+  /// How many seconds the host may stay silent.
   double timeout = 30;
 
   static void fields(auto& self, auto&& field) {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "protocol/job_policy.h"
+#include "support/base/fields.h"
 #include "support/base/text.h"
 #include "support/os/environment.h"
-#include "workflow/expr/value.h"
 
 // The parts of a `JobSpec` that say what a job may see, and where it keeps things.
 namespace heddle::protocol {
@@ -34,26 +34,28 @@ constexpr std::string_view kIsolationNames = "sandbox container none";
 enum class EngineKind : std::uint8_t { any, podman, docker };
 constexpr std::string_view kEngineNames = "podman docker";
 
-/// These use the spellings of the settings and of stored records, in which `unset` and `any` are
-/// the empty string. Parsing throws `InvalidInput`.
+/// These functions use the spellings of the settings and of stored records, in which `unset` and
+/// `any` are the empty string. Parsing throws `InvalidInput`.
 [[nodiscard]] std::string name_of(IsolationKind kind);
 [[nodiscard]] std::string name_of(EngineKind kind);
 [[nodiscard]] IsolationKind parse_isolation_kind(std::string_view name);
 [[nodiscard]] EngineKind parse_engine_kind(std::string_view name);
-[[nodiscard]] expr::Value encode(IsolationKind kind);
-[[nodiscard]] expr::Value encode(EngineKind kind);
-void decode(const expr::Value& from, IsolationKind& into);
-void decode(const expr::Value& from, EngineKind& into);
+[[nodiscard]] inline std::string names_of(IsolationKind /*kind*/) {
+  return cat(' ', kIsolationNames);
+}
+[[nodiscard]] inline std::string names_of(EngineKind /*kind*/) {
+  return cat(' ', kEngineNames);
+}
 
 struct IsolationSpec {
   /// The host's settings decide if this is unset.
   IsolationKind kind = IsolationKind::unset;
-  /// From `-P`. The job's own `container` outranks it.
+  /// The image that `-P` gives. The job's own `container` takes precedence.
   std::string image;
   std::vector<Mount> mounts;
   /// What the sandbox hides, besides homes and temporary folders.
   Strings hidden;
-  /// Files that it hides even inside what is mounted.
+  /// The files that the sandbox hides even inside what is mounted.
   Strings secret_files;
   EngineKind engine = EngineKind::any;
   /// The `images` setting: patterns, and the images that stand for them.
@@ -66,30 +68,19 @@ struct IsolationSpec {
   std::string records;
   JobPolicy policy;
 
-  static void fields(auto& self, auto&& field) {
-    field("kind", self.kind);
-    field("image", self.image);
-    field("mounts", self.mounts);
-    field("hidden", self.hidden);
-    field("secret_files", self.secret_files);
-    field("engine", self.engine);
-    field("images", self.images);
-    field("runner_base", self.runner_base);
-    field("allowed_container_options", self.allowed_container_options);
-    field("records", self.records);
-    field("policy", self.policy);
-  }
+  HEDDLE_FIELDS(kind, image, mounts, hidden, secret_files, engine, images, runner_base,
+                allowed_container_options, records, policy)
 };
 
 struct StoreSpec {
-  /// Holds the caches of all repositories, which together may take `cache_limit` bytes.
+  /// The folder for the caches of all repositories, which together may take `cache_limit` bytes.
   std::string caches;
   std::size_t cache_limit = 0;
-  /// A name that is fit for a folder. No repository sees another's caches.
+  /// The name of the repository's folder. No repository sees another's caches.
   std::string repository;
-  /// The refs whose caches the job may read, the nearest first. It writes to the first.
+  /// The refs whose caches the job may read, the nearest first. The job writes to the first.
   Strings scopes;
-  /// Holds the artifacts of this run. It is made when it is first needed.
+  /// The folder for the artifacts of this run, which is made when it is first needed.
   std::string artifacts;
   /// The job's number in the run.
   int job = 0;
@@ -97,15 +88,7 @@ struct StoreSpec {
   /// Otherwise it gets copies.
   bool shares_cache_files = false;
 
-  static void fields(auto& self, auto&& field) {
-    field("caches", self.caches);
-    field("cache_limit", self.cache_limit);
-    field("repository", self.repository);
-    field("scopes", self.scopes);
-    field("artifacts", self.artifacts);
-    field("job", self.job);
-    field("shares_cache_files", self.shares_cache_files);
-  }
+  HEDDLE_FIELDS(caches, cache_limit, repository, scopes, artifacts, job, shares_cache_files)
 };
 
 }  // namespace heddle::protocol

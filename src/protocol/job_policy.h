@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/base/fields.h"
+
 namespace heddle::protocol {
 
 /// All that a job may have beyond its own workspace, its leased GPUs and the public network.
@@ -33,22 +35,15 @@ struct JobPolicy {
   /// The job's steps may start rented instances.
   bool instances = false;
 
-  /// An untrusted job runs a stranger's code, such as a fork's, and is granted nothing.
-  [[nodiscard]] static JobPolicy for_job(bool is_untrusted);
+  HEDDLE_FIELDS(unconfined, secrets, user_credentials, host_variables, host_mounts, host_paths,
+                host_network, extra_devices, unleased_gpus, container_options, shared_state,
+                instances)
 
-  static void fields(auto& self, auto&& field) {
-    field("unconfined", self.unconfined);
-    field("secrets", self.secrets);
-    field("user_credentials", self.user_credentials);
-    field("host_variables", self.host_variables);
-    field("host_mounts", self.host_mounts);
-    field("host_paths", self.host_paths);
-    field("host_network", self.host_network);
-    field("extra_devices", self.extra_devices);
-    field("unleased_gpus", self.unleased_gpus);
-    field("container_options", self.container_options);
-    field("shared_state", self.shared_state);
-    field("instances", self.instances);
+  /// An untrusted job runs code from outside, such as a fork's, and is granted nothing.
+  [[nodiscard]] static JobPolicy for_job(bool is_untrusted) {
+    JobPolicy policy;
+    policy.with_members([&](auto&... is_granted) { ((is_granted = !is_untrusted), ...); });
+    return policy;
   }
 };
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "protocol/gpus.h"
 #include "protocol/isolation_spec.h"
 #include "protocol/shell.h"
+#include "support/base/fields.h"
 #include "support/base/text.h"
 #include "support/git/download_spec.h"
 #include "support/os/environment.h"
@@ -16,10 +18,10 @@ namespace heddle::protocol {
 
 /// What a job does. Its expressions are left for the worker, which knows the contexts they need.
 struct JobProgram {
-  /// For messages.
+  /// The workflow's file, for messages.
   std::string file;
   workflow::Node steps;
-  /// Later ones override earlier ones.
+  /// In `env` and `run_defaults`, later layers override earlier ones.
   std::vector<workflow::Node> env;
   std::vector<workflow::Node> run_defaults;
   workflow::Node outputs;
@@ -32,21 +34,14 @@ struct JobProgram {
   workflow::Node container;
   workflow::Node services;
 
-  /// Only actions have files brought to them, or reach caches and artifacts.
-  [[nodiscard]] bool uses_actions() const;
-
-  static void fields(auto& self, auto&& field) {
-    field("file", self.file);
-    field("steps", self.steps);
-    field("env", self.env);
-    field("run_defaults", self.run_defaults);
-    field("outputs", self.outputs);
-    field("contexts", self.contexts);
-    field("timeout_seconds", self.timeout_seconds);
-    field("cleanup_seconds", self.cleanup_seconds);
-    field("container", self.container);
-    field("services", self.services);
+  /// Only a job with actions has files staged for it, or reaches caches and artifacts.
+  [[nodiscard]] bool uses_actions() const {
+    return std::ranges::any_of(
+        steps.items, [](const workflow::Node& step) { return static_cast<bool>(step["uses"]); });
   }
+
+  HEDDLE_FIELDS(file, steps, env, run_defaults, outputs, contexts, timeout_seconds, cleanup_seconds,
+                container, services)
 };
 
 /// Where the job's host finds the repository under test.
@@ -55,7 +50,7 @@ struct Sources {
   std::string repository;
   /// A further folder of git objects, which holds the snapshot of uncommitted changes.
   std::string extra_objects;
-  /// The snapshot.
+  /// The commit of the snapshot.
   std::string commit;
   /// Other names under which a workflow may ask for the snapshot: HEAD, its branch.
   Strings aliases;
@@ -64,14 +59,7 @@ struct Sources {
   /// The remote that has what a shallow or partial clone lacks.
   std::string remote;
 
-  static void fields(auto& self, auto&& field) {
-    field("repository", self.repository);
-    field("extra_objects", self.extra_objects);
-    field("commit", self.commit);
-    field("aliases", self.aliases);
-    field("head", self.head);
-    field("remote", self.remote);
-  }
+  HEDDLE_FIELDS(repository, extra_objects, commit, aliases, head, remote)
 };
 
 /// The process on whose behalf work is done. Once it is gone, that work is being wound up.
@@ -85,33 +73,26 @@ struct Owner {
   }
 };
 
-/// `folder` and `tool_cache` are relative until the host has found a place for them.
+/// Where a job works. `folder` and `tool_cache` are relative until the host completes the spec.
 struct WorkspaceSpec {
-  /// Holds the numbered workspaces of this repository, job and leg.
+  /// This folder holds the numbered workspaces of this repository, job and leg.
   std::string folder;
   /// If set, the job works here instead, and this folder is never emptied.
   std::string bound;
   bool reuse = false;
-  /// Holds a tool cache for each kind of place.
+  /// This folder holds a tool cache for each kind of isolation.
   std::string tool_cache;
   /// The bytes that all kept workspaces may take.
   std::size_t size_limit = 0;
   /// If set, the job takes this workspace as it is, or fails.
   std::string kept;
 
-  static void fields(auto& self, auto&& field) {
-    field("folder", self.folder);
-    field("bound", self.bound);
-    field("reuse", self.reuse);
-    field("tool_cache", self.tool_cache);
-    field("size_limit", self.size_limit);
-    field("kept", self.kept);
-  }
+  HEDDLE_FIELDS(folder, bound, reuse, tool_cache, size_limit, kept)
 };
 
 /// All that a worker needs to run one job.
 struct JobSpec {
-  /// Random, and names the job's scratch folder.
+  /// A random text, which names the job's scratch folder.
   std::string token;
   JobProgram program;
   Sources sources;
@@ -124,7 +105,7 @@ struct JobSpec {
   Strings skip_steps;
   /// Folders that stand for `owner/name@ref`. On another host they are empty, and are fetched.
   StringMap local_repositories;
-  /// What those who wait for this job are told about it.
+  /// The description of this job that jobs which wait for its GPUs show.
   std::string holder;
   SlotRule slots;
   GpuRequest gpus;
@@ -143,29 +124,9 @@ struct JobSpec {
   bool gates_tests = false;
   ShellSpec shell;
 
-  static void fields(auto& self, auto&& field) {
-    field("token", self.token);
-    field("program", self.program);
-    field("sources", self.sources);
-    field("workspace", self.workspace);
-    field("env", self.env);
-    field("masks", self.masks);
-    field("skip_steps", self.skip_steps);
-    field("local_repositories", self.local_repositories);
-    field("holder", self.holder);
-    field("slots", self.slots);
-    field("gpus", self.gpus);
-    field("isolation", self.isolation);
-    field("store", self.store);
-    field("downloads", self.downloads);
-    field("disabled_builtins", self.disabled_builtins);
-    field("ledger", self.ledger);
-    field("owner", self.owner);
-    field("reads_results", self.reads_results);
-    field("result_globs", self.result_globs);
-    field("gates_tests", self.gates_tests);
-    field("shell", self.shell);
-  }
+  HEDDLE_MESSAGE("job", token, program, sources, workspace, env, masks, skip_steps,
+                 local_repositories, holder, slots, gpus, isolation, store, downloads,
+                 disabled_builtins, ledger, owner, reads_results, result_globs, gates_tests, shell)
 };
 
 }  // namespace heddle::protocol

@@ -10,7 +10,7 @@
 // What a worker reports about slots and GPUs. As with events.h, the names are the journal's.
 namespace heddle::protocol {
 
-/// Sent again whenever the reason changes.
+/// The job waits for a slot or for GPUs. This event is sent again whenever the reason changes.
 struct JobWaiting {
   static constexpr std::string_view kType = "job-waiting";
   std::string reason;
@@ -38,7 +38,7 @@ struct GpusLeased {
   std::string arch;
   /// Other compute work was tolerated, so timings are not to be trusted.
   bool shared = false;
-  /// Held for the span of `gpu-steps` only.
+  /// The GPUs are held only for the span of `gpu-steps`.
   bool for_span = false;
 
   static void fields(auto& self, auto&& field) {
@@ -61,9 +61,9 @@ struct GpuUsage {
   std::optional<std::size_t> peak_memory;
   std::optional<double> mean_watts;
   std::optional<double> peak_celsius;
-  /// Every cause that was seen.
+  /// Every cause of throttling that was seen.
   std::optional<Strings> throttling;
-  /// Whether a program opened the GPU. Null if none was seen and a short visit could be missed.
+  /// Whether a program opened the GPU. Null if none was seen, but a brief one could be missed.
   std::optional<bool> opened;
 
   static void fields(auto& self, auto&& field) {
@@ -90,7 +90,7 @@ struct GpuQuarantined {
   static constexpr std::string_view kType = "gpu-quarantined";
   std::string gpu;
   std::string reason;
-  /// False for a fault that the job found while it looked for a GPU.
+  /// This is false for a fault that the job found while it looked for a GPU.
   bool used_by_job = false;
 
   static void fields(auto& self, auto&& field) {

@@ -28,7 +28,7 @@ void append_hidden(std::string_view text, std::string& out, bool& after_stars) {
   }
 }
 
-/// Appends `span` of `text`, and returns where it stopped: a range that begins in it is finished.
+/// Appends `span` of `text`, and all of a range that begins in the span. Returns where it stopped.
 std::size_t append_masked(std::string_view text, TextRange span,
                           const std::vector<TextRange>& ranges, std::string& out,
                           bool& after_stars) {
@@ -45,7 +45,7 @@ std::size_t append_masked(std::string_view text, TextRange span,
   return std::max(done, span.end);
 }
 
-/// `at` itself if its line starts long before it.
+/// Returns the start of the line that `at` is in, or `at` itself if that start is far away.
 std::size_t line_start_near(std::string_view text, std::size_t at) {
   const auto from = at - std::min(at, kLongestWrappedLine);
   const auto found = text.substr(from, at - from).rfind('\n');

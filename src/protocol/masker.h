@@ -10,7 +10,7 @@
 
 namespace heddle::protocol {
 
-/// `text` with "***" for each line's part of each of `ranges`, which are in order and apart.
+/// Returns `text` with "***" for each line's part of each range. The ranges are in order and apart.
 [[nodiscard]] std::string hide_ranges(std::string_view text, const std::vector<TextRange>& ranges);
 
 /// Replaces secrets with "***" in one stream, and keeps every line break.
@@ -20,7 +20,7 @@ namespace heddle::protocol {
 /// held back, and if the next line continues the secret, its rest is still hidden.
 class Masker {
  public:
-  /// Hears each occurrence of a secret as it stands in the stream, perhaps more than once.
+  /// Is called with each occurrence of a secret as it stands in the stream, perhaps more than once.
   using Listener = std::function<void(std::string_view)>;
 
   explicit Masker(const Secrets& secrets, Listener listener = {})
@@ -29,13 +29,13 @@ class Masker {
   /// Returns the text that is now safe to publish. It lasts until the next call, and no longer
   /// than `chunk`.
   [[nodiscard]] std::string_view feed(std::string_view chunk);
-  /// For a stream that has gone quiet. Returns the lines that were held back, unless they end with
-  /// too much of a secret for that to be chance.
+  /// Call this when the stream is quiet. Returns the lines that were held back, unless they end
+  /// with too much of a secret for that to be chance.
   [[nodiscard]] std::string_view pause();
   /// Returns whatever was held back.
   [[nodiscard]] std::string_view finish();
 
-  /// What has been fed and not yet returned. It is not masked.
+  /// Returns the text that has been fed and not yet returned, without masking it.
   [[nodiscard]] std::string_view held() const { return std::string_view(text_).substr(done_); }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "support/base/fields.h"
+
 namespace heddle::protocol {
 
 /// What a host runs on, and which version of the protocol heddle speaks there.
@@ -22,11 +24,7 @@ struct Platform {
     return system == other.system && processor == other.processor;
   }
 
-  static void fields(auto& self, auto&& field) {
-    field("system", self.system);
-    field("processor", self.processor);
-    field("protocol_version", self.protocol_version);
-  }
+  HEDDLE_FIELDS(system, processor, protocol_version)
 };
 
 }  // namespace heddle::protocol

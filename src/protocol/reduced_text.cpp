@@ -30,7 +30,7 @@ std::size_t count_leading(std::string_view text, bool (*counts)(char)) {
   return count;
 }
 
-/// `line` without CTest's "12: " or BuildKit's "#5 0.123 ".
+/// Returns `line` without CTest's "12: " or BuildKit's "#5 0.123 ".
 std::string_view without_label(std::string_view line) {
   constexpr std::size_t kMostTestDigits = 5;
   if (line.starts_with('#')) {
@@ -45,7 +45,7 @@ std::string_view without_label(std::string_view line) {
   return is_label ? line.substr(digits + 2) : line;
 }
 
-/// The part of `line` between its margins. xxd, hexdump and od start a line with an offset.
+/// Returns the part of `line` between its margins. xxd, hexdump and od start a line with an offset.
 std::string_view between_margins(std::string_view line) {
   constexpr std::size_t kLeastOffsetDigits = 6;
   line = without_label(line);
@@ -58,7 +58,7 @@ std::string_view between_margins(std::string_view line) {
   return rest.ends_with('<') ? rest.substr(0, rest.find("  >")) : rest;
 }
 
-/// Where the first byte from `at` on stands that is not printable ASCII.
+/// Returns the position of the first byte from `at` on that is not printable ASCII.
 std::size_t skip_printable(std::string_view text, std::size_t at) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
@@ -77,7 +77,7 @@ std::size_t skip_printable(std::string_view text, std::size_t at) {
     std::array<char, 8> sources;
     std::size_t count;
   };
-  // By the bits that say which of the eight bytes are dropped.
+  // The table's index has a bit for each of the eight bytes, which is set if that byte is dropped.
   static constexpr auto kShuffles = [] {
     std::array<Shuffle, 256> shuffles{};
     for (unsigned dropped = 0; dropped < shuffles.size(); ++dropped) {

@@ -29,7 +29,7 @@ struct Reduction {
 /// ends in a line of a hex dump is extended over that line's text column.
 void restore_ranges(std::string_view text, Reduction reduction, std::vector<TextRange>& ranges);
 
-/// Whether `Reduction::margins` leaves out anything of `text`.
+/// Returns whether `Reduction::margins` leaves out anything of `text`.
 [[nodiscard]] bool has_margins(std::string_view text);
 
 }  // namespace heddle::protocol

@@ -17,7 +17,7 @@ struct StackFrame {
   int line = 0;
   /// The program or library.
   std::string module;
-  /// It is in the user's own code.
+  /// The frame is in the user's own code.
   bool own = false;
 
   static void fields(auto& self, auto&& field) {
@@ -55,11 +55,11 @@ struct Finding {
   std::string file;
   int line = 0;
   int column = 0;
-  /// The innermost first.
+  /// The stack's frames, the innermost first.
   std::vector<StackFrame> stack;
   /// What else the tool said: the thread, the address, where the memory came from.
   std::string details;
-  /// How often it was reported.
+  /// How often the finding was reported.
   int count = 1;
 
   static void fields(auto& self, auto&& field) {
@@ -88,7 +88,7 @@ struct TestCase {
   /// "passed", "failed", "skipped" or "unsupported". A test that is repeated has a case each time.
   std::string status;
   std::optional<double> seconds;
-  /// Why it did not pass.
+  /// Why the test did not pass.
   std::string message;
   std::string file;
   int line = 0;

@@ -37,7 +37,7 @@ std::string xml_escaped(std::string_view text) {
   return out;
 }
 
-/// As bash's `printf %q` writes it.
+/// Returns `text` as bash's `printf %q` writes it.
 std::string backslashed_for_shell(std::string_view text) {
   std::string out;
   for (const char c : text) {
@@ -51,7 +51,7 @@ void add_piece(std::string_view piece, Strings& forms) {
   if (piece.size() >= kShortestPiece) forms.emplace_back(piece);
 }
 
-/// Each line as base64(1) and OpenSSL wrap `encoded`, for logs that put their own text between.
+/// Adds each line into which base64(1) and OpenSSL wrap `encoded`, as a log may put text between.
 void add_wrapped_lines(std::string_view encoded, Strings& forms) {
   for (const std::size_t width : {64U, 76U}) {
     for (std::size_t at = 0; at < encoded.size() && encoded.size() > width; at += width)
@@ -76,7 +76,7 @@ void add_base64(std::string_view text, Strings& forms) {
   }
 }
 
-/// Only the characters that do not depend on what follows.
+/// Adds only the characters that do not depend on what follows the secret.
 void add_base32(std::string_view text, Strings& forms) {
   constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
   std::string encoded;

@@ -5,11 +5,11 @@
 
 #include "support/os/environment.h"
 
-// What is stored holds `${{ secrets.NAME }}` in the place of a secret. `secrets` is by name.
+// Stored text holds `${{ secrets.NAME }}` instead of a secret. `secrets` maps names to values.
 namespace heddle::protocol {
 
 [[nodiscard]] std::string refer_to_secrets(std::string_view text, const StringMap& secrets);
-/// Names are in any case. A reference to no secret stays.
+/// Puts the values back. A name's case does not matter, and a reference to no secret stays.
 [[nodiscard]] std::string resolve_secrets(std::string_view text, const StringMap& secrets);
 
 }  // namespace heddle::protocol

@@ -27,26 +27,26 @@ class Secrets {
   /// The end of a text, where it is the start of a form.
   struct Prefix {
     TextRange range{0, 0};
-    /// Without what stands between its bytes. 0 if there is no such start.
+    /// The length of that start without spaces and escapes, or 0 if there is no such start.
     std::size_t length = 0;
   };
 
-  /// Hides `secret` in all its `secret_forms` from now on. False if it is blank or known.
+  /// Hides `secret` in all its `secret_forms` from now on. Returns false if it is blank or known.
   bool add(std::string_view secret);
-  /// Those that were added, in order.
+  /// Returns the secrets that were added, in order.
   [[nodiscard]] const std::vector<std::string_view>& values() const { return values_; }
 
-  /// The occurrences, in order. Those that overlap or touch are joined.
+  /// Returns the occurrences of secrets in order. Occurrences that overlap or touch are joined.
   [[nodiscard]] std::vector<TextRange> find(std::string_view text) const;
   [[nodiscard]] bool occur_in(std::string_view text) const { return !find(text).empty(); }
-  /// The longest start of a form that more text could complete.
+  /// Returns the longest start of a form that more text could complete.
   [[nodiscard]] Prefix prefix_at_end(std::string_view text) const;
-  /// Those of `find`, and what a tool leaves of a form that it shortens: its start before "..." and
-  /// its end after it, from `kShortestPiece` bytes on.
+  /// Adds to `find` what a tool leaves of a form that it shortens: the form's start before "..."
+  /// and its end after it, from `kShortestPiece` bytes on.
   [[nodiscard]] std::vector<TextRange> find_with_pieces(std::string_view text) const;
-  /// Hides those in a whole text.
+  /// Returns a whole text with all that `find_with_pieces` finds hidden.
   [[nodiscard]] std::string mask(std::string_view text) const;
-  /// The only call that is safe while another thread may call `add`.
+  /// This is the only method that is safe while another thread may call `add`.
   [[nodiscard]] std::string mask_from_any_thread(std::string_view text) const;
 
   [[nodiscard]] std::size_t longest() const { return longest_; }
@@ -67,9 +67,9 @@ class Secrets {
   TextSet short_forms_;
   /// Every form, without its spaces.
   TextSet reduced_forms_;
-  /// The first bytes of each of those.
+  /// The first bytes of each reduced form.
   std::unordered_set<std::string_view> starts_;
-  /// The long ones by their last `kShortestPiece` bytes.
+  /// The long forms, by their last `kShortestPiece` bytes.
   std::unordered_multimap<std::string_view, std::string_view> ends_;
   FormSearch short_texts_;
   FormSearch long_texts_;

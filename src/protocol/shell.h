@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/base/fields.h"
 #include "support/os/environment.h"
 
 // A person's shell inside a job: `run --pause-on-failure` and `heddle shell`.
@@ -14,7 +15,7 @@ namespace heddle::protocol {
 struct StepSurroundings {
   static constexpr std::string_view kType = "step-surroundings";
   StringMap env;
-  /// From `GITHUB_PATH`, with colons between.
+  /// The folders from `GITHUB_PATH`, with colons between them.
   std::string path;
   std::string directory;
 
@@ -31,10 +32,7 @@ struct ShellSpec {
   /// If set, the job runs no step: it opens a shell with these, in the workspace that was kept.
   std::optional<StepSurroundings> revisit;
 
-  static void fields(auto& self, auto&& field) {
-    field("idle_seconds", self.idle_seconds);
-    field("revisit", self.revisit);
-  }
+  HEDDLE_FIELDS(idle_seconds, revisit)
 };
 
 /// The job waits for a `Terminal`, and its timeout stands still.
@@ -53,7 +51,7 @@ struct JobUnpaused {
   static constexpr std::string_view kType = "job-unpaused";
   /// "retry", "skip", "abort" or "deadline".
   std::string choice;
-  /// The shell's.
+  /// The shell's exit code.
   int exit_code = 0;
 
   static void fields(auto& self, auto&& field) {
@@ -62,9 +60,9 @@ struct JobUnpaused {
   }
 };
 
-/// What a `terminal` frame tells a paused job. The first opens its shell.
+/// The user's input for a paused job. The first such message opens the job's shell.
 struct Terminal {
-  /// 0 if the user's input is no terminal.
+  /// The size is 0 if the user's input is no terminal.
   int rows = 0;
   int columns = 0;
   /// The value of `TERM`.
@@ -73,13 +71,7 @@ struct Terminal {
   /// No more keys will come.
   bool closed = false;
 
-  static void fields(auto& self, auto&& field) {
-    field("rows", self.rows);
-    field("columns", self.columns);
-    field("kind", self.kind);
-    field("keys", self.keys);
-    field("closed", self.closed);
-  }
+  HEDDLE_MESSAGE("terminal", rows, columns, kind, keys, closed)
 };
 
 }  // namespace heddle::protocol

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "protocol/gpus.h"
+#include "support/base/fields.h"
 #include "support/os/environment.h"
 #include "workflow/expr/value.h"
 
@@ -13,7 +14,7 @@
 namespace heddle::protocol {
 
 struct GpuGrant {
-  /// With the selectors that hold inside. Empty while the job has no lease.
+  /// The GPUs, with the selectors that are valid inside. Empty while the job has no lease.
   Gpus gpus;
   /// The value of `HEDDLE_LEASE`.
   std::string tokens;
@@ -21,172 +22,128 @@ struct GpuGrant {
   /// The job's device files let it open `gpus` and no other GPU, so that numbers count just those.
   bool confined = false;
 
-  static void fields(auto& self, auto&& field) {
-    field("gpus", self.gpus);
-    field("tokens", self.tokens);
-    field("archs", self.archs);
-    field("confined", self.confined);
-  }
+  HEDDLE_FIELDS(gpus, tokens, archs, confined)
 };
 
 /// The job's surroundings, with paths as its steps see them.
 struct StepEnvironment {
   std::string workspace;
   std::string temp;
-  /// For scripts and command files, which can hold secrets.
+  /// The folder for scripts and command files, which can hold secrets.
   std::string scratch;
   std::string tool_cache;
-  /// Laid over the variables that the process inside was started with.
+  /// These variables override those that the steps process was started with.
   StringMap environment;
   /// `container` and `services`, for the `job` context.
   expr::Value containers;
-  /// For a step that names none; empty for bash if there is one.
+  /// The shell for a step that names none. If this is empty, bash is used if the job has it.
   std::string shell;
   /// Commands that may start the host's Node.js inside a container, the best first.
   std::vector<Strings> nodes;
-  /// Whatever is left of the job ends with the process inside.
+  /// Whatever is left of the job ends with the steps process.
   bool confined = false;
   GpuGrant gpus;
-  /// The steps of `gpu-steps` by their position, the first and the last; or nothing.
+  /// The positions of the first and the last step of `gpu-steps`; empty without that setting.
   std::vector<std::size_t> gpu_span;
   /// The device files that the steps must be able to open, or the job does not run.
   Strings gpu_files;
 
-  static void fields(auto& self, auto&& field) {
-    field("workspace", self.workspace);
-    field("temp", self.temp);
-    field("scratch", self.scratch);
-    field("tool_cache", self.tool_cache);
-    field("environment", self.environment);
-    field("containers", self.containers);
-    field("shell", self.shell);
-    field("nodes", self.nodes);
-    field("confined", self.confined);
-    field("gpus", self.gpus);
-    field("gpu_span", self.gpu_span);
-    field("gpu_files", self.gpu_files);
-  }
+  HEDDLE_MESSAGE("step-environment", workspace, temp, scratch, tool_cache, environment, containers,
+                 shell, nodes, confined, gpus, gpu_span, gpu_files)
 };
 
 /// Gives a `GpuGrant`, which is empty if the job was cancelled meanwhile.
 struct TakeGpus {
-  static constexpr std::string_view kType = "take-gpus";
-  /// It has not failed so far. One that has is not excused if it turns out to have no host.
+  using Response = GpuGrant;
+  /// The job has not failed so far. A job that has is not excused if it turns out to have no host.
   bool job_is_sound = true;
 
-  static void fields(auto& self, auto&& field) { field("job_is_sound", self.job_is_sound); }
+  HEDDLE_MESSAGE("take-gpus", job_is_sound)
 };
 
 struct ReleaseGpus {
-  static constexpr std::string_view kType = "release-gpus";
+  using Response = void;
   /// Some of the lease's processes could not be ended.
   bool survivors = false;
 
-  static void fields(auto& self, auto&& field) { field("survivors", self.survivors); }
+  HEDDLE_MESSAGE("release-gpus", survivors)
 };
 
-/// Ends a step's readings. The steps wait for it, so that none is given what the next one does.
+/// Ends a step's GPU readings. The next step waits for the reply, so its work is not counted.
 struct ReportUsage {
-  static constexpr std::string_view kType = "report-usage";
+  using Response = void;
 
-  static void fields(auto& /*self*/, auto&& /*field*/) {}
+  HEDDLE_MESSAGE("report-usage")
 };
 
 /// Gives the folder of a copy that is the job's own.
 struct FetchAction {
-  static constexpr std::string_view kType = "fetch-action";
+  using Response = std::string;
   std::string repository;
   std::string ref;
 
-  static void fields(auto& self, auto&& field) {
-    field("repository", self.repository);
-    field("ref", self.ref);
-  }
+  HEDDLE_MESSAGE("fetch-action", repository, ref)
 };
 
 /// Gives the files of the job's own copy of the host's libcurl, in the order in which to load them.
 /// The list is empty if the steps see the host's libraries. The steps' process sends its requests
 /// itself, so they have the job's network and never the job supervisor's.
 struct FetchLibcurl {
-  static constexpr std::string_view kType = "fetch-libcurl";
+  using Response = Strings;
 
-  static void fields(auto& /*self*/, auto&& /*field*/) {}
+  HEDDLE_MESSAGE("fetch-libcurl")
 };
 
 /// Gives a `StringMap` with `ref`, `commit` and, unless `in_place`, `folder`.
 struct CheckOut {
-  static constexpr std::string_view kType = "check-out";
-  /// Those of `actions/checkout`, with keys in lower case.
+  using Response = StringMap;
+  /// The inputs of `actions/checkout`, with keys in lower case.
   StringMap inputs;
   /// The working tree itself is the checkout, so the inputs must ask for what it has.
   bool in_place = false;
 
-  static void fields(auto& self, auto&& field) {
-    field("inputs", self.inputs);
-    field("in_place", self.in_place);
-  }
+  HEDDLE_MESSAGE("check-out", inputs, in_place)
 };
 
-/// Runs a Docker action, with its output in `output` and `errors` frames. Gives its exit code.
+/// Runs a Docker action and gives its exit code. Its output is `ActionOutput` and `ActionErrors`.
 struct RunContainer {
-  static constexpr std::string_view kType = "run-container";
-  /// One of these two is empty.
+  using Response = int;
+  /// Either `image` or `dockerfile` is empty.
   std::string image;
   std::string dockerfile;
   std::string entrypoint;
   Strings arguments;
   StringMap environment;
 
-  static void fields(auto& self, auto&& field) {
-    field("image", self.image);
-    field("dockerfile", self.dockerfile);
-    field("entrypoint", self.entrypoint);
-    field("arguments", self.arguments);
-    field("environment", self.environment);
-  }
+  HEDDLE_MESSAGE("run-container", image, dockerfile, entrypoint, arguments, environment)
 };
 
-/// The job supervisor passes this and the next on to the coordinator. Gives `label`, `id` and
-/// `region` once the instance can take jobs.
+/// Gives `label`, `id` and `region` once the instance can take jobs.
 struct StartInstance {
-  static constexpr std::string_view kType = "start-instance";
-  /// The first of these that the settings have is asked.
+  using Response = expr::Value;
+  /// The first of these providers that the settings have is asked.
   Strings providers;
   std::string profile;
-  /// For the provider's commands, with keys like those of an action's inputs.
+  /// The inputs for the provider's commands, with keys like those of an action's inputs.
   StringMap inputs;
   /// The job's secrets among the inputs, which the provider's commands may print.
   Strings masks;
 
-  static void fields(auto& self, auto&& field) {
-    field("providers", self.providers);
-    field("profile", self.profile);
-    field("inputs", self.inputs);
-    field("masks", self.masks);
-  }
+  HEDDLE_MESSAGE("start-instance", providers, profile, inputs, masks)
 };
 
 struct StopInstance {
-  static constexpr std::string_view kType = "stop-instance";
+  using Response = void;
   std::string label;
 
-  static void fields(auto& self, auto&& field) { field("label", self.label); }
+  HEDDLE_MESSAGE("stop-instance", label)
 };
 
-using SupervisorRequest =
-    std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction, FetchLibcurl, CheckOut,
-                 RunContainer, StartInstance, StopInstance>;
-
-struct Reply {
-  expr::Value result;
-  /// Why there is none.
-  std::string error;
-
-  static void fields(auto& self, auto&& field) {
-    field("result", self.result);
-    field("error", self.error);
-  }
-};
+/// The requests that the job supervisor carries out itself.
+using SupervisorRequest = std::variant<TakeGpus, ReleaseGpus, ReportUsage, FetchAction,
+                                       FetchLibcurl, CheckOut, RunContainer>;
+/// The requests that the job supervisor passes on to the coordinator.
+using CoordinatorRequest = std::variant<StartInstance, StopInstance>;
 
 /// Where a Docker action finds the job's folders, as on GitHub.
 constexpr std::string_view kActionWorkspace = "/github/workspace";

@@ -24,9 +24,9 @@ class ArtifactContent {
   struct Layout {
     /// The files go into a folder with the artifact's name.
     bool own_folder = false;
-    /// GitHub does not: every file comes out as 644.
+    /// Executable files stay executable. On GitHub, every file comes out with the mode 644.
     bool keep_executable = false;
-    /// If set, it sees all that is written.
+    /// If this sink is set, it gets all bytes that are written.
     Sink watcher;
   };
 

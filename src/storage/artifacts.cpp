@@ -76,8 +76,8 @@ Artifact Artifacts::save(int file, const NewArtifact& described) const {
   entry_directory_.sweep();
   const auto present = list();
   if (std::ranges::count(present, name, &Artifact::name) > 0) {
-    throw NameTaken(cat("this run already has an artifact named ", quote(name),
-                        "; choose another name, or set \"overwrite: true\""));
+    throw protocol::NameTaken(cat("this run already has an artifact named ", quote(name),
+                                  "; choose another name, or set \"overwrite: true\""));
   }
   artifact.id = take_id(lock, present, folder_);
   artifact.created = wall_time();

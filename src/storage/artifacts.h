@@ -8,15 +8,15 @@
 
 namespace heddle::storage {
 
-/// The artifacts of one run, in a folder. docs/guides/caches.md gives the format.
+/// The artifacts of one run, in a folder. docs/reference/cache-format.md gives the format.
 class Artifacts : public ArtifactStore {
  public:
-  /// What it saves is marked as that `job`'s.
+  /// The artifacts that this object saves are marked as those of `job`.
   explicit Artifacts(const std::string& folder, int job = 0)
       : folder_(folder), entry_directory_(folder), job_(job) {}
 
   [[nodiscard]] std::vector<Artifact> list() const override;
-  /// For people to see: no `name` holds a secret.
+  /// Returns the artifacts for people to see, so no `name` holds a secret.
   [[nodiscard]] std::vector<Artifact> list_masked() const;
   [[nodiscard]] Fd open(int id) const override;
   [[nodiscard]] Artifact save(int file, const NewArtifact& described) const override;
@@ -24,7 +24,7 @@ class Artifacts : public ArtifactStore {
 
   /// No artifact that is saved gets one of the ids up to this one.
   void reserve_ids(int highest) const;
-  /// Takes in one of another run, with its id, unless its name or id is taken.
+  /// Adds an artifact of another run, with its id, unless its name or its id is taken.
   void adopt(Artifact artifact, int file) const;
 
  private:

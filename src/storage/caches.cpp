@@ -25,12 +25,12 @@ std::string short_hash(std::string_view text) {
   return to_hex(sha256(text)).substr(0, 32);
 }
 
-/// What the names of all entries of one scope and version start with.
+/// Returns the prefix of the names of all entries of one scope and version.
 std::string prefix_for(const std::string& scope, const std::string& version) {
   return cat(short_hash(cat(scope.size(), ':', scope, version)), '-');
 }
 
-/// Finer than `wall_time`, so that entries that are saved in a row keep their order.
+/// This is finer than `wall_time`, so that entries that are saved in a row keep their order.
 double precise_time() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }

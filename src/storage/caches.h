@@ -11,12 +11,12 @@ namespace heddle::storage {
 /// Begins the scope that an untrusted job writes to. No ref has a colon.
 constexpr std::string_view kUntrustedScope = "untrusted:";
 
-/// The caches of a `Store`. docs/guides/caches.md gives the format.
+/// The caches of a `Store`. docs/reference/cache-format.md gives the format.
 class Caches {
  public:
   explicit Caches(protocol::StoreSpec spec);
 
-  /// A file that `save` can take without copying it.
+  /// Returns a new file that `save` can take without copying it.
   [[nodiscard]] Fd new_file() const { return nameless_file(root_); }
 
   [[nodiscard]] bool has(const std::string& key, const std::string& version) const;
@@ -29,7 +29,7 @@ class Caches {
 
   [[nodiscard]] std::string own_name(const std::string& key, const std::string& version) const;
   [[nodiscard]] std::optional<Record> read(const std::string& name) const;
-  /// The newest first.
+  /// Returns the records of that scope and version, the newest first.
   [[nodiscard]] std::vector<Record> read_all(const std::string& scope,
                                              const std::string& version) const;
   [[nodiscard]] std::optional<CacheEntry> open_if_intact(const Record& record) const;
@@ -37,7 +37,7 @@ class Caches {
   void make_room(std::size_t size) const;
 
   protocol::StoreSpec spec_;
-  /// Holds the lock, and a shelf for each repository.
+  /// This folder holds the lock, and an `EntryDirectory` for each repository.
   std::string root_;
   EntryDirectory entry_directory_;
 };

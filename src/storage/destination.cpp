@@ -16,7 +16,7 @@
 namespace heddle::storage {
 namespace {
 
-/// `path` with links resolved, as far as it exists. Unlike `real_path`, this never passes off a
+/// Resolves the links in `path`, as far as it exists. Unlike `real_path`, this never passes off a
 /// path that it cannot resolve as one that has no links.
 std::string resolve_links(const std::string& path) {
   std::array<char, PATH_MAX> resolved{};
@@ -53,11 +53,11 @@ std::string path_of_entry(const std::string& folder, std::string_view name) {
   return resolve_path(folder, name);
 }
 
-Destination::Destination(const Strings& places) {
-  for (const auto& place : places) {
-    // A place that is a link may be followed, or replaced.
-    places_.push_back(real_path(place));
-    places_.push_back(resolve_path(real_path(parent_path(place)), file_name(place)));
+Destination::Destination(const Strings& roots) {
+  for (const auto& root : roots) {
+    // A root that is a link may be followed, or replaced.
+    roots_.push_back(real_path(root));
+    roots_.push_back(resolve_path(real_path(parent_path(root)), file_name(root)));
   }
 }
 
@@ -111,7 +111,7 @@ std::string Destination::locate(const std::string& path) {
 }
 
 void Destination::require_inside(const std::string& resolved, const std::string& path) const {
-  if (std::ranges::any_of(places_, [&](const auto& place) { return is_within(resolved, place); }))
+  if (std::ranges::any_of(roots_, [&](const auto& root) { return is_within(resolved, root); }))
     return;
   throw Error(
       cat("a link leads from ", printable(path), " out of its folder, to ", printable(resolved)));

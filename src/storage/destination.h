@@ -8,34 +8,34 @@
 
 namespace heddle::storage {
 
-/// Like `make_directories`, but tells a full disk by throwing `DiskFull`.
+/// Works like `make_directories`, but throws `DiskFull` if the disk is full.
 void make_folders(const std::string& path, unsigned mode = 0777);
 
-/// The path that the `name` of an archive's entry has in `folder`. Throws `Error` for a name that
+/// Returns the path that an archive's entry of that `name` has in `folder`. Throws for a name that
 /// is absolute or has `..`.
 [[nodiscard]] std::string path_of_entry(const std::string& folder, std::string_view name);
 
-/// Creates what an archive holds, and nothing outside the given places, whatever links are there or
+/// Creates what an archive holds, and nothing outside the given roots, whatever links are there or
 /// are made on the way. It makes missing folders, and replaces a file instead of writing into it.
 class Destination {
  public:
-  /// `places` are absolute paths of files or folders, and need not exist.
-  explicit Destination(const Strings& places);
+  /// `roots` are absolute paths of files or folders, and need not exist.
+  explicit Destination(const Strings& roots);
 
   /// `mode` is narrowed by the umask.
   [[nodiscard]] Fd create_file(const std::string& path, unsigned mode);
-  /// Returns where it is, with links resolved.
+  /// Returns the folder's path, with links resolved.
   std::string create_folder(const std::string& path);
-  /// Returns where it is, with the links above it resolved.
+  /// Returns the link's path, with the links above it resolved.
   std::string create_symlink(const std::string& path, const std::string& target);
   void create_hard_link(const std::string& path, const std::string& original);
 
  private:
-  /// `path` with the links above it resolved and the folders above it made.
+  /// Makes the folders above `path`, and returns `path` with the links above it resolved.
   [[nodiscard]] std::string locate(const std::string& path);
   void require_inside(const std::string& resolved, const std::string& path) const;
 
-  Strings places_;
+  Strings roots_;
   /// Entries come folder by folder, so the last one that was resolved is remembered.
   std::string parent_;
   std::string resolved_parent_;

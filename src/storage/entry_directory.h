@@ -14,11 +14,11 @@ namespace heddle::storage {
 /// which is a file that its holder may keep notes in.
 [[nodiscard]] Fd lock_folder(const std::string& folder);
 
-/// A file on the disk of `folder` that has no name, and so vanishes with its last descriptor.
+/// Returns a file on the disk of `folder` that has no name, so it goes with its last descriptor.
 [[nodiscard]] Fd nameless_file(const std::string& folder);
 
 /// A folder of items, each a file `NAME.data` and a record `NAME.json`. The record comes last and
-/// goes first, so reading takes no lock. Whoever changes a shelf holds the lock that covers it.
+/// goes first, so reading takes no lock. Whoever changes the folder holds the lock that covers it.
 ///
 /// The record is a file of its own because jobs get descriptors of the data: a job that writes
 /// through one cannot make the digest fit.
@@ -27,9 +27,9 @@ class EntryDirectory {
   explicit EntryDirectory(std::string folder) : folder_(std::move(folder)) {}
 
   [[nodiscard]] Strings names() const;
-  /// Nothing if there is no such item. Throws `Error` if the record is damaged.
+  /// Returns nothing if there is no such item. Throws `Error` if the record is damaged.
   [[nodiscard]] std::optional<expr::Value> record(const std::string& name) const;
-  /// Not open if there is no such item.
+  /// Returns a closed `Fd` if there is no such item.
   [[nodiscard]] Fd open(const std::string& name) const;
   [[nodiscard]] std::string record_path(const std::string& name) const;
   [[nodiscard]] std::string data_path(const std::string& name) const;

@@ -31,8 +31,8 @@ void fill(int file, std::size_t offset, std::string& buffer) {
 
 void throw_write_error(std::string_view what, int code) {
   if (code != ENOSPC && code != EDQUOT) throw_errno(what, code);
-  throw DiskFull(cat(what, ": the disk is full (", std::generic_category().message(code),
-                     "); free some space and run again"));
+  throw protocol::DiskFull(cat(what, ": the disk is full (", std::generic_category().message(code),
+                               "); free some space and run again"));
 }
 
 std::size_t size_of(int file) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/errors.h"
+#include "protocol/errors.h"
 
 // Reading and writing by position. The offset of a descriptor is left alone, because another
 // process may share it.
@@ -28,10 +28,10 @@ constexpr std::size_t kChunkSize = std::size_t{1} << 20U;
 void read_range(int file, std::size_t offset, std::size_t count, const Sink& sink);
 /// `shown_as` names the file in an error.
 void write_at(int file, std::size_t offset, std::string_view bytes, std::string_view shown_as);
-/// A sink that fills `file` from its start.
+/// Returns a sink that fills `file` from its start.
 [[nodiscard]] Sink sink_into(int file, std::string shown_as);
 
-/// "sha256:" and the digest of the first `size` bytes, in hexadecimal.
+/// Returns "sha256:" and the digest of the first `size` bytes, in hexadecimal.
 [[nodiscard]] std::string digest_of(int file, std::size_t size, const Pulse& pulse = [] {});
 
 }  // namespace heddle::storage

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocol/isolation_spec.h"
+#include "support/base/fields.h"
 #include "support/os/fd.h"
 
 namespace heddle::storage {
@@ -14,15 +15,19 @@ namespace heddle::storage {
 /// A file that is being written. It becomes an entry only through `save_cache` or `save_artifact`.
 struct Upload {
   int id = 0;
-  /// Empty at first, and open for reading and writing.
+  /// The file is empty at first, and open for reading and writing.
   Fd file;
+
+  HEDDLE_FIELDS(id)
 };
 
 struct CacheEntry {
   std::string key;
   std::size_t size = 0;
-  /// Open for reading, at its start. Its content has been verified.
+  /// The file is open for reading, at its start. Its content has been verified.
   Fd file;
+
+  HEDDLE_FIELDS(key, size)
 };
 
 struct Artifact {
@@ -58,11 +63,7 @@ struct NewArtifact {
   std::string mime_type;
   std::string masked_name;
 
-  static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("mime_type", self.mime_type);
-    field("masked_name", self.masked_name);
-  }
+  HEDDLE_FIELDS(name, mime_type, masked_name)
 };
 
 /// Where a run's artifacts are: on this machine, or on the coordinator's.
@@ -70,12 +71,12 @@ class ArtifactStore {
  public:
   virtual ~ArtifactStore() = default;
 
-  /// The oldest first.
+  /// Returns the artifacts, the oldest first.
   [[nodiscard]] virtual std::vector<Artifact> list() const = 0;
   [[nodiscard]] virtual Fd open(int id) const = 0;
   /// `file` is a `nameless_file`.
   [[nodiscard]] virtual Artifact save(int file, const NewArtifact& described) const = 0;
-  /// Does nothing if another job was first.
+  /// Does nothing if another job has removed the artifact already.
   virtual void remove(int id) const = 0;
 };
 
@@ -88,23 +89,23 @@ class Store {
   /// Uploads that are neither saved nor discarded go when the store does.
   virtual void discard(int upload) = 0;
 
-  /// Whether the job's own scope has exactly this entry. `version` is opaque.
+  /// Returns whether the job's own scope has exactly this entry. `version` is opaque.
   [[nodiscard]] virtual bool has_cache(const std::string& key, const std::string& version) = 0;
-  /// False if it has: entries never change. Either way the upload is used up.
+  /// Returns false if the entry exists, because entries never change. The upload is used up anyway.
   virtual bool save_cache(int upload, const std::string& key, const std::string& version) = 0;
-  /// By GitHub's rules: `keys` are the key and then the restore keys. A damaged entry is a miss.
+  /// Follows GitHub's rules. `keys` are the key and the restore keys. A damaged entry is a miss.
   [[nodiscard]] virtual std::optional<CacheEntry> find_cache(const Strings& keys,
                                                              const std::string& version) = 0;
 
   /// Throws if the name is taken or is not valid. Either way the upload is used up.
   virtual Artifact save_artifact(int upload, const NewArtifact& described) = 0;
-  /// Those of the whole run, the oldest first.
+  /// Returns the artifacts of the whole run, the oldest first.
   [[nodiscard]] virtual std::vector<Artifact> artifacts() = 0;
   [[nodiscard]] virtual Fd open_artifact(int id) = 0;
   virtual void delete_artifact(int id) = 0;
 };
 
-/// The store in this machine's folders, but for `artifacts` that are kept elsewhere. Opening it
+/// Returns the store in this machine's folders, though `artifacts` may be kept elsewhere. This call
 /// touches nothing.
 [[nodiscard]] std::unique_ptr<Store> open_store(protocol::StoreSpec spec,
                                                 std::unique_ptr<ArtifactStore> artifacts = nullptr);

@@ -1,157 +1,172 @@
-// Both ends of a `Store` over a socket. A request names a `method` and has its arguments; the reply
-// has a `result` or an `error`.
+// Both ends of a `Store` over a socket, with one request for each of its methods.
 
 #include <mutex>
 #include <set>
 
-#include "protocol/codec.h"
-#include "storage/message.h"
+#include "protocol/request.h"
 #include "storage/store.h"
+#include "support/base/overloaded.h"
 #include "support/os/files.h"
 
 namespace heddle::storage {
 namespace {
 
-using expr::Object;
-using expr::Value;
-using protocol::decoded;
-
 constexpr std::size_t kLongestRequest = kMebibyte / 8;
 constexpr std::size_t kLongestReply = 256 * kMebibyte;
+constexpr const char* kStoreLost = "the connection to the store of caches and artifacts is lost";
 
-class Server {
- public:
-  explicit Server(Store& store) : store_(store) {}
-
-  Message answer(const Value& request) {
-    return answer_with([&] { return carry_out(request); });
-  }
-
-  void discard_uploads() {
-    for (const int upload : uploads_) store_.discard(upload);
-  }
-
- private:
-  Message carry_out(const Value& request) {
-    const auto& method = request["method"].string();
-    const auto text = [&](std::string_view name) { return decoded<std::string>(request[name]); };
-    if (method == "begin_upload") {
-      auto upload = store_.begin_upload();
-      uploads_.insert(upload.id);
-      return {upload.id, std::move(upload.file)};
-    }
-    if (method == "has_cache") return {store_.has_cache(text("key"), text("version"))};
-    if (method == "find_cache") {
-      auto entry = store_.find_cache(decoded<Strings>(request["keys"]), text("version"));
-      if (!entry) return {};
-      return {Object{{"key", entry->key}, {"size", entry->size}}, std::move(entry->file)};
-    }
-    if (method == "artifacts") return {protocol::encode(store_.artifacts())};
-
-    const int id = decoded<int>(request["id"]);
-    if (method == "save_cache") {
-      const auto key = text("key");
-      const auto version = text("version");
-      return {store_.save_cache(take(id), key, version)};
-    }
-    if (method == "save_artifact") {
-      const auto described = decoded<NewArtifact>(request);
-      return {protocol::encode(store_.save_artifact(take(id), described))};
-    }
-    if (method == "open_artifact") return {{}, store_.open_artifact(id)};
-    if (method == "delete_artifact") {
-      store_.delete_artifact(id);
-    } else if (method != "discard") {
-      throw Error(cat("the store has no method ", quote(method)));
-    } else if (uploads_.erase(id) > 0) {
-      store_.discard(id);
-    }
-    return {};
-  }
-
-  int take(int upload) {
-    if (uploads_.erase(upload) == 0)
-      throw Error(cat("there is no unfinished upload with the id ", upload));
-    return upload;
-  }
-
-  Store& store_;
-  /// Those of this connection, which can finish no other's.
-  std::set<int> uploads_;
+struct BeginUpload {
+  using Response = Upload;
+  HEDDLE_MESSAGE("begin-upload")
 };
 
-class Client : public Store {
- public:
-  explicit Client(Fd socket) : socket_(std::move(socket)) {}
+struct DiscardUpload {
+  using Response = void;
+  int upload = 0;
+  HEDDLE_MESSAGE("discard-upload", upload)
+};
 
-  Upload begin_upload() override {
-    auto reply = call("begin_upload");
-    return {decoded<int>(reply.body), file_of(reply)};
-  }
-  void discard(int upload) override { call("discard", {{"id", upload}}); }
+struct HasCache {
+  using Response = bool;
+  std::string key;
+  std::string version;
+  HEDDLE_MESSAGE("has-cache", key, version)
+};
+
+struct SaveCache {
+  using Response = bool;
+  int upload = 0;
+  std::string key;
+  std::string version;
+  HEDDLE_MESSAGE("save-cache", upload, key, version)
+};
+
+/// A miss gives an entry with an empty key.
+struct FindCache {
+  using Response = CacheEntry;
+  Strings keys;
+  std::string version;
+  HEDDLE_MESSAGE("find-cache", keys, version)
+};
+
+struct SaveArtifact {
+  using Response = Artifact;
+  int upload = 0;
+  NewArtifact described;
+  HEDDLE_MESSAGE("save-artifact", upload, described)
+};
+
+struct ListArtifacts {
+  using Response = std::vector<Artifact>;
+  HEDDLE_MESSAGE("list-artifacts")
+};
+
+struct OpenArtifact {
+  struct Response {
+    Fd file;
+    HEDDLE_FIELDS()
+  };
+  int id = 0;
+  HEDDLE_MESSAGE("open-artifact", id)
+};
+
+struct DeleteArtifact {
+  using Response = void;
+  int id = 0;
+  HEDDLE_MESSAGE("delete-artifact", id)
+};
+
+using StoreRequest = std::variant<BeginUpload, DiscardUpload, HasCache, SaveCache, FindCache,
+                                  SaveArtifact, ListArtifacts, OpenArtifact, DeleteArtifact>;
+
+class StoreClient : public Store {
+ public:
+  explicit StoreClient(Fd socket) : socket_(std::move(socket)) {}
+
+  Upload begin_upload() override { return with_file(ask(BeginUpload())); }
+  void discard(int upload) override { ask(DiscardUpload{upload}); }
 
   bool has_cache(const std::string& key, const std::string& version) override {
-    return call("has_cache", {{"key", key}, {"version", version}}).body.truthy();
+    return ask(HasCache{key, version});
   }
   bool save_cache(int upload, const std::string& key, const std::string& version) override {
-    return call("save_cache", {{"id", upload}, {"key", key}, {"version", version}}).body.truthy();
+    return ask(SaveCache{upload, key, version});
   }
   std::optional<CacheEntry> find_cache(const Strings& keys, const std::string& version) override {
-    auto reply = call("find_cache", {{"keys", protocol::encode(keys)}, {"version", version}});
-    if (reply.body.is_null()) return std::nullopt;
-    return CacheEntry{reply.body["key"].string(), decoded<std::size_t>(reply.body["size"]),
-                      file_of(reply)};
+    auto entry = ask(FindCache{keys, version});
+    if (entry.key.empty()) return std::nullopt;
+    return with_file(std::move(entry));
   }
 
   Artifact save_artifact(int upload, const NewArtifact& described) override {
-    return decoded<Artifact>(
-        call("save_artifact", protocol::encode(described, {{"id", upload}}).object()).body);
+    return ask(SaveArtifact{upload, described});
   }
-  std::vector<Artifact> artifacts() override {
-    return decoded<std::vector<Artifact>>(call("artifacts").body);
-  }
-  Fd open_artifact(int id) override {
-    auto reply = call("open_artifact", {{"id", id}});
-    return file_of(reply);
-  }
-  void delete_artifact(int id) override { call("delete_artifact", {{"id", id}}); }
+  std::vector<Artifact> artifacts() override { return ask(ListArtifacts()); }
+  Fd open_artifact(int id) override { return with_file(ask(OpenArtifact{id})).file; }
+  void delete_artifact(int id) override { ask(DeleteArtifact{id}); }
 
  private:
-  static Fd file_of(Message& reply) {
-    if (!reply.file) throw Error("cannot take a file from the store: too many files are open");
-    return std::move(reply.file);
+  template <typename Response>
+  static Response with_file(Response response) {
+    if (!response.file) throw Error("cannot take a file from the store: too many files are open");
+    return response;
   }
 
-  Message call(std::string_view method, Object arguments = {}) {
-    arguments.set("method", method);
-    const Message request{std::move(arguments)};
+  template <typename Request>
+  Request::Response ask(const Request& request) {
     // The server would hang up.
-    if (expr::to_json(request.body).size() > kLongestRequest)
+    if (protocol::pack(request).size() > kLongestRequest)
       throw Error("the key or name is far too long");
     const std::scoped_lock lock(mutex_);
-    auto reply = send_message(socket_.get(), request)
-                     ? receive_message(socket_.get(), kLongestReply)
-                     : std::nullopt;
-    if (!reply) throw Error("the connection to the store of caches and artifacts is lost");
-    return result_of(std::move(*reply));
+    return server_.ask(request);
   }
 
   Fd socket_;
+  protocol::RequestSocket server_{socket_.get(), kLongestReply, kStoreLost};
   std::mutex mutex_;
 };
 
 }  // namespace
 
 void serve_store(Store& store, int socket) {
-  Server server(store);
-  while (const auto request = receive_message(socket, kLongestRequest)) {
-    if (!send_message(socket, server.answer(request->body))) break;
-  }
-  server.discard_uploads();
+  // A connection can finish only the uploads that it has begun.
+  std::set<int> uploads;
+  const auto take = [&](int upload) {
+    if (uploads.erase(upload) == 0)
+      throw Error(cat("there is no unfinished upload with the id ", upload));
+    return upload;
+  };
+  const Overloaded handler{
+      [&](const BeginUpload&) {
+        auto upload = store.begin_upload();
+        uploads.insert(upload.id);
+        return upload;
+      },
+      [&](const DiscardUpload& request) {
+        if (uploads.erase(request.upload) > 0) store.discard(request.upload);
+      },
+      [&](const HasCache& request) { return store.has_cache(request.key, request.version); },
+      [&](const SaveCache& request) {
+        return store.save_cache(take(request.upload), request.key, request.version);
+      },
+      [&](const FindCache& request) {
+        return store.find_cache(request.keys, request.version).value_or(CacheEntry());
+      },
+      [&](const SaveArtifact& request) {
+        return store.save_artifact(take(request.upload), request.described);
+      },
+      [&](const ListArtifacts&) { return store.artifacts(); },
+      [&](const OpenArtifact& request) {
+        return OpenArtifact::Response{store.open_artifact(request.id)};
+      },
+      [&](const DeleteArtifact& request) { store.delete_artifact(request.id); }};
+  protocol::RequestSocket client(socket, kLongestRequest, kStoreLost);
+  while (client.answer<StoreRequest>(handler)) continue;
+  for (const int upload : uploads) store.discard(upload);
 }
 
 std::unique_ptr<Store> connect_to_store(Fd socket) {
-  return std::make_unique<Client>(std::move(socket));
+  return std::make_unique<StoreClient>(std::move(socket));
 }
 
 }  // namespace heddle::storage

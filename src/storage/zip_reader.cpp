@@ -41,7 +41,7 @@ class Fields {
   std::string_view rest_;
 };
 
-/// The central headers, which the records at the end of the file lead to.
+/// Returns the central headers, which the records at the end of the file lead to.
 std::string read_directory(int file) {
   constexpr std::size_t kEndSize = 22;
   constexpr std::size_t kEnd64Size = 56;

@@ -5,7 +5,7 @@
 #include "storage/file_io.h"
 #include "storage/zip_format.h"
 
-// These trust nothing in the file, and throw `Error` if it is damaged. Names come as they are.
+// These functions throw `Error` for a damaged file. They do not check the names of entries.
 namespace heddle::storage {
 
 [[nodiscard]] std::vector<ZipEntry> zip_entries(int file);

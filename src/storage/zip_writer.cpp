@@ -29,12 +29,12 @@ const Bytef* bytes_of(std::string_view text) {
   return reinterpret_cast<const Bytef*>(text.data());
 }
 
-/// It is decided before the packed size is known, and deflate can add a little.
+/// This leaves a margin, because the packed size is not known yet and deflate can add a little.
 bool has_wide_sizes(const ZipEntry& entry) {
   return entry.size >= zip::kElsewhere - (zip::kElsewhere / 16);
 }
 
-/// The fields that the local and the central header have in common, and the extra field.
+/// Returns the fields that the local and the central header have in common, and the extra field.
 std::pair<std::string, std::string> describe(const ZipEntry& entry, bool wide_offset) {
   const bool wide = has_wide_sizes(entry);
   auto extra = cat(wide ? field(entry.size, 8) + field(entry.packed_size, 8) : "",
@@ -102,7 +102,7 @@ class ZipWriter::Deflater {
   }
 
  private:
-  /// Whether a sample from the middle of `chunk` loses a tenth.
+  /// Returns whether compression takes a tenth off a sample from the middle of `chunk`.
   bool shrinks(std::string_view chunk) {
     constexpr std::size_t kSample = 8192;
     if (chunk.size() < 4 * kSample) return true;

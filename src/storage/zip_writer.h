@@ -10,7 +10,7 @@
 
 namespace heddle::storage {
 
-/// `time` as `ZipEntry::modified` has it, in UTC.
+/// Returns `time` as `ZipEntry::modified` has it, in UTC.
 [[nodiscard]] std::uint32_t zip_time(std::time_t time);
 
 /// Writes a zip file of any size with little memory. Data that deflate would hardly shrink is
@@ -35,7 +35,7 @@ class ZipWriter {
   int file_;
   std::string shown_as_;
   std::size_t end_ = 0;
-  /// Null at level 0.
+  /// This is null at level 0, which compresses nothing.
   std::unique_ptr<Deflater> deflater_;
   std::string directory_;
   std::size_t count_ = 0;

@@ -5,6 +5,7 @@
 
 #include "fuzz/checks.h"
 #include "fuzz/network_targets.h"
+#include "hosts/file_transfer/requests.h"
 #include "hosts/transport/messages.h"
 #include "job/log/command_files.h"
 #include "job/log/workflow_command.h"
@@ -14,8 +15,6 @@
 #include "protocol/channel.h"
 #include "protocol/codec.h"
 #include "protocol/event_validator.h"
-#include "protocol/messages.h"
-#include "protocol/supervisor_requests.h"
 #include "results/read/result_file.h"
 #include "results/read/text_reader.h"
 #include "support/base/digest.h"
@@ -69,23 +68,25 @@ void take_commands(std::string_view bytes) {
   accepts([&] { job::read_assignments(bytes, [](const auto&, const auto&) {}); });
 }
 
-void take_payload(std::string_view payload) {
-  accepts([&] { static_cast<void>(protocol::serialize(protocol::parse_job_spec(payload))); });
-  accepts([&] {
-    protocol::EventValidator validator({}, protocol::EventValidator::Sender::host);
-    static_cast<void>(protocol::serialize(validator.check(payload)));
-  });
-  accepts([&] { static_cast<void>(protocol::unpack<protocol::SupervisorRequest>(payload)); });
-  accepts([&] { static_cast<void>(protocol::unpack<protocol::Reply>(payload)); });
-  accepts([&] { static_cast<void>(protocol::unpack<hosts::Note>(payload)); });
-}
-
+/// Each frame goes to the validator of each link that a job can write to, and to the other
+/// decoders.
 void take_frames(std::string_view bytes) {
-  take_payload(bytes);
+  using protocol::EventValidator;
   const MemoryFile stream(bytes);
   protocol::Channel channel(stream.fd(), -1);
+  EventValidator steps({}, EventValidator::Sender::steps);
+  EventValidator host({}, EventValidator::Sender::host);
   accepts([&] {
-    while (const auto frame = channel.await()) take_payload(frame->payload);
+    while (const auto frame = channel.await()) {
+      accepts([&] { static_cast<void>(steps.accept<protocol::FromSteps>(*frame)); });
+      accepts([&] { channel.send(host.accept<hosts::FromRemoteJob>(*frame)); });
+      accepts([&] { channel.send(frame->as<protocol::JobSpec>()); });
+      accepts([&] {
+        static_cast<void>(
+            frame->as<std::variant<protocol::ToWorker, hosts::FromWatcher, hosts::Checkup,
+                                   hosts::Cleanup, file_transfer::Request>>());
+      });
+    }
   });
 }
 

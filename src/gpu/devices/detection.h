@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gpu/devices/gpu_requirement.h"
+#include "support/base/fields.h"
 
 namespace heddle::gpu {
 
@@ -12,10 +13,7 @@ struct DriverProblem {
   std::string what;
   std::string remedy;
 
-  static void fields(auto& self, auto&& field) {
-    field("what", self.what);
-    field("remedy", self.remedy);
-  }
+  HEDDLE_FIELDS(what, remedy)
 };
 
 /// The GPUs and the problems that one vendor's driver reports.
@@ -32,7 +30,7 @@ struct Detection {
   std::vector<DriverProblem> problems;
 
   /// Only `problems` is serialized, because another machine needs nothing else.
-  static void fields(auto& self, auto&& field) { field("problems", self.problems); }
+  HEDDLE_FIELDS(problems)
 };
 
 /// Sets each GPU's `machine_count`. The count is 0 (unknown) if the driver has a problem, which may

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "protocol/gpus.h"
+#include "support/base/fields.h"
 
 namespace heddle::gpu {
 
@@ -38,12 +39,7 @@ struct GpuRequirement {
   /// Returns text such as "2 NVIDIA H100 GPUs" or "1 GPU".
   [[nodiscard]] std::string describe() const;
 
-  static void fields(auto& self, auto&& field) {
-    field("count", self.count);
-    field("vendors", self.vendors);
-    field("models", self.models);
-    field("archs", self.archs);
-  }
+  HEDDLE_FIELDS(count, vendors, models, archs)
 };
 
 /// Splits `gpus` into groups of one vendor and one architecture. All GPUs of a job come from one

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/devices/detection.h"
+#include "support/base/fields.h"
 
 namespace heddle::gpu {
 
@@ -30,13 +31,7 @@ struct Inventory {
   /// `InvalidInput` if `name` does not identify exactly one GPU.
   [[nodiscard]] const Gpu& find(std::string_view name) const;
 
-  static void fields(auto& self, auto&& field) {
-    field("gpus", self.gpus);
-    field("hidden", self.hidden);
-    field("filters", self.filters);
-    field("nvidia", self.nvidia);
-    field("amd", self.amd);
-  }
+  HEDDLE_FIELDS(gpus, hidden, filters, nvidia, amd)
 };
 
 /// Returns the vendors of this machine's GPUs. Unlike `Inventory::take(declared).vendors()`, this

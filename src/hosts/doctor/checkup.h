@@ -6,6 +6,7 @@
 
 #include "gpu/devices/inventory.h"
 #include "protocol/isolation_spec.h"
+#include "support/base/fields.h"
 #include "workflow/expr/value.h"
 
 namespace heddle::hosts {
@@ -20,12 +21,7 @@ struct CheckResult {
   Level level = Level::ok;
   std::string remedy;
 
-  static void fields(auto& self, auto&& field) {
-    field("topic", self.topic);
-    field("text", self.text);
-    field("level", self.level);
-    field("remedy", self.remedy);
-  }
+  HEDDLE_FIELDS(topic, text, level, remedy)
 };
 using Findings = std::vector<CheckResult>;
 
@@ -36,7 +32,6 @@ void decode(const expr::Value& from, CheckResult::Level& into);
 
 /// The health of one host.
 struct Checkup {
-  static constexpr std::string_view kType = "checkup";
   std::string host;
   Findings findings;
   /// The host's GPUs, as `gpu_data` returns them.
@@ -47,10 +42,7 @@ struct Checkup {
                                                const protocol::IsolationSpec& isolation);
   [[nodiscard]] std::size_t count(CheckResult::Level level) const;
 
-  static void fields(auto& self, auto&& field) {
-    field("findings", self.findings);
-    field("gpus", self.gpus);
-  }
+  HEDDLE_MESSAGE("checkup", findings, gpus)
 };
 
 /// Returns text such as "Debian 12, Linux 6.1".

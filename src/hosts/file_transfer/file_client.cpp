@@ -4,10 +4,9 @@
 
 #include <cstdio>
 
-#include "protocol/codec.h"
+#include "storage/destination.h"
 #include "storage/entry_directory.h"
 #include "storage/file_io.h"
-#include "storage/message.h"
 #include "support/base/digest.h"
 #include "support/git/action_cache.h"
 #include "support/git/mirror.h"
@@ -18,13 +17,14 @@
 namespace heddle::file_transfer {
 namespace {
 
-using protocol::decoded;
-
-class FarSource : public git::Source {
+class RemoteSource : public git::Source {
  public:
-  FarSource(const FileClient& line, const protocol::JobSpec& spec, Origin origin,
-            FileClient::WaitHooks wait_hooks)
-      : line_(line), spec_(spec), origin_(std::move(origin)), wait_hooks_(std::move(wait_hooks)) {}
+  RemoteSource(const FileClient& client, const protocol::JobSpec& spec, Origin origin,
+               FileClient::WaitHooks wait_hooks)
+      : client_(client),
+        spec_(spec),
+        origin_(std::move(origin)),
+        wait_hooks_(std::move(wait_hooks)) {}
 
   void fetch(const std::string& into, const git::Wanted& wanted) const override {
     auto mirror = open_mirror();
@@ -54,8 +54,8 @@ class FarSource : public git::Source {
 
   [[nodiscard]] std::unique_ptr<Source> submodule(const std::string& path) const override {
     if (!origin_.repository.empty()) return nullptr;
-    return line_.source({origin_.submodule.empty() ? path : cat(origin_.submodule, '/', path)},
-                        wait_hooks_);
+    return client_.source({origin_.submodule.empty() ? path : cat(origin_.submodule, '/', path)},
+                          wait_hooks_);
   }
 
   void copy_large_files(const Strings& ids, const std::string& store) const override {
@@ -69,32 +69,29 @@ class FarSource : public git::Source {
       remove_tree(path);  // a damaged copy
       return false;
     });
-    const auto stream = line_.open(WantLargeFiles{origin_, missing}, wait_hooks_.wait);
-    for (const auto& id : missing) {
-      const auto size = stream.await_answer();
-      if (size.is_null()) continue;
-      const auto path = git::large_file_path(kept, id);
+    auto stream = client_.open(wait_hooks_.wait);
+    stream.fetch(WantLargeFiles{origin_, missing}, [&](const FileEntry& file) {
+      const auto path = git::large_file_path(kept, file.path);
       make_directories(parent_path(path));
       const auto draft = kept + "/draft";
       stream.receive_bytes(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC).get(),
-                           decoded<std::size_t>(size));
+                           file.size.value_or(0));
       if (std::rename(draft.c_str(), path.c_str()) != 0) throw_errno("cannot keep an LFS file");
-    }
+    });
     git::FolderSource(mirror.folder(), "", wait_hooks_.run).copy_large_files(ids, store);
   }
 
  private:
   void receive_objects(const std::string& folder, const git::Wanted& wanted) const {
-    const auto stream = line_.open(WantObjects{origin_, wanted}, wait_hooks_.wait);
-    stream.await_answer();
+    auto stream = client_.open(wait_hooks_.wait);
+    stream.ask(WantObjects{origin_, wanted});
     ::fcntl(stream.fd(), F_SETFD, 0);  // for git to inherit
     git::fetch_objects(wait_hooks_.run, folder, {"--", cat("fd::", stream.fd())}, wanted);
   }
 
   [[nodiscard]] git::Remote::Target ask_for_name(const std::string& name, bool on_remote) const {
-    const auto found =
-        line_.open(WantName{origin_, name, on_remote}, wait_hooks_.wait).await_answer();
-    return {found["ref"].string(), found["object"].string()};
+    const auto found = client_.open(wait_hooks_.wait).ask(WantName{origin_, name, on_remote});
+    return {found.ref, found.object};
   }
 
   [[nodiscard]] git::Mirror open_mirror() const {
@@ -106,77 +103,87 @@ class FarSource : public git::Source {
             wait_hooks_.run, wait_hooks_.pause};
   }
 
-  const FileClient& line_;
+  const FileClient& client_;
   const protocol::JobSpec& spec_;
   Origin origin_;
   FileClient::WaitHooks wait_hooks_;
 };
 
-class FarArtifacts : public storage::ArtifactStore {
+class RemoteArtifacts : public storage::ArtifactStore {
  public:
-  FarArtifacts(const FileClient& line, std::string folder)
-      : line_(line), folder_(std::move(folder)) {}
+  RemoteArtifacts(const FileClient& client, std::string folder)
+      : client_(client), folder_(std::move(folder)) {}
 
   [[nodiscard]] std::vector<storage::Artifact> list() const override {
-    return decoded<std::vector<storage::Artifact>>(line_.open(ListArtifacts()).await_answer());
+    return client_.open().ask(ListArtifacts());
   }
 
   [[nodiscard]] Fd open(int id) const override {
-    const auto stream = line_.open(OpenArtifact{id});
-    const auto size = decoded<std::size_t>(stream.await_answer());
+    auto stream = client_.open();
     Fd file = storage::nameless_file(folder_);
-    stream.receive_bytes(file.get(), size);
+    stream.fetch(OpenArtifact{id}, [&](const FileEntry& entry) {
+      stream.receive_bytes(file.get(), entry.size.value_or(0));
+    });
     return file;
   }
 
   [[nodiscard]] storage::Artifact save(int file,
                                        const storage::NewArtifact& described) const override {
     const auto size = storage::size_of(file);
-    const auto stream = line_.open(SaveArtifact{described, size});
-    stream.await_answer();
+    auto stream = client_.open();
+    stream.send(SaveArtifact{described, size});
+    stream.await<void>();
     try {
       stream.send_bytes(file, size);
     } catch (const Error&) {
-      stream.await_answer();  // which says why the other side took no more
+      stream.await<void>();  // The reply says why the other side took no more.
       throw;
     }
-    return decoded<storage::Artifact>(stream.await_answer());
+    return stream.await<SaveArtifact::Response>();
   }
 
-  void remove(int id) const override { line_.open(DeleteArtifact{id}).await_answer(); }
+  void remove(int id) const override { client_.open().ask(DeleteArtifact{id}); }
 
  private:
-  const FileClient& line_;
+  const FileClient& client_;
   std::string folder_;
 };
 
 }  // namespace
 
-Stream FileClient::open(const Request& request, Stream::Wait wait) const {
+Stream FileClient::open(Stream::Wait wait) const {
   auto [ours, theirs] = SocketPair::open();
-  {
-    const std::scoped_lock lock(mutex_);
-    // If the remote agent has gone, so has the other end of the stream.
-    static_cast<void>(storage::send_message(socket_, {{}, std::move(theirs)}));
-  }
-  Stream stream(std::move(ours), std::move(wait));
-  stream.send(protocol::encode(request));
-  return stream;
+  const std::scoped_lock lock(mutex_);
+  // If the remote agent is gone, so is the other end of the stream.
+  protocol::Channel(socket_, socket_).send_now(OpenStream(), theirs.get());
+  return {std::move(ours), 256 * kMebibyte, std::move(wait)};
 }
 
 void FileClient::fetch_action(const std::string& repository, const std::string& ref,
                               const std::string& folder, const Stream::Wait& wait) const {
   const auto commits = git::ActionCache::folder_of(spec_.downloads, repository);
-  auto at_hand = list_directory(commits);
-  std::erase_if(at_hand, [](const std::string& name) { return !git::is_commit_id(name); });
-  const auto stream = open(WantAction{repository, ref, at_hand}, wait);
-  const auto commit = stream.await_answer().string();
+  auto known = list_directory(commits);
+  std::erase_if(known, [](const std::string& name) { return !git::is_commit_id(name); });
+  make_directories(folder);
+  storage::Destination destination({folder});
+  auto stream = open(wait);
+  const auto commit = stream.fetch(WantAction{repository, ref, known}, [&](const FileEntry& entry) {
+    const auto path = storage::path_of_entry(folder, entry.path);
+    if (entry.size) {
+      const Fd file = destination.create_file(path, static_cast<unsigned>(entry.mode));
+      stream.receive_bytes(file.get(), *entry.size);
+    } else if (entry.link.empty()) {
+      destination.create_folder(path);
+    } else {
+      destination.create_symlink(path, entry.link);
+    }
+  });
   const auto kept = cat(commits, '/', commit);
-  if (has(at_hand, commit)) {
+  if (has(known, commit)) {
+    remove_tree(folder);
     copy_tree(kept, folder);
     return;
   }
-  stream.receive_tree(folder);
   if (commit.empty()) return;
   make_directories(commits, kPrivateFolder);
   const auto draft = cat(commits, "/draft-", random_token());
@@ -185,11 +192,11 @@ void FileClient::fetch_action(const std::string& repository, const std::string& 
 }
 
 std::unique_ptr<git::Source> FileClient::source(Origin origin, WaitHooks wait_hooks) const {
-  return std::make_unique<FarSource>(*this, spec_, std::move(origin), std::move(wait_hooks));
+  return std::make_unique<RemoteSource>(*this, spec_, std::move(origin), std::move(wait_hooks));
 }
 
 std::unique_ptr<storage::ArtifactStore> FileClient::artifacts() const {
-  return std::make_unique<FarArtifacts>(*this, spec_.store.caches);
+  return std::make_unique<RemoteArtifacts>(*this, spec_.store.caches);
 }
 
 }  // namespace heddle::file_transfer

@@ -11,11 +11,11 @@
 
 namespace heddle::file_transfer {
 
-/// How a worker on another host gets what lies with the coordinator. It hands one end of a new
-/// socket to its remote agent for each request. Any thread may use it. Methods throw `Error`.
+/// Gets files from the coordinator's machine for a worker on another host. It hands one end of a
+/// new socket to its remote agent for each request. Any thread may use it. Methods throw `Error`.
 class FileClient {
  public:
-  /// What lets a cancel end the work. `pause` sleeps for a moment.
+  /// All waiting goes through these hooks, so that a cancel can end it. `pause` sleeps briefly.
   struct WaitHooks {
     Runner run;
     Stream::Wait wait;
@@ -24,12 +24,13 @@ class FileClient {
 
   FileClient(int socket, const protocol::JobSpec& spec) : socket_(socket), spec_(spec) {}
 
-  [[nodiscard]] Stream open(const Request& request, Stream::Wait wait = nullptr) const;
+  /// Returns a stream to a new file server, which answers one request.
+  [[nodiscard]] Stream open(Stream::Wait wait = nullptr) const;
 
   /// Puts the files of an action at `folder`. Each commit travels to a host once.
   void fetch_action(const std::string& repository, const std::string& ref,
                     const std::string& folder, const Stream::Wait& wait) const;
-  /// Its objects pass through this host's mirror, so only new ones travel.
+  /// Returns a source whose objects pass through this host's mirror, so that only new ones travel.
   [[nodiscard]] std::unique_ptr<git::Source> source(Origin origin, WaitHooks wait_hooks) const;
   [[nodiscard]] std::unique_ptr<storage::ArtifactStore> artifacts() const;
 

@@ -2,16 +2,15 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "hosts/file_transfer/requests.h"
 #include "hosts/file_transfer/stream.h"
-#include "protocol/codec.h"
 #include "storage/artifacts.h"
 #include "storage/file_io.h"
-#include "storage/message.h"
 #include "storage/names.h"
 #include "support/base/units.h"
 #include "support/git/action_cache.h"
@@ -38,25 +37,27 @@ void pause_briefly() {
 
 class FileServer {
  public:
-  FileServer(const Stream& stream, AllowedFiles grant)
-      : stream_(stream), grant_(std::move(grant)), artifacts_(grant_.artifacts, grant_.job) {}
+  FileServer(Stream& stream, AllowedFiles allowed)
+      : stream_(stream),
+        allowed_(std::move(allowed)),
+        artifacts_(allowed_.artifacts, allowed_.job) {}
 
-  void operator()(const WantAction& want) const {
+  std::string operator()(const WantAction& want) const {
     auto folder =
-        lookup(grant_.local_repositories, cat(ascii_lower(want.repository), '@', want.ref));
+        lookup(allowed_.local_repositories, cat(ascii_lower(want.repository), '@', want.ref));
     std::string commit;
     if (folder.empty()) {
       folder =
-          git::ActionCache(grant_.downloads, grant_.token, to_servers_, [](const std::string&) {
+          git::ActionCache(allowed_.downloads, allowed_.token, to_servers_, [](const std::string&) {
           }).fetch(want.repository, want.ref);
       commit = file_name(folder);
     }
-    stream_.answer(commit);
-    if (commit.empty() || !has(want.at_hand, commit))
-      stream_.send_tree(folder, grant_.secret_files);
+    if (commit.empty() || !has(want.known_commits, commit))
+      stream_.send_tree(folder, allowed_.secret_files);
+    return commit;
   }
 
-  void operator()(const WantName& want) const {
+  WantName::Response operator()(const WantName& want) const {
     git::Remote::Target target;
     if (!want.origin.repository.empty()) {
       target = on_server(want.origin).resolve(want.name);
@@ -64,10 +65,49 @@ class FileServer {
       target = want.on_remote ? project_in(folder).resolve(want.name)
                               : git::Remote::Target{"", find_public(folder, want.name)};
     }
-    stream_.answer(expr::Object{{"ref", target.ref}, {"object", target.object}});
+    return {target.ref, target.object};
   }
 
   void operator()(const WantObjects& want) const {
+    send_objects(want);
+    ::shutdown(stream_.fd(),
+               SHUT_WR);  // The reply went ahead, and git expects nothing after its own.
+  }
+
+  void operator()(const WantLargeFiles& want) const {
+    const auto stores = in_folder(existing_folder_of(want.origin)).large_file_stores();
+    for (const auto& id : want.ids) {
+      if (!git::is_commit_id(id)) throw Error(cat(quote(id), " is no id of an LFS object"));
+      const auto store = std::ranges::find_if(
+          stores, [&](const auto& each) { return is_file(git::large_file_path(each, id)); });
+      if (store != stores.end())
+        stream_.send_file(open_file(git::large_file_path(*store, id), O_RDONLY), id);
+    }
+  }
+
+  auto operator()(const ListArtifacts& /*want*/) const { return artifacts_.list(); }
+  void operator()(const OpenArtifact& want) const {
+    stream_.send_file(artifacts_.open(want.id), "");
+  }
+  void operator()(const DeleteArtifact& want) const { artifacts_.remove(want.id); }
+
+  storage::Artifact operator()(const SaveArtifact& want) const {
+    storage::check_artifact_name(want.described.name);
+    if (std::ranges::count(artifacts_.list(), allowed_.job, &storage::Artifact::job) >=
+        kMostArtifacts)
+      throw Error(cat("a job can have at most ", kMostArtifacts, " artifacts"));
+    if (const auto disk = disk_capacity(allowed_.artifacts);
+        disk && disk->available < want.size + kDiskReserve)
+      throw protocol::DiskFull(cat("the disk of the machine that started the run is too full for ",
+                                   format_bytes(want.size), " more"));
+    const Fd file = storage::nameless_file(allowed_.artifacts);
+    stream_.send(protocol::Reply());
+    stream_.receive_bytes(file.get(), want.size);
+    return artifacts_.save(file.get(), want.described);
+  }
+
+ private:
+  void send_objects(const WantObjects& want) const {
     if (want.origin.repository.empty()) {
       // The stream serves one upload. After a failure the host asks again.
       bool is_used = false;
@@ -79,8 +119,8 @@ class FileServer {
       return;
     }
     const auto server = on_server(want.origin);
-    git::Mirror mirror(grant_.downloads.mirrors,
-                       cat("relay ", grant_.server, '/', ascii_lower(want.origin.repository)),
+    git::Mirror mirror(allowed_.downloads.mirrors,
+                       cat("relay ", allowed_.server, '/', ascii_lower(want.origin.repository)),
                        run_plainly, pause_briefly);
     mirror.update(want.wanted, [&](const std::string& into, const git::Wanted& missing) {
       server.fetch(into, missing);
@@ -88,48 +128,8 @@ class FileServer {
     if (!upload_pack(mirror.folder(), "")) mirror.discard_if_damaged();
   }
 
-  void operator()(const WantLargeFiles& want) const {
-    const auto stores = in_folder(existing_folder_of(want.origin)).large_file_stores();
-    for (const auto& id : want.ids) {
-      if (!git::is_commit_id(id)) throw Error(cat(quote(id), " is no id of an LFS object"));
-      const auto store = std::ranges::find_if(
-          stores, [&](const auto& each) { return is_file(git::large_file_path(each, id)); });
-      if (store == stores.end()) {
-        stream_.answer({});
-      } else {
-        send_file(open_file(git::large_file_path(*store, id), O_RDONLY));
-      }
-    }
-  }
-
-  void operator()(const ListArtifacts& /*want*/) const {
-    stream_.answer(protocol::encode(artifacts_.list()));
-  }
-  void operator()(const OpenArtifact& want) const { send_file(artifacts_.open(want.id)); }
-
-  void operator()(const SaveArtifact& want) const {
-    storage::check_artifact_name(want.described.name);
-    if (std::ranges::count(artifacts_.list(), grant_.job, &storage::Artifact::job) >=
-        kMostArtifacts)
-      throw Error(cat("a job can have at most ", kMostArtifacts, " artifacts"));
-    if (const auto disk = disk_capacity(grant_.artifacts);
-        disk && disk->available < want.size + kDiskReserve)
-      throw storage::DiskFull(cat("the disk of the machine that started the run is too full for ",
-                                  format_bytes(want.size), " more"));
-    const Fd file = storage::nameless_file(grant_.artifacts);
-    stream_.answer({});
-    stream_.receive_bytes(file.get(), want.size);
-    stream_.answer(protocol::encode(artifacts_.save(file.get(), want.described)));
-  }
-
-  void operator()(const DeleteArtifact& want) const {
-    artifacts_.remove(want.id);
-    stream_.answer({});
-  }
-
- private:
-  /// git sends any object whose whole id is known, so no id is told of what only the index, a stash
-  /// or a reflog has.
+  /// git sends any object whose whole id is known, so this returns no id that only the index, a
+  /// stash or a reflog has.
   [[nodiscard]] std::string find_public(const std::string& folder, const std::string& name) const {
     if (name.find_first_of(std::string_view(":@^~{\0", 6)) != std::string::npos) return {};
     auto object = in_folder(folder).find(name);
@@ -140,9 +140,9 @@ class FileServer {
     return holders.out.empty() ? "" : object;
   }
 
-  /// Empty unless it is the project or one of its submodules. Another repository may lie inside it.
+  /// Returns "" unless the origin is the project or a submodule. Other repositories may lie inside.
   [[nodiscard]] std::string folder_of(const Origin& origin) const {
-    const auto root = real_path(grant_.sources.repository);
+    const auto root = real_path(allowed_.sources.repository);
     auto folder = real_path(resolve_path(root, origin.submodule));
     for (auto inner = folder; inner != root;) {
       if (!is_within(inner, root) || !exists(inner + "/.git")) return {};
@@ -162,22 +162,16 @@ class FileServer {
   }
 
   [[nodiscard]] git::FolderSource in_folder(const std::string& folder) const {
-    return {folder, grant_.sources.extra_objects, run_plainly};
+    return {folder, allowed_.sources.extra_objects, run_plainly};
   }
   [[nodiscard]] git::ProjectSource project_in(const std::string& folder) const {
-    return {{folder, grant_.sources.extra_objects, grant_.sources.remote},
-            grant_.downloads,
+    return {{folder, allowed_.sources.extra_objects, allowed_.sources.remote},
+            allowed_.downloads,
             to_servers_,
             pause_briefly};
   }
   [[nodiscard]] git::ServerSource on_server(const Origin& origin) const {
-    return {{grant_.server, origin.repository, origin.token, to_servers_}, to_servers_};
-  }
-
-  void send_file(const Fd& file) const {
-    const auto size = storage::size_of(file.get());
-    stream_.answer(size);
-    stream_.send_bytes(file.get(), size);
+    return {{allowed_.server, origin.repository, origin.token, to_servers_}, to_servers_};
   }
 
   /// Returns whether git has succeeded.
@@ -190,36 +184,29 @@ class FileServer {
                                "-c uploadpack.hideRefs=!refs/tags "
                                "-c uploadpack.hideRefs=!refs/remotes/origin upload-pack .")));
     command.environment["GIT_PROTOCOL"] = "version=2";
-    stream_.answer({});
+    stream_.send(protocol::Reply());
     return wait_for_exit(spawn(command, {stream_.fd(), stream_.fd()}, Grouping::inherit)) == 0;
   }
 
-  const Stream& stream_;
-  AllowedFiles grant_;
+  Stream& stream_;
+  AllowedFiles allowed_;
   storage::Artifacts artifacts_;
   Runner to_servers_ =
-      grant_.policy.user_credentials ? run_plainly : git::without_credentials(run_plainly);
+      allowed_.policy.user_credentials ? run_plainly : git::without_credentials(run_plainly);
 };
 
 }  // namespace
 
 int serve_file_request(int socket) {
-  const Stream stream{Fd(socket)};
-  const FileServer file_server(stream,
-                               protocol::decoded<AllowedFiles>(stream.receive(kLongestRequest)));
-  const auto outcome = storage::answer_with([&] {
-    std::visit(file_server, protocol::decoded<Request>(stream.receive(kLongestRequest)));
-    return storage::Message();
-  });
-  if (outcome.body["error"].is_null()) return 0;
-  static_cast<void>(storage::send_message(socket, outcome));
-  return 1;
+  Stream stream{Fd(socket), kLongestRequest};
+  const FileServer file_server(stream, stream.receive().as<AllowedFiles>());
+  return stream.answer<Request>(file_server) ? 0 : 1;
 }
 
-void withdraw_artifacts(const AllowedFiles& grant) {
-  const storage::Artifacts artifacts(grant.artifacts);
+void withdraw_artifacts(const AllowedFiles& allowed) {
+  const storage::Artifacts artifacts(allowed.artifacts);
   for (const auto& artifact : artifacts.list()) {
-    if (artifact.job == grant.job) artifacts.remove(artifact.id);
+    if (artifact.job == allowed.job) artifacts.remove(artifact.id);
   }
 }
 

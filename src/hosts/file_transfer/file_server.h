@@ -3,6 +3,7 @@
 #include <string>
 
 #include "protocol/job_spec.h"
+#include "support/base/fields.h"
 
 namespace heddle::file_transfer {
 
@@ -11,34 +12,25 @@ struct AllowedFiles {
   protocol::Sources sources;
   git::DownloadSpec downloads;
   StringMap local_repositories;
-  /// Left out of those.
+  /// These files are left out of the local repositories.
   Strings secret_files;
-  /// The only one that is asked for other repositories.
+  /// The only server that is asked for other repositories.
   std::string server;
-  /// For actions.
+  /// The token for downloading actions.
   std::string token;
   std::string artifacts;
   int job = 0;
   protocol::JobPolicy policy;
 
-  static void fields(auto& self, auto&& field) {
-    field("sources", self.sources);
-    field("downloads", self.downloads);
-    field("local_repositories", self.local_repositories);
-    field("secret_files", self.secret_files);
-    field("server", self.server);
-    field("token", self.token);
-    field("artifacts", self.artifacts);
-    field("job", self.job);
-    field("policy", self.policy);
-  }
+  HEDDLE_MESSAGE("allowed-files", sources, downloads, local_repositories, secret_files, server,
+                 token, artifacts, job, policy)
 };
 
-/// `heddle file-server`: reads a `AllowedFiles` from the socket, and then answers the one request
+/// `heddle file-server`: reads `AllowedFiles` from the socket, and then answers the one request
 /// that follows it, of which it trusts nothing. Returns the process's exit code.
 int serve_file_request(int socket);
 
 /// Removes the artifacts that the job has saved, so that it can run again.
-void withdraw_artifacts(const AllowedFiles& grant);
+void withdraw_artifacts(const AllowedFiles& allowed);
 
 }  // namespace heddle::file_transfer

@@ -1,115 +1,102 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <variant>
 
 #include "storage/store.h"
 #include "support/git/source.h"
 
-// What a worker on another host asks of the coordinator's machine. Each request has a stream of its
-// own, on which it is the first `storage::Message`. Answers are messages too, and a file's bytes
-// follow the one that gives their number.
+// What a worker on another host asks of the coordinator's machine. Each request has a `Stream` of
+// its own. The files that a request asks for come before its reply, each as a `FileEntry`.
 namespace heddle::file_transfer {
 
-/// The user's project if `repository` is empty, or the submodule at that path in it.
+/// Tells the remote agent to make the socket that comes with this message a stream of its tunnel.
+struct OpenStream {
+  HEDDLE_MESSAGE("open-stream")
+};
+
+/// A repository: the user's project if `repository` is empty, or the submodule at that path in it.
 struct Origin {
   std::string submodule;
   /// "owner/name", on the project's server.
   std::string repository;
   std::string token;
 
-  static void fields(auto& self, auto&& field) {
-    field("submodule", self.submodule);
-    field("repository", self.repository);
-    field("token", self.token);
-  }
+  HEDDLE_FIELDS(submodule, repository, token)
 };
 
-/// Gives the commit, or nothing for a `--local-repository`. Unless that is one of `at_hand`, a tree
-/// follows.
+/// Gives the action's commit, which is empty for a `--local-repository`. The action's files come
+/// too, unless the commit is one of `known_commits`.
 struct WantAction {
-  static constexpr std::string_view kType = "action";
+  using Response = std::string;
   std::string repository;
   std::string ref;
-  Strings at_hand;
+  Strings known_commits;
 
-  static void fields(auto& self, auto&& field) {
-    field("repository", self.repository);
-    field("ref", self.ref);
-    field("at_hand", self.at_hand);
-  }
+  HEDDLE_MESSAGE("action", repository, ref, known_commits)
 };
 
-/// Gives `ref` and `object`.
+/// Looks up a branch, a tag or a commit.
 struct WantName {
-  static constexpr std::string_view kType = "name";
+  struct Response {
+    std::string ref;
+    std::string object;
+
+    HEDDLE_FIELDS(ref, object)
+  };
   Origin origin;
   std::string name;
-  /// Of the project: asks the remote of an incomplete clone, instead of the clone.
+  /// For the project, this asks the remote of an incomplete clone instead of the clone.
   bool on_remote = false;
 
-  static void fields(auto& self, auto&& field) {
-    field("origin", self.origin);
-    field("name", self.name);
-    field("on_remote", self.on_remote);
-  }
+  HEDDLE_MESSAGE("name", origin, name, on_remote)
 };
 
-/// After the answer, `git upload-pack` has the stream.
+/// After the reply, `git upload-pack` has the stream.
 struct WantObjects {
-  static constexpr std::string_view kType = "objects";
+  using Response = void;
   Origin origin;
   git::Wanted wanted;
 
-  static void fields(auto& self, auto&& field) {
-    field("origin", self.origin);
-    field("wanted", self.wanted);
-  }
+  HEDDLE_MESSAGE("objects", origin, wanted)
 };
 
-/// Gives a file or null for each.
+/// Asks for LFS objects. Each that exists comes as a file whose path is its id.
 struct WantLargeFiles {
-  static constexpr std::string_view kType = "large-files";
+  using Response = void;
   Origin origin;
   Strings ids;
 
-  static void fields(auto& self, auto&& field) {
-    field("origin", self.origin);
-    field("ids", self.ids);
-  }
+  HEDDLE_MESSAGE("large-files", origin, ids)
 };
 
 struct ListArtifacts {
-  static constexpr std::string_view kType = "list-artifacts";
+  using Response = std::vector<storage::Artifact>;
 
-  static void fields(auto& /*self*/, auto&& /*field*/) {}
+  HEDDLE_MESSAGE("list-artifacts")
 };
 
 struct OpenArtifact {
-  static constexpr std::string_view kType = "open-artifact";
+  using Response = void;
   int id = 0;
 
-  static void fields(auto& self, auto&& field) { field("id", self.id); }
+  HEDDLE_MESSAGE("open-artifact", id)
 };
 
-/// The bytes are sent after a first answer, and a second gives the artifact.
+/// An empty first reply asks for the artifact's bytes, and the second has the response.
 struct SaveArtifact {
-  static constexpr std::string_view kType = "save-artifact";
+  using Response = storage::Artifact;
   storage::NewArtifact described;
   std::size_t size = 0;
 
-  static void fields(auto& self, auto&& field) {
-    storage::NewArtifact::fields(self.described, field);
-    field("size", self.size);
-  }
+  HEDDLE_MESSAGE("save-artifact", described, size)
 };
 
 struct DeleteArtifact {
-  static constexpr std::string_view kType = "delete-artifact";
+  using Response = void;
   int id = 0;
 
-  static void fields(auto& self, auto&& field) { field("id", self.id); }
+  HEDDLE_MESSAGE("delete-artifact", id)
 };
 
 using Request = std::variant<WantAction, WantName, WantObjects, WantLargeFiles, ListArtifacts,

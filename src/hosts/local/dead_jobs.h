@@ -1,24 +1,20 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "support/base/fields.h"
 #include "support/base/text.h"
 
 namespace heddle::hosts {
 
 /// What a clean-up has done and what it had to leave undone, as sentences for the user.
 struct Cleanup {
-  static constexpr std::string_view kType = "cleanup";
   Strings done;
   Strings left;
 
   void add(const Cleanup& more);
 
-  static void fields(auto& self, auto&& field) {
-    field("done", self.done);
-    field("left", self.left);
-  }
+  HEDDLE_MESSAGE("cleanup", done, left)
 };
 
 /// Removes the processes and containers of jobs whose workers have died, using the records in the

@@ -1,18 +1,17 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 #include <vector>
 
 #include "gpu/devices/inventory.h"
 #include "gpu/lease/quarantine.h"
 #include "protocol/platform.h"
+#include "support/base/fields.h"
 
 namespace heddle::hosts {
 
 /// A host's GPUs and slots, and how many of them all runs together are using.
 struct HostReport {
-  static constexpr std::string_view kType = "host-report";
   gpu::Inventory inventory;
   std::size_t slots = 1;
   std::vector<lease::Verdict> quarantined;
@@ -24,14 +23,7 @@ struct HostReport {
   /// Reads the quarantines, leases and jobs again. No driver is asked about a GPU that a job holds.
   void refresh();
 
-  static void fields(auto& self, auto&& field) {
-    field("inventory", self.inventory);
-    field("slots", self.slots);
-    field("quarantined", self.quarantined);
-    field("leased", self.leased);
-    field("jobs", self.jobs);
-    field("platform", self.platform);
-  }
+  HEDDLE_MESSAGE("host-report", inventory, slots, quarantined, leased, jobs, platform)
 };
 
 /// The seconds between two refreshes of a report.

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "hosts/remote/withheld_secrets.h"
-#include "protocol/channel.h"
+#include "hosts/transport/messages.h"
 #include "protocol/event_validator.h"
 
 namespace heddle::hosts {
@@ -27,9 +27,9 @@ class JobFilter {
   void allow(double seconds) { validator_.allow(seconds); }
 
  private:
-  void take_note(std::string_view payload);
-  void take_output(const protocol::Frame& frame);
-  void take_event(protocol::JobEvent event);
+  void take_remark(const Remark& remark);
+  void take_event(protocol::JobEvent event, int step);
+  void pass_on_log(std::string_view masked, int step);
 
   std::string host_;
   protocol::Channel& coordinator_;

@@ -1,22 +1,22 @@
 #include "hosts/remote/relay.h"
 
-#include <algorithm>
+#include <sys/wait.h>
 
-#include "hosts/remote/file_servers.h"
+#include <algorithm>
+#include <csignal>
+
 #include "hosts/remote/job_filter.h"
 #include "hosts/transport/tunnel.h"
-#include "protocol/codec.h"
 #include "protocol/deadlines.h"
-#include "protocol/messages.h"
-#include "protocol/supervisor_requests.h"
 #include "support/base/units.h"
 #include "support/os/files.h"
+#include "support/os/sockets.h"
 
 namespace heddle::hosts {
 namespace {
 
 using protocol::Frame;
-using protocol::FrameType;
+using Interrupt = std::variant<protocol::Cancel, protocol::Abort>;
 
 /// Moves what can be moved. Returns true if a signal or the coordinator's death asks for a cancel.
 bool pump(Tunnel& tunnel, const RelayEnds& ends, Instant deadline) {
@@ -38,13 +38,43 @@ class TransferProgress {
     if (bytes == shown_ || (bytes > 0 && now() < shown_at_ + kInterval)) return;
     shown_ = bytes;
     shown_at_ = now();
-    coordinator.send(FrameType::progress,
-                     protocol::pack(protocol::Progress{bytes == 0 ? "" : "transferred", bytes}));
+    coordinator.send(protocol::Progress{bytes == 0 ? "" : "transferred", bytes});
   }
 
  private:
   std::size_t shown_ = 0;
   Instant shown_at_ = 0;
+};
+
+/// The processes that answer a job's requests for files.
+class FileServers {
+ public:
+  explicit FileServers(const file_transfer::AllowedFiles& allowed) : allowed_(allowed) {}
+  FileServers(const FileServers&) = delete;
+  FileServers& operator=(const FileServers&) = delete;
+
+  // Until a process is reaped, its pid names its own group and no other.
+  ~FileServers() {
+    for (const pid_t pid : pids_) {
+      ::kill(-pid, SIGTERM);
+      ::waitpid(pid, nullptr, 0);
+    }
+  }
+
+  /// Returns the socket for one request. Throws `Error`.
+  [[nodiscard]] Fd start() {
+    constexpr std::size_t kMost = 32;
+    std::erase_if(pids_, [](pid_t pid) { return ::waitpid(pid, nullptr, WNOHANG) != 0; });
+    if (pids_.size() >= kMost) throw Error("it asked for too many things at once");
+    auto [ours, theirs] = SocketPair::open();
+    pids_.push_back(spawn(own_command("file-server"), {theirs.get()}, Grouping::own_group));
+    protocol::Channel(ours.get(), ours.get()).send_now(allowed_);
+    return std::move(ours);
+  }
+
+ private:
+  const file_transfer::AllowedFiles& allowed_;
+  std::vector<pid_t> pids_;
 };
 
 class JobRelay {
@@ -59,13 +89,13 @@ class JobRelay {
         file_servers_(request.allowed_files),
         tunnel_(host(), ends.coordinator, ends.connection.timeout(),
                 {[this](const Frame& frame) { from_host(frame); },
-                 [this](const Frame& frame) { to_host(frame.type, frame.payload); },
+                 [this](const Frame& frame) { from_coordinator(frame); },
                  [this] { return file_servers_.start(); }}) {}
 
   RelayOutcome run() && {
-    host().send(FrameType::job, protocol::pack(request_.agent_request));
-    host().send(FrameType::job, protocol::serialize(spec_));
-    send_note(ends_.coordinator, Connected());
+    host().send(request_.agent_request);
+    host().send(spec_);
+    ends_.coordinator.send_now(Connected());
     try {
       while (!filter_.result() && tunnel_.far_is_open()) step();
     } catch (const Error& error) {
@@ -83,7 +113,8 @@ class JobRelay {
     const Instant before = now();
     const bool congested = tunnel_.is_congested();
     const auto deadline = congested ? kNever : std::min(give_up_at_, filter_.deadline());
-    if (pump(tunnel_, ends_, deadline) && !outcome_.cancelled) to_host(FrameType::cancel, "");
+    if (pump(tunnel_, ends_, deadline) && !outcome_.cancelled)
+      from_coordinator({protocol::Cancel::kType, 0, protocol::pack(protocol::Cancel())});
     progress_.update(tunnel_.bytes_streamed(), ends_.coordinator);
     if (congested) filter_.allow(now() - before);
     if (!filter_.result() && now() >= deadline) throw Error("the job did not end in time");
@@ -97,18 +128,18 @@ class JobRelay {
       throw Error(describe_silence(ends_.connection));
     }
     if (!std::exchange(is_paused_, true))
-      send_note(ends_.coordinator, Remark{cat(printable(request_.access.name), ": ", *reason)});
+      ends_.coordinator.send_now(Remark{cat(printable(request_.access.name), ": ", *reason)});
     tunnel_.excuse_silence();
     filter_.allow(ends_.connection.timeout());
   }
 
-  void to_host(FrameType type, std::string_view payload) {
+  void from_coordinator(const Frame& frame) {
     // After a cancel, the host gets this long beyond the job's own time for cleaning up.
     constexpr double kCancelSeconds = 60;
-    host().send(type, payload);
-    if (type != FrameType::cancel && type != FrameType::abort) return;
+    host().send(frame);
+    if (!frame.is<Interrupt>()) return;
     outcome_.cancelled = true;
-    const double seconds = type == FrameType::abort
+    const double seconds = frame.is<protocol::Abort>()
                                ? protocol::kRemoteAbortSeconds
                                : spec_.program.cleanup_seconds + kCancelSeconds;
     give_up_at_ = std::min(give_up_at_, now() + seconds);
@@ -116,8 +147,8 @@ class JobRelay {
 
   void from_host(const Frame& frame) {
     is_paused_ = false;
-    if (frame.type == FrameType::request && !tunnel_.near_is_open() && !filter_.result()) {
-      host().send(FrameType::reply, protocol::pack(protocol::Reply{{}, "the run has died"}));
+    if (frame.is<protocol::CoordinatorRequest>() && !tunnel_.near_is_open() && !filter_.result()) {
+      host().send(protocol::Reply{.error = "the run has died"});
     } else {
       filter_.take(frame);
     }
@@ -137,16 +168,11 @@ class JobRelay {
   bool is_paused_ = false;
 };
 
-/// Throws `Error` unless the frame holds a report.
-Note checked_report(const Frame& frame) {
+HostReport checked_report(const Frame& frame) {
   constexpr std::size_t kMostReportedGpus = 1024;
-  if (frame.type != FrameType::note) throw Error(kOutOfTurn);
-  auto note = protocol::unpack<Note>(frame.payload);
-  if (const auto* remark = std::get_if<Remark>(&note)) throw Error(printable(remark->text));
-  const auto* report = std::get_if<HostReport>(&note);
-  if (report == nullptr || report->inventory.gpus.size() > kMostReportedGpus)
-    throw Error(kOutOfTurn);
-  return note;
+  auto report = read_report<HostReport>(frame);
+  if (report.inventory.gpus.size() > kMostReportedGpus) throw Error(protocol::kOutOfTurn);
+  return report;
 }
 
 }  // namespace
@@ -164,15 +190,12 @@ RelayOutcome relay_reports(const RelayEnds& ends, const AgentRequest& request) {
   auto& host = ends.connection.channel();
   Tunnel tunnel(host, ends.coordinator, ends.connection.timeout(),
                 {[&](const Frame& frame) {
-                   send_note(ends.coordinator, checked_report(frame));
+                   ends.coordinator.send_now(checked_report(frame));
                    first_report_due = kNever;
                  },
-                 [&](const Frame& frame) {
-                   outcome.cancelled |=
-                       frame.type == FrameType::cancel || frame.type == FrameType::abort;
-                 },
+                 [&](const Frame& frame) { outcome.cancelled |= frame.is<Interrupt>(); },
                  []() -> Fd { throw Error("it asked for files out of turn"); }});
-  host.send(FrameType::job, protocol::pack(request));
+  host.send(request);
   try {
     while (tunnel.far_is_open() && !outcome.cancelled) {
       if (pump(tunnel, ends, first_report_due)) outcome.cancelled = true;

@@ -11,9 +11,7 @@
 #include "hosts/transport/messages.h"
 #include "hosts/transport/tunnel.h"
 #include "job/isolation/engines/engine_list.h"
-#include "protocol/codec.h"
-#include "protocol/messages.h"
-#include "storage/message.h"
+#include "protocol/job_endings.h"
 #include "support/os/files.h"
 #include "support/os/machine.h"
 #include "support/os/process_tree.h"
@@ -23,9 +21,8 @@ namespace heddle::hosts {
 namespace {
 
 using protocol::Frame;
-using protocol::FrameType;
 
-/// Each start of a version marks its folder.
+/// Removes the copies of heddle that have not run for a month. Each start touches its folder.
 void remove_unused_versions() {
   constexpr double kMonth = 30 * 86'400;
   const auto workers = parent_path(parent_path(own_program()));
@@ -38,12 +35,12 @@ void remove_unused_versions() {
 
 class RemoteAgent {
  public:
-  RemoteAgent(protocol::Channel& far, std::string_view request_frame)
+  explicit RemoteAgent(protocol::Channel& far)
       : far_(far),
-        request_(protocol::unpack<AgentRequest>(request_frame)),
+        request_(far.await_start<AgentRequest>()),
         near_(frames_.ours.get(), frames_.ours.get()),
         tunnel_(far, near_, request_.timeout,
-                {[this](const Frame& frame) { near_.send(frame.type, frame.payload); },
+                {[this](const Frame& frame) { near_.send(frame); },
                  [this](const Frame& frame) { from_worker(frame); }}) {
     become_subreaper();
     worker_ = spawn(own_command("remote-worker"),
@@ -51,7 +48,7 @@ class RemoteAgent {
                     Grouping::own_session);
     frames_.theirs.close();
     file_socket_.theirs.close();
-    near_.send(FrameType::job, request_frame);
+    near_.send(request_);
   }
 
   void run() {
@@ -71,10 +68,8 @@ class RemoteAgent {
       });
     }
     if (!reported_ && purpose == Purpose::run_job) {
-      protocol::JobFinished finished;
-      finished.message =
-          cat("the job's worker on ", host_name(), " ended without a result: exit code ", code);
-      far_.send(FrameType::event, protocol::serialize(finished));
+      far_.send(protocol::job_failed(
+          cat("the job's worker on ", host_name(), " ended without a result: exit code ", code)));
     }
     // The remote proxy hangs up first: until then a cluster still lists the job as running.
     while (tunnel_.far_is_open()) step();
@@ -85,9 +80,8 @@ class RemoteAgent {
 
  private:
   void from_worker(const Frame& frame) {
-    reported_ |= frame.type == FrameType::event && std::holds_alternative<protocol::JobFinished>(
-                                                       protocol::parse_job_event(frame.payload));
-    if (tunnel_.far_is_open()) far_.send(frame.type, frame.payload);
+    reported_ |= frame.is<protocol::JobFinished>();
+    if (tunnel_.far_is_open()) far_.send(frame);
   }
 
   [[nodiscard]] bool worker_is_stopped() const {
@@ -106,11 +100,10 @@ class RemoteAgent {
       tunnel_.hang_up();
     }
     if (tunnel_.is_silent()) tunnel_.hang_up();
-    while (signals_.take() != 0) near_.send(FrameType::cancel);
+    while (signals_.take() != 0) near_.send(protocol::Cancel());
     if (file_socket_.ours && is_readable(file_socket_.ours.get())) {
-      if (auto request = storage::receive_message(file_socket_.ours.get(), kMebibyte);
-          request && request->file) {
-        tunnel_.open_stream(std::move(request->file));
+      if (Fd stream; protocol::Channel(file_socket_.ours.get(), -1).await(&stream) && stream) {
+        tunnel_.open_stream(std::move(stream));
       } else {
         file_socket_.ours.close();
       }
@@ -140,7 +133,7 @@ int run_remote_agent(const std::string& marker) {
   wait_for_input({STDIN_FILENO}, kRequestMilliseconds);
   if (!is_readable(STDIN_FILENO)) return 1;
   protocol::Channel far(STDIN_FILENO, STDOUT_FILENO);
-  RemoteAgent(far, std::string(far.await_job())).run();
+  RemoteAgent(far).run();
   remove_unused_versions();
   return 0;
 }

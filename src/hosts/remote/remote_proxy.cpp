@@ -5,10 +5,8 @@
 
 #include "hosts/kinds/kinds.h"
 #include "hosts/remote/relay.h"
-#include "hosts/remote/session_records.h"
-#include "protocol/codec.h"
 #include "protocol/event_validator.h"
-#include "protocol/messages.h"
+#include "protocol/job_endings.h"
 #include "support/base/digest.h"
 
 namespace heddle::hosts {
@@ -21,7 +19,7 @@ class RemoteProxy {
   RemoteProxy(protocol::Channel& coordinator, ProxyRequest request)
       : coordinator_(coordinator), request_(std::move(request)) {
     if (request_.agent_request.purpose == AgentRequest::Purpose::run_job)
-      spec_ = protocol::parse_job_spec(coordinator_.await_job());
+      spec_ = coordinator_.await_start<protocol::JobSpec>();
   }
 
   void run() {
@@ -29,7 +27,7 @@ class RemoteProxy {
       open_session();
       while (!attempt()) continue;
     } catch (const Error& error) {
-      send_note(coordinator_, Lost{on_host(error.what())});
+      coordinator_.send_now(Lost{on_host(error.what())});
     }
     coordinator_.wait_only_until(nullptr);
     coordinator_.flush();
@@ -42,9 +40,14 @@ class RemoteProxy {
     return cat(printable(request_.access.name), ": ", text);
   }
 
-  void send_event(const protocol::JobEvent& event) {
-    coordinator_.send(protocol::FrameType::event, protocol::serialize(event));
-    coordinator_.flush();
+  /// Puts a record on the ledger, before what it stands for exists. It stays there for `heddle
+  /// recover` unless it is settled.
+  [[nodiscard]] ledger::Entry write_record(std::string_view kind, expr::Value details,
+                                           std::string name) const {
+    return {ledger_folder(),
+            {ledger::kFormat, std::string(kind), std::move(details), request_.owner, 0,
+             std::move(name)},
+            true};
   }
 
   void open_session() {
@@ -55,14 +58,15 @@ class RemoteProxy {
       needs.holder = spec_->holder;
     }
     SessionListener listener{
-        [this](const std::string& text) { send_note(coordinator_, Remark{text}); },
-        [this](const std::string& reason) { send_event(protocol::JobWaiting{reason}); },
-        [this](double seconds) { send_event(protocol::JobWaited{seconds}); }};
+        [this](const std::string& text) { coordinator_.send_now(Remark{text}); },
+        [this](const std::string& reason) { coordinator_.send_now(protocol::JobWaiting{reason}); },
+        [this](double seconds) { coordinator_.send_now(protocol::JobWaited{seconds}); }};
     session_ = transport_for(request_.access).open(needs, std::move(listener));
     reservation_ = session_->reservation();
     if (!reservation_) return;
     request_.agent_request.allocated_gpus = reservation_->gpus;
-    records_.add_reservation(*reservation_);
+    // The first record is named after the token, so that recovery finds the launcher's process.
+    reservation_record_ = write_record(reservation_->kind, reservation_->details, token_);
   }
 
   HostConnection launch() {
@@ -70,7 +74,8 @@ class RemoteProxy {
       return {session_->launcher(), request_.access.timeout,
               request_.agent_request.profile.work_dir, token_};
     } catch (const Error&) {
-      records_.settle_reservation();  // A launcher that did not start has reserved nothing.
+      // A launcher that did not start has reserved nothing.
+      if (reservation_record_) reservation_record_->settle();
       throw;
     }
   }
@@ -99,7 +104,7 @@ class RemoteProxy {
 
   /// Returns false if the coordinator withdraws its request first.
   bool await_agent(HostConnection& connection) {
-    while (!coordinator_.next() && std::ranges::none_of(interrupts(), is_readable)) {
+    while (std::ranges::none_of(interrupts(), is_readable)) {
       if (connection.advance(interrupts(), session_->follow_queue(connection))) return true;
     }
     return false;
@@ -111,8 +116,10 @@ class RemoteProxy {
     session_->begin();
     if (!spec_) return relay_reports(ends, request_.agent_request);
     if (!request_.is_rented) {
-      records_.add_job({request_.access, request_.agent_request.profile, connection.node(),
-                        reservation_ ? reservation_->variables : StringMap()});
+      const RemoteJobRecord job{request_.access, request_.agent_request.profile, connection.node(),
+                                reservation_ ? reservation_->variables : StringMap()};
+      job_record_ = write_record(RemoteJobRecord::kKind, protocol::encode(job),
+                                 reservation_ ? token_ + "-node" : token_);
     }
     return relay_job(ends, request_, *spec_, *session_);
   }
@@ -142,29 +149,29 @@ class RemoteProxy {
     const bool withdrawn = outcome.cancelled && outcome.stage == Stage::no_job;
     auto lost = withdrawn ? std::nullopt : find_loss(connection, outcome);
     if (spec_ && !lost) {
-      auto result = outcome.result.value_or(protocol::JobFinished{protocol::Result::cancelled});
+      auto result = outcome.result.value_or(protocol::job_cancelled());
       if (result.no_host) result.message = session_->explain_unfit_node(result.message);
-      send_event(result);
+      coordinator_.send_now(result);
     }
     const bool closed_cleanly =
         connection.close(lost || withdrawn ? 0 : request_.access.timeout) && !lost;
     // Otherwise the record stays for recovery, because the host may be out of reach for now.
-    if (closed_cleanly || (reservation_ && outcome.result)) records_.settle_job();
+    if (job_record_ && (closed_cleanly || (reservation_ && outcome.result))) job_record_->settle();
     release();
     if (!lost) return;
     if (lost->cause == Lost::Cause::interrupted && (!request_.may_retry || outcome.cancelled))
       lost->cause = Lost::Cause::failed;
     if (lost->cause == Lost::Cause::interrupted)
       file_transfer::withdraw_artifacts(request_.allowed_files);
-    send_note(coordinator_, *lost);
+    coordinator_.send_now(*lost);
   }
 
   void release() {
     try {
       session_->release();
-      records_.settle_reservation();
+      if (reservation_record_) reservation_record_->settle();
     } catch (const Error& error) {
-      send_note(coordinator_, Remark{on_host(cat(error.what(), "; run \"heddle recover\""))});
+      coordinator_.send_now(Remark{on_host(cat(error.what(), "; run \"heddle recover\""))});
     }
   }
 
@@ -174,7 +181,8 @@ class RemoteProxy {
   std::optional<protocol::JobSpec> spec_;
   std::string token_ = random_token();
   SignalQueue signals_{{SIGINT, SIGTERM, SIGHUP}};
-  SessionRecords records_{request_.owner, token_};
+  std::optional<ledger::Entry> reservation_record_;
+  std::optional<ledger::Entry> job_record_;
   std::unique_ptr<TransportSession> session_;
   std::optional<Reservation> reservation_;
 };
@@ -183,8 +191,8 @@ class RemoteProxy {
 
 int run_remote_proxy(int socket) {
   protocol::Channel coordinator(socket, socket);
-  coordinator.send(protocol::FrameType::hello, protocol::build_id());
-  RemoteProxy(coordinator, protocol::unpack<ProxyRequest>(coordinator.await_job())).run();
+  coordinator.send(protocol::Hello::own());
+  RemoteProxy(coordinator, coordinator.await_start<ProxyRequest>()).run();
   return 0;
 }
 

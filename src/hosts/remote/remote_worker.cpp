@@ -3,15 +3,12 @@
 #include "hosts/local/local_host.h"
 #include "hosts/remote/remote_agent.h"
 #include "hosts/transport/messages.h"
-#include "protocol/codec.h"
-#include "protocol/messages.h"
+#include "protocol/job_endings.h"
 #include "support/os/fd.h"
 #include "support/os/process_tree.h"
 
 namespace heddle::hosts {
 namespace {
-
-using protocol::FrameType;
 
 /// Returns the GPUs that the cluster's variables select, as the drivers describe them if they can.
 gpu::Gpus find_allocated(const AllocatedGpus& allocated) {
@@ -49,13 +46,10 @@ bool prepare(protocol::Channel& agent, const AgentRequest& request, protocol::Jo
     spec.owner = {::getppid(), inspect_process(::getppid()).value_or(ProcessInfo()).start_time};
     const auto cleanup = clear_dead_jobs(local_host.state, false);
     remarks.insert(remarks.end(), cleanup.left.begin(), cleanup.left.end());
-    for (auto& text : remarks) send_note(agent, Remark{std::move(text)});
+    for (auto& text : remarks) agent.send_now(Remark{std::move(text)});
     return true;
   } catch (const Error& error) {
-    protocol::JobFinished finished;
-    finished.message = error.what();
-    agent.send(FrameType::event, protocol::serialize(finished));
-    agent.flush();
+    agent.send_now(protocol::job_failed(error.what()));
     return false;
   }
 }
@@ -67,7 +61,7 @@ void watch(protocol::Channel& agent, const LocalHost& local_host, std::size_t co
   do {
     report.refresh();
     if (auto text = protocol::pack(report); text != std::exchange(last_sent, text))
-      send_note(agent, report);
+      agent.send_now(report);
     wait_for_input({agent.input()}, milliseconds_until(now() + kReportInterval));
   } while (!is_readable(agent.input()));
 }
@@ -77,14 +71,14 @@ void inspect(protocol::Channel& agent, const AgentRequest& request) {
   if (request.purpose == AgentRequest::Purpose::watch) {
     watch(agent, local_host, request.concurrent_jobs);
   } else if (request.purpose == AgentRequest::Purpose::clean_up) {
-    send_note(agent, clear_dead_jobs(local_host.state, true));
+    agent.send_now(clear_dead_jobs(local_host.state, true));
   } else {
     auto inventory = gpu::Inventory::take(local_host.profile.gpus);
     // A cluster hides the GPUs that it keeps for other jobs.
     if (request.allocated_gpus) inventory.hidden.clear();
-    send_note(agent, Checkup::of_this_machine(
-                         inventory, local_host.slot_rule(0),
-                         local_host.isolation({.policy = protocol::JobPolicy::for_job(false)})));
+    agent.send_now(Checkup::of_this_machine(
+        inventory, local_host.slot_rule(0),
+        local_host.isolation({.policy = protocol::JobPolicy::for_job(false)})));
   }
 }
 
@@ -92,16 +86,16 @@ void inspect(protocol::Channel& agent, const AgentRequest& request) {
 
 int run_remote_worker(int socket, int file_socket, const JobRunner& run_job) {
   protocol::Channel agent(socket, socket);
-  const auto request = protocol::unpack<AgentRequest>(agent.await_job());
+  const auto request = agent.await_start<AgentRequest>();
   if (request.purpose == AgentRequest::Purpose::run_job) {
-    auto spec = protocol::parse_job_spec(agent.await_job());
+    auto spec = agent.await_start<protocol::JobSpec>();
     if (prepare(agent, request, spec)) run_job(agent, spec, file_socket);
     return 0;
   }
   try {
     inspect(agent, request);
   } catch (const Error& error) {
-    send_note(agent, Remark{error.what()});
+    agent.send_now(Remark{error.what()});
   }
   return 0;
 }

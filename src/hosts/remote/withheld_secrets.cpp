@@ -1,11 +1,9 @@
 #include "hosts/remote/withheld_secrets.h"
 
-#include <algorithm>
 #include <type_traits>
 #include <utility>
 
 #include "protocol/codec.h"
-#include "protocol/messages.h"
 
 namespace heddle::hosts {
 namespace {
@@ -43,7 +41,7 @@ struct RecordMasker {
 
 WithheldSecrets::WithheldSecrets(protocol::JobSpec& spec) {
   auto masks = std::exchange(spec.masks, {});
-  const auto sent = masks.empty() ? "" : protocol::serialize(spec);
+  const auto sent = masks.empty() ? "" : protocol::pack(spec);
   for (auto& value : masks) {
     if (contains(sent, expr::escape_json(value))) {
       spec.masks.push_back(std::move(value));
@@ -53,31 +51,32 @@ WithheldSecrets::WithheldSecrets(protocol::JobSpec& spec) {
   }
 }
 
-std::string WithheldSecrets::mask_log(std::string_view bytes) {
+std::string_view WithheldSecrets::mask_log(int step, std::string_view bytes) {
+  if (secrets_.values().empty()) return bytes;
+  auto& masker = maskers_.try_emplace(step, secrets_).first->second;
   // The host has gathered its lines already, so none waits here for the stream to go quiet.
-  std::string masked(masker_.feed(bytes));
-  masked += masker_.pause();
-  bytes_received_ += bytes.size();
-  bytes_passed_on_ += masked.size();
-  return masked;
+  masked_ = masker.feed(bytes);
+  return masked_ += masker.pause();
 }
 
-std::string WithheldSecrets::finish_log() {
-  std::string rest(masker_.finish());
-  bytes_passed_on_ += rest.size();
-  return rest;
+std::map<int, std::string> WithheldSecrets::finish_logs_before(const protocol::JobEvent& event,
+                                                               int step) {
+  std::map<int, std::string> rests;
+  for (auto& [owner, masker] : maskers_) {
+    if (std::holds_alternative<protocol::JobFinished>(event) ||
+        (std::holds_alternative<protocol::StepFinished>(event) && owner == step) ||
+        (std::holds_alternative<protocol::StepStarted>(event) && owner == 0))
+      rests[owner] = masker.finish();
+  }
+  for (const auto& [owner, rest] : rests) maskers_.erase(owner);
+  return rests;
 }
 
 Strings WithheldSecrets::mask(protocol::JobEvent& event) {
+  if (secrets_.values().empty()) return {};
   std::visit(
       [&]<typename Event>(Event& each) { Event::fields(each, RecordMasker{secrets_, names_}); },
       event);
-  if (auto* step = std::get_if<protocol::StepFinished>(&event);
-      step != nullptr && step->failed_at != 0) {
-    // It counts the host's bytes, of which masking has changed the number.
-    const auto after = bytes_received_ - std::min(step->failed_at, bytes_received_);
-    step->failed_at = bytes_passed_on_ - std::min(after, bytes_passed_on_);
-  }
   Strings dropped;
   if (auto* result = std::get_if<protocol::JobFinished>(&event)) {
     expr::Object outputs;

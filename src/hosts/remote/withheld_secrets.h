@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -20,21 +20,20 @@ class WithheldSecrets {
   WithheldSecrets(const WithheldSecrets&) = delete;
   WithheldSecrets& operator=(const WithheldSecrets&) = delete;
 
-  [[nodiscard]] bool empty() const { return secrets_.values().empty(); }
-
-  /// Returns what is now safe to pass on of the log.
-  [[nodiscard]] std::string mask_log(std::string_view bytes);
-  /// Returns the rest, when a step or the job ends.
-  [[nodiscard]] std::string finish_log();
+  /// Returns what is now safe to pass on of that step's log. It lasts until the next call.
+  [[nodiscard]] std::string_view mask_log(int step, std::string_view bytes);
+  /// Returns, by step, the text that was held back and must go out before that event of `step`.
+  [[nodiscard]] std::map<int, std::string> finish_logs_before(const protocol::JobEvent& event,
+                                                              int step);
   /// An output or a variable that holds a secret is dropped. Returns the names of those outputs.
   [[nodiscard]] Strings mask(protocol::JobEvent& event);
 
  private:
   protocol::Secrets secrets_;
-  protocol::Masker masker_{secrets_};
+  /// Each step has its own masker, because another step's text can interrupt a secret.
+  std::map<int, protocol::Masker> maskers_;
+  std::string masked_;
   protocol::NameNumbers names_;
-  std::size_t bytes_received_ = 0;
-  std::size_t bytes_passed_on_ = 0;
 };
 
 }  // namespace heddle::hosts

@@ -6,6 +6,7 @@
 
 #include "hosts/rented/provider_call.h"
 #include "protocol/hosts.h"
+#include "support/base/fields.h"
 #include "support/ledger/ledger.h"
 
 namespace heddle::hosts {
@@ -27,12 +28,7 @@ struct InstanceAddress {
   /// Returns nothing if `output` does not end with an address.
   [[nodiscard]] static std::optional<InstanceAddress> parse(std::string_view output);
 
-  static void fields(auto& self, auto&& field) {
-    field("access", self.access);
-    field("host", self.host);
-    field("id", self.id);
-    field("region", self.region);
-  }
+  HEDDLE_FIELDS(access, host, id, region)
 };
 
 /// One rented machine. An instance is on the ledger from before `start` until `stop` has succeeded.

@@ -12,8 +12,6 @@
 namespace heddle::hosts {
 namespace {
 
-using protocol::FrameType;
-
 constexpr int kStopTries = 5;
 
 class InstanceSupervisor {
@@ -38,10 +36,7 @@ class InstanceSupervisor {
   }
 
  private:
-  void send(const InstanceEvent& event) {
-    coordinator_.send(FrameType::note, protocol::pack(event));
-    coordinator_.flush();
-  }
+  void send(const InstanceEvent& event) { coordinator_.send_now(event); }
 
   /// Reports each reason only once, so that two alternating reasons do not fill the log.
   void report_wait(const std::string& reason) {
@@ -54,10 +49,8 @@ class InstanceSupervisor {
 
   /// Sleeps for `seconds`. Throws `Error` if the supervisor is asked to stop meanwhile.
   void pause(double seconds) {
-    input_closed_ = input_closed_ || coordinator_.next();
-    if (!input_closed_) wait_for_input(interrupts(), milliseconds_until(now() + seconds));
-    if (input_closed_ || std::ranges::any_of(interrupts(), is_readable))
-      throw Error("it was told to stop");
+    wait_for_input(interrupts(), milliseconds_until(now() + seconds));
+    if (std::ranges::any_of(interrupts(), is_readable)) throw Error("it was told to stop");
   }
 
   void rent() {
@@ -146,15 +139,14 @@ class InstanceSupervisor {
   };
   std::optional<ledger::Entry> entry_;
   Strings reasons_given_;
-  bool input_closed_ = false;
 };
 
 }  // namespace
 
 int run_instance_supervisor(int socket) {
   protocol::Channel coordinator(socket, socket);
-  coordinator.send(FrameType::hello, protocol::build_id());
-  InstanceSupervisor(coordinator, protocol::unpack<InstanceRequest>(coordinator.await_job())).run();
+  coordinator.send(protocol::Hello::own());
+  InstanceSupervisor(coordinator, coordinator.await_start<InstanceRequest>()).run();
   return 0;
 }
 

@@ -44,12 +44,12 @@ touch "$folder"
 exec "$folder/heddle" remote-agent "$mark"
 )sh";
 
-/// For a login or a cluster that passes on no variables.
+/// These defaults are for a login or a cluster that passes on no variables.
 constexpr std::string_view kDefaults = R"sh(unset HEDDLE_LINK
 export PATH HOME="${HOME:-$(getent passwd "$(id -u)" | cut -d : -f 6)}"
 )sh";
 
-/// heddle's own folder there, as a word for the shell. `LocalHost::for_remote_workers` finds the
+/// Returns heddle's folder on the host, as a shell word. `LocalHost::for_remote_workers` finds the
 /// same.
 std::string top_folder(const std::string& work_dir) {
   if (work_dir.empty()) return R"sh("${XDG_CACHE_HOME:-$HOME/.cache}"/heddle)sh";

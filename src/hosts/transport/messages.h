@@ -10,8 +10,9 @@
 #include "hosts/file_transfer/file_server.h"
 #include "hosts/local/dead_jobs.h"
 #include "hosts/local/host_report.h"
-#include "protocol/channel.h"
 #include "protocol/hosts.h"
+#include "protocol/worker_messages.h"
+#include "support/base/fields.h"
 
 // Four processes carry work to another host. The *remote proxy* runs here, opens the connection,
 // and looks like a job supervisor to the coordinator. The *remote agent* is the other end, and does
@@ -25,13 +26,10 @@ struct AllocatedGpus {
   /// This is what the cluster says about each of them. It is used where no driver answers.
   gpu::Gpu description;
 
-  static void fields(auto& self, auto&& field) {
-    field("count", self.count);
-    field("description", self.description);
-  }
+  HEDDLE_FIELDS(count, description)
 };
 
-/// The first `job` frame for a remote agent and its remote worker.
+/// The first message for a remote agent and its remote worker.
 struct AgentRequest {
   enum class Purpose : std::uint8_t {
     /// The remote worker runs the `JobSpec` that follows.
@@ -52,16 +50,10 @@ struct AgentRequest {
   /// This is set in a cluster, also for a job without GPUs.
   std::optional<AllocatedGpus> allocated_gpus;
 
-  static void fields(auto& self, auto&& field) {
-    field("purpose", self.purpose);
-    field("profile", self.profile);
-    field("timeout", self.timeout);
-    field("concurrent_jobs", self.concurrent_jobs);
-    field("allocated_gpus", self.allocated_gpus);
-  }
+  HEDDLE_MESSAGE("agent-request", purpose, profile, timeout, concurrent_jobs, allocated_gpus)
 };
 
-/// The first `job` frame for a remote proxy. For a job, the `JobSpec` follows.
+/// The first message for a remote proxy. For a job, the `JobSpec` follows.
 struct ProxyRequest {
   protocol::Access access;
   AgentRequest agent_request;
@@ -75,30 +67,19 @@ struct ProxyRequest {
   bool is_rented = false;
   protocol::Owner owner;
 
-  static void fields(auto& self, auto&& field) {
-    field("access", self.access);
-    field("agent_request", self.agent_request);
-    field("allowed_files", self.allowed_files);
-    field("gpus", self.gpus);
-    field("job_id", self.job_id);
-    field("may_retry", self.may_retry);
-    field("is_rented", self.is_rented);
-    field("owner", self.owner);
-  }
+  HEDDLE_MESSAGE("proxy-request", access, agent_request, allowed_files, gpus, job_id, may_retry,
+                 is_rented, owner)
 };
 
 /// The job has been handed to its host.
 struct Connected {
-  static constexpr std::string_view kType = "connected";
-
-  static void fields(auto& /*self*/, auto&& /*field*/) {}
+  HEDDLE_MESSAGE("connected")
 };
 
 struct Remark {
-  static constexpr std::string_view kType = "remark";
   std::string text;
 
-  static void fields(auto& self, auto&& field) { field("text", self.text); }
+  HEDDLE_MESSAGE("remark", text)
 };
 
 /// A remote proxy's last message, in place of the job's result. The reason names the host.
@@ -115,29 +96,32 @@ struct Lost {
     timed_out,
   };
 
-  static constexpr std::string_view kType = "lost";
   std::string reason;
   Cause cause = Cause::unreached;
 
-  static void fields(auto& self, auto&& field) {
-    field("reason", self.reason);
-    field("cause", self.cause);
-  }
+  HEDDLE_MESSAGE("lost", reason, cause)
 };
 
-/// What a `note` frame holds.
-using Note = std::variant<Connected, Remark, Lost, HostReport, Checkup, Cleanup>;
+[[nodiscard]] constexpr std::string_view names_of(AgentRequest::Purpose /*purpose*/) {
+  return "job watch checkup cleanup";
+}
+[[nodiscard]] constexpr std::string_view names_of(Lost::Cause /*cause*/) {
+  return "unreached failed interrupted timed-out";
+}
 
-/// Sends the note and flushes the channel.
-void send_note(protocol::Channel& channel, const Note& note);
+/// What a remote proxy gets from a host that runs its job.
+using FromRemoteJob = protocol::FromSupervisor<Remark>;
+/// What the coordinator gets from a job's job supervisor or remote proxy.
+using FromWorker = protocol::FromSupervisor<Connected, Remark, Lost>;
+/// What the coordinator gets from a remote proxy that watches a host.
+using FromWatcher = std::variant<HostReport, Remark, Lost>;
 
-/// This is the error for a host that sends a message which it may not send at that point.
-constexpr const char* kOutOfTurn = "it sent a message out of turn";
-
-// These functions are for protocol/codec.h.
-[[nodiscard]] expr::Value encode(AgentRequest::Purpose purpose);
-void decode(const expr::Value& from, AgentRequest::Purpose& into);
-[[nodiscard]] expr::Value encode(Lost::Cause cause);
-void decode(const expr::Value& from, Lost::Cause& into);
+/// Returns what a host has sent about itself. Throws `Error` for any other message, with the
+/// host's own words if it has sent a `Remark` instead.
+template <typename Report>
+[[nodiscard]] Report read_report(const protocol::Frame& frame) {
+  if (frame.is<Remark>()) throw Error(printable(frame.as<Remark>().text));
+  return frame.as<Report>();
+}
 
 }  // namespace heddle::hosts

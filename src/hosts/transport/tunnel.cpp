@@ -7,22 +7,32 @@
 #include <cerrno>
 
 #include "support/base/error.h"
-#include "support/base/units.h"
 #include "support/os/files.h"
 
 namespace heddle::hosts {
 namespace {
 
-using protocol::FrameType;
-
 constexpr std::size_t kBacklog = kMebibyte;
 constexpr std::size_t kMostStreams = 16;
-constexpr std::size_t kDigits = 8;
 constexpr double kBeatsPerTimeout = 6;
 
-constexpr char kData = 'd';
-constexpr char kEnd = 'e';
-constexpr char kReset = 'r';
+struct Heartbeat {
+  HEDDLE_MESSAGE("heartbeat")
+};
+
+/// The first of these opens its stream.
+struct StreamData {
+  static constexpr std::string_view kType = "stream-data";
+  std::string_view bytes;
+};
+
+/// The sender's socket has no more bytes to give.
+struct StreamEnd {
+  /// The sender's socket takes no more bytes either.
+  bool is_reset = false;
+
+  HEDDLE_MESSAGE("stream-end", is_reset)
+};
 
 }  // namespace
 
@@ -34,7 +44,7 @@ Tunnel::Tunnel(protocol::Channel& far, protocol::Channel& near, double timeout, 
 void Tunnel::open_stream(Fd socket) {
   if (!far_open_) return;
   streams_[++last_stream_].socket = std::move(socket);
-  send_stream_frame(kData, last_stream_);
+  far_.send(StreamData(), last_stream_);
 }
 
 bool Tunnel::is_congested() const {
@@ -48,23 +58,21 @@ bool Tunnel::far_has_room() const {
 }
 
 void Tunnel::pump(const std::vector<int>& others, Instant deadline) {
-  // What was read together with the frame that began the work wakes no poll.
-  if (std::exchange(is_new_, false)) deadline = 0;
   if (now() >= beat_at_) {
-    if (far_open_ && !muted && far_.unwritten() == 0) far_.send(FrameType::beat);
+    if (far_open_ && !muted && far_.unwritten() == 0) far_.send(Heartbeat());
     beat_at_ = now() + (timeout_ / kBeatsPerTimeout);
   }
   far_.flush();
   near_.flush();
-  const bool hears_far = far_open_ && !is_congested();
-  // The side that accepts streams gets only orders from near, and those must not wait.
-  const bool hears_near = near_open_ && (far_has_room() || handlers_.accept_stream);
+  const bool reads_far = far_open_ && !is_congested();
+  // The side that accepts streams gets only short commands from near, and those must not wait.
+  const bool reads_near = near_open_ && (far_has_room() || handlers_.accept_stream);
   std::vector<pollfd> entries;
   const auto watch = [&](bool wanted, int fd, short events) {
     if (wanted) entries.push_back({fd, events, 0});
   };
-  watch(hears_far, far_.input(), POLLIN);
-  watch(hears_near, near_.input(), POLLIN);
+  watch(reads_far, far_.input(), POLLIN);
+  watch(reads_near, near_.input(), POLLIN);
   watch(far_.unwritten() > 0, far_.output(), POLLOUT);
   watch(near_.unwritten() > 0, near_.output(), POLLOUT);
   for (const auto& [number, stream] : streams_) {
@@ -74,9 +82,9 @@ void Tunnel::pump(const std::vector<int>& others, Instant deadline) {
   for (const int fd : others) watch(true, fd, POLLIN);
   ::poll(entries.data(), entries.size(), milliseconds_until(std::min(deadline, beat_at_)));
 
-  if (!hears_far) excuse_silence();
-  if (hears_far) hear_far();
-  if (hears_near) {
+  if (!reads_far) excuse_silence();
+  if (reads_far) read_from_far();
+  if (reads_near) {
     if (is_readable(near_.input())) near_open_ = near_.receive();
     while (const auto frame = near_.next()) handlers_.from_near(*frame);
   }
@@ -87,43 +95,39 @@ void Tunnel::pump(const std::vector<int>& others, Instant deadline) {
 }
 
 // Only whole frames are signs of life, or noise could keep a dead connection alive.
-void Tunnel::hear_far() {
+void Tunnel::read_from_far() {
   if (is_readable(far_.input())) far_open_ = far_.receive();
   while (const auto frame = far_.next()) {
     excuse_silence();
-    if (frame->type == FrameType::stream) {
-      take_stream_frame(frame->payload);
-    } else if (frame->type != FrameType::beat) {
+    if (frame->is<StreamData>() || frame->is<StreamEnd>()) {
+      take_stream_frame(*frame);
+    } else if (!frame->is<Heartbeat>()) {
       handlers_.from_far(*frame);
     }
   }
 }
 
-void Tunnel::take_stream_frame(std::string_view payload) {
-  const auto number =
-      payload.size() > kDigits ? parse_unsigned(payload.substr(1, kDigits)) : std::nullopt;
-  if (!number) throw Error("received bytes that are not heddle's protocol");
-  if (*number > last_stream_ && handlers_.accept_stream) {
+void Tunnel::take_stream_frame(const protocol::Frame& frame) {
+  if (frame.id > last_stream_ && handlers_.accept_stream) {
     if (streams_.size() >= kMostStreams) throw Error("it asked for too many things at once");
     if (streams_.empty()) streamed_ = 0;
-    last_stream_ = *number;
-    streams_[*number].socket = handlers_.accept_stream();
+    last_stream_ = frame.id;
+    streams_[frame.id].socket = handlers_.accept_stream();
   }
-  const auto found = streams_.find(*number);
+  const auto found = streams_.find(frame.id);
   if (found == streams_.end()) return;
-  found->second.unwritten += payload.substr(1 + kDigits);
-  streamed_ += payload.size() - 1 - kDigits;
-  found->second.ended_there |= payload[0] != kData;
-  // The far socket takes no more, which the writer here learns as from a pipe.
-  if (payload[0] == kReset) ::shutdown(found->second.socket.get(), SHUT_RD);
+  auto& stream = found->second;
+  if (frame.is<StreamData>()) {
+    stream.unwritten += frame.body;
+    streamed_ += frame.body.size();
+    return;
+  }
+  stream.ended_there = true;
+  // The writer on this side then fails as it would on a broken pipe.
+  if (frame.as<StreamEnd>().is_reset) ::shutdown(stream.socket.get(), SHUT_RD);
 }
 
-void Tunnel::send_stream_frame(char kind, std::uint64_t number, std::string_view data) {
-  const auto digits = cat(number);
-  far_.send(FrameType::stream, cat(kind, std::string(kDigits - digits.size(), '0'), digits, data));
-}
-
-bool Tunnel::move_bytes(std::uint64_t number, Stream& stream) {
+bool Tunnel::move_bytes(int number, Stream& stream) {
   const int socket = stream.socket.get();
   if (!stream.unwritten.empty()) {
     const auto count = ::send(socket, stream.unwritten.data(), stream.unwritten.size(),
@@ -140,13 +144,16 @@ bool Tunnel::move_bytes(std::uint64_t number, Stream& stream) {
     const auto bytes = read_some(socket);
     stream.ended_here = bytes.empty();
     streamed_ += bytes.size();
-    send_stream_frame(bytes.empty() ? kEnd : kData, number, bytes);
+    if (stream.ended_here) {
+      far_.send(StreamEnd(), number);
+    } else {
+      far_.send(StreamData{bytes}, number);
+    }
   }
   if (!stream.ended_here) return true;
   pollfd state{socket, 0, 0};
   if (::poll(&state, 1, 0) == 0) return true;
-  // Both directions are closed.
-  send_stream_frame(kReset, number);
+  far_.send(StreamEnd{true}, number);
   return false;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -14,16 +13,15 @@ namespace heddle::hosts {
 /// One end of the connection between two machines. It never blocks and holds little: when one side
 /// takes no more, it stops reading from the other.
 ///
-/// Besides frames it carries `beat`s, which show that the other end lives, and `stream`s: the bytes
-/// of sockets. A `stream` frame has a letter (data, end, reset), a number of eight digits, and
-/// data.
+/// Besides the frames of its two ends, it carries heartbeats, which show that the other end lives,
+/// and streams. A stream is the bytes of one socket, and its frames have its number as their `id`.
 class Tunnel {
  public:
   struct Handlers {
-    /// These get every frame but the tunnel's own, and may throw `Error`.
+    /// These two handlers get every frame but the tunnel's own, and may throw `Error`.
     std::function<void(const protocol::Frame&)> from_far;
     std::function<void(const protocol::Frame&)> from_near;
-    /// Gives a socket for a stream that the far end has opened; null if it may open none.
+    /// Returns a socket for a stream that the far end has opened. Null if that end may open none.
     std::function<Fd()> accept_stream;
   };
 
@@ -39,16 +37,16 @@ class Tunnel {
   [[nodiscard]] bool far_is_open() const { return far_open_; }
   [[nodiscard]] bool near_is_open() const { return near_open_; }
   void hang_up() { far_open_ = false; }
-  /// Nothing has come from afar for the timeout, although this end was listening.
-  [[nodiscard]] bool is_silent() const { return now() >= heard_at_ + timeout_; }
-  void excuse_silence() { heard_at_ = now(); }
-  /// This end is not listening, since what it has is not taken.
+  /// Returns whether the far end has sent no frame for the timeout, although this end was reading.
+  [[nodiscard]] bool is_silent() const { return now() >= last_frame_at_ + timeout_; }
+  void excuse_silence() { last_frame_at_ = now(); }
+  /// Returns whether this end has stopped reading, because nobody takes what it has read.
   [[nodiscard]] bool is_congested() const;
 
-  /// In both directions, since no stream was open.
+  /// Returns the bytes that streams have carried in both directions, since none was last open.
   [[nodiscard]] std::size_t bytes_streamed() const { return streams_.empty() ? 0 : streamed_; }
 
-  /// While this is set, no beat is sent.
+  /// While this is set, no heartbeat is sent.
   bool muted = false;
 
  private:
@@ -59,23 +57,21 @@ class Tunnel {
     bool ended_there = false;
   };
 
-  void hear_far();
-  void take_stream_frame(std::string_view payload);
-  void send_stream_frame(char kind, std::uint64_t number, std::string_view data = {});
-  /// False once it is over.
-  bool move_bytes(std::uint64_t number, Stream& stream);
+  void read_from_far();
+  void take_stream_frame(const protocol::Frame& frame);
+  /// Returns false once the stream is closed in both directions.
+  bool move_bytes(int number, Stream& stream);
   [[nodiscard]] bool far_has_room() const;
 
   protocol::Channel& far_;
   protocol::Channel& near_;
   double timeout_;
   Handlers handlers_;
-  std::map<std::uint64_t, Stream> streams_;
-  std::uint64_t last_stream_ = 0;
+  std::map<int, Stream> streams_;
+  int last_stream_ = 0;
   std::size_t streamed_ = 0;
-  Instant heard_at_ = now();
+  Instant last_frame_at_ = now();
   Instant beat_at_ = 0;
-  bool is_new_ = true;
   bool far_open_ = true;
   bool near_open_ = true;
 };

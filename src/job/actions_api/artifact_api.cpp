@@ -1,6 +1,6 @@
 #include "job/actions_api/artifact_api.h"
 
-#include "storage/errors.h"
+#include "protocol/errors.h"
 #include "storage/names.h"
 #include "support/base/digest.h"
 #include "support/base/error.h"
@@ -110,7 +110,7 @@ storage::Artifact ArtifactApi::save(int upload, const std::string& name,
                                     const std::string& mime_type) {
   try {
     return store_.save_artifact(upload, {name, mime_type});
-  } catch (const storage::NameTaken& error) {
+  } catch (const protocol::NameTaken& error) {
     throw http::Refusal(http::kConflict, error.what());  // by another job, during the upload
   }
 }

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "storage/errors.h"
+#include "protocol/errors.h"
 #include "storage/names.h"
 #include "support/base/error.h"
 #include "support/base/units.h"
@@ -101,7 +101,7 @@ bool CacheApi::save(const Reservation& reserved, std::uint64_t size) {
   }
   try {
     return store_.save_cache(upload, reserved.key, reserved.version);
-  } catch (const storage::DiskFull&) {
+  } catch (const protocol::DiskFull&) {
     throw;
   } catch (const Error& error) {
     // For a cache over the size limit, for example, the client warns as the built-in action does.

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdlib>
 
-#include "protocol/codec.h"
 #include "support/base/error.h"
 #include "support/os/files.h"
 
@@ -27,29 +26,29 @@ std::string name_of_terminal(const Fd& master) {
 
 }  // namespace
 
-std::optional<int> ShellSession::run(Command place, const std::string& prelude) {
+std::optional<int> ShellSession::run(Command command, const std::string& prelude) {
   while (review() == StopRequest::no && user_.kind.empty())
-    host_.wait(prepare_to_wait(), deadline());
+    processes_.wait(prepare_to_wait(), deadline());
   if (is_over_) return std::nullopt;
 
-  const auto search_path = lookup(place.environment, "PATH") + ":/usr/bin:/bin";
+  const auto search_path = lookup(command.environment, "PATH") + ":/usr/bin:/bin";
   const auto bash = find_program("bash", search_path);
   const auto sh = find_program("sh", search_path);
-  place.environment["TERM"] = user_.kind;
+  command.environment["TERM"] = user_.kind;
   const auto ends = user_.rows > 0 ? open_terminal() : open_pipes();
   if (user_.rows > 0) {
     // Only by opening it does a session get its terminal, and with that Ctrl-C and job control.
-    place.argv = {sh, "-c", R"(exec "$@" -i <"$0")", name_of_terminal(from_shell_)};
+    command.argv = {sh, "-c", R"(exec "$@" -i <"$0")", name_of_terminal(from_shell_)};
     for (auto& word : bash.empty() ? Strings{sh} : Strings{bash, "--rcfile", prelude})
-      place.argv.push_back(std::move(word));
-    if (bash.empty()) place.environment["ENV"] = prelude;
+      command.argv.push_back(std::move(word));
+    if (bash.empty()) command.environment["ENV"] = prelude;
   } else {
-    place.argv = {bash.empty() ? sh : bash};
+    command.argv = {bash.empty() ? sh : bash};
     user_.keys.insert(0, cat(". ", shell_quote(prelude), '\n'));
   }
   make_nonblocking(to_shell_.get());
-  const auto exit =
-      host_.run_attached(place, {ends.reader.get(), ends.writer.get(), ends.writer.get()}, *this);
+  const auto exit = processes_.run_attached(
+      command, {ends.reader.get(), ends.writer.get(), ends.writer.get()}, *this);
   for (const Instant limit = now() + 1; now() < limit && pass_on_output();) log_.flush();
   return exit.stopped ? std::nullopt : std::optional(exit.code);
 }
@@ -109,8 +108,7 @@ StopRequest ShellSession::review() {
 }
 
 void ShellSession::take_input() {
-  for (const auto& payload : interrupts_.take_frames(protocol::FrameType::terminal)) {
-    const auto input = protocol::unpack<protocol::Terminal>(payload);
+  for (const auto& input : interrupts_.take<protocol::Terminal>()) {
     if (user_.kind.empty()) user_.kind = input.kind;
     if (user_.kind.empty() || is_over_) continue;  // typed for an earlier shell
     if (input.rows > 0) {

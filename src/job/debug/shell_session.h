@@ -12,12 +12,12 @@ namespace heddle::job {
 /// One shell for the person at the coordinator's terminal, on a terminal of its own or on pipes.
 class ShellSession : private ProcessSupervisor {
  public:
-  ShellSession(ProcessRunner& host, Interrupts& interrupts, JobLog& log, double idle_seconds)
-      : host_(host), interrupts_(interrupts), log_(log), idle_seconds_(idle_seconds) {}
+  ShellSession(ProcessRunner& processes, Interrupts& interrupts, JobLog& log, double idle_seconds)
+      : processes_(processes), interrupts_(interrupts), log_(log), idle_seconds_(idle_seconds) {}
 
-  /// Waits for that person. The shell gets the variables and folder of `place`, and first reads the
-  /// file `prelude`. Returns its exit code, or nothing if the job or the deadline has ended it.
-  [[nodiscard]] std::optional<int> run(Command place, const std::string& prelude);
+  /// Waits for that person. The shell gets the variables and folder of `command`, and first reads
+  /// the file `prelude`. Returns its exit code, or nothing if the job or the deadline has ended it.
+  [[nodiscard]] std::optional<int> run(Command command, const std::string& prelude);
   [[nodiscard]] bool has_expired() const { return now() >= last_input_ + idle_seconds_; }
 
  private:
@@ -27,14 +27,14 @@ class ShellSession : private ProcessSupervisor {
 
   void take_input();
   void pass_on_keys();
-  /// False if there was none.
+  /// Returns false if the shell has written nothing.
   bool pass_on_output();
   void resize() const;
-  /// These return the shell's ends.
+  /// `open_terminal` and `open_pipes` return the shell's ends.
   [[nodiscard]] Pipe open_terminal();
   [[nodiscard]] Pipe open_pipes();
 
-  ProcessRunner& host_;
+  ProcessRunner& processes_;
   Interrupts& interrupts_;
   JobLog& log_;
   double idle_seconds_;

@@ -21,7 +21,7 @@ bool is_image_digest(std::string_view text) {
          parts[1].find_first_not_of("0123456789abcdefABCDEF") == kNotFound;
 }
 
-/// In lower case; empty if the line does not start with "SCHEME://".
+/// Returns the scheme in lower case, or "" if the line does not start with "SCHEME://".
 std::string scheme_of_line(std::string_view line) {
   const auto end = line.find("://");
   const auto scheme = ascii_lower(line.substr(0, end));

@@ -18,7 +18,7 @@ class ArtifactSubjects {
   /// Takes one step's file: a path or `IMAGE@sha256:DIGEST` on each line. Throws `Error`, and then
   /// takes none of it.
   void declare(std::string_view text);
-  /// The JSON of `GITHUB_ARTIFACTS_LIST`.
+  /// Returns the JSON of `GITHUB_ARTIFACTS_LIST`.
   [[nodiscard]] std::string list() const;
 
  private:

@@ -12,7 +12,7 @@
 namespace heddle::job {
 namespace {
 
-/// Of each artifact, unpacked.
+/// The most bytes that are read of each artifact, once it is unpacked.
 constexpr std::size_t kMostBytes = 1024 * kMebibyte;
 
 }  // namespace

@@ -10,15 +10,15 @@
 
 namespace heddle::job {
 
-/// The job's store, with an eye on the artifacts that pass, whichever action uploads them. They are
+/// Wraps the job's store to see the artifacts that pass, whichever action uploads them. They are
 /// read, and their names masked, here because only the job knows its secrets and its sources.
 class ArtifactWatch : public storage::Store {
  public:
   ArtifactWatch(storage::Store& store, const protocol::Secrets& secrets)
       : store_(store), secrets_(secrets) {}
 
-  /// Reads those that have been uploaded since the last call, but for files that the job has itself
-  /// downloaded: those are another job's results.
+  /// Reads the artifacts that were uploaded since the last call, except files that the job has
+  /// itself downloaded: those are another job's results.
   void read_into(ResultCollector& results);
 
   storage::Upload begin_upload() override;

@@ -14,13 +14,13 @@ namespace heddle::job {
 /// with this object.
 class CommandFiles {
  public:
-  /// Their paths start with `prefix`.
+  /// The paths of the files start with `prefix`.
   CommandFiles(const std::string& prefix, ArtifactSubjects& subjects);
   CommandFiles(const CommandFiles&) = delete;
   CommandFiles& operator=(const CommandFiles&) = delete;
   ~CommandFiles();
 
-  /// By their names in the `github` context.
+  /// Returns the paths of the files, by their names in the `github` context.
   [[nodiscard]] const StringMap& paths() const { return paths_; }
 
   /// Applies what the step wrote. A malformed file sets the step's error, and its lines before

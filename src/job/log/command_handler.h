@@ -27,7 +27,7 @@ class CommandHandler {
 
  private:
   void run(const WorkflowCommand& command, std::string_view line, StepEffects& step);
-  /// The commands that `::echo::on` shows.
+  /// Runs one of the commands that `::echo::on` shows.
   void run_echoed(const WorkflowCommand& command, StepEffects& step);
   void stop_commands(const std::string& token, std::string_view line, StepEffects& step);
   void add_matchers(const std::string& file);

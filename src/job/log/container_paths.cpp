@@ -8,7 +8,7 @@ namespace heddle::job {
 
 namespace {
 
-/// Each folder as the job and as an action's container have it.
+/// Returns each shared folder's path in the job, and its path in an action's container.
 std::array<std::pair<std::string, std::string_view>, 3> shared_folders(
     const protocol::StepEnvironment& step_environment) {
   return {{{step_environment.workspace, protocol::kActionWorkspace},

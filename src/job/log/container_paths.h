@@ -11,7 +11,7 @@ namespace heddle::job {
 void add_environment(protocol::RunContainer& action, const StringMap& environment,
                      const protocol::StepEnvironment& step_environment);
 
-/// Where the job has what an action's container calls `path`; any other path as it is.
+/// Returns where the job has what an action's container calls `path`, or any other path as it is.
 [[nodiscard]] std::string path_outside_action(const std::string& path,
                                               const protocol::StepEnvironment& step_environment);
 

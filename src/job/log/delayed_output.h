@@ -18,7 +18,7 @@ namespace heddle::job {
 class DelayedOutput {
  public:
   void add(OutputSink& sink, std::string_view bytes);
-  /// When `advance` has something to do.
+  /// Returns the time at which `advance` has something to do.
   [[nodiscard]] Instant due() const;
   void advance();
   /// Writes all that is left.

@@ -27,9 +27,9 @@ struct JobEffects {
 struct StepEffects {
   expr::Object outputs;
   StringMap state;
-  /// Where its process was started; empty if it has none.
+  /// Where the step's process was started; empty if the step has none.
   std::string directory;
-  /// Its script names pytest, whose output with `-q` has no heading to be known by.
+  /// The step's script names pytest, whose output with `-q` has no heading to recognize it by.
   bool runs_pytest = false;
   /// For a script in a job with `fail-on: test`.
   std::optional<results::RunnerCrashes> deaths;

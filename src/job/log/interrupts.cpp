@@ -35,30 +35,22 @@ Interrupts::Level Interrupts::check() {
     raise_to(when_alone_);
   }
   while (const auto frame = channel_.next()) {
-    if (frame->type != protocol::FrameType::abort && frame->type != protocol::FrameType::cancel) {
-      other_frames_.emplace_back(frame->type, frame->payload);
-      continue;
+    auto message = frame->as<protocol::ToWorker>();
+    if (const auto* cancel = std::get_if<protocol::Cancel>(&message)) {
+      timed_out_ |= cancel->timed_out;
+      raise_to(Level::cancel);
+    } else if (const auto* abort = std::get_if<protocol::Abort>(&message)) {
+      timed_out_ |= abort->timed_out;
+      raise_to(Level::abort);
+    } else {
+      messages_.push_back(std::move(message));
     }
-    timed_out_ |= frame->payload == protocol::kTimedOut;
-    raise_to(frame->type == protocol::FrameType::abort ? Level::abort : Level::cancel);
   }
   if (now() >= deadline_) {
     timed_out_ |= level_ == Level::none;
     raise_to(level_ == Level::none ? Level::cancel : Level::abort);
   }
   return level_;
-}
-
-Strings Interrupts::take_frames(protocol::FrameType type) {
-  Strings payloads;
-  for (auto& frame : take_other_frames()) {
-    if (frame.first == type) {
-      payloads.push_back(std::move(frame.second));
-    } else {
-      other_frames_.push_back(std::move(frame));
-    }
-  }
-  return payloads;
 }
 
 void Interrupts::raise_to(Level level) {

@@ -4,13 +4,13 @@
 #include <utility>
 #include <vector>
 
-#include "protocol/channel.h"
+#include "protocol/worker_messages.h"
 #include "support/base/clock.h"
 #include "support/os/process.h"
 
 namespace heddle::job {
 
-/// Watches for everything that ends a job early: the coordinator's word or its death, a signal,
+/// Watches for everything that ends a job early: the coordinator's message or its death, a signal,
 /// the job's timeout, and the time allowed for cleaning up after any of those.
 class Interrupts {
  public:
@@ -30,11 +30,10 @@ class Interrupts {
   };
 
   Interrupts(protocol::Channel& channel, double timeout_seconds, double cleanup_seconds);
-  /// For the steps, whose job supervisor keeps the time. Without it they have no lease, and stop at
-  /// once.
+  /// This is for the steps process, which aborts if its job supervisor dies and the lease is gone.
   explicit Interrupts(protocol::Channel& job_supervisor);
 
-  /// Looks without waiting. The level never falls.
+  /// Looks for interrupts without waiting, and returns the level, which never falls.
   Level check();
 
   /// `check` may change when one of these is readable, or at the deadline.
@@ -43,12 +42,23 @@ class Interrupts {
 
   [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] bool is_connected() const { return connected_; }
-  /// The frames that `check` has read and that are no interrupts.
-  [[nodiscard]] std::vector<std::pair<protocol::FrameType, std::string>> take_other_frames() {
-    return std::exchange(other_frames_, {});
+  /// Returns the messages that `check` has read and that are no interrupts, and forgets them.
+  [[nodiscard]] std::vector<protocol::ToWorker> take_messages() {
+    return std::exchange(messages_, {});
   }
-  /// The payloads of those of them that are of one type. The rest stay.
-  [[nodiscard]] Strings take_frames(protocol::FrameType type);
+  /// The same as `take_messages`, for the messages of one type. The others stay.
+  template <typename Message>
+  [[nodiscard]] std::vector<Message> take() {
+    std::vector<Message> taken;
+    for (auto& message : take_messages()) {
+      if (auto* wanted = std::get_if<Message>(&message)) {
+        taken.push_back(std::move(*wanted));
+      } else {
+        messages_.push_back(std::move(message));
+      }
+    }
+    return taken;
+  }
   [[nodiscard]] bool timed_out() const { return timed_out_; }
 
  private:
@@ -60,7 +70,7 @@ class Interrupts {
   double cleanup_seconds_;
   Level level_ = Level::none;
   Level when_alone_ = Level::cancel;
-  std::vector<std::pair<protocol::FrameType, std::string>> other_frames_;
+  std::vector<protocol::ToWorker> messages_;
   bool connected_ = true;
   bool timed_out_ = false;
 };

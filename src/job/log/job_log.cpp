@@ -3,9 +3,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "protocol/codec.h"
-#include "protocol/messages.h"
-
 namespace heddle::job {
 namespace {
 
@@ -20,21 +17,34 @@ constexpr std::string_view kOwnMembers = "level choice id workspace gpu model ar
 
 }  // namespace
 
+JobLog::JobLog(protocol::Channel& channel, const Strings& secrets) : channel_(channel) {
+  for (const auto& secret : secrets) secrets_.add(secret);
+}
+
 void JobLog::add_mask(std::string_view secret) {
-  if (secrets_.add(secret)) channel_.send(protocol::FrameType::mask, secret);
+  if (secrets_.add(secret) && other_half_ != nullptr)
+    other_half_->send(protocol::Mask{std::string(secret)});
 }
 
 protocol::Masker JobLog::new_masker() {
   return protocol::Masker(secrets_, [this](std::string_view found) { fragments_.note(found); });
 }
 
+void JobLog::start_step(protocol::StepStarted step) {
+  step_ = ++steps_started_;
+  report(std::move(step));
+}
+
+void JobLog::end_line() {
+  if (const auto step = std::exchange(unfinished_line_of_, std::nullopt))
+    channel_.send(protocol::LogText{"\n"}, *step);
+}
+
 void JobLog::forward(std::string_view masked, const void* writer) {
   if (masked.empty()) return;
-  const bool is_other = std::exchange(last_writer_, writer) != writer;
-  if (is_other && mid_line_ && !masked.starts_with('\n')) forward("\n", writer);
-  channel_.send(protocol::FrameType::log, masked);
-  size_ += masked.size();
-  mid_line_ = masked.back() != '\n';
+  if (std::exchange(last_writer_, writer) != writer && !masked.starts_with('\n')) end_line();
+  channel_.send(protocol::LogText{masked}, step_);
+  unfinished_line_of_ = masked.ends_with('\n') ? std::nullopt : std::optional(step_);
 }
 
 void JobLog::line(std::string_view text) {
@@ -46,7 +56,8 @@ void JobLog::marked_line(std::string_view mark, std::string_view text) {
 }
 
 void JobLog::write_line(std::string_view mark, std::string_view masked) {
-  forward(cat(mid_line_ ? "\n" : "", mark.empty() ? "" : cat("##[", mark, ']'), masked, '\n'));
+  end_line();
+  forward(cat(mark.empty() ? "" : cat("##[", mark, ']'), masked, '\n'));
 }
 
 void JobLog::annotate(protocol::Annotation annotation) {
@@ -74,12 +85,16 @@ void JobLog::report(protocol::JobEvent event) {
     }
   };
   std::visit([&]<typename Event>(Event& each) { Event::fields(each, mask_text); }, event);
-  channel_.send(protocol::FrameType::event, protocol::serialize(event));
+  // A process in the background can leave a line unfinished when the steps change.
+  if (std::holds_alternative<protocol::StepStarted>(event) ||
+      std::holds_alternative<protocol::StepFinished>(event))
+    end_line();
+  channel_.send(event, step_);
 }
 
 void JobLog::show_progress(protocol::Progress progress) {
   progress.what = secrets_.mask(progress.what);
-  channel_.send(protocol::FrameType::progress, protocol::pack(progress));
+  channel_.send(progress, step_);
 }
 
 }  // namespace heddle::job

@@ -18,7 +18,7 @@ namespace heddle::job {
 /// lines, and holds only a bounded part of a line however long that is.
 class OutputScanner : public OutputSink {
  public:
-  /// What a step's stream has beside the log. Either all are null, or at most `results`.
+  /// Who else sees a step's stream. Either all pointers are null, or at most `results` is.
   struct Step {
     CommandHandler* commands;
     std::shared_ptr<StepEffects> effects;
@@ -47,7 +47,7 @@ class OutputScanner : public OutputSink {
   [[nodiscard]] std::string_view with_plain_line_ends(std::string_view bytes);
   void hold(std::string_view unfinished);
   void scan(std::string_view lines);
-  /// Whole lines; or, while `long_line_` is `passing`, a part of one.
+  /// Takes whole lines, or a part of one while `long_line_` is `passing`.
   void publish(std::string_view bytes);
   void match_lines(std::string_view lines);
   void forward(std::string_view masked);

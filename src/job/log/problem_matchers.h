@@ -23,29 +23,29 @@ class ProblemMatchers {
                   ResultCollector& results)
       : step_environment_(step_environment), log_(log), results_(results) {}
 
-  /// They come before all others, and replace those of the same owners. Throws `Error`.
+  /// Puts the file's matchers first, and removes others of the same owners. Throws `Error`.
   void add_from(const std::string& file);
   void remove_those_of(const std::string& file);
   void remove(std::string_view owner);
   [[nodiscard]] bool empty() const { return active_.empty(); }
 
-  /// The annotation for an unmasked line without colours, if it completes a problem. That is also
+  /// Returns the annotation if an unmasked line without colours completes a problem. That is also
   /// collected as a finding.
   [[nodiscard]] std::optional<protocol::Annotation> match(std::string_view line,
                                                           Progress& progress);
-  /// Tells of the matchers that `match` has had to remove. Call it once their lines are in the log.
+  /// Warns of the matchers that `match` has had to remove. Call it once their lines are in the log.
   void log_warnings();
 
  private:
   struct Active {
-    /// Never used again, so that no matcher goes on from another's progress.
+    /// An id is never used again, so that no matcher goes on from another's progress.
     int id;
     results::ProblemMatcher matcher;
   };
 
   [[nodiscard]] std::optional<protocol::Annotation> report(const std::string& owner,
                                                            const results::MatchedProblem& problem);
-  /// The absolute path here of one that a step has printed, perhaps inside a Docker action.
+  /// Returns the absolute path here for a path that a step has printed, perhaps in a Docker action.
   [[nodiscard]] std::string locate(std::string_view path) const;
 
   const protocol::StepEnvironment& step_environment_;

@@ -14,7 +14,7 @@
 namespace heddle::job {
 namespace {
 
-// For each job. Findings count by family, so that a flood of warnings hides no sanitizer's.
+// These limits are per job. Findings count by family, so a flood of warnings hides no sanitizer's.
 constexpr std::size_t kMostFindings = 1000;
 constexpr std::size_t kMostTests = 100'000;
 constexpr std::size_t kMostFailedTests = 10'000;

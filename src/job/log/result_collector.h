@@ -11,7 +11,7 @@
 
 namespace heddle::job {
 
-/// Reports what a job's output and files hold: placed, folded, bounded and masked.
+/// Reports the results in a job's output and files. It locates, merges, limits and masks them.
 class ResultCollector {
  public:
   ResultCollector(const protocol::JobSpec& spec, const std::string& workspace, JobLog& log)
@@ -29,18 +29,18 @@ class ResultCollector {
   void gather() { gather(output_); }
   /// Relative paths in the output start here from now on.
   void work_in(const std::string& directory) { directory_ = directory; }
-  /// What a problem matcher has found there. It is left out if a reader reports the same place.
+  /// Adds what a problem matcher has found, unless a reader reports the same file and line.
   void add_match(protocol::Finding finding);
-  /// A failure that no reader has found. It is left out if the step's output or a result file has a
+  /// Adds a failure that no reader has found, unless the step's output or a result file has a
   /// failed test, which is probably the same one under its real name.
   void add_if_none_failed(protocol::TestCase failure);
-  /// When a step's process has ended.
+  /// Reports what was found in a step's output, once the step's process has ended.
   void report_output();
 
   void read(const results::ResultFile& file);
-  /// Before the first step. With `--bind` or `--reuse`, earlier runs have left their files.
+  /// Notes the result files that earlier runs have left. Call this before the first step.
   void note_leftovers();
-  /// At the job's end: the files of the `results` setting, unless they are still as noted.
+  /// Reads the files of the `results` setting at the job's end, except unchanged leftovers.
   void read_named_files(bool job_succeeded);
   void report(protocol::Finding finding);
 
@@ -49,15 +49,15 @@ class ResultCollector {
   struct Batch {
     protocol::Results fresh;
     protocol::Results gathered;
-    /// In `gathered.findings`, by `fold_key`.
+    /// The position of each finding in `gathered.findings`, by its `fold_key`.
     std::map<std::string, std::size_t> positions;
     /// Findings with another prefix count towards another limit.
     std::string_view prefix;
   };
 
   void gather(Batch& batch);
-  /// Counts one more of `what`. False past the job's limit, which is reported once, with `list` as
-  /// its details: "findings", "tests" or "benchmarks".
+  /// Counts one more of `what`. Returns false past the job's limit, which is reported with `list`
+  /// as its details: "findings", "tests" or "benchmarks".
   bool admit(std::string_view list, std::string_view what, std::size_t most, Batch& batch);
   void send(Batch batch);
   [[nodiscard]] bool is_leftover(const std::string& path) const;
@@ -71,10 +71,10 @@ class ResultCollector {
   std::string directory_;
   Batch output_;
   Batch matches_{.prefix = "matched "};
-  /// Those of `add_if_none_failed` that wait for the result files.
+  /// The failures of `add_if_none_failed` that wait for the result files.
   std::vector<protocol::TestCase> unconfirmed_failures_;
   std::map<std::string, std::size_t> totals_;
-  /// By path: what changes whenever the file is written.
+  /// For each leftover's path, a text that changes whenever the file is written.
   StringMap leftovers_;
 };
 

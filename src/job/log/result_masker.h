@@ -17,7 +17,7 @@ class ResultMasker {
  public:
   explicit ResultMasker(const JobLog& log) : log_(log) {}
 
-  /// Each returns about how many bytes the record then has.
+  /// Each `mask` returns roughly how many bytes the record has afterwards.
   std::size_t mask(protocol::Finding& finding) const;
   std::size_t mask(protocol::TestCase& test);
   std::size_t mask(protocol::Measurement& figure);

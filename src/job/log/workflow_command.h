@@ -15,12 +15,12 @@ struct WorkflowCommand {
   StringMap properties;
   std::string data;
 
-  /// Whether the name is a known one is for the caller to say.
+  /// These two functions accept any name, also one that is no known command.
   [[nodiscard]] static std::optional<WorkflowCommand> parse(std::string_view line);
   [[nodiscard]] static std::optional<WorkflowCommand> parse_older_form(std::string_view line);
 };
 
-/// The number of a line or column; 0 if `text` is none.
+/// Returns the number of a line or column, or 0 if `text` is no number.
 [[nodiscard]] int position_from(const std::string& text);
 
 }  // namespace heddle::job

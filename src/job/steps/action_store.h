@@ -24,9 +24,17 @@ struct ResolvedAction {
   [[nodiscard]] bool is_docker() const {
     return action ? action->kind == workflow::Action::Kind::docker : !image.empty();
   }
+  /// Returns a top-level key of `action.yml`, or an absent node for an action without that file.
+  [[nodiscard]] const workflow::Node& section(std::string_view key) const {
+    static const workflow::Node none;
+    return action ? action->root[key] : none;
+  }
+  [[nodiscard]] std::string docker_image() const {
+    return action ? action->runs()["image"].text() : image;
+  }
 };
 
-/// Whether the action has files that do not depend on the job's steps.
+/// Returns whether the action has files that do not depend on the job's steps.
 [[nodiscard]] bool has_own_files(const protocol::JobSpec& spec, const workflow::Reference& uses);
 
 /// Finds the action that a step uses.

@@ -21,11 +21,11 @@ class BashStatuses {
   BashStatuses& operator=(const BashStatuses&) = delete;
   ~BashStatuses();
 
-  /// What to put in front of the script's first line. A login shell's profile can replace
+  /// Returns what to put in front of the script's first line. A login shell's profile can replace
   /// `BASH_ENV`, as Lmod's does, so there the script itself has to set the traps.
   [[nodiscard]] std::string prologue_for(const Strings& command_line) const;
 
-  /// After the step's process has ended. Throws `Error` if there is too much to read.
+  /// Call this after the step's process has ended. Throws `Error` if there is too much to read.
   void read_into(results::RunnerCrashes& deaths) const;
 
  private:

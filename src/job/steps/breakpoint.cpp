@@ -7,7 +7,7 @@
 namespace heddle::job {
 namespace {
 
-/// Of all variables together. Linux allows one of them 128 KiB.
+/// The limit for all variables together. Linux allows a single variable 128 KiB.
 constexpr std::size_t kMostEnvironment = kMebibyte;
 
 // What is typed may hold secrets, and the job's home folder is kept.
@@ -21,40 +21,40 @@ std::string prelude_for(const std::string& choice_path) {
 }  // namespace
 
 void Breakpoint::note(const StepView& view, const std::string& directory) {
-  if (!place_) place_ = {view, directory};
+  if (!point_) point_ = {view, directory};
 }
 
 std::string Breakpoint::pause(const std::string& step) {
   const double idle_seconds = parts_.spec.shell.idle_seconds;
-  if (idle_seconds <= 0 || parts_.interrupts.check() != Interrupts::Level::none || !place_)
+  if (idle_seconds <= 0 || parts_.interrupts.check() != Interrupts::Level::none || !point_)
     return {};
-  const auto place = *place_;
+  const auto point = *point_;
   parts_.log.report(protocol::JobPaused{step, idle_seconds});
-  const auto end = open_shell(place, true);
+  const auto end = open_shell(point, true);
   parts_.log.report(end);
   return end.choice;
 }
 
-protocol::JobUnpaused Breakpoint::open_shell(Place place, bool offers_choice) {
+protocol::JobUnpaused Breakpoint::open_shell(Point point, bool offers_choice) {
   protocol::JobUnpaused end{"abort", 1};
   try {
     const auto run = [&](const std::string& prelude) {
       const auto choice_path = prelude + ".choice";
       write_file(prelude, prelude_for(offers_choice ? choice_path : ""));
-      ShellSession session(parts_.host, parts_.interrupts, parts_.log,
+      ShellSession session(parts_.processes, parts_.interrupts, parts_.log,
                            parts_.spec.shell.idle_seconds);
       const auto code = session.run(
           {"",
            {},
-           parts_.contexts.environment(place.view),
-           is_directory(place.directory) ? place.directory : parts_.step_environment.workspace},
+           parts_.contexts.environment(point.view),
+           is_directory(point.directory) ? point.directory : parts_.step_environment.workspace},
           prelude);
       const auto choice = read_attribute(choice_path);
       if (code) end = {among(choice, "retry skip") ? choice : "abort", *code};
       if (!code && session.has_expired()) end.choice = "deadline";
       return ProcessExit();
     };
-    parts_.launcher.with_command_files({place.view, std::make_shared<StepEffects>()}, run);
+    parts_.launcher.with_command_files({point.view, std::make_shared<StepEffects>()}, run);
   } catch (const Error& error) {
     parts_.log.marked_line("error", error.what());
   }
@@ -74,8 +74,8 @@ std::string Breakpoint::stamp() const {
 }
 
 void Breakpoint::report() {
-  if (!place_ || std::exchange(has_reported_, true)) return;
-  const auto& [view, directory] = *place_;
+  if (!point_ || std::exchange(has_reported_, true)) return;
+  const auto& [view, directory] = *point_;
   protocol::StepSurroundings surroundings{{}, join(parts_.effects.path, ":"), directory};
   auto variables = parts_.effects.env;
   overlay(variables, view.env);
@@ -100,12 +100,12 @@ void Breakpoint::report() {
 void Breakpoint::revisit(const protocol::StepSurroundings& surroundings) {
   if (const auto found = read_attribute(stamp_path()); !found.empty() && found != stamp())
     throw Error("a later run of this job has taken its workspace; open the shell for that run");
-  Place place{parts_.contexts.job_view(), surroundings.directory};
+  Point point{parts_.contexts.job_view(), surroundings.directory};
   for (const auto known = secrets(); const auto& [name, value] : surroundings.env)
-    place.view.env[name] = protocol::resolve_secrets(value, known);
+    point.view.env[name] = protocol::resolve_secrets(value, known);
   parts_.effects.path = words(surroundings.path, ":");
   parts_.log.report(protocol::JobPaused{"", parts_.spec.shell.idle_seconds});
-  parts_.log.report(open_shell(std::move(place), false));
+  parts_.log.report(open_shell(std::move(point), false));
 }
 
 }  // namespace heddle::job

@@ -7,7 +7,7 @@
 
 namespace heddle::job {
 
-/// The place where a job has failed, and a person's shell there.
+/// The point at which a job has failed, and a person's shell there.
 class Breakpoint {
  public:
   struct Parts {
@@ -16,40 +16,40 @@ class Breakpoint {
     const Contexts& contexts;
     JobEffects& effects;
     StepLauncher& launcher;
-    ProcessRunner& host;
+    ProcessRunner& processes;
     Interrupts& interrupts;
     JobLog& log;
   };
 
   explicit Breakpoint(Parts parts) : parts_(parts) {}
 
-  /// The first call since `forget` counts, which is that of the innermost step.
+  /// Notes where a step has failed. Only the first call since `forget`, the innermost, counts.
   void note(const StepView& view, const std::string& directory);
-  void forget() { place_.reset(); }
+  void forget() { point_.reset(); }
 
   /// Returns "retry" or "skip" if the user has chosen that; anything else lets the failure stand.
   [[nodiscard]] std::string pause(const std::string& step);
   /// Tells the coordinator what `revisit` will need, the first time that it is called.
   void report();
-  /// Instead of the job's steps. Throws `Error`.
+  /// Opens a shell in a kept workspace, instead of running the job's steps. Throws `Error`.
   void revisit(const protocol::StepSurroundings& surroundings);
 
  private:
-  struct Place {
+  struct Point {
     StepView view;
     std::string directory;
   };
 
-  [[nodiscard]] protocol::JobUnpaused open_shell(Place place, bool offers_choice);
+  [[nodiscard]] protocol::JobUnpaused open_shell(Point point, bool offers_choice);
   [[nodiscard]] StringMap secrets() const;
-  /// A file in the workspace that tells which attempt has left it, and what it then holds.
+  /// The stamp is a file in the workspace, whose content says which attempt has left the workspace.
   [[nodiscard]] std::string stamp_path() const {
     return parts_.step_environment.temp + "/_heddle_attempt";
   }
   [[nodiscard]] std::string stamp() const;
 
   Parts parts_;
-  std::optional<Place> place_;
+  std::optional<Point> point_;
   bool has_reported_ = false;
 };
 

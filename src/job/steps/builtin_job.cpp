@@ -1,6 +1,5 @@
 #include "job/steps/builtin_job.h"
 
-#include "protocol/codec.h"
 #include "support/http/libcurl.h"
 
 namespace heddle::job {
@@ -9,21 +8,13 @@ Captured BuiltinJob::run(const Strings& argv, const std::string& directory,
                          const StringMap& extra) {
   Command command{"", argv, environment_, directory};
   overlay(command.environment, extra);
-  auto result = parts_.host.capture(command, parts_.supervisor);
+  auto result = parts_.processes.capture(command, parts_.supervisor);
   if (!result) throw Stopped();
   return std::move(*result);
 }
 
-StringMap BuiltinJob::check_out(const StringMap& inputs, bool in_place) {
-  StringMap outputs;
-  protocol::decode(parts_.supervisor_client.ask(protocol::CheckOut{inputs, in_place}), outputs);
-  return outputs;
-}
-
 void BuiltinJob::load_libcurl() {
-  Strings files;
-  protocol::decode(parts_.supervisor_client.ask(protocol::FetchLibcurl{}), files);
-  http::load_libcurl_from(files);
+  http::load_libcurl_from(parts_.supervisor_client.ask(protocol::FetchLibcurl{}));
 }
 
 expr::Value BuiltinJob::start_instance(const protocol::StartInstance& request) {

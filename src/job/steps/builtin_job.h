@@ -11,7 +11,7 @@ namespace heddle::job {
 class BuiltinJob : public actions::JobAccess {
  public:
   struct Parts {
-    ProcessRunner& host;
+    ProcessRunner& processes;
     ProcessSupervisor& supervisor;
     JobLog& log;
     CommandHandler& commands;
@@ -37,7 +37,9 @@ class BuiltinJob : public actions::JobAccess {
     parts_.log.report(protocol::StepSummary{std::move(markdown)});
   }
   storage::Store& store() override { return parts_.store; }
-  StringMap check_out(const StringMap& inputs, bool in_place) override;
+  StringMap check_out(const StringMap& inputs, bool in_place) override {
+    return parts_.supervisor_client.ask(protocol::CheckOut{inputs, in_place});
+  }
   void load_libcurl() override;
   expr::Value start_instance(const protocol::StartInstance& request) override;
   void stop_instance(const std::string& label) override {

@@ -96,7 +96,7 @@ Value Contexts::github(const StepView& view) const {
 Value Contexts::env_context(const StepView& view) const {
   auto env = Object::case_sensitive();
   StringMap of_gpus;
-  gpus_.equip(of_gpus);
+  gpus_.apply_to(of_gpus);
   if (const auto found = of_gpus.find("NVIDIA_VISIBLE_DEVICES");
       found != of_gpus.end() && gpus_.count() > 0)
     env.set(found->first, found->second);
@@ -143,7 +143,7 @@ StringMap Contexts::laid_over(StringMap variables, const StepView& view) const {
 
 StringMap Contexts::environment(const StepView& view) const {
   auto variables = laid_over(inherited_, view);
-  gpus_.equip(variables);
+  gpus_.apply_to(variables);
   if (!effects_.path.empty()) variables["PATH"] = extended_path(variables["PATH"]);
   return variables;
 }

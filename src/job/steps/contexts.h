@@ -17,14 +17,14 @@ class Contexts {
   Contexts(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
            const JobEffects& effects, const GpuVariables& gpus);
 
-  /// Those at `GITHUB_EVENT_PATH` and `CTEST_RESOURCE_SPEC_FILE`.
+  /// Writes the files at `GITHUB_EVENT_PATH` and `CTEST_RESOURCE_SPEC_FILE`.
   void write_files() const;
-  /// The workflow's and the job's `env`, under that of `--env`. Throws `ExpansionError`.
+  /// Returns the workflow's and the job's `env`, which `--env` overrides. Throws `ExpansionError`.
   [[nodiscard]] StringMap job_env() const;
 
-  /// Its status is the job's.
+  /// The status of this scope is the job's status.
   [[nodiscard]] const std::shared_ptr<Scope>& job_scope() const { return job_scope_; }
-  /// The view from outside any step.
+  /// Returns the view from outside any step.
   [[nodiscard]] StepView job_view() const { return {job_scope_, {}, {}}; }
   [[nodiscard]] bool debug() const { return debug_; }
 
@@ -33,11 +33,11 @@ class Contexts {
   [[nodiscard]] expr::Value github(const StepView& view) const;
 
   [[nodiscard]] StringMap environment(const StepView& view) const;
-  /// The same without what comes from the machine or the image, for another container.
+  /// Returns `environment` without what comes from the machine or the image, for another container.
   [[nodiscard]] StringMap own_environment(const StepView& view) const;
-  /// The worker's own `PATH`, where the tools that stand for the runner's are found.
+  /// Returns the worker's own `PATH`, where the tools that stand for the runner's are found.
   [[nodiscard]] std::string host_path() const { return lookup(inherited_, "PATH"); }
-  /// `base` with the folders of `GITHUB_PATH` in front.
+  /// Returns `base` with the folders of `GITHUB_PATH` in front.
   [[nodiscard]] std::string extended_path(const std::string& base) const;
 
  private:

@@ -15,7 +15,7 @@ GpuVariables::GpuVariables(const protocol::GpuRequest& request, protocol::GpuGra
   for (std::size_t at = 0; at < numbers.size(); ++at) grant.gpus[at].selector = numbers[at];
 }
 
-void GpuVariables::equip(StringMap& environment) const {
+void GpuVariables::apply_to(StringMap& environment) const {
   gpu::confine(environment, grant.gpus, vendors_, grant.confined);
   if (!grant.gpus.empty()) environment["HEDDLE_GPUS"] = join(protocol::ids_of(grant.gpus), ",");
   if (!grant.tokens.empty()) environment["HEDDLE_LEASE"] = grant.tokens;

@@ -9,11 +9,11 @@ class GpuVariables {
  public:
   GpuVariables(const protocol::GpuRequest& request, protocol::GpuGrant first);
 
-  /// Whether heddle decides that at all.
+  /// Returns whether heddle decides at all which GPUs the job sees.
   [[nodiscard]] bool is_in_charge() const { return !vendors_.empty(); }
-  /// How many the job has while it has any.
+  /// Returns how many GPUs the job has while it holds its lease.
   [[nodiscard]] std::size_t count() const { return request_.count; }
-  void equip(StringMap& environment) const;
+  void apply_to(StringMap& environment) const;
 
   protocol::GpuGrant grant;
 

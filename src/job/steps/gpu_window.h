@@ -10,33 +10,31 @@
 
 namespace heddle::job {
 
-/// The steps' side of a lease: when to ask for it and give it back, and which processes bear it.
+/// The steps' side of a lease: when to ask for it and give it back, and which processes it covers.
 class GpuWindow {
  public:
   GpuWindow(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
             SupervisorClient& supervisor_client);
 
-  /// Before and after each of the job's own steps, whether it runs or not.
+  /// Call `approach` before and `leave` after each of the job's own steps, whether it runs or not.
   void approach(std::size_t step);
   void leave(std::size_t step);
-  /// At the end of a step that ran and is reported by itself.
+  /// Call this at the end of a step that ran and is not part of a composite action.
   void report_usage();
-  /// Whether the current step is in the span of `gpu-steps`, and the GPUs have not been asked for.
+  /// Returns whether the current step is in the span of `gpu-steps`, and must ask for the GPUs.
   [[nodiscard]] bool is_due() const { return due_; }
   /// Waits for the GPUs, or for a cancel. Throws `Error` if they can never be had.
   void open(bool job_is_sound);
 
  private:
-  void bear_the_lease();
-  /// For a request that nothing depends on once the job is aborted.
-  void tell(const protocol::SupervisorRequest& request);
+  void tag_processes();
 
   std::vector<std::size_t> span_;
   GpuVariables& variables_;
   SupervisorClient& supervisor_client_;
   bool due_ = false;
   bool asked_ = false;
-  std::unique_ptr<lease::LeaseTag> mark_;
+  std::unique_ptr<lease::LeaseTag> tag_;
 };
 
 }  // namespace heddle::job

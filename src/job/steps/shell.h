@@ -7,7 +7,7 @@
 
 namespace heddle::job {
 
-/// As .NET splits a command line: only double quotes group, and a backslash is special only
+/// Splits a command line as .NET does: only double quotes group, and a backslash is special only
 /// before one.
 [[nodiscard]] Strings split_arguments(std::string_view line);
 
@@ -18,11 +18,11 @@ class Shell {
   /// script. Empty means bash, or sh if `search_path` has no bash. Throws `Error`.
   Shell(std::string_view setting, std::string_view search_path);
 
-  /// The file to execute; empty if `search_path` has none.
+  /// Returns the file to execute, or an empty string if `search_path` has none.
   [[nodiscard]] const std::string& program() const { return program_; }
-  /// With the dot, or empty.
+  /// Returns the extension of the script's file with its dot, or an empty string.
   [[nodiscard]] std::string_view extension() const;
-  /// The content of the script's file.
+  /// Returns the content of the script's file.
   [[nodiscard]] std::string wrap(const std::string& script) const;
   [[nodiscard]] Strings command_line(std::string_view script_path) const;
 

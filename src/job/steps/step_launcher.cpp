@@ -29,14 +29,15 @@ std::string describe_exit(int code) {
 
 StepLauncher::StepLauncher(const protocol::JobSpec& spec,
                            const protocol::StepEnvironment& step_environment,
-                           const Contexts& contexts, JobEffects& job, Means means, JobLog& log)
+                           const Contexts& contexts, JobEffects& job, Collaborators with,
+                           JobLog& log)
     : spec_(spec),
       step_environment_(step_environment),
       contexts_(contexts),
       job_(job),
-      means_(means),
+      with_(with),
       log_(log),
-      matchers_(step_environment, log, means.results),
+      matchers_(step_environment, log, with.results),
       commands_(log, job, matchers_, contexts.debug()) {}
 
 void StepLauncher::with_command_files(const Step& step,
@@ -60,7 +61,7 @@ StepLauncher::Sink StepLauncher::output_sink(const Step& step, const StringMap& 
       is_true(environment, "ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS");
   return std::make_unique<OutputScanner>(
       log_, OutputScanner::Step{&commands_, step.effects,
-                                means_.results.is_on() ? &means_.results : nullptr, &matchers_});
+                                with_.results.is_on() ? &with_.results : nullptr, &matchers_});
 }
 
 ProcessExit StepLauncher::run_command(const Step& step, const Command& command) {
@@ -70,9 +71,9 @@ ProcessExit StepLauncher::run_command(const Step& step, const Command& command) 
                     " does not exist"));
   }
   step.effects->directory = command.directory;
-  means_.results.work_in(command.directory);
-  return means_.host.run(command, output_sink(step, command.environment),
-                         output_sink(step, command.environment), means_.supervisor);
+  with_.results.work_in(command.directory);
+  return with_.processes.run(command, output_sink(step, command.environment),
+                             output_sink(step, command.environment), with_.supervisor);
 }
 
 void StepLauncher::run_script(const Step& step, const workflow::Step& written,
@@ -105,7 +106,7 @@ void StepLauncher::run_script(const Step& step, const workflow::Step& written,
     const auto exit = run_command(step, command);
     if (exit.stopped) return exit;
     statuses.read_into(deaths);
-    if (auto failure = deaths.failure()) means_.results.add_if_none_failed(std::move(*failure));
+    if (auto failure = deaths.failure()) with_.results.add_if_none_failed(std::move(*failure));
     return exit;
   });
 }
@@ -115,7 +116,8 @@ Strings StepLauncher::node_command(const std::string& runtime) {
     const auto works = [&](Strings argv) {
       argv.insert(argv.end(), {"--eval", ""});
       try {
-        const auto result = means_.host.capture({"", std::move(argv), {}, "/"}, means_.supervisor);
+        const auto result =
+            with_.processes.capture({"", std::move(argv), {}, "/"}, with_.supervisor);
         return result && result->exit_code == 0;
       } catch (const Error&) {
         return false;  // the image lacks its loader
@@ -158,10 +160,10 @@ void StepLauncher::run_container(const Step& step, protocol::RunContainer action
     add_environment(action, environment, step_environment_);
     const auto out = output_sink(step, environment);
     const auto err = output_sink(step, environment);
-    const auto code = means_.supervisor_client.ask(action, out.get(), err.get());
+    const int code = with_.supervisor_client.ask(action, out.get(), err.get());
     out->close();
     err->close();
-    return ProcessExit{static_cast<int>(code.to_number()), false};
+    return ProcessExit{code, false};
   });
 }
 
@@ -169,8 +171,8 @@ void StepLauncher::run_builtin(const Step& step, const actions::Builtin& builtin
                                const std::string& version, const StringMap& inputs,
                                StringMap& state, bool post) {
   const auto environment = contexts_.environment(step.view);
-  BuiltinJob job({means_.host, means_.supervisor, log_, commands_, job_, means_.store,
-                  means_.supervisor_client, step_environment_.scratch},
+  BuiltinJob job({with_.processes, with_.supervisor, log_, commands_, job_, with_.store,
+                  with_.supervisor_client, step_environment_.scratch},
                  environment);
   actions::Invocation invocation{
       {},    version, contexts_.github(step.view),    environment,
@@ -184,14 +186,14 @@ void StepLauncher::run_builtin(const Step& step, const actions::Builtin& builtin
 }
 
 void StepLauncher::report_results() const {
-  means_.results.report_output();
-  means_.store.read_into(means_.results);
+  with_.results.report_output();
+  with_.store.read_into(with_.results);
 }
 
 void StepLauncher::add_action_variables(StringMap& environment, const StringMap& inputs,
                                         const StringMap& state) {
   if (!service_) {
-    service_.emplace(means_.store, spec_.program.contexts["github"]["run_id"].to_string());
+    service_.emplace(with_.store, spec_.program.contexts["github"]["run_id"].to_string());
     log_.add_mask(service_->token());
   }
   overlay(environment, service_->variables());

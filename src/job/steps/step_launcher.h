@@ -14,19 +14,19 @@
 namespace heddle::job {
 
 /// Runs what a single step comes down to: a script, a JavaScript file, a container or a built-in
-/// action. Each throws `Error` if it fails and `Stopped` if it was stopped, having filled in
+/// action. Each method throws `Error` on failure and `Stopped` if it was stopped, having filled in
 /// `effects` as far as the step got.
 class StepLauncher {
  public:
   struct Step {
     StepView& view;
-    /// Shared with the step's output streams, which can outlive it.
+    /// The effects are shared with the step's output streams, which can outlive the step.
     std::shared_ptr<StepEffects> effects;
   };
 
-  /// The means by which steps act.
-  struct Means {
-    ProcessRunner& host;
+  /// What steps are run with.
+  struct Collaborators {
+    ProcessRunner& processes;
     ProcessSupervisor& supervisor;
     SupervisorClient& supervisor_client;
     ArtifactWatch& store;
@@ -34,7 +34,7 @@ class StepLauncher {
   };
 
   StepLauncher(const protocol::JobSpec& spec, const protocol::StepEnvironment& step_environment,
-               const Contexts& contexts, JobEffects& job, Means means, JobLog& log);
+               const Contexts& contexts, JobEffects& job, Collaborators with, JobLog& log);
 
   /// `defaults` holds the `shell` and `working-directory` for a step that has none.
   void run_script(const Step& step, const workflow::Step& written, const StringMap& defaults);
@@ -48,16 +48,16 @@ class StepLauncher {
   /// Gives `run` a path that is free for a script, with the step's command files set up.
   void with_command_files(const Step& step,
                           const std::function<ProcessExit(const std::string& script_path)>& run);
-  /// After any of those, however it has ended.
+  /// Reports what was read from a step's output and artifacts, however the step has ended.
   void report_results() const;
 
  private:
   using Sink = std::unique_ptr<OutputSink>;
 
   ProcessExit run_command(const Step& step, const Command& command);
-  /// For a process with these variables.
+  /// Returns a sink for one stream of a process that has these variables.
   [[nodiscard]] Sink output_sink(const Step& step, const StringMap& environment);
-  /// What actions get and scripts do not. The first starts the cache and artifact service.
+  /// Adds the variables that only actions get. The first call starts the actions' service.
   void add_action_variables(StringMap& environment, const StringMap& inputs,
                             const StringMap& state);
   [[nodiscard]] Strings node_command(const std::string& runtime);
@@ -66,7 +66,7 @@ class StepLauncher {
   const protocol::StepEnvironment& step_environment_;
   const Contexts& contexts_;
   JobEffects& job_;
-  Means means_;
+  Collaborators with_;
   JobLog& log_;
   ProblemMatchers matchers_;
   CommandHandler commands_;

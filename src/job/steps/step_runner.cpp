@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "job/steps/action_inputs.h"
-#include "job/steps/docker_action.h"
 #include "support/os/files.h"
 #include "workflow/model/expand.h"
 
@@ -25,7 +24,7 @@ class InnerFailure : public Error {
   using Error::Error;
 };
 
-/// The message of an error, with its place if it has one.
+/// Returns the message of an error, with its file and line if it has them.
 std::string explain(const Error& error, std::string_view file) {
   const auto* located = dynamic_cast<const ExpansionError*>(&error);
   return located == nullptr ? error.what() : located->in(file);
@@ -179,9 +178,8 @@ std::string StepRunner::skip_request(const workflow::Step& step, const std::stri
 void StepRunner::announce(const Attempt& attempt, bool runs) {
   const auto& task = attempt.task;
   if (task.stands_alone()) {
-    log_.report(protocol::StepStarted{attempt.name, task.step.id, task.scope->file,
-                                      task.step.node->position.line, runs,
-                                      task.stage != Stage::main});
+    log_.start_step({attempt.name, task.step.id, task.scope->file, task.step.node->position.line,
+                     runs, task.stage != Stage::main});
   } else if (runs) {
     log_.marked_line("group", first_line(attempt.name));
   }
@@ -254,9 +252,8 @@ void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
 
 void StepRunner::run_entry_point(Attempt& attempt, const ResolvedAction& resolved,
                                  const StringMap& inputs) {
-  static const workflow::Node none;
   const auto& task = attempt.task;
-  const auto& runs = resolved.action ? resolved.action->runs() : none;
+  const auto& runs = resolved.section("runs");
   using Keys = std::array<std::string_view, 3>;
   const auto keys = resolved.is_docker() ? Keys{"pre-entrypoint", "entrypoint", "post-entrypoint"}
                                          : Keys{"pre", "main", "post"};
@@ -351,13 +348,17 @@ void StepRunner::record(const Attempt& attempt, const Verdict& verdict, double s
   }
   auto& status = (task.stands_alone() ? contexts_.job_scope() : task.scope)->status;
   if (status == Result::success && conclusion != Result::skipped) status = conclusion;
-  if (conclusion == Result::failure && failed_at_ == 0) failed_at_ = log_.size();
-  if (verdict.tolerated && !task.stands_alone() && status == Result::success) failed_at_ = 0;
+  if (conclusion == Result::failure && !std::exchange(has_failure_mark_, true))
+    log_.mark_failure({true});
+  if (verdict.tolerated && !task.stands_alone() && status == Result::success &&
+      std::exchange(has_failure_mark_, false))
+    log_.mark_failure({false});
   if (task.stands_alone()) {
     if (verdict.outcome != Result::skipped) gpus_.report_usage();
     log_.report(protocol::StepFinished{verdict.outcome, conclusion,
-                                       std::round(seconds * 1000) / 1000, verdict.message,
-                                       std::exchange(failed_at_, 0)});
+                                       std::round(seconds * 1000) / 1000, verdict.message});
+    log_.attribute_to(0);
+    has_failure_mark_ = false;
   } else if (verdict.outcome != Result::skipped) {
     log_.marked_line("endgroup", "");
   }

@@ -46,7 +46,7 @@ class StepRunner {
     workflow::ActionPtr owner;
 
     [[nodiscard]] std::string key() const { return cat(scope->key, '/', step.id); }
-    /// Whether it is reported by itself, and not as part of a composite step.
+    /// Returns whether the task is reported by itself, and not as part of a composite step.
     [[nodiscard]] bool stands_alone() const { return stage != Stage::main || scope->depth == 0; }
   };
 
@@ -69,19 +69,19 @@ class StepRunner {
   /// Returns why the task failed its scope; empty if it did not.
   std::string run(const Task& task);
   [[nodiscard]] Attempt begin(const Task& task) const;
-  /// Whether the step is to run; its `env` is set if so.
+  /// Decides whether the step is to run, and sets its `env` if so.
   [[nodiscard]] Verdict decide(Attempt& attempt) const;
   /// Waits for the GPUs if the step is the first to need them, and decides again after that.
   [[nodiscard]] Verdict await_gpus(Attempt& attempt);
   void add_step_env(Attempt& attempt) const;
   [[nodiscard]] bool condition_holds(const Attempt& attempt) const;
   [[nodiscard]] std::string display_name(const Attempt& attempt) const;
-  /// The entry of `skip_steps` that means this step, or an empty string.
+  /// Returns the entry of `skip_steps` that means this step, or an empty string.
   [[nodiscard]] std::string skip_request(const workflow::Step& step, const std::string& name) const;
   void announce(const Attempt& attempt, bool runs);
   Verdict supervise(Attempt& attempt);
   void perform(Attempt& attempt, StepSupervisor::Running& running);
-  /// A stage of a JavaScript or Docker action.
+  /// Runs a stage of a JavaScript or Docker action.
   void run_entry_point(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs);
   void run_composite(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs,
                      StepSupervisor::Running& running);
@@ -103,8 +103,8 @@ class StepRunner {
   JobLog& log_;
   StringMap defaults_;
   std::vector<Task> posts_;
-  /// For `StepFinished::failed_at`.
-  std::size_t failed_at_ = 0;
+  /// Whether the running step has a `FailureMark`.
+  bool has_failure_mark_ = false;
   /// What each use of an action saved for its later stages, by `Task::key`.
   std::map<std::string, StringMap> saved_state_;
 };

@@ -27,7 +27,7 @@ class StepSupervisor : public ProcessSupervisor {
     void enter(std::shared_ptr<Scope> inner) { inner_ = std::move(inner); }
 
     [[nodiscard]] bool cancelled() const { return cancelled_; }
-    /// By its own timeout or that of a step around it.
+    /// Returns whether the step's own timeout has passed, or that of a step around it.
     [[nodiscard]] bool timed_out() const { return now() >= deadline_; }
 
    private:
@@ -43,7 +43,7 @@ class StepSupervisor : public ProcessSupervisor {
   StepSupervisor(Interrupts& interrupts, Scope& job, JobLog& log)
       : interrupts_(interrupts), job_(job), log_(log) {}
 
-  /// Takes note of a cancel or timeout. False once no more steps may run at all.
+  /// Takes note of a cancel or a timeout. Returns false once no more steps may run at all.
   bool may_continue();
 
   std::vector<int> prepare_to_wait() override;
@@ -56,7 +56,7 @@ class StepSupervisor : public ProcessSupervisor {
   Interrupts& interrupts_;
   Scope& job_;
   JobLog& log_;
-  /// The outermost first.
+  /// The running steps, the outermost first.
   std::vector<Running*> running_;
   bool stopping_for_timeout_ = false;
 };

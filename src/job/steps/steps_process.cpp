@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "job/steps/step_runner.h"
-#include "protocol/codec.h"
-#include "protocol/messages.h"
 #include "support/os/device_access.h"
 #include "support/os/files.h"
 #include "support/os/sockets.h"
@@ -32,18 +30,17 @@ class StepsProcess {
         gpu_variables_(spec.gpus, step_environment.gpus),
         contexts_(spec, step_environment, effects_, gpu_variables_),
         supervisor_(interrupts_, *contexts_.job_scope(), log),
-        supervisor_client_(job_supervisor, interrupts_, host_, supervisor_, log.secrets()),
+        supervisor_client_(job_supervisor, interrupts_, processes_, supervisor_, log),
         gpus_(step_environment, gpu_variables_, supervisor_client_),
-        actions_(spec, step_environment.workspace,
-                 [this](const protocol::FetchAction& wanted) {
-                   return supervisor_client_.ask(wanted).string();
-                 }),
+        actions_(
+            spec, step_environment.workspace,
+            [this](const protocol::FetchAction& wanted) { return supervisor_client_.ask(wanted); }),
         store_(store, log.secrets()),
         results_(spec, step_environment.workspace, log),
         launcher_(spec, step_environment, contexts_, effects_,
-                  {host_, supervisor_, supervisor_client_, store_, results_}, log),
-        breakpoint_(
-            {spec, step_environment, contexts_, effects_, launcher_, host_, interrupts_, log}) {}
+                  {processes_, supervisor_, supervisor_client_, store_, results_}, log),
+        breakpoint_({spec, step_environment, contexts_, effects_, launcher_, processes_,
+                     interrupts_, log}) {}
 
   protocol::JobFinished run() {
     protocol::JobFinished finished;
@@ -65,9 +62,12 @@ class StepsProcess {
     }
     if (!finished.message.empty() && status == Result::success) status = Result::failure;
     end_processes();
+    // What the background processes have printed meanwhile counts as the last step's output.
+    log_.attribute_to(log_.steps_started());
     launcher_.report_results();
     if (interrupts_.level() != Interrupts::Level::abort)
       results_.read_named_files(status == Result::success);
+    log_.attribute_to(0);
     finished.result = status;
     return finished;
   }
@@ -92,8 +92,8 @@ class StepsProcess {
   }
 
   void end_processes() {
-    const auto survivors = host_.end_all(interrupts_.level() == Interrupts::Level::abort);
-    if (!survivors.empty()) job_supervisor_.send(protocol::FrameType::survivors);
+    const auto survivors = processes_.end_all(interrupts_.level() == Interrupts::Level::abort);
+    if (!survivors.empty()) job_supervisor_.send(protocol::Survivors());
     for (const auto pid : step_environment_.confined ? std::vector<pid_t>() : survivors)
       log_.warn(cat("process ", pid, " of this job could not be ended and is still running"));
   }
@@ -127,7 +127,7 @@ class StepsProcess {
   protocol::Channel& job_supervisor_;
   JobLog& log_;
   Interrupts interrupts_;
-  ProcessRunner host_;
+  ProcessRunner processes_;
   JobEffects effects_;
   GpuVariables gpu_variables_;
   Contexts contexts_;
@@ -150,13 +150,11 @@ int run_steps(const std::string& socket_path) {
   const auto store =
       storage::connect_to_store(socket_path.empty() ? Fd(STDOUT_FILENO) : connect_to(socket_path));
   protocol::Channel job_supervisor(socket.get(), socket.get());
-  job_supervisor.send(protocol::FrameType::hello, protocol::build_id());
-  job_supervisor.flush();
-  const auto spec = protocol::parse_job_spec(job_supervisor.await_job());
-  const auto step_environment =
-      protocol::unpack<protocol::StepEnvironment>(job_supervisor.await_job());
-  JobLog log(job_supervisor);
-  for (const auto& secret : spec.masks) log.secrets().add(secret);
+  job_supervisor.send_now(protocol::Hello::own());
+  const auto spec = job_supervisor.await_start<protocol::JobSpec>();
+  const auto step_environment = job_supervisor.await_start<protocol::StepEnvironment>();
+  JobLog log(job_supervisor, spec.masks);
+  log.share_masks_with(&job_supervisor);
   StepsProcess job(spec, step_environment, job_supervisor, *store, log);
   log.report(job.run());
   log.flush();

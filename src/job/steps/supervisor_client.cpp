@@ -4,45 +4,34 @@
 
 #include "job/log/delayed_output.h"
 #include "job/log/stopped.h"
-#include "protocol/codec.h"
+#include "support/base/overloaded.h"
 
 namespace heddle::job {
 
-using protocol::FrameType;
-
-namespace {
-
-expr::Value result_of(const protocol::Reply& reply, bool was_stopped) {
-  if (reply.error.empty()) return reply.result;
-  if (was_stopped) throw Stopped();
-  throw Error(reply.error);
-}
-
-}  // namespace
-
-expr::Value SupervisorClient::ask(const protocol::SupervisorRequest& request, OutputSink* out,
-                                  OutputSink* err) {
-  job_supervisor_.send(FrameType::request, protocol::pack(request));
-  auto told = StopRequest::no;
+protocol::Reply SupervisorClient::await_reply(OutputSink* out, OutputSink* err) {
+  auto withdrawn = StopRequest::no;
   DelayedOutput output;
-  while (interrupts_.is_connected()) {
-    host_.wait(supervisor_.prepare_to_wait(), std::min(supervisor_.deadline(), output.due()));
-    if (const auto stop = supervisor_.review(); stop > told) {
-      told = stop;
-      job_supervisor_.send(stop == StopRequest::now ? FrameType::abort : FrameType::cancel);
-    }
-    for (const auto& [type, payload] : interrupts_.take_other_frames()) {
-      auto* sink = type == FrameType::output ? out : err;
-      if (type == FrameType::mask) secrets_.add(payload);
-      if (sink != nullptr && (type == FrameType::output || type == FrameType::errors))
-        output.add(*sink, payload);
-      if (type != FrameType::reply) continue;
-      output.finish();
-      return result_of(protocol::unpack<protocol::Reply>(payload), told != StopRequest::no);
-    }
+  std::optional<protocol::Reply> reply;
+  const auto add_output = [&](OutputSink* sink, std::string_view bytes) {
+    if (sink != nullptr) output.add(*sink, bytes);
+  };
+  const Overloaded take{[&](const protocol::Mask& mask) { log_.secrets().add(mask.bytes); },
+                        [&](const protocol::ActionOutput& text) { add_output(out, text.bytes); },
+                        [&](const protocol::ActionErrors& text) { add_output(err, text.bytes); },
+                        [&](const protocol::Reply& each) { reply = each; }, [](const auto&) {}};
+  while (!reply && interrupts_.is_connected()) {
     output.advance();
+    processes_.wait(supervisor_.prepare_to_wait(), std::min(supervisor_.deadline(), output.due()));
+    if (const auto stop = supervisor_.review(); stop > withdrawn) {
+      withdrawn = stop;
+      job_supervisor_.send(protocol::WithdrawRequest{stop == StopRequest::now});
+    }
+    for (const auto& message : interrupts_.take_messages()) std::visit(take, message);
   }
-  throw Stopped();
+  if (!reply) throw Stopped();
+  output.finish();
+  if (!reply->error.empty() && withdrawn != StopRequest::no) throw Stopped();
+  return std::move(*reply);
 }
 
 }  // namespace heddle::job

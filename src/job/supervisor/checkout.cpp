@@ -18,7 +18,7 @@ constexpr std::string_view kRemotePrefix = "refs/remotes/origin/";
 
 using Target = git::Remote::Target;
 
-/// Where anyone can fetch a submodule. As on GitHub, "git@HOST:PATH" is tried over HTTPS.
+/// Returns where anyone can fetch a submodule. As on GitHub, "git@HOST:PATH" is tried over HTTPS.
 std::string public_url(const std::string& url) {
   auto web = url;
   if (url.starts_with("ssh://git@")) web = cat("https://", without_prefix(url, "ssh://git@"));
@@ -32,23 +32,23 @@ std::string public_url(const std::string& url) {
 
 class Checkout {
  public:
-  explicit Checkout(const CheckoutOrder& order)
-      : step_(order),
-        sources_(order.spec.sources),
-        github_(order.spec.program.contexts["github"]),
-        server_(order.input("github-server-url", github_["server_url"].string())),
-        repository_(order.input("repository", github_["repository"].string())),
+  explicit Checkout(const CheckoutTask& task)
+      : task_(task),
+        sources_(task.spec.sources),
+        github_(task.spec.program.contexts["github"]),
+        server_(task.input("github-server-url", github_["server_url"].string())),
+        repository_(task.input("repository", github_["repository"].string())),
         is_own_(equals_ignoring_case(repository_, github_["repository"].string())) {}
 
   StringMap run() {
     check_inputs_against_policy();
     const auto [clone, target] = is_own_ ? from_the_project() : from_elsewhere();
-    if (step_.request.in_place) {
+    if (task_.request.in_place) {
       if (!is_own_ || target.object != sources_.commit)
         throw Error(
             "with --bind, another \"ref\" or \"repository\" would replace your files; give it a "
             "\"path\"");
-      step_.log.line("With --bind, the working tree is the checkout.");
+      task_.log.line("With --bind, the working tree is the checkout.");
       return {{"ref", target.ref}, {"commit", target.object}};
     }
     clone.initialize(cat(server_, '/', repository_), target.object);
@@ -62,12 +62,12 @@ class Checkout {
       arguments.insert(arguments.end(), {"-B", target.ref.substr(kBranchPrefix.size()), local_ref});
     }
     clone.git().run(std::move(arguments));
-    if (step_.flag("lfs", false)) clone.fill_in_large_files();
-    if (step_.flag("submodules", false) || recursive()) check_out_submodules(clone);
+    if (task_.flag("lfs", false)) clone.fill_in_large_files();
+    if (task_.flag("submodules", false) || recursive()) check_out_submodules(clone);
     const auto commit = target.object == sources_.commit
                             ? target.object
                             : std::string(trim(clone.git().run({"rev-parse", "HEAD"})));
-    step_.log.line(cat("Checked out ", is_own_ ? "" : repository_ + ' ', commit.substr(0, 12),
+    task_.log.line(cat("Checked out ", is_own_ ? "" : repository_ + ' ', commit.substr(0, 12),
                        target.ref.empty() ? "" : " as ", target.ref));
     return {{"ref", target.ref}, {"commit", commit}};
   }
@@ -75,85 +75,86 @@ class Checkout {
  private:
   /// A URL that is not a web server's can name a path of the host, or use the user's SSH keys.
   [[nodiscard]] bool may_use_any_url() const {
-    const auto& policy = step_.spec.isolation.policy;
+    const auto& policy = task_.spec.isolation.policy;
     return policy.host_paths && policy.user_credentials;
   }
 
   void check_inputs_against_policy() const {
     if (may_use_any_url()) return;
-    if (!step_.input("ssh-key").empty())
+    if (!task_.input("ssh-key").empty())
       throw Error("an untrusted job cannot check out over SSH; leave out \"ssh-key\"");
     if (!git::is_plain_web_url(server_))
       throw Error(cat("an untrusted job cannot check out from ", quote(server_)));
   }
 
   [[nodiscard]] std::string token() const {
-    return step_.input("ssh-key").empty() ? step_.input("token", github_["token"].string()) : "";
+    return task_.input("ssh-key").empty() ? task_.input("token", github_["token"].string()) : "";
   }
 
   /// The name is checked only where it is used: a project without a remote has any name.
   [[nodiscard]] git::Remote remote() const {
-    const auto key = step_.input("ssh-key");
+    const auto key = task_.input("ssh-key");
     const auto token = this->token();
-    if (!token.empty())
-      step_.log.secrets().add(split(git::authorization_header(token), ' ').back());
+    if (!token.empty()) task_.log.add_mask(split(git::authorization_header(token), ' ').back());
     git::Remote remote(server_,
                        is_own_ && !is_repository_name(repository_) ? "local/project" : repository_,
-                       token, step_.wait_hooks.run);
+                       token, task_.wait_hooks.run);
     if (key.empty()) return remote;
-    const auto key_file = step_.private_folder + "/ssh-key";
-    const auto hosts_file = step_.private_folder + "/known-hosts";
+    const auto key_file = task_.private_folder + "/ssh-key";
+    const auto hosts_file = task_.private_folder + "/known-hosts";
     write_file(key_file, key + '\n');
     ::chmod(key_file.c_str(), S_IRUSR | S_IWUSR);
     write_file(hosts_file, cat(read_attribute(get_variable("HOME") + "/.ssh/known_hosts"), '\n',
-                               step_.input("ssh-known-hosts"), '\n'));
+                               task_.input("ssh-known-hosts"), '\n'));
     remote.use_ssh(
-        step_.input("ssh-user", "git"),
+        task_.input("ssh-user", "git"),
         cat("ssh -o BatchMode=yes -o IdentitiesOnly=yes -i ", shell_quote(key_file), " -o ",
             shell_quote("UserKnownHostsFile=" + hosts_file),
-            " -o StrictHostKeyChecking=", step_.flag("ssh-strict", true) ? "yes" : "no"));
+            " -o StrictHostKeyChecking=", task_.flag("ssh-strict", true) ? "yes" : "no"));
     return remote;
   }
 
   [[nodiscard]] std::pair<Clone, Target> from_the_project() const {
-    const auto& run = step_.wait_hooks.run;
-    auto source = step_.line != nullptr
-                      ? step_.line->source({}, step_.wait_hooks)
+    const auto& run = task_.wait_hooks.run;
+    auto source = task_.file_client != nullptr
+                      ? task_.file_client->source({}, task_.wait_hooks)
                       : std::make_unique<git::ProjectSource>(
                             git::ProjectSource::Location{sources_.repository,
                                                          sources_.extra_objects, sources_.remote},
-                            step_.spec.downloads, run, step_.wait_hooks.pause);
+                            task_.spec.downloads, run, task_.wait_hooks.pause);
     auto target = choose_target(*source);
-    return {Clone(run, step_.folder, std::move(source), remote().variables()), std::move(target)};
+    return {Clone(run, task_.folder, std::move(source), remote().variables()), std::move(target)};
   }
 
   [[nodiscard]] std::pair<Clone, Target> from_elsewhere() const {
-    const auto& run = step_.wait_hooks.run;
+    const auto& run = task_.wait_hooks.run;
     const auto server = remote();
-    const bool is_relayed = step_.line != nullptr && server_ == github_["server_url"].string() &&
-                            step_.input("ssh-key").empty();
-    auto source = is_relayed ? step_.line->source({"", repository_, token()}, step_.wait_hooks)
-                             : std::make_unique<git::ServerSource>(server, run);
-    auto target = step_.request.in_place ? Target() : source->resolve(step_.input("ref"));
-    return {Clone(run, step_.folder, std::move(source), server.variables()), std::move(target)};
+    const bool is_relayed = task_.file_client != nullptr &&
+                            server_ == github_["server_url"].string() &&
+                            task_.input("ssh-key").empty();
+    auto source = is_relayed
+                      ? task_.file_client->source({"", repository_, token()}, task_.wait_hooks)
+                      : std::make_unique<git::ServerSource>(server, run);
+    auto target = task_.request.in_place ? Target() : source->resolve(task_.input("ref"));
+    return {Clone(run, task_.folder, std::move(source), server.variables()), std::move(target)};
   }
 
-  /// The commit that has the user's files. For a pull request, the run's commit is its merge.
+  /// Returns the commit that has the user's files. For a pull request, the run's commit is a merge.
   [[nodiscard]] const std::string& working_tree() const {
     return sources_.head.empty() ? sources_.commit : sources_.head;
   }
 
   [[nodiscard]] bool recursive() const {
-    return equals_ignoring_case(step_.input("submodules"), "recursive");
+    return equals_ignoring_case(task_.input("submodules"), "recursive");
   }
   [[nodiscard]] int depth() const {
-    const double given = expr::parse_number(step_.input("fetch-depth", "1"));
+    const double given = expr::parse_number(task_.input("fetch-depth", "1"));
     return given >= 1 && given < 1e9 ? static_cast<int>(given) : 0;
   }
 
   [[nodiscard]] Target choose_target(const git::Source& source) const {
     const auto& run_ref = github_["ref"].string();
-    const auto wanted = step_.input("ref", run_ref);
+    const auto wanted = task_.input("ref", run_ref);
     const auto as_branch = cat(kBranchPrefix, without_prefix(wanted, kBranchPrefix));
     if (wanted == run_ref || wanted == github_["ref_name"].string())
       return {run_ref, sources_.commit};
@@ -195,7 +196,7 @@ class Checkout {
         clone.fetch({cat('+', kRemotePrefix, "*:", kRemotePrefix, '*'),
                      cat('^', kRemotePrefix, "HEAD"), target.object},
                     0);
-    } else if (step_.flag("fetch-tags", false)) {
+    } else if (task_.flag("fetch-tags", false)) {
       clone.fetch({all_tags, target.object}, depth());
     }
     std::string local = target.ref;
@@ -207,10 +208,10 @@ class Checkout {
   }
 
   void set_sparse_patterns(const Clone& clone) const {
-    const auto patterns = words(step_.input("sparse-checkout"), "\n");
+    const auto patterns = words(task_.input("sparse-checkout"), "\n");
     if (patterns.empty()) return;
     clone.git().run({"sparse-checkout", "init",
-                     step_.flag("sparse-checkout-cone-mode", true) ? "--cone" : "--no-cone"});
+                     task_.flag("sparse-checkout-cone-mode", true) ? "--cone" : "--no-cone"});
     Strings arguments = {"sparse-checkout", "set", "--"};
     arguments.insert(arguments.end(), patterns.begin(), patterns.end());
     clone.git().run(std::move(arguments));
@@ -232,7 +233,7 @@ class Checkout {
       const auto section = key.substr(0, key.rfind('.'));
       if (trim(parent.ask_git({"config", cat(section, ".update")})) == "none") continue;
       const bool is_present = child.source() != nullptr && !child.source()->find(staged[1]).empty();
-      if (!is_present) step_.log.line(cat("Cloning the submodule ", path, " from its URL."));
+      if (!is_present) task_.log.line(cat("Cloning the submodule ", path, " from its URL."));
       std::string url(trim(parent.git().run({"config", cat(section, ".url")})));
       if (!is_present && !may_use_any_url()) url = public_url(url);
       child.initialize(url, staged[1]);
@@ -242,12 +243,12 @@ class Checkout {
         child.download(url, staged[1], depth());
       }
       child.git().run({"checkout", "--quiet", "--force", "--detach", staged[1]});
-      if (step_.flag("lfs", false)) child.fill_in_large_files();
+      if (task_.flag("lfs", false)) child.fill_in_large_files();
       if (recursive()) check_out_submodules(child);
     }
   }
 
-  const CheckoutOrder& step_;
+  const CheckoutTask& task_;
   const protocol::Sources& sources_;
   const expr::Value& github_;
   std::string server_;
@@ -257,16 +258,16 @@ class Checkout {
 
 }  // namespace
 
-std::string CheckoutOrder::input(std::string_view name, std::string_view fallback) const {
+std::string CheckoutTask::input(std::string_view name, std::string_view fallback) const {
   return actions::read_input(request.inputs, name, fallback);
 }
 
-bool CheckoutOrder::flag(std::string_view name, bool fallback) const {
+bool CheckoutTask::flag(std::string_view name, bool fallback) const {
   return actions::read_flag(request.inputs, name, fallback);
 }
 
-StringMap check_out(const CheckoutOrder& order) {
-  return Checkout(order).run();
+StringMap check_out(const CheckoutTask& task) {
+  return Checkout(task).run();
 }
 
 }  // namespace heddle::job

@@ -10,25 +10,25 @@
 
 namespace heddle::job {
 
-struct CheckoutOrder {
+struct CheckoutTask {
   const protocol::JobSpec& spec;
   const protocol::CheckOut& request;
-  /// Where to make it. Nothing is there yet.
+  /// The folder to make the checkout in, which does not exist yet.
   std::string folder;
-  /// For a key.
+  /// A folder for an SSH key.
   std::string private_folder;
   file_transfer::FileClient::WaitHooks wait_hooks;
-  /// Null on the coordinator's machine.
-  const file_transfer::FileClient* line;
+  /// This is null on the coordinator's machine.
+  const file_transfer::FileClient* file_client;
   JobLog& log;
 
   [[nodiscard]] std::string input(std::string_view name, std::string_view fallback = {}) const;
   [[nodiscard]] bool flag(std::string_view name, bool fallback) const;
 };
 
-/// The git work of `actions/checkout`, with the user's own git, run by `wait_hooks`. The repository
+/// Does the git work of `actions/checkout` with the user's git, run by `wait_hooks`. The repository
 /// under test comes from the user's own, so it needs no network. The result is an ordinary
 /// repository that depends on nothing outside it. Returns `ref` and `commit`, or throws `Error`.
-[[nodiscard]] StringMap check_out(const CheckoutOrder& order);
+[[nodiscard]] StringMap check_out(const CheckoutTask& task);
 
 }  // namespace heddle::job

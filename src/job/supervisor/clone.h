@@ -20,9 +20,9 @@ class Clone {
         variables_(std::move(variables)) {}
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
-  /// Null for a submodule of which the user has no copy.
+  /// Returns null for a submodule of which the user has no copy.
   [[nodiscard]] const git::Source* source() const { return source_.get(); }
-  /// Of the submodule at `path`.
+  /// Returns the clone of the submodule at `path`.
   [[nodiscard]] Clone child(const std::string& path) const {
     return {run_, resolve_path(folder_, path), source_ ? source_->submodule(path) : nullptr,
             variables_};

@@ -20,7 +20,7 @@ class FileStaging {
               const file_transfer::FileClient* file_client,
               const file_transfer::FileClient::WaitHooks& wait_hooks, JobLog& log);
 
-  /// The folder, on the host, of the job's own copy of that repository. Throws `Error`. A
+  /// Returns the folder, on the host, of the job's own copy of that repository. Throws `Error`. A
   /// second call gives the same, without trying again.
   [[nodiscard]] std::string action(const protocol::FetchAction& wanted);
 
@@ -28,11 +28,11 @@ class FileStaging {
   /// `http::libcurl_files` orders them. A second call gives the same copy. Throws `Error`.
   [[nodiscard]] const Strings& libcurl();
 
-  /// A path at which to put something together.
+  /// Returns a new path at which to put files together.
   [[nodiscard]] std::string new_draft();
-  /// Returns where it is then.
+  /// Moves the draft into the job's reach, and returns its new path.
   [[nodiscard]] std::string deliver(const std::string& draft) const;
-  /// In memory, and out of the job's reach.
+  /// Returns a folder that is in memory, and out of the job's reach.
   [[nodiscard]] const std::string& private_folder() const { return workspace_.private_scratch(); }
 
  private:
@@ -47,7 +47,7 @@ class FileStaging {
   const file_transfer::FileClient* file_client_;
   file_transfer::Stream::Wait wait_;
   git::ActionCache cache_;
-  /// Opened before the job starts.
+  /// The inbox is opened before the job starts, so that the job cannot replace it with a link.
   Fd inbox_;
   std::map<std::string, Fetched> actions_;
   Strings libcurl_;

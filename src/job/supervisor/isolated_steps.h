@@ -38,7 +38,7 @@ class IsolatedSteps {
 
   [[nodiscard]] isolation::JobContainers& containers() { return containers_; }
 
-  // These need a `start` that has succeeded.
+  // The following methods need a `start` that has succeeded.
   [[nodiscard]] const isolation::Isolation& current() const { return *isolation_; }
   void warn_of_gpu_variables() const;
   /// Runs a Docker action, and returns its exit code.

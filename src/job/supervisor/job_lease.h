@@ -18,23 +18,23 @@ class JobLease final : public isolation::JobGpus {
  public:
   JobLease(const protocol::JobSpec& spec, SlotWait& slot_wait, JobLog& log);
 
-  /// Passes over the GPUs for which `obstacle` gives a reason. False if too few are left, and that
-  /// reason is then the `refusal`.
+  /// Skips the GPUs for which `obstacle` gives a reason. Returns false if too few are left, and
+  /// that reason is then the `refusal`.
   [[nodiscard]] bool rule_out(const std::function<std::string(const gpu::Gpu&)>& obstacle);
-  /// Waits until the job may start. False if it was cancelled, or has a `refusal`.
+  /// Waits until the job may start. Returns false if the job was cancelled, or has a `refusal`.
   [[nodiscard]] bool admit();
-  /// For the span: waits for the GPUs, or for a cancel. Throws `Error` if they can never be had.
+  /// Waits for the span's GPUs, or for a cancel. Throws `Error` if the GPUs can never be had.
   void take(bool job_is_sound);
-  /// At the end of a step.
+  /// Reports how the step that is ending has used the GPUs.
   void report_usage();
-  /// Lets go of the GPUs, if it has them. With `survivors`, the next taker waits for those.
+  /// Releases the job's GPUs, if any. With `survivors`, the next job waits for those processes.
   void release(bool survivors);
 
-  /// The positions of the span's first and last step; empty if it holds its GPUs throughout.
+  /// Returns the positions of the span's first and last step; empty if the job has no span.
   [[nodiscard]] const std::vector<std::size_t>& span() const { return span_; }
   [[nodiscard]] gpu::Gpus reachable() const override;
   [[nodiscard]] protocol::GpuGrant grant() const override;
-  /// Why the job has no host after all; empty if it has.
+  /// Returns why the job has no host after all, or an empty string if it has one.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
  private:

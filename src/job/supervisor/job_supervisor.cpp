@@ -9,14 +9,11 @@
 #include "job/isolation/sandbox/driver_files.h"
 #include "job/log/stopped.h"
 #include "job/supervisor/checkout.h"
-#include "job/supervisor/coordinator_client.h"
 #include "job/supervisor/file_staging.h"
 #include "job/supervisor/isolated_steps.h"
 #include "job/supervisor/prefetch.h"
 #include "job/supervisor/wanted_containers.h"
-#include "protocol/codec.h"
 #include "protocol/job_endings.h"
-#include "protocol/messages.h"
 #include "support/base/overloaded.h"
 #include "support/git/anonymous_git.h"
 #include "support/ledger/jobs.h"
@@ -41,13 +38,12 @@ class JobSupervisor {
                 JobLease& gpus, JobLog& log)
       : spec_(spec),
         workspace_(workspace),
-        file_client_(links.file_client),
+        links_(links),
         gpus_(gpus),
         log_(log),
         relay_(links.interrupts, log),
-        coordinator_client_(links.coordinator, links.interrupts, links.slot_wait, relay_),
-        file_staging_(spec, workspace, file_client_, wait_hooks(), log),
-        steps_(spec, workspace, gpus, file_client_, relay_, log) {}
+        file_staging_(spec, workspace, links.file_client, wait_hooks(), log),
+        steps_(spec, workspace, gpus, links.file_client, relay_, log) {}
 
   void warm_up() {
     try {
@@ -70,7 +66,7 @@ class JobSupervisor {
         if (!admit()) throw Stopped();
       }
       steps_.start();
-      while (const auto request = relay_.next_request()) relay_.reply(perform(*request));
+      while (const auto request = relay_.next_request()) relay_.reply(answer(*request));
       finished = relay_.result();
     } catch (const Stopped&) {
       finished.result = Result::cancelled;
@@ -95,41 +91,62 @@ class JobSupervisor {
             [this] { relay_.wait(-1, now() + kPauseSeconds); }};
   }
 
-  protocol::Reply perform(const protocol::SupervisorRequest& request) {
-    using protocol::encode;
+  protocol::Reply answer(const StepsRelay::Request& request) {
     try {
-      return {std::visit(
-                  Overloaded{
-                      [&](const protocol::TakeGpus& take) {
-                        gpus_.take(take.job_is_sound);
-                        steps_.warn_of_gpu_variables();
-                        return encode(steps_.current().grant());
-                      },
-                      [&](const protocol::ReleaseGpus& release) {
-                        // The job would still have the GPUs' device files.
-                        if (spec_.isolation.policy.unleased_gpus) gpus_.release(release.survivors);
-                        return expr::Value();
-                      },
-                      [&](const protocol::ReportUsage&) {
-                        gpus_.report_usage();
-                        return expr::Value();
-                      },
-                      [&](const protocol::FetchAction& action) {
-                        return encode(steps_.current().inside(file_staging_.action(action)));
-                      },
-                      [&](const protocol::FetchLibcurl&) { return encode(libcurl_for_steps()); },
-                      [&](const protocol::CheckOut& request) { return encode(check_out(request)); },
-                      [&](const protocol::RunContainer& step) {
-                        return expr::Value(steps_.run_action(step));
-                      },
-                      [&](const auto&) { return coordinator_client_.ask(request); }},
-                  request),
-              ""};
+      if (const auto* own = std::get_if<protocol::SupervisorRequest>(&request))
+        return perform(*own);
+      return ask_coordinator(std::get<protocol::CoordinatorRequest>(request));
     } catch (const Stopped&) {
-      return {{}, "stopped"};
+      return {.error = "stopped"};
     } catch (const std::exception& error) {
-      return {{}, error.what()};
+      return protocol::Reply::of(error);
     }
+  }
+
+  protocol::Reply perform(const protocol::SupervisorRequest& request) {
+    return protocol::reply_to(
+        request,
+        Overloaded{[&](const protocol::TakeGpus& take) {
+                     gpus_.take(take.job_is_sound);
+                     steps_.warn_of_gpu_variables();
+                     return steps_.current().grant();
+                   },
+                   [&](const protocol::ReleaseGpus& release) {
+                     // The job keeps the GPUs' device files, so its policy must allow that.
+                     if (spec_.isolation.policy.unleased_gpus) gpus_.release(release.survivors);
+                   },
+                   [&](const protocol::ReportUsage&) { gpus_.report_usage(); },
+                   [&](const protocol::FetchAction& action) {
+                     return steps_.current().inside(file_staging_.action(action));
+                   },
+                   [&](const protocol::FetchLibcurl&) { return libcurl_for_steps(); },
+                   [&](const protocol::CheckOut& wanted) { return check_out(wanted); },
+                   [&](const protocol::RunContainer& step) { return steps_.run_action(step); }});
+  }
+
+  /// Waits without the job's slot, which the jobs that free an instance may need.
+  protocol::Reply ask_coordinator(const protocol::CoordinatorRequest& request) {
+    links_.coordinator.send(request, log_.step());
+    ++replies_due_;
+    links_.slot_wait.step_aside();
+    auto reply = await_coordinator();
+    static_cast<void>(links_.slot_wait.claim({}));
+    return reply;
+  }
+
+  protocol::Reply await_coordinator() {
+    while (links_.interrupts.is_connected()) {
+      try {
+        relay_.wait(-1, kNever);
+      } catch (const Stopped&) {
+        links_.coordinator.send(protocol::WithdrawRequest());
+        throw;
+      }
+      for (const auto& reply : links_.interrupts.take<protocol::Reply>()) {
+        if (--replies_due_ == 0) return reply;
+      }
+    }
+    return {.error = "the run has died; its instances are stopped without this step"};
   }
 
   Strings libcurl_for_steps() {
@@ -141,8 +158,8 @@ class JobSupervisor {
 
   StringMap check_out(const protocol::CheckOut& request) {
     const auto draft = file_staging_.new_draft();
-    auto outputs = job::check_out(
-        {spec_, request, draft, file_staging_.private_folder(), wait_hooks(), file_client_, log_});
+    auto outputs = job::check_out({spec_, request, draft, file_staging_.private_folder(),
+                                   wait_hooks(), links_.file_client, log_});
     if (!request.in_place)
       outputs["folder"] = steps_.current().inside(file_staging_.deliver(draft));
     return outputs;
@@ -150,16 +167,17 @@ class JobSupervisor {
 
   const protocol::JobSpec& spec_;
   const Workspace& workspace_;
-  const file_transfer::FileClient* file_client_;
+  Links links_;
   JobLease& gpus_;
   JobLog& log_;
   StepsRelay relay_;
-  CoordinatorClient coordinator_client_;
   FileStaging file_staging_;
   IsolatedSteps steps_;
+  /// The replies that the coordinator still owes. A withdrawn request gets one too.
+  int replies_due_ = 0;
 };
 
-/// False if too few GPUs are left. For a job that may have containers, its `IsolatedSteps` sees to
+/// Returns false if too few GPUs are left. For a job that may have containers, `IsolatedSteps` does
 /// this.
 bool rule_out_for_sandbox(const protocol::JobSpec& spec, JobLease& gpus) {
   return !isolation::is_surely_sandboxed(spec) || may_have_containers(spec) ||
@@ -198,8 +216,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file
   Interrupts interrupts(channel, spec.program.timeout_seconds, spec.program.cleanup_seconds);
   // A run that is stopped, or whose output nobody reads, must not keep a GPU beyond the timeout.
   channel.wait_only_until([&] { return interrupts.timed_out() ? 0 : interrupts.deadline(); });
-  JobLog log(channel);
-  for (const auto& secret : spec.masks) log.secrets().add(secret);
+  JobLog log(channel, spec.masks);
 
   // The workspace is removed after the result is sent, so that later jobs need not wait for that.
   std::optional<Workspace> workspace;
@@ -219,7 +236,7 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file
     return admitted;
   };
   try {
-    const protocol::JobFinished cancelled{Result::cancelled};
+    const auto cancelled = protocol::job_cancelled();
     if (has_downloads_before_lease(spec)) {
       // Pulls and builds are work like any other, so they wait for a slot.
       finished = slot_wait.claim({}).granted ? make_job().run(admit) : cancelled;
@@ -247,8 +264,8 @@ void run_job(protocol::Channel& channel, const protocol::JobSpec& spec, int file
 
 int run_job_supervisor(int socket) {
   protocol::Channel channel(socket, socket);
-  channel.send(protocol::FrameType::hello, protocol::build_id());
-  run_job(channel, protocol::parse_job_spec(channel.await_job()), -1);
+  channel.send(protocol::Hello::own());
+  run_job(channel, channel.await_start<protocol::JobSpec>(), -1);
   return 0;
 }
 

@@ -12,10 +12,10 @@
 namespace heddle::job {
 namespace {
 
-/// Against an action that nests without end. Any more are fetched when they run.
+/// This limit stops an action that nests without end. Further actions are fetched when they run.
 constexpr std::size_t kMostPrefetched = 200;
 
-/// The actions of `steps` that do not depend on the workspace.
+/// Returns the actions of `steps` that do not depend on the workspace.
 std::vector<workflow::Reference> actions_ahead(const protocol::JobSpec& spec,
                                                const std::vector<workflow::Step>& steps) {
   std::vector<workflow::Reference> actions;
@@ -31,7 +31,7 @@ std::vector<workflow::Reference> actions_ahead(const protocol::JobSpec& spec,
 
 void prefetch_image(const ResolvedAction& resolved, isolation::JobContainers& containers,
                     JobLog& log) {
-  const auto image = resolved.action ? resolved.action->runs()["image"].text() : resolved.image;
+  const auto image = resolved.docker_image();
   protocol::RunContainer action;
   if (image.starts_with("docker://")) {
     action.image = without_prefix(image, "docker://");

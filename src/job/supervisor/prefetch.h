@@ -6,7 +6,7 @@
 // A GPU should not stand idle while a job waits for a network.
 namespace heddle::job {
 
-/// Whether the job will lease GPUs, and has images or actions to get first.
+/// Returns whether the job will lease GPUs, and has images or actions to get first.
 [[nodiscard]] bool has_downloads_before_lease(const protocol::JobSpec& spec);
 
 /// Fetches the actions that GitHub fetches at a job's start, nested ones too, and pulls or builds

@@ -1,6 +1,5 @@
 #include "job/supervisor/slot_wait.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "job/disk/disk_space.h"
@@ -49,9 +48,7 @@ void SlotWait::begin() {
 
 bool SlotWait::is_still_wanted() {
   if (interrupts_.check() != Interrupts::Level::none) return false;
-  return begun_ || std::ranges::none_of(interrupts_.take_other_frames(), [](const auto& frame) {
-           return frame.first == protocol::FrameType::recall;
-         });
+  return begun_ || interrupts_.take<protocol::Recall>().empty();
 }
 
 bool SlotWait::sleep(int fd, Instant deadline) {

@@ -21,7 +21,7 @@ class SlotWait : private lease::Waiter {
   [[nodiscard]] bool is_aborted() { return interrupts_.check() == Interrupts::Level::abort; }
   /// Called once, when the job first has to wait for GPUs.
   std::function<void()> on_first_wait;
-  /// Until then a recall ends a wait as a cancel does.
+  /// Notes that the job has begun. Until then, a `Recall` ends a wait as a cancel does.
   void begin();
   /// Gives up the slot until the next claim.
   void step_aside() {
@@ -41,7 +41,7 @@ class SlotWait : private lease::Waiter {
   const protocol::JobSpec& spec_;
   Interrupts& interrupts_;
   JobLog& log_;
-  /// Empty if the folder cannot be opened, which stops only a job that needs a GPU.
+  /// This is empty if the lock folder cannot be opened, which stops only a job that needs a GPU.
   std::optional<lease::LockFolder> folder_;
   std::optional<lease::Slot> slot_;
   std::string fault_;

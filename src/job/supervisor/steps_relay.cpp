@@ -1,33 +1,29 @@
 #include "job/supervisor/steps_relay.h"
 
-#include <poll.h>
-
 #include "job/log/output_scanner.h"
 #include "job/log/stopped.h"
-#include "protocol/codec.h"
 #include "protocol/deadlines.h"
-#include "protocol/messages.h"
+#include "support/base/overloaded.h"
 
 namespace heddle::job {
 namespace {
 
-using protocol::FrameType;
 using Level = Interrupts::Level;
 
-/// After a trickle of output the next is left in the socket for this long, so that quick steps wake
-/// this process and the coordinator once for several of them. The steps' exit ends the rest.
+/// After a little output, the next is left in the socket for this long, so that several quick steps
+/// wake this process and the coordinator only once. The steps' exit ends the wait.
 constexpr double kRestSeconds = 0.008;
 constexpr std::size_t kTrickleBytes = 512;
 
+template <typename Message>
 class FrameSink : public OutputSink {
  public:
-  FrameSink(protocol::Channel& channel, FrameType type) : channel_(channel), type_(type) {}
-  void write(std::string_view bytes) override { channel_.send(type_, bytes); }
+  explicit FrameSink(protocol::Channel& channel) : channel_(channel) {}
+  void write(std::string_view bytes) override { channel_.send(Message{std::string(bytes)}); }
   void settle() override {}
 
  private:
   protocol::Channel& channel_;
-  FrameType type_;
 };
 
 }  // namespace
@@ -41,11 +37,12 @@ Runner StepsRelay::runner() {
 }
 
 ProcessExit StepsRelay::run_logged(const Command& command) {
-  const auto sink = [&](FrameType type) -> std::unique_ptr<OutputSink> {
-    if (started_) return std::make_unique<FrameSink>(steps_, type);
-    return std::make_unique<OutputScanner>(log_);
-  };
-  return processes_.run(command, sink(FrameType::output), sink(FrameType::errors), *this);
+  if (!validator_) {
+    return processes_.run(command, std::make_unique<OutputScanner>(log_),
+                          std::make_unique<OutputScanner>(log_), *this);
+  }
+  return processes_.run(command, std::make_unique<FrameSink<protocol::ActionOutput>>(steps_),
+                        std::make_unique<FrameSink<protocol::ActionErrors>>(steps_), *this);
 }
 
 bool StepsRelay::wait(int fd, Instant deadline) {
@@ -62,13 +59,12 @@ bool StepsRelay::connect(Fd socket, const protocol::JobSpec& spec,
   steps_ = protocol::Channel(socket_.get(), socket_.get());
   // Both sides write, so this one must never wait for the other.
   steps_.wait_only_until([] { return 0; });
-  steps_.send(FrameType::job, protocol::serialize(spec));
-  steps_.send(FrameType::job, protocol::pack(step_environment));
-  started_ = true;
+  steps_.send(spec);
+  steps_.send(step_environment);
+  log_.share_masks_with(&steps_);
   may_rest_ = spec.gpus.count == 0;
   steps_.accept_at_most(protocol::kLargestJobFrame);
   validator_.emplace(spec, protocol::EventValidator::Sender::steps);
-  shared_masks_ = log_.secrets().values().size();
   while (socket_ && !greeted_) {
     processes_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
@@ -76,7 +72,14 @@ bool StepsRelay::connect(Fd socket, const protocol::JobSpec& spec,
   return greeted_;
 }
 
-std::optional<protocol::SupervisorRequest> StepsRelay::next_request() {
+void StepsRelay::disconnect() {
+  log_.share_masks_with(nullptr);
+  asking_step_ = 0;
+  log_.attribute_to(0);
+  socket_.close();
+}
+
+std::optional<StepsRelay::Request> StepsRelay::next_request() {
   while (socket_ && !request_ && !result_) {
     processes_.wait(prepare_to_wait(), deadline());
     static_cast<void>(review());
@@ -87,8 +90,9 @@ std::optional<protocol::SupervisorRequest> StepsRelay::next_request() {
 void StepsRelay::reply(const protocol::Reply& reply) {
   pass_on_interrupts();
   stop_ = StopRequest::no;
-  share_masks();
-  steps_.send(FrameType::reply, protocol::pack(reply));
+  asking_step_ = 0;
+  log_.attribute_to(0);
+  steps_.send(reply);
 }
 
 protocol::JobFinished StepsRelay::result() const {
@@ -118,9 +122,9 @@ Instant StepsRelay::deadline() const {
 StopRequest StepsRelay::review() {
   rest_until_ = kNever;
   const auto level = interrupts_.check();
-  if (!started_) return level == Level::none ? StopRequest::no : StopRequest::now;
-  for (const auto& input : interrupts_.take_frames(FrameType::terminal)) {
-    if (pause_) steps_.send(FrameType::terminal, input);
+  if (!validator_) return level == Level::none ? StopRequest::no : StopRequest::now;
+  for (const auto& input : interrupts_.take<protocol::Terminal>()) {
+    if (pause_) steps_.send(input);
   }
   if (socket_ && is_readable(socket_.get())) read_from_steps();
   if (socket_ && now() >= give_up_at_) {
@@ -132,87 +136,63 @@ StopRequest StepsRelay::review() {
 
 void StepsRelay::pass_on_interrupts() {
   const auto level = interrupts_.level();
-  if (!socket_ || std::exchange(told_, level) == level) return;
-  steps_.send(level == Level::abort ? FrameType::abort : FrameType::cancel,
-              interrupts_.timed_out() ? protocol::kTimedOut : "");
-  if (level == Level::abort) give_up_at_ = now() + protocol::kStepsAbortSeconds;
-}
-
-void StepsRelay::share_masks() {
-  for (const auto& values = log_.secrets().values(); shared_masks_ < values.size(); ++shared_masks_)
-    steps_.send(FrameType::mask, values[shared_masks_]);
+  if (!socket_ || std::exchange(level_sent_, level) == level) return;
+  if (level == Level::abort) {
+    steps_.send(protocol::Abort{interrupts_.timed_out()});
+    give_up_at_ = now() + protocol::kStepsAbortSeconds;
+  } else {
+    steps_.send(protocol::Cancel{interrupts_.timed_out()});
+  }
 }
 
 void StepsRelay::read_from_steps() {
+  std::size_t log_bytes = 0;
   try {
-    if (validator_ && steps_.receive()) {
-      const auto before = relayed_;
-      while (const auto frame = steps_.next()) take(*frame, *validator_);
-      if (may_rest_ && !pause_ && !request_ && relayed_ > before &&
-          relayed_ - before < kTrickleBytes)
-        rest_until_ = now() + kRestSeconds;
-      return;
+    if (!steps_.receive()) disconnect();
+    for (auto frame = steps_.next(); frame && validator_; frame = steps_.next()) {
+      const auto message = validator_->accept<protocol::FromSteps>(*frame);
+      if (frame->is<protocol::LogText>()) log_bytes += frame->body.size();
+      log_.attribute_to(frame->id);
+      take(message);
     }
   } catch (const Error& error) {
     fault_ = error.what();
     result_.reset();
+    disconnect();
   }
-  disconnect();
+  log_.attribute_to(asking_step_);
+  if (may_rest_ && socket_ && !pause_ && !request_ && log_bytes > 0 && log_bytes < kTrickleBytes)
+    rest_until_ = now() + kRestSeconds;
 }
 
-void StepsRelay::take(const protocol::Frame& frame, protocol::EventValidator& validator) {
-  switch (frame.type) {
-    case FrameType::hello:
-      if (frame.payload != protocol::build_id())
-        throw Error("heddle was replaced by another build while it ran");
-      greeted_ = true;
-      return;
-    case FrameType::log:
-      validator.count_log(frame.payload.size());
-      relayed_ += frame.payload.size();
-      log_.forward(frame.payload);
-      return;
-    case FrameType::event:
-      take_event(validator.check(frame.payload));
-      return;
-    case FrameType::request:
-      take_request(protocol::unpack<protocol::SupervisorRequest>(frame.payload), validator);
-      return;
-    case FrameType::mask:
-      validator.count_mask(frame.payload.size());
-      share_masks();
-      if (log_.secrets().add(frame.payload)) ++shared_masks_;
-      return;
-    case FrameType::cancel:
-    case FrameType::abort:
-      stop_ = frame.type == FrameType::abort ? StopRequest::now : StopRequest::gently;
-      return;
-    case FrameType::terminal:
-      validator.count_log(frame.payload.size());
-      if (pause_) log_.echo(frame.payload);
-      return;
-    case FrameType::progress:
-      validator.count_log(frame.payload.size());
-      log_.show_progress(protocol::unpack<protocol::Progress>(frame.payload));
-      return;
-    case FrameType::survivors:
-      survivors_ = true;
-      return;
-    default:
-      throw Error("it sent a message out of turn");
-  }
-}
-
-void StepsRelay::take_request(protocol::SupervisorRequest request,
-                              protocol::EventValidator& validator) {
-  if (std::holds_alternative<protocol::StartInstance>(request) ||
-      std::holds_alternative<protocol::StopInstance>(request)) {
-    validator.count_coordinator_request();
-  } else {
-    validator.count_local_request();
-  }
-  request_ = std::move(request);
-  stop_ = StopRequest::no;
+void StepsRelay::take(const protocol::FromSteps& message) {
+  const auto take_request = [&](Request request) {
+    request_ = std::move(request);
+    asking_step_ = log_.step();
+    stop_ = StopRequest::no;
+  };
+  std::visit(Overloaded{[&](const protocol::LogText& text) { log_.forward(text.bytes); },
+                        [&](const protocol::StepsEvent& event) {
+                          std::visit([&](const auto& each) { take_event(each); }, event);
+                        },
+                        [&](const protocol::FailureMark& mark) { log_.mark_failure(mark); },
+                        [&](const protocol::Progress& progress) { log_.show_progress(progress); },
+                        [&](const protocol::ShellOutput& output) {
+                          if (pause_) log_.echo(output.bytes);
+                        },
+                        [&](const protocol::SupervisorRequest& request) { take_request(request); },
+                        [&](const protocol::CoordinatorRequest& request) { take_request(request); },
+                        [&](const protocol::WithdrawRequest& withdrawal) {
+                          stop_ = withdrawal.at_once ? StopRequest::now : StopRequest::gently;
+                        },
+                        [&](const protocol::Hello& hello) {
+                          if (!hello.is_from_this_build())
+                            throw Error("heddle was replaced by another build while it ran");
+                          greeted_ = true;
+                        },
+                        [&](const protocol::Mask& mask) { log_.secrets().add(mask.bytes); },
+                        [&](const protocol::Survivors&) { survivors_ = true; }},
+             message);
 }
 
 void StepsRelay::take_event(protocol::JobEvent event) {
@@ -220,9 +200,6 @@ void StepsRelay::take_event(protocol::JobEvent event) {
     result_ = {finished->result, false, finished->outputs, finished->message, "", false};
     return;
   }
-  if (auto* step = std::get_if<protocol::StepFinished>(&event);
-      step != nullptr && step->failed_at != 0)
-    step->failed_at += log_.size() - relayed_;
   if (std::holds_alternative<protocol::JobPaused>(event)) pause_.emplace(interrupts_);
   if (std::holds_alternative<protocol::JobUnpaused>(event)) pause_.reset();
   log_.report(std::move(event));

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
+#include <variant>
 
 #include "job/isolation/interface/isolated_job.h"
 #include "job/log/interrupts.h"
 #include "job/log/job_log.h"
 #include "protocol/event_validator.h"
-#include "protocol/job_spec.h"
-#include "protocol/supervisor_requests.h"
 #include "support/os/process_runner.h"
 
 namespace heddle::job {
@@ -18,6 +16,8 @@ namespace heddle::job {
 /// checked.
 class StepsRelay final : public isolation::JobCommands, private ProcessSupervisor {
  public:
+  using Request = std::variant<protocol::SupervisorRequest, protocol::CoordinatorRequest>;
+
   StepsRelay(Interrupts& interrupts, JobLog& log) : interrupts_(interrupts), log_(log) {}
 
   [[nodiscard]] Runner runner() override;
@@ -28,15 +28,16 @@ class StepsRelay final : public isolation::JobCommands, private ProcessSuperviso
   /// has said hello.
   [[nodiscard]] bool connect(Fd socket, const protocol::JobSpec& spec,
                              const protocol::StepEnvironment& step_environment);
-  /// Relays until the steps ask for something. Nothing once they have ended.
-  [[nodiscard]] std::optional<protocol::SupervisorRequest> next_request();
+  /// Relays until the steps ask for something. Returns nothing once they have ended. Until the
+  /// `reply`, what the job supervisor logs belongs to the step that has asked.
+  [[nodiscard]] std::optional<Request> next_request();
   void reply(const protocol::Reply& reply);
 
-  /// Whether the steps have ended in good order, and none of their processes is left.
+  /// Returns whether the steps process has ended its children and sent its result.
   [[nodiscard]] bool has_result() const { return result_.has_value(); }
   [[nodiscard]] protocol::JobFinished result() const;
   [[nodiscard]] bool has_survivors() const { return survivors_; }
-  void disconnect() { socket_.close(); }
+  void disconnect();
 
  private:
   std::vector<int> prepare_to_wait() override;
@@ -45,9 +46,7 @@ class StepsRelay final : public isolation::JobCommands, private ProcessSuperviso
 
   void pass_on_interrupts();
   void read_from_steps();
-  void share_masks();
-  void take(const protocol::Frame& frame, protocol::EventValidator& validator);
-  void take_request(protocol::SupervisorRequest request, protocol::EventValidator& validator);
+  void take(const protocol::FromSteps& message);
   void take_event(protocol::JobEvent event);
 
   Interrupts& interrupts_;
@@ -55,20 +54,17 @@ class StepsRelay final : public isolation::JobCommands, private ProcessSuperviso
   ProcessRunner processes_;
   Fd socket_;
   protocol::Channel steps_{-1, -1};
-  /// From when the steps are connected.
+  /// This is set from the moment at which the steps are connected.
   std::optional<protocol::EventValidator> validator_;
-  /// How many of the log's secrets the steps know too.
-  std::size_t shared_masks_ = 0;
-  bool started_ = false;
   bool greeted_ = false;
-  Interrupts::Level told_ = Interrupts::Level::none;
+  Interrupts::Level level_sent_ = Interrupts::Level::none;
   Instant give_up_at_ = kNever;
-  /// Not for a job with GPUs, which are handed on without delay.
+  /// This is false for a job with GPUs, which must be handed on without delay.
   bool may_rest_ = false;
   Instant rest_until_ = kNever;
-  /// The bytes of the log that came from the steps.
-  std::size_t relayed_ = 0;
-  std::optional<protocol::SupervisorRequest> request_;
+  std::optional<Request> request_;
+  /// The step whose request is being carried out, or 0.
+  int asking_step_ = 0;
   StopRequest stop_ = StopRequest::no;
   std::optional<protocol::JobFinished> result_;
   std::optional<Interrupts::Pause> pause_;

@@ -30,9 +30,8 @@ void add_some(Problems found, std::string_view noun, Problems& problems) {
 Problems failed_steps(const ReportedJob& job) {
   Problems found;
   for (std::size_t at = 0; at < job.row.steps.size(); ++at) {
-    auto step = job.row.steps[at];
+    const auto& step = job.row.steps[at];
     if (!went_wrong(step, job.row)) continue;
-    if (!step.finished) step.log_end = std::max(step.log_begin, size_of_log(job.log));
     const auto message = step.finished ? first_line(step.finished->message) : "did not finish";
     found.push_back({true, "step", cat(step.started.name, message.empty() ? "" : ": ", message),
                      place_of(step.started.file, step.started.line), job.step_anchor(at),

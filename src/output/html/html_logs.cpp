@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -21,30 +20,37 @@ constexpr std::size_t kMostOfAllOthers = 2 * kMebibyte;
 /// A step's part of a log, or what lies outside the steps.
 struct Stretch {
   std::string name;
-  std::size_t begin = 0;
-  std::size_t end = 0;
+  history::LogPart log;
   /// The step's status; empty outside the steps.
   std::string_view status;
   std::string anchor;
   std::string aside;
   bool is_open = false;
+  /// The step still runs, and the log ends with its output.
+  bool is_growing = false;
+  /// The step's number if other steps run beside it, or else 0.
+  int overlapping_step = 0;
 
-  [[nodiscard]] bool is_growing() const { return among(status, "running waiting"); }
   [[nodiscard]] std::size_t requirement() const {
-    return std::min(end - begin, is_open ? kMostOfFailed : kMostOfOther);
+    return std::min(log.size(), is_open ? kMostOfFailed : kMostOfOther);
   }
 };
 
 Stretch stretch_of(const ReportedJob& job, std::size_t at, std::size_t log_size) {
   const auto& step = job.ran.steps[at];
   Stretch stretch{
-      step.started.name, std::min(step.log_begin, log_size), log_size,
+      step.started.name, step.log.up_to(log_size),
       job.row.status() == history::Status::running ? name_of(job.row.shown_status()) : "lost",
       job.step_anchor(at)};
   stretch.is_open = !step.finished;
-  if (!step.finished) return stretch;
+  if (!step.finished) {
+    stretch.is_growing = job.row.status() == history::Status::running && job.ran.printing == at;
+    if (std::ranges::count(job.ran.steps, false,
+                           [](const auto& each) { return each.finished.has_value(); }) > 1)
+      stretch.overlapping_step = step.number;
+    return stretch;
+  }
   const auto& end = *step.finished;
-  stretch.end = std::clamp(step.log_end, stretch.begin, log_size);
   stretch.status = name_of(end.outcome);
   stretch.is_open = end.outcome == protocol::Result::failure ||
                     (end.outcome == protocol::Result::cancelled && job.ran.finished.timed_out);
@@ -57,45 +63,35 @@ Stretch stretch_of(const ReportedJob& job, std::size_t at, std::size_t log_size)
 std::vector<Stretch> stretches_of(const ReportedJob& job) {
   const auto size = size_of_log(job.log);
   std::vector<Stretch> all;
-  std::size_t reached = 0;
   for (std::size_t at = 0; at < job.ran.steps.size(); ++at) {
-    auto stretch = stretch_of(job, at, size);
-    if (stretch.begin > reached) {
+    if (auto before = job.ran.steps[at].log_before.up_to(size); before.size() > 0) {
       const auto* first = job.ran.retried_after.empty() ? "Set-up" : "The first attempt";
-      all.push_back({at == 0 ? first : "Between steps", reached, stretch.begin});
+      all.push_back({at == 0 ? first : "Between steps", std::move(before)});
     }
-    reached = std::max(reached, stretch.end);
-    all.push_back(std::move(stretch));
+    all.push_back(stretch_of(job, at, size));
   }
-  if (size > reached) {
-    all.push_back({all.empty() ? "Output" : "Clean-up", reached, size});
+  if (auto after = job.ran.log_after.up_to(size); after.size() > 0) {
+    all.push_back({all.empty() ? "Output" : "Clean-up", std::move(after)});
     all.back().is_open = all.size() == 1 && job.row.status() != history::Status::success;
   }
   return all;
 }
 
-std::string read_part(const Fd& log, std::size_t begin, std::size_t size) {
-  std::string bytes(size, '\0');
-  const auto got = ::pread(log.get(), bytes.data(), size, static_cast<off_t>(begin));
-  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-  return bytes;
-}
-
 /// Returns the stretch's last line if it has no line end yet and is not too long to show, or else
 /// "".
 std::string unfinished_line(const Fd& log, const Stretch& stretch) {
-  const auto size = std::min(stretch.end - stretch.begin, kMostOfOther);
-  const auto last = read_part(log, stretch.end - size, size);
+  const auto size = std::min(stretch.log.size(), kMostOfOther);
+  const auto last = stretch.log.read(log, stretch.log.size() - size, size);
   const auto line_end = last.rfind('\n');
   return line_end == std::string::npos && size == kMostOfOther ? "" : last.substr(line_end + 1);
 }
 
 /// Returns at most `most` bytes of the stretch: a quarter from its head and the rest from its tail.
 Markup excerpt(const Fd& log, const Stretch& stretch, std::size_t most, const Markup& whole) {
-  const auto size = stretch.end - stretch.begin;
-  if (size <= most) return log_html(read_part(log, stretch.begin, size), stretch.is_open);
-  auto head = read_part(log, stretch.begin, most / 4);
-  auto tail = read_part(log, stretch.end - (most - (most / 4)), most - (most / 4));
+  const auto size = stretch.log.size();
+  if (size <= most) return log_html(stretch.log.read(log, 0, size), stretch.is_open);
+  auto head = stretch.log.read(log, 0, most / 4);
+  auto tail = stretch.log.read(log, size - (most - (most / 4)), most - (most / 4));
   if (const auto last = head.rfind('\n'); last != std::string::npos) head.resize(last + 1);
   if (const auto first = tail.find('\n'); first + 1 < tail.size()) tail.erase(0, first + 1);
   return fill(R"({}<p class="cut">{} left out here. {}</p>{})", log_html(head, false),
@@ -111,13 +107,16 @@ Markup whole_log(const Contents& run, const ReportedJob& job) {
               shell_quote(job.row.added.name));
 }
 
-/// Returns the attributes with which the page's script follows a growing log.
+/// Returns the attributes with which the page's script follows a growing log. They describe the
+/// stretch's latest range, so the script starts afresh when the step goes on in a new range.
 Markup continuation(const Contents& run, const ReportedJob& job, const Stretch& stretch) {
   if (run.address.empty() || stretch.status.empty()) return {};
-  if (!stretch.is_growing())
-    return fill(R"( data-begin="{}" data-end="{}")", stretch.begin, stretch.end);
-  return fill(R"( data-begin="{}" data-follow="{}/jobs/{}/tail" data-offset="{}")", stretch.begin,
-              run.address, job.number, stretch.end);
+  const auto [begin, end] = stretch.log.ranges.back();
+  if (!stretch.is_growing) return fill(R"( data-begin="{}" data-end="{}")", begin, end);
+  return fill(R"( data-begin="{}" data-follow="{}/jobs/{}/tail" data-offset="{}"{})", begin,
+              run.address, job.number, end,
+              fill_if(R"( data-step="{}")",
+                      stretch.overlapping_step == 0 ? "" : cat(stretch.overlapping_step)));
 }
 
 Markup stretch_html(const Stretch& stretch, const Markup& text, const Markup& attributes,
@@ -178,9 +177,10 @@ Markup logs_html(const Contents& run) {
     Markup steps;
     for (auto& stretch : stretches[at]) {
       const auto most = (stretch.is_open ? for_failed : for_others).grant(stretch.requirement());
-      const bool is_followed = !run.address.empty() && stretch.is_growing();
+      const bool is_followed = !run.address.empty() && stretch.is_growing;
       const auto unfinished = is_followed ? unfinished_line(log, stretch) : "";
-      stretch.end -= unfinished.size();
+      if (is_followed)
+        stretch.log = stretch.log.up_to(stretch.log.ranges.back().end - unfinished.size());
       steps += stretch_html(
           stretch,
           fill("{}{}", excerpt(log, stretch, most, whole), unfinished_line_html(unfinished)),

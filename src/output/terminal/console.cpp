@@ -110,6 +110,7 @@ void Console::show(const history::Record& record) {
           [&](const protocol::StepStarted& step) {
             if (step.runs) line(job, Tone::strong, "==> " + printable(step.name));
           },
+          [&](const history::LogSwitched&) { show_switch(job, record.step); },
           [&](const protocol::StepLeftOut& step) {
             line(job, Tone::caution, cat("==> ", printable(step.name), " (skipped on request)"));
           },
@@ -139,6 +140,13 @@ void Console::show(const history::Record& record) {
           },
           [&](const history::JobConcluded&) { show_conclusion(job); }, [](const auto&) {}},
       record.fact);
+}
+
+void Console::show_switch(int job, int step) {
+  write("");
+  const auto& row = view_.jobs.at(job);
+  if (const auto at = row.find_step(step); at && !quiet_)
+    line(job, Tone::strong, cat("==> ", printable(row.steps[*at].started.name), " (continued)"));
 }
 
 void Console::show_instance(const std::string& name, std::string_view state) {

@@ -42,6 +42,7 @@ class Console {
   void line(int job, Tone tone, std::string_view text);
   void send(std::string_view bytes);
   void show_conclusion(int job);
+  void show_switch(int job, int step);
   void show_instance(const std::string& name, std::string_view state);
   /// Shows a line such as "##[group]Build". Returns false if the mark is unknown.
   bool show_marked(int job, std::string_view text);

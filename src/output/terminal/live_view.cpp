@@ -47,7 +47,7 @@ Row row_of(const history::JobRow& job, double time, const std::string& activity,
     return {false, job.title, "", "", activity.empty() ? "waits for max-parallel" : activity};
   std::string step = "starting";
   if (!job.steps.empty()) {
-    const auto& last = job.steps.back();
+    const auto& last = job.current_step();
     step = cat(printable(last.started.name), " (", whole_seconds(time - last.start_time), ')');
   }
   return {!job.paused, job.title,

@@ -158,15 +158,11 @@ Strings last_lines(const std::string& log, const history::StepRow& step) {
   constexpr std::size_t kLines = 10;
   constexpr std::size_t kLongestLine = 300;
   constexpr std::size_t kBytes = 16'384;
-  const auto failed_at = step.finished ? step.finished->failed_at : 0;
-  const auto until =
-      failed_at == 0 ? step.log_end : std::clamp(failed_at, step.log_begin, step.log_end);
-  const auto begin = std::max(step.log_begin, until - std::min(until, kBytes));
-  std::string bytes(until - begin, '\0');
   const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
-  if (::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(begin)) !=
-      static_cast<ssize_t>(bytes.size()))
-    return {};
+  auto part = step.log.up_to(
+      static_cast<std::size_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0)));
+  if (step.finished && step.finished->failed_at != 0) part = part.up_to(step.finished->failed_at);
+  const auto bytes = part.read(file, part.size() - std::min(part.size(), kBytes), kBytes);
 
   Strings lines;
   const auto verdict = step.finished ? step.finished->message : "";

@@ -8,13 +8,12 @@
 #include <algorithm>
 
 #include "job/isolation/engines/engine_list.h"
+#include "protocol/worker_messages.h"
 #include "support/base/error.h"
 #include "support/os/process_tree.h"
 #include "support/os/sockets.h"
 
 namespace heddle::run {
-
-using protocol::FrameType;
 
 ChildProcesses::ChildProcesses() : exits_({SIGCHLD}) {
   become_subreaper();
@@ -47,27 +46,17 @@ void ChildProcesses::drop_spare() {
 }
 
 ChildProcesses::Id ChildProcesses::spawn_child(const std::string& role,
-                                               const StringMap& environment,
-                                               const Strings& payloads, Listener listener) {
+                                               const StringMap& environment, Listener listener) {
   auto process = start_process(role, environment);
   const protocol::Channel channel(process.socket.get(), process.socket.get());
-  auto& child = children_.emplace_back(
-      Child{++spawned_, process.pid, std::move(process.socket), channel, std::move(listener)});
-  for (const auto& payload : payloads) child.channel.send(FrameType::job, payload);
-  child.channel.flush();
-  return child.id;
+  children_.push_back(
+      {++spawned_, process.pid, std::move(process.socket), channel, std::move(listener)});
+  return spawned_;
 }
 
 ChildProcesses::Child* ChildProcesses::find(Id id) {
   const auto found = std::ranges::find(children_, id, &Child::id);
   return found == children_.end() ? nullptr : &*found;
-}
-
-void ChildProcesses::send(Id id, FrameType type, std::string_view payload) {
-  if (auto* child = find(id)) {
-    child->channel.send(type, payload);
-    child->channel.flush();
-  }
 }
 
 void ChildProcesses::close_input(Id id) {
@@ -123,7 +112,7 @@ bool ChildProcesses::read_from(Child& child) {
     while (const auto frame = child.channel.next()) {
       if (std::exchange(child.greeted, true)) {
         child.listener.on_frame(*frame);
-      } else if (frame->type != FrameType::hello || frame->payload != protocol::build_id()) {
+      } else if (!frame->as<protocol::Hello>().is_from_this_build()) {
         throw Error("it is another build of heddle");
       }
     }

@@ -39,17 +39,18 @@ class ChildProcesses {
 
   ChildProcesses();
 
-  /// Starts `heddle ROLE`, and sends it `payloads` as `job` frames. Throws `Error`.
-  Id spawn_child(const std::string& role, const StringMap& environment, const Strings& payloads,
-                 Listener listener);
+  /// Starts `heddle ROLE`, which then waits for the message that says what to do. Throws `Error`.
+  Id spawn_child(const std::string& role, const StringMap& environment, Listener listener);
   /// Starts the process for a `spawn_child` with these arguments now, so that it loads while the
   /// caller works. `drop_spare` ends it if none came, and must be called before `wait`.
   void start_spare(const std::string& role, const StringMap& environment);
   void drop_spare();
   /// What the next `spawn_child` will return.
   [[nodiscard]] Id next_id() const { return spawned_ + 1; }
-  /// These three do nothing to a child that has ended.
-  void send(Id id, protocol::FrameType type, std::string_view payload = {});
+  /// `send`, `close_input` and `kill` do nothing to a child that has ended.
+  void send(Id id, const auto& message) {
+    if (auto* child = find(id)) child->channel.send_now(message);
+  }
   void close_input(Id id);
   void kill(Id id);
   /// Lets a child go on by itself, without its listener. Returns false if the child has ended.

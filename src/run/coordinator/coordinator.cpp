@@ -218,9 +218,8 @@ void Coordinator::recover(int job) {
   if (!has_orphans()) return;
   try {
     recovery_processes_.push_back(children_.spawn_child(
-        "recovery", inherited_environment(), {}, {[this](const protocol::Frame& frame) {
-          report(0, protocol::unpack<hosts::Cleanup>(frame.payload));
-        }}));
+        "recovery", inherited_environment(),
+        {[this](const protocol::Frame& frame) { report(0, frame.as<hosts::Cleanup>()); }}));
   } catch (const Error& error) {
     report(0, {{}, {cat(error.what(), "; run \"heddle recover\"")}});
   }

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "output/terminal/queued_output.h"
+#include "protocol/worker_messages.h"
 #include "support/base/clock.h"
 #include "support/base/error.h"
 
@@ -21,7 +22,7 @@ void set_terminal_mode(const termios& mode) {
 }  // namespace
 
 void DebugTerminal::open(int job, const protocol::JobPaused& pause) {
-  if (options_.idle_seconds <= 0) throw Error("it sent a message out of turn");
+  if (options_.idle_seconds <= 0) throw Error(protocol::kOutOfTurn);
   leave(job);
   const auto place = options_.purpose == Options::Purpose::revisit
                          ? "this shell is where the job failed; exit leaves it"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "hosts/transport/messages.h"
-#include "protocol/codec.h"
 
 namespace heddle::run {
 namespace {
@@ -29,21 +28,22 @@ void HostMonitor::begin(std::size_t host) {
   };
   const auto on_frame = [this, host, is_current](const protocol::Frame& frame) {
     if (!is_current()) return;
-    const auto note = protocol::unpack<hosts::Note>(frame.payload);
-    if (const auto* lost = std::get_if<hosts::Lost>(&note)) lose(host, lost->reason);
-    if (const auto* report = std::get_if<hosts::HostReport>(&note)) {
+    const auto message = frame.as<hosts::FromWatcher>();
+    if (const auto* lost = std::get_if<hosts::Lost>(&message)) lose(host, lost->reason);
+    if (const auto* report = std::get_if<hosts::HostReport>(&message)) {
       watches_.at(host).answered = true;
       dispatcher_.take_report(host, *report);
     }
   };
   const auto name = printable(known.name());
   try {
-    children_.spawn_child("remote-proxy", environment_, {protocol::pack(proxy_request)},
+    children_.spawn_child("remote-proxy", environment_,
                           {on_frame, [this, host, name, is_current](const ChildExit& exit) {
                              if (is_current())
                                lose(host, cat(name, ": the process that connects to it ended with ",
                                               exit.describe()));
                            }});
+    children_.send(id, proxy_request);
     watches_[host] = {id};
   } catch (const Error& error) {
     give_up_on(host, cat(name, ": ", error.what()));

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "hosts/dispatch/dispatcher.h"
-#include "protocol/supervisor_requests.h"
+#include "hosts/transport/messages.h"
 #include "run/coordinator/attempt_outcome.h"
 #include "run/coordinator/child_processes.h"
 #include "run/coordinator/debug_terminal.h"
@@ -36,11 +36,9 @@ class JobAttempt {
     const Variables& variables;
   };
 
-  /// The worker no longer wants an answer to its open request.
-  struct RequestWithdrawn {};
   /// What a frame asks of the attempt's owner. Most frames ask nothing.
   using Report = std::variant<std::monostate, protocol::JobFinished, hosts::Lost,
-                              protocol::SupervisorRequest, RequestWithdrawn>;
+                              protocol::CoordinatorRequest, protocol::WithdrawRequest>;
 
   JobAttempt(const Collaborators& run, int job, std::size_t host, ChildProcesses::Id worker,
              LogLimit& log)
@@ -64,10 +62,9 @@ class JobAttempt {
   [[nodiscard]] AttemptState::Interruption interruption() const { return interruption_; }
 
  private:
-  void on_log(std::string_view bytes);
-  [[nodiscard]] Report on_event(const protocol::JobEvent& event);
-  [[nodiscard]] Report on_note(const hosts::Note& note) const;
-  [[nodiscard]] Report on_request(protocol::SupervisorRequest request);
+  void on_log(int step, std::string_view bytes);
+  void on_event(int step, const protocol::JobEvent& event);
+  void open_request();
 
   Collaborators run_;
   int job_;

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "protocol/codec.h"
 #include "protocol/deadlines.h"
 #include "protocol/job_endings.h"
-#include "protocol/messages.h"
 #include "support/base/overloaded.h"
 #include "support/base/units.h"
 
@@ -145,19 +143,19 @@ void Jobs::start_attempt(ActiveJob& job, const Dispatcher::Start& decision) {
   recorder_.record(number, history::JobStarted{host.name()});
   const auto [spec, notices] = specs_.build(job.facts, job.program, host, decision.placement);
   for (const auto& text : notices) recorder_.record(number, history::Notice{text});
-  Strings payloads;
+  std::optional<hosts::ProxyRequest> request;
   if (!is_local) {
-    auto request = specs_.proxy_request(job.facts, spec, host);
-    request.gpus = hosts_.wanted_gpus(job.demand);
-    request.may_retry = job.progress != ActiveJob::Progress::retried;
-    payloads.push_back(protocol::pack(request));
+    request = specs_.proxy_request(job.facts, spec, host);
+    request->gpus = hosts_.wanted_gpus(job.demand);
+    request->may_retry = job.progress != ActiveJob::Progress::retried;
   }
-  payloads.push_back(protocol::serialize(spec));
   const auto worker = children_.next_id();
   children_.spawn_child(
-      is_local ? "job-supervisor" : "remote-proxy", options_.environment, payloads,
+      is_local ? "job-supervisor" : "remote-proxy", options_.environment,
       {[this, number, worker](const protocol::Frame& frame) { on_frame(number, worker, frame); },
        [this, number, worker](const ChildExit& exit) { on_exit(number, worker, exit); }});
+  if (request) children_.send(worker, *request);
+  children_.send(worker, spec);
   workers_.insert(worker);
   const JobAttempt::Collaborators collaborators{children_, recorder_, dispatcher_, debug_terminal_,
                                                 options_.variables};
@@ -177,7 +175,7 @@ void Jobs::rent_for(ActiveJob& job, const hosts::Host& provider) {
                                return;
                              }
                              dispatcher_.remove(job.facts.job);
-                             job.demand.labels.push_back(reply.result["label"].string());
+                             job.demand.labels.push_back(reply.response["label"].string());
                              enqueue(job);
                            });
 }
@@ -213,10 +211,8 @@ void Jobs::release_instances(const std::function<bool(std::size_t)>& has_ended) 
 void Jobs::on_frame(int number, ChildProcesses::Id worker, const protocol::Frame& frame) {
   auto* job = find(number);
   if (job == nullptr || !job->attempt || job->attempt->worker() != worker) {
-    if (frame.type != protocol::FrameType::note) return;
-    const auto note = protocol::unpack<hosts::Note>(frame.payload);
-    if (const auto* remark = std::get_if<hosts::Remark>(&note))
-      recorder_.record(0, history::Notice{remark->text});
+    if (frame.is<hosts::Remark>())
+      recorder_.record(0, history::Notice{frame.as<hosts::Remark>().text});
     return;
   }
   auto& attempt = *job->attempt;
@@ -230,8 +226,8 @@ void Jobs::on_frame(int number, ChildProcesses::Id worker, const protocol::Frame
           [&](const hosts::Lost& lost) {
             end_attempt(*job, host, after_loss(state_of(*job, attempt), hosts_[host], lost));
           },
-          [&](const protocol::SupervisorRequest& request) { on_request(*job, attempt, request); },
-          [&](const JobAttempt::RequestWithdrawn&) {
+          [&](const protocol::CoordinatorRequest& request) { on_request(*job, attempt, request); },
+          [&](const protocol::WithdrawRequest&) {
             instances_.withdraw(number);
             attempt.reply({.error = "recalled"});
           }},
@@ -252,7 +248,7 @@ void Jobs::on_exit(int number, ChildProcesses::Id worker, const ChildExit& exit)
 
 // The end of an attempt withdraws its request, so the reply never outlives the attempt.
 void Jobs::on_request(const ActiveJob& job, JobAttempt& attempt,
-                      const protocol::SupervisorRequest& request) {
+                      const protocol::CoordinatorRequest& request) {
   const auto reply = [&attempt](const protocol::Reply& answer) { attempt.reply(answer); };
   try {
     if (const auto* start = std::get_if<protocol::StartInstance>(&request)) {
@@ -262,10 +258,9 @@ void Jobs::on_request(const ActiveJob& job, JobAttempt& attempt,
             "under the provider's \"labels\" in config.yml");
       }
       instances_.start(*start, renter_of(job), reply);
-    } else if (const auto* stop = std::get_if<protocol::StopInstance>(&request)) {
-      instances_.stop(stop->label, job.facts.job, job.demand.labels, reply);
     } else {
-      throw Error("the coordinator does not take this request");
+      instances_.stop(std::get<protocol::StopInstance>(request).label, job.facts.job,
+                      job.demand.labels, reply);
     }
   } catch (const Error& error) {
     reply({.error = error.what()});

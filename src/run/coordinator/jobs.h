@@ -95,7 +95,7 @@ class Jobs {
   void on_frame(int number, ChildProcesses::Id worker, const protocol::Frame& frame);
   void on_exit(int number, ChildProcesses::Id worker, const ChildExit& exit);
   void on_request(const ActiveJob& job, JobAttempt& attempt,
-                  const protocol::SupervisorRequest& request);
+                  const protocol::CoordinatorRequest& request);
 
   // These end an attempt or a job.
   [[nodiscard]] AttemptState state_of(const ActiveJob& job, const JobAttempt& attempt) const;

@@ -30,8 +30,8 @@ void Recorder::go_live(std::vector<output::LiveView::Upcoming> upcoming) {
   });
 }
 
-void Recorder::record(int job, history::Fact fact) {
-  const auto record = journal_.append(job, std::move(fact));
+void Recorder::record(int job, history::Fact fact, int step) {
+  const auto record = journal_.append(job, std::move(fact), step);
   view_.apply(record);
   last_news_at_ = now();
   console_.show(record);
@@ -51,7 +51,13 @@ void Recorder::estimate(int job) {
   if (!times.empty()) live_->estimates[job] = times[times.size() / 2];
 }
 
-void Recorder::log(int job, std::string_view bytes) {
+void Recorder::log(int job, int step, std::string_view bytes) {
+  if (bytes.empty()) return;
+  if (view_.jobs.at(job).printing_step() != step) {
+    record(job, history::LogSwitched(), step);
+    // Whoever follows the log must be able to learn of the switch before the text appears.
+    journal_.flush();
+  }
   journal_.append_log(job, bytes);
   console_.show_log(job, bytes);
 }

@@ -18,9 +18,11 @@ class Recorder {
   /// On a terminal, keeps the jobs that are not over in view.
   void go_live(std::vector<output::LiveView::Upcoming> upcoming);
 
-  void record(int job, history::Fact fact);
-  void log(int job, std::string_view bytes);
-  /// For the live view only.
+  /// `step` is the number of the step that a fact or log text belongs to, or 0 for none.
+  void record(int job, history::Fact fact, int step = 0);
+  void log(int job, int step, std::string_view bytes);
+  void mark_failure(int job, int step, bool is_set) { journal_.mark_failure(job, step, is_set); }
+  /// Shows what the job is doing in the live view, and records nothing.
   void note_activity(int job, protocol::Progress activity);
   /// Records what earlier runs say about the job's results. Returns why `fail_on` fails it.
   [[nodiscard]] Strings judge(int job, bool succeeded, const Strings& fail_on);

@@ -1,6 +1,5 @@
 #include "run/coordinator/rented_instance.h"
 
-#include "protocol/codec.h"
 #include "support/base/overloaded.h"
 
 namespace heddle::run {
@@ -21,11 +20,10 @@ RentedInstance::RentedInstance(const Collaborators& run, hosts::InstanceRequest 
 
 void RentedInstance::spawn_supervisor() {
   supervisor_ = run_.children.spawn_child(
-      "instance-supervisor", inherited_environment(), {protocol::pack(request_)},
-      {[this](const protocol::Frame& frame) {
-         on_event(protocol::unpack<hosts::InstanceEvent>(frame.payload));
-       },
+      "instance-supervisor", inherited_environment(),
+      {[this](const protocol::Frame& frame) { on_event(frame.as<hosts::InstanceEvent>()); },
        [this](const ChildExit& exit) { on_supervisor_exit(exit); }});
+  run_.children.send(supervisor_, request_);
 }
 
 void RentedInstance::on_event(const hosts::InstanceEvent& event) {

@@ -7,7 +7,7 @@
 
 #include "hosts/dispatch/hosts.h"
 #include "hosts/rented/instance_supervisor.h"
-#include "protocol/supervisor_requests.h"
+#include "protocol/worker_messages.h"
 #include "run/coordinator/child_processes.h"
 #include "run/coordinator/recorder.h"
 

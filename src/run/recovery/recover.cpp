@@ -12,8 +12,8 @@
 #include "hosts/rented/instance.h"
 #include "hosts/transport/remote_job_record.h"
 #include "output/terminal/terminal.h"
-#include "protocol/channel.h"
 #include "protocol/codec.h"
+#include "protocol/worker_messages.h"
 #include "run/setup/exit_code.h"
 #include "support/ledger/ledger.h"
 #include "support/os/process_tree.h"
@@ -217,10 +217,8 @@ std::string describe(const hosts::Cleanup& cleanup) {
 
 int run_recovery_process(int socket) {
   protocol::Channel coordinator(socket, socket);
-  coordinator.send(protocol::FrameType::hello, protocol::build_id());
-  const auto cleanup = OrphanedResources({1, false, {socket}}).clear();
-  coordinator.send(protocol::FrameType::note, protocol::pack(cleanup));
-  coordinator.flush();
+  coordinator.send(protocol::Hello::own());
+  coordinator.send_now(OrphanedResources({1, false, {socket}}).clear());
   return kExitSuccess;
 }
 

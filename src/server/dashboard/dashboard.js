@@ -100,8 +100,9 @@ async function refresh(stamp) {
 async function follow(log) {
   const lines = log.firstElementChild;
   if (!lines || log.closest('details:not([open])')) return;
-  const {follow: address, offset, end} = log.dataset;
-  const response = await fetch(`${address}?offset=${offset}${end ? `&end=${end}` : ''}`);
+  const {follow: address, offset, end, step} = log.dataset;
+  const limits = `${end ? `&end=${end}` : ''}${step ? `&step=${step}` : ''}`;
+  const response = await fetch(`${address}?offset=${offset}${limits}`);
   if (!response.ok) return;
   /** @type {{offset: number, html: string}} */
   const more = await response.json();

@@ -63,6 +63,18 @@ Log log_of_job(const PageRequest& request) {
   return Log(history::log_path(earlier, job.kept->job), true);
 }
 
+/// Returns where the output of the request's `step` that is at `offset` gives way to another's.
+std::size_t end_of_turn(const PageRequest& request, std::size_t offset) {
+  auto view = load_run(request.run_folder());
+  const auto& job = view.jobs[request.number("job")];
+  if (const auto at = job.find_step(static_cast<int>(request.count_in_query("step", 0)))) {
+    for (const auto& [begin, end] : job.steps[*at].log.ranges) {
+      if (begin <= offset && offset <= end) return end;
+    }
+  }
+  return offset;
+}
+
 }  // namespace
 
 http::Response raw_log(const PageRequest& request) {
@@ -84,14 +96,17 @@ http::Response log_json(const PageRequest& request) {
                                   {"unfinished_line", log.unfinished_line(next)}});
 }
 
-// Asked every second for each open log, so it reads no journal. A reader who has fallen behind
-// gets the latest lines. Once the step is over, the page asks for the rest up to its `end`.
+// A page asks for this every second for each open log, so it reads the journal only while steps
+// overlap. A reader who has fallen behind gets the latest lines. Once the step is over, the page
+// asks for the rest up to its `end`.
 http::Response log_tail(const PageRequest& request) {
   constexpr std::size_t kMost = kMebibyte / 8;
   Log log(history::log_path(request.run_folder(), request.number("job")),
           request.http_request.query.contains("end"));
   log.size = std::min(log.size, request.count_in_query("end", log.size));
   const auto asked = request.count_in_query("offset", 0);
+  if (request.http_request.query.contains("step"))
+    log.size = std::min(log.size, end_of_turn(request, asked));
   auto offset = std::max(asked, log.size - std::min(log.size, kMost));
   auto text = log.read(offset, kMost);
   Markup html;

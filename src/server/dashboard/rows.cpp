@@ -50,7 +50,7 @@ Markup run_facts(const PageRequest& request, const std::string& repository, int 
 std::string activity_of(const history::JobRow& job) {
   if (job.shown_status() == history::Status::waiting)
     return job.waits_for.empty() ? "waiting" : job.waits_for;
-  return job.steps.empty() ? "starting" : job.steps.back().started.name;
+  return job.steps.empty() ? "starting" : job.current_step().started.name;
 }
 
 Markup job_progress(const std::string& page, int number, const history::JobRow& job,

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "protocol/channel.h"
-#include "protocol/codec.h"
 #include "server/state/task_store.h"
 #include "server/task_process/task_process.h"
 #include "support/os/files.h"
@@ -55,10 +54,8 @@ StringMap ServerProcesses::environment_for(const config::ServedRepository* repos
 
 Fd ServerProcesses::start_task_process(const Task& task, const std::string& token, const Fd& lock) {
   auto [ours, theirs] = SocketPair::open();
-  protocol::Channel channel(ours.get(), ours.get());
-  channel.send(protocol::FrameType::job,
-               protocol::pack(TaskProcessRequest{task.id, config_file_, token}));
-  channel.flush();
+  protocol::Channel(ours.get(), ours.get())
+      .send_now(TaskProcessRequest{task.id, config_file_, token});
   auto command = own_command("task-process");
   command.environment = environment_for(machine_.serve.find(task.repository));
   command.directory = "/";

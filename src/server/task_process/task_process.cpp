@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "protocol/channel.h"
-#include "protocol/codec.h"
 #include "run/coordinator/launch.h"
 #include "run/coordinator/resumption.h"
 #include "run/setup/machine.h"
@@ -318,7 +317,7 @@ int run_task_process() {
   Fd socket(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
   ::dup2(open_file("/dev/null", O_WRONLY).get(), STDOUT_FILENO);
   protocol::Channel server(socket.get(), socket.get());
-  auto request = protocol::unpack<TaskProcessRequest>(server.await_job());
+  auto request = server.await_start<TaskProcessRequest>();
   return TaskProcess(std::move(request), std::move(socket)).run();
 }
 

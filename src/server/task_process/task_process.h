@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "support/base/fields.h"
+
 // The process that takes one task from its event to the end of its run. It outlives the server.
 namespace heddle::server {
 
@@ -11,11 +13,7 @@ struct TaskProcessRequest {
   /// The token of the task's repository.
   std::string token;
 
-  static void fields(auto& self, auto&& field) {
-    field("task", self.task);
-    field("config_file", self.config_file);
-    field("token", self.token);
-  }
+  HEDDLE_MESSAGE("task-request", task, config_file, token)
 };
 
 /// Runs `heddle task-process`. Standard input is the task's lock. Standard output is a socket that

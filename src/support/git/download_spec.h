@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "support/base/fields.h"
+
 namespace heddle::git {
 
 /// Says where other repositories are kept, and when they are fetched again.
@@ -15,12 +17,7 @@ struct DownloadSpec {
   /// This folder holds the git objects that have passed between this machine and another.
   std::string mirrors;
 
-  static void fields(auto& self, auto&& field) {
-    field("folder", self.folder);
-    field("offline", self.offline);
-    field("fresh_after", self.fresh_after);
-    field("mirrors", self.mirrors);
-  }
+  HEDDLE_FIELDS(folder, offline, fresh_after, mirrors)
 };
 
 }  // namespace heddle::git

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "support/base/fields.h"
 #include "support/git/remote.h"
 
 namespace heddle::git {
@@ -15,10 +16,7 @@ struct Wanted {
   Strings refspecs;
   int depth = 0;
 
-  static void fields(auto& self, auto&& field) {
-    field("refspecs", self.refspecs);
-    field("depth", self.depth);
-  }
+  HEDDLE_FIELDS(refspecs, depth)
 };
 
 /// Where a checkout takes its objects from. Methods throw git's message.

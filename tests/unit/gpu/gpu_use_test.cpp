@@ -112,7 +112,7 @@ TEST(Visibility, AnAllocationKeepsSlurmsNumbersInOneVariable) {
     const protocol::GpuRequest request{.count = 2, .allocated = true};
     const job::GpuVariables variables(request, {gpus});
     EXPECT_TRUE(variables.is_in_charge());
-    variables.equip(environment);
+    variables.apply_to(environment);
     return lookup(environment, name);
   };
   constexpr const char* kName = "CUDA_VISIBLE_DEVICES";

@@ -1,7 +1,6 @@
 #include "history/journal.h"
 
 #include "output/terminal/summary.h"
-#include "protocol/channel.h"
 #include "rigs/journal_records.h"
 #include "rigs/paths.h"
 #include "rigs/project.h"
@@ -56,20 +55,6 @@ TEST(Journal, RefusesANewerFormat) {
                                 "\n");
   EXPECT_THAT([&] { return journal_records(folder.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("journal.jsonl:1: a newer heddle")));
-}
-
-TEST(Channel, JoinsFramesThatArriveByteByByteAndRefusesGarbage) {
-  using namespace std::string_literals;
-  const auto pipe = Pipe::open();
-  protocol::Channel channel(pipe.reader.get(), -1);
-  Strings payloads;
-  for (const char byte : "L\0\0\0\2hiC\0\0\0\0"s) {
-    ASSERT_TRUE(write_all(pipe.writer.get(), {&byte, 1}) && channel.receive());
-    if (const auto frame = channel.next()) payloads.emplace_back(frame->payload);
-  }
-  EXPECT_THAT(payloads, ElementsAre("hi", ""));
-  ASSERT_TRUE(write_all(pipe.writer.get(), "Last login: today") && channel.receive());
-  EXPECT_THROW(static_cast<void>(channel.next()), Error);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 Strings granted_by(const JobPolicy& policy) {
   Strings names;
-  JobPolicy::fields(policy, [&](const char* name, bool is_granted) {
+  JobPolicy::fields(policy, [&](std::string_view name, bool is_granted) {
     if (is_granted) names.emplace_back(name);
   });
   return names;

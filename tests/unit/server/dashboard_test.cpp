@@ -84,6 +84,25 @@ TEST_F(Dashboard, TheFrontPageOffersWhatEachEventNeeds) {
               AllOf(HasSubstr("Awaiting approval"), HasSubstr("data-refresh")));
 }
 
+TEST_F(Dashboard, AStepThatRunsBesideAnotherIsFollowedOnlyAsFarAsItsOwnOutput) {
+  history::Journal journal(repository().runs_folder);
+  journal.append(0, history::RunStarted{.run = journal.run(), .repository = "acme/kernels"});
+  journal.append(1, history::JobStarted{"local"});
+  journal.append(1, protocol::StepStarted{"serve"}, 1);
+  journal.append(1, protocol::StepStarted{"test"}, 2);
+  journal.append_log(1, "one\n");
+  journal.flush();
+  EXPECT_THAT(page("/runs/acme/kernels/1"), HasSubstr(R"(data-offset="4" data-step="2")"));
+  journal.append_log(1, "two\n");
+  journal.append(1, history::LogSwitched(), 1);
+  journal.append_log(1, "listening\n");
+  journal.flush();
+  EXPECT_EQ(json("/runs/acme/kernels/1/jobs/1/tail?offset=4&step=2")["html"].string(),
+            "<pre>\ntwo\n</pre>");
+  EXPECT_THAT(page("/runs/acme/kernels/1"), AllOf(HasSubstr(R"(data-begin="0" data-end="8")"),
+                                                  HasSubstr(R"(data-offset="18" data-step="1")")));
+}
+
 TEST_F(Dashboard, ALogIsFollowedByOffset) {
   auto journal = start_run("test");
   journal.append_log(1, "one\n");

@@ -9,9 +9,9 @@
 #include <set>
 #include <thread>
 
+#include "protocol/errors.h"
+#include "protocol/request.h"
 #include "rigs/project.h"
-#include "storage/errors.h"
-#include "storage/message.h"
 #include "support/base/digest.h"
 #include "support/os/files.h"
 
@@ -202,7 +202,7 @@ TEST_P(Store, KeepsArtifactsUnderIdsThatAreNeverReused) {
   EXPECT_EQ(first.digest, "sha256:" + to_hex(sha256("one")));
   EXPECT_EQ(first.size, 3U);
   EXPECT_THAT([&] { store.save_artifact(upload(store, ""), {"né w", "text/plain"}); },
-              ThrowsMessage<storage::NameTaken>(HasSubstr("already has")));
+              ThrowsMessage<protocol::NameTaken>(HasSubstr("already has")));
   EXPECT_EQ(read_some(open().open_artifact(first.id).get()), "one");
   store.delete_artifact(first.id);
   EXPECT_THROW(static_cast<void>(store.open_artifact(first.id)), Error);
@@ -253,16 +253,15 @@ TEST(StoreServer, AnswersBadRequestsAndHangsUpOnGarbage) {
   const int workers_own = upload(*store, "x");
   const Served served(*store);
   const int socket = served.socket.get();
-  const expr::Object of_another = {
-      {"method", "save_cache"}, {"id", workers_own}, {"key", "a"}, {"version", "v"}};
-  for (const auto& request :
-       expr::Array{7, expr::Object{{"method", "format"}, {"id", 1}}, of_another}) {
-    EXPECT_TRUE(storage::send_message(socket, {request}));
-    const auto reply = storage::receive_message(socket, kMebibyte).value_or(storage::Message());
-    EXPECT_TRUE(reply.body["error"].is_string());
+  protocol::RequestSocket server(socket, kMebibyte, "hung up");
+  const auto of_another = cat(R"({"key": "a", "version": "v", "upload": )", workers_own, '}');
+  for (const auto& request : std::vector<protocol::Frame>{
+           {"has-cache", 0, R"({"key": 7})"}, {"format", 0, "{}"}, {"save-cache", 0, of_another}}) {
+    server.send(request);
+    EXPECT_NE(server.receive().as<protocol::Reply>().error, "");
   }
   EXPECT_TRUE(write_all(socket, "\xff\xff\xff\xff"));
-  EXPECT_FALSE(storage::receive_message(socket, kMebibyte));
+  EXPECT_THAT([&] { return server.receive(); }, ThrowsMessage<Error>(HasSubstr("hung up")));
   EXPECT_TRUE(store->save_cache(workers_own, "a", "v"));
 }
 

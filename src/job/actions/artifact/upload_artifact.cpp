@@ -177,7 +177,7 @@ Artifact add_to_artifact(const Invocation& step, const std::string& name,
     if (old) store.delete_artifact(old->id);
     try {
       return store.save_artifact(upload.id(), {name, storage::kZipType});
-    } catch (const storage::NameTaken&) {
+    } catch (const protocol::NameTaken&) {
       step.job.check_for_stop();
     }
   }

@@ -89,7 +89,7 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
     step.job.log(cat(lookup_only ? "Found" : "Restored", " the cache ", printable(entry->key), " (",
                      format_bytes(entry->size), ")."));
     return entry->key;
-  } catch (const storage::DiskFull&) {
+  } catch (const protocol::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the cache was not restored: ", error.what()));
@@ -100,7 +100,7 @@ std::optional<std::string> restore_paths(const Invocation& step, const Strings& 
 bool save_paths(const Invocation& step, const Strings& paths, const std::string& key) {
   try {
     return save(step, paths, key);
-  } catch (const storage::DiskFull&) {
+  } catch (const protocol::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the cache was not saved: ", error.what()));

@@ -247,7 +247,7 @@ void report_and_save(const Invocation& step) {
 void save_or_warn(const Invocation& step) {
   try {
     report_and_save(step);
-  } catch (const storage::DiskFull&) {
+  } catch (const protocol::DiskFull&) {
     throw;
   } catch (const Error& error) {
     step.job.warn(cat("the compiler's cache was not saved: ", error.what()));

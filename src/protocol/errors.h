@@ -2,8 +2,8 @@
 
 #include "support/base/error.h"
 
-// The failures that a caller of a `Store` can tell from the rest, also across a socket.
-namespace heddle::storage {
+// The failures that a `Reply` keeps apart from the rest, so that the asking side can catch them.
+namespace heddle::protocol {
 
 /// There is no space, or no quota, left.
 class DiskFull : public Error {
@@ -11,10 +11,10 @@ class DiskFull : public Error {
   using Error::Error;
 };
 
-/// The run has an artifact of that name.
+/// The run already has an artifact of that name.
 class NameTaken : public Error {
  public:
   using Error::Error;
 };
 
-}  // namespace heddle::storage
+}  // namespace heddle::protocol
