@@ -35,7 +35,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 gives these falsely for std::string and std::variant when it optimizes.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow)
 endif()
 if(HEDDLE_WERROR)
   add_compile_options(-Werror)
