@@ -14,7 +14,7 @@ namespace heddle::history {
 namespace {
 
 struct Point {
-  const JobDigest* job;
+  const JobEntry* job;
   const Figure* figure;
 };
 
@@ -76,7 +76,7 @@ std::vector<results::PastFigure> add_history(Comparison& benchmark,
 
 }  // namespace
 
-void compare(std::vector<Comparison>& benchmarks, const std::vector<JobDigest>& past) {
+void compare(std::vector<Comparison>& benchmarks, const std::vector<JobEntry>& past) {
   std::map<std::string, std::vector<Point>> points;
   for (const auto& job : past) {
     for (const auto& figure : job.figures)

@@ -52,7 +52,7 @@ void store_jobs(const Database& database, const RunView& view) {
   }
 }
 
-void store_run(const Database& database, const RunView& view, const RunDigest& digest) {
+void store_run(const Database& database, const RunView& view, const RunEntry& digest) {
   database.execute("SAVEPOINT run");
   store_jobs(database, view);
   with_columns(digest, [&](const auto&... columns) {
@@ -191,12 +191,12 @@ void drop_rewritten_failures(std::vector<IndexedJob>& rows, const Index::Query& 
   std::erase_if(rows, [&](const auto& row) { return went_wrong(row) && has(gone, row.commit); });
 }
 
-std::vector<JobDigest> read_digests(const Database& database, const std::vector<IndexedJob>& rows) {
-  std::vector<JobDigest> digests;
+std::vector<JobEntry> read_digests(const Database& database, const std::vector<IndexedJob>& rows) {
+  std::vector<JobEntry> digests;
   auto query = database.prepare("SELECT digest FROM jobs WHERE run = ? AND job = ?");
   for (const auto& row : rows) {
     if (query.with(row.run, row.job).step())
-      digests.push_back(protocol::unpack<JobDigest>(query.first<std::string>()));
+      digests.push_back(protocol::unpack<JobEntry>(query.first<std::string>()));
   }
   return digests;
 }
@@ -255,13 +255,13 @@ void Index::with_database(const std::function<void(const Database&)>& work) {
   }
 }
 
-std::optional<RunDigest> Index::index_run(const Database& database, int run) const {
+std::optional<RunEntry> Index::index_run(const Database& database, int run) const {
   RunView view;
   try {
     view = RunView::load(folder_of(run));
   } catch (const Error&) {
     // The run is not stored, since a later version or a repair may make it readable.
-    return RunDigest{run, Status::unreadable, time_written(folder_of(run))};
+    return RunEntry{run, Status::unreadable, time_written(folder_of(run))};
   }
   if (view.started.run == 0) return std::nullopt;
   view.started.run = run;
@@ -294,15 +294,15 @@ void Index::refresh() {
   with_database([&](const Database& database) { catch_up(database); });
 }
 
-std::vector<RunDigest> Index::runs(std::size_t limit,
-                                   const std::function<bool(const RunDigest&)>& wanted) {
+std::vector<RunEntry> Index::runs(std::size_t limit,
+                                  const std::function<bool(const RunEntry&)>& wanted) {
   const auto numbers = list_runs(folder_);
-  std::vector<RunDigest> found;
+  std::vector<RunEntry> found;
   if (numbers.empty()) return found;
   with_database([&](const Database& database) {
     found.clear();
     auto query = database.prepare("SELECT * FROM runs WHERE run <= ? ORDER BY run DESC");
-    RunDigest row;
+    RunEntry row;
     const auto advance = [&] {
       row.run = 0;
       if (query.step()) with_columns(row, [&](auto&... columns) { query.read(columns...); });
@@ -325,21 +325,21 @@ std::vector<RunDigest> Index::runs(std::size_t limit,
   return found;
 }
 
-std::vector<JobDigest> Index::jobs(const Query& query) {
-  std::vector<JobDigest> found;
+std::vector<JobEntry> Index::jobs(const Query& query) {
+  std::vector<JobEntry> found;
   with_database([&](const Database& database) {
     found.clear();
     auto rows = database.prepare(
         cat("SELECT digest FROM jobs WHERE ", kMatchesQuery, " ORDER BY run DESC"));
     bind_query(rows, query);
     while (found.size() < query.limit && rows.step())
-      found.push_back(protocol::unpack<JobDigest>(rows.first<std::string>()));
+      found.push_back(protocol::unpack<JobEntry>(rows.first<std::string>()));
   });
   return found;
 }
 
-std::vector<JobDigest> Index::jobs_by_commit(const Query& query) {
-  std::vector<JobDigest> found;
+std::vector<JobEntry> Index::jobs_by_commit(const Query& query) {
+  std::vector<JobEntry> found;
   with_database([&](const Database& database) {
     auto selection = select_jobs(database, kMatchesQuery);
     bind_query(selection, query);
@@ -356,8 +356,8 @@ std::vector<JobDigest> Index::jobs_by_commit(const Query& query) {
   return found;
 }
 
-std::vector<JobDigest> Index::latest_figures(const std::string& branch, std::size_t limit) {
-  std::vector<JobDigest> found;
+std::vector<JobEntry> Index::latest_figures(const std::string& branch, std::size_t limit) {
+  std::vector<JobEntry> found;
   with_database([&](const Database& database) {
     auto selection = select_jobs(database, "has_figures AND jobs.branch = ?");
     selection.with(branch);

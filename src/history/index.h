@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "history/database.h"
-#include "history/digest.h"
+#include "history/index_entry.h"
 
 namespace heddle::history {
 
@@ -26,8 +26,8 @@ class Index {
   [[nodiscard]] bool has_file() const;
 
   /// Returns the newest `limit` runs that are `wanted`, including runs that have not ended.
-  [[nodiscard]] std::vector<RunDigest> runs(std::size_t limit,
-                                            const std::function<bool(const RunDigest&)>& wanted);
+  [[nodiscard]] std::vector<RunEntry> runs(std::size_t limit,
+                                           const std::function<bool(const RunEntry&)>& wanted);
 
   /// Indexes all runs that have ended, and forgets the runs that have been removed.
   void refresh();
@@ -54,15 +54,15 @@ class Index {
     std::function<Strings(const Strings&)> rewritten;
   };
   /// Returns the matching jobs of the runs that have been indexed, the newest first.
-  [[nodiscard]] std::vector<JobDigest> jobs(const Query& query);
+  [[nodiscard]] std::vector<JobEntry> jobs(const Query& query);
 
   /// Returns the matching jobs of a `branch` in the order of its commits, the newest first. Here
   /// `limit` counts commits, and each commit gives a few of its runs at most, the latest first.
-  [[nodiscard]] std::vector<JobDigest> jobs_by_commit(const Query& query);
+  [[nodiscard]] std::vector<JobEntry> jobs_by_commit(const Query& query);
 
   /// Returns, for each job and hardware that has figures on `branch`, the latest such job of the
   /// newest commit. The newest comes first.
-  [[nodiscard]] std::vector<JobDigest> latest_figures(const std::string& branch, std::size_t limit);
+  [[nodiscard]] std::vector<JobEntry> latest_figures(const std::string& branch, std::size_t limit);
 
   /// Returns the runs that hold the figures of some job's latest `depth` commits on a base branch.
   [[nodiscard]] std::set<int> baselines(std::size_t depth);
@@ -73,7 +73,7 @@ class Index {
   void with_database(const std::function<void(const Database&)>& work);
   void open(const std::string& path);
   /// Stores the run if it has ended. Returns nothing if the run has not begun its journal.
-  std::optional<RunDigest> index_run(const Database& database, int run) const;
+  std::optional<RunEntry> index_run(const Database& database, int run) const;
   void catch_up(const Database& database) const;
 
   std::string folder_;

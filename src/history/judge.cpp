@@ -59,7 +59,7 @@ class Judge {
 
   /// Returns the job's earlier runs on the base branch. Runs with uncommitted changes are no
   /// baseline, unless the branch has had no other run.
-  std::vector<JobDigest> on_base(Index::Query query, std::string_view what) {
+  std::vector<JobEntry> on_base(Index::Query query, std::string_view what) {
     query.branch = run_.base;
     if (branch_of(run_) == run_.base) query.judged_commit = sources_of(run_);
     auto committed = query;
@@ -109,8 +109,8 @@ class Judge {
                              .hardware = judged_.hardware,
                              .commit = sources_of(run_),
                              .limit = kRunsOfCommit};
-    const auto earlier = query.commit.empty() ? std::vector<JobDigest>() : index_.jobs(query);
-    if (results_.counts.failed == 0 && std::ranges::none_of(earlier, &JobDigest::has_failed_tests))
+    const auto earlier = query.commit.empty() ? std::vector<JobEntry>() : index_.jobs(query);
+    if (results_.counts.failed == 0 && std::ranges::none_of(earlier, &JobEntry::has_failed_tests))
       return;
     Verdicts verdicts;
     verdicts.note(job_);
@@ -130,7 +130,7 @@ class Judge {
   }
 
   /// A slowdown must not count towards its own acceptance, also where no gate has failed its job.
-  void drop_own_regressions(std::vector<JobDigest>& past) const {
+  void drop_own_regressions(std::vector<JobEntry>& past) const {
     const auto commit = sources_of(run_);
     if (commit.empty() || branch_of(run_) != run_.base) return;
     for (auto& job : past) {
@@ -197,7 +197,7 @@ std::vector<Comparison> trends_of(Index& index, const RunView& view, const JobRo
                                     .committed_only = true,
                                     .with_figures = true,
                                     .limit = kCommitsWithFigures});
-  std::erase_if(past, [&](const JobDigest& each) { return each.commit == commit; });
+  std::erase_if(past, [&](const JobEntry& each) { return each.commit == commit; });
   auto benchmarks = results_of(job).benchmarks;
   if (past.empty()) return benchmarks;
   std::erase_if(benchmarks, [](const Comparison& each) { return !each.value; });

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "protocol/reduced_text.h"
+#include "protocol/secret_search_text.h"
 #include "support/base/multi_search.h"
 #include "support/base/text.h"
 

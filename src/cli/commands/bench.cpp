@@ -104,7 +104,7 @@ void pair_changed_legs(Side& before, const Side& after) {
 }
 
 history::JobJudged judge(const JobBenchmarks& before, JobBenchmarks after) {
-  history::JobDigest past;
+  history::JobEntry past;
   for (const auto& each : before.benchmarks)
     past.figures.push_back({{each.tool, each.name, each.unit, each.value.value_or(0)}});
   history::compare(after.benchmarks, {past});

@@ -41,7 +41,7 @@ int runs_command(Strings arguments) {
   const auto runs =
       history::Index(past.folder)
           .runs(most == 0 ? std::numeric_limits<std::size_t>::max() : most,
-                [&](const history::RunDigest& run) {
+                [&](const history::RunEntry& run) {
                   return allows(event, run.event) && allows(conclusion, name_of(run.conclusion)) &&
                          (allows(branch, run.ref) || branch == plan::short_ref(run.ref));
                 });

@@ -11,7 +11,7 @@ namespace {
 /// Masks every text of a record, but for heddle's own words, on which gates depend.
 struct RecordMasker {
   const protocol::Secrets& secrets;
-  protocol::NameNumbers& names;
+  protocol::MaskedNames& names;
 
   template <typename Member>
   void operator()(std::string_view name, Member& member) const {

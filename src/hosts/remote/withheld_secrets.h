@@ -6,8 +6,8 @@
 
 #include "protocol/events.h"
 #include "protocol/job_spec.h"
+#include "protocol/masked_names.h"
 #include "protocol/masker.h"
-#include "protocol/name_numbers.h"
 
 namespace heddle::hosts {
 
@@ -33,7 +33,7 @@ class WithheldSecrets {
   /// Each step has its own masker, because another step's text can interrupt a secret.
   std::map<int, protocol::Masker> maskers_;
   std::string masked_;
-  protocol::NameNumbers names_;
+  protocol::MaskedNames names_;
 };
 
 }  // namespace heddle::hosts

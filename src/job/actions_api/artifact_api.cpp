@@ -47,7 +47,7 @@ http::Response ArtifactApi::create(const Arguments& arguments) {
     throw http::Refusal(http::kBadRequest, cat(quote(mime_type), " is no MIME type"));
   if (find(name))
     throw http::Refusal(http::kConflict, cat("this run already has an artifact ", quote(name)));
-  const auto draft = std::make_shared<Draft>(store_);
+  const auto draft = std::make_shared<PartialUpload>(store_);
   const std::scoped_lock lock(mutex_);
   pending_[name] = {draft, mime_type.empty() ? std::string(kZip) : mime_type};
   return json_response({{"ok", true}, {"signed_upload_url", blobs_.upload_url(draft)}});

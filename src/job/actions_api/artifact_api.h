@@ -23,7 +23,7 @@ class ArtifactApi {
 
  private:
   struct Pending {
-    std::shared_ptr<Draft> draft;
+    std::shared_ptr<PartialUpload> draft;
     std::string mime_type;
   };
 

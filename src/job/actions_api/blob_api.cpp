@@ -27,7 +27,7 @@ Strings block_names(std::string_view xml) {
   return names;
 }
 
-http::Response upload(Draft& draft, const http::StreamedRequest& request) {
+http::Response upload(PartialUpload& draft, const http::StreamedRequest& request) {
   const auto operation = lookup(request.query, "comp");
   if (operation.empty()) {
     draft.add_block("", request);
@@ -69,7 +69,7 @@ http::Response download(const BlobApi::Source& source, const http::StreamedReque
 
 }  // namespace
 
-std::string BlobApi::upload_url(const std::shared_ptr<Draft>& draft) {
+std::string BlobApi::upload_url(const std::shared_ptr<PartialUpload>& draft) {
   return url_for({draft, nullptr, random_token()});
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "job/actions_api/draft.h"
+#include "job/actions_api/partial_upload.h"
 
 namespace heddle::actions_api {
 
@@ -23,14 +23,14 @@ class BlobApi {
   explicit BlobApi(std::string server_url) : server_url_(std::move(server_url)) {}
 
   /// The URL works for as long as the draft lives.
-  [[nodiscard]] std::string upload_url(const std::shared_ptr<Draft>& draft);
+  [[nodiscard]] std::string upload_url(const std::shared_ptr<PartialUpload>& draft);
   [[nodiscard]] std::string download_url(Source source);
 
   [[nodiscard]] http::Response answer(const http::StreamedRequest& request);
 
  private:
   struct BlobAccess {
-    std::weak_ptr<Draft> draft;
+    std::weak_ptr<PartialUpload> draft;
     Source source;
     std::string signature;
   };

@@ -35,7 +35,7 @@ http::Response content_of(const storage::CacheEntry& entry) {
           .range = http::ByteRange{0, entry.size}};
 }
 
-http::Response add_range(Draft& draft, const http::StreamedRequest& request) {
+http::Response add_range(PartialUpload& draft, const http::StreamedRequest& request) {
   const auto parts = words(lookup(request.headers, "content-range"), " -/");
   const auto first = parts.size() == 4 ? parse_unsigned(parts[1]) : std::nullopt;
   const auto last = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt;
@@ -70,7 +70,7 @@ CacheApi::Reservation CacheApi::reserve(const Arguments& arguments) {
   const auto version = arguments.required_text("version");
   check_keys({key}, version);
   if (store_.has_cache(key, version)) throw http::Refusal(http::kConflict, kExists);
-  auto draft = std::make_shared<Draft>(store_);
+  auto draft = std::make_shared<PartialUpload>(store_);
   const std::scoped_lock lock(mutex_);
   return reservations_[{key, version}] = {++last_id_, key, version, std::move(draft)};
 }

@@ -34,7 +34,7 @@ class CacheApi {
     std::uint64_t id = 0;
     std::string key;
     std::string version;
-    std::shared_ptr<Draft> draft;
+    std::shared_ptr<PartialUpload> draft;
   };
 
   std::optional<Hit> find(const Strings& keys, const std::string& version);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "job/log/job_log.h"
-#include "protocol/name_numbers.h"
+#include "protocol/masked_names.h"
 #include "protocol/results.h"
 
 namespace heddle::job {
@@ -27,7 +27,7 @@ class ResultMasker {
   void mask_name(std::string& name);
 
   const JobLog& log_;
-  protocol::NameNumbers names_;
+  protocol::MaskedNames names_;
 };
 
 }  // namespace heddle::job

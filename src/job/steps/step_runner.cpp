@@ -37,9 +37,9 @@ void StepRunner::run_job(StringMap defaults) {
   const auto steps = workflow::read_steps(spec_.program.steps);
   run_pre_scripts(steps, contexts_.job_scope(), nullptr);
   for (std::size_t at = 0; at < steps.size(); ++at) {
-    gpus_.approach(at);
+    gpus_.before_step(at);
     run({steps[at], contexts_.job_scope(), Stage::main, {}, nullptr});
-    gpus_.leave(at);
+    gpus_.after_step(at);
   }
   while (!posts_.empty()) {
     const Task post = std::move(posts_.back());
@@ -203,7 +203,7 @@ StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
         return workflow::expand_minutes(task.step["timeout-minutes"], bindings).value_or(kNever);
       },
       kNever);
-  StepSupervisor::Running running(supervisor_, timeout, [&] {
+  StepTimeouts::Running running(supervisor_, timeout, [&] {
     return leniently([&] { return condition_holds(attempt); }, false);
   });
 
@@ -228,7 +228,7 @@ StepRunner::Verdict StepRunner::supervise(Attempt& attempt) {
   return verdict;
 }
 
-void StepRunner::perform(Attempt& attempt, StepSupervisor::Running& running) {
+void StepRunner::perform(Attempt& attempt, StepTimeouts::Running& running) {
   const auto& task = attempt.task;
   const StepLauncher::Step launch{attempt.view, attempt.effects};
   if (!task.step.uses) {
@@ -289,7 +289,7 @@ std::shared_ptr<Scope> StepRunner::inner_scope(const Attempt& attempt,
 }
 
 void StepRunner::run_composite(Attempt& attempt, const ResolvedAction& resolved,
-                               const StringMap& inputs, StepSupervisor::Running& running) {
+                               const StringMap& inputs, StepTimeouts::Running& running) {
   if (attempt.task.scope->depth >= kMaxCompositeDepth) {
     throw Error(cat("composite actions are nested more than ", kMaxCompositeDepth, " deep"));
   }

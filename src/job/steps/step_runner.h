@@ -9,9 +9,9 @@
 #include "job/steps/action_store.h"
 #include "job/steps/breakpoint.h"
 #include "job/steps/contexts.h"
-#include "job/steps/gpu_window.h"
+#include "job/steps/gpu_steps.h"
 #include "job/steps/step_launcher.h"
-#include "job/steps/step_supervisor.h"
+#include "job/steps/step_timeouts.h"
 
 namespace heddle::job {
 
@@ -20,7 +20,7 @@ namespace heddle::job {
 class StepRunner {
  public:
   StepRunner(const protocol::JobSpec& spec, const Contexts& contexts, ActionStore& actions,
-             StepLauncher& launcher, StepSupervisor& supervisor, GpuWindow& gpus,
+             StepLauncher& launcher, StepTimeouts& supervisor, GpuSteps& gpus,
              Breakpoint& breakpoint, JobLog& log)
       : spec_(spec),
         contexts_(contexts),
@@ -80,11 +80,11 @@ class StepRunner {
   [[nodiscard]] std::string skip_request(const workflow::Step& step, const std::string& name) const;
   void announce(const Attempt& attempt, bool runs);
   Verdict supervise(Attempt& attempt);
-  void perform(Attempt& attempt, StepSupervisor::Running& running);
+  void perform(Attempt& attempt, StepTimeouts::Running& running);
   /// Runs a stage of a JavaScript or Docker action.
   void run_entry_point(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs);
   void run_composite(Attempt& attempt, const ResolvedAction& resolved, const StringMap& inputs,
-                     StepSupervisor::Running& running);
+                     StepTimeouts::Running& running);
   [[nodiscard]] static std::shared_ptr<Scope> inner_scope(const Attempt& attempt,
                                                           const ResolvedAction& resolved,
                                                           const StringMap& inputs);
@@ -97,8 +97,8 @@ class StepRunner {
   const Contexts& contexts_;
   ActionStore& actions_;
   StepLauncher& launcher_;
-  StepSupervisor& supervisor_;
-  GpuWindow& gpus_;
+  StepTimeouts& supervisor_;
+  GpuSteps& gpus_;
   Breakpoint& breakpoint_;
   JobLog& log_;
   StringMap defaults_;

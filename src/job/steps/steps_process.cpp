@@ -131,9 +131,9 @@ class StepsProcess {
   JobEffects effects_;
   GpuVariables gpu_variables_;
   Contexts contexts_;
-  StepSupervisor supervisor_;
+  StepTimeouts supervisor_;
   SupervisorClient supervisor_client_;
-  GpuWindow gpus_;
+  GpuSteps gpus_;
   ActionStore actions_;
   ArtifactWatch store_;
   ResultCollector results_;

@@ -26,7 +26,7 @@ std::string document(const Value& value) {
   return expr::to_pretty_json(value) + '\n';
 }
 
-std::string remarks_on(const history::RunDigest& run) {
+std::string remarks_on(const history::RunEntry& run) {
   constexpr std::size_t kLongestSubject = 50;
   Strings parts = {shortened(printable(run.subject), kLongestSubject)};
   if (run.resumes != 0) parts.push_back(cat("resumes ", run.resumes));
@@ -128,7 +128,7 @@ std::string age_of(double time) {
   return (hours < 48 ? count_of(hours, "hour") : count_of(hours / 24, "day")) + " ago";
 }
 
-std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Palette& paint) {
+std::string runs_as_table(const std::vector<history::RunEntry>& runs, const Palette& paint) {
   std::vector<Strings> rows = {{"RUN", "STATUS", "EVENT", "REF", "COMMIT", "STARTED", "TIME", ""}};
   for (const auto& run : runs) {
     rows.push_back({cat(run.run), std::string(name_of(run.conclusion)), printable(run.event),
@@ -151,7 +151,7 @@ std::string runs_as_table(const std::vector<history::RunDigest>& runs, const Pal
   return table;
 }
 
-std::string runs_as_json(const std::vector<history::RunDigest>& runs) {
+std::string runs_as_json(const std::vector<history::RunEntry>& runs) {
   Array list;
   for (const auto& run : runs) {
     auto data = encode(run).object();

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "history/digest.h"
+#include "history/index_entry.h"
 #include "output/terminal/terminal.h"
 
 // What `runs`, `show --json` and `bench compare --json` print.
@@ -13,9 +13,9 @@ namespace heddle::output {
 /// Returns a text such as "just now" or "5 minutes ago".
 [[nodiscard]] std::string age_of(double time);
 
-[[nodiscard]] std::string runs_as_table(const std::vector<history::RunDigest>& runs,
+[[nodiscard]] std::string runs_as_table(const std::vector<history::RunEntry>& runs,
                                         const Palette& paint);
-[[nodiscard]] std::string runs_as_json(const std::vector<history::RunDigest>& runs);
+[[nodiscard]] std::string runs_as_json(const std::vector<history::RunEntry>& runs);
 
 [[nodiscard]] std::string run_as_json(const history::RunView& view, const std::string& run_folder);
 

@@ -8,7 +8,7 @@
 #include "output/terminal/plan_report.h"
 #include "protocol/codec.h"
 #include "run/advice/suggestions.h"
-#include "run/coordinator/launch.h"
+#include "run/coordinator/decided_run.h"
 #include "run/coordinator/resumption.h"
 #include "run/recovery/recover.h"
 #include "run/setup/exit_code.h"

@@ -3,7 +3,7 @@
 #include "run/setup/flag_values.h"
 #include "run/setup/machine.h"
 #include "run/setup/named_secrets.h"
-#include "run/setup/named_work.h"
+#include "run/setup/selection_check.h"
 #include "support/base/clock.h"
 #include "support/os/files.h"
 #include "workflow/expr/json.h"

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "history/records.h"
-#include "run/setup/named_work.h"
+#include "run/setup/selection_check.h"
 #include "run/sources/changed_files.h"
 #include "support/os/files.h"
 #include "workflow/plan/payload.h"

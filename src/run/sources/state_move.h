@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "run/sources/earlier_state.h"
+#include "run/sources/path_keyed_state.h"
 #include "run/sources/repository_record.h"
 
 // Moves what a repository has under an earlier key. Each function can be cut off at any point and

@@ -3,23 +3,23 @@
 #include <poll.h>
 
 #include "support/base/error.h"
-#include "support/git/completion.h"
+#include "support/git/completed_clone.h"
 #include "support/git/git_variables.h"
 
 namespace heddle::sources {
 namespace {
 
-using git::Completion;
+using git::CompletedClone;
 
 bool can_complete(const Repository& repository) {
   return repository.clone.is_incomplete() && !repository.downloads.mirrors.empty();
 }
 
 void complete(const Repository& repository, const std::string& extra_objects,
-              const std::function<void(Completion&)>& work) {
-  Completion::use({repository.clone, extra_objects, repository.downloads, run_plainly,
-                   [] { ::poll(nullptr, 0, 20); }},
-                  work);
+              const std::function<void(CompletedClone&)>& work) {
+  CompletedClone::use({repository.clone, extra_objects, repository.downloads, run_plainly,
+                       [] { ::poll(nullptr, 0, 20); }},
+                      work);
 }
 
 Strings files_in_github_folder(const git::Git& git, const std::string& commit) {
@@ -42,7 +42,7 @@ void with_history(const Repository& repository, const std::string& extra_objects
           repository.clone.objects, repository.clone.shallow_file});
     return;
   }
-  complete(repository, extra_objects, [&](Completion& completion) {
+  complete(repository, extra_objects, [&](CompletedClone& completion) {
     const auto& folder = completion.repository().folder();
     const WholeHistory whole{git::Git::neutral(folder), folder + "/objects", folder + "/shallow"};
     Strings commits = {one, other};
@@ -64,7 +64,7 @@ std::string obtain_base(const Repository& repository, const std::string& branch)
   auto commit = repository.find_base(branch);
   if (!commit.empty() || !can_complete(repository)) return commit;
   const auto name = plan::short_ref(without_prefix(branch, repository.remote + '/'));
-  complete(repository, "", [&](Completion& completion) {
+  complete(repository, "", [&](CompletedClone& completion) {
     commit = completion.find_on_remote("refs/heads/" + name);
   });
   return commit;
@@ -75,7 +75,7 @@ std::string ask_for_default_branch(const Repository& repository) {
   try {
     if (can_complete(repository) && !repository.clone.url.empty())
       complete(repository, "",
-               [&](Completion& completion) { branch = completion.default_branch(); });
+               [&](CompletedClone& completion) { branch = completion.default_branch(); });
   } catch (const Error&) {
     return {};
   }

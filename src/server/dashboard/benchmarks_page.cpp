@@ -51,7 +51,7 @@ Markup trend_cards(const PageRequest& request, const server::RepositoryRow& repo
     view = visible_part(request, std::move(*view));
     const output::Contents run({*view, index.folder_of(number)});
     for (const auto& job : run.jobs) {
-      if (std::ranges::find(first, next, job.number, &history::JobDigest::job) == next) continue;
+      if (std::ranges::find(first, next, job.number, &history::JobEntry::job) == next) continue;
       const auto count = job.results.benchmarks.size();
       cards.add(R"(<article class="card"><header><h3>{} {}</h3><span class="aside">)"
                 R"(<a href="{}-benchmarks">run {}</a> · <code>{}</code> · {}</span></header>{})"

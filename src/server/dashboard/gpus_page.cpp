@@ -45,7 +45,7 @@ void add_holds(const std::string& repository, const history::RunView& view, Hold
 Holds recent_holds(const server::Overview& overview) {
   constexpr std::size_t kMostRuns = 300;
   constexpr std::size_t kMostJournals = 60;
-  std::vector<std::pair<const server::RepositoryRow*, history::RunDigest>> runs;
+  std::vector<std::pair<const server::RepositoryRow*, history::RunEntry>> runs;
   for (const auto& repository : overview.repositories) {
     history::Index index(repository.runs_folder);
     for (auto& run : index.runs(kMostRuns, [](const auto&) { return true; })) {

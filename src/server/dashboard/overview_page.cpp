@@ -61,9 +61,9 @@ Markup troubles_of(const RepositoryRow& repository) {
 
 Markup recent_runs(const PageRequest& request) {
   constexpr std::size_t kMost = 15;
-  std::vector<std::pair<const RepositoryRow*, history::RunDigest>> runs;
+  std::vector<std::pair<const RepositoryRow*, history::RunEntry>> runs;
   for (const auto& repository : request.overview.repositories) {
-    const auto is_not_shown_above = [&](const history::RunDigest& run) {
+    const auto is_not_shown_above = [&](const history::RunEntry& run) {
       return run.conclusion != history::Status::running ||
              std::ranges::none_of(request.overview.queue, [&](const TaskRow& row) {
                return row.task.repository == repository.name && row.outcome.run == run.run;

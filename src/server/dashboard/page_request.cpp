@@ -95,7 +95,7 @@ std::optional<history::RunView> try_to_load_run(const std::string& folder) {
   }
 }
 
-std::vector<history::RunDigest> runs_asked_for(const PageRequest& request) {
+std::vector<history::RunEntry> runs_asked_for(const PageRequest& request) {
   constexpr std::size_t kUsual = 50;
   constexpr std::size_t kMost = 500;
   const auto limit = request.count_in_query("limit", kUsual);

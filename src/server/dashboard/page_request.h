@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "history/digest.h"
+#include "history/index_entry.h"
 #include "server/dashboard/access.h"
 #include "server/dashboard/dashboard.h"
 
@@ -59,6 +59,6 @@ struct PageRequest {
 /// Returns nothing for a run that cannot be read, or has been removed meanwhile.
 [[nodiscard]] std::optional<history::RunView> try_to_load_run(const std::string& folder);
 /// Returns the runs that the query's `before` and `limit` select, the newest first.
-[[nodiscard]] std::vector<history::RunDigest> runs_asked_for(const PageRequest& request);
+[[nodiscard]] std::vector<history::RunEntry> runs_asked_for(const PageRequest& request);
 
 }  // namespace heddle::dashboard

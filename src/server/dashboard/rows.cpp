@@ -93,7 +93,7 @@ Markup invalid_reasons(const StringMap& invalid) {
   return reasons;
 }
 
-Markup run_badges(const history::RunDigest& run, const StringMap& invalid) {
+Markup run_badges(const history::RunEntry& run, const StringMap& invalid) {
   auto out = badge("bad", run.failed.empty() ? "" : brief(run.failed, 40) + " failed");
   if (run.conclusion == Status::cancelled || run.conclusion == Status::incomplete ||
       run.conclusion == Status::lost || run.conclusion == Status::unreadable)
@@ -166,7 +166,7 @@ Markup list_html(const Markup& rows) {
 }
 
 Markup run_row(const PageRequest& request, const server::RepositoryRow& repository,
-               const history::RunDigest& run) {
+               const history::RunEntry& run) {
   const auto folder = cat(repository.runs_folder, '/', run.run);
   auto task = server::task_of_run(folder).value_or(server::Task{.repository = repository.name});
   task.ref = run.ref;

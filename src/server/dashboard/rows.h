@@ -10,7 +10,7 @@ namespace heddle::dashboard {
 [[nodiscard]] Markup list_html(const Markup& rows);
 
 [[nodiscard]] Markup run_row(const PageRequest& request, const server::RepositoryRow& repository,
-                             const history::RunDigest& run);
+                             const history::RunEntry& run);
 /// Returns the row of a run that is going on, with what each of its jobs is doing.
 [[nodiscard]] Markup running_row(const PageRequest& request, const server::TaskRow& row,
                                  const history::RunView& view);

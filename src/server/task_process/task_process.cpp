@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "protocol/channel.h"
-#include "run/coordinator/launch.h"
+#include "run/coordinator/decided_run.h"
 #include "run/coordinator/resumption.h"
 #include "run/setup/machine.h"
 #include "run/setup/run_choice.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "server/state/mirror.h"
-#include "server/watcher/marks.h"
+#include "server/watcher/watch_progress.h"
 
 namespace heddle::server {
 

@@ -13,7 +13,7 @@ ProjectSource::ProjectSource(Location location, DownloadSpec downloads, Runner r
       run_(std::move(run)),
       pause_(std::move(pause)) {}
 
-Completion::Inputs ProjectSource::completion_inputs() const {
+CompletedClone::Inputs ProjectSource::completion_inputs() const {
   if (!clone_) clone_ = CloneFacts::read(run_, location_.repository, location_.remote);
   return {*clone_, location_.extra_objects, downloads_, run_, pause_};
 }
@@ -24,7 +24,7 @@ void ProjectSource::provide(const Wanted& wanted, const Send& send) const {
     send(location_.repository, location_.extra_objects);
     return;
   }
-  Completion::use(inputs, [&](Completion& completion) {
+  CompletedClone::use(inputs, [&](CompletedClone& completion) {
     completion.prepare_for(wanted);
     send(completion.repository().folder(), "");
   });
@@ -45,8 +45,8 @@ Remote::Target ProjectSource::resolve(const std::string& name) const {
                              : Strings{"refs/heads/" + name, "refs/tags/" + name}) {
     try {
       std::string object;
-      Completion::use(inputs,
-                      [&](Completion& completion) { object = completion.find_on_remote(ref); });
+      CompletedClone::use(
+          inputs, [&](CompletedClone& completion) { object = completion.find_on_remote(ref); });
       return {ref, object};
     } catch (const Error&) {
       continue;

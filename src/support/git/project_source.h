@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "support/git/completion.h"
+#include "support/git/completed_clone.h"
 #include "support/git/source.h"
 
 namespace heddle::git {
@@ -36,7 +36,7 @@ class ProjectSource : public FolderSource {
   void provide(const Wanted& wanted, const Send& send) const;
 
  private:
-  [[nodiscard]] Completion::Inputs completion_inputs() const;
+  [[nodiscard]] CompletedClone::Inputs completion_inputs() const;
 
   Location location_;
   DownloadSpec downloads_;

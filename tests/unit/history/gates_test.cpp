@@ -134,7 +134,7 @@ TEST(Gates, LeavingChangesOutDoesNotBreedFalseAlarms) {
 
 TEST(Gates, ARerunThatPassedWithTheSameSlowFigureDoesNotEnterTheBaseline) {
   const auto run = [](int number, double value, const char* change, const char* commit) {
-    return history::JobDigest{
+    return history::JobEntry{
         .run = number, .figures = {{{"t", "gemm", "s", value}, true, change}}, .commit = commit};
   };
   std::vector<history::Comparison> benchmarks = {{"t", "gemm", "s", 1.2}};
@@ -145,7 +145,7 @@ TEST(Gates, ARerunThatPassedWithTheSameSlowFigureDoesNotEnterTheBaseline) {
 }
 
 TEST(Gates, FiguresWithACaveatStayOutOfTheBaseline) {
-  std::vector<history::JobDigest> past;
+  std::vector<history::JobEntry> past;
   for (int run = 8; run > 0; --run)
     past.push_back({.run = run, .figures = {{{"t", "gemm", "s", run > 6 ? 3.0 : 1.0}, run <= 6}}});
   std::vector<history::Comparison> benchmarks = {{"t", "gemm", "s", 1.5}};

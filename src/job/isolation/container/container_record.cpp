@@ -41,8 +41,8 @@ bool has_foreign_files(const std::string& folder) {
 void remove_containers(const Engine& engine, const ContainerResources& resources) {
   // If one removes itself meanwhile, podman can pass over the others and still report success.
   for (int tries = 0; tries < 20; ++tries) {
-    auto ids = words(engine.must("list containers", {"ps", "--all", "--quiet", "--filter",
-                                                     "label=" + resources.label()}),
+    auto ids = words(engine.run_or_throw("list containers", {"ps", "--all", "--quiet", "--filter",
+                                                             "label=" + resources.label()}),
                      "\n");
     if (ids.empty()) return;
     const auto& at_once = engine.traits().remove_at_once;
@@ -55,18 +55,18 @@ void remove_containers(const Engine& engine, const ContainerResources& resources
 }
 
 void remove_volumes(const Engine& engine, const ContainerResources& resources) {
-  auto names = words(engine.must("list volumes", {"volume", "ls", "--quiet"}), "\n");
+  auto names = words(engine.run_or_throw("list volumes", {"volume", "ls", "--quiet"}), "\n");
   std::erase_if(names,
                 [&](const auto& name) { return !name.starts_with(resources.volume_prefix()); });
   if (names.empty()) return;
   names.insert(names.begin(), {"volume", "rm"});
-  engine.must("remove the job's volumes", names);
+  engine.run_or_throw("remove the job's volumes", names);
 }
 
 void remove_network(const Engine& engine, const ContainerResources& resources) {
   const Strings list = {"network", "ls", "--quiet", "--filter", "label=" + resources.label()};
-  if (!engine.must("list networks", list).empty())
-    engine.must("remove the job's network", {"network", "rm", resources.network()});
+  if (!engine.run_or_throw("list networks", list).empty())
+    engine.run_or_throw("remove the job's network", {"network", "rm", resources.network()});
 }
 
 void reclaim(const Engine& engine, const ContainerResources& resources) {
@@ -83,7 +83,7 @@ void reclaim(const Engine& engine, const ContainerResources& resources) {
   if (inside.empty()) return;
   append(arguments, heddle_in_image(resources.image, {"reclaim"}));
   append(arguments, inside);
-  engine.must("give the job's files back to you", arguments);
+  engine.run_or_throw("give the job's files back to you", arguments);
 }
 
 void remove_resources(const ContainerResources& resources) {

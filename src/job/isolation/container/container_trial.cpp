@@ -49,7 +49,7 @@ TrialResult try_container(const Engine& engine, const ContainerTrial& trial) {
     const auto result = run_trial(engine, trial, option);
     if (result.exit_code == 0) return {option, "", ""};
     if (!failure.complaint.empty()) continue;
-    failure.complaint = without_prefix(Engine::complaint_in(result), "heddle: ");
+    failure.complaint = without_prefix(Engine::error_line(result), "heddle: ");
     failure.remedy = lack.empty() || engine.traits().makes_device_files
                          ? remedy_for(engine, trial.gpus, failure.complaint)
                          : lack;

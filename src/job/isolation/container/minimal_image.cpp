@@ -21,7 +21,7 @@ void import_nothing(const Engine& engine, const std::string& image) {
   const ScratchFolder folder(scratch_directory("image-"));
   const auto archive = folder.path() + "/empty.tar";
   write_file(archive, std::string(10240, '\0'));  // a tar archive without files
-  engine.must("make an empty image", {"import", archive, image});
+  engine.run_or_throw("make an empty image", {"import", archive, image});
 }
 
 /// Maps the paths in the image to the files of this machine that they get.
@@ -59,8 +59,8 @@ void import_programs(const Engine& engine, const std::string& image) {
                                root});
   if (packed.exit_code != 0)
     throw Error("tar cannot put an image together: " + printable(first_line(packed.err)));
-  engine.must("make a minimal image",
-              {"import", "--change", "ENV PATH=/usr/bin:/bin", archive, image});
+  engine.run_or_throw("make a minimal image",
+                      {"import", "--change", "ENV PATH=/usr/bin:/bin", archive, image});
 }
 
 /// A tag begins with the time at which it was made.

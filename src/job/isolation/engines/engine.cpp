@@ -11,7 +11,7 @@
 
 namespace heddle::isolation {
 
-std::string Engine::complaint_in(const Captured& result) {
+std::string Engine::error_line(const Captured& result) {
   auto lines = words(result.err.empty() ? result.out : result.err, "\n");
   std::erase_if(lines, [](const std::string& line) { return contains(line, " --help'"); });
   return lines.empty() ? cat("exit code ", result.exit_code) : printable(lines.back());
@@ -28,11 +28,11 @@ Captured Engine::attempt(Strings arguments, const StringMap& variables) const {
   return run_(command(std::move(arguments), variables));
 }
 
-std::string Engine::must(std::string_view purpose, Strings arguments,
-                         const StringMap& variables) const {
+std::string Engine::run_or_throw(std::string_view purpose, Strings arguments,
+                                 const StringMap& variables) const {
   const auto result = attempt(std::move(arguments), variables);
   if (result.exit_code == 0) return std::string(trim(result.out));
-  throw Error(cat(name(), " cannot ", purpose, ": ", complaint_in(result),
+  throw Error(cat(name(), " cannot ", purpose, ": ", error_line(result),
                   blames_toolkit(result.err) ? "; " + toolkit_remedy(result.err) : ""));
 }
 
@@ -41,7 +41,7 @@ bool Engine::has_image(const std::string& image) const {
 }
 
 std::string Engine::inspect_image(const std::string& image, const char* format) const {
-  return must("inspect " + quote(image), {"image", "inspect", "--format", format, image});
+  return run_or_throw("inspect " + quote(image), {"image", "inspect", "--format", format, image});
 }
 
 std::string Engine::find_image(const std::string& image) const {
@@ -69,12 +69,12 @@ std::string Engine::pull(const std::string& image, const Login& login,
                                         variables),
                                 login.password);
     if (result.exit_code != 0)
-      throw Error(cat(name(), " cannot log in for ", quote(image), ": ", complaint_in(result)));
+      throw Error(cat(name(), " cannot log in for ", quote(image), ": ", error_line(result)));
   }
   // Not every engine takes a short name for Docker Hub's.
   auto full_name = registry.empty() ? "docker.io/" + image : image;
   try {
-    must("pull " + quote(image), {"pull", "--quiet", "--", full_name}, variables);
+    run_or_throw("pull " + quote(image), {"pull", "--quiet", "--", full_name}, variables);
   } catch (const Error& error) {
     throw Error(cat(error.what(), "; the \"images\" setting can put another image in its place"));
   }

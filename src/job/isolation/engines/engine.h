@@ -61,7 +61,7 @@ class Engine {
   virtual ~Engine() = default;
 
   /// Returns the line in which a command that has failed says why.
-  [[nodiscard]] static std::string complaint_in(const Captured& result);
+  [[nodiscard]] static std::string error_line(const Captured& result);
 
   [[nodiscard]] const Traits& traits() const { return traits_; }
   [[nodiscard]] std::string name() const { return protocol::name_of(traits_.kind); }
@@ -70,8 +70,8 @@ class Engine {
   [[nodiscard]] Captured attempt(Strings arguments, const StringMap& variables = {}) const;
   /// Returns the command's output, trimmed. Throws `Error` with `purpose` ("start the service") and
   /// the engine's complaint.
-  std::string must(std::string_view purpose, Strings arguments,
-                   const StringMap& variables = {}) const;
+  std::string run_or_throw(std::string_view purpose, Strings arguments,
+                           const StringMap& variables = {}) const;
 
   // Images and logins.
 

@@ -25,7 +25,7 @@ std::string fault_of(const Engine& engine) {
     return engine.name() + " is not installed";
   const auto answer = engine.attempt({"ps", "--quiet", "--filter", "label=heddle.none"});
   if (answer.exit_code == 0) return {};
-  return cat(engine.name(), " does not work (", Engine::complaint_in(answer), ')');
+  return cat(engine.name(), " does not work (", Engine::error_line(answer), ')');
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ void ContainerNetworks::create_job_network() {
   if (resources.has_network) return;
   resources.has_network = true;
   engine_.record().save();
-  engine_->must("make a network",
-                {"network", "create", "--label", resources.label(), resources.network()});
+  engine_->run_or_throw("make a network",
+                        {"network", "create", "--label", resources.label(), resources.network()});
 }
 
 ContainerNetworks::Holder& ContainerNetworks::start_holder(const Strings& options) {
@@ -43,7 +43,7 @@ ContainerNetworks::Holder& ContainerNetworks::start_holder(const Strings& option
   launch.add(heddle_in_image(empty_image(engine_.get()),
                              {"network", "hold", cat(kScratchInside, "/socket")}));
   launch.add(link_local_name_servers());
-  engine_->must("start the job's network", launch.arguments);
+  engine_->run_or_throw("start the job's network", launch.arguments);
   auto& holder = holders_.emplace_back(name, engine_.accept_from(listener, name));
   holder.space.block_host_addresses();
   return holder;
@@ -107,7 +107,8 @@ Command ContainerNetworks::confine_build(Command build) {
   const auto& holder = steps_owner_.empty() ? actions_holder().name : steps_owner_;
   auto& argv = build.argv;
   const auto inspect = [&](const char* format) {
-    return engine_->must("inspect the job's network", {"inspect", "--format", format, holder});
+    return engine_->run_or_throw("inspect the job's network",
+                                 {"inspect", "--format", format, holder});
   };
   argv.insert(argv.begin() + 2, {"--network=host", "--cap-drop=NET_RAW"});
   argv.insert(argv.begin(), {own_program(), "network", "join", inspect("{{.State.Pid}}"),

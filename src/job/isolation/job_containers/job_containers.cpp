@@ -121,7 +121,7 @@ void JobContainers::pass_environment(ContainerLaunch& launch, const StringMap& e
 }
 
 std::string JobContainers::start(std::string_view purpose, const ContainerLaunch& launch) {
-  return words(engine_->must(purpose, launch.arguments, launch.variables), "\n").back();
+  return words(engine_->run_or_throw(purpose, launch.arguments, launch.variables), "\n").back();
 }
 
 expr::Object JobContainers::start_services(const std::vector<ContainerSpec>& services) {

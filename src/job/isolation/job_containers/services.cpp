@@ -20,7 +20,7 @@ expr::Object Services::await_ready() {
 
 void Services::await_health(const Service& service) {
   const auto inspect = [&](const char* format) {
-    return engine_->must("inspect a service", {"inspect", "--format", format, service.id});
+    return engine_->run_or_throw("inspect a service", {"inspect", "--format", format, service.id});
   };
   const auto check =
       words(inspect("{{with .Config.Healthcheck}}{{len .Test}} {{json .Interval}}{{end}}"));

@@ -1,4 +1,4 @@
-#include "run/coordinator/launch.h"
+#include "run/coordinator/decided_run.h"
 
 #include <unistd.h>
 
@@ -7,9 +7,9 @@
 #include "run/coordinator/coordinator.h"
 #include "run/coordinator/launcher.h"
 #include "run/setup/exit_code.h"
-#include "run/setup/named_work.h"
 #include "run/setup/run_choice.h"
 #include "run/setup/run_description.h"
+#include "run/setup/selection_check.h"
 #include "run/setup/stored_request.h"
 #include "support/os/files.h"
 

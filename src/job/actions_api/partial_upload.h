@@ -15,12 +15,12 @@ namespace heddle::actions_api {
 
 /// A file that arrives in pieces, side by side and in any order. A piece counts once all of it has
 /// come. Methods throw `Refusal` for the client's faults and `Error` for the disk's.
-class Draft {
+class PartialUpload {
  public:
-  explicit Draft(storage::Store& store) : store_(store), upload_(store.begin_upload()) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
+  explicit PartialUpload(storage::Store& store) : store_(store), upload_(store.begin_upload()) {}
+  PartialUpload(const PartialUpload&) = delete;
+  PartialUpload& operator=(const PartialUpload&) = delete;
+  ~PartialUpload();
 
   /// `add_block` stores a request's body under a name. `join_blocks` joins the named blocks.
   void add_block(const std::string& name, const http::StreamedRequest& request);

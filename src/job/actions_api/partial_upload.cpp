@@ -1,4 +1,4 @@
-#include "job/actions_api/draft.h"
+#include "job/actions_api/partial_upload.h"
 
 #include <unistd.h>
 
@@ -32,7 +32,7 @@ void copy_range(const Fd& from, std::uint64_t offset, std::uint64_t length, cons
 
 }  // namespace
 
-Draft::~Draft() {
+PartialUpload::~PartialUpload() {
   try {
     if (upload_.file) store_.discard(upload_.id);
   } catch (const Error&) {
@@ -40,12 +40,13 @@ Draft::~Draft() {
   }
 }
 
-void Draft::refuse_if_joined() const {
+void PartialUpload::refuse_if_joined() const {
   if (joined_size_)
     throw http::Refusal(http::kConflict, "this upload is complete, and cannot change");
 }
 
-Draft::Extent Draft::receive(std::uint64_t length, const http::StreamedRequest& request) {
+PartialUpload::Extent PartialUpload::receive(std::uint64_t length,
+                                             const http::StreamedRequest& request) {
   refuse_if_joined();
   if (length > kLargestPiece)
     throw http::Refusal(http::kContentTooLarge,
@@ -67,7 +68,7 @@ Draft::Extent Draft::receive(std::uint64_t length, const http::StreamedRequest& 
   return extent;
 }
 
-void Draft::add_block(const std::string& name, const http::StreamedRequest& request) {
+void PartialUpload::add_block(const std::string& name, const http::StreamedRequest& request) {
   const auto length = parse_unsigned(lookup(request.headers, "content-length"));
   if (!length) throw http::Refusal(http::kLengthRequired, "an upload needs a Content-Length");
   const std::shared_lock writing(file_mutex_);
@@ -76,15 +77,15 @@ void Draft::add_block(const std::string& name, const http::StreamedRequest& requ
   blocks_[name] = extent;
 }
 
-void Draft::add_range(std::uint64_t position, std::uint64_t length,
-                      const http::StreamedRequest& request) {
+void PartialUpload::add_range(std::uint64_t position, std::uint64_t length,
+                              const http::StreamedRequest& request) {
   const std::shared_lock writing(file_mutex_);
   const auto extent = receive(length, request);
   const std::scoped_lock lock(pieces_mutex_);
   ranges_[position] = extent;
 }
 
-void Draft::join_blocks(const Strings& names) {
+void PartialUpload::join_blocks(const Strings& names) {
   const std::scoped_lock lock(file_mutex_);
   std::vector<Extent> pieces;
   for (const auto& name : names) {
@@ -96,7 +97,7 @@ void Draft::join_blocks(const Strings& names) {
   join(pieces);
 }
 
-void Draft::join_ranges() {
+void PartialUpload::join_ranges() {
   const std::scoped_lock lock(file_mutex_);
   std::vector<Extent> pieces;
   std::uint64_t end = 0;
@@ -109,7 +110,7 @@ void Draft::join_ranges() {
   join(pieces);
 }
 
-void Draft::join(const std::vector<Extent>& pieces) {
+void PartialUpload::join(const std::vector<Extent>& pieces) {
   refuse_if_joined();
   std::uint64_t size = 0;
   bool in_place = true;
@@ -118,7 +119,7 @@ void Draft::join(const std::vector<Extent>& pieces) {
     size += piece.length;
   }
   if (!in_place) {
-    Draft ordered(store_);
+    PartialUpload ordered(store_);
     std::uint64_t position = 0;
     for (const auto& piece : pieces) {
       copy_range(upload_.file, piece.offset, piece.length, ordered.upload_.file, position);
@@ -131,7 +132,7 @@ void Draft::join(const std::vector<Extent>& pieces) {
   joined_size_ = size;
 }
 
-int Draft::release(std::uint64_t size) {
+int PartialUpload::release(std::uint64_t size) {
   const std::scoped_lock lock(file_mutex_);
   if (!joined_size_ || !upload_.file)
     throw http::Refusal(http::kBadRequest, "the upload was not completed");

@@ -12,13 +12,13 @@
 namespace heddle::job {
 
 /// Applies timeouts and cancellation to the running step and the composite steps around it.
-class StepSupervisor : public ProcessSupervisor {
+class StepTimeouts : public ProcessSupervisor {
  public:
   /// Registers a step for as long as it runs.
   class Running {
    public:
     /// `still_wanted` evaluates the step's condition again.
-    Running(StepSupervisor& supervisor, double timeout_seconds, std::function<bool()> still_wanted);
+    Running(StepTimeouts& supervisor, double timeout_seconds, std::function<bool()> still_wanted);
     Running(const Running&) = delete;
     Running& operator=(const Running&) = delete;
     ~Running() { supervisor_.running_.pop_back(); }
@@ -31,16 +31,16 @@ class StepSupervisor : public ProcessSupervisor {
     [[nodiscard]] bool timed_out() const { return now() >= deadline_; }
 
    private:
-    friend class StepSupervisor;
+    friend class StepTimeouts;
 
-    StepSupervisor& supervisor_;
+    StepTimeouts& supervisor_;
     Instant deadline_;
     std::function<bool()> still_wanted_;
     std::shared_ptr<Scope> inner_;
     bool cancelled_ = false;
   };
 
-  StepSupervisor(Interrupts& interrupts, Scope& job, JobLog& log)
+  StepTimeouts(Interrupts& interrupts, Scope& job, JobLog& log)
       : interrupts_(interrupts), job_(job), log_(log) {}
 
   /// Takes note of a cancel or a timeout. Returns false once no more steps may run at all.

@@ -8,7 +8,7 @@
 // What the index keeps of a run: enough to list it, and to judge later runs by it.
 namespace heddle::history {
 
-struct RunDigest {
+struct RunEntry {
   int run = 0;
   /// The value of `RunView::conclusion`, or `unreadable`.
   Status conclusion = Status::unreadable;
@@ -66,7 +66,7 @@ struct Figure {
 };
 
 /// What the index keeps of a job that ran to its end.
-struct JobDigest {
+struct JobEntry {
   int run = 0;
   int job = 0;
   bool succeeded = false;
@@ -90,8 +90,8 @@ struct JobDigest {
   }
 };
 
-[[nodiscard]] RunDigest digest_of(const RunView& view);
-[[nodiscard]] JobDigest digest_of(const RunView& view, int job);
+[[nodiscard]] RunEntry digest_of(const RunView& view);
+[[nodiscard]] JobEntry digest_of(const RunView& view, int job);
 
 /// Returns the ref whose history the run belongs to, or an empty string, as for a pull request.
 [[nodiscard]] std::string branch_of(const RunStarted& run);

@@ -1,4 +1,4 @@
-#include "run/setup/named_work.h"
+#include "run/setup/selection_check.h"
 
 #include <algorithm>
 #include <map>

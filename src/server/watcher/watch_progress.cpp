@@ -1,4 +1,4 @@
-#include "server/watcher/marks.h"
+#include "server/watcher/watch_progress.h"
 
 #include "protocol/codec.h"
 #include "server/state/task_store.h"

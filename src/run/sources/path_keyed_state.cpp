@@ -1,4 +1,4 @@
-#include "run/sources/earlier_state.h"
+#include "run/sources/path_keyed_state.h"
 
 #include <algorithm>
 #include <map>

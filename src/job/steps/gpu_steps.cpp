@@ -1,4 +1,4 @@
-#include "job/steps/gpu_window.h"
+#include "job/steps/gpu_steps.h"
 
 #include "job/log/stopped.h"
 
@@ -16,24 +16,24 @@ void ask_unless_stopped(SupervisorClient& client, const auto& request) {
 
 }  // namespace
 
-GpuWindow::GpuWindow(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
-                     SupervisorClient& supervisor_client)
+GpuSteps::GpuSteps(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
+                   SupervisorClient& supervisor_client)
     : span_(step_environment.gpu_span),
       variables_(variables),
       supervisor_client_(supervisor_client) {
   tag_processes();
 }
 
-void GpuWindow::tag_processes() {
+void GpuSteps::tag_processes() {
   if (!variables_.grant.tokens.empty())
     tag_ = std::make_unique<lease::LeaseTag>(split(variables_.grant.tokens, ',').back());
 }
 
-void GpuWindow::approach(std::size_t step) {
+void GpuSteps::before_step(std::size_t step) {
   due_ = !span_.empty() && !asked_ && step >= span_.front() && step <= span_.back();
 }
 
-void GpuWindow::open(bool job_is_sound) {
+void GpuSteps::open(bool job_is_sound) {
   due_ = false;
   asked_ = true;
   try {
@@ -44,7 +44,7 @@ void GpuWindow::open(bool job_is_sound) {
   }
 }
 
-void GpuWindow::leave(std::size_t step) {
+void GpuSteps::after_step(std::size_t step) {
   due_ = false;
   if (!tag_ || span_.empty() || step != span_.back()) return;
   const auto survivors = ProcessRunner::end_some([&](const ProcessInfo& child) {
@@ -56,7 +56,7 @@ void GpuWindow::leave(std::size_t step) {
   ask_unless_stopped(supervisor_client_, protocol::ReleaseGpus{!survivors.empty()});
 }
 
-void GpuWindow::report_usage() {
+void GpuSteps::report_usage() {
   if (!variables_.grant.gpus.empty())
     ask_unless_stopped(supervisor_client_, protocol::ReportUsage());
 }

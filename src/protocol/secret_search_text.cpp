@@ -1,4 +1,4 @@
-#include "protocol/reduced_text.h"
+#include "protocol/secret_search_text.h"
 
 #ifdef __x86_64__
 #include <tmmintrin.h>

@@ -1,4 +1,4 @@
-#include "job/steps/step_supervisor.h"
+#include "job/steps/step_timeouts.h"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@ namespace heddle::job {
 
 using Level = Interrupts::Level;
 
-StepSupervisor::Running::Running(StepSupervisor& supervisor, double timeout_seconds,
-                                 std::function<bool()> still_wanted)
+StepTimeouts::Running::Running(StepTimeouts& supervisor, double timeout_seconds,
+                               std::function<bool()> still_wanted)
     : supervisor_(supervisor),
       deadline_(now() + timeout_seconds),
       still_wanted_(std::move(still_wanted)) {
@@ -17,7 +17,7 @@ StepSupervisor::Running::Running(StepSupervisor& supervisor, double timeout_seco
   supervisor.stopping_for_timeout_ = false;
 }
 
-bool StepSupervisor::may_continue() {
+bool StepTimeouts::may_continue() {
   const auto level = interrupts_.check();
   if (level != Level::none && job_.status != protocol::Result::cancelled) cancel();
   if (level == Level::abort) {
@@ -27,7 +27,7 @@ bool StepSupervisor::may_continue() {
 }
 
 // As on GitHub, a running step goes on if its condition still holds now that the job is cancelled.
-void StepSupervisor::cancel() {
+void StepTimeouts::cancel() {
   job_.status = protocol::Result::cancelled;
   if (interrupts_.timed_out())
     log_.marked_line("error", "the job has run out of time (timeout-minutes)");
@@ -37,16 +37,16 @@ void StepSupervisor::cancel() {
   }
 }
 
-std::vector<int> StepSupervisor::prepare_to_wait() {
+std::vector<int> StepTimeouts::prepare_to_wait() {
   log_.flush();
   return interrupts_.descriptors();
 }
 
-Instant StepSupervisor::deadline() const {
+Instant StepTimeouts::deadline() const {
   return stopping_for_timeout_ || running_.empty() ? kNever : running_.back()->deadline_;
 }
 
-StopRequest StepSupervisor::review() {
+StopRequest StepTimeouts::review() {
   stopping_for_timeout_ = !running_.empty() && running_.back()->timed_out();
   if (!may_continue()) return StopRequest::now;
   const bool cancelled =

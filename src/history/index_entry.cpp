@@ -1,4 +1,4 @@
-#include "history/digest.h"
+#include "history/index_entry.h"
 
 #include <algorithm>
 
@@ -9,19 +9,19 @@
 
 namespace heddle::history {
 
-RunDigest digest_of(const RunView& view) {
+RunEntry digest_of(const RunView& view) {
   const auto& run = view.started;
-  RunDigest digest{run.run,
-                   view.conclusion(),
-                   view.start_time,
-                   view.seconds,
-                   run.event,
-                   run.ref,
-                   run.base_commit(),
-                   run.uncommitted,
-                   run.subject,
-                   run.resumes,
-                   static_cast<int>(view.jobs.size())};
+  RunEntry digest{run.run,
+                  view.conclusion(),
+                  view.start_time,
+                  view.seconds,
+                  run.event,
+                  run.ref,
+                  run.base_commit(),
+                  run.uncommitted,
+                  run.subject,
+                  run.resumes,
+                  static_cast<int>(view.jobs.size())};
   for (const auto& [number, job] : view.jobs) {
     const bool counts = job.concluded && !job.concluded->tolerated;
     if (digest.failed.empty() && counts && has_failed(job.status())) digest.failed = job.added.name;
@@ -34,11 +34,11 @@ RunDigest digest_of(const RunView& view) {
   return digest;
 }
 
-JobDigest digest_of(const RunView& view, int job) {
+JobEntry digest_of(const RunView& view, int job) {
   const auto& row = view.jobs.at(job);
   const auto results = results_of(row);
-  JobDigest digest{view.started.run, job, row.status() == Status::success, row.seconds - row.waited,
-                   results.counts.failed > 0};
+  JobEntry digest{view.started.run, job, row.status() == Status::success, row.seconds - row.waited,
+                  results.counts.failed > 0};
   for (const auto& each : results.findings) digest.fingerprints.push_back(each.fingerprint);
   // A verdict against another branch says nothing about the history of this one.
   const bool is_on_base = branch_of(view.started) == view.started.base;

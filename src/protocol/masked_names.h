@@ -12,7 +12,7 @@ namespace heddle::protocol {
 
 /// Keeps apart the names of tests and benchmarks that masking makes alike. With the secret "1",
 /// "copy/1" becomes "copy/***", and then "copy/11" becomes "copy/*** #2".
-class NameNumbers {
+class MaskedNames {
  public:
   [[nodiscard]] std::string numbered(const std::string& masked, std::string_view original) {
     auto& numbers = numbers_[masked];

@@ -1,4 +1,4 @@
-#include "support/git/completion.h"
+#include "support/git/completed_clone.h"
 
 #include <algorithm>
 
@@ -44,7 +44,7 @@ void expect_progress(Strings& earlier, const Strings& missing) {
 
 }  // namespace
 
-void Completion::use(const Inputs& inputs, const std::function<void(Completion&)>& work) {
+void CompletedClone::use(const Inputs& inputs, const std::function<void(CompletedClone&)>& work) {
   const auto format = Git::for_transfer(inputs.run, inputs.clone.folder)
                           .line({"rev-parse", "--show-object-format"});
   const std::string sample_object(format == "sha256" ? 64 : 40, '0');
@@ -54,7 +54,7 @@ void Completion::use(const Inputs& inputs, const std::function<void(Completion&)
     Mirror mirror(inputs.downloads.mirrors, identity, inputs.run, inputs.pause);
     try {
       mirror.initialize(sample_object);
-      Completion completion(inputs, mirror, sample_object);
+      CompletedClone completion(inputs, mirror, sample_object);
       work(completion);
       return;
     } catch (const Error&) {
@@ -65,14 +65,15 @@ void Completion::use(const Inputs& inputs, const std::function<void(Completion&)
   }
 }
 
-Completion::Completion(const Inputs& inputs, Mirror& mirror, const std::string& sample_object)
+CompletedClone::CompletedClone(const Inputs& inputs, Mirror& mirror,
+                               const std::string& sample_object)
     : inputs_(inputs),
       mirror_(mirror),
       combined_(mirror.folder(),
                 {inputs.clone.objects, mirror.folder() + "/objects", inputs.extra_objects},
                 {inputs.clone.shallow_file, mirror.folder() + "/shallow"}, sample_object) {}
 
-void Completion::prepare_for(const Wanted& wanted) {
+void CompletedClone::prepare_for(const Wanted& wanted) {
   Strings tips;
   Strings patterns;
   for (const auto& refspec : wanted.refspecs) {
@@ -99,12 +100,12 @@ void Completion::prepare_for(const Wanted& wanted) {
   mirror_.unlock();
 }
 
-void Completion::add_commits(const Strings& ids) {
+void CompletedClone::add_commits(const Strings& ids) {
   fetch_commits(combined_.absent(ids), 1);
   static_cast<void>(combined_.history(ids, 1));  // for git to learn where they end
 }
 
-void Completion::add_history_between(const std::string& one, const std::string& other) {
+void CompletedClone::add_history_between(const std::string& one, const std::string& other) {
   add_commits({one, other});
   Strings earlier;
   // Most branches are short, so a little history is tried before all of it.
@@ -116,7 +117,7 @@ void Completion::add_history_between(const std::string& one, const std::string& 
   }
 }
 
-void Completion::add_content(const Strings& commits, bool with_files) {
+void CompletedClone::add_content(const Strings& commits, bool with_files) {
   for (Strings earlier;;) {
     const auto missing = combined_.missing_content(commits, with_files);
     if (missing.empty()) return;
@@ -125,11 +126,11 @@ void Completion::add_content(const Strings& commits, bool with_files) {
   }
 }
 
-void Completion::add_objects(const Strings& ids) {
+void CompletedClone::add_objects(const Strings& ids) {
   for (const auto& batch : in_batches(combined_.absent(ids))) fetch({batch, Wanted::kKeepDepth});
 }
 
-std::string Completion::find_on_remote(const std::string& ref) {
+std::string CompletedClone::find_on_remote(const std::string& ref) {
   if (!ref.starts_with("refs/") || ref.find_first_of(std::string_view("*:^\0", 4)) != kNotFound)
     throw Error(cat(quote(ref), " is no name of a branch or tag"));
   const auto own = "refs/heddle/names/" + to_hex(sha256(ref));
@@ -137,7 +138,7 @@ std::string Completion::find_on_remote(const std::string& ref) {
   return mirror_.git().line({"rev-parse", "--verify", own});
 }
 
-std::string Completion::default_branch() {
+std::string CompletedClone::default_branch() {
   const auto note = mirror_.folder() + "/heddle-default-branch";
   const auto timed_out = mirror_.folder() + "/heddle-unanswered";
   const auto known = read_attribute(note);
@@ -157,7 +158,7 @@ std::string Completion::default_branch() {
   return read_attribute(note);
 }
 
-StringMap Completion::collect_refs(const Strings& patterns, int depth) {
+StringMap CompletedClone::collect_refs(const Strings& patterns, int depth) {
   const auto& clone = inputs_.clone;
   const Strings prefixes = {"refs/heads", "refs/tags", "refs/remotes/origin"};
   auto refs = Git::for_transfer(inputs_.run, clone.folder, without_lazy_fetch()).refs(prefixes);
@@ -173,7 +174,7 @@ StringMap Completion::collect_refs(const Strings& patterns, int depth) {
   return refs;
 }
 
-void Completion::refresh(const Wanted& wanted) {
+void CompletedClone::refresh(const Wanted& wanted) {
   const auto stamp = cat(mirror_.folder(), "/heddle-fetched-",
                          to_hex(sha256(cat(wanted.depth, join(wanted.refspecs)))));
   if (exists(stamp) && time_written(stamp) >= inputs_.downloads.fresh_after) return;
@@ -185,7 +186,7 @@ void Completion::refresh(const Wanted& wanted) {
   write_file(stamp, "\n");
 }
 
-void Completion::fetch_commits(const Strings& ids, int depth) {
+void CompletedClone::fetch_commits(const Strings& ids, int depth) {
   for (auto batch : in_batches(ids)) {
     // In later fetches, these refs show the remote which objects it need not send again.
     for (auto& id : batch) id = cat('+', id, ":refs/heddle/commits/", id);
@@ -193,7 +194,7 @@ void Completion::fetch_commits(const Strings& ids, int depth) {
   }
 }
 
-void Completion::fetch(const Wanted& wanted) {
+void CompletedClone::fetch(const Wanted& wanted) {
   const auto& clone = inputs_.clone;
   const auto refuse = [&](std::string_view reason) {
     return Error(cat("the ", kind_of_clone(clone), " clone in ", printable(clone.folder),
@@ -210,7 +211,7 @@ void Completion::fetch(const Wanted& wanted) {
   }
 }
 
-const StringMap& Completion::remote_variables() {
+const StringMap& CompletedClone::remote_variables() {
   if (!remote_variables_) remote_variables_ = inputs_.clone.remote_variables(inputs_.run);
   return *remote_variables_;
 }

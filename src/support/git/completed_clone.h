@@ -13,7 +13,7 @@ namespace heddle::git {
 
 /// A shallow, partial or single-branch clone, together with what it lacks. That is fetched from the
 /// clone's remote into a mirror, so the clone itself never changes. Methods throw `Error`.
-class Completion {
+class CompletedClone {
  public:
   struct Inputs {
     CloneFacts clone;
@@ -26,7 +26,7 @@ class Completion {
   };
 
   /// Calls `work`, and once more if that has failed over a damaged mirror.
-  static void use(const Inputs& inputs, const std::function<void(Completion&)>& work);
+  static void use(const Inputs& inputs, const std::function<void(CompletedClone&)>& work);
 
   /// Returns a bare repository that has every object requested so far.
   [[nodiscard]] const CombinedRepository& repository() const { return combined_; }
@@ -48,7 +48,7 @@ class Completion {
   [[nodiscard]] std::string default_branch();
 
  private:
-  Completion(const Inputs& inputs, Mirror& mirror, const std::string& sample_object);
+  CompletedClone(const Inputs& inputs, Mirror& mirror, const std::string& sample_object);
 
   void fetch(const Wanted& wanted);
   void fetch_commits(const Strings& ids, int depth);

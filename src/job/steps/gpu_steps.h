@@ -11,14 +11,15 @@
 namespace heddle::job {
 
 /// The steps' side of a lease: when to ask for it and give it back, and which processes it covers.
-class GpuWindow {
+class GpuSteps {
  public:
-  GpuWindow(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
-            SupervisorClient& supervisor_client);
+  GpuSteps(const protocol::StepEnvironment& step_environment, GpuVariables& variables,
+           SupervisorClient& supervisor_client);
 
-  /// Call `approach` before and `leave` after each of the job's own steps, whether it runs or not.
-  void approach(std::size_t step);
-  void leave(std::size_t step);
+  /// Call `before_step` before and `after_step` after each of the job's own steps, whether it runs
+  /// or not.
+  void before_step(std::size_t step);
+  void after_step(std::size_t step);
   /// Call this at the end of a step that ran and is not part of a composite action.
   void report_usage();
   /// Returns whether the current step is in the span of `gpu-steps`, and must ask for the GPUs.
