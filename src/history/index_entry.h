@@ -100,8 +100,8 @@ struct JobEntry {
 
 /// Identifies one job, or matrix leg, across runs.
 struct JobKey {
-  /// The job's file, id and name. They outlast a change to a matrix value that the name leaves out,
-  /// such as a toolkit's version, so they decide alone unless another leg has them too.
+  /// The job's file, id and name. These three identify the job unless another leg shares them all,
+  /// so a job keeps its history when a matrix value that its name leaves out changes.
   std::string name;
   /// The job's workflow and all its matrix values.
   std::string leg;

@@ -7,7 +7,8 @@
 namespace heddle::history {
 
 /// Compares the results of a job whose steps have ended with earlier runs, and applies the gates of
-/// its `fail-on` setting. Returns nothing if the job has no results or gates, and misses none.
+/// its `fail-on` setting. Returns nothing if the job has no results, no gates, and no earlier
+/// results that it now lacks.
 [[nodiscard]] std::optional<JobJudged> judge(const RunView& view, const JobRow& job, bool succeeded,
                                              const Strings& fail_on, Index& index);
 

@@ -51,7 +51,7 @@ struct RunStarted {
   std::string head;
   /// When `base_commit` was made, in seconds since 1970; 0 if that is not known.
   double commit_time = 0;
-  /// Those of a dispatch, with their defaults. A secret stands as its name.
+  /// The inputs of a dispatch, with their defaults. A secret's value is replaced by its name.
   StringMap inputs;
 
   /// The commit that the user knows.
@@ -146,7 +146,7 @@ struct JobRetried {
   static void fields(auto& self, auto&& field) { field("reason", self.reason); }
 };
 
-/// It does not run again. What follows up to its conclusion is copied from that run.
+/// The job does not run again. Its records up to its conclusion are copied from an earlier run.
 struct JobKept {
   static constexpr std::string_view kType = "job-kept";
   /// Where it ran: the run, and its number there, which names its log.
@@ -175,7 +175,7 @@ struct JobConcluded {
   std::string reason;
   bool no_host = false;
   bool tolerated = false;
-  /// It was skipped because its environment would have given it a secret without `--approve`.
+  /// The job was skipped because its environment would have given it a secret without `--approve`.
   bool not_approved = false;
 
   static void fields(auto& self, auto&& field) {

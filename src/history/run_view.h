@@ -69,7 +69,7 @@ struct JobRow {
   std::optional<Span> held;
   /// What it waits for now; empty if it does not.
   std::string waits_for;
-  /// It waits for a person to approve `added.environment`; and what that person has said.
+  /// Whether the job waits for a person to approve `added.environment`, and that person's answer.
   bool awaits_approval = false;
   std::optional<ApprovalAnswered> approval;
   bool paused = false;
@@ -80,7 +80,7 @@ struct JobRow {
   std::optional<protocol::StepSurroundings> surroundings;
   /// If set, it has results but no steps, no log and no `host`.
   std::optional<JobKept> kept;
-  /// Those outside any step. Only in a view that `keeps_text`.
+  /// The annotations outside any step. Only a view that `keeps_text` has them.
   std::vector<protocol::Annotation> annotations;
   Strings notices;
   /// Its run died before it had a result.

@@ -11,7 +11,7 @@
 namespace heddle::protocol {
 
 struct Reply {
-  /// The classes of protocol/errors.h, which arrive as what they were.
+  /// The exceptions of protocol/errors.h, which the receiver throws again with the same type.
   enum class Failure : std::uint8_t { other, disk_full, name_taken };
 
   expr::Value response;

@@ -82,8 +82,8 @@ struct TestCase {
 
   /// "ctest", "googletest", "catch2", "pytest", "junit", "test-backend-ops", "hrx".
   std::string tool;
-  /// The same whether it is read from a tool's console output or from its file. Empty for a test
-  /// that the tool has only counted.
+  /// The name is the same whether it is read from a tool's console output or from its file. Empty
+  /// for a test that the tool has only counted.
   std::string name;
   /// "passed", "failed", "skipped" or "unsupported". A test that is repeated has a case each time.
   std::string status;
@@ -107,7 +107,7 @@ struct TestCase {
 /// One benchmark's figure. The repetitions within one process are already taken together.
 struct Measurement {
   std::string tool;
-  /// The same whether it is read from a tool's console output or from its file.
+  /// The name is the same whether it is read from a tool's console output or from its file.
   std::string name;
   /// Every time is in "s". Others are as "tokens/s", "FLOPS", "B/s".
   std::string unit;

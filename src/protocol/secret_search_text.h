@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// A log without the parts that can stand in the middle of a secret, so that a search finds it.
+// Log text without the escapes, white space and line prefixes that can split a secret, so that a
+// search finds the secret.
 namespace heddle::protocol {
 
 struct TextRange {

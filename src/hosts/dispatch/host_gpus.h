@@ -24,7 +24,7 @@ class HostGpus {
     protocol::GpuRequest request;
     /// The reason why no GPUs can be offered; empty if `request` is valid.
     std::string refusal;
-    /// Whether a setting that places the job here would get past the refusal.
+    /// Whether `--gpu`, or a label in the host's settings, could still place the job here.
     bool may_be_overridden = false;
   };
 

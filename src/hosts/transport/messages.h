@@ -34,11 +34,11 @@ struct AgentRequest {
   enum class Purpose : std::uint8_t {
     /// The remote worker runs the `JobSpec` that follows.
     run_job,
-    /// It sends a `HostReport`, and another whenever the report changes.
+    /// The remote worker sends a `HostReport`, and another whenever the report changes.
     watch,
-    /// It sends one `Checkup`.
+    /// The remote worker sends one `Checkup`.
     check_up,
-    /// It removes what dead jobs have left, and sends one `Cleanup`.
+    /// The remote worker removes what dead jobs have left, and sends one `Cleanup`.
     clean_up,
   };
 

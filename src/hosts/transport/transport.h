@@ -37,7 +37,8 @@ struct SessionListener {
 
 /// What a cluster holds for one job until it is released.
 struct Reservation {
-  /// These two make up the record on the ledger that `Transport::release` gets if the run dies.
+  /// `kind` and `details` make up the record on the ledger that `Transport::release` gets if the
+  /// run dies.
   std::string kind;
   expr::Value details;
   /// These environment variables chose the cluster. Recovery needs them to reach the job's node.
@@ -81,9 +82,9 @@ class TransportSession {
   }
   /// Returns the reason if the host has paused a silent job and is going to resume it.
   [[nodiscard]] virtual std::optional<std::string> explain_silence() const { return std::nullopt; }
-  /// Returns the loss if the host itself has ended the job. A cluster does that with signals, which
-  /// look like a failed step or a cancel to the job, or even make a step succeed. So this overrules
-  /// the job's own result. It may close the connection.
+  /// Returns a `Lost` message if the host itself has ended the job. A cluster does that with
+  /// signals, which look like a failed step or a cancel to the job, or even make a step succeed. So
+  /// this overrules the job's own result. It may close the connection.
   [[nodiscard]] virtual std::optional<Lost> explain_end(HostConnection& /*connection*/) const {
     return std::nullopt;
   }

@@ -22,7 +22,8 @@ class OutputScanner : public OutputSink {
   struct Step {
     CommandHandler* commands;
     std::shared_ptr<StepEffects> effects;
-    /// These two see the text before it is masked, since a secret can be any word of a tool's.
+    /// The result readers and the problem matchers see the text before it is masked, since a secret
+    /// can be any word of a tool's.
     ResultCollector* results;
     ProblemMatchers* matchers;
   };

@@ -51,7 +51,7 @@ class ResultCollector {
     protocol::Results gathered;
     /// The position of each finding in `gathered.findings`, by its `fold_key`.
     std::map<std::string, std::size_t> positions;
-    /// Findings with another prefix count towards another limit.
+    /// Each prefix has its own limit on findings.
     std::string_view prefix;
   };
 

@@ -26,7 +26,7 @@ double tick_for(double seconds) {
 std::string tick_label(double seconds) {
   auto label = format_duration(seconds);
   for (const std::string_view zero : {"00s", "00m"}) {
-    if (label.ends_with(zero)) label.resize(label.size() - zero.size());
+    if (label.ends_with(zero)) label.erase(label.size() - zero.size());
   }
   return seconds == 0 ? "0" : replace_all(label, ".0s", "s");
 }

@@ -145,8 +145,13 @@ void Console::show(const history::Record& record) {
 void Console::show_switch(int job, int step) {
   write("");
   const auto& row = view_.jobs.at(job);
-  if (const auto at = row.find_step(step); at && !quiet_)
-    line(job, Tone::strong, cat("==> ", printable(row.steps[*at].started.name), " (continued)"));
+  const auto at = row.find_step(step);
+  if (!at || quiet_) return;
+  // A job can switch steps millions of times, so a long name must not be repeated whole.
+  constexpr std::size_t kLongestRepeatedName = 200;
+  const auto& name = row.steps[*at].started.name;
+  const auto shown = name.size() > kLongestRepeatedName ? quote(name) : printable(name);
+  line(job, Tone::strong, cat("==> ", shown, " (continued)"));
 }
 
 void Console::show_instance(const std::string& name, std::string_view state) {

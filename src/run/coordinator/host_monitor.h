@@ -9,8 +9,8 @@
 
 namespace heddle::run {
 
-/// Keeps the dispatcher told about the hosts that it has asked for. Another host has a remote proxy
-/// for that, which also brings heddle there before any job needs it.
+/// Reports the state of each host that the dispatcher has asked about. A remote proxy watches each
+/// other host, and also copies heddle there before any job needs it.
 class HostMonitor {
  public:
   HostMonitor(ChildProcesses& children, Recorder& recorder, const hosts::Hosts& hosts,

@@ -7,7 +7,7 @@
 
 namespace heddle::run {
 
-/// The process that the user started, as its child the coordinator knows it.
+/// The coordinator's handle to its parent, which is the process that the user started.
 struct Launcher {
   protocol::Owner process;
   /// Gives a byte for each signal that the launcher gets, and ends when the launcher does.

@@ -72,7 +72,7 @@ struct RunRequest {
     return protocol::JobPolicy::for_job(untrusted);
   }
 
-  /// These are the members that a journal keeps. The names are part of that format.
+  /// The journal keeps these members for `resume` and `shell`. The names are part of its format.
   static void fields(auto& self, auto&& field) {
     field("event", self.event.name);
     field("action", self.event.action);

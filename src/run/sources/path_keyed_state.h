@@ -5,8 +5,8 @@
 
 #include "run/sources/repository_identity.h"
 
-// Runs and caches can lie under a key that was made from a worktree's path alone, where any number
-// of repositories may have left theirs. These functions find their owners.
+// Runs and caches whose key was made from a worktree's path alone may belong to several
+// repositories. These functions find the repository that each belongs to.
 namespace heddle::sources {
 
 struct StoredRun {

@@ -23,7 +23,7 @@ struct Log {
         size(file ? storage::size_of(file.get()) : 0),
         is_complete(complete) {}
 
-  /// It ends with a line if it has one, or else with a whole character.
+  /// Returns text that ends with a whole line if it has one, or else with a whole character.
   [[nodiscard]] std::string read(std::size_t offset, std::size_t most) const {
     if (offset > size)
       throw Malformed(cat("offset ", offset, " is beyond the log, which has ", size, " bytes"));

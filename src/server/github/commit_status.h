@@ -35,7 +35,7 @@ struct CommitStatus {
 /// Gives each job of a run a pending status, and later its final one.
 class JobStatuses {
  public:
-  /// `expanding` is as in `Outcome`.
+  /// `expanding` has `FILE:ID` of each job that runs under other names, as a matrix does.
   JobStatuses(Task task, bool posts_skipped, Strings expanding = {})
       : task_(std::move(task)), posts_skipped_(posts_skipped), expanding_(std::move(expanding)) {}
 

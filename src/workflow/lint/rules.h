@@ -10,8 +10,7 @@ struct Rule {
   std::string_view summary;
 };
 
-/// Every rule that a diagnostic can name. docs/guides/check.md has an example and a fix for each
-/// warning.
+/// Every rule that a diagnostic can name. docs/guides/check.md lists the warnings.
 [[nodiscard]] std::span<const Rule> all_rules();
 
 }  // namespace heddle::lint

@@ -57,6 +57,16 @@ TEST_F(OverlappingSteps, TheLogStaysPlainLinesAndTheConsoleNamesEachStep) {
                         "==> test (continued)\ncase 3\ncase 4\nremoving containers\n"));
 }
 
+TEST_F(OverlappingSteps, ALongNameIsPrintedWholeOnlyOnce) {
+  recorder.record(2, history::JobAdded{"long", "long"});
+  recorder.record(2, history::JobStarted{"local"});
+  recorder.record(2, protocol::StepStarted{std::string(100'000, 'x')}, 1);
+  for (int turn = 0; turn < 100; ++turn) recorder.log(2, turn % 2, "line\n");
+  recorder.flush();
+  EXPECT_THAT(console.content(), HasSubstr("xxx...\" (continued)"));
+  EXPECT_LT(console.content().size(), 200'000U);
+}
+
 TEST_F(OverlappingSteps, EachStepHasItsOwnEventsAndLastLines) {
   const auto& job = view.jobs.at(1);
   const auto log = history::log_path(journal.folder(), 1);

@@ -45,7 +45,7 @@ class Engine {
     std::string other_engine_advice;
     /// What the user can do if a container may not open a GPU's device file.
     std::string permission_remedy;
-    /// The engine has missing device files made when a container starts.
+    /// The engine creates missing device files when a container starts.
     bool makes_device_files = false;
     /// The options with which an ordinary build works on this machine.
     Strings build_options;
@@ -69,7 +69,7 @@ class Engine {
   [[nodiscard]] Command command(Strings arguments, const StringMap& variables = {}) const;
   [[nodiscard]] Captured attempt(Strings arguments, const StringMap& variables = {}) const;
   /// Returns the command's output, trimmed. Throws `Error` with `purpose` ("start the service") and
-  /// the engine's complaint.
+  /// the engine's error line.
   std::string run_or_throw(std::string_view purpose, Strings arguments,
                            const StringMap& variables = {}) const;
 

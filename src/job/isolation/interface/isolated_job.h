@@ -50,8 +50,8 @@ struct IsolatedJob {
   /// Returns the folder of the MPS daemon if the job has NVIDIA GPUs and can use that daemon from a
   /// sandbox or container, and otherwise an empty string.
   [[nodiscard]] std::string shared_mps_folder() const;
-  /// Returns the job's GPUs as programs name them that have the device files of no others. With
-  /// `by_engine`, a container engine has picked those files.
+  /// Returns the job's GPUs as they are numbered by a program that sees only their device files.
+  /// With `by_engine`, a container engine has picked those files.
   [[nodiscard]] protocol::GpuGrant confined_grant(bool by_engine) const;
 };
 
