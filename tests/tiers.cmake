@@ -49,6 +49,11 @@ tier(exhaustive
   CMakeTorchExtension.ImportsWhen* CMakeGpuTargets.AreTranslatedAgain*
   Examples.TheExtension* Examples.TheSuperbuildCompiles* Examples.MulMatFails*
   Ec2Script SetupPython.GivesPythonPip* SetupPython.CachesForPip* Demo
+  # These mostly wait for a timeout, or repeat a faster test's way in another setting.
+  Slurm.TheTimeLimit* Slurm.ANodeFailure* Slurm.AWaitForAnAdministrator* Slurm.AJobThatIsKilledFromOutside*
+  Ssh.Banners* Ssh.AHostWhoseDriverHangs* Instances.AStopThatKeepsFailing* Doctor.AnSshHostStarts*
+  GpuTest.ComputesThroughHip* GpuTest.NamesTheFirstThing* ContainerGpus.AJobGoesToTheEngine*
+  Podman.TheRunnerImage* DashboardPage.ALiveLog* DashboardPage.ASecondCancel*
 )
 
 # Only `make test-pytorch`: these need a CUDA build of PyTorch, which takes 10 GB.
@@ -58,8 +63,11 @@ tier(pytorch CudaTorch*)
 not_sanitized(
   # They spend their time in other programs, or measure heddle's memory.
   CMake* Examples Demo Packages OwnWorkflow RentedExample Ec2 SetupPython CcacheAction Toolkit/*
-  IncompleteClone GitSettings GitStores Help *.*TakesLittleMemory SlurmAccounting TorchParsing
+  IncompleteClone GitSettings GitStores Help *.*LittleMemory Limits SlurmAccounting TorchParsing
+  Slurm Doctor GpuTest ContainerGpus Podman DashboardPage
   # They repeat what other tests do, in further places.
+  Instances SshTrouble SourcesOverSsh PrefetchOverSsh Mishaps Users/Sandbox GpuHealth FailedRuns
+  Conformance/SharedExpressions ServeSettings BenchmarkHistory
   Killing/Crash Fleet/SharedCases Shards/ConformanceInAContainer Docs Engines/*.*/docker
   Engines/*.*/rootless Conformance/SharedCase.PassesInTheSandbox/*
 )

@@ -115,11 +115,11 @@ void EventValidator::check_event([[maybe_unused]] const Event& event, const Fram
 }
 
 void EventValidator::check(const JobEvent& event, const Frame& frame) {
-  std::visit([&](const auto& each) { check_event(each, frame); }, event);
+  std::visit([&](const auto& each) { this->check_event(each, frame); }, event);
 }
 
 void EventValidator::check(const StepsEvent& event, const Frame& frame) {
-  std::visit([&](const auto& each) { check_event(each, frame); }, event);
+  std::visit([&](const auto& each) { this->check_event(each, frame); }, event);
 }
 
 void EventValidator::check_result(const JobFinished& result) const {

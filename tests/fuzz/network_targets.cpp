@@ -96,8 +96,10 @@ void take_zip(std::string_view bytes) {
     std::size_t size = 0;
     const bool is_whole = accepts([&] {
       storage::read_zip_entry(file.fd(), entry, [&](std::string_view piece) {
-        require((size += piece.size()) <= entry.size, "an entry is larger than it says");
-        if ((total += piece.size()) > 16 * kMebibyte) throw Error("this is enough");
+        size += piece.size();
+        total += piece.size();
+        require(size <= entry.size, "an entry is larger than it says");
+        if (total > 16 * kMebibyte) throw Error("this is enough");
       });
     });
     require(!is_whole || size == entry.size, "an entry is smaller than it says");

@@ -149,9 +149,8 @@ void Console::show_switch(int job, int step) {
   if (!at || quiet_) return;
   // A job can switch steps millions of times, so a long name must not be repeated whole.
   constexpr std::size_t kLongestRepeatedName = 200;
-  const auto& name = row.steps[*at].started.name;
-  const auto shown = name.size() > kLongestRepeatedName ? quote(name) : printable(name);
-  line(job, Tone::strong, cat("==> ", shown, " (continued)"));
+  const auto start = printable(row.steps[*at].started.name.substr(0, 4 * kLongestRepeatedName));
+  line(job, Tone::strong, cat("==> ", shortened(start, kLongestRepeatedName), " (continued)"));
 }
 
 void Console::show_instance(const std::string& name, std::string_view state) {

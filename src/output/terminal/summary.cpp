@@ -159,6 +159,7 @@ Strings last_lines(const std::string& log, const history::StepRow& step) {
   constexpr std::size_t kLongestLine = 300;
   constexpr std::size_t kBytes = 16'384;
   const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return {};
   auto part = step.log.up_to(
       static_cast<std::size_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0)));
   if (step.finished && step.finished->failed_at != 0) part = part.up_to(step.finished->failed_at);

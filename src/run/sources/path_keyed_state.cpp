@@ -16,7 +16,7 @@ StoredRun read_stored_run(const std::string& runs_folder, int number) {
   try {
     const auto record = history::JournalReader(folder).next();
     const auto* run = record ? std::get_if<history::RunStarted>(&record->fact) : nullptr;
-    if (run == nullptr) return {number, time_written(folder)};
+    if (!record || run == nullptr) return {number, time_written(folder)};
     const bool has_head = !run->uncommitted || run->commit_lacks_changes || !run->head.empty();
     return {number, record->time, run->root,
             run->repository.starts_with("local/") ? "" : ascii_lower(run->repository),

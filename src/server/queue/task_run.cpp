@@ -126,7 +126,11 @@ void TaskRun::end_run() {
 
 void TaskRun::end_try() {
   const auto verdict = outcome_.verdict;
-  if (verdict == Verdict::approved || (verdict == Verdict::held && is_approved(task_))) {
+  const bool may_start =
+      verdict == Verdict::approved || (verdict == Verdict::held && is_approved(task_));
+  const bool has_crashed = verdict == Verdict::none;
+  const bool keeps_crashing = tries_ >= kMostCrashes && stop_.wanted == StopLevel::none;
+  if (may_start || (has_crashed && !keeps_crashing)) {
     queue_again(0);
   } else if (verdict == Verdict::held) {
     hold();
@@ -136,12 +140,10 @@ void TaskRun::end_try() {
     // The task gets some tries even if the server was stopped for longer than the limit.
     if (wall_time() - ready_since_ > kLongestRemoteWait && tries_ > 8)
       conclude(Verdict::failed, outcome_.note);
-  } else if (verdict != Verdict::none) {
-    conclude(verdict, outcome_.note);
-  } else if (tries_ >= kMostCrashes && stop_.wanted == StopLevel::none) {
+  } else if (has_crashed) {
     conclude(Verdict::failed, "its process keeps dying: " + first_error_of_process(task_));
   } else {
-    queue_again(0);
+    conclude(verdict, outcome_.note);
   }
 }
 

@@ -112,6 +112,7 @@ std::string decode_text(std::string_view bytes) {
   padded.resize(kInspectedBytes);
   const auto input = bytes.size() < kInspectedBytes ? std::string_view(padded) : bytes;
   rapidjson::MemoryStream memory(input.data(), input.size());
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the input has at least four bytes
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> stream(memory);
   if (stream.GetType() == rapidjson::kUTF8)
     return std::string(without_prefix(bytes, kByteOrderMark));

@@ -41,6 +41,19 @@ class Publish : public testing::Test {
  protected:
   Publish() { start(7); }
 
+  const protocol::Finding overflow{
+      "sanitizer",
+      "valgrind",
+      "invalid-write",
+      "error",
+      "Invalid write of size 4",
+      "src/a b.cpp",
+      34,
+      0,
+      {{"memset", "", 0, "/lib/libc.so.6"}, {"scan", "src/a b.cpp", 34, "", true}}};
+  const protocol::Finding blind{"sanitizer", "compute-sanitizer", "not-checked", "warning",
+                                "it never attached"};
+
   void start(int run) {
     view_ = {};
     view_.keeps_text = true;
@@ -140,19 +153,6 @@ class Publish : public testing::Test {
   std::map<int, std::string> logs_;
   double time_ = 1e9;
 };
-
-const protocol::Finding overflow{
-    "sanitizer",
-    "valgrind",
-    "invalid-write",
-    "error",
-    "Invalid write of size 4",
-    "src/a b.cpp",
-    34,
-    0,
-    {{"memset", "", 0, "/lib/libc.so.6"}, {"scan", "src/a b.cpp", 34, "", true}}};
-const protocol::Finding blind{"sanitizer", "compute-sanitizer", "not-checked", "warning",
-                              "it never attached"};
 
 TEST_F(Publish, WhatBrokeFirstComesFirst) {
   const int late = add_job("late");

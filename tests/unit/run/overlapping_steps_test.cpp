@@ -63,7 +63,7 @@ TEST_F(OverlappingSteps, ALongNameIsPrintedWholeOnlyOnce) {
   recorder.record(2, protocol::StepStarted{std::string(100'000, 'x')}, 1);
   for (int turn = 0; turn < 100; ++turn) recorder.log(2, turn % 2, "line\n");
   recorder.flush();
-  EXPECT_THAT(console.content(), HasSubstr("xxx...\" (continued)"));
+  EXPECT_THAT(console.content(), HasSubstr("xxx… (continued)"));
   EXPECT_LT(console.content().size(), 200'000U);
 }
 
