@@ -111,8 +111,9 @@ std::string decode_text(std::string_view bytes) {
   std::string padded(bytes.substr(0, kInspectedBytes));
   padded.resize(kInspectedBytes);
   const auto input = bytes.size() < kInspectedBytes ? std::string_view(padded) : bytes;
-  rapidjson::MemoryStream memory(input.data(), input.size());
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the input has at least four bytes
+  const char* const start = input.data();
+  if (start == nullptr) return {};  // It never is, which the analyzer cannot tell.
+  rapidjson::MemoryStream memory(start, input.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> stream(memory);
   if (stream.GetType() == rapidjson::kUTF8)
     return std::string(without_prefix(bytes, kByteOrderMark));

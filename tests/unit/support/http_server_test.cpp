@@ -280,6 +280,7 @@ TEST(Listening, SaysWhyAnAddressCannotBeUsed) {
                                                 {"8470", "write HOST:PORT"},
                                                 {"::1:80", "[IPV6]:PORT"},
                                                 {"127.0.0.1:65536", "up to 65535"}}) {
+    // NOLINTNEXTLINE(modernize-type-traits): it sees a trait inside the standard library
     EXPECT_THAT([&] { const HttpServer refused(address, {}); },
                 testing::ThrowsMessage<InvalidInput>(HasSubstr(cause)));
   }
