@@ -119,9 +119,12 @@ std::string decode_text(std::string_view bytes) {
     return std::string(without_prefix(bytes, kByteOrderMark));
   std::string text;
   while (stream.Peek() != 0 || stream.Tell() < bytes.size()) {
-    unsigned code = 0;
-    append_utf8(text,
-                rapidjson::AutoUTF<unsigned>::Decode(stream, &code) ? code : kReplacementCharacter);
+    // The library's own decoder drops the character that follows half a surrogate pair.
+    char32_t code = stream.Take();
+    if (code >= 0xD800 && code < 0xDC00 && stream.Peek() >= 0xDC00 && stream.Peek() <= 0xDFFF)
+      code = 0x10000 + ((code - 0xD800) << 10U) + (stream.Take() & 0x3FFU);
+    const bool is_character = code < 0xD800 || (code > 0xDFFF && code <= kLastCodePoint);
+    append_utf8(text, is_character ? code : kReplacementCharacter);
   }
   return text;
 }

@@ -31,6 +31,8 @@ TEST(NormalizeText, LosesNothingAtTheEdgesOfAnEncoding) {
                                         {"\uFEFF\uFEFFa"s, "a"s},
                                         {"\xFF\xFE\x3D\xD8\x80\xDE\0\0\n\0"s, "🚀\0\n"s},
                                         {"\xFF\xFE\x80\xDE\n\0"s, "\uFFFD\n"s},
+                                        {"\xFF\xFE\x3D\xD8\n\0"s, "\uFFFD\n"s},
+                                        {"\xFF\xFE\n\0\x3D\xD8"s, "\n\uFFFD"s},
                                         {"\xFF\xFE\0\0\xE9\0\0\0\n\0\0\0"s, "é\n"s}})
     EXPECT_EQ(normalize_text(saved), expected);
 }
