@@ -8,6 +8,7 @@
 #include "history/journal.h"
 #include "output/terminal/console.h"
 #include "output/terminal/result_lines.h"
+#include "storage/file_io.h"
 #include "support/base/clock.h"
 #include "support/base/escapes.h"
 #include "support/base/timestamp.h"
@@ -160,8 +161,7 @@ Strings last_lines(const std::string& log, const history::StepRow& step) {
   constexpr std::size_t kBytes = 16'384;
   const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return {};
-  auto part = step.log.up_to(
-      static_cast<std::size_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0)));
+  auto part = step.log.up_to(storage::size_of(file.get()));
   if (step.finished && step.finished->failed_at != 0) part = part.up_to(step.finished->failed_at);
   const auto bytes = part.read(file, part.size() - std::min(part.size(), kBytes), kBytes);
 
